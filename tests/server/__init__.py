@@ -1,0 +1,1 @@
+"""Tests whose judge is a real kube-apiserver."""
