@@ -1,0 +1,48 @@
+//! The diagnostic codes. `docs/diagnostics.md` says what each one means.
+
+use crate::Severity;
+
+words! {
+    /// The stable name of a kind of diagnostic.
+    Code {
+        UnreadableInput = "unreadable-input",
+        DuplicateResource = "duplicate-resource",
+        RequestFailed = "request-failed",
+        ServerWarning = "server-warning",
+        DryRunRejected = "dry-run-rejected",
+        DryRunUnreadable = "dry-run-unreadable",
+        ImmutableField = "immutable-field",
+        ApplyConflict = "apply-conflict",
+        AssumedManager = "assumed-manager",
+        RemovalsUnknown = "removals-unknown",
+        DuplicateKey = "duplicate-key",
+        StrandedField = "stranded-field",
+        UnknownField = "unknown-field",
+        InvalidType = "invalid-type",
+        MissingSchema = "missing-schema",
+        VersionMismatch = "version-mismatch",
+        FeatureGated = "feature-gated",
+        RuleUnmatched = "rule-unmatched",
+        RuleFailed = "rule-failed",
+        UnknownManager = "unknown-manager",
+        IgnoredButApplied = "ignored-but-applied",
+        ToApplyWithheld = "to-apply-withheld",
+        UnsupportedSetting = "unsupported-setting",
+        HookSkipped = "hook-skipped",
+    }
+}
+
+impl Code {
+    /// The severity that the code has unless its context says otherwise.
+    pub(crate) fn severity(self) -> Severity {
+        use Code::*;
+        match self {
+            UnreadableInput | DuplicateResource | RequestFailed | DryRunRejected | DryRunUnreadable
+            | ImmutableField | InvalidType => Severity::Error,
+            ServerWarning | ApplyConflict | RemovalsUnknown | DuplicateKey | StrandedField | UnknownField
+            | MissingSchema | VersionMismatch | FeatureGated | RuleUnmatched | RuleFailed | UnknownManager
+            | IgnoredButApplied | UnsupportedSetting => Severity::Warning,
+            AssumedManager | ToApplyWithheld | HookSkipped => Severity::Info,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What a host hands over: texts, objects and server replies.
+
+mod tape;
+
+use std::borrow::Cow;
+
+pub use self::tape::Tape;
+pub(crate) use self::tape::Token;
+
+/// Any number of YAML or JSON texts and objects, read in order.
+///
+/// ```
+/// let mut manifests = kubedelta::Input::new();
+/// manifests.push_text(Some("app.yaml"), "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}");
+/// assert_eq!(kubedelta::load(&manifests)?.len(), 1);
+/// # Ok::<(), kubedelta::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct Input<'a> {
+    pub(crate) parts: Vec<Part<'a>>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Part<'a> {
+    Text { source: Option<String>, text: Cow<'a, str> },
+    Json(Cow<'a, str>),
+    Value(Cow<'a, serde_json::Value>),
+    Tape(Tape),
+    Unreadable { source: Option<String>, problem: String },
+    All(&'a [Part<'a>]),
+}
+
+impl<'a> Input<'a> {
+    /// An input with nothing in it.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds YAML or JSON text. `source` names it in messages and ranges.
+    pub fn push_text(&mut self, source: Option<&str>, text: impl Into<Cow<'a, str>>) {
+        self.push(Part::Text { source: source.map(Into::into), text: text.into() });
+    }
+
+    /// Adds a file's bytes: UTF-8, or UTF-16 with a byte order mark, as kubectl takes them.
+    pub fn push_bytes(&mut self, source: Option<&str>, bytes: &[u8]) {
+        match encoding_rs::UTF_8.decode(bytes) {
+            (text, _, false) => self.push_text(source, text.into_owned()),
+            _ => self.push_unreadable(source, "the text is not valid UTF-8; save it as UTF-8"),
+        }
+    }
+
+    /// Adds an object, a `List`, a text, `{source, text}`, a server's reply, or a list of these.
+    pub fn push_value(&mut self, value: serde_json::Value) {
+        self.push(Part::Value(Cow::Owned(value)));
+    }
+
+    /// Records input that the host could not fetch or convert, so that the report is not `ok` and nothing is pruned.
+    pub fn push_unreadable(&mut self, source: Option<&str>, problem: impl Into<String>) {
+        self.push(Part::Unreadable { source: source.map(Into::into), problem: problem.into() });
+    }
+
+    /// For the bindings: adds what [`Self::push_value`] takes, as JSON that the user never saw, so it has no ranges.
+    #[doc(hidden)]
+    pub fn push_json(&mut self, json: impl Into<Cow<'a, str>>) {
+        self.push(Part::Json(json.into()));
+    }
+
+    /// For the bindings: adds what [`Self::push_value`] takes, as recorded from a host's own objects.
+    #[doc(hidden)]
+    pub fn push_tape(&mut self, tape: Tape) {
+        self.push(Part::Tape(tape));
+    }
+
+    fn push(&mut self, part: Part<'a>) {
+        self.parts.push(part);
+    }
+
+    fn of(part: Part<'a>) -> Self {
+        Self { parts: vec![part] }
+    }
+}
+
+impl<'a> From<&'a str> for Input<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::of(Part::Text { source: None, text: text.into() })
+    }
+}
+
+impl<'a> From<&'a String> for Input<'a> {
+    fn from(text: &'a String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl<'a> From<&'a serde_json::Value> for Input<'a> {
+    fn from(value: &'a serde_json::Value) -> Self {
+        Self::of(Part::Value(Cow::Borrowed(value)))
+    }
+}
+
+impl<'a> From<&'a Input<'_>> for Input<'a> {
+    fn from(input: &'a Input<'_>) -> Self {
+        Self::of(Part::All(&input.parts))
+    }
+}

@@ -1,0 +1,66 @@
+//! A flat recording of a host's object. It owns its text, so the host's runtime can go on while the core works.
+
+/// One value, written in document order. A map's entries alternate between a `string` key and a value.
+#[derive(Debug, Clone, Default)]
+pub struct Tape {
+    pub(crate) tokens: Vec<Token>,
+    pub(crate) text: String,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Token {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    /// The next so many bytes of `text`.
+    Str(usize),
+    List(usize),
+    Map(usize),
+}
+
+impl Tape {
+    /// A tape with room for a typical object.
+    pub fn new() -> Self {
+        Self { tokens: Vec::with_capacity(512), text: String::with_capacity(4096) }
+    }
+
+    #[inline]
+    pub fn null(&mut self) {
+        self.tokens.push(Token::Null);
+    }
+
+    #[inline]
+    pub fn bool(&mut self, value: bool) {
+        self.tokens.push(Token::Bool(value));
+    }
+
+    #[inline]
+    pub fn int(&mut self, value: i64) {
+        self.tokens.push(Token::Int(value));
+    }
+
+    /// NaN and the infinities are refused when the tape is read.
+    #[inline]
+    pub fn float(&mut self, value: f64) {
+        self.tokens.push(Token::Float(value));
+    }
+
+    #[inline]
+    pub fn string(&mut self, value: &str) {
+        self.text.push_str(value);
+        self.tokens.push(Token::Str(value.len()));
+    }
+
+    /// Starts a list, whose `len` items follow.
+    #[inline]
+    pub fn list(&mut self, len: usize) {
+        self.tokens.push(Token::List(len));
+    }
+
+    /// Starts a map, whose `len` entries follow.
+    #[inline]
+    pub fn map(&mut self, len: usize) {
+        self.tokens.push(Token::Map(len));
+    }
+}

@@ -1,0 +1,16 @@
+//! Bounds on the work that one input can ask for. `docs/limits.md` says how they compare with real input.
+
+/// Levels of maps and lists in one document.
+pub const MAX_DEPTH: usize = 200;
+
+/// Bytes in one text.
+pub const MAX_TEXT_BYTES: usize = 1 << 30;
+
+/// Values that YAML aliases may add to one document.
+pub const MAX_ALIAS_VALUES: usize = 1_000_000;
+
+/// Bytes of strings that YAML aliases may add to one document.
+pub const MAX_ALIAS_BYTES: usize = 32 << 20;
+
+/// Steps of one jq expression on one object.
+pub const MAX_JQ_STEPS: usize = 1_000_000;

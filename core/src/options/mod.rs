@@ -1,0 +1,83 @@
+//! What the user can set, as it is written in every language and in files.
+
+mod rule;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use self::rule::{KnownTypeField, Rule};
+use crate::Error;
+
+/// Settings of a [`Differ`](crate::Differ). An option left unset takes its value from `config`, else its default.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Options {
+    /// How the manifests are applied. Worked out from live by default.
+    pub apply: Option<ApplyMode>,
+    /// Who applies. With `auto` it implies server-side apply. Worked out from live by default.
+    pub field_manager: Option<String>,
+    /// First take over the fields of client-side apply. True by default for the manager `kubectl`.
+    pub migrate_client_side: Option<bool>,
+    /// For manifests that name none. `default` by default.
+    pub namespace: Option<String>,
+    /// CRDs and OpenAPI v3 documents: objects, `List`s, texts or `{source, text}`.
+    pub schemas: Vec<Value>,
+    /// Feature gates that the cluster sets otherwise than Kubernetes does by default.
+    pub feature_gates: BTreeMap<String, bool>,
+    /// Fields of custom resources that hold a Kubernetes type, so that its spellings compare equal.
+    pub known_type_fields: Vec<KnownTypeField>,
+    /// Fields that keep their live values.
+    pub ignore_differences: Vec<Rule>,
+    /// Ignore the rules of aggregated ClusterRoles, which a controller fills in.
+    pub ignore_aggregated_roles: Option<bool>,
+    /// Count admission noise in a dry run as changes.
+    pub include_mutation_webhook: Option<bool>,
+    /// Honour Argo CD's per-resource annotations, hooks included.
+    pub argocd_annotations: Option<bool>,
+    /// Report live objects that have no manifest and no controlling owner.
+    pub prune: Option<bool>,
+    /// Globs for the field managers that are people's tools. kubectl's editing commands and dashboards by default.
+    pub hand_tools: Option<Vec<String>>,
+    /// Count what people added by hand as changes.
+    pub count_unmanaged: Option<bool>,
+    /// Add `live`, `predicted` and `toApply` to each resource.
+    pub objects: Option<bool>,
+    /// Further fields to mask, selected as by an ignore rule.
+    pub mask: Vec<Rule>,
+    /// Do not mask.
+    pub reveal_secrets: Option<bool>,
+    /// Files to take options from, given like `schemas`: an Argo CD `Application`, `argocd-cm`, a Flux
+    /// `HelmRelease`, or a map of these options.
+    pub config: Vec<Value>,
+}
+
+words! {
+    /// How the manifests are applied.
+    ApplyMode {
+        Auto = "auto",
+        Client = "client",
+        Server = "server",
+    }
+}
+
+impl Options {
+    /// Reads options in their JSON spelling. `null` means the default, and a lone `schemas` or `config` entry
+    /// needs no list around it.
+    pub fn from_value(value: Value) -> Result<Self, Error> {
+        let mut given = match value {
+            Value::Object(given) => given,
+            Value::Null => return Ok(Self::default()),
+            _ => return Err(Error::Options("the options must be a map".into())),
+        };
+        given.retain(|_, value| !value.is_null());
+        for name in ["schemas", "config"] {
+            if let Some(value) = given.get_mut(name).filter(|value| !value.is_array()) {
+                *value = Value::Array(vec![value.take()]);
+            }
+        }
+        serde_path_to_error::deserialize(Value::Object(given)).map_err(|error| Error::Options(error.to_string()))
+    }
+}
