@@ -9,6 +9,7 @@ mod error;
 mod input;
 pub mod limits;
 mod options;
+pub mod render;
 mod report;
 
 pub use code::Code;

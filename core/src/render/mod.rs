@@ -1,0 +1,96 @@
+//! Reports as people read them. Each rendering is a function of a report alone, so a saved report renders the same.
+//!
+//! ```
+//! use kubedelta::render::{self, Format};
+//!
+//! let saved = r#"{"formatVersion": 1, "ok": true, "changed": false, "resources": [], "diagnostics": []}"#;
+//! let text = render::report(&kubedelta::Report::from_json(saved)?, Format::Text, &Default::default())?;
+//! assert!(text.starts_with("No changes"));
+//! # Ok::<(), kubedelta::Error>(())
+//! ```
+
+mod entries;
+mod escape;
+mod line;
+mod line_diff;
+mod markup;
+mod outline;
+mod phrases;
+mod text;
+mod unified;
+mod yaml;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use self::outline::Outline;
+pub use self::phrases::explain;
+pub use self::yaml::{Sides, sides, yaml};
+use crate::{Error, Report};
+
+words! {
+    /// A way to write a report.
+    Format {
+        /// Field by field, with causes, for a terminal.
+        Text = "text",
+        /// The objects' YAML as `diff -u` shows it. Needs a report made with the option `objects`.
+        Unified = "unified",
+        /// For a pull request: a summary and folded sections.
+        Markdown = "markdown",
+        /// A fragment with inline styles and no scripts, for a notebook or a page.
+        Html = "html",
+    }
+}
+
+impl std::str::FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL.iter().copied().find(|format| format.as_str() == name).ok_or_else(|| {
+            let known: Vec<_> = Self::ALL.iter().map(|format| format.as_str()).collect();
+            Error::Options(format!("unknown format `{name}`, expected one of {}", known.join(", ")))
+        })
+    }
+}
+
+/// Settings of a rendering. A format disregards those that it has no use for.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Options {
+    /// Colour text and unified diffs with ANSI codes.
+    pub color: bool,
+    /// Unchanged lines around each change in a line diff.
+    pub context: usize,
+    /// Leave sections out of Markdown until it has at most so many bytes. The summary always stays.
+    pub max_length: Option<usize>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { color: false, context: 3, max_length: None }
+    }
+}
+
+impl Options {
+    /// Reads options in their JSON spelling. `null` means the default.
+    pub fn from_value(mut value: Value) -> Result<Self, Error> {
+        match &mut value {
+            Value::Null => return Ok(Self::default()),
+            Value::Object(given) => given.retain(|_, value| !value.is_null()),
+            _ => return Err(Error::Options("the options must be a map".into())),
+        }
+        serde_path_to_error::deserialize(value).map_err(|error| Error::Options(error.to_string()))
+    }
+}
+
+/// Writes a report. It fails only where the format needs the objects and the report lacks them.
+pub fn report(report: &Report, format: Format, options: &Options) -> Result<String, Error> {
+    let outline = || Outline::of(report, options.context);
+    match format {
+        Format::Text => Ok(text::write(&outline(), options.color)),
+        Format::Unified => unified::write(report, options),
+        Format::Markdown => Ok(markup::markdown(&outline(), options.max_length)),
+        Format::Html => Ok(markup::html(&outline())),
+    }
+}

@@ -1,0 +1,37 @@
+//! Objects as YAML.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::phrases;
+use crate::{Error, Resource, Status};
+
+/// A resource before and after the apply, as YAML for a side-by-side view. A side with no object is empty.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Sides {
+    pub before: String,
+    pub after: String,
+}
+
+/// The two sides of a resource from a report made with the option `objects`, masked as the report is.
+pub fn sides(resource: &Resource) -> Result<Sides, Error> {
+    if resource.live.is_none() && resource.predicted.is_none() && resource.status != Status::Error {
+        let name = phrases::name(resource);
+        return Err(Error::Report(format!("it does not hold the whole of {name}; diff with the option `objects`")));
+    }
+    let side = |object: &Option<Value>| object.as_ref().map(yaml).unwrap_or_default();
+    let before = side(&resource.live);
+    // With no prediction there is no verdict, and an empty side would read as a deletion.
+    let unknown = resource.status == Status::Error && resource.predicted.is_none();
+    let after = if unknown { "# No prediction: see the diagnostics.\n".into() } else { side(&resource.predicted) };
+    Ok(Sides { before, after })
+}
+
+/// YAML that kubectl reads back as the same value.
+pub fn yaml(value: &Value) -> String {
+    // Folding a long string would make one changed word move every line after it.
+    let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX };
+    // JSON is YAML too.
+    serde_saphyr::to_string_with_options(value, options).unwrap_or_else(|_| format!("{value}\n"))
+}
