@@ -185,6 +185,7 @@ class Cluster:
             "KUBECONFIG_READ_ONLY": str(self.read_only_kubeconfig),
             "KUBECACHEDIR": str(self.kubeconfig.parent / "cache"),
             "PATH": f"{self.kubectl_program.parent}{os.pathsep}{os.environ['PATH']}",
+            "GOGC": "400",  # kubectl otherwise spends half its time collecting parsed OpenAPI documents.
             "NO_PROXY": HOST,
             "no_proxy": HOST,
         }
