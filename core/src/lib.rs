@@ -1,18 +1,36 @@
 //! What applying Kubernetes manifests will change in a cluster, and why.
-#![allow(dead_code, unused_imports)]
 
 #[macro_use]
 mod words;
 
+mod align;
 mod code;
+mod compare;
+mod config;
+mod differ;
 mod error;
+mod explain;
 mod input;
+mod keep;
 pub mod limits;
+mod mask;
 mod options;
+mod ownership;
+mod pair;
+mod path;
+mod pipeline;
+mod predict;
+mod read;
 pub mod render;
 mod report;
+mod schema;
+mod select;
+mod value;
 
 pub use code::Code;
+#[doc(hidden)]
+pub use differ::model_type;
+pub use differ::{Differ, load};
 pub use error::Error;
 pub use input::Input;
 #[doc(hidden)]

@@ -14,3 +14,7 @@ pub const MAX_ALIAS_BYTES: usize = 32 << 20;
 
 /// Steps of one jq expression on one object.
 pub const MAX_JQ_STEPS: usize = 1_000_000;
+
+pub(crate) fn too_deep() -> String {
+    format!("nested deeper than the limit of {MAX_DEPTH} levels")
+}

@@ -1,0 +1,140 @@
+//! The manifest to send so that ignored fields keep their live values.
+
+use crate::Apply;
+use crate::align::align;
+use crate::ownership::Claim;
+use crate::path::{Id, Step};
+use crate::predict::{Applier, Subject, fold_aliases};
+use crate::read::Object;
+use crate::schema::Type;
+use crate::select::{Node, Selection, restore, rewrite};
+use crate::value::{Arena, Value, zip};
+
+/// `rules_at` starts the rules on two versions of the object. `predicted` must be the offline prediction, so that
+/// nothing an admission webhook did is copied.
+pub fn to_apply<'a>(
+    subject: &Subject<'a>,
+    applier: &Applier<'a>,
+    (manifest, live_object): (&Object<'a>, &Object<'a>),
+    (live, predicted): (Value<'a>, Value<'a>),
+    rules_at: impl Fn(Node<'a>) -> Selection<'a>,
+) -> Value<'a> {
+    let Subject { arena, ty, .. } = *subject;
+    let compared = Node::root(ty, live, predicted);
+    let (kept, undone) = restore(arena, &rules_at(compared), compared);
+    let mut sent = manifest.value;
+    if !undone.is_empty() {
+        sent = carry_over(arena, ty, Some(fold_aliases(arena, ty, sent)), Some(predicted), Some(kept)).unwrap_or(sent);
+    }
+    if applier.apply == Apply::Client {
+        return sent;
+    }
+
+    let others: Vec<_> = subject.managers.iter().filter(|manager| !applier.inherits(manager)).collect();
+    let mut holds_copy = false;
+    let root = Node::root(ty, live, sent);
+    let released = rewrite(arena, &rules_at(root), root, &mut Vec::new(), &mut |path, node| {
+        let claims: Vec<_> = others.iter().filter_map(|other| other.fields.claim(arena, ty, path)).collect();
+        let rest = release(arena, node.ty, path.last().copied(), node.next?, &claims);
+        holds_copy |= rest.is_some() && node.live.is_some();
+        rest
+    });
+    let version = live_object.metadata().get("resourceVersion").filter(|_| holds_copy);
+    let released = identified(arena, without_emptied(arena, sent, released.unwrap_or_default()), sent);
+    version.map_or(released, |version| released.with_path(arena, "metadata.resourceVersion", Some(version)))
+}
+
+/// Makes to a manifest the edit that leads from the prediction to what was kept.
+fn carry_over<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    manifest: Option<Value<'a>>,
+    predicted: Option<Value<'a>>,
+    kept: Option<Value<'a>>,
+) -> Option<Value<'a>> {
+    match (predicted, kept) {
+        _ if predicted == kept => manifest,
+        (Some(predicted @ Value::Map(_)), Some(kept @ Value::Map(_))) => {
+            let given = manifest.unwrap_or_default();
+            let edits = zip(predicted, kept).filter(|(_, predicted, kept)| predicted != kept);
+            let edits: Vec<_> = edits
+                .map(|(key, predicted, kept)| (key, carry_over(arena, ty.field(key), given.get(key), predicted, kept)))
+                .collect();
+            let untouched = given
+                .entries()
+                .iter()
+                .filter(|(key, _)| edits.binary_search_by(|(edited, _)| edited.cmp(key)).is_err());
+            let entries: Vec<_> =
+                untouched.copied().chain(edits.iter().filter_map(|(key, value)| Some((*key, (*value)?)))).collect();
+            (manifest.is_some() || !entries.is_empty()).then(|| crate::value::sorted_map(arena, &entries))
+        }
+        (Some(Value::List(predicted)), Some(Value::List(kept))) => {
+            let given = manifest.unwrap_or_default();
+            // An atomic list that the manifest does not spell out can only be sent whole.
+            if !ty.is_associative() && given.items().len() != predicted.len() {
+                return Some(Value::List(kept));
+            }
+            let items = align(arena, ty, kept, predicted);
+            let mut items: Vec<_> = items.iter().filter(|item| item.live.is_some()).collect();
+            items.sort_by_key(|item| item.step.index(crate::path::Side::Live));
+            let edit = |item: &crate::align::Aligned<'a>| {
+                let edited = carry_over(arena, ty.item(), ty.find(arena, given, item.step), item.next, item.live)?;
+                Some(if ty.find(arena, given, item.step).is_some() {
+                    edited
+                } else {
+                    with_key(arena, item.step, edited)
+                })
+            };
+            Some(Value::list(arena, items.into_iter().filter_map(edit).collect::<Vec<_>>()))
+        }
+        _ => kept,
+    }
+}
+
+fn with_key<'a>(arena: &'a Arena, step: Step<'a>, item: Value<'a>) -> Value<'a> {
+    let Step::Item { id: Id::Key(key), .. } = step else { return item };
+    key.entries().iter().fold(item, |item, (name, value)| item.with(arena, name, *value))
+}
+
+/// Leaves out of a server-side apply what other managers own, so that they can go on changing it.
+fn release<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    step: Option<Step<'a>>,
+    value: Value<'a>,
+    claims: &[Claim<'a>],
+) -> Option<Value<'a>> {
+    // Part of an atomic value cannot be left out: the apply would delete it.
+    if claims.is_empty() || claims.contains(&Claim::Inside) {
+        return Some(value);
+    }
+    if claims.iter().any(|claim| claim.covers(arena, ty, value)) {
+        return None;
+    }
+    let rest = ty.map_children(arena, value, |step, child| {
+        let claims: Vec<_> = claims.iter().filter_map(|claim| claim.step(arena, ty, step)).collect();
+        release(arena, ty.child(step), Some(step), child, &claims)
+    });
+    match step {
+        Some(step @ Step::Item { .. }) if !rest.same(value) => Some(with_key(arena, step, rest)),
+        _ => (rest.same(value) || !rest.is_zero()).then_some(rest),
+    }
+}
+
+/// Drops the maps that are empty only because their fields were left out.
+fn without_emptied<'a>(arena: &'a Arena, before: Value<'a>, after: Value<'a>) -> Value<'a> {
+    after.map_entries(arena, |key, child| match before.get(key) {
+        Some(old) if !old.same(child) && (child.is_map() || child.is_list()) => {
+            Some(without_emptied(arena, old, child)).filter(|rest| !rest.is_zero())
+        }
+        _ => Some(child),
+    })
+}
+
+/// What names the object is nobody's field, so a rule over all of it must not cost it that.
+fn identified<'a>(arena: &'a Arena, object: Value<'a>, original: Value<'a>) -> Value<'a> {
+    let names = ["apiVersion", "kind", "metadata.name", "metadata.namespace"];
+    names.iter().fold(object, |object, path| {
+        object.with_path(arena, path, Some(original.at(path)).filter(|name| !name.is_null()))
+    })
+}

@@ -1,0 +1,55 @@
+//! What the server knows of each built-in kind beyond its schema. The merges never branch on a kind.
+
+mod defaults;
+mod gates;
+mod immutable;
+mod pod;
+mod secret;
+mod service;
+mod workload;
+
+pub use self::defaults::set_defaults;
+pub use self::gates::{Gated, drop_gated};
+pub use self::immutable::immutable_changes;
+use crate::schema::builtin::*;
+use crate::schema::{Type, TypeId};
+use crate::value::{Arena, Editor, Value};
+
+/// What the server allocates, carries over from live or clears, just before it stores a decoded object.
+pub fn prepare<'a>(kind: TypeId, object: &mut Editor<'a>, live: Option<Value<'a>>) {
+    if let Some(live) = live {
+        object.set("metadata.deletionTimestamp", live.at("metadata.deletionTimestamp"));
+        object.set("metadata.deletionGracePeriodSeconds", live.at("metadata.deletionGracePeriodSeconds"));
+    }
+    match (kind, live) {
+        (CORE_V1_SERVICE, _) => service::prepare(object, live),
+        (CORE_V1_POD, _) => pod::admit(object, live),
+        (BATCH_V1_JOB, None) => workload::generate_job_selector(object),
+        (CORE_V1_NAMESPACE, None) => append(object, "spec.finalizers", "kubernetes".into()),
+        (CORE_V1_NAMESPACE, Some(live)) => object.set("spec.finalizers", live.at("spec.finalizers")),
+        (CORE_V1_PERSISTENT_VOLUME, None) => {
+            append(object, "metadata.finalizers", "kubernetes.io/pv-protection".into())
+        }
+        (CORE_V1_PERSISTENT_VOLUME_CLAIM, None) => {
+            append(object, "metadata.finalizers", "kubernetes.io/pvc-protection".into());
+        }
+        _ => {}
+    }
+}
+
+/// A manifest with its write-only spellings, which is a Secret's `stringData`, moved to where they are stored.
+pub fn fold_aliases<'a>(arena: &'a Arena, ty: Type<'a>, manifest: Value<'a>) -> Value<'a> {
+    let mut manifest = Editor::new(arena, manifest);
+    if ty.origin() == CORE_V1_SECRET {
+        secret::fold_string_data(&mut manifest);
+    }
+    manifest.value
+}
+
+/// Adds an item to the list at a path, unless it is there.
+fn append<'a>(object: &mut Editor<'a>, path: &'a str, item: Value<'a>) {
+    let items = object.at(path).items();
+    if !items.contains(&item) {
+        object.set(path, Value::list(object.arena, items.iter().copied().chain([item])));
+    }
+}

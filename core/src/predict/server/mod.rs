@@ -1,0 +1,23 @@
+//! Server-side apply: merge the manifest in, prune what its manager gave up, and see whose fields changed.
+
+mod conflicts;
+mod merge;
+mod prune;
+
+pub use self::conflicts::Conflict;
+use self::merge::Merger;
+use self::prune::Pruner;
+use super::{Applier, Prediction, Subject};
+use crate::value::Value;
+
+pub fn apply<'a>(subject: &Subject<'a>, applier: &Applier<'a>, live: Value<'a>, out: &mut Prediction<'a>) -> Value<'a> {
+    let mut merger = Merger { arena: subject.arena, met_duplicates: false };
+    let merged = merger.merge(subject.ty, live, out.sent);
+    out.met_duplicates = merger.met_duplicates;
+
+    let mut pruner = Pruner::new(subject, applier);
+    let pruned = pruner.prune(merged, out.sent);
+    out.kept_by_others = pruner.kept_by_others;
+    out.conflicts = conflicts::find(subject, applier, live, pruned);
+    pruned
+}

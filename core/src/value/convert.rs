@@ -1,0 +1,66 @@
+//! To and from the owned values of the public interface.
+
+use serde::{Serialize, Serializer};
+use serde_json::Value as Json;
+
+use super::{Arena, Value, sorted_map};
+use crate::limits::MAX_DEPTH;
+
+impl<'a> Value<'a> {
+    /// `None` for a value that is nested too deeply.
+    pub fn from_json(arena: &'a Arena, json: &'a Json) -> Option<Self> {
+        Self::from_json_within(arena, json, MAX_DEPTH)
+    }
+
+    fn from_json_within(arena: &'a Arena, json: &'a Json, levels: usize) -> Option<Self> {
+        let child = |json| Self::from_json_within(arena, json, levels.checked_sub(1)?);
+        Some(match json {
+            Json::Null => Self::Null,
+            Json::Bool(flag) => Self::Bool(*flag),
+            Json::Number(number) => number.as_i64().map(Self::Int).or_else(|| Self::number(number.as_f64()?))?,
+            Json::String(text) => Self::Str(text),
+            Json::Array(items) => Self::list(arena, items.iter().map(child).collect::<Option<Vec<_>>>()?),
+            Json::Object(map) => {
+                let entries = map.iter().map(|(key, value)| Some((key.as_str(), child(value)?)));
+                sorted_map(arena, &entries.collect::<Option<Vec<_>>>()?)
+            }
+        })
+    }
+
+    pub fn to_json(self) -> Json {
+        match self {
+            Self::Null => Json::Null,
+            Self::Bool(flag) => flag.into(),
+            Self::Int(number) => number.into(),
+            Self::Float(number) => number.into(),
+            Self::Str(text) => text.into(),
+            Self::List(items) => Json::Array(items.iter().map(|item| item.to_json()).collect()),
+            Self::Map(entries) => {
+                let mut map = serde_json::Map::new();
+                for (key, value) in entries {
+                    map.insert((*key).to_owned(), value.to_json());
+                }
+                Json::Object(map)
+            }
+        }
+    }
+
+    /// Compact JSON.
+    pub fn to_text(self) -> String {
+        serde_json::to_string(&self).unwrap_or_default()
+    }
+}
+
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(flag) => serializer.serialize_bool(flag),
+            Self::Int(number) => serializer.serialize_i64(number),
+            Self::Float(number) => serializer.serialize_f64(number),
+            Self::Str(text) => serializer.serialize_str(text),
+            Self::List(items) => serializer.collect_seq(items),
+            Self::Map(entries) => serializer.collect_map(entries.iter().copied()),
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! An immutable JSON tree in an arena. Strings borrow from the input, and an edit shares all that it leaves alone.
+
+mod build;
+mod convert;
+pub mod duration;
+mod edit;
+pub mod json;
+pub mod quantity;
+
+use std::cmp::Ordering;
+
+pub use self::build::{Rebuild, sorted_map};
+pub use self::edit::Editor;
+
+pub type Arena = bumpalo::Bump;
+pub type ArenaVec<'a, T> = bumpalo::collections::Vec<'a, T>;
+pub type Entry<'a> = (&'a str, Value<'a>);
+
+#[derive(Debug, Clone, Copy, Default)]
+pub enum Value<'a> {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i64),
+    /// Finite, and never a whole number that fits `Int`.
+    Float(f64),
+    Str(&'a str),
+    List(&'a [Value<'a>]),
+    /// Sorted by key, with no key twice.
+    Map(&'a [Entry<'a>]),
+}
+
+/// The order of a map's keys. Most keys differ in their first byte, which saves a call to `memcmp`.
+#[inline]
+pub fn key_order(a: &str, b: &str) -> Ordering {
+    a.as_bytes().first().cmp(&b.as_bytes().first()).then_with(|| a.cmp(b))
+}
+
+impl<'a> Value<'a> {
+    pub const EMPTY_MAP: Value<'static> = Value::Map(&[]);
+
+    /// A number as it comes back from a trip through Go's JSON, where `1.0` is `1`. JSON has no NaN or infinity.
+    pub fn number(number: f64) -> Option<Self> {
+        let whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
+        number.is_finite().then_some(if whole { Self::Int(number as i64) } else { Self::Float(number) })
+    }
+
+    #[inline]
+    pub fn get(self, key: &str) -> Option<Self> {
+        let entries = self.entries();
+        if entries.len() <= 16 {
+            return entries.iter().find(|(name, _)| *name == key).map(|entry| entry.1);
+        }
+        let at = entries.binary_search_by(|(name, _)| key_order(name, key)).ok()?;
+        entries.get(at).map(|entry| entry.1)
+    }
+
+    /// The value of a key, or null.
+    #[inline]
+    pub fn field(self, key: &str) -> Self {
+        self.get(key).unwrap_or_default()
+    }
+
+    /// The value at a dotted path, or null.
+    pub fn at(self, path: &str) -> Self {
+        match split_path(path) {
+            (key, Some(rest)) => self.field(key).at(rest),
+            (key, None) => self.field(key),
+        }
+    }
+
+    pub fn as_str(self) -> Option<&'a str> {
+        if let Self::Str(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_int(self) -> Option<i64> {
+        if let Self::Int(number) = self { Some(number) } else { None }
+    }
+
+    /// The string, or nothing for any other value.
+    pub fn text(self) -> &'a str {
+        self.as_str().unwrap_or_default()
+    }
+
+    /// The items, or none for any other value.
+    pub fn items(self) -> &'a [Value<'a>] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
+    /// The entries, or none for any other value.
+    #[inline]
+    pub fn entries(self) -> &'a [Entry<'a>] {
+        if let Self::Map(entries) = self { entries } else { &[] }
+    }
+
+    pub fn is_null(self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn is_true(self) -> bool {
+        matches!(self, Self::Bool(true))
+    }
+
+    pub fn is_map(self) -> bool {
+        matches!(self, Self::Map(_))
+    }
+
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::List(_))
+    }
+
+    /// Whether Go's `omitempty` would leave it out.
+    pub fn is_zero(self) -> bool {
+        matches!(self, Self::Null | Self::Bool(false) | Self::Int(0) | Self::Str("") | Self::List([]) | Self::Map([]))
+    }
+
+    /// A quick proof of equality: equal scalars, or one and the same container.
+    #[inline]
+    pub fn same(self, other: Value<'_>) -> bool {
+        match (self, other) {
+            (Value::Null, Value::Null) => true,
+            (Value::Bool(a), Value::Bool(b)) => a == b,
+            (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::Float(a), Value::Float(b)) => a == b,
+            (Value::Str(a), Value::Str(b)) => same_text(a, b),
+            (Value::List(a), Value::List(b)) => a.len() == b.len() && (a.is_empty() || std::ptr::addr_eq(a, b)),
+            (Value::Map(a), Value::Map(b)) => a.len() == b.len() && (a.is_empty() || std::ptr::addr_eq(a, b)),
+            _ => false,
+        }
+    }
+
+    /// The kind of value, for messages, which never quote a value: it may be a secret.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool(_) => "a boolean",
+            Self::Int(_) | Self::Float(_) => "a number",
+            Self::Str(_) => "a string",
+            Self::List(_) => "a list",
+            Self::Map(_) => "a map",
+        }
+    }
+
+    fn rank(self) -> u8 {
+        match self {
+            Self::Null => 0,
+            Self::Bool(_) => 1,
+            Self::Int(_) => 2,
+            Self::Float(_) => 3,
+            Self::Str(_) => 4,
+            Self::List(_) => 5,
+            Self::Map(_) => 6,
+        }
+    }
+}
+
+#[inline]
+fn same_text(a: &str, b: &str) -> bool {
+    std::ptr::eq(a, b) || a == b
+}
+
+#[inline]
+fn split_path(path: &str) -> (&str, Option<&str>) {
+    let dot = path.bytes().position(|byte| byte == b'.');
+    dot.and_then(|dot| Some((path.get(..dot)?, path.get(dot + 1..)))).unwrap_or((path, None))
+}
+
+impl PartialEq for Value<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.same(*other)
+            || match (self, other) {
+                (Self::List(a), Self::List(b)) => a == b,
+                (Self::Map(a), Self::Map(b)) => a == b,
+                _ => false,
+            }
+    }
+}
+
+impl Eq for Value<'_> {}
+
+/// An arbitrary total order, for finding equal values by sorting.
+impl Ord for Value<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
+            (Self::Int(a), Self::Int(b)) => a.cmp(b),
+            (Self::Float(a), Self::Float(b)) => a.total_cmp(b),
+            (Self::Str(a), Self::Str(b)) => key_order(a, b),
+            (Self::List(a), Self::List(b)) => a.cmp(b),
+            (Self::Map(a), Self::Map(b)) => a.cmp(b),
+            _ => self.rank().cmp(&other.rank()),
+        }
+    }
+}
+
+impl PartialOrd for Value<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Every key of two maps in order, with its value on each side.
+pub fn zip<'a>(left: Value<'a>, right: Value<'a>) -> Zip<'a> {
+    Zip { left: left.entries(), right: right.entries() }
+}
+
+pub struct Zip<'a> {
+    left: &'a [Entry<'a>],
+    right: &'a [Entry<'a>],
+}
+
+impl<'a> Iterator for Zip<'a> {
+    type Item = (&'a str, Option<Value<'a>>, Option<Value<'a>>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let order = match (self.left.first(), self.right.first()) {
+            (Some(left), Some(right)) if std::ptr::eq(left.0, right.0) => Ordering::Equal,
+            (Some(left), Some(right)) => key_order(left.0, right.0),
+            (Some(_), None) => Ordering::Less,
+            (None, _) => Ordering::Greater,
+        };
+        let left = if order.is_le() { self.left.split_off_first() } else { None };
+        let right = if order.is_ge() { self.right.split_off_first() } else { None };
+        Some((left.or(right)?.0, left.map(|entry| entry.1), right.map(|entry| entry.1)))
+    }
+}
+
+/// Finds the items of a list by key: by scanning a short list, and through a sorted index in a long one.
+pub struct KeyIndex<'a> {
+    keys: &'a [Value<'a>],
+    sorted: &'a [(Value<'a>, usize)],
+}
+
+impl<'a> KeyIndex<'a> {
+    const SHORT: usize = 12;
+
+    pub fn new(arena: &'a Arena, keys: &'a [Value<'a>]) -> Self {
+        if keys.len() <= Self::SHORT {
+            return Self { keys, sorted: &[] };
+        }
+        let sorted = arena.alloc_slice_fill_iter(keys.iter().enumerate().map(|(at, key)| (*key, at)));
+        sorted.sort_unstable();
+        Self { keys, sorted }
+    }
+
+    pub fn keys(&self) -> &'a [Value<'a>] {
+        self.keys
+    }
+
+    /// Every position of a key, in order.
+    pub fn all(&self, key: Value<'a>) -> impl DoubleEndedIterator<Item = usize> + use<'a> {
+        let scanned = if self.sorted.is_empty() { self.keys } else { &[] };
+        let from = self.sorted.partition_point(|(other, _)| *other < key);
+        let rest = self.sorted.get(from..).unwrap_or_default();
+        let run = match rest {
+            [first, ..] if first.0 != key => 0,
+            [_, second, ..] if second.0 != key => 1,
+            _ => rest.partition_point(|(other, _)| *other == key),
+        };
+        let scanned = scanned.iter().enumerate().filter(move |(_, other)| **other == key).map(|(at, _)| at);
+        scanned.chain(rest.iter().take(run).map(|(_, at)| *at))
+    }
+
+    pub fn first(&self, key: Value<'a>) -> Option<usize> {
+        self.all(key).next()
+    }
+
+    /// The position of the first item whose key came before.
+    pub fn first_repeat(&self) -> Option<usize> {
+        if self.sorted.is_empty() {
+            return self.keys.iter().enumerate().position(|(at, key)| self.keys.iter().take(at).any(|k| k == key));
+        }
+        let neighbours = self.sorted.iter().zip(self.sorted.iter().skip(1));
+        neighbours.filter(|(a, b)| a.0 == b.0).map(|(_, b)| b.1).min()
+    }
+}
