@@ -34,7 +34,7 @@ pub use differ::{Differ, load};
 pub use error::Error;
 pub use input::Input;
 #[doc(hidden)]
-pub use input::Tape;
+pub use input::{Tape, decode};
 pub use options::{ApplyMode, KnownTypeField, Options, Rule};
 pub use report::{
     ALLOCATED, Apply, Cause, Change, Conflict, Diagnostic, FORMAT_VERSION, Method, Op, Position, Range, Report,

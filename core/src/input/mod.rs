@@ -6,6 +6,7 @@ use std::borrow::Cow;
 
 pub use self::tape::Tape;
 pub(crate) use self::tape::Token;
+use crate::Error;
 
 /// Any number of YAML or JSON texts and objects, read in order.
 ///
@@ -43,9 +44,9 @@ impl<'a> Input<'a> {
 
     /// Adds a file's bytes: UTF-8, or UTF-16 with a byte order mark, as kubectl takes them.
     pub fn push_bytes(&mut self, source: Option<&str>, bytes: &[u8]) {
-        match encoding_rs::UTF_8.decode(bytes) {
-            (text, _, false) => self.push_text(source, text.into_owned()),
-            _ => self.push_unreadable(source, "the text is not valid UTF-8; save it as UTF-8"),
+        match decode(bytes) {
+            Ok(text) => self.push_text(source, text.into_owned()),
+            Err(problem) => self.push_unreadable(source, problem.to_string()),
         }
     }
 
@@ -77,6 +78,15 @@ impl<'a> Input<'a> {
 
     fn of(part: Part<'a>) -> Self {
         Self { parts: vec![part] }
+    }
+}
+
+/// For the bindings: a file's text, as [`Input::push_bytes`] reads it.
+#[doc(hidden)]
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        _ => Err(Error::Input("the text is not valid UTF-8; save it as UTF-8".into())),
     }
 }
 

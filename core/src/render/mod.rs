@@ -24,7 +24,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::outline::Outline;
-pub use self::phrases::explain;
+pub use self::phrases::{explain, summary};
 pub use self::yaml::{Sides, sides, yaml};
 use crate::{Error, Report};
 

@@ -88,8 +88,8 @@ pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// The verdict and its counts. It holds none of the user's text.
-pub(super) fn summary(report: &Report) -> String {
+/// The verdict and its counts on one line. It holds none of the user's text.
+pub fn summary(report: &Report) -> String {
     let resources = &report.resources;
     let with_status = |status| resources.iter().filter(|resource| resource.status == status).count();
     let with_severity = |severity| {

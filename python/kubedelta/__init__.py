@@ -1,0 +1,38 @@
+"""What applying Kubernetes manifests will change in a cluster, and why.
+
+report = kubedelta.diff(Path("manifests"), live_objects)
+if report.changed:
+    print(report)
+"""
+
+from ._differ import Differ, diff, diff_cluster, load, normalize, to_yaml
+from ._errors import Error
+from ._inputs import Input
+from ._native import VERSION as _VERSION
+from ._options import Options
+from ._report import Change, Conflict, Diagnostic, Position, Range, Report, Resource, Sides
+from ._requests import Reply, Request
+
+__version__ = _VERSION
+
+__all__ = [
+    "Change",
+    "Conflict",
+    "Diagnostic",
+    "Differ",
+    "Error",
+    "Input",
+    "Options",
+    "Position",
+    "Range",
+    "Reply",
+    "Report",
+    "Request",
+    "Resource",
+    "Sides",
+    "diff",
+    "diff_cluster",
+    "load",
+    "normalize",
+    "to_yaml",
+]

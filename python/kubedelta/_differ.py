@@ -1,0 +1,133 @@
+"""The package's entry points."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from . import _native, _options
+from ._inputs import Input, parts, to_json
+from ._options import Options
+from ._report import Report
+from ._requests import Reply, Request
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Differ:
+    """Options, compiled once. It can be shared between threads, and it pickles with the files that it read."""
+
+    __slots__ = ("_native", "_options")
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        self._options = _options.encode(options)
+        with _options.spelling_errors_as(options):
+            self._native = _native.Differ(self._options)
+
+    def diff(self, desired: Input, live: Input | None = None, dry_run: Input | None = None) -> Report:
+        """What applying `desired` will change. Bad input is an error diagnostic in the report, not an exception."""
+        return Report(self._native.diff(desired, live, dry_run))
+
+    def normalize(self, objects: Input) -> list[dict[str, Any]]:
+        """The objects as the server would store them, less status and bookkeeping."""
+        return self._native.normalize(objects)
+
+    def requests(self, desired: Input, replies: Iterable[Reply] = (), *, dry_run: bool = False) -> list[Request]:
+        """The next round of requests, given all replies so far. When there are none, call `diff_replies`."""
+        return list(map(Request, self._native.requests(desired, [reply._asdict() for reply in replies], dry_run)))
+
+    def diff_replies(self, desired: Input, replies: Iterable[Reply]) -> Report:
+        """What applying `desired` will change in the cluster that gave these replies."""
+        return Report(self._native.diff_replies(desired, [reply._asdict() for reply in replies]))
+
+    def diff_cluster(
+        self,
+        desired: Input,
+        *,
+        client: Any = None,
+        kubeconfig: str | os.PathLike[str] | None = None,
+        context: str | None = None,
+        server_dry_run: bool = False,
+        timeout: float = 30,
+    ) -> Report:
+        """Reads the cluster through the official `kubernetes` client, and never writes to it.
+
+        `client` is an `ApiClient`, a `DynamicClient` or an API such as `CoreV1Api`. Without one, `kubeconfig` and
+        `context` choose the cluster and the default namespace as they do for kubectl. `timeout` is in seconds, for
+        each request.
+        """
+        from ._cluster import connect
+
+        manifests = list(parts(desired))  # Each round reads them, and a stream can be read only once.
+        replies: list[Reply] = []
+        with connect(client, kubeconfig, context, timeout) as cluster:
+            differ = self._with_default_namespace(cluster.namespace)
+            while requests := differ.requests(manifests, replies, dry_run=server_dry_run):
+                replies += cluster.answer(requests)
+        return differ.diff_replies(manifests, replies)
+
+    def _with_default_namespace(self, namespace: str | None) -> Differ:
+        if namespace is None or self._native.namespace is not None:
+            return self
+        differ = object.__new__(Differ)
+        differ.__setstate__(json.dumps({**json.loads(self._options), "namespace": namespace}))
+        return differ
+
+    def __getstate__(self) -> str:
+        return self._options
+
+    def __setstate__(self, options: str) -> None:
+        self._options = options
+        self._native = _native.Differ(options)
+
+    def __repr__(self) -> str:
+        given = json.loads(self._options)
+        values = {name: given.get(_options.camel_case(name)) for name in Options.__annotations__}
+        shown = (
+            f"{name}=<{len(value)} given>" if isinstance(value, list) else f"{name}={value!r}"
+            for name, value in values.items()
+            if value is not None
+        )
+        return f"Differ({', '.join(shown)})"
+
+
+_DEFAULT = Differ()
+
+
+def diff(desired: Input, live: Input | None = None, dry_run: Input | None = None, **options: Unpack[Options]) -> Report:
+    """`Differ(**options).diff(desired, live, dry_run)`."""
+    return (Differ(**options) if options else _DEFAULT).diff(desired, live, dry_run)
+
+
+def diff_cluster(
+    desired: Input,
+    *,
+    client: Any = None,
+    kubeconfig: str | os.PathLike[str] | None = None,
+    context: str | None = None,
+    server_dry_run: bool = False,
+    timeout: float = 30,
+    **options: Unpack[Options],
+) -> Report:
+    """`Differ(**options).diff_cluster(desired, ...)`. Needs the extra `kubedelta[cluster]`."""
+    return Differ(**options).diff_cluster(
+        desired, client=client, kubeconfig=kubeconfig, context=context, server_dry_run=server_dry_run, timeout=timeout
+    )
+
+
+def normalize(objects: Input, /, **options: Unpack[Options]) -> list[dict[str, Any]]:
+    """`Differ(**options).normalize(objects)`."""
+    return Differ(**options).normalize(objects)
+
+
+def load(text: Input) -> list[dict[str, Any]]:
+    """The objects in YAML or JSON text, or in any other input, as kubectl reads them. Raises `Error` on bad input."""
+    return _native.load(text)
+
+
+def to_yaml(value: object) -> str:
+    """YAML that kubectl reads back as the same value, such as a resource's `to_apply`."""
+    return _native.to_yaml(to_json(value, "cannot write YAML"))

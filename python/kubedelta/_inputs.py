@@ -1,0 +1,179 @@
+"""Takes what users pass apart into texts and objects. Reading them is the core's work."""
+
+import datetime
+import enum
+import json
+import operator
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from . import _native
+from ._errors import Error
+
+
+class _Model(Protocol):
+    def to_dict(self) -> object: ...
+
+
+Input: TypeAlias = str | bytes | os.PathLike[str] | Mapping[str, Any] | _Model | Iterable[Any]
+"""YAML or JSON text, a file or folder, an object as a dict or a client's model, or any number of these."""
+
+_MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+_FILE_NAME = re.compile(r"(?!.*: )[^\n{#]{1,255}\.(ya?ml|json)")
+_MAX_NESTING = 32
+_SNAKE_CASE = (
+    "its keys are snake_case, as `to_dict()` of a `kubernetes` model writes them; "
+    "pass the model itself, or `ApiClient().sanitize_for_serialization(model)`"
+)
+
+
+class Part(NamedTuple):
+    """One text (str or bytes) or object, or else the problem that kept it from being read."""
+
+    source: str | None
+    content: object
+    problem: str | None = None
+
+
+def parts(value: object) -> Iterator[Part]:
+    """An exception from the caller's own iterator or stream passes through."""
+    return _parts(value, {}, 0)
+
+
+def _parts(value: object, seen: dict[int, object], depth: int) -> Iterator[Part]:
+    if type(value) is dict:
+        yield from _object_parts(value)
+    elif isinstance(value, Part):
+        yield value
+    elif isinstance(value, str):
+        yield _text_part(value)
+    elif isinstance(value, bytes | bytearray | memoryview):
+        yield Part(None, bytes(value))
+    elif isinstance(value, os.PathLike):
+        yield from _path_parts(Path(os.fsdecode(value)))
+    elif isinstance(value, Mapping) or hasattr(type(value), "to_dict"):
+        yield from _model_parts(value)
+    elif read := getattr(value, "read", None):
+        yield Part(_printable(getattr(value, "name", None)), read())
+    elif isinstance(value, Iterable):
+        yield from _item_parts(value, seen, depth)
+    elif value is not None:
+        yield _unreadable(None, f"a value of type {type(value).__name__} is not text, a path or an object")
+
+
+def _item_parts(items: Iterable[object], seen: dict[int, object], depth: int) -> Iterator[Part]:
+    if id(items) in seen or depth > _MAX_NESTING:
+        yield _unreadable(None, f"a list contains itself, is given twice, or is more than {_MAX_NESTING} lists deep")
+        return
+    for item in items:
+        seen[id(items)] = items  # Kept alive, so that no later list gets its id.
+        yield from _parts(item, seen, depth + 1)
+
+
+def _text_part(text: str) -> Part:
+    if _FILE_NAME.fullmatch(text):
+        return _unreadable(None, f"{text!r} is taken as YAML text; to read that file, pass `pathlib.Path({text!r})`")
+    return Part(None, text)
+
+
+def _path_parts(path: Path) -> Iterator[Part]:
+    """A folder gives its manifests at every depth, in order of name, less what is hidden."""
+    try:
+        if not path.is_dir():
+            yield Part(_printable(path), path.read_bytes())
+            return
+        entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
+    except OSError as error:
+        yield _unreadable(path, f"cannot be read: {error.strerror}")
+        return
+    for entry in entries:
+        if entry.is_dir() and entry.resolve() in {parent.resolve() for parent in entry.parents}:
+            yield _unreadable(entry, "cannot be read: it links to a folder that contains it")
+        elif entry.is_dir() or entry.suffix.lower() in _MANIFEST_SUFFIXES:
+            yield from _path_parts(entry)
+
+
+def _model_parts(model: object) -> Iterator[Part]:
+    try:
+        fields = _fields(model)
+    except Exception as error:  # A library's own `to_dict` can raise anything.
+        yield _unreadable(None, f"a {type(model).__name__} cannot be read: {error}")
+        return
+    # The items of a typed list come with no apiVersion and kind, but their class tells both.
+    if "kind" not in fields and (known := _native.model_type(type(model).__name__)):
+        fields = {"apiVersion": known[0], "kind": known[1], **fields}
+    yield from _object_parts(fields)
+
+
+def _object_parts(fields: dict[Any, Any]) -> Iterator[Part]:
+    kind = fields.get("kind")
+    if "api_version" in fields:
+        yield _unreadable(None, f"{title(fields)}: {_SNAKE_CASE}")
+    elif kind is None and isinstance(fields.get("text"), str | bytes) and fields.keys() <= {"source", "text"}:
+        yield Part(_printable(fields.get("source")), fields["text"])
+    elif kind is None and isinstance(fields.get("body"), bytes):
+        yield Part(None, {**fields, "body": fields["body"].decode(errors="replace")})
+    elif isinstance(kind, str) and kind.endswith("List") and isinstance(items := fields.get("items"), list) and items:
+        # A list of one for each item, so that an item which cannot be converted loses no other.
+        for item in items:
+            if isinstance(item, dict) and "api_version" in item:
+                yield _unreadable(None, f"{title(item)}: {_SNAKE_CASE}")
+            else:
+                yield Part(None, {"apiVersion": fields.get("apiVersion"), "kind": kind, "items": [item]})
+    else:
+        yield Part(None, fields)
+
+
+def _fields(model: Any) -> dict[Any, Any]:
+    """The top level of an object, spelt as the API spells it."""
+    if isinstance(model, Mapping):
+        return dict(model.items())
+    if spellings := getattr(type(model), "attribute_map", None):
+        return {key: value for name, key in spellings.items() if (value := getattr(model, name)) is not None}
+    return dict(model.to_dict())
+
+
+def simplify(value: Any) -> object:
+    """A value that JSON lacks as one that it has. Its children are left as they are."""
+    if isinstance(value, datetime.date):
+        # PyYAML and the typed client make these of timestamps, which Kubernetes writes with a Z.
+        return value.isoformat().replace("+00:00", "Z")
+    if isinstance(value, Mapping) or hasattr(type(value), "to_dict"):
+        return _fields(value)
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, enum.Enum):
+        return value.value
+    if hasattr(type(value), "__index__"):
+        return operator.index(value)
+    advice = "; give the text, in base64 where the field takes that" if isinstance(value, bytes) else ""
+    raise TypeError(f"JSON has no {type(value).__name__}{advice}")
+
+
+def to_json(value: object, what: str) -> str:
+    """For values that cross to the core once, such as options."""
+    try:
+        return json.dumps(value, default=simplify, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Error(f"{what}: {error}") from None
+
+
+def title(fields: dict[Any, Any]) -> str:
+    """Names an object in a message, as far as it can be named."""
+    if isinstance(items := fields.get("items"), list) and len(items) == 1 and isinstance(items[0], dict):
+        fields = items[0]
+    metadata = fields.get("metadata")
+    name = metadata.get("name") if isinstance(metadata, Mapping) else getattr(metadata, "name", None)
+    return " ".join(word for word in (fields.get("kind"), name) if isinstance(word, str)) or "an object"
+
+
+def _unreadable(source: object, problem: str) -> Part:
+    return Part(_printable(source), None, _printable(problem))
+
+
+def _printable(name: object) -> str | None:
+    """A file name can hold bytes that are not Unicode."""
+    return None if name is None else str(name).encode(errors="backslashreplace").decode()

@@ -1,0 +1,84 @@
+"""Keyword options, and their way to the core's spelling and back."""
+
+import contextlib
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from . import _native
+from ._errors import Error, UnknownOptionError
+from ._inputs import Input, Part, parts, to_json
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `Differ`, `diff`, `diff_cluster` and `normalize`. `None` means the default."""
+
+    apply: Literal["auto", "client", "server"] | None
+    field_manager: str | None
+    migrate_client_side: bool | None
+    namespace: str | None
+    schemas: Input | None
+    feature_gates: Mapping[str, bool] | None
+    known_type_fields: Sequence[Mapping[str, str]] | None
+    ignore_differences: Sequence[Mapping[str, Any]] | None
+    ignore_aggregated_roles: bool | None
+    include_mutation_webhook: bool | None
+    argocd_annotations: bool | None
+    prune: bool | None
+    hand_tools: Sequence[str] | None
+    count_unmanaged: bool | None
+    objects: bool | None
+    mask: Sequence[Mapping[str, Any]] | None
+    reveal_secrets: bool | None
+    config: Input | None
+
+
+_DOCUMENT_OPTIONS = ("schemas", "config")
+
+
+def camel_case(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(map(str.title, rest))
+
+
+def encode(options: Mapping[str, object], known: Collection[str] = Options.__optional_keys__) -> str:
+    """The options as the core's JSON, with every file read, so that the text stands alone in a pickle."""
+    members = []
+    for name, value in options.items():
+        if name not in known:
+            raise _unknown(name, known)
+        if value is not None:
+            given = [_document(name, part) for part in parts(value)] if name in _DOCUMENT_OPTIONS else value
+            members.append(f'"{camel_case(name)}":{to_json(given, f"bad option: {name}")}')
+    return f"{{{','.join(members)}}}"
+
+
+def _unknown(name: str, known: Collection[str]) -> UnknownOptionError:
+    import difflib
+
+    close = difflib.get_close_matches(name, known, n=1)
+    advice = f"did you mean `{close[0]}`?" if close else f"the options are {', '.join(sorted(known))}"
+    return UnknownOptionError(f"bad option: unknown keyword `{name}`; {advice}")
+
+
+def _document(option: str, part: Part) -> object:
+    where = ": ".join(filter(None, ("bad option", option, part.source)))
+    if part.problem:
+        raise Error(f"{where}: {part.problem}")
+    if not isinstance(part.content, str | bytes):
+        return part.content
+    try:
+        text = part.content if isinstance(part.content, str) else _native.decode(part.content)
+    except Error as error:
+        raise Error(f"{where}: {error}") from None
+    return text if part.source is None else {"source": part.source, "text": text}
+
+
+@contextlib.contextmanager
+def spelling_errors_as(names: Collection[str]) -> Iterator[None]:
+    """Makes the core's errors name the given options as the caller wrote them."""
+    try:
+        yield
+    except Error as error:
+        keywords = {camel_case(name): name for name in names}
+        raise Error(re.sub(r"\w+", lambda word: keywords.get(word[0], word[0]), str(error))) from None

@@ -1,0 +1,55 @@
+"""Typed, read-only views of the core's plain data. A field is converted only when it is read."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, cast, overload
+
+from ._options import camel_case
+
+T = TypeVar("T")
+
+
+class Record:
+    __slots__ = ("_data",)
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self._data = data
+
+    def to_dict(self) -> dict[str, Any]:
+        """A copy as plain data, spelt as in the JSON of every language."""
+        import copy
+
+        return copy.deepcopy(self._data)
+
+    def __eq__(self, other: object) -> bool:
+        return self._data == other._data if type(other) is type(self) else NotImplemented
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._data,)
+
+    def __repr__(self) -> str:
+        names = (name for name, field in vars(type(self)).items() if isinstance(field, Field))
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+
+class Field(Generic[T]):
+    """The entry whose key is the attribute's name in camelCase, or `None` where it is absent."""
+
+    def __init__(self, convert: Callable[[Any], T] | None = None) -> None:
+        self._convert = convert
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.key = camel_case(name)
+
+    @overload
+    def __get__(self, record: None, owner: type) -> "Field[T]": ...
+    @overload
+    def __get__(self, record: Record, owner: type) -> T: ...
+    def __get__(self, record: Record | None, owner: type) -> "T | Field[T]":
+        if record is None:
+            return self
+        value = record._data.get(self.key)
+        return cast(T, value if value is None or self._convert is None else self._convert(value))
+
+
+def list_of(convert: Callable[[Any], T]) -> Field[list[T]]:
+    return Field(lambda items: [convert(item) for item in items])

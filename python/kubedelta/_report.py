@@ -1,0 +1,209 @@
+"""The result of a diff."""
+
+import reprlib
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from . import _native, _options
+from ._inputs import to_json
+from ._record import Field, Record, list_of
+
+
+class Position(Record):
+    """Lines and columns count from 1, columns in UTF-16 code units."""
+
+    __slots__ = ()
+    line = Field[int]()
+    column = Field[int]()
+
+
+class Range(Record):
+    """A stretch of the user's own text. `end` is just past its last character."""
+
+    __slots__ = ()
+    source = Field[str | None]()
+    start = Field(Position)
+    end = Field(Position)
+
+
+class Diagnostic(Record):
+    """Something to know about the input or the apply. `help` says what to do."""
+
+    __slots__ = ()
+    code = Field[str]()
+    severity = Field[Literal["error", "warning", "info"]]()
+    message = Field[str]()
+    help = Field[str | None]()
+    pointer = Field[str | None]()
+    range = Field[Range | None](Range)
+
+    def __repr__(self) -> str:
+        return f"<Diagnostic {self.severity} {self.code}: {self.message!r}>"
+
+
+class Conflict(Record):
+    """A field that an unforced server-side apply would be refused for."""
+
+    __slots__ = ()
+    manager = Field[str]()
+    path = Field[str]()
+
+
+class Change(Record):
+    """One difference between the live object and the prediction. Only an ignored change has a `reason`."""
+
+    __slots__ = ()
+    op = Field[Literal["add", "remove", "replace", "move"]]()
+    path = Field[str]()
+    pointer = Field[str]()
+    from_ = Field[str | None]()
+    before = Field[Any]()
+    after = Field[Any]()
+    cause = Field[Literal["manifest", "drift", "default", "admission"]]()
+    owners = Field[list[str]]()
+    range = Field[Range | None](Range)
+    reason = Field[str | None]()
+
+    def explain(self) -> str:
+        """The cause in words, such as "drift: kubectl-edit changed this"."""
+        return _native.explain(self._data)
+
+    def __repr__(self) -> str:
+        values = " -> ".join(reprlib.repr(self._data[side]) for side in ("before", "after") if side in self._data)
+        return f"<Change {self.op} {_inert(self.path)}{values and ': '}{values} ({self.cause})>"
+
+
+class Sides(NamedTuple):
+    """YAML for a side-by-side view. A side with no object is empty."""
+
+    before: str
+    after: str
+
+
+class Resource(Record):
+    """The verdict on one object. `live`, `predicted` and `to_apply` need the option `objects`."""
+
+    __slots__ = ()
+    api_version = Field[str]()
+    kind = Field[str]()
+    namespace = Field[str | None]()
+    name = Field[str]()
+    status = Field[Literal["unchanged", "modified", "created", "pruned", "error"]]()
+    method = Field[Literal["dry-run", "offline"]]()
+    apply = Field[Literal["client", "server"]]()
+    field_manager = Field[str | None]()
+    changes = list_of(Change)
+    ignored = list_of(Change)
+    unmanaged = list_of(Change)
+    conflicts = list_of(Conflict)
+    diagnostics = list_of(Diagnostic)
+    range = Field[Range | None](Range)
+    live = Field[dict[str, Any] | None]()
+    predicted = Field[dict[str, Any] | None]()
+    to_apply = Field[dict[str, Any] | None]()
+
+    def sides(self) -> Sides:
+        """The object before and after the apply. Raises `Error` without the option `objects`."""
+        return Sides(*_native.sides(self._data))
+
+    def __repr__(self) -> str:
+        name = "/".join(filter(None, (self.namespace, self.name)))
+        lists = ("changes", "ignored", "unmanaged", "conflicts", "diagnostics")
+        counts = "".join(f", {key}={len(self._data[key])}" for key in lists if self._data[key])
+        return f"<Resource {_inert(f'{self.kind} {name}')}: {self.status}{counts}>"
+
+
+class Report:
+    """What applying a set of manifests will change. `str()` of it is the text rendering."""
+
+    __slots__ = ("_lists", "_native")
+
+    def __init__(self, native: _native.Report) -> None:
+        self._native = native
+        self._lists: tuple[list[Resource], list[Diagnostic]] | None = None
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Report":
+        """Opens a report saved by `to_json`, the command or another language."""
+        return cls(_native.Report(text if isinstance(text, str) else _native.decode(text)))
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Report":
+        """The reverse of `to_dict`."""
+        return cls.from_json(to_json(data, "cannot use the report"))
+
+    @property
+    def format_version(self) -> int:
+        return self._native.format_version
+
+    @property
+    def ok(self) -> bool:
+        """No diagnostic anywhere is an error."""
+        return self._native.ok
+
+    @property
+    def changed(self) -> bool:
+        """The report is not `ok`, or some resource is other than unchanged."""
+        return self._native.changed
+
+    @property
+    def resources(self) -> list[Resource]:
+        return self._converted()[0]
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        """Findings that belong to no single resource."""
+        return self._converted()[1]
+
+    def _converted(self) -> tuple[list[Resource], list[Diagnostic]]:
+        if self._lists is None:
+            data = self._native.to_dict()
+            self._lists = list(map(Resource, data["resources"])), list(map(Diagnostic, data["diagnostics"]))
+        return self._lists
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, the same as the JSON of every language."""
+        return self._native.to_dict()
+
+    def to_json(self) -> str:
+        return self._native.to_json()
+
+    def summary(self) -> str:
+        """The verdict and its counts on one line."""
+        return self._native.summary()
+
+    def render(
+        self,
+        format: Literal["text", "unified", "markdown", "html"] = "text",
+        *,
+        color: bool | None = None,
+        context: int | None = None,
+        max_length: int | None = None,
+    ) -> str:
+        """The report for people. "unified" needs the option `objects`.
+
+        `color` adds ANSI codes, `context` is the number of unchanged lines around a change in a line diff, and
+        `max_length` leaves sections out of Markdown until it has at most so many bytes.
+        """
+        options = {"color": color, "context": context, "max_length": max_length}
+        with _options.spelling_errors_as(options):
+            return self._native.render(format, _options.encode(options, known=options))
+
+    def _repr_html_(self) -> str:
+        return self.render("html")
+
+    def __str__(self) -> str:
+        return self.render().rstrip("\n")
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.summary()}>"
+
+    def __eq__(self, other: object) -> bool:
+        return self._native == other._native if isinstance(other, Report) else NotImplemented
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Report.from_json, (self.to_json(),)
+
+
+def _inert(text: str) -> str:
+    return text if text.isprintable() else repr(text)
