@@ -72,6 +72,14 @@ pub fn load<'a>(input: impl Into<Input<'a>>) -> Result<Vec<serde_json::Value>, E
     objects.collect::<Result<_, _>>().map_err(|problem| Error::Input(problem.to_string()))
 }
 
+/// For the command: the maps in an input, such as ignore rules, which need not be Kubernetes objects.
+#[doc(hidden)]
+pub fn read_values(input: &Input<'_>) -> Result<Vec<serde_json::Value>, Error> {
+    let arena = Arena::new();
+    let documents = read(&arena, input, Role::Settings).into_documents().map_err(Error::Input)?;
+    Ok(documents.iter().map(|document| document.value.to_json()).collect())
+}
+
 /// For the bindings: the `apiVersion` and `kind` of a generated client's model class, such as `V1Deployment` or
 /// `EventsV1Event`. The items of a typed list do not carry their own.
 #[doc(hidden)]

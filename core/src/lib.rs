@@ -25,12 +25,13 @@ pub mod render;
 mod report;
 mod schema;
 mod select;
+mod stored;
 mod value;
 
 pub use code::Code;
-#[doc(hidden)]
-pub use differ::model_type;
 pub use differ::{Differ, load};
+#[doc(hidden)]
+pub use differ::{model_type, read_values};
 pub use error::Error;
 pub use input::Input;
 #[doc(hidden)]
@@ -40,3 +41,5 @@ pub use report::{
     ALLOCATED, Apply, Cause, Change, Conflict, Diagnostic, FORMAT_VERSION, Method, Op, Position, Range, Report,
     Resource, Severity, Status,
 };
+#[doc(hidden)]
+pub use stored::diff_stored;

@@ -114,6 +114,15 @@ fn the_same_change_on_many_resources_is_shown_once_and_names_them_all() {
 }
 
 #[test]
+fn information_takes_one_entry_and_lists_no_resource() {
+    let info = json!({"diagnostics": [{"code": "assumed-manager", "severity": "info", "message": "assumed helm"}]});
+    let shown = text(&["a", "b"].map(|name| resource(name, "unchanged", info.clone())));
+    let expected =
+        "general\n  info[assumed-manager]: assumed helm  (2 resources)\n\nNo changes. 2 resources: 2 unchanged.\n";
+    assert_eq!(shown, expected);
+}
+
+#[test]
 fn masked_changes_are_not_claimed_to_be_the_same() {
     let rotated = [replace(".data.key", "(masked: before)", "(masked: after)")];
     let shown = text(&["a", "b", "c"].map(|name| modified(name, &rotated)));

@@ -15,6 +15,7 @@ use crate::value::{Arena, Value};
 pub const MASKED: &str = "(masked)";
 const MASKED_BEFORE: &str = "(masked: before)";
 const MASKED_AFTER: &str = "(masked: after)";
+pub const MASKS: [&str; 3] = [MASKED, MASKED_BEFORE, MASKED_AFTER];
 
 /// What is to be masked in one resource.
 pub struct Masks<'a> {

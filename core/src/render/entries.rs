@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::line::{Line, Tone};
 use super::phrases::{self, brief, placeholder};
 use super::{line_diff, yaml};
-use crate::{Cause, Change, Diagnostic, Op, Resource, Severity, Status};
+use crate::mask::MASKS;
+use crate::{Cause, Change, Code, Diagnostic, Op, Resource, Severity, Status};
 
 /// Two strings longer than this are shown without most of the start and the end that they share.
 const LONG_STRING: usize = 120;
@@ -37,7 +38,7 @@ impl Entry {
     }
 }
 
-/// All that there is to say about a resource, the changes first.
+/// All that there is to say about a resource, the changes first, except for mere information.
 pub(super) fn of_resource(resource: &Resource, context: usize) -> Vec<Entry> {
     let mut entries = Vec::from_iter(whole_object(resource));
     for change in &resource.changes {
@@ -49,11 +50,12 @@ pub(super) fn of_resource(resource: &Resource, context: usize) -> Vec<Entry> {
     for field in &resource.unmanaged {
         entries.push(Entry::note(unmanaged(field)));
     }
-    for conflict in &resource.conflicts {
+    let are_explained = resource.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::ApplyConflict);
+    for conflict in resource.conflicts.iter().filter(|_| !are_explained) {
         let line = Line::new(Tone::Warning, &format!("conflict {}", conflict.path));
         entries.push(Entry::note(line.with_aside(&format!("owned by {}", conflict.manager))));
     }
-    entries.extend(resource.diagnostics.iter().map(of_diagnostic));
+    entries.extend(resource.diagnostics.iter().filter(|each| each.severity != Severity::Info).map(of_diagnostic));
     entries
 }
 
@@ -68,7 +70,9 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic) -> Entry {
     let mut lines = vec![Line::new(tone, &format!("{severity}[{code}]: {}", message.next().unwrap_or("")))];
     lines.extend(message.map(|more| Line::new(tone, &format!("  {more}"))));
     lines.extend(diagnostic.help.iter().map(|help| Line::new(Tone::Quiet, &format!("  help: {help}"))));
-    Entry { lines, location: phrases::location(diagnostic.range.as_ref()), folds }
+    let source = diagnostic.range.as_ref().and_then(|range| range.source.as_deref());
+    let says_where = source.is_some_and(|source| diagnostic.message.starts_with(source));
+    Entry { lines, location: phrases::location(diagnostic.range.as_ref().filter(|_| !says_where)), folds }
 }
 
 /// A created or pruned object, where the report holds it.
@@ -96,7 +100,7 @@ fn of_change(change: &Change, resource: &Resource, context: usize) -> Entry {
         (None, None) => {}
     }
     // Masks look alike whatever they hide, so they do not show that two changes are the same.
-    let is_masked = lines.iter().any(|line| line.text().contains("(masked"));
+    let is_masked = lines.iter().any(|line| MASKS.iter().any(|mask| line.text().contains(mask)));
     let folds = if is_masked { Folds::Never } else { Folds::AsChange };
     Entry { lines, location: phrases::location(change.range.as_ref()), folds }
 }

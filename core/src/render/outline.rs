@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::entries::{self, Entry, Folds};
 use super::line::{Line, Tone};
 use super::phrases;
-use crate::{Diagnostic, Report, Resource, Status};
+use crate::{Diagnostic, Report, Resource, Severity, Status};
 
 /// An entry that this many resources have is shown once.
 const FOLD_FROM: usize = 3;
@@ -39,7 +39,7 @@ impl Outline {
         let own = report.resources.iter().zip(&entries);
         let mut sections: Vec<_> = own.filter_map(|(resource, own)| resource_section(resource, own, &shared)).collect();
         sections.extend(folded_sections(&report.resources, &entries, shared));
-        sections.extend(diagnostics_section(&report.diagnostics));
+        sections.extend(general_section(report));
         let tone = if report.ok { Tone::Field } else { Tone::Error };
         Self { sections, summary: Line::new(tone, &phrases::summary(report)) }
     }
@@ -120,7 +120,24 @@ fn folded_section(folds: Folds, members: &[&Resource]) -> Section {
     Section { title, lines: rows.iter().map(|row| Line::new(Tone::Quiet, row)).collect() }
 }
 
-fn diagnostics_section(diagnostics: &[Diagnostic]) -> Option<Section> {
-    let lines: Vec<_> = diagnostics.iter().flat_map(|each| entries::of_diagnostic(each).located_lines()).collect();
-    (!lines.is_empty()).then(|| Section { title: Line::new(Tone::Field, "about the input"), lines })
+/// The resources' information, each piece once, then the report's own diagnostics.
+fn general_section(report: &Report) -> Option<Section> {
+    let mut pieces: Vec<(&Diagnostic, &Resource, usize)> = Vec::new();
+    let mut positions = HashMap::new();
+    for resource in &report.resources {
+        for info in resource.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Info) {
+            let position = *positions.entry(&info.message).or_insert(pieces.len());
+            match pieces.get_mut(position) {
+                Some((_, _, count)) => *count += 1,
+                None => pieces.push((info, resource, 1)),
+            }
+        }
+    }
+    let information = pieces.into_iter().map(|(info, first, count)| {
+        let location = if count == 1 { phrases::name(first) } else { format!("{count} resources") };
+        Entry { location, ..entries::of_diagnostic(info) }
+    });
+    let all = information.chain(report.diagnostics.iter().map(entries::of_diagnostic));
+    let lines: Vec<_> = all.flat_map(|entry| entry.located_lines()).collect();
+    (!lines.is_empty()).then(|| Section { title: Line::new(Tone::Field, "general"), lines })
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::mask::MASKS;
 use crate::{ALLOCATED, Cause, Change, Diagnostic, Method, Op, Range, Report, Resource, Severity, Status};
 
 /// Characters of a value that is only mentioned.
@@ -32,7 +33,7 @@ pub fn explain(change: &Change) -> String {
 
 /// The text of a value that stands for another: a mask, or one that the server will pick.
 pub(super) fn placeholder(value: &Value) -> Option<&str> {
-    value.as_str().filter(|text| matches!(*text, "(masked)" | "(masked: before)" | "(masked: after)" | ALLOCATED))
+    value.as_str().filter(|text| MASKS.contains(text) || *text == ALLOCATED)
 }
 
 /// A value on one short line.
@@ -69,9 +70,8 @@ pub(super) fn basis(resource: &Resource) -> String {
         (_, Method::Offline) => "predicted offline",
     };
     match (resource.status, &resource.field_manager) {
-        (Status::Created, _) => source.into(),
+        (Status::Created, _) | (_, None) => source.into(),
         (_, Some(manager)) => format!("{}-side apply by {manager}, {source}", resource.apply),
-        (_, None) => format!("{}-side apply, {source}", resource.apply),
     }
 }
 
