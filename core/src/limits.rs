@@ -15,6 +15,12 @@ pub const MAX_ALIAS_BYTES: usize = 32 << 20;
 /// Steps of one jq expression on one object.
 pub const MAX_JQ_STEPS: usize = 1_000_000;
 
+/// Bytes in one jq expression.
+pub const MAX_JQ_BYTES: usize = 8192;
+
+/// Operators, brackets and words in one jq expression.
+pub const MAX_JQ_OPERATORS: usize = 400;
+
 pub(crate) fn too_deep() -> String {
     format!("nested deeper than the limit of {MAX_DEPTH} levels")
 }
