@@ -36,6 +36,11 @@ impl Differ {
         &self.options
     }
 
+    /// The namespace that the options or their `config` files set, for a host that has a default of its own.
+    pub fn namespace(&self) -> Option<&str> {
+        self.settings.options.namespace.as_deref()
+    }
+
     /// What applying `desired` will change, predicted offline. Bad input is a diagnostic in the report.
     pub fn diff<'a>(&self, desired: impl Into<Input<'a>>, live: impl Into<Input<'a>>) -> Report {
         self.diff_with_dry_run(desired, live, Input::new())

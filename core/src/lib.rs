@@ -4,6 +4,7 @@
 mod words;
 
 mod align;
+mod cluster;
 mod code;
 mod compare;
 mod config;
@@ -28,6 +29,7 @@ mod select;
 mod stored;
 mod value;
 
+pub use cluster::{Purpose, Reply, Request, Target};
 pub use code::Code;
 pub use differ::{Differ, load};
 #[doc(hidden)]

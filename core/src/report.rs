@@ -35,7 +35,13 @@ impl Report {
 
     /// Opens a saved report.
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        let report: Self = serde_json::from_str(text).map_err(|error| Error::Report(error.to_string()))?;
+        // A report nests deeper than the objects in it, and those deeper than serde_json allows by default.
+        let invalid = |error: serde_json::Error| Error::Report(error.to_string());
+        crate::value::json::parse_within(&crate::value::Arena::new(), text, crate::limits::MAX_DEPTH + 8)
+            .map_err(invalid)?;
+        let mut reader = serde_json::Deserializer::from_str(text);
+        reader.disable_recursion_limit();
+        let report = Self::deserialize(&mut reader).map_err(invalid)?;
         if report.format_version > FORMAT_VERSION {
             return Err(Error::Report(format!("format version {} needs a newer kubedelta", report.format_version)));
         }

@@ -1,14 +1,14 @@
 //! The manifest to send so that ignored fields keep their live values.
 
+use super::carry::{carry_over, with_key};
 use crate::Apply;
-use crate::align::align;
 use crate::ownership::Claim;
-use crate::path::{Id, Step};
+use crate::path::Step;
 use crate::predict::{Applier, Subject, fold_aliases};
 use crate::read::Object;
 use crate::schema::Type;
 use crate::select::{Node, Selection, restore, rewrite};
-use crate::value::{Arena, Value, zip};
+use crate::value::{Arena, Value};
 
 /// `rules_at` starts the rules on two versions of the object. `predicted` must be the offline prediction, so that
 /// nothing an admission webhook did is copied.
@@ -24,7 +24,7 @@ pub fn to_apply<'a>(
     let (kept, undone) = restore(arena, &rules_at(compared), compared);
     let mut sent = manifest.value;
     if !undone.is_empty() {
-        sent = carry_over(arena, ty, Some(fold_aliases(arena, ty, sent)), Some(predicted), Some(kept)).unwrap_or(sent);
+        sent = carry_over(arena, ty, fold_aliases(arena, ty, sent), predicted, kept);
     }
     if applier.apply == Apply::Client {
         return sent;
@@ -42,58 +42,6 @@ pub fn to_apply<'a>(
     let version = live_object.metadata().get("resourceVersion").filter(|_| holds_copy);
     let released = identified(arena, without_emptied(arena, sent, released.unwrap_or_default()), sent);
     version.map_or(released, |version| released.with_path(arena, "metadata.resourceVersion", Some(version)))
-}
-
-/// Makes to a manifest the edit that leads from the prediction to what was kept.
-fn carry_over<'a>(
-    arena: &'a Arena,
-    ty: Type<'a>,
-    manifest: Option<Value<'a>>,
-    predicted: Option<Value<'a>>,
-    kept: Option<Value<'a>>,
-) -> Option<Value<'a>> {
-    match (predicted, kept) {
-        _ if predicted == kept => manifest,
-        (Some(predicted @ Value::Map(_)), Some(kept @ Value::Map(_))) => {
-            let given = manifest.unwrap_or_default();
-            let edits = zip(predicted, kept).filter(|(_, predicted, kept)| predicted != kept);
-            let edits: Vec<_> = edits
-                .map(|(key, predicted, kept)| (key, carry_over(arena, ty.field(key), given.get(key), predicted, kept)))
-                .collect();
-            let untouched = given
-                .entries()
-                .iter()
-                .filter(|(key, _)| edits.binary_search_by(|(edited, _)| edited.cmp(key)).is_err());
-            let entries: Vec<_> =
-                untouched.copied().chain(edits.iter().filter_map(|(key, value)| Some((*key, (*value)?)))).collect();
-            (manifest.is_some() || !entries.is_empty()).then(|| crate::value::sorted_map(arena, &entries))
-        }
-        (Some(Value::List(predicted)), Some(Value::List(kept))) => {
-            let given = manifest.unwrap_or_default();
-            // An atomic list that the manifest does not spell out can only be sent whole.
-            if !ty.is_associative() && given.items().len() != predicted.len() {
-                return Some(Value::List(kept));
-            }
-            let items = align(arena, ty, kept, predicted);
-            let mut items: Vec<_> = items.iter().filter(|item| item.live.is_some()).collect();
-            items.sort_by_key(|item| item.step.index(crate::path::Side::Live));
-            let edit = |item: &crate::align::Aligned<'a>| {
-                let edited = carry_over(arena, ty.item(), ty.find(arena, given, item.step), item.next, item.live)?;
-                Some(if ty.find(arena, given, item.step).is_some() {
-                    edited
-                } else {
-                    with_key(arena, item.step, edited)
-                })
-            };
-            Some(Value::list(arena, items.into_iter().filter_map(edit).collect::<Vec<_>>()))
-        }
-        _ => kept,
-    }
-}
-
-fn with_key<'a>(arena: &'a Arena, step: Step<'a>, item: Value<'a>) -> Value<'a> {
-    let Step::Item { id: Id::Key(key), .. } = step else { return item };
-    key.entries().iter().fold(item, |item, (name, value)| item.with(arena, name, *value))
 }
 
 /// Leaves out of a server-side apply what other managers own, so that they can go on changing it.

@@ -29,19 +29,18 @@ pub struct Run<'r> {
 pub fn diff(settings: &Settings, desired: &Input<'_>, live: &Input<'_>, dry_runs: &Input<'_>) -> Report {
     let arena = Arena::with_capacity(24 << 10);
     let desired = read(&arena, desired, Role::Manifests);
-    let crds = crds_among(&desired.documents);
+    let mut crds = Table::new();
+    crds_among(&desired.documents, &mut crds);
     let catalog = Catalog { manifests: &crds, host: &settings.schemas };
     let (live, dry_runs) = (read(&arena, live, Role::Live), read(&arena, dry_runs, Role::DryRun));
     report(settings, catalog, [desired, live, dry_runs], Vec::new())
 }
 
 /// A CRD that is malformed is reported as the manifest that it is.
-pub fn crds_among(manifests: &[Document<'_>]) -> Table {
-    let mut table = Table::new();
+pub fn crds_among(manifests: &[Document<'_>], table: &mut Table) {
     for crd in manifests.iter().filter(|manifest| is_crd(manifest.value)) {
-        add_document(&mut table, crd.value).ok();
+        add_document(table, crd.value).ok();
     }
-    table
 }
 
 pub fn report<'a>(
@@ -83,6 +82,10 @@ pub fn report<'a>(
 
 type Name<'a> = (&'a str, &'a str, &'a str, &'a str);
 
+pub fn is_hook(settings: &Settings, manifest: Value<'_>) -> bool {
+    settings.options.argocd_annotations == Some(true) && Annotations::of(manifest).is_hook
+}
+
 /// Argo CD runs hooks and does not keep them in sync, so they are neither compared nor pruned.
 pub fn take_hooks<'a>(
     settings: &'a Settings,
@@ -90,10 +93,7 @@ pub fn take_hooks<'a>(
     notes: &mut Vec<Diagnostic>,
 ) -> HashSet<Name<'a>> {
     let mut hooks = HashSet::new();
-    if settings.options.argocd_annotations != Some(true) {
-        return hooks;
-    }
-    for hook in desired.documents.extract_if(.., |manifest| Annotations::of(manifest.value).is_hook) {
+    for hook in desired.documents.extract_if(.., |manifest| is_hook(settings, manifest.value)) {
         let metadata = hook.value.field("metadata");
         let id = Identity::of(hook.value, metadata);
         hooks.extend([id.namespace, settings.namespace()].map(|namespace| (id.group(), id.kind, namespace, id.name)));
@@ -156,7 +156,8 @@ impl Run<'_> {
 pub fn normalize(settings: &Settings, objects: &Input<'_>) -> Result<Vec<serde_json::Value>, String> {
     let arena = Arena::new();
     let documents = read(&arena, objects, Role::Manifests).into_documents()?;
-    let crds = crds_among(&documents);
+    let mut crds = Table::new();
+    crds_among(&documents, &mut crds);
     let catalog = Catalog { manifests: &crds, host: &settings.schemas };
     let pairing = Pairing::new(catalog, settings.namespace());
     let stored = |document: Document<'_>| {

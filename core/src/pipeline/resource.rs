@@ -4,10 +4,10 @@ use super::present::{self, Group, Outcome};
 use super::{Case, Run};
 use crate::compare::compare;
 use crate::explain::{self, Finding};
-use crate::keep::{Noise, to_apply, without_hand_edits};
+use crate::keep::{Noise, carry_over, to_apply, without_hand_edits};
 use crate::mask::Masks;
 use crate::pair::Pair;
-use crate::predict::{Prediction, Subject, decode, predict};
+use crate::predict::{Applier, Prediction, Subject, decode, predict};
 use crate::read::Object;
 use crate::schema::Table;
 use crate::select::{CompiledRule, Node, Reach, Selection, restore};
@@ -44,7 +44,9 @@ pub fn diff(run: &mut Run<'_>, arena: &Arena, pair: &Pair<'_>) -> Resource {
     }
     explain::of_apply(subject, &case.applier, &outcome.prediction, offline, findings);
 
-    outcome.next = case.respelt(case.dry_run.unwrap_or(outcome.prediction.object));
+    outcome.next = case.respelt(
+        case.dry_run.map_or(outcome.prediction.object, |dry_run| migrated(&case, dry_run, outcome.prediction.object)),
+    );
     outcome.to_apply = Some(pair.manifest.value);
     match pair.live.as_ref().zip(subject.live) {
         Some((object, live)) => {
@@ -54,6 +56,16 @@ pub fn diff(run: &mut Run<'_>, arena: &Arena, pair: &Pair<'_>) -> Resource {
         None => outcome.status = Some(Status::Created),
     }
     present::resource(&case, &masks, outcome)
+}
+
+/// kubectl leaves the migration out of a dry run, which so keeps fields that the real apply deletes.
+fn migrated<'a>(case: &Case<'a>, dry_run: Value<'a>, offline: Value<'a>) -> Value<'a> {
+    let Case { subject, applier, .. } = case;
+    if !applier.migrates || !subject.managers.iter().any(|manager| manager.wrote_last_applied()) {
+        return dry_run;
+    }
+    let unmigrated = predict(subject, &Applier { migrates: false, ..*applier }).object;
+    carry_over(subject.arena, subject.ty, dry_run, unmigrated, offline)
 }
 
 /// The ignore rules that are for one resource, with their numbers.

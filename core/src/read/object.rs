@@ -68,14 +68,19 @@ impl<'a> Document<'a> {
         ["kind", "apiVersion"].iter().try_for_each(|field| self.require(field, self.value.field(field)))
     }
 
-    pub fn identify(self) -> Result<Object<'a>, Problem> {
+    pub fn check_identity(&self) -> Result<(), Problem> {
         self.check_type()?;
         let metadata = self.value.field("metadata");
         self.require("metadata.name", metadata.field("name"))?;
         match metadata.field("namespace") {
-            Value::Null | Value::Str("") => {}
-            namespace => self.require("metadata.namespace", namespace)?,
+            Value::Null | Value::Str("") => Ok(()),
+            namespace => self.require("metadata.namespace", namespace),
         }
+    }
+
+    pub fn identify(self) -> Result<Object<'a>, Problem> {
+        self.check_identity()?;
+        let metadata = self.value.field("metadata");
         Ok(Object { id: Identity::of(self.value, metadata), value: self.value, origin: self.origin })
     }
 }

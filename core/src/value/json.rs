@@ -9,10 +9,14 @@ use crate::limits::MAX_DEPTH;
 
 /// Reads a text that holds exactly one value.
 pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> serde_json::Result<Value<'a>> {
+    parse_within(arena, text, MAX_DEPTH)
+}
+
+pub fn parse_within<'a>(arena: &'a Arena, text: &'a str, levels: usize) -> serde_json::Result<Value<'a>> {
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
     let entries = Vec::with_capacity((text.len() / 16).min(64));
-    let mut builder = Builder { arena, entries, items: Vec::new(), depth: 0 };
+    let mut builder = Builder { arena, entries, items: Vec::new(), levels };
     let value = (&mut builder).deserialize(&mut reader)?;
     reader.end()?;
     Ok(value)
@@ -30,13 +34,14 @@ struct Builder<'a> {
     arena: &'a Arena,
     entries: Vec<Entry<'a>>,
     items: Vec<Value<'a>>,
-    depth: usize,
+    /// How many more may be opened.
+    levels: usize,
 }
 
 impl Builder<'_> {
     fn descend<E: de::Error>(&mut self) -> Result<(), E> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(E::custom(crate::limits::too_deep())) } else { Ok(()) }
+        self.levels = self.levels.checked_sub(1).ok_or_else(|| E::custom(crate::limits::too_deep()))?;
+        Ok(())
     }
 }
 
@@ -93,7 +98,7 @@ impl<'a> Visitor<'a> for &mut Builder<'a> {
         }
         let list = Value::List(self.arena.alloc_slice_copy(self.items.get(from..).unwrap_or_default()));
         self.items.truncate(from);
-        self.depth -= 1;
+        self.levels += 1;
         Ok(list)
     }
 
@@ -106,7 +111,7 @@ impl<'a> Visitor<'a> for &mut Builder<'a> {
         }
         let map = sorted_map(self.arena, self.entries.get(from..).unwrap_or_default());
         self.entries.truncate(from);
-        self.depth -= 1;
+        self.levels += 1;
         Ok(map)
     }
 }

@@ -53,7 +53,8 @@ impl<'a> Tank<'a> {
 
     /// Running out is a halt, which `try` does not catch.
     pub fn spend(&self, steps: usize) -> ValX<'a, (), Val> {
-        let left = self.steps.get().checked_sub(steps).filter(|_| stack_position().abs_diff(self.stack_start) < STACK_BYTES);
+        let left =
+            self.steps.get().checked_sub(steps).filter(|_| stack_position().abs_diff(self.stack_start) < STACK_BYTES);
         self.steps.set(left.unwrap_or_default());
         left.map(drop).ok_or_else(|| Exn::halt(1))
     }
@@ -65,9 +66,12 @@ impl<'a> Tank<'a> {
     fn weigh(&self, value: &Val, depth: usize) -> ValX<'a, (), Val> {
         match value {
             _ if depth > MAX_DEPTH => Err(Exn::halt(1)),
-            Val::Arr(items) => self.spend(1).and_then(|()| items.iter().try_for_each(|item| self.weigh(item, depth + 1))),
+            Val::Arr(items) => {
+                self.spend(1).and_then(|()| items.iter().try_for_each(|item| self.weigh(item, depth + 1)))
+            }
             Val::Obj(map) => self.spend(1).and_then(|()| {
-                map.iter().try_for_each(|(key, child)| self.weigh(key, depth + 1).and_then(|()| self.weigh(child, depth + 1)))
+                map.iter()
+                    .try_for_each(|(key, child)| self.weigh(key, depth + 1).and_then(|()| self.weigh(child, depth + 1)))
             }),
             // Integers grow without bound, and so does the cost of multiplying them.
             Val::Num(_) if value.is_int() && value.as_f64().is_none_or(f64::is_infinite) => Err(Exn::halt(1)),
@@ -96,6 +100,12 @@ pub fn natives() -> impl Iterator<Item = Fun<Metered>> {
     });
     // `debug` passes its input on, and there is nowhere to write to.
     let silent = || Native::<Metered>::new(|_| Box::new(std::iter::empty()));
-    let all = [(TICK, 0, tick), (WEIGH, 0, weigh), (MULTIPLY, 2, multiply), ("debug_empty", 0, silent()), ("stderr_empty", 0, silent())];
+    let all = [
+        (TICK, 0, tick),
+        (WEIGH, 0, weigh),
+        (MULTIPLY, 2, multiply),
+        ("debug_empty", 0, silent()),
+        ("stderr_empty", 0, silent()),
+    ];
     all.into_iter().map(|(name, arity, native)| (name, v(arity), native))
 }

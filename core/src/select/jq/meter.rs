@@ -113,7 +113,8 @@ fn binary<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -> T
         BinaryOp::Cmp(_) => join(left, operator, weighed(right)),
         BinaryOp::Math(Math::Mul) => weighed(Term::Call(MULTIPLY, vec![left, right])),
         BinaryOp::UpdateMath(Math::Mul) => {
-            let update = join(left, BinaryOp::Update, weighed(Term::Call(MULTIPLY, vec![Term::Id, Term::Var("$_factor")])));
+            let update =
+                join(left, BinaryOp::Update, weighed(Term::Call(MULTIPLY, vec![Term::Id, Term::Var("$_factor")])));
             join(right, BinaryOp::Pipe(Some(Pattern::Var("$_factor"))), update)
         }
         _ => weighed(join(left, operator, weighed(right))),
@@ -124,6 +125,8 @@ fn pattern(bound: Pattern<&str>) -> Pattern<&str> {
     match bound {
         Pattern::Var(_) => bound,
         Pattern::Arr(items) => Pattern::Arr(items.into_iter().map(pattern).collect()),
-        Pattern::Obj(entries) => Pattern::Obj(entries.into_iter().map(|(key, bound)| (term(key), pattern(bound))).collect()),
+        Pattern::Obj(entries) => {
+            Pattern::Obj(entries.into_iter().map(|(key, bound)| (term(key), pattern(bound))).collect())
+        }
     }
 }

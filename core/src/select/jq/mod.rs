@@ -36,17 +36,22 @@ impl Program {
             let what = format!("is over the limit of {MAX_JQ_BYTES} bytes or {MAX_JQ_OPERATORS} operators and words");
             return Err(Failure::new(what, "Split it into several expressions."));
         }
-        let invalid = || Failure::new("is not valid jq", "Try it with jq 'path(EXPRESSION)'. Quote odd keys: .a[\"b/c\"]");
+        let invalid =
+            || Failure::new("is not valid jq", "Try it with jq 'path(EXPRESSION)'. Quote odd keys: .a[\"b/c\"]");
         let body = load::parse(text, |parser| parser.term()).ok_or_else(invalid)?;
-        let defs = PRELUDE.iter().cloned().chain([Def { name: "_selected", args: Vec::new(), body: meter::term(body) }]);
+        let defs =
+            PRELUDE.iter().cloned().chain([Def { name: "_selected", args: Vec::new(), body: meter::term(body) }]);
 
         let arena = load::Arena::default();
-        let modules = Loader::new(defs).load(&arena, File { code: "path(_selected)", path: () }).map_err(|_| invalid())?;
+        let modules =
+            Loader::new(defs).load(&arena, File { code: "path(_selected)", path: () }).map_err(|_| invalid())?;
         let natives = jaq_core::funs().chain(jaq_std::base_funs()).chain(jaq_json::funs());
         let compiler = Compiler::default().with_funs(natives.chain(fuel::natives()).chain(regex::natives()));
         compiler.compile(modules).map(Self).map_err(|errors| {
-            let undefined = errors.iter().flat_map(|(_, errors)| errors).map(|(name, _)| *name).next().unwrap_or_default();
-            let help = "Check its spelling and its arguments. Time, environment, input and maths functions are left out.";
+            let undefined =
+                errors.iter().flat_map(|(_, errors)| errors).map(|(name, _)| *name).next().unwrap_or_default();
+            let help =
+                "Check its spelling and its arguments. Time, environment, input and maths functions are left out.";
             Failure::new(format!("uses {undefined}, which is not defined"), help)
         })
     }
@@ -82,7 +87,10 @@ fn failure(message: &str, may_quote: bool) -> Failure {
         return Failure::new("yields values, not paths", "Select the fields themselves: .data[], not .data | keys[]");
     }
     if message.starts_with("cannot use null as iterable") {
-        return Failure::new("iterates over a field that is absent", "Write []? in place of [] where a list may be absent.");
+        return Failure::new(
+            "iterates over a field that is absent",
+            "Write []? in place of [] where a list may be absent.",
+        );
     }
     let quoted: String = message.chars().take(200).collect();
     let what = if may_quote { format!("fails ({quoted})") } else { "fails".into() };

@@ -24,7 +24,10 @@ fn run(cv: Cv<'_, Metered>, matches: bool, gaps: bool) -> ValXs<'_, Val> {
 }
 
 fn text_of(value: &Val) -> Result<&str, Error<Val>> {
-    value.as_utf8_bytes().and_then(|bytes| str::from_utf8(bytes).ok()).ok_or_else(|| Error::typ(value.clone(), "string"))
+    value
+        .as_utf8_bytes()
+        .and_then(|bytes| str::from_utf8(bytes).ok())
+        .ok_or_else(|| Error::typ(value.clone(), "string"))
 }
 
 /// The matches in the input, the text between them, or both in turn.

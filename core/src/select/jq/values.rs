@@ -13,7 +13,9 @@ pub fn to_jq(value: Value<'_>) -> Val {
         Value::Float(number) => number.into(),
         Value::Str(text) => text.to_owned().into(),
         Value::List(items) => items.iter().map(|item| to_jq(*item)).collect(),
-        Value::Map(entries) => Val::obj(entries.iter().map(|(key, child)| ((*key).to_owned().into(), to_jq(*child))).collect()),
+        Value::Map(entries) => {
+            Val::obj(entries.iter().map(|(key, child)| ((*key).to_owned().into(), to_jq(*child))).collect())
+        }
     }
 }
 
@@ -24,7 +26,9 @@ pub fn add_paths<'a>(arena: &'a Arena, object: Value<'a>, path: &Val, out: &mut 
     let mut slice: Option<std::ops::Range<usize>> = None;
     for step in steps.iter() {
         let window = slice.take().unwrap_or(0..value.items().len());
-        let place = |index: isize| if index < 0 { window.end.checked_add_signed(index) } else { window.start.checked_add_signed(index) };
+        let place = |index: isize| {
+            if index < 0 { window.end.checked_add_signed(index) } else { window.start.checked_add_signed(index) }
+        };
         if let Some(key) = step.as_utf8_bytes() {
             let key = &*arena.alloc_str(&String::from_utf8_lossy(key));
             plain.push(Value::Str(key));
@@ -39,7 +43,8 @@ pub fn add_paths<'a>(arena: &'a Arena, object: Value<'a>, path: &Val, out: &mut 
             value = value.items().get(at).copied().unwrap_or_default();
         }
     }
-    let path_to = |last: Option<usize>| Value::list(arena, plain.iter().copied().chain(last.map(|at| Value::Int(at as i64))));
+    let path_to =
+        |last: Option<usize>| Value::list(arena, plain.iter().copied().chain(last.map(|at| Value::Int(at as i64))));
     match slice {
         Some(items) => out.extend(items.map(|at| path_to(Some(at)))),
         None => out.push(path_to(None)),
