@@ -13,6 +13,8 @@ KUBECTL_FLAGS = {"client": (), "migrate": ("--server-side", "--force-conflicts")
 #: A PriorityClass can be the default of every new Pod, so these histories run alone and are deleted after.
 SOLITARY = "PriorityClass"
 CUSTOM_SHARE = 0.12
+#: Extra weight for kinds with few fields and many rules.
+INTRICATE = {"Service": 25, "HorizontalPodAutoscaler": 5, "PersistentVolumeClaim": 5, "PersistentVolume": 5, "Secret": 5}
 
 
 class Coverage:
@@ -47,7 +49,10 @@ class Coverage:
         ] += 1
 
     def weights(self):
-        return [len(kind.writable) ** 0.4 + len(self.missing[kind]) ** 0.7 / 2 for kind in self.kinds]
+        return [
+            len(kind.writable) ** 0.4 + len(self.missing[kind]) ** 0.7 / 2 + INTRICATE.get(kind.name, 0)
+            for kind in self.kinds
+        ]
 
     def summary(self):
         left_out = collections.Counter(kind.why_left_out(path) for kind in self.kinds for path in kind.shape.paths())

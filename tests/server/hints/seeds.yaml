@@ -9,7 +9,7 @@ DaemonSet: *workload
 ReplicaSet: *workload
 StatefulSet: *workload
 ReplicationController: {spec: {template: *template}}
-Pod: {spec: *pod}
+Pod: {metadata: {labels: {app: web, release: one}}, spec: *pod}
 PodTemplate: {template: *template}
 Job: &job {spec: {template: {spec: {restartPolicy: Never}}}}
 CronJob: {spec: {jobTemplate: *job}}
