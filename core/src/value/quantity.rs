@@ -85,6 +85,18 @@ impl Quantity {
         if self.negative { -size } else { size }
     }
 
+    /// The sum, in this one's notation.
+    pub fn plus(self, other: Self) -> Self {
+        let sum = self.nanos().saturating_add(other.nanos());
+        let notation = if self.digits == 0 { other.notation } else { self.notation };
+        Self { negative: sum < 0, digits: sum.unsigned_abs(), exponent: NANO, notation, verbatim: false }
+    }
+
+    /// How the server writes an amount that it has worked out.
+    pub fn written(self, arena: &super::Arena) -> Value<'_> {
+        Value::Str(arena.alloc_str(&self.canonical()))
+    }
+
     fn canonical(self) -> String {
         if self.digits == 0 {
             return "0".into();
@@ -113,7 +125,7 @@ impl Quantity {
         match given {
             Value::Str(text) if self.verbatim => Value::Str(text.trim()),
             _ if self.verbatim => Value::Str(arena.alloc_str(&number_text(given))),
-            _ => Value::Str(arena.alloc_str(&self.canonical())),
+            _ => self.written(arena),
         }
     }
 }

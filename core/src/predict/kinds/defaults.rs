@@ -1,6 +1,6 @@
 //! Defaults by Go type, which hold wherever the type occurs. A value's children have had theirs already.
 
-use super::{pod, secret, service, workload};
+use super::{cluster, pod, secret, service, storage, workload};
 use crate::schema::TypeId;
 use crate::schema::builtin::*;
 use crate::value::quantity::Quantity;
@@ -33,6 +33,7 @@ pub fn set_defaults(ty: TypeId, v: &mut Editor<'_>) {
         | CORE_V1_DOWNWARD_API_VOLUME_SOURCE
         | CORE_V1_PROJECTED_VOLUME_SOURCE => v.default("defaultMode", 0o644),
         CORE_V1_SERVICE_ACCOUNT_TOKEN_PROJECTION => v.default("expirationSeconds", 3600),
+        CORE_V1_IMAGE_VOLUME_SOURCE => v.default("pullPolicy", pod::pull_policy(v.text("reference"))),
         CORE_V1_HOST_PATH_VOLUME_SOURCE => v.default("type", ""),
 
         APPS_V1_DEPLOYMENT_SPEC => workload::deployment_defaults(v),
@@ -42,12 +43,18 @@ pub fn set_defaults(ty: TypeId, v: &mut Editor<'_>) {
         CORE_V1_REPLICATION_CONTROLLER => workload::replication_controller_defaults(v),
         BATCH_V1_JOB => workload::job_defaults(v),
         BATCH_V1_CRON_JOB_SPEC => workload::cron_job_defaults(v),
-        AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER_SPEC => v.default("minReplicas", 1),
+        BATCH_V1_POD_FAILURE_POLICY_ON_POD_CONDITIONS_PATTERN => v.default_zero("status", "True"),
+        AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER => workload::first_autoscaler_defaults(v),
         AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER_SPEC => workload::autoscaler_defaults(v),
 
         CORE_V1_SERVICE_SPEC => service::spec_defaults(v),
         CORE_V1_SERVICE_PORT => v.default_zero("targetPort", v.at("port")),
         CORE_V1_ENDPOINT_PORT => v.default("protocol", "TCP"),
+        DISCOVERY_V1_ENDPOINT_PORT => {
+            v.default("name", "");
+            v.default("protocol", "TCP");
+        }
+        NETWORKING_V1_INGRESS_CLASS_PARAMETERS_REFERENCE => v.default("scope", "Cluster"),
         NETWORKING_V1_NETWORK_POLICY_PORT => v.default("protocol", "TCP"),
         NETWORKING_V1_NETWORK_POLICY_SPEC => {
             const BOTH: &[Value<'static>] = &[Value::Str("Ingress"), Value::Str("Egress")];
@@ -64,6 +71,7 @@ pub fn set_defaults(ty: TypeId, v: &mut Editor<'_>) {
             v.default("volumeMode", "Filesystem");
         }
         CORE_V1_PERSISTENT_VOLUME_CLAIM_SPEC => v.default("volumeMode", "Filesystem"),
+        STORAGE_V1_CSI_DRIVER_SPEC => storage::driver_defaults(v),
         STORAGE_V1_STORAGE_CLASS => {
             v.default("reclaimPolicy", "Delete");
             v.default("volumeBindingMode", "Immediate");
@@ -77,8 +85,40 @@ pub fn set_defaults(ty: TypeId, v: &mut Editor<'_>) {
             webhook_defaults(v);
             v.default("reinvocationPolicy", "Never");
         }
-        ADMISSIONREGISTRATION_V1_RULE_WITH_OPERATIONS => v.default("scope", "*"),
-        ADMISSIONREGISTRATION_V1_SERVICE_REFERENCE => v.default("port", 443),
+        ADMISSIONREGISTRATION_V1_RULE_WITH_OPERATIONS | ADMISSIONREGISTRATION_V1_NAMED_RULE_WITH_OPERATIONS => {
+            v.default("scope", "*");
+        }
+        ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_SPEC => v.default("failurePolicy", "Fail"),
+        ADMISSIONREGISTRATION_V1_MATCH_RESOURCES => match_defaults(v),
+        ADMISSIONREGISTRATION_V1_SERVICE_REFERENCE
+        | APIEXTENSIONS_V1_SERVICE_REFERENCE
+        | APIREGISTRATION_V1_SERVICE_REFERENCE => v.default("port", 443),
+        APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION_SPEC => cluster::definition_defaults(v),
+
+        CORE_V1_LIMIT_RANGE_ITEM => cluster::limit_defaults(v),
+        CORE_V1_NODE_SPEC => cluster::node_defaults(v),
+        SCHEDULING_V1_PRIORITY_CLASS => v.default("preemptionPolicy", "PreemptLowerPriority"),
+        FLOWCONTROL_V1_FLOW_SCHEMA_SPEC => v.default_zero("matchingPrecedence", 1000),
+        FLOWCONTROL_V1_LIMITED_PRIORITY_LEVEL_CONFIGURATION => {
+            v.default("nominalConcurrencyShares", 30);
+            v.default("lendablePercent", 0);
+        }
+        FLOWCONTROL_V1_EXEMPT_PRIORITY_LEVEL_CONFIGURATION => {
+            v.default("nominalConcurrencyShares", 0);
+            v.default("lendablePercent", 0);
+        }
+        FLOWCONTROL_V1_QUEUING_CONFIGURATION => {
+            v.default_zero("handSize", 8);
+            v.default_zero("queues", 64);
+            v.default_zero("queueLengthLimit", 50);
+        }
+        RESOURCE_V1_EXACT_DEVICE_REQUEST | RESOURCE_V1_DEVICE_SUB_REQUEST => {
+            v.default("allocationMode", "ExactCount");
+            if v.text("allocationMode") == "ExactCount" {
+                v.default("count", 1);
+            }
+        }
+        RESOURCE_V1_DEVICE_TAINT => v.default("timeAdded", crate::ALLOCATED),
         _ => {}
     }
 }
@@ -93,8 +133,12 @@ fn round_to_thousandths(resources: &mut Editor<'_>) {
 
 fn webhook_defaults(webhook: &mut Editor<'_>) {
     webhook.default("failurePolicy", "Fail");
-    webhook.default("matchPolicy", "Equivalent");
-    webhook.default("namespaceSelector", Value::EMPTY_MAP);
-    webhook.default("objectSelector", Value::EMPTY_MAP);
     webhook.default("timeoutSeconds", 10);
+    match_defaults(webhook);
+}
+
+fn match_defaults(matcher: &mut Editor<'_>) {
+    matcher.default("matchPolicy", "Equivalent");
+    matcher.default("namespaceSelector", Value::EMPTY_MAP);
+    matcher.default("objectSelector", Value::EMPTY_MAP);
 }

@@ -1,11 +1,13 @@
 //! What the server knows of each built-in kind beyond its schema. The merges never branch on a kind.
 
+mod cluster;
 mod defaults;
 mod gates;
 mod immutable;
 mod pod;
 mod secret;
 mod service;
+mod storage;
 mod workload;
 
 pub use self::defaults::set_defaults;
@@ -15,6 +17,13 @@ use crate::schema::builtin::*;
 use crate::schema::{Type, TypeId};
 use crate::value::{Arena, Editor, Value};
 
+/// The finalizers that the admission plugin StorageObjectInUseProtection gives to new objects.
+const PROTECTED: [(TypeId, &str); 3] = [
+    (CORE_V1_PERSISTENT_VOLUME, "kubernetes.io/pv-protection"),
+    (CORE_V1_PERSISTENT_VOLUME_CLAIM, "kubernetes.io/pvc-protection"),
+    (STORAGE_V1_VOLUME_ATTRIBUTES_CLASS, "kubernetes.io/vac-protection"),
+];
+
 /// What the server allocates, carries over from live or clears, just before it stores a decoded object.
 pub fn prepare<'a>(kind: TypeId, object: &mut Editor<'a>, live: Option<Value<'a>>) {
     if let Some(live) = live {
@@ -23,17 +32,19 @@ pub fn prepare<'a>(kind: TypeId, object: &mut Editor<'a>, live: Option<Value<'a>
     }
     match (kind, live) {
         (CORE_V1_SERVICE, _) => service::prepare(object, live),
-        (CORE_V1_POD, _) => pod::admit(object, live),
+        (CORE_V1_POD, _) => pod::prepare(object, live),
+        (CORE_V1_NODE, _) => cluster::prepare_node(object, live),
+        (CORE_V1_SERVICE_ACCOUNT, _) => cluster::prepare_service_account(object),
+        (DISCOVERY_V1_ENDPOINT_SLICE, _) => cluster::prepare_endpoint_slice(object, live),
+        (CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST, _) => cluster::prepare_signing_request(object, live),
+        (CORE_V1_PERSISTENT_VOLUME_CLAIM, _) => storage::sync_data_source(object, live),
         (BATCH_V1_JOB, None) => workload::generate_job_selector(object),
         (CORE_V1_NAMESPACE, None) => append(object, "spec.finalizers", "kubernetes".into()),
         (CORE_V1_NAMESPACE, Some(live)) => object.set("spec.finalizers", live.at("spec.finalizers")),
-        (CORE_V1_PERSISTENT_VOLUME, None) => {
-            append(object, "metadata.finalizers", "kubernetes.io/pv-protection".into())
-        }
-        (CORE_V1_PERSISTENT_VOLUME_CLAIM, None) => {
-            append(object, "metadata.finalizers", "kubernetes.io/pvc-protection".into());
-        }
         _ => {}
+    }
+    if let (Some((_, finalizer)), None) = (PROTECTED.iter().find(|(protected, _)| *protected == kind), live) {
+        append(object, "metadata.finalizers", Value::Str(finalizer));
     }
 }
 
@@ -44,6 +55,15 @@ pub fn fold_aliases<'a>(arena: &'a Arena, ty: Type<'a>, manifest: Value<'a>) -> 
         secret::fold_string_data(&mut manifest);
     }
     manifest.value
+}
+
+/// Adds to the map at a path the entries whose keys it lacks.
+fn default_entries<'a>(object: &mut Editor<'a>, path: &'a str, defaults: Value<'a>) {
+    for &(key, value) in defaults.entries() {
+        if object.at(path).get(key).is_none() {
+            object.set(path, object.at(path).with(object.arena, key, value));
+        }
+    }
 }
 
 /// Adds an item to the list at a path, unless it is there.

@@ -1,7 +1,11 @@
 //! Pods, and the pod spec in every template.
 
-use super::append;
+use super::{append, default_entries};
+use crate::ALLOCATED;
+use crate::value::quantity::Quantity;
 use crate::value::{Editor, Value, sorted_map};
+
+const CONTAINERS: [&str; 2] = ["spec.containers", "spec.initContainers"];
 
 pub fn spec_defaults(spec: &mut Editor<'_>) {
     spec.default("dnsPolicy", "ClusterFirst");
@@ -23,11 +27,13 @@ pub fn container_defaults(container: &mut Editor<'_>) {
 }
 
 /// `Always` for the tag `latest`, which an image with no tag or digest has too. A name that does not parse has no tag.
-fn pull_policy(image: &str) -> &'static str {
+pub fn pull_policy(image: &str) -> &'static str {
     let (name, digest) = image.split_once('@').map_or((image, None), |(name, digest)| (name, Some(digest)));
     let tag = name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
     let repository = tag.map_or(name, |(repository, _)| repository);
-    let is_host = |first: &str| first.contains(['.', ':']) || first == "localhost" || first.to_lowercase() != first;
+    let is_host = |first: &str| {
+        first.contains(['.', ':']) || first == "localhost" || first.contains(|char: char| char.is_ascii_uppercase())
+    };
     let path = repository.split_once('/').filter(|(first, _)| is_host(first)).map_or(repository, |(_, path)| path);
     let is_edge = |char: char| char.is_ascii_lowercase() || char.is_ascii_digit();
     let parses = path.split('/').all(|part| {
@@ -39,34 +45,112 @@ fn pull_policy(image: &str) -> &'static str {
 /// Defaults that a template does not get.
 pub fn pod_defaults(pod: &mut Editor<'_>) {
     let host_network = pod.at("spec.hostNetwork").is_true();
-    for containers in ["spec.containers", "spec.initContainers"] {
+    for containers in CONTAINERS {
         pod.each(containers, |container| {
-            for (resource, limit) in container.at("resources.limits").entries() {
-                let requests = container.at("resources.requests");
-                if requests.get(resource).is_none() {
-                    container.set("resources.requests", requests.with(container.arena, resource, *limit));
-                }
-            }
+            default_entries(container, "resources.requests", container.at("resources.limits"));
             if host_network {
                 container.each("ports", |port| port.default("hostPort", port.at("containerPort")));
             }
         });
     }
     pod.default("spec.enableServiceLinks", true);
+    if pod.has("spec.resources.limits") {
+        for resource in ["cpu", "memory"] {
+            let total = total_request(pod.at("spec"), resource).map(|total| total.written(pod.arena));
+            if let Some(request) = total.or(pod.at("spec.resources.limits").get(resource)) {
+                default_entries(pod, "spec.resources.requests", sorted_map(pod.arena, &[(resource, request)]));
+            }
+        }
+    }
 }
 
-/// The admission plugins that every cluster runs: Priority and DefaultTolerationSeconds.
-pub fn admit<'a>(pod: &mut Editor<'a>, live: Option<Value<'a>>) {
-    match live {
-        Some(live) => {
-            ["spec.priority", "spec.preemptionPolicy"].iter().for_each(|path| pod.default(path, live.at(path)))
+/// The most that a pod's containers request at one time. Sidecars run on beside whatever starts after them.
+fn total_request(spec: Value<'_>, resource: &str) -> Option<Quantity> {
+    let request = |container: &Value<'_>| Quantity::of(container.at("resources.requests").field(resource));
+    let sum = |a: Option<Quantity>, b: Option<Quantity>| a.into_iter().chain(b).reduce(Quantity::plus);
+    let larger = |a: Option<Quantity>, b: Option<Quantity>| b.into_iter().chain(a).max_by_key(|it| it.nanos());
+    let mut running = spec.field("containers").items().iter().map(request).fold(None, sum);
+    let (mut sidecars, mut starting) = (None, None);
+    for container in spec.field("initContainers").items() {
+        starting = larger(starting, sum(request(container), sidecars));
+        if container.field("restartPolicy").text() == "Always" {
+            sidecars = sum(sidecars, request(container));
+            running = sum(running, request(container));
         }
-        None if pod.has("spec.priorityClassName") => pod.default("spec.priority", crate::ALLOCATED),
-        None => pod.default("spec.priority", 0),
     }
+    larger(running, starting)
+}
+
+pub fn prepare<'a>(pod: &mut Editor<'a>, live: Option<Value<'a>>) {
+    admit_priority(pod, live);
+    admit_tolerations(pod, live);
     if live.is_none() {
-        pod.default("spec.preemptionPolicy", "PreemptLowerPriority");
+        select_by_own_labels(pod);
+        copy_app_armor_annotations(pod);
     }
+}
+
+/// A new pod's `matchLabelKeys` and `mismatchLabelKeys` become requirements of the selector beside them.
+fn select_by_own_labels(pod: &mut Editor<'_>) {
+    let labels = pod.at("metadata.labels");
+    for path in ["spec.affinity.podAffinity", "spec.affinity.podAntiAffinity"] {
+        pod.within(path, |affinity| {
+            affinity.each("requiredDuringSchedulingIgnoredDuringExecution", |term| require_labels(term, labels));
+            affinity.each("preferredDuringSchedulingIgnoredDuringExecution", |weighted| {
+                weighted.within("podAffinityTerm", |term| require_labels(term, labels));
+            });
+        });
+    }
+    pod.each("spec.topologySpreadConstraints", |constraint| require_labels(constraint, labels));
+}
+
+fn require_labels<'a>(term: &mut Editor<'a>, labels: Value<'a>) {
+    for (field, operator) in [("matchLabelKeys", "In"), ("mismatchLabelKeys", "NotIn")] {
+        for &key in term.at(field).items() {
+            let Some(value) = labels.get(key.text()) else { continue };
+            let requirement =
+                [("key", key), ("operator", operator.into()), ("values", Value::list(term.arena, [value]))];
+            term.within("labelSelector", |it| append(it, "matchExpressions", sorted_map(it.arena, &requirement)));
+        }
+    }
+}
+
+/// A new pod's AppArmor annotations are copied to the fields that succeeded them.
+fn copy_app_armor_annotations(pod: &mut Editor<'_>) {
+    let (annotations, of_pod) = (pod.at("metadata.annotations"), pod.at("spec.securityContext.appArmorProfile"));
+    for containers in CONTAINERS {
+        pod.each(containers, |container| {
+            let key = format!("container.apparmor.security.beta.kubernetes.io/{}", container.text("name"));
+            let annotation = annotations.field(&key).text();
+            let profile: &[_] = match (annotation, annotation.strip_prefix("localhost/")) {
+                ("unconfined", _) => &[("type", "Unconfined".into())],
+                ("runtime/default", _) => &[("type", "RuntimeDefault".into())],
+                (_, Some(name)) => &[("type", "Localhost".into()), ("localhostProfile", name.into())],
+                _ => return,
+            };
+            let profile = sorted_map(container.arena, profile);
+            if profile != of_pod {
+                container.default("securityContext.appArmorProfile", profile);
+            }
+        });
+    }
+}
+
+/// The admission plugin Priority. Only the classes that every cluster has are known.
+fn admit_priority<'a>(pod: &mut Editor<'a>, live: Option<Value<'a>>) {
+    let (priority, policy) = match (live, pod.text("spec.priorityClassName")) {
+        (Some(live), _) => (live.at("spec.priority"), live.at("spec.preemptionPolicy")),
+        (None, "") => (0.into(), "PreemptLowerPriority".into()),
+        (None, "system-cluster-critical") => (2_000_000_000.into(), "PreemptLowerPriority".into()),
+        (None, "system-node-critical") => (2_000_001_000.into(), "PreemptLowerPriority".into()),
+        (None, _) => (ALLOCATED.into(), ALLOCATED.into()),
+    };
+    pod.default("spec.priority", priority);
+    pod.default("spec.preemptionPolicy", policy);
+}
+
+/// The admission plugin DefaultTolerationSeconds.
+fn admit_tolerations<'a>(pod: &mut Editor<'a>, live: Option<Value<'a>>) {
     for taint in ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"] {
         let tolerates = |toleration: &Value<'_>| {
             [taint, ""].contains(&toleration.field("key").text())

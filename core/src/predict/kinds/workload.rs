@@ -96,6 +96,14 @@ pub fn cron_job_defaults(spec: &mut Editor<'_>) {
     spec.default("failedJobsHistoryLimit", 1);
 }
 
+/// autoscaling/v1 is stored as v2, whose default metric comes back unless an annotation carries others.
+pub fn first_autoscaler_defaults(autoscaler: &mut Editor<'_>) {
+    autoscaler.default("spec.minReplicas", 1);
+    if autoscaler.at("metadata.annotations").get("autoscaling.alpha.kubernetes.io/metrics").is_none() {
+        autoscaler.default("spec.targetCPUUtilizationPercentage", 80);
+    }
+}
+
 pub fn autoscaler_defaults(spec: &mut Editor<'_>) {
     const CPU: &str =
         r#"[{"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":80}}}]"#;

@@ -3,6 +3,7 @@
 mod go_type;
 mod scalar;
 mod structural;
+mod time;
 
 pub use self::scalar::{decode_bytes, encode_bytes, fits, respell};
 use crate::schema::{Type, flag};

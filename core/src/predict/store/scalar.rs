@@ -42,6 +42,10 @@ pub fn respell<'a>(arena: &'a Arena, shape: Shape, value: Value<'a>) -> Option<V
         Shape::Quantity => Some(Quantity::of(value)?.spelling(arena, value)),
         Shape::Bytes => Some(encode_bytes(arena, &decode_bytes(value.as_str()?)?)),
         Shape::Duration => Some(Value::Str(arena.alloc_str(&duration::canonical(value.as_str()?)?))),
+        Shape::Time | Shape::MicroTime => {
+            let digits = if shape == Shape::Time { 0 } else { 6 };
+            Some(Value::Str(arena.alloc_str(&super::time::in_utc(value.as_str()?, digits)?)))
+        }
         _ => fits(shape, value).then_some(value),
     }
 }
