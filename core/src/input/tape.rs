@@ -22,7 +22,12 @@ pub(crate) enum Token {
 impl Tape {
     /// A tape with room for a typical object.
     pub fn new() -> Self {
-        Self { tokens: Vec::with_capacity(512), text: String::with_capacity(4096) }
+        Self::with_capacity(512, 4096)
+    }
+
+    /// A tape with room for so many keys and values, and so many bytes of strings.
+    pub fn with_capacity(tokens: usize, bytes: usize) -> Self {
+        Self { tokens: Vec::with_capacity(tokens), text: String::with_capacity(bytes) }
     }
 
     #[inline]

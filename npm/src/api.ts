@@ -1,0 +1,11 @@
+// Everything public. Each file in `entries/` adds a way to find the WebAssembly module.
+
+export type { Answer, ClusterRequest, FetchResponse, Purpose, Reply, Send, Target } from "./cluster.js";
+export type { ClusterArguments, DiffArguments, RepliesArguments, RequestsArguments } from "./differ.js";
+export { Differ, diff, load, normalize } from "./differ.js";
+export { type ErrorKind, KubedeltaError } from "./error.js";
+export type { Input, NamedText } from "./input.js";
+export type { ApplyMode, KnownTypeField, Options, Rule } from "./options.js";
+export type { Format, RenderOptions, Sides } from "./render.js";
+export { explain, render, sides, toJson, toYaml } from "./render.js";
+export type * from "./report.js";

@@ -1,0 +1,135 @@
+// The report. `tests/js/types.test.mjs` checks these types against the Rust ones.
+
+/** An integer that a `number` cannot hold exactly is a `bigint`. */
+export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
+
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+/** What applying a set of manifests will change. */
+export interface Report {
+  formatVersion: number;
+  /** No diagnostic anywhere is an error. */
+  ok: boolean;
+  /** The report is not `ok`, or some resource is other than unchanged. */
+  changed: boolean;
+  resources: Resource[];
+  /** Findings that belong to no single resource. */
+  diagnostics: Diagnostic[];
+}
+
+/** The verdict on one object. */
+export interface Resource {
+  apiVersion: string;
+  kind: string;
+  /** `null` for a cluster-scoped object. */
+  namespace: string | null;
+  name: string;
+  status: Status;
+  method: Method;
+  apply: Apply;
+  /** Who was taken to apply the manifest, where that is known. */
+  fieldManager: string | null;
+  /** Empty for a creation or a pruning, which concern the whole object. */
+  changes: Change[];
+  /** Changes that a rule or proven admission noise hides, each with its `reason`. */
+  ignored: Change[];
+  /** What people added by hand, which an apply will leave. `after` holds the live value. */
+  unmanaged: Change[];
+  conflicts: Conflict[];
+  diagnostics: Diagnostic[];
+  /** Where the manifest starts, if it came as text. */
+  range?: Range;
+  /** The live object as compared. Needs the option `objects`. */
+  live?: JsonObject;
+  /** The object after the apply, as compared. Needs the option `objects`. */
+  predicted?: JsonObject;
+  /** The manifest to send so that ignored fields keep their live values. Needs the option `objects`. */
+  toApply?: JsonObject;
+}
+
+/** One difference between the live object and the prediction. */
+export interface Change {
+  op: Op;
+  /** For people and for rules: `.spec.containers[name="app"].image`. */
+  path: string;
+  /** RFC 6901, into the prediction, or into live for a removal. */
+  pointer: string;
+  /** For a move, the item's pointer into live. */
+  from?: string;
+  before?: Json;
+  after?: Json;
+  cause: Cause;
+  /** The field managers that own the field in live. */
+  owners: string[];
+  /** The field in the manifest's text, or its nearest parent there. */
+  range?: Range;
+  /** Why the change is ignored. Only entries of `ignored` have one. */
+  reason?: string;
+}
+
+/** A field that an unforced server-side apply would be refused for. */
+export interface Conflict {
+  manager: string;
+  path: string;
+}
+
+/** Something that the user should know about the input or the apply. */
+export interface Diagnostic {
+  code: Code;
+  severity: Severity;
+  message: string;
+  /** What to do about it. */
+  help?: string;
+  pointer?: string;
+  range?: Range;
+}
+
+/** A stretch of the user's own text. `end` is just past its last character. */
+export interface Range {
+  /** The name that the text was given, usually its file. */
+  source: string | null;
+  start: Position;
+  end: Position;
+}
+
+/** Lines and columns count from 1, columns in UTF-16 code units as JavaScript strings do. */
+export interface Position {
+  line: number;
+  column: number;
+}
+
+export type Status = "unchanged" | "modified" | "created" | "pruned" | "error";
+export type Method = "dry-run" | "offline";
+export type Apply = "client" | "server";
+export type Op = "add" | "remove" | "replace" | "move";
+export type Cause = "manifest" | "drift" | "default" | "admission";
+export type Severity = "error" | "warning" | "info";
+
+/** The stable name of a kind of diagnostic. Later releases may add more. */
+export type Code =
+  | "unreadable-input"
+  | "duplicate-resource"
+  | "request-failed"
+  | "server-warning"
+  | "dry-run-rejected"
+  | "dry-run-unreadable"
+  | "immutable-field"
+  | "apply-conflict"
+  | "assumed-manager"
+  | "removals-unknown"
+  | "duplicate-key"
+  | "stranded-field"
+  | "unknown-field"
+  | "invalid-type"
+  | "missing-schema"
+  | "version-mismatch"
+  | "feature-gated"
+  | "rule-unmatched"
+  | "rule-failed"
+  | "unknown-manager"
+  | "ignored-but-applied"
+  | "to-apply-withheld"
+  | "unsupported-setting"
+  | "hook-skipped";

@@ -1,0 +1,78 @@
+// The life of the WebAssembly instance and of what lives in it, so that users have nothing to start or free.
+
+import * as native from "../generated/native.js";
+import { type ErrorKind, KubedeltaError, messageOf } from "./error.js";
+
+type Module = WebAssembly.Module | BufferSource;
+
+// Finalizers never run inside a synchronous loop, so they cannot keep memory flat. Compiled options live in a
+// bounded cache instead, and a Differ whose entry was dropped compiles it again.
+const MAX_COMPILED = 256;
+const MAX_COMPILED_TEXT = 32 << 20;
+
+const CORE_ERRORS: readonly string[] = ["options", "input", "report"] satisfies ErrorKind[];
+
+const compiledByOptions = new Map<string, native.Differ>();
+let compiledText = 0;
+let findModule: (() => Module) | undefined;
+let started = false;
+
+/** Says where the module comes from. Nothing is read or compiled before the first call. */
+export function provide(find: () => Module): void {
+  findModule = find;
+}
+
+export function start(): void {
+  if (started) return;
+  if (!findModule) throw new KubedeltaError("runtime", "kubedelta/slim needs init() or initSync() first");
+  try {
+    native.initSync({ module: findModule() });
+  } catch (cause) {
+    throw cannotStart(cause);
+  }
+  started = true;
+}
+
+export function cannotStart(cause: unknown): KubedeltaError {
+  const hint = "a Content-Security-Policy must allow 'wasm-unsafe-eval'";
+  return new KubedeltaError("runtime", `cannot start kubedelta.wasm (${hint}): ${messageOf(cause)}`, { cause });
+}
+
+/** Runs work that calls into the module. Whatever happens, the next call finds a sound instance. */
+export function call<T>(work: () => T): T {
+  start();
+  try {
+    return work();
+  } catch (cause) {
+    if (cause instanceof KubedeltaError) throw cause;
+    if (cause instanceof Error && CORE_ERRORS.includes(cause.name)) {
+      throw new KubedeltaError(cause.name as ErrorKind, cause.message);
+    }
+    restart();
+    const message = `the call was abandoned, most likely for lack of memory or stack: ${messageOf(cause)}`;
+    throw new KubedeltaError("runtime", message, { cause });
+  }
+}
+
+/** A trap skips Rust's clean-up, so nothing in the old instance can be trusted. */
+function restart(): void {
+  compiledByOptions.clear();
+  compiledText = 0;
+  native.__wbg_reset_state();
+}
+
+/** The core's differ for options in JSON. It is valid until the next use of this function. */
+export function compiled(options: string): native.Differ {
+  const known = compiledByOptions.get(options);
+  if (known) return known;
+  const differ = new native.Differ(options);
+  compiledText += options.length;
+  for (const [oldest, itsDiffer] of compiledByOptions) {
+    if (compiledByOptions.size < MAX_COMPILED && compiledText <= MAX_COMPILED_TEXT) break;
+    compiledByOptions.delete(oldest);
+    compiledText -= oldest.length;
+    itsDiffer.free();
+  }
+  compiledByOptions.set(options, differ);
+  return differ;
+}

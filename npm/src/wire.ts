@@ -1,0 +1,81 @@
+// What JavaScript objects other than plain ones stand for in JSON.
+
+export type Fields = Record<string, unknown>;
+
+/** A value that JSON has no faithful form for. The message completes "the field …". */
+export class Unconvertible extends Error {}
+
+/** How `@kubernetes/client-node` describes a model's fields: `_from` is sent as `from`. */
+interface ModelClass {
+  readonly name: string;
+  readonly attributeTypeMap: readonly { name: string; baseName: string }[];
+}
+
+const wireNames = new WeakMap<ModelClass, Map<string, string>>();
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Unlike `instanceof`, this also knows objects from another frame or `vm` context. */
+export function typeTag(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+export function isBytes(value: unknown): value is Uint8Array {
+  return ArrayBuffer.isView(value) && typeTag(value) === "Uint8Array";
+}
+
+/** The core's own decoder would add a fifth to the module's size. */
+export function decode(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error("the text is not valid UTF-8; save it as UTF-8");
+  }
+}
+
+export function modelClass(value: object): ModelClass | undefined {
+  const type = Object.getPrototypeOf(value)?.constructor;
+  return Array.isArray(type?.attributeTypeMap) ? type : undefined;
+}
+
+/** One level of an object, as it would be sent to a server. */
+export function wireForm(value: object): unknown {
+  const tag = typeTag(value);
+  if (tag === "Date") return timestamp(value as Date);
+  const model = modelClass(value);
+  if (model) return modelFields(value, model);
+  if (!ArrayBuffer.isView(value) && "toJSON" in value && typeof value.toJSON === "function") return value.toJSON();
+  if (tag === "Object" || tag === "Module") return value;
+  // JSON.stringify would write these as {}, which reads as "remove everything".
+  throw new Unconvertible(tag === "Promise" ? "is a Promise; await it first" : `is a ${tag}, which JSON cannot hold`);
+}
+
+/** The server writes whole seconds. A `V1MicroTime` spells its own six digits, which are kept. */
+function timestamp(date: Date): string {
+  if (Number.isNaN(date.getTime())) throw new Unconvertible("is an invalid Date");
+  return date.toISOString().replace(".000Z", "Z");
+}
+
+function modelFields(value: object, model: ModelClass): Fields {
+  let names = wireNames.get(model);
+  if (!names) {
+    names = new Map(model.attributeTypeMap.map(({ name, baseName }) => [name, baseName]));
+    wireNames.set(model, names);
+  }
+  const given = Object.entries(value).filter(([, field]) => field !== undefined);
+  return Object.fromEntries(given.map(([name, field]) => [names.get(name) ?? name, field]));
+}
+
+/**
+ * The client's types also fit object literals and copies, which have its spelling but no class to say so. No real
+ * key starts with an underscore in these kinds.
+ */
+export function wireKey(key: string, ancestors: readonly object[]): string {
+  const within = (apiVersion: string, kind: string) =>
+    ancestors.some((owner: Partial<Fields>) => owner.apiVersion === apiVersion && owner.kind === kind);
+  if (key === "_from" && within("networking.k8s.io/v1", "NetworkPolicy")) return "from";
+  if (key === "_default" && within("v1", "LimitRange")) return "default";
+  return key;
+}

@@ -1,0 +1,58 @@
+//! Results and errors on their way to JavaScript.
+
+use std::io::{self, Write};
+
+use kubedelta::Error;
+use serde::Serialize;
+use serde_json::ser::{CompactFormatter, Formatter, Serializer};
+use wasm_bindgen::JsValue;
+
+const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
+/// Becomes a JavaScript error whose name is the `kind` that `npm/src/runtime.ts` gives it.
+pub struct Thrown(Error);
+
+impl From<Error> for Thrown {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Thrown> for JsValue {
+    fn from(Thrown(error): Thrown) -> Self {
+        let thrown = js_sys::Error::new(&error.to_string());
+        thrown.set_name(match error {
+            Error::Options(_) => "options",
+            Error::Report(_) => "report",
+            _ => "input",
+        });
+        thrown.into()
+    }
+}
+
+pub fn to_json(value: &impl Serialize) -> Result<String, Thrown> {
+    let mut json = Vec::with_capacity(1024);
+    let unwritable = |error: &dyn std::error::Error| Error::Report(error.to_string());
+    value.serialize(&mut Serializer::with_formatter(&mut json, ExactIntegers)).map_err(|error| unwritable(&error))?;
+    Ok(String::from_utf8(json).map_err(|error| unwritable(&error))?)
+}
+
+/// `JSON.parse` would round an integer beyond 2^53, so it is written as a string for `npm/src/json.ts` to make a
+/// BigInt of. The mark is a lone surrogate, which no string from Rust can hold.
+struct ExactIntegers;
+
+impl Formatter for ExactIntegers {
+    fn write_i64<W: ?Sized + Write>(&mut self, writer: &mut W, value: i64) -> io::Result<()> {
+        if value.unsigned_abs() > MAX_SAFE_INTEGER {
+            return write!(writer, r#""\ud800{value}""#);
+        }
+        CompactFormatter.write_i64(writer, value)
+    }
+
+    fn write_u64<W: ?Sized + Write>(&mut self, writer: &mut W, value: u64) -> io::Result<()> {
+        match i64::try_from(value) {
+            Ok(value) => self.write_i64(writer, value),
+            Err(_) => write!(writer, r#""\ud800{value}""#),
+        }
+    }
+}
