@@ -1,0 +1,105 @@
+// Shows a report in the source: changed lines, and diagnostics in the Problems panel.
+
+import {
+  type Change,
+  type Diagnostic,
+  explain,
+  type Range,
+  type Report,
+  type Resource,
+  toJson,
+  toYaml,
+} from "kubedelta";
+import * as vscode from "vscode";
+import { sourceName } from "./session.js";
+
+const MAX_NOTE_LENGTH = 90;
+
+const SEVERITIES = {
+  error: vscode.DiagnosticSeverity.Error,
+  warning: vscode.DiagnosticSeverity.Warning,
+  info: vscode.DiagnosticSeverity.Information,
+};
+
+export class Marks implements vscode.Disposable {
+  readonly #problems = vscode.languages.createDiagnosticCollection("kubedelta");
+  readonly #style = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new vscode.ThemeColor("diffEditor.insertedLineBackground"),
+    overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.modifiedForeground"),
+    overviewRulerLane: vscode.OverviewRulerLane.Left,
+    after: { color: new vscode.ThemeColor("editorCodeLens.foreground"), fontStyle: "italic", margin: "0 0 0 2em" },
+  });
+  readonly #lines = new WeakMap<vscode.TextDocument, vscode.DecorationOptions[]>();
+
+  show(document: vscode.TextDocument, report: Report): void {
+    const own = (range: Range | undefined) => (range?.source === sourceName(document) ? range : undefined);
+    this.#problems.set(document.uri, [
+      ...report.diagnostics.map((diagnostic) => problem(diagnostic, own(diagnostic.range))),
+      ...report.resources.flatMap(({ diagnostics, range }) =>
+        diagnostics.map((diagnostic) => problem(diagnostic, own(diagnostic.range) ?? firstLine(range))),
+      ),
+    ]);
+    this.#lines.set(document, report.resources.flatMap(changedLines));
+    this.paint();
+  }
+
+  clear(document: vscode.TextDocument): void {
+    this.#problems.delete(document.uri);
+    this.#lines.delete(document);
+    this.paint();
+  }
+
+  /** Decorations belong to an editor, not a document, so each newly visible editor needs them again. */
+  paint(): void {
+    for (const editor of vscode.window.visibleTextEditors) {
+      editor.setDecorations(this.#style, this.#lines.get(editor.document) ?? []);
+    }
+  }
+
+  dispose(): void {
+    this.#problems.dispose();
+    this.#style.dispose();
+  }
+}
+
+/** kubedelta counts from 1 and VS Code from 0. Both count UTF-16 code units. */
+function toEditor(range: Range | undefined): vscode.Range {
+  if (!range) return new vscode.Range(0, 0, 0, 0);
+  const { start, end } = range;
+  return new vscode.Range(start.line - 1, start.column - 1, end.line - 1, end.column - 1);
+}
+
+/** A range can be a whole block, of which the first line is enough to mark. The editor clips the column. */
+function firstLine(range: Range | undefined): Range | undefined {
+  if (!range || range.start.line === range.end.line) return range;
+  return { ...range, end: { line: range.start.line, column: Number.MAX_SAFE_INTEGER } };
+}
+
+function problem({ code, severity, message, help }: Diagnostic, range: Range | undefined): vscode.Diagnostic {
+  const found = new vscode.Diagnostic(toEditor(range), help ? `${message}\n${help}` : message, SEVERITIES[severity]);
+  return Object.assign(found, { source: "kubedelta", code });
+}
+
+function changedLines({ status, changes, range }: Resource): vscode.DecorationOptions[] {
+  if (status === "created") return [mark(range, "will be created")];
+  return changes.map((change) => mark(change.range ?? range, note(change), hover(change)));
+}
+
+function mark(range: Range | undefined, text: string, hoverMessage?: vscode.MarkdownString): vscode.DecorationOptions {
+  const contentText = text.length > MAX_NOTE_LENGTH ? `${text.slice(0, MAX_NOTE_LENGTH)}…` : text;
+  return { range: toEditor(firstLine(range)), hoverMessage, renderOptions: { after: { contentText } } };
+}
+
+function note({ op, path, before, cause }: Change): string {
+  const field = path.slice(path.search(/\.[^.[]*(\[[^\]]*\])*$/) + 1);
+  const what = { add: `adds ${field}`, remove: `removes ${field}`, move: `moves ${field}`, replace: "" }[op];
+  return `${what || `${field} was ${toJson(before)}`} (${cause})`;
+}
+
+function hover(change: Change): vscode.MarkdownString {
+  const { path, before, after } = change;
+  return new vscode.MarkdownString()
+    .appendText(`${path}\n${explain(change)}`)
+    .appendCodeblock(toYaml({ before, after }), "yaml");
+}

@@ -1,0 +1,4 @@
+ignoreDifferences:
+  - group: apps
+    kind: Deployment
+    managedFieldsManagers: [kube-controller-manager]
