@@ -1,0 +1,68 @@
+// The WebAssembly instance: its size, its memory and its recovery.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { configMap, requireBuilt, statuses, widget } from "../support.mjs";
+
+const MAX_GZIPPED_BYTES = 600_000;
+
+const instances = [];
+WebAssembly.Instance = class extends WebAssembly.Instance {
+  constructor(...args) {
+    super(...args);
+    instances.push(this);
+  }
+};
+const memory = () => instances.at(-1).exports.memory;
+
+const { Differ, diff, load } = requireBuilt("kubedelta");
+const change = { desired: configMap("app", { a: "2" }), live: configMap("app", { a: "1" }) };
+
+test("the module is small enough", (t) => {
+  const { length } = gzipSync(readFileSync(requireBuilt.resolve("kubedelta/kubedelta.wasm")), { level: 9 });
+  t.diagnostic(`${length} bytes gzipped`);
+  assert.ok(length <= MAX_GZIPPED_BYTES, `${length} bytes gzipped is more than ${MAX_GZIPPED_BYTES}`);
+});
+
+test("memory stays flat in a synchronous loop of diffs, new Differs and failures", () => {
+  const round = (first, count) => {
+    for (let index = first; index < first + count; index++) {
+      new Differ({ fieldManager: `manager-${index}` }).diff(change);
+      diff({ desired: ["a: [", widget("w", { n: Number.NaN })] });
+      assert.throws(() => load("a: ["));
+      assert.throws(() => new Differ({ unknown: index }));
+    }
+    return memory().buffer.byteLength;
+  };
+  const warm = round(100_000, 2_000);
+  const onePage = 1 << 16;
+  assert.ok(round(200_000, 20_000) <= warm + onePage);
+  assert.equal(instances.length, 1);
+});
+
+test("the deepest input that is allowed fits the stack", () => {
+  const nested = (leaf) => Array.from({ length: 190 }).reduce((inner) => ({ a: inner }), leaf);
+  const report = diff(
+    { desired: widget("w", nested(2)), live: JSON.stringify(widget("w", nested(1))) },
+    { objects: true },
+  );
+  assert.deepEqual(statuses(report), { w: "modified" });
+});
+
+test("after running out of memory, the next call works, on an old Differ too", () => {
+  const differ = new Differ({ namespace: "kept" });
+  const maxPages = 1 << 16;
+  // The pages are only reserved, and the allocator does not know of them, so its next request for more fails.
+  memory().grow(maxPages - memory().buffer.byteLength / (1 << 16));
+  assert.throws(() => differ.diff({ desired: configMap("large", { a: "a".repeat(50_000_000) }) }), {
+    name: "KubedeltaError",
+    kind: "runtime",
+    message: /memory/,
+  });
+  assert.equal(
+    differ.diff({ desired: "{apiVersion: v1, kind: Pod, metadata: {name: a}}" }).resources[0].namespace,
+    "kept",
+  );
+});
