@@ -37,11 +37,11 @@ class Differ:
 
     def requests(self, desired: Input, replies: Iterable[Reply] = (), *, dry_run: bool = False) -> list[Request]:
         """The next round of requests, given all replies so far. When there are none, call `diff_replies`."""
-        return list(map(Request, self._native.requests(desired, [reply._asdict() for reply in replies], dry_run)))
+        return list(map(Request, self._native.requests(desired, [reply._data for reply in replies], dry_run)))
 
     def diff_replies(self, desired: Input, replies: Iterable[Reply]) -> Report:
         """What applying `desired` will change in the cluster that gave these replies."""
-        return Report(self._native.diff_replies(desired, [reply._asdict() for reply in replies]))
+        return Report(self._native.diff_replies(desired, [reply._data for reply in replies]))
 
     def diff_cluster(
         self,

@@ -1,19 +1,21 @@
 """What to ask a cluster, and what it answered."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from ._record import Field, Record
 
 
-class Reply(NamedTuple):
-    """The server's raw answer to a `Request`. Status 0 means that none came, and `body` then says why."""
+class Reply(Record):
+    """The server's raw answer, made by `Request.reply`. Status 0 means that none came, and `body` then says why."""
 
-    method: str
-    path: str
-    status: int
-    body: str
-    warnings: tuple[str, ...] = ()
+    __slots__ = ()
+    method = Field[str]()
+    path = Field[str]()
+    for_ = Field[dict[str, Any] | None]()
+    status = Field[int]()
+    body = Field[str]()
+    warnings = Field[list[str]]()
 
     def __repr__(self) -> str:
         # The body may be a Secret.
@@ -36,8 +38,9 @@ class Request(Record):
     def reply(self, status: int, body: str | bytes, warnings: str | Iterable[str] | None = None) -> Reply:
         """The answer to this request. `warnings` are the values of its Warning headers."""
         text = body if isinstance(body, str) else body.decode(errors="replace")
-        headers = (warnings,) if isinstance(warnings, str) else tuple(warnings or ())
-        return Reply(self.method, self.path, int(status), text, headers)
+        headers = [warnings] if isinstance(warnings, str) else list(warnings or ())
+        asked = {"method": self.method, "path": self.path, "for": self.for_}
+        return Reply({**asked, "status": int(status), "body": text, "warnings": headers})
 
     def __repr__(self) -> str:
         return f"<Request {self.purpose}: {self.method} {self.url}>"

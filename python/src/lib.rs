@@ -32,12 +32,32 @@ impl Differ {
         })
     }
 
+    #[getter]
+    fn namespace(&self) -> Option<&str> {
+        self.0.namespace()
+    }
+
     fn diff(&self, py: Python<'_>, mut desired: Parts, mut live: Parts, mut dry_run: Parts) -> Report {
         Report(py.detach(|| self.0.diff_with_dry_run(desired.input(), live.input(), dry_run.input())))
     }
 
     fn normalize<'py>(&self, py: Python<'py>, mut objects: Parts) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize(py, &py.detach(|| self.0.normalize(objects.input())).map_err(raise)?)?)
+    }
+
+    fn requests<'py>(
+        &self,
+        mut desired: Parts,
+        replies: &Bound<'py, PyAny>,
+        dry_run: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, replies): (_, Vec<kubedelta::Reply>) = (replies.py(), depythonize(replies)?);
+        Ok(pythonize(py, &py.detach(|| self.0.requests(desired.input(), &replies, dry_run)))?)
+    }
+
+    fn diff_replies(&self, mut desired: Parts, replies: &Bound<'_, PyAny>) -> PyResult<Report> {
+        let (py, replies): (_, Vec<kubedelta::Reply>) = (replies.py(), depythonize(replies)?);
+        Ok(Report(py.detach(|| self.0.diff_replies(desired.input(), &replies))))
     }
 }
 
