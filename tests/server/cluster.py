@@ -108,7 +108,7 @@ class Client:
     def request(self, method, path, body=None, content_type="application/json", **query):
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type, "Accept": "application/json"}
         query = urllib.parse.urlencode({key: value for key, value in query.items() if value is not None})
-        arguments = (method, f"{path}?{query}" if query else path, None if body is None else json.dumps(body), headers)
+        arguments = (method, f"{path}?{query}" if query else path, None if body is None else compact(body), headers)
         try:
             return self.send(*arguments)
         except (ConnectionError, ssl.SSLEOFError):  # The server closes idle connections.
@@ -165,6 +165,11 @@ class Client:
         """The name of a new, empty namespace."""
         manifest = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": f"{prefix}-"}}
         return self.create(manifest).expect()["metadata"]["name"]
+
+
+def compact(body):
+    """As kubectl writes JSON. The server compares raw fields, such as a ControllerRevision's data, byte for byte."""
+    return json.dumps(body, sort_keys=True, separators=(",", ":"))
 
 
 def write_query(manager, dry_run):

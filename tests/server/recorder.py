@@ -10,6 +10,8 @@ from .custom import install_custom_kinds
 from .history import History
 
 KUBECTL_FLAGS = {"client": (), "migrate": ("--server-side", "--force-conflicts")}
+#: A migration is two applies, and kubectl only warns when the server refuses the second.
+SECOND_APPLY_REFUSED = "Warning: failed to re-apply"
 #: A PriorityClass can be the default of every new Pod, so these histories run alone and are deleted after.
 SOLITARY = "PriorityClass"
 CUSTOM_SHARE = 0.12
@@ -126,10 +128,12 @@ class Recorder:
         )
         applied = {line.partition("/")[2] for line in done.stdout.splitlines()}
         errors = re.split(r"(?m)^(?=Error from server|error[: ]|The \w+ \"|Warning: )", done.stderr)
+        errors = [error for error in errors if error.startswith(SECOND_APPLY_REFUSED) or not error.startswith("Warning")]
 
         def refusal(name):
-            own = (error for error in errors if name in error and not error.startswith("Warning"))
-            return None if name in applied else next(own, "refused by kubectl").rpartition("error when patching")[2]
+            own = next((error for error in errors if name in error), "refused by kubectl")
+            accepted = name in applied and not own.startswith(SECOND_APPLY_REFUSED)
+            return None if accepted else own.rpartition("error when patching")[2]
 
         return {player: refusal(manifest["metadata"]["name"]) for player, manifest in manifests.items()}
 

@@ -20,7 +20,7 @@ BOOKKEEPING_ANNOTATIONS = (
 IMMUTABLE = re.compile(
     r"immutable|may not change|may not be changed|cannot change|may not add or remove containers|may not be updated"
     r"|updates to .* are forbidden|may not be modified|can not be modified|can't be changed|only additions"
-    r"|only deletion is allowed|may not be update"
+    r"|only deletion is allowed|may not be update|may not (add|remove|update).* annotation"
 )
 #: One case in this many is also predicted from the cluster's own OpenAPI.
 OPENAPI_SHARE = 4
@@ -56,6 +56,11 @@ def true_status(case):
     if not case["live"]:
         return "created"
     return "modified" if any(differences(essence(case["applied"]), essence(case["live"]))) else "unchanged"
+
+
+def has_owners(case):
+    """Live with no managedFields looks as if it was fetched without them, so no conflict is claimed for it."""
+    return not case["live"] or "managedFields" in case["live"]["metadata"]
 
 
 def codes(resource):
@@ -102,7 +107,7 @@ class Scorer:
             yield "change seen", "missed" if resource["status"] == "unchanged" else None
         yield "exact", inexactness(case, resource)
         yield "no false immutable", str(resource["diagnostics"]) if flagged else None
-        if "conflicts" in case:
+        if "conflicts" in case and has_owners(case):
             ours = sorted([conflict["manager"], conflict["path"]] for conflict in resource["conflicts"])
             yield "conflicts", None if ours == case["conflicts"] else f"{ours}, not {case['conflicts']}"
         if "crd" not in case and zlib.crc32(str(case["id"]).encode()) % OPENAPI_SHARE == 0:

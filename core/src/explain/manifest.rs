@@ -12,7 +12,8 @@ use crate::{Apply, Code, Diagnostic, Severity};
 pub fn of_manifest<'a>(subject: &Subject<'a>, apply: Apply, dry_run: Option<Value<'a>>, out: &mut Vec<Finding<'a>>) {
     let Subject { arena, ty, .. } = *subject;
     let mut found = Vec::new();
-    Checker { arena, apply, elsewhere: None, path: Vec::with_capacity(12), out: &mut found }.node(ty, subject.desired);
+    Checker { arena, apply, elsewhere: None, lenient: false, path: Vec::with_capacity(12), out: &mut found }
+        .node(ty, subject.desired);
     let Some(stored) = dry_run else { return out.append(&mut found) };
     for mut finding in found {
         if finding.diagnostic.code == Code::UnknownField {
@@ -30,8 +31,14 @@ pub fn of_duplicates<'a>(subject: &Subject<'a>, apply: Apply, out: &mut Vec<Find
     let previous = subject.last_applied.filter(|_| apply == Apply::Client);
     for (version, name) in [(subject.live, "the live object"), (previous, "the last manifest")] {
         let mut found = Vec::new();
-        let mut checker =
-            Checker { arena: subject.arena, apply, elsewhere: Some(name), path: Vec::new(), out: &mut found };
+        let mut checker = Checker {
+            arena: subject.arena,
+            apply,
+            elsewhere: Some(name),
+            lenient: false,
+            path: Vec::new(),
+            out: &mut found,
+        };
         checker.node(subject.ty, version.unwrap_or_default());
         let spelt = |finding: &Finding<'a>| {
             finding.path.as_deref().map(|path| crate::path::spell(path, crate::path::Side::Next))
@@ -49,6 +56,8 @@ struct Checker<'o, 'a> {
     apply: Apply,
     /// What is being checked, if not the manifest.
     elsewhere: Option<&'static str>,
+    /// Below a node that preserves unknown fields, server-side apply lets them pass at any depth, to be pruned.
+    lenient: bool,
     path: Path<'a>,
     out: &'o mut Vec<Finding<'a>>,
 }
@@ -58,6 +67,9 @@ impl<'a> Checker<'_, 'a> {
         match (ty.shape(), value) {
             (Shape::Any, _) | (_, Value::Null) => {}
             (Shape::Map, Value::Map(entries)) => {
+                let preserves = ty.is(flag::CUSTOM) && ty.element().is_some_and(|it| !it.is(flag::CUSTOM));
+                let outside = self.lenient;
+                self.lenient |= preserves;
                 for &(key, child) in entries {
                     let known = ty.known(key);
                     if known.is_some_and(|known| known.shape() == Shape::Str) && child.as_str().is_some() {
@@ -70,6 +82,7 @@ impl<'a> Checker<'_, 'a> {
                     }
                     self.path.pop();
                 }
+                self.lenient = outside;
             }
             (Shape::List, Value::List(items)) => {
                 self.duplicates(ty, items);
@@ -90,7 +103,7 @@ impl<'a> Checker<'_, 'a> {
         let guess = nearest(key, parent.fields().iter().map(|field| &*field.name));
         let guess = guess.map(|name| format!("Did you mean {name}? ")).unwrap_or_default();
         let finding = |predicate, help: &str| Finding::at(Code::UnknownField, &self.path, predicate, guess + help);
-        self.out.push(match (parent.is(flag::CLOSED), self.apply) {
+        self.out.push(match (parent.is(flag::CLOSED), if self.lenient { Apply::Client } else { self.apply }) {
             (false, _) => finding(
                 "is not in the built-in schema, so it is compared as it stands",
                 "If the field is newer than this release, give the cluster's OpenAPI v3 as a schema.",

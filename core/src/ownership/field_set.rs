@@ -21,6 +21,24 @@ impl<'a> FieldSet<'a> {
         Self(fields_v1)
     }
 
+    /// The fields that a write of this value would own.
+    pub fn of(arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> Self {
+        let mut set = Value::EMPTY_MAP;
+        for (step, child) in ty.children(arena, value).filter(|_| !ty.is_atomic(value)) {
+            let key = match step {
+                Step::Field(name) => format!("f:{name}"),
+                Step::Item { id: Id::Key(key), .. } => format!("k:{}", key.to_text()),
+                Step::Item { .. } => format!("v:{}", child.to_text()),
+            };
+            let mut below = Self::of(arena, ty.child(step), child).0;
+            if value.is_list() && !below.is_zero() {
+                below = below.with(arena, ".", Value::EMPTY_MAP);
+            }
+            set = set.with(arena, arena.alloc_str(&key), below);
+        }
+        Self(set)
+    }
+
     /// Whether the node itself is owned, and not just something below it.
     pub fn is_member(self) -> bool {
         self.0.entries().first().is_none_or(|(key, _)| *key == ".")

@@ -48,7 +48,7 @@ impl<'a> Applier<'a> {
                     (_, Some(manager)) if manager.applied => (Apply::Server, manager.name, guessed),
                     (Some(manager), _) => (Apply::Client, manager.name, guessed),
                     (_, None) if mode == ApplyMode::Server => (Apply::Server, KUBECTL, guessed),
-                    (_, best) => (Apply::Client, client_name(subject, best), guessed),
+                    (_, best) => (Apply::Client, client_name(subject, mode, best), guessed),
                 }
             }
         };
@@ -73,14 +73,18 @@ impl<'a> Applier<'a> {
 }
 
 fn is_helm_3(manager: &Manager<'_>) -> bool {
+    !manager.applied && !manager.wrote_last_applied() && (manager.name == "helm" || tracks_release(manager))
+}
+
+fn tracks_release(manager: &Manager<'_>) -> bool {
     let annotations = manager.fields.field("metadata").and_then(|metadata| metadata.field("annotations"));
-    let tracks_release = annotations.is_some_and(|owned| owned.field("meta.helm.sh/release-name").is_some());
-    !manager.applied && !manager.wrote_last_applied() && (manager.name == "helm" || tracks_release)
+    annotations.is_some_and(|owned| owned.field("meta.helm.sh/release-name").is_some())
 }
 
 /// An update entry may be from `kubectl create` or a controller, which will not be the one to apply.
-fn client_name<'a>(subject: &Subject<'a>, best: Option<&Manager<'a>>) -> &'a str {
-    let applier = best.filter(|best| is_helm_3(best));
+/// Where client-side apply was asked for, it takes more than the name to mean Helm.
+fn client_name<'a>(subject: &Subject<'a>, mode: ApplyMode, best: Option<&Manager<'a>>) -> &'a str {
+    let applier = best.filter(|best| is_helm_3(best) && (mode == ApplyMode::Auto || tracks_release(best)));
     let applier = applier.or_else(|| subject.managers.iter().find(|manager| manager.wrote_last_applied()));
     applier.map_or(KUBECTL_CLIENT_SIDE, |manager| manager.name)
 }

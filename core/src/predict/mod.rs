@@ -51,7 +51,8 @@ pub struct Prediction<'a> {
 pub fn predict<'a>(subject: &Subject<'a>, applier: &Applier<'a>) -> Prediction<'a> {
     let mut prediction = Prediction { sent: tracking::as_sent(subject, applier), ..Prediction::default() };
     let merged = match (subject.live, applier.apply) {
-        (None, _) => prediction.sent,
+        (None, Apply::Client) => client::create(subject.arena, prediction.sent),
+        (None, Apply::Server) => prediction.sent,
         (Some(live), Apply::Client) => client::apply(subject, applier, live, &mut prediction),
         (Some(live), Apply::Server) => server::apply(subject, applier, live, &mut prediction),
     };

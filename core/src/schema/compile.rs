@@ -79,6 +79,14 @@ impl<'t, 'a> Compiler<'t, 'a> {
         if variant.flags == self.table.node(id).flags { id } else { self.table.add_node(variant) }
     }
 
+    fn element(&mut self, schema: Value<'a>, inherited: u16) -> TypeId {
+        let id = self.compile(schema, inherited, builtin::ANY);
+        if let Some(default) = schema.get("default").filter(|_| inherited & flag::CUSTOM != 0) {
+            self.table.element_defaults.push((id, default.to_text()));
+        }
+        id
+    }
+
     fn node(&mut self, schema: Value<'a>, inherited: u16, origin: TypeId) -> Node {
         if self.depth >= MAX_DEPTH {
             return Node::scalar(Shape::Any);
@@ -121,7 +129,7 @@ impl<'t, 'a> Compiler<'t, 'a> {
         let open = schema.field("x-kubernetes-preserve-unknown-fields").is_true()
             || (inherited & flag::CUSTOM == 0 && fields.is_empty());
         let element = match schema.field("additionalProperties") {
-            values @ Value::Map(_) => Some(self.compile(values, inherited, builtin::ANY)),
+            values @ Value::Map(_) => Some(self.element(values, inherited)),
             allowed => (open || allowed.is_true()).then_some(builtin::ANY),
         };
         let flags = inherited | flag::CLOSED | flags_of(schema);
@@ -129,7 +137,7 @@ impl<'t, 'a> Compiler<'t, 'a> {
     }
 
     fn list(&mut self, schema: Value<'a>, inherited: u16) -> Node {
-        let element = self.compile(schema.field("items"), inherited, builtin::ANY);
+        let element = self.element(schema.field("items"), inherited);
         let merge_key = schema.field("x-kubernetes-patch-merge-key").text();
         let mut flags = inherited | flags_of(schema);
         let mut keys: Vec<_> = match schema.field("x-kubernetes-list-type").text() {

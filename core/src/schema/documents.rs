@@ -37,12 +37,18 @@ fn add_crd(table: &mut Table, crd: Value<'_>) -> Result<(), String> {
         return Err(format!("the CRD {} has no spec.{missing}", crd.at("metadata.name").text()));
     }
     let mut compiler = Compiler::new(table, Value::Null);
+    let (mut storage, mut others) = (None, Vec::new());
     for version in spec.field("versions").items() {
         let schema = version.at("schema.openAPIV3Schema");
         if !schema.is_map() {
             continue;
         }
         let type_id = compiler.custom_resource(schema);
+        if version.field("storage").is_true() {
+            storage = Some(type_id);
+        } else {
+            others.push(type_id);
+        }
         compiler.table().add_kind(Kind {
             api_version: format!("{}/{}", spec.field("group").text(), version.field("name").text()).into(),
             kind: spec.at("names.kind").text().to_owned().into(),
@@ -50,6 +56,10 @@ fn add_crd(table: &mut Table, crd: Value<'_>) -> Result<(), String> {
             namespaced: spec.field("scope").as_str().map(|scope| scope != "Cluster"),
             type_id,
         });
+    }
+    // What a conversion webhook does is not known.
+    if let Some(storage) = storage.filter(|_| spec.at("conversion.strategy").text() != "Webhook") {
+        table.storage_versions.extend(others.into_iter().map(|version| (version, storage)));
     }
     Ok(())
 }

@@ -55,6 +55,22 @@ impl<'a> Type<'a> {
         self.node.origin
     }
 
+    fn has_id(self, id: TypeId) -> bool {
+        std::ptr::eq(self.table.node(id), self.node)
+    }
+
+    /// The version in which a custom resource is stored, if that is another one.
+    pub fn storage(self) -> Option<Self> {
+        let (_, storage) = self.table.storage_versions.iter().find(|(id, _)| self.has_id(*id))?;
+        Some(Self::new(self.table, *storage))
+    }
+
+    /// What stands in for a null, where this is the type of a list's items or a map's values.
+    pub fn default_for_null(self, arena: &'a Arena) -> Option<Value<'a>> {
+        let (_, default) = self.table.element_defaults.iter().find(|(id, _)| self.has_id(*id))?;
+        json::parse(arena, default).ok()
+    }
+
     /// A map's declared fields, or a list's key fields.
     #[inline]
     pub fn fields(self) -> &'a [Field] {

@@ -137,13 +137,23 @@ pub struct Table {
     fields: Vec<Field>,
     /// Sorted by kind. Of two for one version, the earlier counts.
     kinds: Vec<Kind>,
+    /// The defaults of list items and map values, as JSON, by their type.
+    pub(super) element_defaults: Vec<(TypeId, String)>,
+    /// Versions of custom resources, each with the storage version that it becomes with no webhook.
+    pub(super) storage_versions: Vec<(TypeId, TypeId)>,
 }
 
 static UNTYPED: Node = Node::scalar(Shape::Any);
 
 impl Table {
     pub const fn new() -> Self {
-        Self { nodes: Vec::new(), fields: Vec::new(), kinds: Vec::new() }
+        Self {
+            nodes: Vec::new(),
+            fields: Vec::new(),
+            kinds: Vec::new(),
+            element_defaults: Vec::new(),
+            storage_versions: Vec::new(),
+        }
     }
 
     #[inline]

@@ -12,6 +12,11 @@ NodeSelectorTerm:
   needs: {matchFields: {matchFields: [{key: metadata.name, operator: In, values: [alpha]}]}}
 
 # Pods
+Pod:
+  needs:
+    spec\.containers\.workingDir:
+      metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/main: localhost/strict}}
+      spec: {containers: [{name: main, image: main}]}
 PodTemplateSpec: {always: {spec: "*"}}
 PodSpec:
   exclusive: [[hostPID, shareProcessNamespace], [nodeName, schedulingGates], [hostUsers, hostNetwork],

@@ -7,6 +7,7 @@ types:
   byte: [YWxwaGE=, YmV0YQ==, AAEC/w==]
   object: &objects [{a: 1}, {a: 2, b: {c: [x, y]}}, {b: {d: true, e: ""}}, {}]
   RawExtension: *objects
+  CustomResourceSubresourceStatus: [{}]
   JSON: [alpha, 1, true, [1, 2], {a: 1}, {a: {b: 2}}]
   IntOrString: [1, 2, 25%, 50%]
   Quantity: [1, "2", 500m, "0.25", 1.5, 1Gi, 1536Mi, 1.5Gi, 1e3, "1e3", 2000k, 100M, "0.0001", 1024Ki]
@@ -26,7 +27,7 @@ spellings:
 keys:
   labels: &labels [tier, team, app.kubernetes.io/name, example.com/x]
   matchLabels: *labels
-  annotations: [note, example.com/a, example.com/b.c]
+  annotations: [note, volume.beta.kubernetes.io/storage-class, example.com/a, example.com/b.c]
   limits: &resources [cpu, memory, ephemeral-storage]
   requests: *resources
   overhead: [cpu, memory]

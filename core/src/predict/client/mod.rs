@@ -10,7 +10,7 @@ use super::{Applier, Prediction, Subject, decode};
 use crate::ownership::LAST_APPLIED;
 use crate::path::{Id, Step};
 use crate::schema::{Type, flag};
-use crate::value::{Arena, Value};
+use crate::value::{Arena, Editor, Value};
 
 pub fn apply<'a>(subject: &Subject<'a>, applier: &Applier<'a>, live: Value<'a>, out: &mut Prediction<'a>) -> Value<'a> {
     out.previous = previous_manifest(subject, applier, live, out.sent);
@@ -18,6 +18,21 @@ pub fn apply<'a>(subject: &Subject<'a>, applier: &Applier<'a>, live: Value<'a>, 
     let patch = make_patch(subject, &mut three_way, out.previous, out.sent, live);
     out.met_duplicates = three_way.met_duplicates;
     patch.and_then(|patch| patcher::apply(subject.arena, three_way.dialect, Some(live), &patch)).unwrap_or(live)
+}
+
+/// kubectl takes the nulls out of what it creates, as a patch would.
+pub fn create<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
+    patcher::without_nulls(arena, Dialect::Strategic, with_text_annotations(arena, manifest))
+}
+
+/// kubectl reads the annotations as text to add its own, which turns a null into an empty string.
+fn with_text_annotations<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
+    let mut manifest = Editor::new(arena, manifest);
+    manifest.within("metadata.annotations", |annotations| {
+        annotations.value =
+            annotations.value.map_entries(arena, |_, text| Some(if text.is_null() { "".into() } else { text }));
+    });
+    manifest.value
 }
 
 pub fn request<'a>(
@@ -53,7 +68,7 @@ fn make_patch<'a>(
     let had_annotations = previous.is_some_and(|previous| previous.at("metadata.annotations").is_map());
     let needs_map = had_annotations || sent.field("metadata").get("annotations").is_some();
     let sent = if needs_map { annotated(subject.arena, sent) } else { sent };
-    three_way.diff(ty, previous, sent, Some(live))
+    three_way.diff(ty, previous, with_text_annotations(subject.arena, sent), Some(live))
 }
 
 /// kubectl always sends the last-applied annotation, so annotations go one by one and never as a whole map.

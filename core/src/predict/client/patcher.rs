@@ -31,7 +31,7 @@ pub fn apply<'a>(arena: &'a Arena, dialect: Dialect, live: Option<Value<'a>>, pa
     }
 }
 
-fn without_nulls<'a>(arena: &'a Arena, dialect: Dialect, value: Value<'a>) -> Value<'a> {
+pub fn without_nulls<'a>(arena: &'a Arena, dialect: Dialect, value: Value<'a>) -> Value<'a> {
     match value {
         Value::List(_) if dialect == Dialect::Strategic => {
             value.map_items(arena, |_, item| Some(without_nulls(arena, dialect, item)))
@@ -56,6 +56,12 @@ fn apply_to_list<'a>(arena: &'a Arena, live: &'a [Value<'a>], patch: &ListPatch<
             (None, Patch::Set(item)) => merged.push((*key, *item)),
             (None, _) => {}
         }
+    }
+
+    if patch.merge_key.is_none() && !patch.upserts.is_empty() {
+        let members = KeyIndex::new(arena, arena.alloc_slice_fill_iter(merged.iter().map(|(key, _)| *key)));
+        let mut at = 0..;
+        merged.retain(|(key, _)| members.first(*key) == at.next());
     }
 
     let mut list = Rebuild::new(arena, live);

@@ -23,6 +23,7 @@ impl<'a> ThreeWay<'a> {
         wanted: Value<'a>,
         live: Option<Value<'a>>,
     ) -> Option<Patch<'a>> {
+        let previous_items = previous.unwrap_or_default().items();
         match (wanted, live) {
             // A merge patch sends a null only when it is new, so it does not undo drift.
             (Value::Null, _) if self.dialect == Dialect::JsonMerge => {
@@ -33,7 +34,12 @@ impl<'a> ThreeWay<'a> {
                 self.map(ty, ty.is(flag::RETAIN_KEYS), previous.unwrap_or_default(), wanted, live)
             }
             (Value::List(wanted), Some(Value::List(live @ [_, ..]))) if ty.is(flag::PATCH_MERGE) => {
-                self.list(ty, previous.unwrap_or_default().items(), wanted, live)
+                self.list(ty, previous_items, wanted, live)
+            }
+            (Value::List(items), None)
+                if ty.is(flag::PATCH_MERGE) && self.joins_duplicates(ty, previous_items, items) =>
+            {
+                self.list(ty, previous_items, items, &[])
             }
             _ => (live != Some(wanted)).then_some(Patch::Set(wanted)),
         }
@@ -87,26 +93,58 @@ impl<'a> ThreeWay<'a> {
         }
 
         let mut upserts = ArenaVec::new_in(arena);
-        for (at, &key) in wanted_keys.keys().iter().enumerate() {
+        for (at, (&key, &item)) in wanted_keys.keys().iter().zip(wanted).enumerate() {
             if wanted_keys.first(key) != Some(at) || previous_keys.all(key).count() > wanted_keys.all(key).count() {
                 continue;
             }
-            let mut previous = previous_keys.all(key).rev().filter_map(|at| previous.get(at).copied());
-            let mut live = live_keys.all(key).rev().filter_map(|at| live.get(at).copied());
-            for &item in wanted_keys.all(key).rev().filter_map(|at| wanted.get(at)) {
-                let previous = previous.next().unwrap_or_default();
-                let patch = match live.next() {
-                    None => Some(Patch::Set(item)),
-                    Some(live) => self.map(ty.item(), ty.is(flag::RETAIN_KEYS), previous, item, live),
-                };
+            let last_first = |keys: &KeyIndex<'a>, items: &'a [Value<'a>]| {
+                keys.all(key).rev().filter_map(|at| items.get(at).copied())
+            };
+            let (mut previous, mut live) = (last_first(&previous_keys, previous), last_first(&live_keys, live));
+            if wanted_keys.all(key).nth(1).is_none() {
+                let patch = self.item(ty, previous.next(), item, live.next());
                 upserts.extend(patch.map(|patch| (key, patch)));
+                continue;
             }
+            // All of these land on one item: the first's removals, then every change, then the other removals.
+            let twins = last_first(&wanted_keys, wanted);
+            let removals: Vec<_> =
+                twins.clone().filter_map(|twin| self.item(ty, previous.next(), twin, Some(twin))).collect();
+            let changes: Vec<_> = twins.filter_map(|twin| self.item(ty, None, twin, live.next())).collect();
+            let in_turn = removals.iter().take(1).chain(&changes).chain(removals.iter().skip(1));
+            upserts.extend(in_turn.map(|patch| (key, *patch)));
         }
 
-        if upserts.is_empty() && deletes.is_empty() && wanted_keys.keys() == live_keys.keys() {
+        // kubectl sorts a live list of scalars before it looks whether the order differs.
+        let in_order = match merge_key {
+            Some(_) => wanted_keys.keys() == live_keys.keys(),
+            None => wanted.len() == live.len() && wanted.is_sorted(),
+        };
+        if upserts.is_empty() && deletes.is_empty() && (in_order || (merge_key.is_none() && wanted == live)) {
             return None;
         }
         let (upserts, deletes) = (upserts.into_bump_slice(), deletes.into_bump_slice());
         Some(Patch::List(arena.alloc(ListPatch { merge_key, upserts, deletes, order: wanted_keys.keys() })))
+    }
+
+    fn item(
+        &mut self,
+        list: Type<'a>,
+        previous: Option<Value<'a>>,
+        wanted: Value<'a>,
+        live: Option<Value<'a>>,
+    ) -> Option<Patch<'a>> {
+        let Some(live) = live else { return Some(Patch::Set(wanted)) };
+        self.map(list.item(), list.is(flag::RETAIN_KEYS), previous.unwrap_or_default(), wanted, live)
+    }
+
+    /// A list that live lacks is sent as it is, unless kubectl has removals to merge it with, which joins duplicates.
+    fn joins_duplicates(&mut self, ty: Type<'a>, previous: &'a [Value<'a>], wanted: &'a [Value<'a>]) -> bool {
+        let has_twins =
+            || KeyIndex::new(self.arena, keys_of(self.arena, ty.merge_key(), wanted)).first_repeat().is_some();
+        !previous.is_empty()
+            && ty.merge_key().is_some()
+            && has_twins()
+            && self.list(ty, previous, wanted, wanted).is_some()
     }
 }

@@ -66,9 +66,9 @@ pub fn set_defaults(ty: TypeId, v: &mut Editor<'_>) {
             let labels = v.at("metadata.labels").with(v.arena, "kubernetes.io/metadata.name", v.at("metadata.name"));
             v.set("metadata.labels", labels);
         }
-        CORE_V1_PERSISTENT_VOLUME_SPEC => {
-            v.default("persistentVolumeReclaimPolicy", "Retain");
-            v.default("volumeMode", "Filesystem");
+        CORE_V1_PERSISTENT_VOLUME => {
+            v.default("spec.persistentVolumeReclaimPolicy", "Retain");
+            v.default("spec.volumeMode", "Filesystem");
         }
         CORE_V1_PERSISTENT_VOLUME_CLAIM_SPEC => v.default("volumeMode", "Filesystem"),
         STORAGE_V1_CSI_DRIVER_SPEC => storage::driver_defaults(v),

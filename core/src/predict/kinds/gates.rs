@@ -14,27 +14,34 @@ pub struct Gated {
 }
 
 /// A feature gate and its fields. A path runs through every item of a list, and `*` through every value of a map.
+/// Words after a path say what else goes, or which value is spared.
 type Gate = (&'static str, &'static [&'static str]);
 
 const POD_SPEC: &[Gate] = &[
     ("ClusterTrustBundleProjection", &["volumes.projected.sources.clusterTrustBundle"]),
     ("PodCertificateRequest", &["volumes.projected.sources.podCertificate"]),
-    ("ImageVolume", &["volumes.image"]),
+    ("ImageVolume", &["volumes.image with its holder"]),
     ("HostnameOverride", &["hostnameOverride"]),
-    ("ContainerStopSignals", &["containers.lifecycle.stopSignal", "initContainers.lifecycle.stopSignal"]),
+    (
+        "ContainerStopSignals",
+        &[
+            "containers.lifecycle.stopSignal and its holder if alone",
+            "initContainers.lifecycle.stopSignal and its holder if alone",
+        ],
+    ),
     (
         "ContainerRestartRules",
-        &["containers.restartPolicy", "containers.restartPolicyRules", "initContainers.restartPolicyRules"],
+        &[
+            "containers.restartPolicy",
+            "containers.restartPolicyRules",
+            "initContainers.restartPolicy unless Always",
+            "initContainers.restartPolicyRules",
+        ],
     ),
 ];
 
-const DEVICE_CLAIM: &[Gate] = &[
-    ("DRADeviceTaints", &["requests.exactly.tolerations", "requests.firstAvailable.tolerations"]),
-    (
-        "DRAConsumableCapacity",
-        &["requests.exactly.capacity", "requests.firstAvailable.capacity", "constraints.distinctAttribute"],
-    ),
-];
+const DEVICE_CLAIM: &[Gate] =
+    &[("DRAConsumableCapacity", &["requests.exactly.capacity", "requests.firstAvailable.capacity"])];
 
 const RESOURCE_SLICE: &[Gate] = &[
     ("DRADeviceTaints", &["devices.taints"]),
@@ -87,25 +94,23 @@ const GATED: [(&[TypeId], &str, &[Gate]); 12] = [
     (&[RESOURCE_V1_RESOURCE_SLICE], "spec", RESOURCE_SLICE),
 ];
 
-/// A struct that goes with its gated field, if it held nothing else.
-const GOES_WHEN_EMPTIED: &str = "lifecycle";
-
 pub fn drop_gated<'a>(subject: &Subject<'a>, object: &mut Editor<'a>, dropped: &mut Vec<Gated>) {
-    for &(_, root, gates) in GATED.iter().filter(|(kinds, ..)| kinds.contains(&subject.ty.origin())) {
-        let live = subject.live.unwrap_or_default().at(root);
-        if object.at(root).same(live) {
-            continue;
-        }
-        for &(gate, paths) in gates {
-            let before = object.at(root);
-            for path in paths.iter().filter(|path| is_set(before, path)) {
+    let Subject { arena, ty, .. } = *subject;
+    for &(_, root, gates) in GATED.iter().filter(|(kinds, ..)| kinds.contains(&ty.origin())) {
+        let (live, given) = (subject.live.unwrap_or_default().at(root), object.at(root));
+        for &(gate, paths) in gates.iter().filter(|_| !given.same(live)) {
+            for path in paths.iter().filter(|path| is_set(given, path)) {
                 if subject.feature_gates.get(gate) != Some(&true) && !paths.iter().any(|path| is_set(live, path)) {
-                    object.set(root, without(object.arena, object.at(root), path));
-                    dropped.push(Gated { gate, path: format!("{root}.{path}") });
+                    object.set(root, without(arena, object.at(root), path).unwrap_or_default());
+                    dropped.push(Gated { gate, path: format!("{root}.{}", field_name(path)) });
                 }
             }
         }
     }
+}
+
+fn field_name(path: &str) -> &str {
+    path.split(' ').next().unwrap_or(path)
 }
 
 fn is_set(value: Value<'_>, path: &str) -> bool {
@@ -113,17 +118,25 @@ fn is_set(value: Value<'_>, path: &str) -> bool {
         (Value::List(items), _) => items.iter().any(|item| is_set(*item, path)),
         (_, Some(("*", rest))) => value.entries().iter().any(|(_, child)| is_set(*child, rest)),
         (_, Some((key, rest))) => value.get(key).is_some_and(|child| is_set(child, rest)),
-        (_, None) => value.get(path).is_some(),
+        (_, None) => value
+            .get(field_name(path))
+            .is_some_and(|child| path.split_once(" unless ").is_none_or(|(_, allowed)| child.text() != allowed)),
     }
 }
 
-fn without<'a>(arena: &'a Arena, value: Value<'a>, path: &str) -> Value<'a> {
+/// `None` where nothing of the value is left to store.
+fn without<'a>(arena: &'a Arena, value: Value<'a>, path: &str) -> Option<Value<'a>> {
     match (value, path.split_once('.')) {
-        (Value::List(_), _) => value.map_items(arena, |_, item| Some(without(arena, item, path))),
-        (_, Some((wanted, rest))) => value.map_entries(arena, |key, child| {
-            let rest = if wanted == key || wanted == "*" { without(arena, child, rest) } else { child };
-            (key != GOES_WHEN_EMPTIED || !rest.is_zero() || child.is_zero()).then_some(rest)
-        }),
-        (_, None) => value.without(arena, path),
+        _ if !is_set(value, path) => Some(value),
+        (Value::List(_), _) => {
+            Some(value.map_items(arena, |_, item| without(arena, item, path))).filter(|it| !it.is_zero())
+        }
+        (_, Some((name, rest))) => Some(value.map_entries(arena, |key, child| {
+            if name == key || name == "*" { without(arena, child, rest) } else { Some(child) }
+        })),
+        _ if path.ends_with(" with its holder") => None,
+        _ => {
+            Some(value.without(arena, field_name(path))).filter(|rest| !rest.is_zero() || !path.ends_with(" if alone"))
+        }
     }
 }

@@ -8,11 +8,13 @@ mod pod;
 mod secret;
 mod service;
 mod storage;
+mod versions;
 mod workload;
 
 pub use self::defaults::set_defaults;
 pub use self::gates::{Gated, drop_gated};
 pub use self::immutable::immutable_changes;
+pub use self::versions::Sibling;
 use crate::schema::builtin::*;
 use crate::schema::{Type, TypeId};
 use crate::value::{Arena, Editor, Value};
@@ -29,6 +31,11 @@ pub fn prepare<'a>(kind: TypeId, object: &mut Editor<'a>, live: Option<Value<'a>
     if let Some(live) = live {
         object.set("metadata.deletionTimestamp", live.at("metadata.deletionTimestamp"));
         object.set("metadata.deletionGracePeriodSeconds", live.at("metadata.deletionGracePeriodSeconds"));
+    }
+    let owners = object.at("metadata.ownerReferences");
+    if owners.items().len() > 1 {
+        let is_first = |at, owner| owners.items().iter().position(|other| *other == owner) == Some(at);
+        object.set("metadata.ownerReferences", owners.map_items(object.arena, |at, it| is_first(at, it).then_some(it)));
     }
     match (kind, live) {
         (CORE_V1_SERVICE, _) => service::prepare(object, live),

@@ -5,6 +5,8 @@ use crate::ALLOCATED;
 use crate::value::quantity::Quantity;
 use crate::value::{Editor, Value, sorted_map};
 
+/// With a container's name, the key of an annotation.
+pub const APP_ARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
 const CONTAINERS: [&str; 2] = ["spec.containers", "spec.initContainers"];
 
 pub fn spec_defaults(spec: &mut Editor<'_>) {
@@ -120,7 +122,7 @@ fn copy_app_armor_annotations(pod: &mut Editor<'_>) {
     let (annotations, of_pod) = (pod.at("metadata.annotations"), pod.at("spec.securityContext.appArmorProfile"));
     for containers in CONTAINERS {
         pod.each(containers, |container| {
-            let key = format!("container.apparmor.security.beta.kubernetes.io/{}", container.text("name"));
+            let key = format!("{APP_ARMOR}{}", container.text("name"));
             let annotation = annotations.field(&key).text();
             let profile: &[_] = match (annotation, annotation.strip_prefix("localhost/")) {
                 ("unconfined", _) => &[("type", "Unconfined".into())],

@@ -16,6 +16,8 @@ pub fn spec_defaults(spec: &mut Editor<'_>) {
     }
     if has_cluster_ip(spec.value) {
         spec.default("internalTrafficPolicy", "Cluster");
+    } else {
+        spec.remove("internalTrafficPolicy");
     }
     if is_load_balancer(spec.value) {
         spec.default("allocateLoadBalancerNodePorts", true);
@@ -49,12 +51,11 @@ fn is_external(spec: Value<'_>) -> bool {
 type Applies = fn(Value<'_>) -> bool;
 
 /// Fields that only some Services may have.
-const DEPENDENT: [(&str, Applies); 9] = [
+const DEPENDENT: [(&str, Applies); 8] = [
     ("clusterIP", has_cluster_ip),
     ("clusterIPs", has_cluster_ip),
     ("ipFamilies", has_cluster_ip),
     ("ipFamilyPolicy", has_cluster_ip),
-    ("internalTrafficPolicy", has_cluster_ip),
     ("healthCheckNodePort", has_health_check_port),
     ("allocateLoadBalancerNodePorts", is_load_balancer),
     ("loadBalancerClass", is_load_balancer),

@@ -99,7 +99,7 @@ pub fn cron_job_defaults(spec: &mut Editor<'_>) {
 /// autoscaling/v1 is stored as v2, whose default metric comes back unless an annotation carries others.
 pub fn first_autoscaler_defaults(autoscaler: &mut Editor<'_>) {
     autoscaler.default("spec.minReplicas", 1);
-    if autoscaler.at("metadata.annotations").get("autoscaling.alpha.kubernetes.io/metrics").is_none() {
+    if autoscaler.at("metadata.annotations").get(super::versions::METRICS).is_none() {
         autoscaler.default("spec.targetCPUUtilizationPercentage", 80);
     }
 }

@@ -4,7 +4,7 @@ use super::super::{Applier, Subject};
 use crate::ownership::Manager;
 use crate::path::{Path, Step};
 use crate::schema::Type;
-use crate::value::{Arena, KeyIndex, Value, zip};
+use crate::value::{Arena, Editor, KeyIndex, Value, zip};
 
 #[derive(Debug, Clone)]
 pub struct Conflict<'a> {
@@ -17,6 +17,12 @@ pub fn find<'a>(subject: &Subject<'a>, applier: &Applier<'a>, live: Value<'a>, m
     let Subject { arena, ty, .. } = *subject;
     let others: Vec<_> = subject.managers.iter().filter(|manager| !manager.is_applier(applier.name)).copied().collect();
     let mut conflicts = Vec::new();
+    // Live has annotations if last-applied was among them.
+    let mut live = Editor::new(arena, live);
+    if subject.last_applied.is_some() {
+        live.default("metadata.annotations", Value::EMPTY_MAP);
+    }
+    let live = live.value;
     Finder { arena, path: Vec::new(), conflicts: &mut conflicts }.visit(ty, Some(live), merged, &others);
 
     // The server lets kubectl take over what client-side apply set and nobody has changed since.

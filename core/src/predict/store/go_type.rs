@@ -8,6 +8,8 @@ use crate::value::{Arena, Editor, Rebuild, Value, key_order};
 pub struct Decoder<'a> {
     pub arena: &'a Arena,
     pub defaults: bool,
+    /// Drop the fields that a type lacks, even if it is from the built-in table.
+    pub closed: bool,
 }
 
 impl<'a> Decoder<'a> {
@@ -43,7 +45,7 @@ impl<'a> Decoder<'a> {
     fn structure(&self, ty: Type<'a>, value: Value<'a>, stored: Value<'a>) -> Value<'a> {
         let mut map = Rebuild::new(self.arena, value.entries());
         // A field that the built-in table lacks may only be newer than it.
-        let keeps_unknown = !ty.is(flag::CLOSED) || ty.element().is_some();
+        let keeps_unknown = !(self.closed || ty.is(flag::CLOSED)) || ty.element().is_some();
         let mut given = value.entries().iter().copied().peekable();
         for field in ty.fields() {
             let mut child = None;

@@ -12,15 +12,15 @@ use crate::value::{Arena, Value};
 /// Decodes and fills in defaults. Whatever is shared with `stored` has been through this already, and is skipped.
 pub fn decode<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, stored: Option<Value<'a>>) -> Value<'a> {
     if ty.is(flag::CUSTOM) {
-        structural::decode(arena, ty, value)
+        structural::store(arena, ty, value)
     } else {
-        go_type::Decoder { arena, defaults: true }.decode(ty, value, stored)
+        go_type::Decoder { arena, defaults: true, closed: false }.decode(ty, value, stored)
     }
 }
 
 /// Respells a value as its Go type would, with no defaults.
 pub fn canonical<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
-    go_type::Decoder { arena, defaults: false }.decode(ty, value, None)
+    go_type::Decoder { arena, defaults: false, closed: false }.decode(ty, value, None)
 }
 
 /// With no schema, a null is taken to be dropped, as it is for any field that is not `nullable`.

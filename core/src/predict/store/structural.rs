@@ -1,27 +1,44 @@
 //! A custom resource under its structural schema: unknown fields are pruned, nulls dropped and defaults set.
 
+use super::go_type::Decoder;
 use crate::schema::{Field, Shape, Type, flag};
 use crate::value::{Arena, Value};
 
-pub fn decode<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
+/// A write in a version other than the storage version is pruned and defaulted in that one too.
+pub fn store<'a>(arena: &'a Arena, ty: Type<'a>, object: Value<'a>) -> Value<'a> {
+    let decoded = decode(arena, ty, object, true);
+    let read_back = |storage| decode(arena, ty, decode(arena, storage, decoded, true), false);
+    ty.storage().map_or(decoded, read_back).without(arena, "status")
+}
+
+fn decode<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, defaults: bool) -> Value<'a> {
+    let child = |child_type: Type<'a>, child: Value<'a>| match child {
+        Value::Null if child_type.is(flag::NULLABLE) || !child_type.is(flag::CUSTOM) => {
+            Some(if is_metadata(child_type) { Value::EMPTY_MAP } else { child })
+        }
+        Value::Null => Some(decode(arena, child_type, child_type.default_for_null(arena)?, defaults)),
+        // Where the schema is the cluster's own, it is known that the server drops what ObjectMeta lacks.
+        _ if is_metadata(child_type) => {
+            Some(Decoder { arena, defaults, closed: ty.is(flag::CLOSED) }.decode(child_type, child, None))
+        }
+        _ => Some(decode(arena, child_type, child, defaults)),
+    };
     match (ty.shape(), value) {
-        // The metadata of the object, or of one embedded in it.
-        (Shape::Map, _) if !ty.is(flag::CUSTOM) => super::decode(arena, ty, value, None),
         (Shape::Map, Value::Map(_)) => {
-            let given = value.map_entries(arena, |key, child| {
-                let ty = ty.known(key)?;
-                let keeps_null = ty.is(flag::NULLABLE) || (ty.shape() == Shape::Any && !ty.is(flag::CUSTOM));
-                (keeps_null || !child.is_null()).then(|| decode(arena, ty, child))
-            });
+            let given = value.map_entries(arena, |key, value| child(ty.known(key)?, value));
             let with_default = |map: Value<'a>, field: &'a Field| match field.default_value(arena) {
-                Some(default) => map.with(arena, &field.name, decode(arena, ty.of(field), default)),
+                Some(default) => map.with(arena, &field.name, decode(arena, ty.of(field), default, defaults)),
                 None => map,
             };
-            let unset =
-                ty.fields().iter().filter(|field| !field.default.is_empty() && given.get(&field.name).is_none());
-            unset.fold(given, with_default)
+            let is_unset = |field: &&Field| defaults && !field.default.is_empty() && given.get(&field.name).is_none();
+            ty.fields().iter().filter(is_unset).fold(given, with_default)
         }
-        (Shape::List, _) => value.map_items(arena, |_, item| Some(decode(arena, ty.item(), item))),
+        (Shape::List, _) => value.map_items(arena, |_, item| child(ty.item(), item).or(Some(item))),
         _ => value,
     }
+}
+
+/// The metadata of the object, or of one embedded in it.
+fn is_metadata(ty: Type<'_>) -> bool {
+    ty.shape() == Shape::Map && !ty.is(flag::CUSTOM)
 }

@@ -1,10 +1,14 @@
 //! What each built-in kind's update validation holds fixed.
 
+use super::super::pod::APP_ARMOR;
 use super::{Check, equivalent};
 use crate::ALLOCATED;
+use crate::path::Step;
 use crate::schema::TypeId;
 use crate::schema::builtin::*;
-use crate::value::Value;
+use crate::value::{Value, zip};
+
+const BETA_CLASS: &str = "volume.beta.kubernetes.io/storage-class";
 
 impl<'a> Check<'a> {
     pub(super) fn by_kind(&mut self, kind: TypeId) {
@@ -75,6 +79,10 @@ impl<'a> Check<'a> {
         [self.live.at(path), self.next.at(path)]
     }
 
+    fn refuse_annotation(&mut self, key: &'a str) {
+        self.found.push(["metadata", "annotations", key].map(Step::Field).to_vec());
+    }
+
     /// Whether live has a status, and it does not show a condition as true.
     fn lacks_condition(&self, name: &str) -> bool {
         let holds = |it: &Value<'_>| it.field("type").text() == name && it.field("status").text() == "True";
@@ -102,6 +110,12 @@ impl<'a> Check<'a> {
     }
 
     fn pod(&mut self) {
+        let [live, next] = self.both("metadata.annotations");
+        for (key, live, next) in zip(live, next) {
+            if live != next && (key.starts_with(APP_ARMOR) || key == "kubernetes.io/config.mirror") {
+                self.refuse_annotation(key);
+            }
+        }
         for path in ["spec.containers", "spec.initContainers"] {
             let without_image = |_, container: Value<'a>| Some(container.without(self.arena, "image"));
             let [live, next] = self.both(path).map(|containers| containers.map_items(self.arena, without_image));
@@ -155,6 +169,15 @@ impl<'a> Check<'a> {
 
     fn claim(&mut self) {
         self.fixed_once_set("spec.storageClassName spec.volumeName");
+        // The annotation that came before `storageClassName` may only give way to it.
+        let [old, new] = self.both("metadata.annotations").map(|annotations| annotations.field(BETA_CLASS));
+        let [had_class, class] = self.both("spec.storageClassName");
+        let gives_way = had_class.is_null() && class == old && new.is_null();
+        if old.text() != new.text() && !gives_way {
+            self.refuse_annotation(BETA_CLASS);
+        } else if had_class.is_null() && !class.is_null() && !old.is_null() && class != old {
+            self.refuse("spec.storageClassName");
+        }
         // Only a bound claim can be resized. Without its status, one that names a volume may be bound.
         let named = !self.live.at("spec.volumeName").is_zero();
         if self.status.get("phase").map_or(named, |phase| phase.text() == "Bound") {
