@@ -168,17 +168,21 @@ def test_long_work_shows_progress(program, cluster, wrapper):
     assert done.stdout.startswith("created ConfigMap")
 
 
-def test_helm_template_pipes_in(program, cluster, namespace, helm, tmp_path):
-    chart = tmp_path / "shop"
-    cluster.run(helm(4), "create", chart)
-    cluster.run(helm(4), "install", "shop", chart, "-n", namespace)
+@pytest.mark.parametrize("major", [3, 4])
+def test_helm_template_pipes_in(program, cluster, namespace, helm, tmp_path, major):
+    release, label = ("shop", tmp_path / "shop", "-n", namespace), "--set=podLabels.tier=gold"
+    cluster.run(helm(major), "create", tmp_path / "shop")
+    cluster.run(helm(major), "install", *release, label)
 
-    def diff(*values):
-        manifests = cluster.run(helm(4), "template", "shop", chart, "-n", namespace, "--no-hooks", *values).stdout
-        return cluster.run(program, "diff", "-f", "-", "-n", namespace, stdin=manifests, check=False)
+    def diff(value, *flags):
+        manifests = cluster.run(helm(major), "template", *release, "--no-hooks", value).stdout
+        return cluster.run(program, "diff", "-f", "-", "-n", namespace, *flags, stdin=manifests, check=False)
 
-    assert (same := diff()).returncode == 0, same.stdout
-    assert "- 1\n    + 4\n" in diff("--set=replicaCount=4").stdout
+    for flags, basis in [((), "predicted offline"), (("--server-dry-run",), "from a dry run")]:
+        assert (same := diff(label, *flags)).returncode == 0, same.stdout
+        shown = diff("--set=replicaCount=4", *flags).stdout
+        for part in (basis, "- 1\n    + 4\n", "    - gold\n"):
+            assert part in shown
 
 
 @pytest.mark.parametrize("how", ["--server-side=false", "--server-side=true"])

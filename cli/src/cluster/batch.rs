@@ -3,26 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use kubedelta::{Purpose, Reply, Request};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::action::Action;
 use super::kubectl::{Kubectl, Run};
 use super::refusal;
 use crate::Trouble;
-
-const BATCH_SIZE: usize = 100;
 
 /// Requests that one kubectl command line can answer.
 pub struct Batch<'a> {
     action: Action,
     requests: Vec<&'a Request>,
-}
-
-/// All that we ever ask of kubectl. Nothing here writes.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Action {
-    GetPath(String),
-    GetObjects,
-    DryRun { server_side: bool, manager: Option<String> },
 }
 
 pub fn group(requests: &[Request]) -> Vec<Batch<'_>> {
@@ -32,48 +23,11 @@ pub fn group(requests: &[Request]) -> Vec<Batch<'_>> {
     }
     let mut batches = Vec::new();
     for (action, requests) in by_action {
-        batches.extend(requests.chunks(BATCH_SIZE).map(|some| Batch { action: action.clone(), requests: some.into() }));
+        batches.extend(
+            requests.chunks(action.batch_size()).map(|some| Batch { action: action.clone(), requests: some.into() }),
+        );
     }
     batches
-}
-
-impl Action {
-    fn of(request: &Request) -> Self {
-        if request.method != "GET" {
-            let server_side = request.content_type.as_deref() == Some("application/apply-patch+yaml");
-            Self::DryRun { server_side, manager: request.query.get("fieldManager").cloned() }
-        } else if request.purpose == Purpose::Live {
-            Self::GetObjects
-        } else {
-            Self::GetPath(request.url.clone())
-        }
-    }
-
-    fn arguments(&self) -> Vec<String> {
-        let mut arguments = match self {
-            Self::GetPath(url) => return vec!["get".into(), format!("--raw={url}")],
-            Self::GetObjects => vec!["get".into(), "--ignore-not-found".into()],
-            Self::DryRun { server_side, manager } => {
-                let mut apply = Vec::from(["apply", "--dry-run=server", "--validate=warn"].map(String::from));
-                apply.extend([format!("--server-side={server_side}"), format!("--force-conflicts={server_side}")]);
-                apply.extend(manager.iter().map(|manager| format!("--field-manager={manager}")));
-                apply
-            }
-        };
-        arguments.extend(["--filename=-", "--output=json", "--show-managed-fields"].map(String::from));
-        arguments
-    }
-
-    /// What kubectl reads on standard input for one request.
-    fn document(&self, request: &Request) -> String {
-        match (self, &request.target) {
-            (Self::GetObjects, Some(target)) => {
-                let metadata = json!({"name": target.name, "namespace": target.namespace});
-                json!({"apiVersion": target.api_version, "kind": target.kind, "metadata": metadata}).to_string()
-            }
-            _ => request.manifest.clone().unwrap_or_default(),
-        }
-    }
 }
 
 impl Batch<'_> {
@@ -85,8 +39,7 @@ impl Batch<'_> {
         let (mut replies, mut of_unknown_kinds) = (Vec::new(), Vec::new());
         let mut pending = vec![self.requests.clone()];
         while let Some(requests) = pending.pop() {
-            let documents: Vec<_> = requests.iter().map(|request| self.action.document(request)).collect();
-            let run = kubectl.run(&self.action.arguments(), &documents.join("\n"))?;
+            let run = self.action.run(kubectl, &requests)?;
             let outcome = Outcome::of(&self.action, &run, &requests);
             let mut unanswered = Vec::new();
             for &request in &requests {
@@ -99,7 +52,7 @@ impl Batch<'_> {
                 }
             }
             // kubectl does not always say which object a failure or a warning is about. Halving finds out.
-            let share = if unanswered.len() == requests.len() { requests.len().div_ceil(2) } else { BATCH_SIZE };
+            let share = if unanswered.len() == requests.len() { requests.len().div_ceil(2) } else { requests.len() };
             pending.extend(unanswered.chunks(share).map(Vec::from));
         }
         replies.extend(read_by_path(kubectl, &of_unknown_kinds)?);
@@ -116,7 +69,7 @@ fn read_by_path(kubectl: &Kubectl, requests: &[&Request]) -> Result<Vec<Reply>, 
         let (status, body) = if unserved.contains(&kind) {
             refusal::not_found()
         } else {
-            let run = kubectl.run(&Action::GetPath(request.url.clone()).arguments(), "")?;
+            let run = Action::GetPath(request.url.clone()).run(kubectl, &[])?;
             unserved.extend(refusal::is_unserved(&run.stderr).then_some(kind));
             if run.succeeded { (200, run.stdout) } else { refusal::of(&run.stderr) }
         };
@@ -150,7 +103,7 @@ impl<'a> Outcome<'a> {
         let is_expected = |object: &Value| requests.iter().any(|request| is_for(object, request));
         let is_understood = objects.as_ref().is_some_and(|objects: &Vec<_>| objects.iter().all(is_expected));
         let proves_absence = *action == Action::GetObjects && run.succeeded && is_understood;
-        let is_dry_run = matches!(action, Action::DryRun { .. });
+        let is_dry_run = requests.iter().any(|request| request.purpose == Purpose::DryRun);
         let warnings = if is_dry_run { refusal::warning_headers(&run.stderr) } else { Vec::new() };
         Self {
             action,

@@ -51,9 +51,9 @@ impl Kubectl {
     }
 
     /// Fails only where kubectl cannot be started.
-    pub fn run(&self, arguments: &[impl AsRef<str>], stdin: &str) -> Result<Run, Trouble> {
+    pub fn run(&self, arguments: &[&str], stdin: &str) -> Result<Run, Trouble> {
         let mut command = Command::new(&self.program);
-        command.args(arguments.iter().map(AsRef::as_ref)).args(&self.flags);
+        command.args(arguments).args(&self.flags);
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = started.map_err(|error| {
             format!("cannot run {}: {error}; install it, or give saved objects with --live", self.program.display())

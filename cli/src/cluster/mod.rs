@@ -1,5 +1,6 @@
 //! Answers the core's requests through the user's kubectl, which knows every way of logging in.
 
+mod action;
 mod batch;
 mod kubectl;
 mod refusal;

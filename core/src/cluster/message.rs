@@ -59,7 +59,8 @@ pub struct Request {
     /// Not masked: for a Secret it holds the real values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<String>,
-    /// For the command, which has kubectl make its dry runs: the manifest as JSON.
+    /// For the command, which has kubectl make its dry runs: the manifest as JSON, if `kubectl apply` of it makes this
+    /// same request.
     #[doc(hidden)]
     #[serde(skip)]
     pub manifest: Option<String>,

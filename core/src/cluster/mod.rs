@@ -119,6 +119,7 @@ fn dry_run_request(case: &Case<'_>, endpoint: &Endpoint) -> Option<Request> {
     let force = (applier.apply == Apply::Server).then_some(("force", "true"));
     let query = [("dryRun", "All"), ("fieldManager", applier.name)].into_iter().chain(force);
     let request = endpoint.request(Purpose::DryRun, method, &pair.manifest.id)?.with_query(query);
-    let (content_type, body, manifest) = (Some(content_type.into()), Some(body.to_text()), Some(manifest.to_text()));
-    Some(Request { content_type, body, manifest, ..request })
+    let is_helms_patch = applier.apply == Apply::Client && applier.helm_entry(subject.managers).is_some();
+    let manifest = (!is_helms_patch).then(|| manifest.to_text());
+    Some(Request { content_type: Some(content_type.into()), body: Some(body.to_text()), manifest, ..request })
 }
