@@ -1,0 +1,3 @@
+//! What the tests, the benchmark and the fuzz targets share.
+
+pub mod fixtures;
