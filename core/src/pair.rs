@@ -40,6 +40,7 @@ pub struct Pairs<'a> {
     pub warnings: Vec<String>,
     pub refusals: Vec<Refusal>,
     pub diagnostics: Vec<Diagnostic>,
+    pub all_manifests_read: bool,
 }
 
 type Key<'a> = (&'a str, &'a str, &'a str, &'a str);
@@ -66,10 +67,10 @@ impl<'a> Pairing<'a> {
                 *self.seen_namespaced.entry((id.group(), id.kind)).or_default() |= !id.namespace.is_empty();
             }
         }
-        let all_manifests_read = self.add_manifests(desired);
+        self.out.all_manifests_read = self.add_manifests(desired);
         self.add_live(live);
         dry_runs.into_iter().for_each(|reply| self.add_dry_run(reply));
-        if !all_manifests_read {
+        if !self.out.all_manifests_read {
             self.out.strays.clear();
         }
         self.out
@@ -185,7 +186,7 @@ impl<'a> Pairing<'a> {
         if let Some(id) = target.filter(|id| !id.api_version.is_empty()) {
             return self.find(self.resolve(id));
         }
-        let alone = self.out.pairs.len() == 1;
+        let alone = self.out.pairs.len() == 1 && self.out.all_manifests_read;
         let is_named = |id: &Identity<'_>, target: Identity<'_>| {
             let (kind, said) = (id.kind.to_lowercase(), target.kind.to_lowercase());
             let plurals = [kind.clone() + "s", kind.clone() + "es", kind.trim_end_matches('y').to_owned() + "ies"];

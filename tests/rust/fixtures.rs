@@ -13,7 +13,9 @@ fn with_placeholders(stored: &Value, predicted: &Value) -> Value {
     match stored {
         _ if predicted == ALLOCATED => predicted.clone(),
         Value::Object(map) => map.iter().map(|(key, child)| (key, with_placeholders(child, &predicted[key]))).collect(),
-        Value::Array(items) => items.iter().enumerate().map(|(at, item)| with_placeholders(item, &predicted[at])).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(at, item)| with_placeholders(item, &predicted[at])).collect()
+        }
         _ => stored.clone(),
     }
 }
@@ -43,7 +45,8 @@ fn faults(expect: &Expectation, report: &Report) -> Vec<String> {
     }
     for (codes, wanted) in [(&expect.diagnostics, true), (&expect.no_diagnostics, false)] {
         for code in codes {
-            let present = resource.diagnostics.iter().chain(&report.diagnostics).any(|found| found.code.as_str() == code);
+            let present =
+                resource.diagnostics.iter().chain(&report.diagnostics).any(|found| found.code.as_str() == code);
             check(&format!("having {code}"), json!(present), json!(wanted));
         }
     }
@@ -68,7 +71,10 @@ fn every_fixture_holds() {
     let all = fixtures::all();
     assert!(!all.is_empty());
     let of_fixture = |(name, fixture): (&String, &fixtures::Fixture)| {
-        faults(&fixture.expect, &fixture.report()).into_iter().map(|fault| format!("{name}: {fault}")).collect::<Vec<_>>()
+        faults(&fixture.expect, &fixture.report())
+            .into_iter()
+            .map(|fault| format!("{name}: {fault}"))
+            .collect::<Vec<_>>()
     };
     let faults: Vec<_> = all.iter().flat_map(of_fixture).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));

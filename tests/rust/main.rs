@@ -1,1 +1,15 @@
+//! The core through its public interface.
+
+mod bad_input;
+mod changes;
+mod cluster;
+mod config;
+mod dry_runs;
 mod fixtures;
+mod jq;
+mod limits;
+mod masking;
+mod properties;
+mod reading;
+mod rules;
+mod support;

@@ -1,3 +1,4 @@
 //! What the tests, the benchmark and the fuzz targets share.
 
+pub mod edits;
 pub mod fixtures;

@@ -19,7 +19,11 @@ pub struct Scrubber {
 
 impl Scrubber {
     pub fn learn(&mut self, value: Value<'_>) {
-        value.entries().iter().for_each(|(_, child)| self.learn(*child));
+        // Only a malformed value is a map, and then its keys may be the secret.
+        value
+            .entries()
+            .iter()
+            .for_each(|(key, child)| [Value::Str(key), *child].into_iter().for_each(|part| self.learn(part)));
         value.items().iter().for_each(|item| self.learn(*item));
         match value {
             Value::Str(text) => {

@@ -58,7 +58,8 @@ impl Extent {
             [object, other]
                 .iter()
                 .flat_map(|version| ["data", "stringData"].map(|key| version.field(key)))
-                .for_each(|data| values.learn(data));
+                .flat_map(Value::entries)
+                .for_each(|(_, value)| values.learn(*value));
         }
         hide_copies(hider, masked, other, &values)
     }

@@ -120,7 +120,12 @@ fn unaddressed(settings: &Settings, pairs: &Pairs<'_>) -> Vec<Diagnostic> {
     let warnings = pairs.warnings.iter().map(|warning| explain::of_warning(warning));
     let mut said: Vec<_> =
         warnings.chain(pairs.refusals.iter().map(|refusal| explain::of_refusal(refusal, false))).collect();
-    if said.is_empty() {
+    if said.is_empty() || settings.masks().is_none() {
+        return said;
+    }
+    if !pairs.all_manifests_read {
+        let withheld = "the server's message is withheld: it may quote a Secret in a manifest that could not be read";
+        said.iter_mut().for_each(|diagnostic| diagnostic.message = withheld.into());
         return said;
     }
     let (arena, mut scrubber) = (Arena::new(), Scrubber::default());

@@ -74,10 +74,14 @@ fn json_stream<'a>(arena: &'a Arena, source: &Rc<Source<'a>>, span: Range<usize>
             Err(error) => {
                 // A value that starts a line is the next one, whatever is wrong with this one.
                 let len = rest.find("\n{").unwrap_or(rest.len());
-                let from = if alone { span.start } else { start };
-                let as_yaml = yaml_document(arena, source, from..start + len);
                 let is_json = rest.trim_start_matches(['{', '[', ' ', '\t', '\r', '\n']).starts_with('"');
-                sink(if is_json { as_yaml.map_err(|_| json_problem(source, start, rest, &error)) } else { as_yaml });
+                let as_json = || json_problem(source, start, rest, &error);
+                let as_yaml = || yaml_document(arena, source, if alone { span.start } else { start }..start + len);
+                sink(match json::first_value_len(rest) {
+                    // Its syntax is JSON's, so YAML would only misread what is wrong with it.
+                    Ok(_) => Err(as_json()),
+                    Err(_) => as_yaml().map_err(|problem| if is_json { as_json() } else { problem }),
+                });
                 len
             }
         };

@@ -45,55 +45,99 @@ fn weighed(tree: Tree<'_>) -> Tree<'_> {
     pipe(tree, call(WEIGH))
 }
 
-fn boxed(tree: Tree<'_>) -> Box<Tree<'_>> {
-    Box::new(term(tree))
+/// The metered program, and the names that it calls.
+pub fn meter(tree: Tree<'_>) -> (Tree<'_>, Vec<&str>) {
+    let mut meter = Meter { called: Vec::new() };
+    (meter.term(tree), meter.called)
 }
 
-fn all(trees: Vec<Tree<'_>>) -> Vec<Tree<'_>> {
-    trees.into_iter().map(term).collect()
+struct Meter<'s> {
+    called: Vec<&'s str>,
 }
 
-/// Calls and commas pay before they run, which leaves tail calls as they are. Generators pay for each output.
-pub fn term(tree: Tree<'_>) -> Tree<'_> {
-    match tree {
-        Term::Id | Term::Num(_) | Term::Var(_) | Term::Break(_) => tree,
-        Term::Recurse => pipe(tree, call(TICK)),
-        Term::Path(start, Path(parts)) => {
-            let part = |part| match part {
-                Part::Index(index) => Part::Index(term(index)),
-                Part::Range(from, to) => Part::Range(from.map(term), to.map(term)),
-            };
-            let parts = parts.into_iter().map(|(each, optional)| (part(each), optional)).collect();
-            pipe(Term::Path(boxed(*start), Path(parts)), call(TICK))
+impl<'s> Meter<'s> {
+    fn boxed(&mut self, tree: Tree<'s>) -> Box<Tree<'s>> {
+        Box::new(self.term(tree))
+    }
+
+    fn all(&mut self, trees: Vec<Tree<'s>>) -> Vec<Tree<'s>> {
+        trees.into_iter().map(|tree| self.term(tree)).collect()
+    }
+
+    /// Calls and commas pay before they run, which leaves tail calls as they are. Generators pay for each output.
+    fn term(&mut self, tree: Tree<'s>) -> Tree<'s> {
+        match tree {
+            Term::Id | Term::Num(_) | Term::Var(_) | Term::Break(_) | Term::Arr(None) => tree,
+            Term::Recurse => pipe(tree, call(TICK)),
+            Term::Path(start, Path(parts)) => {
+                let parts = parts.into_iter().map(|(part, optional)| (self.part(part), optional)).collect();
+                pipe(Term::Path(self.boxed(*start), Path(parts)), call(TICK))
+            }
+            Term::Call(name, args) => self.call(name, args),
+            Term::BinOp(left, BinaryOp::Pipe(bound), right) => {
+                let bound = bound.map(|bound| self.pattern(bound));
+                Term::BinOp(self.boxed(*left), BinaryOp::Pipe(bound), self.boxed(*right))
+            }
+            Term::BinOp(left, operator, right) => binary(self.term(*left), operator, self.term(*right)),
+            Term::Str(format, parts) => {
+                self.called.extend(format);
+                let part = |part| {
+                    if let StrPart::Term(inner) = part { StrPart::Term(weighed(self.term(inner))) } else { part }
+                };
+                Term::Str(format, parts.into_iter().map(part).collect())
+            }
+            Term::Arr(Some(items)) => Term::Arr(Some(Box::new(weighed(self.term(*items))))),
+            Term::Obj(entries) => {
+                let entry = |(key, value): (_, Option<_>)| match value {
+                    None if matches!(key, Term::Var(_)) => (key, None),
+                    _ => (self.term(key), value.map(|value| self.term(value))),
+                };
+                weighed(Term::Obj(entries.into_iter().map(entry).collect()))
+            }
+            Term::Neg(inner) => Term::Neg(self.boxed(*inner)),
+            Term::Label(name, inner) => Term::Label(name, self.boxed(*inner)),
+            Term::Fold(name, source, bound, args) => {
+                Term::Fold(name, self.boxed(*source), self.pattern(bound), self.all(args))
+            }
+            Term::TryCatch(tried, caught) => {
+                Term::TryCatch(self.boxed(*tried), caught.map(|caught| self.boxed(*caught)))
+            }
+            Term::IfThenElse(branches, otherwise) => {
+                let branches = branches.into_iter().map(|(test, then)| (self.term(test), self.term(then))).collect();
+                Term::IfThenElse(branches, otherwise.map(|otherwise| self.boxed(*otherwise)))
+            }
+            Term::Def(defs, rest) => {
+                let defs = defs.into_iter().map(|def| Def { body: self.term(def.body), ..def }).collect();
+                Term::Def(defs, self.boxed(*rest))
+            }
         }
-        Term::Call(name @ "range", args) => pipe(Term::Call(name, all(args)), call(TICK)),
-        Term::Call(name @ ("key_values" | "keys_unsorted"), args) => pipe(Term::Call(name, args), each_ticks()),
-        Term::Call(name, args) if HEAVY.contains(&name) => weighed(pipe(call(WEIGH), Term::Call(name, all(args)))),
-        Term::Call(name, args) => pipe(call(TICK), Term::Call(name, all(args))),
-        Term::BinOp(left, operator, right) => binary(term(*left), operator, term(*right)),
-        Term::Str(format, parts) => {
-            let part = |part| if let StrPart::Term(inner) = part { StrPart::Term(weighed(term(inner))) } else { part };
-            Term::Str(format, parts.into_iter().map(part).collect())
+    }
+
+    fn call(&mut self, name: &'s str, args: Vec<Tree<'s>>) -> Tree<'s> {
+        self.called.push(name);
+        let tree = Term::Call(name, self.all(args));
+        match name {
+            "range" => pipe(tree, call(TICK)),
+            "key_values" | "keys_unsorted" => pipe(tree, each_ticks()),
+            _ if HEAVY.contains(&name) => weighed(pipe(call(WEIGH), tree)),
+            _ => pipe(call(TICK), tree),
         }
-        Term::Arr(None) => tree,
-        Term::Arr(Some(items)) => Term::Arr(Some(Box::new(weighed(term(*items))))),
-        Term::Obj(entries) => {
-            let entry = |(key, value): (_, Option<_>)| match value {
-                None => (key, None),
-                Some(value) => (term(key), Some(term(value))),
-            };
-            weighed(Term::Obj(entries.into_iter().map(entry).collect()))
+    }
+
+    fn part(&mut self, part: Part<Tree<'s>>) -> Part<Tree<'s>> {
+        match part {
+            Part::Index(index) => Part::Index(self.term(index)),
+            Part::Range(from, to) => Part::Range(from.map(|from| self.term(from)), to.map(|to| self.term(to))),
         }
-        Term::Neg(inner) => Term::Neg(boxed(*inner)),
-        Term::Label(name, inner) => Term::Label(name, boxed(*inner)),
-        Term::Fold(name, source, bound, args) => Term::Fold(name, boxed(*source), pattern(bound), all(args)),
-        Term::TryCatch(tried, caught) => Term::TryCatch(boxed(*tried), caught.map(|caught| boxed(*caught))),
-        Term::IfThenElse(branches, otherwise) => {
-            let branches = branches.into_iter().map(|(test, then)| (term(test), term(then))).collect();
-            Term::IfThenElse(branches, otherwise.map(|otherwise| boxed(*otherwise)))
-        }
-        Term::Def(defs, rest) => {
-            Term::Def(defs.into_iter().map(|def| Def { body: term(def.body), ..def }).collect(), boxed(*rest))
+    }
+
+    fn pattern(&mut self, bound: Pattern<&'s str>) -> Pattern<&'s str> {
+        match bound {
+            Pattern::Var(_) => bound,
+            Pattern::Arr(items) => Pattern::Arr(items.into_iter().map(|item| self.pattern(item)).collect()),
+            Pattern::Obj(entries) => {
+                Pattern::Obj(entries.into_iter().map(|(key, bound)| (self.term(key), self.pattern(bound))).collect())
+            }
         }
     }
 }
@@ -107,7 +151,6 @@ fn each_ticks() -> Tree<'static> {
 fn binary<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -> Tree<'s> {
     let join = |left, operator, right| Term::BinOp(Box::new(left), operator, Box::new(right));
     match operator {
-        BinaryOp::Pipe(bound) => join(left, BinaryOp::Pipe(bound.map(pattern)), right),
         BinaryOp::Comma => pipe(call(TICK), join(left, operator, right)),
         BinaryOp::Alt | BinaryOp::And | BinaryOp::Or => join(left, operator, right),
         BinaryOp::Cmp(_) => join(left, operator, weighed(right)),
@@ -118,15 +161,5 @@ fn binary<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -> T
             join(right, BinaryOp::Pipe(Some(Pattern::Var("$_factor"))), update)
         }
         _ => weighed(join(left, operator, weighed(right))),
-    }
-}
-
-fn pattern(bound: Pattern<&str>) -> Pattern<&str> {
-    match bound {
-        Pattern::Var(_) => bound,
-        Pattern::Arr(items) => Pattern::Arr(items.into_iter().map(pattern).collect()),
-        Pattern::Obj(entries) => {
-            Pattern::Obj(entries.into_iter().map(|(key, bound)| (term(key), pattern(bound))).collect())
-        }
     }
 }

@@ -12,6 +12,7 @@ use jaq_core::load::{self, File, Loader};
 use jaq_core::{Compiler, Ctx, Filter, Vars};
 
 use self::fuel::{Metered, Tank};
+use self::meter::meter;
 use super::Failure;
 use crate::limits::{MAX_JQ_BYTES, MAX_JQ_OPERATORS, MAX_JQ_STEPS};
 use crate::value::{Arena, Value};
@@ -20,11 +21,29 @@ use crate::value::{Arena, Value};
 const ADDITIONS: &str = "def IN(s): . as $x | any(s; . == $x); def IN(source; s): any(source | IN(s); .); \
     def leaf_paths: paths(scalars); def toarray: if type == \"array\" then . else [.] end;";
 
-static PRELUDE: LazyLock<Vec<Def>> = LazyLock::new(|| {
+/// jq's own definitions in order, metered, each with the names that it calls.
+static PRELUDE: LazyLock<Vec<(Def, Vec<&str>)>> = LazyLock::new(|| {
     let additions = load::parse(ADDITIONS, |parser| parser.defs()).unwrap_or_default();
     let defs = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()).chain(additions);
-    defs.map(|def| Def { body: meter::term(def.body), ..def }).collect()
+    let metered = |def: Def| {
+        let (body, called) = meter(def.body);
+        (Def { body, ..def }, called)
+    };
+    defs.map(metered).collect()
 });
+
+/// Only the definitions that a program reaches are compiled. Some of the others need functions that are left out.
+fn definitions_for<'s>(mut called: Vec<&'s str>) -> Vec<Def<&'s str>> {
+    let mut defs = Vec::new();
+    for (def, calls) in PRELUDE.iter().rev() {
+        if called.contains(&def.name) {
+            called.extend(calls);
+            defs.push(def.clone());
+        }
+    }
+    defs.reverse();
+    defs
+}
 
 pub struct Program(Filter<Metered>);
 
@@ -38,9 +57,8 @@ impl Program {
         }
         let invalid =
             || Failure::new("is not valid jq", "Try it with jq 'path(EXPRESSION)'. Quote odd keys: .a[\"b/c\"]");
-        let body = load::parse(text, |parser| parser.term()).ok_or_else(invalid)?;
-        let defs =
-            PRELUDE.iter().cloned().chain([Def { name: "_selected", args: Vec::new(), body: meter::term(body) }]);
+        let (body, called) = meter(load::parse(text, |parser| parser.term()).ok_or_else(invalid)?);
+        let defs = definitions_for(called).into_iter().chain([Def { name: "_selected", args: Vec::new(), body }]);
 
         let arena = load::Arena::default();
         let modules =

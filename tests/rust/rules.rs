@@ -1,0 +1,126 @@
+use kubedelta::{Code, Report};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const IMAGE: &str = r#".spec.template.spec.containers[name="app"].image"#;
+const VERSION: &str = ".metadata.labels.app.kubernetes.io/version";
+
+/// The version label, the replicas and the image all change.
+fn under(rule: Value) -> Report {
+    let mut desired = edited(&deployment(json!([{"name": "app", "image": "app:2"}])), &[("/spec/replicas", json!(3))]);
+    desired["metadata"]["labels"]["app.kubernetes.io/version"] = "2".into();
+    diff(json!({"ignoreDifferences": [rule], "objects": true}), &desired, &applied(&web()))
+}
+
+#[test]
+fn scopes_select_resources() {
+    for (scope, matches) in [
+        (json!({"group": "apps", "kind": "Deployment", "name": "web", "namespace": "shop"}), true),
+        (json!({"group": "*", "kind": "*"}), true),
+        (json!({"group": "ap?s", "kind": "{Deployment,StatefulSet}", "name": "w*"}), true),
+        (json!({}), true),
+        (json!({"kind": "Deployment"}), false),
+        (json!({"group": "apps", "kind": "Deployment", "namespace": "other"}), false),
+        (json!({"labelSelector": "tier in (front, back),!canary,tier!=db"}), true),
+        (json!({"labelSelector": "tier=back"}), false),
+        (json!({"labelSelector": {"matchLabels": {"tier": "front"}}}), true),
+        (json!({"labelSelector": {"matchExpressions": [{"key": "tier", "operator": "DoesNotExist"}]}}), false),
+    ] {
+        let report = under(edited(&scope, &[("/jsonPointers", json!(["/spec/replicas"]))]));
+        assert_eq!(all_with(&report, Code::RuleUnmatched).is_empty(), matches, "{scope}");
+        assert_eq!(only(report).ignored.len(), usize::from(matches), "{scope}");
+    }
+}
+
+#[test]
+fn paths_take_wildcards() {
+    for (path, ignored) in [
+        (IMAGE, &[IMAGE][..]),
+        (VERSION, &[VERSION]),
+        (".metadata.labels.app.kubernetes.io/*", &[VERSION]),
+        ("spec.template.spec.containers[*].image", &[IMAGE]),
+        (r#".spec.*.spec.containers[name="a*"].image"#, &[IMAGE]),
+        (".spec.template.spec.containers[0].image", &[IMAGE]),
+        (r#".spec.template.spec.containers[name="other"].image"#, &[]),
+        (".spec.replica", &[]),
+        (".spec.template", &[".spec.template"]),
+    ] {
+        assert_eq!(paths(&only(under(json!({"path": path}))).ignored), ignored, "{path}");
+    }
+}
+
+#[test]
+fn an_ignored_change_keeps_its_values_and_names_its_rule() {
+    let resource = only(under(json!({"jsonPointers": ["/spec/replicas"]})));
+    let ignored = &resource.ignored[0];
+    assert_eq!((&ignored.before, &ignored.after), (&Some(json!(2)), &Some(json!(3))));
+    assert_eq!(ignored.reason.as_deref(), Some("ignoreDifferences[0] (jsonPointers: /spec/replicas)"));
+    assert_eq!(paths(&resource.changes), [VERSION, IMAGE]);
+    let sent = resource.to_apply.unwrap();
+    assert_eq!(
+        (&sent["spec"]["replicas"], sent.pointer(CONTAINERS)),
+        (&json!(2), Some(&json!([{"name": "app", "image": "app:2"}])))
+    );
+}
+
+#[test]
+fn a_rule_that_does_nothing_says_so_with_the_fix() {
+    let pointer = |pointer| json!({"jsonPointers": [pointer]});
+    for (rule, code, said) in [
+        (json!({"kind": "Deployment", "paths": [".spec"]}), Code::RuleUnmatched, r#"group: "apps""#),
+        (
+            json!({"group": "apps", "kind": "deployments", "paths": [".spec"]}),
+            Code::RuleUnmatched,
+            r#"kind: "Deployment""#,
+        ),
+        (pointer("/spec/replicsa"), Code::RuleUnmatched, "Did you mean /spec/replicas?"),
+        (pointer("/metadata/labels/app.kubernetes.io/version"), Code::RuleUnmatched, "app.kubernetes.io~1version"),
+        (pointer("/spec/template/spec/containers/*/image"), Code::RuleUnmatched, "[*]"),
+        (pointer("/spec/paused"), Code::RuleUnmatched, "info: "),
+        (pointer("spec.replicas"), Code::RuleFailed, "try /spec/replicas"),
+        (json!({"group": "apps", "kind": "Deployment"}), Code::RuleFailed, "names no field"),
+        (json!({"managedFieldsManagers": ["hpa"]}), Code::RuleFailed, "--show-managed-fields"),
+    ] {
+        let report = under(rule);
+        assert_has(&says(&report, code), &[said]);
+        assert_eq!(only(report).changes.len(), 3);
+    }
+}
+
+#[test]
+fn rules_hide_additions_and_removals_and_leave_their_siblings() {
+    let options = json!({"ignoreDifferences": [{"paths": [".spec.*.kept"]}], "objects": true});
+    let (live, desired) = (gadget(json!({"old": {"kept": 1, "b": 1}})), gadget(json!({"new": {"kept": 2, "b": 2}})));
+    let resource = only(diff(options, &desired, &applied(&live)));
+    assert_eq!(paths(&resource.ignored), [".spec.new.kept", ".spec.old.kept"]);
+    assert_eq!(paths(&resource.changes), [".spec.new", ".spec.old.b"]);
+    assert_eq!(resource.to_apply.unwrap()["spec"], json!({"new": {"b": 2}, "old": {"kept": 1}}));
+}
+
+#[test]
+fn rules_do_nothing_to_a_creation_or_inside_a_new_item() {
+    let options = json!({"ignoreDifferences": [{"paths": [".spec[*].weight"]}], "objects": true});
+    let desired = gadget(json!([{"name": "new", "weight": 1}]));
+    for live in [Value::Null, gadget(json!([])), gadget(json!([{"name": "old", "weight": 9}]))] {
+        let resource = only(diff(options.clone(), &desired, &live));
+        assert_eq!((resource.ignored.len(), resource.to_apply), (0, Some(desired.clone())), "{live}");
+    }
+}
+
+#[test]
+fn an_index_means_the_live_item_wherever_it_moves() {
+    let containers = |images: [(&str, &str); 2]| {
+        deployment(images.map(|(name, image)| json!({"name": name, "image": image})).into())
+    };
+    let options = json!({"ignoreDifferences": [{"jsonPointers": [format!("{CONTAINERS}/0/image")]}], "objects": true});
+    let (live, desired) = (containers([("a", "a:1"), ("b", "b:1")]), containers([("b", "b:2"), ("a", "a:2")]));
+    assert_eq!(only(diff(options, &desired, &applied(&live))).to_apply, Some(containers([("b", "b:2"), ("a", "a:1")])));
+}
+
+#[test]
+fn an_ignored_immutable_field_is_no_error() {
+    let desired = edited(&web(), &[("/spec/selector/matchLabels/app", json!("other"))]);
+    assert!(!diff(json!({}), &desired, &web()).ok);
+    assert!(!diff(json!({"ignoreDifferences": [{"paths": [".spec.selector"]}]}), &desired, &web()).changed);
+}

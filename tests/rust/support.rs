@@ -1,0 +1,101 @@
+use kubedelta::{Change, Code, Diagnostic, Differ, Input, Options, Report, Resource};
+use serde_json::{Value, json};
+
+pub fn differ(options: Value) -> Differ {
+    Differ::new(Options::from_value(options).unwrap()).unwrap()
+}
+
+pub fn options_error(options: Value) -> String {
+    Options::from_value(options).and_then(Differ::new).unwrap_err().to_string()
+}
+
+pub fn diff(options: Value, desired: &Value, live: &Value) -> Report {
+    differ(options).diff(desired, live)
+}
+
+/// The one resource of a diff.
+pub fn only(mut report: Report) -> Resource {
+    assert_eq!(report.resources.len(), 1, "{report:#?}");
+    report.resources.remove(0)
+}
+
+pub fn named<'a>(source: &str, text: &'a str) -> Input<'a> {
+    let mut input = Input::new();
+    input.push_text(Some(source), text);
+    input
+}
+
+pub fn paths(changes: &[Change]) -> Vec<&str> {
+    changes.iter().map(|change| change.path.as_str()).collect()
+}
+
+pub fn statuses(report: &Report) -> Vec<String> {
+    report.resources.iter().map(|resource| format!("{} {}", resource.name, resource.status)).collect()
+}
+
+pub fn all_with(report: &Report, code: Code) -> Vec<&Diagnostic> {
+    let all = report.diagnostics.iter().chain(report.resources.iter().flat_map(|resource| &resource.diagnostics));
+    all.filter(|diagnostic| diagnostic.code == code).collect()
+}
+
+/// The message and help of the one diagnostic with a code.
+#[track_caller]
+pub fn says(report: &Report, code: Code) -> String {
+    let [found] = all_with(report, code)[..] else { panic!("not one {code} in {report:#?}") };
+    format!("{}: {} / {}", found.severity, found.message, found.help.as_deref().unwrap())
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in {text:?}"));
+}
+
+/// An object with each pointer set, or removed for null.
+pub fn edited(object: &Value, edits: &[(&str, Value)]) -> Value {
+    let mut object = object.clone();
+    for (pointer, value) in edits {
+        let (parent, key) = pointer.rsplit_once('/').unwrap();
+        match object.pointer_mut(parent).unwrap() {
+            Value::Array(items) => items[key.parse::<usize>().unwrap()] = value.clone(),
+            Value::Object(map) if value.is_null() => _ = map.remove(key).unwrap(),
+            parent => parent[key] = value.clone(),
+        }
+    }
+    object
+}
+
+/// A manifest as a live object that a client-side apply made.
+pub fn applied(manifest: &Value) -> Value {
+    let mut live = manifest.clone();
+    live["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] = manifest.to_string().into();
+    live
+}
+
+pub fn config_map(name: &str, data: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": "shop"}, "data": data})
+}
+
+/// A custom resource with no schema.
+pub fn gadget(spec: Value) -> Value {
+    json!({"apiVersion": "example.com/v1", "kind": "Gadget", "metadata": {"name": "g", "namespace": "shop"}, "spec": spec})
+}
+
+pub const CONTAINERS: &str = "/spec/template/spec/containers";
+
+pub fn deployment(containers: Value) -> Value {
+    let labels = json!({"app": "web"});
+    json!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": "web", "namespace": "shop", "labels": {"app.kubernetes.io/version": "1", "tier": "front"}},
+        "spec": {
+            "replicas": 2,
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": {"containers": containers}},
+        },
+    })
+}
+
+pub fn web() -> Value {
+    deployment(json!([{"name": "app", "image": "app:1"}]))
+}
