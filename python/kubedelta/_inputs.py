@@ -5,10 +5,9 @@ import enum
 import json
 import operator
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeGuard
 
 from . import _native
 from ._errors import Error
@@ -22,7 +21,6 @@ Input: TypeAlias = str | bytes | os.PathLike[str] | Mapping[str, Any] | _Model |
 """YAML or JSON text, a file or folder, an object as a dict or a client's model, or any number of these."""
 
 _MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
-_FILE_NAME = re.compile(r"(?!.*: )[^\n{#]{1,255}\.(ya?ml|json)")
 _MAX_NESTING = 32
 _SNAKE_CASE = (
     "its keys are snake_case, as `to_dict()` of a `kubernetes` model writes them; "
@@ -74,7 +72,7 @@ def _item_parts(items: Iterable[object], seen: dict[int, object], depth: int) ->
 
 
 def _text_part(text: str) -> Part:
-    if _FILE_NAME.fullmatch(text):
+    if text.endswith(_MANIFEST_SUFFIXES) and "\n" not in text and ": " not in text:
         return _unreadable(None, f"{text!r} is taken as YAML text; to read that file, pass `pathlib.Path({text!r})`")
     return Part(None, text)
 
@@ -110,21 +108,32 @@ def _model_parts(model: object) -> Iterator[Part]:
 
 def _object_parts(fields: dict[Any, Any]) -> Iterator[Part]:
     kind = fields.get("kind")
-    if "api_version" in fields:
+    if _is_snake_case(fields):
         yield _unreadable(None, f"{title(fields)}: {_SNAKE_CASE}")
     elif kind is None and isinstance(fields.get("text"), str | bytes) and fields.keys() <= {"source", "text"}:
         yield Part(_printable(fields.get("source")), fields["text"])
     elif kind is None and isinstance(fields.get("body"), bytes):
         yield Part(None, {**fields, "body": fields["body"].decode(errors="replace")})
-    elif isinstance(kind, str) and kind.endswith("List") and isinstance(items := fields.get("items"), list) and items:
-        # A list of one for each item, so that an item which cannot be converted loses no other.
-        for item in items:
-            if isinstance(item, dict) and "api_version" in item:
-                yield _unreadable(None, f"{title(item)}: {_SNAKE_CASE}")
-            else:
-                yield Part(None, {"apiVersion": fields.get("apiVersion"), "kind": kind, "items": [item]})
+    elif any(map(_is_snake_case, _list_items(fields))):
+        for item, alone in zip(fields["items"], split(fields), strict=True):
+            yield from _object_parts(item) if _is_snake_case(item) else [Part(None, alone)]
     else:
         yield Part(None, fields)
+
+
+def _is_snake_case(value: object) -> TypeGuard[dict[Any, Any]]:
+    return isinstance(value, dict) and "api_version" in value
+
+
+def _list_items(fields: dict[Any, Any]) -> list[object]:
+    kind, items = fields.get("kind"), fields.get("items")
+    return items if isinstance(kind, str) and kind.endswith("List") and isinstance(items, list) else []
+
+
+def split(fields: dict[Any, Any]) -> list[object]:
+    """A List that cannot be converted whole as Lists of one item, so that a bad item loses no other."""
+    head = {key: fields.get(key) for key in ("apiVersion", "kind")}
+    return [{**head, "items": [item]} for item in _list_items(fields)]
 
 
 def _fields(model: Any) -> dict[Any, Any]:

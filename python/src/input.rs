@@ -27,21 +27,43 @@ impl FromPyObject<'_, '_> for Parts {
 
     fn extract(argument: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         static TAKE_APART: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let mut parts = Vec::new();
+        let mut parts = Self { parts: Vec::new() };
         if is_plain_object(&argument)? {
-            parts.push((None, object(&argument, Tape::new())?));
+            parts.push_recorded(walk::record(&argument)?);
         } else if !argument.is_none() {
             let take_apart = TAKE_APART.import(argument.py(), "kubedelta._inputs", "parts")?;
             for part in take_apart.call1((argument,))?.try_iter()? {
                 let (source, value, problem): (_, Bound<'_, PyAny>, Option<String>) = part?.extract()?;
-                parts.push((source, problem.map_or_else(|| content(&value), |text| Ok(Content::Unreadable(text)))?));
+                match problem.map(Content::Unreadable).or_else(|| text(&value)) {
+                    Some(content) => parts.parts.push((source, content)),
+                    None => parts.push_object(&value)?,
+                }
             }
         }
-        Ok(Self { parts })
+        Ok(parts)
     }
 }
 
 impl Parts {
+    fn push_object(&mut self, object: &Bound<'_, PyAny>) -> PyResult<()> {
+        let whole = record_compactly(object)?;
+        let pieces: Vec<Bound<'_, PyAny>> = match whole {
+            Ok(_) => Vec::new(),
+            Err(_) => object.py().import("kubedelta._inputs")?.call_method1("split", (object,))?.extract()?,
+        };
+        if pieces.is_empty() {
+            self.push_recorded(whole);
+        }
+        for piece in pieces {
+            self.push_recorded(record_compactly(&piece)?);
+        }
+        Ok(())
+    }
+
+    fn push_recorded(&mut self, recorded: Result<Tape, String>) {
+        self.parts.push((None, recorded.map_or_else(Content::Unreadable, Content::Object)));
+    }
+
     pub fn input(&mut self) -> Input<'_> {
         let mut input = Input::new();
         for (source, content) in &mut self.parts {
@@ -57,6 +79,11 @@ impl Parts {
     }
 }
 
+/// For one of perhaps very many objects: a copy of a tape has no spare capacity.
+fn record_compactly(object: &Bound<'_, PyAny>) -> PyResult<Result<Tape, String>> {
+    Ok(walk::record(object)?.as_ref().cloned().map_err(String::clone))
+}
+
 fn is_plain_object(value: &Bound<'_, PyAny>) -> PyResult<bool> {
     let (py, Ok(map)) = (value.py(), value.cast_exact::<PyDict>()) else { return Ok(false) };
     Ok(map.contains(intern!(py, "apiVersion"))?
@@ -64,18 +91,10 @@ fn is_plain_object(value: &Bound<'_, PyAny>) -> PyResult<bool> {
         && !map.contains(intern!(py, "api_version"))?)
 }
 
-fn content(value: &Bound<'_, PyAny>) -> PyResult<Content> {
+fn text(value: &Bound<'_, PyAny>) -> Option<Content> {
     if let Ok(text) = value.cast::<PyString>() {
         let unreadable = |_| Content::Unreadable(format!("the text {}", walk::LONE_SURROGATE));
-        Ok(text.clone().try_into().map_or_else(unreadable, Content::Text))
-    } else if let Ok(bytes) = value.cast::<PyBytes>() {
-        Ok(Content::Bytes(bytes.clone().into()))
-    } else {
-        // One of perhaps very many, so it takes only the room that it needs.
-        object(value, Tape::default())
+        return Some(text.clone().try_into().map_or_else(unreadable, Content::Text));
     }
-}
-
-fn object(value: &Bound<'_, PyAny>, tape: Tape) -> PyResult<Content> {
-    Ok(walk::record(value, tape)?.map_or_else(Content::Unreadable, Content::Object))
+    value.cast::<PyBytes>().ok().map(|bytes| Content::Bytes(bytes.clone().into()))
 }

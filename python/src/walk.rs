@@ -17,8 +17,8 @@ const SHOWN_STEPS: usize = 12;
 pub(crate) const LONE_SURROGATE: &str = "holds a lone surrogate, which is not valid Unicode";
 
 /// The tape, or why the object cannot be read. Only an exception such as `KeyboardInterrupt` is raised.
-pub(crate) fn record(object: &Bound<'_, PyAny>, tape: Tape) -> PyResult<Result<Tape, String>> {
-    let mut walk = Walk { tape, values: 0, string_bytes: 0 };
+pub(crate) fn record(object: &Bound<'_, PyAny>) -> PyResult<Result<Tape, String>> {
+    let mut walk = Walk { tape: Tape::new(), values: 0, string_bytes: 0 };
     match walk.value(object, 0).map_err(|fault| *fault) {
         Ok(()) => Ok(Ok(walk.tape)),
         Err(Fault::Interrupted(error)) => Err(error),
