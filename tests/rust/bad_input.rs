@@ -16,6 +16,7 @@ fn a_bad_manifest_is_named_and_costs_no_other_and_nothing_is_pruned() {
         ("apiVersion: v1\nkind: ConfigMap\n", &["no metadata.name"]),
         ("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: 7}\n", &["metadata.name is a number", "quotes"]),
         ("api_version: v1\nkind: ConfigMap\n", &["snake_case"]),
+        ("# a comment\r---\r", &["all.yaml:6", "carriage return"]),
         ("just words\n", &["expected an object, found a string"]),
         ("{\"kind\": \"ConfigMap\",\n\"data\": {", &["all.yaml:7", "cut off"]),
     ] {

@@ -2,3 +2,4 @@
 
 pub mod edits;
 pub mod fixtures;
+pub mod fuzz;

@@ -4,7 +4,7 @@ use super::{Finding, nearest};
 use crate::path::{Id, Path, Step};
 use crate::predict::{Subject, fits, respell};
 use crate::read::Identity;
-use crate::schema::{Catalog, Shape, Type, flag};
+use crate::schema::{Catalog, Shape, Type, builtin, flag};
 use crate::value::{Arena, KeyIndex, Value};
 use crate::{Apply, Code, Diagnostic, Severity};
 
@@ -193,7 +193,11 @@ pub fn of_schema<'a>(
                 "{} has a schema. Use that version if the cluster no longer serves this one.",
                 known.api_version
             ),
-            None => "Give its CRD, or the cluster's OpenAPI v3, as a schema.".into(),
+            None => {
+                let served = builtin::KINDS.iter().filter(|known| known.api_version == api_version);
+                let guess = nearest(kind, served.map(|known| &*known.kind)).map(|kind| format!("Did you mean {kind}?"));
+                guess.unwrap_or_else(|| "Give its CRD, or the cluster's OpenAPI v3, as a schema.".into())
+            }
         };
         let message = format!("there is no schema for {api_version} {kind}, so a removal may only be a default");
         found.push(Diagnostic::new(Code::MissingSchema, message, help));

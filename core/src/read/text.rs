@@ -17,6 +17,10 @@ pub const UNRENDERED: &str = "This looks like an unrendered Helm template. Diff 
 pub fn read<'a>(arena: &'a Arena, source: &Rc<Source<'a>>, sink: Sink<'_, 'a>) {
     let text = source.text;
     let mut start = text.len() - text.trim_start_matches(BOM).len();
+    if let Some(at) = memchr::memmem::find(text.as_bytes(), b"\r---") {
+        let help = "kubectl would read nothing after it. Save the file with LF or CRLF line endings.";
+        sink(Err(source.problem(at, "a document separator follows a bare carriage return", help)));
+    }
     let first = source.slice(start..text.len()).starts_with("---").then_some(start);
     for separator in first.into_iter().chain(memchr::memmem::find_iter(text.as_bytes(), b"\n---").map(|at| at + 1)) {
         chunk(arena, source, start..separator, sink);
