@@ -2,6 +2,7 @@
 
 use crate::path::Step;
 use crate::schema::Type;
+use crate::sort::sort_by_key;
 use crate::value::{Arena, KeyIndex, Value, zip};
 
 /// An item on one side or on both.
@@ -91,7 +92,7 @@ impl Matches {
                 _ => candidates.extend(to.into_iter().zip(from)),
             }
         }
-        candidates.sort_unstable_by_key(|&(to, from)| (to, std::cmp::Reverse(from)));
+        sort_by_key(&mut candidates, |&(to, from)| (to, std::cmp::Reverse(from)));
         longest_rising(&candidates).into_iter().for_each(|(to, from)| self.pair(head + from, head + to, false));
         candidates.into_iter().for_each(|(to, from)| self.pair(head + from, head + to, true));
     }

@@ -91,7 +91,7 @@ pub fn read_values(input: &Input<'_>) -> Result<Vec<serde_json::Value>, Error> {
 pub fn model_type(class: &str) -> Option<(String, String)> {
     let mut candidates = crate::schema::builtin::KINDS.iter().filter(|known| {
         let (group, version) = known.api_version.split_once('/').unwrap_or(("core", &known.api_version));
-        let prefix = class.strip_suffix(&*known.kind).map(str::to_lowercase).unwrap_or_default();
+        let prefix = class.strip_suffix(&*known.kind).map(str::to_ascii_lowercase).unwrap_or_default();
         prefix.strip_suffix(version).is_some_and(|qualifier| group.starts_with(qualifier))
     });
     candidates.next().map(|known| (known.api_version.to_string(), known.kind.to_string()))

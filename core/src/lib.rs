@@ -26,6 +26,7 @@ pub mod render;
 mod report;
 mod schema;
 mod select;
+mod sort;
 mod stored;
 mod value;
 

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 
 use crate::read::{Contents, Identity, Object, Problem, Refusal, Reply};
 use crate::schema::Catalog;
+use crate::sort::sort;
 use crate::{Code, Diagnostic, Severity};
 
 /// All that the input holds about one resource.
@@ -159,7 +160,7 @@ impl<'a> Pairing<'a> {
         if self.out.diagnostics.len() == errors_before {
             return;
         }
-        known_absent.sort_unstable();
+        sort(&mut known_absent);
         for (at, pair) in self.out.pairs.iter_mut().enumerate() {
             if pair.live.is_none() && !pair.failed && known_absent.binary_search(&at).is_err() {
                 let message = format!("{} may be among the live objects that could not be read", pair.manifest.id);
@@ -188,7 +189,7 @@ impl<'a> Pairing<'a> {
         }
         let alone = self.out.pairs.len() == 1 && self.out.all_manifests_read;
         let is_named = |id: &Identity<'_>, target: Identity<'_>| {
-            let (kind, said) = (id.kind.to_lowercase(), target.kind.to_lowercase());
+            let (kind, said) = (id.kind.to_ascii_lowercase(), target.kind.to_ascii_lowercase());
             let plurals = [kind.clone() + "s", kind.clone() + "es", kind.trim_end_matches('y').to_owned() + "ies"];
             (kind == said || plurals.contains(&said)) && [id.namespace, ""].contains(&target.namespace)
         };

@@ -179,7 +179,7 @@ fn each_document(
 }
 
 fn deserialize<T: DeserializeOwned>(label: &str, value: Value<'_>) -> Result<T, Error> {
-    serde_json::from_value(value.to_json()).map_err(|error| Error::Options(format!("{label}: {error}")))
+    serde_path_to_error::deserialize(value.to_json()).map_err(|error| Error::Options(format!("{label}: {error}")))
 }
 
 fn aggregated_roles() -> CompiledRule {

@@ -40,8 +40,9 @@ impl From<Diagnostic> for Finding<'_> {
 
 /// The candidate that a misspelt word most likely stands for.
 pub fn nearest<'c>(word: &str, candidates: impl Iterator<Item = &'c str>) -> Option<&'c str> {
-    let (word, most) = (word.to_lowercase(), (word.len() / 4).min(3));
+    let (word, most) = (word.to_ascii_lowercase(), (word.len() / 4).min(3));
     let comparable = candidates.filter(|candidate| candidate.len().abs_diff(word.len()) <= most && word.len() < 256);
-    let distances = comparable.map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate));
+    let distances =
+        comparable.map(|candidate| (strsim::osa_distance(&word, &candidate.to_ascii_lowercase()), candidate));
     distances.filter(|(distance, _)| *distance <= most).min().map(|(_, candidate)| candidate)
 }

@@ -5,6 +5,7 @@ use crate::ownership::names;
 use crate::path::{Path, Side, Step, spell};
 use crate::predict::{Applier, Prediction, Subject, decode, fold_aliases};
 use crate::schema::Type;
+use crate::sort::sort_by_key;
 use crate::value::{Arena, Value, sorted_map};
 use crate::{Apply, Code};
 
@@ -33,7 +34,7 @@ pub fn of_stranded<'a>(
     // A field that only returns to its default is not stranded.
     let defaulted = decode(arena, ty, prediction.sent, None);
     left.retain(|path| at(defaulted, path) != at(predicted, path));
-    left.sort_by_cached_key(|path| spell(path, Side::Live));
+    sort_by_key(&mut left, |path| spell(path, Side::Live));
     left.dedup_by_key(|path| spell(path, Side::Live));
     out.extend(left.iter().map(|path| finding(subject, applier, path)));
 }

@@ -3,6 +3,7 @@
 use crate::align::{Aligned, align};
 use crate::path::{Id, Side, Step};
 use crate::schema::Type;
+use crate::sort::sort_by_key;
 use crate::value::{Arena, Value, sorted_map, zip};
 
 /// Makes to `target` the edit that leads from `before` to `after`. The target may be a manifest, which has only some
@@ -41,7 +42,7 @@ fn edit<'a>(
         {
             let mut items = align(arena, ty, after, before);
             items.retain(|item| item.live.is_some());
-            items.sort_by_key(|item| item.step.index(Side::Live));
+            sort_by_key(&mut items, |item| item.step.index(Side::Live));
             let edited = |Aligned { step, live: after, next: before, .. }| {
                 let own = ty.find(arena, given, step);
                 let edited = edit(arena, ty.item(), own, before, after)?;

@@ -5,6 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::MASKED;
 use crate::predict::decode_bytes;
+use crate::sort::sort;
 use crate::value::Value;
 
 /// Shorter values are only masked as whole words, or no message could be read.
@@ -67,7 +68,7 @@ impl Scrubber {
                 found.filter(|at| spelling.len() >= SHORT || stands_alone(at)).map(|at| (at, at + spelling.len())),
             );
         }
-        hidden.sort_unstable();
+        sort(&mut hidden);
         let (mut out, mut shown_from) = (String::new(), 0);
         for (start, end) in hidden {
             if start > shown_from || out.is_empty() {

@@ -7,6 +7,7 @@ pub use self::field_set::{Claim, FieldSet};
 pub use self::infer::infer_type;
 use crate::path::Step;
 use crate::schema::Type;
+use crate::sort::sort;
 use crate::value::{Arena, Value};
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -61,7 +62,7 @@ impl<'a> Manager<'a> {
 /// The names of some managers, each once.
 pub fn names<'m, 'a: 'm>(managers: impl Iterator<Item = &'m Manager<'a>>) -> Vec<&'a str> {
     let mut names: Vec<_> = managers.map(|manager| manager.name).collect();
-    names.sort_unstable();
+    sort(&mut names);
     names.dedup();
     names
 }

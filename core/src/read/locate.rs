@@ -14,6 +14,7 @@ use super::yaml::{Events, is_plain, offset};
 use super::{Problem, Role, scalar};
 use crate::Range;
 use crate::path::{Side, Step};
+use crate::sort::sort_by;
 use crate::value::Value;
 
 /// One text of the input.
@@ -222,7 +223,7 @@ impl<'a> Visitor<'a> for JsonLevel<'a> {
 }
 
 fn by_key(mut entries: Vec<Outline>) -> Vec<Outline> {
-    entries.sort_by(|a, b| a.key.cmp(&b.key));
+    sort_by(&mut entries, |a, b| a.key.cmp(&b.key));
     entries
 }
 

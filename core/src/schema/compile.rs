@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Field, Node, Shape, Table, Type, TypeId, Zero, add_object_fields, builtin, flag};
 use crate::limits::MAX_DEPTH;
+use crate::sort::sort;
 use crate::value::Value;
 
 const GO_PACKAGES: [&str; 4] = [
@@ -150,7 +151,7 @@ impl<'t, 'a> Compiler<'t, 'a> {
                 Vec::new()
             }
         };
-        keys.sort_unstable();
+        sort(&mut keys);
         keys.dedup();
         let item = Type::new(self.table, element);
         let bare = |name: &str| Field { name: name.to_owned().into(), ..Field::new("", builtin::ANY, Zero::Keep, "") };

@@ -95,7 +95,9 @@ impl Scope {
         let mut mismatches = self.name_mismatches(id);
         let Some((part, text)) = mismatches.next() else { return Some(format!("Its selector leaves out {id}.")) };
         let is_close = match (&self.kind, part) {
-            (Matcher::Glob(kind), "kind") => strsim::osa_distance(&kind.to_lowercase(), &text.to_lowercase()) <= 2,
+            (Matcher::Glob(kind), "kind") => {
+                strsim::osa_distance(&kind.to_ascii_lowercase(), &text.to_ascii_lowercase()) <= 2
+            }
             _ => part != "kind",
         };
         (is_close && mismatches.next().is_none()).then(|| format!("With {part}: \"{text}\" it would match {id}."))

@@ -7,6 +7,7 @@ mod edit;
 pub mod json;
 pub mod quantity;
 
+use crate::sort::sort;
 use std::cmp::Ordering;
 
 pub use self::build::{Rebuild, sorted_map};
@@ -240,7 +241,7 @@ impl<'a> KeyIndex<'a> {
             return Self { keys, sorted: &[] };
         }
         let sorted = arena.alloc_slice_fill_iter(keys.iter().enumerate().map(|(at, key)| (*key, at)));
-        sorted.sort_unstable();
+        sort(sorted);
         Self { keys, sorted }
     }
 

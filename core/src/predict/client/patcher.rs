@@ -1,6 +1,7 @@
 //! The server's half: applying a strategic or a JSON merge patch.
 
 use super::patch::{Dialect, ListPatch, Patch, keys_of};
+use crate::sort::sort_by_key;
 use crate::value::{Arena, KeyIndex, Rebuild, Value, key_order, zip};
 
 /// `None` for a value that is absent afterwards.
@@ -93,8 +94,8 @@ fn in_order<'a>(arena: &'a Arena, merged: Vec<Keyed<'a>>, order: &'a [Value<'a>]
     let wanted = KeyIndex::new(arena, order);
     let (mut ours, mut theirs): (Vec<_>, Vec<_>) =
         merged.into_iter().partition(|(key, _)| wanted.first(*key).is_some());
-    ours.sort_by_cached_key(|(key, _)| wanted.first(*key));
-    theirs.sort_by_cached_key(|(key, _)| stood.first(*key));
+    sort_by_key(&mut ours, |(key, _)| wanted.first(*key));
+    sort_by_key(&mut theirs, |(key, _)| stood.first(*key));
 
     let mut ordered = Vec::with_capacity(ours.len() + theirs.len());
     let mut theirs = theirs.into_iter().peekable();

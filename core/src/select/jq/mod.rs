@@ -15,6 +15,7 @@ use self::fuel::{Metered, Tank};
 use self::meter::meter;
 use super::Failure;
 use crate::limits::{MAX_JQ_BYTES, MAX_JQ_OPERATORS, MAX_JQ_STEPS};
+use crate::sort::sort;
 use crate::value::{Arena, Value};
 
 /// What jq has and jaq lacks.
@@ -88,7 +89,7 @@ impl Program {
                 return Err(out_of_fuel());
             }
         }
-        paths.sort_unstable();
+        sort(&mut paths);
         paths.dedup();
         Ok(arena.alloc_slice_copy(&paths))
     }
