@@ -4,7 +4,9 @@
 import { createHash } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { withNamesInOrder } from "./order.mjs";
 import { root, run } from "./run.mjs";
 import { rustEnvironment, TARGET } from "./toolchain.mjs";
 
@@ -13,7 +15,14 @@ const generated = join(root, "npm", "generated");
 const dist = join(root, "npm", "dist");
 const quick = process.env.KUBEDELTA_PROFILE === "dev";
 
-const WASM_OPT_FLAGS = ["-O2", "--strip-debug", "--strip-producers"];
+// Level "s" as it stands inlines too much for the size limit, and level "z" too little for speed.
+const RUST_FLAGS = [
+  "-Cllvm-args=-inline-threshold=10",
+  "-Cllvm-args=-inlinehint-threshold=20",
+  `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=`,
+];
+/** Besides the compiler's output, these decide what the finished module is. */
+const RECIPES = ["npm/scripts/build.mjs", "npm/scripts/order.mjs", "tools/bindgen/bindgen.rs", "package-lock.json"];
 
 function installTools() {
   const { devDependencies } = require("../../package.json");
@@ -30,25 +39,35 @@ function runTool(name, command, args) {
   run(process.execPath, [join(folder, require(join(folder, "package.json")).bin[command]), ...args]);
 }
 
+function compile(env) {
+  const folder = resolve(root, env.CARGO_TARGET_DIR ?? "target");
+  const tuning = ["--profile=wasm", "--config", `target.${TARGET}.rustflags=${JSON.stringify(RUST_FLAGS)}`];
+  const what = ["--package=kubedelta-wasm", `--target=${TARGET}`, `--target-dir=${folder}`];
+  run("cargo", ["build", ...what, ...(quick ? [] : tuning)], env);
+  return join(folder, TARGET, quick ? "debug" : "wasm", "kubedelta_wasm.wasm");
+}
+
+/** What counts is the size after gzip. */
+function shrink(module) {
+  const wasmOpt = (...flags) => runTool("binaryen", "wasm-opt", [...flags, module, "-o", module]);
+  wasmOpt("-Oz", "--skip-pass=memory-packing", "--strip-producers"); // Packed data compresses worse.
+  writeFileSync(module, withNamesInOrder(readFileSync(module)));
+  wasmOpt("--reorder-functions-by-name");
+}
+
 function buildModule() {
   const env = rustEnvironment();
-  const target = resolve(root, env.CARGO_TARGET_DIR ?? "target");
-  const profile = quick ? "dev" : "wasm";
-  run(
-    "cargo",
-    ["build", "-p", "kubedelta-wasm", "--target", TARGET, "--profile", profile, "--target-dir", target],
-    env,
-  );
-  const compiled = join(target, TARGET, quick ? "debug" : profile, "kubedelta_wasm.wasm");
+  const compiled = compile(env);
+  const module = join(generated, "native_bg.wasm");
 
   // npm runs this script twice for an install from git, and the steps below are slow.
-  const module = join(generated, "native_bg.wasm");
   const stamp = join(generated, "stamp");
-  const digest = createHash("sha256").update(readFileSync(compiled)).update(WASM_OPT_FLAGS.join()).digest("hex");
+  const sources = [compiled, ...RECIPES].map((file) => readFileSync(resolve(root, file)));
+  const digest = createHash("sha256").update(Buffer.concat(sources)).digest("hex");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return module;
   rmSync(generated, { recursive: true, force: true });
-  run("cargo", ["run", "-p", "kubedelta-bindgen", "--example", "bindgen", "--", compiled, generated], env);
-  if (!quick) runTool("binaryen", "wasm-opt", [...WASM_OPT_FLAGS, module, "-o", module]);
+  run("cargo", ["run", "--package=kubedelta-bindgen", "--example=bindgen", "--", compiled, generated], env);
+  if (!quick) shrink(module);
   writeFileSync(stamp, digest);
   return module;
 }
