@@ -2,7 +2,8 @@
 // that the core accepts can hold. `wasm/src/output.rs` writes the same mark.
 
 import { type ErrorKind, KubedeltaError, messageOf } from "./error.js";
-import { decode, type Fields, isBytes, isFields, Unconvertible, wireForm } from "./wire.js";
+import { Fault } from "./fault.js";
+import { decode, type Fields, isBytes, isFields, wireForm } from "./wire.js";
 
 const MARK = "\ud800";
 const MARK_IN_JSON = '"\\ud800';
@@ -30,7 +31,7 @@ function replace(this: Fields, key: string): unknown {
     // The replacer's own argument has been through toJSON already.
     return faithful(this[key]);
   } catch (error) {
-    throw error instanceof Unconvertible ? new Error(`${key ? JSON.stringify(key) : "it"} ${error.message}`) : error;
+    throw error instanceof Fault ? new Error(`${key ? JSON.stringify(key) : "it"} ${error.message}`) : error;
   }
 }
 
@@ -39,14 +40,14 @@ function faithful(value: unknown): unknown {
     case "bigint":
       return `${MARK}${value}`;
     case "number":
-      if (!Number.isFinite(value)) throw new Unconvertible(`is ${value}, which JSON cannot hold`);
+      if (!Number.isFinite(value)) throw new Fault(`is ${value}, which JSON cannot hold`);
       return value;
     case "string":
-      if (!value.isWellFormed()) throw new Unconvertible("holds a lone surrogate, which is not Unicode");
+      if (!value.isWellFormed()) throw new Fault("holds a lone surrogate, which is not Unicode");
       return value;
     case "function":
     case "symbol":
-      throw new Unconvertible(`is a ${typeof value}, which JSON cannot hold`);
+      throw new Fault(`is a ${typeof value}, which JSON cannot hold`);
     default:
       if (isBytes(value)) return decode(value);
       return isFields(value) ? wireForm(value) : value;

@@ -1,7 +1,8 @@
 // Records a value for the core in one walk. `JSON.stringify` is slower, needs parsing on the other side, and would
 // still need this walk to find what it misreads: NaN, a Map, a rounded integer.
 
-import { type Fields, isFields, Unconvertible, wireForm, wireKey } from "./wire.js";
+import { Fault } from "./fault.js";
+import { type Fields, isFields, wireForm, wireKey } from "./wire.js";
 
 // A token is a tag in its low bits and a size above them. `wasm/src/input.rs` reads them.
 const TAG_BITS = 3;
@@ -24,22 +25,22 @@ const FIRST_BYTES = 1 << 16;
 /** Up to this length, copying a string by hand is quicker than a call to the encoder. */
 const SHORT_STRING = 64;
 const MAX_BYTES_PER_UNIT = 3;
-const UNDERSCORE = 0x5f;
+const LIST_ITEM_DEPTH = 3;
 const INT64_END = 2 ** 63;
 /** Bounds in a CRD's schema are floats on the server too, and are often the largest int64. */
-const FLOAT_FIELDS: readonly unknown[] = ["minimum", "maximum"];
+const FLOAT_FIELDS: readonly string[] = ["minimum", "maximum"];
 
 const encoder = new TextEncoder();
-const { hasOwnProperty: isOwn } = Object.prototype;
+// V8 optimises this away inside for-in, which it does not do for Object.hasOwn.
+const isOwn = Object.prototype.hasOwnProperty;
 
 export class Tape {
   #tokens = new Uint32Array(FIRST_TOKENS);
   #tokenCount = 0;
   #bytes = new Uint8Array(FIRST_BYTES);
   #byteCount = 0;
-  /** The containers around the value being written, and the key or index taken in each. */
-  readonly #ancestors: object[] = [];
-  readonly #path: (string | number)[] = [];
+  /** The resource being written: the value itself, or an item of a `List`. */
+  #resource: Fields | undefined;
 
   get tokens(): Uint32Array {
     return this.#tokens.subarray(0, this.#tokenCount);
@@ -59,81 +60,77 @@ export class Tape {
     this.#tokenCount = 0;
     this.#byteCount = 0;
     try {
-      this.#value(value);
+      this.#value(value, 0, "");
     } catch (error) {
-      const problem = error instanceof Unconvertible ? `${this.#where()} ${error.message}` : undefined;
-      this.#ancestors.length = 0;
-      this.#path.length = 0;
-      throw problem ? new Error(problem) : error;
+      throw error instanceof Fault ? new Error(error.describe()) : error;
+    } finally {
+      this.#resource = undefined;
     }
   }
 
-  #where(): string {
-    const steps = this.#path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step.toWellFormed()}`));
-    return steps.join("") || "the value";
-  }
-
-  #value(value: unknown): void {
+  #value(value: unknown, depth: number, key: string): void {
     if (typeof value === "string") this.#text(STRING, value);
     else if (value === null) this.#token(NULL, 0);
-    else if (typeof value === "object") this.#object(value);
-    else if (typeof value === "number") this.#number(value);
+    else if (typeof value === "object") this.#object(value, depth + 1);
+    else if (typeof value === "number") this.#number(value, key);
     else if (typeof value === "boolean") this.#token(BOOLEAN, value ? 1 : 0);
     else if (typeof value === "bigint") this.#bigint(value);
-    else throw new Unconvertible(`is ${value === undefined ? value : `a ${typeof value}`}, which JSON cannot hold`);
+    else throw new Fault(`is ${value === undefined ? value : `a ${typeof value}`}, which JSON cannot hold`);
   }
 
-  #object(value: object): void {
-    if (this.#ancestors.length > MAX_DEPTH) throw this.#tooDeep();
-    this.#ancestors.push(value);
+  #object(value: object, depth: number): void {
+    if (depth > MAX_DEPTH) throw Fault.pastLimit(`${MAX_DEPTH} levels`);
     if (Array.isArray(value)) {
-      this.#list(value);
+      this.#list(value, depth);
     } else if (Object.getPrototypeOf(value) === Object.prototype) {
-      this.#map(value as Fields);
+      this.#map(value as Fields, value, depth);
     } else {
       const plain = wireForm(value);
-      if (isFields(plain)) this.#map(plain);
-      else this.#value(plain);
+      if (isFields(plain)) this.#map(plain, value, depth);
+      else this.#value(plain, depth, "");
     }
-    this.#ancestors.pop();
   }
 
-  #list(items: readonly unknown[]): void {
+  #list(items: readonly unknown[], depth: number): void {
     const { length } = items;
-    const level = this.#path.push(0) - 1;
+    let index = 0;
     this.#token(LIST, length);
-    for (let index = 0; index < length; index++) {
-      this.#path[level] = index;
-      this.#value(items[index]);
+    try {
+      for (; index < length; index++) this.#value(items[index], depth, "");
+    } catch (error) {
+      throw Fault.within(error, items, `[${index}]`);
     }
-    this.#path.pop();
   }
 
-  #map(fields: Fields): void {
+  #map(fields: Fields, original: object, depth: number): void {
     const head = this.#tokenCount;
-    const level = this.#path.push("") - 1;
     let size = 0;
+    if (depth === 1 || (depth === LIST_ITEM_DEPTH && "kind" in fields && "metadata" in fields)) this.#resource = fields;
     this.#token(MAP, 0);
     for (const key in fields) {
-      const value = fields[key];
-      if (value === undefined || !isOwn.call(fields, key)) continue;
-      this.#path[level] = key;
-      this.#text(STRING, key.charCodeAt(0) === UNDERSCORE ? wireKey(key, this.#ancestors) : key);
-      this.#value(value);
+      if (!isOwn.call(fields, key)) continue;
+      try {
+        const value = fields[key];
+        if (value === undefined) continue;
+        this.#text(STRING, key === "_from" || key === "_default" ? wireKey(key, this.#resource) : key);
+        if (typeof value === "string") this.#text(STRING, value);
+        else this.#value(value, depth, key);
+      } catch (error) {
+        throw Fault.within(error, original, `.${key}`);
+      }
       size++;
     }
     this.#tokens[head] = (size << TAG_BITS) | MAP;
-    this.#path.pop();
   }
 
-  #number(value: number): void {
+  #number(value: number, key: string): void {
     if (Number.isSafeInteger(value)) {
       this.#text(INTEGER, String(value));
       return;
     }
-    if (!Number.isFinite(value)) throw new Unconvertible(`is ${value}, which JSON cannot hold`);
-    if (Number.isInteger(value) && Math.abs(value) <= INT64_END && !FLOAT_FIELDS.includes(this.#path.at(-1))) {
-      throw new Unconvertible("is a number beyond 2^53, which may have been rounded; pass a BigInt, or the text");
+    if (!Number.isFinite(value)) throw new Fault(`is ${value}, which JSON cannot hold`);
+    if (Number.isInteger(value) && Math.abs(value) <= INT64_END && !FLOAT_FIELDS.includes(key)) {
+      throw new Fault("is a number beyond 2^53, which may have been rounded; pass a BigInt, or the text");
     }
     this.#text(FLOAT, String(value));
   }
@@ -153,7 +150,7 @@ export class Tape {
   }
 
   #encode(text: string): number {
-    if (!text.isWellFormed()) throw new Unconvertible("holds a lone surrogate, which is not Unicode");
+    if (!text.isWellFormed()) throw new Fault("holds a lone surrogate, which is not Unicode");
     return encoder.encodeInto(text, this.#bytes.subarray(this.#byteCount)).written;
   }
 
@@ -163,34 +160,18 @@ export class Tape {
   }
 
   #growTokens(): void {
-    if (this.#tokenCount >= MAX_VALUES) throw this.#tooLarge(`${MAX_VALUES} keys and values`);
+    if (this.#tokenCount >= MAX_VALUES) throw Fault.pastLimit(`${MAX_VALUES} keys and values`);
     const grown = new Uint32Array(2 * this.#tokenCount);
     grown.set(this.#tokens);
     this.#tokens = grown;
   }
 
   #growBytes(units: number): void {
-    if (this.#byteCount + units > MAX_BYTES) throw this.#tooLarge(`${MAX_BYTES} bytes of text`);
+    if (this.#byteCount + units > MAX_BYTES) throw Fault.pastLimit(`${MAX_BYTES} bytes of text`);
     const doubled = Math.min(2 * this.#bytes.length, MAX_BYTES);
     const grown = new Uint8Array(Math.max(doubled, this.#byteCount + units * MAX_BYTES_PER_UNIT));
     grown.set(this.text);
     this.#bytes = grown;
-  }
-
-  #tooLarge(limit: string): Error {
-    return this.#cycle() ?? new Error(`the object is past the limit of ${limit}`);
-  }
-
-  #tooDeep(): Error {
-    return this.#cycle() ?? new Error(`the object is nested past the limit of ${MAX_DEPTH} levels`);
-  }
-
-  /** A cycle always runs into a limit, so it is looked for only then. */
-  #cycle(): Unconvertible | undefined {
-    const again = this.#ancestors.findIndex((ancestor, level) => this.#ancestors.indexOf(ancestor) < level);
-    if (again < 0) return undefined;
-    this.#path.length = Math.min(again, this.#path.length);
-    return new Unconvertible("refers to an object that contains it, and JSON cannot hold a cycle");
   }
 }
 

@@ -1,9 +1,8 @@
 // What JavaScript objects other than plain ones stand for in JSON.
 
-export type Fields = Record<string, unknown>;
+import { Fault } from "./fault.js";
 
-/** A value that JSON has no faithful form for. The message completes "the field …". */
-export class Unconvertible extends Error {}
+export type Fields = Record<string, unknown>;
 
 /** How `@kubernetes/client-node` describes a model's fields: `_from` is sent as `from`. */
 interface ModelClass {
@@ -49,12 +48,12 @@ export function wireForm(value: object): unknown {
   if (!ArrayBuffer.isView(value) && "toJSON" in value && typeof value.toJSON === "function") return value.toJSON();
   if (tag === "Object" || tag === "Module") return value;
   // JSON.stringify would write these as {}, which reads as "remove everything".
-  throw new Unconvertible(tag === "Promise" ? "is a Promise; await it first" : `is a ${tag}, which JSON cannot hold`);
+  throw new Fault(tag === "Promise" ? "is a Promise; await it first" : `is a ${tag}, which JSON cannot hold`);
 }
 
 /** The server writes whole seconds. A `V1MicroTime` spells its own six digits, which are kept. */
 function timestamp(date: Date): string {
-  if (Number.isNaN(date.getTime())) throw new Unconvertible("is an invalid Date");
+  if (Number.isNaN(date.getTime())) throw new Fault("is an invalid Date");
   return date.toISOString().replace(".000Z", "Z");
 }
 
@@ -72,10 +71,8 @@ function modelFields(value: object, model: ModelClass): Fields {
  * The client's types also fit object literals and copies, which have its spelling but no class to say so. No real
  * key starts with an underscore in these kinds.
  */
-export function wireKey(key: string, ancestors: readonly object[]): string {
-  const within = (apiVersion: string, kind: string) =>
-    ancestors.some((owner: Partial<Fields>) => owner.apiVersion === apiVersion && owner.kind === kind);
-  if (key === "_from" && within("networking.k8s.io/v1", "NetworkPolicy")) return "from";
-  if (key === "_default" && within("v1", "LimitRange")) return "default";
-  return key;
+export function wireKey(key: "_from" | "_default", resource: Fields | undefined): string {
+  const [apiVersion, kind] = key === "_from" ? ["networking.k8s.io/v1", "NetworkPolicy"] : ["v1", "LimitRange"];
+  const isThatKind = resource?.apiVersion === apiVersion && (resource.kind === kind || resource.kind === `${kind}List`);
+  return isThatKind ? key.slice(1) : key;
 }
