@@ -37,7 +37,7 @@ export class Marks implements vscode.Disposable {
     this.#problems.set(document.uri, [
       ...report.diagnostics.map((diagnostic) => problem(diagnostic, own(diagnostic.range))),
       ...report.resources.flatMap(({ diagnostics, range }) =>
-        diagnostics.map((diagnostic) => problem(diagnostic, own(diagnostic.range) ?? firstLine(range))),
+        diagnostics.map((diagnostic) => problem(diagnostic, own(diagnostic.range) ?? range)),
       ),
     ]);
     this.#lines.set(document, report.resources.flatMap(changedLines));
@@ -63,21 +63,18 @@ export class Marks implements vscode.Disposable {
   }
 }
 
-/** kubedelta counts from 1 and VS Code from 0. Both count UTF-16 code units. */
+/** kubedelta counts from 1 and VS Code from 0. Of a whole block, the first line is enough to mark. */
 function toEditor(range: Range | undefined): vscode.Range {
   if (!range) return new vscode.Range(0, 0, 0, 0);
   const { start, end } = range;
-  return new vscode.Range(start.line - 1, start.column - 1, end.line - 1, end.column - 1);
-}
-
-/** A range can be a whole block, of which the first line is enough to mark. The editor clips the column. */
-function firstLine(range: Range | undefined): Range | undefined {
-  if (!range || range.start.line === range.end.line) return range;
-  return { ...range, end: { line: range.start.line, column: Number.MAX_SAFE_INTEGER } };
+  const endColumn = start.line === end.line ? end.column - 1 : Number.MAX_SAFE_INTEGER; // The editor clips it.
+  return new vscode.Range(start.line - 1, start.column - 1, start.line - 1, endColumn);
 }
 
 function problem({ code, severity, message, help }: Diagnostic, range: Range | undefined): vscode.Diagnostic {
-  const found = new vscode.Diagnostic(toEditor(range), help ? `${message}\n${help}` : message, SEVERITIES[severity]);
+  // Nearly every resource has this one, so it stays out of the Problems panel.
+  const level = code === "assumed-manager" ? vscode.DiagnosticSeverity.Hint : SEVERITIES[severity];
+  const found = new vscode.Diagnostic(toEditor(range), help ? `${message}\n${help}` : message, level);
   return Object.assign(found, { source: "kubedelta", code });
 }
 
@@ -88,7 +85,7 @@ function changedLines({ status, changes, range }: Resource): vscode.DecorationOp
 
 function mark(range: Range | undefined, text: string, hoverMessage?: vscode.MarkdownString): vscode.DecorationOptions {
   const contentText = text.length > MAX_NOTE_LENGTH ? `${text.slice(0, MAX_NOTE_LENGTH)}…` : text;
-  return { range: toEditor(firstLine(range)), hoverMessage, renderOptions: { after: { contentText } } };
+  return { range: toEditor(range), hoverMessage, renderOptions: { after: { contentText } } };
 }
 
 function note({ op, path, before, cause }: Change): string {
@@ -99,7 +96,8 @@ function note({ op, path, before, cause }: Change): string {
 
 function hover(change: Change): vscode.MarkdownString {
   const { path, before, after } = change;
+  const hasValue = (side: object) => Object.values(side)[0] !== undefined;
   return new vscode.MarkdownString()
     .appendText(`${path}\n${explain(change)}`)
-    .appendCodeblock(toYaml({ before, after }), "yaml");
+    .appendCodeblock([{ before }, { after }].filter(hasValue).map(toYaml).join(""), "yaml");
 }

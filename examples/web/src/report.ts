@@ -40,20 +40,14 @@ function verdict({ ok, changed, resources }: Report): string {
 }
 
 function resourceView(resource: Resource, mayOpen: boolean, goTo: GoTo): HTMLElement {
-  const { kind, namespace, name, status, apply, fieldManager, method } = resource;
-  const how = `${apply}-side apply${fieldManager ? ` by ${fieldManager}` : ""}`;
+  const { kind, namespace, name, status } = resource;
   const summary = element(
     "summary",
     {},
     element("span", { className: `badge ${status}` }, status),
     element("strong", {}, `${kind} ${namespace ? `${namespace}/` : ""}${name}`),
-    element(
-      "span",
-      { className: "note" },
-      `${how}, ${method === "offline" ? "predicted offline" : "from the dry run"}`,
-    ),
   );
-  const notes = resource.diagnostics.length + resource.ignored.length + resource.unmanaged.length;
+  const notes = findings(resource).length + resource.ignored.length + resource.unmanaged.length;
   const open = mayOpen && (status !== "unchanged" || notes > 0);
   const card = element("details", { className: "resource", open }, summary);
   const fill = () => {
@@ -69,12 +63,32 @@ function resourceBody(resource: Resource, goTo: GoTo): HTMLElement[] {
     changes.length ? [element("h3", {}, title), ...changes.map((change) => changeView(change, why(change), goTo))] : [];
   const hasSides = resource.status !== "error" && (resource.live || resource.predicted);
   return [
-    ...resource.diagnostics.map((diagnostic) => diagnosticView(diagnostic, goTo)),
+    ...(resource.status === "error" || resource.status === "pruned" ? [] : [applierView(resource)]),
+    ...findings(resource).map((diagnostic) => diagnosticView(diagnostic, goTo)),
     ...section("Changes", resource.changes, explain),
     ...section("Ignored", resource.ignored, (change) => change.reason),
     ...section("Added by hand, and left by the apply", resource.unmanaged, (change) => change.owners.join(", ")),
     ...(hasSides ? [sidesView(resource)] : []),
+    ...(resource.ignored.length > 0 && resource.toApply ? [toApplyView(resource.toApply)] : []),
   ];
+}
+
+/** Nearly every resource has `assumed-manager`, so that one is part of the line about the applier. */
+function findings({ diagnostics }: Resource): Diagnostic[] {
+  return diagnostics.filter(({ code }) => code !== "assumed-manager");
+}
+
+function applierView({ apply, fieldManager, method, diagnostics }: Resource): HTMLElement {
+  const assumed = diagnostics.find(({ code }) => code === "assumed-manager");
+  const source = method === "offline" ? "Predicted offline" : "From the dry run";
+  const applier = `a ${apply}-side apply${fieldManager ? ` by ${fieldManager}` : ""}`;
+  const text = `${source}, ${assumed ? "assuming" : "for"} ${applier}.`;
+  return element("p", { className: "applier note", title: assumed?.help ?? "" }, text);
+}
+
+function toApplyView(manifest: Json): HTMLElement {
+  const summary = element("summary", {}, "toApply: the manifest that keeps the ignored values");
+  return element("details", { className: "to-apply" }, summary, element("code", {}, toYaml(manifest)));
 }
 
 function changeView({ op, path, before, after, range }: Change, why: string | undefined, goTo: GoTo): HTMLElement {

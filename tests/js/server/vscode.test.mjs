@@ -22,7 +22,7 @@ const editor = {
 };
 
 const vscode = {
-  DiagnosticSeverity: { Error: 0, Warning: 1, Information: 2 },
+  DiagnosticSeverity: { Error: 0, Warning: 1, Information: 2, Hint: 3 },
   OverviewRulerLane: {},
   ProgressLocation: {},
   ViewColumn: {},
@@ -112,7 +112,9 @@ test("typing diffs against what was read, and saving reads again", async () => {
 test("a diagnostic lands on its line, and an error never looks like no changes", async () => {
   await type(`${deployment(namespace, "web:3")}          imagePulPolicy: Always\n`);
   assert.deepEqual(
-    shown.problems.map(({ code, range }) => [code, range.line]),
+    shown.problems
+      .filter(({ severity }) => severity < vscode.DiagnosticSeverity.Hint)
+      .map(({ code, range }) => [code, range.line]),
     [["unknown-field", 11]],
   );
   await type("kind: [");
