@@ -55,6 +55,8 @@ class Kind:
     subresources: set
     shape: Shape
     crd: dict | None = None
+    #: A custom resource's OpenAPI document. Only the storage version has one, since OpenAPI does not say which that is.
+    published: dict | None = None
     #: The same resource in the other API versions that serve it.
     siblings: list = dataclasses.field(default_factory=list)
 

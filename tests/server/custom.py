@@ -1,8 +1,10 @@
 """Random CustomResourceDefinitions that use each feature of structural schemas."""
 
 import copy
+import json
 
 from .catalog import Kind, Shape, introduce_siblings
+from .cluster import wait_for
 from .generator import Generator
 
 SCALARS = (
@@ -13,6 +15,7 @@ SCALARS = (
     {"x-kubernetes-int-or-string": True},
 )
 PRESERVE = "x-kubernetes-preserve-unknown-fields"
+PROSE = ("description", "parameters", "responses")
 FIELDS = ("a", "b", "c", "d", "e")
 
 
@@ -129,4 +132,12 @@ def install_custom_kinds(client, rng, group, components):
         namespaced = crd["spec"]["scope"] == "Namespaced"
         shape = Shape(schema, components)
         kinds.append(Kind(f"{group}/{served['name']}", "Widget", namespaced, set(served["subresources"]), shape, crd))
+    kinds[0].published = published(client, kinds[0].api_version)
     return introduce_siblings(kinds)
+
+
+def published(client, api_version):
+    """The OpenAPI document of a new group version, less its prose."""
+    path = f"/openapi/v3/apis/{api_version}"
+    text = wait_for(lambda: (reply := client.request("GET", path)).ok and reply.text, path)
+    return json.loads(text, object_hook=lambda node: {key: node[key] for key in node if key not in PROSE})

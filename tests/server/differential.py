@@ -60,10 +60,10 @@ def score(arguments):
 
 def save(arguments):
     """Keeps one recorded case as tests/fixtures/NAME.json."""
-    from .scorer import fixture
+    from .fixture import fixture, written
 
     (case,) = (case for case in recorded(arguments.folder) if case["id"] == arguments.case)
-    (FIXTURES / f"{arguments.name}.json").write_text(json.dumps(fixture(case, arguments.about), indent=1) + "\n")
+    (FIXTURES / f"{arguments.name}.json").write_text(written(fixture(case, arguments.about)))
 
 
 def main():

@@ -143,6 +143,9 @@ class Generator:
         if how == "pin":
             self.pin(manifest, live or {})
             return
+        if how == "lengthen":
+            self.lengthen(manifest)
+            return
         present = self.editable(manifest)
         if how in ("reorder", "duplicate"):
             present = [node for node in present if isinstance(node[0][node[1]], list) and node[0][node[1]]]
@@ -174,6 +177,16 @@ class Generator:
         if fields and isinstance(twin, dict):
             self.reach(twin, shape, ("protocol" if "protocol" in fields and self.chance(0.6) else self.pick(fields),))
         items.insert(self.rng.randint(0, len(items)), twin)
+
+    def lengthen(self, manifest):
+        """Many env items, some perhaps with one name: kubectl pairs those otherwise in a long list."""
+        containers = [parent[key] for parent, key, shape, _ in self.editable(manifest) if shape.name == "Container"]
+        if containers := [container for container in containers if isinstance(container, dict)]:
+            count = self.pick([13, 20, 60])
+            names = self.rng.choices(range(count * self.pick([2, 50])), k=count)
+            self.rng.choice(containers)["env"] = [
+                {"name": f"E{name}", "value": str(at)} for at, name in enumerate(names)
+            ]
 
     def pin(self, manifest, live):
         """Copies into the manifest a value that only live has, such as a default or an allocated address."""

@@ -28,6 +28,7 @@ EDITS = {
     "duplicate": 4,
     "respell": 2,
     "pin": 5,
+    "lengthen": 2,
 }
 OPTIONS = {
     "client": {"apply": "client"},
@@ -130,6 +131,7 @@ class History:
             self.refresh()
         case = {"kind": str(self.kind), "story": self.story, "steps": steps, "options": OPTIONS[how]}
         case |= {"desired": manifest, "live": self.live} | ({"crd": self.kind.crd} if self.kind.crd else {})
+        case |= {"published": self.kind.published} if self.kind.published else {}
         if how == "server":
             refusal = self.apply_server_side(manifest, case)
         else:
@@ -160,7 +162,7 @@ class History:
         writers += [self.other_scales] * ("scale" in self.kind.subresources)
         writers += [self.other_sets_status] * ("status" in self.kind.subresources)
         writers += [self.other_version_writes] * 3 * len(self.kind.siblings)
-        writer = self.rng.choice(writers)
+        writer = self.other_version_retires if self.generator.chance(0.04) else self.rng.choice(writers)
         writer()
         self.refresh()
         return writer.__name__
@@ -185,6 +187,13 @@ class History:
     def other_sets_status(self):
         status = STATUSES.get(self.kind.name, {"observedGeneration": 1})
         self.client.patch(self.manifest, {"status": status}, "controller", subresource="status")
+
+    def other_version_retires(self):
+        """An entry of managedFields dates from an API version that the server no longer has."""
+        if entries := copy.deepcopy(self.live["metadata"].get("managedFields")):
+            entry = self.rng.choice(entries)
+            entry["apiVersion"] = re.sub(r"v\d\w*$", "v1beta1", entry["apiVersion"])
+            self.client.patch(self.manifest, {"metadata": {"managedFields": entries}}, "upgrade")
 
     def other_version_writes(self):
         """Ownership under another API version: an operator's, a rival's, or our own from before an upgrade."""

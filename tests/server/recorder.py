@@ -16,7 +16,13 @@ SECOND_APPLY_REFUSED = "Warning: failed to re-apply"
 SOLITARY = "PriorityClass"
 CUSTOM_SHARE = 0.12
 #: Extra weight for kinds with few fields and many rules.
-INTRICATE = {"Service": 25, "HorizontalPodAutoscaler": 5, "PersistentVolumeClaim": 5, "PersistentVolume": 5, "Secret": 5}
+INTRICATE = {
+    "Service": 25,
+    "HorizontalPodAutoscaler": 5,
+    "PersistentVolumeClaim": 5,
+    "PersistentVolume": 5,
+    "Secret": 5,
+}
 
 
 class Coverage:
@@ -128,7 +134,9 @@ class Recorder:
         )
         applied = {line.partition("/")[2] for line in done.stdout.splitlines()}
         errors = re.split(r"(?m)^(?=Error from server|error[: ]|The \w+ \"|Warning: )", done.stderr)
-        errors = [error for error in errors if error.startswith(SECOND_APPLY_REFUSED) or not error.startswith("Warning")]
+        errors = [
+            error for error in errors if error.startswith(SECOND_APPLY_REFUSED) or not error.startswith("Warning")
+        ]
 
         def refusal(name):
             own = next((error for error in errors if name in error), "refused by kubectl")

@@ -82,14 +82,15 @@ class Scorer:
         self.differ = functools.lru_cache(maxsize=64)(self.make_differ)
 
     def make_differ(self, settings, with_openapi):
-        options, crd = json.loads(settings)
+        options, schema = json.loads(settings)
         keywords = {re.sub("[A-Z]", lambda match: f"_{match[0].lower()}", key): value for key, value in options.items()}
-        schemas = list(self.documents.values()) if with_openapi else [crd] if crd else []
+        schemas = [schema] if schema else list(self.documents.values()) if with_openapi else []
         return kubedelta.Differ(**keywords, schemas=schemas, objects=True, reveal_secrets=True)
 
-    def predict(self, case, *, with_openapi=False, dry_run=None):
-        differ = self.differ(json.dumps([case["options"], case.get("crd")]), with_openapi)
-        (resource,) = differ.diff(case["desired"], case["live"], dry_run=dry_run).to_dict()["resources"]
+    def predict(self, case, *, with_openapi=False):
+        schema = case.get("published" if with_openapi else "crd")
+        differ = self.differ(json.dumps([case["options"], schema]), with_openapi)
+        (resource,) = differ.diff(case["desired"], case["live"]).to_dict()["resources"]
         return resource
 
     def checks(self, case):
@@ -97,7 +98,7 @@ class Scorer:
         resource = self.predict(case)
         flagged = "immutable-field" in codes(resource)
         if "refused" in case:
-            if case["live"] and IMMUTABLE.search(case["refused"]):
+            if case["live"] and IMMUTABLE.search(case["refused"].partition("is invalid")[2]):
                 yield "immutable flagged", None if flagged else re.sub(r"\{.*\}", "…", case["refused"])[:300]
             return
         status = true_status(case)
@@ -110,7 +111,7 @@ class Scorer:
         if "conflicts" in case and has_owners(case):
             ours = sorted([conflict["manager"], conflict["path"]] for conflict in resource["conflicts"])
             yield "conflicts", None if ours == case["conflicts"] else f"{ours}, not {case['conflicts']}"
-        if "crd" not in case and zlib.crc32(str(case["id"]).encode()) % OPENAPI_SHARE == 0:
+        if ("crd" not in case or "published" in case) and zlib.crc32(str(case["id"]).encode()) % OPENAPI_SHARE == 0:
             yield "exact from OpenAPI", inexactness(case, self.predict(case, with_openapi=True))
 
     def add(self, case):
@@ -143,18 +144,3 @@ class Scorer:
         for (measure, _), group in sorted(groups.items(), key=lambda item: -len(item[1])):
             _, number, case, fault = min(group)
             yield f"{len(group)} x {measure}: case {number}, {case['kind']}, {case['story']}\n    {fault}"
-
-
-def fixture(case, about):
-    """The case in the form of tests/fixtures, expecting what the server did."""
-    inputs = {"desired": case["desired"]} | ({"live": case["live"]} if case["live"] else {})
-    options = case["options"] | ({"schemas": [case["crd"]]} if "crd" in case else {})
-    if "refused" in case:
-        expect = {"status": "modified", "diagnostics": ["immutable-field"]}
-    else:
-        expect = {"status": true_status(case), "noDiagnostics": ["immutable-field"], "stored": essence(case["applied"])}
-        if "conflicts" in case:
-            expect["conflicts"] = [{"manager": manager, "path": path} for manager, path in case["conflicts"]]
-    if case["desired"]["kind"] == "Secret":
-        options["revealSecrets"] = True
-    return {"about": about, "options": options, "input": inputs, "expect": expect}

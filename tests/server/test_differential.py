@@ -24,7 +24,7 @@ def played(cluster):
 
 def test_predictions_equal_what_the_server_stores(played):
     _, _, scorer = played
-    assert not list(scorer.mismatches())
+    assert scorer.passes(), "\n".join(scorer.mismatches())
 
 
 def test_every_kind_is_applied_and_most_applies_change_something(played):

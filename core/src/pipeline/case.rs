@@ -49,6 +49,7 @@ impl<'a> Case<'a> {
         let last_applied = record.and_then(|text| json::parse(arena, text).ok()).filter(|record| record.is_map());
         let subject = Subject {
             arena,
+            catalog,
             ty,
             has_schema: known.is_some(),
             feature_gates: settings.feature_gates(),

@@ -16,12 +16,13 @@ pub use self::store::{canonical, decode, decode_bytes, encode_bytes, fits, respe
 use crate::Apply;
 use crate::ownership::Manager;
 use crate::path::Path;
-use crate::schema::Type;
+use crate::schema::{Catalog, Type};
 use crate::value::{Arena, Editor, Value};
 
 /// One manifest and what the cluster holds for it, both less status and bookkeeping.
 pub struct Subject<'a> {
     pub arena: &'a Arena,
+    pub catalog: Catalog<'a>,
     pub ty: Type<'a>,
     /// False where `ty` is only what managedFields give away.
     pub has_schema: bool,

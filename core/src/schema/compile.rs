@@ -37,9 +37,9 @@ impl<'t, 'a> Compiler<'t, 'a> {
     }
 
     /// The type of a custom resource.
-    pub fn custom_resource(&mut self, schema: Value<'a>) -> TypeId {
+    pub fn custom_resource(&mut self, schema: Value<'a>, flags: u16) -> TypeId {
         let node = self.map(schema, flag::CUSTOM, builtin::ANY, true);
-        self.table.add_node(node)
+        self.table.add_node(Node { flags: node.flags | flags, ..node })
     }
 
     /// The type of a named schema that stands for a Go type.

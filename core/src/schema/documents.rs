@@ -1,7 +1,7 @@
 //! The kinds that a CRD or a cluster's OpenAPI v3 document defines.
 
 use super::compile::{Compiler, builtin_name};
-use super::{Kind, Table};
+use super::{Kind, Table, flag};
 use crate::value::Value;
 
 const GVK: &str = "x-kubernetes-group-version-kind";
@@ -43,7 +43,7 @@ fn add_crd(table: &mut Table, crd: Value<'_>) -> Result<(), String> {
         if !schema.is_map() {
             continue;
         }
-        let type_id = compiler.custom_resource(schema);
+        let type_id = compiler.custom_resource(schema, flag::FROM_CRD);
         if version.field("storage").is_true() {
             storage = Some(type_id);
         } else {
@@ -84,7 +84,7 @@ fn add_openapi(table: &mut Table, document: Value<'_>) {
         let type_id = if takes_strategic_patch || builtin_name(name).is_some() {
             compiler.go_type(name)
         } else {
-            compiler.custom_resource(schema)
+            compiler.custom_resource(schema, 0)
         };
         compiler.table().add_kind(Kind {
             api_version: if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }.into(),

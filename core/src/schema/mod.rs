@@ -244,6 +244,13 @@ impl<'a> Catalog<'a> {
         Some(Type::new(table, known.type_id))
     }
 
+    /// False where it is known that the server cannot convert a kind between two versions.
+    pub fn may_convert(self, kind: &str, from: &str, to: &str) -> bool {
+        let lists_every_version = |ty: Type<'_>| !ty.is(flag::CUSTOM) || ty.is(flag::FROM_CRD);
+        group_of(from) == group_of(to)
+            && (self.type_of(to, kind).is_some() || !self.type_of(from, kind).is_some_and(lists_every_version))
+    }
+
     /// The known versions of a kind. They share their scope and their name in URLs.
     pub fn siblings(self, group: &str, kind: &str) -> impl Iterator<Item = &'a Kind> {
         self.versions(kind).map(|(_, known)| known).filter(move |known| group_of(&known.api_version) == group)

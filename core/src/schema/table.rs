@@ -45,6 +45,8 @@ pub mod flag {
     pub const IMMUTABLE: u16 = 1 << 7;
     /// Comes from the host, so a field that it lacks is one that the server lacks.
     pub const CLOSED: u16 = 1 << 8;
+    /// A kind from a CRD, which names all of its versions.
+    pub const FROM_CRD: u16 = 1 << 9;
 }
 
 #[derive(Debug, Clone)]

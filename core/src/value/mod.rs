@@ -250,7 +250,7 @@ impl<'a> KeyIndex<'a> {
     }
 
     /// Every position of a key, in order.
-    pub fn all(&self, key: Value<'a>) -> impl DoubleEndedIterator<Item = usize> + Clone + use<'a> {
+    pub fn all(&self, key: Value<'a>) -> impl DoubleEndedIterator<Item = usize> + use<'a> {
         let scanned = if self.sorted.is_empty() { self.keys } else { &[] };
         let from = self.sorted.partition_point(|(other, _)| *other < key);
         let rest = self.sorted.get(from..).unwrap_or_default();

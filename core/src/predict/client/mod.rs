@@ -1,5 +1,6 @@
 //! Client-side apply: kubectl makes a three-way patch, and the server applies it.
 
+mod go_sort;
 mod patch;
 mod patcher;
 mod three_way;

@@ -1,5 +1,6 @@
 //! kubectl's half: what the manifest has and live lacks, and what the last manifest had and this one lacks.
 
+use super::go_sort::Sorted;
 use super::patch::{Dialect, ListPatch, Patch, keys_of};
 use crate::schema::{Type, flag};
 use crate::value::{Arena, ArenaVec, KeyIndex, Value, zip};
@@ -70,7 +71,7 @@ impl<'a> ThreeWay<'a> {
         needed.then(|| Patch::Map { entries: entries.into_bump_slice(), retain: retains.then_some(wanted) })
     }
 
-    /// Items with one key are paired from the last to the first. A key that now comes less often than before is
+    /// Items with one key are paired as sorting leaves them. A key that now comes less often than before is
     /// deleted, and the server then deletes every item that has it.
     fn list(
         &mut self,
@@ -82,7 +83,12 @@ impl<'a> ThreeWay<'a> {
         let (arena, merge_key) = (self.arena, ty.merge_key());
         let [previous_keys, wanted_keys, live_keys] =
             [previous, wanted, live].map(|items| KeyIndex::new(arena, keys_of(arena, merge_key, items)));
-        self.met_duplicates |= previous_keys.first_repeat().is_some() || live_keys.first_repeat().is_some();
+        let had_duplicates = previous_keys.first_repeat().is_some() || live_keys.first_repeat().is_some();
+        self.met_duplicates |= had_duplicates;
+        let sorted = (had_duplicates || wanted_keys.first_repeat().is_some()).then(|| {
+            let lists = [(&previous_keys, previous), (&wanted_keys, wanted), (&live_keys, live)];
+            lists.map(|(keys, items)| Sorted::new(arena, keys, items))
+        });
 
         let mut deletes = ArenaVec::new_in(arena);
         for (at, key) in previous_keys.keys().iter().enumerate() {
@@ -92,25 +98,27 @@ impl<'a> ThreeWay<'a> {
             }
         }
 
+        let manifest = wanted;
         let mut upserts = ArenaVec::new_in(arena);
         for (at, (&key, &item)) in wanted_keys.keys().iter().zip(wanted).enumerate() {
             if wanted_keys.first(key) != Some(at) || previous_keys.all(key).count() > wanted_keys.all(key).count() {
                 continue;
             }
-            let last_first = |keys: &KeyIndex<'a>, items: &'a [Value<'a>]| {
-                keys.all(key).rev().filter_map(|at| items.get(at).copied())
-            };
-            let (mut previous, mut live) = (last_first(&previous_keys, previous), last_first(&live_keys, live));
-            if wanted_keys.all(key).nth(1).is_none() {
-                let patch = self.item(ty, previous.next(), item, live.next());
+            let Some([previous, wanted, live]) = &sorted else {
+                let only = |keys: &KeyIndex<'a>, items: &[Value<'a>]| items.get(keys.first(key)?).copied();
+                let patch = self.item(ty, only(&previous_keys, previous), item, only(&live_keys, live));
                 upserts.extend(patch.map(|patch| (key, patch)));
                 continue;
-            }
+            };
             // All of these land on one item: the first's removals, then every change, then the other removals.
-            let twins = last_first(&wanted_keys, wanted);
+            let (mut previous, mut live) = (previous.with_key(key), live.with_key(key));
             let removals: Vec<_> =
-                twins.clone().filter_map(|twin| self.item(ty, previous.next(), twin, Some(twin))).collect();
-            let changes: Vec<_> = twins.filter_map(|twin| self.item(ty, None, twin, live.next())).collect();
+                wanted.with_key(key).filter_map(|twin| self.item(ty, previous.next(), twin, Some(twin))).collect();
+            let mut changes: Vec<_> =
+                wanted.with_key(key).filter_map(|twin| self.item(ty, None, twin, live.next())).collect();
+            if live_keys.keys().is_empty() {
+                changes = wanted_keys.all(key).filter_map(|at| manifest.get(at).copied().map(Patch::Set)).collect();
+            }
             let in_turn = removals.iter().take(1).chain(&changes).chain(removals.iter().skip(1));
             upserts.extend(in_turn.map(|patch| (key, *patch)));
         }
@@ -118,9 +126,10 @@ impl<'a> ThreeWay<'a> {
         // kubectl sorts a live list of scalars before it looks whether the order differs.
         let in_order = match merge_key {
             Some(_) => wanted_keys.keys() == live_keys.keys(),
+            None if wanted == live && sorted.is_none() => true,
             None => wanted.len() == live.len() && wanted.is_sorted(),
         };
-        if upserts.is_empty() && deletes.is_empty() && (in_order || (merge_key.is_none() && wanted == live)) {
+        if upserts.is_empty() && deletes.is_empty() && in_order {
             return None;
         }
         let (upserts, deletes) = (upserts.into_bump_slice(), deletes.into_bump_slice());

@@ -1,7 +1,10 @@
 //! Small rules of the kinds that describe and configure the cluster itself.
 
+use super::super::decode;
 use super::{append, default_entries};
 use crate::ALLOCATED;
+use crate::schema::Type;
+use crate::schema::builtin::APIEXTENSIONS_V1_JSON_SCHEMA_PROPS;
 use crate::value::{Editor, Value};
 
 pub fn definition_defaults(spec: &mut Editor<'_>) {
@@ -11,6 +14,15 @@ pub fn definition_defaults(spec: &mut Editor<'_>) {
         spec.default("names.listKind", &*spec.arena.alloc_str(&format!("{kind}List")));
     }
     spec.default("conversion.strategy", "None");
+}
+
+/// These fields hold a schema or something else, so the table leaves them untyped.
+pub fn decode_subschemas(schema: &mut Editor<'_>) {
+    for field in ["items", "additionalProperties"] {
+        if let subschema @ Value::Map(_) = schema.at(field) {
+            schema.set(field, decode(schema.arena, Type::builtin(APIEXTENSIONS_V1_JSON_SCHEMA_PROPS), subschema, None));
+        }
+    }
 }
 
 /// A container's default limit is its maximum, and its default request is its default limit or else its minimum.

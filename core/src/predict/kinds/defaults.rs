@@ -93,6 +93,7 @@ pub fn set_defaults(ty: TypeId, v: &mut Editor<'_>) {
         ADMISSIONREGISTRATION_V1_SERVICE_REFERENCE
         | APIEXTENSIONS_V1_SERVICE_REFERENCE
         | APIREGISTRATION_V1_SERVICE_REFERENCE => v.default("port", 443),
+        APIEXTENSIONS_V1_JSON_SCHEMA_PROPS => cluster::decode_subschemas(v),
         APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION_SPEC => cluster::definition_defaults(v),
 
         CORE_V1_LIMIT_RANGE_ITEM => cluster::limit_defaults(v),

@@ -14,7 +14,7 @@ mod workload;
 pub use self::defaults::set_defaults;
 pub use self::gates::{Gated, drop_gated};
 pub use self::immutable::immutable_changes;
-pub use self::versions::Sibling;
+pub use self::versions::{Sibling, undo_pruning};
 use crate::schema::builtin::*;
 use crate::schema::{Type, TypeId};
 use crate::value::{Arena, Editor, Value};

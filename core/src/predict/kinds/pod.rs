@@ -56,19 +56,37 @@ pub fn pod_defaults(pod: &mut Editor<'_>) {
         });
     }
     pod.default("spec.enableServiceLinks", true);
-    if pod.has("spec.resources.limits") {
-        for resource in ["cpu", "memory"] {
-            let total = total_request(pod.at("spec"), resource).map(|total| total.written(pod.arena));
-            if let Some(request) = total.or(pod.at("spec.resources.limits").get(resource)) {
-                default_entries(pod, "spec.resources.requests", sorted_map(pod.arena, &[(resource, request)]));
-            }
-        }
+    if pod.at("spec.terminationGracePeriodSeconds").as_int().is_some_and(i64::is_negative) {
+        pod.set("spec.terminationGracePeriodSeconds", 1);
+    }
+    if !pod.at("spec.resources").is_zero() {
+        pod.within("spec", pod_level_defaults);
     }
 }
 
-/// The most that a pod's containers request at one time. Sidecars run on beside whatever starts after them.
-fn total_request(spec: Value<'_>, resource: &str) -> Option<Quantity> {
-    let request = |container: &Value<'_>| Quantity::of(container.at("resources.requests").field(resource));
+/// A pod with resources of its own limits huge pages to its containers' total. If it then has limits, it requests
+/// what its containers do, or else its limits.
+fn pod_level_defaults(spec: &mut Editor<'_>) {
+    let (arena, given) = (spec.arena, spec.value);
+    let total = |side, name| Some(sorted_map(arena, &[(name, total(given, side, name)?.written(arena))]));
+    for container in CONTAINERS.iter().flat_map(|path| given.field(path.trim_start_matches("spec.")).items()) {
+        for (name, _) in container.at("resources.limits").entries() {
+            if name.starts_with("hugepages-") && given.at("resources.requests").get(name).is_none() {
+                default_entries(spec, "resources.limits", total("limits", *name).unwrap_or_default());
+            }
+        }
+    }
+    if spec.has("resources.limits") {
+        for name in ["cpu", "memory"] {
+            default_entries(spec, "resources.requests", total("requests", name).unwrap_or_default());
+        }
+        default_entries(spec, "resources.requests", spec.at("resources.limits"));
+    }
+}
+
+/// The most that a pod's containers ask for at one time. Sidecars run on beside whatever starts after them.
+fn total(spec: Value<'_>, side: &str, resource: &str) -> Option<Quantity> {
+    let request = |container: &Value<'_>| Quantity::of(container.field("resources").field(side).field(resource));
     let sum = |a: Option<Quantity>, b: Option<Quantity>| a.into_iter().chain(b).reduce(Quantity::plus);
     let larger = |a: Option<Quantity>, b: Option<Quantity>| b.into_iter().chain(a).max_by_key(|it| it.nanos());
     let mut running = spec.field("containers").items().iter().map(request).fold(None, sum);

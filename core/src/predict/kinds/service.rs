@@ -119,18 +119,26 @@ fn allocate_addresses<'a>(spec: &mut Editor<'a>, live: Option<Value<'a>>) {
     if let Some(live) = live {
         spec.default("ipFamilyPolicy", live.field("ipFamilyPolicy"));
         spec.default("ipFamilies", live.field("ipFamilies"));
-        return;
     }
     let unselective = spec.text("clusterIP") == "None" && !spec.has("selector");
     spec.default("ipFamilyPolicy", if unselective { "RequireDualStack" } else { "SingleStack" });
-    spec.default(
-        "ipFamilies",
-        Value::list(spec.arena, [if spec.text("clusterIP").contains(':') { "IPv6" } else { "IPv4" }.into()]),
-    );
-    if let (true, [only]) = (unselective && spec.text("ipFamilyPolicy") != "SingleStack", spec.at("ipFamilies").items())
-    {
+    let family = if spec.text("clusterIP").contains(':') { "IPv6" } else { "IPv4" };
+    spec.default("ipFamilies", Value::list(spec.arena, [family.into()]));
+    if spec.text("ipFamilyPolicy") == "SingleStack" {
+        // Going back to one family gives up the second, unless the same write names it anew.
+        for field in ["ipFamilies", "clusterIPs"] {
+            if let ([first, _], true) =
+                (spec.at(field).items(), live.is_some_and(|live| live.field(field) == spec.at(field)))
+            {
+                spec.set(field, Value::list(spec.arena, [*first]));
+            }
+        }
+    } else if let (true, [only]) = (unselective, spec.at("ipFamilies").items()) {
         let other = if only.text() == "IPv4" { "IPv6" } else { "IPv4" };
         spec.set("ipFamilies", Value::list(spec.arena, [*only, other.into()]));
+    }
+    if live.is_some() {
+        return;
     }
     spec.default("clusterIP", ALLOCATED);
     spec.default("clusterIPs", Value::list(spec.arena, [spec.at("clusterIP")]));

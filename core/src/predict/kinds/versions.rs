@@ -1,5 +1,5 @@
-//! The built-in kinds that are served in two versions with different fields. Server-side apply converts an object
-//! to the version in which each manager wrote, so this needs to be true only to where each value goes.
+//! The one built-in kind that a group serves in two versions with different fields: the autoscaler. Server-side apply
+//! converts an object to the version in which each manager wrote, so this needs to be true only to where values go.
 
 use crate::schema::builtin::*;
 use crate::schema::{Type, TypeId};
@@ -25,8 +25,6 @@ impl Sibling {
             AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER => {
                 ("autoscaling/v2", AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER, autoscaler_to_v2, autoscaler_to_v1)
             }
-            CORE_V1_EVENT => ("events.k8s.io/v1", EVENTS_V1_EVENT, rename_event_fields, rename_event_fields),
-            EVENTS_V1_EVENT => ("v1", CORE_V1_EVENT, rename_event_fields, rename_event_fields),
             _ => return None,
         };
         Some(Self { api_version, type_id, there, back })
@@ -49,22 +47,6 @@ fn edited<'a>(arena: &'a Arena, object: Value<'a>, convert: Convert) -> Value<'a
     let mut object = Editor::new(arena, object);
     convert(&mut object);
     object.value
-}
-
-fn rename_event_fields(event: &mut Editor<'_>) {
-    for (core, newer) in [
-        ("involvedObject", "regarding"),
-        ("message", "note"),
-        ("reportingComponent", "reportingController"),
-        ("source", "deprecatedSource"),
-        ("count", "deprecatedCount"),
-        ("firstTimestamp", "deprecatedFirstTimestamp"),
-        ("lastTimestamp", "deprecatedLastTimestamp"),
-    ] {
-        let [under_core, under_newer] = [core, newer].map(|name| event.at(name));
-        event.set(core, under_newer);
-        event.set(newer, under_core);
-    }
 }
 
 /// Where v1 carries what it has no field for. Values go in and out as they are, since they are only compared.
@@ -129,4 +111,17 @@ fn autoscaler_to_v2(autoscaler: &mut Editor<'_>) {
     autoscaler.remove(CPU_TARGET);
     annotate(autoscaler, METRICS, Value::Null);
     annotate(autoscaler, BEHAVIOR, Value::Null);
+}
+
+/// The server converts what pruning left to the other version, and brings back whole each value that is still there.
+/// That is any part of v2's `behavior`, which is one annotation in v1, and always v1's metrics, which have a default.
+pub fn undo_pruning<'a>(arena: &'a Arena, ty: Type<'a>, merged: Value<'a>, pruned: Value<'a>) -> Value<'a> {
+    let mut pruned = Editor::new(arena, pruned);
+    if ty.origin() == AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER {
+        pruned.set(CPU_TARGET, merged.at(CPU_TARGET));
+        annotate(&mut pruned, METRICS, merged.at("metadata.annotations").field(METRICS));
+    } else {
+        pruned.within("spec.behavior", |behavior| behavior.value = merged.at("spec.behavior"));
+    }
+    pruned.value
 }

@@ -17,6 +17,7 @@ pub fn apply<'a>(subject: &Subject<'a>, applier: &Applier<'a>, live: Value<'a>, 
     let merged = merger.merge(subject.ty, live, out.sent);
     out.met_duplicates = merger.met_duplicates;
 
+    let subject = &Subject { managers: versions::counted_managers(subject), ..*subject };
     let is_used = |sibling: &Sibling| subject.managers.iter().any(|manager| manager.api_version == sibling.api_version);
     if let Some(sibling) = Sibling::of(subject.ty).filter(is_used) {
         return versions::finish(subject, applier, sibling, (live, merged), out);

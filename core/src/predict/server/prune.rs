@@ -18,10 +18,13 @@ pub struct Pruner<'a> {
 impl<'a> Pruner<'a> {
     pub fn new(subject: &Subject<'a>, applier: &Applier<'a>) -> Self {
         let sets = |own| subject.managers.iter().filter(move |m| applier.inherits(m) == own).map(|m| m.fields);
+        // With no managedFields to go by, what a migration takes over is what last-applied holds.
+        let recorded = subject.last_applied.filter(|_| applier.migrates && subject.managers.is_empty());
+        let recorded = recorded.map(|manifest| FieldSet::of(subject.arena, subject.ty, manifest));
         Self {
             arena: subject.arena,
             root: subject.ty,
-            owned: sets(true).reduce(|all, set| all.union(subject.arena, set)),
+            owned: sets(true).reduce(|all, set| all.union(subject.arena, set)).or(recorded),
             others: sets(false).collect(),
             path: Vec::with_capacity(12),
             kept_by_others: Vec::new(),

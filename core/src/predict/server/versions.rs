@@ -1,11 +1,24 @@
 //! Pruning and conflicts where some ownership is recorded under another API version, whose fields differ.
 
-use super::super::kinds::Sibling;
+use super::super::kinds::{Sibling, undo_pruning};
 use super::super::{Applier, Prediction, Subject, canonical};
 use super::prune::Pruner;
 use super::{conflicts, prune};
 use crate::ownership::{FieldSet, Manager};
 use crate::value::Value;
+
+/// The server forgets an entry in a version that it cannot convert to, and with it what that manager owned.
+pub fn counted_managers<'a>(subject: &Subject<'a>) -> &'a [Manager<'a>] {
+    let (api_version, kind) = (subject.desired.field("apiVersion").text(), subject.desired.field("kind").text());
+    let counts = |manager: &Manager<'a>| {
+        [api_version, ""].contains(&manager.api_version)
+            || subject.catalog.may_convert(kind, api_version, manager.api_version)
+    };
+    if subject.managers.iter().all(counts) {
+        return subject.managers;
+    }
+    subject.arena.alloc_slice_copy(&subject.managers.iter().copied().filter(counts).collect::<Vec<_>>())
+}
 
 /// Pruning happens in the version that the applier used last, and each conflict is found in its owner's version.
 pub fn finish<'a>(
@@ -34,9 +47,10 @@ pub fn finish<'a>(
     let managers = &*arena.alloc_slice_fill_iter(translated);
     let pruned = if applied_there {
         let mut pruner = Pruner::new(&Subject { ty: sibling.ty(), managers, ..*subject }, applier);
-        sibling.convert_back(arena, pruner.prune(convert(merged), convert(out.sent)))
+        let pruned = pruner.prune(convert(merged), convert(out.sent));
+        sibling.convert_back(arena, undo_pruning(arena, sibling.ty(), convert(merged), pruned))
     } else {
-        prune(&Subject { managers, ..*subject }, applier, merged, out)
+        undo_pruning(arena, ty, merged, prune(&Subject { managers, ..*subject }, applier, merged, out))
     };
 
     let (there, here): (Vec<_>, Vec<_>) = subject.managers.iter().copied().partition(is_there);
