@@ -340,11 +340,16 @@ def start():
         )
 
 
+def unwind_when_terminated():
+    """For commands, so that the server stops with them."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+
+
 def main(arguments):
     command = arguments[1:]
     if arguments[:1] != ["--"] or not command:
         return __doc__
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # Unwind, so that the server stops too.
+    unwind_when_terminated()
     try:
         with start() as cluster:
             return subprocess.run(command, env=cluster.environment(), check=False).returncode

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from .catalog import openapi_documents
-from .cluster import start
+from .cluster import start, unwind_when_terminated
 from .recorder import Recorder
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
@@ -21,6 +21,7 @@ def say(line):
 
 def record(arguments):
     """Plays histories on a real server until it has accepted enough applies."""
+    unwind_when_terminated()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     with start() as cluster, (arguments.folder / "cases.jsonl").open("w") as output:
         documents = openapi_documents(cluster.client)

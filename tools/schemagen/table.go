@@ -174,10 +174,14 @@ func (t *table) typeOf(goType reflect.Type, property openAPISchema, tag reflect.
 		return t.dictionary(goType, flags)
 	case reflect.Struct:
 		id := t.structure(goType, false)
-		if len(flags) == 0 {
+		granular := property.MapType == "granular"
+		if len(flags) == 0 && !granular {
 			return id
 		}
 		variant := t.nodes[id]
+		if granular { // The field overrules its atomic type.
+			variant.flags = nil
+		}
 		variant.name, variant.flags = "", append(flags, variant.flags...)
 		return t.intern(variant)
 	}

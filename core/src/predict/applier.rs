@@ -112,6 +112,10 @@ fn best_fit<'m, 'a>(
     if candidates.clone().nth(1).is_none() && subject.last_applied.is_none() {
         return candidates.next();
     }
+    // Among update entries, only Helm 3's would change the outcome.
+    if !candidates.clone().any(|manager| manager.applied || is_helm_3(manager)) {
+        return None;
+    }
     let overlap_of =
         |manager: &Manager<'a>| overlap(subject.arena, subject.ty, subject.desired, Claim::Listed(manager.fields));
     candidates.max_by_key(|manager| {

@@ -340,41 +340,41 @@ pub const CORE_V1_SCALE_IO_PERSISTENT_VOLUME_SOURCE: TypeId = 436;
 pub const CORE_V1_LOCAL_VOLUME_SOURCE: TypeId = 437;
 pub const CORE_V1_STORAGE_OS_PERSISTENT_VOLUME_SOURCE: TypeId = 438;
 pub const CORE_V1_CSI_PERSISTENT_VOLUME_SOURCE: TypeId = 439;
-pub const CORE_V1_VOLUME_NODE_AFFINITY: TypeId = 440;
-pub const STORAGE_V1_VOLUME_ATTRIBUTES_CLASS: TypeId = 441;
-pub const CORE_V1_CONFIG_MAP: TypeId = 442;
-pub const CORE_V1_ENDPOINTS: TypeId = 444;
-pub const CORE_V1_ENDPOINT_SUBSET: TypeId = 445;
-pub const CORE_V1_ENDPOINT_ADDRESS: TypeId = 446;
-pub const CORE_V1_ENDPOINT_PORT: TypeId = 448;
-pub const CORE_V1_EVENT: TypeId = 451;
-pub const CORE_V1_EVENT_SERIES: TypeId = 452;
-pub const CORE_V1_LIMIT_RANGE: TypeId = 453;
-pub const CORE_V1_LIMIT_RANGE_SPEC: TypeId = 454;
-pub const CORE_V1_LIMIT_RANGE_ITEM: TypeId = 455;
-pub const CORE_V1_NAMESPACE: TypeId = 457;
-pub const CORE_V1_NAMESPACE_SPEC: TypeId = 458;
-pub const CORE_V1_NODE: TypeId = 459;
-pub const CORE_V1_NODE_SPEC: TypeId = 460;
-pub const CORE_V1_TAINT: TypeId = 461;
-pub const CORE_V1_NODE_CONFIG_SOURCE: TypeId = 463;
-pub const CORE_V1_CONFIG_MAP_NODE_CONFIG_SOURCE: TypeId = 464;
-pub const CORE_V1_PERSISTENT_VOLUME: TypeId = 465;
-pub const CORE_V1_POD: TypeId = 466;
-pub const CORE_V1_POD_TEMPLATE: TypeId = 467;
-pub const CORE_V1_REPLICATION_CONTROLLER: TypeId = 468;
-pub const CORE_V1_REPLICATION_CONTROLLER_SPEC: TypeId = 469;
-pub const CORE_V1_RESOURCE_QUOTA: TypeId = 470;
-pub const CORE_V1_RESOURCE_QUOTA_SPEC: TypeId = 471;
-pub const CORE_V1_SCOPE_SELECTOR: TypeId = 472;
-pub const CORE_V1_SCOPED_RESOURCE_SELECTOR_REQUIREMENT: TypeId = 473;
-pub const CORE_V1_SECRET: TypeId = 475;
-pub const CORE_V1_SERVICE_ACCOUNT: TypeId = 476;
-pub const CORE_V1_SERVICE: TypeId = 479;
-pub const CORE_V1_SERVICE_SPEC: TypeId = 480;
-pub const CORE_V1_SERVICE_PORT: TypeId = 481;
-pub const CORE_V1_SESSION_AFFINITY_CONFIG: TypeId = 483;
-pub const CORE_V1_CLIENT_IP_CONFIG: TypeId = 484;
+pub const CORE_V1_VOLUME_NODE_AFFINITY: TypeId = 441;
+pub const STORAGE_V1_VOLUME_ATTRIBUTES_CLASS: TypeId = 442;
+pub const CORE_V1_CONFIG_MAP: TypeId = 443;
+pub const CORE_V1_ENDPOINTS: TypeId = 445;
+pub const CORE_V1_ENDPOINT_SUBSET: TypeId = 446;
+pub const CORE_V1_ENDPOINT_ADDRESS: TypeId = 447;
+pub const CORE_V1_ENDPOINT_PORT: TypeId = 449;
+pub const CORE_V1_EVENT: TypeId = 452;
+pub const CORE_V1_EVENT_SERIES: TypeId = 453;
+pub const CORE_V1_LIMIT_RANGE: TypeId = 454;
+pub const CORE_V1_LIMIT_RANGE_SPEC: TypeId = 455;
+pub const CORE_V1_LIMIT_RANGE_ITEM: TypeId = 456;
+pub const CORE_V1_NAMESPACE: TypeId = 458;
+pub const CORE_V1_NAMESPACE_SPEC: TypeId = 459;
+pub const CORE_V1_NODE: TypeId = 460;
+pub const CORE_V1_NODE_SPEC: TypeId = 461;
+pub const CORE_V1_TAINT: TypeId = 462;
+pub const CORE_V1_NODE_CONFIG_SOURCE: TypeId = 464;
+pub const CORE_V1_CONFIG_MAP_NODE_CONFIG_SOURCE: TypeId = 465;
+pub const CORE_V1_PERSISTENT_VOLUME: TypeId = 466;
+pub const CORE_V1_POD: TypeId = 467;
+pub const CORE_V1_POD_TEMPLATE: TypeId = 468;
+pub const CORE_V1_REPLICATION_CONTROLLER: TypeId = 469;
+pub const CORE_V1_REPLICATION_CONTROLLER_SPEC: TypeId = 470;
+pub const CORE_V1_RESOURCE_QUOTA: TypeId = 471;
+pub const CORE_V1_RESOURCE_QUOTA_SPEC: TypeId = 472;
+pub const CORE_V1_SCOPE_SELECTOR: TypeId = 473;
+pub const CORE_V1_SCOPED_RESOURCE_SELECTOR_REQUIREMENT: TypeId = 474;
+pub const CORE_V1_SECRET: TypeId = 476;
+pub const CORE_V1_SERVICE_ACCOUNT: TypeId = 477;
+pub const CORE_V1_SERVICE: TypeId = 480;
+pub const CORE_V1_SERVICE_SPEC: TypeId = 481;
+pub const CORE_V1_SERVICE_PORT: TypeId = 482;
+pub const CORE_V1_SESSION_AFFINITY_CONFIG: TypeId = 484;
+pub const CORE_V1_CLIENT_IP_CONFIG: TypeId = 485;
 
 pub static KINDS: [Kind; 58] = [
     Kind::new("apiregistration.k8s.io/v1", "APIService", "apiservices", false, APIREGISTRATION_V1_API_SERVICE),
@@ -800,7 +800,7 @@ pub static NAMES: [(&str, TypeId); 360] = [
     ("storage.v1.VolumeNodeResources", STORAGE_V1_VOLUME_NODE_RESOURCES),
 ];
 
-pub static NODES: [Node; 485] = [
+pub static NODES: [Node; 486] = [
     Node::new(Any, 0, ANY, None, (0, 0), ""), // 0
     Node::new(Any, ATOMIC, ANY, None, (0, 0), ""), // 1
     Node::new(Bool, 0, ANY, None, (0, 0), ""), // 2
@@ -1241,54 +1241,55 @@ pub static NODES: [Node; 485] = [
     Node::new(Map, 0, CORE_V1_LOCAL_VOLUME_SOURCE, None, (1436, 2), ""), // 437
     Node::new(Map, 0, CORE_V1_STORAGE_OS_PERSISTENT_VOLUME_SOURCE, None, (1438, 5), ""), // 438
     Node::new(Map, 0, CORE_V1_CSI_PERSISTENT_VOLUME_SOURCE, None, (1443, 10), ""), // 439
-    Node::new(Map, 0, CORE_V1_VOLUME_NODE_AFFINITY, None, (1453, 1), ""), // 440
-    Node::new(Map, 0, STORAGE_V1_VOLUME_ATTRIBUTES_CLASS, None, (1454, 5), ""), // 441
-    Node::new(Map, 0, CORE_V1_CONFIG_MAP, None, (1459, 6), ""), // 442
-    Node::new(Map, 0, ANY, Some(BYTES), (1465, 0), ""), // 443
-    Node::new(Map, 0, CORE_V1_ENDPOINTS, None, (1465, 4), ""), // 444
-    Node::new(Map, 0, CORE_V1_ENDPOINT_SUBSET, None, (1469, 3), ""), // 445
-    Node::new(Map, ATOMIC, CORE_V1_ENDPOINT_ADDRESS, None, (1472, 4), ""), // 446
-    Node::new(List, 0, ANY, Some(CORE_V1_ENDPOINT_ADDRESS), (1476, 0), ""), // 447
-    Node::new(Map, ATOMIC, CORE_V1_ENDPOINT_PORT, None, (1476, 4), ""), // 448
-    Node::new(List, 0, ANY, Some(CORE_V1_ENDPOINT_PORT), (1480, 0), ""), // 449
-    Node::new(List, 0, ANY, Some(CORE_V1_ENDPOINT_SUBSET), (1480, 0), ""), // 450
-    Node::new(Map, 0, CORE_V1_EVENT, None, (1480, 17), ""), // 451
-    Node::new(Map, 0, CORE_V1_EVENT_SERIES, None, (1497, 2), ""), // 452
-    Node::new(Map, 0, CORE_V1_LIMIT_RANGE, None, (1499, 4), ""), // 453
-    Node::new(Map, 0, CORE_V1_LIMIT_RANGE_SPEC, None, (1503, 1), ""), // 454
-    Node::new(Map, 0, CORE_V1_LIMIT_RANGE_ITEM, None, (1504, 6), ""), // 455
-    Node::new(List, 0, ANY, Some(CORE_V1_LIMIT_RANGE_ITEM), (1510, 0), ""), // 456
-    Node::new(Map, 0, CORE_V1_NAMESPACE, None, (1510, 5), ""), // 457
-    Node::new(Map, 0, CORE_V1_NAMESPACE_SPEC, None, (1515, 1), ""), // 458
-    Node::new(Map, 0, CORE_V1_NODE, None, (1516, 5), ""), // 459
-    Node::new(Map, 0, CORE_V1_NODE_SPEC, None, (1521, 7), ""), // 460
-    Node::new(Map, 0, CORE_V1_TAINT, None, (1528, 4), ""), // 461
-    Node::new(List, 0, ANY, Some(CORE_V1_TAINT), (1532, 0), ""), // 462
-    Node::new(Map, 0, CORE_V1_NODE_CONFIG_SOURCE, None, (1532, 1), ""), // 463
-    Node::new(Map, 0, CORE_V1_CONFIG_MAP_NODE_CONFIG_SOURCE, None, (1533, 5), ""), // 464
-    Node::new(Map, 0, CORE_V1_PERSISTENT_VOLUME, None, (1538, 5), ""), // 465
-    Node::new(Map, 0, CORE_V1_POD, None, (1543, 5), ""), // 466
-    Node::new(Map, 0, CORE_V1_POD_TEMPLATE, None, (1548, 4), ""), // 467
-    Node::new(Map, 0, CORE_V1_REPLICATION_CONTROLLER, None, (1552, 5), ""), // 468
-    Node::new(Map, 0, CORE_V1_REPLICATION_CONTROLLER_SPEC, None, (1557, 4), ""), // 469
-    Node::new(Map, 0, CORE_V1_RESOURCE_QUOTA, None, (1561, 5), ""), // 470
-    Node::new(Map, 0, CORE_V1_RESOURCE_QUOTA_SPEC, None, (1566, 3), ""), // 471
-    Node::new(Map, ATOMIC, CORE_V1_SCOPE_SELECTOR, None, (1569, 1), ""), // 472
-    Node::new(Map, 0, CORE_V1_SCOPED_RESOURCE_SELECTOR_REQUIREMENT, None, (1570, 3), ""), // 473
-    Node::new(List, 0, ANY, Some(CORE_V1_SCOPED_RESOURCE_SELECTOR_REQUIREMENT), (1573, 0), ""), // 474
-    Node::new(Map, 0, CORE_V1_SECRET, None, (1573, 7), ""), // 475
-    Node::new(Map, 0, CORE_V1_SERVICE_ACCOUNT, None, (1580, 6), ""), // 476
-    Node::new(List, PATCH_MERGE, ANY, Some(CORE_V1_OBJECT_REFERENCE), (1586, 1), "name"), // 477
-    Node::new(List, 0, ANY, Some(CORE_V1_LOCAL_OBJECT_REFERENCE), (1587, 0), ""), // 478
-    Node::new(Map, 0, CORE_V1_SERVICE, None, (1587, 5), ""), // 479
-    Node::new(Map, 0, CORE_V1_SERVICE_SPEC, None, (1592, 20), ""), // 480
-    Node::new(Map, 0, CORE_V1_SERVICE_PORT, None, (1612, 6), ""), // 481
-    Node::new(List, PATCH_MERGE, ANY, Some(CORE_V1_SERVICE_PORT), (1618, 2), "port"), // 482
-    Node::new(Map, 0, CORE_V1_SESSION_AFFINITY_CONFIG, None, (1620, 1), ""), // 483
-    Node::new(Map, 0, CORE_V1_CLIENT_IP_CONFIG, None, (1621, 1), ""), // 484
+    Node::new(Map, 0, CORE_V1_OBJECT_REFERENCE, None, (1453, 7), ""), // 440
+    Node::new(Map, 0, CORE_V1_VOLUME_NODE_AFFINITY, None, (1460, 1), ""), // 441
+    Node::new(Map, 0, STORAGE_V1_VOLUME_ATTRIBUTES_CLASS, None, (1461, 5), ""), // 442
+    Node::new(Map, 0, CORE_V1_CONFIG_MAP, None, (1466, 6), ""), // 443
+    Node::new(Map, 0, ANY, Some(BYTES), (1472, 0), ""), // 444
+    Node::new(Map, 0, CORE_V1_ENDPOINTS, None, (1472, 4), ""), // 445
+    Node::new(Map, 0, CORE_V1_ENDPOINT_SUBSET, None, (1476, 3), ""), // 446
+    Node::new(Map, ATOMIC, CORE_V1_ENDPOINT_ADDRESS, None, (1479, 4), ""), // 447
+    Node::new(List, 0, ANY, Some(CORE_V1_ENDPOINT_ADDRESS), (1483, 0), ""), // 448
+    Node::new(Map, ATOMIC, CORE_V1_ENDPOINT_PORT, None, (1483, 4), ""), // 449
+    Node::new(List, 0, ANY, Some(CORE_V1_ENDPOINT_PORT), (1487, 0), ""), // 450
+    Node::new(List, 0, ANY, Some(CORE_V1_ENDPOINT_SUBSET), (1487, 0), ""), // 451
+    Node::new(Map, 0, CORE_V1_EVENT, None, (1487, 17), ""), // 452
+    Node::new(Map, 0, CORE_V1_EVENT_SERIES, None, (1504, 2), ""), // 453
+    Node::new(Map, 0, CORE_V1_LIMIT_RANGE, None, (1506, 4), ""), // 454
+    Node::new(Map, 0, CORE_V1_LIMIT_RANGE_SPEC, None, (1510, 1), ""), // 455
+    Node::new(Map, 0, CORE_V1_LIMIT_RANGE_ITEM, None, (1511, 6), ""), // 456
+    Node::new(List, 0, ANY, Some(CORE_V1_LIMIT_RANGE_ITEM), (1517, 0), ""), // 457
+    Node::new(Map, 0, CORE_V1_NAMESPACE, None, (1517, 5), ""), // 458
+    Node::new(Map, 0, CORE_V1_NAMESPACE_SPEC, None, (1522, 1), ""), // 459
+    Node::new(Map, 0, CORE_V1_NODE, None, (1523, 5), ""), // 460
+    Node::new(Map, 0, CORE_V1_NODE_SPEC, None, (1528, 7), ""), // 461
+    Node::new(Map, 0, CORE_V1_TAINT, None, (1535, 4), ""), // 462
+    Node::new(List, 0, ANY, Some(CORE_V1_TAINT), (1539, 0), ""), // 463
+    Node::new(Map, 0, CORE_V1_NODE_CONFIG_SOURCE, None, (1539, 1), ""), // 464
+    Node::new(Map, 0, CORE_V1_CONFIG_MAP_NODE_CONFIG_SOURCE, None, (1540, 5), ""), // 465
+    Node::new(Map, 0, CORE_V1_PERSISTENT_VOLUME, None, (1545, 5), ""), // 466
+    Node::new(Map, 0, CORE_V1_POD, None, (1550, 5), ""), // 467
+    Node::new(Map, 0, CORE_V1_POD_TEMPLATE, None, (1555, 4), ""), // 468
+    Node::new(Map, 0, CORE_V1_REPLICATION_CONTROLLER, None, (1559, 5), ""), // 469
+    Node::new(Map, 0, CORE_V1_REPLICATION_CONTROLLER_SPEC, None, (1564, 4), ""), // 470
+    Node::new(Map, 0, CORE_V1_RESOURCE_QUOTA, None, (1568, 5), ""), // 471
+    Node::new(Map, 0, CORE_V1_RESOURCE_QUOTA_SPEC, None, (1573, 3), ""), // 472
+    Node::new(Map, ATOMIC, CORE_V1_SCOPE_SELECTOR, None, (1576, 1), ""), // 473
+    Node::new(Map, 0, CORE_V1_SCOPED_RESOURCE_SELECTOR_REQUIREMENT, None, (1577, 3), ""), // 474
+    Node::new(List, 0, ANY, Some(CORE_V1_SCOPED_RESOURCE_SELECTOR_REQUIREMENT), (1580, 0), ""), // 475
+    Node::new(Map, 0, CORE_V1_SECRET, None, (1580, 7), ""), // 476
+    Node::new(Map, 0, CORE_V1_SERVICE_ACCOUNT, None, (1587, 6), ""), // 477
+    Node::new(List, PATCH_MERGE, ANY, Some(CORE_V1_OBJECT_REFERENCE), (1593, 1), "name"), // 478
+    Node::new(List, 0, ANY, Some(CORE_V1_LOCAL_OBJECT_REFERENCE), (1594, 0), ""), // 479
+    Node::new(Map, 0, CORE_V1_SERVICE, None, (1594, 5), ""), // 480
+    Node::new(Map, 0, CORE_V1_SERVICE_SPEC, None, (1599, 20), ""), // 481
+    Node::new(Map, 0, CORE_V1_SERVICE_PORT, None, (1619, 6), ""), // 482
+    Node::new(List, PATCH_MERGE, ANY, Some(CORE_V1_SERVICE_PORT), (1625, 2), "port"), // 483
+    Node::new(Map, 0, CORE_V1_SESSION_AFFINITY_CONFIG, None, (1627, 1), ""), // 484
+    Node::new(Map, 0, CORE_V1_CLIENT_IP_CONFIG, None, (1628, 1), ""), // 485
 ];
 
-pub static FIELDS: [Field; 1622] = [
+pub static FIELDS: [Field; 1629] = [
     Field::new("apiVersion", STR, Drop, ""), // ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_CONFIGURATION
     Field::new("kind", STR, Drop, ""),
     Field::new("metadata", META_V1_OBJECT_META, Fill, ""),
@@ -2647,7 +2648,7 @@ pub static FIELDS: [Field; 1622] = [
     Field::new("capacity", CORE_V1_RESOURCE_LIST, Drop, ""),
     Field::new("cephfs", CORE_V1_CEPH_FS_PERSISTENT_VOLUME_SOURCE, Keep, ""),
     Field::new("cinder", CORE_V1_CINDER_PERSISTENT_VOLUME_SOURCE, Keep, ""),
-    Field::new("claimRef", CORE_V1_OBJECT_REFERENCE, Keep, ""),
+    Field::new("claimRef", 440, Keep, ""),
     Field::new("csi", CORE_V1_CSI_PERSISTENT_VOLUME_SOURCE, Keep, ""),
     Field::new("fc", CORE_V1_FC_VOLUME_SOURCE, Keep, ""),
     Field::new("flexVolume", CORE_V1_FLEX_PERSISTENT_VOLUME_SOURCE, Keep, ""),
@@ -2742,6 +2743,13 @@ pub static FIELDS: [Field; 1622] = [
     Field::new("readOnly", BOOL, Drop, ""),
     Field::new("volumeAttributes", 14, Drop, ""),
     Field::new("volumeHandle", STR, Fill, "\"\""),
+    Field::new("apiVersion", STR, Drop, ""), // 440
+    Field::new("fieldPath", STR, Drop, ""),
+    Field::new("kind", STR, Drop, ""),
+    Field::new("name", STR, Drop, ""),
+    Field::new("namespace", STR, Drop, ""),
+    Field::new("resourceVersion", STR, Drop, ""),
+    Field::new("uid", STR, Drop, ""),
     Field::new("required", CORE_V1_NODE_SELECTOR, Keep, ""), // CORE_V1_VOLUME_NODE_AFFINITY
     Field::new("apiVersion", STR, Drop, ""), // STORAGE_V1_VOLUME_ATTRIBUTES_CLASS
     Field::new("driverName", STR, Fill, "\"\""),
@@ -2749,7 +2757,7 @@ pub static FIELDS: [Field; 1622] = [
     Field::new("metadata", META_V1_OBJECT_META, Fill, ""),
     Field::new("parameters", 14, Drop, ""),
     Field::new("apiVersion", STR, Drop, ""), // CORE_V1_CONFIG_MAP
-    Field::new("binaryData", 443, Drop, ""),
+    Field::new("binaryData", 444, Drop, ""),
     Field::new("data", 14, Drop, ""),
     Field::new("immutable", BOOL, Keep, ""),
     Field::new("kind", STR, Drop, ""),
@@ -2757,10 +2765,10 @@ pub static FIELDS: [Field; 1622] = [
     Field::new("apiVersion", STR, Drop, ""), // CORE_V1_ENDPOINTS
     Field::new("kind", STR, Drop, ""),
     Field::new("metadata", META_V1_OBJECT_META, Fill, ""),
-    Field::new("subsets", 450, Drop, ""),
-    Field::new("addresses", 447, Drop, ""), // CORE_V1_ENDPOINT_SUBSET
-    Field::new("notReadyAddresses", 447, Drop, ""),
-    Field::new("ports", 449, Drop, ""),
+    Field::new("subsets", 451, Drop, ""),
+    Field::new("addresses", 448, Drop, ""), // CORE_V1_ENDPOINT_SUBSET
+    Field::new("notReadyAddresses", 448, Drop, ""),
+    Field::new("ports", 450, Drop, ""),
     Field::new("hostname", STR, Drop, ""), // CORE_V1_ENDPOINT_ADDRESS
     Field::new("ip", STR, Fill, "\"\""),
     Field::new("nodeName", STR, Keep, ""),
@@ -2792,7 +2800,7 @@ pub static FIELDS: [Field; 1622] = [
     Field::new("kind", STR, Drop, ""),
     Field::new("metadata", META_V1_OBJECT_META, Fill, ""),
     Field::new("spec", CORE_V1_LIMIT_RANGE_SPEC, Fill, ""),
-    Field::new("limits", 456, Null, ""), // CORE_V1_LIMIT_RANGE_SPEC
+    Field::new("limits", 457, Null, ""), // CORE_V1_LIMIT_RANGE_SPEC
     Field::new("default", CORE_V1_RESOURCE_LIST, Drop, ""), // CORE_V1_LIMIT_RANGE_ITEM
     Field::new("defaultRequest", CORE_V1_RESOURCE_LIST, Drop, ""),
     Field::new("max", CORE_V1_RESOURCE_LIST, Drop, ""),
@@ -2815,7 +2823,7 @@ pub static FIELDS: [Field; 1622] = [
     Field::new("podCIDR", STR, Drop, ""),
     Field::new("podCIDRs", 17, Drop, ""),
     Field::new("providerID", STR, Drop, ""),
-    Field::new("taints", 462, Drop, ""),
+    Field::new("taints", 463, Drop, ""),
     Field::new("unschedulable", BOOL, Drop, ""),
     Field::new("effect", STR, Fill, "\"\""), // CORE_V1_TAINT
     Field::new("key", STR, Fill, "\"\""),
@@ -2858,12 +2866,12 @@ pub static FIELDS: [Field; 1622] = [
     Field::new("hard", CORE_V1_RESOURCE_LIST, Drop, ""), // CORE_V1_RESOURCE_QUOTA_SPEC
     Field::new("scopeSelector", CORE_V1_SCOPE_SELECTOR, Keep, ""),
     Field::new("scopes", 24, Drop, ""),
-    Field::new("matchExpressions", 474, Drop, ""), // CORE_V1_SCOPE_SELECTOR
+    Field::new("matchExpressions", 475, Drop, ""), // CORE_V1_SCOPE_SELECTOR
     Field::new("operator", STR, Fill, "\"\""), // CORE_V1_SCOPED_RESOURCE_SELECTOR_REQUIREMENT
     Field::new("scopeName", STR, Fill, "\"\""),
     Field::new("values", 24, Drop, ""),
     Field::new("apiVersion", STR, Drop, ""), // CORE_V1_SECRET
-    Field::new("data", 443, Drop, ""),
+    Field::new("data", 444, Drop, ""),
     Field::new("immutable", BOOL, Keep, ""),
     Field::new("kind", STR, Drop, ""),
     Field::new("metadata", META_V1_OBJECT_META, Fill, ""),
@@ -2871,11 +2879,11 @@ pub static FIELDS: [Field; 1622] = [
     Field::new("type", STR, Drop, ""),
     Field::new("apiVersion", STR, Drop, ""), // CORE_V1_SERVICE_ACCOUNT
     Field::new("automountServiceAccountToken", BOOL, Keep, ""),
-    Field::new("imagePullSecrets", 478, Drop, ""),
+    Field::new("imagePullSecrets", 479, Drop, ""),
     Field::new("kind", STR, Drop, ""),
     Field::new("metadata", META_V1_OBJECT_META, Fill, ""),
-    Field::new("secrets", 477, Drop, ""),
-    Field::new("name", STR, Drop, ""), // 477
+    Field::new("secrets", 478, Drop, ""),
+    Field::new("name", STR, Drop, ""), // 478
     Field::new("apiVersion", STR, Drop, ""), // CORE_V1_SERVICE
     Field::new("kind", STR, Drop, ""),
     Field::new("metadata", META_V1_OBJECT_META, Fill, ""),
@@ -2894,7 +2902,7 @@ pub static FIELDS: [Field; 1622] = [
     Field::new("loadBalancerClass", STR, Keep, ""),
     Field::new("loadBalancerIP", STR, Drop, ""),
     Field::new("loadBalancerSourceRanges", 24, Drop, ""),
-    Field::new("ports", 482, Drop, ""),
+    Field::new("ports", 483, Drop, ""),
     Field::new("publishNotReadyAddresses", BOOL, Drop, ""),
     Field::new("selector", 182, Drop, ""),
     Field::new("sessionAffinity", STR, Drop, ""),
@@ -2907,7 +2915,7 @@ pub static FIELDS: [Field; 1622] = [
     Field::new("port", INT, Fill, "0"),
     Field::new("protocol", STR, Drop, "\"TCP\""),
     Field::new("targetPort", INT_OR_STR, Fill, ""),
-    Field::new("port", INT, Fill, "0"), // 482
+    Field::new("port", INT, Fill, "0"), // 483
     Field::new("protocol", STR, Drop, "\"TCP\""),
     Field::new("clientIP", CORE_V1_CLIENT_IP_CONFIG, Keep, ""), // CORE_V1_SESSION_AFFINITY_CONFIG
     Field::new("timeoutSeconds", INT, Keep, ""), // CORE_V1_CLIENT_IP_CONFIG

@@ -77,6 +77,9 @@ impl<'t, 'a> Compiler<'t, 'a> {
         let id = self.go_type(target.rsplit('/').next().unwrap_or_default());
         let mut variant = self.table.node(id).clone();
         variant.flags |= flags_of(schema);
+        if schema.field("x-kubernetes-map-type").text() == "granular" {
+            variant.flags &= !flag::ATOMIC;
+        }
         if variant.flags == self.table.node(id).flags { id } else { self.table.add_node(variant) }
     }
 

@@ -161,7 +161,7 @@ fn same_text(a: &str, b: &str) -> bool {
 }
 
 #[inline]
-fn split_path(path: &str) -> (&str, Option<&str>) {
+pub fn split_path(path: &str) -> (&str, Option<&str>) {
     let dot = path.bytes().position(|byte| byte == b'.');
     dot.and_then(|dot| Some((path.get(..dot)?, path.get(dot + 1..)))).unwrap_or((path, None))
 }

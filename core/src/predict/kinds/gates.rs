@@ -3,7 +3,7 @@
 use super::super::Subject;
 use crate::schema::TypeId;
 use crate::schema::builtin::*;
-use crate::value::{Arena, Editor, Value};
+use crate::value::{Arena, Editor, Value, split_path};
 
 /// A field that the server drops, and the feature gate that would keep it.
 #[derive(Debug, Clone)]
@@ -99,7 +99,8 @@ pub fn drop_gated<'a>(subject: &Subject<'a>, object: &mut Editor<'a>, dropped: &
     for &(_, root, gates) in GATED.iter().filter(|(kinds, ..)| kinds.contains(&ty.origin())) {
         let (live, given) = (subject.live.unwrap_or_default().at(root), object.at(root));
         for &(gate, paths) in gates.iter().filter(|_| !given.same(live)) {
-            for path in paths.iter().filter(|path| is_set(given, path)) {
+            let is_touched = |key| given.get(key).is_none_or(|child| !child.same(live.field(key)));
+            for path in paths.iter().filter(|path| is_touched(split_path(path).0) && is_set(given, path)) {
                 if subject.feature_gates.get(gate) != Some(&true) && !paths.iter().any(|path| is_set(live, path)) {
                     object.set(root, without(arena, object.at(root), path).unwrap_or_default());
                     dropped.push(Gated { gate, path: format!("{root}.{}", field_name(path)) });
@@ -110,15 +111,15 @@ pub fn drop_gated<'a>(subject: &Subject<'a>, object: &mut Editor<'a>, dropped: &
 }
 
 fn field_name(path: &str) -> &str {
-    path.split(' ').next().unwrap_or(path)
+    path.bytes().position(|byte| byte == b' ').and_then(|end| path.get(..end)).unwrap_or(path)
 }
 
 fn is_set(value: Value<'_>, path: &str) -> bool {
-    match (value, path.split_once('.')) {
+    match (value, split_path(path)) {
         (Value::List(items), _) => items.iter().any(|item| is_set(*item, path)),
-        (_, Some(("*", rest))) => value.entries().iter().any(|(_, child)| is_set(*child, rest)),
-        (_, Some((key, rest))) => value.get(key).is_some_and(|child| is_set(child, rest)),
-        (_, None) => value
+        (_, ("*", Some(rest))) => value.entries().iter().any(|(_, child)| is_set(*child, rest)),
+        (_, (key, Some(rest))) => value.get(key).is_some_and(|child| is_set(child, rest)),
+        (_, (_, None)) => value
             .get(field_name(path))
             .is_some_and(|child| path.split_once(" unless ").is_none_or(|(_, allowed)| child.text() != allowed)),
     }
@@ -126,12 +127,12 @@ fn is_set(value: Value<'_>, path: &str) -> bool {
 
 /// `None` where nothing of the value is left to store.
 fn without<'a>(arena: &'a Arena, value: Value<'a>, path: &str) -> Option<Value<'a>> {
-    match (value, path.split_once('.')) {
+    match (value, split_path(path)) {
         _ if !is_set(value, path) => Some(value),
         (Value::List(_), _) => {
             Some(value.map_items(arena, |_, item| without(arena, item, path))).filter(|it| !it.is_zero())
         }
-        (_, Some((name, rest))) => Some(value.map_entries(arena, |key, child| {
+        (_, (name, Some(rest))) => Some(value.map_entries(arena, |key, child| {
             if name == key || name == "*" { without(arena, child, rest) } else { Some(child) }
         })),
         _ if path.ends_with(" with its holder") => None,
