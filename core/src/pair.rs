@@ -1,7 +1,8 @@
 //! Matching manifests with live objects and dry runs, by group, kind, namespace and name.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashMapExt};
 
 use crate::read::{Contents, Identity, Object, Problem, Refusal, Reply};
 use crate::schema::Catalog;
@@ -49,7 +50,7 @@ type Key<'a> = (&'a str, &'a str, &'a str, &'a str);
 pub struct Pairing<'a> {
     catalog: Catalog<'a>,
     namespace: &'a str,
-    /// For kinds with no schema, whether the server's objects have a namespace.
+    /// Whether the server's objects of a kind have a namespace, which tells the scope where there is no schema.
     seen_namespaced: HashMap<(&'a str, &'a str), bool>,
     index: HashMap<Key<'a>, usize>,
     out: Pairs<'a>,
@@ -64,9 +65,7 @@ impl<'a> Pairing<'a> {
         let (live, dry_runs) = (live.into_replies(), dry_runs.into_replies());
         for body in live.iter().chain(&dry_runs).filter_map(|reply| reply.body.as_ref()) {
             let id = Identity::of(body.value, body.value.field("metadata"));
-            if self.catalog.is_namespaced(id.group(), id.kind).is_none() {
-                *self.seen_namespaced.entry((id.group(), id.kind)).or_default() |= !id.namespace.is_empty();
-            }
+            *self.seen_namespaced.entry((id.group(), id.kind)).or_default() |= !id.namespace.is_empty();
         }
         self.out.all_manifests_read = self.add_manifests(desired);
         self.add_live(live);
@@ -79,8 +78,8 @@ impl<'a> Pairing<'a> {
 
     /// The identity with the namespace that the server would use.
     pub fn resolve(&self, id: Identity<'a>) -> Identity<'a> {
-        let known = self.catalog.is_namespaced(id.group(), id.kind);
-        let namespace = match known.or_else(|| self.seen_namespaced.get(&(id.group(), id.kind)).copied()) {
+        let seen = || self.seen_namespaced.get(&(id.group(), id.kind)).copied();
+        let namespace = match self.catalog.is_namespaced(id.group(), id.kind).or_else(seen) {
             Some(false) => "",
             _ if id.namespace.is_empty() => self.namespace,
             _ => id.namespace,

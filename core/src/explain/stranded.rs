@@ -55,12 +55,16 @@ fn find_dropped<'a>(
     path: &mut Path<'a>,
     out: &mut Vec<Path<'a>>,
 ) {
-    if ty.is_atomic(previous) || previous == sent {
+    if ty.is_atomic(previous) {
         return;
     }
     for (step, child) in ty.children(arena, previous) {
+        let still = ty.find(arena, sent, step);
+        if still == Some(child) {
+            continue;
+        }
         path.push(step);
-        match ty.find(arena, sent, step) {
+        match still {
             None if !child.is_map() || matches!(step, Step::Item { .. }) || ty.child(step).is_atomic(child) => {
                 out.push(path.clone())
             }

@@ -101,7 +101,7 @@ impl<'a> Masks<'a> {
                 masked =
                     hider.hide_within(object, Some(other), true).with(self.arena, "metadata", masked.field("metadata"));
             }
-            masked = secret::hide_copies(&mut hider, masked, other, &Scrubber::default());
+            masked = secret::hide_copies(&mut hider, masked, other, &[]);
         }
         self.secret.map_or(masked, |extent| extent.hide(&mut hider, (object, masked), other))
     }

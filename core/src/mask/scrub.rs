@@ -10,8 +10,6 @@ use crate::value::Value;
 
 /// Shorter values are only masked as whole words, or no message could be read.
 const SHORT: usize = 4;
-/// A value this long is not in another text by chance.
-const LONG: usize = 8;
 
 #[derive(Default)]
 pub struct Scrubber {
@@ -49,10 +47,6 @@ impl Scrubber {
             let decimal: Vec<_> = bytes.iter().map(u8::to_string).collect();
             self.spellings.extend([hex.join(", "), decimal.join(" ")]);
         }
-    }
-
-    pub fn quotes_long_value(&self, text: &str) -> bool {
-        self.spellings.iter().any(|spelling| spelling.len() >= LONG && text.contains(spelling.as_str()))
     }
 
     pub fn scrub(&self, text: &str) -> String {

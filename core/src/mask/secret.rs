@@ -1,6 +1,7 @@
 //! What of a Secret is secret.
 
-use super::{Hider, Scrubber};
+use super::Hider;
+use crate::predict::decode_bytes;
 use crate::read::Identity;
 use crate::schema::{Type, builtin};
 use crate::value::Value;
@@ -53,15 +54,8 @@ impl Extent {
                 _ => hider.hide(real, theirs),
             })
         });
-        let mut values = Scrubber::default();
-        if masked.at("metadata.annotations").is_map() {
-            [object, other]
-                .iter()
-                .flat_map(|version| ["data", "stringData"].map(|key| version.field(key)))
-                .flat_map(Value::entries)
-                .for_each(|(_, value)| values.learn(*value));
-        }
-        hide_copies(hider, masked, other, &values)
+        let data = [object, other].map(|version| ["data", "stringData"].map(|key| version.field(key)));
+        hide_copies(hider, masked, other, data.as_flattened())
     }
 }
 
@@ -70,7 +64,7 @@ pub(super) fn hide_copies<'a>(
     hider: &mut Hider<'_, 'a>,
     object: Value<'a>,
     other: Value<'a>,
-    values: &Scrubber,
+    data: &[Value<'a>],
 ) -> Value<'a> {
     let annotations = object.at("metadata.annotations");
     let masked = annotations.map_entries(hider.arena, |key, value| {
@@ -78,7 +72,18 @@ pub(super) fn hide_copies<'a>(
         let is_copy = text.starts_with('{')
             && ["\"data\"", "\"stringData\"", "\"apiVersion\""].iter().any(|key| text.contains(key));
         let theirs = other.at("metadata.annotations").get(key);
-        Some(if is_copy || values.quotes_long_value(text) { hider.hide(value, theirs) } else { value })
+        Some(if is_copy || data.iter().flat_map(|map| map.entries()).any(|(_, secret)| quotes(text, secret.text())) {
+            hider.hide(value, theirs)
+        } else {
+            value
+        })
     });
     if masked.same(annotations) { object } else { object.with_path(hider.arena, "metadata.annotations", Some(masked)) }
+}
+
+/// Whether a text holds a value, as it is or decoded. A short value may be there by chance, so it does not count.
+fn quotes(text: &str, value: &str) -> bool {
+    let holds = |bytes: &[u8]| bytes.len() >= 8 && memchr::memmem::find(text.as_bytes(), bytes).is_some();
+    value.len() / 2 <= text.len()
+        && (holds(value.as_bytes()) || decode_bytes(value).is_some_and(|bytes| holds(bytes.trim_ascii())))
 }

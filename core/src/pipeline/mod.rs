@@ -4,7 +4,7 @@ mod case;
 mod present;
 mod resource;
 
-use std::collections::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 pub use self::case::Case;
 use crate::config::{Annotations, Settings};

@@ -5,17 +5,11 @@ use std::cell::OnceCell;
 use std::ops::Range as Bytes;
 use std::rc::Rc;
 
-use granit_parser::{Event, Span};
-use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
-
 use super::lines::Lines;
-use super::yaml::{Events, is_plain, offset};
-use super::{Problem, Role, scalar};
+use super::outline::{self, Outline};
+use super::{Problem, Role};
 use crate::Range;
-use crate::path::{Side, Step};
-use crate::sort::sort_by;
-use crate::value::Value;
+use crate::path::Step;
 
 /// One text of the input.
 pub struct Source<'a> {
@@ -80,15 +74,6 @@ pub struct Passage<'a> {
     root: Outline,
 }
 
-/// A node's place: from its key, if it has one, to the end of its value.
-struct Outline {
-    key: Box<str>,
-    start: usize,
-    value: Bytes<usize>,
-    /// A list's items in order, or a map's entries sorted by key.
-    children: OnceCell<Vec<Outline>>,
-}
-
 /// Where a document came from.
 #[derive(Clone)]
 pub enum Origin<'a> {
@@ -104,7 +89,7 @@ impl<'a> Origin<'a> {
     }
 
     pub fn text(source: &Rc<Source<'a>>, syntax: Syntax, bytes: Bytes<usize>, content: Bytes<usize>) -> Self {
-        let root = Outline { key: "".into(), start: content.start, value: content, children: OnceCell::new() };
+        let root = Outline::new(content);
         Self::Text { passage: Rc::new(Passage { source: Rc::clone(source), syntax, bytes, root }), within: Vec::new() }
     }
 
@@ -134,14 +119,7 @@ impl<'a> Origin<'a> {
         let mut node = &passage.root;
         for step in within.iter().copied().chain(path.iter().copied()) {
             let children = node.children.get_or_init(|| passage.scan(node));
-            let child = match step {
-                Step::Field(name) => {
-                    let after = children.partition_point(|child| *child.key <= *name);
-                    children.get(..after).and_then(<[_]>::last).filter(|child| *child.key == *name)
-                }
-                item => item.index(Side::Next).and_then(|at| children.get(at)),
-            };
-            let Some(child) = child else { break };
+            let Some(child) = Outline::find(children, passage.source.text, step) else { break };
             node = child;
         }
         Some(passage.source.range(node.start..node.value.end))
@@ -165,99 +143,10 @@ impl<'a> Origin<'a> {
 }
 
 impl Passage<'_> {
-    /// JSON is outlined a level at a time, and YAML all at once from the root.
     fn scan(&self, node: &Outline) -> Vec<Outline> {
-        let children = match self.syntax {
-            Syntax::Json => {
-                let mut reader = serde_json::Deserializer::from_str(self.source.slice(node.value.clone()));
-                reader.deserialize_any(JsonLevel { text: self.source.text }).ok()
-            }
-            Syntax::Yaml => {
-                let mut events = Events::new(self.source.slice(self.bytes.clone()));
-                let root = events.next().ok().flatten();
-                root.and_then(|(event, span)| yaml_outline(&mut events, self.bytes.start, &event, span).children.take())
-            }
-        };
-        children.unwrap_or_default()
-    }
-}
-
-struct JsonLevel<'a> {
-    text: &'a str,
-}
-
-impl JsonLevel<'_> {
-    fn outline(&self, key: Option<&RawValue>, value: &RawValue) -> Outline {
-        let start = |raw: &RawValue| raw.get().as_ptr().addr().saturating_sub(self.text.as_ptr().addr());
-        Outline {
-            key: key.and_then(|key| serde_json::from_str::<String>(key.get()).ok()).unwrap_or_default().into(),
-            start: start(key.unwrap_or(value)),
-            value: start(value)..start(value) + value.get().len(),
-            children: OnceCell::new(),
+        match self.syntax {
+            Syntax::Json => outline::of_json(self.source.text, node.value.clone()),
+            Syntax::Yaml => outline::of_yaml(self.source.text, self.bytes.clone()),
         }
-    }
-}
-
-impl<'a> Visitor<'a> for JsonLevel<'a> {
-    type Value = Vec<Outline>;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("a map or a list")
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-        let mut children = Vec::new();
-        while let Some(item) = list.next_element()? {
-            children.push(self.outline(None, item));
-        }
-        Ok(children)
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut children = Vec::new();
-        while let Some((key, value)) = map.next_entry()? {
-            children.push(self.outline(Some(key), value));
-        }
-        Ok(by_key(children))
-    }
-}
-
-fn by_key(mut entries: Vec<Outline>) -> Vec<Outline> {
-    sort_by(&mut entries, |a, b| a.key.cmp(&b.key));
-    entries
-}
-
-/// The document has been read once already, so it is valid and within the nesting limit.
-fn yaml_outline(events: &mut Events<'_>, base: usize, event: &Event<'_>, span: Span) -> Outline {
-    let mut value = base + offset(span.start)..base + offset(span.end);
-    let is_map = matches!(event, Event::MappingStart { .. });
-    let (mut children, mut key) = (Vec::new(), None);
-    let is_container = is_map || matches!(event, Event::SequenceStart { .. });
-    while let Some(Ok(Some((event, span)))) = is_container.then(|| events.next()) {
-        if !event.is_node() {
-            // Only a closing bracket is part of the value. A block ends where the next thing starts.
-            value.end = if span.is_empty() { value.end } else { base + offset(span.end) };
-            break;
-        }
-        let mut child = yaml_outline(events, base, &event, span);
-        value.end = value.end.max(child.value.end);
-        if is_map && key.is_none() {
-            key = Some((key_name(&event), child.start));
-            continue;
-        }
-        if let Some((name, start)) = key.take() {
-            (child.key, child.start) = (name, start);
-        }
-        children.push(child);
-    }
-    let children = OnceCell::from(if is_map { by_key(children) } else { children });
-    Outline { key: "".into(), start: value.start, value, children }
-}
-
-fn key_name(event: &Event<'_>) -> Box<str> {
-    let Some((text, style)) = event.scalar() else { return "".into() };
-    match scalar::plain(text) {
-        Ok(value @ (Value::Bool(_) | Value::Int(_))) if is_plain(style) => value.to_text().into(),
-        _ => text.into(),
     }
 }

@@ -3,6 +3,7 @@
 mod lines;
 mod locate;
 mod object;
+mod outline;
 mod reply;
 mod scalar;
 mod tape;

@@ -2,10 +2,10 @@
 
 use crate::input::{Tape, Token};
 use crate::limits::{MAX_DEPTH, too_deep};
-use crate::value::{Arena, ArenaVec, Entry, Value, sorted_map};
+use crate::value::{Arena, ArenaVec, Value, into_map};
 
 pub fn read<'a>(arena: &'a Arena, tape: &'a Tape) -> Result<Value<'a>, String> {
-    let mut player = Player { arena, tokens: tape.tokens.iter(), text: &tape.text, entries: Vec::with_capacity(64) };
+    let mut player = Player { arena, tokens: tape.tokens.iter(), text: &tape.text };
     player.value(0).map_err(|fault| match fault {
         Fault::TooDeep => too_deep(),
         Fault::NotFinite => "holds NaN or an infinity, which JSON cannot express".into(),
@@ -23,7 +23,6 @@ struct Player<'a> {
     arena: &'a Arena,
     tokens: std::slice::Iter<'a, Token>,
     text: &'a str,
-    entries: Vec<Entry<'a>>,
 }
 
 impl<'a> Player<'a> {
@@ -34,8 +33,18 @@ impl<'a> Player<'a> {
         Ok(text)
     }
 
+    /// Most values are strings or, in managedFields, empty maps. Those cost no call.
+    #[inline(always)]
     fn value(&mut self, depth: usize) -> Result<Value<'a>, Fault> {
-        Ok(match *self.tokens.next().ok_or(Fault::Cut)? {
+        match *self.tokens.next().ok_or(Fault::Cut)? {
+            Token::Str(len) => self.string(len).map(Value::Str),
+            Token::Map(0) if depth < MAX_DEPTH => Ok(Value::EMPTY_MAP),
+            token => self.starting_with(token, depth),
+        }
+    }
+
+    fn starting_with(&mut self, token: Token, depth: usize) -> Result<Value<'a>, Fault> {
+        Ok(match token {
             Token::Null => Value::Null,
             Token::Bool(flag) => Value::Bool(flag),
             Token::Int(number) => Value::Int(number),
@@ -50,15 +59,12 @@ impl<'a> Player<'a> {
                 Value::List(items.into_bump_slice())
             }
             Token::Map(len) => {
-                let from = self.entries.len();
+                let mut entries = ArenaVec::with_capacity_in(len.min(self.tokens.len()), self.arena);
                 for _ in 0..len {
                     let Some(&Token::Str(key)) = self.tokens.next() else { return Err(Fault::Cut) };
-                    let entry = (self.string(key)?, self.value(depth + 1)?);
-                    self.entries.push(entry);
+                    entries.push((self.string(key)?, self.value(depth + 1)?));
                 }
-                let map = sorted_map(self.arena, self.entries.get(from..).unwrap_or_default());
-                self.entries.truncate(from);
-                map
+                into_map(self.arena, entries.into_bump_slice_mut())
             }
         })
     }

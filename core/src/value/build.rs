@@ -4,13 +4,16 @@ use super::{Arena, ArenaVec, Entry, Value, key_order, same_text, split_path};
 
 /// A map of entries in any order. Of two equal keys the later wins, as in Go's decoders.
 pub fn sorted_map<'a>(arena: &'a Arena, entries: &[Entry<'a>]) -> Value<'a> {
-    let entries = arena.alloc_slice_copy(entries);
-    let ascending = |entries: &[Entry<'_>]| entries.is_sorted_by(|a, b| key_order(a.0, b.0).is_lt());
-    if ascending(entries) {
+    into_map(arena, arena.alloc_slice_copy(entries))
+}
+
+/// As [`sorted_map`], for entries that are in the arena already.
+pub fn into_map<'a>(arena: &'a Arena, entries: &'a mut [Entry<'a>]) -> Value<'a> {
+    if entries.is_sorted_by(|a, b| key_order(a.0, b.0).is_lt()) {
         return Value::Map(entries);
     }
     entries.sort_by(|a, b| key_order(a.0, b.0));
-    if entries.is_sorted_by(|a, b| a.0 != b.0) {
+    if entries.is_sorted_by(|a, b| !same_text(a.0, b.0)) {
         return Value::Map(entries);
     }
     let last_of_each = entries.chunk_by(|a, b| a.0 == b.0).filter_map(|run| run.last().copied());

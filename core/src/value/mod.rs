@@ -5,13 +5,15 @@ mod convert;
 pub mod duration;
 mod edit;
 pub mod json;
+mod key;
 pub mod quantity;
 
-use crate::sort::sort;
 use std::cmp::Ordering;
 
-pub use self::build::{Rebuild, sorted_map};
+pub use self::build::{Rebuild, into_map, sorted_map};
 pub use self::edit::Editor;
+pub use self::key::{key_order, same_text};
+use crate::sort::sort;
 
 pub type Arena = bumpalo::Bump;
 pub type ArenaVec<'a, T> = bumpalo::collections::Vec<'a, T>;
@@ -31,12 +33,6 @@ pub enum Value<'a> {
     Map(&'a [Entry<'a>]),
 }
 
-/// The order of a map's keys. Most keys differ in their first byte, which saves a call to `memcmp`.
-#[inline]
-pub fn key_order(a: &str, b: &str) -> Ordering {
-    a.as_bytes().first().cmp(&b.as_bytes().first()).then_with(|| a.cmp(b))
-}
-
 impl<'a> Value<'a> {
     pub const EMPTY_MAP: Value<'static> = Value::Map(&[]);
 
@@ -50,7 +46,7 @@ impl<'a> Value<'a> {
     pub fn get(self, key: &str) -> Option<Self> {
         let entries = self.entries();
         if entries.len() <= 16 {
-            return entries.iter().find(|(name, _)| *name == key).map(|entry| entry.1);
+            return entries.iter().find(|(name, _)| same_text(name, key)).map(|entry| entry.1);
         }
         let at = entries.binary_search_by(|(name, _)| key_order(name, key)).ok()?;
         entries.get(at).map(|entry| entry.1)
@@ -156,11 +152,6 @@ impl<'a> Value<'a> {
 }
 
 #[inline]
-fn same_text(a: &str, b: &str) -> bool {
-    std::ptr::eq(a, b) || a == b
-}
-
-#[inline]
 pub fn split_path(path: &str) -> (&str, Option<&str>) {
     let dot = path.bytes().position(|byte| byte == b'.');
     dot.and_then(|dot| Some((path.get(..dot)?, path.get(dot + 1..)))).unwrap_or((path, None))
@@ -171,7 +162,9 @@ impl PartialEq for Value<'_> {
         self.same(*other)
             || match (self, other) {
                 (Self::List(a), Self::List(b)) => a == b,
-                (Self::Map(a), Self::Map(b)) => a == b,
+                (Self::Map(a), Self::Map(b)) => {
+                    a.len() == b.len() && a.iter().zip(*b).all(|(a, b)| same_text(a.0, b.0) && a.1 == b.1)
+                }
                 _ => false,
             }
     }
@@ -188,7 +181,10 @@ impl Ord for Value<'_> {
             (Self::Float(a), Self::Float(b)) => a.total_cmp(b),
             (Self::Str(a), Self::Str(b)) => key_order(a, b),
             (Self::List(a), Self::List(b)) => a.cmp(b),
-            (Self::Map(a), Self::Map(b)) => a.cmp(b),
+            (Self::Map(a), Self::Map(b)) => {
+                let mut orders = a.iter().zip(*b).map(|(a, b)| key_order(a.0, b.0).then_with(|| a.1.cmp(&b.1)));
+                orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
+            }
             _ => self.rank().cmp(&other.rank()),
         }
     }
@@ -216,7 +212,7 @@ impl<'a> Iterator for Zip<'a> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let order = match (self.left.first(), self.right.first()) {
-            (Some(left), Some(right)) if std::ptr::eq(left.0, right.0) => Ordering::Equal,
+            (Some(left), Some(right)) if same_text(left.0, right.0) => Ordering::Equal,
             (Some(left), Some(right)) => key_order(left.0, right.0),
             (Some(_), None) => Ordering::Less,
             (None, _) => Ordering::Greater,

@@ -34,7 +34,7 @@ static PRELUDE: LazyLock<Vec<(Def, Vec<&str>)>> = LazyLock::new(|| {
 });
 
 /// Only the definitions that a program reaches are compiled. Some of the others need functions that are left out.
-fn definitions_for<'s>(mut called: Vec<&'s str>) -> Vec<Def<&'s str>> {
+fn definitions_for(mut called: Vec<&str>) -> Vec<Def<&str>> {
     let mut defs = Vec::new();
     for (def, calls) in PRELUDE.iter().rev() {
         if called.contains(&def.name) {
