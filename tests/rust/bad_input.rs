@@ -107,3 +107,9 @@ fn bad_options_raise_and_name_the_option() {
         assert_has(&options_error(options), &[said]);
     }
 }
+
+#[test]
+fn the_manual_lists_every_code() {
+    let manual = include_str!("../../docs/diagnostics.md");
+    Code::ALL.iter().for_each(|code| assert_has(manual, &[&format!("| `{code}` |")]));
+}
