@@ -5,8 +5,9 @@ use super::Value;
 const NANO: i32 = -9;
 const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-/// Digits past these only decide the rounding. This many still fit `u128` after a binary suffix.
-const MAX_DIGITS: usize = 20;
+/// Digits past these only decide the rounding. So many fit `u128`, the fewer even after a binary suffix.
+const MAX_DIGITS: usize = 37;
+const MAX_BINARY_DIGITS: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Notation {
@@ -42,8 +43,9 @@ impl Quantity {
         let (notation, power) = read_suffix(suffix).filter(|_| !text.is_empty())?;
         let whole = whole.trim_start_matches('0');
 
+        let most = if notation == Notation::Binary { MAX_BINARY_DIGITS } else { MAX_DIGITS };
         let mut significant = whole.bytes().chain(fraction.bytes()).skip_while(|digit| *digit == b'0');
-        let digits = significant.by_ref().take(MAX_DIGITS).fold(0, |sum, digit| sum * 10 + u128::from(digit - b'0'));
+        let digits = significant.by_ref().take(most).fold(0, |sum, digit| sum * 10 + u128::from(digit - b'0'));
         let (dropped, inexact) = significant.fold((0, false), |(n, any), digit| (n + 1, any || digit != b'0'));
         let scale = i32::checked_sub(dropped, i32::try_from(fraction.len()).ok()?)?;
         let digits = digits + u128::from(inexact);
@@ -163,7 +165,8 @@ mod tests {
     fn spells_quantities_as_the_server_does() {
         let arena = Arena::new();
         let cases = "1000m=1 0.5=500m 1.5Gi=1536Mi 1024Mi=1Gi 0.1Ki=102400m 1000=1k 1e3=1e3 1e4=10e3 12e-1=1200e-3 \
-            0.0=0 1500=1500 1.500=1.500 +1=+1 0.0000000001=1n 1000Ki=1000Ki 2048=2048 16Ei=9223372036854775807 -0.5=-500m";
+            0.0=0 1500=1500 1.500=1.500 +1=+1 0.0000000001=1n 1000Ki=1000Ki 2048=2048 16Ei=9223372036854775807 -0.5=-500m \
+            167026505908788133888m=167026505908788133888m";
         for (given, wanted) in cases.split(' ').filter_map(|case| case.split_once('=')) {
             let given = Value::Str(given);
             assert_eq!(Quantity::of(given).unwrap().spelling(&arena, given), Value::Str(wanted), "{given:?}");
