@@ -3,7 +3,7 @@
 
 use crate::path::{Id, Step};
 use crate::schema::{Shape, Type, flag};
-use crate::value::{Arena, ArenaVec, Entry, Value, json, key_order, zip};
+use crate::value::{Arena, ArenaVec, Entry, Value, json, key_order, same_text, zip};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct FieldSet<'a>(Value<'a>);
@@ -66,13 +66,21 @@ impl<'a> FieldSet<'a> {
         read("k:", Id::Key).chain(read("v:", Id::Member))
     }
 
-    #[inline]
     fn find(self, prefix: &str, name: &str) -> Option<Self> {
+        let entries = self.0.entries();
+        if entries.len() <= 16 {
+            let is_it = |key: &str| {
+                key.len() == name.len() + 2
+                    && key
+                        .split_at_checked(2)
+                        .is_some_and(|(head, rest)| same_text(rest, name) && same_text(head, prefix))
+            };
+            return entries.iter().find(|(key, _)| is_it(key)).map(|entry| Self(entry.1));
+        }
         let order = |(key, _): &Entry<'_>| match key.strip_prefix(prefix) {
             Some(rest) => key_order(rest, name),
             None => key_order(key, prefix),
         };
-        let entries = self.0.entries();
         entries.get(entries.binary_search_by(order).ok()?).map(|entry| Self(entry.1))
     }
 

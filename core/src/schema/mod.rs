@@ -9,7 +9,7 @@ mod table;
 pub use self::documents::{add_document, is_crd};
 pub use self::table::{Field, Kind, Node, Shape, Table, TypeId, Zero, add_object_fields, flag};
 use crate::path::{Id, Step};
-use crate::value::{Arena, ArenaVec, Value, json, key_order};
+use crate::value::{Arena, ArenaVec, Value, json, key_order, same_text};
 
 static NO_EXTENSIONS: Table = Table::new();
 
@@ -85,7 +85,7 @@ impl<'a> Type<'a> {
     #[inline]
     pub fn declared(self, name: &str) -> Option<&'a Field> {
         let fields = if self.shape() == Shape::Map { self.fields() } else { &[] };
-        fields.iter().find(|field| field.name == name)
+        fields.iter().find(|field| same_text(&field.name, name))
     }
 
     /// The type under a key. `None` for a field that this type does not allow.
@@ -219,7 +219,7 @@ impl Field {
 
 /// The part of an `apiVersion` before the slash, which is empty for the core group.
 pub fn group_of(api_version: &str) -> &str {
-    api_version.rsplit_once('/').map_or("", |(group, _)| group)
+    api_version.bytes().rposition(|byte| byte == b'/').and_then(|slash| api_version.get(..slash)).unwrap_or_default()
 }
 
 /// Every source of schemas, the best first.
@@ -235,7 +235,11 @@ impl<'a> Catalog<'a> {
         let sources = [self.manifests, self.host].map(|table| (table, table.kinds()));
         sources.into_iter().chain([(&NO_EXTENSIONS, builtin::KINDS.as_slice())]).flat_map(move |(table, kinds)| {
             let from = kinds.partition_point(|known| key_order(&known.kind, kind).is_lt());
-            kinds.iter().skip(from).take_while(move |known| known.kind == kind).map(move |known| (table, known))
+            kinds
+                .iter()
+                .skip(from)
+                .take_while(move |known| same_text(&known.kind, kind))
+                .map(move |known| (table, known))
         })
     }
 

@@ -54,7 +54,6 @@ impl<'a, T: Element> Rebuild<'a, T> {
     }
 
     /// A map's entries must come in key order.
-    #[inline]
     pub fn push(&mut self, element: T) {
         match &mut self.fresh {
             Some(fresh) => fresh.push(element),
@@ -63,6 +62,7 @@ impl<'a, T: Element> Rebuild<'a, T> {
         }
     }
 
+    #[cold]
     fn depart(&mut self, element: T) {
         let mut fresh = ArenaVec::with_capacity_in(self.old.len() + 2, self.arena);
         fresh.extend_from_slice_copy(self.old.get(..self.shared).unwrap_or_default());

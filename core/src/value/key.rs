@@ -23,7 +23,7 @@ fn order_by_words(mut a: &[u8], mut b: &[u8]) -> Ordering {
     a.iter().zip(b).find(|(x, y)| x != y).map_or(a.len().cmp(&b.len()), |(x, y)| x.cmp(y))
 }
 
-#[inline]
+#[inline(always)]
 pub fn same_text(a: &str, b: &str) -> bool {
     a.len() == b.len() && (std::ptr::addr_eq(a, b) || same_bytes(a.as_bytes(), b.as_bytes()))
 }

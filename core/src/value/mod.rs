@@ -4,6 +4,7 @@ mod build;
 mod convert;
 pub mod duration;
 mod edit;
+mod index;
 pub mod json;
 mod key;
 pub mod quantity;
@@ -12,8 +13,8 @@ use std::cmp::Ordering;
 
 pub use self::build::{Rebuild, into_map, sorted_map};
 pub use self::edit::Editor;
+pub use self::index::KeyIndex;
 pub use self::key::{key_order, same_text};
-use crate::sort::sort;
 
 pub type Arena = bumpalo::Bump;
 pub type ArenaVec<'a, T> = bumpalo::collections::Vec<'a, T>;
@@ -220,55 +221,5 @@ impl<'a> Iterator for Zip<'a> {
         let left = if order.is_le() { self.left.split_off_first() } else { None };
         let right = if order.is_ge() { self.right.split_off_first() } else { None };
         Some((left.or(right)?.0, left.map(|entry| entry.1), right.map(|entry| entry.1)))
-    }
-}
-
-/// Finds the items of a list by key: by scanning a short list, and through a sorted index in a long one.
-pub struct KeyIndex<'a> {
-    keys: &'a [Value<'a>],
-    sorted: &'a [(Value<'a>, usize)],
-}
-
-impl<'a> KeyIndex<'a> {
-    const SHORT: usize = 12;
-
-    pub fn new(arena: &'a Arena, keys: &'a [Value<'a>]) -> Self {
-        if keys.len() <= Self::SHORT {
-            return Self { keys, sorted: &[] };
-        }
-        let sorted = arena.alloc_slice_fill_iter(keys.iter().enumerate().map(|(at, key)| (*key, at)));
-        sort(sorted);
-        Self { keys, sorted }
-    }
-
-    pub fn keys(&self) -> &'a [Value<'a>] {
-        self.keys
-    }
-
-    /// Every position of a key, in order.
-    pub fn all(&self, key: Value<'a>) -> impl DoubleEndedIterator<Item = usize> + use<'a> {
-        let scanned = if self.sorted.is_empty() { self.keys } else { &[] };
-        let from = self.sorted.partition_point(|(other, _)| *other < key);
-        let rest = self.sorted.get(from..).unwrap_or_default();
-        let run = match rest {
-            [first, ..] if first.0 != key => 0,
-            [_, second, ..] if second.0 != key => 1,
-            _ => rest.partition_point(|(other, _)| *other == key),
-        };
-        let scanned = scanned.iter().enumerate().filter(move |(_, other)| **other == key).map(|(at, _)| at);
-        scanned.chain(rest.iter().take(run).map(|(_, at)| *at))
-    }
-
-    pub fn first(&self, key: Value<'a>) -> Option<usize> {
-        self.all(key).next()
-    }
-
-    /// The position of the first item whose key came before.
-    pub fn first_repeat(&self) -> Option<usize> {
-        if self.sorted.is_empty() {
-            return self.keys.iter().enumerate().position(|(at, key)| self.keys.iter().take(at).any(|k| k == key));
-        }
-        let neighbours = self.sorted.iter().zip(self.sorted.iter().skip(1));
-        neighbours.filter(|(a, b)| a.0 == b.0).map(|(_, b)| b.1).min()
     }
 }

@@ -26,7 +26,7 @@ impl<'a> Sorted<'a> {
         Self { keys: KeyIndex::new(arena, arranged(keys.keys())), items: arranged(items) }
     }
 
-    pub fn with_key(&self, key: Value<'a>) -> impl Iterator<Item = Value<'a>> + use<'a> {
+    pub fn with_key(&self, key: Value<'a>) -> impl Iterator<Item = Value<'a>> + use<'_, 'a> {
         let items = self.items;
         self.keys.all(key).filter_map(move |at| items.get(at).copied())
     }

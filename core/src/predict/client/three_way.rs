@@ -63,7 +63,9 @@ impl<'a> ThreeWay<'a> {
                 Some(scalar) => self.diff(ty, previous, scalar, live.get(key)),
                 None => Some(Patch::Delete),
             };
-            entries.extend(patch.map(|patch| (key, patch)));
+            if let Some(patch) = patch {
+                entries.push((key, patch));
+            }
         }
         let retains = retains && wanted.entries().iter().any(|(_, value)| !value.is_null());
         let clears = retains && live.entries().iter().any(|(key, value)| !value.is_null() && wanted.get(key).is_none());

@@ -49,12 +49,12 @@ impl<'a> Pruner<'a> {
         }
         let arena = self.arena;
         let visit = |step, child: Value<'a>| {
-            let Some(owned) = owned.child(arena, step) else { return Some(child) };
             let sent = sent.and_then(|sent| ty.find(arena, sent, step));
             // Most of what an applier owns is scalars that it still sends.
             if held && sent.is_some() && !child.is_map() && !child.is_list() {
                 return Some(child);
             }
+            let Some(owned) = owned.child(arena, step) else { return Some(child) };
             self.path.push(step);
             let child = self.node(ty, step, child, owned, sent, held);
             self.path.pop();

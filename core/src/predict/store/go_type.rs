@@ -3,7 +3,7 @@
 use super::super::kinds;
 use super::scalar;
 use crate::schema::{Field, Shape, Type, Zero, builtin, flag};
-use crate::value::{Arena, Editor, Rebuild, Value, key_order};
+use crate::value::{Arena, Editor, Entry, Rebuild, Value, key_order};
 
 pub struct Decoder<'a> {
     pub arena: &'a Arena,
@@ -28,7 +28,9 @@ impl<'a> Decoder<'a> {
             }
             (Shape::Map, Value::Map(_)) => {
                 let decoded = match ty.element().filter(|_| ty.fields().is_empty()) {
-                    Some(element) => value.map_entries(self.arena, |_, child| Some(self.decode(element, child, None))),
+                    Some(element) => value.map_entries(self.arena, |_, child| {
+                        Some(if is_plain(element.shape(), child) { child } else { self.decode(element, child, None) })
+                    }),
                     None => self.structure(ty, value, stored),
                 };
                 if !self.defaults || ty.origin() == builtin::ANY {
@@ -46,30 +48,33 @@ impl<'a> Decoder<'a> {
         let mut map = Rebuild::new(self.arena, value.entries());
         // A field that the built-in table lacks may only be newer than it.
         let keeps_unknown = !(self.closed || ty.is(flag::CLOSED)) || ty.element().is_some();
-        let mut given = value.entries().iter().copied().peekable();
+        let is_kept = |(_, value): &&Entry<'a>| keeps_unknown && !value.is_null();
+        let mut rest = value.entries();
         for field in ty.fields() {
-            let mut child = None;
-            while let Some((key, value)) = given.peek() {
-                match key_order(key, &field.name) {
-                    std::cmp::Ordering::Greater => break,
-                    std::cmp::Ordering::Equal => child = Some((*key, *value)),
-                    std::cmp::Ordering::Less if keeps_unknown && !value.is_null() => map.push((key, *value)),
-                    std::cmp::Ordering::Less => {}
+            let given = loop {
+                let Some((entry, after)) = rest.split_first() else { break None };
+                let order = key_order(entry.0, &field.name);
+                if order.is_gt() {
+                    break None;
                 }
-                given.next();
-                if child.is_some() {
-                    break;
+                rest = after;
+                if order.is_eq() {
+                    break Some(entry);
                 }
-            }
-            if child.is_none() && matches!(field.zero, Zero::Drop | Zero::Keep) && field.default.is_empty() {
-                continue;
-            }
-            let (key, child) = child.unwrap_or((&field.name, Value::Null));
-            if let Some(child) = self.field(ty.of(field), field, child, stored) {
+                Some(entry).filter(is_kept).into_iter().for_each(|unknown| map.push(*unknown));
+            };
+            let (key, child) = match given {
+                None if matches!(field.zero, Zero::Drop | Zero::Keep) && field.default.is_empty() => continue,
+                None => (&*field.name, self.field(ty.of(field), field, Value::Null, stored)),
+                // Most fields are strings or numbers that are stored as they are.
+                Some(&(key, child)) if is_plain(ty.of(field).shape(), child) => (key, Some(child)),
+                Some(&(key, child)) => (key, self.field(ty.of(field), field, child, stored)),
+            };
+            if let Some(child) = child {
                 map.push((key, child));
             }
         }
-        given.filter(|(_, value)| keeps_unknown && !value.is_null()).for_each(|unknown| map.push(unknown));
+        rest.iter().filter(is_kept).for_each(|unknown| map.push(*unknown));
         Value::Map(map.finish())
     }
 
@@ -98,4 +103,9 @@ impl<'a> Decoder<'a> {
             _ => Value::Null,
         }
     }
+}
+
+#[inline(always)]
+fn is_plain(shape: Shape, value: Value<'_>) -> bool {
+    matches!((shape, value), (Shape::Str, Value::Str(_)) | (Shape::Int, Value::Int(_))) && !value.is_zero()
 }
