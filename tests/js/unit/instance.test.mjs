@@ -66,3 +66,26 @@ test("after running out of memory, the next call works, on an old Differ too", (
     "kept",
   );
 });
+
+test("jq and YAML that would never end are refused without a restart", () => {
+  diff(change);
+  const before = instances.length;
+  const endless = [
+    "def f: f | .a; f",
+    "def f: [f]; f",
+    "select([repeat(1)])",
+    'select("x" * 2e9)',
+    "select(reduce range(1e5) as $i (0; [.]) | tojson)",
+    `${"(".repeat(5000)}.a${")".repeat(5000)}`,
+  ];
+  for (const expression of endless) {
+    const report = diff(change, { ignoreDifferences: [{ jqPathExpressions: [expression] }] });
+    assert.deepEqual(statuses(report), { app: "modified" });
+    assert.match(JSON.stringify(report), /rule-failed/, expression.slice(0, 60));
+  }
+  const aliases = Array.from({ length: 40 }, (_, level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}]`);
+  for (const text of ["[".repeat(100_000), ["a0: &a0 x", ...aliases].join("\n")]) {
+    assert.throws(() => load(text), { kind: "input", message: /limit/ });
+  }
+  assert.equal(instances.length, before);
+});
