@@ -103,6 +103,7 @@ pub fn drop_gated<'a>(subject: &Subject<'a>, object: &mut Editor<'a>, dropped: &
             for path in paths.iter().filter(|path| is_touched(split_path(path).0) && is_set(given, path)) {
                 if subject.feature_gates.get(gate) != Some(&true) && !paths.iter().any(|path| is_set(live, path)) {
                     object.set(root, without(arena, object.at(root), path).unwrap_or_default());
+                    object.within(root, |spec| super::pod::drop_mounts_of_lost_volumes(spec, given));
                     dropped.push(Gated { gate, path: format!("{root}.{}", field_name(path)) });
                 }
             }

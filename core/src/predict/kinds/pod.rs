@@ -101,6 +101,19 @@ fn total(spec: Value<'_>, side: &str, resource: &str) -> Option<Quantity> {
     larger(running, starting)
 }
 
+/// When the server drops a volume from a pod spec, its mounts go too.
+pub fn drop_mounts_of_lost_volumes<'a>(spec: &mut Editor<'a>, before: Value<'a>) {
+    let (arena, after) = (spec.arena, spec.value);
+    let has = |spec: Value<'a>, name| spec.field("volumes").items().iter().any(|volume| volume.field("name") == name);
+    let is_kept = |mount: &Value<'a>| has(after, mount.field("name")) || !has(before, mount.field("name"));
+    for containers in ["containers", "initContainers"] {
+        spec.each(containers, |container| {
+            let mounts = container.at("volumeMounts").map_items(arena, |_, mount| Some(mount).filter(is_kept));
+            container.set("volumeMounts", if mounts.is_zero() { Value::Null } else { mounts });
+        });
+    }
+}
+
 pub fn prepare<'a>(pod: &mut Editor<'a>, live: Option<Value<'a>>) {
     admit_priority(pod, live);
     admit_tolerations(pod, live);
