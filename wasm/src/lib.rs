@@ -72,7 +72,10 @@ pub fn yaml(value: &str) -> Result<String, Thrown> {
 }
 
 fn from_json<T: DeserializeOwned>(json: &str, refuse: fn(String) -> Error) -> Result<T, Error> {
-    serde_json::from_str(json).map_err(|error| refuse(error.to_string()))
+    let mut reader = serde_json::Deserializer::from_str(json);
+    // A report may be deeper than serde_json allows. JSON.stringify has written this, and its stack bounds the depth.
+    reader.disable_recursion_limit();
+    T::deserialize(&mut reader).map_err(|error| refuse(error.to_string()))
 }
 
 /// Replies are read where they lie: their bodies are JSON already, and would only be escaped a second time.

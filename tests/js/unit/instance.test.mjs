@@ -17,7 +17,7 @@ WebAssembly.Instance = class extends WebAssembly.Instance {
 };
 const memory = () => instances.at(-1).exports.memory;
 
-const { Differ, diff, load } = requireBuilt("kubedelta");
+const { Differ, diff, load, sides } = requireBuilt("kubedelta");
 const change = { desired: configMap("app", { a: "2" }), live: configMap("app", { a: "1" }) };
 
 test("the module is small enough", (t) => {
@@ -49,6 +49,7 @@ test("the deepest input that is allowed fits the stack", () => {
     { objects: true },
   );
   assert.deepEqual(statuses(report), { w: "modified" });
+  assert.match(sides(report.resources[0]).after, /a: 2\n/);
 });
 
 test("after running out of memory, the next call works, on an old Differ too", () => {
