@@ -22,6 +22,8 @@ pub struct Aligned<'a> {
 pub fn align<'a>(arena: &'a Arena, ty: Type<'a>, live: &'a [Value<'a>], next: &'a [Value<'a>]) -> Vec<Aligned<'a>> {
     let by_name = (!ty.is_associative()).then(|| names(arena, live).zip(names(arena, next))).flatten();
     let (live_keys, next_keys) = by_name.unwrap_or_else(|| (ty.keys(arena, live), ty.keys(arena, next)));
+    let next_keys =
+        if by_name.is_none() && !ty.is_associative() { as_their_likes(arena, live, next) } else { next_keys };
     let mut matches = Matches { of_next: vec![None; next.len()], taken: vec![false; live.len()] };
     matches.by_key(arena, live_keys, next_keys);
     if !ty.is_associative() {
@@ -49,6 +51,25 @@ fn names<'a>(arena: &'a Arena, items: &'a [Value<'a>]) -> Option<&'a [Value<'a>]
     let named = items.iter().all(|item| item.field("name").as_str().is_some());
     let names = named.then(|| &*arena.alloc_slice_fill_iter(items.iter().map(|item| item.field("name"))))?;
     KeyIndex::new(arena, names).first_repeat().is_none().then_some(names)
+}
+
+/// The next list with each edited map standing as the live one that it is clearly likest, so that the two match
+/// even if they moved. Only short lists are tried.
+fn as_their_likes<'a>(arena: &'a Arena, live: &'a [Value<'a>], next: &'a [Value<'a>]) -> &'a [Value<'a>] {
+    if live.len().max(next.len()) > Matches::WINDOW {
+        return next;
+    }
+    let edited = |items: &[Value<'a>], others: &[Value<'a>]| -> Vec<_> {
+        items.iter().filter(|item| item.is_map() && !others.contains(item)).copied().collect()
+    };
+    let (gone, new) = (edited(live, next), edited(next, live));
+    let likest = |item: Value<'a>, others: &[Value<'a>]| {
+        let most = others.iter().map(|other| likeness(item, *other)).max().filter(|most| *most > 1)?;
+        let mut best = others.iter().filter(|other| likeness(item, **other) == most);
+        best.next().filter(|_| best.next().is_none()).copied()
+    };
+    let like = |item: &Value<'a>| likest(*item, &gone).filter(|old| likest(*old, &new) == Some(*item)).unwrap_or(*item);
+    arena.alloc_slice_fill_iter(next.iter().map(like))
 }
 
 struct Matches {
@@ -138,7 +159,10 @@ impl Matches {
 
 fn likeness(a: Value<'_>, b: Value<'_>) -> usize {
     let shared_start = a.text().bytes().zip(b.text().bytes()).take_while(|(a, b)| a == b).count();
-    shared_start + zip(a, b).filter(|(_, a, b)| a == b).count()
+    // Equal numbers and flags say less about being the same item than equal names do.
+    let weight =
+        |value: Value<'_>| if matches!(value, Value::Int(_) | Value::Float(_) | Value::Bool(_)) { 1 } else { 2 };
+    shared_start + zip(a, b).filter_map(|(_, a, b)| a.filter(|_| a == b)).map(weight).sum::<usize>()
 }
 
 /// The longest run of pairs, in order, whose second members rise.

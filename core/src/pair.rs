@@ -138,6 +138,12 @@ impl<'a> Pairing<'a> {
             let target = target.filter(|id| !id.api_version.is_empty()).map(|id| self.resolve(id));
             let failure = match (body.map(|body| body.identify()), refusal, problem) {
                 (Some(Err(problem)), ..) | (.., Some(problem)) => problem.diagnostic(Code::UnreadableInput),
+                (Some(Ok(object)), ..)
+                    if target.is_some_and(|id| (id.kind, id.name) != (object.id.kind, object.id.name)) =>
+                {
+                    let what = format!("the reply holds {} instead", object.id);
+                    object.origin.problem(&what, "Give each request its own reply.").diagnostic(Code::UnreadableInput)
+                }
                 (Some(Ok(object)), ..) => {
                     self.add_live_object(self.resolved(object));
                     continue;

@@ -73,3 +73,19 @@ fn normalize_gives_what_the_server_would_store() {
     assert_eq!(stored["spec"]["ports"], json!([{"port": 80, "protocol": "TCP", "targetPort": 80}]));
     assert_eq!((&stored["spec"]["clusterIP"], stored.get("status")), (&json!(ALLOCATED), None));
 }
+
+#[test]
+fn a_long_keyed_list_is_matched_however_its_items_shift() {
+    let with_env = |numbers: Vec<usize>, value: &str| {
+        let env: Value = numbers
+            .iter()
+            .map(|n| json!({"name": format!("V{n}"), "value": if *n == 7 { value } else { "same" }}))
+            .collect();
+        deployment(json!([{"name": "app", "image": "i:1", "env": env}]))
+    };
+    let manifest = with_env((0..40).collect(), "right");
+    let drifted = with_env((100..120).chain(0..40).collect(), "wrong");
+    let live = edited(&applied(&manifest), &[("/spec", drifted["spec"].clone())]);
+    let [change] = &only(diff(json!({}), &manifest, &live)).changes[..] else { panic!("not one change") };
+    assert_eq!((change.pointer.clone(), change.cause.as_str()), (format!("{CONTAINERS}/0/env/27/value"), "drift"));
+}

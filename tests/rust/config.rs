@@ -136,3 +136,24 @@ spec:
     assert_eq!(statuses(&report), ["web unchanged", "gen-a unchanged", "not-gen-a modified"]);
     assert_has(&says(&report, Code::UnsupportedSetting), &["postRenderers"]);
 }
+
+#[test]
+fn an_application_applies_client_side_unless_it_says_otherwise() {
+    let plain = APPLICATION.replace("ServerSideApply=true, ", "").replace(", Replace=true", "");
+    let report = diff(json!({"config": [plain, plain.replace("namespace: shop", "namespace: other")]}), &web(), &web());
+    assert_has(&says(&report, Code::UnsupportedSetting), &["destination.namespace"]);
+    let resource = only(report);
+    assert_eq!((resource.apply, resource.field_manager.as_deref()), (Apply::Client, Some("argocd-controller")));
+}
+
+#[test]
+fn a_bare_list_of_rules_is_configuration_too() {
+    assert!(
+        !diff(
+            json!({"config": "- {group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}"}),
+            &web(),
+            &scaled()
+        )
+        .changed
+    );
+}

@@ -109,3 +109,27 @@ fn yaml_that_is_cut_off_is_noticed_though_it_parses() {
         &["cut off"],
     );
 }
+
+#[test]
+fn a_reply_may_hold_a_list() {
+    let listed = |items: Value| json!({"status": 200, "body": {"kind": "List", "items": items}});
+    assert_eq!(
+        statuses(&with(&["a", "b"], listed(json!([map("a", "2"), map("b", "1")])))),
+        ["a modified", "b unchanged"]
+    );
+    let both = json!([map("a", "1"), map("b", "1")]);
+    assert_eq!(statuses(&diff(json!({}), &both, &listed(both.clone()))), ["a unchanged", "b unchanged"]);
+    assert_eq!(statuses(&diff(json!({}), &both, &listed(json!([])))), ["a created", "b created"]);
+}
+
+#[test]
+fn live_that_is_another_object_or_only_a_page_makes_no_creation() {
+    let page = |more: &str| json!({"kind": "List", "metadata": {"continue": more}, "items": []});
+    for (live, status) in [
+        (reply("a", 200, map("z", "1")), "a error"),
+        (page("next"), "a error"),
+        (json!([page("next"), page("")]), "a created"),
+    ] {
+        assert_eq!(statuses(&diff(json!({}), &map("a", "1"), &live)), [status]);
+    }
+}

@@ -69,3 +69,51 @@ fn a_mask_that_fails_hides_more_and_not_less() {
     let resource = only(diff(options, &gadget(json!({"token": "new"})), &gadget(json!({"token": "old"}))));
     assert_eq!(resource.predicted.unwrap()["spec"], "(masked: after)");
 }
+
+#[test]
+fn a_mask_by_content_is_judged_on_each_side() {
+    let options = json!({"mask": [{"path": r#".spec[="--password=*"]"#}]});
+    let (plain, hidden) = (gadget(json!(["--verbose"])), gadget(json!(["--password=planted"])));
+    for (desired, live) in [(&plain, &hidden), (&hidden, &plain)] {
+        let report = diff(options.clone(), desired, live);
+        assert!(report.changed && !json!(report).to_string().contains("planted"));
+    }
+}
+
+#[test]
+fn a_mask_that_narrowly_misses_a_resource_says_so() {
+    let report = diff(
+        json!({"mask": [{"kind": "Deployment", "path": ".spec"}, {"kind": "Pod", "path": ".spec"}]}),
+        &web(),
+        &web(),
+    );
+    assert_has(&says(&report, Code::RuleUnmatched), &["mask[0]", r#"group: "apps""#]);
+}
+
+#[test]
+fn a_secret_is_hidden_where_it_is_a_hook_a_duplicate_misspelt_or_copied() {
+    let value = "a-planted-token-of-more-than-32-bytes";
+    let (planted, other) = (secret(json!({"k": format!("{{\"auth\": \"{value}\"}}")})), config_map("c", json!({})));
+    let annotated = |key: &str, text: &str| edited(&planted, &[("/metadata/annotations", json!({key: text}))]);
+    let refusal = json!(format!("Error from server: error when applying patch:\n{planted}"));
+    for desired in [
+        json!([annotated("helm.sh/hook", "pre-install"), other]),
+        json!([secret(json!({})), planted]),
+        edited(&planted, &[("/kind", json!("Secrets"))]),
+        annotated("example.com/token", value),
+        json!([
+            planted,
+            edited(
+                &secret(json!({})),
+                &[("/metadata", json!({"name": "t", "annotations": {"copy": format!("kind: Secret\ndata: {value}")}}))]
+            )
+        ]),
+    ] {
+        let report = differ(json!({"argocdAnnotations": true, "objects": true})).diff_with_dry_run(
+            &desired,
+            &Value::Null,
+            &refusal,
+        );
+        assert!(!json!(report).to_string().contains(value), "{report:#?}");
+    }
+}

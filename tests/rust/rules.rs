@@ -124,3 +124,89 @@ fn an_ignored_immutable_field_is_no_error() {
     assert!(!diff(json!({}), &desired, &web()).ok);
     assert!(!diff(json!({"ignoreDifferences": [{"paths": [".spec.selector"]}]}), &desired, &web()).changed);
 }
+
+/// The spec to send for a custom resource, and the paths that still change.
+fn shaped(rule: Value, live: Value, desired: Value) -> (Value, Vec<String>) {
+    let resource =
+        only(diff(json!({"ignoreDifferences": [rule], "objects": true}), &gadget(desired), &applied(&gadget(live))));
+    (resource.to_apply.unwrap()["spec"].clone(), resource.changes.into_iter().map(|change| change.path).collect())
+}
+
+#[test]
+fn an_item_selected_by_content_does_not_swallow_the_one_in_its_place() {
+    let [a, injected, new] = ["a", "injected", "new"].map(|key| json!({"key": key, "effect": "NoSchedule"}));
+    for rule in [
+        json!({"jqPathExpressions": [r#".spec[] | select(.key == "injected")"#]}),
+        json!({"path": r#".spec[key="injected"]"#}),
+    ] {
+        assert_eq!(
+            shaped(rule, json!([a, injected]), json!([a, new])),
+            (json!([a, injected, new]), vec![".spec[2]".into()])
+        );
+    }
+}
+
+#[test]
+fn ignored_values_follow_items_that_have_no_name() {
+    let route = |host, weight| json!({"to": {"host": host}, "weight": weight});
+    let (sent, _) = shaped(
+        json!({"path": ".spec[*].weight"}),
+        json!([route("a", 30), route("b", 70)]),
+        json!([route("b", 90), route("a", 10)]),
+    );
+    assert_eq!(sent, json!([route("b", 70), route("a", 30)]));
+}
+
+#[test]
+fn a_rule_over_an_item_hides_its_move() {
+    assert_eq!(
+        shaped(json!({"path": r#".spec[="c"]"#}), json!(["a", "b", "c"]), json!(["c", "a", "b"])),
+        (json!(["a", "b", "c"]), vec![])
+    );
+}
+
+#[test]
+fn what_the_server_derives_from_an_ignored_field_is_ignored_too() {
+    let running_as = |name| edited(&web(), &[("/spec/template/spec/serviceAccountName", json!(name))]);
+    let options = json!({"ignoreDifferences": [{"path": ".spec.template.spec.serviceAccountName"}]});
+    let resource = only(diff(options, &running_as("new"), &applied(&running_as("old"))));
+    assert_eq!((resource.changes.len(), paths(&resource.ignored)[1]), (0, ".spec.template.spec.serviceAccount"));
+}
+
+fn owned_by(object: &Value, entries: &[(&str, &str, Value)]) -> Value {
+    let entry = |(name, operation, fields): &(&str, &str, Value)| json!({"manager": name, "operation": operation, "apiVersion": object["apiVersion"], "fieldsV1": fields});
+    edited(object, &[("/metadata/managedFields", entries.iter().map(entry).collect())])
+}
+
+#[test]
+fn to_apply_keeps_the_key_of_an_item_that_it_shares() {
+    let item = json!({".": {}, "f:name": {}, "f:workingDir": {}});
+    let fields = json!({"f:spec": {"f:template": {"f:spec": {"f:containers": {r#"k:{"name":"app"}"#: item}}}}});
+    let with_dir = |dir| deployment(json!([{"name": "app", "image": "app:1", "workingDir": dir}]));
+    let options =
+        json!({"fieldManager": "ci", "objects": true, "ignoreDifferences": [{"managedFieldsManagers": ["tuner"]}]});
+    let live = owned_by(&with_dir("/theirs"), &[("tuner", "Apply", fields)]);
+    assert_eq!(only(diff(options, &with_dir("/ours"), &live)).to_apply, Some(web()));
+}
+
+#[test]
+fn a_misspelt_applier_and_a_broken_rule_on_a_creation_are_named() {
+    let manifest = config_map("a", json!({"a": "1"}));
+    let live = owned_by(&manifest, &[("deployer", "Apply", json!({"f:data": {"f:a": {}}}))]);
+    assert_has(
+        &says(&diff(json!({"fieldManager": "deploy-er"}), &manifest, &live), Code::UnknownManager),
+        &["Did you mean deployer"],
+    );
+    let broken = json!({"ignoreDifferences": [{"jqPathExpressions": [".a |||"]}]});
+    assert_has(&says(&diff(broken, &manifest, &Value::Null), Code::RuleFailed), &["not valid jq"]);
+}
+
+#[test]
+fn overwriting_what_an_earlier_tool_made_is_no_drift() {
+    let cause_under = |manager| {
+        let live =
+            owned_by(&config_map("a", json!({"a": "1"})), &[(manager, "Update", json!({"f:data": {"f:a": {}}}))]);
+        only(diff(json!({"fieldManager": "ci"}), &config_map("a", json!({"a": "2"})), &live)).changes[0].cause.as_str()
+    };
+    assert_eq!((cause_under("installer"), cause_under("kubectl-edit")), ("manifest", "drift"));
+}

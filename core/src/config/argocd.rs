@@ -93,10 +93,18 @@ impl Settings {
             self.cannot_honour(&format!("{label}: destination.namespace"), "is a template; set the namespace option");
         }
 
+        if namespace.is_some() && self.has_application && namespace != self.options.namespace {
+            self.cannot_honour(
+                &format!("{label}: destination.namespace"),
+                "differs from the one in force; diff each Application by itself",
+            );
+        }
+        self.has_application = true;
+
         let server_side = read.server_side == Some(true);
         let options = Options {
-            apply: read.server_side.map(|on| if on { ApplyMode::Server } else { ApplyMode::Client }),
-            field_manager: server_side.then(|| MANAGER.into()),
+            apply: Some(if server_side { ApplyMode::Server } else { ApplyMode::Client }),
+            field_manager: Some(MANAGER.into()),
             migrate_client_side: server_side.then(|| read.migrate.unwrap_or(true)),
             include_mutation_webhook: read.include_mutation_webhook,
             argocd_annotations: Some(true),
@@ -142,6 +150,9 @@ impl Settings {
                         &label,
                         "names a tracking label that will show as a removal; ignore it with a rule",
                     );
+                }
+                _ if key.starts_with("resource.customization") => {
+                    self.cannot_honour(&label, "is not a key that kubedelta knows")
                 }
                 _ => {}
             }

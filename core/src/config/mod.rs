@@ -27,6 +27,9 @@ const HAND_TOOLS: [&str; 6] = [
     "{lens,Lens,freelens,Freelens}",
 ];
 
+/// A map in `config` that has one of these is a rule, pasted without `ignoreDifferences` around it.
+const RULE_LISTS: [&str; 5] = ["jsonPointers", "jqPathExpressions", "managedFieldsManagers", "paths", "path"];
+
 #[derive(Default)]
 pub struct Settings {
     /// The options with those of the `config` files filled in. Their lists are compiled into the fields below.
@@ -38,6 +41,7 @@ pub struct Settings {
     pub hand_tools: Vec<Matcher>,
     /// Settings in the `config` files that cannot be honoured.
     pub notices: Vec<Diagnostic>,
+    has_application: bool,
 }
 
 impl Settings {
@@ -125,9 +129,20 @@ impl Settings {
 
     fn add_config(&mut self, document: Value<'_>) -> Result<(), Error> {
         let label = format!("{} {}", document.field("kind").text(), document.at("metadata.name").text());
+        let is_rule = RULE_LISTS.iter().any(|list| document.get(list).is_some());
         match document.field("kind").text() {
+            _ if is_rule => {
+                let label = format!("ignoreDifferences[{}]", self.rules.len());
+                self.rules.push(CompiledRule::new(label.clone(), &deserialize(&label, document)?)?);
+                Ok(())
+            }
             "Application" => self.add_application(&label, document),
-            "ApplicationSet" => self.add_application(&label, document.at("spec.template")),
+            "ApplicationSet" => {
+                if !document.at("spec.templatePatch").is_zero() {
+                    self.cannot_honour(&format!("{label}: templatePatch"), "is not applied");
+                }
+                self.add_application(&label, document.at("spec.template"))
+            }
             "ConfigMap" => self.add_argocd_cm(document.at("metadata.name").text(), document.field("data")),
             "HelmRelease" => self.add_helm_release(&label, document),
             "" => self.add_options_file(document.to_json()),

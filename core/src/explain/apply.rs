@@ -1,6 +1,6 @@
 //! What the user should know about the apply itself.
 
-use super::Finding;
+use super::{Finding, nearest};
 use crate::compare::Difference;
 use crate::path::Step;
 use crate::predict::{Applier, Prediction, Subject, immutable_changes};
@@ -38,6 +38,16 @@ pub fn of_apply<'a>(
         let message = format!("assumed a {}-side apply by {}", applier.apply, applier.name);
         let help = "If that is wrong, removals may be missed: set apply and fieldManager.";
         out.push(Diagnostic::new(Code::AssumedManager, message, help).into());
+    }
+    let appliers = || subject.managers.iter().filter(|manager| manager.applied).map(|manager| manager.name);
+    if applier.apply == Apply::Server
+        && !appliers().any(|name| name == applier.name)
+        && let Some(meant) = nearest(applier.name, appliers())
+    {
+        let message = format!("{} has never applied this object, so it removes nothing, but {meant} has", applier.name);
+        out.push(
+            Diagnostic::new(Code::UnknownManager, message, format!("Did you mean {meant} as fieldManager?")).into(),
+        );
     }
     for conflict in &prediction.conflicts {
         let predicate = format!("is owned by {}, so the apply needs force", conflict.manager);

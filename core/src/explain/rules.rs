@@ -97,6 +97,12 @@ impl<'r> RuleUse<'r> {
         }
     }
 
+    /// Only the rules that narrowly missed a resource. A mask is often for kinds that are not there.
+    pub fn near_misses(mut self) -> Vec<Diagnostic> {
+        self.rules.retain(|used| !used.matched && used.near_miss.is_some());
+        self.finish()
+    }
+
     pub fn finish(self) -> Vec<Diagnostic> {
         let mut found = Vec::new();
         for used in self.rules.into_iter().filter(|used| used.rule.expected) {
@@ -107,6 +113,12 @@ impl<'r> RuleUse<'r> {
                     format!("{} matches no resource", used.rule.label),
                     help,
                 ));
+            }
+            // Rules are not run on a creation, but one that cannot run is a fault all the same.
+            for (selector, state) in used.rule.selectors.iter().zip(&used.selectors) {
+                if let (SelectorKind::Broken(failure), (false, false)) = (&selector.kind, state) {
+                    found.push(of_failure(selector, failure.clone()));
+                }
             }
             let selectors = used.rule.selectors.iter().zip(used.selectors).zip(used.fixes);
             for ((selector, _), fix) in selectors.filter(|((_, state), _)| *state == (true, false)) {

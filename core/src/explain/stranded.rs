@@ -1,7 +1,7 @@
 //! Fields that left the manifest, but that the apply will not remove.
 
 use super::Finding;
-use crate::ownership::names;
+use crate::ownership::{Manager, names};
 use crate::path::{Path, Side, Step, spell};
 use crate::predict::{Applier, Prediction, Subject, decode, fold_aliases};
 use crate::schema::Type;
@@ -18,8 +18,10 @@ pub fn of_stranded<'a>(
 ) {
     let Subject { arena, ty, live, .. } = *subject;
     let mut left = prediction.kept_by_others.clone();
-    let mut records =
-        [prediction.previous.or(subject.last_applied), string_data(subject, applier)].into_iter().flatten().peekable();
+    let mut records = [prediction.previous.or(earlier_manifest(subject, applier)), string_data(subject, applier)]
+        .into_iter()
+        .flatten()
+        .peekable();
     if records.peek().is_some() {
         let sent = fold_aliases(arena, ty, prediction.sent);
         records.for_each(|record| {
@@ -37,6 +39,14 @@ pub fn of_stranded<'a>(
     sort_by_key(&mut left, |path| spell(path, Side::Live));
     left.dedup_by_key(|path| spell(path, Side::Live));
     out.extend(left.iter().map(|path| finding(subject, applier, path)));
+}
+
+/// last-applied, unless it is from someone's `kubectl apply` after the server-side applier's own.
+fn earlier_manifest<'a>(subject: &Subject<'a>, applier: &Applier<'a>) -> Option<Value<'a>> {
+    let own = subject.managers.iter().find(|manager| applier.wrote(manager));
+    let is_later =
+        |manager: &Manager<'a>| own.is_some_and(|own| manager.time > own.time) && manager.wrote_last_applied();
+    subject.last_applied.filter(|_| !subject.managers.iter().any(is_later))
 }
 
 /// The keys of a Secret's `stringData` that a server-side applier owns. The server never stores them there, so

@@ -24,7 +24,6 @@ pub struct Input<'a> {
 #[derive(Debug, Clone)]
 pub(crate) enum Part<'a> {
     Text { source: Option<String>, text: Cow<'a, str> },
-    Json(Cow<'a, str>),
     Value(Cow<'a, serde_json::Value>),
     Tape(Tape),
     Unreadable { source: Option<String>, problem: String },
@@ -58,12 +57,6 @@ impl<'a> Input<'a> {
     /// Records input that the host could not fetch or convert, so that the report is not `ok` and nothing is pruned.
     pub fn push_unreadable(&mut self, source: Option<&str>, problem: impl Into<String>) {
         self.push(Part::Unreadable { source: source.map(Into::into), problem: problem.into() });
-    }
-
-    /// For the bindings: adds what [`Self::push_value`] takes, as JSON that the user never saw, so it has no ranges.
-    #[doc(hidden)]
-    pub fn push_json(&mut self, json: impl Into<Cow<'a, str>>) {
-        self.push(Part::Json(json.into()));
     }
 
     /// For the bindings: adds what [`Self::push_value`] takes, as recorded from a host's own objects.

@@ -3,7 +3,7 @@
 use super::carry::{carry_over, with_key};
 use crate::Apply;
 use crate::ownership::Claim;
-use crate::path::Step;
+use crate::path::{Id, Step};
 use crate::predict::{Applier, Subject, fold_aliases};
 use crate::read::Object;
 use crate::schema::Type;
@@ -34,6 +34,12 @@ pub fn to_apply<'a>(
     let mut holds_copy = false;
     let root = Node::root(ty, live, sent);
     let released = rewrite(arena, &rules_at(root), root, &mut Vec::new(), &mut |path, node| {
+        // An item's key stays, whoever else owns it.
+        if let [.., Step::Item { id: Id::Key(key), .. }, Step::Field(name)] = path
+            && key.get(name).is_some()
+        {
+            return node.next;
+        }
         let claims: Vec<_> = others.iter().filter_map(|other| other.fields.claim(arena, ty, path)).collect();
         let rest = release(arena, node.ty, path.last().copied(), node.next?, &claims);
         holds_copy |= rest.is_some() && node.live.is_some();

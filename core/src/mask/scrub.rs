@@ -49,10 +49,15 @@ impl Scrubber {
         }
     }
 
-    pub fn scrub(&self, text: &str) -> String {
+    /// Masks each value that is at least `shortest` bytes long.
+    pub fn scrub(&self, text: &str, shortest: usize) -> String {
         let is_word = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
         let mut hidden = Vec::new();
-        for spelling in self.spellings.iter().filter(|spelling| !spelling.is_empty()) {
+        for spelling in self
+            .spellings
+            .iter()
+            .filter(|spelling| (shortest.max(1)..=text.len()).contains(&spelling.len()) && !MASKED.contains(*spelling))
+        {
             let stands_alone = |at: &usize| {
                 let before = at.checked_sub(1).and_then(|before| text.as_bytes().get(before));
                 !is_word(before) && !is_word(text.as_bytes().get(at + spelling.len()))

@@ -1,6 +1,7 @@
 //! What of a Secret is secret.
 
 use super::Hider;
+use crate::ownership::LAST_APPLIED;
 use crate::predict::decode_bytes;
 use crate::read::Identity;
 use crate::schema::{Type, builtin};
@@ -17,7 +18,9 @@ pub enum Extent {
 impl Extent {
     pub fn of(id: &Identity<'_>) -> Option<Self> {
         let extent = if id.group().contains('.') { Self::Data } else { Self::AllButNames };
-        id.kind.eq_ignore_ascii_case("secret").then_some(extent)
+        let is_misspelt = || !id.group().contains('.') && strsim::osa_distance(id.kind.trim(), "Secret") <= 1;
+        (id.kind.eq_ignore_ascii_case("secret") || ((5..=8).contains(&id.kind.len()) && is_misspelt()))
+            .then_some(extent)
     }
 
     /// Masks `partly`, which is `object` with other masks on it already.
@@ -69,8 +72,10 @@ pub(super) fn hide_copies<'a>(
     let annotations = object.at("metadata.annotations");
     let masked = annotations.map_entries(hider.arena, |key, value| {
         let text = value.text();
-        let is_copy = text.starts_with('{')
-            && ["\"data\"", "\"stringData\"", "\"apiVersion\""].iter().any(|key| text.contains(key));
+        let has_key = |name| [format!("\"{name}\""), format!("\n{name}:")].iter().any(|spelt| text.contains(spelt));
+        let is_document = text.trim_start().starts_with('{') || text.contains('\n');
+        let is_copy =
+            key == LAST_APPLIED || (is_document && ["data", "stringData", "apiVersion"].into_iter().any(has_key));
         let theirs = other.at("metadata.annotations").get(key);
         Some(if is_copy || data.iter().flat_map(|map| map.entries()).any(|(_, secret)| quotes(text, secret.text())) {
             hider.hide(value, theirs)
@@ -81,9 +86,10 @@ pub(super) fn hide_copies<'a>(
     if masked.same(annotations) { object } else { object.with_path(hider.arena, "metadata.annotations", Some(masked)) }
 }
 
-/// Whether a text holds a value, as it is or decoded. A short value may be there by chance, so it does not count.
+/// Whether a text holds a value, as it is or decoded, or is a long part of one. Short ones may match by chance.
 fn quotes(text: &str, value: &str) -> bool {
-    let holds = |bytes: &[u8]| bytes.len() >= 8 && memchr::memmem::find(text.as_bytes(), bytes).is_some();
-    value.len() / 2 <= text.len()
-        && (holds(value.as_bytes()) || decode_bytes(value).is_some_and(|bytes| holds(bytes.trim_ascii())))
+    let within = |part: &[u8], whole: &[u8], least| part.len() >= least && memchr::memmem::find(whole, part).is_some();
+    let overlaps = |bytes: &[u8]| within(bytes, text.as_bytes(), 8) || within(text.as_bytes(), bytes, 32);
+    text.len() >= 8
+        && (overlaps(value.as_bytes()) || decode_bytes(value).is_some_and(|bytes| overlaps(bytes.trim_ascii())))
 }

@@ -2,14 +2,16 @@
 
 mod case;
 mod present;
+mod quoted;
 mod resource;
 
 use foldhash::{HashSet, HashSetExt};
 
 pub use self::case::Case;
+use self::quoted::{is_quoted, secrets_in};
 use crate::config::{Annotations, Settings};
 use crate::explain::{self, RuleUse};
-use crate::mask::{Masks, Scrubber};
+use crate::mask::Masks;
 use crate::pair::{Pair, Pairing, Pairs};
 use crate::predict::predict;
 use crate::read::{Contents, Document, Identity, Object, Role, read};
@@ -22,6 +24,7 @@ pub struct Run<'r> {
     settings: &'r Settings,
     catalog: Catalog<'r>,
     rule_use: RuleUse<'r>,
+    mask_use: RuleUse<'r>,
     /// The namespaces, and the groups and kinds of CRDs, that these manifests define.
     defined: HashSet<(&'r str, &'r str)>,
 }
@@ -46,9 +49,13 @@ pub fn crds_among(manifests: &[Document<'_>], table: &mut Table) {
 pub fn report<'a>(
     settings: &'a Settings,
     catalog: Catalog<'a>,
-    [mut desired, live, dry_runs]: [Contents<'a>; 3],
+    inputs: [Contents<'a>; 3],
     mut diagnostics: Vec<Diagnostic>,
 ) -> Report {
+    let secrets = secrets_in(settings, &inputs);
+    let [mut desired, live, mut dry_runs] = inputs;
+    dry_runs.documents.retain(|body| !is_hook(settings, body.value));
+    dry_runs.replies.retain(|reply| !reply.body.as_ref().is_some_and(|body| is_hook(settings, body.value)));
     let nothing_given = desired.documents.is_empty() && desired.problems.is_empty();
     if nothing_given {
         let help = "Give at least one object. If a command makes the manifests, check that it succeeded.";
@@ -61,7 +68,13 @@ pub fn report<'a>(
     diagnostics.append(&mut pairs.diagnostics);
     diagnostics.extend(unaddressed(settings, &pairs));
 
-    let mut run = Run { settings, catalog, rule_use: RuleUse::new(&settings.rules), defined: defined_by(&pairs.pairs) };
+    let mut run = Run {
+        settings,
+        catalog,
+        rule_use: RuleUse::new(&settings.rules),
+        mask_use: RuleUse::new(settings.masks().unwrap_or_default()),
+        defined: defined_by(&pairs.pairs),
+    };
     let mut scratch = Arena::with_capacity(8 << 10);
     let mut resources = Vec::with_capacity(pairs.pairs.len());
     for pair in &pairs.pairs {
@@ -75,7 +88,15 @@ pub fn report<'a>(
         resources.extend(pairs.strays.iter().filter(is_new).filter_map(|stray| run.pruned(&scratch, stray)));
     }
     if !resources.is_empty() {
-        diagnostics.extend(run.rule_use.finish());
+        diagnostics.extend(run.rule_use.finish().into_iter().chain(run.mask_use.near_misses()));
+    }
+    if let Some(secrets) = secrets {
+        let general = diagnostics.iter_mut().map(|diagnostic| (diagnostic, 0));
+        // A resource's own values are out already. Another's short ones would only garble the message.
+        let own = resources.iter_mut().flat_map(|resource| &mut resource.diagnostics).map(|diagnostic| (diagnostic, 8));
+        for (diagnostic, shortest) in general.chain(own).filter(|(diagnostic, _)| is_quoted(diagnostic)) {
+            diagnostic.message = secrets.scrub(&diagnostic.message, shortest);
+        }
     }
     Report::new(resources, diagnostics)
 }
@@ -115,25 +136,15 @@ fn defined_by<'a>(pairs: &[Pair<'a>]) -> HashSet<(&'a str, &'a str)> {
     pairs.iter().filter_map(|pair| defines(&pair.manifest)).collect()
 }
 
-/// What the server said about no resource in particular. It may quote the secrets of any.
+/// What the server said about no resource in particular.
 fn unaddressed(settings: &Settings, pairs: &Pairs<'_>) -> Vec<Diagnostic> {
     let warnings = pairs.warnings.iter().map(|warning| explain::of_warning(warning));
     let mut said: Vec<_> =
         warnings.chain(pairs.refusals.iter().map(|refusal| explain::of_refusal(refusal, false))).collect();
-    if said.is_empty() || settings.masks().is_none() {
-        return said;
-    }
-    if !pairs.all_manifests_read {
+    if !pairs.all_manifests_read && settings.masks().is_some() {
         let withheld = "the server's message is withheld: it may quote a Secret in a manifest that could not be read";
         said.iter_mut().for_each(|diagnostic| diagnostic.message = withheld.into());
-        return said;
     }
-    let (arena, mut scrubber) = (Arena::new(), Scrubber::default());
-    let paired = pairs.pairs.iter().flat_map(|pair| [Some(&pair.manifest), pair.live.as_ref(), pair.dry_run.as_ref()]);
-    for object in paired.flatten().chain(&pairs.strays) {
-        masks_of(settings, &arena, Type::any(), object).collect(object.value, &mut scrubber);
-    }
-    said.iter_mut().for_each(|diagnostic| diagnostic.message = scrubber.scrub(&diagnostic.message));
     said
 }
 

@@ -1,6 +1,7 @@
 //! From the arena to the report: values are masked, paths are spelt, and each is given its place in the user's text.
 
 use super::Case;
+use super::quoted::is_quoted;
 use crate::compare::Difference;
 use crate::explain::{Causes, Finding};
 use crate::mask::{Masks, Scrubber, View};
@@ -193,10 +194,8 @@ impl<'a> Presenter<'_, 'a> {
                 diagnostic.message = format!("{name} {}", diagnostic.message);
                 return diagnostic.at(pointer(&shown, side)).with_range(self.range(&path));
             }
-            if matches!(diagnostic.code, Code::ServerWarning | Code::DryRunRejected | Code::RequestFailed)
-                && !self.masks.is_empty()
-            {
-                diagnostic.message = scrubber.get_or_insert_with(|| self.scrubber()).scrub(&diagnostic.message);
+            if is_quoted(&diagnostic) && !self.masks.is_empty() {
+                diagnostic.message = scrubber.get_or_insert_with(|| self.scrubber()).scrub(&diagnostic.message, 0);
             }
             let range = diagnostic.range.take().or_else(|| self.range(&[]));
             diagnostic.with_range(range)

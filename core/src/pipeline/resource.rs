@@ -4,17 +4,18 @@ use super::present::{self, Group, Outcome};
 use super::{Case, Run};
 use crate::compare::compare;
 use crate::explain::{self, Finding};
-use crate::keep::{Noise, carry_over, to_apply, without_hand_edits};
+use crate::keep::{Derived, Noise, carry_over, to_apply, without_hand_edits};
 use crate::mask::Masks;
 use crate::pair::Pair;
 use crate::predict::{Applier, Prediction, Subject, decode, predict};
 use crate::read::Object;
-use crate::schema::Table;
-use crate::select::{CompiledRule, Node, Reach, Selection, restore};
+use crate::schema::{Table, flag};
+use crate::select::{CompiledRule, Cover, Node, Reach, Selection, restore};
 use crate::value::{Arena, Value};
 use crate::{Resource, Status};
 
 const NOISE: &str = "admission noise: only the dry run has this change, and the applier does not own the field";
+const DERIVED: &str = "the server derives this from a field that a rule ignores";
 
 pub fn diff(run: &mut Run<'_>, arena: &Arena, pair: &Pair<'_>) -> Resource {
     let mut inferred = Table::new();
@@ -23,6 +24,7 @@ pub fn diff(run: &mut Run<'_>, arena: &Arena, pair: &Pair<'_>) -> Resource {
     let versions = [subject.desired, subject.live.unwrap_or(subject.desired)];
     let masks = Masks::new(arena, subject.ty, run.settings.masks(), (id, &versions), subject.managers);
     let rules = run.rule_use.matching(id, &versions);
+    run.mask_use.matching(id, &versions);
 
     let mut outcome =
         Outcome { findings: case.diagnostics.iter().cloned().map(Finding::from).collect(), ..Outcome::default() };
@@ -66,6 +68,16 @@ fn migrated<'a>(case: &Case<'a>, dry_run: Value<'a>, offline: Value<'a>) -> Valu
     }
     let unmigrated = predict(subject, &Applier { migrates: false, ..*applier }).object;
     carry_over(subject.arena, subject.ty, dry_run, unmigrated, offline)
+}
+
+impl<'a> Outcome<'a> {
+    /// Puts live's values back where they are covered, and lists what that undid under one reason.
+    fn ignore(&mut self, arena: &'a Arena, cover: &impl Cover<'a>, root: Node<'a>, reason: &'a str) {
+        let (kept, undone) = restore(arena, cover, root);
+        let differences = undone.into_iter().map(|(difference, _)| (difference, Some(reason))).collect();
+        self.ignored.push(Group { live: root.live.unwrap_or_default(), next: self.next, differences });
+        self.next = kept;
+    }
 }
 
 /// The ignore rules that are for one resource, with their numbers.
@@ -128,6 +140,17 @@ fn update<'a>(
         let differences = undone.into_iter().map(|(difference, selector)| (difference, Some(selector.name.as_str())));
         outcome.ignored.push(Group { live, next: plain, differences: differences.collect() });
         outcome.next = kept;
+        if !kept.same(plain) && kept != live && !ty.is(flag::CUSTOM) {
+            let root = Node::root(ty, live, offline);
+            let kept_offline =
+                if plain.same(offline) { kept } else { restore(arena, &rules.start(root, |_, _| {}), root).0 };
+            outcome.ignore(
+                arena,
+                &Derived::new(subject, applier, offline, kept_offline),
+                Node::root(ty, live, kept),
+                DERIVED,
+            );
+        }
         if settings.options.objects == Some(true) {
             let objects = (&rules.case.pair.manifest, live_object);
             outcome.to_apply =
@@ -140,10 +163,7 @@ fn update<'a>(
     } else if let Some(noise) = Noise::new(subject, applier, rules.case.managers_after, offline)
         .filter(|_| !rules.case.include_mutation_webhook)
     {
-        let (kept, undone) = restore(arena, &noise, Node::root(ty, live, outcome.next));
-        let differences = undone.into_iter().map(|(difference, ())| (difference, Some(NOISE))).collect();
-        outcome.ignored.push(Group { live, next: outcome.next, differences });
-        outcome.next = kept;
+        outcome.ignore(arena, &noise, Node::root(ty, live, outcome.next), NOISE);
     }
 
     if let Some(bare) = without_unmanaged(rules, &outcome.prediction, outcome.next) {

@@ -27,8 +27,11 @@ const LABELS: [(&str, &str); 6] = [
 pub fn as_sent<'a>(subject: &Subject<'a>, applier: &Applier<'a>) -> Value<'a> {
     let Some(live) = subject.live.map(|live| live.field("metadata")) else { return subject.desired };
     let arena = subject.arena;
+    let is_helm = applier.name.contains("helm") || applier.helm_entry(subject.managers).is_some();
     // With no managedFields the keys themselves are the only sign of the tool.
-    let is_applier = |tool: &str| applier.name.contains(tool) || (subject.managers.is_empty() && applier.guessed);
+    let is_applier = |tool: &str| {
+        applier.name.contains(tool) || (tool == "helm" && is_helm) || (subject.managers.is_empty() && applier.guessed)
+    };
     let mut metadata = subject.desired.field("metadata");
     let mut carry = |group: &'a str, key: &'a str| {
         if let Some(value) = live.field(group).get(key).filter(|_| metadata.field(group).get(key).is_none()) {
@@ -42,7 +45,7 @@ pub fn as_sent<'a>(subject: &Subject<'a>, applier: &Applier<'a>) -> Value<'a> {
 
     // These two are common in charts as well, so they count only where the tool would set just this value.
     let labels = live.field("labels");
-    if applier.name.contains("helm") && labels.field("app.kubernetes.io/managed-by").text() == "Helm" {
+    if is_helm && labels.field("app.kubernetes.io/managed-by").text() == "Helm" {
         carry("labels", "app.kubernetes.io/managed-by");
     }
     if applier.name.contains("argocd") {

@@ -18,7 +18,7 @@ pub use self::object::{Identity, Object};
 pub use self::reply::{Refusal, Reply};
 use crate::input::{Input, Part};
 use crate::limits::{MAX_TEXT_BYTES, too_deep};
-use crate::value::{Arena, Value, json};
+use crate::value::{Arena, Value};
 use crate::{Code, Diagnostic, Range};
 
 /// What an input is for, which decides what it may hold.
@@ -84,8 +84,15 @@ impl<'a> Contents<'a> {
 }
 
 pub fn read<'a>(arena: &'a Arena, input: &'a Input<'a>, role: Role) -> Contents<'a> {
-    let mut reader = Reader { arena, role, contents: Contents::default(), count: 0 };
+    let mut reader = Reader { arena, role, contents: Contents::default(), count: 0, open_list: None };
     reader.parts(&input.parts);
+    if let Some(origin) = reader.open_list.take() {
+        reader.problem(
+            &origin,
+            "the List has more pages",
+            "Fetch them with its metadata.continue, and give them all in order.",
+        );
+    }
     reader.contents
 }
 
@@ -98,6 +105,8 @@ struct Reader<'a> {
     contents: Contents<'a>,
     /// How many of the host's own objects came so far, to number them in messages.
     count: usize,
+    /// A page of live objects whose last page has not come yet.
+    open_list: Option<Origin<'a>>,
 }
 
 impl<'a> Reader<'a> {
@@ -106,7 +115,6 @@ impl<'a> Reader<'a> {
             match part {
                 Part::All(parts) => self.parts(parts),
                 Part::Text { source, text } => self.text(source.as_deref(), text),
-                Part::Json(text) => self.converted(json::parse(self.arena, text).map_err(|error| error.to_string())),
                 Part::Value(value) => self.converted(Value::from_json(self.arena, value).ok_or_else(too_deep)),
                 Part::Tape(tape) => self.converted(tape::read(self.arena, tape)),
                 Part::Unreadable { source, problem } => {
@@ -180,6 +188,8 @@ impl<'a> Reader<'a> {
                 items.iter().enumerate().for_each(|(at, item)| self.document(*item, origin.item(None, at)));
             }
             (Value::Map(_), Some(items)) if kind.is_empty() || kind.ends_with("List") => {
+                let has_more = self.role == Role::Live && !value.at("metadata.continue").is_zero();
+                self.open_list = has_more.then(|| origin.clone());
                 for (at, item) in items.items().iter().enumerate() {
                     self.document(self.typed_like(*item, value), origin.item(Some("items"), at));
                 }

@@ -40,8 +40,8 @@ const NO_OBJECT: &str = "Pass the body of the server's answer whole.";
 
 impl<'a> Reader<'a> {
     pub(super) fn reply(&mut self, value: Value<'a>, origin: &Origin<'a>) {
-        let reply = if is_status(value) { from_status(value) } else { self.envelope(value, origin) };
-        self.contents.replies.push(reply);
+        let reply = if is_status(value) { Some(from_status(value)) } else { self.envelope(value, origin) };
+        self.contents.replies.extend(reply);
     }
 
     /// Reads something by itself, apart from the rest of the input.
@@ -51,28 +51,33 @@ impl<'a> Reader<'a> {
         std::mem::replace(&mut self.contents, outer)
     }
 
-    fn envelope(&mut self, envelope: Value<'a>, origin: &Origin<'a>) -> Reply<'a> {
+    fn envelope(&mut self, envelope: Value<'a>, origin: &Origin<'a>) -> Option<Reply<'a>> {
         let (body, status) = (envelope.field("body"), envelope.field("status").as_int());
-        let mut inner = self.aside(|reader| reader.host_value(body, None));
-        let mut reply = inner.replies.pop().unwrap_or_default();
-        reply.body = reply.body.or(inner.documents.pop());
-        reply.problem = reply.problem.or(inner.problems.pop());
+        let mut parts = self.aside(|reader| reader.host_value(body, None)).into_replies();
+        // The body may be a List. Its objects name themselves.
+        let is_list = parts.len() > 1 || (parts.is_empty() && self.role == Role::Live && !body.is_zero());
+        let mut reply = if is_list { Reply::default() } else { parts.pop().unwrap_or_default() };
+        let succeeded = status.is_none_or(|status| (200..300).contains(&status));
+        self.contents.replies.extend(parts.into_iter().filter(|_| succeeded));
         reply.target = envelope.get("for").filter(|id| id.is_map()).map(|id| Identity::of(id, id)).or(reply.target);
 
         let headers = envelope.field("warnings");
         let headers = if headers.is_list() { headers.items() } else { std::slice::from_ref(&headers) };
         reply.warnings.extend(headers.iter().filter_map(|header| header.as_str()).flat_map(warnings_in_header));
 
-        if let Some(status) = status.filter(|status| !(200..300).contains(status)) {
+        if let Some(status) = status.filter(|_| !succeeded) {
             // A proxy's error page is no Status, and neither is a client's word that it got no answer.
             let said = || body.text().trim().lines().next().unwrap_or_default().to_owned();
             let message = reply.refusal.take().map_or_else(said, |refusal| refusal.message);
-            return Reply { refusal: Some(Refusal { status, message }), body: None, problem: None, ..reply };
+            return Some(Reply { refusal: Some(Refusal { status, message }), body: None, problem: None, ..reply });
+        }
+        if is_list && (reply.target.is_none() || self.role == Role::DryRun) {
+            return (!reply.warnings.is_empty()).then_some(reply);
         }
         if reply.body.is_none() && reply.refusal.is_none() && reply.problem.is_none() {
             reply.problem = Some(origin.problem("the reply holds no object", NO_OBJECT));
         }
-        reply
+        Some(reply)
     }
 
     /// kubectl's output with its warnings and errors mixed in, before or after the objects.
@@ -176,7 +181,10 @@ fn warning_in(line: &str) -> Option<&str> {
         let dated = line.strip_prefix(['W', 'I', 'E'])?.get(..4)?.bytes().all(|byte| byte.is_ascii_digit());
         line.split_once("] ").filter(|(header, _)| dated && header.contains(".go:")).map(|(_, warning)| warning)
     };
-    line.strip_prefix("Warning: ").or_else(|| line.strip_prefix("warning: ")).or_else(logged)
+    ["Warning: ", "warning: ", "\x1b[33;1mWarning:\x1b[0m "]
+        .iter()
+        .find_map(|mark| line.strip_prefix(mark))
+        .or_else(logged)
 }
 
 fn is_error(line: &str) -> bool {

@@ -162,16 +162,20 @@ impl<'a> Type<'a> {
         }))
     }
 
-    /// Where the item that a step names is, in any version of the list. It is looked for near where it was.
+    /// Where the item that a step names is, in any version of the list. It is most likely where it was.
     pub fn position(self, arena: &'a Arena, items: &'a [Value<'a>], step: Step<'a>) -> Option<usize> {
         let Step::Item { id, live, next } = step else { return None };
         if id == Id::Position {
             return next.filter(|at| *at < items.len());
         }
-        let near = next.or(live).unwrap_or_default().min(items.len());
-        let outwards = (0..=items.len()).flat_map(|distance| [Some(near + distance), near.checked_sub(distance + 1)]);
-        let mut nearest_first = [next, live].into_iter().chain(outwards).flatten();
-        nearest_first.find(|at| items.get(*at).is_some_and(|item| self.id(arena, *item) == id))
+        let is_it = |at: &usize| items.get(*at).is_some_and(|item| self.id(arena, *item) == id);
+        [next, live].into_iter().flatten().find(is_it).or_else(|| match id {
+            Id::Key(key) | Id::Member(key) if items.len() > 16 => {
+                let list = (items, std::ptr::from_ref(self.node).addr());
+                arena.likely_position(list, || self.keys(arena, items), key).filter(is_it)
+            }
+            _ => (0..items.len()).find(is_it),
+        })
     }
 
     /// The child that a step names, in any version of the object.

@@ -97,8 +97,38 @@ impl<'a> Selection<'a> {
     }
 }
 
+/// Those of jq's sorted paths that take a step at a depth.
+fn through<'a>(paths: &'a [Value<'a>], depth: usize, step: Step<'a>, side: Side) -> &'a [Value<'a>] {
+    let token = match step {
+        Step::Field(key) => Value::Str(key),
+        item => item.index(side).map_or(Value::Null, |index| Value::Int(index as i64)),
+    };
+    let at = |path: &Value<'a>| path.items().get(depth).copied();
+    let rest = paths.split_at(paths.partition_point(|path| at(path) < Some(token))).1;
+    rest.split_at(rest.partition_point(|path| at(path) == Some(token))).0
+}
+
 impl<'a> Cover<'a> for Selection<'a> {
     type Why = &'a Selector;
+
+    fn tells_apart(&self, step: Step<'a>, live: Value<'a>, next: Value<'a>) -> bool {
+        self.cursors.chunk_by(|a, b| std::ptr::eq(a.0, b.0)).any(|cursors| {
+            let selects = |version, value| {
+                cursors.iter().any(|(_, cursor)| match *cursor {
+                    Cursor::Paths(paths, depth, side) => {
+                        side == version && !through(paths, depth, step, side).is_empty()
+                    }
+                    Cursor::Pattern(text, side) => {
+                        let mut matched = false;
+                        pattern::advance(self.arena, text, step, side, value, |_| matched = true);
+                        matched
+                    }
+                    _ => false,
+                })
+            };
+            selects(Side::Live, live) != selects(Side::Next, next)
+        })
+    }
 
     fn step(&self, parent: &Node<'a>, step: Step<'a>, child: &Node<'a>) -> Option<Self> {
         let mut cursors = ArenaVec::new_in(self.arena);
@@ -110,17 +140,21 @@ impl<'a> Cover<'a> for Selection<'a> {
                 }
                 Cursor::Pointer(_) => {}
                 Cursor::Pattern(text, side) => {
-                    let value = child.live.or(child.next).unwrap_or_default();
-                    pattern::advance(self.arena, text, step, side, value, |rest| add(Cursor::Pattern(rest, side)));
+                    let versions = [child.live, child.next].into_iter().flatten();
+                    let is_item = matches!(step, Step::Item { .. });
+                    for value in versions.take(if is_item && self.reach == Reach::Wide { 2 } else { 1 }) {
+                        let mut stepped = false;
+                        pattern::advance(self.arena, text, step, side, value, |rest| {
+                            stepped = true;
+                            add(Cursor::Pattern(rest, side));
+                        });
+                        if stepped {
+                            break;
+                        }
+                    }
                 }
                 Cursor::Paths(paths, depth, side) => {
-                    let token = match step {
-                        Step::Field(key) => Value::Str(key),
-                        item => item.index(side).map_or(Value::Null, |index| Value::Int(index as i64)),
-                    };
-                    let at = |path: &Value<'a>| path.items().get(depth).copied();
-                    let rest = paths.split_at(paths.partition_point(|path| at(path) < Some(token))).1;
-                    let run = rest.split_at(rest.partition_point(|path| at(path) == Some(token))).0;
+                    let run = through(paths, depth, step, side);
                     (!run.is_empty()).then(|| add(Cursor::Paths(run, depth + 1, side)));
                 }
                 Cursor::Owned(claim) => {

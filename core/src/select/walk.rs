@@ -1,9 +1,11 @@
 //! Two walks over two versions of an object, steered by what covers a node.
 
-use crate::align::align;
+use crate::Op;
+use crate::align::{Aligned, align};
 use crate::compare::Difference;
-use crate::path::{Id, Path, Step};
+use crate::path::{Id, Path, Side, Step};
 use crate::schema::Type;
+use crate::sort::sort_by_key;
 use crate::value::{Arena, Rebuild, Value, zip};
 
 /// One place in both versions.
@@ -23,28 +25,23 @@ impl<'a> Node<'a> {
         self.live.zip(self.next).is_some_and(|(live, next)| live.same(next))
     }
 
-    /// Builds the next version again from what `change` gives for each child, as a map or else as a list.
-    fn rebuild(
-        &self,
-        arena: &'a Arena,
-        as_map: bool,
-        mut change: impl FnMut(Step<'a>, Self) -> Option<Value<'a>>,
-    ) -> Value<'a> {
-        let (live, next) = (self.live.unwrap_or_default(), self.next.unwrap_or_default());
-        if as_map {
-            let mut map = Rebuild::new(arena, next.entries());
-            for (key, live, next) in zip(live, next) {
-                let child = change(Step::Field(key), Self { ty: self.ty.field(key), live, next });
-                child.into_iter().for_each(|child| map.push((key, child)));
-            }
-            return Value::Map(map.finish());
+    /// Builds the next version of a map again from what `change` gives for each key.
+    fn rebuild_map(&self, arena: &'a Arena, mut change: impl FnMut(Step<'a>, Self) -> Option<Value<'a>>) -> Value<'a> {
+        let next = self.next.unwrap_or_default();
+        let mut map = Rebuild::new(arena, next.entries());
+        for (key, live, next) in zip(self.live.unwrap_or_default(), next) {
+            let child = change(Step::Field(key), Self { ty: self.ty.field(key), live, next });
+            child.into_iter().for_each(|child| map.push((key, child)));
         }
-        let mut list = Rebuild::new(arena, next.items());
-        for item in align(arena, self.ty, live.items(), next.items()) {
-            let child = change(item.step, Self { ty: self.ty.item(), live: item.live, next: item.next });
-            child.into_iter().for_each(|child| list.push(child));
-        }
-        Value::List(list.finish())
+        Value::Map(map.finish())
+    }
+
+    fn items(&self, arena: &'a Arena) -> Vec<Aligned<'a>> {
+        align(arena, self.ty, self.live.unwrap_or_default().items(), self.next.unwrap_or_default().items())
+    }
+
+    fn item(&self, item: &Aligned<'a>) -> Self {
+        Self { ty: self.ty.item(), live: item.live, next: item.next }
     }
 }
 
@@ -55,6 +52,11 @@ pub trait Cover<'a>: Sized {
     fn step(&self, parent: &Node<'a>, step: Step<'a>, child: &Node<'a>) -> Option<Self>;
 
     fn covers(&self, node: &Node<'a>) -> Option<Self::Why>;
+
+    /// Whether two items that only their place makes a pair are selected by their content, and only one of them.
+    fn tells_apart(&self, _step: Step<'a>, _live: Value<'a>, _next: Value<'a>) -> bool {
+        false
+    }
 }
 
 /// The next version with live's value back wherever that is covered, and the differences that this undid.
@@ -91,14 +93,10 @@ impl<'a, Why> Restore<'a, Why> {
         }
 
         let undone_before = self.undone.len();
-        let kept = node.rebuild(self.arena, both(Value::is_map), |step, child| {
-            let inner = (!child.is_shared()).then(|| cover.step(&node, step, &child)).flatten();
-            let Some(inner) = inner else { return child.next };
-            self.path.push(step);
-            let kept = self.node(&inner, child);
-            self.path.pop();
-            kept
-        });
+        let kept = match both(Value::is_map) {
+            true => node.rebuild_map(self.arena, |step, child| self.child(cover, &node, step, child)),
+            false => self.list(cover, &node),
+        };
         // An item that takes another's place under a new name is not the one whose values were to be kept.
         if item == Some(Id::Position) && kept.field("name") != live.field("name") {
             self.undone.truncate(undone_before);
@@ -109,6 +107,57 @@ impl<'a, Why> Restore<'a, Why> {
             _ => Some(kept),
         }
     }
+
+    fn child<C: Cover<'a, Why = Why>>(
+        &mut self,
+        cover: &C,
+        parent: &Node<'a>,
+        step: Step<'a>,
+        child: Node<'a>,
+    ) -> Option<Value<'a>> {
+        let Some(inner) = (!child.is_shared()).then(|| cover.step(parent, step, &child)).flatten() else {
+            return child.next;
+        };
+        self.path.push(step);
+        let kept = self.node(&inner, child);
+        self.path.pop();
+        kept
+    }
+
+    fn list<C: Cover<'a, Why = Why>>(&mut self, cover: &C, node: &Node<'a>) -> Value<'a> {
+        // Each item goes with the live index of the last that stands where live has it.
+        let (mut kept, mut moved_back, mut after) = (Vec::new(), Vec::new(), 0);
+        for item in node.items(self.arena).into_iter().flat_map(|item| apart(cover, item)).flatten() {
+            let place = item.step.index(Side::Live).map(|at| at + 1);
+            let covered = || cover.step(node, item.step, &node.item(&item))?.covers(&node.item(&item));
+            let value = self.child(cover, node, item.step, node.item(&item));
+            if let Some((why, place)) = item.moved.then(covered).flatten().zip(place) {
+                self.undone
+                    .push((Difference { op: Op::Move, path: [self.path.as_slice(), &[item.step]].concat() }, why));
+                moved_back.extend(value.map(|value| (place, value)));
+            } else {
+                after = place.filter(|_| !item.moved).unwrap_or(after);
+                kept.extend(value.map(|value| (after, value)));
+            }
+        }
+        kept.append(&mut moved_back);
+        sort_by_key(&mut kept, |(place, _)| *place);
+        Value::list(self.arena, kept.into_iter().map(|(_, value)| value))
+    }
+}
+
+/// An item, or the removal and the addition that it really is.
+fn apart<'a>(cover: &impl Cover<'a>, item: Aligned<'a>) -> [Option<Aligned<'a>>; 2] {
+    let (Step::Item { id: id @ Id::Position, live, next }, Some(old), Some(new)) = (item.step, item.live, item.next)
+    else {
+        return [Some(item), None];
+    };
+    let same_name = old.get("name").is_some() && old.get("name") == new.get("name");
+    if item.moved || same_name || old == new || !cover.tells_apart(item.step, old, new) {
+        return [Some(item), None];
+    }
+    let removal = Aligned { step: Step::Item { id, live, next: None }, next: None, ..item };
+    [Some(removal), Some(Aligned { step: Step::Item { id, live: None, next }, live: None, ..item })]
 }
 
 /// The next version with each covered node of it replaced or dropped, whether it differs from live or not.
@@ -123,14 +172,19 @@ pub fn rewrite<'a, C: Cover<'a>>(
     if cover.covers(&node).is_some() {
         return change(path, node);
     }
-    if !next.is_map() && !next.is_list() {
-        return Some(next);
-    }
-    Some(node.rebuild(arena, next.is_map(), |step, child| {
+    let mut visit = |step, child: Node<'a>| {
         let Some(inner) = child.next.and_then(|_| cover.step(&node, step, &child)) else { return child.next };
         path.push(step);
         let rewritten = rewrite(arena, &inner, child, path, change);
         path.pop();
         rewritten
-    }))
+    };
+    Some(match next {
+        Value::Map(_) => node.rebuild_map(arena, visit),
+        Value::List(_) => {
+            let mut items = node.items(arena).into_iter().filter(|item| item.next.is_some());
+            next.map_items(arena, |_, _| items.next().and_then(|item| visit(item.step, node.item(&item))))
+        }
+        _ => next,
+    })
 }

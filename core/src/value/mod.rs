@@ -1,5 +1,6 @@
 //! An immutable JSON tree in an arena. Strings borrow from the input, and an edit shares all that it leaves alone.
 
+mod arena;
 mod build;
 mod convert;
 pub mod duration;
@@ -11,12 +12,12 @@ pub mod quantity;
 
 use std::cmp::Ordering;
 
+pub use self::arena::Arena;
 pub use self::build::{Rebuild, into_map, sorted_map};
 pub use self::edit::Editor;
 pub use self::index::KeyIndex;
 pub use self::key::{key_order, same_text};
 
-pub type Arena = bumpalo::Bump;
 pub type ArenaVec<'a, T> = bumpalo::collections::Vec<'a, T>;
 pub type Entry<'a> = (&'a str, Value<'a>);
 

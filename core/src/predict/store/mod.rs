@@ -11,11 +11,13 @@ use crate::value::{Arena, Value};
 
 /// Decodes and fills in defaults. Whatever is shared with `stored` has been through this already, and is skipped.
 pub fn decode<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, stored: Option<Value<'a>>) -> Value<'a> {
-    if ty.is(flag::CUSTOM) {
+    let decoded = if ty.is(flag::CUSTOM) {
         structural::store(arena, ty, value)
     } else {
         go_type::Decoder { arena, defaults: true, closed: false }.decode(ty, value, stored)
-    }
+    };
+    // A schema may fill in a status, which is never compared.
+    decoded.without(arena, "status")
 }
 
 /// Respells a value as its Go type would, with no defaults.

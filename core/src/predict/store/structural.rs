@@ -8,7 +8,7 @@ use crate::value::{Arena, Value};
 pub fn store<'a>(arena: &'a Arena, ty: Type<'a>, object: Value<'a>) -> Value<'a> {
     let decoded = decode(arena, ty, object, true);
     let read_back = |storage| decode(arena, ty, decode(arena, storage, decoded, true), false);
-    ty.storage().map_or(decoded, read_back).without(arena, "status")
+    ty.storage().map_or(decoded, read_back)
 }
 
 fn decode<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, defaults: bool) -> Value<'a> {
