@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 
 pub use self::argocd::Annotations;
 pub use self::known_types::KnownType;
+use crate::options::typed;
 use crate::read::{Role, read};
 use crate::schema::{Table, add_document};
 use crate::select::{CompiledRule, Matcher, Scope, SelectorKind};
@@ -194,7 +195,7 @@ fn each_document(
 }
 
 fn deserialize<T: DeserializeOwned>(label: &str, value: Value<'_>) -> Result<T, Error> {
-    serde_path_to_error::deserialize(value.to_json()).map_err(|error| Error::Options(format!("{label}: {error}")))
+    typed(&value.to_json()).map_err(|error| Error::Options(format!("{label}: {error}")))
 }
 
 fn aggregated_roles() -> CompiledRule {

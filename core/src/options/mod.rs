@@ -1,6 +1,7 @@
 //! What the user can set, as it is written in every language and in files.
 
 mod rule;
+mod typed;
 
 use std::collections::BTreeMap;
 
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::rule::{KnownTypeField, Rule};
+pub(crate) use self::typed::typed;
 use crate::Error;
 
 /// Settings of a [`Differ`](crate::Differ). An option left unset takes its value from `config`, else its default.
@@ -78,6 +80,6 @@ impl Options {
                 *value = Value::Array(vec![value.take()]);
             }
         }
-        serde_path_to_error::deserialize(Value::Object(given)).map_err(|error| Error::Options(error.to_string()))
+        typed(&Value::Object(given)).map_err(Error::Options)
     }
 }

@@ -1,10 +1,9 @@
 //! A stand-in schema from managedFields, for a kind that has none: which lists have keys, and what is atomic.
 
-use std::collections::BTreeMap;
-
 use super::{FieldSet, Manager};
 use crate::path::Id;
 use crate::schema::{Field, Node, Shape, Table, TypeId, Zero, add_object_fields, builtin, flag};
+use crate::sort::sort_by_key;
 use crate::value::{Arena, Value};
 
 pub fn infer_type<'m, 'a: 'm>(
@@ -32,27 +31,37 @@ fn infer<'a>(arena: &'a Arena, table: &mut Table, sets: &[Evidence<'a>]) -> Type
 }
 
 fn infer_fields<'a>(arena: &'a Arena, table: &mut Table, sets: &[Evidence<'a>]) -> Vec<Field> {
-    let mut by_name = BTreeMap::<_, Vec<_>>::new();
-    for &(set, applied) in sets {
-        set.fields().for_each(|(name, child)| by_name.entry(name).or_default().push((child, applied)));
-    }
-    by_name.iter().map(|(name, sets)| field(name, infer(arena, table, sets), None)).collect()
+    let children =
+        sets.iter().flat_map(|&(set, applied)| set.fields().map(move |(name, child)| (name, (child, applied))));
+    let mut children: Vec<_> = children.collect();
+    sort_by_key(&mut children, |(name, _)| *name);
+    let infer_one = |same_name: &[(&str, Evidence<'a>)]| {
+        let sets: Vec<_> = same_name.iter().map(|(_, evidence)| *evidence).collect();
+        Some(field(same_name.first()?.0, infer(arena, table, &sets), None))
+    };
+    children.chunk_by(|a, b| a.0 == b.0).filter_map(infer_one).collect()
 }
 
 fn infer_list<'a>(arena: &'a Arena, table: &mut Table, items: &[(Id<'a>, Evidence<'a>)]) -> TypeId {
     // A key field that an applier does not own is one that it left out, so its value is the default.
-    let mut keys = BTreeMap::<_, Option<Value<'a>>>::new();
+    let mut defaults = Value::EMPTY_MAP;
     for (id, (set, applied)) in items {
         let Id::Key(key) = id else { continue };
-        for (name, value) in key.entries() {
-            let default = keys.entry(*name).or_default();
-            *default = default.or((*applied && set.is_member() && set.field(name).is_none()).then_some(*value));
+        for &(name, value) in key.entries() {
+            let left_out = *applied && set.is_member() && set.field(name).is_none();
+            if defaults.field(name).is_null() {
+                defaults = defaults.with(arena, name, if left_out { value } else { Value::Null });
+            }
         }
     }
     let sets: Vec<_> = items.iter().map(|(_, evidence)| *evidence).collect();
     let mut fields = infer_fields(arena, table, &sets);
-    fields.retain(|field| !keys.contains_key(&*field.name));
-    let keys: Vec<_> = keys.iter().map(|(name, default)| field(name, builtin::ANY, *default)).collect();
+    fields.retain(|field| defaults.get(&field.name).is_none());
+    let keys: Vec<_> = defaults
+        .entries()
+        .iter()
+        .map(|&(name, default)| field(name, builtin::ANY, (!default.is_null()).then_some(default)))
+        .collect();
     for key in &keys {
         fields.insert(fields.partition_point(|field| field.name < key.name), key.clone());
     }

@@ -1,6 +1,6 @@
 //! OpenAPI schemas, as CRDs and clusters publish them, into types.
 
-use std::collections::BTreeMap;
+use foldhash::HashMap;
 
 use super::{Field, Node, Shape, Table, Type, TypeId, Zero, add_object_fields, builtin, flag};
 use crate::limits::MAX_DEPTH;
@@ -23,13 +23,13 @@ pub struct Compiler<'t, 'a> {
     table: &'t mut Table,
     /// The schemas that `$ref` can name.
     components: Value<'a>,
-    compiled: BTreeMap<&'a str, TypeId>,
+    compiled: HashMap<&'a str, TypeId>,
     depth: usize,
 }
 
 impl<'t, 'a> Compiler<'t, 'a> {
     pub fn new(table: &'t mut Table, components: Value<'a>) -> Self {
-        Self { table, components, compiled: BTreeMap::new(), depth: 0 }
+        Self { table, components, compiled: HashMap::default(), depth: 0 }
     }
 
     pub fn table(&mut self) -> &mut Table {
