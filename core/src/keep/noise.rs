@@ -1,6 +1,6 @@
 //! Admission noise in a dry run. A change is shown unless it is proven to be noise.
 
-use crate::ownership::{Claim, Manager};
+use crate::ownership::{Claim, Manager, Roster};
 use crate::path::Step;
 use crate::predict::{Applier, Subject};
 use crate::schema::builtin;
@@ -33,13 +33,13 @@ impl<'a> Noise<'a> {
         if applier.guessed || subject.managers.is_empty() || after.is_empty() {
             return None;
         }
-        let claim = |managers: &[Manager<'a>], who: &Manager<'a>| {
-            managers.iter().find(|manager| manager.is(who)).map(|manager| Claim::Listed(manager.fields))
-        };
+        let (then, now) = (Roster::new(subject.managers), Roster::new(after));
+        let claim =
+            |roster: &Roster<'_, 'a>, who: &Manager<'a>| roster.find(who).map(|manager| Claim::Listed(manager.fields));
         let hold = |who: &Manager<'a>| Hold {
             is_applier: who.name == applier.name && who.subresource.is_empty(),
-            before: claim(subject.managers, who),
-            after: claim(after, who),
+            before: claim(&then, who),
+            after: claim(&now, who),
         };
         let holds = subject.managers.iter().chain(after).map(hold).collect();
         Some(Self { arena: subject.arena, holds, offline: Some(offline) })

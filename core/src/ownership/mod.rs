@@ -7,7 +7,7 @@ pub use self::field_set::{Claim, FieldSet};
 pub use self::infer::infer_type;
 use crate::path::Step;
 use crate::schema::Type;
-use crate::sort::sort;
+use crate::sort::{sort, sort_by};
 use crate::value::{Arena, Value};
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -56,6 +56,22 @@ impl<'a> Manager<'a> {
     /// Whether it owns the node at a path, something inside it, or an atomic value around it.
     pub fn touches(&self, arena: &'a Arena, ty: Type<'a>, path: &[Step<'a>]) -> bool {
         self.fields.claim(arena, ty, path).is_some()
+    }
+}
+
+/// The managers of one version of an object, in which to find those of another.
+pub struct Roster<'m, 'a>(Vec<&'m Manager<'a>>);
+
+impl<'m, 'a> Roster<'m, 'a> {
+    pub fn new(managers: &'m [Manager<'a>]) -> Self {
+        let mut by_name: Vec<_> = managers.iter().collect();
+        sort_by(&mut by_name, |a, b| a.name.cmp(b.name));
+        Self(by_name)
+    }
+
+    pub fn find(&self, who: &Manager<'a>) -> Option<&'m Manager<'a>> {
+        let from_name = self.0.iter().skip(self.0.partition_point(|manager| manager.name < who.name));
+        from_name.take_while(|manager| manager.name == who.name).find(|manager| manager.is(who)).copied()
     }
 }
 

@@ -1,7 +1,8 @@
 //! Who applies a manifest, and how. A wrong guess hides removals, so each resource reports the choice.
 
 use super::Subject;
-use crate::ownership::{Claim, Manager};
+use crate::ownership::{Claim, Manager, Roster};
+use crate::path::Step;
 use crate::schema::Type;
 use crate::value::{Arena, Value};
 use crate::{Apply, ApplyMode};
@@ -42,7 +43,9 @@ impl<'a> Applier<'a> {
             (ApplyMode::Client, Some(name)) => (Apply::Client, name, false),
             (_, Some(name)) => (Apply::Server, name, false),
             _ => {
-                let shown = shown_by_dry_run(subject.managers, after.iter().filter(fits));
+                let shown = (!after.is_empty())
+                    .then(|| shown_by_dry_run(subject.managers, after.iter().filter(fits)))
+                    .flatten();
                 let guessed = shown.is_none() && mode != ApplyMode::Client;
                 match (shown, shown.or_else(|| best_fit(subject, subject.managers.iter().filter(fits)))) {
                     (_, Some(manager)) if manager.applied => (Apply::Server, manager.name, guessed),
@@ -94,12 +97,9 @@ fn shown_by_dry_run<'m, 'a>(
     before: &[Manager<'a>],
     after: impl Iterator<Item = &'m Manager<'a>>,
 ) -> Option<&'m Manager<'a>> {
-    let mut grown = after.filter(|now| {
-        before
-            .iter()
-            .find(|then| then.is(now))
-            .is_none_or(|then| then.time != now.time || now.fields.exceeds(then.fields))
-    });
+    let before = Roster::new(before);
+    let mut grown = after
+        .filter(|now| before.find(now).is_none_or(|then| then.time != now.time || now.fields.exceeds(then.fields)));
     grown.next().filter(|_| grown.next().is_none())
 }
 
@@ -130,5 +130,11 @@ fn overlap<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, claim: Claim<'a
         return 1;
     }
     let count = |(step, child)| Some(overlap(arena, ty.child(step), child, claim.step(arena, ty, step)?));
-    ty.children(arena, value).filter_map(count).sum()
+    match claim {
+        // Many managers may each list a few keys of one large map.
+        Claim::Listed(set) if value.is_map() && !set.is_leaf() => {
+            set.fields().filter_map(|(name, _)| count((Step::Field(name), value.get(name)?))).sum()
+        }
+        _ => ty.children(arena, value).filter_map(count).sum(),
+    }
 }
