@@ -311,7 +311,9 @@ def connect(port, token, certificate):
 @contextlib.contextmanager
 def start():
     """Yields a running Cluster. Raises UnavailableError where the programs cannot be had."""
-    etcd, server, kubectl = map(server_program, ("etcd", "kube-apiserver", "kubectl"))
+    etcd, server = map(server_program, ("etcd", "kube-apiserver"))
+    # kubectl's patches differ between releases, so the one that came with the server goes before any on PATH.
+    kubectl = Path(shutil.which("kubectl", path=server.parent) or server_program("kubectl"))
     if not shutil.which("openssl"):
         raise UnavailableError("openssl, which makes the server's signing key, is not on PATH")
     with contextlib.ExitStack() as stack:
