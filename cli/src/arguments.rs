@@ -177,7 +177,9 @@ pub struct OptionFlags {
 }
 
 fn feature_gate(setting: &str) -> Result<(String, bool), &'static str> {
-    let parsed = setting.split_once('=').and_then(|(name, state)| Some((name.into(), state.parse().ok()?)));
+    let parsed = setting
+        .split_once('=')
+        .and_then(|(name, state)| Some((name.into(), state.parse().ok()?)));
     parsed.ok_or("expected NAME=true or NAME=false")
 }
 
@@ -189,6 +191,8 @@ trait Switch {
 impl Switch for Arg {
     fn switch(self) -> Self {
         let optional_value = self.value_name("BOOL").num_args(0..=1).require_equals(true);
-        optional_value.default_missing_value("true").hide_possible_values(true)
+        optional_value
+            .default_missing_value("true")
+            .hide_possible_values(true)
     }
 }

@@ -34,10 +34,16 @@ impl Files {
         self.read(paths)?.map(document).collect()
     }
 
-    fn read<'a>(&mut self, paths: &'a [PathBuf]) -> Result<impl Iterator<Item = File> + use<'a>, Trouble> {
+    fn read<'a>(
+        &mut self,
+        paths: &'a [PathBuf],
+    ) -> Result<impl Iterator<Item = File> + use<'a>, Trouble> {
         for _ in paths.iter().filter(|path| is_stdin(path)) {
             if std::mem::replace(&mut self.has_read_stdin, true) {
-                return Err("standard input (-) can be read only once; save one of the inputs to a file".into());
+                return Err(
+                    "standard input (-) can be read only once; save one of the inputs to a file"
+                        .into(),
+                );
             }
         }
         Ok(paths.iter().flat_map(|path| {
@@ -73,18 +79,31 @@ fn is_stdin(path: &Path) -> bool {
 }
 
 fn is_manifest(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|found| {
+        ["yaml", "yml", "json"]
+            .iter()
+            .any(|known| found.eq_ignore_ascii_case(known))
+    })
 }
 
 /// The path itself if it is no folder. Else the wanted files at every depth, in order of name, less what is hidden.
 fn walk(root: &Path, wanted: fn(&Path) -> bool) -> impl Iterator<Item = File> {
-    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
+    let is_visible = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let entries = WalkDir::new(root)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_visible);
     entries.filter_map(move |entry| match entry {
-        Ok(entry) if entry.file_type().is_dir() || (entry.depth() > 0 && !wanted(entry.path())) => None,
-        Ok(entry) => {
-            Some((entry.path().display().to_string(), std::fs::File::open(entry.path()).and_then(read_bounded)))
+        Ok(entry) if entry.file_type().is_dir() || (entry.depth() > 0 && !wanted(entry.path())) => {
+            None
         }
+        Ok(entry) => Some((
+            entry.path().display().to_string(),
+            std::fs::File::open(entry.path()).and_then(read_bounded),
+        )),
         Err(error) => {
             let source = error.path().unwrap_or(root).display().to_string();
             let looped = || io::Error::other("it links to a folder that contains it");
@@ -96,6 +115,8 @@ fn walk(root: &Path, wanted: fn(&Path) -> bool) -> impl Iterator<Item = File> {
 /// One byte past the limit is enough for the core to refuse the text.
 fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    reader
+        .take(MAX_TEXT_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }

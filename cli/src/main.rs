@@ -32,7 +32,11 @@ fn main() -> ExitCode {
         diff(&arguments)
     };
     ExitCode::from(outcome.unwrap_or_else(|trouble| {
-        let _ = writeln!(std::io::stderr(), "kubedelta: {}", output::inert(&trouble.to_string()));
+        let _ = writeln!(
+            std::io::stderr(),
+            "kubedelta: {}",
+            output::inert(&trouble.to_string())
+        );
         TROUBLE
     }))
 }
@@ -40,7 +44,11 @@ fn main() -> ExitCode {
 /// `kubectl diff` puts its two folders before any argument of ours.
 fn is_called_by_kubectl() -> bool {
     let mut arguments = std::env::args_os().skip(1);
-    let mut is_folder = || arguments.next().is_some_and(|word| word != "diff" && Path::new(&word).is_dir());
+    let mut is_folder = || {
+        arguments
+            .next()
+            .is_some_and(|word| word != "diff" && Path::new(&word).is_dir())
+    };
     is_folder() && is_folder()
 }
 
@@ -51,7 +59,10 @@ fn diff(arguments: &Diff) -> Result<u8, Trouble> {
     let report = if arguments.live.is_empty() {
         cluster::diff(&desired, options, &arguments.cluster)?
     } else {
-        let (live, dry_run) = (files.input(&arguments.live)?, files.input(&arguments.dry_run)?);
+        let (live, dry_run) = (
+            files.input(&arguments.live)?,
+            files.input(&arguments.dry_run)?,
+        );
         let progress = Progress::start();
         progress.begin("comparing", 0);
         Differ::new(options)?.diff_with_dry_run(desired, live, dry_run)
@@ -61,8 +72,14 @@ fn diff(arguments: &Diff) -> Result<u8, Trouble> {
 
 fn external_diff(arguments: &ExternalDiff) -> Result<u8, Trouble> {
     let options = options::read(&arguments.options, &arguments.output, &mut Files::default())?;
-    let (live, merged) = (files::every_file(&arguments.live), files::every_file(&arguments.merged));
-    finish(&kubedelta::diff_stored(options, &live, &merged)?, &arguments.output)
+    let (live, merged) = (
+        files::every_file(&arguments.live),
+        files::every_file(&arguments.merged),
+    );
+    finish(
+        &kubedelta::diff_stored(options, &live, &merged)?,
+        &arguments.output,
+    )
 }
 
 /// Prints the report, and gives the exit code that `kubectl diff` would.

@@ -12,8 +12,9 @@ use crate::files::Files;
 pub fn read(flags: &OptionFlags, output: &Output, files: &mut Files) -> Result<Options, Trouble> {
     let mut rules = entries("--ignore-differences", &flags.ignore_differences, files)?;
     rules.extend(flags.ignore.iter().map(|field| everywhere(field)));
-    let is_field =
-        |argument: &String| argument.starts_with('.') && !Path::new(argument).exists() && !is_relative(argument);
+    let is_field = |argument: &String| {
+        argument.starts_with('.') && !Path::new(argument).exists() && !is_relative(argument)
+    };
     let (fields, selectors): (Vec<_>, Vec<_>) = flags.mask.iter().cloned().partition(is_field);
     let mut mask = entries("--mask", &selectors, files)?;
     mask.extend(fields.iter().map(|field| everywhere(field)));
@@ -34,7 +35,9 @@ pub fn read(flags: &OptionFlags, output: &Output, files: &mut Files) -> Result<O
         "mask": mask,
         "revealSecrets": flags.reveal_secrets,
     }))?;
-    options.feature_gates.extend(flags.feature_gates.iter().cloned());
+    options
+        .feature_gates
+        .extend(flags.feature_gates.iter().cloned());
     options.schemas = files.documents(&flags.schemas)?;
     options.config = files.documents(&flags.config)?;
     Ok(options)
@@ -54,7 +57,11 @@ fn entries(flag: &str, arguments: &[String], files: &mut Files) -> Result<Vec<Va
     let mut entries = Vec::new();
     for argument in arguments {
         let is_yaml = argument.starts_with(['{', '[']) || argument.contains(": ");
-        let input = if is_yaml { argument.into() } else { files.input(&[argument.into()])? };
+        let input = if is_yaml {
+            argument.into()
+        } else {
+            files.input(&[argument.into()])?
+        };
         entries.extend(kubedelta::read_values(&input).map_err(|error| format!("{flag}: {error}"))?);
     }
     Ok(entries)

@@ -28,7 +28,10 @@ pub fn print(report: &Report, output: &Output) -> Result<(), Trouble> {
         }
     };
     let mut stdout = AutoStream::always(io::stdout().lock());
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
         // A reader such as `head` has seen enough. The exit code still tells the verdict.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.map_err(|error| format!("cannot write the report: {error}").into()),
@@ -37,11 +40,20 @@ pub fn print(report: &Report, output: &Output) -> Result<(), Trouble> {
 
 /// A unified diff has no place for them.
 fn print_warnings(report: &Report) {
-    let general = report.diagnostics.iter().map(|diagnostic| (String::new(), diagnostic));
+    let general = report
+        .diagnostics
+        .iter()
+        .map(|diagnostic| (String::new(), diagnostic));
     let of_resources = report.resources.iter().flat_map(|resource| {
-        resource.diagnostics.iter().map(move |each| (format!("{} {}: ", resource.kind, resource.name), each))
+        resource
+            .diagnostics
+            .iter()
+            .map(move |each| (format!("{} {}: ", resource.kind, resource.name), each))
     });
-    for (subject, warning) in general.chain(of_resources).filter(|(_, each)| each.severity == Severity::Warning) {
+    for (subject, warning) in general
+        .chain(of_resources)
+        .filter(|(_, each)| each.severity == Severity::Warning)
+    {
         let line = format!("warning[{}]: {subject}{}", warning.code, warning.message);
         let _ = writeln!(io::stderr(), "{}", inert(&line));
     }
@@ -49,6 +61,12 @@ fn print_warnings(report: &Report) {
 
 /// For messages that quote the user's text outside a rendering.
 pub fn inert(text: &str) -> String {
-    let spelt_out = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    let spelt_out = |c: char| {
+        if c.is_control() {
+            c.escape_default().to_string()
+        } else {
+            c.into()
+        }
+    };
     text.chars().map(spelt_out).collect()
 }

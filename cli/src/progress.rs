@@ -21,7 +21,10 @@ pub struct Progress {
 impl Progress {
     pub fn start() -> Self {
         let (events, received) = mpsc::channel();
-        Self { events, display: Some(thread::spawn(move || display(&received))) }
+        Self {
+            events,
+            display: Some(thread::spawn(move || display(&received))),
+        }
     }
 
     pub fn begin(&self, task: &'static str, steps: usize) {
@@ -54,8 +57,15 @@ fn display(events: &mpsc::Receiver<Event>) {
             Ok(Event::Stop) | Err(RecvTimeoutError::Disconnected) => break,
             Err(RecvTimeoutError::Timeout) => {
                 due = Instant::now() + interval;
-                let count = if steps > 0 { format!(", {done} of {steps}") } else { String::new() };
-                let line = format!("kubedelta: {task}{count} ({} s)", started.elapsed().as_secs());
+                let count = if steps > 0 {
+                    format!(", {done} of {steps}")
+                } else {
+                    String::new()
+                };
+                let line = format!(
+                    "kubedelta: {task}{count} ({} s)",
+                    started.elapsed().as_secs()
+                );
                 let _ = if is_terminal {
                     write!(io::stderr(), "\r{line:width$}")
                 } else {

@@ -37,11 +37,13 @@ impl Code {
     pub(crate) fn severity(self) -> Severity {
         use Code::*;
         match self {
-            UnreadableInput | DuplicateResource | RequestFailed | DryRunRejected | DryRunUnreadable
-            | ImmutableField | InvalidType => Severity::Error,
-            ServerWarning | ApplyConflict | RemovalsUnknown | DuplicateKey | StrandedField | UnknownField
-            | MissingSchema | VersionMismatch | FeatureGated | RuleUnmatched | RuleFailed | UnknownManager
-            | IgnoredButApplied | UnsupportedSetting => Severity::Warning,
+            UnreadableInput | DuplicateResource | RequestFailed | DryRunRejected
+            | DryRunUnreadable | ImmutableField | InvalidType => Severity::Error,
+            ServerWarning | ApplyConflict | RemovalsUnknown | DuplicateKey | StrandedField
+            | UnknownField | MissingSchema | VersionMismatch | FeatureGated | RuleUnmatched
+            | RuleFailed | UnknownManager | IgnoredButApplied | UnsupportedSetting => {
+                Severity::Warning
+            }
             AssumedManager | ToApplyWithheld | HookSkipped => Severity::Info,
         }
     }

@@ -20,17 +20,33 @@ impl<'a> Difference<'a> {
             (_, None) => Op::Remove,
             _ => Op::Replace,
         };
-        Self { op, path: path.to_vec() }
+        Self {
+            op,
+            path: path.to_vec(),
+        }
     }
 
     /// The version that the difference's pointer runs into.
     pub fn side(&self) -> Side {
-        if self.op == Op::Remove { Side::Live } else { Side::Next }
+        if self.op == Op::Remove {
+            Side::Live
+        } else {
+            Side::Next
+        }
     }
 }
 
-pub fn compare<'a>(arena: &'a Arena, ty: Type<'a>, live: Value<'a>, next: Value<'a>) -> Vec<Difference<'a>> {
-    let mut walk = Comparison { arena, path: Vec::new(), found: Vec::new() };
+pub fn compare<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    live: Value<'a>,
+    next: Value<'a>,
+) -> Vec<Difference<'a>> {
+    let mut walk = Comparison {
+        arena,
+        path: Vec::new(),
+        found: Vec::new(),
+    };
     if !live.same(next) {
         walk.node(ty, Some(live), Some(next));
     }
@@ -47,14 +63,17 @@ impl<'a> Comparison<'a> {
     fn node(&mut self, ty: Type<'a>, live: Option<Value<'a>>, next: Option<Value<'a>>) {
         match (live, next) {
             (Some(live @ Value::Map(_)), Some(next @ Value::Map(_))) => {
-                zip(live, next).for_each(|(key, live, next)| self.child(ty, Step::Field(key), live, next));
+                zip(live, next)
+                    .for_each(|(key, live, next)| self.child(ty, Step::Field(key), live, next));
             }
             (Some(Value::List(live)), Some(Value::List(next))) if live == next => {}
             (Some(Value::List(live)), Some(Value::List(next))) => {
                 for item in align(self.arena, ty, live, next) {
                     if item.moved {
-                        self.found
-                            .push(Difference { op: Op::Move, path: [self.path.as_slice(), &[item.step]].concat() });
+                        self.found.push(Difference {
+                            op: Op::Move,
+                            path: [self.path.as_slice(), &[item.step]].concat(),
+                        });
                     }
                     self.child(ty, item.step, item.live, item.next);
                 }
@@ -64,7 +83,13 @@ impl<'a> Comparison<'a> {
     }
 
     #[inline]
-    fn child(&mut self, parent: Type<'a>, step: Step<'a>, live: Option<Value<'a>>, next: Option<Value<'a>>) {
+    fn child(
+        &mut self,
+        parent: Type<'a>,
+        step: Step<'a>,
+        live: Option<Value<'a>>,
+        next: Option<Value<'a>>,
+    ) {
         if !live.zip(next).is_some_and(|(live, next)| live.same(next)) {
             self.path.push(step);
             self.node(parent.child(step), live, next);

@@ -28,7 +28,10 @@ pub struct Differ {
 impl Differ {
     /// Compiles the schemas and rules, and reads the `config` files.
     pub fn new(options: Options) -> Result<Self, Error> {
-        Ok(Self { settings: Arc::new(Settings::new(&options)?), options: Arc::new(options) })
+        Ok(Self {
+            settings: Arc::new(Settings::new(&options)?),
+            options: Arc::new(options),
+        })
     }
 
     /// The options as they were given.
@@ -53,12 +56,20 @@ impl Differ {
         live: impl Into<Input<'a>>,
         dry_run: impl Into<Input<'a>>,
     ) -> Report {
-        pipeline::diff(&self.settings, &desired.into(), &live.into(), &dry_run.into())
+        pipeline::diff(
+            &self.settings,
+            &desired.into(),
+            &live.into(),
+            &dry_run.into(),
+        )
     }
 
     /// The objects as the server would store them on creation, less status and bookkeeping. Secrets are masked
     /// unless the options reveal them.
-    pub fn normalize<'a>(&self, objects: impl Into<Input<'a>>) -> Result<Vec<serde_json::Value>, Error> {
+    pub fn normalize<'a>(
+        &self,
+        objects: impl Into<Input<'a>>,
+    ) -> Result<Vec<serde_json::Value>, Error> {
         pipeline::normalize(&self.settings, &objects.into()).map_err(Error::Input)
     }
 }
@@ -72,17 +83,28 @@ impl std::fmt::Debug for Differ {
 /// The objects that kubectl would read from an input, with `List`s flattened.
 pub fn load<'a>(input: impl Into<Input<'a>>) -> Result<Vec<serde_json::Value>, Error> {
     let (arena, input) = (Arena::new(), input.into());
-    let documents = read(&arena, &input, Role::Kubectl).into_documents().map_err(Error::Input)?;
-    let objects = documents.iter().map(|document| document.check_type().map(|()| document.value.to_json()));
-    objects.collect::<Result<_, _>>().map_err(|problem| Error::Input(problem.to_string()))
+    let documents = read(&arena, &input, Role::Kubectl)
+        .into_documents()
+        .map_err(Error::Input)?;
+    let objects = documents
+        .iter()
+        .map(|document| document.check_type().map(|()| document.value.to_json()));
+    objects
+        .collect::<Result<_, _>>()
+        .map_err(|problem| Error::Input(problem.to_string()))
 }
 
 /// For the command: the maps in an input, such as ignore rules, which need not be Kubernetes objects.
 #[doc(hidden)]
 pub fn read_values(input: &Input<'_>) -> Result<Vec<serde_json::Value>, Error> {
     let arena = Arena::new();
-    let documents = read(&arena, input, Role::Settings).into_documents().map_err(Error::Input)?;
-    Ok(documents.iter().map(|document| document.value.to_json()).collect())
+    let documents = read(&arena, input, Role::Settings)
+        .into_documents()
+        .map_err(Error::Input)?;
+    Ok(documents
+        .iter()
+        .map(|document| document.value.to_json())
+        .collect())
 }
 
 /// For the bindings: the `apiVersion` and `kind` of a generated client's model class, such as `V1Deployment` or
@@ -90,9 +112,19 @@ pub fn read_values(input: &Input<'_>) -> Result<Vec<serde_json::Value>, Error> {
 #[doc(hidden)]
 pub fn model_type(class: &str) -> Option<(String, String)> {
     let mut candidates = crate::schema::builtin::KINDS.iter().filter(|known| {
-        let (group, version) = known.api_version.split_once('/').unwrap_or(("core", &known.api_version));
-        let prefix = class.strip_suffix(&*known.kind).map(str::to_ascii_lowercase).unwrap_or_default();
-        prefix.strip_suffix(version).is_some_and(|qualifier| group.starts_with(qualifier))
+        let (group, version) = known
+            .api_version
+            .split_once('/')
+            .unwrap_or(("core", &known.api_version));
+        let prefix = class
+            .strip_suffix(&*known.kind)
+            .map(str::to_ascii_lowercase)
+            .unwrap_or_default();
+        prefix
+            .strip_suffix(version)
+            .is_some_and(|qualifier| group.starts_with(qualifier))
     });
-    candidates.next().map(|known| (known.api_version.to_string(), known.kind.to_string()))
+    candidates
+        .next()
+        .map(|known| (known.api_version.to_string(), known.kind.to_string()))
 }

@@ -41,8 +41,8 @@ pub use input::Input;
 pub use input::{Tape, decode};
 pub use options::{ApplyMode, KnownTypeField, Options, Rule};
 pub use report::{
-    ALLOCATED, Apply, Cause, Change, Conflict, Diagnostic, FORMAT_VERSION, Method, Op, Position, Range, Report,
-    Resource, Severity, Status,
+    ALLOCATED, Apply, Cause, Change, Conflict, Diagnostic, FORMAT_VERSION, Method, Op, Position,
+    Range, Report, Resource, Severity, Status,
 };
 #[doc(hidden)]
 pub use stored::diff_stored;

@@ -24,7 +24,15 @@ pub struct Pair<'a> {
 impl<'a> Pair<'a> {
     pub fn new(manifest: Object<'a>) -> Self {
         let (warnings, diagnostics) = (Vec::new(), Vec::new());
-        Self { manifest, live: None, dry_run: None, warnings, refusal: None, diagnostics, failed: false }
+        Self {
+            manifest,
+            live: None,
+            dry_run: None,
+            warnings,
+            refusal: None,
+            diagnostics,
+            failed: false,
+        }
     }
 
     fn fail(&mut self, diagnostic: Diagnostic) {
@@ -58,18 +66,38 @@ pub struct Pairing<'a> {
 
 impl<'a> Pairing<'a> {
     pub fn new(catalog: Catalog<'a>, namespace: &'a str) -> Self {
-        Self { catalog, namespace, seen_namespaced: HashMap::new(), index: HashMap::new(), out: Pairs::default() }
+        Self {
+            catalog,
+            namespace,
+            seen_namespaced: HashMap::new(),
+            index: HashMap::new(),
+            out: Pairs::default(),
+        }
     }
 
-    pub fn pair(mut self, desired: Contents<'a>, live: Contents<'a>, dry_runs: Contents<'a>) -> Pairs<'a> {
+    pub fn pair(
+        mut self,
+        desired: Contents<'a>,
+        live: Contents<'a>,
+        dry_runs: Contents<'a>,
+    ) -> Pairs<'a> {
         let (live, dry_runs) = (live.into_replies(), dry_runs.into_replies());
-        for body in live.iter().chain(&dry_runs).filter_map(|reply| reply.body.as_ref()) {
+        for body in live
+            .iter()
+            .chain(&dry_runs)
+            .filter_map(|reply| reply.body.as_ref())
+        {
             let id = Identity::of(body.value, body.value.field("metadata"));
-            *self.seen_namespaced.entry((id.group(), id.kind)).or_default() |= !id.namespace.is_empty();
+            *self
+                .seen_namespaced
+                .entry((id.group(), id.kind))
+                .or_default() |= !id.namespace.is_empty();
         }
         self.out.all_manifests_read = self.add_manifests(desired);
         self.add_live(live);
-        dry_runs.into_iter().for_each(|reply| self.add_dry_run(reply));
+        dry_runs
+            .into_iter()
+            .for_each(|reply| self.add_dry_run(reply));
         if !self.out.all_manifests_read {
             self.out.strays.clear();
         }
@@ -79,7 +107,11 @@ impl<'a> Pairing<'a> {
     /// The identity with the namespace that the server would use.
     pub fn resolve(&self, id: Identity<'a>) -> Identity<'a> {
         let seen = || self.seen_namespaced.get(&(id.group(), id.kind)).copied();
-        let namespace = match self.catalog.is_namespaced(id.group(), id.kind).or_else(seen) {
+        let namespace = match self
+            .catalog
+            .is_namespaced(id.group(), id.kind)
+            .or_else(seen)
+        {
             Some(false) => "",
             _ if id.namespace.is_empty() => self.namespace,
             _ => id.namespace,
@@ -96,7 +128,10 @@ impl<'a> Pairing<'a> {
     }
 
     fn resolved(&self, object: Object<'a>) -> Object<'a> {
-        Object { id: self.resolve(object.id), ..object }
+        Object {
+            id: self.resolve(object.id),
+            ..object
+        }
     }
 
     fn report(&mut self, problem: &Problem, code: Code) {
@@ -112,7 +147,9 @@ impl<'a> Pairing<'a> {
                 Err(problem) => problems.push(problem),
             }
         }
-        problems.iter().for_each(|problem| self.report(problem, Code::UnreadableInput));
+        problems
+            .iter()
+            .for_each(|problem| self.report(problem, Code::UnreadableInput));
         problems.is_empty()
     }
 
@@ -123,10 +160,21 @@ impl<'a> Pairing<'a> {
                 self.out.pairs.push(Pair::new(manifest));
             }
             Entry::Occupied(first) => {
-                let Some(first) = self.out.pairs.get_mut(*first.get()) else { return };
-                let what = format!("{} is given twice, first at {}", manifest.id, first.manifest.origin.place());
+                let Some(first) = self.out.pairs.get_mut(*first.get()) else {
+                    return;
+                };
+                let what = format!(
+                    "{} is given twice, first at {}",
+                    manifest.id,
+                    first.manifest.origin.place()
+                );
                 let help = "Keep one of the two. kubectl would apply both, and the later would undo the earlier.";
-                first.fail(manifest.origin.problem(&what, help).diagnostic(Code::DuplicateResource));
+                first.fail(
+                    manifest
+                        .origin
+                        .problem(&what, help)
+                        .diagnostic(Code::DuplicateResource),
+                );
             }
         }
     }
@@ -134,27 +182,48 @@ impl<'a> Pairing<'a> {
     fn add_live(&mut self, replies: Vec<Reply<'a>>) {
         let errors_before = self.out.diagnostics.len();
         let mut known_absent = Vec::new();
-        for Reply { target, body, refusal, problem, .. } in replies {
-            let target = target.filter(|id| !id.api_version.is_empty()).map(|id| self.resolve(id));
+        for Reply {
+            target,
+            body,
+            refusal,
+            problem,
+            ..
+        } in replies
+        {
+            let target = target
+                .filter(|id| !id.api_version.is_empty())
+                .map(|id| self.resolve(id));
             let failure = match (body.map(|body| body.identify()), refusal, problem) {
-                (Some(Err(problem)), ..) | (.., Some(problem)) => problem.diagnostic(Code::UnreadableInput),
+                (Some(Err(problem)), ..) | (.., Some(problem)) => {
+                    problem.diagnostic(Code::UnreadableInput)
+                }
                 (Some(Ok(object)), ..)
-                    if target.is_some_and(|id| (id.kind, id.name) != (object.id.kind, object.id.name)) =>
+                    if target.is_some_and(|id| {
+                        (id.kind, id.name) != (object.id.kind, object.id.name)
+                    }) =>
                 {
                     let what = format!("the reply holds {} instead", object.id);
-                    object.origin.problem(&what, "Give each request its own reply.").diagnostic(Code::UnreadableInput)
+                    object
+                        .origin
+                        .problem(&what, "Give each request its own reply.")
+                        .diagnostic(Code::UnreadableInput)
                 }
                 (Some(Ok(object)), ..) => {
                     self.add_live_object(self.resolved(object));
                     continue;
                 }
                 (None, Some(Refusal { status: 404, .. }) | None, None) => {
-                    known_absent.extend(target.and_then(|id| self.index.get(&Self::key(id)).copied()));
+                    known_absent
+                        .extend(target.and_then(|id| self.index.get(&Self::key(id)).copied()));
                     continue;
                 }
                 (None, Some(refusal), None) => {
                     let help = "Check the connection, and that the user may get this kind in this namespace.";
-                    Diagnostic::new(Code::RequestFailed, format!("the live object could not be read: {refusal}"), help)
+                    Diagnostic::new(
+                        Code::RequestFailed,
+                        format!("the live object could not be read: {refusal}"),
+                        help,
+                    )
                 }
             };
             match target.and_then(|id| self.find(id)) {
@@ -168,21 +237,39 @@ impl<'a> Pairing<'a> {
         sort(&mut known_absent);
         for (at, pair) in self.out.pairs.iter_mut().enumerate() {
             if pair.live.is_none() && !pair.failed && known_absent.binary_search(&at).is_err() {
-                let message = format!("{} may be among the live objects that could not be read", pair.manifest.id);
-                pair.fail(Diagnostic::new(Code::UnreadableInput, message, "Fetch the live objects again."));
+                let message = format!(
+                    "{} may be among the live objects that could not be read",
+                    pair.manifest.id
+                );
+                pair.fail(Diagnostic::new(
+                    Code::UnreadableInput,
+                    message,
+                    "Fetch the live objects again.",
+                ));
             }
         }
     }
 
     fn add_live_object(&mut self, object: Object<'a>) {
-        let Some(pair) = self.find(object.id) else { return self.out.strays.push(object) };
+        let Some(pair) = self.find(object.id) else {
+            return self.out.strays.push(object);
+        };
         match &pair.live {
             None => pair.live = Some(object),
             Some(first) if first.value == object.value => {}
             Some(first) => {
-                let what = format!("{} differs from its copy at {}", object.id, first.origin.place());
+                let what = format!(
+                    "{} differs from its copy at {}",
+                    object.id,
+                    first.origin.place()
+                );
                 let help = "Give the live objects of one cluster at one time.";
-                pair.fail(object.origin.problem(&what, help).diagnostic(Code::DuplicateResource));
+                pair.fail(
+                    object
+                        .origin
+                        .problem(&what, help)
+                        .diagnostic(Code::DuplicateResource),
+                );
             }
         }
     }
@@ -194,19 +281,37 @@ impl<'a> Pairing<'a> {
         }
         let alone = self.out.pairs.len() == 1 && self.out.all_manifests_read;
         let is_named = |id: &Identity<'_>, target: Identity<'_>| {
-            let (kind, said) = (id.kind.to_ascii_lowercase(), target.kind.to_ascii_lowercase());
-            let plurals = [kind.clone() + "s", kind.clone() + "es", kind.trim_end_matches('y').to_owned() + "ies"];
-            (kind == said || plurals.contains(&said)) && [id.namespace, ""].contains(&target.namespace)
+            let (kind, said) = (
+                id.kind.to_ascii_lowercase(),
+                target.kind.to_ascii_lowercase(),
+            );
+            let plurals = [
+                kind.clone() + "s",
+                kind.clone() + "es",
+                kind.trim_end_matches('y').to_owned() + "ies",
+            ];
+            (kind == said || plurals.contains(&said))
+                && [id.namespace, ""].contains(&target.namespace)
         };
         let mut named = self.out.pairs.iter_mut().filter(|pair| {
             alone
-                || target
-                    .is_some_and(|target| target.name == pair.manifest.id.name && is_named(&pair.manifest.id, target))
+                || target.is_some_and(|target| {
+                    target.name == pair.manifest.id.name && is_named(&pair.manifest.id, target)
+                })
         });
         named.next().filter(|_| named.next().is_none())
     }
 
-    fn add_dry_run(&mut self, Reply { target, body, warnings, refusal, problem }: Reply<'a>) {
+    fn add_dry_run(
+        &mut self,
+        Reply {
+            target,
+            body,
+            warnings,
+            refusal,
+            problem,
+        }: Reply<'a>,
+    ) {
         let (body, mut problem) = match body.map(|body| body.identify()) {
             Some(Ok(object)) => (Some(self.resolved(object)), problem),
             Some(Err(problem)) => (None, Some(problem)),
@@ -214,13 +319,21 @@ impl<'a> Pairing<'a> {
         };
         let Some(pair) = self.addressee(target.or(body.as_ref().map(|body| body.id))) else {
             if let Some(stray) = body {
-                let problem = stray.origin.problem(&format!("{} has no manifest", stray.id), MISPLACED);
-                self.out.diagnostics.push(problem.diagnostic(Code::DryRunUnreadable).with_severity(Severity::Warning));
+                let problem = stray
+                    .origin
+                    .problem(&format!("{} has no manifest", stray.id), MISPLACED);
+                self.out.diagnostics.push(
+                    problem
+                        .diagnostic(Code::DryRunUnreadable)
+                        .with_severity(Severity::Warning),
+                );
                 return;
             }
             self.out.warnings.extend(warnings);
             self.out.refusals.extend(refusal);
-            return problem.iter().for_each(|problem| self.report(problem, Code::DryRunUnreadable));
+            return problem
+                .iter()
+                .for_each(|problem| self.report(problem, Code::DryRunUnreadable));
         };
         pair.warnings.extend(warnings);
         pair.refusal = refusal.or(pair.refusal.take());
@@ -228,7 +341,8 @@ impl<'a> Pairing<'a> {
             problem = problem.or_else(|| unusable(&body, pair));
             pair.dry_run = problem.is_none().then_some(body);
         }
-        pair.diagnostics.extend(problem.map(|problem| problem.diagnostic(Code::DryRunUnreadable)));
+        pair.diagnostics
+            .extend(problem.map(|problem| problem.diagnostic(Code::DryRunUnreadable)));
     }
 }
 
@@ -237,17 +351,30 @@ const MISPLACED: &str = "Give the dry runs of these manifests, one for each.";
 /// YAML that is cut off still parses, but it then lacks what comes last in all that a server returns.
 fn unusable(dry_run: &Object<'_>, pair: &Pair<'_>) -> Option<Problem> {
     if Pairing::key(dry_run.id) != Pairing::key(pair.manifest.id) {
-        return Some(dry_run.origin.problem(&format!("the reply holds {} instead", dry_run.id), MISPLACED));
+        return Some(dry_run.origin.problem(
+            &format!("the reply holds {} instead", dry_run.id),
+            MISPLACED,
+        ));
     }
-    if pair.dry_run.as_ref().is_some_and(|first| first.value != dry_run.value) {
-        return Some(dry_run.origin.problem("this is a second, different dry run", MISPLACED));
-    }
-    let live = pair
-        .live
+    if pair
+        .dry_run
         .as_ref()
-        .filter(|_| dry_run.origin.is_yaml() && dry_run.metadata().get("creationTimestamp").is_some())?;
+        .is_some_and(|first| first.value != dry_run.value)
+    {
+        return Some(
+            dry_run
+                .origin
+                .problem("this is a second, different dry run", MISPLACED),
+        );
+    }
+    let live = pair.live.as_ref().filter(|_| {
+        dry_run.origin.is_yaml() && dry_run.metadata().get("creationTimestamp").is_some()
+    })?;
     let lost = ["metadata.uid", "status"]
         .into_iter()
         .find(|at| !live.value.at(at).is_null() && dry_run.value.at(at).is_null())?;
-    Some(dry_run.origin.problem(&format!("the text seems cut off: it has no {lost}"), "Fetch or save it again."))
+    Some(dry_run.origin.problem(
+        &format!("the text seems cut off: it has no {lost}"),
+        "Fetch or save it again.",
+    ))
 }

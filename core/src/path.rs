@@ -38,7 +38,11 @@ pub enum Side {
 impl<'a> Step<'a> {
     /// An item of a walk over a single object.
     pub fn item(id: Id<'a>, index: usize) -> Self {
-        Self::Item { id, live: Some(index), next: Some(index) }
+        Self::Item {
+            id,
+            live: Some(index),
+            next: Some(index),
+        }
     }
 
     pub fn index(self, side: Side) -> Option<usize> {
@@ -60,7 +64,8 @@ impl<'a> Step<'a> {
 
 /// The node at a path in one of the two versions.
 pub fn follow<'v>(value: Value<'v>, path: &[Step<'_>], side: Side) -> Option<Value<'v>> {
-    path.iter().try_fold(value, |value, step| step.child(value, side))
+    path.iter()
+        .try_fold(value, |value, step| step.child(value, side))
 }
 
 /// RFC 6901.
@@ -69,7 +74,9 @@ pub fn pointer(path: &[Step<'_>], side: Side) -> String {
     for step in path {
         out.push('/');
         match step {
-            Step::Field(name) if name.contains(['~', '/']) => out.push_str(&name.replace('~', "~0").replace('/', "~1")),
+            Step::Field(name) if name.contains(['~', '/']) => {
+                out.push_str(&name.replace('~', "~0").replace('/', "~1"))
+            }
             Step::Field(name) => out.push_str(name),
             item => _ = write!(out, "{}", item.index(side).unwrap_or_default()),
         }
@@ -79,7 +86,13 @@ pub fn pointer(path: &[Step<'_>], side: Side) -> String {
 
 /// The tokens of an RFC 6901 pointer. `None` if it is not one.
 pub fn pointer_tokens(pointer: &str) -> Option<Vec<String>> {
-    Some(pointer.strip_prefix('/')?.split('/').map(|token| token.replace("~1", "/").replace("~0", "~")).collect())
+    Some(
+        pointer
+            .strip_prefix('/')?
+            .split('/')
+            .map(|token| token.replace("~1", "/").replace("~0", "~"))
+            .collect(),
+    )
 }
 
 /// As the server spells a conflict: `.spec.ports[port=80,protocol="TCP"].name`.
@@ -88,14 +101,19 @@ pub fn spell(path: &[Step<'_>], side: Side) -> String {
     for step in path {
         match *step {
             Step::Field(name) => out.extend([".", name]),
-            Step::Item { id: Id::Key(key), .. } => {
+            Step::Item {
+                id: Id::Key(key), ..
+            } => {
                 out.push('[');
                 for (at, (name, value)) in key.entries().iter().enumerate() {
                     out.extend([if at > 0 { "," } else { "" }, name, "=", &value.to_text()]);
                 }
                 out.push(']');
             }
-            Step::Item { id: Id::Member(value), .. } => out.extend(["[=", &value.to_text(), "]"]),
+            Step::Item {
+                id: Id::Member(value),
+                ..
+            } => out.extend(["[=", &value.to_text(), "]"]),
             item => _ = write!(out, "[{}]", item.index(side).unwrap_or_default()),
         }
     }

@@ -28,22 +28,39 @@ pub struct Report {
 
 impl Report {
     pub(crate) fn new(resources: Vec<Resource>, diagnostics: Vec<Diagnostic>) -> Self {
-        let ok = !resources.iter().flat_map(|r| &r.diagnostics).chain(&diagnostics).any(Diagnostic::is_error);
+        let ok = !resources
+            .iter()
+            .flat_map(|r| &r.diagnostics)
+            .chain(&diagnostics)
+            .any(Diagnostic::is_error);
         let changed = !ok || resources.iter().any(|r| r.status != Status::Unchanged);
-        Self { format_version: FORMAT_VERSION, ok, changed, resources, diagnostics }
+        Self {
+            format_version: FORMAT_VERSION,
+            ok,
+            changed,
+            resources,
+            diagnostics,
+        }
     }
 
     /// Opens a saved report.
     pub fn from_json(text: &str) -> Result<Self, Error> {
         // A report nests deeper than the objects in it, and those deeper than serde_json allows by default.
         let invalid = |error: serde_json::Error| Error::Report(error.to_string());
-        crate::value::json::parse_within(&crate::value::Arena::new(), text, crate::limits::MAX_DEPTH + 8)
-            .map_err(invalid)?;
+        crate::value::json::parse_within(
+            &crate::value::Arena::new(),
+            text,
+            crate::limits::MAX_DEPTH + 8,
+        )
+        .map_err(invalid)?;
         let mut reader = serde_json::Deserializer::from_str(text);
         reader.disable_recursion_limit();
         let report = Self::deserialize(&mut reader).map_err(invalid)?;
         if report.format_version > FORMAT_VERSION {
-            return Err(Error::Report(format!("format version {} needs a newer kubedelta", report.format_version)));
+            return Err(Error::Report(format!(
+                "format version {} needs a newer kubedelta",
+                report.format_version
+            )));
         }
         Ok(report)
     }
@@ -98,9 +115,17 @@ pub struct Change {
     /// For a move, the item's pointer into live.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "present"
+    )]
     pub before: Option<Value>,
-    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "present"
+    )]
     pub after: Option<Value>,
     pub cause: Cause,
     /// The field managers that own the field in live.
@@ -145,11 +170,21 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub(crate) fn new(code: Code, message: impl Into<String>, help: impl Into<String>) -> Self {
         let (message, help) = (message.into(), Some(help.into()));
-        Self { code, severity: code.severity(), message, help, pointer: None, range: None }
+        Self {
+            code,
+            severity: code.severity(),
+            message,
+            help,
+            pointer: None,
+            range: None,
+        }
     }
 
     pub(crate) fn at(self, pointer: String) -> Self {
-        Self { pointer: Some(pointer), ..self }
+        Self {
+            pointer: Some(pointer),
+            ..self
+        }
     }
 
     pub(crate) fn with_range(self, range: Option<Range>) -> Self {

@@ -19,7 +19,10 @@ pub fn sort<T: Ord>(items: &mut [T]) {
 /// A stable sort that works out each key once.
 pub fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
     let keys: Vec<_> = items.iter().map(key).collect();
-    rearrange(items, order(keys.len(), &|a, b| keys.get(a).cmp(&keys.get(b))));
+    rearrange(
+        items,
+        order(keys.len(), &|a, b| keys.get(a).cmp(&keys.get(b))),
+    );
 }
 
 /// For each place, the position of the item that belongs there. Empty if they are in order already.
@@ -36,7 +39,9 @@ fn order(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
 fn rearrange<T>(items: &mut [T], mut order: Vec<usize>) {
     for start in 0..order.len() {
         let mut place = start;
-        while let Some(from) = order.get_mut(place).map(|from| std::mem::replace(from, place))
+        while let Some(from) = order
+            .get_mut(place)
+            .map(|from| std::mem::replace(from, place))
             && from != start
         {
             items.swap(place, from);
@@ -53,8 +58,11 @@ mod tests {
     fn every_short_list_sorts_as_the_standard_library_does() {
         for len in 0..=5 {
             for digits in 0..5usize.pow(len) {
-                let list: Vec<_> = (0..len).map(|at| (digits / 5usize.pow(at) % 5, at)).collect();
-                let (mut expected, mut by_key, mut by_comparison) = (list.clone(), list.clone(), list);
+                let list: Vec<_> = (0..len)
+                    .map(|at| (digits / 5usize.pow(at) % 5, at))
+                    .collect();
+                let (mut expected, mut by_key, mut by_comparison) =
+                    (list.clone(), list.clone(), list);
                 expected.sort_by_key(|item| item.0);
                 sort_by_key(&mut by_key, |item| item.0);
                 sort_by(&mut by_comparison, |a, b| a.0.cmp(&b.0));

@@ -6,7 +6,9 @@ use kubedelta::render::{self, Format};
 use serde_json::{Value, json};
 
 fn merged(mut base: Value, more: Value) -> Value {
-    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     base
 }
 
@@ -29,14 +31,24 @@ fn modified(name: &str, changes: &[Value]) -> Value {
 }
 
 fn report(resources: &[Value]) -> Report {
-    let ok = !json!(resources).to_string().contains(r#""severity":"error""#);
-    let changed = !ok || resources.iter().any(|resource| resource["status"] != "unchanged");
+    let ok = !json!(resources)
+        .to_string()
+        .contains(r#""severity":"error""#);
+    let changed = !ok
+        || resources
+            .iter()
+            .any(|resource| resource["status"] != "unchanged");
     let report = json!({"formatVersion": 1, "ok": ok, "changed": changed, "resources": resources, "diagnostics": []});
     Report::from_json(&report.to_string()).unwrap()
 }
 
 fn show(resources: &[Value], format: Format, options: Value) -> String {
-    render::report(&report(resources), format, &render::Options::from_value(options).unwrap()).unwrap()
+    render::report(
+        &report(resources),
+        format,
+        &render::Options::from_value(options).unwrap(),
+    )
+    .unwrap()
 }
 
 fn text(resources: &[Value]) -> String {
@@ -75,41 +87,76 @@ fn text_gives_causes_reasons_and_places() {
 
 Changes found. 2 resources: 1 modified, 1 unchanged; 1 warning, 1 conflict, 1 ignored change, 1 unmanaged field.
 "#;
-    assert_eq!(text(&[resource("web", "modified", web), resource("db", "unchanged", json!({}))]), expected);
+    assert_eq!(
+        text(&[
+            resource("web", "modified", web),
+            resource("db", "unchanged", json!({}))
+        ]),
+        expected
+    );
 }
 
 #[test]
 fn a_multi_line_string_shows_only_the_lines_near_a_change() {
     let before: String = (1..=50).map(|number| format!("row {number}\n")).collect();
-    let web = modified("web", &[replace(".data.file", before.as_str(), before.replace("row 20\n", "twenty\n"))]);
+    let web = modified(
+        "web",
+        &[replace(
+            ".data.file",
+            before.as_str(),
+            before.replace("row 20\n", "twenty\n"),
+        )],
+    );
     let shown = show(&[web], Format::Text, json!({"context": 1}));
-    assert!(shown.contains("@@ line 19 @@\n      row 19\n    - row 20\n    + twenty\n      row 21\n\n"), "{shown}");
+    assert!(
+        shown.contains("@@ line 19 @@\n      row 19\n    - row 20\n    + twenty\n      row 21\n\n"),
+        "{shown}"
+    );
 }
 
 #[test]
 fn changes_that_are_hard_to_see_are_spelt_out() {
     let long = |middle: &str| ["a".repeat(500), middle.into(), "z".repeat(500)].concat();
-    let changes =
-        [replace(".a", "x\ny\n", "x\ny"), replace(".b", "x\r\n", "x\n"), replace(".c", long("OLD"), long("NEW"))];
+    let changes = [
+        replace(".a", "x\ny\n", "x\ny"),
+        replace(".b", "x\r\n", "x\n"),
+        replace(".c", long("OLD"), long("NEW")),
+    ];
     let shown = text(&[modified("web", &changes)]);
     assert!(shown.contains("- y\n    + y  (no newline)\n"), "{shown}");
     assert!(shown.contains("- x\\r\n    + x\n"), "{shown}");
-    assert!(shown.contains(&format!("+ …{}NEW{}…\n", "a".repeat(30), "z".repeat(30))), "{shown}");
+    assert!(
+        shown.contains(&format!("+ …{}NEW{}…\n", "a".repeat(30), "z".repeat(30))),
+        "{shown}"
+    );
 }
 
 #[test]
 fn the_same_change_on_many_resources_is_shown_once_and_names_them_all() {
     let label = || replace(".metadata.labels.chart", "shop-1", "shop-2");
-    let mut resources: Vec<_> = (0..20).map(|number| modified(&format!("r{number}x"), &[label()])).collect();
+    let mut resources: Vec<_> = (0..20)
+        .map(|number| modified(&format!("r{number}x"), &[label()]))
+        .collect();
     resources.push(modified("web", &[label(), replace(".spec.replicas", 1, 2)]));
-    resources.push(modified("other", &[replace(".metadata.labels.chart", "shop-0", "shop-3")]));
+    resources.push(modified(
+        "other",
+        &[replace(".metadata.labels.chart", "shop-0", "shop-3")],
+    ));
     for format in [Format::Text, Format::Markdown, Format::Html] {
         let shown = show(&resources, format, Value::Null);
         assert_eq!(shown.matches("shop-2").count(), 1, "{shown}");
-        for part in ["modified 21 resources in the same way", "1 more change, shared", "shop-3", ".spec.replicas"] {
+        for part in [
+            "modified 21 resources in the same way",
+            "1 more change, shared",
+            "shop-3",
+            ".spec.replicas",
+        ] {
             assert!(shown.contains(part), "{part} in {shown}");
         }
-        assert!((0..20).all(|number| shown.contains(&format!("shop/r{number}x"))), "{shown}");
+        assert!(
+            (0..20).all(|number| shown.contains(&format!("shop/r{number}x"))),
+            "{shown}"
+        );
     }
 }
 
@@ -117,8 +164,7 @@ fn the_same_change_on_many_resources_is_shown_once_and_names_them_all() {
 fn information_takes_one_entry_and_lists_no_resource() {
     let info = json!({"diagnostics": [{"code": "assumed-manager", "severity": "info", "message": "assumed helm"}]});
     let shown = text(&["a", "b"].map(|name| resource(name, "unchanged", info.clone())));
-    let expected =
-        "general\n  info[assumed-manager]: assumed helm  (2 resources)\n\nNo changes. 2 resources: 2 unchanged.\n";
+    let expected = "general\n  info[assumed-manager]: assumed helm  (2 resources)\n\nNo changes. 2 resources: 2 unchanged.\n";
     assert_eq!(shown, expected);
 }
 
@@ -140,13 +186,19 @@ fn users_text_stays_text() {
     let resources = [resource(odd, "modified", more)];
     for &format in Format::ALL {
         let shown = show(&resources, format, Value::Null);
-        assert!(!shown.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r']), "{format}: {shown:?}");
+        assert!(
+            !shown.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r']),
+            "{format}: {shown:?}"
+        );
     }
     assert!(!show(&resources, Format::Html, Value::Null).contains("<script"));
     let markdown = show(&resources, Format::Markdown, Value::Null);
     let parts: Vec<_> = markdown.split("\n``````").collect();
     assert_eq!(parts.len(), 3, "{markdown}");
-    assert!(!parts[0].contains("<script") && parts[2] == "\n\n</details>\n", "{markdown}");
+    assert!(
+        !parts[0].contains("<script") && parts[2] == "\n\n</details>\n",
+        "{markdown}"
+    );
 }
 
 #[test]
@@ -154,7 +206,10 @@ fn colour_adds_only_colour() {
     let resources = [modified("web", &[replace(".a", 1, 2)])];
     let coloured = show(&resources, Format::Text, json!({"color": true}));
     assert!(coloured.contains("\x1b[31m    - 1\x1b[0m\n\x1b[32m    + 2\x1b[0m\n"));
-    let plain: String = coloured.split('\x1b').filter_map(|part| Some(part.split_once('m')?.1)).collect();
+    let plain: String = coloured
+        .split('\x1b')
+        .filter_map(|part| Some(part.split_once('m')?.1))
+        .collect();
     assert_eq!(plain, text(&resources));
 }
 
@@ -164,24 +219,45 @@ fn no_rendering_of_a_failure_reads_as_unchanged() {
     let failed = [resource("web", "error", error)];
     for &format in Format::ALL {
         let shown = show(&failed, format, Value::Null);
-        assert!(shown.contains("forbidden") && !shown.contains("No changes"), "{shown}");
+        assert!(
+            shown.contains("forbidden") && !shown.contains("No changes"),
+            "{shown}"
+        );
     }
     let same = [resource("web", "unchanged", json!({}))];
     assert_eq!(show(&same, Format::Unified, Value::Null), "");
     assert_eq!(text(&same), "No changes. 1 resource: 1 unchanged.\n");
-    let counted = [resource("web", "modified", json!({"live": {"a": 1}, "predicted": {"a": 1}}))];
-    assert_eq!(show(&counted, Format::Unified, Value::Null), "# modified Deployment.apps shop/web\n");
+    let counted = [resource(
+        "web",
+        "modified",
+        json!({"live": {"a": 1}, "predicted": {"a": 1}}),
+    )];
+    assert_eq!(
+        show(&counted, Format::Unified, Value::Null),
+        "# modified Deployment.apps shop/web\n"
+    );
 }
 
 #[test]
 fn markdown_fits_a_limit_and_keeps_errors() {
-    let mut resources: Vec<_> = (0..99).map(|n| modified(&format!("r{n}"), &[replace(".a", n, n + 1)])).collect();
+    let mut resources: Vec<_> = (0..99)
+        .map(|n| modified(&format!("r{n}"), &[replace(".a", n, n + 1)]))
+        .collect();
     let error = json!({"diagnostics": [{"code": "request-failed", "severity": "error", "message": "forbidden"}]});
     resources.push(resource("last", "error", error));
     let shown = show(&resources, Format::Markdown, json!({"maxLength": 2000}));
-    assert!(shown.len() <= 2000 && shown.contains("forbidden"), "{shown}");
+    assert!(
+        shown.len() <= 2000 && shown.contains("forbidden"),
+        "{shown}"
+    );
     let kept = shown.matches("</details>").count();
-    assert!(shown.ends_with(&format!("_{} sections left out to fit the length limit._\n", 100 - kept)), "{shown}");
+    assert!(
+        shown.ends_with(&format!(
+            "_{} sections left out to fit the length limit._\n",
+            100 - kept
+        )),
+        "{shown}"
+    );
 }
 
 #[test]
@@ -191,17 +267,35 @@ fn whole_objects_need_the_option() {
     assert!(error.to_string().contains("`objects`"));
     assert_eq!(render::sides(&bare.resources[0]), Err(error));
 
-    let whole = [resource("web", "created", json!({"predicted": {"a": ["no"]}}))];
+    let whole = [resource(
+        "web",
+        "created",
+        json!({"predicted": {"a": ["no"]}}),
+    )];
     let sides = render::sides(&report(&whole).resources[0]).unwrap();
-    assert_eq!((sides.before.as_str(), sides.after.as_str()), ("", "a:\n- \"no\"\n"));
+    assert_eq!(
+        (sides.before.as_str(), sides.after.as_str()),
+        ("", "a:\n- \"no\"\n")
+    );
     let expected = "--- /dev/null\n+++ predicted/Deployment.apps/shop/web.yaml\n@@ -0,0 +1,2 @@\n+a:\n+- \"no\"\n";
     assert_eq!(show(&whole, Format::Unified, Value::Null), expected);
 }
 
 #[test]
 fn bad_formats_and_options_are_named() {
-    assert!("yaml".parse::<Format>().unwrap_err().to_string().contains("text, unified, markdown, html"));
-    assert!(render::Options::from_value(json!({"colour": true})).unwrap_err().to_string().contains("colour"));
+    assert!(
+        "yaml"
+            .parse::<Format>()
+            .unwrap_err()
+            .to_string()
+            .contains("text, unified, markdown, html")
+    );
+    assert!(
+        render::Options::from_value(json!({"colour": true}))
+            .unwrap_err()
+            .to_string()
+            .contains("colour")
+    );
 }
 
 /// What `patch` does with one file's hunks.
@@ -209,7 +303,11 @@ fn patched(before: &str, diff: &str) -> String {
     let (old, mut new, mut next) = (Vec::from_iter(before.lines()), Vec::new(), 0);
     for line in diff.lines().skip(2) {
         if let Some(extent) = line.strip_prefix("@@ -") {
-            let numbers: Vec<usize> = extent.split([',', ' ']).take(2).map(|n| n.parse().unwrap()).collect();
+            let numbers: Vec<usize> = extent
+                .split([',', ' '])
+                .take(2)
+                .map(|n| n.parse().unwrap())
+                .collect();
             let start = numbers[0] - usize::from(numbers[1] > 0);
             new.extend(&old[next..start]);
             next = start;
@@ -222,7 +320,10 @@ fn patched(before: &str, diff: &str) -> String {
         }
         new.extend((mark != "-").then_some(text));
     }
-    new.iter().chain(&old[next..]).map(|line| format!("{line}\n")).collect()
+    new.iter()
+        .chain(&old[next..])
+        .map(|line| format!("{line}\n"))
+        .collect()
 }
 
 #[test]
@@ -241,17 +342,35 @@ fn a_unified_diff_turns_one_side_into_the_other() {
             let at = random(predicted.len() - 1);
             predicted.splice(at..at + random(2), vec![spread; 1 + random(3)]);
         }
-        let resources = [resource("web", "modified", json!({"live": live, "predicted": predicted}))];
+        let resources = [resource(
+            "web",
+            "modified",
+            json!({"live": live, "predicted": predicted}),
+        )];
         let sides = render::sides(&report(&resources).resources[0]).unwrap();
         let diff = show(&resources, Format::Unified, json!({"context": round % 4}));
         assert_eq!(patched(&sides.before, &diff), sides.after);
-        assert!(diff.lines().skip(2).filter(|line| line.starts_with(['+', '-'])).count() <= edits * 4, "{diff}");
+        assert!(
+            diff.lines()
+                .skip(2)
+                .filter(|line| line.starts_with(['+', '-']))
+                .count()
+                <= edits * 4,
+            "{diff}"
+        );
     }
 }
 
 #[test]
 fn a_text_too_long_to_search_is_shown_as_replaced() {
     let text = |edge: &str| format!("same\n{edge}\n{}{edge}\nsame\n", "x\n".repeat(100_000));
-    let shown = show(&[modified("web", &[replace(".a", text("old"), text("new"))])], Format::Text, Value::Null);
-    assert!(shown.contains("      same\n    - old\n    - x\n") && shown.contains("    + x\n    + new\n      same\n"));
+    let shown = show(
+        &[modified("web", &[replace(".a", text("old"), text("new"))])],
+        Format::Text,
+        Value::Null,
+    );
+    assert!(
+        shown.contains("      same\n    - old\n    - x\n")
+            && shown.contains("    + x\n    + new\n      same\n")
+    );
 }

@@ -33,7 +33,8 @@ impl FromPyObject<'_, '_> for Parts {
         } else if !argument.is_none() {
             let take_apart = TAKE_APART.import(argument.py(), "kubedelta._inputs", "parts")?;
             for part in take_apart.call1((argument,))?.try_iter()? {
-                let (source, value, problem): (_, Bound<'_, PyAny>, Option<String>) = part?.extract()?;
+                let (source, value, problem): (_, Bound<'_, PyAny>, Option<String>) =
+                    part?.extract()?;
                 match problem.map(Content::Unreadable).or_else(|| text(&value)) {
                     Some(content) => parts.parts.push((source, content)),
                     None => parts.push_object(&value)?,
@@ -49,7 +50,11 @@ impl Parts {
         let whole = record_compactly(object)?;
         let pieces: Vec<Bound<'_, PyAny>> = match whole {
             Ok(_) => Vec::new(),
-            Err(_) => object.py().import("kubedelta._inputs")?.call_method1("split", (object,))?.extract()?,
+            Err(_) => object
+                .py()
+                .import("kubedelta._inputs")?
+                .call_method1("split", (object,))?
+                .extract()?,
         };
         if pieces.is_empty() {
             self.push_recorded(whole);
@@ -61,7 +66,10 @@ impl Parts {
     }
 
     fn push_recorded(&mut self, recorded: Result<Tape, String>) {
-        self.parts.push((None, recorded.map_or_else(Content::Unreadable, Content::Object)));
+        self.parts.push((
+            None,
+            recorded.map_or_else(Content::Unreadable, Content::Object),
+        ));
     }
 
     pub fn input(&mut self) -> Input<'_> {
@@ -72,7 +80,9 @@ impl Parts {
                 Content::Object(tape) => input.push_tape(std::mem::take(tape)),
                 Content::Text(text) => input.push_text(source, &**text),
                 Content::Bytes(bytes) => input.push_bytes(source, bytes),
-                Content::Unreadable(problem) => input.push_unreadable(source, std::mem::take(problem)),
+                Content::Unreadable(problem) => {
+                    input.push_unreadable(source, std::mem::take(problem))
+                }
             }
         }
         input
@@ -81,11 +91,16 @@ impl Parts {
 
 /// For one of perhaps very many objects: a copy of a tape has no spare capacity.
 fn record_compactly(object: &Bound<'_, PyAny>) -> PyResult<Result<Tape, String>> {
-    Ok(walk::record(object)?.as_ref().cloned().map_err(String::clone))
+    Ok(walk::record(object)?
+        .as_ref()
+        .cloned()
+        .map_err(String::clone))
 }
 
 fn is_plain_object(value: &Bound<'_, PyAny>) -> PyResult<bool> {
-    let (py, Ok(map)) = (value.py(), value.cast_exact::<PyDict>()) else { return Ok(false) };
+    let (py, Ok(map)) = (value.py(), value.cast_exact::<PyDict>()) else {
+        return Ok(false);
+    };
     Ok(map.contains(intern!(py, "apiVersion"))?
         && !map.contains(intern!(py, "items"))?
         && !map.contains(intern!(py, "api_version"))?)
@@ -94,7 +109,14 @@ fn is_plain_object(value: &Bound<'_, PyAny>) -> PyResult<bool> {
 fn text(value: &Bound<'_, PyAny>) -> Option<Content> {
     if let Ok(text) = value.cast::<PyString>() {
         let unreadable = |_| Content::Unreadable(format!("the text {}", walk::LONE_SURROGATE));
-        return Some(text.clone().try_into().map_or_else(unreadable, Content::Text));
+        return Some(
+            text.clone()
+                .try_into()
+                .map_or_else(unreadable, Content::Text),
+        );
     }
-    value.cast::<PyBytes>().ok().map(|bytes| Content::Bytes(bytes.clone().into()))
+    value
+        .cast::<PyBytes>()
+        .ok()
+        .map(|bytes| Content::Bytes(bytes.clone().into()))
 }

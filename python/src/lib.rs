@@ -28,7 +28,10 @@ impl Differ {
     fn new(py: Python<'_>, options: &str) -> PyResult<Self> {
         py.detach(|| {
             let options = kubedelta::Options::from_value(parse_options(options)?);
-            options.and_then(kubedelta::Differ::new).map(Self).map_err(raise)
+            options
+                .and_then(kubedelta::Differ::new)
+                .map(Self)
+                .map_err(raise)
         })
     }
 
@@ -37,12 +40,25 @@ impl Differ {
         self.0.namespace()
     }
 
-    fn diff(&self, py: Python<'_>, mut desired: Parts, mut live: Parts, mut dry_run: Parts) -> Report {
-        Report(py.detach(|| self.0.diff_with_dry_run(desired.input(), live.input(), dry_run.input())))
+    fn diff(
+        &self,
+        py: Python<'_>,
+        mut desired: Parts,
+        mut live: Parts,
+        mut dry_run: Parts,
+    ) -> Report {
+        Report(py.detach(|| {
+            self.0
+                .diff_with_dry_run(desired.input(), live.input(), dry_run.input())
+        }))
     }
 
     fn normalize<'py>(&self, py: Python<'py>, mut objects: Parts) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(py, &py.detach(|| self.0.normalize(objects.input())).map_err(raise)?)?)
+        Ok(pythonize(
+            py,
+            &py.detach(|| self.0.normalize(objects.input()))
+                .map_err(raise)?,
+        )?)
     }
 
     fn requests<'py>(
@@ -52,12 +68,17 @@ impl Differ {
         dry_run: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, replies): (_, Vec<kubedelta::Reply>) = (replies.py(), depythonize(replies)?);
-        Ok(pythonize(py, &py.detach(|| self.0.requests(desired.input(), &replies, dry_run)))?)
+        Ok(pythonize(
+            py,
+            &py.detach(|| self.0.requests(desired.input(), &replies, dry_run)),
+        )?)
     }
 
     fn diff_replies(&self, mut desired: Parts, replies: &Bound<'_, PyAny>) -> PyResult<Report> {
         let (py, replies): (_, Vec<kubedelta::Reply>) = (replies.py(), depythonize(replies)?);
-        Ok(Report(py.detach(|| self.0.diff_replies(desired.input(), &replies))))
+        Ok(Report(
+            py.detach(|| self.0.diff_replies(desired.input(), &replies)),
+        ))
     }
 }
 
@@ -70,7 +91,9 @@ struct Report(kubedelta::Report);
 impl Report {
     #[new]
     fn new(py: Python<'_>, json: &str) -> PyResult<Self> {
-        py.detach(|| kubedelta::Report::from_json(json)).map(Self).map_err(raise)
+        py.detach(|| kubedelta::Report::from_json(json))
+            .map(Self)
+            .map_err(raise)
     }
 
     #[getter]
@@ -93,7 +116,8 @@ impl Report {
     }
 
     fn to_json(&self, py: Python<'_>) -> PyResult<String> {
-        py.detach(|| serde_json::to_string(&self.0)).map_err(|error| Error::new_err(error.to_string()))
+        py.detach(|| serde_json::to_string(&self.0))
+            .map_err(|error| Error::new_err(error.to_string()))
     }
 
     fn summary(&self) -> String {
@@ -102,13 +126,18 @@ impl Report {
 
     fn render(&self, py: Python<'_>, format: &str, options: &str) -> PyResult<String> {
         let options = render::Options::from_value(parse_options(options)?).map_err(raise)?;
-        py.detach(|| render::report(&self.0, format.parse()?, &options)).map_err(raise)
+        py.detach(|| render::report(&self.0, format.parse()?, &options))
+            .map_err(raise)
     }
 }
 
 #[pyfunction]
 fn load(py: Python<'_>, mut objects: Parts) -> PyResult<Bound<'_, PyAny>> {
-    Ok(pythonize(py, &py.detach(|| kubedelta::load(objects.input())).map_err(raise)?)?)
+    Ok(pythonize(
+        py,
+        &py.detach(|| kubedelta::load(objects.input()))
+            .map_err(raise)?,
+    )?)
 }
 
 #[pyfunction]
@@ -124,7 +153,9 @@ fn explain(change: &Bound<'_, PyAny>) -> PyResult<String> {
 
 #[pyfunction]
 fn to_yaml(json: &str) -> PyResult<String> {
-    Ok(render::yaml(&serde_json::from_str(json).map_err(|error| Error::new_err(error.to_string()))?))
+    Ok(render::yaml(
+        &serde_json::from_str(json).map_err(|error| Error::new_err(error.to_string()))?,
+    ))
 }
 
 #[pyfunction]

@@ -18,21 +18,37 @@ pub(crate) const LONE_SURROGATE: &str = "holds a lone surrogate, which is not va
 
 /// The tape, or why the object cannot be read. Only an exception such as `KeyboardInterrupt` is raised.
 pub(crate) fn record(object: &Bound<'_, PyAny>) -> PyResult<Result<Tape, String>> {
-    let mut walk = Walk { tape: Tape::new(), values: 0, string_bytes: 0 };
+    let mut walk = Walk {
+        tape: Tape::new(),
+        values: 0,
+        string_bytes: 0,
+    };
     match walk.value(object, 0).map_err(|fault| *fault) {
         Ok(()) => Ok(Ok(walk.tape)),
         Err(Fault::Interrupted(error)) => Err(error),
         Err(Fault::Unreadable { problem, steps }) => {
-            let mut path: String = steps.iter().rev().take(SHOWN_STEPS).map(String::as_str).collect();
+            let mut path: String = steps
+                .iter()
+                .rev()
+                .take(SHOWN_STEPS)
+                .map(String::as_str)
+                .collect();
             path.extend((steps.len() > SHOWN_STEPS).then_some('…'));
             let place = if path.is_empty() { "it" } else { &path };
-            Ok(Err(format!("{}: {place} {problem}", title(object).unwrap_or_else(|_| "an object".into()))))
+            Ok(Err(format!(
+                "{}: {place} {problem}",
+                title(object).unwrap_or_else(|_| "an object".into())
+            )))
         }
     }
 }
 
 fn title(object: &Bound<'_, PyAny>) -> PyResult<String> {
-    object.py().import("kubedelta._inputs")?.call_method1("title", (object,))?.extract()
+    object
+        .py()
+        .import("kubedelta._inputs")?
+        .call_method1("title", (object,))?
+        .extract()
 }
 
 enum Fault {
@@ -49,7 +65,10 @@ type Walked = Result<(), Box<Fault>>;
 
 #[cold]
 fn unreadable(problem: impl Into<String>) -> Box<Fault> {
-    Box::new(Fault::Unreadable { problem: problem.into(), steps: Vec::new() })
+    Box::new(Fault::Unreadable {
+        problem: problem.into(),
+        steps: Vec::new(),
+    })
 }
 
 #[cold]
@@ -96,7 +115,9 @@ impl Walk {
         let text = text.to_str().map_err(|_| unreadable(LONE_SURROGATE))?;
         self.string_bytes += text.len();
         if self.string_bytes > MAX_STRING_BYTES {
-            return Err(unreadable(format!("takes the object past the limit of {MAX_STRING_BYTES} bytes")));
+            return Err(unreadable(format!(
+                "takes the object past the limit of {MAX_STRING_BYTES} bytes"
+            )));
         }
         self.tape.string(text);
         Ok(())
@@ -105,9 +126,13 @@ impl Walk {
     fn enter(&mut self, children: usize, depth: usize) -> Walked {
         self.values += children;
         if depth > MAX_DEPTH {
-            Err(unreadable(format!("contains itself, or is nested past the limit of {MAX_DEPTH} levels")))
+            Err(unreadable(format!(
+                "contains itself, or is nested past the limit of {MAX_DEPTH} levels"
+            )))
         } else if self.values > MAX_VALUES {
-            Err(unreadable(format!("takes the object past the limit of {MAX_VALUES} values")))
+            Err(unreadable(format!(
+                "takes the object past the limit of {MAX_VALUES} values"
+            )))
         } else {
             Ok(())
         }
@@ -118,8 +143,11 @@ impl Walk {
         self.enter(len, depth)?;
         self.tape.list(len);
         for index in 0..len {
-            let item = list.get_item(index).map_err(|error| raised(list.py(), error))?;
-            self.value(&item, depth + 1).map_err(|fault| under(format!("[{index}]"), fault))?;
+            let item = list
+                .get_item(index)
+                .map_err(|error| raised(list.py(), error))?;
+            self.value(&item, depth + 1)
+                .map_err(|fault| under(format!("[{index}]"), fault))?;
         }
         Ok(())
     }
@@ -137,7 +165,8 @@ impl Walk {
                 Ok(text) => self.string(text)?,
                 Err(_) => self.other_key(&key, map)?,
             }
-            self.value(&value, depth + 1).map_err(|fault| under(format!(".{key}"), fault))?;
+            self.value(&value, depth + 1)
+                .map_err(|fault| under(format!(".{key}"), fault))?;
         }
         Ok(())
     }
@@ -153,8 +182,13 @@ impl Walk {
             (_, Ok(number)) => number.to_string(),
             _ => return Err(unreadable("has a key that is not a string; quote it")),
         };
-        if map.contains(&text).map_err(|error| raised(map.py(), error))? {
-            return Err(unreadable(format!("has the key {text} twice, with and without quotes")));
+        if map
+            .contains(&text)
+            .map_err(|error| raised(map.py(), error))?
+        {
+            return Err(unreadable(format!(
+                "has the key {text} twice, with and without quotes"
+            )));
         }
         self.tape.string(&text);
         Ok(())
@@ -167,15 +201,23 @@ impl Walk {
         } else if value.is_none() {
             self.tape.null();
         } else if value.is_instance_of::<PyInt>() {
-            self.tape.int(value.extract().map_err(|_| unreadable("is an integer that does not fit in 64 bits"))?);
+            self.tape.int(
+                value
+                    .extract()
+                    .map_err(|_| unreadable("is an integer that does not fit in 64 bits"))?,
+            );
         } else if let Ok(number) = value.cast::<PyFloat>() {
             let finite = Some(number.value()).filter(|number| number.is_finite());
-            self.tape.float(finite.ok_or_else(|| unreadable("is NaN or infinite, which JSON cannot hold"))?);
+            self.tape.float(
+                finite.ok_or_else(|| unreadable("is NaN or infinite, which JSON cannot hold"))?,
+            );
         } else if let Ok(text) = value.cast::<PyString>() {
             return self.string(text);
         } else {
             let py = value.py();
-            let simpler = SIMPLIFY.import(py, "kubedelta._inputs", "simplify").and_then(|call| call.call1((value,)));
+            let simpler = SIMPLIFY
+                .import(py, "kubedelta._inputs", "simplify")
+                .and_then(|call| call.call1((value,)));
             return self.value(&simpler.map_err(|error| raised(py, error))?, depth);
         }
         Ok(())

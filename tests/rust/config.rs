@@ -27,10 +27,19 @@ fn annotated(object: &Value, key: &str, value: &str) -> Value {
 fn an_application_gives_rules_namespace_and_applier() {
     let desired = edited(&web(), &[("/metadata/namespace", Value::Null)]);
     let report = diff(json!({"config": APPLICATION}), &desired, &scaled());
-    assert_has(&says(&report, Code::UnsupportedSetting), &["Application shop", "Replace=true"]);
+    assert_has(
+        &says(&report, Code::UnsupportedSetting),
+        &["Application shop", "Replace=true"],
+    );
     let resource = only(report);
-    assert_eq!((resource.apply, resource.field_manager.as_deref()), (Apply::Server, Some("argocd-controller")));
-    assert_has(resource.ignored[0].reason.as_ref().unwrap(), &["Application shop: ignoreDifferences[0]"]);
+    assert_eq!(
+        (resource.apply, resource.field_manager.as_deref()),
+        (Apply::Server, Some("argocd-controller"))
+    );
+    assert_has(
+        resource.ignored[0].reason.as_ref().unwrap(),
+        &["Application shop: ignoreDifferences[0]"],
+    );
     assert!(resource.changes.is_empty());
 }
 
@@ -38,31 +47,80 @@ fn an_application_gives_rules_namespace_and_applier() {
 fn options_win_over_files_and_rules_add_up() {
     let options = json!({"config": [APPLICATION, "formatVersion: 1\nprune: true\nnamespace: other"], "apply": "client",
         "ignoreDifferences": [{"paths": [".metadata.labels"]}]});
-    let live = json!([edited(&scaled(), &[("/metadata/labels/tier", json!("x"))]), config_map("stray", json!({}))]);
+    let live = json!([
+        edited(&scaled(), &[("/metadata/labels/tier", json!("x"))]),
+        config_map("stray", json!({}))
+    ]);
     assert_eq!(differ(options.clone()).namespace(), Some("shop"));
     let report = diff(options, &web(), &live);
     assert_eq!(statuses(&report), ["web unchanged", "stray pruned"]);
-    assert_eq!((report.resources[0].apply, report.resources[0].ignored.len()), (Apply::Client, 2));
-    assert_has(&options_error(json!({"config": {"source": "o.yaml", "text": "prnue: true"}})), &["o.yaml:1", "prnue"]);
-    assert_has(&options_error(json!({"config": "formatVersion: 2"})), &["newer"]);
+    assert_eq!(
+        (report.resources[0].apply, report.resources[0].ignored.len()),
+        (Apply::Client, 2)
+    );
+    assert_has(
+        &options_error(json!({"config": {"source": "o.yaml", "text": "prnue: true"}})),
+        &["o.yaml:1", "prnue"],
+    );
+    assert_has(
+        &options_error(json!({"config": "formatVersion: 2"})),
+        &["newer"],
+    );
 }
 
 #[test]
 fn annotations_skip_hooks_spare_objects_and_choose_the_apply() {
-    let hook = annotated(&config_map("hook", json!({})), "argocd.argoproj.io/hook", "PreSync");
-    let nameless = edited(&hook, &[("/metadata/name", Value::Null), ("/metadata/generateName", json!("job-"))]);
-    let own_way = annotated(&web(), "argocd.argoproj.io/sync-options", "Validate=false, ServerSideApply=true");
+    let hook = annotated(
+        &config_map("hook", json!({})),
+        "argocd.argoproj.io/hook",
+        "PreSync",
+    );
+    let nameless = edited(
+        &hook,
+        &[
+            ("/metadata/name", Value::Null),
+            ("/metadata/generateName", json!("job-")),
+        ],
+    );
+    let own_way = annotated(
+        &web(),
+        "argocd.argoproj.io/sync-options",
+        "Validate=false, ServerSideApply=true",
+    );
     let live = json!([
         own_way,
         config_map("hook", json!({})),
-        annotated(&config_map("extra", json!({})), "argocd.argoproj.io/compare-options", "IgnoreExtraneous"),
-        annotated(&config_map("precious", json!({})), "argocd.argoproj.io/sync-options", "Prune=false"),
+        annotated(
+            &config_map("extra", json!({})),
+            "argocd.argoproj.io/compare-options",
+            "IgnoreExtraneous"
+        ),
+        annotated(
+            &config_map("precious", json!({})),
+            "argocd.argoproj.io/sync-options",
+            "Prune=false"
+        ),
     ]);
-    let report = diff(json!({"argocdAnnotations": true, "prune": true}), &json!([own_way, hook, nameless]), &live);
-    assert_eq!((all_with(&report, Code::HookSkipped).len(), report.changed), (2, false));
+    let report = diff(
+        json!({"argocdAnnotations": true, "prune": true}),
+        &json!([own_way, hook, nameless]),
+        &live,
+    );
+    assert_eq!(
+        (all_with(&report, Code::HookSkipped).len(), report.changed),
+        (2, false)
+    );
     assert_eq!(only(report).apply, Apply::Server);
     let plain = diff(json!({"prune": true}), &json!([own_way, hook]), &live);
-    assert_eq!(statuses(&plain), ["web unchanged", "hook modified", "extra pruned", "precious pruned"]);
+    assert_eq!(
+        statuses(&plain),
+        [
+            "web unchanged",
+            "hook modified",
+            "extra pruned",
+            "precious pruned"
+        ]
+    );
 }
 
 #[test]
@@ -88,7 +146,11 @@ fn argocd_cm_gives_rules_known_types_and_compare_options() {
     };
     let role = |name: &str, rules: Value| {
         let mut role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules});
-        role["aggregationRule"] = if name == "aggregated" { json!({}) } else { Value::Null };
+        role["aggregationRule"] = if name == "aggregated" {
+            json!({})
+        } else {
+            Value::Null
+        };
         role
     };
     let filled = json!([{"verbs": ["get"]}]);
@@ -111,11 +173,22 @@ fn argocd_cm_gives_rules_known_types_and_compare_options() {
     let report = diff(json!({"config": config}), &desired, &live);
     assert_eq!(
         statuses(&report),
-        ["web unchanged", "g unchanged", "c unchanged", "aggregated unchanged", "plain modified"]
+        [
+            "web unchanged",
+            "g unchanged",
+            "c unchanged",
+            "aggregated unchanged",
+            "plain modified"
+        ]
     );
     assert_has(&says(&report, Code::UnsupportedSetting), &["core/v1/Nope"]);
     assert!(all_with(&report, Code::RuleUnmatched).is_empty());
-    assert!(diff(json!({}), &desired, &live).resources.iter().all(|resource| !resource.changes.is_empty()));
+    assert!(
+        diff(json!({}), &desired, &live)
+            .resources
+            .iter()
+            .all(|resource| !resource.changes.is_empty())
+    );
 }
 
 #[test]
@@ -132,18 +205,37 @@ spec:
       - {paths: [''], target: {kind: ConfigMap, name: gen-.*}}
 ";
     let maps = |value| ["gen-a", "not-gen-a"].map(|name| config_map(name, json!({"a": value})));
-    let report = diff(json!({"config": release}), &json!([web(), maps("1")]), &json!([scaled(), maps("2")]));
-    assert_eq!(statuses(&report), ["web unchanged", "gen-a unchanged", "not-gen-a modified"]);
+    let report = diff(
+        json!({"config": release}),
+        &json!([web(), maps("1")]),
+        &json!([scaled(), maps("2")]),
+    );
+    assert_eq!(
+        statuses(&report),
+        ["web unchanged", "gen-a unchanged", "not-gen-a modified"]
+    );
     assert_has(&says(&report, Code::UnsupportedSetting), &["postRenderers"]);
 }
 
 #[test]
 fn an_application_applies_client_side_unless_it_says_otherwise() {
-    let plain = APPLICATION.replace("ServerSideApply=true, ", "").replace(", Replace=true", "");
-    let report = diff(json!({"config": [plain, plain.replace("namespace: shop", "namespace: other")]}), &web(), &web());
-    assert_has(&says(&report, Code::UnsupportedSetting), &["destination.namespace"]);
+    let plain = APPLICATION
+        .replace("ServerSideApply=true, ", "")
+        .replace(", Replace=true", "");
+    let report = diff(
+        json!({"config": [plain, plain.replace("namespace: shop", "namespace: other")]}),
+        &web(),
+        &web(),
+    );
+    assert_has(
+        &says(&report, Code::UnsupportedSetting),
+        &["destination.namespace"],
+    );
     let resource = only(report);
-    assert_eq!((resource.apply, resource.field_manager.as_deref()), (Apply::Client, Some("argocd-controller")));
+    assert_eq!(
+        (resource.apply, resource.field_manager.as_deref()),
+        (Apply::Client, Some("argocd-controller"))
+    );
 }
 
 #[test]

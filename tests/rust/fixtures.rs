@@ -12,10 +12,15 @@ fn sorted<T: ToString>(items: impl IntoIterator<Item = T>) -> Value {
 fn with_placeholders(stored: &Value, predicted: &Value) -> Value {
     match stored {
         _ if predicted == ALLOCATED => predicted.clone(),
-        Value::Object(map) => map.iter().map(|(key, child)| (key, with_placeholders(child, &predicted[key]))).collect(),
-        Value::Array(items) => {
-            items.iter().enumerate().map(|(at, item)| with_placeholders(item, &predicted[at])).collect()
-        }
+        Value::Object(map) => map
+            .iter()
+            .map(|(key, child)| (key, with_placeholders(child, &predicted[key])))
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .map(|(at, item)| with_placeholders(item, &predicted[at]))
+            .collect(),
         _ => stored.clone(),
     }
 }
@@ -34,34 +39,63 @@ fn faults(expect: &Expectation, report: &Report) -> Vec<String> {
         ("ignored", &resource.ignored, &expect.ignored),
         ("unmanaged", &resource.unmanaged, &expect.unmanaged),
     ] {
-        wanted.iter().for_each(|wanted| check(what, pointers(got), sorted(wanted)));
+        wanted
+            .iter()
+            .for_each(|wanted| check(what, pointers(got), sorted(wanted)));
     }
     if let Some(wanted) = &expect.conflicts {
-        check("conflicts", sorted(resource.conflicts.iter().map(|conflict| json!(conflict))), sorted(wanted));
+        check(
+            "conflicts",
+            sorted(resource.conflicts.iter().map(|conflict| json!(conflict))),
+            sorted(wanted),
+        );
     }
     for (pointer, cause) in &expect.causes {
-        let change = resource.changes.iter().find(|change| change.pointer == *pointer);
-        check(&format!("the cause of {pointer}"), json!(change.map(|change| change.cause)), json!(cause));
+        let change = resource
+            .changes
+            .iter()
+            .find(|change| change.pointer == *pointer);
+        check(
+            &format!("the cause of {pointer}"),
+            json!(change.map(|change| change.cause)),
+            json!(cause),
+        );
     }
     for (codes, wanted) in [(&expect.diagnostics, true), (&expect.no_diagnostics, false)] {
         for code in codes {
-            let present =
-                resource.diagnostics.iter().chain(&report.diagnostics).any(|found| found.code.as_str() == code);
+            let present = resource
+                .diagnostics
+                .iter()
+                .chain(&report.diagnostics)
+                .any(|found| found.code.as_str() == code);
             check(&format!("having {code}"), json!(present), json!(wanted));
         }
     }
-    for (object, values) in [(&resource.predicted, &expect.predicted), (&resource.to_apply, &expect.to_apply)] {
+    for (object, values) in [
+        (&resource.predicted, &expect.predicted),
+        (&resource.to_apply, &expect.to_apply),
+    ] {
         for (pointer, wanted) in values {
-            let got = object.as_ref().map_or(json!("no object"), |object| json!(object.pointer(pointer)));
+            let got = object
+                .as_ref()
+                .map_or(json!("no object"), |object| json!(object.pointer(pointer)));
             check(pointer, got, wanted.clone());
         }
     }
     if let Some(stored) = &expect.stored {
         let predicted = json!(resource.predicted);
-        check("the prediction", predicted.clone(), with_placeholders(stored, &predicted));
+        check(
+            "the prediction",
+            predicted.clone(),
+            with_placeholders(stored, &predicted),
+        );
     }
     for text in &expect.never {
-        check(&format!("showing {text}"), json!(json!(report).to_string().contains(text)), json!(false));
+        check(
+            &format!("showing {text}"),
+            json!(json!(report).to_string().contains(text)),
+            json!(false),
+        );
     }
     faults
 }
@@ -84,6 +118,10 @@ fn every_fixture_holds() {
 fn every_report_opens_again_unchanged() {
     for (name, fixture) in fixtures::all() {
         let report = fixture.report();
-        assert_eq!(Report::from_json(&json!(report).to_string()).unwrap(), report, "{name}");
+        assert_eq!(
+            Report::from_json(&json!(report).to_string()).unwrap(),
+            report,
+            "{name}"
+        );
     }
 }

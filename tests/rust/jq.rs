@@ -4,7 +4,11 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn under(expression: &str, live: &Value, desired: &Value) -> Report {
-    diff(json!({"ignoreDifferences": [{"jqPathExpressions": [expression]}]}), desired, &applied(live))
+    diff(
+        json!({"ignoreDifferences": [{"jqPathExpressions": [expression]}]}),
+        desired,
+        &applied(live),
+    )
 }
 
 /// Every `v` changes.
@@ -21,19 +25,54 @@ fn expressions_select_what_jq_selects() {
         (".spec.items[-1].v", "items/2/v"),
         (".spec.items[1:]", "items/1 items/2"),
         (".spec.items[1:][0].v", "items/1/v"),
-        (r#".spec.items[] | select(.name | test("^A|mm"; "i")) | .v"#, "items/0/v items/2/v"),
-        (r#".spec.items[] | select(.name | IN("beta", "delta"))"#, "items/1"),
-        (r#".spec.items[] | select(.name | startswith("g") or endswith("ha") | not)"#, "items/1"),
-        (r#".spec.items[] | select((.name | sub("e"; "-") | split("-") | length) * 2 == 4)"#, "items/1"),
-        (r#".spec.map["a/1"], .spec.map."nowhere", .spec.absent[]?"#, "map/a~11"),
-        (r#".spec.map | .[keys[] | select(contains("b"))]"#, "map/b~12"),
-        (r#".spec.map | getpath(to_entries[] | select(.key | endswith("2")) | [.key])"#, "map/b~12"),
-        (r#".spec | .. | objects | select(has("name") and .name == "gamma") | .v # a comment"#, "items/2/v"),
-        ("first(.spec.items[]) | if .v then .v else .name end", "items/0/v"),
+        (
+            r#".spec.items[] | select(.name | test("^A|mm"; "i")) | .v"#,
+            "items/0/v items/2/v",
+        ),
+        (
+            r#".spec.items[] | select(.name | IN("beta", "delta"))"#,
+            "items/1",
+        ),
+        (
+            r#".spec.items[] | select(.name | startswith("g") or endswith("ha") | not)"#,
+            "items/1",
+        ),
+        (
+            r#".spec.items[] | select((.name | sub("e"; "-") | split("-") | length) * 2 == 4)"#,
+            "items/1",
+        ),
+        (
+            r#".spec.map["a/1"], .spec.map."nowhere", .spec.absent[]?"#,
+            "map/a~11",
+        ),
+        (
+            r#".spec.map | .[keys[] | select(contains("b"))]"#,
+            "map/b~12",
+        ),
+        (
+            r#".spec.map | getpath(to_entries[] | select(.key | endswith("2")) | [.key])"#,
+            "map/b~12",
+        ),
+        (
+            r#".spec | .. | objects | select(has("name") and .name == "gamma") | .v # a comment"#,
+            "items/2/v",
+        ),
+        (
+            "first(.spec.items[]) | if .v then .v else .name end",
+            "items/0/v",
+        ),
     ] {
         let report = on_items(expression);
-        assert_eq!(all_with(&report, Code::RuleFailed), [] as [&kubedelta::Diagnostic; 0], "{expression}");
-        let ignored: Vec<_> = only(report).ignored.iter().map(|change| change.pointer.replace("/spec/", "")).collect();
+        assert_eq!(
+            all_with(&report, Code::RuleFailed),
+            [] as [&kubedelta::Diagnostic; 0],
+            "{expression}"
+        );
+        let ignored: Vec<_> = only(report)
+            .ignored
+            .iter()
+            .map(|change| change.pointer.replace("/spec/", ""))
+            .collect();
         assert_eq!(ignored.join(" "), wanted, "{expression}");
     }
 }
@@ -42,20 +81,44 @@ fn expressions_select_what_jq_selects() {
 #[test]
 fn an_injected_item_a_bundle_in_each_webhook_and_a_dotted_key() {
     let init = |names: &[&str]| {
-        let containers = names.iter().map(|name| json!({"name": name, "image": "i:1"})).collect();
-        edited(&web(), &[("/spec/template/spec/initContainers", containers)])
+        let containers = names
+            .iter()
+            .map(|name| json!({"name": name, "image": "i:1"}))
+            .collect();
+        edited(
+            &web(),
+            &[("/spec/template/spec/initContainers", containers)],
+        )
     };
-    let expression = r#".spec.template.spec.initContainers[] | select(.name == "injected-init-container")"#;
-    let resource = only(under(expression, &init(&["injected-init-container", "migrate"]), &web()));
-    assert_eq!(paths(&resource.ignored), [r#".spec.template.spec.initContainers[name="injected-init-container"]"#]);
-    assert_eq!(paths(&resource.changes), [r#".spec.template.spec.initContainers[name="migrate"]"#]);
+    let expression =
+        r#".spec.template.spec.initContainers[] | select(.name == "injected-init-container")"#;
+    let resource = only(under(
+        expression,
+        &init(&["injected-init-container", "migrate"]),
+        &web(),
+    ));
+    assert_eq!(
+        paths(&resource.ignored),
+        [r#".spec.template.spec.initContainers[name="injected-init-container"]"#]
+    );
+    assert_eq!(
+        paths(&resource.changes),
+        [r#".spec.template.spec.initContainers[name="migrate"]"#]
+    );
 
     let hooks = |bundle: &str, url: &str| {
         let hook = |name| json!({"name": name, "clientConfig": {"caBundle": bundle, "url": url}});
-        let (api_version, kind) = ("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration");
+        let (api_version, kind) = (
+            "admissionregistration.k8s.io/v1",
+            "MutatingWebhookConfiguration",
+        );
         json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "h"}, "webhooks": [hook("a"), hook("b")]})
     };
-    let resource = only(under(".webhooks[]?.clientConfig.caBundle", &hooks("Q0E=", "one"), &hooks("", "two")));
+    let resource = only(under(
+        ".webhooks[]?.clientConfig.caBundle",
+        &hooks("Q0E=", "one"),
+        &hooks("", "two"),
+    ));
     assert_eq!(
         paths(&resource.ignored),
         ["a", "b"].map(|name| format!(r#".webhooks[name="{name}"].clientConfig.caBundle"#))
@@ -63,7 +126,10 @@ fn an_injected_item_a_bundle_in_each_webhook_and_a_dotted_key() {
     assert_eq!(resource.changes.len(), 2);
 
     let files = |text| config_map("c", json!({"config.yaml": text, "other": text}));
-    assert_eq!(paths(&only(under(r#".data["config.yaml"]"#, &files("1"), &files("2"))).ignored), [".data.config.yaml"]);
+    assert_eq!(
+        paths(&only(under(r#".data["config.yaml"]"#, &files("1"), &files("2"))).ignored),
+        [".data.config.yaml"]
+    );
 }
 
 #[test]

@@ -8,27 +8,59 @@ const VERSION: &str = ".metadata.labels.app.kubernetes.io/version";
 
 /// The version label, the replicas and the image all change.
 fn under(rule: Value) -> Report {
-    let mut desired = edited(&deployment(json!([{"name": "app", "image": "app:2"}])), &[("/spec/replicas", json!(3))]);
+    let mut desired = edited(
+        &deployment(json!([{"name": "app", "image": "app:2"}])),
+        &[("/spec/replicas", json!(3))],
+    );
     desired["metadata"]["labels"]["app.kubernetes.io/version"] = "2".into();
-    diff(json!({"ignoreDifferences": [rule], "objects": true}), &desired, &applied(&web()))
+    diff(
+        json!({"ignoreDifferences": [rule], "objects": true}),
+        &desired,
+        &applied(&web()),
+    )
 }
 
 #[test]
 fn scopes_select_resources() {
     for (scope, matches) in [
-        (json!({"group": "apps", "kind": "Deployment", "name": "web", "namespace": "shop"}), true),
+        (
+            json!({"group": "apps", "kind": "Deployment", "name": "web", "namespace": "shop"}),
+            true,
+        ),
         (json!({"group": "*", "kind": "*"}), true),
-        (json!({"group": "ap?s", "kind": "{Deployment,StatefulSet}", "name": "w*"}), true),
+        (
+            json!({"group": "ap?s", "kind": "{Deployment,StatefulSet}", "name": "w*"}),
+            true,
+        ),
         (json!({}), true),
         (json!({"kind": "Deployment"}), false),
-        (json!({"group": "apps", "kind": "Deployment", "namespace": "other"}), false),
-        (json!({"labelSelector": "tier in (front, back),!canary,tier!=db"}), true),
+        (
+            json!({"group": "apps", "kind": "Deployment", "namespace": "other"}),
+            false,
+        ),
+        (
+            json!({"labelSelector": "tier in (front, back),!canary,tier!=db"}),
+            true,
+        ),
         (json!({"labelSelector": "tier=back"}), false),
-        (json!({"labelSelector": {"matchLabels": {"tier": "front"}}}), true),
-        (json!({"labelSelector": {"matchExpressions": [{"key": "tier", "operator": "DoesNotExist"}]}}), false),
+        (
+            json!({"labelSelector": {"matchLabels": {"tier": "front"}}}),
+            true,
+        ),
+        (
+            json!({"labelSelector": {"matchExpressions": [{"key": "tier", "operator": "DoesNotExist"}]}}),
+            false,
+        ),
     ] {
-        let report = under(edited(&scope, &[("/jsonPointers", json!(["/spec/replicas"]))]));
-        assert_eq!(all_with(&report, Code::RuleUnmatched).is_empty(), matches, "{scope}");
+        let report = under(edited(
+            &scope,
+            &[("/jsonPointers", json!(["/spec/replicas"]))],
+        ));
+        assert_eq!(
+            all_with(&report, Code::RuleUnmatched).is_empty(),
+            matches,
+            "{scope}"
+        );
         assert_eq!(only(report).ignored.len(), usize::from(matches), "{scope}");
     }
 }
@@ -46,7 +78,11 @@ fn paths_take_wildcards() {
         (".spec.replica", &[]),
         (".spec.template", &[".spec.template"]),
     ] {
-        assert_eq!(paths(&only(under(json!({"path": path}))).ignored), ignored, "{path}");
+        assert_eq!(
+            paths(&only(under(json!({"path": path}))).ignored),
+            ignored,
+            "{path}"
+        );
     }
 }
 
@@ -54,8 +90,14 @@ fn paths_take_wildcards() {
 fn an_ignored_change_keeps_its_values_and_names_its_rule() {
     let resource = only(under(json!({"jsonPointers": ["/spec/replicas"]})));
     let ignored = &resource.ignored[0];
-    assert_eq!((&ignored.before, &ignored.after), (&Some(json!(2)), &Some(json!(3))));
-    assert_eq!(ignored.reason.as_deref(), Some("ignoreDifferences[0] (jsonPointers: /spec/replicas)"));
+    assert_eq!(
+        (&ignored.before, &ignored.after),
+        (&Some(json!(2)), &Some(json!(3)))
+    );
+    assert_eq!(
+        ignored.reason.as_deref(),
+        Some("ignoreDifferences[0] (jsonPointers: /spec/replicas)")
+    );
     assert_eq!(paths(&resource.changes), [VERSION, IMAGE]);
     let sent = resource.to_apply.unwrap();
     assert_eq!(
@@ -68,19 +110,47 @@ fn an_ignored_change_keeps_its_values_and_names_its_rule() {
 fn a_rule_that_does_nothing_says_so_with_the_fix() {
     let pointer = |pointer| json!({"jsonPointers": [pointer]});
     for (rule, code, said) in [
-        (json!({"kind": "Deployment", "paths": [".spec"]}), Code::RuleUnmatched, r#"group: "apps""#),
+        (
+            json!({"kind": "Deployment", "paths": [".spec"]}),
+            Code::RuleUnmatched,
+            r#"group: "apps""#,
+        ),
         (
             json!({"group": "apps", "kind": "deployments", "paths": [".spec"]}),
             Code::RuleUnmatched,
             r#"kind: "Deployment""#,
         ),
-        (pointer("/spec/replicsa"), Code::RuleUnmatched, "Did you mean /spec/replicas?"),
-        (pointer("/metadata/labels/app.kubernetes.io/version"), Code::RuleUnmatched, "app.kubernetes.io~1version"),
-        (pointer("/spec/template/spec/containers/*/image"), Code::RuleUnmatched, "[*]"),
+        (
+            pointer("/spec/replicsa"),
+            Code::RuleUnmatched,
+            "Did you mean /spec/replicas?",
+        ),
+        (
+            pointer("/metadata/labels/app.kubernetes.io/version"),
+            Code::RuleUnmatched,
+            "app.kubernetes.io~1version",
+        ),
+        (
+            pointer("/spec/template/spec/containers/*/image"),
+            Code::RuleUnmatched,
+            "[*]",
+        ),
         (pointer("/spec/paused"), Code::RuleUnmatched, "info: "),
-        (pointer("spec.replicas"), Code::RuleFailed, "try /spec/replicas"),
-        (json!({"group": "apps", "kind": "Deployment"}), Code::RuleFailed, "names no field"),
-        (json!({"managedFieldsManagers": ["hpa"]}), Code::RuleFailed, "--show-managed-fields"),
+        (
+            pointer("spec.replicas"),
+            Code::RuleFailed,
+            "try /spec/replicas",
+        ),
+        (
+            json!({"group": "apps", "kind": "Deployment"}),
+            Code::RuleFailed,
+            "names no field",
+        ),
+        (
+            json!({"managedFieldsManagers": ["hpa"]}),
+            Code::RuleFailed,
+            "--show-managed-fields",
+        ),
     ] {
         let report = under(rule);
         assert_has(&says(&report, code), &[said]);
@@ -91,50 +161,98 @@ fn a_rule_that_does_nothing_says_so_with_the_fix() {
 #[test]
 fn rules_hide_additions_and_removals_and_leave_their_siblings() {
     let options = json!({"ignoreDifferences": [{"paths": [".spec.*.kept"]}], "objects": true});
-    let (live, desired) = (gadget(json!({"old": {"kept": 1, "b": 1}})), gadget(json!({"new": {"kept": 2, "b": 2}})));
+    let (live, desired) = (
+        gadget(json!({"old": {"kept": 1, "b": 1}})),
+        gadget(json!({"new": {"kept": 2, "b": 2}})),
+    );
     let resource = only(diff(options, &desired, &applied(&live)));
-    assert_eq!(paths(&resource.ignored), [".spec.new.kept", ".spec.old.kept"]);
+    assert_eq!(
+        paths(&resource.ignored),
+        [".spec.new.kept", ".spec.old.kept"]
+    );
     assert_eq!(paths(&resource.changes), [".spec.new", ".spec.old.b"]);
-    assert_eq!(resource.to_apply.unwrap()["spec"], json!({"new": {"b": 2}, "old": {"kept": 1}}));
+    assert_eq!(
+        resource.to_apply.unwrap()["spec"],
+        json!({"new": {"b": 2}, "old": {"kept": 1}})
+    );
 }
 
 #[test]
 fn rules_do_nothing_to_a_creation_or_inside_a_new_item() {
     let options = json!({"ignoreDifferences": [{"paths": [".spec[*].weight"]}], "objects": true});
     let desired = gadget(json!([{"name": "new", "weight": 1}]));
-    for live in [Value::Null, gadget(json!([])), gadget(json!([{"name": "old", "weight": 9}]))] {
+    for live in [
+        Value::Null,
+        gadget(json!([])),
+        gadget(json!([{"name": "old", "weight": 9}])),
+    ] {
         let resource = only(diff(options.clone(), &desired, &live));
-        assert_eq!((resource.ignored.len(), resource.to_apply), (0, Some(desired.clone())), "{live}");
+        assert_eq!(
+            (resource.ignored.len(), resource.to_apply),
+            (0, Some(desired.clone())),
+            "{live}"
+        );
     }
 }
 
 #[test]
 fn an_index_means_the_live_item_wherever_it_moves() {
     let containers = |images: [(&str, &str); 2]| {
-        deployment(images.map(|(name, image)| json!({"name": name, "image": image})).into())
+        deployment(
+            images
+                .map(|(name, image)| json!({"name": name, "image": image}))
+                .into(),
+        )
     };
     let options = json!({"ignoreDifferences": [{"jsonPointers": [format!("{CONTAINERS}/0/image")]}], "objects": true});
-    let (live, desired) = (containers([("a", "a:1"), ("b", "b:1")]), containers([("b", "b:2"), ("a", "a:2")]));
-    assert_eq!(only(diff(options, &desired, &applied(&live))).to_apply, Some(containers([("b", "b:2"), ("a", "a:1")])));
+    let (live, desired) = (
+        containers([("a", "a:1"), ("b", "b:1")]),
+        containers([("b", "b:2"), ("a", "a:2")]),
+    );
+    assert_eq!(
+        only(diff(options, &desired, &applied(&live))).to_apply,
+        Some(containers([("b", "b:2"), ("a", "a:1")]))
+    );
 }
 
 #[test]
 fn an_ignored_immutable_field_is_no_error() {
-    let desired = edited(&web(), &[("/spec/selector/matchLabels/app", json!("other"))]);
+    let desired = edited(
+        &web(),
+        &[("/spec/selector/matchLabels/app", json!("other"))],
+    );
     assert!(!diff(json!({}), &desired, &web()).ok);
-    assert!(!diff(json!({"ignoreDifferences": [{"paths": [".spec.selector"]}]}), &desired, &web()).changed);
+    assert!(
+        !diff(
+            json!({"ignoreDifferences": [{"paths": [".spec.selector"]}]}),
+            &desired,
+            &web()
+        )
+        .changed
+    );
 }
 
 /// The spec to send for a custom resource, and the paths that still change.
 fn shaped(rule: Value, live: Value, desired: Value) -> (Value, Vec<String>) {
-    let resource =
-        only(diff(json!({"ignoreDifferences": [rule], "objects": true}), &gadget(desired), &applied(&gadget(live))));
-    (resource.to_apply.unwrap()["spec"].clone(), resource.changes.into_iter().map(|change| change.path).collect())
+    let resource = only(diff(
+        json!({"ignoreDifferences": [rule], "objects": true}),
+        &gadget(desired),
+        &applied(&gadget(live)),
+    ));
+    (
+        resource.to_apply.unwrap()["spec"].clone(),
+        resource
+            .changes
+            .into_iter()
+            .map(|change| change.path)
+            .collect(),
+    )
 }
 
 #[test]
 fn an_item_selected_by_content_does_not_swallow_the_one_in_its_place() {
-    let [a, injected, new] = ["a", "injected", "new"].map(|key| json!({"key": key, "effect": "NoSchedule"}));
+    let [a, injected, new] =
+        ["a", "injected", "new"].map(|key| json!({"key": key, "effect": "NoSchedule"}));
     for rule in [
         json!({"jqPathExpressions": [r#".spec[] | select(.key == "injected")"#]}),
         json!({"path": r#".spec[key="injected"]"#}),
@@ -160,22 +278,45 @@ fn ignored_values_follow_items_that_have_no_name() {
 #[test]
 fn a_rule_over_an_item_hides_its_move() {
     assert_eq!(
-        shaped(json!({"path": r#".spec[="c"]"#}), json!(["a", "b", "c"]), json!(["c", "a", "b"])),
+        shaped(
+            json!({"path": r#".spec[="c"]"#}),
+            json!(["a", "b", "c"]),
+            json!(["c", "a", "b"])
+        ),
         (json!(["a", "b", "c"]), vec![])
     );
 }
 
 #[test]
 fn what_the_server_derives_from_an_ignored_field_is_ignored_too() {
-    let running_as = |name| edited(&web(), &[("/spec/template/spec/serviceAccountName", json!(name))]);
-    let options = json!({"ignoreDifferences": [{"path": ".spec.template.spec.serviceAccountName"}]});
-    let resource = only(diff(options, &running_as("new"), &applied(&running_as("old"))));
-    assert_eq!((resource.changes.len(), paths(&resource.ignored)[1]), (0, ".spec.template.spec.serviceAccount"));
+    let running_as = |name| {
+        edited(
+            &web(),
+            &[("/spec/template/spec/serviceAccountName", json!(name))],
+        )
+    };
+    let options =
+        json!({"ignoreDifferences": [{"path": ".spec.template.spec.serviceAccountName"}]});
+    let resource = only(diff(
+        options,
+        &running_as("new"),
+        &applied(&running_as("old")),
+    ));
+    assert_eq!(
+        (resource.changes.len(), paths(&resource.ignored)[1]),
+        (0, ".spec.template.spec.serviceAccount")
+    );
 }
 
 fn owned_by(object: &Value, entries: &[(&str, &str, Value)]) -> Value {
     let entry = |(name, operation, fields): &(&str, &str, Value)| json!({"manager": name, "operation": operation, "apiVersion": object["apiVersion"], "fieldsV1": fields});
-    edited(object, &[("/metadata/managedFields", entries.iter().map(entry).collect())])
+    edited(
+        object,
+        &[(
+            "/metadata/managedFields",
+            entries.iter().map(entry).collect(),
+        )],
+    )
 }
 
 #[test]
@@ -183,30 +324,53 @@ fn to_apply_keeps_the_key_of_an_item_that_it_shares() {
     let item = json!({".": {}, "f:name": {}, "f:workingDir": {}});
     let fields = json!({"f:spec": {"f:template": {"f:spec": {"f:containers": {r#"k:{"name":"app"}"#: item}}}}});
     let with_dir = |dir| deployment(json!([{"name": "app", "image": "app:1", "workingDir": dir}]));
-    let options =
-        json!({"fieldManager": "ci", "objects": true, "ignoreDifferences": [{"managedFieldsManagers": ["tuner"]}]});
+    let options = json!({"fieldManager": "ci", "objects": true, "ignoreDifferences": [{"managedFieldsManagers": ["tuner"]}]});
     let live = owned_by(&with_dir("/theirs"), &[("tuner", "Apply", fields)]);
-    assert_eq!(only(diff(options, &with_dir("/ours"), &live)).to_apply, Some(web()));
+    assert_eq!(
+        only(diff(options, &with_dir("/ours"), &live)).to_apply,
+        Some(web())
+    );
 }
 
 #[test]
 fn a_misspelt_applier_and_a_broken_rule_on_a_creation_are_named() {
     let manifest = config_map("a", json!({"a": "1"}));
-    let live = owned_by(&manifest, &[("deployer", "Apply", json!({"f:data": {"f:a": {}}}))]);
+    let live = owned_by(
+        &manifest,
+        &[("deployer", "Apply", json!({"f:data": {"f:a": {}}}))],
+    );
     assert_has(
-        &says(&diff(json!({"fieldManager": "deploy-er"}), &manifest, &live), Code::UnknownManager),
+        &says(
+            &diff(json!({"fieldManager": "deploy-er"}), &manifest, &live),
+            Code::UnknownManager,
+        ),
         &["Did you mean deployer"],
     );
     let broken = json!({"ignoreDifferences": [{"jqPathExpressions": [".a |||"]}]});
-    assert_has(&says(&diff(broken, &manifest, &Value::Null), Code::RuleFailed), &["not valid jq"]);
+    assert_has(
+        &says(&diff(broken, &manifest, &Value::Null), Code::RuleFailed),
+        &["not valid jq"],
+    );
 }
 
 #[test]
 fn overwriting_what_an_earlier_tool_made_is_no_drift() {
     let cause_under = |manager| {
-        let live =
-            owned_by(&config_map("a", json!({"a": "1"})), &[(manager, "Update", json!({"f:data": {"f:a": {}}}))]);
-        only(diff(json!({"fieldManager": "ci"}), &config_map("a", json!({"a": "2"})), &live)).changes[0].cause.as_str()
+        let live = owned_by(
+            &config_map("a", json!({"a": "1"})),
+            &[(manager, "Update", json!({"f:data": {"f:a": {}}}))],
+        );
+        only(diff(
+            json!({"fieldManager": "ci"}),
+            &config_map("a", json!({"a": "2"})),
+            &live,
+        ))
+        .changes[0]
+            .cause
+            .as_str()
     };
-    assert_eq!((cause_under("installer"), cause_under("kubectl-edit")), ("manifest", "drift"));
+    assert_eq!(
+        (cause_under("installer"), cause_under("kubectl-edit")),
+        ("manifest", "drift")
+    );
 }

@@ -6,7 +6,10 @@ pub fn differ(options: Value) -> Differ {
 }
 
 pub fn options_error(options: Value) -> String {
-    Options::from_value(options).and_then(Differ::new).unwrap_err().to_string()
+    Options::from_value(options)
+        .and_then(Differ::new)
+        .unwrap_err()
+        .to_string()
 }
 
 pub fn diff(options: Value, desired: &Value, live: &Value) -> Report {
@@ -30,24 +33,42 @@ pub fn paths(changes: &[Change]) -> Vec<&str> {
 }
 
 pub fn statuses(report: &Report) -> Vec<String> {
-    report.resources.iter().map(|resource| format!("{} {}", resource.name, resource.status)).collect()
+    report
+        .resources
+        .iter()
+        .map(|resource| format!("{} {}", resource.name, resource.status))
+        .collect()
 }
 
 pub fn all_with(report: &Report, code: Code) -> Vec<&Diagnostic> {
-    let all = report.diagnostics.iter().chain(report.resources.iter().flat_map(|resource| &resource.diagnostics));
+    let all = report.diagnostics.iter().chain(
+        report
+            .resources
+            .iter()
+            .flat_map(|resource| &resource.diagnostics),
+    );
     all.filter(|diagnostic| diagnostic.code == code).collect()
 }
 
 /// The message and help of the one diagnostic with a code.
 #[track_caller]
 pub fn says(report: &Report, code: Code) -> String {
-    let [found] = all_with(report, code)[..] else { panic!("not one {code} in {report:#?}") };
-    format!("{}: {} / {}", found.severity, found.message, found.help.as_deref().unwrap())
+    let [found] = all_with(report, code)[..] else {
+        panic!("not one {code} in {report:#?}")
+    };
+    format!(
+        "{}: {} / {}",
+        found.severity,
+        found.message,
+        found.help.as_deref().unwrap()
+    )
 }
 
 #[track_caller]
 pub fn assert_has(text: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(text.contains(part), "{part:?} is not in {text:?}"));
+    parts
+        .iter()
+        .for_each(|part| assert!(text.contains(part), "{part:?} is not in {text:?}"));
 }
 
 /// An object with each pointer set, or removed for null.
@@ -67,7 +88,8 @@ pub fn edited(object: &Value, edits: &[(&str, Value)]) -> Value {
 /// A manifest as a live object that a client-side apply made.
 pub fn applied(manifest: &Value) -> Value {
     let mut live = manifest.clone();
-    live["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] = manifest.to_string().into();
+    live["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] =
+        manifest.to_string().into();
     live
 }
 

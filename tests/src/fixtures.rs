@@ -60,19 +60,40 @@ impl Fixture {
     pub fn report(&self) -> Report {
         let mut options = Options::from_value(self.options.clone()).expect("valid options");
         options.objects = Some(true);
-        let Inputs { desired, live, dry_run } = &self.input;
-        Differ::new(options).expect("usable options").diff_with_dry_run(desired, live, dry_run)
+        let Inputs {
+            desired,
+            live,
+            dry_run,
+        } = &self.input;
+        Differ::new(options)
+            .expect("usable options")
+            .diff_with_dry_run(desired, live, dry_run)
     }
 }
 
 /// Every fixture, by its file's name.
 pub fn all() -> BTreeMap<String, Fixture> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
-    let paths = fs::read_dir(folder).expect("the fixtures folder").map(|entry| entry.expect("an entry").path());
+    let paths = fs::read_dir(folder)
+        .expect("the fixtures folder")
+        .map(|entry| entry.expect("an entry").path());
     let read = |path: std::path::PathBuf| {
         let text = fs::read_to_string(&path).expect("a readable fixture");
-        let fixture = serde_json::from_str(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), fixture)
+        let fixture = serde_json::from_str(&text)
+            .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        (
+            path.file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            fixture,
+        )
     };
-    paths.filter(|path| path.extension().is_some_and(|extension| extension == "json")).map(read).collect()
+    paths
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "json")
+        })
+        .map(read)
+        .collect()
 }

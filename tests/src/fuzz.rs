@@ -22,8 +22,11 @@ pub const TARGETS: [(&str, Target); 6] = [
     ("diff", diff),
 ];
 
-static DEPLOYMENT: LazyLock<Fixture> =
-    LazyLock::new(|| fixtures::all().remove("hand-edits-server").expect("the fixture"));
+static DEPLOYMENT: LazyLock<Fixture> = LazyLock::new(|| {
+    fixtures::all()
+        .remove("hand-edits-server")
+        .expect("the fixture")
+});
 
 fn differ(options: Value) -> Option<Differ> {
     Options::from_value(options).and_then(Differ::new).ok()
@@ -32,9 +35,15 @@ fn differ(options: Value) -> Option<Differ> {
 fn check(report: &Report) {
     assert!(report.ok || report.changed);
     for resource in &report.resources {
-        let has_error = resource.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
+        let has_error = resource
+            .diagnostics
+            .iter()
+            .any(|diagnostic| diagnostic.severity == Severity::Error);
         assert!(resource.status != Status::Unchanged || !has_error);
-        assert_eq!(resource.status == Status::Modified, !resource.changes.is_empty());
+        assert_eq!(
+            resource.status == Status::Modified,
+            !resource.changes.is_empty()
+        );
         if let (Some(live), Some(predicted)) = (&resource.live, &resource.predicted) {
             assert_eq!(live == predicted, resource.changes.is_empty());
         }
@@ -49,7 +58,10 @@ pub fn yaml(text: &str) {
 }
 
 pub fn dry_run(text: &str) {
-    let (differ, input) = (differ(json!({"objects": true})).expect("good options"), &DEPLOYMENT.input);
+    let (differ, input) = (
+        differ(json!({"objects": true})).expect("good options"),
+        &DEPLOYMENT.input,
+    );
     check(&differ.diff_with_dry_run(&input.desired, &input.live, text));
     check(&differ.diff_with_dry_run(
         &input.desired,
@@ -60,10 +72,17 @@ pub fn dry_run(text: &str) {
 
 /// Under a schema, and as the only source of one.
 pub fn managed_fields(text: &str) {
-    let Ok(entries) = serde_json::from_str::<Value>(text) else { return };
-    let (mut desired, mut live) = (DEPLOYMENT.input.desired.clone(), DEPLOYMENT.input.live.clone());
+    let Ok(entries) = serde_json::from_str::<Value>(text) else {
+        return;
+    };
+    let (mut desired, mut live) = (
+        DEPLOYMENT.input.desired.clone(),
+        DEPLOYMENT.input.live.clone(),
+    );
     live["metadata"]["managedFields"] = entries;
-    let differ = differ(json!({"objects": true, "ignoreDifferences": [{"managedFieldsManagers": ["kubectl-set"]}]}));
+    let differ = differ(
+        json!({"objects": true, "ignoreDifferences": [{"managedFieldsManagers": ["kubectl-set"]}]}),
+    );
     for kind in ["Deployment", "Unknown"] {
         (desired["kind"], live["kind"]) = (kind.into(), kind.into());
         check(&differ.as_ref().expect("good options").diff(&desired, &live));
@@ -72,7 +91,8 @@ pub fn managed_fields(text: &str) {
 
 /// A quantity or a duration as it was stored is stored the same again.
 pub fn quantity(text: &str) {
-    let types = ["core/Quantity", "meta/v1/Duration"].map(|name| json!({"kind": "Pod", "field": name, "type": name}));
+    let types = ["core/Quantity", "meta/v1/Duration"]
+        .map(|name| json!({"kind": "Pod", "field": name, "type": name}));
     let differ = differ(json!({"knownTypeFields": types})).expect("good options");
     let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"},
         "spec": {"overhead": {"cpu": text}}, "core/Quantity": text, "meta/v1/Duration": text});
@@ -83,9 +103,12 @@ pub fn quantity(text: &str) {
 /// Each way to write a rule or a mask. A rule never adds a change.
 pub fn rules(text: &str) {
     let input = &DEPLOYMENT.input;
-    let plain = differ(json!({})).expect("good options").diff(&input.desired, &input.live);
+    let plain = differ(json!({}))
+        .expect("good options")
+        .diff(&input.desired, &input.live);
     let lists = ["jsonPointers", "jqPathExpressions", "paths"].map(|list| json!({list: [text]}));
-    let scopes = ["kind", "labelSelector"].map(|part| json!({part: text, "group": "*", "paths": [".spec"]}));
+    let scopes =
+        ["kind", "labelSelector"].map(|part| json!({part: text, "group": "*", "paths": [".spec"]}));
     for rule in lists.into_iter().chain(scopes) {
         for differ in ["ignoreDifferences", "mask"]
             .into_iter()
@@ -101,8 +124,11 @@ pub fn rules(text: &str) {
 /// Options, manifests, live objects and dry runs, through to every rendering.
 pub fn diff(text: &str) {
     let mut parts = text.split(SEPARATOR);
-    let Some(differ) = differ(json!({"config": parts.next(), "objects": true})) else { return };
-    let [desired, live, dry_run] = std::array::from_fn(|_| parts.next().map_or_else(Input::new, Input::from));
+    let Some(differ) = differ(json!({"config": parts.next(), "objects": true})) else {
+        return;
+    };
+    let [desired, live, dry_run] =
+        std::array::from_fn(|_| parts.next().map_or_else(Input::new, Input::from));
     let report = differ.diff_with_dry_run(&desired, &live, &dry_run);
     check(&report);
     for format in [Format::Text, Format::Unified, Format::Markdown] {
@@ -116,11 +142,19 @@ pub fn seeds() -> Vec<(&'static str, String)> {
     let mut seeds = Vec::new();
     for Fixture { options, input, .. } in fixtures::all().into_values() {
         let dry_run = (!input.dry_run.is_null()).then(|| text(&input.dry_run));
-        let parts =
-            [text(&options), render::yaml(&input.desired), text(&input.live)].into_iter().chain(dry_run.clone());
+        let parts = [
+            text(&options),
+            render::yaml(&input.desired),
+            text(&input.live),
+        ]
+        .into_iter()
+        .chain(dry_run.clone());
         seeds.push(("diff", parts.collect::<Vec<_>>().join(SEPARATOR)));
         seeds.push(("yaml", render::yaml(&input.desired)));
-        seeds.push(("managed_fields", input.live["metadata"]["managedFields"].to_string()));
+        seeds.push((
+            "managed_fields",
+            input.live["metadata"]["managedFields"].to_string(),
+        ));
         seeds.extend(dry_run.map(|text| ("dry_run", text)));
     }
     let written = [
@@ -136,7 +170,10 @@ pub fn seeds() -> Vec<(&'static str, String)> {
         ("quantity", "-1.5Gi"),
         ("quantity", "12.0e-4"),
         ("quantity", "1h0.5m3µs"),
-        ("rules", r#".spec.*.spec.containers[name="a*",x=1].env[0][="b"]"#),
+        (
+            "rules",
+            r#".spec.*.spec.containers[name="a*",x=1].env[0][="b"]"#,
+        ),
         ("rules", "/spec/template/spec/containers/0/a~1b"),
         ("rules", "a in (b,c),!d,e!=f"),
         ("rules", "{Dep*,[a-z]?}"),

@@ -23,7 +23,12 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // A panic has nowhere to print, and ends in a trap. Trapping at once lets wasm-opt drop the code that would
     // prepare each message.
-    for function in output.wasm_mut().funcs.iter_mut().filter(|function| function.name.as_deref().is_some_and(panics)) {
+    for function in output
+        .wasm_mut()
+        .funcs
+        .iter_mut()
+        .filter(|function| function.name.as_deref().is_some_and(panics))
+    {
         let mut body = function.kind.unwrap_local_mut().builder_mut().func_body();
         body.instrs_mut().clear();
         body.unreachable();
@@ -33,7 +38,16 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// Whether this is one of the functions in Rust's `core` that do nothing but panic.
 fn panics(name: &str) -> bool {
-    const FAILURES: [&str; 4] = ["::unwrap_failed", "::expect_failed", "::slice_error_fail", "::slice_index_fail"];
-    let path = name.strip_prefix("core").and_then(|rest| rest.split_once("::")).map_or("", |(_, path)| path);
-    path.starts_with("panicking::") || (!path.is_empty() && FAILURES.iter().any(|failure| name.ends_with(failure)))
+    const FAILURES: [&str; 4] = [
+        "::unwrap_failed",
+        "::expect_failed",
+        "::slice_error_fail",
+        "::slice_index_fail",
+    ];
+    let path = name
+        .strip_prefix("core")
+        .and_then(|rest| rest.split_once("::"))
+        .map_or("", |(_, path)| path);
+    path.starts_with("panicking::")
+        || (!path.is_empty() && FAILURES.iter().any(|failure| name.ends_with(failure)))
 }

@@ -36,7 +36,9 @@ impl Input {
     pub fn value(&mut self, tokens: &[u32], text: &[u8]) {
         match replay(tokens, text) {
             Some(tape) => self.0.push_tape(tape),
-            None => self.0.push_unreadable(None, "an object changed while it was being read"),
+            None => self
+                .0
+                .push_unreadable(None, "an object changed while it was being read"),
         }
     }
 }

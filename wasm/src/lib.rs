@@ -29,7 +29,12 @@ impl Differ {
         to_json(&self.0.normalize(objects.0)?)
     }
 
-    pub fn requests(&self, desired: Input, replies: JsValue, dry_run: bool) -> Result<String, Thrown> {
+    pub fn requests(
+        &self,
+        desired: Input,
+        replies: JsValue,
+        dry_run: bool,
+    ) -> Result<String, Thrown> {
         to_json(&self.0.requests(desired.0, &read_replies(replies)?, dry_run))
     }
 
@@ -53,7 +58,11 @@ pub fn model_type(class: &str) -> Result<String, Thrown> {
 #[wasm_bindgen]
 pub fn render(report: &str, format: &str, options: &str) -> Result<String, Thrown> {
     let options = render::Options::from_value(from_json(options, Error::Options)?)?;
-    Ok(render::report(&Report::from_json(report)?, format.parse()?, &options)?)
+    Ok(render::report(
+        &Report::from_json(report)?,
+        format.parse()?,
+        &options,
+    )?)
 }
 
 #[wasm_bindgen]
@@ -81,6 +90,8 @@ fn from_json<T: DeserializeOwned>(json: &str, refuse: fn(String) -> Error) -> Re
 /// Replies are read where they lie: their bodies are JSON already, and would only be escaped a second time.
 fn read_replies(replies: JsValue) -> Result<Vec<Reply>, Error> {
     serde_wasm_bindgen::from_value(replies).map_err(|error| {
-        Error::Input(format!("each reply must be its request with a status, a text body and warnings: {error}"))
+        Error::Input(format!(
+            "each reply must be its request with a status, a text body and warnings: {error}"
+        ))
     })
 }

@@ -33,7 +33,9 @@ impl From<Thrown> for JsValue {
 pub fn to_json(value: &impl Serialize) -> Result<String, Thrown> {
     let mut json = Vec::with_capacity(1024);
     let unwritable = |error: &dyn std::error::Error| Error::Report(error.to_string());
-    value.serialize(&mut Serializer::with_formatter(&mut json, ExactIntegers)).map_err(|error| unwritable(&error))?;
+    value
+        .serialize(&mut Serializer::with_formatter(&mut json, ExactIntegers))
+        .map_err(|error| unwritable(&error))?;
     Ok(String::from_utf8(json).map_err(|error| unwritable(&error))?)
 }
 

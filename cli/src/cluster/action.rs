@@ -27,22 +27,32 @@ pub enum Action {
 
 impl Action {
     pub fn of(request: &Request) -> Self {
-        let manager = request.query.get("fieldManager").cloned().unwrap_or_default();
+        let manager = request
+            .query
+            .get("fieldManager")
+            .cloned()
+            .unwrap_or_default();
         let is_of_type = |content_type| request.content_type.as_deref() == Some(content_type);
         match (request.purpose, &request.manifest) {
-            (Purpose::DryRun, Some(_)) => {
-                Self::DryRunApply { server_side: is_of_type("application/apply-patch+yaml"), manager }
-            }
-            (Purpose::DryRun, None) => {
-                Self::DryRunPatch { strategic: is_of_type("application/strategic-merge-patch+json"), manager }
-            }
+            (Purpose::DryRun, Some(_)) => Self::DryRunApply {
+                server_side: is_of_type("application/apply-patch+yaml"),
+                manager,
+            },
+            (Purpose::DryRun, None) => Self::DryRunPatch {
+                strategic: is_of_type("application/strategic-merge-patch+json"),
+                manager,
+            },
             (Purpose::Live, _) => Self::GetObjects,
             _ => Self::GetPath(request.url.clone()),
         }
     }
 
     pub fn batch_size(&self) -> usize {
-        if matches!(self, Self::GetObjects | Self::DryRunApply { .. }) { BATCH_SIZE } else { 1 }
+        if matches!(self, Self::GetObjects | Self::DryRunApply { .. }) {
+            BATCH_SIZE
+        } else {
+            1
+        }
     }
 
     pub fn run(&self, kubectl: &Kubectl, requests: &[&Request]) -> Result<Run, Trouble> {
@@ -54,7 +64,10 @@ impl Action {
         match self {
             Self::GetPath(url) => kubectl.run(&["get", &format!("--raw={url}")], ""),
             Self::GetObjects => with_objects(&["get", "--ignore-not-found"]),
-            Self::DryRunApply { server_side, manager } => with_objects(&[
+            Self::DryRunApply {
+                server_side,
+                manager,
+            } => with_objects(&[
                 "apply",
                 "--dry-run=server",
                 "--validate=warn",
@@ -65,11 +78,21 @@ impl Action {
             Self::DryRunPatch { strategic, manager } => {
                 // A private file, since the patch may hold a Secret's values and anyone can see a command line.
                 let mut patch = tempfile::NamedTempFile::new()?;
-                patch.write_all(requests.first().and_then(|only| only.body.as_deref()).unwrap_or("").as_bytes())?;
+                patch.write_all(
+                    requests
+                        .first()
+                        .and_then(|only| only.body.as_deref())
+                        .unwrap_or("")
+                        .as_bytes(),
+                )?;
                 with_objects(&[
                     "patch",
                     "--dry-run=server",
-                    if *strategic { "--type=strategic" } else { "--type=merge" },
+                    if *strategic {
+                        "--type=strategic"
+                    } else {
+                        "--type=merge"
+                    },
                     &format!("--patch-file={}", patch.path().display()),
                     &format!("--field-manager={manager}"),
                 ])
@@ -82,7 +105,12 @@ impl Action {
 fn document(request: &Request) -> String {
     let name = |target: &Target| {
         let metadata = json!({"name": target.name, "namespace": target.namespace});
-        json!({"apiVersion": target.api_version, "kind": target.kind, "metadata": metadata}).to_string()
+        json!({"apiVersion": target.api_version, "kind": target.kind, "metadata": metadata})
+            .to_string()
     };
-    request.manifest.clone().or_else(|| request.target.as_ref().map(name)).unwrap_or_default()
+    request
+        .manifest
+        .clone()
+        .or_else(|| request.target.as_ref().map(name))
+        .unwrap_or_default()
 }

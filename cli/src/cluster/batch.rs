@@ -19,13 +19,17 @@ pub struct Batch<'a> {
 pub fn group(requests: &[Request]) -> Vec<Batch<'_>> {
     let mut by_action: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for request in requests {
-        by_action.entry(Action::of(request)).or_default().push(request);
+        by_action
+            .entry(Action::of(request))
+            .or_default()
+            .push(request);
     }
     let mut batches = Vec::new();
     for (action, requests) in by_action {
-        batches.extend(
-            requests.chunks(action.batch_size()).map(|some| Batch { action: action.clone(), requests: some.into() }),
-        );
+        batches.extend(requests.chunks(action.batch_size()).map(|some| Batch {
+            action: action.clone(),
+            requests: some.into(),
+        }));
     }
     batches
 }
@@ -43,7 +47,9 @@ impl Batch<'_> {
             let outcome = Outcome::of(&self.action, &run, &requests);
             let mut unanswered = Vec::new();
             for &request in &requests {
-                if self.action == Action::GetObjects && refusal::is_of_unknown_kind(&run.stderr, request) {
+                if self.action == Action::GetObjects
+                    && refusal::is_of_unknown_kind(&run.stderr, request)
+                {
                     of_unknown_kinds.push(request);
                 } else if let Some(reply) = outcome.reply_to(request) {
                     replies.push(reply);
@@ -52,7 +58,11 @@ impl Batch<'_> {
                 }
             }
             // kubectl does not always say which object a failure or a warning is about. Halving finds out.
-            let share = if unanswered.len() == requests.len() { requests.len().div_ceil(2) } else { requests.len() };
+            let share = if unanswered.len() == requests.len() {
+                requests.len().div_ceil(2)
+            } else {
+                requests.len()
+            };
             pending.extend(unanswered.chunks(share).map(Vec::from));
         }
         replies.extend(read_by_path(kubectl, &of_unknown_kinds)?);
@@ -65,13 +75,20 @@ impl Batch<'_> {
 fn read_by_path(kubectl: &Kubectl, requests: &[&Request]) -> Result<Vec<Reply>, Trouble> {
     let (mut replies, mut unserved) = (Vec::new(), BTreeSet::new());
     for &request in requests {
-        let kind = request.target.as_ref().map(|target| (&target.api_version, &target.kind));
+        let kind = request
+            .target
+            .as_ref()
+            .map(|target| (&target.api_version, &target.kind));
         let (status, body) = if unserved.contains(&kind) {
             refusal::not_found()
         } else {
             let run = Action::GetPath(request.url.clone()).run(kubectl, &[])?;
             unserved.extend(refusal::is_unserved(&run.stderr).then_some(kind));
-            if run.succeeded { (200, run.stdout) } else { refusal::of(&run.stderr) }
+            if run.succeeded {
+                (200, run.stdout)
+            } else {
+                refusal::of(&run.stderr)
+            }
         };
         replies.push(Reply::new(request, status, body, Vec::new()));
     }
@@ -94,17 +111,26 @@ impl<'a> Outcome<'a> {
     fn of(action: &'a Action, run: &'a Run, requests: &[&Request]) -> Self {
         let objects = match serde_json::from_str::<Value>(&run.stdout) {
             Ok(Value::Object(mut list)) if list.get("kind").is_some_and(|kind| kind == "List") => {
-                list.remove("items").and_then(|items| serde_json::from_value(items).ok())
+                list.remove("items")
+                    .and_then(|items| serde_json::from_value(items).ok())
             }
             Ok(object) => Some(vec![object]),
             Err(_) => run.stdout.trim().is_empty().then(Vec::new),
         };
         // Only a read that went well throughout, and printed nothing that we cannot place, shows what is absent.
         let is_expected = |object: &Value| requests.iter().any(|request| is_for(object, request));
-        let is_understood = objects.as_ref().is_some_and(|objects: &Vec<_>| objects.iter().all(is_expected));
+        let is_understood = objects
+            .as_ref()
+            .is_some_and(|objects: &Vec<_>| objects.iter().all(is_expected));
         let proves_absence = *action == Action::GetObjects && run.succeeded && is_understood;
-        let is_dry_run = requests.iter().any(|request| request.purpose == Purpose::DryRun);
-        let warnings = if is_dry_run { refusal::warning_headers(&run.stderr) } else { Vec::new() };
+        let is_dry_run = requests
+            .iter()
+            .any(|request| request.purpose == Purpose::DryRun);
+        let warnings = if is_dry_run {
+            refusal::warning_headers(&run.stderr)
+        } else {
+            Vec::new()
+        };
         Self {
             action,
             run,
@@ -118,20 +144,32 @@ impl<'a> Outcome<'a> {
     /// Always a reply where the request was alone.
     fn reply_to(&self, request: &Request) -> Option<Reply> {
         let reply = |(status, body): (u16, String)| {
-            Reply::new(request, status, body, if self.is_alone { self.warnings.clone() } else { Vec::new() })
+            Reply::new(
+                request,
+                status,
+                body,
+                if self.is_alone {
+                    self.warnings.clone()
+                } else {
+                    Vec::new()
+                },
+            )
         };
         if self.run.succeeded && matches!(self.action, Action::GetPath(_)) {
             return Some(reply((200, self.run.stdout.clone())));
         }
         if let Some(object) = self.objects.iter().find(|object| is_for(object, request)) {
-            return (self.is_alone || self.warnings.is_empty()).then(|| reply((200, object.to_string())));
+            return (self.is_alone || self.warnings.is_empty())
+                .then(|| reply((200, object.to_string())));
         }
         if self.proves_absence {
             return Some(reply(refusal::not_found()));
         }
         let is_general = self.is_alone || refusal::is_about_the_connection(&self.run.stderr);
         let general = || is_general.then(|| refusal::of(&self.run.stderr));
-        refusal::naming(&self.run.stderr, request).or_else(general).map(reply)
+        refusal::naming(&self.run.stderr, request)
+            .or_else(general)
+            .map(reply)
     }
 }
 

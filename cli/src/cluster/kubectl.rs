@@ -29,23 +29,40 @@ impl Kubectl {
             ("--kubeconfig=", &cluster.kubeconfig),
             ("--request-timeout=", &cluster.request_timeout),
         ];
-        let flags =
-            given.into_iter().filter_map(|(name, value)| Some([name.as_ref(), &**value.as_ref()?].join("".as_ref())));
-        Self { program: cluster.kubectl.clone().unwrap_or_else(|| "kubectl".into()), flags: flags.collect() }
+        let flags = given.into_iter().filter_map(|(name, value)| {
+            Some([name.as_ref(), &**value.as_ref()?].join("".as_ref()))
+        });
+        Self {
+            program: cluster.kubectl.clone().unwrap_or_else(|| "kubectl".into()),
+            flags: flags.collect(),
+        }
     }
 
     /// Where kubectl would put a manifest that names no namespace, if not in `default`.
     pub fn namespace(&self) -> Result<Option<String>, Trouble> {
-        let run =
-            self.run(&["config", "view", "--minify", "--output=jsonpath={.contexts[0].context.namespace}"], "")?;
+        let run = self.run(
+            &[
+                "config",
+                "view",
+                "--minify",
+                "--output=jsonpath={.contexts[0].context.namespace}",
+            ],
+            "",
+        )?;
         let namespace = if run.succeeded {
             run.stdout
         } else if std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() {
             // In a pod, kubectl needs no context.
-            std::env::var("POD_NAMESPACE").or_else(|_| std::fs::read_to_string(POD_NAMESPACE)).unwrap_or_default()
+            std::env::var("POD_NAMESPACE")
+                .or_else(|_| std::fs::read_to_string(POD_NAMESPACE))
+                .unwrap_or_default()
         } else {
             let advice = "choose a cluster with --context or --kubeconfig, or give saved objects with --live";
-            return Err(format!("kubectl has no usable context ({}); {advice}", run.stderr.trim()).into());
+            return Err(format!(
+                "kubectl has no usable context ({}); {advice}",
+                run.stderr.trim()
+            )
+            .into());
         };
         Ok(Some(namespace.trim().to_owned()).filter(|namespace| !namespace.is_empty()))
     }
@@ -54,9 +71,16 @@ impl Kubectl {
     pub fn run(&self, arguments: &[&str], stdin: &str) -> Result<Run, Trouble> {
         let mut command = Command::new(&self.program);
         command.args(arguments).args(&self.flags);
-        let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let started = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
         let mut child = started.map_err(|error| {
-            format!("cannot run {}: {error}; install it, or give saved objects with --live", self.program.display())
+            format!(
+                "cannot run {}: {error}; install it, or give saved objects with --live",
+                self.program.display()
+            )
         })?;
         let pipe = child.stdin.take();
         let output = thread::scope(|scope| {
@@ -65,6 +89,10 @@ impl Kubectl {
             child.wait_with_output()
         })?;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ok(Run { succeeded: output.status.success(), stdout: text(&output.stdout), stderr: text(&output.stderr) })
+        Ok(Run {
+            succeeded: output.status.success(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        })
     }
 }

@@ -41,13 +41,24 @@ pub fn diff(desired: &Input, mut options: Options, flags: &Cluster) -> Result<Re
             return Ok(differ.diff_replies(desired, &replies));
         }
         let is_dry_run = requests.iter().any(|request| request.method != "GET");
-        progress.begin(if is_dry_run { "asking for dry runs" } else { "reading the cluster" }, requests.len());
+        progress.begin(
+            if is_dry_run {
+                "asking for dry runs"
+            } else {
+                "reading the cluster"
+            },
+            requests.len(),
+        );
         replies.extend(answer(&kubectl, &requests, &progress)?);
     }
 }
 
 /// A reply to every request, in no particular order.
-fn answer(kubectl: &Kubectl, requests: &[Request], progress: &Progress) -> Result<Vec<Reply>, Trouble> {
+fn answer(
+    kubectl: &Kubectl,
+    requests: &[Request],
+    progress: &Progress,
+) -> Result<Vec<Reply>, Trouble> {
     let batches = batch::group(requests);
     let next = AtomicUsize::new(0);
     let work = || -> Result<Vec<Reply>, Trouble> {

@@ -16,15 +16,22 @@ impl<'r> Answers<'r> {
     pub fn new(replies: &'r [Reply]) -> Self {
         let mut by_path = HashMap::<_, Vec<_>>::new();
         // Where a host has tried a request again, the later reply counts.
-        replies.iter().rev().for_each(|reply| by_path.entry(&*reply.path).or_default().push(reply));
+        replies
+            .iter()
+            .rev()
+            .for_each(|reply| by_path.entry(&*reply.path).or_default().push(reply));
         Self(by_path)
     }
 
     pub fn to(&self, request: &Request) -> Option<&'r Reply> {
-        let candidates = self.0.get(&*request.path)?.iter().filter(|reply| reply.method == request.method);
-        candidates
-            .copied()
-            .find(|reply| reply.target.is_none() || request.method != "POST" || reply.target == request.target)
+        let candidates = self
+            .0
+            .get(&*request.path)?
+            .iter()
+            .filter(|reply| reply.method == request.method);
+        candidates.copied().find(|reply| {
+            reply.target.is_none() || request.method != "POST" || reply.target == request.target
+        })
     }
 }
 
@@ -35,20 +42,36 @@ pub struct Endpoint {
 }
 
 fn api_root(api_version: &str) -> impl Iterator<Item = &str> {
-    [if api_version.contains('/') { "apis" } else { "api" }].into_iter().chain(api_version.splitn(2, '/'))
+    [if api_version.contains('/') {
+        "apis"
+    } else {
+        "api"
+    }]
+    .into_iter()
+    .chain(api_version.splitn(2, '/'))
 }
 
 impl Endpoint {
     /// A POST goes to the collection, and anything else to the object.
     pub fn request(&self, purpose: Purpose, method: &str, id: &Identity<'_>) -> Option<Request> {
-        let namespace = self.namespaced.then_some(["namespaces", id.namespace]).into_iter().flatten();
+        let namespace = self
+            .namespaced
+            .then_some(["namespaces", id.namespace])
+            .into_iter()
+            .flatten();
         let name = (method != "POST").then_some(id.name);
         let request = Request::new(
             purpose,
             method,
-            api_root(id.api_version).chain(namespace).chain([&*self.plural]).chain(name),
+            api_root(id.api_version)
+                .chain(namespace)
+                .chain([&*self.plural])
+                .chain(name),
         )?;
-        Some(Request { target: Some(Target::of(id, self.namespaced)), ..request })
+        Some(Request {
+            target: Some(Target::of(id, self.namespaced)),
+            ..request
+        })
     }
 }
 
@@ -65,9 +88,15 @@ impl Survey {
     pub fn new(settings: &Settings, manifests: &[Document<'_>], answers: &Answers<'_>) -> Self {
         let mut own = Table::new();
         crds_among(manifests, &mut own);
-        let known = Catalog { manifests: &own, host: &settings.schemas };
+        let known = Catalog {
+            manifests: &own,
+            host: &settings.schemas,
+        };
         let mut survey = Self::default();
-        for manifest in manifests.iter().filter(|manifest| manifest.check_identity().is_ok()) {
+        for manifest in manifests
+            .iter()
+            .filter(|manifest| manifest.check_identity().is_ok())
+        {
             let id = Identity::of(manifest.value, Value::Null);
             let key = (id.api_version.to_owned(), id.kind.to_owned());
             if survey.endpoints.contains_key(&key) {
@@ -77,10 +106,16 @@ impl Survey {
                 .siblings(id.group(), id.kind)
                 .filter(|kind| kind.api_version == id.api_version && !kind.plural.is_empty());
             let listed = served
-                .filter_map(|kind| Some(Endpoint { plural: kind.plural.to_string(), namespaced: kind.namespaced? }))
+                .filter_map(|kind| {
+                    Some(Endpoint {
+                        plural: kind.plural.to_string(),
+                        namespaced: kind.namespaced?,
+                    })
+                })
                 .next();
             let endpoint = listed.map(Ok).or_else(|| survey.discover(&id, answers));
-            if let (Some(Ok(endpoint)), None) = (&endpoint, known.type_of(id.api_version, id.kind)) {
+            if let (Some(Ok(endpoint)), None) = (&endpoint, known.type_of(id.api_version, id.kind))
+            {
                 survey.fetch_schema(&id, endpoint, answers);
             }
             survey.endpoints.insert(key, endpoint);
@@ -90,11 +125,17 @@ impl Survey {
     }
 
     pub fn catalog<'a>(&'a self, settings: &'a Settings) -> Catalog<'a> {
-        Catalog { manifests: &self.schemas, host: &settings.schemas }
+        Catalog {
+            manifests: &self.schemas,
+            host: &settings.schemas,
+        }
     }
 
     pub fn endpoint(&self, id: &Identity<'_>) -> Option<Result<&Endpoint, &str>> {
-        let endpoint = self.endpoints.get(&(id.api_version.to_owned(), id.kind.to_owned()))?.as_ref()?;
+        let endpoint = self
+            .endpoints
+            .get(&(id.api_version.to_owned(), id.kind.to_owned()))?
+            .as_ref()?;
         Some(endpoint.as_ref().map_err(String::as_str))
     }
 
@@ -107,16 +148,33 @@ impl Survey {
         reply
     }
 
-    fn discover(&mut self, id: &Identity<'_>, answers: &Answers<'_>) -> Option<Result<Endpoint, String>> {
-        let unserved = || format!("the cluster does not serve {} {}; is its CRD installed?", id.api_version, id.kind);
-        let Some(request) = Request::new(Purpose::Discovery, "GET", api_root(id.api_version)) else {
+    fn discover(
+        &mut self,
+        id: &Identity<'_>,
+        answers: &Answers<'_>,
+    ) -> Option<Result<Endpoint, String>> {
+        let unserved = || {
+            format!(
+                "the cluster does not serve {} {}; is its CRD installed?",
+                id.api_version, id.kind
+            )
+        };
+        let Some(request) = Request::new(Purpose::Discovery, "GET", api_root(id.api_version))
+        else {
             return Some(Err(unserved()));
         };
         let (reply, arena) = (self.ask(request, answers)?, Arena::new());
         let body = json::parse(&arena, &reply.body).unwrap_or_default();
         if !reply.succeeded() && reply.status != 404 {
-            let said = body.field("message").as_str().or(reply.body.lines().next()).unwrap_or_default();
-            return Some(Err(format!("discovery of {} failed with status {}: {said}", id.api_version, reply.status)));
+            let said = body
+                .field("message")
+                .as_str()
+                .or(reply.body.lines().next())
+                .unwrap_or_default();
+            return Some(Err(format!(
+                "discovery of {} failed with status {}: {said}",
+                id.api_version, reply.status
+            )));
         }
         let is_it = |resource: &&Value<'_>| {
             resource.field("kind").text() == id.kind && !resource.field("name").text().contains('/')
@@ -132,15 +190,31 @@ impl Survey {
     /// The CRD if the user may read it, and else the group's OpenAPI document, which anyone may.
     fn fetch_schema(&mut self, id: &Identity<'_>, endpoint: &Endpoint, answers: &Answers<'_>) {
         let name = format!("{}.{}", endpoint.plural, id.group());
-        let crd = ["apis", "apiextensions.k8s.io", "v1", "customresourcedefinitions", &name];
+        let crd = [
+            "apis",
+            "apiextensions.k8s.io",
+            "v1",
+            "customresourcedefinitions",
+            &name,
+        ];
         let sources = [
             Request::new(Purpose::Schema, "GET", crd),
-            Request::new(Purpose::Schema, "GET", ["openapi", "v3"].into_iter().chain(api_root(id.api_version))),
+            Request::new(
+                Purpose::Schema,
+                "GET",
+                ["openapi", "v3"]
+                    .into_iter()
+                    .chain(api_root(id.api_version)),
+            ),
         ];
         for request in sources.into_iter().flatten() {
-            let Some(reply) = self.ask(request, answers) else { return };
+            let Some(reply) = self.ask(request, answers) else {
+                return;
+            };
             let arena = Arena::new();
-            let document = json::parse(&arena, &reply.body).ok().filter(|_| reply.succeeded());
+            let document = json::parse(&arena, &reply.body)
+                .ok()
+                .filter(|_| reply.succeeded());
             if document.is_some_and(|document| add_document(&mut self.schemas, document).is_ok()) {
                 return;
             }

@@ -7,7 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::read::Identity;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b':');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~')
+    .remove(b':');
 
 words! {
     /// What a request is for.
@@ -36,7 +41,12 @@ pub struct Target {
 impl Target {
     pub(super) fn of(id: &Identity<'_>, namespaced: bool) -> Self {
         let namespace = namespaced.then(|| id.namespace.into());
-        Self { api_version: id.api_version.into(), kind: id.kind.into(), namespace, name: id.name.into() }
+        Self {
+            api_version: id.api_version.into(),
+            kind: id.kind.into(),
+            namespace,
+            name: id.name.into(),
+        }
     }
 }
 
@@ -68,16 +78,34 @@ pub struct Request {
 
 impl Request {
     /// `None` if a segment would lead out of its place in the path.
-    pub(super) fn new<'s>(purpose: Purpose, method: &str, segments: impl IntoIterator<Item = &'s str>) -> Option<Self> {
+    pub(super) fn new<'s>(
+        purpose: Purpose,
+        method: &str,
+        segments: impl IntoIterator<Item = &'s str>,
+    ) -> Option<Self> {
         let encode = |segment| {
-            (!["", ".", ".."].contains(&segment)).then(|| format!("/{}", utf8_percent_encode(segment, ESCAPED)))
+            (!["", ".", ".."].contains(&segment))
+                .then(|| format!("/{}", utf8_percent_encode(segment, ESCAPED)))
         };
         let path: String = segments.into_iter().map(encode).collect::<Option<_>>()?;
         let (method, url, query) = (method.into(), path.clone(), BTreeMap::new());
-        Some(Self { purpose, target: None, method, path, query, url, content_type: None, body: None, manifest: None })
+        Some(Self {
+            purpose,
+            target: None,
+            method,
+            path,
+            query,
+            url,
+            content_type: None,
+            body: None,
+            manifest: None,
+        })
     }
 
-    pub(super) fn with_query<'q>(mut self, query: impl Iterator<Item = (&'q str, &'q str)>) -> Self {
+    pub(super) fn with_query<'q>(
+        mut self,
+        query: impl Iterator<Item = (&'q str, &'q str)>,
+    ) -> Self {
         for (name, value) in query {
             let joint = if self.query.is_empty() { '?' } else { '&' };
             self.url += &format!("{joint}{name}={}", utf8_percent_encode(value, ESCAPED));
@@ -106,9 +134,26 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn new(request: &Request, status: u16, body: impl Into<String>, warnings: Vec<String>) -> Self {
-        let Request { method, path, target, .. } = request;
-        Self { method: method.clone(), path: path.clone(), target: target.clone(), status, body: body.into(), warnings }
+    pub fn new(
+        request: &Request,
+        status: u16,
+        body: impl Into<String>,
+        warnings: Vec<String>,
+    ) -> Self {
+        let Request {
+            method,
+            path,
+            target,
+            ..
+        } = request;
+        Self {
+            method: method.clone(),
+            path: path.clone(),
+            target: target.clone(),
+            status,
+            body: body.into(),
+            warnings,
+        }
     }
 
     pub(super) fn succeeded(&self) -> bool {

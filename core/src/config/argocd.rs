@@ -46,10 +46,19 @@ impl<'a> Annotations<'a> {
         let annotations = object.at("metadata.annotations");
         let mut read = Self::default();
         for key in [SYNC_OPTIONS, COMPARE_OPTIONS] {
-            annotations.field(key).text().split(',').for_each(|option| read.add(option));
+            annotations
+                .field(key)
+                .text()
+                .split(',')
+                .for_each(|option| read.add(option));
         }
-        let helm_hook = annotations.get("helm.sh/hook").filter(|hook| hook.text() != "crd-install");
-        read.is_hook = annotations.get("argocd.argoproj.io/hook").or(helm_hook).is_some();
+        let helm_hook = annotations
+            .get("helm.sh/hook")
+            .filter(|hook| hook.text() != "crd-install");
+        read.is_hook = annotations
+            .get("argocd.argoproj.io/hook")
+            .or(helm_hook)
+            .is_some();
         read
     }
 
@@ -69,7 +78,11 @@ impl<'a> Annotations<'a> {
 }
 
 impl Settings {
-    pub(super) fn add_application(&mut self, label: &str, application: Value<'_>) -> Result<(), Error> {
+    pub(super) fn add_application(
+        &mut self,
+        label: &str,
+        application: Value<'_>,
+    ) -> Result<(), Error> {
         let spec = application.field("spec");
         let mut read = Annotations::default();
         application
@@ -78,9 +91,15 @@ impl Settings {
             .text()
             .split(',')
             .for_each(|option| read.add(option));
-        spec.at("syncPolicy.syncOptions").items().iter().for_each(|option| read.add(option.text()));
+        spec.at("syncPolicy.syncOptions")
+            .items()
+            .iter()
+            .for_each(|option| read.add(option.text()));
         for option in &read.unsupported {
-            self.cannot_honour(&format!("{label}: the option {option}"), "is not modelled; a plain apply is predicted");
+            self.cannot_honour(
+                &format!("{label}: the option {option}"),
+                "is not modelled; a plain apply is predicted",
+            );
         }
         if !spec.at("syncPolicy.managedNamespaceMetadata").is_zero() {
             self.cannot_honour(
@@ -89,8 +108,14 @@ impl Settings {
             );
         }
         let mut namespace = spec.at("destination.namespace").as_str().map(str::to_owned);
-        if namespace.take_if(|namespace| namespace.contains("{{")).is_some() {
-            self.cannot_honour(&format!("{label}: destination.namespace"), "is a template; set the namespace option");
+        if namespace
+            .take_if(|namespace| namespace.contains("{{"))
+            .is_some()
+        {
+            self.cannot_honour(
+                &format!("{label}: destination.namespace"),
+                "is a template; set the namespace option",
+            );
         }
 
         if namespace.is_some() && self.has_application && namespace != self.options.namespace {
@@ -103,14 +128,21 @@ impl Settings {
 
         let server_side = read.server_side == Some(true);
         let options = Options {
-            apply: Some(if server_side { ApplyMode::Server } else { ApplyMode::Client }),
+            apply: Some(if server_side {
+                ApplyMode::Server
+            } else {
+                ApplyMode::Client
+            }),
             field_manager: Some(MANAGER.into()),
             migrate_client_side: server_side.then(|| read.migrate.unwrap_or(true)),
             include_mutation_webhook: read.include_mutation_webhook,
             argocd_annotations: Some(true),
             namespace,
-            ignore_differences: deserialize::<Option<_>>("spec.ignoreDifferences", spec.field("ignoreDifferences"))?
-                .unwrap_or_default(),
+            ignore_differences: deserialize::<Option<_>>(
+                "spec.ignoreDifferences",
+                spec.field("ignoreDifferences"),
+            )?
+            .unwrap_or_default(),
             ..Options::default()
         };
         self.add_options(&format!("{label}: "), &options)
@@ -121,19 +153,28 @@ impl Settings {
         for &(key, text) in data.entries() {
             let label = format!("{name}: {key}");
             recognised |= key.starts_with("resource.");
-            let customization = key.strip_prefix("resource.customizations.").and_then(|rest| rest.split_once('.'));
+            let customization = key
+                .strip_prefix("resource.customizations.")
+                .and_then(|rest| rest.split_once('.'));
             match (key, customization) {
-                (_, Some((what, "all"))) => self.add_customization(&label, what, ("*", "*"), text)?,
-                (_, Some((what, kind))) => {
-                    self.add_customization(&label, what, kind.split_once('_').unwrap_or(("", kind)), text)?
+                (_, Some((what, "all"))) => {
+                    self.add_customization(&label, what, ("*", "*"), text)?
                 }
+                (_, Some((what, kind))) => self.add_customization(
+                    &label,
+                    what,
+                    kind.split_once('_').unwrap_or(("", kind)),
+                    text,
+                )?,
                 ("resource.customizations", _) => each_in(&label, text, |by_kind| {
                     by_kind.entries().iter().try_for_each(|(kind, settings)| {
-                        let (label, kind) = (format!("{label}: {kind}"), kind.split_once('/').unwrap_or(("", kind)));
-                        settings
-                            .entries()
-                            .iter()
-                            .try_for_each(|(what, value)| self.add_customization(&label, what, kind, *value))
+                        let (label, kind) = (
+                            format!("{label}: {kind}"),
+                            kind.split_once('/').unwrap_or(("", kind)),
+                        );
+                        settings.entries().iter().try_for_each(|(what, value)| {
+                            self.add_customization(&label, what, kind, *value)
+                        })
                     })
                 })?,
                 ("resource.compareoptions", _) => each_in(&label, text, |options| {
@@ -144,7 +185,8 @@ impl Settings {
                     self.cannot_honour(&label, "is not applied; every manifest is compared")
                 }
                 ("application.instanceLabelKey", _)
-                    if !["app.kubernetes.io/instance", "argocd.argoproj.io/instance"].contains(&text.text()) =>
+                    if !["app.kubernetes.io/instance", "argocd.argoproj.io/instance"]
+                        .contains(&text.text()) =>
                 {
                     self.cannot_honour(
                         &label,
@@ -172,13 +214,28 @@ impl Settings {
     ) -> Result<(), Error> {
         match what {
             "ignoreDifferences" => each_in(label, value, |rule| {
-                let rule = Rule { group: group.into(), kind: kind.into(), ..deserialize(label, rule)? };
-                self.rules.push(CompiledRule { expected: false, ..CompiledRule::new(label.into(), &rule)? });
+                let rule = Rule {
+                    group: group.into(),
+                    kind: kind.into(),
+                    ..deserialize(label, rule)?
+                };
+                self.rules.push(CompiledRule {
+                    expected: false,
+                    ..CompiledRule::new(label.into(), &rule)?
+                });
                 Ok(())
             }),
             "knownTypeFields" => each_in(label, value, |entry| {
-                let (field, type_name) = (entry.field("field").text().into(), entry.field("type").text().into());
-                match KnownType::new(&KnownTypeField { group: group.into(), kind: kind.into(), field, type_name }) {
+                let (field, type_name) = (
+                    entry.field("field").text().into(),
+                    entry.field("type").text().into(),
+                );
+                match KnownType::new(&KnownTypeField {
+                    group: group.into(),
+                    kind: kind.into(),
+                    field,
+                    type_name,
+                }) {
                     Ok(known) => self.known_types.push(known),
                     Err(why) => self.cannot_honour(&format!("{label}:"), &why),
                 }
@@ -204,18 +261,27 @@ impl Settings {
                 ("ignoreAggregatedRoles", Value::Bool(on)) => {
                     _ = self.options.ignore_aggregated_roles.get_or_insert(on)
                 }
-                ("ignoreResourceStatusField", Value::Str("all")) | ("ignoreDifferencesOnResourceUpdates", _) => {}
-                ("ignoreResourceStatusField", _) => {
-                    self.cannot_honour(&format!("{label}: {name}"), "has no effect; status is never compared")
-                }
-                _ => self.cannot_honour(&format!("{label}: {name}"), "is not an option that kubedelta knows"),
+                ("ignoreResourceStatusField", Value::Str("all"))
+                | ("ignoreDifferencesOnResourceUpdates", _) => {}
+                ("ignoreResourceStatusField", _) => self.cannot_honour(
+                    &format!("{label}: {name}"),
+                    "has no effect; status is never compared",
+                ),
+                _ => self.cannot_honour(
+                    &format!("{label}: {name}"),
+                    "is not an option that kubedelta knows",
+                ),
             }
         }
     }
 }
 
 /// The maps in a setting, which is YAML in a string, or a list of them.
-fn each_in(label: &str, setting: Value<'_>, add: impl FnMut(Value<'_>) -> Result<(), Error>) -> Result<(), Error> {
+fn each_in(
+    label: &str,
+    setting: Value<'_>,
+    add: impl FnMut(Value<'_>) -> Result<(), Error>,
+) -> Result<(), Error> {
     let setting: Json = setting.to_json();
     each_document(label, &[setting], add)
 }

@@ -43,22 +43,47 @@ impl Target {
 }
 
 impl Settings {
-    pub(super) fn add_helm_release(&mut self, label: &str, release: Value<'_>) -> Result<(), Error> {
+    pub(super) fn add_helm_release(
+        &mut self,
+        label: &str,
+        release: Value<'_>,
+    ) -> Result<(), Error> {
         let spec = release.field("spec");
         for (at, rule) in spec.at("driftDetection.ignore").items().iter().enumerate() {
             let label = format!("{label}: driftDetection.ignore[{at}]");
             let IgnoreRule { paths, target } = deserialize(&label, *rule)?;
-            let scope =
-                target.unwrap_or_default().scope().map_err(|what| Error::Options(format!("{label}: {what}")))?;
-            self.rules.push(CompiledRule::with_scope(label, scope, &Rule { json_pointers: paths, ..Rule::default() }));
+            let scope = target
+                .unwrap_or_default()
+                .scope()
+                .map_err(|what| Error::Options(format!("{label}: {what}")))?;
+            self.rules.push(CompiledRule::with_scope(
+                label,
+                scope,
+                &Rule {
+                    json_pointers: paths,
+                    ..Rule::default()
+                },
+            ));
         }
-        for field in ["postRenderers", "commonMetadata"].into_iter().filter(|field| !spec.field(field).is_zero()) {
+        for field in ["postRenderers", "commonMetadata"]
+            .into_iter()
+            .filter(|field| !spec.field(field).is_zero())
+        {
             self.cannot_honour(
                 &format!("{label}: spec.{field}"),
                 "is not applied; give the manifests as Flux renders them",
             );
         }
-        let namespace = spec.field("targetNamespace").as_str().or(release.at("metadata.namespace").as_str());
-        self.add_options("", &Options { namespace: namespace.map(Into::into), ..Options::default() })
+        let namespace = spec
+            .field("targetNamespace")
+            .as_str()
+            .or(release.at("metadata.namespace").as_str());
+        self.add_options(
+            "",
+            &Options {
+                namespace: namespace.map(Into::into),
+                ..Options::default()
+            },
+        )
     }
 }

@@ -22,10 +22,24 @@ impl KnownType {
             "meta/v1/Duration" => Some(builtin::DURATION),
             name => Type::named(&name.replace('/', ".")),
         };
-        let type_id =
-            type_id.ok_or_else(|| format!("{} is not a known type, such as core/v1/PodSpec", field.type_name))?;
-        let path = field.field.split('.').filter(|name| !name.is_empty()).map(Into::into).collect();
-        Ok(Self { group: Matcher::glob(&field.group), kind: Matcher::glob(&field.kind), path, type_id })
+        let type_id = type_id.ok_or_else(|| {
+            format!(
+                "{} is not a known type, such as core/v1/PodSpec",
+                field.type_name
+            )
+        })?;
+        let path = field
+            .field
+            .split('.')
+            .filter(|name| !name.is_empty())
+            .map(Into::into)
+            .collect();
+        Ok(Self {
+            group: Matcher::glob(&field.group),
+            kind: Matcher::glob(&field.kind),
+            path,
+            type_id,
+        })
     }
 
     pub fn respell<'a>(&self, arena: &'a Arena, id: &Identity<'_>, object: Value<'a>) -> Value<'a> {
@@ -38,11 +52,17 @@ impl KnownType {
 
     fn within<'a>(&self, arena: &'a Arena, path: &[String], value: Value<'a>) -> Value<'a> {
         match (value, path.split_first()) {
-            (Value::List(_), _) => value.map_items(arena, |_, item| Some(self.within(arena, path, item))),
+            (Value::List(_), _) => {
+                value.map_items(arena, |_, item| Some(self.within(arena, path, item)))
+            }
             (Value::Null, _) => value,
             (_, None) => canonical(arena, Type::builtin(self.type_id), value),
             (_, Some((name, rest))) => value.map_entries(arena, |key, child| {
-                Some(if key == name { self.within(arena, rest, child) } else { child })
+                Some(if key == name {
+                    self.within(arena, rest, child)
+                } else {
+                    child
+                })
             }),
         }
     }

@@ -29,7 +29,13 @@ const HAND_TOOLS: [&str; 6] = [
 ];
 
 /// A map in `config` that has one of these is a rule, pasted without `ignoreDifferences` around it.
-const RULE_LISTS: [&str; 5] = ["jsonPointers", "jqPathExpressions", "managedFieldsManagers", "paths", "path"];
+const RULE_LISTS: [&str; 5] = [
+    "jsonPointers",
+    "jqPathExpressions",
+    "managedFieldsManagers",
+    "paths",
+    "path",
+];
 
 #[derive(Default)]
 pub struct Settings {
@@ -49,7 +55,9 @@ impl Settings {
     pub fn new(options: &Options) -> Result<Self, Error> {
         let mut settings = Self::default();
         settings.add_options("", options)?;
-        each_document("config", &options.config, |document| settings.add_config(document))?;
+        each_document("config", &options.config, |document| {
+            settings.add_config(document)
+        })?;
 
         if settings.options.ignore_aggregated_roles == Some(true) {
             settings.rules.push(aggregated_roles());
@@ -62,7 +70,11 @@ impl Settings {
     }
 
     pub fn namespace(&self) -> &str {
-        self.options.namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or("default")
+        self.options
+            .namespace
+            .as_deref()
+            .filter(|name| !name.is_empty())
+            .unwrap_or("default")
     }
 
     pub fn feature_gates(&self) -> &BTreeMap<String, bool> {
@@ -84,17 +96,24 @@ impl Settings {
             add_document(&mut self.schemas, document).map_err(Error::Options)
         })?;
         for field in &given.known_type_fields {
-            self.known_types.push(KnownType::new(field).map_err(Error::Options)?);
+            self.known_types
+                .push(KnownType::new(field).map_err(Error::Options)?);
         }
         for (at, rule) in given.ignore_differences.iter().enumerate() {
-            self.rules.push(CompiledRule::new(format!("{prefix}ignoreDifferences[{at}]"), rule)?);
+            self.rules.push(CompiledRule::new(
+                format!("{prefix}ignoreDifferences[{at}]"),
+                rule,
+            )?);
         }
         for (at, rule) in given.mask.iter().enumerate() {
             let mask = CompiledRule::new(format!("{prefix}mask[{at}]"), rule)?;
             // An ignore rule that cannot run shows too much of a diff, but a mask that cannot would leak.
             for selector in &mask.selectors {
                 if let SelectorKind::Broken(failure) = &selector.kind {
-                    return Err(Error::Options(format!("{} {}. {}", selector.name, failure.what, failure.help)));
+                    return Err(Error::Options(format!(
+                        "{} {}. {}",
+                        selector.name, failure.what, failure.help
+                    )));
                 }
             }
             self.masks.push(mask);
@@ -105,7 +124,11 @@ impl Settings {
     fn fill_in(&mut self, given: &Options) {
         let ours = &mut self.options;
         // Who applies and how is one choice, so a file cannot overrule half of it.
-        let way = |options: &Options| options.apply.or(options.field_manager.as_ref().map(|_| ApplyMode::Server));
+        let way = |options: &Options| {
+            options
+                .apply
+                .or(options.field_manager.as_ref().map(|_| ApplyMode::Server))
+        };
         if way(ours).is_none() || (way(ours) == way(given) && ours.field_manager.is_none()) {
             (ours.apply, ours.field_manager) = (given.apply, given.field_manager.clone());
             ours.migrate_client_side = ours.migrate_client_side.or(given.migrate_client_side);
@@ -116,8 +139,14 @@ impl Settings {
             ours.feature_gates.entry(gate.clone()).or_insert(*on);
         }
         for (ours, given) in [
-            (&mut ours.ignore_aggregated_roles, given.ignore_aggregated_roles),
-            (&mut ours.include_mutation_webhook, given.include_mutation_webhook),
+            (
+                &mut ours.ignore_aggregated_roles,
+                given.ignore_aggregated_roles,
+            ),
+            (
+                &mut ours.include_mutation_webhook,
+                given.include_mutation_webhook,
+            ),
             (&mut ours.argocd_annotations, given.argocd_annotations),
             (&mut ours.prune, given.prune),
             (&mut ours.count_unmanaged, given.count_unmanaged),
@@ -129,12 +158,19 @@ impl Settings {
     }
 
     fn add_config(&mut self, document: Value<'_>) -> Result<(), Error> {
-        let label = format!("{} {}", document.field("kind").text(), document.at("metadata.name").text());
+        let label = format!(
+            "{} {}",
+            document.field("kind").text(),
+            document.at("metadata.name").text()
+        );
         let is_rule = RULE_LISTS.iter().any(|list| document.get(list).is_some());
         match document.field("kind").text() {
             _ if is_rule => {
                 let label = format!("ignoreDifferences[{}]", self.rules.len());
-                self.rules.push(CompiledRule::new(label.clone(), &deserialize(&label, document)?)?);
+                self.rules.push(CompiledRule::new(
+                    label.clone(),
+                    &deserialize(&label, document)?,
+                )?);
                 Ok(())
             }
             "Application" => self.add_application(&label, document),
@@ -144,31 +180,50 @@ impl Settings {
                 }
                 self.add_application(&label, document.at("spec.template"))
             }
-            "ConfigMap" => self.add_argocd_cm(document.at("metadata.name").text(), document.field("data")),
+            "ConfigMap" => {
+                self.add_argocd_cm(document.at("metadata.name").text(), document.field("data"))
+            }
             "HelmRelease" => self.add_helm_release(&label, document),
             "" => self.add_options_file(document.to_json()),
             _ => {
-                self.cannot_honour(&label, "is no Application, argocd-cm, HelmRelease or map of options");
+                self.cannot_honour(
+                    &label,
+                    "is no Application, argocd-cm, HelmRelease or map of options",
+                );
                 Ok(())
             }
         }
     }
 
     fn add_options_file(&mut self, mut file: Json) -> Result<(), Error> {
-        let version = file.as_object_mut().and_then(|file| file.remove("formatVersion"));
-        if version.is_some_and(|version| version.as_u64().is_none_or(|version| version > FORMAT_VERSION.into())) {
-            return Err(Error::Options("this formatVersion needs a newer kubedelta".into()));
+        let version = file
+            .as_object_mut()
+            .and_then(|file| file.remove("formatVersion"));
+        if version.is_some_and(|version| {
+            version
+                .as_u64()
+                .is_none_or(|version| version > FORMAT_VERSION.into())
+        }) {
+            return Err(Error::Options(
+                "this formatVersion needs a newer kubedelta".into(),
+            ));
         }
         let options = Options::from_value(file)?;
         if !options.config.is_empty() {
-            return Err(Error::Options("an options file cannot have config of its own".into()));
+            return Err(Error::Options(
+                "an options file cannot have config of its own".into(),
+            ));
         }
         self.add_options("config ", &options)
     }
 
     fn cannot_honour(&mut self, setting: &str, why: &str) {
         let help = "The diff is made without it. Check whether it matters for these resources.";
-        self.notices.push(Diagnostic::new(Code::UnsupportedSetting, format!("{setting} {why}"), help));
+        self.notices.push(Diagnostic::new(
+            Code::UnsupportedSetting,
+            format!("{setting} {why}"),
+            help,
+        ));
     }
 }
 
@@ -181,7 +236,10 @@ fn each_document(
     for (at, value) in values.iter().enumerate() {
         let (arena, input) = (Arena::new(), Input::from(value));
         let fail = |what: String| Error::Options(format!("{option}[{at}]: {what}"));
-        for document in read(&arena, &input, Role::Settings).into_documents().map_err(fail)? {
+        for document in read(&arena, &input, Role::Settings)
+            .into_documents()
+            .map_err(fail)?
+        {
             add(document.value).map_err(|error| match error {
                 Error::Options(what) if document.origin.is_text() => {
                     fail(format!("{}: {what}", document.origin.place()))
@@ -199,8 +257,22 @@ fn deserialize<T: DeserializeOwned>(label: &str, value: Value<'_>) -> Result<T, 
 }
 
 fn aggregated_roles() -> CompiledRule {
-    let (group, kind) = (Matcher::glob("rbac.authorization.k8s.io"), Matcher::glob("ClusterRole"));
-    let scope = Scope { group, kind, requires: Some("aggregationRule"), ..Scope::default() };
-    let rule = Rule { json_pointers: vec!["/rules".into()], ..Rule::default() };
-    CompiledRule { expected: false, ..CompiledRule::with_scope("ignoreAggregatedRoles".into(), scope, &rule) }
+    let (group, kind) = (
+        Matcher::glob("rbac.authorization.k8s.io"),
+        Matcher::glob("ClusterRole"),
+    );
+    let scope = Scope {
+        group,
+        kind,
+        requires: Some("aggregationRule"),
+        ..Scope::default()
+    };
+    let rule = Rule {
+        json_pointers: vec!["/rules".into()],
+        ..Rule::default()
+    };
+    CompiledRule {
+        expected: false,
+        ..CompiledRule::with_scope("ignoreAggregatedRoles".into(), scope, &rule)
+    }
 }

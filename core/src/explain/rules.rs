@@ -8,20 +8,36 @@ use crate::value::{Arena, Value};
 use crate::{Code, Diagnostic, Severity};
 
 pub fn of_failure(selector: &Selector, failure: Failure) -> Diagnostic {
-    Diagnostic::new(Code::RuleFailed, format!("{} {}, so it hides nothing", selector.name, failure.what), failure.help)
+    Diagnostic::new(
+        Code::RuleFailed,
+        format!("{} {}, so it hides nothing", selector.name, failure.what),
+        failure.help,
+    )
 }
 
 /// A manager that the object lacks is no fault, unless it has one whose name is nearly the same.
 pub fn of_managers(selector: &Selector, managers: &[Manager<'_>]) -> Option<Diagnostic> {
-    let SelectorKind::Manager(name) = &selector.kind else { return None };
+    let SelectorKind::Manager(name) = &selector.kind else {
+        return None;
+    };
     let real = || managers.iter().map(|manager| manager.name);
     if real().any(|real| real == name) {
         return None;
     }
-    let lacks_prefix = |real: &&str| real.strip_suffix(name.as_str()).is_some_and(|prefix| prefix.ends_with('-'));
+    let lacks_prefix = |real: &&str| {
+        real.strip_suffix(name.as_str())
+            .is_some_and(|prefix| prefix.ends_with('-'))
+    };
     let meant = nearest(name, real()).or_else(|| real().find(lacks_prefix))?;
-    let message = format!("{} names no manager of this object, which has {meant}", selector.name);
-    Some(Diagnostic::new(Code::UnknownManager, message, format!("Did you mean {meant}?")))
+    let message = format!(
+        "{} names no manager of this object, which has {meant}",
+        selector.name
+    );
+    Some(Diagnostic::new(
+        Code::UnknownManager,
+        message,
+        format!("Did you mean {meant}?"),
+    ))
 }
 
 /// What each rule has done so far in one diff.
@@ -50,11 +66,17 @@ impl<'r> RuleUse<'r> {
                 fixes: vec![None; count],
             }
         };
-        Self { rules: rules.iter().map(unused).collect() }
+        Self {
+            rules: rules.iter().map(unused).collect(),
+        }
     }
 
     /// The numbers of the rules that are for a resource.
-    pub fn matching(&mut self, id: &Identity<'_>, versions: &[Value<'_>]) -> Vec<(usize, &'r CompiledRule)> {
+    pub fn matching(
+        &mut self,
+        id: &Identity<'_>,
+        versions: &[Value<'_>],
+    ) -> Vec<(usize, &'r CompiledRule)> {
         let matches = |(at, used): (usize, &mut Use<'r>)| {
             let matches = used.rule.scope.matches(id, versions);
             used.matched |= matches;
@@ -63,7 +85,11 @@ impl<'r> RuleUse<'r> {
             }
             matches.then_some((at, used.rule))
         };
-        self.rules.iter_mut().enumerate().filter_map(matches).collect()
+        self.rules
+            .iter_mut()
+            .enumerate()
+            .filter_map(matches)
+            .collect()
     }
 
     /// Notes which selectors of a rule select something in an object. `reported` has a diagnostic already.
@@ -75,9 +101,15 @@ impl<'r> RuleUse<'r> {
         root: Node<'a>,
         reported: &[&Selector],
     ) {
-        let Some(used) = self.rules.get_mut(rule) else { return };
-        for ((selector, (tried, settled)), fix) in
-            used.rule.selectors.iter().zip(&mut used.selectors).zip(&mut used.fixes)
+        let Some(used) = self.rules.get_mut(rule) else {
+            return;
+        };
+        for ((selector, (tried, settled)), fix) in used
+            .rule
+            .selectors
+            .iter()
+            .zip(&mut used.selectors)
+            .zip(&mut used.fixes)
         {
             let selection = selections.take(selector);
             *settled = *settled || reported.iter().any(|other| std::ptr::eq(*other, selector));
@@ -85,21 +117,31 @@ impl<'r> RuleUse<'r> {
                 continue;
             }
             *tried = true;
-            for node in [root, Node { next: root.live, ..root }] {
+            for node in [
+                root,
+                Node {
+                    next: root.live,
+                    ..root
+                },
+            ] {
                 rewrite(arena, &selection, node, &mut Vec::new(), &mut |_, node| {
                     *settled = true;
                     node.next
                 });
             }
             if let (SelectorKind::Pointer(tokens), None) = (&selector.kind, &fix) {
-                *fix = [root.live, root.next].into_iter().flatten().find_map(|object| mend_pointer(tokens, object));
+                *fix = [root.live, root.next]
+                    .into_iter()
+                    .flatten()
+                    .find_map(|object| mend_pointer(tokens, object));
             }
         }
     }
 
     /// Only the rules that narrowly missed a resource. A mask is often for kinds that are not there.
     pub fn near_misses(mut self) -> Vec<Diagnostic> {
-        self.rules.retain(|used| !used.matched && used.near_miss.is_some());
+        self.rules
+            .retain(|used| !used.matched && used.near_miss.is_some());
         self.finish()
     }
 
@@ -107,7 +149,9 @@ impl<'r> RuleUse<'r> {
         let mut found = Vec::new();
         for used in self.rules.into_iter().filter(|used| used.rule.expected) {
             if !used.matched {
-                let help = used.near_miss.unwrap_or_else(|| "Check its group and kind. The core group is \"\".".into());
+                let help = used
+                    .near_miss
+                    .unwrap_or_else(|| "Check its group and kind. The core group is \"\".".into());
                 found.push(Diagnostic::new(
                     Code::RuleUnmatched,
                     format!("{} matches no resource", used.rule.label),
@@ -120,9 +164,18 @@ impl<'r> RuleUse<'r> {
                     found.push(of_failure(selector, failure.clone()));
                 }
             }
-            let selectors = used.rule.selectors.iter().zip(used.selectors).zip(used.fixes);
-            for ((selector, _), fix) in selectors.filter(|((_, state), _)| *state == (true, false)) {
-                let message = format!("{} selects no field of the resources that it matches", selector.name);
+            let selectors = used
+                .rule
+                .selectors
+                .iter()
+                .zip(used.selectors)
+                .zip(used.fixes);
+            for ((selector, _), fix) in selectors.filter(|((_, state), _)| *state == (true, false))
+            {
+                let message = format!(
+                    "{} selects no field of the resources that it matches",
+                    selector.name
+                );
                 found.push(match fix {
                     Some(fix) => Diagnostic::new(Code::RuleUnmatched, message, format!("Did you mean {fix}?")),
                     None => {
@@ -142,16 +195,27 @@ fn mend_pointer(mut tokens: &[String], mut value: Value<'_>) -> Option<String> {
     let mut mended = String::new();
     while let Some((token, rest)) = tokens.split_first() {
         let (key, rest) = match value {
-            Value::List(_) if token == "*" => return Some("to list it under paths, which takes [*]".into()),
+            Value::List(_) if token == "*" => {
+                return Some("to list it under paths, which takes [*]".into());
+            }
             Value::List(_) => (token.as_str(), rest),
             _ if value.get(token).is_some() => (token.as_str(), rest),
             _ if token == "stringData" => ("data", rest),
-            _ => match value.entries().iter().find(|(key, _)| *key == tokens.join("/")) {
+            _ => match value
+                .entries()
+                .iter()
+                .find(|(key, _)| *key == tokens.join("/"))
+            {
                 Some((key, _)) => (*key, [].as_slice()),
-                None => (nearest(token, value.entries().iter().map(|(key, _)| *key))?, rest),
+                None => (
+                    nearest(token, value.entries().iter().map(|(key, _)| *key))?,
+                    rest,
+                ),
             },
         };
-        value = value.get(key).or_else(|| value.items().get(key.parse::<usize>().ok()?).copied())?;
+        value = value
+            .get(key)
+            .or_else(|| value.items().get(key.parse::<usize>().ok()?).copied())?;
         mended += &crate::path::pointer(&[crate::path::Step::Field(key)], crate::path::Side::Live);
         tokens = rest;
     }

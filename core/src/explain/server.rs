@@ -4,7 +4,11 @@ use crate::read::Refusal;
 use crate::{Code, Diagnostic, Severity};
 
 pub fn of_warning(warning: &str) -> Diagnostic {
-    Diagnostic::new(Code::ServerWarning, warning, "The server accepts the apply, but heed what it says.")
+    Diagnostic::new(
+        Code::ServerWarning,
+        warning,
+        "The server accepts the apply, but heed what it says.",
+    )
 }
 
 /// A refusal is an error unless it says nothing about the apply itself. `awaits_others` is whether the object's
@@ -12,8 +16,11 @@ pub fn of_warning(warning: &str) -> Diagnostic {
 pub fn of_refusal(refusal: &Refusal, awaits_others: bool) -> Diagnostic {
     let said = |words: &[&str]| words.iter().any(|word| refusal.message.contains(word));
     // Admission control answers 403 too, with its own reason in place of the authorizer's.
-    let lacks_permission = said(&["cannot patch resource", "cannot create resource", "attempting to grant RBAC"])
-        || !said(&["is forbidden:", "denied"]);
+    let lacks_permission = said(&[
+        "cannot patch resource",
+        "cannot create resource",
+        "attempting to grant RBAC",
+    ]) || !said(&["is forbidden:", "denied"]);
     let (message, help, severity) = match refusal.status {
         403 if lacks_permission => (
             "this user may not make a dry run, so the prediction is offline",
@@ -31,5 +38,6 @@ pub fn of_refusal(refusal: &Refusal, awaits_others: bool) -> Diagnostic {
             Severity::Error,
         ),
     };
-    Diagnostic::new(Code::DryRunRejected, format!("{message}: {refusal}"), help).with_severity(severity)
+    Diagnostic::new(Code::DryRunRejected, format!("{message}: {refusal}"), help)
+        .with_severity(severity)
 }

@@ -16,20 +16,37 @@ pub fn of_stranded<'a>(
     predicted: Value<'a>,
     out: &mut Vec<Finding<'a>>,
 ) {
-    let Subject { arena, ty, live, .. } = *subject;
+    let Subject {
+        arena, ty, live, ..
+    } = *subject;
     let mut left = prediction.kept_by_others.clone();
-    let mut records = [prediction.previous.or(earlier_manifest(subject, applier)), string_data(subject, applier)]
-        .into_iter()
-        .flatten()
-        .peekable();
+    let mut records = [
+        prediction.previous.or(earlier_manifest(subject, applier)),
+        string_data(subject, applier),
+    ]
+    .into_iter()
+    .flatten()
+    .peekable();
     if records.peek().is_some() {
         let sent = fold_aliases(arena, ty, prediction.sent);
         records.for_each(|record| {
-            find_dropped(arena, ty, fold_aliases(arena, ty, record), sent, &mut Vec::new(), &mut left)
+            find_dropped(
+                arena,
+                ty,
+                fold_aliases(arena, ty, record),
+                sent,
+                &mut Vec::new(),
+                &mut left,
+            )
         });
     }
-    let at = |version: Value<'a>, path: &Path<'a>| ty.lookup(arena, version, path).filter(|value| !value.is_null());
-    left.retain(|path| at(predicted, path).is_some_and(|stays| live.and_then(|live| at(live, path)) == Some(stays)));
+    let at = |version: Value<'a>, path: &Path<'a>| {
+        ty.lookup(arena, version, path)
+            .filter(|value| !value.is_null())
+    };
+    left.retain(|path| {
+        at(predicted, path).is_some_and(|stays| live.and_then(|live| at(live, path)) == Some(stays))
+    });
     if left.is_empty() {
         return;
     }
@@ -43,18 +60,36 @@ pub fn of_stranded<'a>(
 
 /// last-applied, unless it is from someone's `kubectl apply` after the server-side applier's own.
 fn earlier_manifest<'a>(subject: &Subject<'a>, applier: &Applier<'a>) -> Option<Value<'a>> {
-    let own = subject.managers.iter().find(|manager| applier.wrote(manager));
-    let is_later =
-        |manager: &Manager<'a>| own.is_some_and(|own| manager.time > own.time) && manager.wrote_last_applied();
-    subject.last_applied.filter(|_| !subject.managers.iter().any(is_later))
+    let own = subject
+        .managers
+        .iter()
+        .find(|manager| applier.wrote(manager));
+    let is_later = |manager: &Manager<'a>| {
+        own.is_some_and(|own| manager.time > own.time) && manager.wrote_last_applied()
+    };
+    subject
+        .last_applied
+        .filter(|_| !subject.managers.iter().any(is_later))
 }
 
 /// The keys of a Secret's `stringData` that a server-side applier owns. The server never stores them there, so
 /// giving one up removes nothing.
 fn string_data<'a>(subject: &Subject<'a>, applier: &Applier<'a>) -> Option<Value<'a>> {
-    let entry = subject.managers.iter().find(|manager| manager.applied && applier.wrote(manager))?;
-    let keys: Vec<_> = entry.fields.field("stringData")?.fields().map(|(key, _)| (key, Value::Str(""))).collect();
-    Some(Value::EMPTY_MAP.with(subject.arena, "stringData", sorted_map(subject.arena, &keys)))
+    let entry = subject
+        .managers
+        .iter()
+        .find(|manager| manager.applied && applier.wrote(manager))?;
+    let keys: Vec<_> = entry
+        .fields
+        .field("stringData")?
+        .fields()
+        .map(|(key, _)| (key, Value::Str("")))
+        .collect();
+    Some(Value::EMPTY_MAP.with(
+        subject.arena,
+        "stringData",
+        sorted_map(subject.arena, &keys),
+    ))
 }
 
 fn find_dropped<'a>(
@@ -75,10 +110,20 @@ fn find_dropped<'a>(
         }
         path.push(step);
         match still {
-            None if !child.is_map() || matches!(step, Step::Item { .. }) || ty.child(step).is_atomic(child) => {
+            None if !child.is_map()
+                || matches!(step, Step::Item { .. })
+                || ty.child(step).is_atomic(child) =>
+            {
                 out.push(path.clone())
             }
-            still => find_dropped(arena, ty.child(step), child, still.unwrap_or_default(), path, out),
+            still => find_dropped(
+                arena,
+                ty.child(step),
+                child,
+                still.unwrap_or_default(),
+                path,
+                out,
+            ),
         }
         path.pop();
     }
@@ -86,8 +131,13 @@ fn find_dropped<'a>(
 
 fn finding<'a>(subject: &Subject<'a>, applier: &Applier<'a>, path: &[Step<'a>]) -> Finding<'a> {
     let is_other = |manager: &&_| applier.apply == Apply::Server && !applier.inherits(manager);
-    let keepers =
-        || subject.managers.iter().filter(is_other).filter(|other| other.touches(subject.arena, subject.ty, path));
+    let keepers = || {
+        subject
+            .managers
+            .iter()
+            .filter(is_other)
+            .filter(|other| other.touches(subject.arena, subject.ty, path))
+    };
     let (keeper, help) = match names(keepers()).join(" and ") {
         nobody if nobody.is_empty() => (
             "the server keeps it".into(),
@@ -102,5 +152,10 @@ fn finding<'a>(subject: &Subject<'a>, applier: &Applier<'a>, path: &[Step<'a>]) 
             "Migrating ownership would not remove it. Have its owner give it up, or remove it with kubectl edit or patch.",
         ),
     };
-    Finding::at(Code::StrandedField, path, format!("left the manifest but will stay, because {keeper}"), help)
+    Finding::at(
+        Code::StrandedField,
+        path,
+        format!("left the manifest but will stay, because {keeper}"),
+        help,
+    )
 }

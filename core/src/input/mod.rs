@@ -23,10 +23,16 @@ pub struct Input<'a> {
 
 #[derive(Debug, Clone)]
 pub(crate) enum Part<'a> {
-    Text { source: Option<String>, text: Cow<'a, str> },
+    Text {
+        source: Option<String>,
+        text: Cow<'a, str>,
+    },
     Value(Cow<'a, serde_json::Value>),
     Tape(Tape),
-    Unreadable { source: Option<String>, problem: String },
+    Unreadable {
+        source: Option<String>,
+        problem: String,
+    },
     All(&'a [Part<'a>]),
 }
 
@@ -38,7 +44,10 @@ impl<'a> Input<'a> {
 
     /// Adds YAML or JSON text. `source` names it in messages and ranges.
     pub fn push_text(&mut self, source: Option<&str>, text: impl Into<Cow<'a, str>>) {
-        self.push(Part::Text { source: source.map(Into::into), text: text.into() });
+        self.push(Part::Text {
+            source: source.map(Into::into),
+            text: text.into(),
+        });
     }
 
     /// Adds a file's bytes: UTF-8, or UTF-16 with a byte order mark, as kubectl takes them.
@@ -56,7 +65,10 @@ impl<'a> Input<'a> {
 
     /// Records input that the host could not fetch or convert, so that the report is not `ok` and nothing is pruned.
     pub fn push_unreadable(&mut self, source: Option<&str>, problem: impl Into<String>) {
-        self.push(Part::Unreadable { source: source.map(Into::into), problem: problem.into() });
+        self.push(Part::Unreadable {
+            source: source.map(Into::into),
+            problem: problem.into(),
+        });
     }
 
     /// For the bindings: adds what [`Self::push_value`] takes, as recorded from a host's own objects.
@@ -79,13 +91,18 @@ impl<'a> Input<'a> {
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text),
-        _ => Err(Error::Input("the text is not valid UTF-8; save it as UTF-8".into())),
+        _ => Err(Error::Input(
+            "the text is not valid UTF-8; save it as UTF-8".into(),
+        )),
     }
 }
 
 impl<'a> From<&'a str> for Input<'a> {
     fn from(text: &'a str) -> Self {
-        Self::of(Part::Text { source: None, text: text.into() })
+        Self::of(Part::Text {
+            source: None,
+            text: text.into(),
+        })
     }
 }
 

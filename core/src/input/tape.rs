@@ -27,7 +27,10 @@ impl Tape {
 
     /// A tape with room for so many keys and values, and so many bytes of strings.
     pub fn with_capacity(tokens: usize, bytes: usize) -> Self {
-        Self { tokens: Vec::with_capacity(tokens), text: String::with_capacity(bytes) }
+        Self {
+            tokens: Vec::with_capacity(tokens),
+            text: String::with_capacity(bytes),
+        }
     }
 
     #[inline]

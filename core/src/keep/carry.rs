@@ -29,9 +29,15 @@ fn edit<'a>(
     match (before, after) {
         _ if before == after => target,
         (Some(before @ Value::Map(_)), Some(after @ Value::Map(_))) => {
-            let untouched = given.entries().iter().filter(|(key, _)| before.get(key).or(after.get(key)).is_none());
+            let untouched = given
+                .entries()
+                .iter()
+                .filter(|(key, _)| before.get(key).or(after.get(key)).is_none());
             let edited = zip(before, after).filter_map(|(key, before, after)| {
-                Some((key, edit(arena, ty.field(key), given.get(key), before, after)?))
+                Some((
+                    key,
+                    edit(arena, ty.field(key), given.get(key), before, after)?,
+                ))
             });
             let entries: Vec<_> = untouched.copied().chain(edited).collect();
             (target.is_some() || !entries.is_empty()).then(|| sorted_map(arena, &entries))
@@ -43,16 +49,31 @@ fn edit<'a>(
             let mut items = align(arena, ty, after, before);
             items.retain(|item| item.live.is_some());
             sort_by_key(&mut items, |item| item.step.index(Side::Live));
-            let edited = |Aligned { step, live: after, next: before, .. }| {
+            let edited = |Aligned {
+                              step,
+                              live: after,
+                              next: before,
+                              ..
+                          }| {
                 let own = ty.find(arena, given, step);
                 let edited = edit(arena, ty.item(), own, before, after)?;
-                Some(if own.is_some() { edited } else { with_key(arena, step, edited) })
+                Some(if own.is_some() {
+                    edited
+                } else {
+                    with_key(arena, step, edited)
+                })
             };
             let mut list: Vec<_> = items.into_iter().filter_map(edited).collect();
             let is_foreign = |(step, _): &(Step<'a>, _)| {
-                [before, after].iter().all(|items| ty.position(arena, items, *step).is_none())
+                [before, after]
+                    .iter()
+                    .all(|items| ty.position(arena, items, *step).is_none())
             };
-            list.extend(ty.children(arena, given).filter(is_foreign).map(|(_, item)| item));
+            list.extend(
+                ty.children(arena, given)
+                    .filter(is_foreign)
+                    .map(|(_, item)| item),
+            );
             Some(Value::list(arena, list))
         }
         _ => after,
@@ -60,6 +81,13 @@ fn edit<'a>(
 }
 
 pub fn with_key<'a>(arena: &'a Arena, step: Step<'a>, item: Value<'a>) -> Value<'a> {
-    let Step::Item { id: Id::Key(key), .. } = step else { return item };
-    key.entries().iter().fold(item, |item, (name, value)| item.with(arena, name, *value))
+    let Step::Item {
+        id: Id::Key(key), ..
+    } = step
+    else {
+        return item;
+    };
+    key.entries()
+        .iter()
+        .fold(item, |item, (name, value)| item.with(arena, name, *value))
 }

@@ -15,10 +15,34 @@ pub struct Derived<'a> {
 
 impl<'a> Derived<'a> {
     /// `kept` is the offline prediction `plain` after the rules.
-    pub fn new(subject: &Subject<'a>, applier: &Applier<'a>, plain: Value<'a>, kept: Value<'a>) -> Self {
+    pub fn new(
+        subject: &Subject<'a>,
+        applier: &Applier<'a>,
+        plain: Value<'a>,
+        kept: Value<'a>,
+    ) -> Self {
         let Subject { arena, ty, .. } = *subject;
-        let desired = carry_over(arena, ty, fold_aliases(arena, ty, subject.desired), plain, kept);
-        Self { arena, plain: Some(plain), shaped: Some(predict(&Subject { desired, ..*subject }, applier).object) }
+        let desired = carry_over(
+            arena,
+            ty,
+            fold_aliases(arena, ty, subject.desired),
+            plain,
+            kept,
+        );
+        Self {
+            arena,
+            plain: Some(plain),
+            shaped: Some(
+                predict(
+                    &Subject {
+                        desired,
+                        ..*subject
+                    },
+                    applier,
+                )
+                .object,
+            ),
+        }
     }
 }
 
@@ -26,12 +50,18 @@ impl<'a> Cover<'a> for Derived<'a> {
     type Why = ();
 
     fn step(&self, parent: &Node<'a>, step: Step<'a>, _: &Node<'a>) -> Option<Self> {
-        let [plain, shaped] = [self.plain, self.shaped].map(|version| parent.ty.find(self.arena, version?, step));
-        (plain != shaped).then_some(Self { arena: self.arena, plain, shaped })
+        let [plain, shaped] =
+            [self.plain, self.shaped].map(|version| parent.ty.find(self.arena, version?, step));
+        (plain != shaped).then_some(Self {
+            arena: self.arena,
+            plain,
+            shaped,
+        })
     }
 
     fn covers(&self, node: &Node<'a>) -> Option<()> {
-        let is_container = |value: Option<Value<'_>>| value.is_some_and(|value| value.is_map() || value.is_list());
+        let is_container =
+            |value: Option<Value<'_>>| value.is_some_and(|value| value.is_map() || value.is_list());
         let is_leaf = !is_container(node.live) || !is_container(node.next);
         (is_leaf && self.shaped == node.live && self.plain == node.next).then_some(())
     }

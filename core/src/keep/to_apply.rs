@@ -30,24 +30,52 @@ pub fn to_apply<'a>(
         return sent;
     }
 
-    let others: Vec<_> = subject.managers.iter().filter(|manager| !applier.inherits(manager)).collect();
+    let others: Vec<_> = subject
+        .managers
+        .iter()
+        .filter(|manager| !applier.inherits(manager))
+        .collect();
     let mut holds_copy = false;
     let root = Node::root(ty, live, sent);
-    let released = rewrite(arena, &rules_at(root), root, &mut Vec::new(), &mut |path, node| {
-        // An item's key stays, whoever else owns it.
-        if let [.., Step::Item { id: Id::Key(key), .. }, Step::Field(name)] = path
-            && key.get(name).is_some()
-        {
-            return node.next;
-        }
-        let claims: Vec<_> = others.iter().filter_map(|other| other.fields.claim(arena, ty, path)).collect();
-        let rest = release(arena, node.ty, path.last().copied(), node.next?, &claims);
-        holds_copy |= rest.is_some() && node.live.is_some();
-        rest
-    });
-    let version = live_object.metadata().get("resourceVersion").filter(|_| holds_copy);
-    let released = identified(arena, without_emptied(arena, sent, released.unwrap_or_default()), sent);
-    version.map_or(released, |version| released.with_path(arena, "metadata.resourceVersion", Some(version)))
+    let released = rewrite(
+        arena,
+        &rules_at(root),
+        root,
+        &mut Vec::new(),
+        &mut |path, node| {
+            // An item's key stays, whoever else owns it.
+            if let [
+                ..,
+                Step::Item {
+                    id: Id::Key(key), ..
+                },
+                Step::Field(name),
+            ] = path
+                && key.get(name).is_some()
+            {
+                return node.next;
+            }
+            let claims: Vec<_> = others
+                .iter()
+                .filter_map(|other| other.fields.claim(arena, ty, path))
+                .collect();
+            let rest = release(arena, node.ty, path.last().copied(), node.next?, &claims);
+            holds_copy |= rest.is_some() && node.live.is_some();
+            rest
+        },
+    );
+    let version = live_object
+        .metadata()
+        .get("resourceVersion")
+        .filter(|_| holds_copy);
+    let released = identified(
+        arena,
+        without_emptied(arena, sent, released.unwrap_or_default()),
+        sent,
+    );
+    version.map_or(released, |version| {
+        released.with_path(arena, "metadata.resourceVersion", Some(version))
+    })
 }
 
 /// Leaves out of a server-side apply what other managers own, so that they can go on changing it.
@@ -66,7 +94,10 @@ fn release<'a>(
         return None;
     }
     let rest = ty.map_children(arena, value, |step, child| {
-        let claims: Vec<_> = claims.iter().filter_map(|claim| claim.step(arena, ty, step)).collect();
+        let claims: Vec<_> = claims
+            .iter()
+            .filter_map(|claim| claim.step(arena, ty, step))
+            .collect();
         release(arena, ty.child(step), Some(step), child, &claims)
     });
     match step {
@@ -89,6 +120,10 @@ fn without_emptied<'a>(arena: &'a Arena, before: Value<'a>, after: Value<'a>) ->
 fn identified<'a>(arena: &'a Arena, object: Value<'a>, original: Value<'a>) -> Value<'a> {
     let names = ["apiVersion", "kind", "metadata.name", "metadata.namespace"];
     names.iter().fold(object, |object, path| {
-        object.with_path(arena, path, Some(original.at(path)).filter(|name| !name.is_null()))
+        object.with_path(
+            arena,
+            path,
+            Some(original.at(path)).filter(|name| !name.is_null()),
+        )
     })
 }

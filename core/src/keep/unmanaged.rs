@@ -20,7 +20,9 @@ pub fn without_hand_edits<'a>(
             && !manager.fields.is_leaf()
             && hand_tools.iter().any(|tool| tool.matches(manager.name))
     });
-    let claims: Vec<_> = by_hand.map(|manager| Claim::Listed(manager.fields)).collect();
+    let claims: Vec<_> = by_hand
+        .map(|manager| Claim::Listed(manager.fields))
+        .collect();
     if claims.is_empty() {
         return predicted;
     }
@@ -28,7 +30,12 @@ pub fn without_hand_edits<'a>(
     strip(
         subject.arena,
         subject.ty,
-        Versions { predicted, live: subject.live, sent: Some(subject.desired), declared },
+        Versions {
+            predicted,
+            live: subject.live,
+            sent: Some(subject.desired),
+            declared,
+        },
         &claims,
     )
 }
@@ -46,13 +53,22 @@ fn strip<'a>(arena: &'a Arena, ty: Type<'a>, at: Versions<'a>, claims: &[Claim<'
         return at.predicted;
     }
     ty.map_children(arena, at.predicted, |step, predicted| {
-        let claims: Vec<_> = claims.iter().filter_map(|claim| claim.step(arena, ty, step)).collect();
+        let claims: Vec<_> = claims
+            .iter()
+            .filter_map(|claim| claim.step(arena, ty, step))
+            .collect();
         if claims.is_empty() {
             return Some(predicted);
         }
         let find = |version: Option<Value<'a>>| ty.find(arena, version?, step);
-        let child = Versions { predicted, live: find(at.live), sent: find(at.sent), declared: find(at.declared) };
-        let is_declared = child.sent.is_some_and(|sent| !sent.is_null()) || child.declared == Some(predicted);
+        let child = Versions {
+            predicted,
+            live: find(at.live),
+            sent: find(at.sent),
+            declared: find(at.declared),
+        };
+        let is_declared =
+            child.sent.is_some_and(|sent| !sent.is_null()) || child.declared == Some(predicted);
         // Whoever added an item answers for it, though others may have filled in some of its fields.
         let is_item = matches!(step, Step::Item { id: Id::Key(_), .. });
         let added = |claim: &Claim<'a>| match claim {

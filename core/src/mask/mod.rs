@@ -42,9 +42,18 @@ impl<'a> Masks<'a> {
         (id, versions): (&Identity<'_>, &[Value<'_>]),
         managers: &'a [Manager<'a>],
     ) -> Self {
-        let matching = rules.unwrap_or_default().iter().filter(|rule| rule.scope.matches(id, versions));
+        let matching = rules
+            .unwrap_or_default()
+            .iter()
+            .filter(|rule| rule.scope.matches(id, versions));
         let selectors = matching.flat_map(|rule| &rule.selectors).collect();
-        Self { arena, ty, secret: rules.and(secret::Extent::of(id)), selectors, managers }
+        Self {
+            arena,
+            ty,
+            secret: rules.and(secret::Extent::of(id)),
+            selectors,
+            managers,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -84,26 +93,48 @@ impl<'a> Masks<'a> {
         if self.is_empty() {
             return object;
         }
-        let mut hider = Hider { arena: self.arena, changed, seen };
+        let mut hider = Hider {
+            arena: self.arena,
+            changed,
+            seen,
+        };
         let mut masked = object;
         if !self.selectors.is_empty() {
-            let (root, mut failed) = (Node::root(self.ty, if other.is_null() { object } else { other }, object), false);
+            let (root, mut failed) = (
+                Node::root(
+                    self.ty,
+                    if other.is_null() { object } else { other },
+                    object,
+                ),
+                false,
+            );
             let selectors = self.selectors.iter().copied();
-            let selection =
-                Selection::start(self.arena, selectors, root, self.managers, (Reach::Wide, false), |_, _| {
-                    failed = true
-                });
-            let mut hide =
-                |path: &[Step<'a>], node: Node<'a>| Some(hider.hide_within(node.next?, node.live, path.is_empty()));
-            masked = rewrite(self.arena, &selection, root, &mut Vec::new(), &mut hide).unwrap_or_default();
+            let selection = Selection::start(
+                self.arena,
+                selectors,
+                root,
+                self.managers,
+                (Reach::Wide, false),
+                |_, _| failed = true,
+            );
+            let mut hide = |path: &[Step<'a>], node: Node<'a>| {
+                Some(hider.hide_within(node.next?, node.live, path.is_empty()))
+            };
+            masked = rewrite(self.arena, &selection, root, &mut Vec::new(), &mut hide)
+                .unwrap_or_default();
             // A mask that cannot tell what it is for hides all but the metadata.
             if failed {
-                masked =
-                    hider.hide_within(object, Some(other), true).with(self.arena, "metadata", masked.field("metadata"));
+                masked = hider.hide_within(object, Some(other), true).with(
+                    self.arena,
+                    "metadata",
+                    masked.field("metadata"),
+                );
             }
             masked = secret::hide_copies(&mut hider, masked, other, &[]);
         }
-        self.secret.map_or(masked, |extent| extent.hide(&mut hider, (object, masked), other))
+        self.secret.map_or(masked, |extent| {
+            extent.hide(&mut hider, (object, masked), other)
+        })
     }
 
     /// A path as it may be shown: ending at the mask that it runs into, and naming no item by a masked key.
@@ -111,7 +142,8 @@ impl<'a> Masks<'a> {
         if self.is_empty() {
             return path.to_vec();
         }
-        let (mut ty, mut nodes, mut visible) = (self.ty, [Some(view.live), Some(view.next)], Vec::new());
+        let (mut ty, mut nodes, mut visible) =
+            (self.ty, [Some(view.live), Some(view.next)], Vec::new());
         for &step in path {
             if nodes.into_iter().flatten().any(is_mask) {
                 break;
@@ -122,16 +154,24 @@ impl<'a> Masks<'a> {
                 next.and_then(|next| step.child(next, Side::Next)),
             ];
             let shows = |id| {
-                nodes.into_iter().flatten().any(|item| match (id, ty.id(self.arena, item)) {
-                    (Id::Key(key), Id::Key(shown)) => {
-                        key.entries().iter().all(|(name, value)| shown.get(name) == Some(*value))
-                    }
-                    (id, shown) => id == shown,
-                })
+                nodes
+                    .into_iter()
+                    .flatten()
+                    .any(|item| match (id, ty.id(self.arena, item)) {
+                        (Id::Key(key), Id::Key(shown)) => key
+                            .entries()
+                            .iter()
+                            .all(|(name, value)| shown.get(name) == Some(*value)),
+                        (id, shown) => id == shown,
+                    })
             };
             visible.push(match step {
                 Step::Item { id, live, next } if !self.selectors.is_empty() && !shows(id) => {
-                    Step::Item { id: Id::Position, live, next }
+                    Step::Item {
+                        id: Id::Position,
+                        live,
+                        next,
+                    }
                 }
                 _ => step,
             });
@@ -154,17 +194,30 @@ struct Hider<'s, 'a> {
 impl<'a> Hider<'_, 'a> {
     fn hide(&mut self, value: Value<'a>, other: Option<Value<'a>>) -> Value<'a> {
         (self.seen)(value);
-        Value::Str(if other.is_some_and(|other| other != value) { self.changed } else { MASKED })
+        Value::Str(if other.is_some_and(|other| other != value) {
+            self.changed
+        } else {
+            MASKED
+        })
     }
 
     /// A map keeps its keys, so that the report can say which of them changed. The root keeps what names it.
-    fn hide_within(&mut self, value: Value<'a>, other: Option<Value<'a>>, is_root: bool) -> Value<'a> {
+    fn hide_within(
+        &mut self,
+        value: Value<'a>,
+        other: Option<Value<'a>>,
+        is_root: bool,
+    ) -> Value<'a> {
         if !value.is_map() {
             return self.hide(value, other);
         }
         value.map_entries(self.arena, |key, child| {
             let names_it = is_root && matches!(key, "apiVersion" | "kind" | "metadata");
-            Some(if names_it { child } else { self.hide(child, other.and_then(|other| other.get(key))) })
+            Some(if names_it {
+                child
+            } else {
+                self.hide(child, other.and_then(|other| other.get(key)))
+            })
         })
     }
 }

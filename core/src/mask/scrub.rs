@@ -19,15 +19,18 @@ pub struct Scrubber {
 impl Scrubber {
     pub fn learn(&mut self, value: Value<'_>) {
         // Only a malformed value is a map, and then its keys may be the secret.
-        value
-            .entries()
-            .iter()
-            .for_each(|(key, child)| [Value::Str(key), *child].into_iter().for_each(|part| self.learn(part)));
+        value.entries().iter().for_each(|(key, child)| {
+            [Value::Str(key), *child]
+                .into_iter()
+                .for_each(|part| self.learn(part))
+        });
         value.items().iter().for_each(|item| self.learn(*item));
         match value {
             Value::Str(text) => {
                 self.learn_bytes(text.as_bytes());
-                decode_bytes(text).iter().for_each(|bytes| self.learn_bytes(bytes));
+                decode_bytes(text)
+                    .iter()
+                    .for_each(|bytes| self.learn_bytes(bytes));
             }
             Value::Int(_) | Value::Float(_) => self.learn_bytes(value.to_text().as_bytes()),
             _ => {}
@@ -38,9 +41,17 @@ impl Scrubber {
     fn learn_bytes(&mut self, bytes: &[u8]) {
         let text = String::from_utf8_lossy(bytes);
         let runs = text.split(|char: char| char.is_control() || "\"'\\<>&\u{fffd}".contains(char));
-        let ascii_runs = runs.clone().flat_map(|run| run.split(|char: char| !char.is_ascii()));
-        self.spellings.extend(runs.chain(ascii_runs).map(str::trim).filter(|run| run.len() >= SHORT).map(Into::into));
-        self.spellings.extend([text.trim().to_owned(), BASE64_STANDARD.encode(bytes)]);
+        let ascii_runs = runs
+            .clone()
+            .flat_map(|run| run.split(|char: char| !char.is_ascii()));
+        self.spellings.extend(
+            runs.chain(ascii_runs)
+                .map(str::trim)
+                .filter(|run| run.len() >= SHORT)
+                .map(Into::into),
+        );
+        self.spellings
+            .extend([text.trim().to_owned(), BASE64_STANDARD.encode(bytes)]);
         if bytes.len() <= 1024 {
             // Go prints a []byte as numbers.
             let hex: Vec<_> = bytes.iter().map(|byte| format!("{byte:#x}")).collect();
@@ -53,18 +64,20 @@ impl Scrubber {
     pub fn scrub(&self, text: &str, shortest: usize) -> String {
         let is_word = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
         let mut hidden = Vec::new();
-        for spelling in self
-            .spellings
-            .iter()
-            .filter(|spelling| (shortest.max(1)..=text.len()).contains(&spelling.len()) && !MASKED.contains(*spelling))
-        {
+        for spelling in self.spellings.iter().filter(|spelling| {
+            (shortest.max(1)..=text.len()).contains(&spelling.len()) && !MASKED.contains(*spelling)
+        }) {
             let stands_alone = |at: &usize| {
-                let before = at.checked_sub(1).and_then(|before| text.as_bytes().get(before));
+                let before = at
+                    .checked_sub(1)
+                    .and_then(|before| text.as_bytes().get(before));
                 !is_word(before) && !is_word(text.as_bytes().get(at + spelling.len()))
             };
             let found = text.match_indices(spelling.as_str()).map(|(at, _)| at);
             hidden.extend(
-                found.filter(|at| spelling.len() >= SHORT || stands_alone(at)).map(|at| (at, at + spelling.len())),
+                found
+                    .filter(|at| spelling.len() >= SHORT || stands_alone(at))
+                    .map(|at| (at, at + spelling.len())),
             );
         }
         sort(&mut hidden);

@@ -7,8 +7,14 @@ use serde_json::{Map, Value};
 pub fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
     let read = |value: Value| serde_json::from_value::<T>(value).map_err(|error| error.to_string());
     read(value.clone()).map_err(|message| {
-        let path = culprit(value, &|part| read(part).is_err_and(|other| other == message));
-        if path.is_empty() { message } else { format!("{}: {message}", path.trim_start_matches('.')) }
+        let path = culprit(value, &|part| {
+            read(part).is_err_and(|other| other == message)
+        });
+        if path.is_empty() {
+            message
+        } else {
+            format!("{}: {message}", path.trim_start_matches('.'))
+        }
     })
 }
 
@@ -25,10 +31,11 @@ fn culprit(value: &Value, fails: &dyn Fn(Value) -> bool) -> String {
                 alone.into()
             })
         }),
-        Value::Array(items) if !fails(Value::Array(Vec::new())) => items
-            .iter()
-            .enumerate()
-            .find_map(|(at, item)| within(format!("[{at}]"), item, &|part| Value::Array(vec![part]))),
+        Value::Array(items) if !fails(Value::Array(Vec::new())) => {
+            items.iter().enumerate().find_map(|(at, item)| {
+                within(format!("[{at}]"), item, &|part| Value::Array(vec![part]))
+            })
+        }
         _ => None,
     };
     found.unwrap_or_default()

@@ -27,7 +27,9 @@ impl<'a> FieldSet<'a> {
         for (step, child) in ty.children(arena, value).filter(|_| !ty.is_atomic(value)) {
             let key = match step {
                 Step::Field(name) => format!("f:{name}"),
-                Step::Item { id: Id::Key(key), .. } => format!("k:{}", key.to_text()),
+                Step::Item {
+                    id: Id::Key(key), ..
+                } => format!("k:{}", key.to_text()),
                 Step::Item { .. } => format!("v:{}", child.to_text()),
             };
             let mut below = Self::of(arena, ty.child(step), child).0;
@@ -50,7 +52,10 @@ impl<'a> FieldSet<'a> {
     }
 
     fn with_prefix(self, prefix: &'static str) -> impl Iterator<Item = (&'a str, Self)> {
-        self.0.entries().iter().filter_map(move |(key, child)| Some((key.strip_prefix(prefix)?, Self(*child))))
+        self.0
+            .entries()
+            .iter()
+            .filter_map(move |(key, child)| Some((key.strip_prefix(prefix)?, Self(*child))))
     }
 
     /// The listed fields, in key order.
@@ -61,7 +66,8 @@ impl<'a> FieldSet<'a> {
     /// The listed items of a list.
     pub fn items(self, arena: &'a Arena) -> impl Iterator<Item = (Id<'a>, Self)> {
         let read = |prefix, id: fn(Value<'a>) -> Id<'a>| {
-            self.with_prefix(prefix).filter_map(move |(text, child)| Some((id(json::parse(arena, text).ok()?), child)))
+            self.with_prefix(prefix)
+                .filter_map(move |(text, child)| Some((id(json::parse(arena, text).ok()?), child)))
         };
         read("k:", Id::Key).chain(read("v:", Id::Member))
     }
@@ -71,17 +77,22 @@ impl<'a> FieldSet<'a> {
         if entries.len() <= 16 {
             let is_it = |key: &str| {
                 key.len() == name.len() + 2
-                    && key
-                        .split_at_checked(2)
-                        .is_some_and(|(head, rest)| same_text(rest, name) && same_text(head, prefix))
+                    && key.split_at_checked(2).is_some_and(|(head, rest)| {
+                        same_text(rest, name) && same_text(head, prefix)
+                    })
             };
-            return entries.iter().find(|(key, _)| is_it(key)).map(|entry| Self(entry.1));
+            return entries
+                .iter()
+                .find(|(key, _)| is_it(key))
+                .map(|entry| Self(entry.1));
         }
         let order = |(key, _): &Entry<'_>| match key.strip_prefix(prefix) {
             Some(rest) => key_order(rest, name),
             None => key_order(key, prefix),
         };
-        entries.get(entries.binary_search_by(order).ok()?).map(|entry| Self(entry.1))
+        entries
+            .get(entries.binary_search_by(order).ok()?)
+            .map(|entry| Self(entry.1))
     }
 
     #[inline]
@@ -100,7 +111,9 @@ impl<'a> FieldSet<'a> {
         self.find(prefix, &text).or_else(|| {
             // Go escapes more than JSON needs, so such keys are compared as values.
             let spelt_otherwise = text.contains(['<', '>', '&', '\\', '\u{2028}', '\u{2029}']);
-            spelt_otherwise.then(|| self.items(arena).find(|(listed, _)| *listed == id))?.map(|(_, child)| child)
+            spelt_otherwise
+                .then(|| self.items(arena).find(|(listed, _)| *listed == id))?
+                .map(|(_, child)| child)
         })
     }
 
@@ -113,13 +126,15 @@ impl<'a> FieldSet<'a> {
 
     /// What is listed at exactly this path.
     pub fn at(self, arena: &'a Arena, path: &[Step<'a>]) -> Option<Self> {
-        path.iter().try_fold(self, |set, step| set.child(arena, *step))
+        path.iter()
+            .try_fold(self, |set, step| set.child(arena, *step))
     }
 
     pub fn claim(self, arena: &'a Arena, ty: Type<'a>, path: &[Step<'a>]) -> Option<Claim<'a>> {
         let root = (!self.is_leaf()).then_some((Claim::Listed(self), ty))?;
-        let descend =
-            |(claim, ty): (Claim<'a>, Type<'a>), step: &_| Some((claim.step(arena, ty, *step)?, ty.child(*step)));
+        let descend = |(claim, ty): (Claim<'a>, Type<'a>), step: &_| {
+            Some((claim.step(arena, ty, *step)?, ty.child(*step)))
+        };
         path.iter().try_fold(root, descend).map(|(claim, _)| claim)
     }
 
@@ -128,9 +143,11 @@ impl<'a> FieldSet<'a> {
         if self.is_leaf() != other.is_leaf() && self.0.get(".").or(other.0.get(".")).is_none() {
             merged.push((".", Value::EMPTY_MAP));
         }
-        merged.extend(zip(self.0, other.0).filter_map(|(key, ours, theirs)| match (ours, theirs) {
-            (Some(ours), Some(theirs)) => Some((key, Self(ours).union(arena, Self(theirs)).0)),
-            _ => Some((key, ours.or(theirs)?)),
+        merged.extend(zip(self.0, other.0).filter_map(|(key, ours, theirs)| {
+            match (ours, theirs) {
+                (Some(ours), Some(theirs)) => Some((key, Self(ours).union(arena, Self(theirs)).0)),
+                _ => Some((key, ours.or(theirs)?)),
+            }
         }));
         Self(Value::Map(merged.into_bump_slice()))
     }
@@ -152,9 +169,13 @@ impl<'a> FieldSet<'a> {
             let id = ty.id(arena, item);
             let owned = self.item(arena, id)?.extract(arena, ty.item(), item);
             let Id::Key(key) = id else { return Some(item) };
-            Some(key.entries().iter().fold(owned, |owned, (name, value)| owned.with(arena, name, *value)))
+            Some(key.entries().iter().fold(owned, |owned, (name, value)| {
+                owned.with(arena, name, *value)
+            }))
         });
-        items.map_entries(arena, |key, child| Some(self.field(key)?.extract(arena, ty.field(key), child)))
+        items.map_entries(arena, |key, child| {
+            Some(self.field(key)?.extract(arena, ty.field(key), child))
+        })
     }
 }
 
@@ -162,12 +183,18 @@ impl<'a> Claim<'a> {
     /// The claim on a child of a node of this type. Owning an atomic node is owning all below it, and where there
     /// is no schema a listed leaf is taken to be atomic.
     pub fn step(self, arena: &'a Arena, ty: Type<'a>, step: Step<'a>) -> Option<Self> {
-        let Self::Listed(set) = self else { return Some(self) };
+        let Self::Listed(set) = self else {
+            return Some(self);
+        };
         let atomic = match step {
             Step::Field(_) => ty.is(flag::ATOMIC) || (ty.shape() == Shape::Any && set.0.is_zero()),
             Step::Item { id, .. } => id == Id::Position,
         };
-        if atomic { Some(Self::Inside) } else { set.child(arena, step).map(Self::Listed) }
+        if atomic {
+            Some(Self::Inside)
+        } else {
+            set.child(arena, step).map(Self::Listed)
+        }
     }
 
     fn is_whole(self, ty: Type<'a>, value: Value<'a>) -> bool {
@@ -177,11 +204,16 @@ impl<'a> Claim<'a> {
 
     /// Whether the node and everything in it is owned.
     pub fn covers(self, arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> bool {
-        let child =
-            |step, child| self.step(arena, ty, step).is_some_and(|claim| claim.covers(arena, ty.child(step), child));
+        let child = |step, child| {
+            self.step(arena, ty, step)
+                .is_some_and(|claim| claim.covers(arena, ty.child(step), child))
+        };
         match self {
             Self::Listed(set) if !self.is_whole(ty, value) => {
-                set.is_member() && ty.children(arena, value).all(|(step, value)| child(step, value))
+                set.is_member()
+                    && ty
+                        .children(arena, value)
+                        .all(|(step, value)| child(step, value))
             }
             _ => true,
         }

@@ -43,14 +43,19 @@ impl<'a> Manager<'a> {
 
     /// Whether two entries, from two versions of an object, are the same manager's.
     pub fn is(&self, other: &Self) -> bool {
-        (self.name, self.applied, self.subresource) == (other.name, other.applied, other.subresource)
+        (self.name, self.applied, self.subresource)
+            == (other.name, other.applied, other.subresource)
             && (self.applied || self.api_version == other.api_version)
     }
 
     /// Whether this entry was written by a client-side apply.
     pub fn wrote_last_applied(&self) -> bool {
-        let annotations = self.fields.field("metadata").and_then(|metadata| metadata.field("annotations"));
-        !self.applied && annotations.is_some_and(|annotations| annotations.field(LAST_APPLIED).is_some())
+        let annotations = self
+            .fields
+            .field("metadata")
+            .and_then(|metadata| metadata.field("annotations"));
+        !self.applied
+            && annotations.is_some_and(|annotations| annotations.field(LAST_APPLIED).is_some())
     }
 
     /// Whether it owns the node at a path, something inside it, or an atomic value around it.
@@ -70,8 +75,14 @@ impl<'m, 'a> Roster<'m, 'a> {
     }
 
     pub fn find(&self, who: &Manager<'a>) -> Option<&'m Manager<'a>> {
-        let from_name = self.0.iter().skip(self.0.partition_point(|manager| manager.name < who.name));
-        from_name.take_while(|manager| manager.name == who.name).find(|manager| manager.is(who)).copied()
+        let from_name = self
+            .0
+            .iter()
+            .skip(self.0.partition_point(|manager| manager.name < who.name));
+        from_name
+            .take_while(|manager| manager.name == who.name)
+            .find(|manager| manager.is(who))
+            .copied()
     }
 }
 

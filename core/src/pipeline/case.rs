@@ -30,9 +30,17 @@ impl<'a> Case<'a> {
         inferred: &'a mut Table,
         pair: &'a Pair<'a>,
     ) -> Self {
-        let Pair { manifest, live, dry_run, .. } = pair;
-        let [managers, managers_after] =
-            [live, dry_run].map(|object| object.as_ref().map_or(&[][..], |object| object.managers(arena)));
+        let Pair {
+            manifest,
+            live,
+            dry_run,
+            ..
+        } = pair;
+        let [managers, managers_after] = [live, dry_run].map(|object| {
+            object
+                .as_ref()
+                .map_or(&[][..], |object| object.managers(arena))
+        });
         let known = catalog.type_of(manifest.id.api_version, manifest.id.kind);
         let ty = known.unwrap_or_else(|| {
             let id = infer_type(arena, inferred, managers.iter().chain(managers_after));
@@ -41,12 +49,23 @@ impl<'a> Case<'a> {
 
         // Another release's server, or a client's model, may spell a built-in object otherwise than the table does.
         let stored = |object: &Object<'a>| {
-            let content = object.content(arena).with(arena, "apiVersion", manifest.id.api_version.into());
-            if ty.is(flag::CUSTOM) { content } else { decode(arena, ty, content, None) }
+            let content =
+                object
+                    .content(arena)
+                    .with(arena, "apiVersion", manifest.id.api_version.into());
+            if ty.is(flag::CUSTOM) {
+                content
+            } else {
+                decode(arena, ty, content, None)
+            }
         };
-        let record =
-            live.as_ref().and_then(|live| live.annotation(LAST_APPLIED)).filter(|text| !text.trim().is_empty());
-        let last_applied = record.and_then(|text| json::parse(arena, text).ok()).filter(|record| record.is_map());
+        let record = live
+            .as_ref()
+            .and_then(|live| live.annotation(LAST_APPLIED))
+            .filter(|text| !text.trim().is_empty());
+        let last_applied = record
+            .and_then(|text| json::parse(arena, text).ok())
+            .filter(|record| record.is_map());
         let subject = Subject {
             arena,
             catalog,
@@ -65,9 +84,16 @@ impl<'a> Case<'a> {
         } else {
             Annotations::default()
         };
-        let (name, migrate) = (options.field_manager.as_deref(), own.migrate.or(options.migrate_client_side));
+        let (name, migrate) = (
+            options.field_manager.as_deref(),
+            own.migrate.or(options.migrate_client_side),
+        );
         let (mode, name, migrate) = match own.server_side {
-            Some(true) => (ApplyMode::Server, name.or(Some(Annotations::MANAGER)), migrate.or(Some(true))),
+            Some(true) => (
+                ApplyMode::Server,
+                name.or(Some(Annotations::MANAGER)),
+                migrate.or(Some(true)),
+            ),
             Some(false) => (ApplyMode::Client, name, migrate),
             None => (options.apply.unwrap_or(ApplyMode::Auto), name, migrate),
         };
@@ -83,17 +109,36 @@ impl<'a> Case<'a> {
             ));
         }
         diagnostics.extend(own.unsupported.iter().map(|option| {
-            let message = format!("the option {option} is not modelled; a plain apply is predicted");
-            Diagnostic::new(Code::UnsupportedSetting, message, "Expect Argo CD to change more than is shown.")
+            let message =
+                format!("the option {option} is not modelled; a plain apply is predicted");
+            Diagnostic::new(
+                Code::UnsupportedSetting,
+                message,
+                "Expect Argo CD to change more than is shown.",
+            )
         }));
-        let include_mutation_webhook = own.include_mutation_webhook.or(options.include_mutation_webhook) == Some(true);
+        let include_mutation_webhook = own
+            .include_mutation_webhook
+            .or(options.include_mutation_webhook)
+            == Some(true);
         let dry_run = dry_run.as_ref().map(stored);
-        Self { settings, pair, subject, applier, dry_run, managers_after, include_mutation_webhook, diagnostics }
+        Self {
+            settings,
+            pair,
+            subject,
+            applier,
+            dry_run,
+            managers_after,
+            include_mutation_webhook,
+            diagnostics,
+        }
     }
 
     /// A version of the object as it is compared: with its known types in their canonical spelling.
     pub fn respelt(&self, object: Value<'a>) -> Value<'a> {
         let known_types = self.settings.known_types.iter();
-        known_types.fold(object, |object, known| known.respell(self.subject.arena, &self.pair.manifest.id, object))
+        known_types.fold(object, |object, known| {
+            known.respell(self.subject.arena, &self.pair.manifest.id, object)
+        })
     }
 }

@@ -9,7 +9,9 @@ use crate::path::{Id, Side, Step, follow, pointer, spell};
 use crate::predict::{Prediction, Subject};
 use crate::read::Identity;
 use crate::value::Value;
-use crate::{Apply, Cause, Change, Code, Conflict, Diagnostic, Method, Op, Range, Resource, Status};
+use crate::{
+    Apply, Cause, Change, Code, Conflict, Diagnostic, Method, Op, Range, Resource, Status,
+};
 
 /// Differences between two versions, each with the reason that it is ignored for, if it is.
 pub struct Group<'a> {
@@ -20,7 +22,14 @@ pub struct Group<'a> {
 
 impl<'a> Group<'a> {
     pub fn of(live: Value<'a>, next: Value<'a>, differences: Vec<Difference<'a>>) -> Self {
-        Self { live, next, differences: differences.into_iter().map(|difference| (difference, None)).collect() }
+        Self {
+            live,
+            next,
+            differences: differences
+                .into_iter()
+                .map(|difference| (difference, None))
+                .collect(),
+        }
     }
 }
 
@@ -65,10 +74,18 @@ pub fn blank(id: &Identity<'_>, status: Status) -> Resource {
 pub fn resource<'a>(case: &Case<'a>, masks: &Masks<'a>, mut outcome: Outcome<'a>) -> Resource {
     let manifest = &case.pair.manifest;
     let findings = std::mem::take(&mut outcome.findings);
-    let presenter =
-        Presenter { case, masks, outcome: &outcome, view: masks.view(outcome.live.unwrap_or_default(), outcome.next) };
+    let presenter = Presenter {
+        case,
+        masks,
+        outcome: &outcome,
+        view: masks.view(outcome.live.unwrap_or_default(), outcome.next),
+    };
     let mut resource = Resource {
-        method: if case.dry_run.is_some() { Method::DryRun } else { Method::Offline },
+        method: if case.dry_run.is_some() {
+            Method::DryRun
+        } else {
+            Method::Offline
+        },
         apply: case.applier.apply,
         field_manager: Some(case.applier.name.into()),
         changes: presenter.changes(outcome.changes.iter()),
@@ -79,7 +96,10 @@ pub fn resource<'a>(case: &Case<'a>, masks: &Masks<'a>, mut outcome: Outcome<'a>
         range: manifest.origin.range(&[]),
         ..blank(&manifest.id, Status::Unchanged)
     };
-    resource.unmanaged.iter_mut().for_each(|added| added.cause = Cause::Drift);
+    resource
+        .unmanaged
+        .iter_mut()
+        .for_each(|added| added.cause = Cause::Drift);
     resource.status = match outcome.status {
         Some(status) => status,
         None if !resource.changes.is_empty() => Status::Modified,
@@ -107,15 +127,25 @@ impl<'a> Presenter<'_, 'a> {
         let mut changes = Vec::new();
         for group in groups.filter(|group| !group.differences.is_empty()) {
             let offline = self.outcome.live.zip(self.outcome.offline);
-            let causes = Causes::new(&self.case.subject, &self.case.applier, &self.outcome.prediction, offline);
+            let causes = Causes::new(
+                &self.case.subject,
+                &self.case.applier,
+                &self.outcome.prediction,
+                offline,
+            );
             let view = self.masks.view(group.live, group.next);
             changes.extend(
-                group.differences.iter().map(|(difference, reason)| self.change(&causes, view, difference, *reason)),
+                group
+                    .differences
+                    .iter()
+                    .map(|(difference, reason)| self.change(&causes, view, difference, *reason)),
             );
         }
         // Several differences inside one masked value are one change.
         if !self.masks.is_empty() {
-            changes.dedup_by(|a, b| (a.op, &a.pointer) == (Op::Replace, &b.pointer) && b.op == Op::Replace);
+            changes.dedup_by(|a, b| {
+                (a.op, &a.pointer) == (Op::Replace, &b.pointer) && b.op == Op::Replace
+            });
         }
         changes
     }
@@ -134,7 +164,11 @@ impl<'a> Presenter<'_, 'a> {
         } else {
             (difference.op, difference.side())
         };
-        let value = |version, side| follow(version, &path, side).filter(|_| op != Op::Move).map(Value::to_json);
+        let value = |version, side| {
+            follow(version, &path, side)
+                .filter(|_| op != Op::Move)
+                .map(Value::to_json)
+        };
         Change {
             op,
             path: spell(&path, side),
@@ -158,17 +192,27 @@ impl<'a> Presenter<'_, 'a> {
         let (mut ty, mut value, mut own) = (*ty, manifest.value, Vec::with_capacity(path.len()));
         for &step in path {
             let step = match (step, path) {
-                (Step::Field("data"), [_, Step::Field(key), ..]) if value.field("stringData").get(key).is_some() => {
+                (Step::Field("data"), [_, Step::Field(key), ..])
+                    if value.field("stringData").get(key).is_some() =>
+                {
                     Step::Field("stringData")
                 }
-                (Step::Field("data"), _) if value.get("data").is_none() => Step::Field("stringData"),
+                (Step::Field("data"), _) if value.get("data").is_none() => {
+                    Step::Field("stringData")
+                }
                 (Step::Field(_), _) => step,
-                (item, _) => match ty.position(arena, value.items(), item).or_else(|| spelt_otherwise(value, item)) {
+                (item, _) => match ty
+                    .position(arena, value.items(), item)
+                    .or_else(|| spelt_otherwise(value, item))
+                {
                     Some(at) => Step::item(Id::Position, at),
                     None => break,
                 },
             };
-            (ty, value) = (ty.child(step), step.child(value, Side::Next).unwrap_or_default());
+            (ty, value) = (
+                ty.child(step),
+                step.child(value, Side::Next).unwrap_or_default(),
+            );
             own.push(step);
         }
         manifest.origin.range(&own)
@@ -177,25 +221,44 @@ impl<'a> Presenter<'_, 'a> {
     fn conflicts(&self) -> Vec<Conflict> {
         let conflicts = self.outcome.prediction.conflicts.iter();
         let spelt = |path| spell(&self.masks.visible(self.view, path), Side::Next);
-        conflicts.map(|conflict| Conflict { manager: conflict.manager.into(), path: spelt(&conflict.path) }).collect()
+        conflicts
+            .map(|conflict| Conflict {
+                manager: conflict.manager.into(),
+                path: spelt(&conflict.path),
+            })
+            .collect()
     }
 
     fn diagnostics(&self, findings: Vec<Finding<'a>>) -> Vec<Diagnostic> {
         let mut scrubber = None;
-        let present = |Finding { mut diagnostic, path }: Finding<'a>| {
+        let present = |Finding {
+                           mut diagnostic,
+                           path,
+                       }: Finding<'a>| {
             if let Some(path) = path {
                 let shown = self.masks.visible(self.view, &path);
-                let side = if shown.iter().any(|step| matches!(step, Step::Item { next: None, .. })) {
+                let side = if shown
+                    .iter()
+                    .any(|step| matches!(step, Step::Item { next: None, .. }))
+                {
                     Side::Live
                 } else {
                     Side::Next
                 };
-                let name = if shown.is_empty() { "the object".into() } else { spell(&shown, side) };
+                let name = if shown.is_empty() {
+                    "the object".into()
+                } else {
+                    spell(&shown, side)
+                };
                 diagnostic.message = format!("{name} {}", diagnostic.message);
-                return diagnostic.at(pointer(&shown, side)).with_range(self.range(&path));
+                return diagnostic
+                    .at(pointer(&shown, side))
+                    .with_range(self.range(&path));
             }
             if is_quoted(&diagnostic) && !self.masks.is_empty() {
-                diagnostic.message = scrubber.get_or_insert_with(|| self.scrubber()).scrub(&diagnostic.message, 0);
+                diagnostic.message = scrubber
+                    .get_or_insert_with(|| self.scrubber())
+                    .scrub(&diagnostic.message, 0);
             }
             let range = diagnostic.range.take().or_else(|| self.range(&[]));
             diagnostic.with_range(range)
@@ -204,17 +267,31 @@ impl<'a> Presenter<'_, 'a> {
     }
 
     fn scrubber(&self) -> Scrubber {
-        let Case { subject, dry_run, .. } = self.case;
+        let Case {
+            subject, dry_run, ..
+        } = self.case;
         let mut scrubber = Scrubber::default();
-        let versions = [Some(subject.desired), subject.live, subject.last_applied, *dry_run];
-        versions.into_iter().flatten().for_each(|version| self.masks.collect(version, &mut scrubber));
+        let versions = [
+            Some(subject.desired),
+            subject.live,
+            subject.last_applied,
+            *dry_run,
+        ];
+        versions
+            .into_iter()
+            .flatten()
+            .for_each(|version| self.masks.collect(version, &mut scrubber));
         scrubber
     }
 
     fn add_objects(&self, resource: &mut Resource) {
         resource.live = self.outcome.live.map(|_| self.view.live.to_json());
         resource.predicted = Some(self.view.next.to_json());
-        resource.to_apply = self.outcome.to_apply.filter(|manifest| !self.masks.touches(*manifest)).map(Value::to_json);
+        resource.to_apply = self
+            .outcome
+            .to_apply
+            .filter(|manifest| !self.masks.touches(*manifest))
+            .map(Value::to_json);
         if resource.to_apply.is_none() {
             let help = "Set revealSecrets to get it, and treat the report as a secret then.";
             resource.diagnostics.push(Diagnostic::new(
@@ -228,7 +305,17 @@ impl<'a> Presenter<'_, 'a> {
 
 /// The place of an item that a step names by client-side apply's key, which may be only part of its identity.
 fn spelt_otherwise(list: Value<'_>, step: Step<'_>) -> Option<usize> {
-    let Step::Item { id: Id::Key(key), next: Some(at), .. } = step else { return None };
+    let Step::Item {
+        id: Id::Key(key),
+        next: Some(at),
+        ..
+    } = step
+    else {
+        return None;
+    };
     let item = list.items().get(at)?;
-    key.entries().iter().all(|(name, value)| item.get(name) == Some(*value)).then_some(at)
+    key.entries()
+        .iter()
+        .all(|(name, value)| item.get(name) == Some(*value))
+        .then_some(at)
 }

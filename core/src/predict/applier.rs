@@ -13,8 +13,14 @@ const KUBECTL_CLIENT_SIDE: &str = "kubectl-client-side-apply";
 /// Entries that stand for no applier: the server's and kubectl's own bookkeeping.
 const BOOKKEEPERS: [&str; 2] = ["kubectl-last-applied", "before-first-apply"];
 /// Commands that edit an object, and so take fields from whoever applies it.
-const EDITORS: [&str; 6] =
-    ["kubectl-edit", "kubectl-patch", "kubectl-set", "kubectl-label", "kubectl-annotate", "kubectl-rollout"];
+const EDITORS: [&str; 6] = [
+    "kubectl-edit",
+    "kubectl-patch",
+    "kubectl-set",
+    "kubectl-label",
+    "kubectl-annotate",
+    "kubectl-rollout",
+];
 
 #[derive(Debug, Clone, Copy)]
 pub struct Applier<'a> {
@@ -36,7 +42,8 @@ impl<'a> Applier<'a> {
         after: &[Manager<'a>],
     ) -> Self {
         let fits = |manager: &&Manager<'a>| {
-            let right_way = mode == ApplyMode::Auto || manager.applied == (mode == ApplyMode::Server);
+            let right_way =
+                mode == ApplyMode::Auto || manager.applied == (mode == ApplyMode::Server);
             right_way && manager.subresource.is_empty() && !BOOKKEEPERS.contains(&manager.name)
         };
         let (apply, name, guessed) = match (mode, name) {
@@ -47,7 +54,10 @@ impl<'a> Applier<'a> {
                     .then(|| shown_by_dry_run(subject.managers, after.iter().filter(fits)))
                     .flatten();
                 let guessed = shown.is_none() && mode != ApplyMode::Client;
-                match (shown, shown.or_else(|| best_fit(subject, subject.managers.iter().filter(fits)))) {
+                match (
+                    shown,
+                    shown.or_else(|| best_fit(subject, subject.managers.iter().filter(fits))),
+                ) {
                     (_, Some(manager)) if manager.applied => (Apply::Server, manager.name, guessed),
                     (Some(manager), _) => (Apply::Client, manager.name, guessed),
                     (_, None) if mode == ApplyMode::Server => (Apply::Server, KUBECTL, guessed),
@@ -56,39 +66,60 @@ impl<'a> Applier<'a> {
             }
         };
         let migrates = apply == Apply::Server && migrate.unwrap_or(name == KUBECTL);
-        Self { apply, name, guessed, migrates }
+        Self {
+            apply,
+            name,
+            guessed,
+            migrates,
+        }
     }
 
     /// Whether an entry of managedFields is this applier's own.
     pub fn wrote(&self, manager: &Manager<'_>) -> bool {
-        manager.name == self.name && manager.subresource.is_empty() && manager.applied == (self.apply == Apply::Server)
+        manager.name == self.name
+            && manager.subresource.is_empty()
+            && manager.applied == (self.apply == Apply::Server)
     }
 
     /// Whether an entry's fields are this applier's to remove.
     pub fn inherits(&self, manager: &Manager<'_>) -> bool {
-        self.wrote(manager) || (self.migrates && manager.subresource.is_empty() && manager.wrote_last_applied())
+        self.wrote(manager)
+            || (self.migrates && manager.subresource.is_empty() && manager.wrote_last_applied())
     }
 
     /// The entry of Helm 3, which keeps its last manifest in the release and not on the object.
     pub fn helm_entry<'m>(&self, managers: &'m [Manager<'a>]) -> Option<&'m Manager<'a>> {
-        managers.iter().find(|manager| self.wrote(manager) && is_helm_3(manager))
+        managers
+            .iter()
+            .find(|manager| self.wrote(manager) && is_helm_3(manager))
     }
 }
 
 fn is_helm_3(manager: &Manager<'_>) -> bool {
-    !manager.applied && !manager.wrote_last_applied() && (manager.name == "helm" || tracks_release(manager))
+    !manager.applied
+        && !manager.wrote_last_applied()
+        && (manager.name == "helm" || tracks_release(manager))
 }
 
 fn tracks_release(manager: &Manager<'_>) -> bool {
-    let annotations = manager.fields.field("metadata").and_then(|metadata| metadata.field("annotations"));
+    let annotations = manager
+        .fields
+        .field("metadata")
+        .and_then(|metadata| metadata.field("annotations"));
     annotations.is_some_and(|owned| owned.field("meta.helm.sh/release-name").is_some())
 }
 
 /// An update entry may be from `kubectl create` or a controller, which will not be the one to apply.
 /// Where client-side apply was asked for, it takes more than the name to mean Helm.
 fn client_name<'a>(subject: &Subject<'a>, mode: ApplyMode, best: Option<&Manager<'a>>) -> &'a str {
-    let applier = best.filter(|best| is_helm_3(best) && (mode == ApplyMode::Auto || tracks_release(best)));
-    let applier = applier.or_else(|| subject.managers.iter().find(|manager| manager.wrote_last_applied()));
+    let applier =
+        best.filter(|best| is_helm_3(best) && (mode == ApplyMode::Auto || tracks_release(best)));
+    let applier = applier.or_else(|| {
+        subject
+            .managers
+            .iter()
+            .find(|manager| manager.wrote_last_applied())
+    });
     applier.map_or(KUBECTL_CLIENT_SIDE, |manager| manager.name)
 }
 
@@ -98,8 +129,11 @@ fn shown_by_dry_run<'m, 'a>(
     after: impl Iterator<Item = &'m Manager<'a>>,
 ) -> Option<&'m Manager<'a>> {
     let before = Roster::new(before);
-    let mut grown = after
-        .filter(|now| before.find(now).is_none_or(|then| then.time != now.time || now.fields.exceeds(then.fields)));
+    let mut grown = after.filter(|now| {
+        before
+            .find(now)
+            .is_none_or(|then| then.time != now.time || now.fields.exceeds(then.fields))
+    });
     grown.next().filter(|_| grown.next().is_none())
 }
 
@@ -108,19 +142,34 @@ fn best_fit<'m, 'a>(
     subject: &Subject<'a>,
     candidates: impl Iterator<Item = &'m Manager<'a>> + Clone,
 ) -> Option<&'m Manager<'a>> {
-    let mut candidates = candidates.filter(|manager| manager.applied || !EDITORS.contains(&manager.name));
+    let mut candidates =
+        candidates.filter(|manager| manager.applied || !EDITORS.contains(&manager.name));
     if candidates.clone().nth(1).is_none() && subject.last_applied.is_none() {
         return candidates.next();
     }
     // Among update entries, only Helm 3's would change the outcome.
-    if !candidates.clone().any(|manager| manager.applied || is_helm_3(manager)) {
+    if !candidates
+        .clone()
+        .any(|manager| manager.applied || is_helm_3(manager))
+    {
         return None;
     }
-    let overlap_of =
-        |manager: &Manager<'a>| overlap(subject.arena, subject.ty, subject.desired, Claim::Listed(manager.fields));
+    let overlap_of = |manager: &Manager<'a>| {
+        overlap(
+            subject.arena,
+            subject.ty,
+            subject.desired,
+            Claim::Listed(manager.fields),
+        )
+    };
     candidates.max_by_key(|manager| {
         let overlap = overlap_of(manager);
-        (overlap, overlap == 0 && manager.wrote_last_applied(), manager.applied, manager.time)
+        (
+            overlap,
+            overlap == 0 && manager.wrote_last_applied(),
+            manager.applied,
+            manager.time,
+        )
     })
 }
 
@@ -129,12 +178,20 @@ fn overlap<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, claim: Claim<'a
     if ty.is_atomic(value) {
         return 1;
     }
-    let count = |(step, child)| Some(overlap(arena, ty.child(step), child, claim.step(arena, ty, step)?));
+    let count = |(step, child)| {
+        Some(overlap(
+            arena,
+            ty.child(step),
+            child,
+            claim.step(arena, ty, step)?,
+        ))
+    };
     match claim {
         // Many managers may each list a few keys of one large map.
-        Claim::Listed(set) if value.is_map() && !set.is_leaf() => {
-            set.fields().filter_map(|(name, _)| count((Step::Field(name), value.get(name)?))).sum()
-        }
+        Claim::Listed(set) if value.is_map() && !set.is_leaf() => set
+            .fields()
+            .filter_map(|(name, _)| count((Step::Field(name), value.get(name)?)))
+            .sum(),
         _ => ty.children(arena, value).filter_map(count).sum(),
     }
 }

@@ -50,7 +50,10 @@ pub struct Prediction<'a> {
 }
 
 pub fn predict<'a>(subject: &Subject<'a>, applier: &Applier<'a>) -> Prediction<'a> {
-    let mut prediction = Prediction { sent: tracking::as_sent(subject, applier), ..Prediction::default() };
+    let mut prediction = Prediction {
+        sent: tracking::as_sent(subject, applier),
+        ..Prediction::default()
+    };
     let merged = match (subject.live, applier.apply) {
         (None, Apply::Client) => client::create(subject.arena, prediction.sent),
         (None, Apply::Server) => prediction.sent,
@@ -63,11 +66,17 @@ pub fn predict<'a>(subject: &Subject<'a>, applier: &Applier<'a>) -> Prediction<'
 
 /// The object as the server would hold it if it were written over live, or created.
 fn stored<'a>(subject: &Subject<'a>, object: Value<'a>, gated: &mut Vec<Gated>) -> Value<'a> {
-    let Subject { arena, ty, live, .. } = *subject;
+    let Subject {
+        arena, ty, live, ..
+    } = *subject;
     if live.is_some_and(|live| live.same(object)) {
         return object;
     }
-    let object = if subject.has_schema { object } else { store::without_new_nulls(arena, object, live) };
+    let object = if subject.has_schema {
+        object
+    } else {
+        store::without_new_nulls(arena, object, live)
+    };
     let mut object = Editor::new(arena, decode(arena, ty, object, live));
     kinds::drop_gated(subject, &mut object, gated);
     kinds::prepare(ty.origin(), &mut object, live);
@@ -75,7 +84,11 @@ fn stored<'a>(subject: &Subject<'a>, object: Value<'a>, gated: &mut Vec<Gated>) 
 }
 
 /// The content type and body of the patch that a client-side apply sends to an object that exists.
-pub fn client_patch<'a>(subject: &Subject<'a>, applier: &Applier<'a>, live: Value<'a>) -> (&'static str, Value<'a>) {
+pub fn client_patch<'a>(
+    subject: &Subject<'a>,
+    applier: &Applier<'a>,
+    live: Value<'a>,
+) -> (&'static str, Value<'a>) {
     client::request(subject, applier, live, as_sent(subject, applier))
 }
 

@@ -69,8 +69,14 @@ pub struct Contents<'a> {
 impl<'a> Contents<'a> {
     /// Everything as a reply, for input that comes from a server.
     pub fn into_replies(self) -> Vec<Reply<'a>> {
-        let bodies = self.documents.into_iter().map(|body| Reply { body: Some(body), ..Reply::default() });
-        let problems = self.problems.into_iter().map(|problem| Reply { problem: Some(problem), ..Reply::default() });
+        let bodies = self.documents.into_iter().map(|body| Reply {
+            body: Some(body),
+            ..Reply::default()
+        });
+        let problems = self.problems.into_iter().map(|problem| Reply {
+            problem: Some(problem),
+            ..Reply::default()
+        });
         bodies.chain(self.replies).chain(problems).collect()
     }
 
@@ -84,7 +90,13 @@ impl<'a> Contents<'a> {
 }
 
 pub fn read<'a>(arena: &'a Arena, input: &'a Input<'a>, role: Role) -> Contents<'a> {
-    let mut reader = Reader { arena, role, contents: Contents::default(), count: 0, open_list: None };
+    let mut reader = Reader {
+        arena,
+        role,
+        contents: Contents::default(),
+        count: 0,
+        open_list: None,
+    };
     reader.parts(&input.parts);
     if let Some(origin) = reader.open_list.take() {
         reader.problem(
@@ -115,11 +127,17 @@ impl<'a> Reader<'a> {
             match part {
                 Part::All(parts) => self.parts(parts),
                 Part::Text { source, text } => self.text(source.as_deref(), text),
-                Part::Value(value) => self.converted(Value::from_json(self.arena, value).ok_or_else(too_deep)),
+                Part::Value(value) => {
+                    self.converted(Value::from_json(self.arena, value).ok_or_else(too_deep))
+                }
                 Part::Tape(tape) => self.converted(tape::read(self.arena, tape)),
                 Part::Unreadable { source, problem } => {
                     let origin = self.next_origin(source.as_deref());
-                    self.problem(&origin, problem, "Mend this input; no verdict is given without it.");
+                    self.problem(
+                        &origin,
+                        problem,
+                        "Mend this input; no verdict is given without it.",
+                    );
                 }
             }
         }
@@ -150,7 +168,9 @@ impl<'a> Reader<'a> {
             Value::Str(text) => self.text(source, text),
             Value::List(items) => items.iter().for_each(|item| self.host_value(*item, source)),
             Value::Map([("text", Value::Str(text))]) => self.text(source, text),
-            Value::Map([("source", name), ("text", Value::Str(text))]) => self.text(name.as_str(), text),
+            Value::Map([("source", name), ("text", Value::Str(text))]) => {
+                self.text(name.as_str(), text)
+            }
             _ => {
                 let origin = self.next_origin(source);
                 self.document(value, origin);
@@ -181,31 +201,53 @@ impl<'a> Reader<'a> {
 
     fn document(&mut self, value: Value<'a>, origin: Origin<'a>) {
         let kind = value.field("kind").text();
-        let items = value.get("items").filter(|items| items.is_list() || (items.is_null() && !kind.is_empty()));
+        let items = value
+            .get("items")
+            .filter(|items| items.is_list() || (items.is_null() && !kind.is_empty()));
         let from_server = matches!(self.role, Role::Live | Role::DryRun);
         match (value, items) {
             (Value::List(items), _) if self.role != Role::Kubectl => {
-                items.iter().enumerate().for_each(|(at, item)| self.document(*item, origin.item(None, at)));
+                items
+                    .iter()
+                    .enumerate()
+                    .for_each(|(at, item)| self.document(*item, origin.item(None, at)));
             }
             (Value::Map(_), Some(items)) if kind.is_empty() || kind.ends_with("List") => {
                 let has_more = self.role == Role::Live && !value.at("metadata.continue").is_zero();
                 self.open_list = has_more.then(|| origin.clone());
                 for (at, item) in items.items().iter().enumerate() {
-                    self.document(self.typed_like(*item, value), origin.item(Some("items"), at));
+                    self.document(
+                        self.typed_like(*item, value),
+                        origin.item(Some("items"), at),
+                    );
                 }
             }
-            (Value::Map(_), _) if from_server && reply::is_reply(value) => self.reply(value, &origin),
+            (Value::Map(_), _) if from_server && reply::is_reply(value) => {
+                self.reply(value, &origin)
+            }
             (Value::Map(_), _) => self.contents.documents.push(Document { value, origin }),
-            _ => self.problem(&origin, &format!("expected an object, found {}", value.describe()), NOT_AN_OBJECT),
+            _ => self.problem(
+                &origin,
+                &format!("expected an object, found {}", value.describe()),
+                NOT_AN_OBJECT,
+            ),
         }
     }
 
     /// The items of a `DeploymentList`, as the server sends it, do not say what they are.
     fn typed_like(&self, item: Value<'a>, list: Value<'a>) -> Value<'a> {
-        let kind = list.field("kind").text().strip_suffix("List").unwrap_or_default();
+        let kind = list
+            .field("kind")
+            .text()
+            .strip_suffix("List")
+            .unwrap_or_default();
         if kind.is_empty() || !item.is_map() || !item.field("kind").is_zero() {
             return item;
         }
-        item.with(self.arena, "kind", kind.into()).with(self.arena, "apiVersion", list.field("apiVersion"))
+        item.with(self.arena, "kind", kind.into()).with(
+            self.arena,
+            "apiVersion",
+            list.field("apiVersion"),
+        )
     }
 }

@@ -35,7 +35,14 @@ impl<'a> Identity<'a> {
 
 impl std::fmt::Display for Identity<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}{}{}", self.kind, self.namespace, if self.namespace.is_empty() { "" } else { "/" }, self.name)
+        write!(
+            f,
+            "{} {}{}{}",
+            self.kind,
+            self.namespace,
+            if self.namespace.is_empty() { "" } else { "/" },
+            self.name
+        )
     }
 }
 
@@ -49,23 +56,31 @@ pub struct Object<'a> {
 impl<'a> Document<'a> {
     fn require(&self, field: &str, value: Value<'a>) -> Result<(), Problem> {
         let (what, help) = match value {
-            Value::Str(text) if text.contains("{{") => (format!("{field} holds a template"), UNRENDERED),
+            Value::Str(text) if text.contains("{{") => {
+                (format!("{field} holds a template"), UNRENDERED)
+            }
             Value::Str(text) if !text.is_empty() => return Ok(()),
             Value::Null | Value::Str(_) if self.value.get("api_version").is_some() => (
                 "the object's fields are in snake_case".into(),
                 "Pass the client's model itself, or what sanitize_for_serialization gives, not its to_dict().",
             ),
-            Value::Null | Value::Str(_) => {
-                (format!("the object has no {field}"), "Every object needs apiVersion, kind and metadata.name.")
-            }
-            _ => (format!("{field} is {}, not a string", value.describe()), "Put the value in quotes."),
+            Value::Null | Value::Str(_) => (
+                format!("the object has no {field}"),
+                "Every object needs apiVersion, kind and metadata.name.",
+            ),
+            _ => (
+                format!("{field} is {}, not a string", value.describe()),
+                "Put the value in quotes.",
+            ),
         };
         Err(self.origin.problem(&what, help))
     }
 
     /// Checks that the document says what it is, which is all that kubectl needs to read it.
     pub fn check_type(&self) -> Result<(), Problem> {
-        ["kind", "apiVersion"].iter().try_for_each(|field| self.require(field, self.value.field(field)))
+        ["kind", "apiVersion"]
+            .iter()
+            .try_for_each(|field| self.require(field, self.value.field(field)))
     }
 
     pub fn check_identity(&self) -> Result<(), Problem> {
@@ -81,7 +96,11 @@ impl<'a> Document<'a> {
     pub fn identify(self) -> Result<Object<'a>, Problem> {
         self.check_identity()?;
         let metadata = self.value.field("metadata");
-        Ok(Object { id: Identity::of(self.value, metadata), value: self.value, origin: self.origin })
+        Ok(Object {
+            id: Identity::of(self.value, metadata),
+            value: self.value,
+            origin: self.origin,
+        })
     }
 }
 
@@ -105,13 +124,21 @@ impl<'a> Object<'a> {
 
     /// Does to another version of this object what `content` does.
     pub fn strip(&self, arena: &'a Arena, value: Value<'a>) -> Value<'a> {
-        let metadata = value.field("metadata").map_entries(arena, |key, value| match key {
-            "managedFields" | "resourceVersion" | "generation" | "uid" | "creationTimestamp" | "selfLink" => None,
-            "annotations" => Some(value.without(arena, LAST_APPLIED).without(arena, DAEMON_SET_GENERATION))
+        let metadata = value
+            .field("metadata")
+            .map_entries(arena, |key, value| match key {
+                "managedFields" | "resourceVersion" | "generation" | "uid"
+                | "creationTimestamp" | "selfLink" => None,
+                "annotations" => Some(
+                    value
+                        .without(arena, LAST_APPLIED)
+                        .without(arena, DAEMON_SET_GENERATION),
+                )
                 .filter(|rest| !matches!(rest, Value::Null | Value::Map([]))),
-            _ => Some(value),
-        });
-        let namespace = Some(Value::Str(self.id.namespace)).filter(|namespace| !namespace.is_zero());
+                _ => Some(value),
+            });
+        let namespace =
+            Some(Value::Str(self.id.namespace)).filter(|namespace| !namespace.is_zero());
         let metadata = metadata.with_option(arena, "namespace", namespace);
         value.map_entries(arena, |key, value| match key {
             "status" => None,

@@ -13,7 +13,11 @@ pub struct Refusal {
 
 impl std::fmt::Display for Refusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if self.message.is_empty() { write!(f, "HTTP status {}", self.status) } else { f.write_str(&self.message) }
+        if self.message.is_empty() {
+            write!(f, "HTTP status {}", self.status)
+        } else {
+            f.write_str(&self.message)
+        }
     }
 }
 
@@ -32,15 +36,25 @@ fn is_status(value: Value<'_>) -> bool {
 }
 
 pub fn is_reply(value: Value<'_>) -> bool {
-    let is_envelope = || ["for", "body", "warnings"].iter().any(|key| value.get(key).is_some());
-    is_status(value) || (value.get("kind").is_none() && (is_envelope() || value.field("status").as_int().is_some()))
+    let is_envelope = || {
+        ["for", "body", "warnings"]
+            .iter()
+            .any(|key| value.get(key).is_some())
+    };
+    is_status(value)
+        || (value.get("kind").is_none()
+            && (is_envelope() || value.field("status").as_int().is_some()))
 }
 
 const NO_OBJECT: &str = "Pass the body of the server's answer whole.";
 
 impl<'a> Reader<'a> {
     pub(super) fn reply(&mut self, value: Value<'a>, origin: &Origin<'a>) {
-        let reply = if is_status(value) { Some(from_status(value)) } else { self.envelope(value, origin) };
+        let reply = if is_status(value) {
+            Some(from_status(value))
+        } else {
+            self.envelope(value, origin)
+        };
         self.contents.replies.extend(reply);
     }
 
@@ -53,23 +67,60 @@ impl<'a> Reader<'a> {
 
     fn envelope(&mut self, envelope: Value<'a>, origin: &Origin<'a>) -> Option<Reply<'a>> {
         let (body, status) = (envelope.field("body"), envelope.field("status").as_int());
-        let mut parts = self.aside(|reader| reader.host_value(body, None)).into_replies();
+        let mut parts = self
+            .aside(|reader| reader.host_value(body, None))
+            .into_replies();
         // The body may be a List. Its objects name themselves.
-        let is_list = parts.len() > 1 || (parts.is_empty() && self.role == Role::Live && !body.is_zero());
-        let mut reply = if is_list { Reply::default() } else { parts.pop().unwrap_or_default() };
+        let is_list =
+            parts.len() > 1 || (parts.is_empty() && self.role == Role::Live && !body.is_zero());
+        let mut reply = if is_list {
+            Reply::default()
+        } else {
+            parts.pop().unwrap_or_default()
+        };
         let succeeded = status.is_none_or(|status| (200..300).contains(&status));
-        self.contents.replies.extend(parts.into_iter().filter(|_| succeeded));
-        reply.target = envelope.get("for").filter(|id| id.is_map()).map(|id| Identity::of(id, id)).or(reply.target);
+        self.contents
+            .replies
+            .extend(parts.into_iter().filter(|_| succeeded));
+        reply.target = envelope
+            .get("for")
+            .filter(|id| id.is_map())
+            .map(|id| Identity::of(id, id))
+            .or(reply.target);
 
         let headers = envelope.field("warnings");
-        let headers = if headers.is_list() { headers.items() } else { std::slice::from_ref(&headers) };
-        reply.warnings.extend(headers.iter().filter_map(|header| header.as_str()).flat_map(warnings_in_header));
+        let headers = if headers.is_list() {
+            headers.items()
+        } else {
+            std::slice::from_ref(&headers)
+        };
+        reply.warnings.extend(
+            headers
+                .iter()
+                .filter_map(|header| header.as_str())
+                .flat_map(warnings_in_header),
+        );
 
         if let Some(status) = status.filter(|_| !succeeded) {
             // A proxy's error page is no Status, and neither is a client's word that it got no answer.
-            let said = || body.text().trim().lines().next().unwrap_or_default().to_owned();
-            let message = reply.refusal.take().map_or_else(said, |refusal| refusal.message);
-            return Some(Reply { refusal: Some(Refusal { status, message }), body: None, problem: None, ..reply });
+            let said = || {
+                body.text()
+                    .trim()
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .to_owned()
+            };
+            let message = reply
+                .refusal
+                .take()
+                .map_or_else(said, |refusal| refusal.message);
+            return Some(Reply {
+                refusal: Some(Refusal { status, message }),
+                body: None,
+                problem: None,
+                ..reply
+            });
         }
         if is_list && (reply.target.is_none() || self.role == Role::DryRun) {
             return (!reply.warnings.is_empty()).then_some(reply);
@@ -82,18 +133,35 @@ impl<'a> Reader<'a> {
 
     /// kubectl's output with its warnings and errors mixed in, before or after the objects.
     pub(super) fn transcript(&mut self, name: Option<&'a str>, text: &'a str) {
-        let Transcript { body, warnings, errors } = Transcript::split(text);
-        let body = if warnings.is_empty() && errors.is_empty() { text } else { self.arena.alloc_str(&body) };
-        let mut replies = self.aside(|reader| reader.plain_text(name, body)).into_replies();
+        let Transcript {
+            body,
+            warnings,
+            errors,
+        } = Transcript::split(text);
+        let body = if warnings.is_empty() && errors.is_empty() {
+            text
+        } else {
+            self.arena.alloc_str(&body)
+        };
+        let mut replies = self
+            .aside(|reader| reader.plain_text(name, body))
+            .into_replies();
         replies.extend(errors.into_iter().map(from_error_text));
         if replies.is_empty() {
-            let problem = Origin::host(name, Role::DryRun, 1).problem("the text holds no object", NO_OBJECT);
-            replies.push(Reply { problem: Some(problem), ..Reply::default() });
+            let problem =
+                Origin::host(name, Role::DryRun, 1).problem("the text holds no object", NO_OBJECT);
+            replies.push(Reply {
+                problem: Some(problem),
+                ..Reply::default()
+            });
         }
         match replies.as_mut_slice() {
             [only] => only.warnings.extend(warnings),
             // Among several objects, nothing says which one a warning is about.
-            _ if !warnings.is_empty() => replies.push(Reply { warnings, ..Reply::default() }),
+            _ if !warnings.is_empty() => replies.push(Reply {
+                warnings,
+                ..Reply::default()
+            }),
             _ => {}
         }
         self.contents.replies.append(&mut replies);
@@ -102,23 +170,48 @@ impl<'a> Reader<'a> {
 
 fn from_status(status: Value<'_>) -> Reply<'_> {
     let details = status.field("details");
-    let target =
-        Identity { kind: details.field("kind").text(), name: details.field("name").text(), ..Identity::default() };
+    let target = Identity {
+        kind: details.field("kind").text(),
+        name: details.field("name").text(),
+        ..Identity::default()
+    };
     let message = status.field("message").text().to_owned();
-    let refusal = Refusal { status: status.field("code").as_int().unwrap_or_default(), message };
-    Reply { target: (!target.name.is_empty()).then_some(target), refusal: Some(refusal), ..Reply::default() }
+    let refusal = Refusal {
+        status: status.field("code").as_int().unwrap_or_default(),
+        message,
+    };
+    Reply {
+        target: (!target.name.is_empty()).then_some(target),
+        refusal: Some(refusal),
+        ..Reply::default()
+    }
 }
 
 fn from_error_text(message: &str) -> Reply<'_> {
-    let status = [("(Forbidden)", 403), ("(NotFound)", 404)].iter().find(|(reason, _)| message.contains(reason));
+    let status = [("(Forbidden)", 403), ("(NotFound)", 404)]
+        .iter()
+        .find(|(reason, _)| message.contains(reason));
     // `The Job "load" is invalid`, `jobs.batch "load" is forbidden`
-    let target = ["\" is invalid", "\" is forbidden"].iter().find_map(|verdict| {
-        let (before, name) = message.split_once(verdict)?.0.rsplit_once(" \"")?;
-        let kind = before.rsplit(' ').next()?.split('.').next()?;
-        Some(Identity { kind, name, ..Identity::default() })
-    });
-    let refusal = Refusal { status: status.map_or(0, |(_, status)| *status), message: message.trim_end().to_owned() };
-    Reply { target, refusal: Some(refusal), ..Reply::default() }
+    let target = ["\" is invalid", "\" is forbidden"]
+        .iter()
+        .find_map(|verdict| {
+            let (before, name) = message.split_once(verdict)?.0.rsplit_once(" \"")?;
+            let kind = before.rsplit(' ').next()?.split('.').next()?;
+            Some(Identity {
+                kind,
+                name,
+                ..Identity::default()
+            })
+        });
+    let refusal = Refusal {
+        status: status.map_or(0, |(_, status)| *status),
+        message: message.trim_end().to_owned(),
+    };
+    Reply {
+        target,
+        refusal: Some(refusal),
+        ..Reply::default()
+    }
 }
 
 /// A text sorted into what kubectl wrote to its output and to its error stream. The body keeps its line numbers.
@@ -139,14 +232,25 @@ impl<'a> Transcript<'a> {
                 (len, true)
             } else if let Some(warning) = warning_in(line) {
                 // A host may have glued the object to the end of the warning.
-                let glued = warning.match_indices('{').map(|(at, _)| line.len() - warning.len() + at);
-                let end = glued.take(8).find(|at| rest.get(*at..).is_some_and(starts_with_object));
-                let warning = warning.get(..end.map_or(warning.len(), |end| end + warning.len() - line.len()));
-                let each = warning.unwrap_or_default().split(". Warning: ").map(|one| one.trim().to_owned());
+                let glued = warning
+                    .match_indices('{')
+                    .map(|(at, _)| line.len() - warning.len() + at);
+                let end = glued
+                    .take(8)
+                    .find(|at| rest.get(*at..).is_some_and(starts_with_object));
+                let warning = warning
+                    .get(..end.map_or(warning.len(), |end| end + warning.len() - line.len()));
+                let each = warning
+                    .unwrap_or_default()
+                    .split(". Warning: ")
+                    .map(|one| one.trim().to_owned());
                 parts.warnings.extend(each);
                 (end.unwrap_or(line.len()), false)
             } else if is_error(line) {
-                let more = rest.split_inclusive('\n').skip(1).take_while(|line| continues_error(line));
+                let more = rest
+                    .split_inclusive('\n')
+                    .skip(1)
+                    .take_while(|line| continues_error(line));
                 let len = line.len() + more.map(str::len).sum::<usize>();
                 parts.errors.extend(rest.get(..len).map(without_joint));
                 (len, false)
@@ -154,7 +258,9 @@ impl<'a> Transcript<'a> {
                 (line.len(), true)
             };
             let (piece, after) = rest.split_at_checked(taken).unwrap_or((rest, ""));
-            parts.body.extend(piece.chars().filter(|char| is_body || *char == '\n'));
+            parts
+                .body
+                .extend(piece.chars().filter(|char| is_body || *char == '\n'));
             rest = after;
         }
         parts
@@ -162,11 +268,14 @@ impl<'a> Transcript<'a> {
 }
 
 fn json_len(text: &str) -> Option<usize> {
-    text.starts_with('{').then(|| json::first_value_len(text).ok())?
+    text.starts_with('{')
+        .then(|| json::first_value_len(text).ok())?
 }
 
 fn starts_with_object(text: &str) -> bool {
-    json_len(text).and_then(|len| text.get(..len)).is_some_and(|json| json.contains("\"apiVersion\""))
+    json_len(text)
+        .and_then(|len| text.get(..len))
+        .is_some_and(|json| json.contains("\"apiVersion\""))
 }
 
 /// Argo CD joins kubectl's two streams with ". ".
@@ -178,8 +287,14 @@ fn warning_in(line: &str) -> Option<&str> {
     let line = without_joint(line);
     // client-go logs `W1225 11:10:00.000000  12 warnings.go:70] text`.
     let logged = || {
-        let dated = line.strip_prefix(['W', 'I', 'E'])?.get(..4)?.bytes().all(|byte| byte.is_ascii_digit());
-        line.split_once("] ").filter(|(header, _)| dated && header.contains(".go:")).map(|(_, warning)| warning)
+        let dated = line
+            .strip_prefix(['W', 'I', 'E'])?
+            .get(..4)?
+            .bytes()
+            .all(|byte| byte.is_ascii_digit());
+        line.split_once("] ")
+            .filter(|(header, _)| dated && header.contains(".go:"))
+            .map(|(_, warning)| warning)
     };
     ["Warning: ", "warning: ", "\x1b[33;1mWarning:\x1b[0m "]
         .iter()
@@ -201,9 +316,16 @@ fn continues_error(line: &str) -> bool {
 
 /// The texts in a `Warning` header, `299 - "one", 299 - "two, with a comma"`. Anything else is one text.
 fn warnings_in_header(header: &str) -> Vec<String> {
-    let coded = header.get(..4).is_some_and(|code| code.trim_end().parse::<u16>().is_ok() && code.ends_with(' '));
+    let coded = header
+        .get(..4)
+        .is_some_and(|code| code.trim_end().parse::<u16>().is_ok() && code.ends_with(' '));
     if !coded || !header.contains('"') {
-        return vec![header.strip_prefix("Warning: ").unwrap_or(header).to_owned()];
+        return vec![
+            header
+                .strip_prefix("Warning: ")
+                .unwrap_or(header)
+                .to_owned(),
+        ];
     }
     let (mut warnings, mut chars, mut expects_text) = (Vec::new(), header.chars(), true);
     while let Some(char) = chars.next() {
@@ -213,7 +335,11 @@ fn warnings_in_header(header: &str) -> Vec<String> {
         }
         let mut quoted = String::new();
         while let Some(char) = chars.next().filter(|char| *char != '"') {
-            quoted.extend(if char == '\\' { chars.next() } else { Some(char) });
+            quoted.extend(if char == '\\' {
+                chars.next()
+            } else {
+                Some(char)
+            });
         }
         // A second quoted string in one warning is its date.
         warnings.extend(std::mem::take(&mut expects_text).then_some(quoted));

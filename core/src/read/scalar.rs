@@ -10,21 +10,38 @@ const NOT_FINITE: &str = "JSON has no infinity or NaN; quote the value if it is 
 pub fn plain(text: &str) -> Result<Value<'_>, &'static str> {
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Value::Bool(true),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Value::Bool(false),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            Value::Bool(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            Value::Bool(false)
+        }
         ".nan" | ".NaN" | ".NAN" => return Err(NOT_FINITE),
-        _ if !text.starts_with(|first: char| first.is_ascii_digit() || matches!(first, '+' | '-' | '.')) => text.into(),
-        _ if matches!(text.strip_prefix(['+', '-']).unwrap_or(text), ".inf" | ".Inf" | ".INF") => {
+        _ if !text.starts_with(|first: char| {
+            first.is_ascii_digit() || matches!(first, '+' | '-' | '.')
+        }) =>
+        {
+            text.into()
+        }
+        _ if matches!(
+            text.strip_prefix(['+', '-']).unwrap_or(text),
+            ".inf" | ".Inf" | ".INF"
+        ) =>
+        {
             return Err(NOT_FINITE);
         }
-        _ if text.contains('_') && !text.starts_with('.') => number(&text.replace('_', "")).unwrap_or(text.into()),
+        _ if text.contains('_') && !text.starts_with('.') => {
+            number(&text.replace('_', "")).unwrap_or(text.into())
+        }
         _ => number(text).unwrap_or(text.into()),
     })
 }
 
 fn number(text: &str) -> Option<Value<'static>> {
     integer(text).or_else(|| {
-        let numeric = text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
+        let numeric = text
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
         Value::number(text.parse().ok().filter(|_| numeric)?)
     })
 }
@@ -38,18 +55,30 @@ fn integer(text: &str) -> Option<Value<'static>> {
         _ if unsigned.starts_with('0') => (8, unsigned),
         _ => (10, unsigned),
     };
-    let size = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    let size = i128::from(
+        u64::from_str_radix(digits, radix)
+            .ok()
+            .filter(|_| !digits.starts_with('+'))?,
+    );
     let signed = if text.starts_with('-') { -size } else { size };
     Some(i64::try_from(signed).map_or(Value::Float(signed as f64), Value::Int))
 }
 
 /// A scalar with a tag. `core` is the tag's name if it is one of YAML's own; any other tag gives a string.
-pub fn tagged<'a>(arena: &'a Arena, core: Option<&str>, text: &'a str) -> Result<Value<'a>, &'static str> {
+pub fn tagged<'a>(
+    arena: &'a Arena,
+    core: Option<&str>,
+    text: &'a str,
+) -> Result<Value<'a>, &'static str> {
     match core {
         Some("binary") => {
             let packed: String = text.split_whitespace().collect();
-            let bytes = base64::prelude::BASE64_STANDARD.decode(packed).map_err(|_| "!!binary needs base64")?;
-            Ok(Value::Str(arena.alloc_str(&String::from_utf8_lossy(&bytes))))
+            let bytes = base64::prelude::BASE64_STANDARD
+                .decode(packed)
+                .map_err(|_| "!!binary needs base64")?;
+            Ok(Value::Str(
+                arena.alloc_str(&String::from_utf8_lossy(&bytes)),
+            ))
         }
         Some(tag @ ("null" | "bool" | "int" | "float")) => match (tag, plain(text)?) {
             ("null", value @ Value::Null)

@@ -5,7 +5,11 @@ use crate::limits::{MAX_DEPTH, too_deep};
 use crate::value::{Arena, ArenaVec, Value, into_map};
 
 pub fn read<'a>(arena: &'a Arena, tape: &'a Tape) -> Result<Value<'a>, String> {
-    let mut player = Player { arena, tokens: tape.tokens.iter(), text: &tape.text };
+    let mut player = Player {
+        arena,
+        tokens: tape.tokens.iter(),
+        text: &tape.text,
+    };
     player.value(0).map_err(|fault| match fault {
         Fault::TooDeep => too_deep(),
         Fault::NotFinite => "holds NaN or an infinity, which JSON cannot express".into(),
@@ -59,9 +63,12 @@ impl<'a> Player<'a> {
                 Value::List(items.into_bump_slice())
             }
             Token::Map(len) => {
-                let mut entries = ArenaVec::with_capacity_in(len.min(self.tokens.len()), self.arena);
+                let mut entries =
+                    ArenaVec::with_capacity_in(len.min(self.tokens.len()), self.arena);
                 for _ in 0..len {
-                    let Some(&Token::Str(key)) = self.tokens.next() else { return Err(Fault::Cut) };
+                    let Some(&Token::Str(key)) = self.tokens.next() else {
+                        return Err(Fault::Cut);
+                    };
                     entries.push((self.string(key)?, self.value(depth + 1)?));
                 }
                 into_map(self.arena, entries.into_bump_slice_mut())

@@ -18,11 +18,19 @@ pub struct Fault {
 
 impl Fault {
     fn new(at: Marker, what: &str) -> Self {
-        Self { at: offset(at), what: format!("invalid YAML: {what}"), help: None }
+        Self {
+            at: offset(at),
+            what: format!("invalid YAML: {what}"),
+            help: None,
+        }
     }
 
     fn limit(at: Marker, what: String) -> Self {
-        Self { at: offset(at), what, help: Some(OVER_A_LIMIT) }
+        Self {
+            at: offset(at),
+            what,
+            help: Some(OVER_A_LIMIT),
+        }
     }
 }
 
@@ -30,7 +38,9 @@ impl From<ScanError> for Fault {
     fn from(error: ScanError) -> Self {
         match error.kind() {
             ErrorKind::RecursionLimitExceeded => Self::limit(*error.marker(), too_deep()),
-            ErrorKind::UnexpectedCharacter { .. } => Self::new(*error.marker(), "unexpected character"),
+            ErrorKind::UnexpectedCharacter { .. } => {
+                Self::new(*error.marker(), "unexpected character")
+            }
             kind => Self::new(*error.marker(), &kind.to_string()),
         }
     }
@@ -66,9 +76,17 @@ impl<'a> Events<'a> {
 
 /// The document, and where its content lies between the comments around it.
 pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Result<(Value<'a>, Range<usize>), Fault> {
-    let mut builder =
-        Builder { arena, events: Events::new(text), anchors: Vec::new(), entries: Vec::new(), aliased: (0, 0), end: 0 };
-    let Some((event, span)) = builder.events.next()? else { return Ok((Value::Null, 0..0)) };
+    let mut builder = Builder {
+        arena,
+        events: Events::new(text),
+        anchors: Vec::new(),
+        entries: Vec::new(),
+        aliased: (0, 0),
+        end: 0,
+    };
+    let Some((event, span)) = builder.events.next()? else {
+        return Ok((Value::Null, 0..0));
+    };
     let value = builder.node(event, span, 0)?;
     builder.events.next()?;
     Ok((value, offset(span.start)..builder.end))
@@ -88,20 +106,28 @@ impl<'a> Builder<'a> {
     /// The next child of the open container.
     fn child(&mut self) -> Result<Option<(Event<'a>, Span)>, Fault> {
         let next = self.events.next()?;
-        Ok(next.filter(|(event, _)| !matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. })))
+        Ok(next.filter(|(event, _)| {
+            !matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. })
+        }))
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Value<'a>, Fault> {
         let anchor = event.anchor_id();
         let value = match event {
-            Event::Scalar { value, style, tag, .. } => {
+            Event::Scalar {
+                value, style, tag, ..
+            } => {
                 self.end = self.end.max(offset(span.end));
                 let text = match value {
                     Cow::Borrowed(text) => text,
                     Cow::Owned(text) => self.arena.alloc_str(&text),
                 };
                 let resolved = match tag {
-                    Some(tag) => scalar::tagged(self.arena, tag.suffix_in_namespace(CORE_TAGS).as_deref(), text),
+                    Some(tag) => scalar::tagged(
+                        self.arena,
+                        tag.suffix_in_namespace(CORE_TAGS).as_deref(),
+                        text,
+                    ),
                     None if is_plain(style) => scalar::plain(text),
                     None => Ok(Value::Str(text)),
                 };
@@ -110,8 +136,10 @@ impl<'a> Builder<'a> {
             Event::Alias { anchor_id, .. } => {
                 self.end = offset(span.end);
                 let value = self.anchors.get(anchor_id).copied().flatten();
-                let value = value.ok_or_else(|| Fault::new(span.start, "an anchor contains itself"))?;
-                self.charge(value, depth).map_err(|what| Fault::limit(span.start, what))?;
+                let value =
+                    value.ok_or_else(|| Fault::new(span.start, "an anchor contains itself"))?;
+                self.charge(value, depth)
+                    .map_err(|what| Fault::limit(span.start, what))?;
                 value
             }
             _ if depth >= MAX_DEPTH => return Err(Fault::limit(span.start, too_deep())),
@@ -120,7 +148,10 @@ impl<'a> Builder<'a> {
         };
         if let Some(id) = anchor {
             self.anchors.resize(self.anchors.len().max(id + 1), None);
-            self.anchors.get_mut(id).into_iter().for_each(|slot| *slot = Some(value));
+            self.anchors
+                .get_mut(id)
+                .into_iter()
+                .for_each(|slot| *slot = Some(value));
         }
         Ok(value)
     }
@@ -128,7 +159,10 @@ impl<'a> Builder<'a> {
     /// An alias is shared here, but every later stage walks it as if it were written out.
     fn charge(&mut self, value: Value<'a>, depth: usize) -> Result<(), String> {
         let keys: usize = value.entries().iter().map(|(key, _)| key.len()).sum();
-        self.aliased = (self.aliased.0 + 1, self.aliased.1 + keys + value.text().len());
+        self.aliased = (
+            self.aliased.0 + 1,
+            self.aliased.1 + keys + value.text().len(),
+        );
         if self.aliased.0 > MAX_ALIAS_VALUES || self.aliased.1 > MAX_ALIAS_BYTES {
             return Err(format!(
                 "aliases expand past the limit of {MAX_ALIAS_VALUES} values or {MAX_ALIAS_BYTES} bytes"
@@ -137,7 +171,10 @@ impl<'a> Builder<'a> {
         if depth >= MAX_DEPTH && (value.is_map() || value.is_list()) {
             return Err(too_deep());
         }
-        let mut children = value.items().iter().chain(value.entries().iter().map(|(_, child)| child));
+        let mut children = value
+            .items()
+            .iter()
+            .chain(value.entries().iter().map(|(_, child)| child));
         children.try_for_each(|child| self.charge(*child, depth + 1))
     }
 
@@ -152,22 +189,31 @@ impl<'a> Builder<'a> {
     fn map(&mut self, depth: usize) -> Result<Value<'a>, Fault> {
         let from = self.entries.len();
         while let Some((event, at)) = self.child()? {
-            let merges =
-                event.scalar().is_some_and(|(text, style)| text == "<<" && is_plain(style)) && event.tag().is_none();
+            let merges = event
+                .scalar()
+                .is_some_and(|(text, style)| text == "<<" && is_plain(style))
+                && event.tag().is_none();
             let key = self.node(event, at, depth)?;
             let key = scalar::key(self.arena, key).map_err(|what| Fault::new(at.start, what))?;
-            let Some((event, span)) = self.child()? else { break };
+            let Some((event, span)) = self.child()? else {
+                break;
+            };
             let value = self.node(event, span, depth)?;
             if !merges {
                 self.entries.push((key, value));
                 continue;
             }
             // A merge overrides the keys before it, and the first map of a list wins.
-            let maps = if value.is_list() { value.items() } else { std::slice::from_ref(&value) };
+            let maps = if value.is_list() {
+                value.items()
+            } else {
+                std::slice::from_ref(&value)
+            };
             if !maps.iter().all(|map| map.is_map()) {
                 return Err(Fault::new(span.start, "`<<` needs a map or a list of maps"));
             }
-            self.entries.extend(maps.iter().rev().flat_map(|map| map.entries()));
+            self.entries
+                .extend(maps.iter().rev().flat_map(|map| map.entries()));
         }
         let map = sorted_map(self.arena, self.entries.get(from..).unwrap_or_default());
         self.entries.truncate(from);

@@ -28,7 +28,11 @@ pub(super) enum Folds {
 
 impl Entry {
     fn note(line: Line) -> Self {
-        Self { lines: vec![line], location: String::new(), folds: Folds::AsNote }
+        Self {
+            lines: vec![line],
+            location: String::new(),
+            folds: Folds::AsNote,
+        }
     }
 
     pub fn located_lines(&self) -> Vec<Line> {
@@ -50,29 +54,60 @@ pub(super) fn of_resource(resource: &Resource, context: usize) -> Vec<Entry> {
     for field in &resource.unmanaged {
         entries.push(Entry::note(unmanaged(field)));
     }
-    let are_explained = resource.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::ApplyConflict);
+    let are_explained = resource
+        .diagnostics
+        .iter()
+        .any(|diagnostic| diagnostic.code == Code::ApplyConflict);
     for conflict in resource.conflicts.iter().filter(|_| !are_explained) {
         let line = Line::new(Tone::Warning, &format!("conflict {}", conflict.path));
-        entries.push(Entry::note(line.with_aside(&format!("owned by {}", conflict.manager))));
+        entries.push(Entry::note(
+            line.with_aside(&format!("owned by {}", conflict.manager)),
+        ));
     }
-    entries.extend(resource.diagnostics.iter().filter(|each| each.severity != Severity::Info).map(of_diagnostic));
+    entries.extend(
+        resource
+            .diagnostics
+            .iter()
+            .filter(|each| each.severity != Severity::Info)
+            .map(of_diagnostic),
+    );
     entries
 }
 
 pub(super) fn of_diagnostic(diagnostic: &Diagnostic) -> Entry {
-    let Diagnostic { severity, code, message, .. } = diagnostic;
+    let Diagnostic {
+        severity,
+        code,
+        message,
+        ..
+    } = diagnostic;
     let (tone, folds) = match severity {
         Severity::Error => (Tone::Error, Folds::Never),
         Severity::Warning => (Tone::Warning, Folds::AsNote),
         Severity::Info => (Tone::Quiet, Folds::AsNote),
     };
     let mut message = message.lines();
-    let mut lines = vec![Line::new(tone, &format!("{severity}[{code}]: {}", message.next().unwrap_or("")))];
+    let mut lines = vec![Line::new(
+        tone,
+        &format!("{severity}[{code}]: {}", message.next().unwrap_or("")),
+    )];
     lines.extend(message.map(|more| Line::new(tone, &format!("  {more}"))));
-    lines.extend(diagnostic.help.iter().map(|help| Line::new(Tone::Quiet, &format!("  help: {help}"))));
-    let source = diagnostic.range.as_ref().and_then(|range| range.source.as_deref());
+    lines.extend(
+        diagnostic
+            .help
+            .iter()
+            .map(|help| Line::new(Tone::Quiet, &format!("  help: {help}"))),
+    );
+    let source = diagnostic
+        .range
+        .as_ref()
+        .and_then(|range| range.source.as_deref());
     let says_where = source.is_some_and(|source| diagnostic.message.starts_with(source));
-    Entry { lines, location: phrases::location(diagnostic.range.as_ref().filter(|_| !says_where)), folds }
+    Entry {
+        lines,
+        location: phrases::location(diagnostic.range.as_ref().filter(|_| !says_where)),
+        folds,
+    }
 }
 
 /// A created or pruned object, where the report holds it.
@@ -82,13 +117,18 @@ fn whole_object(resource: &Resource) -> Option<Entry> {
         Status::Pruned => value_lines(Tone::Removed, resource.live.as_ref()?),
         _ => return None,
     };
-    Some(Entry { lines, location: String::new(), folds: Folds::Never })
+    Some(Entry {
+        lines,
+        location: String::new(),
+        folds: Folds::Never,
+    })
 }
 
 fn of_change(change: &Change, resource: &Resource, context: usize) -> Entry {
     let mut heading = Line::new(Tone::Field, &change.path).with_aside(&phrases::explain(change));
     let has_other_owner = |applier| change.owners.iter().any(|owner| owner != applier);
-    if change.cause != Cause::Drift && resource.field_manager.as_ref().is_some_and(has_other_owner) {
+    if change.cause != Cause::Drift && resource.field_manager.as_ref().is_some_and(has_other_owner)
+    {
         heading = heading.with_aside(&format!("owned by {}", change.owners.join(", ")));
     }
     let mut lines = vec![heading];
@@ -100,14 +140,28 @@ fn of_change(change: &Change, resource: &Resource, context: usize) -> Entry {
         (None, None) => {}
     }
     // Masks look alike whatever they hide, so they do not show that two changes are the same.
-    let is_masked = lines.iter().any(|line| MASKS.iter().any(|mask| line.text().contains(mask)));
-    let folds = if is_masked { Folds::Never } else { Folds::AsChange };
-    Entry { lines, location: phrases::location(change.range.as_ref()), folds }
+    let is_masked = lines
+        .iter()
+        .any(|line| MASKS.iter().any(|mask| line.text().contains(mask)));
+    let folds = if is_masked {
+        Folds::Never
+    } else {
+        Folds::AsChange
+    };
+    Entry {
+        lines,
+        location: phrases::location(change.range.as_ref()),
+        folds,
+    }
 }
 
 fn movement(change: &Change) -> String {
     let index = |pointer: &str| pointer.rsplit('/').next().unwrap_or("").to_owned();
-    format!("moves from index {} to {}", index(change.from.as_deref().unwrap_or("?")), index(&change.pointer))
+    format!(
+        "moves from index {} to {}",
+        index(change.from.as_deref().unwrap_or("?")),
+        index(&change.pointer)
+    )
 }
 
 fn ignored(change: &Change) -> Line {
@@ -115,15 +169,28 @@ fn ignored(change: &Change) -> Line {
         _ if change.op == Op::Move => movement(change),
         (Some(before), Some(after)) => format!("{} -> {}", brief(before), brief(after)),
         (Some(before), None) => format!("{} -> (removed)", brief(before)),
-        (None, after) => format!("(absent) -> {}", brief(after.as_ref().unwrap_or(&Value::Null))),
+        (None, after) => format!(
+            "(absent) -> {}",
+            brief(after.as_ref().unwrap_or(&Value::Null))
+        ),
     };
     let line = Line::new(Tone::Quiet, &format!("ignored {}: {what}", change.path));
     line.with_aside(change.reason.as_deref().unwrap_or(""))
 }
 
 fn unmanaged(field: &Change) -> Line {
-    let value = brief(field.after.as_ref().or(field.before.as_ref()).unwrap_or(&Value::Null));
-    let who = if field.owners.is_empty() { "hand".into() } else { field.owners.join(", ") };
+    let value = brief(
+        field
+            .after
+            .as_ref()
+            .or(field.before.as_ref())
+            .unwrap_or(&Value::Null),
+    );
+    let who = if field.owners.is_empty() {
+        "hand".into()
+    } else {
+        field.owners.join(", ")
+    };
     let line = Line::new(Tone::Warning, &format!("unmanaged {}: {value}", field.path));
     line.with_aside(&format!("added by {who}; an apply leaves it"))
 }
@@ -135,10 +202,15 @@ fn replacement(before: &Value, after: &Value, context: usize) -> Vec<Line> {
         lines
     };
     match (before.as_str(), after.as_str()) {
-        (Some(old), Some(new)) if old.contains('\n') || new.contains('\n') => text_diff(old, new, context),
+        (Some(old), Some(new)) if old.contains('\n') || new.contains('\n') => {
+            text_diff(old, new, context)
+        }
         (Some(old), Some(new)) if old.len().min(new.len()) > LONG_STRING => {
             let (old, new) = (Vec::from_iter(old.chars()), Vec::from_iter(new.chars()));
-            both(&differing_part(&old, &new).into(), &differing_part(&new, &old).into())
+            both(
+                &differing_part(&old, &new).into(),
+                &differing_part(&new, &old).into(),
+            )
         }
         _ => both(before, after),
     }
@@ -146,10 +218,21 @@ fn replacement(before: &Value, after: &Value, context: usize) -> Vec<Line> {
 
 fn text_diff(before: &str, after: &str, context: usize) -> Vec<Line> {
     // A last line break is worth a remark only where one text has it.
-    let ending = if before.ends_with('\n') || after.ends_with('\n') { "" } else { "\n" };
+    let ending = if before.ends_with('\n') || after.ends_with('\n') {
+        ""
+    } else {
+        "\n"
+    };
     let mut lines = Vec::new();
-    for hunk in line_diff::hunks(&[before, ending].concat(), &[after, ending].concat(), context) {
-        lines.push(Line::new(Tone::Hunk, &format!("@@ line {} @@", hunk.after.start + 1)));
+    for hunk in line_diff::hunks(
+        &[before, ending].concat(),
+        &[after, ending].concat(),
+        context,
+    ) {
+        lines.push(Line::new(
+            Tone::Hunk,
+            &format!("@@ line {} @@", hunk.after.start + 1),
+        ));
         lines.extend(hunk.lines);
     }
     lines
@@ -159,15 +242,30 @@ fn text_diff(before: &str, after: &str, context: usize) -> Vec<Line> {
 fn differing_part(text: &[char], other: &[char]) -> String {
     let start = text.iter().zip(other).take_while(|(a, b)| a == b).count();
     let room = text.len().min(other.len()) - start;
-    let end = text.iter().rev().zip(other.iter().rev()).take(room).take_while(|(a, b)| a == b).count();
-    let (skip, drop) = (start.saturating_sub(LONG_STRING / 4), end.saturating_sub(LONG_STRING / 4));
+    let end = text
+        .iter()
+        .rev()
+        .zip(other.iter().rev())
+        .take(room)
+        .take_while(|(a, b)| a == b)
+        .count();
+    let (skip, drop) = (
+        start.saturating_sub(LONG_STRING / 4),
+        end.saturating_sub(LONG_STRING / 4),
+    );
     let ellipsis = |omitted: usize| (omitted > 0).then_some(&'…');
     let kept = text.iter().take(text.len() - drop).skip(skip);
-    ellipsis(skip).into_iter().chain(kept).chain(ellipsis(drop)).collect()
+    ellipsis(skip)
+        .into_iter()
+        .chain(kept)
+        .chain(ellipsis(drop))
+        .collect()
 }
 
 /// A value as YAML, whose quotes tell `"5"` from `5`.
 fn value_lines(tone: Tone, value: &Value) -> Vec<Line> {
     let text = placeholder(value).map_or_else(|| yaml(value), Into::into);
-    text.split_terminator('\n').map(|line| Line::new(tone, line)).collect()
+    text.split_terminator('\n')
+        .map(|line| Line::new(tone, line))
+        .collect()
 }

@@ -14,7 +14,8 @@ pub(super) fn controls(text: &str) -> String {
 }
 
 fn is_active(character: char) -> bool {
-    let separates_or_reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let separates_or_reorders =
+        matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     (character.is_control() && character != '\t') || separates_or_reorders
 }
 
@@ -34,6 +35,11 @@ pub(super) fn html(text: &str) -> String {
 
 /// A Markdown code fence that nothing in `code` can close.
 pub(super) fn fence(code: &str) -> String {
-    let longest_run = code.as_bytes().split(|&byte| byte != b'`').map(<[u8]>::len).max().unwrap_or(0);
+    let longest_run = code
+        .as_bytes()
+        .split(|&byte| byte != b'`')
+        .map(<[u8]>::len)
+        .max()
+        .unwrap_or(0);
     "`".repeat(longest_run.max(2) + 1)
 }

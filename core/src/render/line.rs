@@ -42,7 +42,11 @@ pub(super) struct Line {
 
 impl Line {
     pub fn new(tone: Tone, text: &str) -> Self {
-        Self { tone, text: escape::controls(text), aside: String::new() }
+        Self {
+            tone,
+            text: escape::controls(text),
+            aside: String::new(),
+        }
     }
 
     pub fn with_aside(mut self, remark: &str) -> Self {
@@ -59,6 +63,10 @@ impl Line {
 
     /// The remark as it follows the text, or nothing.
     pub fn aside(&self) -> String {
-        if self.aside.is_empty() { String::new() } else { format!("  ({})", self.aside) }
+        if self.aside.is_empty() {
+            String::new()
+        } else {
+            format!("  ({})", self.aside)
+        }
     }
 }

@@ -23,7 +23,10 @@ pub(super) fn hunks(before: &str, after: &str, context: usize) -> Vec<Hunk> {
     let (before, after) = (lines_of(before), lines_of(after));
     let context = context.min(before.len());
     let groups = similar::group_diff_ops(edits(&before, &after), context);
-    groups.iter().filter_map(|group| hunk(group, &before, &after)).collect()
+    groups
+        .iter()
+        .filter_map(|group| hunk(group, &before, &after))
+        .collect()
 }
 
 /// Each line keeps its line break, so that losing the last one is a change.
@@ -53,19 +56,44 @@ fn hunk(group: &[DiffOp], before: &[&str], after: &[&str]) -> Option<Hunk> {
     }
     let (first, last) = (group.first()?, group.last()?);
     let before = first.old_range().start..last.old_range().end;
-    Some(Hunk { before, after: first.new_range().start..last.new_range().end, lines })
+    Some(Hunk {
+        before,
+        after: first.new_range().start..last.new_range().end,
+        lines,
+    })
 }
 
 fn edits(before: &[&str], after: &[&str]) -> Vec<DiffOp> {
-    let start = before.iter().zip(after).take_while(|(old, new)| old == new).count();
-    let from_the_end = before.iter().skip(start).rev().zip(after.iter().skip(start).rev());
+    let start = before
+        .iter()
+        .zip(after)
+        .take_while(|(old, new)| old == new)
+        .count();
+    let from_the_end = before
+        .iter()
+        .skip(start)
+        .rev()
+        .zip(after.iter().skip(start).rev());
     let end = from_the_end.take_while(|(old, new)| old == new).count();
     let (old, new) = (start..before.len() - end, start..after.len() - end);
     if old.len() + new.len() > MAX_SEARCHED_LINES {
         let edits = [
-            DiffOp::Equal { old_index: 0, new_index: 0, len: start },
-            DiffOp::Replace { old_index: start, old_len: old.len(), new_index: start, new_len: new.len() },
-            DiffOp::Equal { old_index: old.end, new_index: new.end, len: end },
+            DiffOp::Equal {
+                old_index: 0,
+                new_index: 0,
+                len: start,
+            },
+            DiffOp::Replace {
+                old_index: start,
+                old_len: old.len(),
+                new_index: start,
+                new_len: new.len(),
+            },
+            DiffOp::Equal {
+                old_index: old.end,
+                new_index: new.end,
+                len: end,
+            },
         ];
         return edits.into();
     }

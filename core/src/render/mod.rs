@@ -46,10 +46,17 @@ impl std::str::FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::ALL.iter().copied().find(|format| format.as_str() == name).ok_or_else(|| {
-            let known: Vec<_> = Self::ALL.iter().map(|format| format.as_str()).collect();
-            Error::Options(format!("unknown format `{name}`, expected one of {}", known.join(", ")))
-        })
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|format| format.as_str() == name)
+            .ok_or_else(|| {
+                let known: Vec<_> = Self::ALL.iter().map(|format| format.as_str()).collect();
+                Error::Options(format!(
+                    "unknown format `{name}`, expected one of {}",
+                    known.join(", ")
+                ))
+            })
     }
 }
 
@@ -68,7 +75,11 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { color: false, context: 3, max_length: None }
+        Self {
+            color: false,
+            context: 3,
+            max_length: None,
+        }
     }
 }
 

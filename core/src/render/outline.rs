@@ -34,14 +34,23 @@ type Holders<'a> = HashMap<&'a [Line], Vec<usize>>;
 
 impl Outline {
     pub fn of(report: &Report, context: usize) -> Self {
-        let entries: Vec<_> = report.resources.iter().map(|resource| entries::of_resource(resource, context)).collect();
+        let entries: Vec<_> = report
+            .resources
+            .iter()
+            .map(|resource| entries::of_resource(resource, context))
+            .collect();
         let shared = shared_entries(&entries);
         let own = report.resources.iter().zip(&entries);
-        let mut sections: Vec<_> = own.filter_map(|(resource, own)| resource_section(resource, own, &shared)).collect();
+        let mut sections: Vec<_> = own
+            .filter_map(|(resource, own)| resource_section(resource, own, &shared))
+            .collect();
         sections.extend(folded_sections(&report.resources, &entries, shared));
         sections.extend(general_section(report));
         let tone = if report.ok { Tone::Field } else { Tone::Error };
-        Self { sections, summary: Line::new(tone, &phrases::summary(report)) }
+        Self {
+            sections,
+            summary: Line::new(tone, &phrases::summary(report)),
+        }
     }
 }
 
@@ -74,7 +83,10 @@ fn resource_section(resource: &Resource, entries: &[Entry], shared: &Holders) ->
     }
     if folded_changes > 0 {
         let more = phrases::count(folded_changes, "more change");
-        lines.push(Line::new(Tone::Quiet, &format!("{more}, shared with other resources")));
+        lines.push(Line::new(
+            Tone::Quiet,
+            &format!("{more}, shared with other resources"),
+        ));
     }
     let tone = match resource.status {
         Status::Unchanged => Tone::Quiet,
@@ -83,21 +95,39 @@ fn resource_section(resource: &Resource, entries: &[Entry], shared: &Holders) ->
         Status::Pruned => Tone::Removed,
         Status::Error => Tone::Error,
     };
-    let title = Line::new(tone, &format!("{} {}", resource.status, phrases::name(resource)));
-    Some(Section { title: title.with_aside(&phrases::basis(resource)), lines })
+    let title = Line::new(
+        tone,
+        &format!("{} {}", resource.status, phrases::name(resource)),
+    );
+    Some(Section {
+        title: title.with_aside(&phrases::basis(resource)),
+        lines,
+    })
 }
 
 /// One section for the changes, and one for the notes, that each set of resources shares.
-fn folded_sections(resources: &[Resource], entries: &[Vec<Entry>], mut shared: Holders) -> Vec<Section> {
+fn folded_sections(
+    resources: &[Resource],
+    entries: &[Vec<Entry>],
+    mut shared: Holders,
+) -> Vec<Section> {
     let mut sections: Vec<Section> = Vec::new();
     let mut positions = HashMap::new();
     for entry in entries.iter().flatten() {
-        let Some(holders) = shared.remove(entry.lines.as_slice()) else { continue };
-        let position = *positions.entry((entry.folds, holders)).or_insert_with_key(|(folds, holders)| {
-            let members: Vec<_> = holders.iter().filter_map(|&index| resources.get(index)).collect();
-            sections.push(folded_section(*folds, &members));
-            sections.len() - 1
-        });
+        let Some(holders) = shared.remove(entry.lines.as_slice()) else {
+            continue;
+        };
+        let position =
+            *positions
+                .entry((entry.folds, holders))
+                .or_insert_with_key(|(folds, holders)| {
+                    let members: Vec<_> = holders
+                        .iter()
+                        .filter_map(|&index| resources.get(index))
+                        .collect();
+                    sections.push(folded_section(*folds, &members));
+                    sections.len() - 1
+                });
         if let Some(section) = sections.get_mut(position) {
             section.lines.extend_from_slice(&entry.lines);
         }
@@ -107,8 +137,14 @@ fn folded_sections(resources: &[Resource], entries: &[Vec<Entry>], mut shared: H
 
 fn folded_section(folds: Folds, members: &[&Resource]) -> Section {
     let title = match folds {
-        Folds::AsChange => Line::new(Tone::Warning, &format!("modified {} resources in the same way", members.len())),
-        _ => Line::new(Tone::Quiet, &format!("notes on {} resources", members.len())),
+        Folds::AsChange => Line::new(
+            Tone::Warning,
+            &format!("modified {} resources in the same way", members.len()),
+        ),
+        _ => Line::new(
+            Tone::Quiet,
+            &format!("notes on {} resources", members.len()),
+        ),
     };
     let mut rows: Vec<String> = Vec::new();
     for name in members.iter().map(|member| phrases::name(member)) {
@@ -117,7 +153,10 @@ fn folded_section(folds: Folds, members: &[&Resource]) -> Section {
             _ => rows.push(format!("in {name}")),
         }
     }
-    Section { title, lines: rows.iter().map(|row| Line::new(Tone::Quiet, row)).collect() }
+    Section {
+        title,
+        lines: rows.iter().map(|row| Line::new(Tone::Quiet, row)).collect(),
+    }
 }
 
 /// The resources' information, each piece once, then the report's own diagnostics.
@@ -125,7 +164,11 @@ fn general_section(report: &Report) -> Option<Section> {
     let mut pieces: Vec<(&Diagnostic, &Resource, usize)> = Vec::new();
     let mut positions = HashMap::new();
     for resource in &report.resources {
-        for info in resource.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Info) {
+        for info in resource
+            .diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.severity == Severity::Info)
+        {
             let position = *positions.entry(&info.message).or_insert(pieces.len());
             match pieces.get_mut(position) {
                 Some((_, _, count)) => *count += 1,
@@ -134,10 +177,20 @@ fn general_section(report: &Report) -> Option<Section> {
         }
     }
     let information = pieces.into_iter().map(|(info, first, count)| {
-        let location = if count == 1 { phrases::name(first) } else { format!("{count} resources") };
-        Entry { location, ..entries::of_diagnostic(info) }
+        let location = if count == 1 {
+            phrases::name(first)
+        } else {
+            format!("{count} resources")
+        };
+        Entry {
+            location,
+            ..entries::of_diagnostic(info)
+        }
     });
     let all = information.chain(report.diagnostics.iter().map(entries::of_diagnostic));
     let lines: Vec<_> = all.flat_map(|entry| entry.located_lines()).collect();
-    (!lines.is_empty()).then(|| Section { title: Line::new(Tone::Field, "general"), lines })
+    (!lines.is_empty()).then(|| Section {
+        title: Line::new(Tone::Field, "general"),
+        lines,
+    })
 }

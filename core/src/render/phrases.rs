@@ -3,14 +3,20 @@
 use serde_json::Value;
 
 use crate::mask::MASKS;
-use crate::{ALLOCATED, Cause, Change, Diagnostic, Method, Op, Range, Report, Resource, Severity, Status};
+use crate::{
+    ALLOCATED, Cause, Change, Diagnostic, Method, Op, Range, Report, Resource, Severity, Status,
+};
 
 /// Characters of a value that is only mentioned.
 const BRIEF_LENGTH: usize = 80;
 
 /// The cause of a change in words, such as "drift: kubectl-edit changed this".
 pub fn explain(change: &Change) -> String {
-    let who = if change.owners.is_empty() { "someone".into() } else { change.owners.join(", ") };
+    let who = if change.owners.is_empty() {
+        "someone".into()
+    } else {
+        change.owners.join(", ")
+    };
     let after = change.after.as_ref().unwrap_or(&Value::Null);
     let how = match (change.cause, change.op) {
         (Cause::Manifest, Op::Add) => "adds this".into(),
@@ -24,7 +30,9 @@ pub fn explain(change: &Change) -> String {
         (Cause::Default, _) if after == ALLOCATED => "the server will pick a value".into(),
         (Cause::Default, Op::Add) => "the server fills this in".into(),
         (Cause::Default, Op::Remove) => "the server drops this".into(),
-        (Cause::Default, Op::Replace) => format!("left the manifest, so it returns to {}", brief(after)),
+        (Cause::Default, Op::Replace) => {
+            format!("left the manifest, so it returns to {}", brief(after))
+        }
         (Cause::Default, Op::Move) => "the server reorders this".into(),
         (Cause::Admission, _) => String::from("only the dry run shows this"),
     };
@@ -33,7 +41,9 @@ pub fn explain(change: &Change) -> String {
 
 /// The text of a value that stands for another: a mask, or one that the server will pick.
 pub(super) fn placeholder(value: &Value) -> Option<&str> {
-    value.as_str().filter(|text| MASKS.contains(text) || *text == ALLOCATED)
+    value
+        .as_str()
+        .filter(|text| MASKS.contains(text) || *text == ALLOCATED)
 }
 
 /// A value on one short line.
@@ -78,7 +88,11 @@ pub(super) fn basis(resource: &Resource) -> String {
 /// `file:line:column`, which terminals and editors turn into a link.
 pub(super) fn location(range: Option<&Range>) -> String {
     match range {
-        Some(Range { source: Some(source), start, .. }) => format!("{source}:{}:{}", start.line, start.column),
+        Some(Range {
+            source: Some(source),
+            start,
+            ..
+        }) => format!("{source}:{}:{}", start.line, start.column),
         Some(Range { start, .. }) => format!("line {}", start.line),
         None => String::new(),
     }
@@ -91,23 +105,64 @@ pub(super) fn count(number: usize, noun: &str) -> String {
 /// The verdict and its counts on one line. It holds none of the user's text.
 pub fn summary(report: &Report) -> String {
     let resources = &report.resources;
-    let with_status = |status| resources.iter().filter(|resource| resource.status == status).count();
+    let with_status = |status| {
+        resources
+            .iter()
+            .filter(|resource| resource.status == status)
+            .count()
+    };
     let with_severity = |severity| {
-        let all = resources.iter().flat_map(|resource| &resource.diagnostics).chain(&report.diagnostics);
-        all.filter(|diagnostic: &&Diagnostic| diagnostic.severity == severity).count()
+        let all = resources
+            .iter()
+            .flat_map(|resource| &resource.diagnostics)
+            .chain(&report.diagnostics);
+        all.filter(|diagnostic: &&Diagnostic| diagnostic.severity == severity)
+            .count()
     };
     let mut statuses = Vec::new();
-    for status in [Status::Modified, Status::Created, Status::Pruned, Status::Error, Status::Unchanged] {
-        let word = if status == Status::Error { "without a verdict" } else { status.as_str() };
-        statuses.extend(Some(with_status(status)).filter(|&number| number > 0).map(|n| format!("{n} {word}")));
+    for status in [
+        Status::Modified,
+        Status::Created,
+        Status::Pruned,
+        Status::Error,
+        Status::Unchanged,
+    ] {
+        let word = if status == Status::Error {
+            "without a verdict"
+        } else {
+            status.as_str()
+        };
+        statuses.extend(
+            Some(with_status(status))
+                .filter(|&number| number > 0)
+                .map(|n| format!("{n} {word}")),
+        );
     }
     let mut findings = Vec::new();
     for (number, noun) in [
         (with_severity(Severity::Error), "error"),
         (with_severity(Severity::Warning), "warning"),
-        (resources.iter().map(|resource| resource.conflicts.len()).sum(), "conflict"),
-        (resources.iter().map(|resource| resource.ignored.len()).sum(), "ignored change"),
-        (resources.iter().map(|resource| resource.unmanaged.len()).sum(), "unmanaged field"),
+        (
+            resources
+                .iter()
+                .map(|resource| resource.conflicts.len())
+                .sum(),
+            "conflict",
+        ),
+        (
+            resources
+                .iter()
+                .map(|resource| resource.ignored.len())
+                .sum(),
+            "ignored change",
+        ),
+        (
+            resources
+                .iter()
+                .map(|resource| resource.unmanaged.len())
+                .sum(),
+            "unmanaged field",
+        ),
     ] {
         findings.extend((number > 0).then(|| count(number, noun)));
     }

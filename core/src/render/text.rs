@@ -27,7 +27,10 @@ pub(super) struct Screen {
 
 impl Screen {
     pub fn new(color: bool) -> Self {
-        Self { text: String::new(), color }
+        Self {
+            text: String::new(),
+            color,
+        }
     }
 
     pub fn line(&mut self, prefix: &str, line: &Line) {

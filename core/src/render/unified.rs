@@ -11,7 +11,8 @@ pub(super) fn write(report: &Report, options: &Options) -> Result<String, Error>
     let mut screen = Screen::new(options.color);
     write_errors(&mut screen, "# ", &report.diagnostics);
     for resource in &report.resources {
-        if resource.status == Status::Error || resource.diagnostics.iter().any(Diagnostic::is_error) {
+        if resource.status == Status::Error || resource.diagnostics.iter().any(Diagnostic::is_error)
+        {
             screen.line("# ", &heading(resource));
             write_errors(&mut screen, "#   ", &resource.diagnostics);
         }
@@ -23,12 +24,18 @@ pub(super) fn write(report: &Report, options: &Options) -> Result<String, Error>
 }
 
 fn heading(resource: &Resource) -> Line {
-    Line::new(Tone::Field, &format!("{} {}", resource.status, phrases::name(resource)))
+    Line::new(
+        Tone::Field,
+        &format!("{} {}", resource.status, phrases::name(resource)),
+    )
 }
 
 /// As comments, which `patch` and diff viewers pass over.
 fn write_errors(screen: &mut Screen, prefix: &str, diagnostics: &[Diagnostic]) {
-    for error in diagnostics.iter().filter(|diagnostic| diagnostic.is_error()) {
+    for error in diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.is_error())
+    {
         for line in entries::of_diagnostic(error).located_lines() {
             screen.line(prefix, &line);
         }
@@ -41,7 +48,10 @@ fn write_resource(screen: &mut Screen, resource: &Resource, context: usize) -> R
     if hunks.is_empty() {
         // The verdict rests on something that the apply leaves alone, such as counted unmanaged fields.
         screen.line("# ", &heading(resource));
-        for line in entries::of_resource(resource, context).iter().flat_map(|entry| &entry.lines) {
+        for line in entries::of_resource(resource, context)
+            .iter()
+            .flat_map(|entry| &entry.lines)
+        {
             screen.line("#   ", line);
         }
         return Ok(());
@@ -49,7 +59,13 @@ fn write_resource(screen: &mut Screen, resource: &Resource, context: usize) -> R
     screen.line("--- ", &file_name("live", resource, &sides.before));
     screen.line("+++ ", &file_name("predicted", resource, &sides.after));
     for hunk in hunks {
-        screen.line("", &Line::new(Tone::Hunk, &format!("@@ -{} +{} @@", extent(&hunk.before), extent(&hunk.after))));
+        screen.line(
+            "",
+            &Line::new(
+                Tone::Hunk,
+                &format!("@@ -{} +{} @@", extent(&hunk.before), extent(&hunk.after)),
+            ),
+        );
         for line in &hunk.lines {
             screen.line(&String::from_iter(line.tone.mark()), line);
         }
@@ -69,5 +85,9 @@ fn file_name(side: &str, resource: &Resource, text: &str) -> Line {
 
 /// Lines count from 1, and an empty stretch is named by the line before it.
 fn extent(lines: &Range<usize>) -> String {
-    format!("{},{}", lines.start + usize::from(!lines.is_empty()), lines.len())
+    format!(
+        "{},{}",
+        lines.start + usize::from(!lines.is_empty()),
+        lines.len()
+    )
 }

@@ -18,13 +18,19 @@ pub struct Sides {
 pub fn sides(resource: &Resource) -> Result<Sides, Error> {
     if resource.live.is_none() && resource.predicted.is_none() && resource.status != Status::Error {
         let name = phrases::name(resource);
-        return Err(Error::Report(format!("it does not hold the whole of {name}; diff with the option `objects`")));
+        return Err(Error::Report(format!(
+            "it does not hold the whole of {name}; diff with the option `objects`"
+        )));
     }
     let side = |object: &Option<Value>| object.as_ref().map(yaml).unwrap_or_default();
     let before = side(&resource.live);
     // With no prediction there is no verdict, and an empty side would read as a deletion.
     let unknown = resource.status == Status::Error && resource.predicted.is_none();
-    let after = if unknown { "# No prediction: see the diagnostics.\n".into() } else { side(&resource.predicted) };
+    let after = if unknown {
+        "# No prediction: see the diagnostics.\n".into()
+    } else {
+        side(&resource.predicted)
+    };
     Ok(Sides { before, after })
 }
 

@@ -16,7 +16,9 @@ const GO_PACKAGES: [&str; 4] = [
 
 /// The name that the built-in table would have for a schema of Kubernetes' own.
 pub fn builtin_name(name: &str) -> Option<&str> {
-    GO_PACKAGES.iter().find_map(|package| name.strip_prefix(package))
+    GO_PACKAGES
+        .iter()
+        .find_map(|package| name.strip_prefix(package))
 }
 
 pub struct Compiler<'t, 'a> {
@@ -29,7 +31,12 @@ pub struct Compiler<'t, 'a> {
 
 impl<'t, 'a> Compiler<'t, 'a> {
     pub fn new(table: &'t mut Table, components: Value<'a>) -> Self {
-        Self { table, components, compiled: HashMap::default(), depth: 0 }
+        Self {
+            table,
+            components,
+            compiled: HashMap::default(),
+            depth: 0,
+        }
     }
 
     pub fn table(&mut self) -> &mut Table {
@@ -39,7 +46,10 @@ impl<'t, 'a> Compiler<'t, 'a> {
     /// The type of a custom resource.
     pub fn custom_resource(&mut self, schema: Value<'a>, flags: u16) -> TypeId {
         let node = self.map(schema, flag::CUSTOM, builtin::ANY, true);
-        self.table.add_node(Node { flags: node.flags | flags, ..node })
+        self.table.add_node(Node {
+            flags: node.flags | flags,
+            ..node
+        })
     }
 
     /// The type of a named schema that stands for a Go type.
@@ -63,13 +73,21 @@ impl<'t, 'a> Compiler<'t, 'a> {
         // The slot is taken first, because a type may contain itself.
         let id = self.table.add_node(Node::scalar(Shape::Any));
         self.compiled.insert(name, id);
-        let node = self.node(self.components.field(name), 0, origin.unwrap_or(builtin::ANY));
+        let node = self.node(
+            self.components.field(name),
+            0,
+            origin.unwrap_or(builtin::ANY),
+        );
         self.table.replace_node(id, node);
         id
     }
 
     fn compile(&mut self, schema: Value<'a>, inherited: u16, origin: TypeId) -> TypeId {
-        let referrer = schema.field("allOf").items().first().filter(|_| schema.get("type").is_none());
+        let referrer = schema
+            .field("allOf")
+            .items()
+            .first()
+            .filter(|_| schema.get("type").is_none());
         let Some(target) = referrer.unwrap_or(&schema).field("$ref").as_str() else {
             let node = self.node(schema, inherited, origin);
             return self.table.add_node(node);
@@ -80,12 +98,19 @@ impl<'t, 'a> Compiler<'t, 'a> {
         if schema.field("x-kubernetes-map-type").text() == "granular" {
             variant.flags &= !flag::ATOMIC;
         }
-        if variant.flags == self.table.node(id).flags { id } else { self.table.add_node(variant) }
+        if variant.flags == self.table.node(id).flags {
+            id
+        } else {
+            self.table.add_node(variant)
+        }
     }
 
     fn element(&mut self, schema: Value<'a>, inherited: u16) -> TypeId {
         let id = self.compile(schema, inherited, builtin::ANY);
-        if let Some(default) = schema.get("default").filter(|_| inherited & flag::CUSTOM != 0) {
+        if let Some(default) = schema
+            .get("default")
+            .filter(|_| inherited & flag::CUSTOM != 0)
+        {
             self.table.element_defaults.push((id, default.to_text()));
         }
         id
@@ -96,7 +121,10 @@ impl<'t, 'a> Compiler<'t, 'a> {
             return Node::scalar(Shape::Any);
         }
         self.depth += 1;
-        let scalar = |shape| Node { flags: inherited | flags_of(schema), ..Node::scalar(shape) };
+        let scalar = |shape| Node {
+            flags: inherited | flags_of(schema),
+            ..Node::scalar(shape)
+        };
         let embedded = schema.field("x-kubernetes-embedded-resource").is_true();
         let node = match (schema.field("type").text(), schema.field("format").text()) {
             _ if schema.field("x-kubernetes-int-or-string").is_true() => scalar(Shape::IntOrStr),
@@ -107,7 +135,9 @@ impl<'t, 'a> Compiler<'t, 'a> {
             ("boolean", _) => scalar(Shape::Bool),
             ("array", _) => self.list(schema, inherited),
             ("object", _) => self.map(schema, inherited, origin, embedded),
-            _ if schema.get("properties").is_some() => self.map(schema, inherited, origin, embedded),
+            _ if schema.get("properties").is_some() => {
+                self.map(schema, inherited, origin, embedded)
+            }
             _ => scalar(Shape::Any),
         };
         self.depth -= 1;
@@ -130,14 +160,23 @@ impl<'t, 'a> Compiler<'t, 'a> {
         if is_object {
             add_object_fields(&mut fields);
         }
-        let open = schema.field("x-kubernetes-preserve-unknown-fields").is_true()
+        let open = schema
+            .field("x-kubernetes-preserve-unknown-fields")
+            .is_true()
             || (inherited & flag::CUSTOM == 0 && fields.is_empty());
         let element = match schema.field("additionalProperties") {
             values @ Value::Map(_) => Some(self.element(values, inherited)),
             allowed => (open || allowed.is_true()).then_some(builtin::ANY),
         };
         let flags = inherited | flag::CLOSED | flags_of(schema);
-        Node::new(Shape::Map, flags, origin, element, self.table.add_fields(fields), "")
+        Node::new(
+            Shape::Map,
+            flags,
+            origin,
+            element,
+            self.table.add_fields(fields),
+            "",
+        )
     }
 
     fn list(&mut self, schema: Value<'a>, inherited: u16) -> Node {
@@ -145,7 +184,12 @@ impl<'t, 'a> Compiler<'t, 'a> {
         let merge_key = schema.field("x-kubernetes-patch-merge-key").text();
         let mut flags = inherited | flags_of(schema);
         let mut keys: Vec<_> = match schema.field("x-kubernetes-list-type").text() {
-            "map" => schema.field("x-kubernetes-list-map-keys").items().iter().map(|key| key.text()).collect(),
+            "map" => schema
+                .field("x-kubernetes-list-map-keys")
+                .items()
+                .iter()
+                .map(|key| key.text())
+                .collect(),
             "" if flags & flag::PATCH_MERGE != 0 && !merge_key.is_empty() => vec![merge_key],
             list_type => {
                 if list_type == "set" || (list_type.is_empty() && flags & flag::PATCH_MERGE != 0) {
@@ -157,28 +201,55 @@ impl<'t, 'a> Compiler<'t, 'a> {
         sort(&mut keys);
         keys.dedup();
         let item = Type::new(self.table, element);
-        let bare = |name: &str| Field { name: name.to_owned().into(), ..Field::new("", builtin::ANY, Zero::Keep, "") };
-        let keys = keys.into_iter().map(|name| item.declared(name).cloned().unwrap_or_else(|| bare(name))).collect();
-        let node = Node::new(Shape::List, flags, builtin::ANY, Some(element), self.table.add_fields(keys), "");
-        Node { merge_key: merge_key.to_owned().into(), ..node }
+        let bare = |name: &str| Field {
+            name: name.to_owned().into(),
+            ..Field::new("", builtin::ANY, Zero::Keep, "")
+        };
+        let keys = keys
+            .into_iter()
+            .map(|name| item.declared(name).cloned().unwrap_or_else(|| bare(name)))
+            .collect();
+        let node = Node::new(
+            Shape::List,
+            flags,
+            builtin::ANY,
+            Some(element),
+            self.table.add_fields(keys),
+            "",
+        );
+        Node {
+            merge_key: merge_key.to_owned().into(),
+            ..node
+        }
     }
 }
 
 fn flags_of(schema: Value<'_>) -> u16 {
     let strategy = schema.field("x-kubernetes-patch-strategy").text();
-    let immutable = schema.field("x-kubernetes-validations").items().iter().any(|rule| {
-        let text: String = rule.field("rule").text().split_whitespace().collect();
-        matches!(text.as_str(), "self==oldSelf" | "oldSelf==self") && !rule.field("optionalOldSelf").is_true()
-    });
+    let immutable = schema
+        .field("x-kubernetes-validations")
+        .items()
+        .iter()
+        .any(|rule| {
+            let text: String = rule.field("rule").text().split_whitespace().collect();
+            matches!(text.as_str(), "self==oldSelf" | "oldSelf==self")
+                && !rule.field("optionalOldSelf").is_true()
+        });
     let facts = [
-        (schema.field("x-kubernetes-map-type").text() == "atomic", flag::ATOMIC),
+        (
+            schema.field("x-kubernetes-map-type").text() == "atomic",
+            flag::ATOMIC,
+        ),
         (strategy.contains("merge"), flag::PATCH_MERGE),
         (strategy.contains("replace"), flag::PATCH_REPLACE),
         (strategy.contains("retainKeys"), flag::RETAIN_KEYS),
         (schema.field("nullable").is_true(), flag::NULLABLE),
         (immutable, flag::IMMUTABLE),
     ];
-    facts.into_iter().filter(|(holds, _)| *holds).fold(0, |flags, (_, bit)| flags | bit)
+    facts
+        .into_iter()
+        .filter(|(holds, _)| *holds)
+        .fold(0, |flags, (_, bit)| flags | bit)
 }
 
 /// For a Go field that is newer than the built-in table. A cluster publishes a zero default for what it always writes.

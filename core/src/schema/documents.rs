@@ -26,7 +26,10 @@ pub fn add_document(table: &mut Table, document: Value<'_>) -> Result<(), String
     }
     Err(match document.get("swagger") {
         Some(_) => "this is OpenAPI v2; fetch the documents under /openapi/v3 instead".into(),
-        None => "this is neither an apiextensions.k8s.io/v1 CustomResourceDefinition nor OpenAPI v3".into(),
+        None => {
+            "this is neither an apiextensions.k8s.io/v1 CustomResourceDefinition nor OpenAPI v3"
+                .into()
+        }
     })
 }
 
@@ -34,7 +37,10 @@ fn add_crd(table: &mut Table, crd: Value<'_>) -> Result<(), String> {
     let spec = crd.field("spec");
     let required = ["group", "names.kind", "versions"];
     if let Some(missing) = required.iter().find(|path| spec.at(path).is_zero()) {
-        return Err(format!("the CRD {} has no spec.{missing}", crd.at("metadata.name").text()));
+        return Err(format!(
+            "the CRD {} has no spec.{missing}",
+            crd.at("metadata.name").text()
+        ));
     }
     let mut compiler = Compiler::new(table, Value::Null);
     let (mut storage, mut others) = (None, Vec::new());
@@ -50,7 +56,12 @@ fn add_crd(table: &mut Table, crd: Value<'_>) -> Result<(), String> {
             others.push(type_id);
         }
         compiler.table().add_kind(Kind {
-            api_version: format!("{}/{}", spec.field("group").text(), version.field("name").text()).into(),
+            api_version: format!(
+                "{}/{}",
+                spec.field("group").text(),
+                version.field("name").text()
+            )
+            .into(),
             kind: spec.at("names.kind").text().to_owned().into(),
             plural: spec.at("names.plural").text().to_owned().into(),
             namespaced: spec.field("scope").as_str().map(|scope| scope != "Cluster"),
@@ -59,7 +70,9 @@ fn add_crd(table: &mut Table, crd: Value<'_>) -> Result<(), String> {
     }
     // What a conversion webhook does is not known.
     if let Some(storage) = storage.filter(|_| spec.at("conversion.strategy").text() != "Webhook") {
-        table.storage_versions.extend(others.into_iter().map(|version| (version, storage)));
+        table
+            .storage_versions
+            .extend(others.into_iter().map(|version| (version, storage)));
     }
     Ok(())
 }
@@ -68,18 +81,31 @@ fn add_openapi(table: &mut Table, document: Value<'_>) {
     let components = document.at("components.schemas");
     let mut compiler = Compiler::new(table, components);
     for &(name, schema) in components.entries() {
-        let [gvk] = *schema.field(GVK).items() else { continue };
-        let (group, version, kind) = (gvk.field("group").text(), gvk.field("version").text(), gvk.field("kind").text());
+        let [gvk] = *schema.field(GVK).items() else {
+            continue;
+        };
+        let (group, version, kind) = (
+            gvk.field("group").text(),
+            gvk.field("version").text(),
+            gvk.field("kind").text(),
+        );
         if kind.ends_with("List") && schema.at("properties.items").is_map() {
             continue;
         }
-        let endpoint = document.field("paths").entries().iter().find_map(|(url, methods)| {
-            let patch = methods.field("patch");
-            Some((url.strip_suffix("/{name}")?, patch)).filter(|_| patch.field(GVK) == gvk)
-        });
+        let endpoint = document
+            .field("paths")
+            .entries()
+            .iter()
+            .find_map(|(url, methods)| {
+                let patch = methods.field("patch");
+                Some((url.strip_suffix("/{name}")?, patch)).filter(|_| patch.field(GVK) == gvk)
+            });
         // Only kinds that are Go types take strategic merge patches.
         let takes_strategic_patch = endpoint.is_some_and(|(_, patch)| {
-            patch.at("requestBody.content").get("application/strategic-merge-patch+json").is_some()
+            patch
+                .at("requestBody.content")
+                .get("application/strategic-merge-patch+json")
+                .is_some()
         });
         let type_id = if takes_strategic_patch || builtin_name(name).is_some() {
             compiler.go_type(name)
@@ -87,9 +113,18 @@ fn add_openapi(table: &mut Table, document: Value<'_>) {
             compiler.custom_resource(schema, 0)
         };
         compiler.table().add_kind(Kind {
-            api_version: if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }.into(),
+            api_version: if group.is_empty() {
+                version.to_owned()
+            } else {
+                format!("{group}/{version}")
+            }
+            .into(),
             kind: kind.to_owned().into(),
-            plural: endpoint.and_then(|(url, _)| url.rsplit('/').next()).unwrap_or_default().to_owned().into(),
+            plural: endpoint
+                .and_then(|(url, _)| url.rsplit('/').next())
+                .unwrap_or_default()
+                .to_owned()
+                .into(),
             namespaced: endpoint.map(|(url, _)| url.contains("{namespace}")),
             type_id,
         });

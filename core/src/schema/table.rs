@@ -76,7 +76,14 @@ impl Node {
         fields: (u32, u32),
         merge_key: &'static str,
     ) -> Self {
-        Self { shape, flags, origin, element, fields, merge_key: Cow::Borrowed(merge_key) }
+        Self {
+            shape,
+            flags,
+            origin,
+            element,
+            fields,
+            merge_key: Cow::Borrowed(merge_key),
+        }
     }
 }
 
@@ -103,8 +110,18 @@ pub struct Field {
 }
 
 impl Field {
-    pub const fn new(name: &'static str, type_id: TypeId, zero: Zero, default: &'static str) -> Self {
-        Self { name: Cow::Borrowed(name), type_id, zero, default: Cow::Borrowed(default) }
+    pub const fn new(
+        name: &'static str,
+        type_id: TypeId,
+        zero: Zero,
+        default: &'static str,
+    ) -> Self {
+        Self {
+            name: Cow::Borrowed(name),
+            type_id,
+            zero,
+            default: Cow::Borrowed(default),
+        }
     }
 }
 
@@ -127,8 +144,18 @@ impl Kind {
         namespaced: bool,
         type_id: TypeId,
     ) -> Self {
-        let (api_version, kind, plural) = (Cow::Borrowed(api_version), Cow::Borrowed(kind), Cow::Borrowed(plural));
-        Self { api_version, kind, plural, namespaced: Some(namespaced), type_id }
+        let (api_version, kind, plural) = (
+            Cow::Borrowed(api_version),
+            Cow::Borrowed(kind),
+            Cow::Borrowed(plural),
+        );
+        Self {
+            api_version,
+            kind,
+            plural,
+            namespaced: Some(namespaced),
+            type_id,
+        }
     }
 }
 
@@ -161,7 +188,10 @@ impl Table {
     #[inline]
     pub fn node(&self, id: TypeId) -> &Node {
         let id = id as usize;
-        builtin::NODES.get(id).or_else(|| self.nodes.get(id - builtin::NODES.len())).unwrap_or(&UNTYPED)
+        builtin::NODES
+            .get(id)
+            .or_else(|| self.nodes.get(id - builtin::NODES.len()))
+            .unwrap_or(&UNTYPED)
     }
 
     #[inline]
@@ -184,29 +214,40 @@ impl Table {
     }
 
     pub fn replace_node(&mut self, id: TypeId, node: Node) {
-        if let Some(slot) = (id as usize).checked_sub(builtin::NODES.len()).and_then(|at| self.nodes.get_mut(at)) {
+        if let Some(slot) = (id as usize)
+            .checked_sub(builtin::NODES.len())
+            .and_then(|at| self.nodes.get_mut(at))
+        {
             *slot = node;
         }
     }
 
     /// The fields must be sorted by name.
     pub fn add_fields(&mut self, fields: Vec<Field>) -> (u32, u32) {
-        let range = ((builtin::FIELDS.len() + self.fields.len()) as u32, fields.len() as u32);
+        let range = (
+            (builtin::FIELDS.len() + self.fields.len()) as u32,
+            fields.len() as u32,
+        );
         self.fields.extend(fields);
         range
     }
 
     /// A later kind wins over an earlier one.
     pub fn add_kind(&mut self, kind: Kind) {
-        self.kinds.insert(self.kinds.partition_point(|other| other.kind < kind.kind), kind);
+        self.kinds.insert(
+            self.kinds.partition_point(|other| other.kind < kind.kind),
+            kind,
+        );
     }
 }
 
 /// Declares the fields that every API object has, in place of what a schema says of them.
 pub fn add_object_fields(fields: &mut Vec<Field>) {
-    for (name, type_id) in
-        [("apiVersion", builtin::STR), ("kind", builtin::STR), ("metadata", builtin::META_V1_OBJECT_META)]
-    {
+    for (name, type_id) in [
+        ("apiVersion", builtin::STR),
+        ("kind", builtin::STR),
+        ("metadata", builtin::META_V1_OBJECT_META),
+    ] {
         fields.retain(|field| field.name != name);
         let at = fields.partition_point(|field| *field.name < *name);
         fields.insert(at, Field::new(name, type_id, Zero::Keep, ""));

@@ -47,13 +47,17 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(what: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { what: what.into(), help: help.into() }
+        Self {
+            what: what.into(),
+            help: help.into(),
+        }
     }
 }
 
 impl CompiledRule {
     pub fn new(label: String, rule: &Rule) -> Result<Self, Error> {
-        let scope = Scope::of_rule(rule).map_err(|what| Error::Options(format!("{label}: {what}")))?;
+        let scope =
+            Scope::of_rule(rule).map_err(|what| Error::Options(format!("{label}: {what}")))?;
         Ok(Self::with_scope(label, scope, rule))
     }
 
@@ -61,9 +65,17 @@ impl CompiledRule {
         type Compile = fn(&str) -> Result<SelectorKind, Failure>;
         let lists: [(&str, &[String], Compile); 4] = [
             ("jsonPointers", &rule.json_pointers, pointer),
-            ("jqPathExpressions", &rule.jq_path_expressions, |text| jq::Program::new(text).map(SelectorKind::Jq)),
-            ("managedFieldsManagers", &rule.managed_fields_managers, |name| Ok(SelectorKind::Manager(name.into()))),
-            ("paths", &rule.paths, |text| pattern::check(text).map(SelectorKind::Pattern)),
+            ("jqPathExpressions", &rule.jq_path_expressions, |text| {
+                jq::Program::new(text).map(SelectorKind::Jq)
+            }),
+            (
+                "managedFieldsManagers",
+                &rule.managed_fields_managers,
+                |name| Ok(SelectorKind::Manager(name.into())),
+            ),
+            ("paths", &rule.paths, |text| {
+                pattern::check(text).map(SelectorKind::Pattern)
+            }),
         ];
         let mut selectors = Vec::new();
         for (list, entries, compile) in lists {
@@ -79,15 +91,31 @@ impl CompiledRule {
                 kind: SelectorKind::Broken(Failure::new("names no field", help)),
             });
         }
-        Self { label, scope, selectors, expected: true }
+        Self {
+            label,
+            scope,
+            selectors,
+            expected: true,
+        }
     }
 }
 
 fn pointer(text: &str) -> Result<SelectorKind, Failure> {
-    let tokens = if text.is_empty() { Some(Vec::new()) } else { pointer_tokens(text) };
+    let tokens = if text.is_empty() {
+        Some(Vec::new())
+    } else {
+        pointer_tokens(text)
+    };
     tokens.map(SelectorKind::Pointer).ok_or_else(|| {
         let dotted = text.trim_start_matches('.');
-        let fixed = if text.contains('/') { text.to_owned() } else { dotted.replace('.', "/") };
-        Failure::new("is not a JSON pointer", format!("A pointer starts with a slash: try /{fixed}"))
+        let fixed = if text.contains('/') {
+            text.to_owned()
+        } else {
+            dotted.replace('.', "/")
+        };
+        Failure::new(
+            "is not a JSON pointer",
+            format!("A pointer starts with a slash: try /{fixed}"),
+        )
     })
 }

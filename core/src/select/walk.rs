@@ -18,30 +18,56 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn root(ty: Type<'a>, live: Value<'a>, next: Value<'a>) -> Self {
-        Self { ty, live: Some(live), next: Some(next) }
+        Self {
+            ty,
+            live: Some(live),
+            next: Some(next),
+        }
     }
 
     pub fn is_shared(&self) -> bool {
-        self.live.zip(self.next).is_some_and(|(live, next)| live.same(next))
+        self.live
+            .zip(self.next)
+            .is_some_and(|(live, next)| live.same(next))
     }
 
     /// Builds the next version of a map again from what `change` gives for each key.
-    fn rebuild_map(&self, arena: &'a Arena, mut change: impl FnMut(Step<'a>, Self) -> Option<Value<'a>>) -> Value<'a> {
+    fn rebuild_map(
+        &self,
+        arena: &'a Arena,
+        mut change: impl FnMut(Step<'a>, Self) -> Option<Value<'a>>,
+    ) -> Value<'a> {
         let next = self.next.unwrap_or_default();
         let mut map = Rebuild::new(arena, next.entries());
         for (key, live, next) in zip(self.live.unwrap_or_default(), next) {
-            let child = change(Step::Field(key), Self { ty: self.ty.field(key), live, next });
+            let child = change(
+                Step::Field(key),
+                Self {
+                    ty: self.ty.field(key),
+                    live,
+                    next,
+                },
+            );
             child.into_iter().for_each(|child| map.push((key, child)));
         }
         Value::Map(map.finish())
     }
 
     fn items(&self, arena: &'a Arena) -> Vec<Aligned<'a>> {
-        align(arena, self.ty, self.live.unwrap_or_default().items(), self.next.unwrap_or_default().items())
+        align(
+            arena,
+            self.ty,
+            self.live.unwrap_or_default().items(),
+            self.next.unwrap_or_default().items(),
+        )
     }
 
     fn item(&self, item: &Aligned<'a>) -> Self {
-        Self { ty: self.ty.item(), live: item.live, next: item.next }
+        Self {
+            ty: self.ty.item(),
+            live: item.live,
+            next: item.next,
+        }
     }
 }
 
@@ -65,7 +91,11 @@ pub fn restore<'a, C: Cover<'a>>(
     cover: &C,
     root: Node<'a>,
 ) -> (Value<'a>, Vec<(Difference<'a>, C::Why)>) {
-    let mut walk = Restore { arena, path: Vec::new(), undone: Vec::new() };
+    let mut walk = Restore {
+        arena,
+        path: Vec::new(),
+        undone: Vec::new(),
+    };
     (walk.node(cover, root).unwrap_or_default(), walk.undone)
 }
 
@@ -79,13 +109,22 @@ impl<'a, Why> Restore<'a, Why> {
     fn node<C: Cover<'a, Why = Why>>(&mut self, cover: &C, node: Node<'a>) -> Option<Value<'a>> {
         if let Some(why) = cover.covers(&node) {
             if node.live != node.next {
-                self.undone.push((Difference::new(&self.path, node.live, node.next), why));
+                self.undone
+                    .push((Difference::new(&self.path, node.live, node.next), why));
             }
             return node.live;
         }
         let (live, next) = (node.live.unwrap_or_default(), node.next.unwrap_or_default());
-        let both = |is: fn(Value<'a>) -> bool| [live, next].into_iter().all(|side| is(side) || side.is_null());
-        let item = if let Some(Step::Item { id, .. }) = self.path.last() { Some(*id) } else { None };
+        let both = |is: fn(Value<'a>) -> bool| {
+            [live, next]
+                .into_iter()
+                .all(|side| is(side) || side.is_null())
+        };
+        let item = if let Some(Step::Item { id, .. }) = self.path.last() {
+            Some(*id)
+        } else {
+            None
+        };
         // Part of an item cannot be kept, or kept out, without the item.
         let lone_item = item.is_some() && (node.live.is_none() || node.next.is_none());
         if lone_item || !(both(Value::is_map) || both(Value::is_list)) {
@@ -94,7 +133,9 @@ impl<'a, Why> Restore<'a, Why> {
 
         let undone_before = self.undone.len();
         let kept = match both(Value::is_map) {
-            true => node.rebuild_map(self.arena, |step, child| self.child(cover, &node, step, child)),
+            true => node.rebuild_map(self.arena, |step, child| {
+                self.child(cover, &node, step, child)
+            }),
             false => self.list(cover, &node),
         };
         // An item that takes another's place under a new name is not the one whose values were to be kept.
@@ -115,7 +156,10 @@ impl<'a, Why> Restore<'a, Why> {
         step: Step<'a>,
         child: Node<'a>,
     ) -> Option<Value<'a>> {
-        let Some(inner) = (!child.is_shared()).then(|| cover.step(parent, step, &child)).flatten() else {
+        let Some(inner) = (!child.is_shared())
+            .then(|| cover.step(parent, step, &child))
+            .flatten()
+        else {
             return child.next;
         };
         self.path.push(step);
@@ -127,13 +171,27 @@ impl<'a, Why> Restore<'a, Why> {
     fn list<C: Cover<'a, Why = Why>>(&mut self, cover: &C, node: &Node<'a>) -> Value<'a> {
         // Each item goes with the live index of the last that stands where live has it.
         let (mut kept, mut moved_back, mut after) = (Vec::new(), Vec::new(), 0);
-        for item in node.items(self.arena).into_iter().flat_map(|item| apart(cover, item)).flatten() {
+        for item in node
+            .items(self.arena)
+            .into_iter()
+            .flat_map(|item| apart(cover, item))
+            .flatten()
+        {
             let place = item.step.index(Side::Live).map(|at| at + 1);
-            let covered = || cover.step(node, item.step, &node.item(&item))?.covers(&node.item(&item));
+            let covered = || {
+                cover
+                    .step(node, item.step, &node.item(&item))?
+                    .covers(&node.item(&item))
+            };
             let value = self.child(cover, node, item.step, node.item(&item));
             if let Some((why, place)) = item.moved.then(covered).flatten().zip(place) {
-                self.undone
-                    .push((Difference { op: Op::Move, path: [self.path.as_slice(), &[item.step]].concat() }, why));
+                self.undone.push((
+                    Difference {
+                        op: Op::Move,
+                        path: [self.path.as_slice(), &[item.step]].concat(),
+                    },
+                    why,
+                ));
                 moved_back.extend(value.map(|value| (place, value)));
             } else {
                 after = place.filter(|_| !item.moved).unwrap_or(after);
@@ -148,7 +206,15 @@ impl<'a, Why> Restore<'a, Why> {
 
 /// An item, or the removal and the addition that it really is.
 fn apart<'a>(cover: &impl Cover<'a>, item: Aligned<'a>) -> [Option<Aligned<'a>>; 2] {
-    let (Step::Item { id: id @ Id::Position, live, next }, Some(old), Some(new)) = (item.step, item.live, item.next)
+    let (
+        Step::Item {
+            id: id @ Id::Position,
+            live,
+            next,
+        },
+        Some(old),
+        Some(new),
+    ) = (item.step, item.live, item.next)
     else {
         return [Some(item), None];
     };
@@ -156,8 +222,27 @@ fn apart<'a>(cover: &impl Cover<'a>, item: Aligned<'a>) -> [Option<Aligned<'a>>;
     if item.moved || same_name || old == new || !cover.tells_apart(item.step, old, new) {
         return [Some(item), None];
     }
-    let removal = Aligned { step: Step::Item { id, live, next: None }, next: None, ..item };
-    [Some(removal), Some(Aligned { step: Step::Item { id, live: None, next }, live: None, ..item })]
+    let removal = Aligned {
+        step: Step::Item {
+            id,
+            live,
+            next: None,
+        },
+        next: None,
+        ..item
+    };
+    [
+        Some(removal),
+        Some(Aligned {
+            step: Step::Item {
+                id,
+                live: None,
+                next,
+            },
+            live: None,
+            ..item
+        }),
+    ]
 }
 
 /// The next version with each covered node of it replaced or dropped, whether it differs from live or not.
@@ -173,7 +258,9 @@ pub fn rewrite<'a, C: Cover<'a>>(
         return change(path, node);
     }
     let mut visit = |step, child: Node<'a>| {
-        let Some(inner) = child.next.and_then(|_| cover.step(&node, step, &child)) else { return child.next };
+        let Some(inner) = child.next.and_then(|_| cover.step(&node, step, &child)) else {
+            return child.next;
+        };
         path.push(step);
         let rewritten = rewrite(arena, &inner, child, path, change);
         path.pop();
@@ -182,8 +269,15 @@ pub fn rewrite<'a, C: Cover<'a>>(
     Some(match next {
         Value::Map(_) => node.rebuild_map(arena, visit),
         Value::List(_) => {
-            let mut items = node.items(arena).into_iter().filter(|item| item.next.is_some());
-            next.map_items(arena, |_, _| items.next().and_then(|item| visit(item.step, node.item(&item))))
+            let mut items = node
+                .items(arena)
+                .into_iter()
+                .filter(|item| item.next.is_some());
+            next.map_items(arena, |_, _| {
+                items
+                    .next()
+                    .and_then(|item| visit(item.step, node.item(&item)))
+            })
         }
         _ => next,
     })

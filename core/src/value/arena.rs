@@ -25,7 +25,10 @@ impl Arena {
     }
 
     pub fn with_capacity(bytes: usize) -> Self {
-        Self { bump: Bump::with_capacity(bytes), ..Self::default() }
+        Self {
+            bump: Bump::with_capacity(bytes),
+            ..Self::default()
+        }
     }
 
     pub fn reset(&mut self) {
@@ -42,10 +45,22 @@ impl Arena {
         key: Value<'a>,
     ) -> Option<usize> {
         let hash = |key: &Value<'a>| FixedState::default().hash_one(key);
-        let index = || keys().iter().enumerate().rev().map(|(at, key)| (hash(key), at)).collect();
+        let index = || {
+            keys()
+                .iter()
+                .enumerate()
+                .rev()
+                .map(|(at, key)| (hash(key), at))
+                .collect()
+        };
         let mut lists = self.positions.try_borrow_mut().ok()?;
         let list = (items.as_ptr().addr(), items.len(), maker);
-        lists.get_or_insert_default().entry(list).or_insert_with(index).get(&hash(&key)).copied()
+        lists
+            .get_or_insert_default()
+            .entry(list)
+            .or_insert_with(index)
+            .get(&hash(&key))
+            .copied()
     }
 }
 

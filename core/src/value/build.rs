@@ -16,7 +16,9 @@ pub fn into_map<'a>(arena: &'a Arena, entries: &'a mut [Entry<'a>]) -> Value<'a>
     if entries.is_sorted_by(|a, b| !same_text(a.0, b.0)) {
         return Value::Map(entries);
     }
-    let last_of_each = entries.chunk_by(|a, b| a.0 == b.0).filter_map(|run| run.last().copied());
+    let last_of_each = entries
+        .chunk_by(|a, b| a.0 == b.0)
+        .filter_map(|run| run.last().copied());
     Value::Map(ArenaVec::from_iter_in(last_of_each, arena).into_bump_slice())
 }
 
@@ -50,14 +52,25 @@ pub struct Rebuild<'a, T> {
 impl<'a, T: Element> Rebuild<'a, T> {
     #[inline]
     pub fn new(arena: &'a Arena, old: &'a [T]) -> Self {
-        Self { arena, old, shared: 0, fresh: None }
+        Self {
+            arena,
+            old,
+            shared: 0,
+            fresh: None,
+        }
     }
 
     /// A map's entries must come in key order.
     pub fn push(&mut self, element: T) {
         match &mut self.fresh {
             Some(fresh) => fresh.push(element),
-            None if self.old.get(self.shared).is_some_and(|old| old.is(&element)) => self.shared += 1,
+            None if self
+                .old
+                .get(self.shared)
+                .is_some_and(|old| old.is(&element)) =>
+            {
+                self.shared += 1
+            }
             None => self.depart(element),
         }
     }
@@ -86,8 +99,14 @@ impl<'a> Value<'a> {
 
     /// Replaces or drops each entry's value. Any other value than a map stays as it is.
     #[inline]
-    pub fn map_entries(self, arena: &'a Arena, mut change: impl FnMut(&'a str, Self) -> Option<Self>) -> Self {
-        let Self::Map(entries) = self else { return self };
+    pub fn map_entries(
+        self,
+        arena: &'a Arena,
+        mut change: impl FnMut(&'a str, Self) -> Option<Self>,
+    ) -> Self {
+        let Self::Map(entries) = self else {
+            return self;
+        };
         let mut map = Rebuild::new(arena, entries);
         for &(key, value) in entries {
             if let Some(value) = change(key, value) {
@@ -99,7 +118,11 @@ impl<'a> Value<'a> {
 
     /// Replaces or drops each item. Any other value than a list stays as it is.
     #[inline]
-    pub fn map_items(self, arena: &'a Arena, mut change: impl FnMut(usize, Self) -> Option<Self>) -> Self {
+    pub fn map_items(
+        self,
+        arena: &'a Arena,
+        mut change: impl FnMut(usize, Self) -> Option<Self>,
+    ) -> Self {
         let Self::List(items) = self else { return self };
         let mut list = Rebuild::new(arena, items);
         for (at, &item) in items.iter().enumerate() {
@@ -113,7 +136,8 @@ impl<'a> Value<'a> {
     /// Sets a key. Any other value than a map counts as an empty one.
     pub fn with(self, arena: &'a Arena, key: &'a str, value: Self) -> Self {
         let entries = self.entries();
-        let (before, rest) = entries.split_at(entries.partition_point(|(name, _)| key_order(name, key).is_lt()));
+        let (before, rest) =
+            entries.split_at(entries.partition_point(|(name, _)| key_order(name, key).is_lt()));
         let after = match rest.split_first() {
             Some(((name, old), _)) if *name == key && old.same(value) => return self,
             Some(((name, _), after)) if *name == key => after,
@@ -133,7 +157,10 @@ impl<'a> Value<'a> {
 
     /// Sets or removes a key.
     pub fn with_option(self, arena: &'a Arena, key: &'a str, value: Option<Self>) -> Self {
-        value.map_or_else(|| self.without(arena, key), |value| self.with(arena, key, value))
+        value.map_or_else(
+            || self.without(arena, key),
+            |value| self.with(arena, key, value),
+        )
     }
 
     /// Sets or removes the value at a dotted path. Setting makes the maps on the way.
@@ -141,7 +168,9 @@ impl<'a> Value<'a> {
         match split_path(path) {
             (key, None) => self.with_option(arena, key, value),
             (key, Some(_)) if value.is_none() && self.get(key).is_none() => self,
-            (key, Some(rest)) => self.with(arena, key, self.field(key).with_path(arena, rest, value)),
+            (key, Some(rest)) => {
+                self.with(arena, key, self.field(key).with_path(arena, rest, value))
+            }
         }
     }
 }

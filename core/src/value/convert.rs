@@ -17,11 +17,18 @@ impl<'a> Value<'a> {
         Some(match json {
             Json::Null => Self::Null,
             Json::Bool(flag) => Self::Bool(*flag),
-            Json::Number(number) => number.as_i64().map(Self::Int).or_else(|| Self::number(number.as_f64()?))?,
+            Json::Number(number) => number
+                .as_i64()
+                .map(Self::Int)
+                .or_else(|| Self::number(number.as_f64()?))?,
             Json::String(text) => Self::Str(text),
-            Json::Array(items) => Self::list(arena, items.iter().map(child).collect::<Option<Vec<_>>>()?),
+            Json::Array(items) => {
+                Self::list(arena, items.iter().map(child).collect::<Option<Vec<_>>>()?)
+            }
             Json::Object(map) => {
-                let entries = map.iter().map(|(key, value)| Some((key.as_str(), child(value)?)));
+                let entries = map
+                    .iter()
+                    .map(|(key, value)| Some((key.as_str(), child(value)?)));
                 sorted_map(arena, &entries.collect::<Option<Vec<_>>>()?)
             }
         })

@@ -17,7 +17,11 @@ const UNITS: [(&str, u128); 8] = [
 /// `None` for a text that is no duration.
 pub fn canonical(text: &str) -> Option<String> {
     let nanos = parse(text.strip_prefix(['+', '-']).unwrap_or(text))?;
-    let sign = if text.starts_with('-') && nanos > 0 { "-" } else { "" };
+    let sign = if text.starts_with('-') && nanos > 0 {
+        "-"
+    } else {
+        ""
+    };
     let (minutes, seconds) = (nanos / SECOND / 60, decimal(nanos % (60 * SECOND), 9));
     Some(match nanos {
         1..1_000 => format!("{sign}{nanos}ns"),
@@ -39,7 +43,9 @@ fn parse(mut text: &str) -> Option<u128> {
         let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), split_digits);
         let (unit, size) = UNITS.iter().find(|(unit, _)| rest.starts_with(unit))?;
         let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-        total = total.checked_add(digits.checked_mul(*size)? / 10u128.checked_pow(fraction.len().try_into().ok()?)?)?;
+        total = total.checked_add(
+            digits.checked_mul(*size)? / 10u128.checked_pow(fraction.len().try_into().ok()?)?,
+        )?;
         text = rest.strip_prefix(unit)?;
         if text.is_empty() {
             return (total <= i64::MAX as u128).then_some(total);
@@ -50,7 +56,10 @@ fn parse(mut text: &str) -> Option<u128> {
 fn decimal(amount: u128, places: u32) -> String {
     let (unit, width) = (10u128.pow(places), places as usize);
     let written = format!("{}.{:0width$}", amount / unit, amount % unit);
-    written.trim_end_matches('0').trim_end_matches('.').to_owned()
+    written
+        .trim_end_matches('0')
+        .trim_end_matches('.')
+        .to_owned()
 }
 
 #[cfg(test)]

@@ -24,12 +24,17 @@ struct Table<'a> {
 
 impl<'a> Table<'a> {
     fn new(arena: &'a Arena, keys: &[Value<'a>]) -> Self {
-        let [slots, later] =
-            [(keys.len() * 2).next_power_of_two(), keys.len()].map(|len| arena.alloc_slice_fill_copy(len, NONE));
-        let table = Self { hasher: RandomState::default(), slots, later };
+        let [slots, later] = [(keys.len() * 2).next_power_of_two(), keys.len()]
+            .map(|len| arena.alloc_slice_fill_copy(len, NONE));
+        let table = Self {
+            hasher: RandomState::default(),
+            slots,
+            later,
+        };
         for (at, key) in keys.iter().enumerate().rev() {
             let slot = table.slot_of(keys, *key);
-            if let (Some(first), Some(later)) = (table.slots.get_mut(slot), table.later.get_mut(at)) {
+            if let (Some(first), Some(later)) = (table.slots.get_mut(slot), table.later.get_mut(at))
+            {
                 *later = std::mem::replace(first, at as u32);
             }
         }
@@ -48,12 +53,18 @@ impl<'a> Table<'a> {
 }
 
 fn position(positions: &[u32], at: usize) -> Option<usize> {
-    positions.get(at).filter(|position| **position != NONE).map(|position| *position as usize)
+    positions
+        .get(at)
+        .filter(|position| **position != NONE)
+        .map(|position| *position as usize)
 }
 
 impl<'a> KeyIndex<'a> {
     pub fn new(arena: &'a Arena, keys: &'a [Value<'a>]) -> Self {
-        Self { keys, table: (keys.len() > SHORT).then(|| Table::new(arena, keys)) }
+        Self {
+            keys,
+            table: (keys.len() > SHORT).then(|| Table::new(arena, keys)),
+        }
     }
 
     pub fn keys(&self) -> &'a [Value<'a>] {

@@ -12,11 +12,20 @@ pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> serde_json::Result<Value<'a
     parse_within(arena, text, MAX_DEPTH)
 }
 
-pub fn parse_within<'a>(arena: &'a Arena, text: &'a str, levels: usize) -> serde_json::Result<Value<'a>> {
+pub fn parse_within<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    levels: usize,
+) -> serde_json::Result<Value<'a>> {
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
     let entries = Vec::with_capacity((text.len() / 16).min(64));
-    let mut builder = Builder { arena, entries, items: Vec::new(), levels };
+    let mut builder = Builder {
+        arena,
+        entries,
+        items: Vec::new(),
+        levels,
+    };
     let value = (&mut builder).deserialize(&mut reader)?;
     reader.end()?;
     Ok(value)
@@ -40,7 +49,10 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn descend<E: de::Error>(&mut self) -> Result<(), E> {
-        self.levels = self.levels.checked_sub(1).ok_or_else(|| E::custom(crate::limits::too_deep()))?;
+        self.levels = self
+            .levels
+            .checked_sub(1)
+            .ok_or_else(|| E::custom(crate::limits::too_deep()))?;
         Ok(())
     }
 }
@@ -96,7 +108,10 @@ impl<'a> Visitor<'a> for &mut Builder<'a> {
         while let Some(item) = list.next_element_seed(&mut *self)? {
             self.items.push(item);
         }
-        let list = Value::List(self.arena.alloc_slice_copy(self.items.get(from..).unwrap_or_default()));
+        let list = Value::List(
+            self.arena
+                .alloc_slice_copy(self.items.get(from..).unwrap_or_default()),
+        );
         self.items.truncate(from);
         self.levels += 1;
         Ok(list)

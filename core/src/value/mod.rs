@@ -41,16 +41,25 @@ impl<'a> Value<'a> {
     /// A number as it comes back from a trip through Go's JSON, where `1.0` is `1`. JSON has no NaN or infinity.
     pub fn number(number: f64) -> Option<Self> {
         let whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
-        number.is_finite().then_some(if whole { Self::Int(number as i64) } else { Self::Float(number) })
+        number.is_finite().then_some(if whole {
+            Self::Int(number as i64)
+        } else {
+            Self::Float(number)
+        })
     }
 
     #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
         let entries = self.entries();
         if entries.len() <= 16 {
-            return entries.iter().find(|(name, _)| same_text(name, key)).map(|entry| entry.1);
+            return entries
+                .iter()
+                .find(|(name, _)| same_text(name, key))
+                .map(|entry| entry.1);
         }
-        let at = entries.binary_search_by(|(name, _)| key_order(name, key)).ok()?;
+        let at = entries
+            .binary_search_by(|(name, _)| key_order(name, key))
+            .ok()?;
         entries.get(at).map(|entry| entry.1)
     }
 
@@ -69,11 +78,19 @@ impl<'a> Value<'a> {
     }
 
     pub fn as_str(self) -> Option<&'a str> {
-        if let Self::Str(text) = self { Some(text) } else { None }
+        if let Self::Str(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn as_int(self) -> Option<i64> {
-        if let Self::Int(number) = self { Some(number) } else { None }
+        if let Self::Int(number) = self {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     /// The string, or nothing for any other value.
@@ -83,13 +100,21 @@ impl<'a> Value<'a> {
 
     /// The items, or none for any other value.
     pub fn items(self) -> &'a [Value<'a>] {
-        if let Self::List(items) = self { items } else { &[] }
+        if let Self::List(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     /// The entries, or none for any other value.
     #[inline]
     pub fn entries(self) -> &'a [Entry<'a>] {
-        if let Self::Map(entries) = self { entries } else { &[] }
+        if let Self::Map(entries) = self {
+            entries
+        } else {
+            &[]
+        }
     }
 
     pub fn is_null(self) -> bool {
@@ -110,7 +135,15 @@ impl<'a> Value<'a> {
 
     /// Whether Go's `omitempty` would leave it out.
     pub fn is_zero(self) -> bool {
-        matches!(self, Self::Null | Self::Bool(false) | Self::Int(0) | Self::Str("") | Self::List([]) | Self::Map([]))
+        matches!(
+            self,
+            Self::Null
+                | Self::Bool(false)
+                | Self::Int(0)
+                | Self::Str("")
+                | Self::List([])
+                | Self::Map([])
+        )
     }
 
     /// A quick proof of equality: equal scalars, or one and the same container.
@@ -122,8 +155,12 @@ impl<'a> Value<'a> {
             (Value::Int(a), Value::Int(b)) => a == b,
             (Value::Float(a), Value::Float(b)) => a == b,
             (Value::Str(a), Value::Str(b)) => same_text(a, b),
-            (Value::List(a), Value::List(b)) => a.len() == b.len() && (a.is_empty() || std::ptr::addr_eq(a, b)),
-            (Value::Map(a), Value::Map(b)) => a.len() == b.len() && (a.is_empty() || std::ptr::addr_eq(a, b)),
+            (Value::List(a), Value::List(b)) => {
+                a.len() == b.len() && (a.is_empty() || std::ptr::addr_eq(a, b))
+            }
+            (Value::Map(a), Value::Map(b)) => {
+                a.len() == b.len() && (a.is_empty() || std::ptr::addr_eq(a, b))
+            }
             _ => false,
         }
     }
@@ -156,7 +193,8 @@ impl<'a> Value<'a> {
 #[inline]
 pub fn split_path(path: &str) -> (&str, Option<&str>) {
     let dot = path.bytes().position(|byte| byte == b'.');
-    dot.and_then(|dot| Some((path.get(..dot)?, path.get(dot + 1..)))).unwrap_or((path, None))
+    dot.and_then(|dot| Some((path.get(..dot)?, path.get(dot + 1..))))
+        .unwrap_or((path, None))
 }
 
 impl PartialEq for Value<'_> {
@@ -165,7 +203,10 @@ impl PartialEq for Value<'_> {
             || match (self, other) {
                 (Self::List(a), Self::List(b)) => a == b,
                 (Self::Map(a), Self::Map(b)) => {
-                    a.len() == b.len() && a.iter().zip(*b).all(|(a, b)| same_text(a.0, b.0) && a.1 == b.1)
+                    a.len() == b.len()
+                        && a.iter()
+                            .zip(*b)
+                            .all(|(a, b)| same_text(a.0, b.0) && a.1 == b.1)
                 }
                 _ => false,
             }
@@ -184,8 +225,13 @@ impl Ord for Value<'_> {
             (Self::Str(a), Self::Str(b)) => key_order(a, b),
             (Self::List(a), Self::List(b)) => a.cmp(b),
             (Self::Map(a), Self::Map(b)) => {
-                let mut orders = a.iter().zip(*b).map(|(a, b)| key_order(a.0, b.0).then_with(|| a.1.cmp(&b.1)));
-                orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
+                let mut orders = a
+                    .iter()
+                    .zip(*b)
+                    .map(|(a, b)| key_order(a.0, b.0).then_with(|| a.1.cmp(&b.1)));
+                orders
+                    .find(|order| order.is_ne())
+                    .unwrap_or(a.len().cmp(&b.len()))
             }
             _ => self.rank().cmp(&other.rank()),
         }
@@ -200,7 +246,10 @@ impl PartialOrd for Value<'_> {
 
 /// Every key of two maps in order, with its value on each side.
 pub fn zip<'a>(left: Value<'a>, right: Value<'a>) -> Zip<'a> {
-    Zip { left: left.entries(), right: right.entries() }
+    Zip {
+        left: left.entries(),
+        right: right.entries(),
+    }
 }
 
 pub struct Zip<'a> {
@@ -219,8 +268,20 @@ impl<'a> Iterator for Zip<'a> {
             (Some(_), None) => Ordering::Less,
             (None, _) => Ordering::Greater,
         };
-        let left = if order.is_le() { self.left.split_off_first() } else { None };
-        let right = if order.is_ge() { self.right.split_off_first() } else { None };
-        Some((left.or(right)?.0, left.map(|entry| entry.1), right.map(|entry| entry.1)))
+        let left = if order.is_le() {
+            self.left.split_off_first()
+        } else {
+            None
+        };
+        let right = if order.is_ge() {
+            self.right.split_off_first()
+        } else {
+            None
+        };
+        Some((
+            left.or(right)?.0,
+            left.map(|entry| entry.1),
+            right.map(|entry| entry.1),
+        ))
     }
 }

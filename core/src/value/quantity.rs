@@ -43,21 +43,40 @@ impl Quantity {
         let (notation, power) = read_suffix(suffix).filter(|_| !text.is_empty())?;
         let whole = whole.trim_start_matches('0');
 
-        let most = if notation == Notation::Binary { MAX_BINARY_DIGITS } else { MAX_DIGITS };
-        let mut significant = whole.bytes().chain(fraction.bytes()).skip_while(|digit| *digit == b'0');
-        let digits = significant.by_ref().take(most).fold(0, |sum, digit| sum * 10 + u128::from(digit - b'0'));
-        let (dropped, inexact) = significant.fold((0, false), |(n, any), digit| (n + 1, any || digit != b'0'));
+        let most = if notation == Notation::Binary {
+            MAX_BINARY_DIGITS
+        } else {
+            MAX_DIGITS
+        };
+        let mut significant = whole
+            .bytes()
+            .chain(fraction.bytes())
+            .skip_while(|digit| *digit == b'0');
+        let digits = significant
+            .by_ref()
+            .take(most)
+            .fold(0, |sum, digit| sum * 10 + u128::from(digit - b'0'));
+        let (dropped, inexact) =
+            significant.fold((0, false), |(n, any), digit| (n + 1, any || digit != b'0'));
         let scale = i32::checked_sub(dropped, i32::try_from(fraction.len()).ok()?)?;
         let digits = digits + u128::from(inexact);
 
-        let mut quantity = Self { negative: text.starts_with('-'), digits, exponent: scale, notation, verbatim: false };
+        let mut quantity = Self {
+            negative: text.starts_with('-'),
+            digits,
+            exponent: scale,
+            notation,
+            verbatim: false,
+        };
         if notation == Notation::Binary {
             quantity.digits <<= 10 * power;
-            quantity.verbatim = fraction.is_empty() && whole.len() as i32 + 3 * power <= 14 && digits % 8 != 0;
+            quantity.verbatim =
+                fraction.is_empty() && whole.len() as i32 + 3 * power <= 14 && digits % 8 != 0;
         } else {
             quantity.exponent = scale.checked_add(power)?;
             let fits = whole.len() + fraction.len() <= 18 && quantity.exponent >= NANO;
-            quantity.verbatim = fits && quantity.exponent % 3 == 0 && !whole.is_empty() && digits % 1000 != 0;
+            quantity.verbatim =
+                fits && quantity.exponent % 3 == 0 && !whole.is_empty() && digits % 1000 != 0;
         }
         Some(quantity.rounded_up(NANO).capped())
     }
@@ -67,31 +86,56 @@ impl Quantity {
         if self.exponent >= exponent {
             return self;
         }
-        let unit = 10u128.checked_pow(exponent.abs_diff(self.exponent)).unwrap_or(u128::MAX);
+        let unit = 10u128
+            .checked_pow(exponent.abs_diff(self.exponent))
+            .unwrap_or(u128::MAX);
         let verbatim = self.verbatim && self.digits.is_multiple_of(unit);
-        Self { digits: self.digits.div_ceil(unit), exponent, verbatim, ..self }
+        Self {
+            digits: self.digits.div_ceil(unit),
+            exponent,
+            verbatim,
+            ..self
+        }
     }
 
     fn capped(self) -> Self {
         let most = i64::MAX as u128;
         if self.notation == Notation::Binary && self.nanos().unsigned_abs() > most * 1_000_000_000 {
-            return Self { digits: most, exponent: 0, ..self };
+            return Self {
+                digits: most,
+                exponent: 0,
+                ..self
+            };
         }
         self
     }
 
     /// The amount in billionths, saturating, for comparing and adding.
     pub fn nanos(self) -> i128 {
-        let scale = 10i128.checked_pow(self.exponent.abs_diff(NANO)).unwrap_or(i128::MAX);
-        let size = i128::try_from(self.digits).unwrap_or(i128::MAX).saturating_mul(scale);
+        let scale = 10i128
+            .checked_pow(self.exponent.abs_diff(NANO))
+            .unwrap_or(i128::MAX);
+        let size = i128::try_from(self.digits)
+            .unwrap_or(i128::MAX)
+            .saturating_mul(scale);
         if self.negative { -size } else { size }
     }
 
     /// The sum, in this one's notation.
     pub fn plus(self, other: Self) -> Self {
         let sum = self.nanos().saturating_add(other.nanos());
-        let notation = if self.digits == 0 { other.notation } else { self.notation };
-        Self { negative: sum < 0, digits: sum.unsigned_abs(), exponent: NANO, notation, verbatim: false }
+        let notation = if self.digits == 0 {
+            other.notation
+        } else {
+            self.notation
+        };
+        Self {
+            negative: sum < 0,
+            digits: sum.unsigned_abs(),
+            exponent: NANO,
+            notation,
+            verbatim: false,
+        }
     }
 
     /// How the server writes an amount that it has worked out.
@@ -105,10 +149,17 @@ impl Quantity {
         }
         let sign = if self.negative { "-" } else { "" };
         let nanos = self.nanos().unsigned_abs();
-        if self.notation == Notation::Binary && nanos.is_multiple_of(1_000_000_000) && nanos >= 1024 * 1_000_000_000 {
+        if self.notation == Notation::Binary
+            && nanos.is_multiple_of(1_000_000_000)
+            && nanos >= 1024 * 1_000_000_000
+        {
             let whole = nanos / 1_000_000_000;
             let power = whole.trailing_zeros() as usize / 10;
-            return format!("{sign}{}{}", whole >> (10 * power), BINARY.get(power).unwrap_or(&""));
+            return format!(
+                "{sign}{}{}",
+                whole >> (10 * power),
+                BINARY.get(power).unwrap_or(&"")
+            );
         }
         let written = self.digits.to_string();
         let digits = written.trim_end_matches('0');
@@ -118,7 +169,9 @@ impl Quantity {
         if self.notation == Notation::Exponent && exponent != 0 {
             return format!("{sign}{digits}{zeros}e{exponent}");
         }
-        let suffix = usize::try_from(exponent / 3 + 3).ok().and_then(|at| DECIMAL.get(at));
+        let suffix = usize::try_from(exponent / 3 + 3)
+            .ok()
+            .and_then(|at| DECIMAL.get(at));
         format!("{sign}{digits}{zeros}{}", suffix.unwrap_or(&""))
     }
 
@@ -153,7 +206,10 @@ fn read_suffix(suffix: &str) -> Option<(Notation, i32)> {
     if let Some(at) = BINARY.iter().position(|known| *known == suffix) {
         return Some((Notation::Binary, at as i32));
     }
-    Some((Notation::Exponent, suffix.strip_prefix(['e', 'E'])?.parse().ok()?))
+    Some((
+        Notation::Exponent,
+        suffix.strip_prefix(['e', 'E'])?.parse().ok()?,
+    ))
 }
 
 #[cfg(test)]
@@ -169,7 +225,11 @@ mod tests {
             167026505908788133888m=167026505908788133888m";
         for (given, wanted) in cases.split(' ').filter_map(|case| case.split_once('=')) {
             let given = Value::Str(given);
-            assert_eq!(Quantity::of(given).unwrap().spelling(&arena, given), Value::Str(wanted), "{given:?}");
+            assert_eq!(
+                Quantity::of(given).unwrap().spelling(&arena, given),
+                Value::Str(wanted),
+                "{given:?}"
+            );
         }
     }
 

@@ -18,17 +18,32 @@ impl<'a> Sorted<'a> {
     pub fn new(arena: &'a Arena, keys: &KeyIndex<'a>, items: &'a [Value<'a>]) -> Self {
         let as_text = |key: &Value<'_>| key.as_str().map_or_else(|| key.to_text(), str::to_owned);
         let texts: Vec<_> = keys.keys().iter().map(as_text).collect();
-        let mut sorter = Sorter { keys: &texts, order: (0..texts.len()).collect() };
+        let mut sorter = Sorter {
+            keys: &texts,
+            order: (0..texts.len()).collect(),
+        };
         sorter.sort(0, texts.len(), bit_length(texts.len()));
         let arranged = |values: &[Value<'a>]| {
-            Value::list(arena, sorter.order.iter().filter_map(|at| values.get(*at).copied())).items()
+            Value::list(
+                arena,
+                sorter
+                    .order
+                    .iter()
+                    .filter_map(|at| values.get(*at).copied()),
+            )
+            .items()
         };
-        Self { keys: KeyIndex::new(arena, arranged(keys.keys())), items: arranged(items) }
+        Self {
+            keys: KeyIndex::new(arena, arranged(keys.keys())),
+            items: arranged(items),
+        }
     }
 
     pub fn with_key(&self, key: Value<'a>) -> impl Iterator<Item = Value<'a>> + use<'_, 'a> {
         let items = self.items;
-        self.keys.all(key).filter_map(move |at| items.get(at).copied())
+        self.keys
+            .all(key)
+            .filter_map(move |at| items.get(at).copied())
     }
 }
 
@@ -74,7 +89,9 @@ impl Sorter<'_> {
             }
             self.swap(from, pivot);
             if from > 0 && !self.before(from - 1, from) {
-                from = self.split(from, to, |sorter, at| !sorter.before(from, at)).0;
+                from = self
+                    .split(from, to, |sorter, at| !sorter.before(from, at))
+                    .0;
                 continue;
             }
             let (after, moved) = self.split(from, to, |sorter, at| sorter.before(at, from));
@@ -102,7 +119,12 @@ impl Sorter<'_> {
     }
 
     /// Puts the items that pass a test right after the pivot at `from`. Says where the rest start, and if any moved.
-    fn split(&mut self, from: usize, to: usize, goes_first: impl Fn(&Self, usize) -> bool) -> (usize, bool) {
+    fn split(
+        &mut self,
+        from: usize,
+        to: usize,
+        goes_first: impl Fn(&Self, usize) -> bool,
+    ) -> (usize, bool) {
         let (mut low, mut high, mut moved) = (from + 1, to, false);
         while low < high {
             if goes_first(self, low) {
@@ -172,7 +194,9 @@ impl Sorter<'_> {
     }
 
     fn heap_sort(&mut self, from: usize, to: usize) {
-        (0..=(to - from - 1) / 2).rev().for_each(|root| self.sift(from, root, to - from));
+        (0..=(to - from - 1) / 2)
+            .rev()
+            .for_each(|root| self.sift(from, root, to - from));
         for size in (0..to - from).rev() {
             self.swap(from, from + size);
             self.sift(from, 0, size);
@@ -181,7 +205,8 @@ impl Sorter<'_> {
 
     fn sift(&mut self, from: usize, root: usize, size: usize) {
         let left = 2 * root + 1;
-        let child = left + usize::from(left + 1 < size && self.before(from + left, from + left + 1));
+        let child =
+            left + usize::from(left + 1 < size && self.before(from + left, from + left + 1));
         if child < size && self.before(from + root, from + child) {
             self.swap(from + root, from + child);
             self.sift(from, child, size);

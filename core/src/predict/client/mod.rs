@@ -13,25 +13,37 @@ use crate::path::{Id, Step};
 use crate::schema::{Type, flag};
 use crate::value::{Arena, Editor, Value};
 
-pub fn apply<'a>(subject: &Subject<'a>, applier: &Applier<'a>, live: Value<'a>, out: &mut Prediction<'a>) -> Value<'a> {
+pub fn apply<'a>(
+    subject: &Subject<'a>,
+    applier: &Applier<'a>,
+    live: Value<'a>,
+    out: &mut Prediction<'a>,
+) -> Value<'a> {
     out.previous = previous_manifest(subject, applier, live, out.sent);
     let mut three_way = ThreeWay::new(subject.arena, dialect(subject));
     let patch = make_patch(subject, &mut three_way, out.previous, out.sent, live);
     out.met_duplicates = three_way.met_duplicates;
-    patch.and_then(|patch| patcher::apply(subject.arena, three_way.dialect, Some(live), &patch)).unwrap_or(live)
+    patch
+        .and_then(|patch| patcher::apply(subject.arena, three_way.dialect, Some(live), &patch))
+        .unwrap_or(live)
 }
 
 /// kubectl takes the nulls out of what it creates, as a patch would.
 pub fn create<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
-    patcher::without_nulls(arena, Dialect::Strategic, with_text_annotations(arena, manifest))
+    patcher::without_nulls(
+        arena,
+        Dialect::Strategic,
+        with_text_annotations(arena, manifest),
+    )
 }
 
 /// kubectl reads the annotations as text to add its own, which turns a null into an empty string.
 fn with_text_annotations<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
     let mut manifest = Editor::new(arena, manifest);
     manifest.within("metadata.annotations", |annotations| {
-        annotations.value =
-            annotations.value.map_entries(arena, |_, text| Some(if text.is_null() { "".into() } else { text }));
+        annotations.value = annotations.value.map_entries(arena, |_, text| {
+            Some(if text.is_null() { "".into() } else { text })
+        });
     });
     manifest.value
 }
@@ -47,15 +59,30 @@ pub fn request<'a>(
     let mut recorded = annotated(arena, sent);
     if applier.helm_entry(subject.managers).is_none() {
         let record = Value::Str(arena.alloc_str(&(recorded.to_text() + "\n")));
-        let annotations = recorded.at("metadata.annotations").with(arena, LAST_APPLIED, record);
+        let annotations = recorded
+            .at("metadata.annotations")
+            .with(arena, LAST_APPLIED, record);
         recorded = recorded.with_path(arena, "metadata.annotations", Some(annotations));
     }
-    let patch = make_patch(subject, &mut ThreeWay::new(arena, dialect(subject)), previous, recorded, live);
-    (dialect(subject).content_type(), patch.map_or(Value::EMPTY_MAP, |patch| patch.to_value(arena)))
+    let patch = make_patch(
+        subject,
+        &mut ThreeWay::new(arena, dialect(subject)),
+        previous,
+        recorded,
+        live,
+    );
+    (
+        dialect(subject).content_type(),
+        patch.map_or(Value::EMPTY_MAP, |patch| patch.to_value(arena)),
+    )
 }
 
 fn dialect(subject: &Subject<'_>) -> Dialect {
-    if subject.ty.is(flag::CUSTOM) { Dialect::JsonMerge } else { Dialect::Strategic }
+    if subject.ty.is(flag::CUSTOM) {
+        Dialect::JsonMerge
+    } else {
+        Dialect::Strategic
+    }
 }
 
 fn make_patch<'a>(
@@ -65,11 +92,25 @@ fn make_patch<'a>(
     sent: Value<'a>,
     live: Value<'a>,
 ) -> Option<Patch<'a>> {
-    let ty = if three_way.dialect == Dialect::Strategic { subject.ty } else { Type::any() };
-    let had_annotations = previous.is_some_and(|previous| previous.at("metadata.annotations").is_map());
+    let ty = if three_way.dialect == Dialect::Strategic {
+        subject.ty
+    } else {
+        Type::any()
+    };
+    let had_annotations =
+        previous.is_some_and(|previous| previous.at("metadata.annotations").is_map());
     let needs_map = had_annotations || sent.field("metadata").get("annotations").is_some();
-    let sent = if needs_map { annotated(subject.arena, sent) } else { sent };
-    three_way.diff(ty, previous, with_text_annotations(subject.arena, sent), Some(live))
+    let sent = if needs_map {
+        annotated(subject.arena, sent)
+    } else {
+        sent
+    };
+    three_way.diff(
+        ty,
+        previous,
+        with_text_annotations(subject.arena, sent),
+        Some(live),
+    )
 }
 
 /// kubectl always sends the last-applied annotation, so annotations go one by one and never as a whole map.
@@ -86,10 +127,18 @@ fn previous_manifest<'a>(
     live: Value<'a>,
     sent: Value<'a>,
 ) -> Option<Value<'a>> {
-    let Some(helm) = applier.helm_entry(subject.managers) else { return subject.last_applied };
+    let Some(helm) = applier.helm_entry(subject.managers) else {
+        return subject.last_applied;
+    };
     let Subject { arena, ty, .. } = *subject;
     let owned = helm.fields.extract(arena, ty, live);
-    without_defaults(arena, ty, owned, Some(sent), Some(decode(arena, ty, sent, None)))
+    without_defaults(
+        arena,
+        ty,
+        owned,
+        Some(sent),
+        Some(decode(arena, ty, sent, None)),
+    )
 }
 
 /// An update entry also owns the defaults that its write brought about, which were never in a manifest.
@@ -100,13 +149,21 @@ fn without_defaults<'a>(
     sent: Option<Value<'a>>,
     defaulted: Option<Value<'a>>,
 ) -> Option<Value<'a>> {
-    let Some(defaulted) = defaulted else { return Some(owned) };
+    let Some(defaulted) = defaulted else {
+        return Some(owned);
+    };
     if sent.is_none() && owned == defaulted {
         return None;
     }
     let child = |step, value| {
         let sent = sent.and_then(|sent| ty.find(arena, sent, step));
-        without_defaults(arena, ty.child(step), value, sent, ty.find(arena, defaulted, step))
+        without_defaults(
+            arena,
+            ty.child(step),
+            value,
+            sent,
+            ty.find(arena, defaulted, step),
+        )
     };
     let rest = owned.map_entries(arena, |key, value| child(Step::Field(key), value));
     let rest = rest.map_items(arena, |at, item| match ty.id(arena, item) {

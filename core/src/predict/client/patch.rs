@@ -42,8 +42,14 @@ pub struct ListPatch<'a> {
     pub order: &'a [Value<'a>],
 }
 
-pub fn keys_of<'a>(arena: &'a Arena, merge_key: Option<&str>, items: &'a [Value<'a>]) -> &'a [Value<'a>] {
-    merge_key.map_or(items, |key| arena.alloc_slice_fill_iter(items.iter().map(|item| item.field(key))))
+pub fn keys_of<'a>(
+    arena: &'a Arena,
+    merge_key: Option<&str>,
+    items: &'a [Value<'a>],
+) -> &'a [Value<'a>] {
+    merge_key.map_or(items, |key| {
+        arena.alloc_slice_fill_iter(items.iter().map(|item| item.field(key)))
+    })
 }
 
 impl<'a> Patch<'a> {
@@ -61,7 +67,11 @@ impl<'a> Patch<'a> {
             }
         }
         if let Some(map) = retain {
-            let keys = map.entries().iter().filter(|(_, value)| !value.is_null()).map(|(key, _)| Value::Str(key));
+            let keys = map
+                .entries()
+                .iter()
+                .filter(|(_, value)| !value.is_null())
+                .map(|(key, _)| Value::Str(key));
             out.push(("$retainKeys", Value::list(arena, keys)));
         }
         sorted_map(arena, &out)
@@ -71,16 +81,30 @@ impl<'a> Patch<'a> {
 impl<'a> ListPatch<'a> {
     fn write(&self, arena: &'a Arena, name: &'a str, out: &mut Vec<Entry<'a>>) {
         let directive = |prefix: &str| &*arena.alloc_str(&format!("{prefix}/{name}"));
-        let keyed = |item: Value<'a>, key| self.merge_key.map_or(key, |merge_key| item.with(arena, merge_key, key));
+        let keyed = |item: Value<'a>, key| {
+            self.merge_key
+                .map_or(key, |merge_key| item.with(arena, merge_key, key))
+        };
         let order = self.order.iter().map(|key| keyed(Value::Null, *key));
         if !self.order.is_empty() {
             out.push((directive("$setElementOrder"), Value::list(arena, order)));
         }
-        let mut items: Vec<_> = self.upserts.iter().map(|(key, patch)| keyed(patch.to_value(arena), *key)).collect();
+        let mut items: Vec<_> = self
+            .upserts
+            .iter()
+            .map(|(key, patch)| keyed(patch.to_value(arena), *key))
+            .collect();
         if self.merge_key.is_some() {
-            items.extend(self.deletes.iter().map(|key| keyed(Value::Map(&[("$patch", Value::Str("delete"))]), *key)));
+            items.extend(
+                self.deletes
+                    .iter()
+                    .map(|key| keyed(Value::Map(&[("$patch", Value::Str("delete"))]), *key)),
+            );
         } else if !self.deletes.is_empty() {
-            out.push((directive("$deleteFromPrimitiveList"), Value::List(self.deletes)));
+            out.push((
+                directive("$deleteFromPrimitiveList"),
+                Value::List(self.deletes),
+            ));
         }
         if !items.is_empty() {
             out.push((name, Value::list(arena, items)));

@@ -5,23 +5,38 @@ use crate::sort::sort_by_key;
 use crate::value::{Arena, KeyIndex, Rebuild, Value, key_order, zip};
 
 /// `None` for a value that is absent afterwards.
-pub fn apply<'a>(arena: &'a Arena, dialect: Dialect, live: Option<Value<'a>>, patch: &Patch<'a>) -> Option<Value<'a>> {
+pub fn apply<'a>(
+    arena: &'a Arena,
+    dialect: Dialect,
+    live: Option<Value<'a>>,
+    patch: &Patch<'a>,
+) -> Option<Value<'a>> {
     match *patch {
         Patch::Delete => None,
         // A list that replaces a list is taken as it is.
         Patch::Set(value) if value.is_list() && live.is_some_and(Value::is_list) => Some(value),
         Patch::Set(value) => Some(without_nulls(arena, dialect, value)),
-        Patch::List(list) => Some(Value::List(apply_to_list(arena, live.unwrap_or_default().items(), list))),
+        Patch::List(list) => Some(Value::List(apply_to_list(
+            arena,
+            live.unwrap_or_default().items(),
+            list,
+        ))),
         Patch::Map { entries, retain } => {
             let old = live.unwrap_or_default().entries();
             let mut map = Rebuild::new(arena, old);
             let retained = |key: &str| retain.is_none_or(|keys| !keys.field(key).is_null());
-            let mut rest = old.iter().filter(|(key, _)| retained(key)).copied().peekable();
+            let mut rest = old
+                .iter()
+                .filter(|(key, _)| retained(key))
+                .copied()
+                .peekable();
             for (key, patch) in entries {
                 while let Some(untouched) = rest.next_if(|(name, _)| key_order(name, key).is_lt()) {
                     map.push(untouched);
                 }
-                let live = rest.next_if(|(name, _)| name == key).map(|(_, value)| value);
+                let live = rest
+                    .next_if(|(name, _)| name == key)
+                    .map(|(_, value)| value);
                 if let Some(value) = apply(arena, dialect, live, patch) {
                     map.push((key, value));
                 }
@@ -37,37 +52,66 @@ pub fn without_nulls<'a>(arena: &'a Arena, dialect: Dialect, value: Value<'a>) -
         Value::List(_) if dialect == Dialect::Strategic => {
             value.map_items(arena, |_, item| Some(without_nulls(arena, dialect, item)))
         }
-        _ => value.map_entries(arena, |_, child| (!child.is_null()).then(|| without_nulls(arena, dialect, child))),
+        _ => value.map_entries(arena, |_, child| {
+            (!child.is_null()).then(|| without_nulls(arena, dialect, child))
+        }),
     }
 }
 
-fn apply_to_list<'a>(arena: &'a Arena, live: &'a [Value<'a>], patch: &ListPatch<'a>) -> &'a [Value<'a>] {
+fn apply_to_list<'a>(
+    arena: &'a Arena,
+    live: &'a [Value<'a>],
+    patch: &ListPatch<'a>,
+) -> &'a [Value<'a>] {
     let deleted = KeyIndex::new(arena, patch.deletes);
     let is_deleted = |key: Value<'a>| deleted.first(key).is_some();
-    let mut merged: Vec<_> = keys_of(arena, patch.merge_key, live).iter().copied().zip(live.iter().copied()).collect();
+    let mut merged: Vec<_> = keys_of(arena, patch.merge_key, live)
+        .iter()
+        .copied()
+        .zip(live.iter().copied())
+        .collect();
     // Maps are deleted before the list is put in order, and scalars after.
     merged.retain(|(key, _)| patch.merge_key.is_none() || !is_deleted(*key));
 
-    let kept = KeyIndex::new(arena, arena.alloc_slice_fill_iter(merged.iter().map(|(key, _)| *key)));
+    let kept = KeyIndex::new(
+        arena,
+        arena.alloc_slice_fill_iter(merged.iter().map(|(key, _)| *key)),
+    );
     for (key, item_patch) in patch.upserts {
-        let just_added = merged.len().checked_sub(1).filter(|_| merged.last().is_some_and(|(last, _)| last == key));
-        match (kept.first(*key).or(just_added).and_then(|at| merged.get_mut(at)), item_patch) {
+        let just_added = merged
+            .len()
+            .checked_sub(1)
+            .filter(|_| merged.last().is_some_and(|(last, _)| last == key));
+        match (
+            kept.first(*key)
+                .or(just_added)
+                .and_then(|at| merged.get_mut(at)),
+            item_patch,
+        ) {
             (Some((_, item)), Patch::Set(duplicate)) => *item = overlay(arena, *item, *duplicate),
-            (Some((_, item)), _) => *item = apply(arena, Dialect::Strategic, Some(*item), item_patch).unwrap_or(*item),
+            (Some((_, item)), _) => {
+                *item = apply(arena, Dialect::Strategic, Some(*item), item_patch).unwrap_or(*item)
+            }
             (None, Patch::Set(item)) => merged.push((*key, *item)),
             (None, _) => {}
         }
     }
 
     if patch.merge_key.is_none() && !patch.upserts.is_empty() {
-        let members = KeyIndex::new(arena, arena.alloc_slice_fill_iter(merged.iter().map(|(key, _)| *key)));
+        let members = KeyIndex::new(
+            arena,
+            arena.alloc_slice_fill_iter(merged.iter().map(|(key, _)| *key)),
+        );
         let mut at = 0..;
         merged.retain(|(key, _)| members.first(*key) == at.next());
     }
 
     let mut list = Rebuild::new(arena, live);
     let ordered = in_order(arena, merged, patch.order, live.len());
-    ordered.into_iter().filter(|(key, _)| !is_deleted(*key)).for_each(|(_, item)| list.push(item));
+    ordered
+        .into_iter()
+        .filter(|(key, _)| !is_deleted(*key))
+        .for_each(|(_, item)| list.push(item));
     list.finish()
 }
 
@@ -89,11 +133,20 @@ type Keyed<'a> = (Value<'a>, Value<'a>);
 /// The manifest's items come in its order. An item that only live has goes before the first of them that it stood
 /// before. The server edits the live list in place, so new items that fill the room left by deleted ones count as
 /// having stood there.
-fn in_order<'a>(arena: &'a Arena, merged: Vec<Keyed<'a>>, order: &'a [Value<'a>], live_len: usize) -> Vec<Keyed<'a>> {
-    let stood = KeyIndex::new(arena, arena.alloc_slice_fill_iter(merged.iter().take(live_len).map(|(key, _)| *key)));
+fn in_order<'a>(
+    arena: &'a Arena,
+    merged: Vec<Keyed<'a>>,
+    order: &'a [Value<'a>],
+    live_len: usize,
+) -> Vec<Keyed<'a>> {
+    let stood = KeyIndex::new(
+        arena,
+        arena.alloc_slice_fill_iter(merged.iter().take(live_len).map(|(key, _)| *key)),
+    );
     let wanted = KeyIndex::new(arena, order);
-    let (mut ours, mut theirs): (Vec<_>, Vec<_>) =
-        merged.into_iter().partition(|(key, _)| wanted.first(*key).is_some());
+    let (mut ours, mut theirs): (Vec<_>, Vec<_>) = merged
+        .into_iter()
+        .partition(|(key, _)| wanted.first(*key).is_some());
     sort_by_key(&mut ours, |(key, _)| wanted.first(*key));
     sort_by_key(&mut theirs, |(key, _)| stood.first(*key));
 
@@ -101,7 +154,9 @@ fn in_order<'a>(arena: &'a Arena, merged: Vec<Keyed<'a>>, order: &'a [Value<'a>]
     let mut theirs = theirs.into_iter().peekable();
     for item in ours {
         let place = stood.first(item.0);
-        while let Some(earlier) = theirs.next_if(|(key, _)| place.is_some() && stood.first(*key) < place) {
+        while let Some(earlier) =
+            theirs.next_if(|(key, _)| place.is_some() && stood.first(*key) < place)
+        {
             ordered.push(earlier);
         }
         ordered.push(item);

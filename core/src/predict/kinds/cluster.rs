@@ -10,8 +10,14 @@ use crate::value::{Editor, Value};
 pub fn definition_defaults(spec: &mut Editor<'_>) {
     let kind = spec.text("names.kind");
     if !kind.is_empty() {
-        spec.default("names.singular", &*spec.arena.alloc_str(&kind.to_ascii_lowercase()));
-        spec.default("names.listKind", &*spec.arena.alloc_str(&format!("{kind}List")));
+        spec.default(
+            "names.singular",
+            &*spec.arena.alloc_str(&kind.to_ascii_lowercase()),
+        );
+        spec.default(
+            "names.listKind",
+            &*spec.arena.alloc_str(&format!("{kind}List")),
+        );
     }
     spec.default("conversion.strategy", "None");
 }
@@ -20,7 +26,15 @@ pub fn definition_defaults(spec: &mut Editor<'_>) {
 pub fn decode_subschemas(schema: &mut Editor<'_>) {
     for field in ["items", "additionalProperties"] {
         if let subschema @ Value::Map(_) = schema.at(field) {
-            schema.set(field, decode(schema.arena, Type::builtin(APIEXTENSIONS_V1_JSON_SCHEMA_PROPS), subschema, None));
+            schema.set(
+                field,
+                decode(
+                    schema.arena,
+                    Type::builtin(APIEXTENSIONS_V1_JSON_SCHEMA_PROPS),
+                    subschema,
+                    None,
+                ),
+            );
         }
     }
 }
@@ -28,7 +42,11 @@ pub fn decode_subschemas(schema: &mut Editor<'_>) {
 /// A container's default limit is its maximum, and its default request is its default limit or else its minimum.
 pub fn limit_defaults(limit: &mut Editor<'_>) {
     if limit.text("type") == "Container" {
-        for (field, source) in [("default", "max"), ("defaultRequest", "default"), ("defaultRequest", "min")] {
+        for (field, source) in [
+            ("default", "max"),
+            ("defaultRequest", "default"),
+            ("defaultRequest", "min"),
+        ] {
             default_entries(limit, field, limit.at(source));
         }
     }
@@ -36,7 +54,12 @@ pub fn limit_defaults(limit: &mut Editor<'_>) {
 
 /// `podCIDR` is the first of `podCIDRs`, and wins where they disagree.
 pub fn node_defaults(spec: &mut Editor<'_>) {
-    let first = spec.at("podCIDRs").items().first().copied().unwrap_or_default();
+    let first = spec
+        .at("podCIDRs")
+        .items()
+        .first()
+        .copied()
+        .unwrap_or_default();
     if spec.has("podCIDR") && spec.at("podCIDR") != first {
         spec.set("podCIDRs", Value::list(spec.arena, [spec.at("podCIDR")]));
     }
@@ -44,13 +67,19 @@ pub fn node_defaults(spec: &mut Editor<'_>) {
 }
 
 pub fn prepare_node<'a>(node: &mut Editor<'a>, live: Option<Value<'a>>) {
-    const NOT_READY: Value<'static> =
-        Value::Map(&[("effect", Value::Str("NoSchedule")), ("key", Value::Str("node.kubernetes.io/not-ready"))]);
+    const NOT_READY: Value<'static> = Value::Map(&[
+        ("effect", Value::Str("NoSchedule")),
+        ("key", Value::Str("node.kubernetes.io/not-ready")),
+    ]);
     if live.is_none_or(|live| live.at("spec.configSource").is_null()) {
         node.remove("spec.configSource");
     }
     // The admission plugin TaintNodesByCondition.
-    let is_not_ready = |taint: &Value<'_>| ["key", "effect"].iter().all(|key| taint.field(key) == NOT_READY.field(key));
+    let is_not_ready = |taint: &Value<'_>| {
+        ["key", "effect"]
+            .iter()
+            .all(|key| taint.field(key) == NOT_READY.field(key))
+    };
     if live.is_none() && !node.at("spec.taints").items().iter().any(is_not_ready) {
         append(node, "spec.taints", NOT_READY);
     }
@@ -70,13 +99,17 @@ pub fn prepare_signing_request<'a>(request: &mut Editor<'a>, live: Option<Value<
 /// Of a reference to a Secret, only the name is stored.
 pub fn prepare_service_account(account: &mut Editor<'_>) {
     account.each("secrets", |secret| {
-        secret.value = secret.value.map_entries(secret.arena, |key, value| (key == "name").then_some(value));
+        secret.value = secret
+            .value
+            .map_entries(secret.arena, |key, value| (key == "name").then_some(value));
     });
 }
 
 /// `deprecatedTopology` cannot be written through v1, but survives as long as the endpoints stay as they are.
 pub fn prepare_endpoint_slice<'a>(slice: &mut Editor<'a>, live: Option<Value<'a>>) {
     if live.is_none_or(|live| live.field("endpoints") != slice.at("endpoints")) {
-        slice.each("endpoints", |endpoint| endpoint.remove("deprecatedTopology"));
+        slice.each("endpoints", |endpoint| {
+            endpoint.remove("deprecatedTopology")
+        });
     }
 }

@@ -33,7 +33,9 @@ pub fn set_defaults(ty: TypeId, v: &mut Editor<'_>) {
         | CORE_V1_DOWNWARD_API_VOLUME_SOURCE
         | CORE_V1_PROJECTED_VOLUME_SOURCE => v.default("defaultMode", 0o644),
         CORE_V1_SERVICE_ACCOUNT_TOKEN_PROJECTION => v.default("expirationSeconds", 3600),
-        CORE_V1_IMAGE_VOLUME_SOURCE => v.default("pullPolicy", pod::pull_policy(v.text("reference"))),
+        CORE_V1_IMAGE_VOLUME_SOURCE => {
+            v.default("pullPolicy", pod::pull_policy(v.text("reference")))
+        }
         CORE_V1_HOST_PATH_VOLUME_SOURCE => v.default("type", ""),
 
         APPS_V1_DEPLOYMENT_SPEC => workload::deployment_defaults(v),
@@ -58,12 +60,23 @@ pub fn set_defaults(ty: TypeId, v: &mut Editor<'_>) {
         NETWORKING_V1_NETWORK_POLICY_PORT => v.default("protocol", "TCP"),
         NETWORKING_V1_NETWORK_POLICY_SPEC => {
             const BOTH: &[Value<'static>] = &[Value::Str("Ingress"), Value::Str("Egress")];
-            v.default("policyTypes", Value::List(if v.has("egress") { BOTH } else { &[Value::Str("Ingress")] }));
+            v.default(
+                "policyTypes",
+                Value::List(if v.has("egress") {
+                    BOTH
+                } else {
+                    &[Value::Str("Ingress")]
+                }),
+            );
         }
 
         CORE_V1_SECRET => secret::defaults(v),
         CORE_V1_NAMESPACE => {
-            let labels = v.at("metadata.labels").with(v.arena, "kubernetes.io/metadata.name", v.at("metadata.name"));
+            let labels = v.at("metadata.labels").with(
+                v.arena,
+                "kubernetes.io/metadata.name",
+                v.at("metadata.name"),
+            );
             v.set("metadata.labels", labels);
         }
         CORE_V1_PERSISTENT_VOLUME => {
@@ -78,17 +91,22 @@ pub fn set_defaults(ty: TypeId, v: &mut Editor<'_>) {
         }
 
         RBAC_V1_ROLE_REF => v.default_zero("apiGroup", RBAC),
-        RBAC_V1_SUBJECT if matches!(v.text("kind"), "User" | "Group") => v.default("apiGroup", RBAC),
+        RBAC_V1_SUBJECT if matches!(v.text("kind"), "User" | "Group") => {
+            v.default("apiGroup", RBAC)
+        }
 
         ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK => webhook_defaults(v),
         ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK => {
             webhook_defaults(v);
             v.default("reinvocationPolicy", "Never");
         }
-        ADMISSIONREGISTRATION_V1_RULE_WITH_OPERATIONS | ADMISSIONREGISTRATION_V1_NAMED_RULE_WITH_OPERATIONS => {
+        ADMISSIONREGISTRATION_V1_RULE_WITH_OPERATIONS
+        | ADMISSIONREGISTRATION_V1_NAMED_RULE_WITH_OPERATIONS => {
             v.default("scope", "*");
         }
-        ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_SPEC => v.default("failurePolicy", "Fail"),
+        ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_SPEC => {
+            v.default("failurePolicy", "Fail")
+        }
         ADMISSIONREGISTRATION_V1_MATCH_RESOURCES => match_defaults(v),
         ADMISSIONREGISTRATION_V1_SERVICE_REFERENCE
         | APIEXTENSIONS_V1_SERVICE_REFERENCE
@@ -128,7 +146,9 @@ fn round_to_thousandths(resources: &mut Editor<'_>) {
     let arena = resources.arena;
     resources.value = resources.value.map_entries(arena, |_, amount| {
         let too_fine = Quantity::of(amount).filter(|quantity| quantity.nanos() % 1_000_000 != 0);
-        Some(too_fine.map_or(amount, |quantity| quantity.rounded_up(-3).spelling(arena, amount)))
+        Some(too_fine.map_or(amount, |quantity| {
+            quantity.rounded_up(-3).spelling(arena, amount)
+        }))
     });
 }
 

@@ -22,20 +22,36 @@ use crate::value::{Arena, Editor, Value};
 /// The finalizers that the admission plugin StorageObjectInUseProtection gives to new objects.
 const PROTECTED: [(TypeId, &str); 3] = [
     (CORE_V1_PERSISTENT_VOLUME, "kubernetes.io/pv-protection"),
-    (CORE_V1_PERSISTENT_VOLUME_CLAIM, "kubernetes.io/pvc-protection"),
-    (STORAGE_V1_VOLUME_ATTRIBUTES_CLASS, "kubernetes.io/vac-protection"),
+    (
+        CORE_V1_PERSISTENT_VOLUME_CLAIM,
+        "kubernetes.io/pvc-protection",
+    ),
+    (
+        STORAGE_V1_VOLUME_ATTRIBUTES_CLASS,
+        "kubernetes.io/vac-protection",
+    ),
 ];
 
 /// What the server allocates, carries over from live or clears, just before it stores a decoded object.
 pub fn prepare<'a>(kind: TypeId, object: &mut Editor<'a>, live: Option<Value<'a>>) {
     if let Some(live) = live {
-        object.set("metadata.deletionTimestamp", live.at("metadata.deletionTimestamp"));
-        object.set("metadata.deletionGracePeriodSeconds", live.at("metadata.deletionGracePeriodSeconds"));
+        object.set(
+            "metadata.deletionTimestamp",
+            live.at("metadata.deletionTimestamp"),
+        );
+        object.set(
+            "metadata.deletionGracePeriodSeconds",
+            live.at("metadata.deletionGracePeriodSeconds"),
+        );
     }
     let owners = object.at("metadata.ownerReferences");
     if owners.items().len() > 1 {
-        let is_first = |at, owner| owners.items().iter().position(|other| *other == owner) == Some(at);
-        object.set("metadata.ownerReferences", owners.map_items(object.arena, |at, it| is_first(at, it).then_some(it)));
+        let is_first =
+            |at, owner| owners.items().iter().position(|other| *other == owner) == Some(at);
+        object.set(
+            "metadata.ownerReferences",
+            owners.map_items(object.arena, |at, it| is_first(at, it).then_some(it)),
+        );
     }
     match (kind, live) {
         (CORE_V1_SERVICE, _) => service::prepare(object, live),
@@ -43,14 +59,21 @@ pub fn prepare<'a>(kind: TypeId, object: &mut Editor<'a>, live: Option<Value<'a>
         (CORE_V1_NODE, _) => cluster::prepare_node(object, live),
         (CORE_V1_SERVICE_ACCOUNT, _) => cluster::prepare_service_account(object),
         (DISCOVERY_V1_ENDPOINT_SLICE, _) => cluster::prepare_endpoint_slice(object, live),
-        (CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST, _) => cluster::prepare_signing_request(object, live),
+        (CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST, _) => {
+            cluster::prepare_signing_request(object, live)
+        }
         (CORE_V1_PERSISTENT_VOLUME_CLAIM, _) => storage::sync_data_source(object, live),
         (BATCH_V1_JOB, None) => workload::generate_job_selector(object),
         (CORE_V1_NAMESPACE, None) => append(object, "spec.finalizers", "kubernetes".into()),
-        (CORE_V1_NAMESPACE, Some(live)) => object.set("spec.finalizers", live.at("spec.finalizers")),
+        (CORE_V1_NAMESPACE, Some(live)) => {
+            object.set("spec.finalizers", live.at("spec.finalizers"))
+        }
         _ => {}
     }
-    if let (Some((_, finalizer)), None) = (PROTECTED.iter().find(|(protected, _)| *protected == kind), live) {
+    if let (Some((_, finalizer)), None) = (
+        PROTECTED.iter().find(|(protected, _)| *protected == kind),
+        live,
+    ) {
         append(object, "metadata.finalizers", Value::Str(finalizer));
     }
 }
@@ -77,6 +100,9 @@ fn default_entries<'a>(object: &mut Editor<'a>, path: &'a str, defaults: Value<'
 fn append<'a>(object: &mut Editor<'a>, path: &'a str, item: Value<'a>) {
     let items = object.at(path).items();
     if !items.contains(&item) {
-        object.set(path, Value::list(object.arena, items.iter().copied().chain([item])));
+        object.set(
+            path,
+            Value::list(object.arena, items.iter().copied().chain([item])),
+        );
     }
 }

@@ -10,12 +10,20 @@ pub fn defaults(secret: &mut Editor<'_>) {
 
 /// `stringData` is only written, never stored: it goes into `data`, over what is there.
 pub fn fold_string_data(secret: &mut Editor<'_>) {
-    let Value::Map(strings @ [_, ..]) = secret.at("stringData") else { return };
+    let Value::Map(strings @ [_, ..]) = secret.at("stringData") else {
+        return;
+    };
     let encoded = strings.iter().map(|&(key, text)| match text {
         Value::Str(_) | Value::Null => (key, encode_bytes(secret.arena, text.text().as_bytes())),
         _ => (key, text),
     });
-    let data: Vec<_> = secret.at("data").entries().iter().copied().chain(encoded).collect();
+    let data: Vec<_> = secret
+        .at("data")
+        .entries()
+        .iter()
+        .copied()
+        .chain(encoded)
+        .collect();
     secret.set("data", sorted_map(secret.arena, &data));
     secret.remove("stringData");
 }

@@ -37,7 +37,8 @@ fn has_node_ports(spec: Value<'_>) -> bool {
 }
 
 fn allocates_node_ports(spec: Value<'_>) -> bool {
-    has_node_ports(spec) && (!is_load_balancer(spec) || spec.field("allocateLoadBalancerNodePorts").is_true())
+    has_node_ports(spec)
+        && (!is_load_balancer(spec) || spec.field("allocateLoadBalancerNodePorts").is_true())
 }
 
 fn has_health_check_port(spec: Value<'_>) -> bool {
@@ -68,28 +69,46 @@ pub fn prepare<'a>(service: &mut Editor<'a>, live: Option<Value<'a>>) {
             keep_allocated(spec, live);
             drop_left_over(spec, live);
         }
-        allocate_addresses(spec, live.map(|live| live.field("spec")).filter(|live| has_cluster_ip(*live)));
+        allocate_addresses(
+            spec,
+            live.map(|live| live.field("spec"))
+                .filter(|live| has_cluster_ip(*live)),
+        );
         allocate_ports(spec, live.is_none());
     });
 }
 
 fn node_ports(spec: Value<'_>) -> impl Iterator<Item = Value<'_>> {
-    spec.field("ports").items().iter().filter_map(|port| port.get("nodePort"))
+    spec.field("ports")
+        .items()
+        .iter()
+        .filter_map(|port| port.get("nodePort"))
 }
 
 fn keep_allocated<'a>(spec: &mut Editor<'a>, live: Value<'a>) {
     if has_cluster_ip(live) && has_cluster_ip(spec.value) {
         spec.default("clusterIP", live.field("clusterIP"));
         spec.default("clusterIPs", live.field("clusterIPs"));
-        if spec.at("clusterIP") != live.field("clusterIP") && spec.at("clusterIPs") == live.field("clusterIPs") {
-            spec.set("clusterIPs", Value::list(spec.arena, [spec.at("clusterIP")]));
+        if spec.at("clusterIP") != live.field("clusterIP")
+            && spec.at("clusterIPs") == live.field("clusterIPs")
+        {
+            spec.set(
+                "clusterIPs",
+                Value::list(spec.arena, [spec.at("clusterIP")]),
+            );
         }
     }
     if allocates_node_ports(live) && allocates_node_ports(spec.value) {
         let taken: Vec<_> = node_ports(spec.value).collect();
         spec.each("ports", |port| {
-            let namesake = live.field("ports").items().iter().find(|old| old.field("name") == port.at("name"));
-            let free = namesake.and_then(|old| old.get("nodePort")).filter(|number| !taken.contains(number));
+            let namesake = live
+                .field("ports")
+                .items()
+                .iter()
+                .find(|old| old.field("name") == port.at("name"));
+            let free = namesake
+                .and_then(|old| old.get("nodePort"))
+                .filter(|number| !taken.contains(number));
             port.default("nodePort", free.unwrap_or_default());
         });
     }
@@ -105,7 +124,8 @@ fn drop_left_over<'a>(spec: &mut Editor<'a>, live: Value<'a>) {
             spec.remove(field);
         }
     }
-    let none_is_new = || node_ports(spec.value).all(|number| node_ports(live).any(|old| old == number));
+    let none_is_new =
+        || node_ports(spec.value).all(|number| node_ports(live).any(|old| old == number));
     if has_node_ports(live) && !has_node_ports(spec.value) && none_is_new() {
         spec.each("ports", |port| port.remove("nodePort"));
     }
@@ -121,27 +141,46 @@ fn allocate_addresses<'a>(spec: &mut Editor<'a>, live: Option<Value<'a>>) {
         spec.default("ipFamilies", live.field("ipFamilies"));
     }
     let unselective = spec.text("clusterIP") == "None" && !spec.has("selector");
-    spec.default("ipFamilyPolicy", if unselective { "RequireDualStack" } else { "SingleStack" });
-    let family = if spec.text("clusterIP").contains(':') { "IPv6" } else { "IPv4" };
+    spec.default(
+        "ipFamilyPolicy",
+        if unselective {
+            "RequireDualStack"
+        } else {
+            "SingleStack"
+        },
+    );
+    let family = if spec.text("clusterIP").contains(':') {
+        "IPv6"
+    } else {
+        "IPv4"
+    };
     spec.default("ipFamilies", Value::list(spec.arena, [family.into()]));
     if spec.text("ipFamilyPolicy") == "SingleStack" {
         // Going back to one family gives up the second, unless the same write names it anew.
         for field in ["ipFamilies", "clusterIPs"] {
-            if let ([first, _], true) =
-                (spec.at(field).items(), live.is_some_and(|live| live.field(field) == spec.at(field)))
-            {
+            if let ([first, _], true) = (
+                spec.at(field).items(),
+                live.is_some_and(|live| live.field(field) == spec.at(field)),
+            ) {
                 spec.set(field, Value::list(spec.arena, [*first]));
             }
         }
     } else if let (true, [only]) = (unselective, spec.at("ipFamilies").items()) {
-        let other = if only.text() == "IPv4" { "IPv6" } else { "IPv4" };
+        let other = if only.text() == "IPv4" {
+            "IPv6"
+        } else {
+            "IPv4"
+        };
         spec.set("ipFamilies", Value::list(spec.arena, [*only, other.into()]));
     }
     if live.is_some() {
         return;
     }
     spec.default("clusterIP", ALLOCATED);
-    spec.default("clusterIPs", Value::list(spec.arena, [spec.at("clusterIP")]));
+    spec.default(
+        "clusterIPs",
+        Value::list(spec.arena, [spec.at("clusterIP")]),
+    );
 }
 
 fn allocate_ports(spec: &mut Editor<'_>, creating: bool) {
@@ -149,7 +188,9 @@ fn allocate_ports(spec: &mut Editor<'_>, creating: bool) {
         let ports = spec.at("ports").items();
         spec.each("ports", |port| {
             // A new Service gives one number to a port on both protocols.
-            let twins = ports.iter().filter(|other| creating && other.field("port") == port.at("port"));
+            let twins = ports
+                .iter()
+                .filter(|other| creating && other.field("port") == port.at("port"));
             let number = twins.filter_map(|twin| twin.get("nodePort")).next();
             port.default("nodePort", number.unwrap_or(ALLOCATED.into()));
         });

@@ -34,7 +34,9 @@ pub fn stateful_set_defaults(spec: &mut Editor<'_>) {
         spec.set("updateStrategy.type", "RollingUpdate");
         spec.default("updateStrategy.rollingUpdate", Value::EMPTY_MAP);
     }
-    if spec.text("updateStrategy.type") == "RollingUpdate" && spec.has("updateStrategy.rollingUpdate") {
+    if spec.text("updateStrategy.type") == "RollingUpdate"
+        && spec.has("updateStrategy.rollingUpdate")
+    {
         spec.default("updateStrategy.rollingUpdate.partition", 0);
     }
     spec.each("volumeClaimTemplates", |claim| {
@@ -57,13 +59,24 @@ pub fn job_defaults(job: &mut Editor<'_>) {
             spec.default("completions", 1);
         }
         spec.default("parallelism", 1);
-        spec.default("backoffLimit", if spec.has("backoffLimitPerIndex") { i64::from(i32::MAX) } else { 6 });
+        spec.default(
+            "backoffLimit",
+            if spec.has("backoffLimitPerIndex") {
+                i64::from(i32::MAX)
+            } else {
+                6
+            },
+        );
         spec.default("completionMode", "NonIndexed");
         spec.default("suspend", false);
         spec.default("manualSelector", false);
         spec.default(
             "podReplacementPolicy",
-            if spec.has("podFailurePolicy") { "Failed" } else { "TerminatingOrFailed" },
+            if spec.has("podFailurePolicy") {
+                "Failed"
+            } else {
+                "TerminatingOrFailed"
+            },
         );
     });
 }
@@ -75,16 +88,26 @@ pub fn generate_job_selector(job: &mut Editor<'_>) {
     }
     let (arena, name, uid) = (job.arena, job.at("metadata.name"), Value::Str(ALLOCATED));
     let given = job.at("spec.template.metadata.labels");
-    let generated =
-        [("job-name", name), ("batch.kubernetes.io/job-name", name), ("controller-uid", uid), (UID_LABEL, uid)];
+    let generated = [
+        ("job-name", name),
+        ("batch.kubernetes.io/job-name", name),
+        ("controller-uid", uid),
+        (UID_LABEL, uid),
+    ];
     let missing = generated.iter().filter(|(key, _)| given.get(key).is_none());
-    let labels = missing.fold(given, |labels, (key, value)| labels.with(arena, key, *value));
+    let labels = missing.fold(given, |labels, (key, value)| {
+        labels.with(arena, key, *value)
+    });
     // A Job with no labels shares the template's map, so it gets these too.
     if job.at("metadata.labels").same(given) {
         job.set("metadata.labels", labels);
     }
     job.set("spec.template.metadata.labels", labels);
-    job.set("spec.selector.matchLabels", job.at("spec.selector.matchLabels").with(arena, UID_LABEL, uid));
+    job.set(
+        "spec.selector.matchLabels",
+        job.at("spec.selector.matchLabels")
+            .with(arena, UID_LABEL, uid),
+    );
 }
 
 const UID_LABEL: &str = "batch.kubernetes.io/controller-uid";
@@ -99,16 +122,18 @@ pub fn cron_job_defaults(spec: &mut Editor<'_>) {
 /// autoscaling/v1 is stored as v2, whose default metric comes back unless an annotation carries others.
 pub fn first_autoscaler_defaults(autoscaler: &mut Editor<'_>) {
     autoscaler.default("spec.minReplicas", 1);
-    if autoscaler.at("metadata.annotations").get(super::versions::METRICS).is_none() {
+    if autoscaler
+        .at("metadata.annotations")
+        .get(super::versions::METRICS)
+        .is_none()
+    {
         autoscaler.default("spec.targetCPUUtilizationPercentage", 80);
     }
 }
 
 pub fn autoscaler_defaults(spec: &mut Editor<'_>) {
-    const CPU: &str =
-        r#"[{"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":80}}}]"#;
-    const UP: &str =
-        r#"[{"type":"Pods","value":4,"periodSeconds":15},{"type":"Percent","value":100,"periodSeconds":15}]"#;
+    const CPU: &str = r#"[{"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":80}}}]"#;
+    const UP: &str = r#"[{"type":"Pods","value":4,"periodSeconds":15},{"type":"Percent","value":100,"periodSeconds":15}]"#;
     const DOWN: &str = r#"[{"type":"Percent","value":100,"periodSeconds":15}]"#;
 
     spec.default("minReplicas", 1);
@@ -117,7 +142,10 @@ pub fn autoscaler_defaults(spec: &mut Editor<'_>) {
         spec.default("behavior.scaleUp.stabilizationWindowSeconds", 0);
         spec.default("behavior.scaleUp.selectPolicy", "Max");
         spec.default("behavior.scaleDown.selectPolicy", "Max");
-        defaults.extend([("behavior.scaleUp.policies", UP), ("behavior.scaleDown.policies", DOWN)]);
+        defaults.extend([
+            ("behavior.scaleUp.policies", UP),
+            ("behavior.scaleDown.policies", DOWN),
+        ]);
     }
     for (path, default) in defaults {
         if !spec.has(path) {

@@ -13,9 +13,19 @@ pub struct Conflict<'a> {
 }
 
 /// Values are compared before the server respells them, so `1000m` does conflict with another manager's `1`.
-pub fn find<'a>(subject: &Subject<'a>, applier: &Applier<'a>, live: Value<'a>, merged: Value<'a>) -> Vec<Conflict<'a>> {
+pub fn find<'a>(
+    subject: &Subject<'a>,
+    applier: &Applier<'a>,
+    live: Value<'a>,
+    merged: Value<'a>,
+) -> Vec<Conflict<'a>> {
     let Subject { arena, ty, .. } = *subject;
-    let others: Vec<_> = subject.managers.iter().filter(|manager| !manager.is_applier(applier.name)).copied().collect();
+    let others: Vec<_> = subject
+        .managers
+        .iter()
+        .filter(|manager| !manager.is_applier(applier.name))
+        .copied()
+        .collect();
     let mut conflicts = Vec::new();
     // Live has annotations if last-applied was among them.
     let mut live = Editor::new(arena, live);
@@ -23,7 +33,12 @@ pub fn find<'a>(subject: &Subject<'a>, applier: &Applier<'a>, live: Value<'a>, m
         live.default("metadata.annotations", Value::EMPTY_MAP);
     }
     let live = live.value;
-    Finder { arena, path: Vec::new(), conflicts: &mut conflicts }.visit(ty, Some(live), merged, &others);
+    Finder {
+        arena,
+        path: Vec::new(),
+        conflicts: &mut conflicts,
+    }
+    .visit(ty, Some(live), merged, &others);
 
     // The server lets kubectl take over what client-side apply set and nobody has changed since.
     if let Some(previous) = subject.last_applied.filter(|_| applier.name == "kubectl") {
@@ -43,33 +58,62 @@ struct Finder<'c, 'a> {
 
 impl<'a> Finder<'_, 'a> {
     /// Each of `owners` holds what it lists at this node.
-    fn visit(&mut self, ty: Type<'a>, live: Option<Value<'a>>, merged: Value<'a>, owners: &[Manager<'a>]) {
+    fn visit(
+        &mut self,
+        ty: Type<'a>,
+        live: Option<Value<'a>>,
+        merged: Value<'a>,
+        owners: &[Manager<'a>],
+    ) {
         if owners.is_empty() {
             return;
         }
-        let atomic =
-            ty.is_atomic(merged) && !merged.is_null() || live.is_some_and(|live| ty.is_atomic(live) && !live.is_null());
-        let changed = live.is_none_or(|live| (atomic || (live.is_zero() && merged.is_zero())) && live != merged);
+        let atomic = ty.is_atomic(merged) && !merged.is_null()
+            || live.is_some_and(|live| ty.is_atomic(live) && !live.is_null());
+        let changed = live
+            .is_none_or(|live| (atomic || (live.is_zero() && merged.is_zero())) && live != merged);
         if changed {
-            let claimants = owners.iter().filter(|owner| atomic || owner.fields.is_member());
-            self.conflicts.extend(claimants.map(|owner| Conflict { manager: owner.name, path: self.path.clone() }));
+            let claimants = owners
+                .iter()
+                .filter(|owner| atomic || owner.fields.is_member());
+            self.conflicts.extend(claimants.map(|owner| Conflict {
+                manager: owner.name,
+                path: self.path.clone(),
+            }));
         }
         if atomic {
             return;
         }
         let live = live.unwrap_or_default();
         for (key, live, merged) in zip(live, merged) {
-            merged.into_iter().for_each(|merged| self.descend(ty, Step::Field(key), live, merged, owners));
+            merged
+                .into_iter()
+                .for_each(|merged| self.descend(ty, Step::Field(key), live, merged, owners));
         }
         let live_keys = KeyIndex::new(self.arena, ty.keys(self.arena, live.items()));
         let merged_keys = KeyIndex::new(self.arena, ty.keys(self.arena, merged.items()));
         for (at, (item, key)) in merged.items().iter().zip(merged_keys.keys()).enumerate() {
-            let nth = merged_keys.all(*key).position(|other| other == at).unwrap_or_default();
+            let nth = merged_keys
+                .all(*key)
+                .position(|other| other == at)
+                .unwrap_or_default();
             // Duplicates that become one item are removed, and the item is added.
-            let matched =
-                live_keys.all(*key).nth(nth).filter(|_| live_keys.all(*key).count() == merged_keys.all(*key).count());
-            let step = Step::Item { id: ty.id(self.arena, *item), live: matched, next: Some(at) };
-            self.descend(ty, step, matched.and_then(|at| live.items().get(at).copied()), *item, owners);
+            let matched = live_keys
+                .all(*key)
+                .nth(nth)
+                .filter(|_| live_keys.all(*key).count() == merged_keys.all(*key).count());
+            let step = Step::Item {
+                id: ty.id(self.arena, *item),
+                live: matched,
+                next: Some(at),
+            };
+            self.descend(
+                ty,
+                step,
+                matched.and_then(|at| live.items().get(at).copied()),
+                *item,
+                owners,
+            );
         }
     }
 
@@ -84,7 +128,12 @@ impl<'a> Finder<'_, 'a> {
         if live.is_some_and(|live| live.same(merged)) {
             return;
         }
-        let narrow = |owner: &Manager<'a>| Some(Manager { fields: owner.fields.child(self.arena, step)?, ..*owner });
+        let narrow = |owner: &Manager<'a>| {
+            Some(Manager {
+                fields: owner.fields.child(self.arena, step)?,
+                ..*owner
+            })
+        };
         let owners: Vec<_> = owners.iter().filter_map(narrow).collect();
         self.path.push(step);
         self.visit(ty.child(step), live, merged, &owners);

@@ -17,14 +17,24 @@ pub struct Pruner<'a> {
 
 impl<'a> Pruner<'a> {
     pub fn new(subject: &Subject<'a>, applier: &Applier<'a>) -> Self {
-        let sets = |own| subject.managers.iter().filter(move |m| applier.inherits(m) == own).map(|m| m.fields);
+        let sets = |own| {
+            subject
+                .managers
+                .iter()
+                .filter(move |m| applier.inherits(m) == own)
+                .map(|m| m.fields)
+        };
         // With no managedFields to go by, what a migration takes over is what last-applied holds.
-        let recorded = subject.last_applied.filter(|_| applier.migrates && subject.managers.is_empty());
+        let recorded = subject
+            .last_applied
+            .filter(|_| applier.migrates && subject.managers.is_empty());
         let recorded = recorded.map(|manifest| FieldSet::of(subject.arena, subject.ty, manifest));
         Self {
             arena: subject.arena,
             root: subject.ty,
-            owned: sets(true).reduce(|all, set| all.union(subject.arena, set)).or(recorded),
+            owned: sets(true)
+                .reduce(|all, set| all.union(subject.arena, set))
+                .or(recorded),
             others: sets(false).collect(),
             path: Vec::with_capacity(12),
             kept_by_others: Vec::new(),
@@ -32,7 +42,9 @@ impl<'a> Pruner<'a> {
     }
 
     pub fn prune(&mut self, merged: Value<'a>, sent: Value<'a>) -> Value<'a> {
-        self.owned.map_or(merged, |owned| self.children(self.root, merged, owned, Some(sent), true))
+        self.owned.map_or(merged, |owned| {
+            self.children(self.root, merged, owned, Some(sent), true)
+        })
     }
 
     /// `held` is false below a node that nobody owns, where the server lets all go that the applier owned.
@@ -54,7 +66,9 @@ impl<'a> Pruner<'a> {
             if held && sent.is_some() && !child.is_map() && !child.is_list() {
                 return Some(child);
             }
-            let Some(owned) = owned.child(arena, step) else { return Some(child) };
+            let Some(owned) = owned.child(arena, step) else {
+                return Some(child);
+            };
             self.path.push(step);
             let child = self.node(ty, step, child, owned, sent, held);
             self.path.pop();
@@ -62,7 +76,11 @@ impl<'a> Pruner<'a> {
         };
         let rest = ty.map_children(arena, value, visit);
         // A container that this empties becomes null.
-        if rest.is_zero() && !value.is_zero() { Value::Null } else { rest }
+        if rest.is_zero() && !value.is_zero() {
+            Value::Null
+        } else {
+            rest
+        }
     }
 
     fn node(
@@ -75,17 +93,28 @@ impl<'a> Pruner<'a> {
         held: bool,
     ) -> Option<Value<'a>> {
         // Owning something inside a declared field counts as owning the field. Not so for an item or a map's key.
-        let declared = if let Step::Field(name) = step { parent.declared(name) } else { None };
+        let declared = if let Step::Field(name) = step {
+            parent.declared(name)
+        } else {
+            None
+        };
         let ty = declared.map_or_else(|| parent.child(step), |field| parent.of(field));
         let owns = |set: FieldSet<'a>| declared.is_some() || set.is_member();
 
         let still_sent = sent.is_some_and(|sent| declared.is_none() || claims_anything(ty, sent));
-        let held =
-            held && (still_sent || self.others.iter().any(|set| set.at(self.arena, &self.path).is_some_and(owns)));
+        let held = held
+            && (still_sent
+                || self
+                    .others
+                    .iter()
+                    .any(|set| set.at(self.arena, &self.path).is_some_and(owns)));
         if owns(owned) && !held {
             return None;
         }
-        let within_kept = self.kept_by_others.last().is_some_and(|kept| is_prefix(kept, &self.path));
+        let within_kept = self
+            .kept_by_others
+            .last()
+            .is_some_and(|kept| is_prefix(kept, &self.path));
         if held && sent.is_none() && owned.is_member() && !within_kept {
             self.kept_by_others.push(self.path.clone());
         }
@@ -97,9 +126,10 @@ impl<'a> Pruner<'a> {
 fn claims_anything(ty: Type<'_>, sent: Value<'_>) -> bool {
     match sent {
         _ if ty.is_atomic(sent) => true,
-        Value::Map(entries @ [_, ..]) => entries
-            .iter()
-            .any(|(key, child)| ty.declared(key).is_none_or(|field| claims_anything(ty.of(field), *child))),
+        Value::Map(entries @ [_, ..]) => entries.iter().any(|(key, child)| {
+            ty.declared(key)
+                .is_none_or(|field| claims_anything(ty.of(field), *child))
+        }),
         Value::List(items) => !items.is_empty(),
         _ => true,
     }

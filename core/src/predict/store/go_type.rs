@@ -29,7 +29,11 @@ impl<'a> Decoder<'a> {
             (Shape::Map, Value::Map(_)) => {
                 let decoded = match ty.element().filter(|_| ty.fields().is_empty()) {
                     Some(element) => value.map_entries(self.arena, |_, child| {
-                        Some(if is_plain(element.shape(), child) { child } else { self.decode(element, child, None) })
+                        Some(if is_plain(element.shape(), child) {
+                            child
+                        } else {
+                            self.decode(element, child, None)
+                        })
                     }),
                     None => self.structure(ty, value, stored),
                 };
@@ -52,7 +56,9 @@ impl<'a> Decoder<'a> {
         let mut rest = value.entries();
         for field in ty.fields() {
             let given = loop {
-                let Some((entry, after)) = rest.split_first() else { break None };
+                let Some((entry, after)) = rest.split_first() else {
+                    break None;
+                };
                 let order = key_order(entry.0, &field.name);
                 if order.is_gt() {
                     break None;
@@ -61,11 +67,21 @@ impl<'a> Decoder<'a> {
                 if order.is_eq() {
                     break Some(entry);
                 }
-                Some(entry).filter(is_kept).into_iter().for_each(|unknown| map.push(*unknown));
+                Some(entry)
+                    .filter(is_kept)
+                    .into_iter()
+                    .for_each(|unknown| map.push(*unknown));
             };
             let (key, child) = match given {
-                None if matches!(field.zero, Zero::Drop | Zero::Keep) && field.default.is_empty() => continue,
-                None => (&*field.name, self.field(ty.of(field), field, Value::Null, stored)),
+                None if matches!(field.zero, Zero::Drop | Zero::Keep)
+                    && field.default.is_empty() =>
+                {
+                    continue;
+                }
+                None => (
+                    &*field.name,
+                    self.field(ty.of(field), field, Value::Null, stored),
+                ),
                 // Most fields are strings or numbers that are stored as they are.
                 Some(&(key, child)) if is_plain(ty.of(field).shape(), child) => (key, Some(child)),
                 Some(&(key, child)) => (key, self.field(ty.of(field), field, child, stored)),
@@ -74,19 +90,37 @@ impl<'a> Decoder<'a> {
                 map.push((key, child));
             }
         }
-        rest.iter().filter(is_kept).for_each(|unknown| map.push(*unknown));
+        rest.iter()
+            .filter(is_kept)
+            .for_each(|unknown| map.push(*unknown));
         Value::Map(map.finish())
     }
 
-    fn field(&self, ty: Type<'a>, field: &'a Field, given: Value<'a>, stored_parent: Value<'a>) -> Option<Value<'a>> {
+    fn field(
+        &self,
+        ty: Type<'a>,
+        field: &'a Field,
+        given: Value<'a>,
+        stored_parent: Value<'a>,
+    ) -> Option<Value<'a>> {
         let unset = given.is_null() || (field.zero != Zero::Keep && given.is_zero());
-        let given = if unset && self.defaults { field.default_value(self.arena).unwrap_or(given) } else { given };
-        let stored = if given.is_map() || given.is_list() { stored_parent.get(&field.name) } else { None };
+        let given = if unset && self.defaults {
+            field.default_value(self.arena).unwrap_or(given)
+        } else {
+            given
+        };
+        let stored = if given.is_map() || given.is_list() {
+            stored_parent.get(&field.name)
+        } else {
+            None
+        };
         // Storage does not tell an empty slice or map from a nil one.
         let is_collection = ty.shape() == Shape::Bytes || ty.element().is_some();
         match field.zero {
             Zero::Keep | Zero::Drop if given.is_null() => None,
-            Zero::Null if given.is_null() || (is_collection && given.is_zero()) => Some(Value::Null),
+            Zero::Null if given.is_null() || (is_collection && given.is_zero()) => {
+                Some(Value::Null)
+            }
             Zero::Drop if given.is_zero() && scalar::fits(ty.shape(), given) => None,
             _ => Some(self.decode(ty, given, stored)),
         }
@@ -107,5 +141,8 @@ impl<'a> Decoder<'a> {
 
 #[inline(always)]
 fn is_plain(shape: Shape, value: Value<'_>) -> bool {
-    matches!((shape, value), (Shape::Str, Value::Str(_)) | (Shape::Int, Value::Int(_))) && !value.is_zero()
+    matches!(
+        (shape, value),
+        (Shape::Str, Value::Str(_)) | (Shape::Int, Value::Int(_))
+    ) && !value.is_zero()
 }

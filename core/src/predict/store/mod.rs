@@ -10,11 +10,21 @@ use crate::schema::{Type, flag};
 use crate::value::{Arena, Value};
 
 /// Decodes and fills in defaults. Whatever is shared with `stored` has been through this already, and is skipped.
-pub fn decode<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, stored: Option<Value<'a>>) -> Value<'a> {
+pub fn decode<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    value: Value<'a>,
+    stored: Option<Value<'a>>,
+) -> Value<'a> {
     let decoded = if ty.is(flag::CUSTOM) {
         structural::store(arena, ty, value)
     } else {
-        go_type::Decoder { arena, defaults: true, closed: false }.decode(ty, value, stored)
+        go_type::Decoder {
+            arena,
+            defaults: true,
+            closed: false,
+        }
+        .decode(ty, value, stored)
     };
     // A schema may fill in a status, which is never compared.
     decoded.without(arena, "status")
@@ -22,16 +32,31 @@ pub fn decode<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, stored: Opti
 
 /// Respells a value as its Go type would, with no defaults.
 pub fn canonical<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
-    go_type::Decoder { arena, defaults: false, closed: false }.decode(ty, value, None)
+    go_type::Decoder {
+        arena,
+        defaults: false,
+        closed: false,
+    }
+    .decode(ty, value, None)
 }
 
 /// With no schema, a null is taken to be dropped, as it is for any field that is not `nullable`.
-pub fn without_new_nulls<'a>(arena: &'a Arena, value: Value<'a>, live: Option<Value<'a>>) -> Value<'a> {
+pub fn without_new_nulls<'a>(
+    arena: &'a Arena,
+    value: Value<'a>,
+    live: Option<Value<'a>>,
+) -> Value<'a> {
     let live = live.unwrap_or_default();
     if value.same(live) {
         return value;
     }
-    let value = value.map_items(arena, |at, item| Some(without_new_nulls(arena, item, live.items().get(at).copied())));
+    let value = value.map_items(arena, |at, item| {
+        Some(without_new_nulls(
+            arena,
+            item,
+            live.items().get(at).copied(),
+        ))
+    });
     value.map_entries(arena, |key, child| {
         let kept = !child.is_null() || live.get(key).is_some_and(Value::is_null);
         kept.then(|| without_new_nulls(arena, child, live.get(key)))

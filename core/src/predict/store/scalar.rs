@@ -8,8 +8,10 @@ use crate::value::quantity::Quantity;
 use crate::value::{Arena, Value, duration};
 
 /// Go's decoder does not mind stray bits after the last byte.
-const BASE64: GeneralPurpose =
-    GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+);
 
 /// Go's decoder skips line breaks.
 pub fn decode_bytes(text: &str) -> Option<Vec<u8>> {
@@ -30,7 +32,10 @@ pub fn fits(shape: Shape, value: Value<'_>) -> bool {
             | (Bool, Value::Bool(_))
             | (Int | Float | IntOrStr | Quantity, Value::Int(_))
             | (Float | Quantity, Value::Float(_))
-            | (Str | Bytes | Time | MicroTime | Duration | Quantity | IntOrStr, Value::Str(_))
+            | (
+                Str | Bytes | Time | MicroTime | Duration | Quantity | IntOrStr,
+                Value::Str(_)
+            )
             | (Map, Value::Map(_))
             | (List, Value::List(_))
     )
@@ -41,10 +46,14 @@ pub fn respell<'a>(arena: &'a Arena, shape: Shape, value: Value<'a>) -> Option<V
     match shape {
         Shape::Quantity => Some(Quantity::of(value)?.spelling(arena, value)),
         Shape::Bytes => Some(encode_bytes(arena, &decode_bytes(value.as_str()?)?)),
-        Shape::Duration => Some(Value::Str(arena.alloc_str(&duration::canonical(value.as_str()?)?))),
+        Shape::Duration => Some(Value::Str(
+            arena.alloc_str(&duration::canonical(value.as_str()?)?),
+        )),
         Shape::Time | Shape::MicroTime => {
             let digits = if shape == Shape::Time { 0 } else { 6 };
-            Some(Value::Str(arena.alloc_str(&super::time::in_utc(value.as_str()?, digits)?)))
+            Some(Value::Str(
+                arena.alloc_str(&super::time::in_utc(value.as_str()?, digits)?),
+            ))
         }
         _ => fits(shape, value).then_some(value),
     }

@@ -14,24 +14,47 @@ pub fn store<'a>(arena: &'a Arena, ty: Type<'a>, object: Value<'a>) -> Value<'a>
 fn decode<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, defaults: bool) -> Value<'a> {
     let child = |child_type: Type<'a>, child: Value<'a>| match child {
         Value::Null if child_type.is(flag::NULLABLE) || !child_type.is(flag::CUSTOM) => {
-            Some(if is_metadata(child_type) { Value::EMPTY_MAP } else { child })
+            Some(if is_metadata(child_type) {
+                Value::EMPTY_MAP
+            } else {
+                child
+            })
         }
-        Value::Null => Some(decode(arena, child_type, child_type.default_for_null(arena)?, defaults)),
+        Value::Null => Some(decode(
+            arena,
+            child_type,
+            child_type.default_for_null(arena)?,
+            defaults,
+        )),
         // Where the schema is the cluster's own, it is known that the server drops what ObjectMeta lacks.
-        _ if is_metadata(child_type) => {
-            Some(Decoder { arena, defaults, closed: ty.is(flag::CLOSED) }.decode(child_type, child, None))
-        }
+        _ if is_metadata(child_type) => Some(
+            Decoder {
+                arena,
+                defaults,
+                closed: ty.is(flag::CLOSED),
+            }
+            .decode(child_type, child, None),
+        ),
         _ => Some(decode(arena, child_type, child, defaults)),
     };
     match (ty.shape(), value) {
         (Shape::Map, Value::Map(_)) => {
             let given = value.map_entries(arena, |key, value| child(ty.known(key)?, value));
             let with_default = |map: Value<'a>, field: &'a Field| match field.default_value(arena) {
-                Some(default) => map.with(arena, &field.name, decode(arena, ty.of(field), default, defaults)),
+                Some(default) => map.with(
+                    arena,
+                    &field.name,
+                    decode(arena, ty.of(field), default, defaults),
+                ),
                 None => map,
             };
-            let is_unset = |field: &&Field| defaults && !field.default.is_empty() && given.get(&field.name).is_none();
-            ty.fields().iter().filter(is_unset).fold(given, with_default)
+            let is_unset = |field: &&Field| {
+                defaults && !field.default.is_empty() && given.get(&field.name).is_none()
+            };
+            ty.fields()
+                .iter()
+                .filter(is_unset)
+                .fold(given, with_default)
         }
         (Shape::List, _) => value.map_items(arena, |_, item| child(ty.item(), item).or(Some(item))),
         _ => value,

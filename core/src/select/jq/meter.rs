@@ -70,7 +70,10 @@ impl<'s> Meter<'s> {
             Term::Id | Term::Num(_) | Term::Var(_) | Term::Break(_) | Term::Arr(None) => tree,
             Term::Recurse => pipe(tree, call(TICK)),
             Term::Path(start, Path(parts)) => {
-                let parts = parts.into_iter().map(|(part, optional)| (self.part(part), optional)).collect();
+                let parts = parts
+                    .into_iter()
+                    .map(|(part, optional)| (self.part(part), optional))
+                    .collect();
                 pipe(Term::Path(self.boxed(*start), Path(parts)), call(TICK))
             }
             Term::Call(name, args) => self.call(name, args),
@@ -78,11 +81,17 @@ impl<'s> Meter<'s> {
                 let bound = bound.map(|bound| self.pattern(bound));
                 Term::BinOp(self.boxed(*left), BinaryOp::Pipe(bound), self.boxed(*right))
             }
-            Term::BinOp(left, operator, right) => binary(self.term(*left), operator, self.term(*right)),
+            Term::BinOp(left, operator, right) => {
+                binary(self.term(*left), operator, self.term(*right))
+            }
             Term::Str(format, parts) => {
                 self.called.extend(format);
                 let part = |part| {
-                    if let StrPart::Term(inner) = part { StrPart::Term(weighed(self.term(inner))) } else { part }
+                    if let StrPart::Term(inner) = part {
+                        StrPart::Term(weighed(self.term(inner)))
+                    } else {
+                        part
+                    }
                 };
                 Term::Str(format, parts.into_iter().map(part).collect())
             }
@@ -96,18 +105,30 @@ impl<'s> Meter<'s> {
             }
             Term::Neg(inner) => Term::Neg(self.boxed(*inner)),
             Term::Label(name, inner) => Term::Label(name, self.boxed(*inner)),
-            Term::Fold(name, source, bound, args) => {
-                Term::Fold(name, self.boxed(*source), self.pattern(bound), self.all(args))
-            }
+            Term::Fold(name, source, bound, args) => Term::Fold(
+                name,
+                self.boxed(*source),
+                self.pattern(bound),
+                self.all(args),
+            ),
             Term::TryCatch(tried, caught) => {
                 Term::TryCatch(self.boxed(*tried), caught.map(|caught| self.boxed(*caught)))
             }
             Term::IfThenElse(branches, otherwise) => {
-                let branches = branches.into_iter().map(|(test, then)| (self.term(test), self.term(then))).collect();
+                let branches = branches
+                    .into_iter()
+                    .map(|(test, then)| (self.term(test), self.term(then)))
+                    .collect();
                 Term::IfThenElse(branches, otherwise.map(|otherwise| self.boxed(*otherwise)))
             }
             Term::Def(defs, rest) => {
-                let defs = defs.into_iter().map(|def| Def { body: self.term(def.body), ..def }).collect();
+                let defs = defs
+                    .into_iter()
+                    .map(|def| Def {
+                        body: self.term(def.body),
+                        ..def
+                    })
+                    .collect();
                 Term::Def(defs, self.boxed(*rest))
             }
         }
@@ -127,24 +148,37 @@ impl<'s> Meter<'s> {
     fn part(&mut self, part: Part<Tree<'s>>) -> Part<Tree<'s>> {
         match part {
             Part::Index(index) => Part::Index(self.term(index)),
-            Part::Range(from, to) => Part::Range(from.map(|from| self.term(from)), to.map(|to| self.term(to))),
+            Part::Range(from, to) => {
+                Part::Range(from.map(|from| self.term(from)), to.map(|to| self.term(to)))
+            }
         }
     }
 
     fn pattern(&mut self, bound: Pattern<&'s str>) -> Pattern<&'s str> {
         match bound {
             Pattern::Var(_) => bound,
-            Pattern::Arr(items) => Pattern::Arr(items.into_iter().map(|item| self.pattern(item)).collect()),
-            Pattern::Obj(entries) => {
-                Pattern::Obj(entries.into_iter().map(|(key, bound)| (self.term(key), self.pattern(bound))).collect())
+            Pattern::Arr(items) => {
+                Pattern::Arr(items.into_iter().map(|item| self.pattern(item)).collect())
             }
+            Pattern::Obj(entries) => Pattern::Obj(
+                entries
+                    .into_iter()
+                    .map(|(key, bound)| (self.term(key), self.pattern(bound)))
+                    .collect(),
+            ),
         }
     }
 }
 
 /// `[.[] | tick]`: pays for a list's length without weighing what is in it.
 fn each_ticks() -> Tree<'static> {
-    let each = Term::Path(Box::new(Term::Id), Path(vec![(Part::Range(None, None), jaq_core::path::Opt::Essential)]));
+    let each = Term::Path(
+        Box::new(Term::Id),
+        Path(vec![(
+            Part::Range(None, None),
+            jaq_core::path::Opt::Essential,
+        )]),
+    );
     Term::Arr(Some(Box::new(pipe(each, call(TICK)))))
 }
 
@@ -156,9 +190,16 @@ fn binary<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -> T
         BinaryOp::Cmp(_) => join(left, operator, weighed(right)),
         BinaryOp::Math(Math::Mul) => weighed(Term::Call(MULTIPLY, vec![left, right])),
         BinaryOp::UpdateMath(Math::Mul) => {
-            let update =
-                join(left, BinaryOp::Update, weighed(Term::Call(MULTIPLY, vec![Term::Id, Term::Var("$_factor")])));
-            join(right, BinaryOp::Pipe(Some(Pattern::Var("$_factor"))), update)
+            let update = join(
+                left,
+                BinaryOp::Update,
+                weighed(Term::Call(MULTIPLY, vec![Term::Id, Term::Var("$_factor")])),
+            );
+            join(
+                right,
+                BinaryOp::Pipe(Some(Pattern::Var("$_factor"))),
+                update,
+            )
         }
         _ => weighed(join(left, operator, weighed(right))),
     }

@@ -25,7 +25,10 @@ const ADDITIONS: &str = "def IN(s): . as $x | any(s; . == $x); def IN(source; s)
 /// jq's own definitions in order, metered, each with the names that it calls.
 static PRELUDE: LazyLock<Vec<(Def, Vec<&str>)>> = LazyLock::new(|| {
     let additions = load::parse(ADDITIONS, |parser| parser.defs()).unwrap_or_default();
-    let defs = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()).chain(additions);
+    let defs = jaq_core::defs()
+        .chain(jaq_std::defs())
+        .chain(jaq_json::defs())
+        .chain(additions);
     let metered = |def: Def| {
         let (body, called) = meter(def.body);
         (Def { body, ..def }, called)
@@ -51,21 +54,43 @@ pub struct Program(Filter<Metered>);
 impl Program {
     pub fn new(text: &str) -> Result<Self, Failure> {
         // The parser and the compiler recurse, about once for each operator, bracket or word.
-        let operators = text.matches(|char: char| char.is_whitespace() || "([{-|,+*/%<>=".contains(char)).count();
+        let operators = text
+            .matches(|char: char| char.is_whitespace() || "([{-|,+*/%<>=".contains(char))
+            .count();
         if text.len() > MAX_JQ_BYTES || operators > MAX_JQ_OPERATORS {
-            let what = format!("is over the limit of {MAX_JQ_BYTES} bytes or {MAX_JQ_OPERATORS} operators and words");
+            let what = format!(
+                "is over the limit of {MAX_JQ_BYTES} bytes or {MAX_JQ_OPERATORS} operators and words"
+            );
             return Err(Failure::new(what, "Split it into several expressions."));
         }
-        let invalid =
-            || Failure::new("is not valid jq", "Try it with jq 'path(EXPRESSION)'. Quote odd keys: .a[\"b/c\"]");
+        let invalid = || {
+            Failure::new(
+                "is not valid jq",
+                "Try it with jq 'path(EXPRESSION)'. Quote odd keys: .a[\"b/c\"]",
+            )
+        };
         let (body, called) = meter(load::parse(text, |parser| parser.term()).ok_or_else(invalid)?);
-        let defs = definitions_for(called).into_iter().chain([Def { name: "_selected", args: Vec::new(), body }]);
+        let defs = definitions_for(called).into_iter().chain([Def {
+            name: "_selected",
+            args: Vec::new(),
+            body,
+        }]);
 
         let arena = load::Arena::default();
-        let modules =
-            Loader::new(defs).load(&arena, File { code: "path(_selected)", path: () }).map_err(|_| invalid())?;
-        let natives = jaq_core::funs().chain(jaq_std::base_funs()).chain(jaq_json::funs());
-        let compiler = Compiler::default().with_funs(natives.chain(fuel::natives()).chain(regex::natives()));
+        let modules = Loader::new(defs)
+            .load(
+                &arena,
+                File {
+                    code: "path(_selected)",
+                    path: (),
+                },
+            )
+            .map_err(|_| invalid())?;
+        let natives = jaq_core::funs()
+            .chain(jaq_std::base_funs())
+            .chain(jaq_json::funs());
+        let compiler =
+            Compiler::default().with_funs(natives.chain(fuel::natives()).chain(regex::natives()));
         compiler.compile(modules).map(Self).map_err(|errors| {
             let undefined =
                 errors.iter().flat_map(|(_, errors)| errors).map(|(name, _)| *name).next().unwrap_or_default();
@@ -76,10 +101,18 @@ impl Program {
     }
 
     /// The paths that the expression selects, as sorted lists of keys and indices.
-    pub fn paths<'a>(&self, arena: &'a Arena, object: Value<'a>, may_quote: bool) -> Result<&'a [Value<'a>], Failure> {
+    pub fn paths<'a>(
+        &self,
+        arena: &'a Arena,
+        object: Value<'a>,
+        may_quote: bool,
+    ) -> Result<&'a [Value<'a>], Failure> {
         let tank = Tank::new(&self.0.lut);
         let mut paths = Vec::new();
-        for output in self.0.id.run((Ctx::<Metered>::new(&tank, Vars::new([])), values::to_jq(object))) {
+        for output in self.0.id.run((
+            Ctx::<Metered>::new(&tank, Vars::new([])),
+            values::to_jq(object),
+        )) {
             match output.map_err(|exception| exception.get_err().ok()) {
                 Ok(path) => values::add_paths(arena, object, &path, &mut paths),
                 Err(Some(error)) => return Err(failure(&error.to_string(), may_quote)),
@@ -103,7 +136,10 @@ fn out_of_fuel() -> Failure {
 /// jq's messages quote the values that they are about.
 fn failure(message: &str, may_quote: bool) -> Failure {
     if message.starts_with("invalid path expression") {
-        return Failure::new("yields values, not paths", "Select the fields themselves: .data[], not .data | keys[]");
+        return Failure::new(
+            "yields values, not paths",
+            "Select the fields themselves: .data[], not .data | keys[]",
+        );
     }
     if message.starts_with("cannot use null as iterable") {
         return Failure::new(
@@ -112,6 +148,13 @@ fn failure(message: &str, may_quote: bool) -> Failure {
         );
     }
     let quoted: String = message.chars().take(200).collect();
-    let what = if may_quote { format!("fails ({quoted})") } else { "fails".into() };
-    Failure::new(what, "Try it with jq 'path(EXPRESSION)' on the live object.")
+    let what = if may_quote {
+        format!("fails ({quoted})")
+    } else {
+        "fails".into()
+    };
+    Failure::new(
+        what,
+        "Try it with jq 'path(EXPRESSION)' on the live object.",
+    )
 }

@@ -33,7 +33,11 @@ fn text_of(value: &Val) -> Result<&str, Error<Val>> {
 /// The matches in the input, the text between them, or both in turn.
 fn pieces((mut ctx, input): Cv<'_, Metered>, matches: bool, gaps: bool) -> ValX<'_, Val> {
     let (flags, pattern) = (ctx.pop_var(), ctx.pop_var());
-    let (text, pattern, flags) = (text_of(&input)?, text_of(&pattern)?, text_of(&flags).unwrap_or_default());
+    let (text, pattern, flags) = (
+        text_of(&input)?,
+        text_of(&pattern)?,
+        text_of(&flags).unwrap_or_default(),
+    );
     let regex = RegexBuilder::new(pattern)
         .case_insensitive(flags.contains('i'))
         .ignore_whitespace(flags.contains('x'))
@@ -45,10 +49,19 @@ fn pieces((mut ctx, input): Cv<'_, Metered>, matches: bool, gaps: bool) -> ValX<
 
     let (mut pieces, mut from) = (Vec::new(), 0);
     let gap = |from, to| gaps.then(|| Val::from(text.get(from..to).unwrap_or_default().to_owned()));
-    for captures in regex.captures_iter(text).take(if flags.contains('g') { usize::MAX } else { 1 }) {
-        let Some(whole) = captures.get(0) else { continue };
+    for captures in regex
+        .captures_iter(text)
+        .take(if flags.contains('g') { usize::MAX } else { 1 })
+    {
+        let Some(whole) = captures.get(0) else {
+            continue;
+        };
         ctx.data().spend_on_text(whole.end() * captures.len())?;
-        pieces.extend(gap(from, whole.start()).into_iter().chain(matches.then(|| groups(&regex, &captures, text))));
+        pieces.extend(
+            gap(from, whole.start())
+                .into_iter()
+                .chain(matches.then(|| groups(&regex, &captures, text))),
+        );
         from = whole.end();
     }
     Ok(pieces.into_iter().chain(gap(from, text.len())).collect())
@@ -62,8 +75,18 @@ fn groups(regex: &Regex, captures: &Captures<'_>, text: &str) -> Val {
             ("length", chars(group.as_str())),
             ("string", group.as_str().to_owned().into()),
         ];
-        let fields = fields.into_iter().chain(name.map(|name| ("name", name.to_owned().into())));
-        Some(Val::obj(fields.map(|(key, value)| (key.to_owned().into(), value)).collect()))
+        let fields = fields
+            .into_iter()
+            .chain(name.map(|name| ("name", name.to_owned().into())));
+        Some(Val::obj(
+            fields
+                .map(|(key, value)| (key.to_owned().into(), value))
+                .collect(),
+        ))
     };
-    captures.iter().zip(regex.capture_names()).filter_map(describe).collect()
+    captures
+        .iter()
+        .zip(regex.capture_names())
+        .filter_map(describe)
+        .collect()
 }

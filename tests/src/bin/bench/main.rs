@@ -16,8 +16,13 @@ fn main() -> Outcome<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["generate", count] => generate(count.parse()?),
-        ["speed", cases, passes] => println!("{}", speed(&std::fs::read_to_string(cases)?, passes.parse()?)?),
-        ["scale", shape, size, passes] => println!("{}", scale(shape, size.parse()?, passes.parse()?)?),
+        ["speed", cases, passes] => println!(
+            "{}",
+            speed(&std::fs::read_to_string(cases)?, passes.parse()?)?
+        ),
+        ["scale", shape, size, passes] => {
+            println!("{}", scale(shape, size.parse()?, passes.parse()?)?)
+        }
         ["repeat", calls] => println!("{}", repeat(calls.parse()?)?),
         _ => {
             return Err(
@@ -32,7 +37,9 @@ fn main() -> Outcome<()> {
 fn generate(count: usize) {
     let mut all: Vec<_> = fixtures::all().into_values().collect();
     all.retain(|each| {
-        each.input.desired.is_object() && each.input.live.is_object() && each.options["apply"].is_string()
+        each.input.desired.is_object()
+            && each.input.live.is_object()
+            && each.options["apply"].is_string()
     });
     let mut rng = fastrand::Rng::with_seed(1);
     for fixture in all.iter().cycle().take(count) {
@@ -73,32 +80,56 @@ fn speed(lines: &str, passes: usize) -> Outcome<Value> {
     let (mut differs, mut jobs) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
     for line in lines.lines() {
         let case: Case<'_> = serde_json::from_str(line)?;
-        let differ =
-            Differ::new(Options::from_value(json!({"apply": case.apply, "fieldManager": case.field_manager}))?)?;
-        let differ: &Differ = differs.entry((case.apply, case.field_manager)).or_insert(differ);
-        jobs.entry(case.apply).or_default().push((differ.clone(), case.desired.get(), case.live.get()));
+        let differ = Differ::new(Options::from_value(
+            json!({"apply": case.apply, "fieldManager": case.field_manager}),
+        )?)?;
+        let differ: &Differ = differs
+            .entry((case.apply, case.field_manager))
+            .or_insert(differ);
+        jobs.entry(case.apply).or_default().push((
+            differ.clone(),
+            case.desired.get(),
+            case.live.get(),
+        ));
     }
     let micros = |jobs: &[(Differ, &str, &str)]| {
-        let run_all = || jobs.iter().for_each(|(differ, desired, live)| drop(black_box(differ.diff(*desired, *live))));
+        let run_all = || {
+            jobs.iter()
+                .for_each(|(differ, desired, live)| drop(black_box(differ.diff(*desired, *live))))
+        };
         fastest(passes, run_all) * 1e6 / jobs.len() as f64
     };
-    Ok(jobs.iter().map(|(apply, jobs)| (*apply, micros(jobs))).collect())
+    Ok(jobs
+        .iter()
+        .map(|(apply, jobs)| (*apply, micros(jobs)))
+        .collect())
 }
 
 /// The most memory that this process has held. Only Linux says.
 fn peak_bytes() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.trim().strip_suffix(" kB")?;
+    let kilobytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?
+        .trim()
+        .strip_suffix(" kB")?;
     Some(kilobytes.parse::<u64>().ok()? * 1024)
 }
 
 fn scale(shape: &str, size: usize, passes: usize) -> Outcome<Value> {
-    let shapes::Shape { options, desired, live } = shapes::named(shape, size).ok_or("no such shape")?;
+    let shapes::Shape {
+        options,
+        desired,
+        live,
+    } = shapes::named(shape, size).ok_or("no such shape")?;
     let input_bytes = desired.len() + live.len() + options.to_string().len();
     let differ = Differ::new(Options::from_value(options)?)?;
     let run = || {
         let report = differ.diff(&desired, &live);
-        assert!(report.ok && report.changed, "{shape} must be valid input that changes something");
+        assert!(
+            report.ok && report.changed,
+            "{shape} must be valid input that changes something"
+        );
     };
     run();
     let peak = peak_bytes();
@@ -107,7 +138,11 @@ fn scale(shape: &str, size: usize, passes: usize) -> Outcome<Value> {
 
 /// Peak memory after a tenth of the calls, and after all.
 fn repeat(calls: usize) -> Outcome<Value> {
-    let shapes::Shape { options, desired, live } = shapes::named("resources", 1).ok_or("no such shape")?;
+    let shapes::Shape {
+        options,
+        desired,
+        live,
+    } = shapes::named("resources", 1).ok_or("no such shape")?;
     let differ = Differ::new(Options::from_value(options)?)?;
     let after = |calls| {
         (0..calls).for_each(|_| drop(black_box(differ.diff(&desired, &live))));

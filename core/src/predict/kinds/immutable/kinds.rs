@@ -80,12 +80,14 @@ impl<'a> Check<'a> {
     }
 
     fn refuse_annotation(&mut self, key: &'a str) {
-        self.found.push(["metadata", "annotations", key].map(Step::Field).to_vec());
+        self.found
+            .push(["metadata", "annotations", key].map(Step::Field).to_vec());
     }
 
     /// Whether live has a status, and it does not show a condition as true.
     fn lacks_condition(&self, name: &str) -> bool {
-        let holds = |it: &Value<'_>| it.field("type").text() == name && it.field("status").text() == "True";
+        let holds =
+            |it: &Value<'_>| it.field("type").text() == name && it.field("status").text() == "True";
         !self.status.is_null() && !self.status.field("conditions").items().iter().any(holds)
     }
 
@@ -102,7 +104,10 @@ impl<'a> Check<'a> {
         // A suspended Job that never ran can still be steered to other nodes.
         if self.live.at("spec.suspend").is_true() && self.status.get("startTime").is_none() {
             self.fixed_except("spec.template.metadata", "labels annotations");
-            self.fixed_except("spec.template.spec", "nodeSelector tolerations schedulingGates affinity");
+            self.fixed_except(
+                "spec.template.spec",
+                "nodeSelector tolerations schedulingGates affinity",
+            );
             self.fixed("spec.template.spec.affinity.podAffinity spec.template.spec.affinity.podAntiAffinity");
         } else {
             self.fixed("spec.template");
@@ -112,19 +117,26 @@ impl<'a> Check<'a> {
     fn pod(&mut self) {
         let [live, next] = self.both("metadata.annotations");
         for (key, live, next) in zip(live, next) {
-            if live != next && (key.starts_with(APP_ARMOR) || key == "kubernetes.io/config.mirror") {
+            if live != next && (key.starts_with(APP_ARMOR) || key == "kubernetes.io/config.mirror")
+            {
                 self.refuse_annotation(key);
             }
         }
         for path in ["spec.containers", "spec.initContainers"] {
-            let without_image = |_, container: Value<'a>| Some(container.without(self.arena, "image"));
-            let [live, next] = self.both(path).map(|containers| containers.map_items(self.arena, without_image));
+            let without_image =
+                |_, container: Value<'a>| Some(container.without(self.arena, "image"));
+            let [live, next] = self
+                .both(path)
+                .map(|containers| containers.map_items(self.arena, without_image));
             if equivalent(self.ty.field("spec").field("containers"), live, next) {
                 self.allow(path);
             }
         }
-        let timeless = |_, toleration: Value<'a>| Some(toleration.without(self.arena, "tolerationSeconds"));
-        let [live, next] = self.both("spec.tolerations").map(|all| all.map_items(self.arena, timeless).items());
+        let timeless =
+            |_, toleration: Value<'a>| Some(toleration.without(self.arena, "tolerationSeconds"));
+        let [live, next] = self
+            .both("spec.tolerations")
+            .map(|all| all.map_items(self.arena, timeless).items());
         if live.iter().all(|toleration| next.contains(toleration)) {
             self.allow("spec.tolerations");
         }
@@ -135,12 +147,21 @@ impl<'a> Check<'a> {
         // A pod that waits at a gate can be confined to fewer nodes.
         if !live_gates.is_empty() {
             let [live, next] = self.both("spec.nodeSelector");
-            if live.entries().iter().all(|(key, value)| next.field(key) == *value) {
+            if live
+                .entries()
+                .iter()
+                .all(|(key, value)| next.field(key) == *value)
+            {
                 self.allow("spec.nodeSelector");
             }
             self.allow("spec.affinity");
         }
-        if self.live.at("spec.terminationGracePeriodSeconds").as_int().is_some_and(i64::is_negative) {
+        if self
+            .live
+            .at("spec.terminationGracePeriodSeconds")
+            .as_int()
+            .is_some_and(i64::is_negative)
+        {
             self.allow("spec.terminationGracePeriodSeconds");
         }
         self.fixed_except("spec", "activeDeadlineSeconds");
@@ -148,11 +169,18 @@ impl<'a> Check<'a> {
 
     fn service(&mut self) {
         let types = self.both("spec.type").map(Value::text);
-        let set_on_both = |path| self.both(path).iter().all(|value| !value.is_zero() && value.text() != ALLOCATED);
-        let [address, health_port] = ["spec.clusterIP", "spec.healthCheckNodePort"].map(set_on_both);
+        let set_on_both = |path| {
+            self.both(path)
+                .iter()
+                .all(|value| !value.is_zero() && value.text() != ALLOCATED)
+        };
+        let [address, health_port] =
+            ["spec.clusterIP", "spec.healthCheckNodePort"].map(set_on_both);
         if address && !types.contains(&"ExternalName") {
             self.fixed("spec.clusterIP");
-            let [live, next] = self.both("spec.ipFamilies").map(|families| families.items().first());
+            let [live, next] = self
+                .both("spec.ipFamilies")
+                .map(|families| families.items().first());
             if live.zip(next).is_some_and(|(live, next)| live != next)
                 && self.live.at("spec.clusterIP").text() != "None"
             {
@@ -170,7 +198,9 @@ impl<'a> Check<'a> {
     fn claim(&mut self) {
         self.fixed_once_set("spec.storageClassName spec.volumeName");
         // The annotation that came before `storageClassName` may only give way to it.
-        let [old, new] = self.both("metadata.annotations").map(|annotations| annotations.field(BETA_CLASS));
+        let [old, new] = self
+            .both("metadata.annotations")
+            .map(|annotations| annotations.field(BETA_CLASS));
         let [had_class, class] = self.both("spec.storageClassName");
         let gives_way = had_class.is_null() && class == old && new.is_null();
         if old.text() != new.text() && !gives_way {
@@ -180,7 +210,11 @@ impl<'a> Check<'a> {
         }
         // Only a bound claim can be resized. Without its status, one that names a volume may be bound.
         let named = !self.live.at("spec.volumeName").is_zero();
-        if self.status.get("phase").map_or(named, |phase| phase.text() == "Bound") {
+        if self
+            .status
+            .get("phase")
+            .map_or(named, |phase| phase.text() == "Bound")
+        {
             self.allow("spec.resources.requests.storage");
             self.allow("spec.volumeAttributesClassName");
         }
@@ -190,13 +224,21 @@ impl<'a> Check<'a> {
     }
 
     fn volume(&mut self) {
-        for path in ["spec.csi.controllerExpandSecretRef", "spec.csi.nodeExpandSecretRef"] {
+        for path in [
+            "spec.csi.controllerExpandSecretRef",
+            "spec.csi.nodeExpandSecretRef",
+        ] {
             if self.live.at(path).is_null() {
                 self.allow(path);
             }
         }
         // Beta topology labels may be replaced by their successors.
-        if !self.live.at("spec.nodeAffinity").to_text().contains("beta.kubernetes.io/") {
+        if !self
+            .live
+            .at("spec.nodeAffinity")
+            .to_text()
+            .contains("beta.kubernetes.io/")
+        {
             self.fixed_once_set("spec.nodeAffinity");
         }
         self.fixed_except(
