@@ -3,7 +3,8 @@
 import contextlib
 
 import pytest
-from server.cluster import UnavailableError, helm_program, start, under_ci
+from server.cluster import start, under_ci
+from server.programs import UnavailableError, helm_program
 
 
 @contextlib.contextmanager

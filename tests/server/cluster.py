@@ -1,11 +1,12 @@
 """A throwaway etcd and kube-apiserver on loopback.
 
-    python tests/server/cluster.py -- COMMAND...
+    python tests/server/cluster.py [--release 1.34] [--emulate 1.33] -- COMMAND...
 
 runs COMMAND with KUBECONFIG (an admin), KUBECONFIG_READ_ONLY and kubectl on PATH, then stops the server.
 Where no server can be had it says why and exits 0 without running COMMAND, or 1 under CI.
 """
 
+import argparse
 import contextlib
 import dataclasses
 import http.client
@@ -23,56 +24,21 @@ import time
 import urllib.parse
 from pathlib import Path
 
-TOOLS = Path(__file__).resolve().parents[2] / ".tools"
-SERVER_PACKAGES = ("kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd")
+if __package__:
+    from .programs import NEWEST_PACKAGED, UnavailableError, etcd_program, kubernetes_folder
+else:
+    from programs import NEWEST_PACKAGED, UnavailableError, etcd_program, kubernetes_folder
+
+#: The release of the server, where a test names none.
+DEFAULT_RELEASE = os.environ.get("KUBERNETES_RELEASE", NEWEST_PACKAGED)
 HOST = "127.0.0.1"
-START_SECONDS = 120
+START_SECONDS = 240
 # The webhook plugins would dial whatever address a configuration names. ServiceAccount needs a controller.
 DISABLED_ADMISSION = "ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
 
 
-class UnavailableError(Exception):
-    """A program that the tests need is not here and cannot be installed."""
-
-
 def under_ci():
     return os.environ.get("CI", "").lower() in ("true", "1")
-
-
-def candidates(name):
-    """Copies of a program that are already installed, in order of preference."""
-    folders = (os.environ.get("KUBEBUILDER_ASSETS"), os.environ.get("PATH"))
-    found = (shutil.which(name, path=folder) for folder in folders if folder)
-    return [Path(path) for path in found if path]
-
-
-def install(name, prefix, packages):
-    """A program from conda-forge, installed once under .tools."""
-    program = TOOLS / prefix / "bin" / name
-    if program.exists():
-        return program
-    installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if not installer:
-        raise UnavailableError(
-            f"{name} is not in KUBEBUILDER_ASSETS or on PATH, and there is no micromamba, mamba or conda to install it"
-        )
-    command = [installer, "create", "-y", "-p", TOOLS / prefix, "--override-channels", "-c", "conda-forge", *packages]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode or not program.exists():
-        raise UnavailableError(f"{name} could not be installed from conda-forge: {done.stderr.strip()[-400:]}")
-    return program
-
-
-def server_program(name):
-    return next(iter(candidates(name)), None) or install(name, "kubernetes", SERVER_PACKAGES)
-
-
-def helm_program(major):
-    for program in candidates("helm"):
-        version = subprocess.run([program, "version", "--short"], capture_output=True, text=True, check=False)
-        if version.stdout.startswith(f"v{major}."):
-            return program
-    return install("helm", f"helm{major}", [f"kubernetes-helm={major}"])
 
 
 @dataclasses.dataclass
@@ -182,12 +148,15 @@ class Cluster:
     kubeconfig: Path
     read_only_kubeconfig: Path
     kubectl_program: Path
+    #: Such as "1.34". It is what the option `kubernetesVersion` takes.
+    release: str
 
     def environment(self, *, read_only=False):
         """The environment in which kubectl, Helm and client libraries reach this server and no other."""
         return os.environ | {
             "KUBECONFIG": str(self.read_only_kubeconfig if read_only else self.kubeconfig),
             "KUBECONFIG_READ_ONLY": str(self.read_only_kubeconfig),
+            "KUBERNETES_RELEASE": self.release,
             "KUBECACHEDIR": str(self.kubeconfig.parent / "cache"),
             "PATH": f"{self.kubectl_program.parent}{os.pathsep}{os.environ['PATH']}",
             "GOGC": "400",  # kubectl otherwise spends half its time collecting parsed OpenAPI documents.
@@ -309,11 +278,12 @@ def connect(port, token, certificate):
 
 
 @contextlib.contextmanager
-def start():
-    """Yields a running Cluster. Raises UnavailableError where the programs cannot be had."""
-    etcd, server = map(server_program, ("etcd", "kube-apiserver"))
-    # kubectl's patches differ between releases, so the one that came with the server goes before any on PATH.
-    kubectl = Path(shutil.which("kubectl", path=server.parent) or server_program("kubectl"))
+def start(release=DEFAULT_RELEASE, emulate=None):
+    """Yields a running Cluster. Raises UnavailableError where the programs cannot be had.
+
+    With `emulate`, the server has the kinds and feature gates of that earlier release.
+    """
+    etcd, programs = etcd_program(), kubernetes_folder(release)
     if not shutil.which("openssl"):
         raise UnavailableError("openssl, which makes the server's signing key, is not on PATH")
     with contextlib.ExitStack() as stack:
@@ -324,7 +294,8 @@ def start():
         port, etcd_port, peer_port = free_ports(3)
         certificate = folder / "certs" / "apiserver.crt"
         check_etcd = stack.enter_context(background(etcd, etcd_flags(etcd_port, peer_port), folder))
-        check_server = stack.enter_context(background(server, server_flags(port, etcd_port), folder))
+        flags = server_flags(port, etcd_port) | ({"emulated-version": emulate} if emulate else {})
+        check_server = stack.enter_context(background(programs / "kube-apiserver", flags, folder))
 
         def ready():
             check_etcd()
@@ -338,7 +309,8 @@ def start():
             client,
             write_kubeconfig(folder / "admin.json", port, admin, certificate),
             write_kubeconfig(folder / "reader.json", port, reader, certificate),
-            kubectl,
+            programs / "kubectl",
+            emulate or release,
         )
 
 
@@ -347,13 +319,20 @@ def unwind_when_terminated():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 
 
-def main(arguments):
-    command = arguments[1:]
-    if arguments[:1] != ["--"] or not command:
-        return __doc__
+def add_release_arguments(parser):
+    parser.add_argument("--release", default=DEFAULT_RELEASE, help="the server's, such as %(default)s")
+    parser.add_argument("--emulate", help="an earlier release for that server to act as")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add_release_arguments(parser)
+    parser.add_argument("command", nargs="+")
+    arguments = parser.parse_args()
+    command = arguments.command
     unwind_when_terminated()
     try:
-        with start() as cluster:
+        with start(arguments.release, arguments.emulate) as cluster:
             return subprocess.run(command, env=cluster.environment(), check=False).returncode
     except UnavailableError as error:
         sys.stderr.write(f"{'cannot run' if under_ci() else 'skipped'} {' '.join(command)}: {error}\n")
@@ -361,4 +340,4 @@ def main(arguments):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

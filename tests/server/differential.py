@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from .catalog import openapi_documents
-from .cluster import start, unwind_when_terminated
+from .cluster import add_release_arguments, start, unwind_when_terminated
 from .recorder import Recorder
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
@@ -23,7 +23,8 @@ def record(arguments):
     """Plays histories on a real server until it has accepted enough applies."""
     unwind_when_terminated()
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    with start() as cluster, (arguments.folder / "cases.jsonl").open("w") as output:
+    server = start(arguments.release, arguments.emulate)
+    with server as cluster, (arguments.folder / "cases.jsonl").open("w") as output:
         documents = openapi_documents(cluster.client)
         (arguments.folder / "openapi.json").write_text(json.dumps(documents))
         recorder = Recorder(cluster, documents, arguments.seed, arguments.kinds)
@@ -78,6 +79,7 @@ def main():
         return subparser
 
     recording = command(record)
+    add_release_arguments(recording)
     recording.add_argument("--seed", type=int, default=1)
     recording.add_argument("--applies", type=int, default=10_000)
     recording.add_argument("--kinds", default="", help="a pattern on apiVersion/Kind; custom resources are Widget")
