@@ -1,48 +1,43 @@
 //! What applying Kubernetes manifests will change in a cluster, and why.
+//!
+//! Start with [`Differ`]. `docs/architecture.md` describes the modules.
+
+// Each module uses only those that are named above it.
+
+mod error;
+pub mod limits;
 
 #[macro_use]
-mod words;
-
-mod align;
-mod cluster;
-mod code;
-mod compare;
-mod config;
-mod differ;
-mod error;
-mod explain;
-mod input;
-mod keep;
-pub mod limits;
-mod mask;
-mod options;
-mod ownership;
-mod pair;
-mod path;
-mod pipeline;
-mod predict;
-mod read;
-pub mod render;
 mod report;
-mod schema;
-mod select;
-mod sort;
-mod stored;
-mod value;
+
+mod model;
+pub mod render;
+
+mod apiserver;
+mod input;
+
+mod rules;
+
+mod deployer;
+
+mod options;
+
+mod cluster;
+mod pipeline;
+
+mod differ;
 
 pub use cluster::{Purpose, Reply, Request, Target};
-pub use code::Code;
 pub use differ::{Differ, load};
 #[doc(hidden)]
-pub use differ::{model_type, read_values};
+pub use differ::{diff_stored, model_type, read_values};
 pub use error::Error;
-pub use input::Input;
+pub use input::{Deploy, Input};
 #[doc(hidden)]
 pub use input::{Tape, decode};
-pub use options::{ApplyMode, KnownTypeField, Options, Rule};
+pub use options::{ApplyMode, Options};
 pub use report::{
-    ALLOCATED, Apply, Cause, Change, Conflict, Diagnostic, FORMAT_VERSION, Method, Op, Position,
-    Range, Report, Resource, Severity, Status,
+    ALLOCATED, Apply, Cause, Change, Code, Conflict, Diagnostic, FORMAT_VERSION, Method, Op,
+    Position, Range, Report, Resource, Severity, Status,
 };
-#[doc(hidden)]
-pub use stored::diff_stored;
+pub use rules::{KnownTypeField, Rule};

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::{Purpose, Reply, Request, Target};
-use crate::config::Settings;
-use crate::pipeline::crds_among;
-use crate::read::{Document, Identity};
-use crate::schema::{Catalog, Table, add_document};
-use crate::value::{Arena, Value, json};
+use crate::input::read::Document;
+use crate::model::Identity;
+use crate::model::schema::{Catalog, Table, add_document};
+use crate::model::value::{Arena, Value, json};
+use crate::options::Settings;
 
 /// The replies by their path.
 pub struct Answers<'r>(HashMap<&'r str, Vec<&'r Reply>>);
@@ -76,15 +76,15 @@ impl Endpoint {
 }
 
 #[derive(Default)]
-pub struct Survey {
+pub struct Discovery {
     /// The fetched schemas, then the CRDs among the manifests.
-    schemas: Table,
+    pub schemas: Table,
     /// By `apiVersion` and kind: where it is served, or why that cannot be found. `None` while a request is open.
     endpoints: HashMap<(String, String), Option<Result<Endpoint, String>>>,
     pub requests: Vec<Request>,
 }
 
-impl Survey {
+impl Discovery {
     pub fn new(settings: &Settings, manifests: &[Document<'_>], answers: &Answers<'_>) -> Self {
         let mut own = Table::new();
         crds_among(manifests, &mut own);
@@ -92,14 +92,14 @@ impl Survey {
             manifests: &own,
             host: &settings.schemas,
         };
-        let mut survey = Self::default();
+        let mut discovery = Self::default();
         for manifest in manifests
             .iter()
             .filter(|manifest| manifest.check_identity().is_ok())
         {
             let id = Identity::of(manifest.value, Value::Null);
             let key = (id.api_version.to_owned(), id.kind.to_owned());
-            if survey.endpoints.contains_key(&key) {
+            if discovery.endpoints.contains_key(&key) {
                 continue;
             }
             let served = known
@@ -113,22 +113,15 @@ impl Survey {
                     })
                 })
                 .next();
-            let endpoint = listed.map(Ok).or_else(|| survey.discover(&id, answers));
+            let endpoint = listed.map(Ok).or_else(|| discovery.discover(&id, answers));
             if let (Some(Ok(endpoint)), None) = (&endpoint, known.type_of(id.api_version, id.kind))
             {
-                survey.fetch_schema(&id, endpoint, answers);
+                discovery.fetch_schema(&id, endpoint, answers);
             }
-            survey.endpoints.insert(key, endpoint);
+            discovery.endpoints.insert(key, endpoint);
         }
-        crds_among(manifests, &mut survey.schemas);
-        survey
-    }
-
-    pub fn catalog<'a>(&'a self, settings: &'a Settings) -> Catalog<'a> {
-        Catalog {
-            manifests: &self.schemas,
-            host: &settings.schemas,
-        }
+        crds_among(manifests, &mut discovery.schemas);
+        discovery
     }
 
     pub fn endpoint(&self, id: &Identity<'_>) -> Option<Result<&Endpoint, &str>> {
@@ -219,5 +212,14 @@ impl Survey {
                 return;
             }
         }
+    }
+}
+
+fn crds_among(manifests: &[Document<'_>], table: &mut Table) {
+    for crd in manifests
+        .iter()
+        .filter(|manifest| crate::model::schema::is_crd(manifest.value))
+    {
+        add_document(table, crd.value).ok();
     }
 }

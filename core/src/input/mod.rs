@@ -1,9 +1,12 @@
 //! What a host hands over: texts, objects and server replies.
 
+mod deploy;
+pub(crate) mod read;
 mod tape;
 
 use std::borrow::Cow;
 
+pub use self::deploy::Deploy;
 pub use self::tape::Tape;
 pub(crate) use self::tape::Token;
 use crate::Error;

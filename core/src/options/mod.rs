@@ -1,16 +1,14 @@
 //! What the user can set, as it is written in every language and in files.
 
-mod rule;
-mod typed;
+pub(crate) mod settings;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::rule::{KnownTypeField, Rule};
-pub(crate) use self::typed::typed;
-use crate::Error;
+pub(crate) use self::settings::Settings;
+use crate::{Error, KnownTypeField, Rule};
 
 /// Settings of a [`Differ`](crate::Differ). An option left unset takes its value from `config`, else its default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -80,6 +78,7 @@ impl Options {
                 *value = Value::Array(vec![value.take()]);
             }
         }
-        typed(&Value::Object(given)).map_err(Error::Options)
+        serde_path_to_error::deserialize(Value::Object(given))
+            .map_err(|error| Error::Options(error.to_string()))
     }
 }

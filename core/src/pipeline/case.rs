@@ -1,144 +1,127 @@
-//! One resource, made ready for prediction: its type, its versions, and who applies it.
+//! One resource, made ready for the stages: its type, its versions, and who applies it.
 
-use crate::config::{Annotations, Settings};
-use crate::ownership::{LAST_APPLIED, Manager, infer_type};
-use crate::pair::Pair;
-use crate::predict::{Applier, Subject, decode};
-use crate::read::Object;
-use crate::schema::{Catalog, Table, Type, flag};
-use crate::value::{Arena, Value, json};
-use crate::{Apply, ApplyMode, Code, Diagnostic};
+use super::Context;
+use super::pair::Pair;
+use crate::apiserver::{ApiServer, without_bookkeeping};
+use crate::deployer::{Applier, Subject};
+use crate::input::read::Object;
+use crate::model::managed_fields::{LAST_APPLIED, Manager, infer_type};
+use crate::model::schema::{Table, Type};
+use crate::model::value::{Arena, Value, json};
+use crate::report::{Apply, Code, Diagnostic};
 
+/// No stage changes this.
 pub struct Case<'a> {
-    pub settings: &'a Settings,
+    pub context: Context<'a>,
     pub pair: &'a Pair<'a>,
     pub subject: Subject<'a>,
     pub applier: Applier<'a>,
     pub dry_run: Option<Value<'a>>,
-    /// The managers in the dry run.
-    pub managers_after: &'a [Manager<'a>],
-    pub include_mutation_webhook: bool,
+    pub dry_run_managers: &'a [Manager<'a>],
+    /// What stands in the way of this deploy, or of predicting it.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> Case<'a> {
     /// `inferred` takes the type of a kind that has no schema.
     pub fn new(
-        settings: &'a Settings,
-        catalog: Catalog<'a>,
+        context: Context<'a>,
         arena: &'a Arena,
         inferred: &'a mut Table,
         pair: &'a Pair<'a>,
     ) -> Self {
-        let Pair {
-            manifest,
-            live,
-            dry_run,
-            ..
-        } = pair;
-        let [managers, managers_after] = [live, dry_run].map(|object| {
-            object
-                .as_ref()
-                .map_or(&[][..], |object| object.managers(arena))
-        });
-        let known = catalog.type_of(manifest.id.api_version, manifest.id.kind);
-        let ty = known.unwrap_or_else(|| {
-            let id = infer_type(arena, inferred, managers.iter().chain(managers_after));
-            Type::new(inferred, id)
+        let id = pair.manifest.id;
+        let managers = managers_of(arena, pair.live.as_ref());
+        let dry_run_managers = managers_of(arena, pair.dry_run.as_ref());
+        let schema = context.catalog.type_of(id.api_version, id.kind);
+        let ty = schema.unwrap_or_else(|| {
+            let type_id = infer_type(arena, inferred, managers.iter().chain(dry_run_managers));
+            Type::new(inferred, type_id)
         });
 
-        // Another release's server, or a client's model, may spell a built-in object otherwise than the table does.
-        let stored = |object: &Object<'a>| {
-            let content =
-                object
-                    .content(arena)
-                    .with(arena, "apiVersion", manifest.id.api_version.into());
-            if ty.is(flag::CUSTOM) {
-                content
-            } else {
-                decode(arena, ty, content, None)
-            }
-        };
-        let record = live
-            .as_ref()
-            .and_then(|live| live.annotation(LAST_APPLIED))
-            .filter(|text| !text.trim().is_empty());
-        let last_applied = record
+        let annotation = pair.live.as_ref().and_then(last_applied_annotation);
+        let last_applied = annotation
             .and_then(|text| json::parse(arena, text).ok())
-            .filter(|record| record.is_map());
-        let subject = Subject {
+            .filter(|manifest| manifest.is_map())
+            .map(|manifest| without_bookkeeping(arena, manifest, id.namespace));
+        let empty = ApiServer {
             arena,
-            catalog,
+            release: &context.settings.release,
+            catalog: context.catalog,
             ty,
-            has_schema: known.is_some(),
-            feature_gates: settings.feature_gates(),
-            desired: manifest.content(arena),
-            live: live.as_ref().map(stored),
+            has_schema: schema.is_some(),
+            live: None,
+            live_status: Value::Null,
             managers,
-            last_applied: last_applied.map(|record| manifest.strip(arena, record)),
+            last_applied,
+        };
+        let read_back = |object: &Object<'a>| {
+            let content = without_bookkeeping(arena, object.value, id.namespace);
+            empty.read_back(content.with(arena, "apiVersion", id.api_version.into()))
+        };
+        let server = match &pair.live {
+            Some(live) => ApiServer {
+                live: Some(read_back(live)),
+                live_status: live.value.field("status"),
+                ..empty
+            },
+            None => empty,
+        };
+        let subject = Subject {
+            server,
+            desired: without_bookkeeping(arena, pair.manifest.value, id.namespace),
         };
 
-        let options = &settings.options;
-        let own = if options.argocd_annotations == Some(true) {
-            Annotations::of(manifest.value)
-        } else {
-            Annotations::default()
-        };
-        let (name, migrate) = (
-            options.field_manager.as_deref(),
-            own.migrate.or(options.migrate_client_side),
-        );
-        let (mode, name, migrate) = match own.server_side {
-            Some(true) => (
-                ApplyMode::Server,
-                name.or(Some(Annotations::MANAGER)),
-                migrate.or(Some(true)),
-            ),
-            Some(false) => (ApplyMode::Client, name, migrate),
-            None => (options.apply.unwrap_or(ApplyMode::Auto), name, migrate),
-        };
-        let applier = Applier::choose(&subject, mode, name, migrate, managers_after);
-
-        let mut diagnostics = pair.diagnostics.clone();
-        if record.is_some() && last_applied.is_none() && applier.apply == Apply::Client {
-            let message = "the live object's last-applied annotation is not a JSON object, so kubectl cannot apply";
-            diagnostics.push(Diagnostic::new(
-                Code::UnreadableInput,
-                message,
-                "Mend it with kubectl apply set-last-applied.",
-            ));
+        let (applier, mut diagnostics) = context.settings.applier(&subject, dry_run_managers);
+        if annotation.is_some() && last_applied.is_none() && applier.apply == Apply::Client {
+            diagnostics.insert(
+                0,
+                Diagnostic::new(
+                    Code::UnreadableInput,
+                    "the live object's last-applied annotation is not a JSON object, so kubectl \
+                 cannot apply",
+                    "Mend it with kubectl apply set-last-applied.",
+                ),
+            );
         }
-        diagnostics.extend(own.unsupported.iter().map(|option| {
-            let message =
-                format!("the option {option} is not modelled; a plain apply is predicted");
-            Diagnostic::new(
-                Code::UnsupportedSetting,
-                message,
-                "Expect Argo CD to change more than is shown.",
-            )
-        }));
-        let include_mutation_webhook = own
-            .include_mutation_webhook
-            .or(options.include_mutation_webhook)
-            == Some(true);
-        let dry_run = dry_run.as_ref().map(stored);
         Self {
-            settings,
+            context,
             pair,
             subject,
             applier,
-            dry_run,
-            managers_after,
-            include_mutation_webhook,
+            dry_run: pair.dry_run.as_ref().map(read_back),
+            dry_run_managers,
             diagnostics,
         }
     }
 
-    /// A version of the object as it is compared: with its known types in their canonical spelling.
-    pub fn respelt(&self, object: Value<'a>) -> Value<'a> {
-        let known_types = self.settings.known_types.iter();
-        known_types.fold(object, |object, known| {
-            known.respell(self.subject.arena, &self.pair.manifest.id, object)
-        })
+    pub fn server(&self) -> &ApiServer<'a> {
+        &self.subject.server
     }
+
+    /// The versions by whose labels a rule may choose this resource.
+    pub fn labelled_versions(&self) -> [Value<'a>; 2] {
+        let desired = self.subject.desired;
+        [desired, self.server().live.unwrap_or(desired)]
+    }
+
+    /// A version of the object as it is compared, with its known types in canonical spelling.
+    pub fn canonical(&self, mut object: Value<'a>) -> Value<'a> {
+        for known_type in &self.context.settings.known_types {
+            object = known_type.canonicalize(self.server().arena, &self.pair.manifest.id, object);
+        }
+        object
+    }
+}
+
+fn managers_of<'a>(arena: &'a Arena, object: Option<&Object<'a>>) -> &'a [Manager<'a>] {
+    match object {
+        Some(object) => object.managers(arena),
+        None => &[],
+    }
+}
+
+fn last_applied_annotation<'a>(live: &Object<'a>) -> Option<&'a str> {
+    live.annotation(LAST_APPLIED)
+        .filter(|text| !text.trim().is_empty())
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::line::{Line, Tone};
 use super::phrases::{self, brief, placeholder};
 use super::{line_diff, yaml};
-use crate::mask::MASKS;
+use crate::report::MASKS;
 use crate::{Cause, Change, Code, Diagnostic, Op, Resource, Severity, Status};
 
 /// Two strings longer than this are shown without most of the start and the end that they share.

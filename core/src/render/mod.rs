@@ -91,7 +91,7 @@ impl Options {
             Value::Object(given) => given.retain(|_, value| !value.is_null()),
             _ => return Err(Error::Options("the options must be a map".into())),
         }
-        crate::options::typed(&value).map_err(Error::Options)
+        serde_path_to_error::deserialize(value).map_err(|error| Error::Options(error.to_string()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::mask::MASKS;
+use crate::report::MASKS;
 use crate::{
     ALLOCATED, Cause, Change, Diagnostic, Method, Op, Range, Report, Resource, Severity, Status,
 };

@@ -1,0 +1,64 @@
+//! All the inputs of one diff.
+
+use super::Input;
+
+/// What is to be deployed, and what is known of the cluster that it goes to.
+///
+/// ```
+/// use kubedelta::{Deploy, Differ, Options, Status};
+///
+/// let desired = "{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}}";
+/// let deploy = Deploy::new(desired).with_default_namespace("staging");
+/// let report = Differ::new(Options::default())?.diff_deploy(&deploy);
+/// assert_eq!(report.resources[0].status, Status::Created);
+/// assert_eq!(report.resources[0].namespace.as_deref(), Some("staging"));
+/// # Ok::<(), kubedelta::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct Deploy<'a> {
+    pub(crate) desired: Input<'a>,
+    pub(crate) live: Option<Input<'a>>,
+    pub(crate) dry_run: Input<'a>,
+    pub(crate) previous: Option<Input<'a>>,
+    pub(crate) default_namespace: Option<String>,
+}
+
+impl<'a> Deploy<'a> {
+    /// A deploy of these manifests.
+    pub fn new(desired: impl Into<Input<'a>>) -> Self {
+        Self {
+            desired: desired.into(),
+            ..Self::default()
+        }
+    }
+
+    /// The objects in the cluster. An empty input says that the cluster has none of them.
+    #[must_use]
+    pub fn with_live(mut self, live: impl Into<Input<'a>>) -> Self {
+        self.live = Some(live.into());
+        self
+    }
+
+    /// The server's answers to a dry run. A resource that has one is predicted by that.
+    #[must_use]
+    pub fn with_dry_run(mut self, dry_run: impl Into<Input<'a>>) -> Self {
+        self.dry_run = dry_run.into();
+        self
+    }
+
+    /// What was deployed last: manifests, or Helm's release Secrets. If live objects are never
+    /// given, they are taken to be what deploying this to an empty cluster would store.
+    #[must_use]
+    pub fn with_previous(mut self, previous: impl Into<Input<'a>>) -> Self {
+        self.previous = Some(previous.into());
+        self
+    }
+
+    /// The host's own default, such as a kubeconfig context's namespace. It counts where neither
+    /// a manifest, the options nor their `config` name one.
+    #[must_use]
+    pub fn with_default_namespace(mut self, namespace: impl Into<String>) -> Self {
+        self.default_namespace = Some(namespace.into());
+        self
+    }
+}

@@ -1,0 +1,21 @@
+//! Go's `[]byte`, which is base64 in JSON.
+
+use base64::Engine;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+
+use super::value::{Arena, Value};
+
+/// Go's decoder does not mind stray bits after the last byte.
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+);
+
+/// Go's decoder skips line breaks.
+pub fn decode_bytes(text: &str) -> Option<Vec<u8>> {
+    BASE64.decode(text.replace(['\r', '\n'], "")).ok()
+}
+
+pub fn encode_bytes<'a>(arena: &'a Arena, bytes: &[u8]) -> Value<'a> {
+    Value::Str(arena.alloc_str(&BASE64.encode(bytes)))
+}

@@ -1,0 +1,72 @@
+//! What an object is called.
+
+use super::schema::group_of;
+use super::value::Value;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Identity<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    /// This is empty where none is given.
+    pub namespace: &'a str,
+    pub name: &'a str,
+}
+
+/// An identity without the version, since every version of a kind serves the same objects.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ObjectKey<'a> {
+    pub group: &'a str,
+    pub kind: &'a str,
+    pub namespace: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> Identity<'a> {
+    /// `names` holds the name and namespace: an object's metadata, or a reply's `for`.
+    pub fn of(value: Value<'a>, names: Value<'a>) -> Self {
+        Self {
+            api_version: value.field("apiVersion").text(),
+            kind: value.field("kind").text(),
+            namespace: names.field("namespace").text(),
+            name: names.field("name").text(),
+        }
+    }
+
+    pub fn of_object(object: Value<'a>) -> Self {
+        Self::of(object, object.field("metadata"))
+    }
+
+    pub fn group(&self) -> &'a str {
+        group_of(self.api_version)
+    }
+
+    pub fn key(&self) -> ObjectKey<'a> {
+        ObjectKey {
+            group: self.group(),
+            kind: self.kind,
+            namespace: self.namespace,
+            name: self.name,
+        }
+    }
+
+    /// This identity in the default namespace, if it names none of its own.
+    pub fn or_namespace(self, default: &'a str) -> Self {
+        if self.namespace.is_empty() {
+            return Self {
+                namespace: default,
+                ..self
+            };
+        }
+        self
+    }
+}
+
+impl std::fmt::Display for Identity<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.namespace.is_empty() {
+            write!(f, "{} {}", self.kind, self.name)
+        } else {
+            write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! managedFields: who owns which field. Field sets are used as the tries that they already are, never decoded.
+
+mod field_set;
+mod infer;
+
+pub use self::field_set::{FieldSet, Ownership};
+pub use self::infer::infer_type;
+use crate::model::path::Step;
+use crate::model::schema::Type;
+use crate::model::value::{Arena, Value};
+
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// One entry of managedFields.
+#[derive(Debug, Clone, Copy)]
+pub struct Manager<'a> {
+    pub name: &'a str,
+    /// It came from a server-side apply, not from an update.
+    pub applied: bool,
+    pub subresource: &'a str,
+    pub api_version: &'a str,
+    pub time: &'a str,
+    pub fields: FieldSet<'a>,
+}
+
+impl<'a> Manager<'a> {
+    pub fn read_all(arena: &'a Arena, managed_fields: Value<'a>) -> &'a [Self] {
+        arena.alloc_slice_fill_iter(managed_fields.items().iter().map(|entry| Self {
+            name: entry.field("manager").text(),
+            applied: entry.field("operation").text() == "Apply",
+            subresource: entry.field("subresource").text(),
+            api_version: entry.field("apiVersion").text(),
+            time: entry.field("time").text(),
+            fields: FieldSet::new(entry.field("fieldsV1")),
+        }))
+    }
+
+    /// Whether this is the entry that a server-side apply under a name replaces.
+    pub fn is_applier(&self, name: &str) -> bool {
+        self.applied && self.subresource.is_empty() && self.name == name
+    }
+
+    /// Whether two entries, from two versions of an object, are the same manager's.
+    pub fn is(&self, other: &Self) -> bool {
+        (self.name, self.applied, self.subresource)
+            == (other.name, other.applied, other.subresource)
+            && (self.applied || self.api_version == other.api_version)
+    }
+
+    /// Whether this entry was written by a client-side apply.
+    pub fn wrote_last_applied(&self) -> bool {
+        let annotations = self
+            .fields
+            .field("metadata")
+            .and_then(|metadata| metadata.field("annotations"));
+        !self.applied
+            && annotations.is_some_and(|annotations| annotations.field(LAST_APPLIED).is_some())
+    }
+
+    /// Whether it owns the node at a path, something inside it, or an atomic value around it.
+    pub fn touches(&self, arena: &'a Arena, ty: Type<'a>, path: &[Step<'a>]) -> bool {
+        self.fields.claim(arena, ty, path).is_some()
+    }
+}
+
+/// The managers of one version of an object, in which to find those of another.
+pub struct ManagerIndex<'m, 'a>(Vec<&'m Manager<'a>>);
+
+impl<'m, 'a> ManagerIndex<'m, 'a> {
+    pub fn new(managers: &'m [Manager<'a>]) -> Self {
+        let mut by_name: Vec<_> = managers.iter().collect();
+        by_name.sort_by(|a, b| a.name.cmp(b.name));
+        Self(by_name)
+    }
+
+    pub fn find(&self, who: &Manager<'a>) -> Option<&'m Manager<'a>> {
+        let from_name = self
+            .0
+            .iter()
+            .skip(self.0.partition_point(|manager| manager.name < who.name));
+        from_name
+            .take_while(|manager| manager.name == who.name)
+            .find(|manager| manager.is(who))
+            .copied()
+    }
+}
+
+/// The names of some managers, each once.
+pub fn names<'m, 'a: 'm>(managers: impl Iterator<Item = &'m Manager<'a>>) -> Vec<&'a str> {
+    let mut names: Vec<_> = managers.map(|manager| manager.name).collect();
+    names.sort();
+    names.dedup();
+    names
+}

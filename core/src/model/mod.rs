@@ -1,0 +1,15 @@
+//! The things that every other module speaks of: values, paths, schemas and managedFields.
+
+pub mod align;
+pub mod bytes;
+pub mod carry;
+pub mod difference;
+mod finding;
+mod identity;
+pub mod managed_fields;
+pub mod path;
+pub mod schema;
+pub mod value;
+
+pub use self::finding::{Finding, nearest};
+pub use self::identity::{Identity, ObjectKey};

@@ -1,0 +1,199 @@
+//! Why a field changes, and who owns it now.
+
+use super::ExplainedChange;
+use crate::apiserver::fold_aliases;
+use crate::model::difference::Difference;
+use crate::model::managed_fields::{Manager, names};
+use crate::model::path::{Id, Path, Step};
+use crate::model::value::Value;
+use crate::pipeline::case::Case;
+use crate::pipeline::predict::Predicted;
+use crate::report::{Cause, Op};
+
+pub struct Causes<'s, 'a> {
+    case: &'s Case<'a>,
+    predicted: &'s Predicted<'a>,
+    /// The manifest as the deployer sends it.
+    sent: Value<'a>,
+    /// The manifest as it was sent the time before, where that is on record in full.
+    previous: Option<Value<'a>>,
+    /// The applier has written this object before.
+    has_applied: bool,
+    same_order: LastAnswer<'a>,
+    same_value: LastAnswer<'a>,
+}
+
+/// The changes in one list come together, and each asks the same about the whole list. Keeping
+/// the last answer keeps a long list linear.
+#[derive(Default)]
+struct LastAnswer<'a>(Option<(Path<'a>, bool)>);
+
+impl<'a> LastAnswer<'a> {
+    fn get(&self, path: &[Step<'a>]) -> Option<bool> {
+        let (asked, answer) = self.0.as_ref()?;
+        (asked == path).then_some(*answer)
+    }
+
+    fn set(&mut self, path: &[Step<'a>], answer: bool) -> bool {
+        self.0 = Some((path.to_vec(), answer));
+        answer
+    }
+}
+
+impl<'s, 'a> Causes<'s, 'a> {
+    pub fn new(case: &'s Case<'a>, predicted: &'s Predicted<'a>) -> Self {
+        let server = case.server();
+        let fold = |manifest| fold_aliases(server.arena, server.ty, manifest);
+        let previous = predicted.plan.previous.map(fold);
+        let has_entry = server.managers.iter().any(|it| case.applier.wrote(it));
+        Self {
+            case,
+            predicted,
+            sent: fold(predicted.plan.sent),
+            previous,
+            has_applied: previous.is_some() || has_entry,
+            same_order: LastAnswer::default(),
+            same_value: LastAnswer::default(),
+        }
+    }
+
+    pub fn explain(&mut self, difference: Difference<'a>) -> ExplainedChange<'a> {
+        let server = self.case.server();
+        let owners: Vec<_> = server
+            .managers
+            .iter()
+            .filter(|manager| manager.touches(server.arena, server.ty, &difference.path))
+            .collect();
+        ExplainedChange {
+            cause: self.cause(&difference, &owners),
+            owners: names(owners.into_iter()),
+            difference,
+            reason: None,
+        }
+    }
+
+    fn cause(&mut self, difference: &Difference<'a>, owners: &[&Manager<'a>]) -> Cause {
+        let path = difference.path.as_slice();
+        let atomic_list = atomic_list_around(path);
+        // An apply sets this as one piece: an atomic list, the list of a moved item, or the field.
+        let unit = match atomic_list {
+            Some(list) => list,
+            None if difference.op == Op::Move => parent_of(path),
+            None => path,
+        };
+        if self.only_the_dry_run_changes(unit, difference.op) {
+            return Cause::Admission;
+        }
+
+        let sent_now = self.lookup(self.sent, path);
+        let sent_before = self.previous.and_then(|it| self.lookup(it, path));
+        let applier = &self.case.applier;
+        let edited_by_others = !owners.is_empty()
+            && owners
+                .iter()
+                .all(|owner| applier.is_outsider(owner, self.has_applied));
+
+        // The server writes some unset fields as null, so a removal can read as a replacement.
+        let left_the_manifest = sent_now.is_none() && sent_before.is_some();
+        let goes = difference.op == Op::Remove
+            || (left_the_manifest && self.lookup(self.predicted.written.object, path).is_none());
+        if sent_now.is_none() && !goes {
+            let is_reset_with_its_list =
+                atomic_list.is_some() && sent_before.is_none() && edited_by_others;
+            return if is_reset_with_its_list {
+                Cause::Drift
+            } else {
+                Cause::Default
+            };
+        }
+        // What nobody owns the server put there, and it is the server that clears it.
+        let is_unowned = owners.is_empty() && !self.case.server().managers.is_empty();
+        if goes && sent_before.is_none() && is_unowned {
+            return Cause::Default;
+        }
+
+        let Some(previous) = self.previous else {
+            return if edited_by_others {
+                Cause::Drift
+            } else {
+                Cause::Manifest
+            };
+        };
+        let manifest_is_unchanged = if difference.op == Op::Move {
+            self.has_same_order(previous, unit)
+        } else if goes {
+            let was_added_by_others =
+                sent_before.is_none() && edited_by_others && atomic_list.is_none();
+            was_added_by_others
+                || self.has_same_value(previous, atomic_list.unwrap_or(parent_of(path)))
+        } else {
+            sent_before == sent_now
+        };
+        if !manifest_is_unchanged {
+            Cause::Manifest
+        } else if goes && !edited_by_others && !owners.is_empty() {
+            Cause::Default
+        } else {
+            Cause::Drift
+        }
+    }
+
+    fn only_the_dry_run_changes(&self, unit: &[Step<'a>], op: Op) -> bool {
+        let (Some(_), Some(live)) = (self.case.dry_run, self.predicted.live) else {
+            return false;
+        };
+        // With no schema, the offline prediction cannot tell what the server prunes.
+        if op == Op::Remove && !self.case.server().has_schema {
+            return false;
+        }
+        self.lookup(live, unit) == self.lookup(self.predicted.offline, unit)
+    }
+
+    fn lookup(&self, version: Value<'a>, path: &[Step<'a>]) -> Option<Value<'a>> {
+        let server = self.case.server();
+        let value = server.ty.lookup(server.arena, version, path)?;
+        (!value.is_null()).then_some(value)
+    }
+
+    /// Whether both manifests have the same value at a path.
+    fn has_same_value(&mut self, previous: Value<'a>, path: &[Step<'a>]) -> bool {
+        if let Some(answer) = self.same_value.get(path) {
+            return answer;
+        }
+        let answer = self.lookup(previous, path) == self.lookup(self.sent, path);
+        self.same_value.set(path, answer)
+    }
+
+    /// Whether both manifests have the same items in the same order in a list.
+    fn has_same_order(&mut self, previous: Value<'a>, list: &[Step<'a>]) -> bool {
+        if let Some(answer) = self.same_order.get(list) {
+            return answer;
+        }
+        let server = self.case.server();
+        let list_type = list.iter().fold(server.ty, |ty, step| ty.child(*step));
+        let keys_in = |manifest| match self.lookup(manifest, list) {
+            Some(items) => list_type.keys(server.arena, items.items()),
+            None => &[],
+        };
+        let answer = keys_in(previous) == keys_in(self.sent);
+        self.same_order.set(list, answer)
+    }
+}
+
+/// The outermost list on a path whose items have no keys.
+fn atomic_list_around<'p, 'a>(path: &'p [Step<'a>]) -> Option<&'p [Step<'a>]> {
+    let is_unkeyed = |step: &Step<'a>| {
+        matches!(
+            step,
+            Step::Item {
+                id: Id::Position,
+                ..
+            }
+        )
+    };
+    path.get(..path.iter().position(is_unkeyed)?)
+}
+
+fn parent_of<'p, 'a>(path: &'p [Step<'a>]) -> &'p [Step<'a>] {
+    path.split_last().map_or(path, |(_, parent)| parent)
+}

@@ -1,0 +1,100 @@
+//! What the server said about a dry run.
+
+use foldhash::HashSet;
+
+use crate::input::read::Refusal;
+use crate::model::Identity;
+use crate::model::schema::is_crd;
+use crate::pipeline::pair::{Pair, Paired};
+use crate::report::{Code, Diagnostic, Severity};
+
+/// The namespaces and custom kinds that the manifests define. A dry run cannot create them, so
+/// it fails for an object that needs one.
+#[derive(Default)]
+pub struct Prerequisites<'a> {
+    namespaces: HashSet<&'a str>,
+    /// Each is a group and a kind.
+    kinds: HashSet<(&'a str, &'a str)>,
+}
+
+impl<'a> Prerequisites<'a> {
+    pub fn defined_by(pairs: &[Pair<'a>]) -> Self {
+        let mut defined = Self::default();
+        for Pair { manifest, .. } in pairs {
+            if manifest.id.kind == "Namespace" {
+                defined.namespaces.insert(manifest.id.name);
+            } else if is_crd(manifest.value) {
+                let spec = manifest.value.field("spec");
+                let (group, kind) = (spec.field("group"), spec.at("names.kind"));
+                defined.kinds.insert((group.text(), kind.text()));
+            }
+        }
+        defined
+    }
+
+    fn are_needed_by(&self, id: &Identity<'_>) -> bool {
+        self.namespaces.contains(id.namespace) || self.kinds.contains(&(id.group(), id.kind))
+    }
+}
+
+pub fn what_the_server_said(pair: &Pair<'_>, prerequisites: &Prerequisites<'_>) -> Vec<Diagnostic> {
+    let mut said: Vec<_> = pair.warnings.iter().map(|text| warning(text)).collect();
+    if let Some(refusal) = &pair.refusal {
+        if refusal.status == 404 && prerequisites.are_needed_by(&pair.manifest.id) {
+            said.push(awaits_prerequisite(refusal));
+        } else {
+            said.push(rejection(refusal));
+        }
+    }
+    said
+}
+
+/// What the server said about no resource in particular.
+pub fn unaddressed(paired: &Paired<'_>) -> Vec<Diagnostic> {
+    let warnings = paired.warnings.iter().map(|text| warning(text));
+    let refusals = paired.refusals.iter().map(rejection);
+    warnings.chain(refusals).collect()
+}
+
+fn warning(text: &str) -> Diagnostic {
+    let help = "The server accepts the apply, but heed what it says.";
+    Diagnostic::new(Code::ServerWarning, text, help)
+}
+
+fn awaits_prerequisite(refusal: &Refusal) -> Diagnostic {
+    let message = format!(
+        "the dry run needs a namespace or CRD that is still to be created, so the prediction is \
+         offline: {refusal}"
+    );
+    let help = "Nothing needs doing, if they are applied first.";
+    Diagnostic::new(Code::DryRunRejected, message, help).with_severity(Severity::Warning)
+}
+
+/// A refusal is an error, unless it says nothing about the apply itself.
+fn rejection(refusal: &Refusal) -> Diagnostic {
+    if refusal.status == 403 && is_from_the_authorizer(&refusal.message) {
+        return Diagnostic::new(
+            Code::DryRunRejected,
+            format!("this user may not make a dry run, so the prediction is offline: {refusal}"),
+            "To see what admission webhooks would do, use an account that may patch the object.",
+        )
+        .with_severity(Severity::Warning);
+    }
+    Diagnostic::new(
+        Code::DryRunRejected,
+        format!("the server refused the dry run: {refusal}"),
+        "Mend what the server names. The changes shown are the offline prediction.",
+    )
+}
+
+/// Admission control answers 403 too, with its own reason in place of the authorizer's.
+fn is_from_the_authorizer(message: &str) -> bool {
+    let says_any = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+    let authorizer = [
+        "cannot patch resource",
+        "cannot create resource",
+        "cannot update resource",
+        "attempting to grant RBAC",
+    ];
+    says_any(&authorizer) || !says_any(&["is forbidden:", "denied"])
+}

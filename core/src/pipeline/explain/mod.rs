@@ -1,0 +1,150 @@
+//! A cause for each change, the diagnostics, and the verdict.
+
+mod apply;
+mod cause;
+mod dry_run;
+mod refusals;
+mod rules;
+mod schema;
+mod stranded;
+
+use self::cause::Causes;
+pub use self::dry_run::{Prerequisites, unaddressed};
+pub use self::rules::{idle_rules, near_miss_masks};
+use super::case::Case;
+use super::compare::Compared;
+use super::predict::Predicted;
+use crate::apiserver::FieldConflict;
+use crate::model::Finding;
+use crate::model::difference::Difference;
+use crate::model::value::Value;
+use crate::report::{Cause, Status};
+
+/// All that the report will say of a resource, with its real values still in it.
+pub struct Explained<'a> {
+    pub status: Status,
+    pub live: Option<Value<'a>>,
+    /// This is `None` where the input allows no prediction.
+    pub next: Option<Value<'a>>,
+    pub to_apply: Option<Value<'a>>,
+    pub changes: Option<ChangeSet<'a>>,
+    pub ignored: Vec<ChangeSet<'a>>,
+    pub unmanaged: Option<ChangeSet<'a>>,
+    pub conflicts: Vec<FieldConflict<'a>>,
+    pub findings: Vec<Finding<'a>>,
+}
+
+/// Changes, with the two versions of the object that their paths run through.
+pub struct ChangeSet<'a> {
+    pub before: Value<'a>,
+    pub after: Value<'a>,
+    pub changes: Vec<ExplainedChange<'a>>,
+}
+
+pub struct ExplainedChange<'a> {
+    pub difference: Difference<'a>,
+    pub cause: Cause,
+    pub owners: Vec<&'a str>,
+    /// Why it is ignored, if it is.
+    pub reason: Option<&'a str>,
+}
+
+/// The account of a resource whose input allows no verdict.
+pub fn failure<'a>(case: &Case<'a>, prerequisites: &Prerequisites<'_>) -> Explained<'a> {
+    Explained {
+        status: Status::Error,
+        live: None,
+        next: None,
+        to_apply: None,
+        changes: None,
+        ignored: Vec::new(),
+        unmanaged: None,
+        conflicts: Vec::new(),
+        findings: about_the_input(case, prerequisites),
+    }
+}
+
+pub fn explain<'a>(
+    case: &Case<'a>,
+    predicted: &Predicted<'a>,
+    compared: Compared<'a>,
+    prerequisites: &Prerequisites<'_>,
+) -> Explained<'a> {
+    let kept = compared.kept;
+    let mut findings = about_the_input(case, prerequisites);
+    findings.extend(schema::findings(case));
+    findings.extend(refusals::of_the_manifest(case, predicted));
+    findings.extend(apply::findings(case, predicted));
+    findings.extend(stranded::findings(case, predicted));
+    findings.extend(rules::findings(&kept));
+    findings.extend(refusals::of_the_object(case, predicted, &kept));
+
+    let status = if kept.live.is_none() {
+        Status::Created
+    } else if !compared.changes.is_empty() {
+        Status::Modified
+    } else if findings.iter().any(|found| found.diagnostic.is_error()) {
+        Status::Error
+    } else {
+        Status::Unchanged
+    };
+    let mut explained = Explained {
+        status,
+        live: kept.live,
+        next: Some(compared.next),
+        to_apply: Some(kept.to_apply),
+        changes: None,
+        ignored: Vec::new(),
+        unmanaged: None,
+        conflicts: predicted.written.conflicts.clone(),
+        findings,
+    };
+
+    let nothing_differs = compared.changes.is_empty()
+        && compared.unmanaged.is_empty()
+        && kept.ignored.iter().all(|pass| pass.differences.is_empty());
+    let Some(live) = kept.live.filter(|_| !nothing_differs) else {
+        return explained;
+    };
+    let mut causes = Causes::new(case, predicted);
+    let changes = compared.changes.into_iter();
+    explained.changes = Some(ChangeSet {
+        before: live,
+        after: compared.next,
+        changes: changes.map(|change| causes.explain(change)).collect(),
+    });
+    for pass in kept.ignored {
+        let with_reason = |(difference, reason)| ExplainedChange {
+            reason: Some(reason),
+            ..causes.explain(difference)
+        };
+        explained.ignored.push(ChangeSet {
+            before: live,
+            after: pass.next,
+            changes: pass.differences.into_iter().map(with_reason).collect(),
+        });
+    }
+    if let Some(bare) = kept.without_hand_edits {
+        let as_drift = |addition| ExplainedChange {
+            cause: Cause::Drift,
+            ..causes.explain(addition)
+        };
+        explained.unmanaged = Some(ChangeSet {
+            before: bare,
+            after: kept.next,
+            changes: compared.unmanaged.into_iter().map(as_drift).collect(),
+        });
+    }
+    explained
+}
+
+fn about_the_input<'a>(case: &Case<'a>, prerequisites: &Prerequisites<'_>) -> Vec<Finding<'a>> {
+    let found_early = case
+        .pair
+        .diagnostics
+        .iter()
+        .chain(&case.diagnostics)
+        .cloned();
+    let from_server = dry_run::what_the_server_said(case.pair, prerequisites);
+    found_early.chain(from_server).map(Finding::from).collect()
+}

@@ -1,0 +1,135 @@
+//! Fields that left the manifest, but that the apply will not remove.
+
+use crate::apiserver::fold_aliases;
+use crate::model::Finding;
+use crate::model::managed_fields::{Manager, names};
+use crate::model::path::{Path, Side, Step, spell};
+use crate::model::schema::Type;
+use crate::model::value::{Arena, Value, sorted_map};
+use crate::pipeline::case::Case;
+use crate::pipeline::predict::Predicted;
+use crate::report::{Apply, Code};
+
+pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
+    let server = case.server();
+    let (arena, ty) = (server.arena, server.ty);
+    let Some(live) = server.live else {
+        return Vec::new();
+    };
+
+    let mut dropped = predicted.written.kept_by_others.clone();
+    let earlier_manifests = [
+        predicted.plan.base.or_else(|| earlier_last_applied(case)),
+        owned_string_data(case),
+    ];
+    for earlier in earlier_manifests.into_iter().flatten() {
+        let earlier = fold_aliases(arena, ty, earlier);
+        let sent = fold_aliases(arena, ty, predicted.plan.sent);
+        find_dropped(arena, ty, earlier, sent, &mut Vec::new(), &mut dropped);
+    }
+
+    let at = |version: Value<'a>, path: &[Step<'a>]| {
+        ty.lookup(arena, version, path)
+            .filter(|value| !value.is_null())
+    };
+    dropped.retain(|path| {
+        let after = at(predicted.next, path);
+        after.is_some() && after == at(live, path)
+    });
+    if dropped.is_empty() {
+        return Vec::new();
+    }
+    // A field that only returns to its default is not stranded.
+    let defaulted = server.defaulted(predicted.plan.sent);
+    dropped.retain(|path| at(defaulted, path) != at(predicted.next, path));
+    dropped.sort_by_cached_key(|path| spell(path, Side::Live));
+    dropped.dedup_by_key(|path| spell(path, Side::Live));
+    dropped.iter().map(|path| finding(case, path)).collect()
+}
+
+/// last-applied, unless it is from someone's `kubectl apply` after the server-side applier's own.
+fn earlier_last_applied<'a>(case: &Case<'a>) -> Option<Value<'a>> {
+    let managers = case.server().managers;
+    if let Some(own) = managers.iter().find(|entry| case.applier.wrote(entry)) {
+        let is_later = |entry: &Manager<'a>| entry.time > own.time && entry.wrote_last_applied();
+        if managers.iter().any(is_later) {
+            return None;
+        }
+    }
+    case.server().last_applied
+}
+
+/// The keys of a Secret's `stringData` that a server-side applier owns. The server never stores
+/// them there, so giving one up removes nothing.
+fn owned_string_data<'a>(case: &Case<'a>) -> Option<Value<'a>> {
+    let server = case.server();
+    let mut entries = server.managers.iter();
+    let own = entries.find(|entry| entry.applied && case.applier.wrote(entry))?;
+    let owned = own.fields.field("stringData")?.fields();
+    let keys: Vec<_> = owned.map(|(key, _)| (key, Value::Str(""))).collect();
+    let string_data = sorted_map(server.arena, &keys);
+    Some(Value::EMPTY_MAP.with(server.arena, "stringData", string_data))
+}
+
+/// Adds the paths of the leaves and items that an earlier manifest has and this one lacks.
+fn find_dropped<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    earlier: Value<'a>,
+    sent: Value<'a>,
+    path: &mut Path<'a>,
+    dropped: &mut Vec<Path<'a>>,
+) {
+    if ty.is_atomic(earlier) {
+        return;
+    }
+    for (step, child) in ty.children(arena, earlier) {
+        let still_sent = ty.find(arena, sent, step);
+        if still_sent == Some(child) {
+            continue;
+        }
+        let child_type = ty.child(step);
+        let is_one_piece =
+            !child.is_map() || matches!(step, Step::Item { .. }) || child_type.is_atomic(child);
+        path.push(step);
+        if still_sent.is_none() && is_one_piece {
+            dropped.push(path.clone());
+        } else {
+            let still_sent = still_sent.unwrap_or(Value::Null);
+            find_dropped(arena, child_type, child, still_sent, path, dropped);
+        }
+        path.pop();
+    }
+}
+
+fn finding<'a>(case: &Case<'a>, path: &[Step<'a>]) -> Finding<'a> {
+    let server = case.server();
+    // Ownership keeps a field alive only under server-side apply.
+    let keepers: Vec<_> = server
+        .managers
+        .iter()
+        .filter(|entry| case.applier.apply == Apply::Server && !case.applier.inherits(entry))
+        .filter(|entry| entry.touches(server.arena, server.ty, path))
+        .collect();
+    let owners = names(keepers.iter().copied()).join(" and ");
+    let (reason, help) = if keepers.is_empty() {
+        (
+            "the server keeps it".to_owned(),
+            "Migrating ownership would not remove it. Remove it with kubectl edit or patch.",
+        )
+    } else if keepers.iter().all(|keeper| keeper.wrote_last_applied()) {
+        (
+            format!("{owners} still owns it"),
+            "Migrating ownership would remove it: run kubectl apply --server-side, and set \
+             migrateClientSide to see the effect.",
+        )
+    } else {
+        (
+            format!("{owners} still owns it"),
+            "Migrating ownership would not remove it. Have its owner give it up, or remove it \
+             with kubectl edit or patch.",
+        )
+    };
+    let predicate = format!("left the manifest but will stay, because {reason}");
+    Finding::at(Code::StrandedField, path, predicate, help)
+}

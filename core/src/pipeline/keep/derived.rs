@@ -1,0 +1,51 @@
+//! Changes that only follow from ignored ones, as a Service's node ports follow from its type.
+
+use crate::apiserver::without_bookkeeping;
+use crate::deployer::Subject;
+use crate::model::path::Step;
+use crate::model::value::{Arena, Value};
+use crate::pipeline::case::Case;
+use crate::rules::{Cover, Versions};
+
+/// Covers what a plain apply changes, but an apply that respects the rules would leave.
+pub struct Derived<'a> {
+    arena: &'a Arena,
+    plain: Option<Value<'a>>,
+    respectful: Option<Value<'a>>,
+}
+
+impl<'a> Derived<'a> {
+    /// `plain` is the offline prediction, and `manifest` has live's values in the ignored fields.
+    pub fn new(case: &Case<'a>, plain: Value<'a>, manifest: Value<'a>) -> Self {
+        let arena = case.server().arena;
+        let subject = Subject {
+            desired: without_bookkeeping(arena, manifest, case.pair.manifest.id.namespace),
+            ..case.subject
+        };
+        let outcome = case.applier.plan(&subject).carry_out(case.server());
+        Self {
+            arena,
+            plain: Some(plain),
+            respectful: Some(outcome.written.object),
+        }
+    }
+}
+
+impl<'a> Cover<'a> for Derived<'a> {
+    type Why = ();
+
+    fn step(&self, parent: &Versions<'a>, step: Step<'a>, _: &Versions<'a>) -> Option<Self> {
+        let child = |version: Option<Value<'a>>| parent.ty.find(self.arena, version?, step);
+        let derived = Self {
+            arena: self.arena,
+            plain: child(self.plain),
+            respectful: child(self.respectful),
+        };
+        (derived.plain != derived.respectful).then_some(derived)
+    }
+
+    fn covers(&self, node: &Versions<'a>) -> Option<()> {
+        let is_derived = self.respectful == node.live && self.plain == node.next;
+        (is_derived && !node.both_are_containers()).then_some(())
+    }
+}

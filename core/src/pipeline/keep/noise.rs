@@ -1,0 +1,89 @@
+//! Admission noise in a dry run. A change is shown unless it is proven to be noise.
+
+use crate::apiserver::is_pod_template;
+use crate::model::managed_fields::{Manager, ManagerIndex, Ownership};
+use crate::model::path::Step;
+use crate::model::value::{Arena, Value};
+use crate::pipeline::case::Case;
+use crate::rules::{Cover, Versions};
+
+/// What one manager owns of a node, before and after the dry run.
+#[derive(Clone, Copy)]
+struct Owner<'a> {
+    is_applier: bool,
+    before: Option<Ownership<'a>>,
+    after: Option<Ownership<'a>>,
+}
+
+/// Covers a change that the offline prediction lacks, in a field that the applier does not own
+/// and that no other manager gains or loses.
+pub struct Noise<'a> {
+    arena: &'a Arena,
+    owners: Vec<Owner<'a>>,
+    /// What the offline prediction has at this node.
+    offline: Option<Value<'a>>,
+}
+
+impl<'a> Noise<'a> {
+    /// This is `None` where noise is to be shown, or where nothing can be proven because the
+    /// applier is a guess or ownership is not on record.
+    pub fn new(case: &Case<'a>, offline: Value<'a>) -> Option<Self> {
+        let (before, after) = (case.server().managers, case.dry_run_managers);
+        let applier = &case.applier;
+        if applier.guessed || applier.shows_admission || before.is_empty() || after.is_empty() {
+            return None;
+        }
+        let (index_before, index_after) = (ManagerIndex::new(before), ManagerIndex::new(after));
+        let ownership = |entry: &Manager<'a>| Ownership::Listed(entry.fields);
+        let owners = before.iter().chain(after).map(|manager| Owner {
+            is_applier: manager.name == applier.name && manager.subresource.is_empty(),
+            before: index_before.find(manager).map(ownership),
+            after: index_after.find(manager).map(ownership),
+        });
+        Some(Self {
+            arena: case.server().arena,
+            owners: owners.collect(),
+            offline: Some(offline),
+        })
+    }
+}
+
+impl<'a> Cover<'a> for Noise<'a> {
+    type Why = ();
+
+    fn step(&self, parent: &Versions<'a>, step: Step<'a>, child: &Versions<'a>) -> Option<Self> {
+        // Any change in a pod template starts a rollout, whoever makes it.
+        let mut versions = [child.live, child.next].into_iter().flatten();
+        if versions.any(|version| is_pod_template(child.ty, version)) {
+            return None;
+        }
+        let of_child = |owned: Option<Ownership<'a>>| owned?.step(self.arena, parent.ty, step);
+        let mut owners = Vec::new();
+        for owner in &self.owners {
+            let (before, after) = (of_child(owner.before), of_child(owner.after));
+            if before.is_some() || after.is_some() {
+                owners.push(Owner {
+                    is_applier: owner.is_applier,
+                    before,
+                    after,
+                });
+            }
+        }
+        Some(Self {
+            arena: self.arena,
+            owners,
+            offline: self
+                .offline
+                .and_then(|offline| parent.ty.find(self.arena, offline, step)),
+        })
+    }
+
+    fn covers(&self, node: &Versions<'a>) -> Option<()> {
+        // A container is left to its children, of which one may be a pod template.
+        if node.both_are_containers() || self.offline != node.live {
+            return None;
+        }
+        let is_bystander = |owner: &Owner<'a>| !owner.is_applier && owner.before == owner.after;
+        self.owners.iter().all(is_bystander).then_some(())
+    }
+}

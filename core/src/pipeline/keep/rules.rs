@@ -1,0 +1,122 @@
+//! The ignore rules that are for one resource.
+
+use super::tally::{MatchingRule, RuleTally};
+use crate::apiserver::ApiServer;
+use crate::model::managed_fields::Manager;
+use crate::model::nearest;
+use crate::model::value::Value;
+use crate::pipeline::mask::Masks;
+use crate::rules::{Failure, Reach, Selection, Selector, SelectorKind, Versions, restore};
+
+/// An entry of a rule that cannot do its work on this resource.
+pub enum RuleFault<'a> {
+    Failed {
+        selector: &'a Selector,
+        failure: Failure,
+    },
+    /// It names a manager that the object lacks, and the object has one of nearly that name.
+    MisspeltManager {
+        selector: &'a Selector,
+        meant: &'a str,
+    },
+}
+
+impl<'a> RuleFault<'a> {
+    pub fn selector(&self) -> &'a Selector {
+        match self {
+            Self::Failed { selector, .. } | Self::MisspeltManager { selector, .. } => selector,
+        }
+    }
+}
+
+pub struct Rules<'s, 'a> {
+    server: &'s ApiServer<'a>,
+    matching: &'s [MatchingRule<'a>],
+    /// jq's errors quote the object, which is safe only where nothing in it is masked.
+    may_quote: bool,
+}
+
+impl<'s, 'a> Rules<'s, 'a> {
+    pub fn new(
+        server: &'s ApiServer<'a>,
+        matching: &'s [MatchingRule<'a>],
+        masks: &Masks<'a>,
+    ) -> Self {
+        Self {
+            server,
+            matching,
+            may_quote: masks.is_empty(),
+        }
+    }
+
+    fn selectors(&self) -> impl Iterator<Item = &'a Selector> + use<'s, 'a> {
+        self.matching.iter().flat_map(|it| &it.rule.selectors)
+    }
+
+    fn start(
+        &self,
+        root: Versions<'a>,
+        failed: impl FnMut(&'a Selector, Failure),
+    ) -> Selection<'a> {
+        Selection::start(
+            self.server.arena,
+            self.selectors(),
+            root,
+            self.server.managers,
+            (Reach::Narrow, self.may_quote),
+            failed,
+        )
+    }
+
+    /// What the rules select in two versions of the object.
+    pub fn select(&self, root: Versions<'a>) -> Selection<'a> {
+        self.start(root, |_, _| {})
+    }
+
+    /// As [`Self::select`], and notes which entries of the rules do their work.
+    pub fn select_and_tally(
+        &self,
+        root: Versions<'a>,
+        tally: &mut RuleTally<'_>,
+    ) -> (Selection<'a>, Vec<RuleFault<'a>>) {
+        let mut faults = Vec::new();
+        let selection = self.start(root, |selector, failure| {
+            faults.push(RuleFault::Failed { selector, failure });
+        });
+        for selector in self.selectors() {
+            if let Some(meant) = meant_manager(selector, self.server.managers) {
+                faults.push(RuleFault::MisspeltManager { selector, meant });
+            }
+        }
+        let mut untallied = selection;
+        for rule in self.matching {
+            tally.note(self.server.arena, rule, &mut untallied, root, &faults);
+        }
+        (selection, faults)
+    }
+
+    /// `next` with the values of `live` wherever the rules select a field.
+    pub fn restore(&self, live: Value<'a>, next: Value<'a>) -> Value<'a> {
+        if self.matching.is_empty() {
+            return next;
+        }
+        let root = Versions::root(self.server.ty, live, next);
+        restore(self.server.arena, &self.select(root), root).0
+    }
+}
+
+/// A manager that the object lacks is no fault, unless it has one whose name is nearly the same.
+fn meant_manager<'a>(selector: &Selector, managers: &[Manager<'a>]) -> Option<&'a str> {
+    let SelectorKind::Manager(name) = &selector.kind else {
+        return None;
+    };
+    let real_names = || managers.iter().map(|manager| manager.name);
+    if real_names().any(|real| real == name) {
+        return None;
+    }
+    let only_adds_a_prefix = |real: &&str| {
+        real.strip_suffix(name.as_str())
+            .is_some_and(|prefix| prefix.ends_with('-'))
+    };
+    nearest(name, real_names()).or_else(|| real_names().find(only_adds_a_prefix))
+}

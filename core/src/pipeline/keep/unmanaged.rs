@@ -1,0 +1,105 @@
+//! What people added by hand, which the manifest does not declare and an apply will leave.
+
+use super::rules::Rules;
+use crate::model::managed_fields::Ownership;
+use crate::model::path::{Id, Step};
+use crate::model::schema::Type;
+use crate::model::value::{Arena, Value};
+use crate::pipeline::case::Case;
+use crate::pipeline::predict::Predicted;
+
+/// `next` without the additions that no rule ignores, or `None` if there are none.
+pub fn without_hand_edits<'a>(
+    case: &Case<'a>,
+    predicted: &Predicted<'a>,
+    rules: &Rules<'_, 'a>,
+    next: Value<'a>,
+) -> Option<Value<'a>> {
+    let server = case.server();
+    let mut by_hand = Vec::new();
+    for manager in server.managers {
+        if !case.applier.inherits(manager)
+            && !manager.fields.is_leaf()
+            && case.context.settings.hand_tools.includes(manager)
+        {
+            by_hand.push(Ownership::Listed(manager.fields));
+        }
+    }
+    if by_hand.is_empty() {
+        return None;
+    }
+    let root = Place {
+        predicted: next,
+        live: server.live,
+        desired: Some(case.subject.desired),
+        defaulted: Some(server.defaulted(predicted.plan.sent)),
+    };
+    let bare = strip(server.arena, server.ty, root, &by_hand);
+    if bare.same(next) {
+        return None;
+    }
+    let bare = rules.restore(next, bare);
+    (!bare.same(next)).then_some(bare)
+}
+
+/// One node in each version of the object.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    predicted: Value<'a>,
+    live: Option<Value<'a>>,
+    desired: Option<Value<'a>>,
+    /// The manifest with its defaults, which are nobody's addition.
+    defaulted: Option<Value<'a>>,
+}
+
+fn strip<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    place: Place<'a>,
+    by_hand: &[Ownership<'a>],
+) -> Value<'a> {
+    if ty.is_atomic(place.predicted) {
+        return place.predicted;
+    }
+    ty.map_children(arena, place.predicted, |step, predicted| {
+        let by_hand: Vec<_> = by_hand
+            .iter()
+            .filter_map(|owned| owned.step(arena, ty, step))
+            .collect();
+        if by_hand.is_empty() {
+            return Some(predicted);
+        }
+        let find = |version: Option<Value<'a>>| ty.find(arena, version?, step);
+        let child = Place {
+            predicted,
+            live: find(place.live),
+            desired: find(place.desired),
+            defaulted: find(place.defaulted),
+        };
+        if is_addition(arena, ty.child(step), step, child, &by_hand) {
+            return None;
+        }
+        Some(strip(arena, ty.child(step), child, &by_hand))
+    })
+}
+
+fn is_addition<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    step: Step<'a>,
+    place: Place<'a>,
+    by_hand: &[Ownership<'a>],
+) -> bool {
+    let is_declared = place.desired.is_some_and(|desired| !desired.is_null())
+        || place.defaulted == Some(place.predicted);
+    let holds_defaults = place.defaulted.is_some() && !ty.is_atomic(place.predicted);
+    if is_declared || holds_defaults || place.live != Some(place.predicted) {
+        return false;
+    }
+    // Whoever added an item answers for it, though others may have filled in some of its fields.
+    let is_item = matches!(step, Step::Item { id: Id::Key(_), .. });
+    by_hand.iter().any(|owned| match owned {
+        Ownership::Listed(fields) if is_item => fields.is_member(),
+        _ => owned.covers(arena, ty, place.predicted),
+    })
+}

@@ -1,0 +1,113 @@
+//! Giving each manifest its dry run, with the server's warnings or its refusal.
+
+use super::{Pair, Pairing};
+use crate::input::read::{Object, Problem, Response};
+use crate::model::Identity;
+use crate::report::{Code, Severity};
+
+const MISPLACED: &str = "Give the dry runs of these manifests, one for each.";
+
+impl<'a> Pairing<'a> {
+    pub(super) fn add_dry_run(&mut self, response: Response<'a>) {
+        let mut problem = response.problem;
+        let mut object = None;
+        if let Some(body) = response.body {
+            if self.context.settings.leaves_out(body.value).is_some() {
+                return;
+            }
+            match body.identify() {
+                Ok(identified) => object = Some(self.resolved(identified)),
+                Err(unidentified) => problem = Some(unidentified),
+            }
+        }
+
+        let target = response.target.or(object.as_ref().map(|object| object.id));
+        let Some(pair) = self.addressee(target) else {
+            if let Some(object) = object {
+                let what = format!("{} has no manifest", object.id);
+                let problem = object.origin.problem(&what, MISPLACED);
+                let warning = problem
+                    .diagnostic(Code::DryRunUnreadable)
+                    .with_severity(Severity::Warning);
+                self.paired.diagnostics.push(warning);
+                return;
+            }
+            self.paired.warnings.extend(response.warnings);
+            self.paired.refusals.extend(response.refusal);
+            if let Some(problem) = problem {
+                let error = problem.diagnostic(Code::DryRunUnreadable);
+                self.paired.diagnostics.push(error);
+            }
+            return;
+        };
+
+        pair.warnings.extend(response.warnings);
+        if response.refusal.is_some() {
+            pair.refusal = response.refusal;
+        }
+        if let Some(object) = object {
+            problem = problem.or_else(|| why_unusable(&object, pair));
+            pair.dry_run = problem.is_none().then_some(object);
+        }
+        if let Some(problem) = problem {
+            let error = problem.diagnostic(Code::DryRunUnreadable);
+            pair.diagnostics.push(error);
+        }
+    }
+
+    /// The resource that a response is about, if exactly one fits.
+    fn addressee(&mut self, target: Option<Identity<'a>>) -> Option<&mut Pair<'a>> {
+        if let Some(id) = target.filter(|id| !id.api_version.is_empty()) {
+            return self.find(self.namespaces.resolve(id));
+        }
+        if self.paired.pairs.len() == 1 && self.paired.all_manifests_read {
+            return self.paired.pairs.first_mut();
+        }
+        let target = target?;
+        let pairs = self.paired.pairs.iter_mut();
+        let mut named = pairs.filter(|pair| is_named_by(&pair.manifest.id, &target));
+        let first = named.next()?;
+        named.next().is_none().then_some(first)
+    }
+}
+
+/// A refusal gives only a name, and a kind or its plural.
+fn is_named_by(id: &Identity<'_>, refused: &Identity<'_>) -> bool {
+    if id.name != refused.name || ![id.namespace, ""].contains(&refused.namespace) {
+        return false;
+    }
+    let kind = id.kind.to_ascii_lowercase();
+    let spellings = [
+        format!("{kind}s"),
+        format!("{kind}es"),
+        format!("{}ies", kind.trim_end_matches('y')),
+        kind,
+    ];
+    spellings.contains(&refused.kind.to_ascii_lowercase())
+}
+
+fn why_unusable(dry_run: &Object<'_>, pair: &Pair<'_>) -> Option<Problem> {
+    if dry_run.id.key() != pair.manifest.id.key() {
+        let what = format!("the reply holds {} instead", dry_run.id);
+        return Some(dry_run.origin.problem(&what, MISPLACED));
+    }
+    if let Some(first) = &pair.dry_run
+        && first.value != dry_run.value
+    {
+        let what = "this is a second, different dry run";
+        return Some(dry_run.origin.problem(what, MISPLACED));
+    }
+
+    // YAML that is cut off still parses, but it then lacks what comes last in a server's object.
+    let live = pair.live.as_ref()?;
+    if !dry_run.origin.is_yaml() || dry_run.metadata().get("creationTimestamp").is_none() {
+        return None;
+    }
+    for field in ["metadata.uid", "status"] {
+        if !live.value.at(field).is_null() && dry_run.value.at(field).is_null() {
+            let what = format!("the text seems cut off: it has no {field}");
+            return Some(dry_run.origin.problem(&what, "Fetch or save it again."));
+        }
+    }
+    None
+}

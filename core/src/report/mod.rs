@@ -1,0 +1,286 @@
+//! The result of a diff: plain data, the same JSON in every language.
+
+#[macro_use]
+mod words;
+
+mod code;
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+pub use self::code::Code;
+use crate::Error;
+
+/// The version of the report's JSON form that this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Stands in a prediction for a value that the server will pick, such as a cluster IP.
+pub const ALLOCATED: &str = "(allocated by the server)";
+
+/// Stands for a secret value that is the same on both sides, or is on one side only.
+pub(crate) const MASKED: &str = "(masked)";
+pub(crate) const MASKED_BEFORE: &str = "(masked: before)";
+pub(crate) const MASKED_AFTER: &str = "(masked: after)";
+pub(crate) const MASKS: [&str; 3] = [MASKED, MASKED_BEFORE, MASKED_AFTER];
+
+/// What applying a set of manifests will change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Report {
+    pub format_version: u32,
+    /// No diagnostic anywhere is an error.
+    pub ok: bool,
+    /// The report is not `ok`, or some resource is other than unchanged.
+    pub changed: bool,
+    pub resources: Vec<Resource>,
+    /// Findings that belong to no single resource.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Report {
+    pub(crate) fn new(resources: Vec<Resource>, diagnostics: Vec<Diagnostic>) -> Self {
+        let ok = !resources
+            .iter()
+            .flat_map(|r| &r.diagnostics)
+            .chain(&diagnostics)
+            .any(Diagnostic::is_error);
+        let changed = !ok || resources.iter().any(|r| r.status != Status::Unchanged);
+        Self {
+            format_version: FORMAT_VERSION,
+            ok,
+            changed,
+            resources,
+            diagnostics,
+        }
+    }
+
+    /// Opens a saved report.
+    pub fn from_json(text: &str) -> Result<Self, Error> {
+        // A report nests deeper than the objects in it, and those deeper than serde_json allows by default.
+        let invalid = |error: serde_json::Error| Error::Report(error.to_string());
+        crate::model::value::json::parse_within(
+            &crate::model::value::Arena::new(),
+            text,
+            crate::limits::MAX_DEPTH + 8,
+        )
+        .map_err(invalid)?;
+        let mut reader = serde_json::Deserializer::from_str(text);
+        reader.disable_recursion_limit();
+        let report = Self::deserialize(&mut reader).map_err(invalid)?;
+        if report.format_version > FORMAT_VERSION {
+            return Err(Error::Report(format!(
+                "format version {} needs a newer kubedelta",
+                report.format_version
+            )));
+        }
+        Ok(report)
+    }
+}
+
+/// The verdict on one object.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Resource {
+    pub api_version: String,
+    pub kind: String,
+    /// `None` for a cluster-scoped object.
+    pub namespace: Option<String>,
+    pub name: String,
+    pub status: Status,
+    pub method: Method,
+    pub apply: Apply,
+    /// Who was taken to apply the manifest, where that is known.
+    pub field_manager: Option<String>,
+    /// Empty for a creation or a pruning, which concern the whole object.
+    pub changes: Vec<Change>,
+    /// Changes that a rule or proven admission noise hides, each with its `reason`.
+    pub ignored: Vec<Change>,
+    /// What people added by hand, which an apply will leave. `after` holds the live value.
+    pub unmanaged: Vec<Change>,
+    pub conflicts: Vec<Conflict>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Where the manifest starts, if it came as text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
+    /// The live object as compared. Needs the option `objects`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub live: Option<Value>,
+    /// The object after the apply, as compared. Needs the option `objects`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub predicted: Option<Value>,
+    /// The manifest to send so that ignored fields keep their live values. Needs the option `objects`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to_apply: Option<Value>,
+}
+
+/// One difference between the live object and the prediction.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Change {
+    pub op: Op,
+    /// For people and for rules: `.spec.containers[name="app"].image`.
+    pub path: String,
+    /// RFC 6901, into the prediction, or into live for a removal.
+    pub pointer: String,
+    /// For a move, the item's pointer into live.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "present"
+    )]
+    pub before: Option<Value>,
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "present"
+    )]
+    pub after: Option<Value>,
+    pub cause: Cause,
+    /// The field managers that own the field in live.
+    pub owners: Vec<String>,
+    /// The field in the manifest's text, or its nearest parent there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
+    /// Why the change is ignored. Only entries of `ignored` have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// Tells a JSON `null` from an absent field.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}
+
+/// A field that an unforced server-side apply would be refused for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Conflict {
+    pub manager: String,
+    pub path: String,
+}
+
+/// Something that the user should know about the input or the apply.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    pub code: Code,
+    pub severity: Severity,
+    pub message: String,
+    /// What to do about it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pointer: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(code: Code, message: impl Into<String>, help: impl Into<String>) -> Self {
+        let (message, help) = (message.into(), Some(help.into()));
+        Self {
+            code,
+            severity: code.severity(),
+            message,
+            help,
+            pointer: None,
+            range: None,
+        }
+    }
+
+    pub(crate) fn with_range(self, range: Option<Range>) -> Self {
+        Self { range, ..self }
+    }
+
+    pub(crate) fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// A stretch of the user's own text. `end` is just past its last character.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Range {
+    /// The name that the text was given, usually its file.
+    pub source: Option<String>,
+    pub start: Position,
+    pub end: Position,
+}
+
+/// Lines and columns count from 1, columns in UTF-16 code units as editors do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+words! {
+    /// What the apply does to an object.
+    Status {
+        Unchanged = "unchanged",
+        Modified = "modified",
+        Created = "created",
+        Pruned = "pruned",
+        /// There is no verdict; the diagnostics say why.
+        Error = "error",
+    }
+}
+
+words! {
+    /// Where a prediction came from.
+    Method {
+        DryRun = "dry-run",
+        Offline = "offline",
+    }
+}
+
+words! {
+    /// How a manifest is applied.
+    Apply {
+        Client = "client",
+        Server = "server",
+    }
+}
+
+words! {
+    /// What happens to a field.
+    Op {
+        Add = "add",
+        Remove = "remove",
+        Replace = "replace",
+        Move = "move",
+    }
+}
+
+words! {
+    /// Why a field changes.
+    Cause {
+        /// The manifest asks for something new.
+        Manifest = "manifest",
+        /// Someone else changed the live object.
+        Drift = "drift",
+        /// The server fills in or derives the value.
+        Default = "default",
+        /// Only the dry run shows it, so admission control did it.
+        Admission = "admission",
+    }
+}
+
+words! {
+    /// How much a diagnostic matters.
+    Severity {
+        /// Unreadable input, or an apply that will be refused.
+        Error = "error",
+        Warning = "warning",
+        Info = "info",
+    }
+}
