@@ -35,9 +35,9 @@ pub use error::Error;
 pub use input::{Deploy, Input};
 #[doc(hidden)]
 pub use input::{Tape, decode};
-pub use options::{ApplyMode, Options};
+pub use options::{ApplyMode, DeployerMode, Options};
 pub use report::{
-    ALLOCATED, Apply, Cause, Change, Code, Conflict, Diagnostic, FORMAT_VERSION, Method, Op,
-    Position, Range, Report, Resource, Severity, Status,
+    ALLOCATED, Apply, Cause, Change, Code, Conflict, Deployer, Diagnostic, FORMAT_VERSION, Method,
+    Op, Position, Range, Report, Resource, Severity, Status,
 };
 pub use rules::{KnownTypeField, Rule};

@@ -23,6 +23,12 @@ words! {
         Schema = "schema",
         Live = "live",
         DryRun = "dry-run",
+        /// Asking for the server's release.
+        Version = "version",
+        /// Reading a Helm release's Secrets.
+        Release = "release",
+        /// Finding the objects that a deployer keeps track of.
+        Inventory = "inventory",
     }
 }
 
@@ -121,6 +127,9 @@ impl Request {
 pub struct Reply {
     pub method: String,
     pub path: String,
+    /// Tells apart the pages of one list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// Tells apart the creations that are posted to one path.
     #[serde(rename = "for", default, skip_serializing_if = "Option::is_none")]
     pub target: Option<Target>,
@@ -149,6 +158,7 @@ impl Reply {
         Self {
             method: method.clone(),
             path: path.clone(),
+            url: Some(request.url.clone()),
             target: target.clone(),
             status,
             body: body.into(),

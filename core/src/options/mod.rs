@@ -52,6 +52,17 @@ pub struct Options {
     /// Files to take options from, given like `schemas`: an Argo CD `Application`, `argocd-cm`, a Flux
     /// `HelmRelease`, or a map of these options.
     pub config: Vec<Value>,
+    /// The tool that deploys the manifests. Taken from `config`, else from live, by default.
+    pub deployer: Option<DeployerMode>,
+    /// The Helm release that the manifests are the whole of.
+    pub release: Option<String>,
+    /// If false, a conflict is an error, as it is for an unforced apply. True by default.
+    pub force_conflicts: Option<bool>,
+    /// Resources to leave out, chosen as a rule chooses them.
+    pub exclude: Vec<Rule>,
+    /// The cluster's release, such as `1.31` or `v1.31.4-eks-2d5f260`. Asked of the cluster by
+    /// default, or else the newest that is known.
+    pub kubernetes_version: Option<String>,
 }
 
 words! {
@@ -60,6 +71,18 @@ words! {
         Auto = "auto",
         Client = "client",
         Server = "server",
+    }
+}
+
+words! {
+    /// The tool that deploys the manifests.
+    DeployerMode {
+        Auto = "auto",
+        Kubectl = "kubectl",
+        Helm3 = "helm3",
+        Helm4 = "helm4",
+        Flux = "flux",
+        ArgoCd = "argocd",
     }
 }
 

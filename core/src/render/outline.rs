@@ -90,7 +90,7 @@ fn resource_section(resource: &Resource, entries: &[Entry], shared: &Holders) ->
     }
     let tone = match resource.status {
         Status::Unchanged => Tone::Quiet,
-        Status::Modified => Tone::Warning,
+        Status::Modified | Status::Replaced => Tone::Warning,
         Status::Created => Tone::Added,
         Status::Pruned => Tone::Removed,
         Status::Error => Tone::Error,

@@ -29,6 +29,16 @@ words! {
         ToApplyWithheld = "to-apply-withheld",
         UnsupportedSetting = "unsupported-setting",
         HookSkipped = "hook-skipped",
+        DeletionsUnknown = "deletions-unknown",
+        DeployRefused = "deploy-refused",
+        ResourceSkipped = "resource-skipped",
+        ResourceKept = "resource-kept",
+        ResourceMoved = "resource-moved",
+        SopsEncrypted = "sops-encrypted",
+        InvalidValue = "invalid-value",
+        UnservedKind = "unserved-kind",
+        CelNotEvaluated = "cel-not-evaluated",
+        UnknownRelease = "unknown-release",
     }
 }
 
@@ -38,13 +48,14 @@ impl Code {
         use Code::*;
         match self {
             UnreadableInput | DuplicateResource | RequestFailed | DryRunRejected
-            | DryRunUnreadable | ImmutableField | InvalidType => Severity::Error,
+            | DryRunUnreadable | ImmutableField | InvalidType | DeployRefused | InvalidValue
+            | UnservedKind => Severity::Error,
             ServerWarning | ApplyConflict | RemovalsUnknown | DuplicateKey | StrandedField
             | UnknownField | MissingSchema | VersionMismatch | FeatureGated | RuleUnmatched
-            | RuleFailed | UnknownManager | IgnoredButApplied | UnsupportedSetting => {
-                Severity::Warning
-            }
-            AssumedManager | ToApplyWithheld | HookSkipped => Severity::Info,
+            | RuleFailed | UnknownManager | IgnoredButApplied | UnsupportedSetting
+            | ResourceMoved | UnknownRelease => Severity::Warning,
+            AssumedManager | ToApplyWithheld | HookSkipped | DeletionsUnknown | ResourceSkipped
+            | ResourceKept | SopsEncrypted | CelNotEvaluated => Severity::Info,
         }
     }
 }

@@ -33,6 +33,9 @@ pub struct Report {
     pub ok: bool,
     /// The report is not `ok`, or some resource is other than unchanged.
     pub changed: bool,
+    /// The release of Kubernetes that the predictions are for, such as `1.34`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kubernetes_version: Option<String>,
     pub resources: Vec<Resource>,
     /// Findings that belong to no single resource.
     pub diagnostics: Vec<Diagnostic>,
@@ -50,6 +53,7 @@ impl Report {
             format_version: FORMAT_VERSION,
             ok,
             changed,
+            kubernetes_version: None,
             resources,
             diagnostics,
         }
@@ -93,6 +97,9 @@ pub struct Resource {
     pub apply: Apply,
     /// Who was taken to apply the manifest, where that is known.
     pub field_manager: Option<String>,
+    /// The tool that was taken to deploy it. A bare request under some field manager has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployer: Option<Deployer>,
     /// Empty for a creation or a pruning, which concern the whole object.
     pub changes: Vec<Change>,
     /// Changes that a rule or proven admission noise hides, each with its `reason`.
@@ -175,6 +182,9 @@ pub struct Diagnostic {
     pub help: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pointer: Option<String>,
+    /// For a refusal that is foreseen, the field as the server's own cause spells it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
 }
@@ -188,6 +198,7 @@ impl Diagnostic {
             message,
             help,
             pointer: None,
+            field: None,
             range: None,
         }
     }
@@ -232,6 +243,20 @@ words! {
         Pruned = "pruned",
         /// There is no verdict; the diagnostics say why.
         Error = "error",
+        /// It is deleted and created anew.
+        Replaced = "replaced",
+    }
+}
+
+words! {
+    /// A tool that deploys manifests.
+    Deployer {
+        Kubectl = "kubectl",
+        Helm3 = "helm3",
+        Helm4 = "helm4",
+        /// Flux's kustomize-controller.
+        Flux = "flux",
+        ArgoCd = "argocd",
     }
 }
 

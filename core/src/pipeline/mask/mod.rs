@@ -78,6 +78,7 @@ pub fn blank_resource(id: &Identity<'_>, status: Status) -> Resource {
         method: Method::Offline,
         apply: Apply::Client,
         field_manager: None,
+        deployer: None,
         changes: Vec::new(),
         ignored: Vec::new(),
         unmanaged: Vec::new(),
