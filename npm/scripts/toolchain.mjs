@@ -15,7 +15,7 @@ function hasTarget(rustc) {
   return libraries !== undefined && existsSync(libraries);
 }
 
-function installFromConda() {
+async function installFromConda() {
   const installer = ["micromamba", "mamba", "conda"].find((name) => ask(name, ["--version"]) !== undefined);
   if (!installer) {
     throw new Error(
@@ -24,16 +24,16 @@ function installFromConda() {
     );
   }
   const packages = [`rust=${CONDA_RUST}`, `rust-std-${TARGET}=${CONDA_RUST}`];
-  run(installer, ["create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge", ...packages]);
+  await run(installer, ["create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge", ...packages]);
 }
 
 /** The environment in which `cargo` has the target. */
-export function rustEnvironment() {
+export async function rustEnvironment() {
   if (hasTarget("rustc")) return process.env;
   if (!hasTarget(join(bin, "rustc"))) {
     ask("rustup", ["target", "add", TARGET]);
     if (hasTarget("rustc")) return process.env;
-    installFromConda();
+    await installFromConda();
   }
   return { ...process.env, PATH: `${bin}${delimiter}${process.env.PATH}` };
 }

@@ -1,4 +1,4 @@
-import * as native from "../generated/native.js";
+import * as native from "kubedelta-native";
 import { type ClusterRequest, type Reply, type Send, sendAll } from "./cluster.js";
 import { checkArguments, KubedeltaError } from "./error.js";
 import { type Input, toNative } from "./input.js";

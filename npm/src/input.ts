@@ -1,6 +1,6 @@
 // Hands an input to the core item by item, so that one that cannot be converted loses no other.
 
-import * as native from "../generated/native.js";
+import * as native from "kubedelta-native";
 import { messageOf } from "./error.js";
 import { parse } from "./json.js";
 import { Tape } from "./tape.js";

@@ -1,4 +1,4 @@
-import * as native from "../generated/native.js";
+import * as native from "kubedelta-native";
 import { parse, stringify } from "./json.js";
 import type { Defaults } from "./options.js";
 import type { Change, Report, Resource } from "./report.js";

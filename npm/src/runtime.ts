@@ -1,6 +1,6 @@
 // The life of the WebAssembly instance and of what lives in it, so that users have nothing to start or free.
 
-import * as native from "../generated/native.js";
+import * as native from "kubedelta-native";
 import { type ErrorKind, KubedeltaError, messageOf } from "./error.js";
 
 type Module = WebAssembly.Module | BufferSource;

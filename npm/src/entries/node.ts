@@ -4,6 +4,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { provide } from "../runtime.js";
 
-provide(() => readFileSync(join(__dirname, "kubedelta.wasm")));
+provide(() => readFileSync(join(__dirname, "kubedelta-node.wasm")));
 
 export * from "../api.js";
