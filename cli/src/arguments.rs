@@ -1,20 +1,26 @@
-//! The command line. The comments here are the text of `--help`.
+//! The command line. The comments on flags are the text of `--help`.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Arg, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
+use crate::helm::HelmFlags;
+use crate::process::Watched;
+
 const EXAMPLES: &str = "\
 Examples:
-  kubedelta diff -f manifests/                    against the cluster, through kubectl
-  kubedelta diff -f app.yaml --live live.yaml     against saved objects
-  helm template shop ./chart | kubedelta diff -f -
+  kubedelta diff -f manifests/                                   against the cluster
+  kubedelta diff -f app.yaml --live live.yaml                    against saved objects
+  kubedelta diff -f new.yaml --previous old.yaml --no-cluster    two revisions
+  kubedelta helm shop ./chart -n shop -f values.yaml             a Helm upgrade
   KUBECTL_EXTERNAL_DIFF=kubedelta kubectl diff -f app.yaml
 
 Exit codes: 0 no changes, 1 changes, 2 trouble.";
 
-/// Shows what applying Kubernetes manifests will change in a cluster, and why. It never writes to the cluster.
+/// Shows what applying Kubernetes manifests will change in a cluster, and why. It never writes to
+/// the cluster.
 #[derive(Parser)]
 #[command(name = "kubedelta", version, after_help = EXAMPLES)]
 pub struct Arguments {
@@ -24,52 +30,107 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compare manifests with the cluster, or with saved live objects
+    /// Compare manifests with the cluster, with saved live objects or with an earlier revision
     #[command(after_help = EXAMPLES)]
-    Diff(Diff),
+    Diff(Box<DiffArguments>),
+    /// Show what `helm upgrade --install` would do
+    #[command(args_override_self = true)]
+    Helm(Box<HelmArguments>),
+    #[command(hide = true)]
+    Watchdog(Watched),
 }
 
 #[derive(Args)]
-pub struct Diff {
+pub struct DiffArguments {
     /// Manifests: a file, a folder, or - for standard input. Repeatable
-    #[arg(short, long, value_name = "PATH", required = true, num_args = 1..)]
+    #[arg(short, long, value_name = "PATH", num_args = 1..)]
+    #[arg(required_unless_present = "kustomize")]
     pub filename: Vec<PathBuf>,
-    /// Live objects, as `kubectl get -o yaml --show-managed-fields` saves them. Repeatable [default: read the cluster]
-    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "Cluster")]
+    /// Manifests that `kubectl kustomize` builds from this folder. Repeatable
+    #[arg(short, long, value_name = "DIR")]
+    pub kustomize: Vec<PathBuf>,
+    /// What was deployed last: manifests, a kustomization's folder or Helm's release Secrets.
+    /// Repeatable
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    pub previous: Vec<PathBuf>,
+    /// Compare with what deploying --previous would store, and read no cluster
+    #[arg(long, requires = "previous", conflicts_with_all = ["live", "ClusterFlags"])]
+    pub no_cluster: bool,
+    /// Live objects, as `kubectl get -o yaml --show-managed-fields` saves them. Repeatable
+    /// [default: read the cluster]
+    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "ClusterFlags")]
     pub live: Vec<PathBuf>,
     /// Saved results of a server dry run, to use as the prediction. Repeatable
-    #[arg(long, value_name = "PATH", requires = "live")]
+    #[arg(
+        long,
+        value_name = "PATH",
+        requires = "live",
+        conflicts_with = "no_cluster"
+    )]
     pub dry_run: Vec<PathBuf>,
+    /// The kubectl to run
+    #[arg(long, value_name = "PROGRAM", default_value = "kubectl")]
+    pub kubectl: OsString,
     #[command(flatten)]
-    pub output: Output,
+    pub output: OutputFlags,
     #[command(flatten)]
-    pub cluster: Cluster,
+    pub cluster: ClusterFlags,
     #[command(flatten)]
-    pub options: OptionFlags,
+    pub deployer: DeployerFlags,
+    #[command(flatten)]
+    pub comparison: ComparisonFlags,
+}
+
+#[derive(Args)]
+pub struct HelmArguments {
+    /// The release's name
+    pub release: String,
+    /// The chart, in any form that Helm takes
+    pub chart: OsString,
+    /// The release's namespace [default: the context's, or `default`]
+    #[arg(short, long, value_name = "NAME", env = "HELM_NAMESPACE")]
+    pub namespace: Option<String>,
+    /// The Helm to run: 3.13 or later, or 4
+    #[arg(long, value_name = "PROGRAM", default_value = "helm")]
+    pub helm: OsString,
+    /// The kubectl to run
+    #[arg(long, value_name = "PROGRAM", default_value = "kubectl")]
+    pub kubectl: OsString,
+    #[command(flatten)]
+    pub helm_flags: HelmFlags,
+    #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
+    pub cluster: ClusterFlags,
+    #[command(flatten)]
+    pub comparison: ComparisonFlags,
 }
 
 /// Compares the two folders that `kubectl diff` writes
 #[derive(Parser)]
 #[command(name = "kubedelta")]
-pub struct ExternalDiff {
+pub struct ExternalDiffArguments {
     pub live: PathBuf,
     pub merged: PathBuf,
     /// kubectl moves the word here from `KUBECTL_EXTERNAL_DIFF="kubedelta diff"`
     #[arg(hide = true, value_parser = ["diff"])]
     _command: Option<String>,
     #[command(flatten)]
-    pub output: Output,
+    pub output: OutputFlags,
     #[command(flatten)]
-    pub options: OptionFlags,
+    pub deployer: DeployerFlags,
+    #[command(flatten)]
+    pub comparison: ComparisonFlags,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
-pub struct Output {
-    #[arg(short = 'o', long = "output", value_enum, default_value_t = Format::Text, help = "How to write the report")]
+pub struct OutputFlags {
+    /// How to write the report
+    #[arg(short = 'o', long = "output", value_enum, default_value_t = Format::Text)]
     pub format: Format,
     /// `auto` colours a terminal, unless NO_COLOR is set
-    #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    #[arg(long, alias = "colour", value_name = "WHEN", default_value_t = ColorChoice::Auto)]
     pub color: ColorChoice,
     /// Unchanged lines around each change in a line diff
     #[arg(short = 'U', long, value_name = "N", default_value_t = 3)]
@@ -92,31 +153,39 @@ pub enum Format {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Reading the cluster (without --live)")]
-pub struct Cluster {
-    /// Ask the server for dry runs, which needs permission to write. Where it is lacking, predict offline
+#[command(next_help_heading = "Reading the cluster")]
+pub struct ClusterFlags {
+    /// Ask the server for dry runs, which needs permission to write. Where it is lacking, predict
+    /// offline
     #[arg(long)]
     pub server_dry_run: bool,
     /// The kubeconfig context
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, alias = "kube-context", value_name = "NAME")]
     pub context: Option<OsString>,
     /// The kubeconfig file
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<OsString>,
-    /// How long kubectl waits for one request, such as 30s
-    #[arg(long, value_name = "TIME")]
-    pub request_timeout: Option<OsString>,
-    /// The program to run [default: kubectl]
-    #[arg(long, value_name = "PROGRAM")]
-    pub kubectl: Option<OsString>,
+    /// How long to wait for one request, such as 30s [default: no limit]
+    #[arg(long, value_name = "TIME", value_parser = timeout)]
+    pub request_timeout: Option<Duration>,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Predicting and comparing")]
-pub struct OptionFlags {
-    /// Take options from an Argo CD Application, argocd-cm, a Flux HelmRelease or a file of options. Repeatable
-    #[arg(long, value_name = "PATH")]
-    pub config: Vec<PathBuf>,
+#[derive(Args, Default)]
+#[command(next_help_heading = "How the manifests are deployed")]
+pub struct DeployerFlags {
+    /// The tool that deploys [default: from --config, else worked out from live]
+    #[arg(long, value_name = "TOOL")]
+    #[arg(value_parser = ["auto", "kubectl", "helm3", "helm4", "flux", "argocd"])]
+    pub deployer: Option<String>,
+    /// The Helm release that the manifests are the whole of
+    #[arg(long, value_name = "NAME")]
+    pub release: Option<String>,
+    /// For manifests that name none [default: the context's namespace, or `default`]
+    #[arg(short, long, value_name = "NAME")]
+    pub namespace: Option<String>,
+    /// Report the objects that have no manifest and that the deployer would delete
+    #[arg(long, switch())]
+    pub prune: Option<bool>,
     /// How the manifests are applied [default: auto]
     #[arg(long, value_name = "HOW", value_parser = ["auto", "client", "server"])]
     pub apply: Option<String>,
@@ -126,12 +195,27 @@ pub struct OptionFlags {
     /// Who applies, for server-side apply [default: worked out from live]
     #[arg(long, value_name = "NAME")]
     pub field_manager: Option<String>,
-    /// First take over the fields of client-side apply [default: true for the manager kubectl]
+    /// With =false, a conflict in a server-side apply is an error [default: true]
+    #[arg(long, switch())]
+    pub force_conflicts: Option<bool>,
+    /// First take over the fields of client-side apply [default: as the deployer does]
     #[arg(long, switch())]
     pub migrate_client_side: Option<bool>,
-    /// For manifests that name none [default: the context's namespace, or `default`]
-    #[arg(short, long, value_name = "NAME")]
-    pub namespace: Option<String>,
+    /// Honour Argo CD's per-resource annotations, hooks included
+    #[arg(long, switch())]
+    pub argocd_annotations: Option<bool>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Predicting and comparing")]
+pub struct ComparisonFlags {
+    /// Take options from an Argo CD Application, argocd-cm, a Flux Kustomization or HelmRelease,
+    /// or a file of options. Repeatable
+    #[arg(long, value_name = "PATH")]
+    pub config: Vec<PathBuf>,
+    /// The release to predict for, such as 1.31 [default: the cluster's, else the newest known]
+    #[arg(long, value_name = "VERSION")]
+    pub kubernetes_version: Option<String>,
     /// CRDs and OpenAPI v3 documents. Repeatable
     #[arg(long, value_name = "PATH", alias = "schema")]
     pub schemas: Vec<PathBuf>,
@@ -141,6 +225,9 @@ pub struct OptionFlags {
     /// Fields of custom resources that hold a Kubernetes type, as YAML or in a file. Repeatable
     #[arg(long, value_name = "YAML|FILE")]
     pub known_type_fields: Vec<String>,
+    /// Resources to leave out, chosen as a rule chooses them: '{kind: Secret}'. Repeatable
+    #[arg(long, value_name = "YAML|FILE")]
+    pub exclude: Vec<String>,
     /// Keep this field's live value on every resource. The path is spelt as in a report. Repeatable
     #[arg(long, value_name = "FIELD")]
     pub ignore: Vec<String>,
@@ -153,13 +240,8 @@ pub struct OptionFlags {
     /// Count admission noise in a dry run as changes
     #[arg(long, switch())]
     pub include_mutation_webhook: Option<bool>,
-    /// Honour Argo CD's per-resource annotations, hooks included
-    #[arg(long, switch())]
-    pub argocd_annotations: Option<bool>,
-    /// Report the objects in --live that have no manifest and no controlling owner
-    #[arg(long, switch())]
-    pub prune: Option<bool>,
-    /// Globs for the field managers that are people's tools [default: kubectl's editing commands and dashboards]
+    /// Globs for the field managers that are people's tools [default: kubectl's editing commands
+    /// and dashboards]
     #[arg(long, value_name = "GLOB,...", value_delimiter = ',')]
     pub hand_tools: Option<Vec<String>>,
     /// Count what people added by hand as changes
@@ -177,21 +259,31 @@ pub struct OptionFlags {
 }
 
 fn feature_gate(setting: &str) -> Result<(String, bool), &'static str> {
-    let parsed = setting
-        .split_once('=')
-        .and_then(|(name, state)| Some((name.into(), state.parse().ok()?)));
-    parsed.ok_or("expected NAME=true or NAME=false")
+    match setting.split_once('=') {
+        Some((name, "true")) => Ok((name.to_owned(), true)),
+        Some((name, "false")) => Ok((name.to_owned(), false)),
+        _ => Err("expected NAME=true or NAME=false"),
+    }
 }
 
-/// A flag that also takes `=false`, to override `--config`.
-trait Switch {
+/// As client-go's `ParseTimeout`, to which a bare number is seconds.
+fn timeout(text: &str) -> Result<Duration, humantime::DurationError> {
+    match text.parse() {
+        Ok(seconds) => Ok(Duration::from_secs(seconds)),
+        Err(_) => humantime::parse_duration(text),
+    }
+}
+
+/// A flag that also takes `=false`, as kubectl's and Helm's do. That lets it override `--config`.
+pub trait Switch {
     fn switch(self) -> Self;
 }
 
 impl Switch for Arg {
     fn switch(self) -> Self {
-        let optional_value = self.value_name("BOOL").num_args(0..=1).require_equals(true);
-        optional_value
+        self.value_name("BOOL")
+            .num_args(0..=1)
+            .require_equals(true)
             .default_missing_value("true")
             .hide_possible_values(true)
     }

@@ -10,113 +10,149 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::Trouble;
 
-/// A name for messages, and the bytes or why there are none.
-type File = (String, io::Result<Vec<u8>>);
+const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
+struct File {
+    /// Its name in messages.
+    source: String,
+    /// Its bytes, or why there are none.
+    content: io::Result<Vec<u8>>,
+}
+
+impl File {
+    fn new(path: &Path, content: io::Result<Vec<u8>>) -> Self {
+        let source = path.display().to_string();
+        Self { source, content }
+    }
+
+    /// A file that cannot be read becomes an error in the report, beside the others' results.
+    fn add_to(self, input: &mut Input) {
+        let source = Some(self.source.as_str());
+        match self.content {
+            Ok(bytes) => input.push_bytes(source, &bytes),
+            Err(error) => input.push_unreadable(source, format!("cannot be read: {error}")),
+        }
+    }
+}
+
+/// Reads the paths on a command line, of which only one may be standard input.
 #[derive(Default)]
 pub struct Files {
     has_read_stdin: bool,
 }
 
 impl Files {
-    /// A file that cannot be read becomes an error in the report, beside the results of the others.
     pub fn input(&mut self, paths: &[PathBuf]) -> Result<Input<'static>, Trouble> {
-        Ok(input_of(self.read(paths)?))
+        let mut input = Input::new();
+        for path in paths {
+            self.add(path, &mut input)?;
+        }
+        Ok(input)
+    }
+
+    pub fn add(&mut self, path: &Path, input: &mut Input) -> Result<(), Trouble> {
+        for file in self.read(path)? {
+            file.add_to(input);
+        }
+        Ok(())
     }
 
     /// Files as the options `schemas` and `config` take them.
     pub fn documents(&mut self, paths: &[PathBuf]) -> Result<Vec<Value>, Trouble> {
-        let document = |(source, bytes): File| {
-            let bytes = bytes.map_err(|error| format!("{source}: {}", unreadable(&error)))?;
-            let text = kubedelta::decode(&bytes).map_err(|error| format!("{source}: {error}"))?;
-            Ok(json!({"source": source, "text": text}))
-        };
-        self.read(paths)?.map(document).collect()
-    }
-
-    fn read<'a>(
-        &mut self,
-        paths: &'a [PathBuf],
-    ) -> Result<impl Iterator<Item = File> + use<'a>, Trouble> {
-        for _ in paths.iter().filter(|path| is_stdin(path)) {
-            if std::mem::replace(&mut self.has_read_stdin, true) {
-                return Err(
-                    "standard input (-) can be read only once; save one of the inputs to a file"
-                        .into(),
-                );
+        let mut documents = Vec::new();
+        for path in paths {
+            for File { source, content } in self.read(path)? {
+                let bytes = content.map_err(|why| format!("{source}: cannot be read: {why}"))?;
+                let text = kubedelta::decode(&bytes).map_err(|why| format!("{source}: {why}"))?;
+                documents.push(json!({"source": source, "text": text}));
             }
         }
-        Ok(paths.iter().flat_map(|path| {
-            let stdin = is_stdin(path).then(|| ("<stdin>".into(), read_bounded(io::stdin())));
-            let files = (!is_stdin(path)).then(|| walk(path, is_manifest));
-            stdin.into_iter().chain(files.into_iter().flatten())
-        }))
+        Ok(documents)
+    }
+
+    fn read(&mut self, path: &Path) -> Result<Box<dyn Iterator<Item = File>>, Trouble> {
+        if path.as_os_str() != "-" {
+            return Ok(Box::new(walk(path, is_manifest)));
+        }
+        if self.has_read_stdin {
+            return Err(
+                "standard input (-) can be read only once; save one of the inputs to a file".into(),
+            );
+        }
+        self.has_read_stdin = true;
+        let stdin = File::new(Path::new("<stdin>"), read_bounded(io::stdin()));
+        Ok(Box::new(std::iter::once(stdin)))
     }
 }
 
 /// For the folders of `kubectl diff`, whose files have no extension.
 pub fn every_file(folder: &Path) -> Input<'static> {
-    input_of(walk(folder, |_| true))
-}
-
-fn input_of(files: impl Iterator<Item = File>) -> Input<'static> {
     let mut input = Input::new();
-    for (source, bytes) in files {
-        match bytes {
-            Ok(bytes) => input.push_bytes(Some(&source), &bytes),
-            Err(error) => input.push_unreadable(Some(&source), unreadable(&error)),
-        }
+    for file in walk(folder, |_| true) {
+        file.add_to(&mut input);
     }
     input
 }
 
-fn unreadable(error: &io::Error) -> String {
-    format!("cannot be read: {error}")
-}
-
-fn is_stdin(path: &Path) -> bool {
-    path.as_os_str() == "-"
+pub fn is_kustomization(folder: &Path) -> bool {
+    let mut names = KUSTOMIZATION_NAMES.iter();
+    names.any(|name| folder.join(name).is_file())
 }
 
 fn is_manifest(path: &Path) -> bool {
-    path.extension().is_some_and(|found| {
-        ["yaml", "yml", "json"]
-            .iter()
-            .any(|known| found.eq_ignore_ascii_case(known))
+    let Some(extension) = path.extension() else {
+        return false;
+    };
+    let mut known = MANIFEST_EXTENSIONS.iter();
+    known.any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+fn is_hidden(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+/// The path itself if it is no folder. Else the wanted files at every depth, in order of name and
+/// less what is hidden. Each is read when its turn comes.
+fn walk(root: &Path, is_wanted: fn(&Path) -> bool) -> impl Iterator<Item = File> + use<> {
+    let root = root.to_owned();
+    let entries = WalkDir::new(&root).follow_links(true).sort_by_file_name();
+    let visible = entries.into_iter().filter_entry(|entry| !is_hidden(entry));
+    visible.filter_map(move |entry| match entry {
+        Ok(entry) => read_entry(&entry, is_wanted),
+        Err(error) => Some(unreachable_entry(error, &root)),
     })
 }
 
-/// The path itself if it is no folder. Else the wanted files at every depth, in order of name, less what is hidden.
-fn walk(root: &Path, wanted: fn(&Path) -> bool) -> impl Iterator<Item = File> {
-    let is_visible = |entry: &DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+fn read_entry(entry: &DirEntry, is_wanted: fn(&Path) -> bool) -> Option<File> {
+    let path = entry.path();
+    let is_in_folder = entry.depth() > 0;
+    if entry.file_type().is_dir() || (is_in_folder && !is_wanted(path)) {
+        return None;
+    }
+    // A pipe that the user names, such as `<(command)`, has a writer. One that lies in a folder
+    // may never get one.
+    if is_in_folder && !entry.file_type().is_file() {
+        let why = io::Error::other("it is not a regular file");
+        return Some(File::new(path, Err(why)));
+    }
+    let content = std::fs::File::open(path).and_then(read_bounded);
+    Some(File::new(path, content))
+}
+
+fn unreachable_entry(error: walkdir::Error, root: &Path) -> File {
+    let path = error.path().unwrap_or(root).to_owned();
+    let why = match error.into_io_error() {
+        Some(why) => why,
+        None => io::Error::other("it links to a folder that contains it"),
     };
-    let entries = WalkDir::new(root)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_visible);
-    entries.filter_map(move |entry| match entry {
-        Ok(entry) if entry.file_type().is_dir() || (entry.depth() > 0 && !wanted(entry.path())) => {
-            None
-        }
-        Ok(entry) => Some((
-            entry.path().display().to_string(),
-            std::fs::File::open(entry.path()).and_then(read_bounded),
-        )),
-        Err(error) => {
-            let source = error.path().unwrap_or(root).display().to_string();
-            let looped = || io::Error::other("it links to a folder that contains it");
-            Some((source, Err(error.into_io_error().unwrap_or_else(looped))))
-        }
-    })
+    File::new(&path, Err(why))
 }
 
 /// One byte past the limit is enough for the core to refuse the text.
 fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader
-        .take(MAX_TEXT_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)?;
+    let mut bounded = reader.take(MAX_TEXT_BYTES as u64 + 1);
+    bounded.read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -1,93 +1,78 @@
-//! The `kubedelta` command: reads files and the cluster, calls the core, and prints.
+//! The `kubedelta` command: reads files, charts and the cluster, calls the core, and prints.
 
 mod arguments;
 mod cluster;
+mod diff;
 mod files;
+mod helm;
+mod kubectl;
 mod options;
 mod output;
+mod process;
 mod progress;
 
-use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
-use kubedelta::{Differ, Report};
+use clap::{Parser, Subcommand};
+use kubedelta::Report;
 
-use self::arguments::{Arguments, Command, Diff, ExternalDiff};
-use self::files::Files;
-use self::progress::Progress;
+use self::arguments::{Arguments, Command, ExternalDiffArguments, OutputFlags};
 
 /// What stops the command before it has a report.
 type Trouble = Box<dyn std::error::Error + Send + Sync>;
 
-const DIFFERENT: u8 = 1;
-const TROUBLE: u8 = 2;
+/// The exit codes of `kubectl diff`.
+enum Exit {
+    Success = 0,
+    Changes = 1,
+    Trouble = 2,
+}
 
 fn main() -> ExitCode {
-    let outcome = if is_called_by_kubectl() {
-        external_diff(&ExternalDiff::parse())
-    } else {
-        let Command::Diff(arguments) = Arguments::parse().command;
-        diff(&arguments)
+    let exit = match run() {
+        Ok(exit) => exit,
+        Err(trouble) => {
+            output::say(&trouble.to_string());
+            Exit::Trouble
+        }
     };
-    ExitCode::from(outcome.unwrap_or_else(|trouble| {
-        let _ = writeln!(
-            std::io::stderr(),
-            "kubedelta: {}",
-            output::inert(&trouble.to_string())
-        );
-        TROUBLE
-    }))
+    ExitCode::from(exit as u8)
 }
 
-/// `kubectl diff` puts its two folders before any argument of ours.
+fn run() -> Result<Exit, Trouble> {
+    if is_called_by_kubectl() {
+        let arguments = ExternalDiffArguments::parse();
+        return finish(&diff::run_external(&arguments)?, &arguments.output);
+    }
+    match Arguments::parse().command {
+        Command::Diff(arguments) => finish(&diff::run(&arguments)?, &arguments.output),
+        Command::Helm(arguments) => finish(&helm::run(&arguments)?, &arguments.output),
+        Command::Watchdog(watched) => {
+            process::watch(&watched)?;
+            Ok(Exit::Success)
+        }
+    }
+}
+
+/// `kubectl diff` puts its two folders before any argument of ours. The working folder may well
+/// have folders named `helm` and after the release, so a subcommand goes first.
 fn is_called_by_kubectl() -> bool {
-    let mut arguments = std::env::args_os().skip(1);
-    let mut is_folder = || {
-        arguments
-            .next()
-            .is_some_and(|word| word != "diff" && Path::new(&word).is_dir())
+    let mut words = std::env::args_os().skip(1);
+    let (Some(first), Some(second)) = (words.next(), words.next()) else {
+        return false;
     };
-    is_folder() && is_folder()
+    let is_subcommand = first.to_str().is_some_and(Command::has_subcommand);
+    !is_subcommand && Path::new(&first).is_dir() && Path::new(&second).is_dir()
 }
 
-fn diff(arguments: &Diff) -> Result<u8, Trouble> {
-    let mut files = Files::default();
-    let options = options::read(&arguments.options, &arguments.output, &mut files)?;
-    let desired = files.input(&arguments.filename)?;
-    let report = if arguments.live.is_empty() {
-        cluster::diff(&desired, options, &arguments.cluster)?
+fn finish(report: &Report, flags: &OutputFlags) -> Result<Exit, Trouble> {
+    output::print(report, flags)?;
+    if !report.ok {
+        Ok(Exit::Trouble)
+    } else if report.changed && !flags.exit_zero {
+        Ok(Exit::Changes)
     } else {
-        let (live, dry_run) = (
-            files.input(&arguments.live)?,
-            files.input(&arguments.dry_run)?,
-        );
-        let progress = Progress::start();
-        progress.begin("comparing", 0);
-        Differ::new(options)?.diff_with_dry_run(desired, live, dry_run)
-    };
-    finish(&report, &arguments.output)
-}
-
-fn external_diff(arguments: &ExternalDiff) -> Result<u8, Trouble> {
-    let options = options::read(&arguments.options, &arguments.output, &mut Files::default())?;
-    let (live, merged) = (
-        files::every_file(&arguments.live),
-        files::every_file(&arguments.merged),
-    );
-    finish(
-        &kubedelta::diff_stored(options, &live, &merged)?,
-        &arguments.output,
-    )
-}
-
-/// Prints the report, and gives the exit code that `kubectl diff` would.
-fn finish(report: &Report, output: &arguments::Output) -> Result<u8, Trouble> {
-    output::print(report, output)?;
-    Ok(match (report.ok, report.changed && !output.exit_zero) {
-        (false, _) => TROUBLE,
-        (true, true) => DIFFERENT,
-        (true, false) => 0,
-    })
+        Ok(Exit::Success)
+    }
 }

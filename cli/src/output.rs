@@ -1,23 +1,24 @@
-//! Writing the report.
+//! Writing the report, and messages beside it.
 
 use std::io::{self, Write};
 
 use anstream::AutoStream;
 use clap::ColorChoice;
-use kubedelta::{Report, Severity, render};
+use kubedelta::{Diagnostic, Report, Severity, render};
 
 use crate::Trouble;
-use crate::arguments::{Format, Output};
+use crate::arguments::{Format, OutputFlags};
 
-pub fn print(report: &Report, output: &Output) -> Result<(), Trouble> {
+pub fn print(report: &Report, flags: &OutputFlags) -> Result<(), Trouble> {
     let mut options = render::Options::default();
-    options.color = match output.color {
+    options.color = match flags.color {
+        ColorChoice::Always => true,
+        ColorChoice::Never => false,
         ColorChoice::Auto => AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
-        choice => choice == ColorChoice::Always,
     };
-    options.context = output.context_lines;
-    options.max_length = output.max_length;
-    let text = match output.format {
+    options.context = flags.context_lines;
+    options.max_length = flags.max_length;
+    let text = match flags.format {
         Format::Json => serde_json::to_string_pretty(report)? + "\n",
         Format::Text => render::report(report, render::Format::Text, &options)?,
         Format::Markdown => render::report(report, render::Format::Markdown, &options)?,
@@ -27,46 +28,54 @@ pub fn print(report: &Report, output: &Output) -> Result<(), Trouble> {
             render::report(report, render::Format::Unified, &options)?
         }
     };
-    let mut stdout = AutoStream::always(io::stdout().lock());
-    match stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
+    match write_to_stdout(&text) {
+        Ok(()) => Ok(()),
         // A reader such as `head` has seen enough. The exit code still tells the verdict.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.map_err(|error| format!("cannot write the report: {error}").into()),
+        Err(error) => Err(format!("cannot write the report: {error}").into()),
     }
+}
+
+/// Writes a line of the command's own to standard error.
+pub fn say(message: &str) {
+    write_to_stderr(&format!("kubedelta: {message}"));
 }
 
 /// A unified diff has no place for them.
 fn print_warnings(report: &Report) {
-    let general = report
-        .diagnostics
-        .iter()
-        .map(|diagnostic| (String::new(), diagnostic));
-    let of_resources = report.resources.iter().flat_map(|resource| {
-        resource
-            .diagnostics
-            .iter()
-            .map(move |each| (format!("{} {}: ", resource.kind, resource.name), each))
-    });
-    for (subject, warning) in general
-        .chain(of_resources)
-        .filter(|(_, each)| each.severity == Severity::Warning)
-    {
-        let line = format!("warning[{}]: {subject}{}", warning.code, warning.message);
-        let _ = writeln!(io::stderr(), "{}", inert(&line));
+    for diagnostic in &report.diagnostics {
+        print_if_warning("", diagnostic);
+    }
+    for resource in &report.resources {
+        let subject = format!("{} {}: ", resource.kind, resource.name);
+        for diagnostic in &resource.diagnostics {
+            print_if_warning(&subject, diagnostic);
+        }
     }
 }
 
-/// For messages that quote the user's text outside a rendering.
-pub fn inert(text: &str) -> String {
-    let spelt_out = |c: char| {
-        if c.is_control() {
-            c.escape_default().to_string()
+fn print_if_warning(subject: &str, diagnostic: &Diagnostic) {
+    if diagnostic.severity == Severity::Warning {
+        let Diagnostic { code, message, .. } = diagnostic;
+        write_to_stderr(&format!("warning[{code}]: {subject}{message}"));
+    }
+}
+
+fn write_to_stdout(text: &str) -> io::Result<()> {
+    let mut stdout = AutoStream::always(io::stdout().lock());
+    stdout.write_all(text.as_bytes())?;
+    stdout.flush()
+}
+
+/// The line may quote the user's text, so control characters are spelt out.
+fn write_to_stderr(line: &str) {
+    let mut escaped = String::new();
+    for character in line.chars() {
+        if character.is_control() {
+            escaped.extend(character.escape_default());
         } else {
-            c.into()
+            escaped.push(character);
         }
-    };
-    text.chars().map(spelt_out).collect()
+    }
+    let _ = writeln!(io::stderr(), "{escaped}");
 }

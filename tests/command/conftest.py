@@ -1,9 +1,11 @@
 import json
+import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
-from samples import ROOT
+from command.gateway import serving
+from samples import ROOT, listed
 
 
 @pytest.fixture(scope="session")
@@ -12,3 +14,45 @@ def program():
     command = ["cargo", "build", "-q", "-p", "kubedelta-cli", "--message-format=json-render-diagnostics"]
     built = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout.splitlines()
     return Path(next(filter(None, (json.loads(line).get("executable") for line in built))))
+
+
+@pytest.fixture
+def diff(program, cluster):
+    """Gives the report of the command on some manifests, against the cluster."""
+
+    def diff(manifests, *flags, read_only=False):
+        command = (program, "diff", "-f", "-", "-o", "json", *flags)
+        done = cluster.run(*command, stdin=listed(*manifests), read_only=read_only, check=False)
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    return diff
+
+
+@pytest.fixture
+def wrapper(cluster, tmp_path):
+    """Makes a kubectl that runs some shell first, and gives the flag that selects it.
+
+    Like many real wrappers, it starts the real kubectl as a child.
+    """
+
+    def wrapper(lines, real=cluster.kubectl_program):
+        script = tmp_path / "kubectl"
+        script.write_text(f'#!/bin/sh\n{lines}\n{shlex.quote(str(real))} "$@"\n')
+        script.chmod(0o755)
+        return f"--kubectl={script}"
+
+    return wrapper
+
+
+@pytest.fixture(params=["proxy", "runs"])
+def kubectl(request, wrapper):
+    """As `wrapper`, once for each way to the server. A kubectl that has no proxy is run for each request."""
+    no_proxy = '[ "$1" = proxy ] && exit 1\n' if request.param == "runs" else ""
+    return lambda lines="", **options: wrapper(no_proxy + lines, **options)
+
+
+@pytest.fixture
+def gateway(cluster, tmp_path):
+    with serving(cluster, tmp_path) as running:
+        yield running

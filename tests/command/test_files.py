@@ -28,7 +28,7 @@ def diff(program, tmp_path, save):
     def diff(*arguments, stdin="", **environment):
         """With nothing on PATH, so that no mistake can reach a cluster."""
         options = {"cwd": tmp_path, "env": {"PATH": str(tmp_path), **environment}, "capture_output": True, "text": True}
-        return subprocess.run([program, "diff", *arguments], input=stdin, check=False, **options)
+        return subprocess.run([program, "diff", *arguments], input=stdin, check=False, timeout=120, **options)
 
     return diff
 
@@ -70,6 +70,24 @@ def test_a_bad_file_is_named_and_loses_no_other(diff, save):
     assert done.returncode == 2
     for part in ("chart.yaml:3", "gone.yaml", "modified Deployment.apps shop/web"):
         assert part in done.stdout
+
+
+def test_a_pipe_in_a_folder_is_an_error_but_one_that_is_named_is_read(report, save, tmp_path):
+    save("folder/a.yaml", config_map("a"))
+    os.mkfifo(tmp_path / "folder" / "pipe.yaml")
+    got = report("-f", "folder", "-f", "/dev/stdin", "--live", "live.json", stdin=json.dumps(config_map("piped")))
+    assert (got["ok"], statuses(got)) == (False, {"a": "created", "piped": "created"})
+    assert "not a regular file" in got["diagnostics"][0]["message"]
+
+
+@pytest.mark.xfail(reason="the core does not do this yet")
+def test_two_revisions_need_no_cluster(report, save):
+    save("old.json", listed(deployment(replicas=5), config_map("dropped"), secret("hunter2")))
+    flags = ("-f", "web.json", "--previous", "old.json", "--no-cluster")
+    assert statuses(report(*flags)) == {"web": "modified", "dropped": "pruned", "login": "pruned"}
+    got = report(*flags, "--exclude", "{kind: Secret}", "--deployer=helm4", "--kubernetes-version=1.31")
+    assert statuses(got) == {"web": "modified", "dropped": "pruned"}
+    assert (got["kubernetesVersion"], got["resources"][0]["deployer"]) == ("1.31", "helm4")
 
 
 def test_a_saved_dry_run_is_the_prediction(report, save):
@@ -128,7 +146,9 @@ def test_secrets_are_masked_until_revealed(diff, save):
     [
         (("-f", "-", "--live", "-"), "only once"),
         (("-f", "web.json"), "cannot run kubectl"),
-        (("-f", "web.json", "--prune"), "--prune needs --live"),
+        (("-f", "web.json", "--no-cluster"), "--previous"),
+        ((*FILES, "--previous", "web.json", "--no-cluster"), "cannot be used with"),
+        (("-f", "web.json", "--request-timeout=soon"), "--request-timeout"),
         (("-f", "web.json", "--dry-run", "live.json"), "--live"),
         ((*FILES, "--server-dry-run"), "cannot be used with"),
         ((*FILES, "--config", "no\x1bne"), "no\\u{1b}ne: cannot be read"),

@@ -1,0 +1,87 @@
+//! `kubedelta diff`, and the command's part in `kubectl diff`.
+
+use std::path::Path;
+
+use kubedelta::{Deploy, Differ, Input, Report};
+
+use crate::arguments::{DiffArguments, ExternalDiffArguments};
+use crate::cluster::Cluster;
+use crate::files::{self, Files};
+use crate::kubectl::Kubectl;
+use crate::progress::Progress;
+use crate::{Trouble, options};
+
+pub fn run(arguments: &DiffArguments) -> Result<Report, Trouble> {
+    let mut files = Files::default();
+    let differ = Differ::new(options::read(
+        &arguments.deployer,
+        &arguments.comparison,
+        &arguments.output,
+        &mut files,
+    )?)?;
+    let kubectl = Kubectl::new(&arguments.kubectl, &arguments.cluster);
+    let mut deploy = read_deploy(arguments, &kubectl, &mut files)?;
+
+    if arguments.no_cluster || !arguments.live.is_empty() {
+        let progress = Progress::start();
+        progress.begin("comparing");
+        return Ok(differ.diff_deploy(&deploy));
+    }
+    if differ.namespace().is_none()
+        && let Some(namespace) = kubectl.context()?.namespace
+    {
+        deploy = deploy.with_default_namespace(namespace);
+    }
+    Cluster::connect(&kubectl, arguments.cluster.server_dry_run)?.diff(&differ, &deploy)
+}
+
+/// Compares the two folders that `kubectl diff` writes.
+pub fn run_external(arguments: &ExternalDiffArguments) -> Result<Report, Trouble> {
+    let options = options::read(
+        &arguments.deployer,
+        &arguments.comparison,
+        &arguments.output,
+        &mut Files::default(),
+    )?;
+    let live = files::every_file(&arguments.live);
+    let merged = files::every_file(&arguments.merged);
+    Ok(kubedelta::diff_stored(options, &live, &merged)?)
+}
+
+fn read_deploy(
+    arguments: &DiffArguments,
+    kubectl: &Kubectl,
+    files: &mut Files,
+) -> Result<Deploy<'static>, Trouble> {
+    let mut desired = files.input(&arguments.filename)?;
+    for folder in &arguments.kustomize {
+        add_kustomization(folder, kubectl, &mut desired)?;
+    }
+    let mut deploy = Deploy::new(desired);
+
+    // To the core, an input that is absent is not the same as an empty one.
+    if !arguments.previous.is_empty() {
+        let mut previous = Input::new();
+        for path in &arguments.previous {
+            if files::is_kustomization(path) {
+                add_kustomization(path, kubectl, &mut previous)?;
+            } else {
+                files.add(path, &mut previous)?;
+            }
+        }
+        deploy = deploy.with_previous(previous);
+    }
+    if !arguments.live.is_empty() {
+        deploy = deploy.with_live(files.input(&arguments.live)?);
+    }
+    if !arguments.dry_run.is_empty() {
+        deploy = deploy.with_dry_run(files.input(&arguments.dry_run)?);
+    }
+    Ok(deploy)
+}
+
+fn add_kustomization(folder: &Path, kubectl: &Kubectl, input: &mut Input) -> Result<(), Trouble> {
+    let source = format!("<kustomize {}>", folder.display());
+    input.push_bytes(Some(&source), &kubectl.kustomize(folder)?);
+    Ok(())
+}

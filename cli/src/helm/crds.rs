@@ -1,0 +1,98 @@
+//! A chart's `crds/` folders, which Helm creates before it renders an install.
+
+use std::collections::BTreeSet;
+use std::path::{MAIN_SEPARATOR, Path};
+
+use kubedelta::Input;
+use serde_json::Value;
+use walkdir::WalkDir;
+
+use super::HelmFlags;
+use super::capabilities::Capabilities;
+use super::program::Helm;
+use crate::{Trouble, process};
+
+#[derive(Default)]
+pub struct Crds {
+    /// Each with a `# Source:` comment, by which the core knows it for one of `crds/`.
+    pub manifests: String,
+    /// What they add to the cluster's capabilities.
+    pub api_versions: BTreeSet<String>,
+}
+
+impl Crds {
+    /// Those of the chart and of its enabled subcharts.
+    pub fn of(helm: &Helm, capabilities: &Capabilities) -> Result<Self, Trouble> {
+        // On standard output, Helm's `# Source:` comments could not be told from a file's own.
+        let folder = process::private_folder()?;
+        helm.template_into(folder.path(), capabilities)?;
+        let mut crds = Self::default();
+        for entry in WalkDir::new(folder.path()).sort_by_file_name() {
+            let entry = entry?;
+            let path = entry.path().strip_prefix(folder.path())?;
+            let source = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+            if entry.file_type().is_file() && is_in_crds_folder(&source) {
+                crds.add_file(&source, &std::fs::read(entry.path())?)?;
+            }
+        }
+        Ok(crds)
+    }
+
+    pub fn are_served_by(&self, capabilities: &Capabilities) -> bool {
+        self.api_versions.is_subset(&capabilities.api_versions)
+    }
+
+    fn add_file(&mut self, source: &str, bytes: &[u8]) -> Result<(), Trouble> {
+        let mut input = Input::new();
+        input.push_bytes(Some(source), bytes);
+        for object in kubedelta::load(input)? {
+            self.manifests += &format!("---\n# Source: {source}\n{object}\n");
+            self.add_api_versions(&object);
+        }
+        Ok(())
+    }
+
+    fn add_api_versions(&mut self, crd: &Value) {
+        let text = |pointer| crd.pointer(pointer).and_then(Value::as_str);
+        let versions = crd.pointer("/spec/versions").and_then(Value::as_array);
+        let (Some(group), Some(kind), Some(versions)) =
+            (text("/spec/group"), text("/spec/names/kind"), versions)
+        else {
+            return;
+        };
+        for version in versions {
+            let is_served = version.get("served") == Some(&Value::Bool(true));
+            if is_served && let Some(name) = version.get("name").and_then(Value::as_str) {
+                self.api_versions.insert(format!("{group}/{name}"));
+                self.api_versions.insert(format!("{group}/{name}/{kind}"));
+            }
+        }
+    }
+}
+
+/// True of `shop/crds/a.yaml` and `shop/charts/db/crds/a.yaml`, but not of
+/// `shop/templates/crds/a.yaml` or `shop/charts/crds/templates/a.yaml`.
+fn is_in_crds_folder(path: &str) -> bool {
+    // Every second segment is the name of a chart.
+    let mut folders = path.split('/').skip(1).step_by(2);
+    folders.find(|folder| *folder != "charts") == Some("crds")
+}
+
+/// Finding the CRDs takes a render of its own, which would leave a pipe empty for the next.
+pub fn check_values_can_be_read_twice(flags: &HelmFlags) -> Result<(), Trouble> {
+    for name in ["values", "set-file"] {
+        for argument in flags.values(name) {
+            for entry in argument.to_string_lossy().split(',') {
+                let path = entry.split_once('=').map_or(entry, |(_key, path)| path);
+                if path == "-" || (Path::new(path).exists() && !Path::new(path).is_file()) {
+                    return Err(format!(
+                        "--{name} cannot read the pipe {path}, since the first install of a chart \
+                         with crds/ is rendered twice; save it to a file, or give --skip-crds"
+                    )
+                    .into());
+                }
+            }
+        }
+    }
+    Ok(())
+}

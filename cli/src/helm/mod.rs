@@ -1,0 +1,130 @@
+//! `kubedelta helm`: has the user's Helm render an upgrade, and tells the core how it is applied.
+
+mod capabilities;
+mod crds;
+mod flags;
+mod program;
+
+use kubedelta::{Deploy, Differ, Input, Report};
+use serde_json::json;
+
+use self::capabilities::Capabilities;
+use self::crds::Crds;
+pub use self::flags::HelmFlags;
+use self::program::{Helm, Major};
+use crate::arguments::{DeployerFlags, HelmArguments};
+use crate::cluster::Cluster;
+use crate::files::Files;
+use crate::kubectl::Kubectl;
+use crate::{Trouble, options, output};
+
+/// What Helm would deploy.
+struct Rendered {
+    /// The manifests, hooks included.
+    text: String,
+    is_server_side: bool,
+}
+
+pub fn run(arguments: &HelmArguments) -> Result<Report, Trouble> {
+    let flags = &arguments.helm_flags;
+    flags.check()?;
+    check_storage_driver()?;
+    let kubectl = kubectl_like_helm(arguments);
+    let namespace = release_namespace(arguments, &kubectl)?;
+    let helm = Helm::new(arguments, &namespace)?;
+    let cluster = Cluster::connect(&kubectl, arguments.cluster.server_dry_run)?;
+
+    let rendered = render(&helm, flags, &cluster)?;
+    let differ = differ(arguments, &helm, &rendered)?;
+    let mut desired = Input::new();
+    desired.push_text(Some("<helm>"), rendered.text);
+    cluster.diff(&differ, &Deploy::new(desired))
+}
+
+/// The core looks for a release's record in Secrets, and would take any other for a new release.
+fn check_storage_driver() -> Result<(), Trouble> {
+    match std::env::var("HELM_DRIVER").as_deref() {
+        Err(_) | Ok("" | "secret" | "secrets") => Ok(()),
+        Ok(driver) => Err(format!(
+            "HELM_DRIVER={driver} cannot be used: releases are read only from Secrets. Give \
+             `helm get manifest` to `kubedelta diff --previous` instead"
+        )
+        .into()),
+    }
+}
+
+fn kubectl_like_helm(arguments: &HelmArguments) -> Kubectl {
+    let mut kubectl = Kubectl::new(&arguments.kubectl, &arguments.cluster);
+    if arguments.cluster.context.is_none()
+        && let Some(context) = std::env::var_os("HELM_KUBECONTEXT")
+    {
+        kubectl.add_flag("context", &context);
+    }
+    arguments.helm_flags.pass_to(&mut kubectl);
+    kubectl
+}
+
+fn release_namespace(arguments: &HelmArguments, kubectl: &Kubectl) -> Result<String, Trouble> {
+    match &arguments.namespace {
+        Some(namespace) if !namespace.is_empty() => Ok(namespace.clone()),
+        _ => Ok(kubectl.context()?.namespace.unwrap_or("default".into())),
+    }
+}
+
+/// Helm's own dry run reuses values, numbers the revision and looks objects up as the real upgrade
+/// will. It leaves out only `crds/`, which an install creates first and an upgrade never touches.
+fn render(helm: &Helm, flags: &HelmFlags, cluster: &Cluster) -> Result<Rendered, Trouble> {
+    if flags.is_on("skip-crds") || helm.release_exists()? || !helm.chart_has_crds()? {
+        return helm.dry_run();
+    }
+    crds::check_values_can_be_read_twice(flags)?;
+    let mut capabilities = Capabilities::of(cluster)?;
+    let crds = Crds::of(helm, &capabilities)?;
+    let mut rendered = if crds.are_served_by(&capabilities) {
+        helm.dry_run()?
+    } else {
+        // The dry run would fail on the kinds that the cluster lacks so far, or leave out the
+        // templates that test for them.
+        if helm.major == Major::Helm4 {
+            output::say("the chart's CRDs are not installed yet, so `lookup` finds nothing");
+        }
+        capabilities.api_versions.extend(crds.api_versions);
+        helm.template(&capabilities)?
+    };
+    rendered.text.insert_str(0, &crds.manifests);
+    Ok(rendered)
+}
+
+fn differ(arguments: &HelmArguments, helm: &Helm, rendered: &Rendered) -> Result<Differ, Trouble> {
+    let flags = &arguments.helm_flags;
+    let mut deployer = DeployerFlags {
+        release: Some(arguments.release.clone()),
+        namespace: Some(helm.namespace.to_owned()),
+        ..DeployerFlags::default()
+    };
+    match helm.major {
+        Major::Helm3 => deployer.deployer = Some("helm3".into()),
+        Major::Helm4 => {
+            deployer.deployer = Some("helm4".into());
+            deployer.force_conflicts = Some(flags.is_on("force-conflicts"));
+        }
+    }
+    if rendered.is_server_side {
+        deployer.server_side = true;
+    } else {
+        deployer.apply = Some("client".into());
+    }
+    let mut options = options::read(
+        &deployer,
+        &arguments.comparison,
+        &arguments.output,
+        &mut Files::default(),
+    )?;
+    options.config.push(json!({
+        "kind": "HelmFlags",
+        "takeOwnership": flags.is_on("take-ownership"),
+        "forceReplace": flags.is_on("force") || flags.is_on("force-replace"),
+        "createNamespace": flags.is_on("create-namespace"),
+    }));
+    Ok(Differ::new(options)?)
+}

@@ -1,0 +1,246 @@
+//! The runs of Helm. None of them writes to the cluster.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::Command;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Rendered;
+use super::capabilities::Capabilities;
+use super::flags::Use;
+use crate::arguments::HelmArguments;
+use crate::kubectl::flag;
+use crate::{Trouble, process};
+
+/// Before Helm 3.13 a dry run could not reach the cluster, so `lookup` found nothing.
+const OLDEST_HELM3_MINOR: u32 = 13;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Major {
+    Helm3,
+    Helm4,
+}
+
+/// The user's Helm, for one release and chart.
+pub struct Helm<'a> {
+    arguments: &'a HelmArguments,
+    pub namespace: &'a str,
+    pub major: Major,
+}
+
+/// What `helm list` prints of a release.
+#[derive(Deserialize)]
+struct Listed {
+    name: String,
+}
+
+/// What `helm upgrade` prints.
+#[derive(Deserialize)]
+struct Release {
+    info: Info,
+    #[serde(default)]
+    manifest: String,
+    #[serde(default)]
+    hooks: Vec<Hook>,
+    /// Helm 3 has none.
+    apply_method: Option<ApplyMethod>,
+}
+
+#[derive(Deserialize)]
+struct Info {
+    status: Status,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Status {
+    PendingInstall,
+    PendingUpgrade,
+}
+
+#[derive(Deserialize, PartialEq)]
+enum ApplyMethod {
+    #[serde(rename = "csa")]
+    ClientSide,
+    #[serde(rename = "ssa")]
+    ServerSide,
+}
+
+#[derive(Deserialize)]
+struct Hook {
+    path: String,
+    manifest: String,
+    #[serde(default)]
+    events: Vec<String>,
+}
+
+impl Hook {
+    fn runs_for(&self, release: &Release) -> bool {
+        let events = match release.info.status {
+            Status::PendingInstall => ["pre-install", "post-install"],
+            Status::PendingUpgrade => ["pre-upgrade", "post-upgrade"],
+        };
+        self.events.iter().any(|own| events.contains(&own.as_str()))
+    }
+}
+
+impl<'a> Helm<'a> {
+    pub fn new(arguments: &'a HelmArguments, namespace: &'a str) -> Result<Self, Trouble> {
+        let mut command = Command::new(&arguments.helm);
+        command.args(["version", "--short"]);
+        let major = major_of(output_of(command, "tell its version", None)?.trim())?;
+        if major == Major::Helm3 {
+            for name in ["server-side", "force-conflicts", "force-replace"] {
+                if arguments.helm_flags.last(name).is_some() {
+                    return Err(format!("--{name} is a flag of Helm 4, and this is Helm 3").into());
+                }
+            }
+        }
+        Ok(Self {
+            arguments,
+            namespace,
+            major,
+        })
+    }
+
+    /// Whether the deploy is an upgrade. An uninstalled release is installed anew.
+    pub fn release_exists(&self) -> Result<bool, Trouble> {
+        let name = &self.arguments.release;
+        let mut command = self.command(&["list", "--output=json"], &[]);
+        command.args(["--deployed", "--failed", "--pending"]);
+        command.args(["--superseded", "--uninstalling"]);
+        command.arg(flag("filter", format!("^{name}$")));
+        let releases: Vec<Listed> = json_in(&output_of(command, "list the releases", None)?)?;
+        Ok(releases.iter().any(|release| release.name == *name))
+    }
+
+    /// Whether the chart or any subchart, enabled or not, has something in `crds/`.
+    pub fn chart_has_crds(&self) -> Result<bool, Trouble> {
+        // Subcharts that are still to be downloaded may have some.
+        if self.arguments.helm_flags.is_on("dependency-update") {
+            return Ok(true);
+        }
+        let mut command = self.command(&["show", "crds"], &[Use::Chart]);
+        command.arg("--").arg(&self.arguments.chart);
+        let shown = output_of(command, "read the chart", None)?;
+        Ok(shown.contains("apiVersion"))
+    }
+
+    /// The upgrade or install, as Helm prepares it against the cluster.
+    pub fn dry_run(&self) -> Result<Rendered, Trouble> {
+        let uses = [Use::Chart, Use::Render, Use::PostRender, Use::Upgrade];
+        let mut command = self.command(&["upgrade", "--install", "--output=json"], &uses);
+        command.arg("--dry-run=server");
+        let release: Release = json_in(&self.render(command, None)?)?;
+
+        let mut text = release.manifest.clone();
+        if !self.arguments.helm_flags.is_on("no-hooks") {
+            for hook in &release.hooks {
+                if hook.runs_for(&release) {
+                    text += &format!("\n---\n# Source: {}\n{}\n", hook.path, hook.manifest);
+                }
+            }
+        }
+        Ok(Rendered {
+            text,
+            is_server_side: release.apply_method == Some(ApplyMethod::ServerSide),
+        })
+    }
+
+    /// An install on a cluster with these capabilities, which Helm does not check against the real
+    /// one.
+    pub fn template(&self, capabilities: &Capabilities) -> Result<Rendered, Trouble> {
+        let uses = [Use::Chart, Use::Render, Use::PostRender];
+        let output = self.render(self.template_command(capabilities, &uses), None)?;
+        // A download's messages come before the manifests.
+        let manifests = output.split_once("---\n").map_or("", |(_, rest)| rest);
+        let server_side = self.arguments.helm_flags.last("server-side");
+        Ok(Rendered {
+            text: format!("---\n{manifests}"),
+            is_server_side: self.major == Major::Helm4 && server_side != Some(OsStr::new("false")),
+        })
+    }
+
+    /// Writes an install's files into a private folder, with `crds/`. An install does not
+    /// post-render those.
+    pub fn template_into(&self, folder: &Path, capabilities: &Capabilities) -> Result<(), Trouble> {
+        let mut command = self.template_command(capabilities, &[Use::Chart, Use::Render]);
+        command
+            .arg("--include-crds")
+            .arg(flag("output-dir", folder));
+        self.render(command, Some(folder))?;
+        Ok(())
+    }
+
+    fn template_command(&self, capabilities: &Capabilities, uses: &[Use]) -> Command {
+        let mut command = self.command(&["template", "--skip-tests"], uses);
+        // `server` lets Helm 3 look objects up. It would also have Helm 4 ask the cluster for its
+        // capabilities and check every kind.
+        command.arg(match self.major {
+            Major::Helm3 => "--dry-run=server",
+            Major::Helm4 => "--dry-run=client",
+        });
+        command.arg(flag("kube-version", &capabilities.kube_version));
+        for api_version in &capabilities.api_versions {
+            command.arg(flag("api-versions", api_version));
+        }
+        command
+    }
+
+    fn render(&self, mut command: Command, folder: Option<&Path>) -> Result<String, Trouble> {
+        let HelmArguments { release, chart, .. } = self.arguments;
+        command.arg("--").arg(release).arg(chart);
+        output_of(command, "prepare the release", folder)
+    }
+
+    fn command(&self, words: &[&str], uses: &[Use]) -> Command {
+        let mut command = Command::new(&self.arguments.helm);
+        command.args(words).arg(flag("namespace", self.namespace));
+        if let Some(context) = &self.arguments.cluster.context {
+            command.arg(flag("kube-context", context));
+        }
+        if let Some(kubeconfig) = &self.arguments.cluster.kubeconfig {
+            command.arg(flag("kubeconfig", kubeconfig));
+        }
+        command.args(self.arguments.helm_flags.for_helm(uses));
+        command.env_remove("HELM_DEBUG");
+        command
+    }
+}
+
+/// Of a version such as `v3.19.0+g5a0d4fe`.
+fn major_of(version: &str) -> Result<Major, Trouble> {
+    let mut parts = version.trim_start_matches('v').split(['.', '+']);
+    let mut number = || parts.next()?.parse::<u32>().ok();
+    match (number(), number()) {
+        (Some(3), Some(OLDEST_HELM3_MINOR..)) => Ok(Major::Helm3),
+        (Some(4), _) => Ok(Major::Helm4),
+        _ => Err(format!("Helm {version} cannot be used: it must be 3.13 or later, or 4").into()),
+    }
+}
+
+/// Helm shares the command's standard input and error, for `--values -`, prompts and its own
+/// account of a failure.
+fn output_of(
+    mut command: Command,
+    purpose: &str,
+    folder: Option<&Path>,
+) -> Result<String, Trouble> {
+    let output = process::run(&mut command, folder).map_err(|error| {
+        let program = command.get_program().display();
+        format!("cannot run {program}: {error}; install it, or name it with --helm")
+    })?;
+    if !output.status.success() {
+        return Err(format!("Helm could not {purpose}").into());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Helm's JSON is its last line, after any messages about downloads.
+fn json_in<T: DeserializeOwned>(output: &str) -> Result<T, Trouble> {
+    let line = output.lines().next_back().ok_or("Helm printed nothing")?;
+    // The parser's own message may quote the text, which holds Secrets.
+    serde_json::from_str(line).map_err(|_| "Helm did not print the JSON that was asked for".into())
+}
