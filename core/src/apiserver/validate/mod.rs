@@ -49,7 +49,7 @@ pub fn object<'a>(
     };
     let predicate = "cannot change, so the server will refuse the apply";
     let help = "Undo the change, or delete the object and create it again.";
-    immutable::immutable_changes(server.arena, server.ty, (live, server.live_status), object)
+    immutable::immutable_changes(server, live, object)
         .iter()
         .map(|path| Finding::at(Code::ImmutableField, path, predicate, help))
         .collect()

@@ -1,4 +1,5 @@
-//! Where a manifest and its schema disagree.
+//! Where a manifest and its schema disagree. The server finds these faults while it decodes a
+//! request, before any rule of the kind runs.
 
 use crate::apiserver::ApiServer;
 use crate::apiserver::decode::{canonicalize, fits};
@@ -6,24 +7,22 @@ use crate::model::path::{Id, Path, Step};
 use crate::model::schema::{Shape, Type, flag};
 use crate::model::value::{Arena, KeyIndex, Value};
 use crate::model::{Finding, nearest};
-use crate::{Apply, Code, Severity};
+use crate::report::{Apply, Code, Severity};
+
+/// The version of an object that is checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Version {
+    Manifest,
+    /// One that was there before, by the name that messages call it.
+    Earlier(&'static str),
+}
 
 pub fn check_manifest<'a>(
     server: &ApiServer<'a>,
     apply: Apply,
     manifest: Value<'a>,
 ) -> Vec<Finding<'a>> {
-    let mut found = Vec::new();
-    Checker {
-        arena: server.arena,
-        apply,
-        elsewhere: None,
-        lenient: false,
-        path: Vec::with_capacity(12),
-        out: &mut found,
-    }
-    .node(server.ty, manifest);
-    found
+    SchemaCheck::new(server, apply, Version::Manifest).run(server.ty, manifest)
 }
 
 pub fn check_duplicates<'a>(
@@ -32,199 +31,229 @@ pub fn check_duplicates<'a>(
     version: Value<'a>,
     name: &'static str,
 ) -> Vec<Finding<'a>> {
-    let mut found = Vec::new();
-    Checker {
-        arena: server.arena,
-        apply,
-        elsewhere: Some(name),
-        lenient: false,
-        path: Vec::new(),
-        out: &mut found,
-    }
-    .node(server.ty, version);
+    let mut found = SchemaCheck::new(server, apply, Version::Earlier(name)).run(server.ty, version);
     found.retain(|finding| finding.diagnostic.code == Code::DuplicateKey);
     found
 }
 
-struct Checker<'o, 'a> {
+/// A walk like that of `TypedValue.Validate` in structured-merge-diff.
+struct SchemaCheck<'a> {
     arena: &'a Arena,
     apply: Apply,
-    /// What is being checked, if not the manifest.
-    elsewhere: Option<&'static str>,
-    /// Below a node that preserves unknown fields, server-side apply lets them pass at any depth, to be pruned.
-    lenient: bool,
+    version: Version,
+    /// The walk is below a map that preserves unknown fields. From there on server-side apply lets
+    /// them pass at any depth, and they are pruned later.
+    in_preserving_map: bool,
     path: Path<'a>,
-    out: &'o mut Vec<Finding<'a>>,
+    found: Vec<Finding<'a>>,
 }
 
-impl<'a> Checker<'_, 'a> {
-    fn node(&mut self, ty: Type<'a>, value: Value<'a>) {
-        match (ty.shape(), value) {
-            (Shape::Any, _) | (_, Value::Null) => {}
-            (Shape::Map, Value::Map(entries)) => {
-                let preserves =
-                    ty.is(flag::CUSTOM) && ty.element().is_some_and(|it| !it.is(flag::CUSTOM));
-                let outside = self.lenient;
-                self.lenient |= preserves;
-                for &(key, child) in entries {
-                    let known = ty.known(key);
-                    if known.is_some_and(|known| known.shape() == Shape::Str)
-                        && child.as_str().is_some()
-                    {
-                        continue;
-                    }
-                    self.path.push(Step::Field(key));
-                    match known {
-                        Some(known) => self.node(known, child),
-                        None => self.unknown_field(ty, key),
-                    }
-                    self.path.pop();
-                }
-                self.lenient = outside;
-            }
-            (Shape::List, Value::List(items)) => {
-                self.duplicates(ty, items);
-                for (step, item) in ty.children(self.arena, value) {
-                    self.path.push(step);
-                    self.node(ty.item(), item);
-                    self.path.pop();
-                }
-            }
-            (shape, _)
-                if !fits(shape, value) || canonicalize(self.arena, shape, value).is_none() =>
-            {
-                self.invalid(shape, value)
-            }
-            _ => {}
+impl<'a> SchemaCheck<'a> {
+    fn new(server: &ApiServer<'a>, apply: Apply, version: Version) -> Self {
+        Self {
+            arena: server.arena,
+            apply,
+            version,
+            in_preserving_map: false,
+            path: Vec::with_capacity(12),
+            found: Vec::new(),
         }
     }
 
-    fn unknown_field(&mut self, parent: Type<'a>, key: &str) {
-        let guess = nearest(key, parent.fields().iter().map(|field| &*field.name));
-        let guess = guess
-            .map(|name| format!("Did you mean {name}? "))
-            .unwrap_or_default();
-        let finding = |predicate, help: &str| {
-            Finding::at(Code::UnknownField, &self.path, predicate, guess + help)
-        };
-        self.out.push(match (parent.is(flag::CLOSED), if self.lenient { Apply::Client } else { self.apply }) {
-            (false, _) => finding(
-                "is not in the built-in schema, so it is compared as it stands",
-                "If the field is newer than this release, give the cluster's OpenAPI v3 as a schema.",
-            ),
-            (true, Apply::Client) => finding(
-                "is not in the schema, so the server drops it, or refuses it under strict validation",
-                "Remove the field, or check its indentation.",
-            ),
-            (true, Apply::Server) => finding(
-                "is not in the schema, so the server will refuse the apply",
-                "Remove the field, or check its indentation.",
-            )
-            .with_severity(Severity::Error),
-        });
+    fn run(mut self, ty: Type<'a>, object: Value<'a>) -> Vec<Finding<'a>> {
+        self.value(ty, object);
+        self.found
     }
 
-    fn invalid(&mut self, shape: Shape, value: Value<'a>) {
-        let (wanted, help) = match shape {
-            Shape::Str => (
-                "a string",
-                "Put the value in quotes: YAML reads 8080, true and no as other types.",
-            ),
-            Shape::Bool => ("a boolean", "Write true or false, without quotes."),
-            Shape::Int | Shape::Float => (
-                "a number",
-                "Write the number without quotes, and whole where it counts things.",
-            ),
-            Shape::Bytes => (
-                "base64",
-                "Encode the value, or move it to a Secret's stringData or a ConfigMap's data.",
-            ),
-            Shape::Quantity => (
-                "a quantity",
-                "Write a number with a suffix such as m, Mi, Gi or G.",
-            ),
-            Shape::Duration => ("a duration", "Write it as 90s or 1h30m."),
-            Shape::Time | Shape::MicroTime => ("a time", "Write it as 2030-01-31T12:00:00Z."),
-            Shape::IntOrStr => (
-                "a whole number or a string",
-                "Put the value in quotes if it is text.",
-            ),
-            Shape::List => (
-                "a list",
-                "Start each item with a dash, and check the indentation.",
-            ),
-            Shape::Map | Shape::Any => (
-                "a map",
-                "Check the indentation, and that no dash is in the way.",
-            ),
-        };
-        let found = if fits(shape, value) || value.describe() == wanted {
-            "is not"
-        } else {
-            &format!("is {}, not", value.describe())
-        };
-        let wanted = if value.describe() == wanted {
-            "a whole number"
-        } else {
-            wanted
-        };
-        self.out.push(Finding::at(
-            Code::InvalidType,
-            &self.path,
-            format!("{found} {wanted}"),
-            help,
-        ));
-    }
-
-    fn duplicates(&mut self, ty: Type<'a>, items: &'a [Value<'a>]) {
-        let keys = match (self.apply, ty.merge_key()) {
-            _ if items.len() < 2 => return,
-            (Apply::Client, Some(key)) if ty.is(flag::PATCH_MERGE) => {
-                let key_of =
-                    |item: &Value<'a>| Value::EMPTY_MAP.with(self.arena, key, item.field(key));
-                self.arena.alloc_slice_fill_iter(items.iter().map(key_of))
+    fn value(&mut self, ty: Type<'a>, value: Value<'a>) {
+        match (ty.shape(), value) {
+            (Shape::Any, _) | (_, Value::Null) => {}
+            (Shape::Map, Value::Map(_)) => self.map(ty, value),
+            (Shape::List, Value::List(_)) => self.list(ty, value),
+            (shape, _) => {
+                if !fits(shape, value) || canonicalize(self.arena, shape, value).is_none() {
+                    self.wrong_type(shape, value);
+                }
             }
-            (Apply::Client, _) if !ty.is(flag::CUSTOM) => return,
-            _ if ty.is_associative() => ty.keys(self.arena, items),
-            _ => return,
-        };
-        let Some((at, key)) = KeyIndex::new(self.arena, keys)
-            .first_repeat()
-            .and_then(|at| Some((at, *keys.get(at)?)))
-        else {
-            return;
-        };
-        let id = if ty.is(flag::SET) {
-            Id::Member(key)
+        }
+    }
+
+    fn map(&mut self, ty: Type<'a>, map: Value<'a>) {
+        let has_untyped_values = ty.element().is_some_and(|it| !it.is(flag::CUSTOM));
+        let was_in_preserving_map = self.in_preserving_map;
+        self.in_preserving_map |= ty.is(flag::CUSTOM) && has_untyped_values;
+        for &(key, child) in map.entries() {
+            let child_type = ty.known(key);
+            // Most values are strings where strings belong, and need no more than this.
+            if child_type.is_some_and(|it| it.shape() == Shape::Str) && child.as_str().is_some() {
+                continue;
+            }
+            self.path.push(Step::Field(key));
+            match child_type {
+                Some(child_type) => self.value(child_type, child),
+                None => self.unknown_field(ty, key),
+            }
+            self.path.pop();
+        }
+        self.in_preserving_map = was_in_preserving_map;
+    }
+
+    fn list(&mut self, ty: Type<'a>, list: Value<'a>) {
+        self.duplicate_key(ty, list.items());
+        for (step, item) in ty.children(self.arena, list) {
+            self.path.push(step);
+            self.value(ty.item(), item);
+            self.path.pop();
+        }
+    }
+
+    #[cold]
+    fn unknown_field(&mut self, parent: Type<'a>, name: &str) {
+        const REMOVE: &str = "Remove the field, or check its indentation.";
+        let (severity, predicate, advice) = if !parent.is(flag::CLOSED) {
+            (
+                Severity::Warning,
+                "is not in the built-in schema, so it is compared as it stands",
+                "If the field is newer than this release, give the cluster's OpenAPI v3 as a \
+                 schema.",
+            )
+        } else if self.apply == Apply::Server && !self.in_preserving_map {
+            (
+                Severity::Error,
+                "is not in the schema, so the server will refuse the apply",
+                REMOVE,
+            )
         } else {
-            Id::Key(key)
+            (
+                Severity::Warning,
+                "is not in the schema, so the server drops it, or refuses it under strict \
+                 validation",
+                REMOVE,
+            )
         };
-        let path = [self.path.as_slice(), &[Step::item(id, at)]].concat();
-        let refused =
-            self.elsewhere.is_none() && (self.apply == Apply::Server || ty.is(flag::CUSTOM));
-        let (effect, help) = match self.apply {
-            _ if refused => (
+        let help = match nearest(name, parent.fields().iter().map(|field| &*field.name)) {
+            Some(meant) => format!("Did you mean {meant}? {advice}"),
+            None => advice.to_owned(),
+        };
+        let finding = Finding::at(Code::UnknownField, &self.path, predicate, help);
+        self.found.push(finding.with_severity(severity));
+    }
+
+    #[cold]
+    fn wrong_type(&mut self, shape: Shape, value: Value<'a>) {
+        let (wanted, help) = expectation(shape);
+        let predicate = if value.describe() == wanted {
+            "is not a whole number".to_owned()
+        } else if fits(shape, value) {
+            format!("is not {wanted}")
+        } else {
+            format!("is {}, not {wanted}", value.describe())
+        };
+        self.found
+            .push(Finding::at(Code::InvalidType, &self.path, predicate, help));
+    }
+
+    /// The keys by which this apply tells a list's items apart, if it does.
+    fn keys(&self, ty: Type<'a>, items: &'a [Value<'a>]) -> Option<&'a [Value<'a>]> {
+        if self.apply == Apply::Client {
+            if let Some(merge_key) = ty.merge_key()
+                && ty.is(flag::PATCH_MERGE)
+            {
+                let key_of = |item: &Value<'a>| {
+                    Value::EMPTY_MAP.with(self.arena, merge_key, item.field(merge_key))
+                };
+                return Some(self.arena.alloc_slice_fill_iter(items.iter().map(key_of)));
+            }
+            // `ValidateListSetsAndMaps` is only for custom resources.
+            if !ty.is(flag::CUSTOM) {
+                return None;
+            }
+        }
+        ty.is_associative().then(|| ty.keys(self.arena, items))
+    }
+
+    /// Reports the first item of a list whose key came before.
+    fn duplicate_key(&mut self, ty: Type<'a>, items: &'a [Value<'a>]) {
+        if items.len() > 1
+            && let Some(keys) = self.keys(ty, items)
+            && let Some(index) = KeyIndex::new(self.arena, keys).first_repeat()
+            && let Some(&key) = keys.get(index)
+        {
+            let id = if ty.is(flag::SET) {
+                Id::Member(key)
+            } else {
+                Id::Key(key)
+            };
+            self.path.push(Step::item(id, index));
+            self.report_duplicate(ty);
+            self.path.pop();
+        }
+    }
+
+    #[cold]
+    fn report_duplicate(&mut self, list: Type<'a>) {
+        let is_refused = self.version == Version::Manifest
+            && (self.apply == Apply::Server || list.is(flag::CUSTOM));
+        let (severity, effect, help) = match self.apply {
+            _ if is_refused => (
+                Severity::Error,
                 "the server will refuse the apply",
                 "Keep one item for each key.",
             ),
             Apply::Server => (
+                Severity::Warning,
                 "the manifest's item replaces them all",
                 "Check that the prediction has the item that you mean.",
             ),
             Apply::Client => (
+                Severity::Warning,
                 "client-side apply may lose or mix up these items",
                 "Keep one item for each key. For one port on two protocols, apply server-side.",
             ),
         };
-        let predicate = format!(
-            "comes more than once in {}, so {effect}",
-            self.elsewhere.unwrap_or("the manifest")
-        );
-        let finding = Finding::at(Code::DuplicateKey, &path, predicate, help);
-        self.out.push(if refused {
-            finding.with_severity(Severity::Error)
-        } else {
-            finding
-        });
+        let version = match self.version {
+            Version::Manifest => "the manifest",
+            Version::Earlier(name) => name,
+        };
+        let predicate = format!("comes more than once in {version}, so {effect}");
+        let finding = Finding::at(Code::DuplicateKey, &self.path, predicate, help);
+        self.found.push(finding.with_severity(severity));
+    }
+}
+
+/// What a value of a shape is called, and how to write one.
+fn expectation(shape: Shape) -> (&'static str, &'static str) {
+    match shape {
+        Shape::Str => (
+            "a string",
+            "Put the value in quotes: YAML reads 8080, true and no as other types.",
+        ),
+        Shape::Bool => ("a boolean", "Write true or false, without quotes."),
+        Shape::Int | Shape::Float => (
+            "a number",
+            "Write the number without quotes, and whole where it counts things.",
+        ),
+        Shape::Bytes => (
+            "base64",
+            "Encode the value, or move it to a Secret's stringData or a ConfigMap's data.",
+        ),
+        Shape::Quantity => (
+            "a quantity",
+            "Write a number with a suffix such as m, Mi, Gi or G.",
+        ),
+        Shape::Duration => ("a duration", "Write it as 90s or 1h30m."),
+        Shape::Time | Shape::MicroTime => ("a time", "Write it as 2030-01-31T12:00:00Z."),
+        Shape::IntOrStr => (
+            "a whole number or a string",
+            "Put the value in quotes if it is text.",
+        ),
+        Shape::List => (
+            "a list",
+            "Start each item with a dash, and check the indentation.",
+        ),
+        Shape::Map | Shape::Any => (
+            "a map",
+            "Check the indentation, and that no dash is in the way.",
+        ),
     }
 }

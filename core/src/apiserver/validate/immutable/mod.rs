@@ -2,144 +2,167 @@
 
 mod kinds;
 
+use crate::apiserver::ApiServer;
 use crate::apiserver::quantity::Quantity;
 use crate::model::path::{Id, Path, Step};
 use crate::model::schema::{Shape, Type, flag};
 use crate::model::value::{Arena, Value, zip};
 
-/// The paths of the immutable fields that differ. `status` is the live object's.
+/// The paths of the immutable fields in which `next` differs from `live`.
 pub fn immutable_changes<'a>(
-    arena: &'a Arena,
-    ty: Type<'a>,
-    (live, status): (Value<'a>, Value<'a>),
+    server: &ApiServer<'a>,
+    live: Value<'a>,
     next: Value<'a>,
 ) -> Vec<Path<'a>> {
-    let mut check = Check {
-        arena,
-        ty,
+    let mut update = Update {
+        arena: server.arena,
+        ty: server.ty,
         live,
-        status,
+        live_status: server.live_status,
         next,
-        found: Vec::new(),
+        refused: Vec::new(),
     };
-    if ty.is(flag::CUSTOM) {
-        check.by_schema(ty, live, next, &mut Vec::new());
+    if server.ty.is(flag::CUSTOM) {
+        update.transition_rules(server.ty, live, next, &mut Vec::new());
     } else if !live.same(next) {
-        check.by_kind(ty.origin());
+        update.rules_of_kind(server.ty.origin());
     }
-    check.found
+    update.refused
 }
 
-struct Check<'a> {
+/// One update under validation. Its methods take paths with dots between the fields.
+struct Update<'a> {
     arena: &'a Arena,
     ty: Type<'a>,
     live: Value<'a>,
-    status: Value<'a>,
+    live_status: Value<'a>,
+    /// The new object, with live's values put back wherever a change has been allowed.
     next: Value<'a>,
-    found: Vec<Path<'a>>,
+    refused: Vec<Path<'a>>,
 }
 
-impl<'a> Check<'a> {
+fn steps(path: &str) -> Path<'_> {
+    path.split('.').map(Step::Field).collect()
+}
+
+impl<'a> Update<'a> {
+    fn type_at(&self, path: &str) -> Type<'a> {
+        path.split('.').fold(self.ty, Type::field)
+    }
+
+    /// What live and the new object have at a path, in that order.
+    fn both(&self, path: &str) -> [Value<'a>; 2] {
+        [self.live.at(path), self.next.at(path)]
+    }
+
     fn refuse(&mut self, path: &'a str) {
-        self.found.push(path.split('.').map(Step::Field).collect());
+        self.refused.push(steps(path));
     }
 
-    fn differs(&self, path: &str) -> bool {
-        !equivalent(
-            path.split('.').fold(self.ty, Type::field),
-            self.live.at(path),
-            self.next.at(path),
-        )
+    /// Refuses a change under a key that may have dots of its own.
+    fn refuse_entry(&mut self, path: &'a str, key: &'a str) {
+        let mut path = steps(path);
+        path.push(Step::Field(key));
+        self.refused.push(path);
     }
 
-    /// `paths` are separated by spaces, here and below.
-    fn fixed(&mut self, paths: &'a str) {
-        for path in paths.split(' ') {
-            if self.differs(path) {
+    /// `ValidateImmutableField`
+    fn immutable(&mut self, paths: &[&'a str]) {
+        for path in paths {
+            let [live, next] = self.both(path);
+            if !equivalent(self.type_at(path), live, next) {
                 self.refuse(path);
             }
         }
     }
 
-    fn fixed_once_set(&mut self, paths: &'a str) {
-        let live = self.live;
-        paths
-            .split(' ')
-            .filter(|path| !live.at(path).is_null())
-            .for_each(|path| self.fixed(path));
+    fn immutable_once_set(&mut self, paths: &[&'a str]) {
+        for path in paths {
+            if !self.live.at(path).is_null() {
+                self.immutable(&[path]);
+            }
+        }
     }
 
-    /// Every field of the struct at a path is fixed, but for some.
-    fn fixed_except(&mut self, path: &'a str, mutable: &str) {
-        let ty = path.split('.').fold(self.ty, Type::field);
-        for (key, live, next) in zip(self.live.at(path), self.next.at(path)) {
+    /// Every field of the struct at a path is immutable, but for some.
+    fn immutable_except(&mut self, path: &'a str, mutable: &[&str]) {
+        let struct_type = self.type_at(path);
+        for (name, live, next) in zip(self.live.at(path), self.next.at(path)) {
             // A field that the schema lacks may be a typo, which the server drops.
-            let Some(ty) = ty
-                .known(key)
-                .filter(|_| !mutable.split(' ').any(|name| name == key))
-            else {
-                continue;
-            };
-            if !equivalent(ty, live.unwrap_or_default(), next.unwrap_or_default()) {
-                self.found
-                    .push(path.split('.').chain([key]).map(Step::Field).collect());
+            if let Some(ty) = struct_type.known(name)
+                && !mutable.contains(&name)
+                && !equivalent(ty, live.unwrap_or(Value::Null), next.unwrap_or(Value::Null))
+            {
+                self.refuse_entry(path, name);
             }
         }
     }
 
     /// Lets the checks that follow pass over a path.
     fn allow(&mut self, path: &'a str) {
-        self.next = self.next.with_path(
-            self.arena,
-            path,
-            Some(self.live.at(path)).filter(|old| !old.is_null()),
-        );
+        let old = self.live.at(path);
+        self.next = self
+            .next
+            .with_path(self.arena, path, (!old.is_null()).then_some(old));
     }
 
-    /// `self == oldSelf` is only checked where both exist, and in a list only for items that have a key.
-    fn by_schema(&mut self, ty: Type<'a>, live: Value<'a>, next: Value<'a>, path: &mut Path<'a>) {
+    /// The CEL rule `self == oldSelf`. The server checks it only where both values exist, and in a
+    /// list only for items that have a key.
+    fn transition_rules(
+        &mut self,
+        ty: Type<'a>,
+        live: Value<'a>,
+        next: Value<'a>,
+        path: &mut Path<'a>,
+    ) {
         if live.same(next) || live.is_null() || next.is_null() {
             return;
         }
         if ty.is(flag::IMMUTABLE) && !equivalent(ty, live, next) {
-            return self.found.push(path.clone());
+            self.refused.push(path.clone());
+            return;
         }
-        let arena = self.arena;
-        let correlated = |(step, _): &(Step<'a>, _)| {
-            matches!(step, Step::Field(_) | Step::Item { id: Id::Key(_), .. })
-        };
-        for (step, child) in ty.children(arena, next).filter(correlated) {
-            path.push(step);
-            self.by_schema(
-                ty.child(step),
-                ty.find(arena, live, step).unwrap_or_default(),
-                child,
-                path,
-            );
-            path.pop();
+        for (step, child) in ty.children(self.arena, next) {
+            if matches!(step, Step::Field(_) | Step::Item { id: Id::Key(_), .. })
+                && let Some(old) = ty.find(self.arena, live, step)
+            {
+                path.push(step);
+                self.transition_rules(ty.child(step), old, child, path);
+                path.pop();
+            }
         }
     }
 }
 
-/// Equality as validation sees it: quantities by amount, and in CEL, sets and keyed lists in any order.
-fn equivalent(ty: Type<'_>, a: Value<'_>, b: Value<'_>) -> bool {
-    match (a, b) {
-        _ if a.same(b) => true,
-        (Value::Map(_), Value::Map(_)) => zip(a, b).all(|(key, a, b)| {
-            ty.known(key)
-                .is_none_or(|ty| a.zip(b).is_some_and(|(a, b)| equivalent(ty, a, b)))
-        }),
-        (Value::List(a), Value::List(b)) if a.len() == b.len() => {
-            if ty.is(flag::CUSTOM) && ty.is_associative() {
-                return a
-                    .iter()
-                    .all(|a| b.iter().any(|b| equivalent(ty.item(), *a, *b)));
-            }
-            a.iter().zip(b).all(|(a, b)| equivalent(ty.item(), *a, *b))
+/// `Semantic.DeepEqual`, which compares quantities by amount. For a custom resource it is CEL's
+/// `==`, which takes sets and keyed lists in any order.
+fn equivalent(ty: Type<'_>, left: Value<'_>, right: Value<'_>) -> bool {
+    if left.same(right) {
+        return true;
+    }
+    match (left, right) {
+        (Value::Map(_), Value::Map(_)) => {
+            zip(left, right).all(|(key, left, right)| match (ty.known(key), left, right) {
+                (None, _, _) => true,
+                (Some(ty), Some(left), Some(right)) => equivalent(ty, left, right),
+                _ => false,
+            })
         }
-        _ if ty.shape() == Shape::Quantity => Quantity::of(a)
-            .zip(Quantity::of(b))
-            .is_some_and(|(a, b)| a.nanos() == b.nanos()),
+        (Value::List(left), Value::List(right)) if left.len() == right.len() => {
+            let equal = |left: &Value<'_>, right: &Value<'_>| equivalent(ty.item(), *left, *right);
+            if ty.is(flag::CUSTOM) && ty.is_associative() {
+                left.iter()
+                    .all(|item| right.iter().any(|other| equal(item, other)))
+            } else {
+                left.iter()
+                    .zip(right)
+                    .all(|(item, other)| equal(item, other))
+            }
+        }
+        _ if ty.shape() == Shape::Quantity => match (Quantity::of(left), Quantity::of(right)) {
+            (Some(left), Some(right)) => left.nanos() == right.nanos(),
+            _ => false,
+        },
         _ => false,
     }
 }
