@@ -20,7 +20,7 @@ fn for_edited_fixtures(
 ) {
     let all: Vec<_> = fixtures::all()
         .into_values()
-        .filter(|each| each.input.desired.is_object() && each.input.live.is_object())
+        .filter(|each| each.input.desired.is_object() && each.input.live().is_object())
         .collect();
     let mut rng = Rng::with_seed(seed);
     for _ in 0..rounds {
@@ -29,7 +29,7 @@ fn for_edited_fixtures(
         (0..rng.usize(..4)).for_each(|_| mutate(&mut rng, &mut desired));
         let way = if rng.bool() { "client" } else { "server" };
         let options = json!({"apply": way, "schemas": fixture.options["schemas"], "objects": true, "revealSecrets": true});
-        check(&mut rng, options, &desired, &fixture.input.live);
+        check(&mut rng, options, &desired, fixture.input.live());
     }
 }
 

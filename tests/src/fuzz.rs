@@ -62,10 +62,10 @@ pub fn dry_run(text: &str) {
         differ(json!({"objects": true})).expect("good options"),
         &DEPLOYMENT.input,
     );
-    check(&differ.diff_with_dry_run(&input.desired, &input.live, text));
+    check(&differ.diff_with_dry_run(&input.desired, input.live(), text));
     check(&differ.diff_with_dry_run(
         &input.desired,
-        &input.live,
+        input.live(),
         &json!({"status": 200, "body": text, "warnings": [text]}),
     ));
 }
@@ -77,7 +77,7 @@ pub fn managed_fields(text: &str) {
     };
     let (mut desired, mut live) = (
         DEPLOYMENT.input.desired.clone(),
-        DEPLOYMENT.input.live.clone(),
+        DEPLOYMENT.input.live().clone(),
     );
     live["metadata"]["managedFields"] = entries;
     let differ = differ(
@@ -105,7 +105,7 @@ pub fn rules(text: &str) {
     let input = &DEPLOYMENT.input;
     let plain = differ(json!({}))
         .expect("good options")
-        .diff(&input.desired, &input.live);
+        .diff(&input.desired, input.live());
     let lists = ["jsonPointers", "jqPathExpressions", "paths"].map(|list| json!({list: [text]}));
     let scopes =
         ["kind", "labelSelector"].map(|part| json!({part: text, "group": "*", "paths": [".spec"]}));
@@ -114,7 +114,7 @@ pub fn rules(text: &str) {
             .into_iter()
             .filter_map(|option| differ(json!({option: [rule], "objects": true})))
         {
-            let report = differ.diff(&input.desired, &input.live);
+            let report = differ.diff(&input.desired, input.live());
             check(&report);
             assert!(report.resources[0].changes.len() <= plain.resources[0].changes.len());
         }
@@ -145,7 +145,7 @@ pub fn seeds() -> Vec<(&'static str, String)> {
         let parts = [
             text(&options),
             render::yaml(&input.desired),
-            text(&input.live),
+            text(input.live()),
         ]
         .into_iter()
         .chain(dry_run.clone());
@@ -153,7 +153,7 @@ pub fn seeds() -> Vec<(&'static str, String)> {
         seeds.push(("yaml", render::yaml(&input.desired)));
         seeds.push((
             "managed_fields",
-            input.live["metadata"]["managedFields"].to_string(),
+            input.live()["metadata"]["managedFields"].to_string(),
         ));
         seeds.extend(dry_run.map(|text| ("dry_run", text)));
     }

@@ -1,19 +1,19 @@
 //! Rules, compiled: which resources they are for, and which fields they select there.
 
-mod cursor;
 mod jq;
 mod known_types;
 mod labels;
 mod pattern;
 mod rule;
 mod scope;
+mod selection;
 mod walk;
 
-pub use self::cursor::{Reach, Selection};
 pub use self::known_types::KnownType;
 pub use self::labels::LabelSelector;
 pub use self::rule::{KnownTypeField, Rule};
 pub use self::scope::{Matcher, Scope};
+pub use self::selection::{Intent, Selection};
 pub use self::walk::{Cover, Versions, restore, rewrite};
 use crate::Error;
 use crate::model::path::pointer_tokens;
@@ -36,7 +36,7 @@ pub struct Selector {
 
 pub enum SelectorKind {
     Pointer(Vec<String>),
-    Pattern(String),
+    Pattern(pattern::CompiledPattern),
     Jq(jq::Program),
     Manager(String),
     /// It selects nothing, for this reason and with this cure.
@@ -78,7 +78,7 @@ impl CompiledRule {
                 |name| Ok(SelectorKind::Manager(name.into())),
             ),
             ("paths", &rule.paths, |text| {
-                pattern::check(text).map(SelectorKind::Pattern)
+                pattern::CompiledPattern::new(text).map(SelectorKind::Pattern)
             }),
         ];
         let mut selectors = Vec::new();

@@ -1,123 +1,250 @@
 //! Paths as reports spell them, with wildcards: `.spec.containers[name="istio-*"].env[*].value`.
 //!
-//! Keys are not quoted and may hold dots, so a pattern is not parsed ahead. It is consumed as text, step by step.
+//! Keys are not quoted, and may hold dots and brackets, as `app.kubernetes.io/name` does. So only
+//! an object can tell where a key ends. A pattern is cut into segments at every `.` and `[`, and a
+//! key may match several segments together.
 
 use super::Failure;
 use crate::model::path::{Id, Side, Step};
 use crate::model::value::{Arena, Value, json};
 
-pub fn check(text: &str) -> Result<String, Failure> {
-    let help = r#"Copy a path from a report, such as .spec.containers[name="app"].image, and use * for any key or item."#;
-    match text.trim() {
-        "" | "." => Err(Failure::new("is empty", help)),
-        pointer if pointer.starts_with('/') => Err(Failure::new(
-            "is a JSON pointer",
-            "List it under jsonPointers.",
-        )),
-        path if path.matches('[').count() > path.matches(']').count() && !path.contains('"') => {
-            Err(Failure::new("has a bracket that is not closed", help))
+pub struct CompiledPattern {
+    /// It starts with a dot.
+    text: String,
+    segments: Vec<Segment>,
+}
+
+struct Segment {
+    /// The offset of its `.` or `[` in the text.
+    start: usize,
+    kind: SegmentKind,
+}
+
+enum SegmentKind {
+    /// It starts with a dot, so a key can start here.
+    Key,
+    /// A test in brackets, which end just before the offset `end`.
+    Item { test: ItemTest, end: usize },
+    /// A bracket that holds no test. It can only be part of a key.
+    Text,
+}
+
+enum ItemTest {
+    /// `[*]`
+    Any,
+    /// `[2]`
+    Index(usize),
+    /// `[="finalizer"]`, for a member of a set.
+    Equals(ValueTest),
+    /// `[port=80,protocol="TCP"]`
+    Fields(Vec<(String, ValueTest)>),
+}
+
+enum ValueTest {
+    /// A string, quoted or not, which may hold `*`. A lone `*` matches a value of any type.
+    Glob(String),
+    /// Any other value, as compact JSON.
+    Json(String),
+}
+
+impl CompiledPattern {
+    pub fn new(text: &str) -> Result<Self, Failure> {
+        let help = "Copy a path from a report, such as .spec.containers[name=\"app\"].image, \
+                    and use * for any key or item.";
+        let text = text.trim();
+        if text.is_empty() || text == "." {
+            return Err(Failure::new("is empty", help));
         }
-        path => Ok(format!(".{}", path.strip_prefix('.').unwrap_or(path))),
+        if text.starts_with('/') {
+            return Err(Failure::new(
+                "is a JSON pointer",
+                "List it under jsonPointers.",
+            ));
+        }
+        if text.matches('[').count() > text.matches(']').count() && !text.contains('"') {
+            return Err(Failure::new("has a bracket that is not closed", help));
+        }
+
+        let text = format!(".{}", text.strip_prefix('.').unwrap_or(text));
+        let mut segments = Vec::new();
+        for (start, mark) in text.match_indices(['.', '[']) {
+            let kind = match mark {
+                "." => SegmentKind::Key,
+                _ => bracket_at(&text, start).unwrap_or(SegmentKind::Text),
+            };
+            segments.push(Segment { start, kind });
+        }
+        Ok(Self { text, segments })
+    }
+
+    /// The whole pattern, to be matched from the root of an object.
+    pub fn start(&self) -> Pattern<'_> {
+        Pattern {
+            text: &self.text,
+            segments: &self.segments,
+        }
     }
 }
 
-/// What may be left of a pattern after a step to `child`. `side` says which of an item's indices is meant.
-pub fn advance<'p>(
-    arena: &Arena,
-    pattern: &'p str,
-    step: Step<'_>,
-    side: Side,
-    child: Value<'_>,
-    mut rest: impl FnMut(&'p str),
-) {
-    match (step, pattern.split_at_checked(1)) {
-        (Step::Field(key), Some((".", pattern))) => {
-            let ends = pattern
-                .match_indices(['.', '['])
-                .map(|(at, _)| at)
-                .chain([pattern.len()]);
-            let splits = ends.filter_map(|end| pattern.split_at_checked(end));
-            splits
-                .filter(|(name, _)| matches_text(name, key))
-                .for_each(|(_, after)| rest(after));
-        }
-        (Step::Item { id, .. }, Some(("[", pattern))) => {
-            let Some((test, after)) = split_unquoted(pattern, ']') else {
-                return;
-            };
-            let matches = match test.parse::<usize>() {
-                Ok(index) => step.index(side) == Some(index),
-                Err(_) => test == "*" || matches_item(arena, test, id, child),
-            };
-            matches.then(|| rest(after));
-        }
-        _ => {}
-    }
-}
-
-fn split_unquoted(text: &str, separator: char) -> Option<(&str, &str)> {
-    let (mut quoted, mut escaped) = (false, false);
-    text.split_once(|char| {
-        quoted ^= char == '"' && !escaped;
-        escaped = char == '\\' && !escaped;
-        char == separator && !quoted
+/// The test in the brackets that open at an offset.
+fn bracket_at(text: &str, start: usize) -> Option<SegmentKind> {
+    let (inside, after) = split_unquoted(text.get(start + 1..)?, ']')?;
+    let test = ItemTest::parse(inside)?;
+    Some(SegmentKind::Item {
+        test,
+        end: text.len() - after.len(),
     })
 }
 
-/// `=value` for the item itself, or `field=value,...` for some of its fields.
-fn matches_item(arena: &Arena, mut tests: &str, id: Id<'_>, item: Value<'_>) -> bool {
-    if let Some(wanted) = tests.strip_prefix('=') {
-        return matches_value(arena, wanted, item);
-    }
-    loop {
-        let (test, rest) = split_unquoted(tests, ',').unwrap_or((tests, ""));
-        let Some((field, wanted)) = test.split_once('=') else {
-            return false;
-        };
-        let defaulted = if let Id::Key(key) = id {
-            key.get(field.trim())
-        } else {
-            None
-        };
-        if !item
-            .get(field.trim())
-            .or(defaulted)
-            .is_some_and(|value| matches_value(arena, wanted.trim(), value))
-        {
-            return false;
-        }
-        if rest.is_empty() {
-            return true;
-        }
-        tests = rest;
-    }
+/// What is left of a pattern, part of the way down an object.
+#[derive(Clone, Copy)]
+pub struct Pattern<'p> {
+    text: &'p str,
+    segments: &'p [Segment],
 }
 
-fn matches_value(arena: &Arena, wanted: &str, value: Value<'_>) -> bool {
-    match (
-        json::parse(arena, wanted).unwrap_or(Value::Str(wanted)),
-        value,
+impl<'p> Pattern<'p> {
+    pub fn is_finished(self) -> bool {
+        self.segments.is_empty()
+    }
+
+    /// Gives `found` each rest that the pattern can have after a step to `child`. `side` says
+    /// which of an item's two indices is meant.
+    pub fn advance(
+        self,
+        step: Step<'_>,
+        side: Side,
+        child: Value<'_>,
+        mut found: impl FnMut(Self),
     ) {
-        (Value::Str(pattern), Value::Str(text)) => matches_text(pattern, text),
-        (Value::Str("*"), _) => true,
-        (wanted, _) => wanted.to_text() == value.to_text(),
+        let Some((first, later)) = self.segments.split_first() else {
+            return;
+        };
+        match (&first.kind, step) {
+            (SegmentKind::Key, Step::Field(key)) => {
+                for joined in 0..=later.len() {
+                    let rest = Self {
+                        segments: later.split_at(joined).1,
+                        ..self
+                    };
+                    let name = self.text.get(first.start + 1..rest.offset());
+                    if name.is_some_and(|name| matches_glob(name, key)) {
+                        found(rest);
+                    }
+                }
+            }
+            (SegmentKind::Item { test, end }, Step::Item { id, .. }) => {
+                let inside = later.partition_point(|segment| segment.start < *end);
+                let rest = Self {
+                    segments: later.split_at(inside).1,
+                    ..self
+                };
+                // Nothing matches text that follows the bracket with no dot, as in `[0]name`.
+                if rest.offset() == *end && test.matches(step.index(side), id, child) {
+                    found(rest);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Where this rest starts in the text.
+    fn offset(self) -> usize {
+        self.segments
+            .first()
+            .map_or(self.text.len(), |segment| segment.start)
     }
 }
 
-/// `*` stands for any run of characters, slashes and dots too.
-pub fn matches_text(pattern: &str, text: &str) -> bool {
-    let Some((head, tail)) = pattern.split_once('*') else {
-        return pattern == text;
+impl ItemTest {
+    fn parse(text: &str) -> Option<Self> {
+        if text == "*" {
+            return Some(Self::Any);
+        }
+        if let Ok(index) = text.parse() {
+            return Some(Self::Index(index));
+        }
+        if let Some(wanted) = text.strip_prefix('=') {
+            return Some(Self::Equals(ValueTest::parse(wanted)));
+        }
+        let mut fields = Vec::new();
+        let mut unread = text;
+        loop {
+            let (test, rest) = split_unquoted(unread, ',').unwrap_or((unread, ""));
+            let (name, wanted) = test.split_once('=')?;
+            fields.push((name.trim().to_owned(), ValueTest::parse(wanted.trim())));
+            if rest.is_empty() {
+                return Some(Self::Fields(fields));
+            }
+            unread = rest;
+        }
+    }
+
+    fn matches(&self, index: Option<usize>, id: Id<'_>, item: Value<'_>) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Index(wanted) => index == Some(*wanted),
+            Self::Equals(test) => test.matches(item),
+            Self::Fields(tests) => tests.iter().all(|(name, test)| {
+                // The key has the default of a field that the item leaves out, such as `protocol`.
+                let value = match id {
+                    Id::Key(key) => item.get(name).or(key.get(name)),
+                    Id::Member(_) | Id::Position => item.get(name),
+                };
+                value.is_some_and(|value| test.matches(value))
+            }),
+        }
+    }
+}
+
+impl ValueTest {
+    fn parse(text: &str) -> Self {
+        match json::parse(&Arena::new(), text) {
+            Ok(Value::Str(glob)) => Self::Glob(glob.to_owned()),
+            Ok(value) => Self::Json(value.to_text()),
+            Err(_) => Self::Glob(text.to_owned()),
+        }
+    }
+
+    fn matches(&self, value: Value<'_>) -> bool {
+        match (self, value) {
+            (Self::Glob(glob), Value::Str(text)) => matches_glob(glob, text),
+            (Self::Glob(glob), _) => glob == "*",
+            (Self::Json(json), _) => *json == value.to_text(),
+        }
+    }
+}
+
+/// Splits at the first separator that is outside double quotes.
+fn split_unquoted(text: &str, separator: char) -> Option<(&str, &str)> {
+    let mut is_quoted = false;
+    let mut is_escaped = false;
+    text.split_once(|character| {
+        if character == '"' && !is_escaped {
+            is_quoted = !is_quoted;
+        }
+        is_escaped = character == '\\' && !is_escaped;
+        character == separator && !is_quoted
+    })
+}
+
+/// `*` stands for any run of characters, slashes and dots included. Nothing else is special.
+fn matches_glob(glob: &str, text: &str) -> bool {
+    let Some((head, tail)) = glob.split_once('*') else {
+        return glob == text;
     };
     let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
-    let between = text
+    let Some(mut unmatched) = text
         .strip_prefix(head)
-        .and_then(|text| text.strip_suffix(last));
-    between
-        .and_then(|text| {
-            middle
-                .split('*')
-                .try_fold(text, |text, part| Some(text.split_once(part)?.1))
-        })
-        .is_some()
+        .and_then(|text| text.strip_suffix(last))
+    else {
+        return false;
+    };
+    for part in middle.split('*') {
+        match unmatched.split_once(part) {
+            Some((_, after)) => unmatched = after,
+            None => return false,
+        }
+    }
+    true
 }

@@ -24,6 +24,15 @@ impl<'a> Versions<'a> {
         }
     }
 
+    /// The value on one side, or null where that side has none.
+    pub fn on(&self, side: Side) -> Value<'a> {
+        let value = match side {
+            Side::Live => self.live,
+            Side::Next => self.next,
+        };
+        value.unwrap_or(Value::Null)
+    }
+
     pub fn is_shared(&self) -> bool {
         self.live
             .zip(self.next)

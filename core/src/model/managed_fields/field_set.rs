@@ -130,7 +130,12 @@ impl<'a> FieldSet<'a> {
             .try_fold(self, |set, step| set.child(arena, *step))
     }
 
-    pub fn claim(self, arena: &'a Arena, ty: Type<'a>, path: &[Step<'a>]) -> Option<Ownership<'a>> {
+    pub fn ownership_at(
+        self,
+        arena: &'a Arena,
+        ty: Type<'a>,
+        path: &[Step<'a>],
+    ) -> Option<Ownership<'a>> {
         let root = (!self.is_leaf()).then_some((Ownership::Listed(self), ty))?;
         let descend = |(claim, ty): (Ownership<'a>, Type<'a>), step: &_| {
             Some((claim.step(arena, ty, *step)?, ty.child(*step)))

@@ -59,7 +59,7 @@ impl<'a> Manager<'a> {
 
     /// Whether it owns the node at a path, something inside it, or an atomic value around it.
     pub fn touches(&self, arena: &'a Arena, ty: Type<'a>, path: &[Step<'a>]) -> bool {
-        self.fields.claim(arena, ty, path).is_some()
+        self.fields.ownership_at(arena, ty, path).is_some()
     }
 }
 

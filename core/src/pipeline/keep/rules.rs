@@ -6,7 +6,7 @@ use crate::model::managed_fields::Manager;
 use crate::model::nearest;
 use crate::model::value::Value;
 use crate::pipeline::mask::Masks;
-use crate::rules::{Failure, Reach, Selection, Selector, SelectorKind, Versions, restore};
+use crate::rules::{Failure, Intent, Selection, Selector, SelectorKind, Versions, restore};
 
 /// An entry of a rule that cannot do its work on this resource.
 pub enum RuleFault<'a> {
@@ -63,7 +63,9 @@ impl<'s, 'a> Rules<'s, 'a> {
             self.selectors(),
             root,
             self.server.managers,
-            (Reach::Narrow, self.may_quote),
+            Intent::Ignore {
+                may_quote: self.may_quote,
+            },
             failed,
         )
     }

@@ -33,7 +33,7 @@ pub fn to_apply<'a>(
     let mut leave_to_others = |path: &[Step<'a>], ignored: Versions<'a>| {
         let ownerships: Vec<_> = others
             .iter()
-            .filter_map(|other| other.fields.claim(arena, server.ty, path))
+            .filter_map(|other| other.fields.ownership_at(arena, server.ty, path))
             .collect();
         let value = ignored.next?;
         let rest = without_owned(arena, ignored.ty, &mut path.to_vec(), value, &ownerships);

@@ -12,7 +12,7 @@ use crate::model::value::{Arena, Value};
 use crate::pipeline::Context;
 use crate::pipeline::case::Case;
 use crate::report::{MASKED, MASKED_AFTER, MASKED_BEFORE, MASKS};
-use crate::rules::{Reach, Selection, Selector, Versions, rewrite};
+use crate::rules::{Intent, Selection, Selector, Versions, rewrite};
 
 pub struct Masks<'a> {
     arena: &'a Arena,
@@ -142,7 +142,7 @@ impl<'a> Masks<'a> {
             self.selectors.iter().copied(),
             root,
             self.managers,
-            (Reach::Wide, false),
+            Intent::Mask,
             |_, _| any_failed = true,
         );
         let mut hide = |path: &[Step<'a>], node: Versions<'a>| {

@@ -38,7 +38,7 @@ fn generate(count: usize) {
     let mut all: Vec<_> = fixtures::all().into_values().collect();
     all.retain(|each| {
         each.input.desired.is_object()
-            && each.input.live.is_object()
+            && each.input.live().is_object()
             && each.options["apply"].is_string()
     });
     let mut rng = fastrand::Rng::with_seed(1);

@@ -25,7 +25,7 @@ fn resources(count: usize) -> Shape {
         .remove("webhook-stamp-is-noise")
         .expect("the fixture");
     let [manifest, object] =
-        [fixture.input.desired, fixture.input.live].map(|object| object.to_string());
+        [&fixture.input.desired, fixture.input.live()].map(|object| object.to_string());
     let (mut desired, mut live) = (String::new(), String::from(r#"{"kind":"List","items":["#));
     for number in 0..count {
         let renamed =

@@ -1,0 +1,316 @@
+//! Follows selectors down an object, one step at a time, to tell which nodes they select.
+
+use super::pattern::Pattern;
+use super::{Cover, Failure, Selector, SelectorKind, Versions, jq};
+use crate::model::managed_fields::{Manager, Ownership};
+use crate::model::path::{Side, Step};
+use crate::model::value::{Arena, ArenaVec, Value};
+
+/// What will be done with the selected fields, which settles the doubtful cases. For example,
+/// `/items/2` may name one item in the live object and another in the prediction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// Ignoring too much hides a change, so an index selects one item: the live object's, or a new
+    /// one at an index that the live object lacks. jq's errors quote values only if `may_quote`.
+    Ignore { may_quote: bool },
+    /// Masking too little leaks a secret, so an index selects the item in both versions.
+    Mask,
+}
+
+/// How far one selector has come: what it has yet to match below the current node.
+#[derive(Clone, Copy)]
+enum Cursor<'a> {
+    /// The tokens that are left of a JSON pointer.
+    Pointer(&'a [String]),
+    /// What is left of a path pattern. A report's path runs into the live object for a removal and
+    /// into the prediction otherwise, so a pattern has a cursor for each side.
+    Pattern(Pattern<'a>, Side),
+    Jq(JqPaths<'a>),
+    /// What a field manager owns of the current node.
+    Owned(Ownership<'a>),
+}
+
+/// Those results of a jq expression on one version of an object that lead through the current node.
+#[derive(Clone, Copy)]
+struct JqPaths<'a> {
+    /// Each path is a list of keys and indices. They are sorted.
+    paths: &'a [Value<'a>],
+    /// The number of steps from the root to the current node.
+    depth: usize,
+    side: Side,
+}
+
+impl<'a> JqPaths<'a> {
+    /// The paths that go on through a step, if any do.
+    fn through(self, step: Step<'a>) -> Option<Self> {
+        let token = match step {
+            Step::Field(key) => Value::Str(key),
+            Step::Item { .. } => match step.index(self.side) {
+                Some(index) => Value::Int(index as i64),
+                None => Value::Null,
+            },
+        };
+        let token_of = |path: &Value<'a>| path.items().get(self.depth).copied();
+        let start = self
+            .paths
+            .partition_point(|path| token_of(path) < Some(token));
+        let (_, rest) = self.paths.split_at(start);
+        let count = rest.partition_point(|path| token_of(path) == Some(token));
+        if count == 0 {
+            return None;
+        }
+        Some(Self {
+            paths: rest.split_at(count).0,
+            depth: self.depth + 1,
+            side: self.side,
+        })
+    }
+
+    /// Whether a path ends at the current node. Being the shortest, it would sort first.
+    fn end_here(self) -> bool {
+        self.paths
+            .first()
+            .is_some_and(|path| path.items().len() == self.depth)
+    }
+}
+
+/// The selectors that can still select the current node or something in it.
+#[derive(Clone, Copy)]
+pub struct Selection<'a> {
+    arena: &'a Arena,
+    intent: Intent,
+    /// The cursors of one selector are next to each other.
+    cursors: &'a [(&'a Selector, Cursor<'a>)],
+}
+
+impl<'a> Selection<'a> {
+    /// Starts selectors at the root of an object. `failed` hears of each that cannot be used.
+    pub fn start(
+        arena: &'a Arena,
+        selectors: impl Iterator<Item = &'a Selector>,
+        root: Versions<'a>,
+        managers: &[Manager<'a>],
+        intent: Intent,
+        mut failed: impl FnMut(&'a Selector, Failure),
+    ) -> Self {
+        let mut cursors = ArenaVec::new_in(arena);
+        for selector in selectors {
+            let mut add = |cursor| cursors.push((selector, cursor));
+            match &selector.kind {
+                SelectorKind::Broken(failure) => failed(selector, failure.clone()),
+                SelectorKind::Pointer(tokens) => add(Cursor::Pointer(tokens)),
+                SelectorKind::Pattern(pattern) => {
+                    add(Cursor::Pattern(pattern.start(), Side::Live));
+                    add(Cursor::Pattern(pattern.start(), Side::Next));
+                }
+                SelectorKind::Manager(_) if managers.is_empty() => {
+                    let what = "needs managedFields, which the live object lacks";
+                    let help = "Fetch the live objects with kubectl get --show-managed-fields.";
+                    failed(selector, Failure::new(what, help));
+                }
+                SelectorKind::Manager(name) => {
+                    for manager in managers {
+                        if manager.name == name && !manager.fields.is_leaf() {
+                            add(Cursor::Owned(Ownership::Listed(manager.fields)));
+                        }
+                    }
+                }
+                SelectorKind::Jq(program) => match run_jq(arena, program, root, intent) {
+                    Ok([live, next]) => {
+                        add(Cursor::Jq(live));
+                        add(Cursor::Jq(next));
+                    }
+                    Err(failure) => failed(selector, failure),
+                },
+            }
+        }
+        Self {
+            arena,
+            intent,
+            cursors: cursors.into_bump_slice(),
+        }
+    }
+
+    /// Splits off the part that comes from one selector. Selectors must be taken in the order in
+    /// which they were started.
+    pub fn take(&mut self, selector: &Selector) -> Self {
+        let count = self
+            .cursors
+            .iter()
+            .take_while(|(from, _)| std::ptr::eq(*from, selector))
+            .count();
+        let (taken, rest) = self.cursors.split_at(count);
+        self.cursors = rest;
+        Self {
+            cursors: taken,
+            ..*self
+        }
+    }
+
+    fn is_mask(&self) -> bool {
+        self.intent == Intent::Mask
+    }
+
+    /// Whether a token of a JSON pointer names this step.
+    fn token_matches(&self, token: &str, step: Step<'a>, parent: &Versions<'a>) -> bool {
+        let (live, next) = match step {
+            Step::Field(key) => return key == token,
+            Step::Item { live, next, .. } => (live, next),
+        };
+        let Ok(index) = token.parse::<usize>() else {
+            return false;
+        };
+        let is_new = live.is_none() && index >= parent.on(Side::Live).items().len();
+        live == Some(index) || (next == Some(index) && (is_new || self.is_mask()))
+    }
+
+    /// Gives `found` each rest of a pattern after a step. A test such as `[name="app"]` is made on
+    /// the live item where there is one. A mask also tries the predicted item if that fails.
+    fn advance_pattern(
+        &self,
+        pattern: Pattern<'a>,
+        side: Side,
+        step: Step<'a>,
+        child: &Versions<'a>,
+        mut found: impl FnMut(Pattern<'a>),
+    ) {
+        let tries_both = self.is_mask() && matches!(step, Step::Item { .. });
+        for value in [child.live, child.next].into_iter().flatten() {
+            let mut matched = false;
+            pattern.advance(step, side, value, |rest| {
+                matched = true;
+                found(rest);
+            });
+            if matched || !tries_both {
+                return;
+            }
+        }
+    }
+
+    fn selects(&self, cursor: Cursor<'a>, node: &Versions<'a>) -> bool {
+        match cursor {
+            Cursor::Pointer(rest) => rest.is_empty(),
+            Cursor::Pattern(rest, side) => {
+                let side_in_report = if node.next.is_none() {
+                    Side::Live
+                } else {
+                    Side::Next
+                };
+                rest.is_finished() && (self.is_mask() || side == side_in_report)
+            }
+            // What jq selects in the prediction is ignored only where it is an addition.
+            Cursor::Jq(paths) => {
+                paths.end_here()
+                    && (self.is_mask() || paths.side == Side::Live || node.live.is_none())
+            }
+            Cursor::Owned(ownership) => [node.live, node.next]
+                .into_iter()
+                .flatten()
+                .all(|value| ownership.covers(self.arena, node.ty, value)),
+        }
+    }
+}
+
+/// Runs a jq expression on the live object and on the next version of it.
+fn run_jq<'a>(
+    arena: &'a Arena,
+    program: &jq::Program,
+    root: Versions<'a>,
+    intent: Intent,
+) -> Result<[JqPaths<'a>; 2], Failure> {
+    let may_quote = intent == Intent::Ignore { may_quote: true };
+    let live = program.paths(arena, root.on(Side::Live), may_quote);
+    let next = if root.is_shared() {
+        live.clone()
+    } else {
+        program.paths(arena, root.on(Side::Next), may_quote)
+    };
+    let (live, next): (&[_], &[_]) = match (live, next) {
+        (Ok(live), Ok(next)) => (live, next),
+        (Err(failure), Err(_)) => return Err(failure),
+        (Err(failure), _) | (_, Err(failure)) if intent == Intent::Mask => return Err(failure),
+        // A list that one version lacks is an error to jq, but it is no fault of the rule.
+        (Ok(live), Err(_)) => (live, &[]),
+        (Err(_), Ok(next)) => (&[], next),
+    };
+    let at_root = |paths, side| JqPaths {
+        paths,
+        depth: 0,
+        side,
+    };
+    Ok([at_root(live, Side::Live), at_root(next, Side::Next)])
+}
+
+/// Whether a cursor that tests the content of items goes on into one version of an item.
+fn enters_item<'a>(cursor: Cursor<'a>, step: Step<'a>, version: Side, item: Value<'a>) -> bool {
+    match cursor {
+        Cursor::Jq(paths) => paths.side == version && paths.through(step).is_some(),
+        Cursor::Pattern(pattern, side) => {
+            let mut matched = false;
+            pattern.advance(step, side, item, |_| matched = true);
+            matched
+        }
+        Cursor::Pointer(_) | Cursor::Owned(_) => false,
+    }
+}
+
+impl<'a> Cover<'a> for Selection<'a> {
+    type Why = &'a Selector;
+
+    fn step(&self, parent: &Versions<'a>, step: Step<'a>, child: &Versions<'a>) -> Option<Self> {
+        let mut cursors = ArenaVec::new_in(self.arena);
+        for &(selector, cursor) in self.cursors {
+            let mut add = |cursor| cursors.push((selector, cursor));
+            match cursor {
+                Cursor::Pointer([token, rest @ ..]) if self.token_matches(token, step, parent) => {
+                    add(Cursor::Pointer(rest));
+                }
+                Cursor::Pointer(_) => {}
+                Cursor::Pattern(pattern, side) => {
+                    self.advance_pattern(pattern, side, step, child, |rest| {
+                        add(Cursor::Pattern(rest, side));
+                    });
+                }
+                Cursor::Jq(paths) => {
+                    if let Some(paths) = paths.through(step) {
+                        add(Cursor::Jq(paths));
+                    }
+                }
+                Cursor::Owned(ownership) => {
+                    if let Some(ownership) = ownership.step(self.arena, parent.ty, step) {
+                        add(Cursor::Owned(ownership));
+                    }
+                }
+            }
+        }
+        if cursors.is_empty() {
+            return None;
+        }
+        Some(Self {
+            cursors: cursors.into_bump_slice(),
+            ..*self
+        })
+    }
+
+    fn covers(&self, node: &Versions<'a>) -> Option<&'a Selector> {
+        let (selector, _) = self
+            .cursors
+            .iter()
+            .find(|(_, cursor)| self.selects(*cursor, node))?;
+        Some(selector)
+    }
+
+    fn tells_apart(&self, step: Step<'a>, live: Value<'a>, next: Value<'a>) -> bool {
+        for of_one_selector in self.cursors.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
+            let enters = |version, item| {
+                of_one_selector
+                    .iter()
+                    .any(|(_, cursor)| enters_item(*cursor, step, version, item))
+            };
+            if enters(Side::Live, live) != enters(Side::Next, next) {
+                return true;
+            }
+        }
+        false
+    }
+}
