@@ -374,3 +374,160 @@ fn a_text_too_long_to_search_is_shown_as_replaced() {
             && shown.contains("    + x\n    + new\n      same\n")
     );
 }
+
+#[test]
+fn a_replacement_is_told_in_every_format_with_or_without_changes() {
+    let edited = json!({
+        "changes": [replace(".a", 1, 2)], "live": {"a": 1}, "predicted": {"a": 2},
+    });
+    let alike = json!({"live": {"a": 1}, "predicted": {"a": 1}});
+    for more in [edited, alike] {
+        let has_changes = more.get("changes").is_some();
+        let resources = [resource("web", "replaced", more)];
+        for &format in Format::ALL {
+            let shown = show(&resources, format, Value::Null);
+            assert!(
+                shown.contains("replaced Deployment.apps shop/web"),
+                "{shown}"
+            );
+            assert_eq!(
+                shown.matches("deleted and created anew").count(),
+                1,
+                "{shown}"
+            );
+            let shows_change = shown.contains("changes this") || shown.contains("+a: 2");
+            assert_eq!(shows_change, has_changes, "{shown}");
+        }
+        assert_eq!(
+            render::summary(&report(&resources)),
+            "Changes found. 1 resource: 1 replaced."
+        );
+    }
+}
+
+#[test]
+fn the_summary_counts_every_status() {
+    for status in kubedelta::Status::ALL {
+        let summary = render::summary(&report(&[resource("web", status.as_str(), json!({}))]));
+        assert!(summary.contains("1 resource: 1 "), "{summary}");
+    }
+}
+
+#[test]
+fn a_replaced_resource_is_not_listed_among_the_modified() {
+    let changes = [replace(".a", "old", "new")];
+    let mut resources = vec![resource("job", "replaced", json!({"changes": changes}))];
+    resources.extend(["a", "b", "c"].map(|name| modified(name, &changes)));
+    let shown = text(&resources);
+    assert!(
+        shown.contains("modified 3 resources in the same way"),
+        "{shown}"
+    );
+    assert_eq!(shown.matches("shop/job").count(), 1, "{shown}");
+    assert_eq!(shown.matches("+ new").count(), 2, "{shown}");
+}
+
+#[test]
+fn a_heading_names_any_deployer_but_kubectl() {
+    for (status, deployer, remark) in [
+        (
+            "modified",
+            "kubectl",
+            "(server-side apply by helm, predicted offline)",
+        ),
+        (
+            "modified",
+            "helm4",
+            "(Helm 4, server-side apply by helm, predicted offline)",
+        ),
+        ("created", "flux", "(Flux, predicted offline)"),
+        ("replaced", "argocd", "(Argo CD, predicted offline)"),
+        ("pruned", "helm3", "(Helm 3)"),
+    ] {
+        let resources = [resource("web", status, json!({"deployer": deployer}))];
+        for format in [Format::Text, Format::Markdown, Format::Html] {
+            let shown = show(&resources, format, Value::Null);
+            assert!(shown.contains(remark), "{shown}");
+        }
+    }
+}
+
+#[test]
+fn the_summary_says_when_deletions_were_not_looked_for() {
+    let unknown = json!({"code": "deletions-unknown", "severity": "info", "message": "m"});
+    for (status, verdict) in [
+        (
+            "unchanged",
+            "No changes, but deletions were not looked for. 1 resource",
+        ),
+        (
+            "created",
+            "Changes found, and deletions were not looked for. 1 resource",
+        ),
+    ] {
+        let mut report = report(&[resource("web", status, json!({}))]);
+        report
+            .diagnostics
+            .push(serde_json::from_value(unknown.clone()).unwrap());
+        for format in [Format::Text, Format::Markdown, Format::Html] {
+            let shown = render::report(&report, format, &Default::default()).unwrap();
+            assert!(shown.contains(verdict), "{shown}");
+        }
+    }
+}
+
+#[test]
+fn what_only_the_previous_manifest_could_show_is_called_likely() {
+    let unknown = json!({"code": "removals-unknown", "severity": "warning", "message": "m"});
+    let web = json!({
+        "apply": "client",
+        "changes": [
+            merged(replace(".a", 8, 1), json!({"cause": "default"})),
+            merged(replace(".b", 1, 1), json!({"op": "remove"})),
+            merged(replace(".c", 1, 1), json!({"op": "add", "cause": "drift"})),
+        ],
+        "unmanaged": [merged(replace(".d", 1, 1), json!({"op": "add"}))],
+    });
+    let known = text(&[resource("web", "modified", web.clone())]);
+    assert!(!known.contains("likely"), "{known}");
+
+    let web = merged(web, json!({"diagnostics": [unknown]}));
+    let shown = text(&[resource("web", "modified", web)]);
+    for words in [
+        "default: likely left the manifest, and returns to 1",
+        "manifest: lacks this, and likely had it before",
+        "drift: this was likely removed from the live object",
+        "added by hand; an apply likely leaves it",
+    ] {
+        assert!(shown.contains(words), "{shown}");
+    }
+}
+
+#[test]
+fn a_field_that_nobody_owns_may_have_been_deleted_or_scaled_to_zero() {
+    let added = merged(replace(".a", 0, 3), json!({"op": "add"}));
+    let owned = merged(replace(".a", 0, 3), json!({"owners": ["helm"]}));
+    for (apply, change, words) in [
+        (
+            "server",
+            &added,
+            "manifest: adds this, or puts back what someone deleted",
+        ),
+        (
+            "server",
+            &replace(".a", 0, 3),
+            "manifest: changes this, or someone set it to 0",
+        ),
+        ("server", &replace(".a", 2, 3), "manifest: changes this"),
+        ("server", &owned, "manifest: changes this"),
+        ("client", &added, "manifest: adds this"),
+    ] {
+        let resources = [resource(
+            "web",
+            "modified",
+            json!({"apply": apply, "changes": [change]}),
+        )];
+        let shown = text(&resources);
+        assert!(shown.contains(&format!("({words})")), "{shown}");
+    }
+}

@@ -1,36 +1,36 @@
 //! Keeps users' text from acting on a terminal or a page.
 
-/// Spells out the characters that would move the cursor, end the line or reorder what a reviewer sees.
+/// Spells out the characters that would move the cursor, end the line or reorder what is shown.
 pub(super) fn controls(text: &str) -> String {
-    let mut inert = String::with_capacity(text.len());
+    let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_active(character) {
-            inert.extend(character.escape_default());
+        if acts_on_display(character) {
+            escaped.extend(character.escape_default());
         } else {
-            inert.push(character);
+            escaped.push(character);
         }
     }
-    inert
+    escaped
 }
 
-fn is_active(character: char) -> bool {
+fn acts_on_display(character: char) -> bool {
     let separates_or_reorders =
         matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     (character.is_control() && character != '\t') || separates_or_reorders
 }
 
 pub(super) fn html(text: &str) -> String {
-    let mut inert = String::with_capacity(text.len());
+    let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
         match character {
-            '&' => inert.push_str("&amp;"),
-            '<' => inert.push_str("&lt;"),
-            '>' => inert.push_str("&gt;"),
-            '"' => inert.push_str("&quot;"),
-            _ => inert.push(character),
+            '&' => escaped.push_str("&amp;"),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '"' => escaped.push_str("&quot;"),
+            _ => escaped.push(character),
         }
     }
-    inert
+    escaped
 }
 
 /// A Markdown code fence that nothing in `code` can close.

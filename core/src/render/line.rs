@@ -1,4 +1,4 @@
-//! The unit that every format is made of: one line of inert text, and what it means.
+//! The unit that every format is made of: one line of harmless text, and what it means.
 
 use super::escape;
 
@@ -20,12 +20,12 @@ pub(super) enum Tone {
 }
 
 impl Tone {
-    /// The first column of a line diff.
-    pub fn mark(self) -> Option<char> {
+    /// What such a line has in the first column of a line diff.
+    pub fn mark(self) -> Option<&'static str> {
         match self {
-            Self::Removed => Some('-'),
-            Self::Added => Some('+'),
-            Self::Context => Some(' '),
+            Self::Removed => Some("-"),
+            Self::Added => Some("+"),
+            Self::Context => Some(" "),
             _ => None,
         }
     }
@@ -36,8 +36,8 @@ impl Tone {
 pub(super) struct Line {
     pub tone: Tone,
     text: String,
-    /// A remark that follows the text, less prominently.
-    aside: String,
+    /// What follows the text, less prominently.
+    remarks: String,
 }
 
 impl Line {
@@ -45,28 +45,27 @@ impl Line {
         Self {
             tone,
             text: escape::controls(text),
-            aside: String::new(),
+            remarks: String::new(),
         }
     }
 
-    pub fn with_aside(mut self, remark: &str) -> Self {
-        if !self.aside.is_empty() && !remark.is_empty() {
-            self.aside.push_str("; ");
+    pub fn add_remark(&mut self, remark: &str) {
+        if !self.remarks.is_empty() && !remark.is_empty() {
+            self.remarks.push_str("; ");
         }
-        self.aside.push_str(&escape::controls(remark));
-        self
+        self.remarks.push_str(&escape::controls(remark));
     }
 
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// The remark as it follows the text, or nothing.
-    pub fn aside(&self) -> String {
-        if self.aside.is_empty() {
+    /// The remarks in brackets, ready to follow the text. It is empty if there are none.
+    pub fn remarks(&self) -> String {
+        if self.remarks.is_empty() {
             String::new()
         } else {
-            format!("  ({})", self.aside)
+            format!("  ({})", self.remarks)
         }
     }
 }

@@ -7,8 +7,9 @@ use similar::algorithms::{Capture, Replace, myers};
 
 use super::line::{Line, Tone};
 
-/// The search limits its own work as Git's does, yet grows faster than the text. Where more lines than this lie
-/// between the first and the last change, on both sides together, they are shown as replaced whole.
+/// The search limits its own work as Git's does, yet its time grows faster than the text. Where
+/// more lines than this lie between the first and the last change, on both sides together, they
+/// are shown as replaced whole.
 const MAX_SEARCHED_LINES: usize = 200_000;
 
 /// Changed lines that lie close together, with their context.
@@ -36,48 +37,49 @@ fn lines_of(text: &str) -> Vec<&str> {
 
 fn hunk(group: &[DiffOp], before: &[&str], after: &[&str]) -> Option<Hunk> {
     let mut lines = Vec::new();
-    let mut show = |tone, side: &[&str], range: Range<usize>| {
-        for text in side.get(range).unwrap_or(&[]) {
-            let line = Line::new(tone, text.strip_suffix('\n').unwrap_or(text));
-            lines.push(if text.ends_with('\n') || tone == Tone::Context {
-                line
-            } else {
-                line.with_aside("no newline")
-            });
-        }
-    };
     for edit in group {
         if let DiffOp::Equal { .. } = edit {
-            show(Tone::Context, before, edit.old_range());
+            push_lines(&mut lines, Tone::Context, before, edit.old_range());
         } else {
-            show(Tone::Removed, before, edit.old_range());
-            show(Tone::Added, after, edit.new_range());
+            push_lines(&mut lines, Tone::Removed, before, edit.old_range());
+            push_lines(&mut lines, Tone::Added, after, edit.new_range());
         }
     }
     let (first, last) = (group.first()?, group.last()?);
-    let before = first.old_range().start..last.old_range().end;
     Some(Hunk {
-        before,
+        before: first.old_range().start..last.old_range().end,
         after: first.new_range().start..last.new_range().end,
         lines,
     })
 }
 
-fn edits(before: &[&str], after: &[&str]) -> Vec<DiffOp> {
-    let start = before
-        .iter()
-        .zip(after)
-        .take_while(|(old, new)| old == new)
-        .count();
-    let from_the_end = before
+fn push_lines(lines: &mut Vec<Line>, tone: Tone, side: &[&str], range: Range<usize>) {
+    for text in side.iter().take(range.end).skip(range.start) {
+        let mut line = Line::new(tone, text.strip_suffix('\n').unwrap_or(text));
+        if !text.ends_with('\n') && tone != Tone::Context {
+            line.add_remark("no newline");
+        }
+        lines.push(line);
+    }
+}
+
+/// How many elements two sequences share at their start, and how many more at their end.
+pub(super) fn shared_ends<T: PartialEq>(left: &[T], right: &[T]) -> (usize, usize) {
+    let start = left.iter().zip(right).take_while(|(a, b)| a == b).count();
+    let from_the_end = left
         .iter()
         .skip(start)
         .rev()
-        .zip(after.iter().skip(start).rev());
-    let end = from_the_end.take_while(|(old, new)| old == new).count();
-    let (old, new) = (start..before.len() - end, start..after.len() - end);
+        .zip(right.iter().skip(start).rev());
+    (start, from_the_end.take_while(|(a, b)| a == b).count())
+}
+
+fn edits(before: &[&str], after: &[&str]) -> Vec<DiffOp> {
+    let (start, end) = shared_ends(before, after);
+    let old = start..before.len() - end;
+    let new = start..after.len() - end;
     if old.len() + new.len() > MAX_SEARCHED_LINES {
-        let edits = [
+        return vec![
             DiffOp::Equal {
                 old_index: 0,
                 new_index: 0,
@@ -95,7 +97,6 @@ fn edits(before: &[&str], after: &[&str]) -> Vec<DiffOp> {
                 len: end,
             },
         ];
-        return edits.into();
     }
     let mut found = Replace::new(Capture::new());
     let Ok(()) = myers::diff(&mut found, before, 0..before.len(), after, 0..after.len());

@@ -1,21 +1,35 @@
-//! Reports as people read them. Each rendering is a function of a report alone, so a saved report renders the same.
+//! Reports as people read them. Each rendering is a function of a report alone, so a saved report
+//! renders the same.
 //!
 //! ```
+//! use kubedelta::Report;
 //! use kubedelta::render::{self, Format};
 //!
-//! let saved = r#"{"formatVersion": 1, "ok": true, "changed": false, "resources": [], "diagnostics": []}"#;
-//! let text = render::report(&kubedelta::Report::from_json(saved)?, Format::Text, &Default::default())?;
+//! let saved = Report::from_json(
+//!     r#"{"formatVersion": 1, "ok": true, "changed": false,
+//!         "resources": [], "diagnostics": []}"#,
+//! )?;
+//! let text = render::report(&saved, Format::Text, &Default::default())?;
 //! assert!(text.starts_with("No changes"));
 //! # Ok::<(), kubedelta::Error>(())
 //! ```
 
-mod entries;
+// The wording.
+mod causes;
+mod phrases;
+mod summary;
+
+// The layout: lines make paragraphs, which make the sections of a page.
 mod escape;
 mod line;
 mod line_diff;
-mod markup;
-mod outline;
-mod phrases;
+mod page;
+mod paragraphs;
+mod values;
+
+// The formats.
+mod html;
+mod markdown;
 mod text;
 mod unified;
 mod yaml;
@@ -23,17 +37,19 @@ mod yaml;
 use serde::Deserialize;
 use serde_json::Value;
 
-use self::outline::Outline;
-pub use self::phrases::{explain, summary};
+pub use self::causes::{explain, explain_in};
+use self::page::Page;
+pub use self::summary::summary;
 pub use self::yaml::{Sides, sides, yaml};
-use crate::{Error, Report};
+use crate::error::Error;
+use crate::report::Report;
 
 words! {
     /// A way to write a report.
     Format {
         /// Field by field, with causes, for a terminal.
         Text = "text",
-        /// The objects' YAML as `diff -u` shows it. Needs a report made with the option `objects`.
+        /// The objects' YAML as `diff -u` shows it. The report needs the option `objects`.
         Unified = "unified",
         /// For a pull request: a summary and folded sections.
         Markdown = "markdown",
@@ -46,17 +62,14 @@ impl std::str::FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|format| format.as_str() == name)
-            .ok_or_else(|| {
-                let known: Vec<_> = Self::ALL.iter().map(|format| format.as_str()).collect();
-                Error::Options(format!(
-                    "unknown format `{name}`, expected one of {}",
-                    known.join(", ")
-                ))
-            })
+        if let Some(format) = Self::ALL.iter().find(|format| format.as_str() == name) {
+            return Ok(*format);
+        }
+        let known: Vec<_> = Self::ALL.iter().map(|format| format.as_str()).collect();
+        let known = known.join(", ");
+        Err(Error::Options(format!(
+            "unknown format `{name}`, expected one of {known}"
+        )))
     }
 }
 
@@ -69,7 +82,7 @@ pub struct Options {
     pub color: bool,
     /// Unchanged lines around each change in a line diff.
     pub context: usize,
-    /// Leave sections out of Markdown until it has at most so many bytes. The summary always stays.
+    /// Leave sections out of Markdown until it has at most so many bytes. The summary stays.
     pub max_length: Option<usize>,
 }
 
@@ -97,11 +110,11 @@ impl Options {
 
 /// Writes a report. It fails only where the format needs the objects and the report lacks them.
 pub fn report(report: &Report, format: Format, options: &Options) -> Result<String, Error> {
-    let outline = || Outline::of(report, options.context);
+    let page = || Page::of(report, options.context);
     match format {
-        Format::Text => Ok(text::write(&outline(), options.color)),
+        Format::Text => Ok(text::write(&page(), options.color)),
         Format::Unified => unified::write(report, options),
-        Format::Markdown => Ok(markup::markdown(&outline(), options.max_length)),
-        Format::Html => Ok(markup::html(&outline())),
+        Format::Markdown => Ok(markdown::write(&page(), options.max_length)),
+        Format::Html => Ok(html::write(&page())),
     }
 }

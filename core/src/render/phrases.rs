@@ -1,43 +1,11 @@
-//! The wording that all formats share.
+//! The words for resources, values and places that all formats share.
 
 use serde_json::Value;
 
-use crate::report::MASKS;
-use crate::{
-    ALLOCATED, Cause, Change, Diagnostic, Method, Op, Range, Report, Resource, Severity, Status,
-};
+use crate::report::{ALLOCATED, Deployer, MASKS, Method, Range, Resource, Status};
 
-/// Characters of a value that is only mentioned.
+/// A value that is only mentioned is cut off after this many characters.
 const BRIEF_LENGTH: usize = 80;
-
-/// The cause of a change in words, such as "drift: kubectl-edit changed this".
-pub fn explain(change: &Change) -> String {
-    let who = if change.owners.is_empty() {
-        "someone".into()
-    } else {
-        change.owners.join(", ")
-    };
-    let after = change.after.as_ref().unwrap_or(&Value::Null);
-    let how = match (change.cause, change.op) {
-        (Cause::Manifest, Op::Add) => "adds this".into(),
-        (Cause::Manifest, Op::Remove) => "no longer has this".into(),
-        (Cause::Manifest, Op::Replace) => "changes this".into(),
-        (Cause::Manifest, Op::Move) => "reorders this".into(),
-        (Cause::Drift, Op::Add) => "this was removed from the live object".into(),
-        (Cause::Drift, Op::Remove) => format!("{who} added this"),
-        (Cause::Drift, Op::Replace) => format!("{who} changed this"),
-        (Cause::Drift, Op::Move) => "the live object has another order".into(),
-        (Cause::Default, _) if after == ALLOCATED => "the server will pick a value".into(),
-        (Cause::Default, Op::Add) => "the server fills this in".into(),
-        (Cause::Default, Op::Remove) => "the server drops this".into(),
-        (Cause::Default, Op::Replace) => {
-            format!("left the manifest, so it returns to {}", brief(after))
-        }
-        (Cause::Default, Op::Move) => "the server reorders this".into(),
-        (Cause::Admission, _) => String::from("only the dry run shows this"),
-    };
-    format!("{}: {how}", change.cause)
-}
 
 /// The text of a value that stands for another: a mask, or one that the server will pick.
 pub(super) fn placeholder(value: &Value) -> Option<&str> {
@@ -48,7 +16,10 @@ pub(super) fn placeholder(value: &Value) -> Option<&str> {
 
 /// A value on one short line.
 pub(super) fn brief(value: &Value) -> String {
-    let mut text = placeholder(value).map_or_else(|| value.to_string(), Into::into);
+    let mut text = match placeholder(value) {
+        Some(placeholder) => placeholder.to_owned(),
+        None => value.to_string(),
+    };
     if let Some((cut, _)) = text.char_indices().nth(BRIEF_LENGTH) {
         text.truncate(cut);
         text.push('…');
@@ -56,15 +27,21 @@ pub(super) fn brief(value: &Value) -> String {
     text
 }
 
-/// `Deployment.apps shop/web`, with the group as kubectl takes it.
+/// For example, `modified Deployment.apps shop/web`.
+pub(super) fn heading(resource: &Resource) -> String {
+    format!("{} {}", resource.status, name(resource))
+}
+
+/// For example, `Deployment.apps shop/web`.
 pub(super) fn name(resource: &Resource) -> String {
-    let Resource { name, .. } = resource;
+    let kind = qualified_kind(resource);
     match &resource.namespace {
-        Some(namespace) => format!("{} {namespace}/{name}", qualified_kind(resource)),
-        None => format!("{} {name}", qualified_kind(resource)),
+        Some(namespace) => format!("{kind} {namespace}/{}", resource.name),
+        None => format!("{kind} {}", resource.name),
     }
 }
 
+/// The kind with its group, as kubectl takes it.
 pub(super) fn qualified_kind(resource: &Resource) -> String {
     match resource.api_version.split_once('/') {
         Some((group, _)) => format!("{}.{group}", resource.kind),
@@ -72,111 +49,47 @@ pub(super) fn qualified_kind(resource: &Resource) -> String {
     }
 }
 
-/// What the verdict rests on.
-pub(super) fn basis(resource: &Resource) -> String {
-    let source = match (resource.status, resource.method) {
-        (Status::Pruned | Status::Error, _) => return String::new(),
-        (_, Method::DryRun) => "from a dry run",
-        (_, Method::Offline) => "predicted offline",
-    };
-    match (resource.status, &resource.field_manager) {
-        (Status::Created, _) | (_, None) => source.into(),
-        (_, Some(manager)) => format!("{}-side apply by {manager}, {source}", resource.apply),
+/// The deployer as its users call it. kubectl goes without saying.
+pub(super) fn deployer(resource: &Resource) -> Option<&'static str> {
+    match resource.deployer? {
+        Deployer::Kubectl => None,
+        Deployer::Helm3 => Some("Helm 3"),
+        Deployer::Helm4 => Some("Helm 4"),
+        Deployer::Flux => Some("Flux"),
+        Deployer::ArgoCd => Some("Argo CD"),
     }
 }
 
+/// What the verdict rests on, such as "Helm 4, server-side apply by helm, predicted offline".
+pub(super) fn basis(resource: &Resource) -> String {
+    let mut parts = Vec::new();
+    if let Some(deployer) = deployer(resource) {
+        parts.push(deployer.to_owned());
+    }
+    if matches!(resource.status, Status::Modified | Status::Unchanged)
+        && let Some(manager) = &resource.field_manager
+    {
+        parts.push(format!("{}-side apply by {manager}", resource.apply));
+    }
+    if !matches!(resource.status, Status::Pruned | Status::Error) {
+        parts.push(match resource.method {
+            Method::DryRun => "from a dry run".into(),
+            Method::Offline => "predicted offline".into(),
+        });
+    }
+    parts.join(", ")
+}
+
 /// `file:line:column`, which terminals and editors turn into a link.
-pub(super) fn location(range: Option<&Range>) -> String {
-    match range {
-        Some(Range {
-            source: Some(source),
-            start,
-            ..
-        }) => format!("{source}:{}:{}", start.line, start.column),
-        Some(Range { start, .. }) => format!("line {}", start.line),
-        None => String::new(),
+pub(super) fn location(range: &Range) -> String {
+    let start = range.start;
+    match &range.source {
+        Some(source) => format!("{source}:{}:{}", start.line, start.column),
+        None => format!("line {}", start.line),
     }
 }
 
 pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// The verdict and its counts on one line. It holds none of the user's text.
-pub fn summary(report: &Report) -> String {
-    let resources = &report.resources;
-    let with_status = |status| {
-        resources
-            .iter()
-            .filter(|resource| resource.status == status)
-            .count()
-    };
-    let with_severity = |severity| {
-        let all = resources
-            .iter()
-            .flat_map(|resource| &resource.diagnostics)
-            .chain(&report.diagnostics);
-        all.filter(|diagnostic: &&Diagnostic| diagnostic.severity == severity)
-            .count()
-    };
-    let mut statuses = Vec::new();
-    for status in [
-        Status::Modified,
-        Status::Created,
-        Status::Pruned,
-        Status::Error,
-        Status::Unchanged,
-    ] {
-        let word = if status == Status::Error {
-            "without a verdict"
-        } else {
-            status.as_str()
-        };
-        statuses.extend(
-            Some(with_status(status))
-                .filter(|&number| number > 0)
-                .map(|n| format!("{n} {word}")),
-        );
-    }
-    let mut findings = Vec::new();
-    for (number, noun) in [
-        (with_severity(Severity::Error), "error"),
-        (with_severity(Severity::Warning), "warning"),
-        (
-            resources
-                .iter()
-                .map(|resource| resource.conflicts.len())
-                .sum(),
-            "conflict",
-        ),
-        (
-            resources
-                .iter()
-                .map(|resource| resource.ignored.len())
-                .sum(),
-            "ignored change",
-        ),
-        (
-            resources
-                .iter()
-                .map(|resource| resource.unmanaged.len())
-                .sum(),
-            "unmanaged field",
-        ),
-    ] {
-        findings.extend((number > 0).then(|| count(number, noun)));
-    }
-    let verdict = match (report.ok, report.changed) {
-        (false, _) => "Errors found",
-        (true, true) => "Changes found",
-        (true, false) => "No changes",
-    };
-    let mut summary = format!("{verdict}. {}", count(resources.len(), "resource"));
-    for (separator, counts) in [(": ", statuses), ("; ", findings)] {
-        if !counts.is_empty() {
-            summary.push_str(separator);
-            summary.push_str(&counts.join(", "));
-        }
-    }
-    summary + "."
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{ending}")
 }

@@ -1,31 +1,32 @@
 //! Text for a terminal.
 
 use super::line::{Line, Tone};
-use super::outline::Outline;
+use super::page::Page;
 
-pub(super) fn write(outline: &Outline, color: bool) -> String {
-    let mut screen = Screen::new(color);
-    for section in &outline.sections {
-        screen.line("", &section.title);
+pub(super) fn write(page: &Page, color: bool) -> String {
+    let mut terminal = Terminal::new(color);
+    for section in &page.sections {
+        terminal.line("", &section.title);
         for line in &section.lines {
             match line.tone.mark() {
-                Some(mark) => screen.line(&format!("    {mark} "), line),
-                None if line.tone == Tone::Hunk => screen.line("    ", line),
-                None => screen.line("  ", line),
+                Some(mark) => terminal.line(&format!("    {mark} "), line),
+                None if line.tone == Tone::Hunk => terminal.line("    ", line),
+                None => terminal.line("  ", line),
             }
         }
-        screen.text.push('\n');
+        terminal.text.push('\n');
     }
-    screen.line("", &outline.summary);
-    screen.text
+    terminal.line("", &page.summary);
+    terminal.text
 }
 
-pub(super) struct Screen {
+/// Collects lines, with ANSI colours if they are wanted.
+pub(super) struct Terminal {
     pub text: String,
     color: bool,
 }
 
-impl Screen {
+impl Terminal {
     pub fn new(color: bool) -> Self {
         Self {
             text: String::new(),
@@ -35,14 +36,16 @@ impl Screen {
 
     pub fn line(&mut self, prefix: &str, line: &Line) {
         self.paint(line.tone, &[prefix, line.text()].concat());
-        self.paint(Tone::Quiet, &line.aside());
+        self.paint(Tone::Quiet, &line.remarks());
         self.text.push('\n');
     }
 
     fn paint(&mut self, tone: Tone, text: &str) {
-        match ansi_style(tone).filter(|_| self.color && !text.is_empty()) {
-            Some(style) => self.text.extend(["\x1b[", style, "m", text, "\x1b[0m"]),
-            None => self.text.push_str(text),
+        match ansi_style(tone) {
+            Some(style) if self.color && !text.is_empty() => {
+                self.text.extend(["\x1b[", style, "m", text, "\x1b[0m"]);
+            }
+            _ => self.text.push_str(text),
         }
     }
 }

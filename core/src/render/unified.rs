@@ -1,93 +1,102 @@
 //! A unified diff of each object's YAML. It is empty exactly when the report is not `changed`.
+//!
+//! What a diff cannot show is written in `#` comments, which `patch` and diff viewers pass over.
 
 use std::ops::Range;
 
 use super::line::{Line, Tone};
-use super::text::Screen;
-use super::{Options, entries, line_diff, phrases, sides};
-use crate::{Diagnostic, Error, Report, Resource, Status};
+use super::text::Terminal;
+use super::{Options, line_diff, paragraphs, phrases, sides};
+use crate::error::Error;
+use crate::report::{Diagnostic, Report, Resource, Status};
 
 pub(super) fn write(report: &Report, options: &Options) -> Result<String, Error> {
-    let mut screen = Screen::new(options.color);
-    write_errors(&mut screen, "# ", &report.diagnostics);
+    let mut terminal = Terminal::new(options.color);
+    write_errors(&mut terminal, "# ", &report.diagnostics);
     for resource in &report.resources {
-        if resource.status == Status::Error || resource.diagnostics.iter().any(Diagnostic::is_error)
-        {
-            screen.line("# ", &heading(resource));
-            write_errors(&mut screen, "#   ", &resource.diagnostics);
+        let has_error = resource.diagnostics.iter().any(Diagnostic::is_error);
+        if has_error || resource.status == Status::Error {
+            write_heading(&mut terminal, resource);
+            write_errors(&mut terminal, "#   ", &resource.diagnostics);
         }
         if !matches!(resource.status, Status::Unchanged | Status::Error) {
-            write_resource(&mut screen, resource, options.context)?;
+            write_resource(&mut terminal, resource, options.context)?;
         }
     }
-    Ok(screen.text)
+    Ok(terminal.text)
 }
 
-fn heading(resource: &Resource) -> Line {
-    Line::new(
-        Tone::Field,
-        &format!("{} {}", resource.status, phrases::name(resource)),
-    )
+fn write_heading(terminal: &mut Terminal, resource: &Resource) {
+    let mut heading = Line::new(Tone::Field, &phrases::heading(resource));
+    if let Some(deployer) = phrases::deployer(resource) {
+        heading.add_remark(deployer);
+    }
+    terminal.line("# ", &heading);
 }
 
-/// As comments, which `patch` and diff viewers pass over.
-fn write_errors(screen: &mut Screen, prefix: &str, diagnostics: &[Diagnostic]) {
-    for error in diagnostics
-        .iter()
-        .filter(|diagnostic| diagnostic.is_error())
-    {
-        for line in entries::of_diagnostic(error).located_lines() {
-            screen.line(prefix, &line);
+fn write_errors(terminal: &mut Terminal, prefix: &str, diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics {
+        if diagnostic.is_error() {
+            for line in paragraphs::of_diagnostic(diagnostic).located_lines() {
+                terminal.line(prefix, &line);
+            }
         }
     }
 }
 
-fn write_resource(screen: &mut Screen, resource: &Resource, context: usize) -> Result<(), Error> {
+fn write_resource(
+    terminal: &mut Terminal,
+    resource: &Resource,
+    context: usize,
+) -> Result<(), Error> {
     let sides = sides(resource)?;
     let hunks = line_diff::hunks(&sides.before, &sides.after, context);
     if hunks.is_empty() {
-        // The verdict rests on something that the apply leaves alone, such as counted unmanaged fields.
-        screen.line("# ", &heading(resource));
-        for line in entries::of_resource(resource, context)
-            .iter()
-            .flat_map(|entry| &entry.lines)
-        {
-            screen.line("#   ", line);
+        // The object ends up as it was. It is replaced by its like, or unmanaged fields count.
+        write_heading(terminal, resource);
+        for paragraph in paragraphs::of_resource(resource, context) {
+            for line in &paragraph.lines {
+                terminal.line("#   ", line);
+            }
         }
         return Ok(());
     }
-    screen.line("--- ", &file_name("live", resource, &sides.before));
-    screen.line("+++ ", &file_name("predicted", resource, &sides.after));
+    if resource.status == Status::Replaced {
+        // The hunks alone would read as a modification.
+        write_heading(terminal, resource);
+        terminal.line("#   ", &paragraphs::replaced());
+    }
+
+    terminal.line("--- ", &file_name("live", resource, &sides.before));
+    terminal.line("+++ ", &file_name("predicted", resource, &sides.after));
     for hunk in hunks {
-        screen.line(
-            "",
-            &Line::new(
-                Tone::Hunk,
-                &format!("@@ -{} +{} @@", extent(&hunk.before), extent(&hunk.after)),
-            ),
-        );
+        let header = format!("@@ -{} +{} @@", extent(&hunk.before), extent(&hunk.after));
+        terminal.line("", &Line::new(Tone::Hunk, &header));
         for line in &hunk.lines {
-            screen.line(&String::from_iter(line.tone.mark()), line);
+            terminal.line(line.tone.mark().unwrap_or(""), line);
         }
     }
     Ok(())
 }
 
-fn file_name(side: &str, resource: &Resource, text: &str) -> Line {
-    let (kind, name) = (phrases::qualified_kind(resource), &resource.name);
+fn file_name(folder: &str, resource: &Resource, content: &str) -> Line {
+    if content.is_empty() {
+        return Line::new(Tone::Field, "/dev/null");
+    }
+    let kind = phrases::qualified_kind(resource);
     let path = match &resource.namespace {
-        _ if text.is_empty() => "/dev/null".into(),
-        Some(namespace) => format!("{side}/{kind}/{namespace}/{name}.yaml"),
-        None => format!("{side}/{kind}/{name}.yaml"),
+        Some(namespace) => format!("{folder}/{kind}/{namespace}/{}.yaml", resource.name),
+        None => format!("{folder}/{kind}/{}.yaml", resource.name),
     };
     Line::new(Tone::Field, &path)
 }
 
 /// Lines count from 1, and an empty stretch is named by the line before it.
 fn extent(lines: &Range<usize>) -> String {
-    format!(
-        "{},{}",
-        lines.start + usize::from(!lines.is_empty()),
-        lines.len()
-    )
+    let first = if lines.is_empty() {
+        lines.start
+    } else {
+        lines.start + 1
+    };
+    format!("{first},{}", lines.len())
 }

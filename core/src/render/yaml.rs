@@ -4,9 +4,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::phrases;
-use crate::{Error, Resource, Status};
+use crate::error::Error;
+use crate::report::{Resource, Status};
 
-/// A resource before and after the apply, as YAML for a side-by-side view. A side with no object is empty.
+/// A resource before and after the apply, as YAML for a side-by-side view. A side with no object
+/// is empty.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Sides {
@@ -14,7 +16,7 @@ pub struct Sides {
     pub after: String,
 }
 
-/// The two sides of a resource from a report made with the option `objects`, masked as the report is.
+/// The two sides of a resource, masked as its report is. The report needs the option `objects`.
 pub fn sides(resource: &Resource) -> Result<Sides, Error> {
     if resource.live.is_none() && resource.predicted.is_none() && resource.status != Status::Error {
         let name = phrases::name(resource);
@@ -22,14 +24,17 @@ pub fn sides(resource: &Resource) -> Result<Sides, Error> {
             "it does not hold the whole of {name}; diff with the option `objects`"
         )));
     }
-    let side = |object: &Option<Value>| object.as_ref().map(yaml).unwrap_or_default();
-    let before = side(&resource.live);
-    // With no prediction there is no verdict, and an empty side would read as a deletion.
-    let unknown = resource.status == Status::Error && resource.predicted.is_none();
-    let after = if unknown {
-        "# No prediction: see the diagnostics.\n".into()
-    } else {
-        side(&resource.predicted)
+    let before = match &resource.live {
+        Some(live) => yaml(live),
+        None => String::new(),
+    };
+    let after = match &resource.predicted {
+        Some(predicted) => yaml(predicted),
+        // With no prediction there is no verdict, and an empty side would read as a deletion.
+        None if resource.status == Status::Error => {
+            "# No prediction: see the diagnostics.\n".into()
+        }
+        None => String::new(),
     };
     Ok(Sides { before, after })
 }
@@ -38,6 +43,6 @@ pub fn sides(resource: &Resource) -> Result<Sides, Error> {
 pub fn yaml(value: &Value) -> String {
     // Folding a long string would make one changed word move every line after it.
     let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX };
-    // JSON is YAML too.
+    // Should the serializer refuse a value, its JSON is valid YAML too.
     serde_saphyr::to_string_with_options(value, options).unwrap_or_else(|_| format!("{value}\n"))
 }

@@ -1,0 +1,111 @@
+//! Why a field changes, in words.
+
+use serde_json::Value;
+
+use super::phrases::brief;
+use crate::report::{ALLOCATED, Apply, Cause, Change, Code, Op, Resource};
+
+/// The cause of a change in words, such as "drift: kubectl-edit changed this". Where the change's
+/// resource is at hand, [`explain_in`] also says what is in doubt.
+pub fn explain(change: &Change) -> String {
+    format!("{}: {}", change.cause, as_fact(change))
+}
+
+/// As [`explain`], but it does not state as fact what only the previous manifest could show.
+pub fn explain_in(resource: &Resource, change: &Change) -> String {
+    match with_doubt(resource, change) {
+        Some(words) => format!("{}: {words}", change.cause),
+        None => explain(change),
+    }
+}
+
+/// Who added an unmanaged field, and what becomes of it.
+pub(super) fn explain_unmanaged(resource: &Resource, field: &Change) -> String {
+    let who = owners_or(field, "hand");
+    if removals_are_unknown(resource) {
+        format!("added by {who}; an apply likely leaves it")
+    } else {
+        format!("added by {who}; an apply leaves it")
+    }
+}
+
+fn as_fact(change: &Change) -> String {
+    let who = owners_or(change, "someone");
+    match (change.cause, change.op) {
+        (Cause::Manifest, Op::Add) => "adds this".into(),
+        (Cause::Manifest, Op::Remove) => "no longer has this".into(),
+        (Cause::Manifest, Op::Replace) => "changes this".into(),
+        (Cause::Manifest, Op::Move) => "reorders this".into(),
+        (Cause::Drift, Op::Add) => "this was removed from the live object".into(),
+        (Cause::Drift, Op::Remove) => format!("{who} added this"),
+        (Cause::Drift, Op::Replace) => format!("{who} changed this"),
+        (Cause::Drift, Op::Move) => "the live object has another order".into(),
+        (Cause::Default, _) if after(change) == ALLOCATED => "the server will pick a value".into(),
+        (Cause::Default, Op::Add) => "the server fills this in".into(),
+        (Cause::Default, Op::Remove) => "the server drops this".into(),
+        (Cause::Default, Op::Replace) => {
+            format!(
+                "left the manifest, so it returns to {}",
+                brief(after(change))
+            )
+        }
+        (Cause::Default, Op::Move) => "the server reorders this".into(),
+        (Cause::Admission, _) => "only the dry run shows this".into(),
+    }
+}
+
+/// Other words for a change whose history the live object does not settle.
+fn with_doubt(resource: &Resource, change: &Change) -> Option<String> {
+    let lacks_previous = removals_are_unknown(resource);
+    // managedFields keep no trace of who deleted a field, or of who scaled a workload to zero.
+    let is_untraceable =
+        change.owners.is_empty() && (resource.apply == Apply::Server || lacks_previous);
+    match (change.cause, change.op) {
+        (Cause::Manifest, Op::Add) if is_untraceable => {
+            Some("adds this, or puts back what someone deleted".into())
+        }
+        (Cause::Manifest, Op::Replace) if is_untraceable => match &change.before {
+            Some(before) if is_zero(before) => {
+                Some(format!("changes this, or someone set it to {before}"))
+            }
+            _ => None,
+        },
+        (Cause::Manifest, Op::Remove) if lacks_previous => {
+            Some("lacks this, and likely had it before".into())
+        }
+        (Cause::Drift, Op::Add) if lacks_previous => {
+            Some("this was likely removed from the live object".into())
+        }
+        (Cause::Default, Op::Replace) if lacks_previous && after(change) != ALLOCATED => {
+            Some(format!(
+                "likely left the manifest, and returns to {}",
+                brief(after(change))
+            ))
+        }
+        _ => None,
+    }
+}
+
+fn removals_are_unknown(resource: &Resource) -> bool {
+    resource
+        .diagnostics
+        .iter()
+        .any(|diagnostic| diagnostic.code == Code::RemovalsUnknown)
+}
+
+/// Whether it is the zero value of a Go number, boolean or string.
+fn is_zero(value: &Value) -> bool {
+    value == 0 || value == false || value == ""
+}
+
+fn after(change: &Change) -> &Value {
+    change.after.as_ref().unwrap_or(&Value::Null)
+}
+
+fn owners_or(change: &Change, nobody: &str) -> String {
+    if change.owners.is_empty() {
+        nobody.into()
+    } else {
+        change.owners.join(", ")
+    }
+}

@@ -1,0 +1,88 @@
+//! The values of a change, as removed and added lines.
+
+use serde_json::Value;
+
+use super::line::{Line, Tone};
+use super::phrases::placeholder;
+use super::{line_diff, yaml};
+
+/// Two strings of more bytes than this are shown without most of the start and end that they share.
+const LONG_STRING: usize = 120;
+
+/// The characters that are kept on each side of the part in which two long strings differ.
+const MARGIN: usize = 30;
+
+/// A value as YAML, whose quotes tell `"5"` from `5`.
+pub(super) fn whole(tone: Tone, value: &Value) -> Vec<Line> {
+    let text = match placeholder(value) {
+        Some(placeholder) => placeholder.to_owned(),
+        None => yaml(value),
+    };
+    text.split_terminator('\n')
+        .map(|line| Line::new(tone, line))
+        .collect()
+}
+
+/// One value that takes the place of another.
+pub(super) fn replacement(before: &Value, after: &Value, context: usize) -> Vec<Line> {
+    if let (Some(old), Some(new)) = (before.as_str(), after.as_str()) {
+        if old.contains('\n') || new.contains('\n') {
+            return text_diff(old, new, context);
+        }
+        if old.len().min(new.len()) > LONG_STRING {
+            let old: Vec<char> = old.chars().collect();
+            let new: Vec<char> = new.chars().collect();
+            return both(
+                &differing_part(&old, &new).into(),
+                &differing_part(&new, &old).into(),
+            );
+        }
+    }
+    both(before, after)
+}
+
+fn both(before: &Value, after: &Value) -> Vec<Line> {
+    let mut lines = whole(Tone::Removed, before);
+    lines.extend(whole(Tone::Added, after));
+    lines
+}
+
+fn text_diff(before: &str, after: &str, context: usize) -> Vec<Line> {
+    // A missing last line break is worth a remark only if the other text has one.
+    let ending = if before.ends_with('\n') || after.ends_with('\n') {
+        ""
+    } else {
+        "\n"
+    };
+    let before = format!("{before}{ending}");
+    let after = format!("{after}{ending}");
+    let mut lines = Vec::new();
+    for hunk in line_diff::hunks(&before, &after, context) {
+        lines.push(Line::new(
+            Tone::Hunk,
+            &format!("@@ line {} @@", hunk.after.start + 1),
+        ));
+        lines.extend(hunk.lines);
+    }
+    lines
+}
+
+/// `text` with an ellipsis for most of what it shares with `other` at either end.
+fn differing_part(text: &[char], other: &[char]) -> String {
+    let (shared_start, shared_end) = line_diff::shared_ends(text, other);
+    let cut_from_start = shared_start.saturating_sub(MARGIN);
+    let cut_from_end = shared_end.saturating_sub(MARGIN);
+    let mut part = String::new();
+    if cut_from_start > 0 {
+        part.push('…');
+    }
+    part.extend(
+        text.iter()
+            .take(text.len() - cut_from_end)
+            .skip(cut_from_start),
+    );
+    if cut_from_end > 0 {
+        part.push('…');
+    }
+    part
+}
