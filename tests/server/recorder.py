@@ -120,7 +120,9 @@ class Recorder:
                 )
         for history in histories:
             self.clean_up(history)
-            yield from ({"id": next(self.ids)} | case for case in history.cases)
+            for case in history.cases:
+                options = case["options"] | {"kubernetesVersion": self.cluster.release}
+                yield {"id": next(self.ids)} | case | {"options": options}
         for crd in {kind.crd["metadata"]["name"]: kind.crd for kind in kinds if kind.crd}.values():
             self.client.delete(crd)
 

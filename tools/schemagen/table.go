@@ -3,54 +3,69 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"go/ast"
 	"log"
 	"reflect"
 	"slices"
-	"sort"
+	"strconv"
 	"strings"
 )
 
+// A field is one form of a struct's field. A field that a release changed has two.
 type field struct {
 	name, zero, defaultJSON string
 	typeID                  int
 }
 
-type node struct {
+// A typeRow is the same in every release. What differs is which fields there are, and which row
+// each of them points to.
+type typeRow struct {
 	name, shape, mergeKey string
-	flags                 []string
+	flags, listKeys       []string
 	origin, element       int
-	fields                []field
 }
 
 const noElement = -1
 
-// The first nodes of the table, by the name of their Rust constant and their shape.
+// The first rows of the table, by the name of their Rust constant and their shape.
 var scalars = [][2]string{
-	{"ANY", "Any"}, {"RAW", "Any"}, {"BOOL", "Bool"}, {"INT", "Int"}, {"FLOAT", "Float"}, {"STR", "Str"},
-	{"BYTES", "Bytes"}, {"TIME", "Time"}, {"MICRO_TIME", "MicroTime"}, {"DURATION", "Duration"},
-	{"QUANTITY", "Quantity"}, {"INT_OR_STR", "IntOrStr"},
+	{"ANY", "Any"}, {"RAW", "Any"}, {"BOOL", "Bool"}, {"INT", "Int"}, {"FLOAT", "Float"},
+	{"STR", "Str"}, {"BYTES", "Bytes"}, {"TIME", "Time"}, {"MICRO_TIME", "MicroTime"},
+	{"DURATION", "Duration"}, {"QUANTITY", "Quantity"}, {"INT_OR_STR", "IntOrStr"},
+}
+
+var goScalars = map[string]string{
+	"bool": "BOOL", "string": "STR", "int32": "INT", "int64": "INT", "float64": "FLOAT",
 }
 
 // Go types with a JSON form of their own.
 var opaque = map[string]string{
 	"Time": "TIME", "MicroTime": "MICRO_TIME", "Duration": "DURATION", "Quantity": "QUANTITY",
 	"IntOrString": "INT_OR_STR", "RawExtension": "RAW", "FieldsV1": "ANY", "JSON": "ANY",
-	"JSONSchemaPropsOrArray": "ANY", "JSONSchemaPropsOrBool": "ANY", "JSONSchemaPropsOrStringArray": "ANY",
+	"JSONSchemaPropsOrArray": "ANY", "JSONSchemaPropsOrBool": "ANY",
+	"JSONSchemaPropsOrStringArray": "ANY",
 }
 
 type table struct {
-	nodes    []node
-	named    map[reflect.Type]int
+	rows     []typeRow
 	interned map[string]int
-	schemas  map[string]openAPISchema
+	// fields has, for each struct's row, the releases that have each form of each field.
+	fields map[int]map[field]releaseSet
+	// gates has the feature gates that a field's marker names, in the newest release that has one.
+	gates map[fieldName][]string
+}
+
+type fieldName struct {
+	typeID int
+	name   string
 }
 
 func newTable() *table {
-	t := &table{named: map[reflect.Type]int{}, interned: map[string]int{}}
+	t := &table{nil, map[string]int{}, map[int]map[field]releaseSet{}, map[fieldName][]string{}}
 	for _, scalar := range scalars {
-		t.nodes = append(t.nodes, node{shape: scalar[1], element: noElement})
+		t.rows = append(t.rows, typeRow{shape: scalar[1], element: noElement})
 	}
-	t.nodes[scalarID("RAW")].flags = []string{"ATOMIC"}
+	t.rows[scalarID("RAW")].flags = []string{"ATOMIC"}
 	return t
 }
 
@@ -58,175 +73,197 @@ func scalarID(name string) int {
 	return slices.IndexFunc(scalars, func(scalar [2]string) bool { return scalar[0] == name })
 }
 
-// object adds a kind's type. Its status never counts as a change, so that is left untyped.
-func (t *table) object(object any) int {
-	return t.structure(reflect.TypeOf(object).Elem(), true)
-}
-
-// shortName turns k8s.io/api/core/v1 and PodSpec into core.v1.PodSpec.
-func shortName(goType reflect.Type) string {
-	parts := strings.Split(goType.PkgPath(), "/")
-	return strings.Join(append(parts[len(parts)-2:], goType.Name()), ".")
-}
-
-func (t *table) schemaOf(goType reflect.Type) openAPISchema {
-	name := strings.Replace(strings.ReplaceAll(goType.PkgPath(), "/", "."), "k8s.io", "io.k8s", 1) + "." + goType.Name()
-	found, ok := t.schemas[name]
-	if !ok {
-		log.Fatalf("the cluster does not publish %s: is it the release that go.mod names?", name)
+// intern adds a row, unless the table has it. A row with a name is its own origin.
+func (t *table) intern(row typeRow) int {
+	key := row.name
+	if key == "" {
+		key = fmt.Sprint(row)
 	}
-	return found
-}
-
-func (t *table) intern(n node) int {
-	key := fmt.Sprint(n)
 	if _, ok := t.interned[key]; !ok {
-		t.interned[key] = len(t.nodes)
-		t.nodes = append(t.nodes, n)
+		t.interned[key] = len(t.rows)
+		if row.name != "" {
+			row.origin = len(t.rows)
+		}
+		t.rows = append(t.rows, row)
 	}
 	return t.interned[key]
 }
 
-func (t *table) structure(goType reflect.Type, isKind bool) int {
-	if id, ok := t.named[goType]; ok {
-		return id
-	}
-	id := len(t.nodes)
-	t.named[goType] = id
-	published := t.schemaOf(goType)
-	n := node{name: shortName(goType), shape: "Map", origin: id, element: noElement}
-	if published.MapType == "atomic" {
-		n.flags = []string{"ATOMIC"}
-	}
-	t.nodes = append(t.nodes, n)
-	fields := t.fieldsOf(goType, published, isKind)
-	sort.Slice(fields, func(a, b int) bool { return fields[a].name < fields[b].name })
-	t.nodes[id].fields = fields
-	return id
+// A walk adds the types of one release to the table.
+type walk struct {
+	*table
+	source  *source
+	minor   int
+	visited map[*goType]bool
 }
 
-func (t *table) fieldsOf(goType reflect.Type, published openAPISchema, isKind bool) (fields []field) {
-	for i := range goType.NumField() {
-		goField := goType.Field(i)
-		name, options, _ := strings.Cut(goField.Tag.Get("json"), ",")
-		property := published.Properties[name]
-		switch {
-		case name == "-":
-		case name == "":
-			fields = append(fields, t.fieldsOf(goField.Type, published, false)...)
-		case name == "status" && isKind:
-			fields = append(fields, field{name: name, zero: "Keep", typeID: scalarID("ANY")})
-		default:
-			typeID := t.typeOf(goField.Type, property, goField.Tag)
-			fields = append(fields, field{name, zeroOf(goField.Type, options), defaultOf(property), typeID})
-		}
-	}
-	return fields
+// A use is what a field's markers and tags say of its type.
+type use struct {
+	markers markers
+	tag     reflect.StructTag
 }
 
-// zeroOf says what encoding/json does with a field that holds nothing.
-func zeroOf(goType reflect.Type, options string) string {
-	kind, omitted := goType.Kind(), strings.Contains(options, "omitempty")
-	switch {
-	case strings.Contains(options, "omitzero"):
-		return "Drop"
-	case kind == reflect.Struct:
-		return "Fill"
-	case omitted && kind == reflect.Pointer:
-		return "Keep"
-	case omitted:
-		return "Drop"
-	case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map:
-		return "Null"
-	}
-	return "Fill"
+func (u use) mapType() string {
+	return u.markers.value("mapType") + u.markers.value("structType")
 }
 
-func defaultOf(property openAPISchema) string {
-	if text, _ := json.Marshal(property.Default); string(text) != "null" && string(text) != "{}" {
-		return string(text)
+func (u use) flags() (flags []string) {
+	names := map[string]string{
+		"merge": "PATCH_MERGE", "replace": "PATCH_REPLACE", "retainKeys": "RETAIN_KEYS",
 	}
-	return ""
-}
-
-func (t *table) typeOf(goType reflect.Type, property openAPISchema, tag reflect.StructTag) int {
-	if name, ok := opaque[goType.Name()]; ok {
-		return scalarID(name)
-	}
-	flags := flagsOf(property, tag)
-	switch goType.Kind() {
-	case reflect.Pointer:
-		return t.typeOf(goType.Elem(), property, tag)
-	case reflect.Bool:
-		return scalarID("BOOL")
-	case reflect.String:
-		return scalarID("STR")
-	case reflect.Int32, reflect.Int64:
-		return scalarID("INT")
-	case reflect.Float64:
-		return scalarID("FLOAT")
-	case reflect.Slice:
-		if goType.Elem().Kind() == reflect.Uint8 {
-			return scalarID("BYTES")
-		}
-		return t.list(t.typeOf(goType.Elem(), openAPISchema{}, ""), property, tag.Get("patchMergeKey"), flags)
-	case reflect.Map:
-		return t.dictionary(goType, flags)
-	case reflect.Struct:
-		id := t.structure(goType, false)
-		granular := property.MapType == "granular"
-		if len(flags) == 0 && !granular {
-			return id
-		}
-		variant := t.nodes[id]
-		if granular { // The field overrules its atomic type.
-			variant.flags = nil
-		}
-		variant.name, variant.flags = "", append(flags, variant.flags...)
-		return t.intern(variant)
-	}
-	log.Fatalf("no rule for the Go type %s", goType)
-	return 0
-}
-
-func flagsOf(property openAPISchema, tag reflect.StructTag) (flags []string) {
-	names := map[string]string{"merge": "PATCH_MERGE", "replace": "PATCH_REPLACE", "retainKeys": "RETAIN_KEYS"}
-	for _, strategy := range strings.Split(tag.Get("patchStrategy"), ",") {
+	for strategy := range strings.SplitSeq(u.tag.Get("patchStrategy"), ",") {
 		if name, ok := names[strategy]; ok {
 			flags = append(flags, name)
 		}
 	}
-	if property.MapType == "atomic" {
+	if u.mapType() == "atomic" {
 		flags = append(flags, "ATOMIC")
 	}
 	return flags
 }
 
-// dictionary adds a Go map. ResourceList keeps its name, because the server has a rule for it.
-func (t *table) dictionary(goType reflect.Type, flags []string) int {
-	n := node{shape: "Map", flags: flags, element: t.typeOf(goType.Elem(), openAPISchema{}, "")}
-	if goType.Name() != "ResourceList" {
-		return t.intern(n)
+// structure adds a struct. A kind's status never counts as a change, so it is left untyped.
+func (w *walk) structure(declared *goType, skipStatus bool) int {
+	flags := use{markers: declared.markers}.flags()
+	id := w.intern(typeRow{name: declared.shortName(), shape: "Map", flags: flags, element: noElement})
+	if w.visited[declared] {
+		return id
 	}
-	n.name = shortName(goType)
-	id := t.intern(n)
-	t.nodes[id].origin = id
+	w.visited[declared] = true
+	if w.fields[id] == nil {
+		w.fields[id] = map[field]releaseSet{}
+	}
+	w.addFields(id, declared, skipStatus)
 	return id
 }
 
-// list adds a slice. Where no list type is published, server-side apply goes by the patch strategy.
-func (t *table) list(element int, property openAPISchema, mergeKey string, flags []string) int {
-	keys, merged := property.ListMapKeys, property.ListType == "" && slices.Contains(flags, "PATCH_MERGE")
-	if merged && mergeKey != "" {
-		keys = []string{mergeKey}
-	} else if merged || property.ListType == "set" {
-		flags = append(flags, "SET")
-	}
-	n := node{shape: "List", mergeKey: mergeKey, flags: flags, element: element}
-	for _, candidate := range t.nodes[element].fields {
-		if slices.Contains(keys, candidate.name) {
-			n.fields = append(n.fields, candidate)
+func (w *walk) addFields(id int, declared *goType, skipStatus bool) {
+	for _, goField := range declared.expression.(*ast.StructType).Fields.List {
+		tag, _ := strconv.Unquote(goField.Tag.Value)
+		how := use{markersOf(goField.Doc), reflect.StructTag(tag)}
+		name, options, _ := strings.Cut(how.tag.Get("json"), ",")
+		switch {
+		case name == "-":
+		case name == "":
+			w.addFields(id, w.source.resolve(declared, goField.Type), false)
+		case name == "status" && skipStatus:
+			w.fields[id][field{name: name, zero: "Keep", typeID: scalarID("ANY")}] |= only(w.minor)
+		default:
+			underlying := w.source.underlying(declared, goField.Type)
+			zero := zeroOf(underlying, options)
+			defaultJSON := defaultOf(declared.pkg, how.markers.value("default"), underlying, zero)
+			typeID := w.typeOf(declared, goField.Type, how)
+			w.fields[id][field{name, zero, defaultJSON, typeID}] |= only(w.minor)
+			if w.gates[fieldName{id, name}] == nil {
+				w.gates[fieldName{id, name}] = how.markers["featureGate"]
+			}
 		}
 	}
-	return t.intern(n)
+}
+
+// zeroOf says what encoding/json does with a field that holds nothing.
+func zeroOf(underlying ast.Expr, options string) string {
+	_, isStruct := underlying.(*ast.StructType)
+	_, isPointer := underlying.(*ast.StarExpr)
+	_, isScalar := underlying.(*ast.Ident)
+	omitted := strings.Contains(options, "omitempty")
+	switch {
+	case strings.Contains(options, "omitzero"):
+		return "Drop"
+	case isStruct:
+		return "Fill"
+	case omitted && isPointer:
+		return "Keep"
+	case omitted:
+		return "Drop"
+	case isScalar:
+		return "Fill"
+	}
+	return "Null"
+}
+
+// defaultOf gives the default that OpenAPI publishes: the marker's, or else the zero value of a
+// scalar that is always written.
+func defaultOf(pkg *goPackage, marker string, underlying ast.Expr, zero string) string {
+	if reference, ok := strings.CutPrefix(marker, "ref("); ok {
+		value, ok := pkg.constants[strings.TrimSuffix(reference, ")")]
+		if !ok {
+			log.Fatalf("no constant for the default %s in %s", marker, pkg.path)
+		}
+		return strconv.Quote(value)
+	}
+	if marker != "" {
+		if !json.Valid([]byte(marker)) {
+			log.Fatalf("the default %s in %s is not JSON", marker, pkg.path)
+		}
+		return marker
+	}
+	scalar, isScalar := underlying.(*ast.Ident)
+	if !isScalar || zero != "Fill" {
+		return ""
+	}
+	return map[string]string{"BOOL": "false", "STR": `""`, "INT": "0", "FLOAT": "0"}[goScalars[scalar.Name]]
+}
+
+func (w *walk) typeOf(within *goType, expression ast.Expr, how use) int {
+	if named := w.source.resolve(within, expression); named != nil {
+		return w.namedType(named, how)
+	}
+	switch expression := expression.(type) {
+	case *ast.StarExpr:
+		return w.typeOf(within, expression.X, how)
+	case *ast.Ident:
+		if name, ok := goScalars[expression.Name]; ok {
+			return scalarID(name)
+		}
+	case *ast.ArrayType:
+		if item, ok := expression.Elt.(*ast.Ident); ok && item.Name == "byte" {
+			return scalarID("BYTES")
+		}
+		return w.list(w.typeOf(within, expression.Elt, use{}), how)
+	case *ast.MapType:
+		row := typeRow{shape: "Map", flags: how.flags(), element: w.typeOf(within, expression.Value, use{})}
+		// ResourceList keeps its name, because the server has a rule for it.
+		if within.name == "ResourceList" {
+			row.name = within.shortName()
+		}
+		return w.intern(row)
+	}
+	log.Fatalf("no rule for the type of a field of %s", within.shortName())
+	return 0
+}
+
+func (w *walk) namedType(named *goType, how use) int {
+	if name, ok := opaque[named.name]; ok {
+		return scalarID(name)
+	}
+	if _, isStruct := named.expression.(*ast.StructType); !isStruct {
+		return w.typeOf(named, named.expression, how)
+	}
+	id := w.structure(named, false)
+	flags := how.flags()
+	if how.mapType() == "" {
+		flags = append(flags, use{markers: named.markers}.flags()...)
+	}
+	if slices.Equal(flags, w.rows[id].flags) {
+		return id
+	}
+	// The field, or an earlier release, says otherwise than the struct's own row.
+	return w.intern(typeRow{shape: "Map", flags: flags, origin: id, element: noElement})
+}
+
+// list adds a slice. Where no list type is declared, server-side apply goes by the patch strategy.
+func (w *walk) list(element int, how use) int {
+	row := typeRow{shape: "List", mergeKey: how.tag.Get("patchMergeKey"), flags: how.flags(), element: element}
+	listType := how.markers.value("listType")
+	merged := listType == "" && slices.Contains(row.flags, "PATCH_MERGE")
+	switch {
+	case listType == "map":
+		row.listKeys = slices.Sorted(slices.Values(how.markers["listMapKey"]))
+	case merged && row.mergeKey != "":
+		row.listKeys = []string{row.mergeKey}
+	case merged || listType == "set":
+		row.flags = append(row.flags, "SET")
+	}
+	return w.intern(row)
 }

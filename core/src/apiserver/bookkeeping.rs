@@ -6,7 +6,8 @@ use crate::model::value::{Arena, Value};
 const DAEMON_SET_GENERATION: &str = "deprecated.daemonset.template.generation";
 
 /// An object without its status and bookkeeping, in the namespace that the request names. That
-/// namespace is empty for a cluster-scoped object. See `EnsureObjectNamespaceMatchesRequestNamespace`.
+/// namespace is empty for a cluster-scoped object. See
+/// `EnsureObjectNamespaceMatchesRequestNamespace`.
 pub fn without_bookkeeping<'a>(
     arena: &'a Arena,
     object: Value<'a>,

@@ -1,24 +1,53 @@
 //! The API server of one release: what it stores for a write, or why it refuses to.
 //!
 //! It knows nothing of the tools that write to it. A [`Write`] is all that it sees of them.
+//!
+//! A write is first merged with the live object, by `apply` or `patch`. It then goes through these
+//! steps, each in its own module and each with the [`Release`] as its context:
+//!
+//! | Step | What happens |
+//! |---|---|
+//! | `decode` | It becomes a Go type or is pruned by a CRD's schema. |
+//! | `default` | Defaults are set, type by type, in the same walk. |
+//! | `admit` | The built-in admission plugins change it. |
+//! | `allocate` | A Service gets addresses and ports, or keeps those it has. |
+//! | `prepare` | Its kind's strategy drops disabled fields, and carries others over from live. |
+//! | `validate` | It is stored, or refused. The pipeline asks this apart from the rest. |
 
+mod admit;
+mod allocate;
 mod apply;
 mod bookkeeping;
 mod decode;
+mod default;
 mod duration;
-mod kinds;
+mod edit;
+#[rustfmt::skip]
+mod gates;
 pub mod patch;
+mod pod_resources;
+mod prepare;
 mod quantity;
 mod release;
+mod secret;
+#[allow(dead_code)]
+mod served;
+mod service;
 mod time;
 pub mod validate;
 
+pub use self::allocate::is_allocated;
 pub use self::apply::{ApplyRequest, FieldConflict};
 pub use self::bookkeeping::without_bookkeeping;
-pub use self::decode::{canonical, decode};
-pub use self::kinds::{Gated, fold_aliases};
+use self::decode::UnknownFields;
+pub use self::decode::canonical;
+pub use self::gates::Gate;
 use self::patch::{Dialect, Patch};
+pub use self::prepare::DroppedField;
 pub use self::release::Release;
+pub use self::secret::fold_aliases;
+#[allow(unused_imports)]
+pub use self::served::ApiStatus;
 use crate::model::managed_fields::Manager;
 use crate::model::path::Path;
 use crate::model::schema::{Catalog, Type, builtin, flag};
@@ -63,49 +92,78 @@ pub struct Written<'a> {
     /// Fields that a server-side applier gives up, but that another manager keeps alive.
     pub kept_by_others: Vec<Path<'a>>,
     /// Fields that the server drops because their feature is off.
-    pub gated: Vec<Gated>,
+    pub gated: Vec<DroppedField>,
     /// The merge met live list items with equal keys.
     pub met_duplicates: bool,
 }
 
 impl<'a> ApiServer<'a> {
     pub fn write(&self, write: &Write<'a>) -> Written<'a> {
-        let mut written = Written::default();
-        let merged = match (write, self.live) {
-            (Write::Whole(object), _) => *object,
-            (Write::Apply(request), None) => request.manifest,
-            (Write::Apply(request), Some(live)) => apply::apply(self, request, live, &mut written),
-            (Write::Patch(dialect, Some(patch)), live) => {
-                patch::apply(self.arena, *dialect, live, patch).unwrap_or_default()
-            }
-            (Write::Patch(_, None), live) => live.unwrap_or_default(),
-        };
-        written.object = self.store(merged, &mut written.gated);
-        written
+        let merged = self.merge(write);
+        if self.live.is_some_and(|live| live.same(merged.object)) {
+            return merged;
+        }
+        let kind = self.ty.origin();
+        let mut object = Editor::new(self.arena, self.decode_and_default(merged.object));
+        admit::admit(kind, &mut object, self.live);
+        allocate::allocate(kind, &mut object, self.live);
+        let gated = prepare::prepare(self, &mut object);
+        Written {
+            object: object.value,
+            gated,
+            ..merged
+        }
     }
 
-    /// The object as the server would hold it if it were written over live, or created.
-    fn store(&self, object: Value<'a>, gated: &mut Vec<Gated>) -> Value<'a> {
-        let Self {
-            arena, ty, live, ..
-        } = *self;
-        if live.is_some_and(|live| live.same(object)) {
-            return object;
-        }
-        let object = if self.has_schema {
-            object
-        } else {
-            decode::without_new_nulls(arena, object, live)
+    /// The object that a request asks for, before any of the steps.
+    fn merge(&self, write: &Write<'a>) -> Written<'a> {
+        let live = self.live.unwrap_or(Value::Null);
+        let object = match write {
+            Write::Whole(object) => *object,
+            Write::Apply(request) if self.live.is_none() => request.manifest,
+            Write::Apply(request) => return apply::apply(self, request, live),
+            Write::Patch(dialect, Some(patch)) => {
+                // A patch cannot delete the object itself.
+                patch::apply(self.arena, *dialect, self.live, patch).unwrap_or(live)
+            }
+            Write::Patch(_, None) => live,
         };
-        let mut object = Editor::new(arena, decode(arena, ty, object, live));
-        kinds::drop_gated(self, &mut object, gated);
-        kinds::prepare(ty.origin(), &mut object, live);
-        object.value
+        Written {
+            object,
+            ..Written::default()
+        }
+    }
+
+    fn decode_and_default(&self, mut object: Value<'a>) -> Value<'a> {
+        if !self.has_schema {
+            object =
+                decode::without_new_nulls(self.arena, object, self.live.unwrap_or(Value::Null));
+        }
+        let unknown_fields = if self.release.is_known() {
+            UnknownFields::Drop
+        } else {
+            UnknownFields::Keep
+        };
+        decode::decode(
+            self.arena,
+            self.release,
+            self.ty,
+            object,
+            self.live,
+            unknown_fields,
+        )
     }
 
     /// A manifest with its defaults, as the server decodes it before any rule of its kind runs.
     pub fn defaulted(&self, manifest: Value<'a>) -> Value<'a> {
-        decode(self.arena, self.ty, manifest, None)
+        decode::decode(
+            self.arena,
+            self.release,
+            self.ty,
+            manifest,
+            None,
+            UnknownFields::Keep,
+        )
     }
 
     /// An object that some server returned, spelt as predictions are. Another release's server,

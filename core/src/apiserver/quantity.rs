@@ -1,11 +1,16 @@
-//! Resource quantities (`500m`, `1.5Gi`, `1e3`) and the spelling in which the server writes them back.
+//! Resource quantities (`500m`, `1.5Gi`, `1e3`) and the spelling in which the server writes them
+//! back. This mirrors apimachinery's `resource.Quantity`.
 
 use crate::model::value::{Arena, Value};
 
+/// The power of ten of the smallest amount that a quantity can hold.
 const NANO: i32 = -9;
+const NANOS_IN_ONE: u128 = 1_000_000_000;
+/// The suffixes for each third power of ten from `NANO` up, and for each power of 1024.
 const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-/// Digits past these only decide the rounding. So many fit `u128`, the fewer even after a binary suffix.
+/// Digits past these only decide the rounding. So many fit `u128`, and the fewer do even after a
+/// binary suffix has multiplied them.
 const MAX_DIGITS: usize = 37;
 const MAX_BINARY_DIGITS: usize = 20;
 
@@ -23,7 +28,8 @@ pub struct Quantity {
     digits: u128,
     exponent: i32,
     notation: Notation,
-    /// The server keeps the text that it was given when that looks canonical, as `+1` and `1.500` do.
+    /// The server keeps the text that it was given when that looks canonical, as `+1` and `1.500`
+    /// do.
     verbatim: bool,
 }
 
@@ -36,44 +42,39 @@ impl Quantity {
         }
     }
 
+    /// See `ParseQuantity`.
     fn parse(text: &str) -> Option<Self> {
+        if text.is_empty() {
+            return None;
+        }
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         let (whole, rest) = split_digits(unsigned);
-        let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
-        let (notation, power) = read_suffix(suffix).filter(|_| !text.is_empty())?;
+        let (fraction, suffix) = split_fraction(rest);
+        let (notation, power) = read_suffix(suffix)?;
         let whole = whole.trim_start_matches('0');
 
-        let most = if notation == Notation::Binary {
+        let is_binary = notation == Notation::Binary;
+        let most_digits = if is_binary {
             MAX_BINARY_DIGITS
         } else {
             MAX_DIGITS
         };
-        let mut significant = whole
-            .bytes()
-            .chain(fraction.bytes())
-            .skip_while(|digit| *digit == b'0');
-        let digits = significant
-            .by_ref()
-            .take(most)
-            .fold(0, |sum, digit| sum * 10 + u128::from(digit - b'0'));
-        let (dropped, inexact) =
-            significant.fold((0, false), |(n, any), digit| (n + 1, any || digit != b'0'));
-        let scale = i32::checked_sub(dropped, i32::try_from(fraction.len()).ok()?)?;
-        let digits = digits + u128::from(inexact);
-
+        let (digits, exponent) = read_number(whole, fraction, most_digits)?;
+        let negative = text.starts_with('-');
         let mut quantity = Self {
-            negative: text.starts_with('-'),
+            negative,
             digits,
-            exponent: scale,
+            exponent,
             notation,
             verbatim: false,
         };
-        if notation == Notation::Binary {
+        // The text is kept where Go's fast path, which works in an int64, finds no larger suffix.
+        if is_binary {
             quantity.digits <<= 10 * power;
-            quantity.verbatim =
-                fraction.is_empty() && whole.len() as i32 + 3 * power <= 14 && digits % 8 != 0;
+            let fits = fraction.is_empty() && whole.len() as i32 + 3 * power <= 14;
+            quantity.verbatim = fits && digits % 8 != 0;
         } else {
-            quantity.exponent = scale.checked_add(power)?;
+            quantity.exponent = exponent.checked_add(power)?;
             let fits = whole.len() + fraction.len() <= 18 && quantity.exponent >= NANO;
             quantity.verbatim =
                 fits && quantity.exponent % 3 == 0 && !whole.is_empty() && digits % 1000 != 0;
@@ -98,9 +99,10 @@ impl Quantity {
         }
     }
 
+    /// An amount with a binary suffix is at most the largest int64.
     fn capped(self) -> Self {
         let most = i64::MAX as u128;
-        if self.notation == Notation::Binary && self.nanos().unsigned_abs() > most * 1_000_000_000 {
+        if self.notation == Notation::Binary && self.nanos().unsigned_abs() > most * NANOS_IN_ONE {
             return Self {
                 digits: most,
                 exponent: 0,
@@ -143,6 +145,8 @@ impl Quantity {
         Value::Str(arena.alloc_str(&self.canonical()))
     }
 
+    /// The largest suffix that loses no digit. A binary amount that is small or not whole is
+    /// written as a decimal one. See `CanonicalizeBytes`.
     fn canonical(self) -> String {
         if self.digits == 0 {
             return "0".into();
@@ -150,10 +154,10 @@ impl Quantity {
         let sign = if self.negative { "-" } else { "" };
         let nanos = self.nanos().unsigned_abs();
         if self.notation == Notation::Binary
-            && nanos.is_multiple_of(1_000_000_000)
-            && nanos >= 1024 * 1_000_000_000
+            && nanos.is_multiple_of(NANOS_IN_ONE)
+            && nanos >= 1024 * NANOS_IN_ONE
         {
-            let whole = nanos / 1_000_000_000;
+            let whole = nanos / NANOS_IN_ONE;
             let power = whole.trailing_zeros() as usize / 10;
             return format!(
                 "{sign}{}{}",
@@ -169,6 +173,7 @@ impl Quantity {
         if self.notation == Notation::Exponent && exponent != 0 {
             return format!("{sign}{digits}{zeros}e{exponent}");
         }
+        // Beyond the last suffix, Go writes none.
         let suffix = usize::try_from(exponent / 3 + 3)
             .ok()
             .and_then(|at| DECIMAL.get(at));
@@ -198,6 +203,34 @@ pub(super) fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
+/// The digits after a leading point, if there is one, and the rest of the text.
+pub(super) fn split_fraction(text: &str) -> (&str, &str) {
+    match text.strip_prefix('.') {
+        Some(rest) => split_digits(rest),
+        None => ("", text),
+    }
+}
+
+/// A number as at most `most_digits` significant digits, rounded up, and their power of ten.
+fn read_number(whole: &str, fraction: &str, most_digits: usize) -> Option<(u128, i32)> {
+    let significant = whole
+        .bytes()
+        .chain(fraction.bytes())
+        .skip_while(|digit| *digit == b'0');
+    let mut digits = 0;
+    let mut exponent = -i32::try_from(fraction.len()).ok()?;
+    let mut is_inexact = false;
+    for (at, digit) in significant.enumerate() {
+        if at < most_digits {
+            digits = digits * 10 + u128::from(digit - b'0');
+        } else {
+            exponent = exponent.checked_add(1)?;
+            is_inexact |= digit != b'0';
+        }
+    }
+    Some((digits + u128::from(is_inexact), exponent))
+}
+
 /// The notation, and the power of ten or of 1024.
 fn read_suffix(suffix: &str) -> Option<(Notation, i32)> {
     if let Some(at) = DECIMAL.iter().position(|known| *known == suffix) {
@@ -219,10 +252,27 @@ mod tests {
     #[test]
     fn spells_quantities_as_the_server_does() {
         let arena = Arena::new();
-        let cases = "1000m=1 0.5=500m 1.5Gi=1536Mi 1024Mi=1Gi 0.1Ki=102400m 1000=1k 1e3=1e3 1e4=10e3 12e-1=1200e-3 \
-            0.0=0 1500=1500 1.500=1.500 +1=+1 0.0000000001=1n 1000Ki=1000Ki 2048=2048 16Ei=9223372036854775807 -0.5=-500m \
-            167026505908788133888m=167026505908788133888m";
-        for (given, wanted) in cases.split(' ').filter_map(|case| case.split_once('=')) {
+        for (given, wanted) in [
+            ("1000m", "1"),
+            ("0.5", "500m"),
+            ("1.5Gi", "1536Mi"),
+            ("1024Mi", "1Gi"),
+            ("0.1Ki", "102400m"),
+            ("1000", "1k"),
+            ("1e3", "1e3"),
+            ("1e4", "10e3"),
+            ("12e-1", "1200e-3"),
+            ("0.0", "0"),
+            ("1500", "1500"),
+            ("1.500", "1.500"),
+            ("+1", "+1"),
+            ("0.0000000001", "1n"),
+            ("1000Ki", "1000Ki"),
+            ("2048", "2048"),
+            ("16Ei", "9223372036854775807"),
+            ("-0.5", "-500m"),
+            ("167026505908788133888m", "167026505908788133888m"),
+        ] {
             let given = Value::Str(given);
             assert_eq!(
                 Quantity::of(given).unwrap().spelling(&arena, given),

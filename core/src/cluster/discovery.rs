@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Purpose, Reply, Request, Target};
 use crate::input::read::Document;
 use crate::model::Identity;
-use crate::model::schema::{Catalog, Table, add_document};
+use crate::model::schema::{Catalog, TypeTable, add_document};
 use crate::model::value::{Arena, Value, json};
 use crate::options::Settings;
 
@@ -78,7 +78,7 @@ impl Endpoint {
 #[derive(Default)]
 pub struct Discovery {
     /// The fetched schemas, then the CRDs among the manifests.
-    pub schemas: Table,
+    pub schemas: TypeTable,
     /// By `apiVersion` and kind: where it is served, or why that cannot be found. `None` while a request is open.
     endpoints: HashMap<(String, String), Option<Result<Endpoint, String>>>,
     pub requests: Vec<Request>,
@@ -86,11 +86,12 @@ pub struct Discovery {
 
 impl Discovery {
     pub fn new(settings: &Settings, manifests: &[Document<'_>], answers: &Answers<'_>) -> Self {
-        let mut own = Table::new();
+        let mut own = TypeTable::new();
         crds_among(manifests, &mut own);
         let known = Catalog {
             manifests: &own,
             host: &settings.schemas,
+            minor: settings.release.minor(),
         };
         let mut discovery = Self::default();
         for manifest in manifests
@@ -215,7 +216,7 @@ impl Discovery {
     }
 }
 
-fn crds_among(manifests: &[Document<'_>], table: &mut Table) {
+fn crds_among(manifests: &[Document<'_>], table: &mut TypeTable) {
     for crd in manifests
         .iter()
         .filter(|manifest| crate::model::schema::is_crd(manifest.value))

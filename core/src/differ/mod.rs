@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub use self::stored::diff_stored;
 use crate::input::read::{Role, read};
-use crate::model::schema::{Catalog, Table, builtin};
+use crate::model::schema::{Catalog, TypeTable, builtin};
 use crate::model::value::Arena;
 use crate::options::Settings;
 use crate::pipeline::{self, Context};
@@ -93,14 +93,16 @@ impl Differ {
     }
 
     /// `schemas` are those that this one diff brings, which win over the options'.
-    fn context<'a>(&'a self, deploy: &'a Deploy<'_>, schemas: &'a Table) -> Context<'a> {
+    fn context<'a>(&'a self, deploy: &'a Deploy<'_>, schemas: &'a TypeTable) -> Context<'a> {
         let candidates = [self.namespace(), deploy.default_namespace.as_deref()];
         let mut namespaces = candidates.into_iter().flatten();
         Context {
             settings: &self.settings,
+            release: &self.settings.release,
             catalog: Catalog {
                 manifests: schemas,
                 host: &self.settings.schemas,
+                minor: self.settings.release.minor(),
             },
             namespace: namespaces
                 .find(|name| !name.is_empty())
@@ -144,11 +146,11 @@ pub fn read_values(input: &Input<'_>) -> Result<Vec<serde_json::Value>, Error> {
 /// `V1Deployment` or `EventsV1Event`. The items of a typed list do not carry their own.
 #[doc(hidden)]
 pub fn model_type(class: &str) -> Option<(String, String)> {
-    for known in builtin::KINDS.iter() {
-        let Some(prefix) = class.strip_suffix(&*known.kind) else {
+    for known in builtin::KINDS.iter().filter(|row| row.resource.is_some()) {
+        let Some(prefix) = class.strip_suffix(known.kind) else {
             continue;
         };
-        let api_version = &*known.api_version;
+        let api_version = known.api_version;
         let (group, version) = api_version.split_once('/').unwrap_or(("core", api_version));
         if let Some(start_of_group) = prefix.to_ascii_lowercase().strip_suffix(version)
             && group.starts_with(start_of_group)

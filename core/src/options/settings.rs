@@ -1,5 +1,7 @@
 //! Options, and the files that they name, compiled once into what a diff needs.
 
+use std::collections::BTreeMap;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
@@ -9,7 +11,7 @@ use crate::deployer::{Applier, HandTools, Subject};
 use crate::input::read::{Role, read};
 use crate::model::Identity;
 use crate::model::managed_fields::Manager;
-use crate::model::schema::{Table, add_document};
+use crate::model::schema::{TypeTable, add_document};
 use crate::model::value::{Arena, Value};
 use crate::rules::KnownType;
 use crate::rules::{CompiledRule, Matcher, Scope, SelectorKind};
@@ -28,7 +30,7 @@ const RULE_LISTS: [&str; 5] = [
 pub struct Settings {
     /// The options with those of the `config` files filled in. Their lists are compiled into the fields below.
     pub options: Options,
-    pub schemas: Table,
+    pub schemas: TypeTable,
     pub known_types: Vec<KnownType>,
     pub rules: Vec<CompiledRule>,
     pub masks: Vec<CompiledRule>,
@@ -41,7 +43,13 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(options: &Options) -> Result<Self, Error> {
-        let mut settings = Self::default();
+        // The schemas extend one release's types, and are compiled before any file is read.
+        let named = options.kubernetes_version.as_deref();
+        let release = Release::new(named, &BTreeMap::new()).map_err(Error::Options)?;
+        let mut settings = Self {
+            schemas: TypeTable::extending(release.minor()),
+            ..Self::default()
+        };
         settings.add_options("", options)?;
         each_document("config", &options.config, |document| {
             settings.add_config(document)
@@ -51,7 +59,9 @@ impl Settings {
             settings.rules.push(aggregated_roles());
         }
         settings.hand_tools = HandTools::new(settings.options.hand_tools.as_deref());
-        settings.release = Release::new(settings.options.feature_gates.clone());
+        let named = settings.options.kubernetes_version.as_deref();
+        settings.release =
+            Release::new(named, &settings.options.feature_gates).map_err(Error::Options)?;
         Ok(settings)
     }
 
@@ -176,6 +186,9 @@ impl Settings {
         }
         ours.namespace = ours.namespace.take().or_else(|| given.namespace.clone());
         ours.hand_tools = ours.hand_tools.take().or_else(|| given.hand_tools.clone());
+        if ours.kubernetes_version.is_none() {
+            ours.kubernetes_version = given.kubernetes_version.clone();
+        }
         for (gate, on) in &given.feature_gates {
             ours.feature_gates.entry(gate.clone()).or_insert(*on);
         }

@@ -6,7 +6,7 @@ use crate::apiserver::{ApiServer, without_bookkeeping};
 use crate::deployer::{Applier, Subject};
 use crate::input::read::Object;
 use crate::model::managed_fields::{LAST_APPLIED, Manager, infer_type};
-use crate::model::schema::{Table, Type};
+use crate::model::schema::{Type, TypeTable};
 use crate::model::value::{Arena, Value, json};
 use crate::report::{Apply, Code, Diagnostic};
 
@@ -27,7 +27,7 @@ impl<'a> Case<'a> {
     pub fn new(
         context: Context<'a>,
         arena: &'a Arena,
-        inferred: &'a mut Table,
+        inferred: &'a mut TypeTable,
         pair: &'a Pair<'a>,
     ) -> Self {
         let id = pair.manifest.id;
@@ -46,7 +46,7 @@ impl<'a> Case<'a> {
             .map(|manifest| without_bookkeeping(arena, manifest, id.namespace));
         let empty = ApiServer {
             arena,
-            release: &context.settings.release,
+            release: context.release,
             catalog: context.catalog,
             ty,
             has_schema: schema.is_some(),

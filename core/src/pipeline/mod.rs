@@ -20,18 +20,21 @@ use self::keep::RuleTally;
 use self::mask::{Masks, ServerMessages};
 use self::pair::{Namespaces, Pair};
 pub use self::read::{Documents, crds_among, read};
+use crate::apiserver::Release;
 use crate::deployer::WriteRequest;
 use crate::input::read::{Document, Object};
 use crate::model::Identity;
-use crate::model::schema::{Catalog, Table};
+use crate::model::schema::{Catalog, TypeTable};
 use crate::model::value::Arena;
 use crate::options::Settings;
-use crate::report::{Diagnostic, Report, Resource};
+use crate::report::{Code, Diagnostic, Report, Resource};
 
 /// What holds for every resource of one diff.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub settings: &'a Settings,
+    /// The catalog's built-in kinds must be this release's.
+    pub release: &'a Release,
     pub catalog: Catalog<'a>,
     /// The namespace of manifests that name none.
     pub namespace: &'a str,
@@ -47,6 +50,10 @@ pub fn diff<'a>(
     let messages = ServerMessages::new(context, &documents);
     let paired = pair::pair(context, documents);
     diagnostics.extend(settings.notices.iter().cloned());
+    if let Some(message) = context.release.substitution() {
+        let help = "Give a dry run, or the cluster's OpenAPI v3 as a schema, to be sure.";
+        diagnostics.push(Diagnostic::new(Code::UnknownRelease, message, help));
+    }
     diagnostics.extend(paired.diagnostics.iter().cloned());
     diagnostics.extend(messages.withheld_if_unsafe(&paired, explain::unaddressed(&paired)));
 
@@ -57,7 +64,7 @@ pub fn diff<'a>(
     let mut scratch = Arena::with_capacity(8 << 10);
     for pair in &paired.pairs {
         {
-            let mut inferred = Table::new();
+            let mut inferred = TypeTable::new();
             let case = Case::new(context, &scratch, &mut inferred, pair);
             mask_rules.matching(&pair.manifest.id, &case.labelled_versions());
             let resource = diff_resource(&case, &mut ignore_rules, &prerequisites, &messages);
@@ -72,7 +79,9 @@ pub fn diff<'a>(
         diagnostics.extend(explain::near_miss_masks(&mask_rules));
     }
     messages.scrub_general(&mut diagnostics);
-    Report::new(resources, diagnostics)
+    let mut report = Report::new(resources, diagnostics);
+    report.kubernetes_version = Some(context.release.name());
+    report
 }
 
 fn diff_resource<'a, 'r: 'a>(
@@ -104,7 +113,7 @@ pub fn for_each_write<'a>(
         if pair.failed {
             continue;
         }
-        let (scratch, mut inferred) = (Arena::new(), Table::new());
+        let (scratch, mut inferred) = (Arena::new(), TypeTable::new());
         let case = Case::new(context, &scratch, &mut inferred, pair);
         let plan = case.applier.plan(&case.subject);
         visit(&pair.manifest.id, &plan.request(&scratch, &case.applier));
@@ -119,7 +128,7 @@ pub fn normalize(
     let object = document.identify().map_err(|problem| problem.to_string())?;
     let id = Namespaces::new(context).resolve(object.id);
     let pair = Pair::new(Object { id, ..object });
-    let (scratch, mut inferred) = (Arena::new(), Table::new());
+    let (scratch, mut inferred) = (Arena::new(), TypeTable::new());
     let case = Case::new(context, &scratch, &mut inferred, &pair);
     let stored = predict::predict(&case).offline;
     Ok(Masks::of_case(&case).alone(stored).to_json())

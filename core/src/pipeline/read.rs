@@ -2,7 +2,7 @@
 
 use crate::input::Deploy;
 use crate::input::read::{self, Contents, Document, Role};
-use crate::model::schema::{Table, add_document, is_crd};
+use crate::model::schema::{TypeTable, add_document, is_crd};
 use crate::model::value::Arena;
 
 /// All that a diff is given, read but not yet matched up.
@@ -25,8 +25,8 @@ pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
 }
 
 /// The schemas of the CRDs among some manifests, which will be in force after the apply.
-pub fn crds_among(manifests: &[Document<'_>]) -> Table {
-    let mut table = Table::new();
+pub fn crds_among(manifests: &[Document<'_>]) -> TypeTable {
+    let mut table = TypeTable::new();
     for manifest in manifests {
         if is_crd(manifest.value) {
             // A CRD that is malformed is reported as the manifest that it is.

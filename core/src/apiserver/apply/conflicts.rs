@@ -1,6 +1,7 @@
-//! The fields of other managers that an apply sets to something else.
+//! The fields of other managers that an apply sets to something else. See `Updater.update` in
+//! structured-merge-diff.
 
-use super::super::{ApiServer, ApplyRequest};
+use crate::apiserver::{ApiServer, ApplyRequest};
 use crate::model::managed_fields::Manager;
 use crate::model::path::{Path, Step};
 use crate::model::schema::Type;
@@ -12,7 +13,8 @@ pub struct FieldConflict<'a> {
     pub path: Path<'a>,
 }
 
-/// Values are compared before the server respells them, so `1000m` does conflict with another manager's `1`.
+/// Values are compared before the server canonicalizes them, so `1000m` does conflict with another
+/// manager's `1`.
 pub fn find<'a>(
     server: &ApiServer<'a>,
     request: &ApplyRequest<'a>,
@@ -20,44 +22,44 @@ pub fn find<'a>(
     merged: Value<'a>,
 ) -> Vec<FieldConflict<'a>> {
     let ApiServer { arena, ty, .. } = *server;
-    let others: Vec<_> = server
-        .managers
-        .iter()
-        .filter(|manager| !manager.is_applier(request.manager))
-        .copied()
-        .collect();
-    let mut conflicts = Vec::new();
-    // Live has annotations if last-applied was among them.
+    let mut others = server.managers.to_vec();
+    others.retain(|manager| !manager.is_applier(request.manager));
+    // Live comes without last-applied, but the server sees annotations if that was among them.
     let mut live = Editor::new(arena, live);
     if server.last_applied.is_some() {
         live.default("metadata.annotations", Value::EMPTY_MAP);
     }
     let live = live.value;
-    Finder {
+
+    let mut finder = Finder {
         arena,
         path: Vec::new(),
-        conflicts: &mut conflicts,
-    }
-    .visit(ty, Some(live), merged, &others);
+        conflicts: Vec::new(),
+    };
+    finder.visit(ty, Some(live), merged, &others);
+    let mut conflicts = finder.conflicts;
 
     // The server lets kubectl take over what client-side apply set and nobody has changed since.
-    if let Some(previous) = server.last_applied.filter(|_| request.trusts_last_applied) {
+    // See `allowedConflictsFromLastApplied`.
+    if request.trusts_last_applied
+        && let Some(last_applied) = server.last_applied
+    {
         conflicts.retain(|conflict| {
-            let then = ty.lookup(arena, previous, &conflict.path);
-            then.is_none() || then != ty.lookup(arena, live, &conflict.path)
+            let applied = ty.lookup(arena, last_applied, &conflict.path);
+            applied.is_none() || applied != ty.lookup(arena, live, &conflict.path)
         });
     }
     conflicts
 }
 
-struct Finder<'c, 'a> {
+struct Finder<'a> {
     arena: &'a Arena,
     path: Path<'a>,
-    conflicts: &'c mut Vec<FieldConflict<'a>>,
+    conflicts: Vec<FieldConflict<'a>>,
 }
 
-impl<'a> Finder<'_, 'a> {
-    /// Each of `owners` holds what it lists at this node.
+impl<'a> Finder<'a> {
+    /// The `fields` of each of `owners` are what it lists at and below this node.
     fn visit(
         &mut self,
         ty: Type<'a>,
@@ -68,58 +70,73 @@ impl<'a> Finder<'_, 'a> {
         if owners.is_empty() {
             return;
         }
-        let atomic = ty.is_atomic(merged) && !merged.is_null()
-            || live.is_some_and(|live| ty.is_atomic(live) && !live.is_null());
-        let changed = live
-            .is_none_or(|live| (atomic || (live.is_zero() && merged.is_zero())) && live != merged);
-        if changed {
-            let claimants = owners
-                .iter()
-                .filter(|owner| atomic || owner.fields.is_member());
-            self.conflicts.extend(claimants.map(|owner| FieldConflict {
-                manager: owner.name,
-                path: self.path.clone(),
-            }));
+        let is_one_piece = |value: Value<'a>| !value.is_null() && ty.is_atomic(value);
+        let is_atomic = is_one_piece(merged) || live.is_some_and(is_one_piece);
+        // A container itself changes only by coming to be, or between null and empty.
+        let is_changed = match live {
+            None => true,
+            Some(live) if is_atomic || (live.is_zero() && merged.is_zero()) => live != merged,
+            Some(_) => false,
+        };
+        if is_changed {
+            for owner in owners {
+                if is_atomic || owner.fields.is_member() {
+                    let path = self.path.clone();
+                    self.conflicts.push(FieldConflict {
+                        manager: owner.name,
+                        path,
+                    });
+                }
+            }
         }
-        if atomic {
+        if is_atomic {
             return;
         }
-        let live = live.unwrap_or_default();
+        let live = live.unwrap_or(Value::Null);
         for (key, live, merged) in zip(live, merged) {
-            merged
-                .into_iter()
-                .for_each(|merged| self.descend(ty, Step::Field(key), live, merged, owners));
+            // A removal is no conflict.
+            if let Some(merged) = merged {
+                self.descend(ty, Step::Field(key), live, merged, owners);
+            }
         }
-        let live_keys = KeyIndex::new(self.arena, ty.keys(self.arena, live.items()));
-        let merged_keys = KeyIndex::new(self.arena, ty.keys(self.arena, merged.items()));
-        for (at, (item, key)) in merged.items().iter().zip(merged_keys.keys()).enumerate() {
-            let nth = merged_keys
-                .all(*key)
-                .position(|other| other == at)
-                .unwrap_or_default();
-            // Duplicates that become one item are removed, and the item is added.
-            let matched = live_keys
-                .all(*key)
-                .nth(nth)
-                .filter(|_| live_keys.all(*key).count() == merged_keys.all(*key).count());
+        if merged.is_list() {
+            self.visit_items(ty, live.items(), merged.items(), owners);
+        }
+    }
+
+    fn visit_items(
+        &mut self,
+        ty: Type<'a>,
+        live: &'a [Value<'a>],
+        merged: &'a [Value<'a>],
+        owners: &[Manager<'a>],
+    ) {
+        let live_keys = KeyIndex::new(self.arena, ty.keys(self.arena, live));
+        let merged_keys = KeyIndex::new(self.arena, ty.keys(self.arena, merged));
+        for (at, (&item, &key)) in merged.iter().zip(merged_keys.keys()).enumerate() {
+            // Items with one key pair up in order. If their number changes, the old ones count as
+            // removed and the new ones as added.
+            let mut at_live = None;
+            if live_keys.all(key).count() == merged_keys.all(key).count() {
+                let earlier = merged_keys
+                    .all(key)
+                    .take_while(|other| *other != at)
+                    .count();
+                at_live = live_keys.all(key).nth(earlier);
+            }
             let step = Step::Item {
-                id: ty.id(self.arena, *item),
-                live: matched,
+                id: ty.id(self.arena, item),
+                live: at_live,
                 next: Some(at),
             };
-            self.descend(
-                ty,
-                step,
-                matched.and_then(|at| live.items().get(at).copied()),
-                *item,
-                owners,
-            );
+            let live_item = at_live.and_then(|at| live.get(at).copied());
+            self.descend(ty, step, live_item, item, owners);
         }
     }
 
     fn descend(
         &mut self,
-        ty: Type<'a>,
+        parent: Type<'a>,
         step: Step<'a>,
         live: Option<Value<'a>>,
         merged: Value<'a>,
@@ -128,15 +145,14 @@ impl<'a> Finder<'_, 'a> {
         if live.is_some_and(|live| live.same(merged)) {
             return;
         }
-        let narrow = |owner: &Manager<'a>| {
-            Some(Manager {
-                fields: owner.fields.child(self.arena, step)?,
-                ..*owner
-            })
-        };
-        let owners: Vec<_> = owners.iter().filter_map(narrow).collect();
+        let mut owners_of_child = Vec::new();
+        for owner in owners {
+            if let Some(fields) = owner.fields.child(self.arena, step) {
+                owners_of_child.push(Manager { fields, ..*owner });
+            }
+        }
         self.path.push(step);
-        self.visit(ty.child(step), live, merged, &owners);
+        self.visit(parent.child(step), live, merged, &owners_of_child);
         self.path.pop();
     }
 }

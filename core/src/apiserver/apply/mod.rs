@@ -1,14 +1,14 @@
-//! Server-side apply: merge the manifest in, prune what its manager gave up, and see whose fields changed.
+//! Server-side apply: merge the manifest in, prune what its manager gave up, and see whose fields
+//! changed. This mirrors `Updater.Apply` in structured-merge-diff.
 
 mod conflicts;
+mod conversion;
 mod merge;
 mod prune;
 mod versions;
 
 pub use self::conflicts::FieldConflict;
-use self::merge::Merger;
-use self::prune::Pruner;
-use super::kinds::Conversion;
+pub use self::conversion::METRICS_ANNOTATION;
 use super::{ApiServer, Written};
 use crate::model::value::Value;
 
@@ -22,45 +22,34 @@ pub struct ApplyRequest<'a> {
     pub trusts_last_applied: bool,
 }
 
+/// The object that an apply over `live` asks the server to store.
 pub fn apply<'a>(
     server: &ApiServer<'a>,
     request: &ApplyRequest<'a>,
     live: Value<'a>,
-    out: &mut Written<'a>,
-) -> Value<'a> {
-    let mut merger = Merger {
-        arena: server.arena,
-        met_duplicates: false,
-    };
-    let merged = merger.merge(server.ty, live, request.manifest);
-    out.met_duplicates = merger.met_duplicates;
-
+) -> Written<'a> {
+    let merged = merge::merge(server.arena, server.ty, live, request.manifest);
     let server = &ApiServer {
         managers: versions::counted_managers(server, request.manifest),
         ..*server
     };
-    let is_used = |sibling: &Conversion| {
-        server
-            .managers
-            .iter()
-            .any(|manager| manager.api_version == sibling.api_version)
+    let (pruned, conflicts) = match versions::other_version_in_use(server) {
+        None => {
+            let pruned = prune::prune(server, request, merged.object);
+            let conflicts = conflicts::find(server, request, live, pruned.object);
+            (pruned, conflicts)
+        }
+        Some(other) => {
+            let pruned = versions::prune(server, request, other, merged.object);
+            let conflicts = versions::conflicts(server, request, other, live, pruned.object);
+            (pruned, conflicts)
+        }
     };
-    if let Some(sibling) = Conversion::of(server.ty).filter(is_used) {
-        return versions::finish(server, request, sibling, (live, merged), out);
+    Written {
+        object: pruned.object,
+        conflicts,
+        kept_by_others: pruned.kept_by_others,
+        gated: Vec::new(),
+        met_duplicates: merged.met_duplicates,
     }
-    let pruned = prune(server, request, merged, out);
-    out.conflicts = conflicts::find(server, request, live, pruned);
-    pruned
-}
-
-fn prune<'a>(
-    server: &ApiServer<'a>,
-    request: &ApplyRequest<'a>,
-    merged: Value<'a>,
-    out: &mut Written<'a>,
-) -> Value<'a> {
-    let mut pruner = Pruner::new(server, request);
-    let pruned = pruner.prune(merged, request.manifest);
-    out.kept_by_others = pruner.kept_by_others;
-    pruned
 }

@@ -1,134 +1,176 @@
 //! Removing what the applier owned before, no longer sends, and nobody else owns.
+//!
+//! `Updater.prune` in structured-merge-diff gets there by removing all that the applier owned and
+//! adding back what anyone still owns (`addBackOwnedItems`) or nobody did (`addBackDanglingItems`).
+//! This is one walk with the same result.
 
-use super::super::{ApiServer, ApplyRequest};
+use crate::apiserver::{ApiServer, ApplyRequest};
 use crate::model::managed_fields::FieldSet;
 use crate::model::path::{Path, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 
-pub struct Pruner<'a> {
-    arena: &'a Arena,
-    root: Type<'a>,
-    owned: Option<FieldSet<'a>>,
-    others: Vec<FieldSet<'a>>,
-    path: Path<'a>,
+pub struct Pruned<'a> {
+    pub object: Value<'a>,
+    /// Fields that the applier gives up, but that another manager keeps alive.
     pub kept_by_others: Vec<Path<'a>>,
 }
 
-impl<'a> Pruner<'a> {
-    pub fn new(server: &ApiServer<'a>, request: &ApplyRequest<'a>) -> Self {
-        let name = request.manager;
-        let sets = |own| {
-            server
-                .managers
-                .iter()
-                .filter(move |m| m.is_applier(name) == own)
-                .map(|m| m.fields)
-        };
-        Self {
-            arena: server.arena,
-            root: server.ty,
-            owned: sets(true).reduce(|all, set| all.union(server.arena, set)),
-            others: sets(false).collect(),
-            path: Vec::with_capacity(12),
-            kept_by_others: Vec::new(),
+pub fn prune<'a>(
+    server: &ApiServer<'a>,
+    request: &ApplyRequest<'a>,
+    merged: Value<'a>,
+) -> Pruned<'a> {
+    let arena = server.arena;
+    let mut owned: Option<FieldSet<'a>> = None;
+    let mut others = Vec::new();
+    for manager in server.managers {
+        if !manager.is_applier(request.manager) {
+            others.push(manager.fields);
+        } else if let Some(earlier) = owned {
+            owned = Some(earlier.union(arena, manager.fields));
+        } else {
+            owned = Some(manager.fields);
         }
     }
-
-    pub fn prune(&mut self, merged: Value<'a>, sent: Value<'a>) -> Value<'a> {
-        self.owned.map_or(merged, |owned| {
-            self.children(self.root, merged, owned, Some(sent), true)
-        })
+    let Some(owned) = owned else {
+        return Pruned {
+            object: merged,
+            kept_by_others: Vec::new(),
+        };
+    };
+    let mut pruner = Pruner {
+        arena,
+        others,
+        keeps_emptied_containers: server.release.keeps_emptied_containers(),
+        path: Vec::with_capacity(12),
+        kept_by_others: Vec::new(),
+    };
+    let claims = Claims {
+        owned,
+        sent: Some(request.manifest),
+        is_held: true,
+    };
+    let object = pruner.children(server.ty, merged, claims);
+    Pruned {
+        object,
+        kept_by_others: pruner.kept_by_others,
     }
+}
 
-    /// `held` is false below a node that nobody owns, where the server lets all go that the applier owned.
-    fn children(
-        &mut self,
-        ty: Type<'a>,
-        value: Value<'a>,
-        owned: FieldSet<'a>,
-        sent: Option<Value<'a>>,
-        held: bool,
-    ) -> Value<'a> {
-        if owned.is_leaf() || ty.is_atomic(value) {
+/// Who wants one node of the merged object.
+#[derive(Clone, Copy)]
+struct Claims<'a> {
+    /// What the applier owned at and below the node before this apply.
+    owned: FieldSet<'a>,
+    /// What the manifest has there.
+    sent: Option<Value<'a>>,
+    /// This is false below a node that nobody owns any more. There the server lets go of all that
+    /// the applier owned, whoever else lists it.
+    is_held: bool,
+}
+
+struct Pruner<'a> {
+    arena: &'a Arena,
+    /// What each of the other managers owns, from the root.
+    others: Vec<FieldSet<'a>>,
+    keeps_emptied_containers: bool,
+    path: Path<'a>,
+    kept_by_others: Vec<Path<'a>>,
+}
+
+impl<'a> Pruner<'a> {
+    fn children(&mut self, ty: Type<'a>, value: Value<'a>, claims: Claims<'a>) -> Value<'a> {
+        if claims.owned.is_leaf() || ty.is_atomic(value) {
             return value;
         }
         let arena = self.arena;
-        let visit = |step, child: Value<'a>| {
-            let sent = sent.and_then(|sent| ty.find(arena, sent, step));
+        let rest = ty.map_children(arena, value, |step, child| {
+            let sent = claims.sent.and_then(|sent| ty.find(arena, sent, step));
             // Most of what an applier owns is scalars that it still sends.
-            if held && sent.is_some() && !child.is_map() && !child.is_list() {
+            if claims.is_held && sent.is_some() && !child.is_map() && !child.is_list() {
                 return Some(child);
             }
-            let Some(owned) = owned.child(arena, step) else {
+            let Some(owned) = claims.owned.child(arena, step) else {
                 return Some(child);
             };
             self.path.push(step);
-            let child = self.node(ty, step, child, owned, sent, held);
+            let child = self.child(
+                ty,
+                step,
+                child,
+                Claims {
+                    owned,
+                    sent,
+                    ..claims
+                },
+            );
             self.path.pop();
             child
-        };
-        let rest = ty.map_children(arena, value, visit);
-        // A container that this empties becomes null.
-        if rest.is_zero() && !value.is_zero() {
+        });
+        // See `removingWalker`.
+        let is_emptied = rest.is_zero() && !value.is_zero();
+        if is_emptied && !self.keeps_emptied_containers {
             Value::Null
         } else {
             rest
         }
     }
 
-    fn node(
+    /// What is left of the child at `step`, or `None` if it goes whole.
+    fn child(
         &mut self,
         parent: Type<'a>,
         step: Step<'a>,
         value: Value<'a>,
-        owned: FieldSet<'a>,
-        sent: Option<Value<'a>>,
-        held: bool,
+        claims: Claims<'a>,
     ) -> Option<Value<'a>> {
-        // Owning something inside a declared field counts as owning the field. Not so for an item or a map's key.
-        let declared = if let Step::Field(name) = step {
-            parent.declared(name)
-        } else {
-            None
+        let declared = match step {
+            Step::Field(name) => parent.declared(name),
+            _ => None,
         };
-        let ty = declared.map_or_else(|| parent.child(step), |field| parent.of(field));
+        let ty = match declared {
+            Some(field) => parent.of(field),
+            None => parent.child(step),
+        };
+        // Owning something inside a declared field counts as owning the field. That is not so for
+        // an item or a map's key. See `EnsureNamedFieldsAreMembers`.
         let owns = |set: FieldSet<'a>| declared.is_some() || set.is_member();
-
-        let still_sent = sent.is_some_and(|sent| declared.is_none() || claims_anything(ty, sent));
-        let held = held
-            && (still_sent
-                || self
-                    .others
-                    .iter()
-                    .any(|set| set.at(self.arena, &self.path).is_some_and(owns)));
-        if owns(owned) && !held {
+        let is_still_sent = claims
+            .sent
+            .is_some_and(|sent| declared.is_none() || claims_anything(ty, sent));
+        let is_owned_by = |other: &FieldSet<'a>| other.at(self.arena, &self.path).is_some_and(owns);
+        let is_held = claims.is_held && (is_still_sent || self.others.iter().any(is_owned_by));
+        if !is_held && owns(claims.owned) {
             return None;
         }
-        let within_kept = self
-            .kept_by_others
-            .last()
-            .is_some_and(|kept| is_prefix(kept, &self.path));
-        if held && sent.is_none() && owned.is_member() && !within_kept {
+        if is_held && claims.sent.is_none() && claims.owned.is_member() {
+            self.note_kept_by_others();
+        }
+        Some(self.children(ty, value, Claims { is_held, ..claims }))
+    }
+
+    /// Only the outermost such field is noted.
+    fn note_kept_by_others(&mut self) {
+        let last = self.kept_by_others.last();
+        if !last.is_some_and(|outer| self.path.starts_with(outer)) {
             self.kept_by_others.push(self.path.clone());
         }
-        Some(self.children(ty, value, owned, sent, held))
     }
 }
 
-/// An empty list with keys claims no field, and neither does a struct that holds nothing else.
+/// An empty list with keys claims no field, and neither does a struct that holds nothing else. See
+/// `toFieldSetWalker`.
 fn claims_anything(ty: Type<'_>, sent: Value<'_>) -> bool {
     match sent {
         _ if ty.is_atomic(sent) => true,
-        Value::Map(entries @ [_, ..]) => entries.iter().any(|(key, child)| {
-            ty.declared(key)
-                .is_none_or(|field| claims_anything(ty.of(field), *child))
-        }),
+        Value::Map(entries @ [_, ..]) => {
+            entries.iter().any(|(key, child)| match ty.declared(key) {
+                Some(field) => claims_anything(ty.of(field), *child),
+                None => true,
+            })
+        }
         Value::List(items) => !items.is_empty(),
         _ => true,
     }
-}
-
-fn is_prefix<'a>(outer: &[Step<'a>], inner: &[Step<'a>]) -> bool {
-    inner.get(..outer.len()) == Some(outer)
 }

@@ -1,18 +1,18 @@
-//! Pruning and conflicts where some ownership is recorded under another API version, whose fields differ.
+//! Pruning and conflicts where some ownership is recorded under another API version, whose fields
+//! differ.
 
-use super::super::kinds::{Conversion, undo_pruning};
-use super::super::{ApiServer, ApplyRequest, Written, canonical};
-use super::prune::Pruner;
-use super::{conflicts, prune};
+use super::conflicts::{self, FieldConflict};
+use super::conversion::{Conversion, undo_pruning};
+use super::prune::{self, Pruned};
+use crate::apiserver::{ApiServer, ApplyRequest, canonical};
 use crate::model::managed_fields::{FieldSet, Manager};
 use crate::model::value::Value;
 
-/// The server forgets an entry in a version that it cannot convert to, and with it what that manager owned.
+/// The server forgets an entry in a version that it cannot convert to, and with it what that
+/// manager owned. See `IsMissingVersionError`.
 pub fn counted_managers<'a>(server: &ApiServer<'a>, manifest: Value<'a>) -> &'a [Manager<'a>] {
-    let (api_version, kind) = (
-        manifest.field("apiVersion").text(),
-        manifest.field("kind").text(),
-    );
+    let api_version = manifest.field("apiVersion").text();
+    let kind = manifest.field("kind").text();
     let counts = |manager: &Manager<'a>| {
         [api_version, ""].contains(&manager.api_version)
             || server
@@ -22,107 +22,135 @@ pub fn counted_managers<'a>(server: &ApiServer<'a>, manifest: Value<'a>) -> &'a 
     if server.managers.iter().all(counts) {
         return server.managers;
     }
-    server.arena.alloc_slice_copy(
-        &server
-            .managers
-            .iter()
-            .copied()
-            .filter(counts)
-            .collect::<Vec<_>>(),
-    )
+    managers_that(server, counts)
 }
 
-/// Pruning happens in the version that the applier used last, and each conflict is found in its owner's version.
-pub fn finish<'a>(
-    server: &ApiServer<'a>,
-    request: &ApplyRequest<'a>,
-    sibling: Conversion,
-    (live, merged): (Value<'a>, Value<'a>),
-    out: &mut Written<'a>,
-) -> Value<'a> {
-    let ApiServer { arena, ty, .. } = *server;
-    let is_there = |manager: &Manager<'a>| manager.api_version == sibling.api_version;
-    let convert = |object| sibling.convert(arena, object);
-    let applied_there = server
+/// The kind's other version, if its fields differ and some manager wrote in it.
+pub fn other_version_in_use(server: &ApiServer<'_>) -> Option<Conversion> {
+    let other = Conversion::of(server.ty)?;
+    let is_used = server
         .managers
         .iter()
-        .any(|manager| manager.is_applier(request.manager) && is_there(manager));
+        .any(|manager| other.was_used_by(manager));
+    if is_used { Some(other) } else { None }
+}
 
-    // What a manager owns in the other version is whatever the values that it owns turn into.
-    let translated = server.managers.iter().map(|manager| {
-        let (ty, owned) = match (is_there(manager), applied_there) {
-            (true, false) => (
-                ty,
-                sibling.convert_back(
-                    arena,
-                    manager.fields.extract(arena, sibling.ty(), convert(merged)),
-                ),
-            ),
-            (false, true) => (
-                sibling.ty(),
-                convert(manager.fields.extract(arena, ty, merged)),
-            ),
-            _ => return *manager,
-        };
-        Manager {
-            fields: FieldSet::of(arena, ty, owned),
-            ..*manager
-        }
-    });
-    let managers = &*arena.alloc_slice_fill_iter(translated);
-    let pruned = if applied_there {
-        let mut pruner = Pruner::new(
-            &ApiServer {
-                ty: sibling.ty(),
-                managers,
-                ..*server
-            },
-            request,
-        );
-        let pruned = pruner.prune(convert(merged), convert(request.manifest));
-        sibling.convert_back(
-            arena,
-            undo_pruning(arena, sibling.ty(), convert(merged), pruned),
-        )
+/// Pruning happens in the version that the applier used last. What a manager owns in another
+/// version than its own is whatever the values that it owns turn into.
+pub fn prune<'a>(
+    server: &ApiServer<'a>,
+    request: &ApplyRequest<'a>,
+    other: Conversion,
+    merged: Value<'a>,
+) -> Pruned<'a> {
+    let applied_in_other =
+        |it: &Manager<'a>| it.is_applier(request.manager) && other.was_used_by(it);
+    if server.managers.iter().any(applied_in_other) {
+        prune_in_other_version(server, request, other, merged)
     } else {
-        undo_pruning(
-            arena,
-            ty,
-            merged,
-            prune(
-                &ApiServer {
-                    managers,
-                    ..*server
-                },
-                request,
-                merged,
-                out,
-            ),
-        )
-    };
+        prune_in_this_version(server, request, other, merged)
+    }
+}
 
-    let (there, here): (Vec<_>, Vec<_>) = server.managers.iter().copied().partition(is_there);
-    let [there, here] = [there, here].map(|managers| &*arena.alloc_slice_copy(&managers));
-    out.conflicts = conflicts::find(
+fn prune_in_this_version<'a>(
+    server: &ApiServer<'a>,
+    request: &ApplyRequest<'a>,
+    other: Conversion,
+    merged: Value<'a>,
+) -> Pruned<'a> {
+    let ApiServer { arena, ty, .. } = *server;
+    let converted = other.convert(arena, merged);
+    let managers = arena.alloc_slice_copy(server.managers);
+    for manager in managers.iter_mut() {
+        if other.was_used_by(manager) {
+            let owned = manager.fields.extract(arena, other.ty(ty), converted);
+            manager.fields = FieldSet::of(arena, ty, other.convert_back(arena, owned));
+        }
+    }
+    let pruned = prune::prune(
         &ApiServer {
-            managers: here,
+            managers,
             ..*server
         },
         request,
-        live,
-        pruned,
+        merged,
     );
-    // A conversion goes through Go types, which canonicalize the values.
-    let [live, next] = [live, pruned].map(|object| convert(canonical(arena, ty, object)));
-    out.conflicts.extend(conflicts::find(
+    Pruned {
+        object: undo_pruning(arena, ty, merged, pruned.object),
+        ..pruned
+    }
+}
+
+fn prune_in_other_version<'a>(
+    server: &ApiServer<'a>,
+    request: &ApplyRequest<'a>,
+    other: Conversion,
+    merged: Value<'a>,
+) -> Pruned<'a> {
+    let (arena, ty) = (server.arena, other.ty(server.ty));
+    let managers = arena.alloc_slice_copy(server.managers);
+    for manager in managers.iter_mut() {
+        if !other.was_used_by(manager) {
+            let owned = manager.fields.extract(arena, server.ty, merged);
+            manager.fields = FieldSet::of(arena, ty, other.convert(arena, owned));
+        }
+    }
+    let request = ApplyRequest {
+        manifest: other.convert(arena, request.manifest),
+        ..*request
+    };
+    let converted = other.convert(arena, merged);
+    let pruned = prune::prune(
         &ApiServer {
-            ty: sibling.ty(),
-            managers: there,
+            ty,
+            managers,
             ..*server
         },
+        &request,
+        converted,
+    );
+    Pruned {
+        object: other.convert_back(arena, undo_pruning(arena, ty, converted, pruned.object)),
+        // Its paths are the other version's, so they would mean nothing in the manifest.
+        kept_by_others: Vec::new(),
+    }
+}
+
+/// Each conflict is found in the version of the manager that it is with.
+pub fn conflicts<'a>(
+    server: &ApiServer<'a>,
+    request: &ApplyRequest<'a>,
+    other: Conversion,
+    live: Value<'a>,
+    pruned: Value<'a>,
+) -> Vec<FieldConflict<'a>> {
+    let ApiServer { arena, ty, .. } = *server;
+    let in_this = ApiServer {
+        managers: managers_that(server, |manager| !other.was_used_by(manager)),
+        ..*server
+    };
+    let in_other = ApiServer {
+        ty: other.ty(ty),
+        managers: managers_that(server, |manager| other.was_used_by(manager)),
+        ..*server
+    };
+    // A conversion goes through Go types, which canonicalize the values.
+    let convert = |object| other.convert(arena, canonical(arena, ty, object));
+    let mut found = conflicts::find(&in_this, request, live, pruned);
+    found.extend(conflicts::find(
+        &in_other,
         request,
-        live,
-        next,
+        convert(live),
+        convert(pruned),
     ));
-    pruned
+    found
+}
+
+fn managers_that<'a>(
+    server: &ApiServer<'a>,
+    is_chosen: impl Fn(&Manager<'a>) -> bool,
+) -> &'a [Manager<'a>] {
+    let mut chosen = server.managers.to_vec();
+    chosen.retain(is_chosen);
+    server.arena.alloc_slice_copy(&chosen)
 }

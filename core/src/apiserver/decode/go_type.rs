@@ -1,21 +1,33 @@
-//! A trip through a Go struct: nulls and zero values go, fields that are always written appear, defaults are set.
+//! A trip through a Go struct and `encoding/json`: nulls and zero values go, fields that are always
+//! written appear, and defaults are set.
 
 use super::scalar;
-use crate::apiserver::kinds;
+use crate::apiserver::Release;
+use crate::apiserver::default::set_defaults;
 use crate::model::schema::{Field, Shape, Type, Zero, builtin, flag};
 use crate::model::value::{Arena, Editor, Entry, Rebuild, Value, key_order};
 
+/// What becomes of a field that a type from the built-in table lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnknownFields {
+    /// The server may be of another release, which has it.
+    Keep,
+    /// The server is known to lack it, unless the stored object shows otherwise.
+    Drop,
+}
+
 pub struct Decoder<'a> {
     pub arena: &'a Arena,
-    pub defaults: bool,
-    /// Drop the fields that a type lacks, even if it is from the built-in table.
-    pub closed: bool,
+    /// The release whose defaults are set, if any are.
+    pub defaults: Option<&'a Release>,
+    pub unknown_fields: UnknownFields,
 }
 
 impl<'a> Decoder<'a> {
-    /// A value of the wrong type stays as it is. The server will refuse it, which is reported elsewhere.
-    pub fn decode(&self, ty: Type<'a>, value: Value<'a>, stored: Option<Value<'a>>) -> Value<'a> {
-        let stored = stored.unwrap_or_default();
+    /// `stored` is what the live object has in the same place, or null.
+    ///
+    /// A value of the wrong type stays as it is, for validation to find.
+    pub fn decode(&self, ty: Type<'a>, value: Value<'a>, stored: Value<'a>) -> Value<'a> {
         match (ty.shape(), value) {
             (Shape::Any, _) | (Shape::Str, Value::Str(_)) => value,
             (_, Value::Null) => self.zero(ty),
@@ -23,96 +35,113 @@ impl<'a> Decoder<'a> {
             (Shape::List, _) => {
                 let item_type = ty.item();
                 value.map_items(self.arena, |at, item| {
-                    Some(self.decode(item_type, item, stored.items().get(at).copied()))
+                    let stored = stored.items().get(at).copied().unwrap_or(Value::Null);
+                    Some(self.decode(item_type, item, stored))
                 })
             }
             (Shape::Map, Value::Map(_)) => {
-                let decoded = match ty.element().filter(|_| ty.fields().is_empty()) {
-                    Some(element) => value.map_entries(self.arena, |_, child| {
-                        Some(if is_plain(element.shape(), child) {
-                            child
-                        } else {
-                            self.decode(element, child, None)
-                        })
-                    }),
-                    None => self.structure(ty, value, stored),
+                let decoded = match ty.element() {
+                    Some(element) if ty.fields().is_empty() => self.map(element, value),
+                    _ => self.structure(ty, value, stored),
                 };
-                if !self.defaults || ty.origin() == builtin::ANY {
-                    return decoded;
-                }
-                let mut editor = Editor::new(self.arena, decoded);
-                kinds::set_defaults(ty.origin(), &mut editor);
-                editor.value
+                self.with_defaults(ty, decoded)
             }
             (shape, _) => scalar::canonicalize(self.arena, shape, value).unwrap_or(value),
         }
     }
 
-    fn structure(&self, ty: Type<'a>, value: Value<'a>, stored: Value<'a>) -> Value<'a> {
-        let mut map = Rebuild::new(self.arena, value.entries());
-        // A field that the built-in table lacks may only be newer than it.
-        let keeps_unknown = !(self.closed || ty.is(flag::CLOSED)) || ty.element().is_some();
-        let is_kept = |(_, value): &&Entry<'a>| keeps_unknown && !value.is_null();
-        let mut rest = value.entries();
-        for field in ty.fields() {
-            let given = loop {
-                let Some((entry, after)) = rest.split_first() else {
-                    break None;
-                };
-                let order = key_order(entry.0, &field.name);
-                if order.is_gt() {
-                    break None;
-                }
-                rest = after;
-                if order.is_eq() {
-                    break Some(entry);
-                }
-                Some(entry)
-                    .filter(is_kept)
-                    .into_iter()
-                    .for_each(|unknown| map.push(*unknown));
-            };
-            let (key, child) = match given {
-                None if matches!(field.zero, Zero::Drop | Zero::Keep)
-                    && field.default.is_empty() =>
-                {
-                    continue;
-                }
-                None => (
-                    &*field.name,
-                    self.field(ty.of(field), field, Value::Null, stored),
-                ),
-                // Most fields are strings or numbers that are stored as they are.
-                Some(&(key, child)) if is_plain(ty.of(field).shape(), child) => (key, Some(child)),
-                Some(&(key, child)) => (key, self.field(ty.of(field), field, child, stored)),
-            };
-            if let Some(child) = child {
-                map.push((key, child));
+    fn with_defaults(&self, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
+        match self.defaults {
+            Some(release) if ty.origin() != builtin::ANY => {
+                let mut editor = Editor::new(self.arena, value);
+                set_defaults(release, ty.origin(), &mut editor);
+                editor.value
             }
+            _ => value,
         }
-        rest.iter()
-            .filter(is_kept)
-            .for_each(|unknown| map.push(*unknown));
-        Value::Map(map.finish())
     }
 
+    /// A Go map, whose values are all of one type.
+    fn map(&self, element: Type<'a>, map: Value<'a>) -> Value<'a> {
+        map.map_entries(self.arena, |_, child| {
+            if is_plain(element.shape(), child) {
+                Some(child)
+            } else {
+                Some(self.decode(element, child, Value::Null))
+            }
+        })
+    }
+
+    /// The type's fields and the value's entries are both sorted, so one pass serves both.
+    fn structure(&self, ty: Type<'a>, value: Value<'a>, stored: Value<'a>) -> Value<'a> {
+        let mut decoded = Rebuild::new(self.arena, value.entries());
+        let mut unread = value.entries();
+        for field in ty.fields() {
+            let mut given = None;
+            while let Some((&entry, after)) = unread.split_first() {
+                let order = key_order(entry.0, &field.name);
+                if order.is_gt() {
+                    break;
+                }
+                unread = after;
+                if order.is_eq() {
+                    given = Some(entry);
+                    break;
+                }
+                if self.keeps_unknown(ty, entry, stored) {
+                    decoded.push(entry);
+                }
+            }
+            let (key, child) = match given {
+                // Most fields are absent, or are strings or numbers that are stored as they are.
+                None if stays_absent(field) => continue,
+                Some((key, child)) if is_plain(ty.of(field).shape(), child) => (key, Some(child)),
+                Some((key, child)) => (key, self.field(ty, field, child, stored)),
+                None => (&*field.name, self.field(ty, field, Value::Null, stored)),
+            };
+            if let Some(child) = child {
+                decoded.push((key, child));
+            }
+        }
+        for &entry in unread {
+            if self.keeps_unknown(ty, entry, stored) {
+                decoded.push(entry);
+            }
+        }
+        Value::Map(decoded.finish())
+    }
+
+    fn keeps_unknown(&self, ty: Type<'a>, (key, value): Entry<'a>, stored: Value<'a>) -> bool {
+        if value.is_null() {
+            return false;
+        }
+        if ty.element().is_some() {
+            return true;
+        }
+        !ty.is(flag::CLOSED)
+            && (self.unknown_fields == UnknownFields::Keep || stored.get(key).is_some())
+    }
+
+    /// What is written for one field of a struct, if anything.
     fn field(
         &self,
-        ty: Type<'a>,
+        owner: Type<'a>,
         field: &'a Field,
-        given: Value<'a>,
-        stored_parent: Value<'a>,
+        mut given: Value<'a>,
+        stored_owner: Value<'a>,
     ) -> Option<Value<'a>> {
-        let unset = given.is_null() || (field.zero != Zero::Keep && given.is_zero());
-        let given = if unset && self.defaults {
-            field.default_value(self.arena).unwrap_or(given)
+        // Only a pointer can tell a zero value from none.
+        let is_unset = given.is_null() || (field.zero != Zero::Keep && given.is_zero());
+        if is_unset
+            && self.defaults.is_some()
+            && let Some(default) = field.default_value(self.arena)
+        {
+            given = default;
+        }
+        let ty = if is_subschema(owner, &field.name, given) {
+            owner
         } else {
-            given
-        };
-        let stored = if given.is_map() || given.is_list() {
-            stored_parent.get(&field.name)
-        } else {
-            None
+            owner.of(field)
         };
         // Storage does not tell an empty slice or map from a nil one.
         let is_collection = ty.shape() == Shape::Bytes || ty.element().is_some();
@@ -122,10 +151,14 @@ impl<'a> Decoder<'a> {
                 Some(Value::Null)
             }
             Zero::Drop if given.is_zero() && scalar::fits(ty.shape(), given) => None,
-            _ => Some(self.decode(ty, given, stored)),
+            _ if given.is_map() || given.is_list() => {
+                Some(self.decode(ty, given, stored_owner.field(&field.name)))
+            }
+            _ => Some(self.decode(ty, given, Value::Null)),
         }
     }
 
+    /// How the zero value of a Go type is written.
     fn zero(&self, ty: Type<'a>) -> Value<'a> {
         match ty.shape() {
             Shape::Bool => false.into(),
@@ -133,10 +166,33 @@ impl<'a> Decoder<'a> {
             Shape::Str | Shape::Bytes => "".into(),
             Shape::Quantity => "0".into(),
             Shape::Duration => "0s".into(),
-            Shape::Map if ty.element().is_none() => self.decode(ty, Value::EMPTY_MAP, None),
+            Shape::Map if ty.element().is_none() => self.decode(ty, Value::EMPTY_MAP, Value::Null),
             _ => Value::Null,
         }
     }
+}
+
+/// The Go type that a field's value is decoded into.
+pub fn type_of_field<'a>(owner: Type<'a>, name: &str, value: Value<'_>) -> Type<'a> {
+    if is_subschema(owner, name, value) {
+        owner
+    } else {
+        owner.field(name)
+    }
+}
+
+/// Two fields of a CRD's schema hold either a schema or something else, so the table leaves them
+/// untyped. See `JSONSchemaPropsOrArray` and `JSONSchemaPropsOrBool`.
+#[inline]
+fn is_subschema(owner: Type<'_>, name: &str, value: Value<'_>) -> bool {
+    owner.origin() == builtin::APIEXTENSIONS_V1_JSON_SCHEMA_PROPS
+        && matches!(name, "items" | "additionalProperties")
+        && value.is_map()
+}
+
+#[inline(always)]
+fn stays_absent(field: &Field) -> bool {
+    matches!(field.zero, Zero::Drop | Zero::Keep) && field.default.is_empty()
 }
 
 #[inline(always)]

@@ -1,63 +1,68 @@
-//! What a value becomes when the server decodes it and writes it out again.
+//! What a value becomes when the server decodes it, defaults it and writes it out again.
 
 mod go_type;
 mod scalar;
 mod structural;
 
+use self::go_type::Decoder;
+pub use self::go_type::{UnknownFields, type_of_field};
 pub use self::scalar::{canonicalize, fits};
+use super::Release;
 use crate::model::schema::{Type, flag};
 use crate::model::value::{Arena, Value};
 
-/// Decodes and fills in defaults. Whatever is shared with `stored` has been through this already, and is skipped.
+/// Decodes a whole object and fills in its defaults. Whatever it shares with `stored` has been
+/// through this already, and is skipped.
 pub fn decode<'a>(
     arena: &'a Arena,
+    release: &'a Release,
     ty: Type<'a>,
-    value: Value<'a>,
+    object: Value<'a>,
     stored: Option<Value<'a>>,
+    unknown_fields: UnknownFields,
 ) -> Value<'a> {
     let decoded = if ty.is(flag::CUSTOM) {
-        structural::store(arena, ty, value)
+        structural::decode(arena, ty, object)
     } else {
-        go_type::Decoder {
+        let decoder = Decoder {
             arena,
-            defaults: true,
-            closed: false,
-        }
-        .decode(ty, value, stored)
+            defaults: Some(release),
+            unknown_fields,
+        };
+        let decoded = decoder.decode(ty, object, stored.unwrap_or(Value::Null));
+        // Until 1.33 the Go type always writes this, and on the object itself it is bookkeeping.
+        decoded.with_path(arena, "metadata.creationTimestamp", None)
     };
     // A schema may fill in a status, which is never compared.
     decoded.without(arena, "status")
 }
 
-/// Respells a value as its Go type would, with no defaults.
+/// A value as its Go type would write it, with no defaults.
 pub fn canonical<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
-    go_type::Decoder {
+    let decoder = Decoder {
         arena,
-        defaults: false,
-        closed: false,
-    }
-    .decode(ty, value, None)
+        defaults: None,
+        unknown_fields: UnknownFields::Keep,
+    };
+    decoder.decode(ty, value, Value::Null)
 }
 
 /// With no schema, a null is taken to be dropped, as it is for any field that is not `nullable`.
-pub fn without_new_nulls<'a>(
-    arena: &'a Arena,
-    value: Value<'a>,
-    live: Option<Value<'a>>,
-) -> Value<'a> {
-    let live = live.unwrap_or_default();
+/// One that `live` has in the same place shows that the field is nullable.
+pub fn without_new_nulls<'a>(arena: &'a Arena, value: Value<'a>, live: Value<'a>) -> Value<'a> {
     if value.same(live) {
         return value;
     }
-    let value = value.map_items(arena, |at, item| {
-        Some(without_new_nulls(
-            arena,
-            item,
-            live.items().get(at).copied(),
-        ))
-    });
+    if value.is_list() {
+        return value.map_items(arena, |at, item| {
+            let live = live.items().get(at).copied().unwrap_or(Value::Null);
+            Some(without_new_nulls(arena, item, live))
+        });
+    }
     value.map_entries(arena, |key, child| {
-        let kept = !child.is_null() || live.get(key).is_some_and(Value::is_null);
-        kept.then(|| without_new_nulls(arena, child, live.get(key)))
+        if child.is_null() && live.get(key) != Some(Value::Null) {
+            return None;
+        }
+        Some(without_new_nulls(arena, child, live.field(key)))
     })
 }

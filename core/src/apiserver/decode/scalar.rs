@@ -1,6 +1,7 @@
 //! Scalars that the server parses, and so writes back in its own spelling.
 
 use crate::apiserver::quantity::Quantity;
+use crate::apiserver::time::Precision;
 use crate::apiserver::{duration, time};
 use crate::model::bytes::{decode_bytes, encode_bytes};
 use crate::model::schema::Shape;
@@ -25,20 +26,16 @@ pub fn fits(shape: Shape, value: Value<'_>) -> bool {
     )
 }
 
-/// `None` for a value that the server cannot parse.
+/// A scalar as its Go type writes it, or `None` for one that the server cannot parse.
 pub fn canonicalize<'a>(arena: &'a Arena, shape: Shape, value: Value<'a>) -> Option<Value<'a>> {
-    match shape {
-        Shape::Quantity => Some(Quantity::of(value)?.spelling(arena, value)),
-        Shape::Bytes => Some(encode_bytes(arena, &decode_bytes(value.as_str()?)?)),
-        Shape::Duration => Some(Value::Str(
-            arena.alloc_str(&duration::canonical(value.as_str()?)?),
-        )),
-        Shape::Time | Shape::MicroTime => {
-            let digits = if shape == Shape::Time { 0 } else { 6 };
-            Some(Value::Str(
-                arena.alloc_str(&time::in_utc(value.as_str()?, digits)?),
-            ))
-        }
-        _ => fits(shape, value).then_some(value),
-    }
+    let text = match shape {
+        Shape::Quantity => return Some(Quantity::of(value)?.spelling(arena, value)),
+        Shape::Bytes => return Some(encode_bytes(arena, &decode_bytes(value.as_str()?)?)),
+        Shape::Duration => duration::canonical(value.as_str()?)?,
+        Shape::Time => time::canonical(value.as_str()?, Precision::Seconds)?,
+        Shape::MicroTime => time::canonical(value.as_str()?, Precision::Microseconds)?,
+        _ if fits(shape, value) => return Some(value),
+        _ => return None,
+    };
+    Some(Value::Str(arena.alloc_str(&text)))
 }

@@ -1,67 +1,99 @@
-//! A custom resource under its structural schema: unknown fields are pruned, nulls dropped and defaults set.
+//! A custom resource under its structural schema: unknown fields are pruned, nulls dropped and
+//! defaults set. This mirrors `pruning.Prune`, `defaulting.PruneNonNullableNullsWithoutDefaults`
+//! and `defaulting.Default` in apiextensions-apiserver, in one walk.
 
-use super::go_type::Decoder;
-use crate::model::schema::{Field, Shape, Type, flag};
+use super::go_type::{Decoder, UnknownFields};
+use crate::model::schema::{Shape, Type, flag};
 use crate::model::value::{Arena, Value};
 
-/// A write in a version other than the storage version is pruned and defaulted in that one too.
-pub fn store<'a>(arena: &'a Arena, ty: Type<'a>, object: Value<'a>) -> Value<'a> {
-    let decoded = decode(arena, ty, object, true);
-    let read_back = |storage| decode(arena, ty, decode(arena, storage, decoded, true), false);
-    ty.storage().map_or(decoded, read_back)
+pub fn decode<'a>(arena: &'a Arena, ty: Type<'a>, object: Value<'a>) -> Value<'a> {
+    let with_defaults = Coercer {
+        arena,
+        sets_defaults: true,
+    };
+    let decoded = with_defaults.coerce(ty, object);
+    let Some(storage_version) = ty.storage() else {
+        return decoded;
+    };
+    // It is pruned and defaulted in the storage version too, and pruned again on the way back.
+    let stored = with_defaults.coerce(storage_version, decoded);
+    Coercer {
+        arena,
+        sets_defaults: false,
+    }
+    .coerce(ty, stored)
 }
 
-fn decode<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, defaults: bool) -> Value<'a> {
-    let child = |child_type: Type<'a>, child: Value<'a>| match child {
-        Value::Null if child_type.is(flag::NULLABLE) || !child_type.is(flag::CUSTOM) => {
-            Some(if is_metadata(child_type) {
-                Value::EMPTY_MAP
-            } else {
-                child
-            })
+struct Coercer<'a> {
+    arena: &'a Arena,
+    sets_defaults: bool,
+}
+
+impl<'a> Coercer<'a> {
+    fn coerce(&self, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
+        match (ty.shape(), value) {
+            (Shape::Map, Value::Map(_)) => self.map(ty, value),
+            // A null item cannot be dropped, so it stays, for validation to find.
+            (Shape::List, _) => value.map_items(self.arena, |_, item| {
+                Some(self.child(ty, ty.item(), item).unwrap_or(item))
+            }),
+            _ => value,
         }
-        Value::Null => Some(decode(
-            arena,
-            child_type,
-            child_type.default_for_null(arena)?,
-            defaults,
-        )),
-        // Where the schema is the cluster's own, it is known that the server drops what ObjectMeta lacks.
-        _ if is_metadata(child_type) => Some(
-            Decoder {
-                arena,
-                defaults,
-                closed: ty.is(flag::CLOSED),
+    }
+
+    fn map(&self, ty: Type<'a>, map: Value<'a>) -> Value<'a> {
+        let mut map = map.map_entries(self.arena, |key, child| {
+            self.child(ty, ty.known(key)?, child)
+        });
+        if !self.sets_defaults {
+            return map;
+        }
+        for field in ty.fields() {
+            if !field.default.is_empty()
+                && map.get(&field.name).is_none()
+                && let Some(default) = field.default_value(self.arena)
+            {
+                map = map.with(self.arena, &field.name, self.coerce(ty.of(field), default));
             }
-            .decode(child_type, child, None),
-        ),
-        _ => Some(decode(arena, child_type, child, defaults)),
-    };
-    match (ty.shape(), value) {
-        (Shape::Map, Value::Map(_)) => {
-            let given = value.map_entries(arena, |key, value| child(ty.known(key)?, value));
-            let with_default = |map: Value<'a>, field: &'a Field| match field.default_value(arena) {
-                Some(default) => map.with(
-                    arena,
-                    &field.name,
-                    decode(arena, ty.of(field), default, defaults),
-                ),
-                None => map,
-            };
-            let is_unset = |field: &&Field| {
-                defaults && !field.default.is_empty() && given.get(&field.name).is_none()
-            };
-            ty.fields()
-                .iter()
-                .filter(is_unset)
-                .fold(given, with_default)
         }
-        (Shape::List, _) => value.map_items(arena, |_, item| child(ty.item(), item).or(Some(item))),
-        _ => value,
+        map
+    }
+
+    /// `None` for a null that is dropped.
+    fn child(&self, parent: Type<'a>, ty: Type<'a>, value: Value<'a>) -> Option<Value<'a>> {
+        if is_metadata(ty) {
+            return Some(self.metadata(parent, ty, value));
+        }
+        // An untyped value is kept as it is, even a null.
+        if value.is_null() && ty.is(flag::CUSTOM) && !ty.is(flag::NULLABLE) {
+            return Some(self.coerce(ty, ty.default_for_null(self.arena)?));
+        }
+        Some(self.coerce(ty, value))
+    }
+
+    /// Metadata goes through the Go type. See `objectmeta.Coerce`.
+    fn metadata(&self, object: Type<'a>, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
+        // Where the schema is the cluster's own, it is known that the server drops what ObjectMeta
+        // lacks.
+        let unknown_fields = if object.is(flag::CLOSED) {
+            UnknownFields::Drop
+        } else {
+            UnknownFields::Keep
+        };
+        let decoder = Decoder {
+            arena: self.arena,
+            defaults: None,
+            unknown_fields,
+        };
+        let metadata = decoder.decode(ty, value, Value::Null);
+        if metadata.get("creationTimestamp") == Some(Value::Null) {
+            return metadata.without(self.arena, "creationTimestamp");
+        }
+        metadata
     }
 }
 
-/// The metadata of the object, or of one embedded in it.
+/// The metadata of the object, or of one embedded in it, is the only Go struct in its schema.
 fn is_metadata(ty: Type<'_>) -> bool {
     ty.shape() == Shape::Map && !ty.is(flag::CUSTOM)
 }

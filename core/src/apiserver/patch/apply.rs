@@ -1,4 +1,5 @@
-//! The server's half: applying a strategic or a JSON merge patch.
+//! The server's half of a client-side apply: applying a strategic or a JSON merge patch. This
+//! mirrors `mergeMap` in apimachinery's strategicpatch.
 
 use super::{Dialect, ListPatch, Patch, keys_of};
 use crate::model::value::{Arena, KeyIndex, Rebuild, Value, key_order, zip};
@@ -10,156 +11,182 @@ pub fn apply<'a>(
     live: Option<Value<'a>>,
     patch: &Patch<'a>,
 ) -> Option<Value<'a>> {
+    let live = live.unwrap_or(Value::Null);
     match *patch {
         Patch::Delete => None,
         // A list that replaces a list is taken as it is.
-        Patch::Set(value) if value.is_list() && live.is_some_and(Value::is_list) => Some(value),
+        Patch::Set(value) if value.is_list() && live.is_list() => Some(value),
         Patch::Set(value) => Some(without_nulls(arena, dialect, value)),
-        Patch::List(list) => Some(Value::List(apply_to_list(
-            arena,
-            live.unwrap_or_default().items(),
-            list,
-        ))),
-        Patch::Map { entries, retain } => {
-            let old = live.unwrap_or_default().entries();
-            let mut map = Rebuild::new(arena, old);
-            let retained = |key: &str| retain.is_none_or(|keys| !keys.field(key).is_null());
-            let mut rest = old
-                .iter()
-                .filter(|(key, _)| retained(key))
-                .copied()
-                .peekable();
-            for (key, patch) in entries {
-                while let Some(untouched) = rest.next_if(|(name, _)| key_order(name, key).is_lt()) {
-                    map.push(untouched);
-                }
-                let live = rest
-                    .next_if(|(name, _)| name == key)
-                    .map(|(_, value)| value);
-                if let Some(value) = apply(arena, dialect, live, patch) {
-                    map.push((key, value));
-                }
-            }
-            rest.for_each(|untouched| map.push(untouched));
-            Some(Value::Map(map.finish()))
-        }
+        Patch::List(list) => Some(Value::List(apply_to_list(arena, live.items(), list))),
+        Patch::Map { entries, retain } => Some(apply_to_map(arena, dialect, live, entries, retain)),
     }
 }
 
+/// See `discardNullFieldsFromPatch`. A JSON merge patch does not look into lists.
 pub fn without_nulls<'a>(arena: &'a Arena, dialect: Dialect, value: Value<'a>) -> Value<'a> {
-    match value {
-        Value::List(_) if dialect == Dialect::Strategic => {
-            value.map_items(arena, |_, item| Some(without_nulls(arena, dialect, item)))
-        }
-        _ => value.map_entries(arena, |_, child| {
-            (!child.is_null()).then(|| without_nulls(arena, dialect, child))
-        }),
+    if value.is_list() && dialect == Dialect::Strategic {
+        return value.map_items(arena, |_, item| Some(without_nulls(arena, dialect, item)));
     }
+    value.map_entries(arena, |_, child| match child {
+        Value::Null => None,
+        _ => Some(without_nulls(arena, dialect, child)),
+    })
 }
 
+/// Live's entries and the patch's are both sorted, so one pass serves both.
+fn apply_to_map<'a>(
+    arena: &'a Arena,
+    dialect: Dialect,
+    live: Value<'a>,
+    patches: &'a [(&'a str, Patch<'a>)],
+    retain: Option<Value<'a>>,
+) -> Value<'a> {
+    // See `applyRetainKeysDirective`.
+    let is_retained = |key: &str| retain.is_none_or(|keys| !keys.field(key).is_null());
+    let mut unread = live
+        .entries()
+        .iter()
+        .filter(|(key, _)| is_retained(key))
+        .peekable();
+    let mut map = Rebuild::new(arena, live.entries());
+    for (key, patch) in patches {
+        while let Some(untouched) = unread.next_if(|(name, _)| key_order(name, key).is_lt()) {
+            map.push(*untouched);
+        }
+        let live = unread
+            .next_if(|(name, _)| name == key)
+            .map(|(_, value)| *value);
+        if let Some(value) = apply(arena, dialect, live, patch) {
+            map.push((key, value));
+        }
+    }
+    for untouched in unread {
+        map.push(*untouched);
+    }
+    Value::Map(map.finish())
+}
+
+/// A list item with the value of its merge key. A scalar is its own key.
+#[derive(Clone, Copy)]
+struct KeyedItem<'a> {
+    key: Value<'a>,
+    value: Value<'a>,
+}
+
+fn index_of<'a>(arena: &'a Arena, items: &[KeyedItem<'a>], count: usize) -> KeyIndex<'a> {
+    let keys = arena.alloc_slice_fill_iter(items.iter().take(count).map(|item| item.key));
+    KeyIndex::new(arena, keys)
+}
+
+/// See `mergePatchAndSetOrder` and `mergeSlice`.
 fn apply_to_list<'a>(
     arena: &'a Arena,
     live: &'a [Value<'a>],
     patch: &ListPatch<'a>,
 ) -> &'a [Value<'a>] {
+    let holds_maps = patch.merge_key.is_some();
     let deleted = KeyIndex::new(arena, patch.deletes);
-    let is_deleted = |key: Value<'a>| deleted.first(key).is_some();
-    let mut merged: Vec<_> = keys_of(arena, patch.merge_key, live)
-        .iter()
-        .copied()
-        .zip(live.iter().copied())
-        .collect();
-    // Maps are deleted before the list is put in order, and scalars after.
-    merged.retain(|(key, _)| patch.merge_key.is_none() || !is_deleted(*key));
-
-    let kept = KeyIndex::new(
-        arena,
-        arena.alloc_slice_fill_iter(merged.iter().map(|(key, _)| *key)),
-    );
-    for (key, item_patch) in patch.upserts {
-        let just_added = merged
-            .len()
-            .checked_sub(1)
-            .filter(|_| merged.last().is_some_and(|(last, _)| last == key));
-        match (
-            kept.first(*key)
-                .or(just_added)
-                .and_then(|at| merged.get_mut(at)),
-            item_patch,
-        ) {
-            (Some((_, item)), Patch::Set(duplicate)) => *item = overlay(arena, *item, *duplicate),
-            (Some((_, item)), _) => {
-                *item = apply(arena, Dialect::Strategic, Some(*item), item_patch).unwrap_or(*item)
-            }
-            (None, Patch::Set(item)) => merged.push((*key, *item)),
-            (None, _) => {}
+    let mut items = Vec::with_capacity(live.len() + patch.upserts.len());
+    for (&key, &value) in keys_of(arena, patch.merge_key, live).iter().zip(live) {
+        // Maps are deleted before the list is put in order, and scalars after.
+        if !holds_maps || deleted.first(key).is_none() {
+            items.push(KeyedItem { key, value });
         }
     }
-
-    if patch.merge_key.is_none() && !patch.upserts.is_empty() {
-        let members = KeyIndex::new(
-            arena,
-            arena.alloc_slice_fill_iter(merged.iter().map(|(key, _)| *key)),
-        );
-        let mut at = 0..;
-        merged.retain(|(key, _)| members.first(*key) == at.next());
+    upsert(arena, &mut items, patch);
+    if !holds_maps && !patch.upserts.is_empty() {
+        items = without_repeats(arena, &items);
     }
 
     let mut list = Rebuild::new(arena, live);
-    let ordered = in_order(arena, merged, patch.order, live.len());
-    ordered
-        .into_iter()
-        .filter(|(key, _)| !is_deleted(*key))
-        .for_each(|(_, item)| list.push(item));
+    for item in in_order(arena, items, patch.order, live.len()) {
+        if deleted.first(item.key).is_none() {
+            list.push(item.value);
+        }
+    }
     list.finish()
 }
 
-/// A second item with the same key is merged into the first.
+/// Each of the patch's items is merged into the first that has its key, or else added. See
+/// `mergeSliceWithoutSpecialElements`.
+fn upsert<'a>(arena: &'a Arena, items: &mut Vec<KeyedItem<'a>>, patch: &ListPatch<'a>) {
+    let from_live = index_of(arena, items, items.len());
+    for &(key, item_patch) in patch.upserts {
+        // A patch's items with one key are next to each other, so such an item was added last.
+        let namesake = match from_live.first(key) {
+            Some(at) => items.get_mut(at),
+            None => items.last_mut().filter(|last| last.key == key),
+        };
+        match (namesake, item_patch) {
+            (Some(item), Patch::Set(value)) => item.value = overlay(arena, item.value, value),
+            (Some(item), _) => {
+                if let Some(value) = apply(arena, Dialect::Strategic, Some(item.value), &item_patch)
+                {
+                    item.value = value;
+                }
+            }
+            (None, Patch::Set(value)) => items.push(KeyedItem { key, value }),
+            (None, _) => {}
+        }
+    }
+}
+
+/// See `deduplicateScalars`.
+fn without_repeats<'a>(arena: &'a Arena, items: &[KeyedItem<'a>]) -> Vec<KeyedItem<'a>> {
+    let index = index_of(arena, items, items.len());
+    let mut distinct = Vec::with_capacity(items.len());
+    for (at, item) in items.iter().enumerate() {
+        if index.first(item.key) == Some(at) {
+            distinct.push(*item);
+        }
+    }
+    distinct
+}
+
+/// A whole item merged into another that has its key.
 fn overlay<'a>(arena: &'a Arena, under: Value<'a>, over: Value<'a>) -> Value<'a> {
     if !under.is_map() || !over.is_map() {
         return over;
     }
-    let entries = zip(under, over).filter_map(|(key, under, over)| match (under, over) {
-        (_, Some(Value::Null)) => None,
-        (Some(under), Some(over)) => Some((key, overlay(arena, under, over))),
-        _ => Some((key, under.or(over)?)),
-    });
-    Value::Map(arena.alloc_slice_copy(&entries.collect::<Vec<_>>()))
+    let mut map = Rebuild::new(arena, under.entries());
+    for (key, under, over) in zip(under, over) {
+        match (under, over) {
+            (_, Some(Value::Null)) | (None, None) => {}
+            (Some(under), Some(over)) => map.push((key, overlay(arena, under, over))),
+            (Some(value), None) | (None, Some(value)) => map.push((key, value)),
+        }
+    }
+    Value::Map(map.finish())
 }
 
-type Keyed<'a> = (Value<'a>, Value<'a>);
-
-/// The manifest's items come in its order. An item that only live has goes before the first of them that it stood
-/// before. The server edits the live list in place, so new items that fill the room left by deleted ones count as
-/// having stood there.
+/// The manifest's items come in its order. An item that only live has goes before the first of them
+/// that it stood before. See `normalizeElementOrder` and `mergeSortedSlice`.
 fn in_order<'a>(
     arena: &'a Arena,
-    merged: Vec<Keyed<'a>>,
+    items: Vec<KeyedItem<'a>>,
     order: &'a [Value<'a>],
     live_len: usize,
-) -> Vec<Keyed<'a>> {
-    let stood = KeyIndex::new(
-        arena,
-        arena.alloc_slice_fill_iter(merged.iter().take(live_len).map(|(key, _)| *key)),
-    );
+) -> Vec<KeyedItem<'a>> {
+    // The server edits the live list in place, so new items that fill the room left by deleted ones
+    // count as having stood there.
+    let stood = index_of(arena, &items, live_len);
     let wanted = KeyIndex::new(arena, order);
-    let (mut ours, mut theirs): (Vec<_>, Vec<_>) = merged
+    let mut ordered = Vec::with_capacity(items.len());
+    let (mut in_manifest, mut only_in_live): (Vec<_>, Vec<_>) = items
         .into_iter()
-        .partition(|(key, _)| wanted.first(*key).is_some());
-    ours.sort_by_cached_key(|(key, _)| wanted.first(*key));
-    theirs.sort_by_cached_key(|(key, _)| stood.first(*key));
+        .partition(|item| wanted.first(item.key).is_some());
+    in_manifest.sort_by_cached_key(|item| wanted.first(item.key));
+    only_in_live.sort_by_cached_key(|item| stood.first(item.key));
 
-    let mut ordered = Vec::with_capacity(ours.len() + theirs.len());
-    let mut theirs = theirs.into_iter().peekable();
-    for item in ours {
-        let place = stood.first(item.0);
-        while let Some(earlier) =
-            theirs.next_if(|(key, _)| place.is_some() && stood.first(*key) < place)
-        {
-            ordered.push(earlier);
+    let mut only_in_live = only_in_live.into_iter().peekable();
+    for item in in_manifest {
+        if let place @ Some(_) = stood.first(item.key) {
+            while let Some(earlier) = only_in_live.next_if(|it| stood.first(it.key) < place) {
+                ordered.push(earlier);
+            }
         }
         ordered.push(item);
     }
-    ordered.extend(theirs);
+    ordered.extend(only_in_live);
     ordered
 }

@@ -1,8 +1,8 @@
 //! Client-side apply: kubectl makes a three-way patch, and the server applies it.
 
 use super::three_way::ThreeWay;
+use crate::apiserver::ApiServer;
 use crate::apiserver::patch::{self, Dialect, Patch};
-use crate::apiserver::{ApiServer, decode};
 use crate::deployer::Applier;
 use crate::model::path::{Id, Step};
 use crate::model::schema::{Type, flag};
@@ -94,13 +94,7 @@ pub fn previous_manifest<'a>(
     };
     let ApiServer { arena, ty, .. } = *subject;
     let owned = helm.fields.extract(arena, ty, live);
-    without_defaults(
-        arena,
-        ty,
-        owned,
-        Some(sent),
-        Some(decode(arena, ty, sent, None)),
-    )
+    without_defaults(arena, ty, owned, Some(sent), Some(subject.defaulted(sent)))
 }
 
 /// An update entry also owns the defaults that its write brought about, which were never in a manifest.

@@ -3,13 +3,13 @@
 use super::{FieldSet, Manager};
 use crate::model::path::Id;
 use crate::model::schema::{
-    Field, Node, Shape, Table, TypeId, Zero, add_object_fields, builtin, flag,
+    Field, Shape, TypeDef, TypeId, TypeTable, Zero, add_object_fields, builtin, flag,
 };
 use crate::model::value::{Arena, Value};
 
 pub fn infer_type<'m, 'a: 'm>(
     arena: &'a Arena,
-    table: &mut Table,
+    table: &mut TypeTable,
     managers: impl Iterator<Item = &'m Manager<'a>>,
 ) -> TypeId {
     let sets: Vec<_> = managers
@@ -23,7 +23,7 @@ pub fn infer_type<'m, 'a: 'm>(
 /// A field set, and whether it came from an apply, which lists no defaults.
 type Evidence<'a> = (FieldSet<'a>, bool);
 
-fn infer<'a>(arena: &'a Arena, table: &mut Table, sets: &[Evidence<'a>]) -> TypeId {
+fn infer<'a>(arena: &'a Arena, table: &mut TypeTable, sets: &[Evidence<'a>]) -> TypeId {
     let items = sets
         .iter()
         .flat_map(|&(set, applied)| set.items(arena).map(move |(id, set)| (id, (set, applied))));
@@ -39,7 +39,7 @@ fn infer<'a>(arena: &'a Arena, table: &mut Table, sets: &[Evidence<'a>]) -> Type
     }
 }
 
-fn infer_fields<'a>(arena: &'a Arena, table: &mut Table, sets: &[Evidence<'a>]) -> Vec<Field> {
+fn infer_fields<'a>(arena: &'a Arena, table: &mut TypeTable, sets: &[Evidence<'a>]) -> Vec<Field> {
     let children = sets.iter().flat_map(|&(set, applied)| {
         set.fields()
             .map(move |(name, child)| (name, (child, applied)))
@@ -60,7 +60,11 @@ fn infer_fields<'a>(arena: &'a Arena, table: &mut Table, sets: &[Evidence<'a>]) 
         .collect()
 }
 
-fn infer_list<'a>(arena: &'a Arena, table: &mut Table, items: &[(Id<'a>, Evidence<'a>)]) -> TypeId {
+fn infer_list<'a>(
+    arena: &'a Arena,
+    table: &mut TypeTable,
+    items: &[(Id<'a>, Evidence<'a>)],
+) -> TypeId {
     // A key field that an applier does not own is one that it left out, so its value is the default.
     let mut defaults = Value::EMPTY_MAP;
     for (id, (set, applied)) in items {
@@ -92,14 +96,12 @@ fn infer_list<'a>(arena: &'a Arena, table: &mut Table, items: &[(Id<'a>, Evidenc
         (0, add_map(table, fields))
     };
     let keys = table.add_fields(keys);
-    table.add_node(Node::new(
-        Shape::List,
-        flags | flag::CUSTOM,
-        builtin::ANY,
-        Some(element),
-        keys,
-        "",
-    ))
+    table.add_type(TypeDef {
+        flags: flags | flag::CUSTOM,
+        element: Some(element),
+        fields: keys,
+        ..TypeDef::of_shape(Shape::List)
+    })
 }
 
 fn field(name: &str, type_id: TypeId, default: Option<Value<'_>>) -> Field {
@@ -112,14 +114,12 @@ fn field(name: &str, type_id: TypeId, default: Option<Value<'_>>) -> Field {
     }
 }
 
-fn add_map(table: &mut Table, fields: Vec<Field>) -> TypeId {
+fn add_map(table: &mut TypeTable, fields: Vec<Field>) -> TypeId {
     let fields = table.add_fields(fields);
-    table.add_node(Node::new(
-        Shape::Map,
-        flag::CUSTOM,
-        builtin::ANY,
-        Some(builtin::ANY),
+    table.add_type(TypeDef {
+        flags: flag::CUSTOM,
+        element: Some(builtin::ANY),
         fields,
-        "",
-    ))
+        ..TypeDef::of_shape(Shape::Map)
+    })
 }

@@ -1,8 +1,11 @@
-//! OpenAPI schemas, as CRDs and clusters publish them, into types.
+//! OpenAPI schemas, as CRDs and clusters publish them, into types. For lists and maps this follows
+//! kube-openapi's `schemaconv.ToSchemaFromOpenAPI`.
 
 use foldhash::HashMap;
 
-use super::{Field, Node, Shape, Table, Type, TypeId, Zero, add_object_fields, builtin, flag};
+use super::{
+    Field, Shape, Type, TypeDef, TypeId, TypeTable, Zero, add_object_fields, builtin, flag,
+};
 use crate::limits::MAX_DEPTH;
 use crate::model::value::Value;
 
@@ -20,8 +23,26 @@ pub fn builtin_name(name: &str) -> Option<&str> {
         .find_map(|package| name.strip_prefix(package))
 }
 
+/// How the server holds the values that a schema describes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Storage {
+    /// It decodes them into Go types.
+    GoType,
+    /// It keeps them as JSON, under a custom resource's structural schema.
+    Custom,
+}
+
+impl Storage {
+    fn flags(self) -> u16 {
+        match self {
+            Self::GoType => 0,
+            Self::Custom => flag::CUSTOM,
+        }
+    }
+}
+
 pub struct Compiler<'t, 'a> {
-    table: &'t mut Table,
+    pub table: &'t mut TypeTable,
     /// The schemas that `$ref` can name.
     components: Value<'a>,
     compiled: HashMap<&'a str, TypeId>,
@@ -29,7 +50,7 @@ pub struct Compiler<'t, 'a> {
 }
 
 impl<'t, 'a> Compiler<'t, 'a> {
-    pub fn new(table: &'t mut Table, components: Value<'a>) -> Self {
+    pub fn new(table: &'t mut TypeTable, components: Value<'a>) -> Self {
         Self {
             table,
             components,
@@ -38,17 +59,13 @@ impl<'t, 'a> Compiler<'t, 'a> {
         }
     }
 
-    pub fn table(&mut self) -> &mut Table {
-        self.table
-    }
-
-    /// The type of a custom resource.
+    /// The type of a custom resource, with these flags besides its own.
     pub fn custom_resource(&mut self, schema: Value<'a>, flags: u16) -> TypeId {
-        let node = self.map(schema, flag::CUSTOM, builtin::ANY, true);
-        self.table.add_node(Node {
-            flags: node.flags | flags,
-            ..node
-        })
+        let mut fields = self.properties(schema, Storage::Custom, builtin::ANY);
+        add_object_fields(&mut fields);
+        let mut def = self.map_with(fields, schema, Storage::Custom);
+        def.flags |= flags;
+        self.table.add_type(def)
     }
 
     /// The type of a named schema that stands for a Go type.
@@ -57,215 +74,256 @@ impl<'t, 'a> Compiler<'t, 'a> {
             return *id;
         }
         let origin = builtin_name(name).and_then(Type::named);
-        // Types with their own JSON form are described only loosely in OpenAPI.
-        match (origin, name.rsplit('.').next().unwrap_or_default()) {
-            (Some(builtin::META_V1_OBJECT_META), _) => return builtin::META_V1_OBJECT_META,
-            (_, "Quantity") => return builtin::QUANTITY,
-            (_, "IntOrString") => return builtin::INT_OR_STR,
-            (_, "Time") => return builtin::TIME,
-            (_, "MicroTime") => return builtin::MICRO_TIME,
-            (_, "Duration") => return builtin::DURATION,
-            (Some(id), "JSONSchemaProps") => return id,
-            (_, "RawExtension") => return builtin::RAW,
-            _ => {}
+        if let Some(id) = better_known_builtin(name, origin) {
+            return id;
         }
         // The slot is taken first, because a type may contain itself.
-        let id = self.table.add_node(Node::scalar(Shape::Any));
+        let id = self.table.add_type(TypeDef::of_shape(Shape::Any));
         self.compiled.insert(name, id);
-        let node = self.node(
-            self.components.field(name),
-            0,
-            origin.unwrap_or(builtin::ANY),
-        );
-        self.table.replace_node(id, node);
+        let schema = self.components.field(name);
+        let def = self.definition(schema, Storage::GoType, origin.unwrap_or(builtin::ANY));
+        self.table.replace_type(id, def);
         id
     }
 
-    fn compile(&mut self, schema: Value<'a>, inherited: u16, origin: TypeId) -> TypeId {
-        let referrer = schema
-            .field("allOf")
-            .items()
-            .first()
-            .filter(|_| schema.get("type").is_none());
-        let Some(target) = referrer.unwrap_or(&schema).field("$ref").as_str() else {
-            let node = self.node(schema, inherited, origin);
-            return self.table.add_node(node);
+    /// `origin` is the built-in type that stands in the same place, or `ANY`.
+    fn compile(&mut self, schema: Value<'a>, storage: Storage, origin: TypeId) -> TypeId {
+        let Some(name) = referenced_name(schema) else {
+            let def = self.definition(schema, storage, origin);
+            return self.table.add_type(def);
         };
-        let id = self.go_type(target.rsplit('/').next().unwrap_or_default());
-        let mut variant = self.table.node(id).clone();
+        // A field can say otherwise than the type that it refers to.
+        let id = self.go_type(name);
+        let mut variant = self.table.def(id).clone();
         variant.flags |= flags_of(schema);
         if schema.field("x-kubernetes-map-type").text() == "granular" {
             variant.flags &= !flag::ATOMIC;
         }
-        if variant.flags == self.table.node(id).flags {
+        if variant.flags == self.table.def(id).flags {
             id
         } else {
-            self.table.add_node(variant)
+            self.table.add_type(variant)
         }
     }
 
-    fn element(&mut self, schema: Value<'a>, inherited: u16) -> TypeId {
-        let id = self.compile(schema, inherited, builtin::ANY);
-        if let Some(default) = schema
-            .get("default")
-            .filter(|_| inherited & flag::CUSTOM != 0)
+    /// The type of a list's items or of a map's values.
+    fn element(&mut self, schema: Value<'a>, storage: Storage) -> TypeId {
+        let id = self.compile(schema, storage, builtin::ANY);
+        if storage == Storage::Custom
+            && let Some(default) = schema.get("default")
         {
             self.table.element_defaults.push((id, default.to_text()));
         }
         id
     }
 
-    fn node(&mut self, schema: Value<'a>, inherited: u16, origin: TypeId) -> Node {
+    fn definition(&mut self, schema: Value<'a>, storage: Storage, origin: TypeId) -> TypeDef {
         if self.depth >= MAX_DEPTH {
-            return Node::scalar(Shape::Any);
+            return TypeDef::of_shape(Shape::Any);
         }
         self.depth += 1;
-        let scalar = |shape| Node {
-            flags: inherited | flags_of(schema),
-            ..Node::scalar(shape)
-        };
-        let embedded = schema.field("x-kubernetes-embedded-resource").is_true();
-        let node = match (schema.field("type").text(), schema.field("format").text()) {
-            _ if schema.field("x-kubernetes-int-or-string").is_true() => scalar(Shape::IntOrStr),
-            ("string", "byte") if inherited & flag::CUSTOM == 0 => scalar(Shape::Bytes),
-            ("string", _) => scalar(Shape::Str),
-            ("integer", _) => scalar(Shape::Int),
-            ("number", _) => scalar(Shape::Float),
-            ("boolean", _) => scalar(Shape::Bool),
-            ("array", _) => self.list(schema, inherited),
-            ("object", _) => self.map(schema, inherited, origin, embedded),
-            _ if schema.get("properties").is_some() => {
-                self.map(schema, inherited, origin, embedded)
-            }
-            _ => scalar(Shape::Any),
+        let def = match shape_of(schema, storage) {
+            Shape::List => self.list(schema, storage),
+            Shape::Map => self.map(schema, storage, origin),
+            shape => TypeDef {
+                flags: storage.flags() | flags_of(schema),
+                ..TypeDef::of_shape(shape)
+            },
         };
         self.depth -= 1;
-        node
+        def
     }
 
-    fn map(&mut self, schema: Value<'a>, inherited: u16, origin: TypeId, is_object: bool) -> Node {
-        let go_type = Type::builtin(origin);
-        let mut fields = Vec::new();
-        for &(name, property) in schema.field("properties").entries() {
-            let known = go_type.declared(name);
-            let known_origin = known.map_or(builtin::ANY, |field| go_type.of(field).origin());
-            fields.push(Field {
-                name: name.to_owned().into(),
-                type_id: self.compile(property, inherited, known_origin),
-                zero: known.map_or_else(|| zero_of(property, inherited), |field| field.zero),
-                default: default_of(property, inherited).into(),
-            });
-        }
-        if is_object {
+    fn map(&mut self, schema: Value<'a>, storage: Storage, origin: TypeId) -> TypeDef {
+        let mut fields = self.properties(schema, storage, origin);
+        if schema.field("x-kubernetes-embedded-resource").is_true() {
             add_object_fields(&mut fields);
         }
-        let open = schema
-            .field("x-kubernetes-preserve-unknown-fields")
-            .is_true()
-            || (inherited & flag::CUSTOM == 0 && fields.is_empty());
-        let element = match schema.field("additionalProperties") {
-            values @ Value::Map(_) => Some(self.element(values, inherited)),
-            allowed => (open || allowed.is_true()).then_some(builtin::ANY),
-        };
-        let flags = inherited | flag::CLOSED | flags_of(schema);
-        Node::new(
-            Shape::Map,
-            flags,
+        TypeDef {
             origin,
-            element,
-            self.table.add_fields(fields),
-            "",
-        )
+            ..self.map_with(fields, schema, storage)
+        }
     }
 
-    fn list(&mut self, schema: Value<'a>, inherited: u16) -> Node {
-        let element = self.element(schema.field("items"), inherited);
-        let merge_key = schema.field("x-kubernetes-patch-merge-key").text();
-        let mut flags = inherited | flags_of(schema);
-        let mut keys: Vec<_> = match schema.field("x-kubernetes-list-type").text() {
-            "map" => schema
-                .field("x-kubernetes-list-map-keys")
-                .items()
-                .iter()
-                .map(|key| key.text())
-                .collect(),
-            "" if flags & flag::PATCH_MERGE != 0 && !merge_key.is_empty() => vec![merge_key],
-            list_type => {
-                if list_type == "set" || (list_type.is_empty() && flags & flag::PATCH_MERGE != 0) {
-                    flags |= flag::SET;
-                }
-                Vec::new()
-            }
-        };
-        keys.sort();
-        keys.dedup();
-        let item = Type::new(self.table, element);
-        let bare = |name: &str| Field {
-            name: name.to_owned().into(),
-            ..Field::new("", builtin::ANY, Zero::Keep, "")
-        };
-        let keys = keys
-            .into_iter()
-            .map(|name| item.declared(name).cloned().unwrap_or_else(|| bare(name)))
-            .collect();
-        let node = Node::new(
-            Shape::List,
-            flags,
-            builtin::ANY,
-            Some(element),
-            self.table.add_fields(keys),
-            "",
-        );
-        Node {
-            merge_key: merge_key.to_owned().into(),
-            ..node
+    /// OpenAPI does not say what becomes of a zero value, so that is taken from `origin`.
+    fn properties(&mut self, schema: Value<'a>, storage: Storage, origin: TypeId) -> Vec<Field> {
+        let mut fields = Vec::new();
+        for &(name, property) in schema.field("properties").entries() {
+            let go_type = Type::new(self.table, origin);
+            let (zero, field_origin) = match go_type.declared(name) {
+                Some(known) => (known.zero, go_type.of(known).origin()),
+                None => (zero_of(property, storage), builtin::ANY),
+            };
+            fields.push(Field {
+                name: name.to_owned().into(),
+                type_id: self.compile(property, storage, field_origin),
+                zero,
+                default: default_of(property, storage).into(),
+            });
         }
+        fields
+    }
+
+    fn map_with(&mut self, fields: Vec<Field>, schema: Value<'a>, storage: Storage) -> TypeDef {
+        let others = schema.field("additionalProperties");
+        let takes_anything = others.is_true()
+            || schema
+                .field("x-kubernetes-preserve-unknown-fields")
+                .is_true()
+            || (storage == Storage::GoType && fields.is_empty());
+        let element = if others.is_map() {
+            Some(self.element(others, storage))
+        } else if takes_anything {
+            Some(builtin::ANY)
+        } else {
+            None
+        };
+        TypeDef {
+            flags: storage.flags() | flag::CLOSED | flags_of(schema),
+            element,
+            fields: self.table.add_fields(fields),
+            ..TypeDef::of_shape(Shape::Map)
+        }
+    }
+
+    fn list(&mut self, schema: Value<'a>, storage: Storage) -> TypeDef {
+        let element = self.element(schema.field("items"), storage);
+        let merge_key = schema.field("x-kubernetes-patch-merge-key").text();
+        let mut flags = storage.flags() | flags_of(schema);
+        let is_patch_merged = flags & flag::PATCH_MERGE != 0;
+        let mut key_names = Vec::new();
+        match schema.field("x-kubernetes-list-type").text() {
+            "map" => {
+                let listed = schema.field("x-kubernetes-list-map-keys").items();
+                key_names.extend(listed.iter().map(|key| key.text()));
+            }
+            "set" => flags |= flag::SET,
+            // With no list type, server-side apply goes by the patch strategy.
+            "" if is_patch_merged && merge_key.is_empty() => flags |= flag::SET,
+            "" if is_patch_merged => key_names.push(merge_key),
+            _ => {}
+        }
+        key_names.sort();
+        key_names.dedup();
+
+        let item = Type::new(self.table, element);
+        let mut keys = Vec::new();
+        for name in key_names {
+            keys.push(match item.declared(name) {
+                Some(declared) => declared.clone(),
+                None => Field {
+                    name: name.to_owned().into(),
+                    ..Field::new("", builtin::ANY, Zero::Keep, "")
+                },
+            });
+        }
+        TypeDef {
+            flags,
+            element: Some(element),
+            fields: self.table.add_fields(keys),
+            merge_key: merge_key.to_owned().into(),
+            ..TypeDef::of_shape(Shape::List)
+        }
+    }
+}
+
+/// The types that OpenAPI describes only loosely, most of them since they have their own JSON form.
+fn better_known_builtin(name: &str, origin: Option<TypeId>) -> Option<TypeId> {
+    if origin == Some(builtin::META_V1_OBJECT_META) {
+        return origin;
+    }
+    match name.rsplit('.').next()? {
+        "Quantity" => Some(builtin::QUANTITY),
+        "IntOrString" => Some(builtin::INT_OR_STR),
+        "Time" => Some(builtin::TIME),
+        "MicroTime" => Some(builtin::MICRO_TIME),
+        "Duration" => Some(builtin::DURATION),
+        "RawExtension" => Some(builtin::RAW),
+        "JSONSchemaProps" => origin,
+        _ => None,
+    }
+}
+
+/// The component that a schema refers to. A reference with anything beside it is wrapped in `allOf`.
+fn referenced_name(schema: Value<'_>) -> Option<&str> {
+    let referrer = match schema.field("allOf").items() {
+        [wrapped, ..] if schema.get("type").is_none() => *wrapped,
+        _ => schema,
+    };
+    referrer.field("$ref").as_str()?.rsplit('/').next()
+}
+
+fn shape_of(schema: Value<'_>, storage: Storage) -> Shape {
+    if schema.field("x-kubernetes-int-or-string").is_true() {
+        return Shape::IntOrStr;
+    }
+    let is_bytes = storage == Storage::GoType && schema.field("format").text() == "byte";
+    match schema.field("type").text() {
+        "string" if is_bytes => Shape::Bytes,
+        "string" => Shape::Str,
+        "integer" => Shape::Int,
+        "number" => Shape::Float,
+        "boolean" => Shape::Bool,
+        "array" => Shape::List,
+        "object" => Shape::Map,
+        _ if schema.get("properties").is_some() => Shape::Map,
+        _ => Shape::Any,
     }
 }
 
 fn flags_of(schema: Value<'_>) -> u16 {
-    let strategy = schema.field("x-kubernetes-patch-strategy").text();
-    let immutable = schema
-        .field("x-kubernetes-validations")
-        .items()
-        .iter()
-        .any(|rule| {
-            let text: String = rule.field("rule").text().split_whitespace().collect();
-            matches!(text.as_str(), "self==oldSelf" | "oldSelf==self")
-                && !rule.field("optionalOldSelf").is_true()
-        });
-    let facts = [
-        (
-            schema.field("x-kubernetes-map-type").text() == "atomic",
-            flag::ATOMIC,
-        ),
-        (strategy.contains("merge"), flag::PATCH_MERGE),
-        (strategy.contains("replace"), flag::PATCH_REPLACE),
-        (strategy.contains("retainKeys"), flag::RETAIN_KEYS),
-        (schema.field("nullable").is_true(), flag::NULLABLE),
-        (immutable, flag::IMMUTABLE),
-    ];
-    facts
-        .into_iter()
-        .filter(|(holds, _)| *holds)
-        .fold(0, |flags, (_, bit)| flags | bit)
+    let mut flags = 0;
+    for strategy in schema
+        .field("x-kubernetes-patch-strategy")
+        .text()
+        .split([',', '|'])
+    {
+        match strategy {
+            "merge" => flags |= flag::PATCH_MERGE,
+            "replace" => flags |= flag::PATCH_REPLACE,
+            "retainKeys" => flags |= flag::RETAIN_KEYS,
+            _ => {}
+        }
+    }
+    if schema.field("x-kubernetes-map-type").text() == "atomic" {
+        flags |= flag::ATOMIC;
+    }
+    if schema.field("nullable").is_true() {
+        flags |= flag::NULLABLE;
+    }
+    let rules = schema.field("x-kubernetes-validations").items();
+    if rules.iter().any(|rule| forbids_change(*rule)) {
+        flags |= flag::IMMUTABLE;
+    }
+    flags
 }
 
-/// For a Go field that is newer than the built-in table. A cluster publishes a zero default for what it always writes.
-/// Otherwise a scalar's zero is kept, which at worst shows a change too many.
-fn zero_of(property: Value<'_>, inherited: u16) -> Zero {
-    match (property.get("default"), property.field("type").text()) {
-        _ if inherited & flag::CUSTOM != 0 => Zero::Keep,
-        (Some(default), _) if default.is_zero() => Zero::Fill,
-        (_, "array" | "object") => Zero::Drop,
-        _ => Zero::Keep,
+/// Whether a CEL rule is `self == oldSelf`, the usual way to make a field immutable.
+fn forbids_change(rule: Value<'_>) -> bool {
+    let text: String = rule.field("rule").text().split_whitespace().collect();
+    matches!(text.as_str(), "self==oldSelf" | "oldSelf==self")
+        && !rule.field("optionalOldSelf").is_true()
+}
+
+/// This is for a field that the built-in table lacks. A cluster publishes a zero default for what
+/// it always writes. Otherwise a scalar's zero is kept, which at worst shows a change too many.
+fn zero_of(property: Value<'_>, storage: Storage) -> Zero {
+    if storage == Storage::Custom {
+        Zero::Keep
+    } else if property.get("default").is_some_and(Value::is_zero) {
+        Zero::Fill
+    } else if matches!(property.field("type").text(), "array" | "object") {
+        Zero::Drop
+    } else {
+        Zero::Keep
     }
 }
 
-fn default_of(property: Value<'_>, inherited: u16) -> String {
-    match property.get("default") {
-        Some(Value::Null) | None => String::new(),
-        Some(Value::Map([])) if inherited & flag::CUSTOM == 0 => String::new(),
-        Some(default) => default.to_text(),
+/// A property's default as JSON, or nothing. On a Go struct, `{}` only says that it is no pointer.
+fn default_of(property: Value<'_>, storage: Storage) -> String {
+    match property.field("default") {
+        Value::Null => String::new(),
+        Value::Map([]) if storage == Storage::GoType => String::new(),
+        default => default.to_text(),
     }
 }

@@ -1,7 +1,7 @@
 //! The kinds that a CRD or a cluster's OpenAPI v3 document defines.
 
 use super::compile::{Compiler, builtin_name};
-use super::{Kind, Table, flag};
+use super::{Kind, TypeTable, flag};
 use crate::model::value::Value;
 
 const GVK: &str = "x-kubernetes-group-version-kind";
@@ -12,7 +12,7 @@ pub fn is_crd(object: Value<'_>) -> bool {
 }
 
 /// Adds a document's kinds to a table, or says why it cannot.
-pub fn add_document(table: &mut Table, document: Value<'_>) -> Result<(), String> {
+pub fn add_document(table: &mut TypeTable, document: Value<'_>) -> Result<(), String> {
     if is_crd(document) {
         return add_crd(table, document);
     }
@@ -24,26 +24,23 @@ pub fn add_document(table: &mut Table, document: Value<'_>) -> Result<(), String
     if document.field("openapi").text().starts_with('3') {
         return Ok(());
     }
-    Err(match document.get("swagger") {
-        Some(_) => "this is OpenAPI v2; fetch the documents under /openapi/v3 instead".into(),
-        None => {
-            "this is neither an apiextensions.k8s.io/v1 CustomResourceDefinition nor OpenAPI v3"
-                .into()
-        }
-    })
+    if document.get("swagger").is_some() {
+        return Err("this is OpenAPI v2; fetch the documents under /openapi/v3 instead".into());
+    }
+    Err("this is neither an apiextensions.k8s.io/v1 CustomResourceDefinition nor OpenAPI v3".into())
 }
 
-fn add_crd(table: &mut Table, crd: Value<'_>) -> Result<(), String> {
+fn add_crd(table: &mut TypeTable, crd: Value<'_>) -> Result<(), String> {
     let spec = crd.field("spec");
-    let required = ["group", "names.kind", "versions"];
-    if let Some(missing) = required.iter().find(|path| spec.at(path).is_zero()) {
-        return Err(format!(
-            "the CRD {} has no spec.{missing}",
-            crd.at("metadata.name").text()
-        ));
+    for required in ["group", "names.kind", "versions"] {
+        if spec.at(required).is_zero() {
+            let name = crd.at("metadata.name").text();
+            return Err(format!("the CRD {name} has no spec.{required}"));
+        }
     }
     let mut compiler = Compiler::new(table, Value::Null);
-    let (mut storage, mut others) = (None, Vec::new());
+    let mut storage_version = None;
+    let mut other_versions = Vec::new();
     for version in spec.field("versions").items() {
         let schema = version.at("schema.openAPIV3Schema");
         if !schema.is_map() {
@@ -51,17 +48,12 @@ fn add_crd(table: &mut Table, crd: Value<'_>) -> Result<(), String> {
         }
         let type_id = compiler.custom_resource(schema, flag::FROM_CRD);
         if version.field("storage").is_true() {
-            storage = Some(type_id);
+            storage_version = Some(type_id);
         } else {
-            others.push(type_id);
+            other_versions.push(type_id);
         }
-        compiler.table().add_kind(Kind {
-            api_version: format!(
-                "{}/{}",
-                spec.field("group").text(),
-                version.field("name").text()
-            )
-            .into(),
+        compiler.table.add_kind(Kind {
+            api_version: api_version(spec.field("group"), version.field("name")).into(),
             kind: spec.at("names.kind").text().to_owned().into(),
             plural: spec.at("names.plural").text().to_owned().into(),
             namespaced: spec.field("scope").as_str().map(|scope| scope != "Cluster"),
@@ -69,64 +61,78 @@ fn add_crd(table: &mut Table, crd: Value<'_>) -> Result<(), String> {
         });
     }
     // What a conversion webhook does is not known.
-    if let Some(storage) = storage.filter(|_| spec.at("conversion.strategy").text() != "Webhook") {
-        table
-            .storage_versions
-            .extend(others.into_iter().map(|version| (version, storage)));
+    if let Some(storage_version) = storage_version
+        && spec.at("conversion.strategy").text() != "Webhook"
+    {
+        for version in other_versions {
+            table.storage_versions.push((version, storage_version));
+        }
     }
     Ok(())
 }
 
-fn add_openapi(table: &mut Table, document: Value<'_>) {
+fn add_openapi(table: &mut TypeTable, document: Value<'_>) {
     let components = document.at("components.schemas");
     let mut compiler = Compiler::new(table, components);
     for &(name, schema) in components.entries() {
+        // A schema with several kinds, such as DeleteOptions, is no resource.
         let [gvk] = *schema.field(GVK).items() else {
             continue;
         };
-        let (group, version, kind) = (
-            gvk.field("group").text(),
-            gvk.field("version").text(),
-            gvk.field("kind").text(),
-        );
+        let kind = gvk.field("kind").text();
         if kind.ends_with("List") && schema.at("properties.items").is_map() {
             continue;
         }
-        let endpoint = document
-            .field("paths")
-            .entries()
-            .iter()
-            .find_map(|(url, methods)| {
-                let patch = methods.field("patch");
-                Some((url.strip_suffix("/{name}")?, patch)).filter(|_| patch.field(GVK) == gvk)
-            });
-        // Only kinds that are Go types take strategic merge patches.
-        let takes_strategic_patch = endpoint.is_some_and(|(_, patch)| {
-            patch
-                .at("requestBody.content")
-                .get("application/strategic-merge-patch+json")
-                .is_some()
-        });
-        let type_id = if takes_strategic_patch || builtin_name(name).is_some() {
+        let endpoint = PatchEndpoint::find(document, gvk);
+        let is_go_type = builtin_name(name).is_some()
+            || endpoint.is_some_and(|endpoint| endpoint.takes_strategic_patch);
+        let type_id = if is_go_type {
             compiler.go_type(name)
         } else {
             compiler.custom_resource(schema, 0)
         };
-        compiler.table().add_kind(Kind {
-            api_version: if group.is_empty() {
-                version.to_owned()
-            } else {
-                format!("{group}/{version}")
-            }
-            .into(),
+        compiler.table.add_kind(Kind {
+            api_version: api_version(gvk.field("group"), gvk.field("version")).into(),
             kind: kind.to_owned().into(),
-            plural: endpoint
-                .and_then(|(url, _)| url.rsplit('/').next())
-                .unwrap_or_default()
-                .to_owned()
-                .into(),
-            namespaced: endpoint.map(|(url, _)| url.contains("{namespace}")),
+            plural: endpoint.map_or("", |it| it.plural).to_owned().into(),
+            namespaced: endpoint.map(|it| it.namespaced),
             type_id,
         });
+    }
+}
+
+fn api_version(group: Value<'_>, version: Value<'_>) -> String {
+    match group.text() {
+        "" => version.text().to_owned(),
+        group => format!("{group}/{}", version.text()),
+    }
+}
+
+/// What the URL at which one object is patched says of its kind.
+#[derive(Clone, Copy)]
+struct PatchEndpoint<'a> {
+    plural: &'a str,
+    namespaced: bool,
+    /// Only kinds that are Go types do.
+    takes_strategic_patch: bool,
+}
+
+impl<'a> PatchEndpoint<'a> {
+    fn find(document: Value<'a>, gvk: Value<'a>) -> Option<Self> {
+        for &(url, methods) in document.field("paths").entries() {
+            let patch = methods.field("patch");
+            if let Some(collection) = url.strip_suffix("/{name}")
+                && patch.field(GVK) == gvk
+            {
+                let content_types = patch.at("requestBody.content");
+                let strategic = content_types.get("application/strategic-merge-patch+json");
+                return Some(Self {
+                    plural: collection.rsplit('/').next()?,
+                    namespaced: collection.contains("{namespace}"),
+                    takes_strategic_patch: strategic.is_some(),
+                });
+            }
+        }
+        None
     }
 }

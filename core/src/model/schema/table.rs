@@ -1,8 +1,11 @@
-//! Types as flat data. The built-in table is static, so nothing is parsed at start-up.
+//! Types as flat data, which refer to each other by number.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::builtin;
+use super::rows::builtin_table;
+use crate::model::value::{Arena, Value, json, key_order, same_text};
 
 /// Built-in types come first. A host's types follow them, and may refer to them.
 pub type TypeId = u32;
@@ -36,10 +39,12 @@ pub mod flag {
     pub const PATCH_MERGE: u16 = 1 << 2;
     /// Client-side apply replaces this map.
     pub const PATCH_REPLACE: u16 = 1 << 3;
-    /// Client-side apply clears the fields that the manifest leaves out, here or in this list's items.
+    /// Client-side apply clears the fields that the manifest leaves out, here or in this list's
+    /// items.
     pub const RETAIN_KEYS: u16 = 1 << 4;
     /// Stored as JSON under a structural schema, not decoded into a Go type.
     pub const CUSTOM: u16 = 1 << 5;
+    /// A null is stored, where otherwise it would be dropped or defaulted.
     pub const NULLABLE: u16 = 1 << 6;
     /// Has the rule `self == oldSelf`.
     pub const IMMUTABLE: u16 = 1 << 7;
@@ -49,41 +54,52 @@ pub mod flag {
     pub const FROM_CRD: u16 = 1 << 9;
 }
 
+/// The definition of a type. [`super::Type`] is the way to read one.
 #[derive(Debug, Clone)]
-pub struct Node {
+pub struct TypeDef {
     pub shape: Shape,
     pub flags: u16,
     /// The built-in type whose per-kind rules hold for this one, or `ANY`.
     pub origin: TypeId,
     /// The type of a list's items, or of a map's values under keys that are not declared.
     pub element: Option<TypeId>,
-    /// A map's declared fields or a list's key fields, sorted by name: the first and how many.
-    pub fields: (u32, u32),
+    /// A map's declared fields or a list's key fields, sorted by name.
+    pub fields: FieldRange,
     /// The key by which client-side apply matches a list's items.
     pub merge_key: Cow<'static, str>,
 }
 
-impl Node {
-    pub const fn scalar(shape: Shape) -> Self {
-        Self::new(shape, 0, builtin::ANY, None, (0, 0), "")
-    }
-
-    pub const fn new(
-        shape: Shape,
-        flags: u16,
-        origin: TypeId,
-        element: Option<TypeId>,
-        fields: (u32, u32),
-        merge_key: &'static str,
-    ) -> Self {
+impl TypeDef {
+    /// A type of which only the shape is known.
+    pub const fn of_shape(shape: Shape) -> Self {
         Self {
             shape,
-            flags,
-            origin,
-            element,
-            fields,
-            merge_key: Cow::Borrowed(merge_key),
+            flags: 0,
+            origin: builtin::ANY,
+            element: None,
+            fields: FieldRange::new(0..0),
+            merge_key: Cow::Borrowed(""),
         }
+    }
+}
+
+/// Where a type's fields are in its table. The built-in fields are numbered first.
+#[derive(Debug, Clone, Copy)]
+pub struct FieldRange {
+    first: u32,
+    count: u32,
+}
+
+impl FieldRange {
+    pub(super) const fn new(range: Range<usize>) -> Self {
+        Self {
+            first: range.start as u32,
+            count: (range.end - range.start) as u32,
+        }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.count == 0
     }
 }
 
@@ -123,6 +139,13 @@ impl Field {
             default: Cow::Borrowed(default),
         }
     }
+
+    pub fn default_value<'a>(&'a self, arena: &'a Arena) -> Option<Value<'a>> {
+        if self.default.is_empty() {
+            return None;
+        }
+        json::parse(arena, &self.default).ok()
+    }
 }
 
 /// One version of one kind.
@@ -136,33 +159,12 @@ pub struct Kind {
     pub type_id: TypeId,
 }
 
-impl Kind {
-    pub const fn new(
-        api_version: &'static str,
-        kind: &'static str,
-        plural: &'static str,
-        namespaced: bool,
-        type_id: TypeId,
-    ) -> Self {
-        let (api_version, kind, plural) = (
-            Cow::Borrowed(api_version),
-            Cow::Borrowed(kind),
-            Cow::Borrowed(plural),
-        );
-        Self {
-            api_version,
-            kind,
-            plural,
-            namespaced: Some(namespaced),
-            type_id,
-        }
-    }
-}
-
-/// Types that extend the built-in ones.
-#[derive(Debug, Default)]
-pub struct Table {
-    nodes: Vec<Node>,
+/// The built-in types of one release, and any types that extend them.
+#[derive(Debug)]
+pub struct TypeTable {
+    builtin_types: &'static [TypeDef],
+    builtin_fields: &'static [Field],
+    types: Vec<TypeDef>,
     fields: Vec<Field>,
     /// Sorted by kind. Of two for one version, the earlier counts.
     kinds: Vec<Kind>,
@@ -172,72 +174,104 @@ pub struct Table {
     pub(super) storage_versions: Vec<(TypeId, TypeId)>,
 }
 
-static UNTYPED: Node = Node::scalar(Shape::Any);
+pub(super) static UNTYPED: TypeDef = TypeDef::of_shape(Shape::Any);
+pub(super) static EMPTY_TABLE: TypeTable = TypeTable::of_builtins(&[], &[], Vec::new());
 
-impl Table {
-    pub const fn new() -> Self {
+impl Default for TypeTable {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl TypeTable {
+    /// A table with no kinds yet, over the newest release's types.
+    pub fn new() -> Self {
+        Self::extending(builtin::NEWEST)
+    }
+
+    /// A table with no kinds yet, over the types of the release with this minor version.
+    pub fn extending(minor: u8) -> Self {
+        let base = builtin_table(minor);
+        Self::of_builtins(base.builtin_types, base.builtin_fields, Vec::new())
+    }
+
+    pub(super) const fn of_builtins(
+        builtin_types: &'static [TypeDef],
+        builtin_fields: &'static [Field],
+        kinds: Vec<Kind>,
+    ) -> Self {
         Self {
-            nodes: Vec::new(),
+            builtin_types,
+            builtin_fields,
+            types: Vec::new(),
             fields: Vec::new(),
-            kinds: Vec::new(),
+            kinds,
             element_defaults: Vec::new(),
             storage_versions: Vec::new(),
         }
     }
 
     #[inline]
-    pub fn node(&self, id: TypeId) -> &Node {
+    pub(super) fn def(&self, id: TypeId) -> &TypeDef {
         let id = id as usize;
-        builtin::NODES
-            .get(id)
-            .or_else(|| self.nodes.get(id - builtin::NODES.len()))
-            .unwrap_or(&UNTYPED)
+        match self.builtin_types.get(id) {
+            Some(def) => def,
+            None => self
+                .types
+                .get(id - self.builtin_types.len())
+                .unwrap_or(&UNTYPED),
+        }
     }
 
     #[inline]
-    pub fn fields(&self, node: &Node) -> &[Field] {
-        let (first, count) = (node.fields.0 as usize, node.fields.1 as usize);
-        match first.checked_sub(builtin::FIELDS.len()) {
-            None => builtin::FIELDS.get(first..first + count),
+    pub(super) fn fields(&self, def: &TypeDef) -> &[Field] {
+        let (first, count) = (def.fields.first as usize, def.fields.count as usize);
+        let fields = match first.checked_sub(self.builtin_fields.len()) {
+            None => self.builtin_fields.get(first..first + count),
             Some(first) => self.fields.get(first..first + count),
-        }
-        .unwrap_or_default()
+        };
+        // Only this table makes its ranges, so they are within it.
+        debug_assert!(fields.is_some());
+        fields.unwrap_or(&[])
     }
 
-    pub fn kinds(&self) -> &[Kind] {
-        &self.kinds
+    /// The kinds of one name, in any group and version.
+    pub(super) fn kinds_named(&self, kind: &str) -> impl Iterator<Item = &Kind> {
+        let first = self
+            .kinds
+            .partition_point(|known| key_order(&known.kind, kind).is_lt());
+        self.kinds
+            .iter()
+            .skip(first)
+            .take_while(move |known| same_text(&known.kind, kind))
     }
 
-    pub fn add_node(&mut self, node: Node) -> TypeId {
-        self.nodes.push(node);
-        (builtin::NODES.len() + self.nodes.len() - 1) as TypeId
+    pub fn add_type(&mut self, def: TypeDef) -> TypeId {
+        self.types.push(def);
+        (self.builtin_types.len() + self.types.len() - 1) as TypeId
     }
 
-    pub fn replace_node(&mut self, id: TypeId, node: Node) {
-        if let Some(slot) = (id as usize)
-            .checked_sub(builtin::NODES.len())
-            .and_then(|at| self.nodes.get_mut(at))
+    /// Fills in a type that was added before its definition was known.
+    pub(super) fn replace_type(&mut self, id: TypeId, def: TypeDef) {
+        if let Some(at) = (id as usize).checked_sub(self.builtin_types.len())
+            && let Some(slot) = self.types.get_mut(at)
         {
-            *slot = node;
+            *slot = def;
         }
     }
 
     /// The fields must be sorted by name.
-    pub fn add_fields(&mut self, fields: Vec<Field>) -> (u32, u32) {
-        let range = (
-            (builtin::FIELDS.len() + self.fields.len()) as u32,
-            fields.len() as u32,
-        );
+    pub fn add_fields(&mut self, fields: Vec<Field>) -> FieldRange {
+        let first = self.builtin_fields.len() + self.fields.len();
+        let range = FieldRange::new(first..first + fields.len());
         self.fields.extend(fields);
         range
     }
 
-    /// A later kind wins over an earlier one.
-    pub fn add_kind(&mut self, kind: Kind) {
-        self.kinds.insert(
-            self.kinds.partition_point(|other| other.kind < kind.kind),
-            kind,
-        );
+    /// A kind that is added later wins over an earlier one.
+    pub(super) fn add_kind(&mut self, kind: Kind) {
+        let at = self.kinds.partition_point(|other| other.kind < kind.kind);
+        self.kinds.insert(at, kind);
     }
 }
 

@@ -38,8 +38,8 @@ fn how_to_get_a_schema(catalog: Catalog<'_>, id: &Identity<'_>) -> String {
     }
     let served = builtin::KINDS
         .iter()
-        .filter(|known| known.api_version == id.api_version);
-    match nearest(id.kind, served.map(|known| &*known.kind)) {
+        .filter(|known| known.api_version == id.api_version && known.resource.is_some());
+    match nearest(id.kind, served.map(|known| known.kind)) {
         Some(kind) => format!("Did you mean {kind}?"),
         None => "Give its CRD, or the cluster's OpenAPI v3, as a schema.".into(),
     }

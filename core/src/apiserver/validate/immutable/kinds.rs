@@ -1,8 +1,8 @@
 //! What each built-in kind's update validation holds immutable.
 
 use super::{Update, equivalent};
-use crate::ALLOCATED;
-use crate::apiserver::kinds::APP_ARMOR;
+use crate::apiserver::is_allocated;
+use crate::apiserver::prepare::APP_ARMOR;
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin::*;
 use crate::model::value::{Value, zip};
@@ -195,7 +195,7 @@ impl<'a> Update<'a> {
     fn is_known_on_both_sides(&self, path: &str) -> bool {
         self.both(path)
             .iter()
-            .all(|value| !value.is_zero() && value.text() != ALLOCATED)
+            .all(|value| !value.is_zero() && !is_allocated(*value))
     }
 
     /// `ValidatePersistentVolumeClaimUpdate`

@@ -1,0 +1,86 @@
+//! The defaults of a pod's own `resources`, which follow from those of its containers.
+
+use super::edit::CONTAINER_LISTS;
+use super::quantity::Quantity;
+use super::{Gate, Release};
+use crate::model::value::{Editor, Value};
+
+const LIMITS: &str = "resources.limits";
+const REQUESTS: &str = "resources.requests";
+
+/// See `SetDefaults_Pod`.
+pub fn default_when_decoded(release: &Release, spec: &mut Editor<'_>) {
+    if !release.enables(Gate::PodLevelResources) || spec.at("resources").is_zero() {
+        return;
+    }
+    default_huge_page_limits(spec);
+    if spec.has(LIMITS) {
+        default_requests(spec);
+    }
+}
+
+/// A pod limits huge pages to its containers' total. See `defaultHugePagePodLimits`.
+fn default_huge_page_limits(spec: &mut Editor<'_>) {
+    for container in containers(spec.value) {
+        for &(resource, _) in container.at(LIMITS).entries() {
+            if resource.starts_with("hugepages-")
+                && spec.at(REQUESTS).get(resource).is_none()
+                && let Some(total) = total(spec.value, LIMITS, resource)
+            {
+                spec.default_entry(LIMITS, resource, total.written(spec.arena));
+            }
+        }
+    }
+}
+
+/// A pod requests what its containers do, or else its limits. See `defaultPodRequests`.
+fn default_requests(spec: &mut Editor<'_>) {
+    for resource in ["cpu", "memory"] {
+        if let Some(total) = total(spec.value, REQUESTS, resource) {
+            spec.default_entry(REQUESTS, resource, total.written(spec.arena));
+        }
+    }
+    spec.default_entries(REQUESTS, spec.at(LIMITS));
+}
+
+fn containers(spec: Value<'_>) -> impl Iterator<Item = &Value<'_>> {
+    CONTAINER_LISTS
+        .into_iter()
+        .flat_map(move |list| spec.field(list).items())
+}
+
+/// The most of a resource that a pod's containers have under `path` at one time. Init containers
+/// run one by one, but sidecars run on beside whatever starts after them. See
+/// `AggregateContainerRequests`.
+fn total(spec: Value<'_>, path: &str, resource: &str) -> Option<Quantity> {
+    let amount = |container: &Value<'_>| Quantity::of(container.at(path).field(resource));
+    let mut while_running = None;
+    for container in spec.field("containers").items() {
+        while_running = sum(while_running, amount(container));
+    }
+    let mut sidecars = None;
+    let mut while_starting = None;
+    for container in spec.field("initContainers").items() {
+        while_starting = larger(while_starting, sum(amount(container), sidecars));
+        if container.field("restartPolicy").text() == "Always" {
+            sidecars = sum(sidecars, amount(container));
+            while_running = sum(while_running, amount(container));
+        }
+    }
+    larger(while_running, while_starting)
+}
+
+fn sum(a: Option<Quantity>, b: Option<Quantity>) -> Option<Quantity> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.plus(b)),
+        _ => a.or(b),
+    }
+}
+
+/// Of two equal amounts the first is kept, and with it its notation.
+fn larger(a: Option<Quantity>, b: Option<Quantity>) -> Option<Quantity> {
+    match (a, b) {
+        (Some(a), Some(b)) if b.nanos() > a.nanos() => Some(b),
+        _ => a.or(b),
+    }
+}

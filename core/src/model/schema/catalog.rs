@@ -1,0 +1,76 @@
+//! Finding a kind's type among all the sources of schemas.
+
+use super::builtin::KINDS;
+use super::rows::builtin_table;
+use super::{Kind, Type, TypeTable, flag};
+
+/// Every source of schemas, the best first.
+#[derive(Clone, Copy)]
+pub struct Catalog<'a> {
+    /// From CRDs among the manifests, which will be in force after the apply.
+    pub manifests: &'a TypeTable,
+    /// From the option `schemas`.
+    pub host: &'a TypeTable,
+    /// The minor version of the release whose built-in kinds come last.
+    pub minor: u8,
+}
+
+impl<'a> Catalog<'a> {
+    fn tables(self) -> [&'a TypeTable; 3] {
+        [self.manifests, self.host, builtin_table(self.minor)]
+    }
+
+    pub fn type_of(self, api_version: &str, kind: &str) -> Option<Type<'a>> {
+        for table in self.tables() {
+            for known in table.kinds_named(kind) {
+                if known.api_version == api_version {
+                    return Some(Type::new(table, known.type_id));
+                }
+            }
+        }
+        None
+    }
+
+    /// This is false where it is known that the server cannot convert a kind between two versions.
+    pub fn may_convert(self, kind: &str, from: &str, to: &str) -> bool {
+        if group_of(from) != group_of(to) {
+            return false;
+        }
+        if self.type_of(to, kind).is_some() {
+            return true;
+        }
+        // The built-in table and a CRD name every version of a kind. OpenAPI names only one.
+        let knows_every_version = |ty: Type<'_>| !ty.is(flag::CUSTOM) || ty.is(flag::FROM_CRD);
+        !self.type_of(from, kind).is_some_and(knows_every_version)
+    }
+
+    /// The known versions of a kind. They share their scope and their name in URLs.
+    pub fn siblings(self, group: &str, kind: &str) -> impl Iterator<Item = &'a Kind> {
+        self.tables()
+            .into_iter()
+            .flat_map(move |table| table.kinds_named(kind))
+            .filter(move |known| group_of(&known.api_version) == group)
+    }
+
+    pub fn is_namespaced(self, group: &str, kind: &str) -> Option<bool> {
+        if let Some(known) = self
+            .siblings(group, kind)
+            .find_map(|known| known.namespaced)
+        {
+            return Some(known);
+        }
+        // A kind that is still in beta has the scope that it has in later releases.
+        KINDS
+            .iter()
+            .filter(|row| row.kind == kind && group_of(row.api_version) == group)
+            .find_map(|row| Some(row.resource.as_ref()?.namespaced))
+    }
+}
+
+/// The part of an `apiVersion` before the slash, which is empty for the core group.
+pub fn group_of(api_version: &str) -> &str {
+    match api_version.rsplit_once('/') {
+        Some((group, _)) => group,
+        None => "",
+    }
+}
