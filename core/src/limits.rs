@@ -1,4 +1,4 @@
-//! Bounds on the work that one input can ask for. `docs/limits.md` says how they compare with real input.
+//! Bounds on the work that one input can ask for. `docs/limits.md` compares them with real input.
 
 /// Levels of maps and lists in one document.
 pub const MAX_DEPTH: usize = 200;
@@ -11,6 +11,9 @@ pub const MAX_ALIAS_VALUES: usize = 1_000_000;
 
 /// Bytes of strings that YAML aliases may add to one document.
 pub const MAX_ALIAS_BYTES: usize = 32 << 20;
+
+/// Bytes that one Helm release may inflate to.
+pub const MAX_RELEASE_BYTES: usize = 64 << 20;
 
 /// Steps of one jq expression on one object.
 pub const MAX_JQ_STEPS: usize = 1_000_000;

@@ -531,3 +531,19 @@ fn a_field_that_nobody_owns_may_have_been_deleted_or_scaled_to_zero() {
         assert!(shown.contains(&format!("({words})")), "{shown}");
     }
 }
+
+#[test]
+fn an_edit_that_the_deploy_leaves_is_set_against_the_manifest() {
+    let mut removed = merged(replace(".b", "on", 0), json!({"op": "remove"}));
+    removed.as_object_mut().unwrap().remove("after");
+    let edited = merged(replace(".a", 3, 8), json!({"owners": ["kubectl-edit"]}));
+    let unmanaged = json!({"unmanaged": [edited, removed, replace(".c", 2, 0)]});
+    let shown = text(&[resource("web", "unchanged", unmanaged)]);
+    for line in [
+        ".a: 8  (changed by kubectl-edit from the manifest's 3; an apply leaves it)",
+        r#".b: (absent)  (removed by hand, though the manifest has "on"; an apply leaves it)"#,
+        ".c: 0  (changed by hand from the manifest's 2; an apply leaves it)",
+    ] {
+        assert!(shown.contains(line), "{shown}");
+    }
+}

@@ -22,6 +22,11 @@ fn on_items(expression: &str) -> Report {
 fn expressions_select_what_jq_selects() {
     for (expression, wanted) in [
         (".spec.items[].v", "items/0/v items/1/v items/2/v"),
+        (
+            r#".spec.items[] | select(.name | toarray | IN(.[]; "beta")) | .v"#,
+            "items/1/v",
+        ),
+        (r#".spec.map | select([leaf_paths] | length == 2)"#, "map"),
         (".spec.items[-1].v", "items/2/v"),
         (".spec.items[1:]", "items/1 items/2"),
         (".spec.items[1:][0].v", "items/1/v"),

@@ -26,7 +26,9 @@ fn for_edited_fixtures(
     for _ in 0..rounds {
         let fixture = &all[rng.usize(..all.len())];
         let mut desired = fixture.input.desired.clone();
-        (0..rng.usize(..4)).for_each(|_| mutate(&mut rng, &mut desired));
+        for _ in 0..rng.usize(..4) {
+            mutate(&mut rng, &mut desired);
+        }
         let way = if rng.bool() { "client" } else { "server" };
         let options = json!({"apply": way, "schemas": fixture.options["schemas"], "objects": true, "revealSecrets": true});
         check(&mut rng, options, &desired, fixture.input.live());
@@ -96,12 +98,15 @@ fn a_rule_only_takes_changes_away() {
 
 #[test]
 fn the_paths_of_a_report_are_a_rule_that_hides_its_changes() {
+    let mut had_changes = 0;
     for_edited_fixtures(2, 1000, |_, options, desired, live| {
         let plain = only(diff(options.clone(), desired, live));
         let rule = json!({"paths": paths(&plain.changes)});
         let left = only(diff(with_rule(&options, rule.clone()), desired, live)).changes;
         assert!(left.is_empty(), "{rule}\n{left:#?}");
+        had_changes += usize::from(!plain.changes.is_empty());
     });
+    assert!(had_changes > 300, "{had_changes}");
 }
 
 /// Whether a change's values are what its pointer finds.
@@ -121,6 +126,7 @@ fn points_true(change: &Change, live: &Value, predicted: &Value) -> bool {
 
 #[test]
 fn the_verdict_agrees_with_the_objects_and_every_rendering() {
+    let mut compared = 0;
     for_edited_fixtures(3, 600, |rng, options, desired, live| {
         let report = diff(
             edited(&options, &[("/revealSecrets", json!(rng.bool()))]),
@@ -131,6 +137,11 @@ fn the_verdict_agrees_with_the_objects_and_every_rendering() {
         let (Some(live), Some(predicted)) = (&resource.live, &resource.predicted) else {
             return;
         };
+        // A replaced resource need not differ from the live one.
+        if resource.status == Status::Replaced {
+            return;
+        }
+        compared += 1;
         let modified = resource.status == Status::Modified;
         let sides = render::sides(resource).unwrap();
         let unified = render::report(&report, Format::Unified, &Default::default()).unwrap();
@@ -151,6 +162,7 @@ fn the_verdict_agrees_with_the_objects_and_every_rendering() {
             "{resource:#?}"
         );
     });
+    assert!(compared > 300, "{compared}");
 }
 
 fn every_output(report: &Report) -> String {
@@ -282,7 +294,19 @@ fn damaged_text_gives_a_report_that_is_consistent() {
                 .iter()
                 .all(|resource| resource.status != Status::Unchanged || !has_error(resource))
         );
-        assert!(report.ok || report.changed);
+        // What `load` refuses must not pass for an absent object.
+        let has = |status| {
+            report
+                .resources
+                .iter()
+                .any(|resource| resource.status == status)
+        };
+        if kubedelta::load(&desired).is_err() {
+            assert!(!report.ok && !has(Status::Pruned), "{desired}");
+        }
+        if kubedelta::load(&live).is_err() {
+            assert!(!report.ok && !has(Status::Created), "{live}");
+        }
         unreadable += usize::from(!report.ok);
     });
     assert!(unreadable > 100, "{unreadable}");

@@ -59,9 +59,9 @@ pub fn mutate(rng: &mut Rng, manifest: &mut Value) {
             (1, _) => rng.shuffle(items),
             (_, at) => {
                 let mut copy = items[at].clone();
-                copy.get_mut("name")
-                    .into_iter()
-                    .for_each(|name| *name = json!(format!("copy{}", rng.u16(..))));
+                if let Some(name) = copy.get_mut("name") {
+                    *name = json!(format!("copy{}", rng.u16(..)));
+                }
                 items.insert(rng.usize(..=items.len()), copy);
             }
         },

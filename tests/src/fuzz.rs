@@ -1,4 +1,5 @@
-//! What each fuzz target does with its input. None may panic, and each checks what must hold of any result.
+//! What each fuzz target does with its input. None may panic, and each checks what must hold of any
+//! result.
 
 use std::sync::LazyLock;
 
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::fixtures::{self, Fixture};
 
-/// Parts one input into several texts.
+/// Stands between the several texts of one input.
 pub const SEPARATOR: &str = "\n~~~\n";
 
 pub type Target = fn(&str);
@@ -33,17 +34,23 @@ fn differ(options: Value) -> Option<Differ> {
 }
 
 fn check(report: &Report) {
-    assert!(report.ok || report.changed);
     for resource in &report.resources {
         let has_error = resource
             .diagnostics
             .iter()
             .any(|diagnostic| diagnostic.severity == Severity::Error);
         assert!(resource.status != Status::Unchanged || !has_error);
-        assert_eq!(
-            resource.status == Status::Modified,
-            !resource.changes.is_empty()
-        );
+        match resource.status {
+            Status::Error => assert!(
+                !report.ok,
+                "a resource lacks a verdict, and no error says why"
+            ),
+            Status::Modified => assert!(!resource.changes.is_empty()),
+            _ => {}
+        }
+        if !matches!(resource.status, Status::Modified | Status::Replaced) {
+            assert_eq!(resource.changes, []);
+        }
         if let (Some(live), Some(predicted)) = (&resource.live, &resource.predicted) {
             assert_eq!(live == predicted, resource.changes.is_empty());
         }
@@ -131,8 +138,12 @@ pub fn diff(text: &str) {
         std::array::from_fn(|_| parts.next().map_or_else(Input::new, Input::from));
     let report = differ.diff_with_dry_run(&desired, &live, &dry_run);
     check(&report);
-    for format in [Format::Text, Format::Unified, Format::Markdown] {
-        render::report(&report, format, &Default::default()).expect("a rendering");
+    for &format in Format::ALL {
+        let shown = render::report(&report, format, &Default::default()).expect("a rendering");
+        assert_eq!(
+            shown.is_empty(),
+            format == Format::Unified && !report.changed
+        );
     }
 }
 

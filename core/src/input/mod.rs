@@ -9,13 +9,14 @@ use std::borrow::Cow;
 pub use self::deploy::Deploy;
 pub use self::tape::Tape;
 pub(crate) use self::tape::Token;
-use crate::Error;
+use crate::error::Error;
 
 /// Any number of YAML or JSON texts and objects, read in order.
 ///
 /// ```
 /// let mut manifests = kubedelta::Input::new();
-/// manifests.push_text(Some("app.yaml"), "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}");
+/// let text = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}";
+/// manifests.push_text(Some("app.yaml"), text);
 /// assert_eq!(kubedelta::load(&manifests)?.len(), 1);
 /// # Ok::<(), kubedelta::Error>(())
 /// ```
@@ -36,6 +37,7 @@ pub(crate) enum Part<'a> {
         source: Option<String>,
         problem: String,
     },
+    /// The parts of another input, borrowed.
     All(&'a [Part<'a>]),
 }
 
@@ -66,7 +68,8 @@ impl<'a> Input<'a> {
         self.push(Part::Value(Cow::Owned(value)));
     }
 
-    /// Records input that the host could not fetch or convert, so that the report is not `ok` and nothing is pruned.
+    /// Records input that the host could not fetch or convert, so that the report is not `ok` and
+    /// nothing is pruned.
     pub fn push_unreadable(&mut self, source: Option<&str>, problem: impl Into<String>) {
         self.push(Part::Unreadable {
             source: source.map(Into::into),
@@ -92,6 +95,7 @@ impl<'a> Input<'a> {
 /// For the bindings: a file's text, as [`Input::push_bytes`] reads it.
 #[doc(hidden)]
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    // A byte order mark overrides the encoding, and the flag says that some bytes were invalid.
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text),
         _ => Err(Error::Input(

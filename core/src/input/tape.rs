@@ -1,6 +1,7 @@
-//! A flat recording of a host's object. It owns its text, so the host's runtime can go on while the core works.
+//! A flat recording of a host's object. It owns its text, so the host's runtime can go on while the
+//! core works.
 
-/// One value, written in document order. A map's entries alternate between a `string` key and a value.
+/// One value, written in document order. Each entry of a map is a `string` key and then a value.
 #[derive(Debug, Clone, Default)]
 pub struct Tape {
     pub(crate) tokens: Vec<Token>,

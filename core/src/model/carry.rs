@@ -1,12 +1,12 @@
-//! Repeating on one version of an object an edit that was made to another.
+//! Repeats on one version of an object an edit that was made to another.
 
-use crate::model::align::{Aligned, align};
-use crate::model::path::{Id, Side, Step};
+use crate::model::align::align;
+use crate::model::path::{Side, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value, sorted_map, zip};
 
-/// Makes to `target` the edit that leads from `before` to `after`. The target may be a manifest, which has only some
-/// of their fields.
+/// Makes to `target` the edit that leads from `before` to `after`. The target may be a manifest,
+/// which has only some of their fields.
 pub fn carry_over<'a>(
     arena: &'a Arena,
     ty: Type<'a>,
@@ -17,6 +17,7 @@ pub fn carry_over<'a>(
     edit(arena, ty, Some(target), Some(before), Some(after)).unwrap_or(target)
 }
 
+/// `None` stands for a node that is absent, in the arguments and in the result.
 fn edit<'a>(
     arena: &'a Arena,
     ty: Type<'a>,
@@ -24,69 +25,77 @@ fn edit<'a>(
     before: Option<Value<'a>>,
     after: Option<Value<'a>>,
 ) -> Option<Value<'a>> {
-    let given = target.unwrap_or_default();
+    if before == after {
+        return target;
+    }
+    let target_or_null = target.unwrap_or(Value::Null);
     match (before, after) {
-        _ if before == after => target,
         (Some(before @ Value::Map(_)), Some(after @ Value::Map(_))) => {
-            let untouched = given
-                .entries()
-                .iter()
-                .filter(|(key, _)| before.get(key).or(after.get(key)).is_none());
-            let edited = zip(before, after).filter_map(|(key, before, after)| {
-                Some((
-                    key,
-                    edit(arena, ty.field(key), given.get(key), before, after)?,
-                ))
-            });
-            let entries: Vec<_> = untouched.copied().chain(edited).collect();
-            (target.is_some() || !entries.is_empty()).then(|| sorted_map(arena, &entries))
+            let edited = edit_map(arena, ty, target_or_null, before, after);
+            if target.is_none() && edited.entries().is_empty() {
+                return None;
+            }
+            Some(edited)
         }
         // An atomic list that the target does not spell out can only be given whole.
         (Some(Value::List(before)), Some(Value::List(after)))
-            if ty.is_associative() || given.items().len() == before.len() =>
+            if ty.is_associative() || target_or_null.items().len() == before.len() =>
         {
-            let mut items = align(arena, ty, after, before);
-            items.retain(|item| item.live.is_some());
-            items.sort_by_cached_key(|item| item.step.index(Side::Live));
-            let edited = |Aligned {
-                              step,
-                              live: after,
-                              next: before,
-                              ..
-                          }| {
-                let own = ty.find(arena, given, step);
-                let edited = edit(arena, ty.item(), own, before, after)?;
-                Some(if own.is_some() {
-                    edited
-                } else {
-                    with_key(arena, step, edited)
-                })
-            };
-            let mut list: Vec<_> = items.into_iter().filter_map(edited).collect();
-            let is_foreign = |(step, _): &(Step<'a>, _)| {
-                [before, after]
-                    .iter()
-                    .all(|items| ty.position(arena, items, *step).is_none())
-            };
-            list.extend(
-                ty.children(arena, given)
-                    .filter(is_foreign)
-                    .map(|(_, item)| item),
-            );
-            Some(Value::list(arena, list))
+            Some(edit_list(arena, ty, target_or_null, before, after))
         }
         _ => after,
     }
 }
 
-fn with_key<'a>(arena: &'a Arena, step: Step<'a>, item: Value<'a>) -> Value<'a> {
-    let Step::Item {
-        id: Id::Key(key), ..
-    } = step
-    else {
-        return item;
-    };
-    key.entries()
-        .iter()
-        .fold(item, |item, (name, value)| item.with(arena, name, *value))
+fn edit_map<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    target: Value<'a>,
+    before: Value<'a>,
+    after: Value<'a>,
+) -> Value<'a> {
+    let mut entries = Vec::new();
+    for &(key, value) in target.entries() {
+        if before.get(key).is_none() && after.get(key).is_none() {
+            entries.push((key, value));
+        }
+    }
+    for (key, before, after) in zip(before, after) {
+        if let Some(value) = edit(arena, ty.field(key), target.get(key), before, after) {
+            entries.push((key, value));
+        }
+    }
+    sorted_map(arena, &entries)
+}
+
+/// The result has the order of `after`, and then the items that only the target has.
+fn edit_list<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    target: Value<'a>,
+    before: &'a [Value<'a>],
+    after: &'a [Value<'a>],
+) -> Value<'a> {
+    // The edits that are carried over put live values back, so `after` takes the live side.
+    let mut aligned = align(arena, ty, after, before);
+    aligned.retain(|item| item.live.is_some());
+    aligned.sort_by_key(|item| item.step.index(Side::Live));
+
+    let mut items = Vec::new();
+    for item in aligned {
+        let in_target = ty.find(arena, target, item.step);
+        let Some(mut edited) = edit(arena, ty.item(), in_target, item.next, item.live) else {
+            continue;
+        };
+        if let (None, Step::Item { id, .. }) = (in_target, item.step) {
+            edited = id.restore_key(arena, edited);
+        }
+        items.push(edited);
+    }
+    for (step, item) in ty.children(arena, target) {
+        if ty.position(arena, before, step).is_none() && ty.position(arena, after, step).is_none() {
+            items.push(item);
+        }
+    }
+    Value::list(arena, items)
 }

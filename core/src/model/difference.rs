@@ -1,12 +1,13 @@
-//! Live against the prediction. No differences is the verdict "unchanged", so verdict and diff cannot disagree.
+//! Compares the live object with the prediction. Finding no difference is the verdict "unchanged",
+//! so the verdict and the diff cannot disagree.
 
-use crate::Op;
 use crate::model::align::align;
 use crate::model::path::{Path, Side, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value, zip};
+use crate::report::Op;
 
-/// The highest node that is on one side only, else the deepest that differs.
+/// The highest node that is on one side only, or else the deepest node that differs.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Difference<'a> {
     pub op: Op,
@@ -23,6 +24,14 @@ impl<'a> Difference<'a> {
         Self {
             op,
             path: path.to_vec(),
+        }
+    }
+
+    /// The list item at this path changes its position.
+    pub fn of_move(list: &[Step<'a>], item: Step<'a>) -> Self {
+        Self {
+            op: Op::Move,
+            path: [list, &[item]].concat(),
         }
     }
 
@@ -63,17 +72,15 @@ impl<'a> Comparison<'a> {
     fn node(&mut self, ty: Type<'a>, live: Option<Value<'a>>, next: Option<Value<'a>>) {
         match (live, next) {
             (Some(live @ Value::Map(_)), Some(next @ Value::Map(_))) => {
-                zip(live, next)
-                    .for_each(|(key, live, next)| self.child(ty, Step::Field(key), live, next));
+                for (key, live, next) in zip(live, next) {
+                    self.child(ty, Step::Field(key), live, next);
+                }
             }
             (Some(Value::List(live)), Some(Value::List(next))) if live == next => {}
             (Some(Value::List(live)), Some(Value::List(next))) => {
                 for item in align(self.arena, ty, live, next) {
                     if item.moved {
-                        self.found.push(Difference {
-                            op: Op::Move,
-                            path: [self.path.as_slice(), &[item.step]].concat(),
-                        });
+                        self.found.push(Difference::of_move(&self.path, item.step));
                     }
                     self.child(ty, item.step, item.live, item.next);
                 }
@@ -90,10 +97,14 @@ impl<'a> Comparison<'a> {
         live: Option<Value<'a>>,
         next: Option<Value<'a>>,
     ) {
-        if !live.zip(next).is_some_and(|(live, next)| live.same(next)) {
-            self.path.push(step);
-            self.node(parent.child(step), live, next);
-            self.path.pop();
+        // A prediction shares with the live object whatever the apply left alone.
+        if let (Some(live), Some(next)) = (live, next)
+            && live.same(next)
+        {
+            return;
         }
+        self.path.push(step);
+        self.node(parent.child(step), live, next);
+        self.path.pop();
     }
 }

@@ -22,7 +22,7 @@ pub struct ObjectKey<'a> {
 }
 
 impl<'a> Identity<'a> {
-    /// `names` holds the name and namespace: an object's metadata, or a reply's `for`.
+    /// `names` holds the name and namespace: an object's metadata, or a response's `for`.
     pub fn of(value: Value<'a>, names: Value<'a>) -> Self {
         Self {
             api_version: value.field("apiVersion").text(),

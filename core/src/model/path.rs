@@ -2,17 +2,30 @@
 
 use std::fmt::Write;
 
-use crate::model::value::Value;
+use crate::model::value::{Arena, Value};
 
-/// What tells a list item from its neighbours.
+/// What tells a list item from its neighbours. With [`Step`], this mirrors `PathElement` in
+/// structured-merge-diff's `fieldpath`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Id<'a> {
-    /// Its key fields, as a map.
+    /// Its key fields as a map, in a list of the type `map`.
     Key(Value<'a>),
-    /// Itself, in a set.
+    /// Its own value, in a list of the type `set`.
     Member(Value<'a>),
-    /// Only its place.
+    /// Only its index, in an atomic list.
     Position,
+}
+
+impl<'a> Id<'a> {
+    /// Writes the key fields into part of an item, so that it still says which item it is.
+    pub fn restore_key(self, arena: &'a Arena, mut item: Value<'a>) -> Value<'a> {
+        if let Self::Key(key) = self {
+            for &(name, value) in key.entries() {
+                item = item.with(arena, name, value);
+            }
+        }
+        item
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,12 +44,14 @@ pub type Path<'a> = Vec<Step<'a>>;
 /// One of the two versions that a path runs through.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
+    /// The object as it is in the cluster.
     Live,
+    /// The object as it will be: a prediction, or a manifest on its way to one.
     Next,
 }
 
 impl<'a> Step<'a> {
-    /// An item of a walk over a single object.
+    /// A step to an item, for a walk over a single version of an object.
     pub fn item(id: Id<'a>, index: usize) -> Self {
         Self::Item {
             id,
@@ -68,54 +83,68 @@ pub fn follow<'v>(value: Value<'v>, path: &[Step<'_>], side: Side) -> Option<Val
         .try_fold(value, |value, step| step.child(value, side))
 }
 
-/// RFC 6901.
+/// The path as a JSON pointer (RFC 6901) into one of the two versions.
 pub fn pointer(path: &[Step<'_>], side: Side) -> String {
-    let mut out = String::with_capacity(64);
+    let mut text = String::with_capacity(64);
     for step in path {
-        out.push('/');
+        text.push('/');
         match step {
             Step::Field(name) if name.contains(['~', '/']) => {
-                out.push_str(&name.replace('~', "~0").replace('/', "~1"))
+                text.push_str(&name.replace('~', "~0").replace('/', "~1"));
             }
-            Step::Field(name) => out.push_str(name),
-            item => _ = write!(out, "{}", item.index(side).unwrap_or_default()),
+            Step::Field(name) => text.push_str(name),
+            Step::Item { .. } => push_index(&mut text, *step, side),
         }
     }
-    out
+    text
 }
 
-/// The tokens of an RFC 6901 pointer. `None` if it is not one.
+/// The tokens of a JSON pointer, or `None` if it does not start with a slash.
 pub fn pointer_tokens(pointer: &str) -> Option<Vec<String>> {
+    let tokens = pointer.strip_prefix('/')?.split('/');
     Some(
-        pointer
-            .strip_prefix('/')?
-            .split('/')
+        tokens
             .map(|token| token.replace("~1", "/").replace("~0", "~"))
             .collect(),
     )
 }
 
-/// As the server spells a conflict: `.spec.ports[port=80,protocol="TCP"].name`.
+/// The path as the server spells it in a conflict: `.spec.ports[port=80,protocol="TCP"].name`.
+/// This mirrors `Path.String` in structured-merge-diff's `fieldpath`.
 pub fn spell(path: &[Step<'_>], side: Side) -> String {
-    let mut out = String::with_capacity(64);
-    for step in path {
-        match *step {
-            Step::Field(name) => out.extend([".", name]),
-            Step::Item {
-                id: Id::Key(key), ..
-            } => {
-                out.push('[');
-                for (at, (name, value)) in key.entries().iter().enumerate() {
-                    out.extend([if at > 0 { "," } else { "" }, name, "=", &value.to_text()]);
-                }
-                out.push(']');
+    let mut text = String::with_capacity(64);
+    for &step in path {
+        let id = match step {
+            Step::Field(name) => {
+                text.extend([".", name]);
+                continue;
             }
-            Step::Item {
-                id: Id::Member(value),
-                ..
-            } => out.extend(["[=", &value.to_text(), "]"]),
-            item => _ = write!(out, "[{}]", item.index(side).unwrap_or_default()),
+            Step::Item { id, .. } => id,
+        };
+        text.push('[');
+        match id {
+            Id::Key(key) => {
+                for (position, (name, value)) in key.entries().iter().enumerate() {
+                    if position > 0 {
+                        text.push(',');
+                    }
+                    text.extend([name, "=", &value.to_text()]);
+                }
+            }
+            Id::Member(value) => text.extend(["=", &value.to_text()]),
+            Id::Position => push_index(&mut text, step, side),
         }
+        text.push(']');
     }
-    out
+    text
+}
+
+/// An item that this side lacks is written as `-`, which in a JSON pointer is an item that does not
+/// exist. Any number would name some other item.
+fn push_index(text: &mut String, item: Step<'_>, side: Side) {
+    match item.index(side) {
+        // Writing to a string cannot fail.
+        Some(index) => _ = write!(text, "{index}"),
+        None => text.push('-'),
+    }
 }

@@ -19,13 +19,25 @@ pub fn explain_in(resource: &Resource, change: &Change) -> String {
     }
 }
 
-/// Who added an unmanaged field, and what becomes of it.
+/// Who made an edit that the deploy will not undo, and how it departs from the manifest.
 pub(super) fn explain_unmanaged(resource: &Resource, field: &Change) -> String {
     let who = owners_or(field, "hand");
+    let edit = match (field.op, &field.before) {
+        (Op::Replace, Some(wanted)) => {
+            format!("changed by {who} from the manifest's {}", brief(wanted))
+        }
+        (Op::Remove, Some(wanted)) => {
+            format!(
+                "removed by {who}, though the manifest has {}",
+                brief(wanted)
+            )
+        }
+        _ => format!("added by {who}"),
+    };
     if removals_are_unknown(resource) {
-        format!("added by {who}; an apply likely leaves it")
+        format!("{edit}; an apply likely leaves it")
     } else {
-        format!("added by {who}; an apply leaves it")
+        format!("{edit}; an apply leaves it")
     }
 }
 

@@ -198,15 +198,11 @@ fn ignored(change: &Change) -> Line {
 }
 
 fn unmanaged(resource: &Resource, field: &Change) -> Line {
-    let value = field
-        .after
-        .as_ref()
-        .or(field.before.as_ref())
-        .unwrap_or(&Value::Null);
-    let mut line = Line::new(
-        Tone::Warning,
-        &format!("unmanaged {}: {}", field.path, brief(value)),
-    );
+    let live = match &field.after {
+        Some(value) => brief(value),
+        None => "(absent)".into(),
+    };
+    let mut line = Line::new(Tone::Warning, &format!("unmanaged {}: {live}", field.path));
     line.add_remark(&causes::explain_unmanaged(resource, field));
     line
 }

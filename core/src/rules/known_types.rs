@@ -1,12 +1,12 @@
-//! Fields of custom resources that hold a Kubernetes type. The server stores them as they are written, but an
-//! operator that writes them back respells them.
+//! Fields of custom resources that hold a Kubernetes type. The server stores them as they are
+//! written, but an operator that writes them back canonicalizes them, so `0.5` becomes `500m`.
+//! This mirrors Argo CD's `knownTypesNormalizer`.
 
-use crate::KnownTypeField;
+use super::{KnownTypeField, Matcher};
 use crate::apiserver::canonical;
 use crate::model::Identity;
 use crate::model::schema::{Type, TypeId, builtin};
 use crate::model::value::{Arena, Value};
-use crate::rules::Matcher;
 
 pub struct KnownType {
     group: Matcher,

@@ -26,9 +26,10 @@ enum Operator {
     DoesNotExist,
 }
 
+/// The API's `metav1.LabelSelector`.
 #[derive(Deserialize, Default)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Structured {
+struct SelectorMap {
     match_labels: BTreeMap<String, String>,
     match_expressions: Vec<Requirement>,
 }
@@ -38,35 +39,43 @@ impl LabelSelector {
         if let Some(text) = selector.as_str() {
             return Self::parse(text);
         }
-        let structured: Structured = serde_json::from_value(selector.clone())
+        let map = SelectorMap::deserialize(selector)
             .map_err(|error| format!("labelSelector: {error}"))?;
-        let equal = |(key, value)| Requirement {
-            key,
-            operator: Operator::In,
-            values: vec![value],
-        };
-        Ok(Self(
-            structured
-                .match_labels
-                .into_iter()
-                .map(equal)
-                .chain(structured.match_expressions)
-                .collect(),
-        ))
+        let mut requirements = Vec::new();
+        for (key, value) in map.match_labels {
+            requirements.push(Requirement {
+                key,
+                operator: Operator::In,
+                values: vec![value],
+            });
+        }
+        requirements.extend(map.match_expressions);
+        Ok(Self(requirements))
     }
 
+    /// This mirrors apimachinery's `labels.Parse`, except that `<` and `>` are refused.
     pub fn parse(text: &str) -> Result<Self, String> {
+        // A comma separates two terms, unless it is inside the brackets of a set.
         let mut in_set = false;
-        let terms = text.split(|char| {
-            in_set = char == '(' || (in_set && char != ')');
-            char == ',' && !in_set
+        let terms = text.split(|character| {
+            match character {
+                '(' => in_set = true,
+                ')' => in_set = false,
+                _ => {}
+            }
+            character == ',' && !in_set
         });
-        let terms = terms.map(str::trim).filter(|term| !term.is_empty());
-        let read =
-            |term| requirement(term).ok_or_else(|| format!("`{term}` is not a label selector"));
-        terms.map(read).collect::<Result<_, _>>().map(Self)
+        let mut requirements = Vec::new();
+        for term in terms.map(str::trim).filter(|term| !term.is_empty()) {
+            match Requirement::parse(term) {
+                Some(requirement) => requirements.push(requirement),
+                None => return Err(format!("`{term}` is not a label selector")),
+            }
+        }
+        Ok(Self(requirements))
     }
 
+    /// This mirrors apimachinery's `Requirement.Matches`.
     pub fn matches(&self, labels: Value<'_>) -> bool {
         self.0.iter().all(|requirement| {
             let label = labels.field(&requirement.key).as_str();
@@ -82,46 +91,52 @@ impl LabelSelector {
     }
 }
 
-fn requirement(term: &str) -> Option<Requirement> {
-    use Operator::*;
-    let compared =
-        [("!=", NotIn), ("==", In), ("=", In)]
-            .into_iter()
-            .find_map(|(sign, operator)| {
-                term.split_once(sign)
-                    .map(|(key, value)| (key, operator, vec![value.trim().to_owned()]))
-            });
-    let (key, operator, values) = match (compared, term.split_once('(')) {
-        (Some(compared), _) => compared,
-        (None, Some((head, set))) => {
-            let (key, word) = head.trim_end().rsplit_once(' ')?;
-            let (_, operator) = [("in", In), ("notin", NotIn)]
-                .into_iter()
-                .find(|(known, _)| *known == word)?;
-            (
-                key,
-                operator,
-                set.strip_suffix(')')?
-                    .split(',')
-                    .map(|value| value.trim().to_owned())
-                    .collect(),
-            )
+impl Requirement {
+    fn parse(term: &str) -> Option<Self> {
+        if let Some((key, value)) = term.split_once("!=") {
+            return Self::new(key, Operator::NotIn, [value]);
         }
-        (None, None) => term
-            .strip_prefix('!')
-            .map_or((term, Exists, Vec::new()), |key| {
-                (key, DoesNotExist, Vec::new())
-            }),
-    };
-    let is_word = |word: &str| {
-        word.chars()
-            .all(|char| char.is_ascii_alphanumeric() || "-_./".contains(char))
-    };
-    let valid =
-        !key.trim().is_empty() && is_word(key.trim()) && values.iter().all(|value| is_word(value));
-    valid.then(|| Requirement {
-        key: key.trim().to_owned(),
-        operator,
-        values,
-    })
+        if let Some((key, value)) = term.split_once("==").or_else(|| term.split_once('=')) {
+            return Self::new(key, Operator::In, [value]);
+        }
+        if let Some((head, set)) = term.split_once('(') {
+            let (key, word) = head.trim_end().rsplit_once(' ')?;
+            let operator = match word {
+                "in" => Operator::In,
+                "notin" => Operator::NotIn,
+                _ => return None,
+            };
+            return Self::new(key, operator, set.strip_suffix(')')?.split(','));
+        }
+        match term.strip_prefix('!') {
+            Some(key) => Self::new(key, Operator::DoesNotExist, []),
+            None => Self::new(term, Operator::Exists, []),
+        }
+    }
+
+    /// It is `None` if the key or a value has a character that no label can have.
+    fn new<'t>(
+        key: &str,
+        operator: Operator,
+        values: impl IntoIterator<Item = &'t str>,
+    ) -> Option<Self> {
+        let key = key.trim().to_owned();
+        let values: Vec<String> = values
+            .into_iter()
+            .map(|value| value.trim().into())
+            .collect();
+        if key.is_empty() || !fits_label(&key) || !values.iter().all(|value| fits_label(value)) {
+            return None;
+        }
+        Some(Self {
+            key,
+            operator,
+            values,
+        })
+    }
+}
+
+fn fits_label(text: &str) -> bool {
+    text.chars()
+        .all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character))
 }

@@ -1,21 +1,28 @@
 //! Rules, compiled: which resources they are for, and which fields they select there.
+//!
+//! A [`Rule`] compiles to a [`Scope`] and some [`Selector`]s. On one object those become a
+//! [`Selection`], which steers [`restore()`] to ignore fields or [`rewrite()`] to mask them.
 
 mod jq;
 mod known_types;
 mod labels;
 mod pattern;
+mod restore;
+mod rewrite;
 mod rule;
 mod scope;
 mod selection;
-mod walk;
+mod versions;
 
 pub use self::known_types::KnownType;
 pub use self::labels::LabelSelector;
+pub use self::restore::restore;
+pub use self::rewrite::rewrite;
 pub use self::rule::{KnownTypeField, Rule};
 pub use self::scope::{Matcher, Scope};
 pub use self::selection::{Intent, Selection};
-pub use self::walk::{Cover, Versions, restore, rewrite};
-use crate::Error;
+pub use self::versions::{Cover, Versions};
+use crate::error::Error;
 use crate::model::path::pointer_tokens;
 
 pub struct CompiledRule {
@@ -23,8 +30,12 @@ pub struct CompiledRule {
     pub label: String,
     pub scope: Scope,
     pub selectors: Vec<Selector>,
-    /// It was written for these manifests, not for a whole installation, so it is a fault if it matches nothing.
+    /// It was written for these manifests and not for a whole installation, so it deserves a
+    /// warning if it matches nothing.
     pub expected: bool,
+    /// The deployer itself leaves these fields alone, so an apply will not change them.
+    #[allow(dead_code, reason = "for the deployers")]
+    pub respected: bool,
 }
 
 /// One entry of a rule's lists.
@@ -39,12 +50,14 @@ pub enum SelectorKind {
     Pattern(pattern::CompiledPattern),
     Jq(jq::Program),
     Manager(String),
-    /// It selects nothing, for this reason and with this cure.
+    /// It could not be compiled, so it selects nothing.
     Broken(Failure),
 }
 
+/// Why a selector cannot be used.
 #[derive(Clone)]
 pub struct Failure {
+    /// It completes a sentence that starts with the selector, such as "is not valid jq".
     pub what: String,
     pub help: String,
 }
@@ -66,27 +79,40 @@ impl CompiledRule {
     }
 
     pub fn with_scope(label: String, scope: Scope, rule: &Rule) -> Self {
-        type Compile = fn(&str) -> Result<SelectorKind, Failure>;
-        let lists: [(&str, &[String], Compile); 4] = [
-            ("jsonPointers", &rule.json_pointers, pointer),
-            ("jqPathExpressions", &rule.jq_path_expressions, |text| {
-                jq::Program::new(text).map(SelectorKind::Jq)
-            }),
-            (
-                "managedFieldsManagers",
-                &rule.managed_fields_managers,
-                |name| Ok(SelectorKind::Manager(name.into())),
-            ),
-            ("paths", &rule.paths, |text| {
-                pattern::CompiledPattern::new(text).map(SelectorKind::Pattern)
-            }),
-        ];
         let mut selectors = Vec::new();
-        for (list, entries, compile) in lists {
-            selectors.extend(entries.iter().map(|text| Selector {
+        let mut add = |list: &str, text: &str, compiled: Result<SelectorKind, Failure>| {
+            selectors.push(Selector {
                 name: format!("{label} ({list}: {})", text.trim()),
-                kind: compile(text).unwrap_or_else(SelectorKind::Broken),
-            }));
+                kind: compiled.unwrap_or_else(SelectorKind::Broken),
+            });
+        };
+        for text in &rule.json_pointers {
+            add(
+                "jsonPointers",
+                text,
+                compile_pointer(text).map(SelectorKind::Pointer),
+            );
+        }
+        for text in &rule.jq_path_expressions {
+            add(
+                "jqPathExpressions",
+                text,
+                jq::Program::new(text).map(SelectorKind::Jq),
+            );
+        }
+        for name in &rule.managed_fields_managers {
+            add(
+                "managedFieldsManagers",
+                name,
+                Ok(SelectorKind::Manager(name.clone())),
+            );
+        }
+        for text in &rule.paths {
+            add(
+                "paths",
+                text,
+                pattern::CompiledPattern::new(text).map(SelectorKind::Pattern),
+            );
         }
         if selectors.is_empty() {
             let help = "Give it jsonPointers, jqPathExpressions, managedFieldsManagers or paths.";
@@ -100,26 +126,24 @@ impl CompiledRule {
             scope,
             selectors,
             expected: true,
+            respected: false,
         }
     }
 }
 
-fn pointer(text: &str) -> Result<SelectorKind, Failure> {
-    let tokens = if text.is_empty() {
-        Some(Vec::new())
+fn compile_pointer(text: &str) -> Result<Vec<String>, Failure> {
+    // The empty pointer is the whole object.
+    if text.is_empty() {
+        return Ok(Vec::new());
+    }
+    if let Some(tokens) = pointer_tokens(text) {
+        return Ok(tokens);
+    }
+    let suggestion = if text.contains('/') {
+        text.to_owned()
     } else {
-        pointer_tokens(text)
+        text.trim_start_matches('.').replace('.', "/")
     };
-    tokens.map(SelectorKind::Pointer).ok_or_else(|| {
-        let dotted = text.trim_start_matches('.');
-        let fixed = if text.contains('/') {
-            text.to_owned()
-        } else {
-            dotted.replace('.', "/")
-        };
-        Failure::new(
-            "is not a JSON pointer",
-            format!("A pointer starts with a slash: try /{fixed}"),
-        )
-    })
+    let help = format!("A pointer starts with a slash: try /{suggestion}");
+    Err(Failure::new("is not a JSON pointer", help))
 }

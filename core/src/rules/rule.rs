@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// Selects fields of some resources. Argo CD's `ignoreDifferences` entries are rules as they stand.
+/// Selects fields of some resources. An entry of Argo CD's `ignoreDifferences` is a valid rule.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
@@ -32,7 +32,8 @@ pub struct Rule {
     pub paths: Vec<String>,
 }
 
-/// Says that a field of a custom resource holds a Kubernetes type, as Argo CD's `knownTypeFields` does.
+/// Says that a field of a custom resource holds a Kubernetes type, as Argo CD's `knownTypeFields`
+/// does.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -40,13 +41,14 @@ pub struct KnownTypeField {
     #[serde(default)]
     pub group: String,
     pub kind: String,
-    /// Dotted, and passing through lists: `spec.template.spec`.
+    /// A dotted path, which passes through every item of a list: `spec.template.spec`.
     pub field: String,
     /// `core/v1/PodSpec` or another built-in type, `core/Quantity` or `meta/v1/Duration`.
     #[serde(rename = "type")]
     pub type_name: String,
 }
 
+/// Reads `null`, which is what an empty key in YAML holds, as if the key were absent.
 fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> Result<T, D::Error> {

@@ -1,21 +1,28 @@
 //! Which resources a rule is for.
 
-use super::LabelSelector;
-use crate::Rule;
+use super::{LabelSelector, Rule};
 use crate::model::Identity;
 use crate::model::value::Value;
 
+/// A test for one part of a resource's identity.
 #[derive(Default)]
 pub enum Matcher {
     #[default]
     Any,
-    /// As Argo CD writes them.
+    /// A glob, as in Argo CD's rules.
     Glob(String),
-    /// As Flux writes them.
+    /// A regular expression for the whole text, as in Flux's targets.
     Regex(regex_lite::Regex),
+    /// A text in which no character is special.
+    Exact(String),
 }
 
 impl Matcher {
+    #[allow(dead_code, reason = "for the deployers")]
+    pub fn exact(text: &str) -> Self {
+        Self::Exact(text.into())
+    }
+
     pub fn glob(pattern: &str) -> Self {
         if pattern == "*" {
             Self::Any
@@ -39,7 +46,7 @@ impl Matcher {
             Self::Glob(pattern) if pattern.contains(['*', '?', '[', '{']) => {
                 fast_glob::glob_match(pattern, text)
             }
-            Self::Glob(exact) => exact == text,
+            Self::Glob(exact) | Self::Exact(exact) => exact == text,
             Self::Regex(regex) => regex.is_match(text),
         }
     }
@@ -68,7 +75,7 @@ impl Scope {
             }
         };
         Ok(Self {
-            // In Argo CD no group is the core group. With no kind either, it can only mean all.
+            // To Argo CD an empty group is the core group. With no kind either, it means them all.
             group: if rule.kind.is_empty() {
                 glob(&rule.group)
             } else {
@@ -77,38 +84,34 @@ impl Scope {
             kind: glob(&rule.kind),
             name: glob(&rule.name),
             namespace: glob(&rule.namespace),
-            labels: rule
-                .label_selector
-                .as_ref()
-                .map_or(Ok(LabelSelector::default()), LabelSelector::new)?,
+            labels: match &rule.label_selector {
+                Some(selector) => LabelSelector::new(selector)?,
+                None => LabelSelector::default(),
+            },
             ..Self::default()
         })
     }
 
     /// Labels count if the manifest or the live object has them.
     pub fn matches(&self, id: &Identity<'_>, versions: &[Value<'_>]) -> bool {
-        self.name_mismatches(id).next().is_none() && self.content_matches(versions)
+        self.mismatches(id).next().is_none() && self.content_matches(versions)
     }
 
-    fn name_mismatches<'i>(
-        &self,
-        id: &Identity<'i>,
-    ) -> impl Iterator<Item = (&'static str, &'i str)> {
-        let parts = [
-            (&self.kind, "kind", id.kind),
-            (&self.group, "group", id.group()),
-            (&self.name, "name", id.name),
-            (&self.namespace, "namespace", id.namespace),
-            (
-                &self.version,
-                "version",
-                id.api_version.rsplit('/').next().unwrap_or_default(),
-            ),
-        ];
-        parts
+    /// The parts of an identity that this scope does not match.
+    fn mismatches(&self, id: &Identity<'_>) -> impl Iterator<Item = IdentityPart> {
+        IdentityPart::ALL
             .into_iter()
-            .filter(|(matcher, _, text)| !matcher.matches(text))
-            .map(|(_, part, text)| (part, text))
+            .filter(|part| !self.matcher(*part).matches(part.of(id)))
+    }
+
+    fn matcher(&self, part: IdentityPart) -> &Matcher {
+        match part {
+            IdentityPart::Kind => &self.kind,
+            IdentityPart::Group => &self.group,
+            IdentityPart::Name => &self.name,
+            IdentityPart::Namespace => &self.namespace,
+            IdentityPart::Version => &self.version,
+        }
     }
 
     fn content_matches(&self, versions: &[Value<'_>]) -> bool {
@@ -123,17 +126,69 @@ impl Scope {
 
     /// What to change, if the rule misses a resource by one part only.
     pub fn near_miss(&self, id: &Identity<'_>) -> Option<String> {
-        let mut mismatches = self.name_mismatches(id);
-        let Some((part, text)) = mismatches.next() else {
+        let mut mismatches = self.mismatches(id);
+        let Some(part) = mismatches.next() else {
             return Some(format!("Its selector leaves out {id}."));
         };
-        let is_close = match (&self.kind, part) {
-            (Matcher::Glob(kind), "kind") => {
-                strsim::osa_distance(&kind.to_ascii_lowercase(), &text.to_ascii_lowercase()) <= 2
-            }
-            _ => part != "kind",
+        // A rule for another kind is no near miss, unless that kind looks like a typo of this one.
+        let is_for_another_kind = part == IdentityPart::Kind && !self.misspells(id.kind);
+        if is_for_another_kind || mismatches.next().is_some() {
+            return None;
+        }
+        Some(format!(
+            "With {}: \"{}\" it would match {id}.",
+            part.key(),
+            part.of(id)
+        ))
+    }
+
+    fn misspells(&self, kind: &str) -> bool {
+        let Matcher::Glob(written) = &self.kind else {
+            return false;
         };
-        (is_close && mismatches.next().is_none())
-            .then(|| format!("With {part}: \"{text}\" it would match {id}."))
+        strsim::osa_distance(&written.to_ascii_lowercase(), &kind.to_ascii_lowercase()) <= 2
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum IdentityPart {
+    Kind,
+    Group,
+    Name,
+    Namespace,
+    Version,
+}
+
+impl IdentityPart {
+    const ALL: [Self; 5] = [
+        Self::Kind,
+        Self::Group,
+        Self::Name,
+        Self::Namespace,
+        Self::Version,
+    ];
+
+    /// What a rule calls it.
+    fn key(self) -> &'static str {
+        match self {
+            Self::Kind => "kind",
+            Self::Group => "group",
+            Self::Name => "name",
+            Self::Namespace => "namespace",
+            Self::Version => "version",
+        }
+    }
+
+    fn of<'a>(self, id: &Identity<'a>) -> &'a str {
+        match self {
+            Self::Kind => id.kind,
+            Self::Group => id.group(),
+            Self::Name => id.name,
+            Self::Namespace => id.namespace,
+            Self::Version => match id.api_version.rsplit_once('/') {
+                Some((_, version)) => version,
+                None => id.api_version,
+            },
+        }
     }
 }

@@ -8,12 +8,13 @@ use crate::model::value::{Arena, Value};
 
 pub struct Object<'a> {
     pub id: Identity<'a>,
-    /// As it was given.
+    /// The object as it was given, with its status and managedFields.
     pub value: Value<'a>,
     pub origin: Origin<'a>,
 }
 
 impl<'a> Document<'a> {
+    /// Checks that a field holds a string that can name an object.
     fn require(&self, field: &str, value: Value<'a>) -> Result<(), Problem> {
         let (what, help) = match value {
             Value::Str(text) if text.contains("{{") => {
@@ -22,7 +23,8 @@ impl<'a> Document<'a> {
             Value::Str(text) if !text.is_empty() => return Ok(()),
             Value::Null | Value::Str(_) if self.value.get("api_version").is_some() => (
                 "the object's fields are in snake_case".into(),
-                "Pass the client's model itself, or what sanitize_for_serialization gives, not its to_dict().",
+                "Pass the client's model itself, or what sanitize_for_serialization gives, \
+                 not its to_dict().",
             ),
             Value::Null | Value::Str(_) => (
                 format!("the object has no {field}"),
@@ -38,9 +40,8 @@ impl<'a> Document<'a> {
 
     /// Checks that the document says what it is, which is all that kubectl needs to read it.
     pub fn check_type(&self) -> Result<(), Problem> {
-        ["kind", "apiVersion"]
-            .iter()
-            .try_for_each(|field| self.require(field, self.value.field(field)))
+        self.require("kind", self.value.field("kind"))?;
+        self.require("apiVersion", self.value.field("apiVersion"))
     }
 
     pub fn check_identity(&self) -> Result<(), Problem> {

@@ -1,35 +1,35 @@
-//! The places of a document's nodes in its text. The document has been read once already, so it is valid and within
-//! the nesting limit.
+//! The places of a document's nodes in its text. The document has been read once already, so it is
+//! valid and within the nesting limit.
 
 use std::cell::OnceCell;
-use std::ops::Range;
 
 use granit_parser::{Event, Span};
 
-use super::scalar;
 use super::yaml::{Events, is_plain, offset};
+use super::{Bytes, scalar};
 use crate::model::path::{Side, Step};
 use crate::model::value::{Value, key_order};
 
 /// A node's place: from its key, if it has one, to the end of its value.
 pub struct Outline {
-    key: Key,
+    key: KeyText,
     pub start: usize,
-    pub value: Range<usize>,
+    pub value: Bytes,
     /// A list's items in order, or a map's entries sorted by key.
     pub children: OnceCell<Vec<Outline>>,
 }
 
-enum Key {
+enum KeyText {
     /// It stands in the text as it is.
-    Written(Range<usize>),
+    Written(Bytes),
+    /// It had to be unescaped or converted.
     Resolved(Box<str>),
 }
 
 impl Outline {
-    pub fn new(value: Range<usize>) -> Self {
+    pub fn new(value: Bytes) -> Self {
         Self {
-            key: Key::Written(0..0),
+            key: KeyText::Written(0..0),
             start: value.start,
             value,
             children: OnceCell::new(),
@@ -38,12 +38,12 @@ impl Outline {
 
     fn key<'t>(&'t self, text: &'t str) -> &'t str {
         match &self.key {
-            Key::Written(bytes) => text.get(bytes.clone()).unwrap_or_default(),
-            Key::Resolved(key) => key,
+            KeyText::Written(bytes) => text.get(bytes.clone()).unwrap_or_default(),
+            KeyText::Resolved(key) => key,
         }
     }
 
-    /// Of two equal keys the later counts.
+    /// The child that a step names. Of two equal keys the later counts.
     pub fn find<'o>(children: &'o [Self], text: &str, step: Step<'_>) -> Option<&'o Self> {
         let Step::Field(name) = step else {
             return children.get(step.index(Side::Next)?);
@@ -55,77 +55,85 @@ impl Outline {
     }
 }
 
-fn by_key(mut entries: Vec<Outline>, text: &str) -> Vec<Outline> {
+fn sorted_by_key(mut entries: Vec<Outline>, text: &str) -> Vec<Outline> {
     entries.sort_by(|a, b| key_order(a.key(text), b.key(text)));
     entries
 }
 
-/// The children of one JSON value. Theirs are found when they are asked for.
-pub fn of_json(text: &str, value: Range<usize>) -> Vec<Outline> {
-    let bytes = text
-        .as_bytes()
-        .get(..value.end.saturating_sub(1))
-        .unwrap_or_default();
-    let is_map = match bytes.get(value.start) {
-        Some(open @ (b'{' | b'[')) => *open == b'{',
+/// The children of one JSON value. Their own children are found when they are asked for.
+pub fn of_json(text: &str, value: Bytes) -> Vec<Outline> {
+    let is_map = match text.as_bytes().get(value.start) {
+        Some(b'{') => true,
+        Some(b'[') => false,
         _ => return Vec::new(),
     };
-    let mut at = value.start + 1;
-    let mut next = || {
-        let start = at
-            + bytes
-                .get(at..)?
-                .iter()
-                .position(|byte| !b" \t\r\n,:".contains(byte))?;
-        at = start + json_len(bytes.get(start..)?);
-        Some(start..at)
+    let mut scanner = JsonScanner {
+        text,
+        unread: value.start + 1..value.end - 1,
     };
     let mut children = Vec::with_capacity(8);
-    while let Some(first) = next() {
-        let Some(value) = is_map.then(&mut next).flatten() else {
-            children.push(Outline::new(first));
-            continue;
-        };
-        let key = match text
-            .get(first.clone())
-            .filter(|quoted| quoted.contains('\\'))
-        {
-            Some(escaped) => Key::Resolved(
-                serde_json::from_str::<String>(escaped)
-                    .unwrap_or_default()
-                    .into(),
-            ),
-            None => Key::Written(first.start + 1..first.end - 1),
-        };
+    if !is_map {
+        while let Some(item) = scanner.next_value() {
+            children.push(Outline::new(item));
+        }
+        return children;
+    }
+    while let Some(key) = scanner.next_value()
+        && let Some(value) = scanner.next_value()
+    {
         children.push(Outline {
-            key,
-            start: first.start,
+            start: key.start,
+            key: json_key(text, key),
             ..Outline::new(value)
         });
     }
-    if is_map {
-        by_key(children, text)
-    } else {
-        children
+    sorted_by_key(children, text)
+}
+
+fn json_key(text: &str, quoted: Bytes) -> KeyText {
+    if let Some(written) = text.get(quoted.clone())
+        && written.contains('\\')
+        && let Ok(key) = serde_json::from_str::<String>(written)
+    {
+        return KeyText::Resolved(key.into());
+    }
+    KeyText::Written(quoted.start + 1..quoted.end - 1)
+}
+
+/// Steps through the keys and values between two brackets.
+struct JsonScanner<'t> {
+    text: &'t str,
+    unread: Bytes,
+}
+
+impl JsonScanner<'_> {
+    fn next_value(&mut self) -> Option<Bytes> {
+        let unread = self.text.as_bytes().get(self.unread.clone())?;
+        let gap = unread
+            .iter()
+            .position(|byte| !b" \t\r\n,:".contains(byte))?;
+        let start = self.unread.start + gap;
+        self.unread.start = start + json_len(unread.get(gap..)?);
+        Some(start..self.unread.start)
     }
 }
 
-/// The length of the value that valid JSON starts with. Not checking it again makes this several times as fast.
+/// The length of the value that valid JSON starts with. Not checking the JSON again makes this
+/// several times as fast as a parser.
 fn json_len(json: &[u8]) -> usize {
     if !matches!(json.first(), Some(b'"' | b'{' | b'[')) {
-        return json
-            .iter()
-            .position(|byte| b" \t\r\n,".contains(byte))
-            .unwrap_or(json.len())
-            .max(1);
+        let end = json.iter().position(|byte| b" \t\r\n,".contains(byte));
+        return end.unwrap_or(json.len()).max(1);
     }
-    let (mut rest, mut depth) = (json.iter(), 0);
+    let mut rest = json.iter();
+    let mut depth = 0;
     while let Some(byte) = rest.next() {
         match byte {
+            // Go on to the closing quote, stepping over whatever follows a backslash.
             b'"' => {
-                while rest.find(|byte| matches!(byte, b'"' | b'\\')) == Some(&b'\\')
-                    && rest.next().is_some()
-                {}
+                while let Some(b'\\') = rest.find(|byte| matches!(byte, b'"' | b'\\')) {
+                    rest.next();
+                }
             }
             b'{' | b'[' => depth += 1,
             b'}' | b']' => depth -= 1,
@@ -139,58 +147,88 @@ fn json_len(json: &[u8]) -> usize {
 }
 
 /// The children of a YAML document's root, with all that is below them.
-pub fn of_yaml(text: &str, document: Range<usize>) -> Vec<Outline> {
-    let mut events = Events::new(text.get(document.clone()).unwrap_or_default());
-    let Ok(Some((event, span))) = events.next() else {
+pub fn of_yaml(text: &str, document: Bytes) -> Vec<Outline> {
+    let Some(yaml) = text.get(document.clone()) else {
         return Vec::new();
     };
-    yaml_node(&mut events, (text, document.start), &event, span)
-        .children
-        .take()
-        .unwrap_or_default()
+    let mut scanner = YamlScanner {
+        text,
+        base: document.start,
+        events: Events::new(yaml),
+    };
+    match scanner.events.next() {
+        Ok(Some((event, span))) => scanner.children(&event, &mut scanner.bytes(span)),
+        _ => Vec::new(),
+    }
 }
 
-fn yaml_node(
-    events: &mut Events<'_>,
-    (text, base): (&str, usize),
-    event: &Event<'_>,
-    span: Span,
-) -> Outline {
-    let mut value = base + offset(span.start)..base + offset(span.end);
-    let is_map = matches!(event, Event::MappingStart { .. });
-    let is_container = is_map || matches!(event, Event::SequenceStart { .. });
-    let (mut children, mut key) = (Vec::new(), None);
-    while let Some(Ok(Some((event, span)))) = is_container.then(|| events.next()) {
-        if !event.is_node() {
-            // Only a closing bracket is part of the value. A block ends where the next thing starts.
-            value.end = if span.is_empty() {
-                value.end
-            } else {
-                base + offset(span.end)
-            };
-            break;
-        }
-        let mut child = yaml_node(events, (text, base), &event, span);
-        value.end = value.end.max(child.value.end);
-        if is_map && key.is_none() {
-            key = Some((Key::Resolved(yaml_key(&event)), child.start));
-            continue;
-        }
-        if let Some((name, start)) = key.take() {
-            (child.key, child.start) = (name, start);
-        }
-        children.push(child);
+struct YamlScanner<'t> {
+    text: &'t str,
+    /// The offset of the document in the text.
+    base: usize,
+    events: Events<'t>,
+}
+
+impl YamlScanner<'_> {
+    fn bytes(&self, span: Span) -> Bytes {
+        self.base + offset(span.start)..self.base + offset(span.end)
     }
-    Outline {
-        children: OnceCell::from(if is_map {
-            by_key(children, text)
+
+    /// The node that an event starts.
+    fn node(&mut self, event: &Event<'_>, span: Span) -> Outline {
+        let mut value = self.bytes(span);
+        let children = self.children(event, &mut value);
+        Outline {
+            children: OnceCell::from(children),
+            ..Outline::new(value)
+        }
+    }
+
+    /// The children of the node that an event starts. `value` grows to take them in.
+    fn children(&mut self, start: &Event<'_>, value: &mut Bytes) -> Vec<Outline> {
+        let is_map = match start {
+            Event::MappingStart { .. } => true,
+            Event::SequenceStart { .. } => false,
+            _ => return Vec::new(),
+        };
+        let mut children = Vec::new();
+        // In a map, the key whose value comes next.
+        let mut key: Option<Outline> = None;
+        while let Ok(Some((event, span))) = self.events.next() {
+            if !event.is_node() {
+                // A closing bracket is part of the value. The end of a block takes no room, and
+                // lies where the next thing starts.
+                if !span.is_empty() {
+                    value.end = self.bytes(span).end;
+                }
+                break;
+            }
+            let child = self.node(&event, span);
+            value.end = value.end.max(child.value.end);
+            match key.take() {
+                Some(key) => children.push(Outline {
+                    key: key.key,
+                    start: key.start,
+                    ..child
+                }),
+                None if is_map => {
+                    key = Some(Outline {
+                        key: KeyText::Resolved(yaml_key(&event)),
+                        ..child
+                    });
+                }
+                None => children.push(child),
+            }
+        }
+        if is_map {
+            sorted_by_key(children, self.text)
         } else {
             children
-        }),
-        ..Outline::new(value)
+        }
     }
 }
 
+/// A key as JSON has it, so that `on` is found as `true`.
 fn yaml_key(event: &Event<'_>) -> Box<str> {
     let Some((text, style)) = event.scalar() else {
         return "".into();

@@ -1,4 +1,5 @@
 //! What a YAML scalar means to kubectl, which reads YAML 1.1 and then converts it to JSON.
+//! This mirrors `resolve` in go-yaml v2, and `convertToJSONableObject` in sigs.k8s.io/yaml.
 
 use base64::Engine;
 
@@ -17,37 +18,48 @@ pub fn plain(text: &str) -> Result<Value<'_>, &'static str> {
             Value::Bool(false)
         }
         ".nan" | ".NaN" | ".NAN" => return Err(NOT_FINITE),
-        _ if !text.starts_with(|first: char| {
-            first.is_ascii_digit() || matches!(first, '+' | '-' | '.')
-        }) =>
-        {
-            text.into()
+        _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
+            return number_or_string(text);
         }
-        _ if matches!(
-            text.strip_prefix(['+', '-']).unwrap_or(text),
-            ".inf" | ".Inf" | ".INF"
-        ) =>
-        {
-            return Err(NOT_FINITE);
-        }
-        _ if text.contains('_') && !text.starts_with('.') => {
-            number(&text.replace('_', "")).unwrap_or(text.into())
-        }
-        _ => number(text).unwrap_or(text.into()),
+        _ => Value::Str(text),
     })
+}
+
+/// A scalar that starts as a number does. It is a string if it does not go on as one, like `1.2.3`.
+fn number_or_string(text: &str) -> Result<Value<'_>, &'static str> {
+    if matches!(without_sign(text), ".inf" | ".Inf" | ".INF") {
+        return Err(NOT_FINITE);
+    }
+    // Underscores may group digits, except in a number that starts with its point.
+    let parsed = if text.contains('_') && !text.starts_with('.') {
+        number(&text.replace('_', ""))
+    } else {
+        number(text)
+    };
+    Ok(parsed.unwrap_or(Value::Str(text)))
+}
+
+fn without_sign(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
 }
 
 fn number(text: &str) -> Option<Value<'static>> {
-    integer(text).or_else(|| {
-        let numeric = text
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
-        Value::number(text.parse().ok().filter(|_| numeric)?)
-    })
+    if let Some(integer) = integer(text) {
+        return Some(integer);
+    }
+    // Rust would also parse words such as `-infinity`.
+    if !text
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte))
+    {
+        return None;
+    }
+    Value::number(text.parse().ok()?)
 }
 
+/// This mirrors Go's `strconv.ParseInt` with base 0, so `0755` is octal.
 fn integer(text: &str) -> Option<Value<'static>> {
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let unsigned = without_sign(text);
     let (radix, digits) = match unsigned.split_at_checked(2) {
         Some(("0x" | "0X", digits)) => (16, digits),
         Some(("0o" | "0O", digits)) => (8, digits),
@@ -55,16 +67,24 @@ fn integer(text: &str) -> Option<Value<'static>> {
         _ if unsigned.starts_with('0') => (8, unsigned),
         _ => (10, unsigned),
     };
-    let size = i128::from(
-        u64::from_str_radix(digits, radix)
-            .ok()
-            .filter(|_| !digits.starts_with('+'))?,
-    );
-    let signed = if text.starts_with('-') { -size } else { size };
-    Some(i64::try_from(signed).map_or(Value::Float(signed as f64), Value::Int))
+    // Rust would accept a second sign here.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
+    let signed = if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    };
+    match i64::try_from(signed) {
+        Ok(integer) => Some(Value::Int(integer)),
+        Err(_) => Some(Value::Float(signed as f64)),
+    }
 }
 
-/// A scalar with a tag. `core` is the tag's name if it is one of YAML's own; any other tag gives a string.
+/// A scalar with a tag. `core` is the tag's name if it is one of YAML's own. Any other tag gives a
+/// string.
 pub fn tagged<'a>(
     arena: &'a Arena,
     core: Option<&str>,
@@ -96,6 +116,7 @@ pub fn key<'a>(arena: &'a Arena, value: Value<'a>) -> Result<&'a str, &'static s
     match value {
         Value::Str(text) => Ok(text),
         Value::Bool(_) | Value::Int(_) => Ok(arena.alloc_str(&value.to_text())),
+        // Upstream formats such a key with the precision of 32 bits.
         Value::Float(number) => Ok(arena.alloc_str(&(number as f32).to_string())),
         Value::Null => Err("a key is null"),
         Value::List(_) | Value::Map(_) => Err("a key is a map or a list"),

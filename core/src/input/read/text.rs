@@ -1,181 +1,192 @@
-//! A text into documents. It is cut at `---` lines before anything is parsed, as kubectl does, so one broken
-//! document costs no other.
+//! Cuts a text into documents and parses each. The cuts are made at `---` lines before anything is
+//! parsed, as apimachinery's `YAMLReader` makes them, so one broken document costs no other.
 
-use std::ops::Range;
 use std::rc::Rc;
 
-use super::locate::{Origin, Source, Syntax};
-use super::{Problem, yaml};
+use super::origin::{Origin, Syntax};
+use super::source::Source;
+use super::{Bytes, Document, Problem, yaml};
 use crate::model::value::{Arena, Value, json};
 
-pub type Sink<'s, 'a> = &'s mut dyn FnMut(Result<(Value<'a>, Origin<'a>), Problem>);
-
 const BOM: char = '\u{feff}';
-const SYNTAX: &str = "Mend the syntax there; kubectl would refuse this document too.";
+const SEPARATOR: &str = "---";
+const MEND_SYNTAX: &str = "Mend the syntax there; kubectl would refuse this document too.";
 pub const UNRENDERED: &str =
     "This looks like an unrendered Helm template. Diff the output of `helm template` instead.";
 
-pub fn read<'a>(arena: &'a Arena, source: &Rc<Source<'a>>, sink: Sink<'_, 'a>) {
-    let text = source.text;
-    let mut start = text.len() - text.trim_start_matches(BOM).len();
-    if let Some(at) = memchr::memmem::find(text.as_bytes(), b"\r---") {
-        let help =
-            "kubectl would read nothing after it. Save the file with LF or CRLF line endings.";
-        sink(Err(source.problem(
-            at,
-            "a document separator follows a bare carriage return",
-            help,
-        )));
+type Parsed<'a> = Result<Document<'a>, Problem>;
+
+/// Gives `found` each document of a text in turn, or what is wrong with it.
+pub fn read<'a>(arena: &'a Arena, source: &Rc<Source<'a>>, found: &mut dyn FnMut(Parsed<'a>)) {
+    TextReader {
+        arena,
+        source,
+        found,
     }
-    let first = source
-        .slice(start..text.len())
-        .starts_with("---")
-        .then_some(start);
-    for separator in first
-        .into_iter()
-        .chain(memchr::memmem::find_iter(text.as_bytes(), b"\n---").map(|at| at + 1))
-    {
-        chunk(arena, source, start..separator, sink);
-        let line = source
-            .slice(separator..text.len())
-            .split_inclusive('\n')
-            .next()
-            .unwrap_or_default();
-        let trailer = line.get(3..).unwrap_or_default().trim();
+    .read();
+}
+
+struct TextReader<'r, 'a> {
+    arena: &'a Arena,
+    source: &'r Rc<Source<'a>>,
+    found: &'r mut dyn FnMut(Parsed<'a>),
+}
+
+impl<'a> TextReader<'_, 'a> {
+    fn read(&mut self) {
+        let text = self.source.text;
+        if let Some(offset) = memchr::memmem::find(text.as_bytes(), b"\r---") {
+            let help =
+                "kubectl would read nothing after it. Save the file with LF or CRLF line endings.";
+            self.problem(
+                offset,
+                "a document separator follows a bare carriage return",
+                help,
+            );
+        }
+
+        let content = text.trim_start_matches(BOM);
+        let mut start = text.len() - content.len();
+        if content.starts_with(SEPARATOR) {
+            start = self.skip_separator(start);
+        }
+        for line_break in memchr::memmem::find_iter(text.as_bytes(), b"\n---") {
+            self.read_between_separators(start..line_break + 1);
+            start = self.skip_separator(line_break + 1);
+        }
+        self.read_between_separators(start..text.len());
+    }
+
+    fn problem(&mut self, offset: usize, what: &str, help: &'static str) {
+        (self.found)(Err(self.source.problem(offset, what, help)));
+    }
+
+    /// Checks the separator's line at an offset, and gives the offset of the next line.
+    fn skip_separator(&mut self, offset: usize) -> usize {
+        let line = self.source.rest_of_line(offset);
+        let trailer = line.strip_prefix(SEPARATOR).unwrap_or(line).trim();
         if !trailer.is_empty() && !trailer.starts_with('#') {
             let help =
                 "kubectl allows only a comment after `---`. Start the document on the next line.";
-            sink(Err(source.problem(
-                separator,
-                "text follows a document separator",
-                help,
-            )));
+            self.problem(offset, "text follows a document separator", help);
         }
-        start = separator + line.len();
+        offset + line.len()
     }
-    chunk(arena, source, start..text.len(), sink);
-}
 
-fn chunk<'a>(arena: &'a Arena, source: &Rc<Source<'a>>, span: Range<usize>, sink: Sink<'_, 'a>) {
-    let text = source.slice(span.clone()).trim_start_matches(BOM);
-    let span = span.end - text.len()..span.end;
-    if text.trim_start().starts_with(['{', '[']) {
-        json_stream(arena, source, span, sink);
-    } else if !text.trim_start().is_empty() {
-        sink(yaml_document(arena, source, span));
-    }
-}
-
-fn yaml_document<'a>(
-    arena: &'a Arena,
-    source: &Rc<Source<'a>>,
-    span: Range<usize>,
-) -> Result<(Value<'a>, Origin<'a>), Problem> {
-    let text = source.slice(span.clone());
-    match yaml::parse(arena, text) {
-        Ok((value, content)) => {
-            let content = span.start + content.start..span.start + content.end;
-            Ok((value, Origin::text(source, Syntax::Yaml, span, content)))
-        }
-        Err(fault) => {
-            let templated = text
-                .lines()
-                .any(|line| line.contains("{{") && !line.trim_start().starts_with('#'));
-            let help = fault
-                .help
-                .unwrap_or(if templated { UNRENDERED } else { SYNTAX });
-            Err(source.problem(span.start + fault.at, &fault.what, help))
+    fn read_between_separators(&mut self, bytes: Bytes) {
+        // Files that were joined together may each bring a byte order mark.
+        let text = self.source.slice(bytes.clone()).trim_start_matches(BOM);
+        let bytes = bytes.end - text.len()..bytes.end;
+        if text.trim_start().starts_with(['{', '[']) {
+            self.read_json_stream(bytes);
+        } else if !text.trim_start().is_empty() {
+            let parsed = self.parse_yaml(bytes);
+            (self.found)(parsed);
         }
     }
-}
 
-/// JSON values one after another, or else YAML in flow style.
-fn json_stream<'a>(
-    arena: &'a Arena,
-    source: &Rc<Source<'a>>,
-    span: Range<usize>,
-    sink: Sink<'_, 'a>,
-) {
-    let mut rest = source.slice(span.clone()).trim_start();
-    let mut alone = true;
-    while !rest.is_empty() {
-        let start = span.end - rest.len();
-        let taken = match next_json(arena, rest, alone) {
-            Ok((value, len)) => {
-                sink(Ok((
-                    value,
-                    Origin::text(source, Syntax::Json, start..start + len, start..start + len),
-                )));
-                len
+    fn parse_yaml(&self, bytes: Bytes) -> Parsed<'a> {
+        let text = self.source.slice(bytes.clone());
+        match yaml::parse(self.arena, text) {
+            Ok((value, content)) => {
+                let content = bytes.start + content.start..bytes.start + content.end;
+                let origin = Origin::text(self.source, Syntax::Yaml, bytes, content);
+                Ok(Document { value, origin })
             }
             Err(error) => {
-                // A value that starts a line is the next one, whatever is wrong with this one.
-                let len = rest.find("\n{").unwrap_or(rest.len());
-                let is_json = rest
-                    .trim_start_matches(['{', '[', ' ', '\t', '\r', '\n'])
-                    .starts_with('"');
-                let as_json = || json_problem(source, start, rest, &error);
-                let as_yaml = || {
-                    yaml_document(
-                        arena,
-                        source,
-                        if alone { span.start } else { start }..start + len,
-                    )
+                let help = match error.help {
+                    Some(help) => help,
+                    None if holds_template(text) => UNRENDERED,
+                    None => MEND_SYNTAX,
                 };
-                sink(match json::first_value_len(rest) {
-                    // Its syntax is JSON's, so YAML would only misread what is wrong with it.
-                    Ok(_) => Err(as_json()),
-                    Err(_) => {
-                        as_yaml().map_err(|problem| if is_json { as_json() } else { problem })
-                    }
-                });
-                len
+                Err(self
+                    .source
+                    .problem(bytes.start + error.offset, &error.what, help))
             }
+        }
+    }
+
+    /// Reads JSON values one after another, or else YAML in flow style, as apimachinery's
+    /// `YAMLOrJSONDecoder` does.
+    fn read_json_stream(&mut self, bytes: Bytes) {
+        let mut rest = self.source.slice(bytes.clone()).trim_start();
+        let mut is_first = true;
+        while !rest.is_empty() {
+            let start = bytes.end - rest.len();
+            let end;
+            let parsed = match parse_leading_json(self.arena, rest, is_first) {
+                Ok((value, len)) => {
+                    end = start + len;
+                    let origin = Origin::text(self.source, Syntax::Json, start..end, start..end);
+                    Ok(Document { value, origin })
+                }
+                Err(error) => {
+                    // A value that starts a line is the next one, whatever is wrong with this one.
+                    end = start + rest.find("\n{").unwrap_or(rest.len());
+                    let yaml_start = if is_first { bytes.start } else { start };
+                    self.retry_as_yaml(yaml_start..end, rest)
+                        .unwrap_or_else(|| Err(self.json_problem(start, rest, &error)))
+                }
+            };
+            (self.found)(parsed);
+            rest = self.source.slice(end..bytes.end).trim_start();
+            is_first = false;
+        }
+    }
+
+    /// Reads as YAML what failed as JSON. It is `None` where JSON's error is the one to show.
+    fn retry_as_yaml(&self, bytes: Bytes, text: &str) -> Option<Parsed<'a>> {
+        // If the syntax is JSON's, then YAML would only misread what is wrong with the value.
+        if json::first_value_len(text).is_ok() {
+            return None;
+        }
+        let quotes_first_key = text
+            .trim_start_matches(['{', '[', ' ', '\t', '\r', '\n'])
+            .starts_with('"');
+        match self.parse_yaml(bytes) {
+            Err(_) if quotes_first_key => None,
+            parsed => Some(parsed),
+        }
+    }
+
+    /// The error counts its lines and columns in `text`, which lies at the offset `start`.
+    fn json_problem(&self, start: usize, text: &str, error: &serde_json::Error) -> Problem {
+        let lines_before = text
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1));
+        let line_start = start + lines_before.map(str::len).sum::<usize>();
+        let offset = line_start + error.column().saturating_sub(1);
+
+        let message = error.to_string();
+        let what = match message.rsplit_once(" at line ") {
+            Some((what, _)) => what,
+            None => &message,
         };
-        rest = rest.get(taken..).unwrap_or_default().trim_start();
-        alone = false;
+        let help = if error.is_eof() {
+            "The text is cut off. Fetch or save it again."
+        } else {
+            MEND_SYNTAX
+        };
+        self.source
+            .problem(offset, &format!("invalid JSON: {what}"), help)
     }
 }
 
-/// Most texts hold one value, so the first is parsed without being measured beforehand.
-fn next_json<'a>(
+fn holds_template(text: &str) -> bool {
+    text.lines()
+        .any(|line| line.contains("{{") && !line.trim_start().starts_with('#'))
+}
+
+/// The value that a text starts with, and its length.
+fn parse_leading_json<'a>(
     arena: &'a Arena,
     text: &'a str,
-    likely_alone: bool,
+    is_first: bool,
 ) -> serde_json::Result<(Value<'a>, usize)> {
-    if let Some(Ok(value)) = likely_alone.then(|| json::parse(arena, text)) {
+    // Most texts hold one value, so the first is parsed without being measured beforehand.
+    if is_first && let Ok(value) = json::parse(arena, text) {
         return Ok((value, text.trim_end().len()));
     }
-    let len = json::first_value_len(text)?;
-    Ok((
-        json::parse(arena, text.get(..len).unwrap_or_default())?,
-        len,
-    ))
-}
-
-fn json_problem(
-    source: &Source<'_>,
-    start: usize,
-    text: &str,
-    error: &serde_json::Error,
-) -> Problem {
-    let line: usize = text
-        .split_inclusive('\n')
-        .take(error.line().saturating_sub(1))
-        .map(str::len)
-        .sum();
-    let message = error.to_string();
-    let what = message
-        .rsplit_once(" at line ")
-        .map_or(message.as_str(), |(what, _)| what);
-    let help = if error.is_eof() {
-        "The text is cut off. Fetch or save it again."
-    } else {
-        SYNTAX
-    };
-    source.problem(
-        start + line + error.column().saturating_sub(1),
-        &format!("invalid JSON: {what}"),
-        help,
-    )
+    let (first, _) = text.split_at(json::first_value_len(text)?);
+    Ok((json::parse(arena, first)?, first.len()))
 }

@@ -1,25 +1,26 @@
-//! One YAML document into the arena: anchors, merge keys, and the limits on both.
+//! Reads one YAML document into the arena, with its anchors and merge keys and the limits on both.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput};
 
-use super::{OVER_A_LIMIT, scalar};
+use super::{Bytes, OVER_A_LIMIT, one_or_many, scalar};
 use crate::limits::{MAX_ALIAS_BYTES, MAX_ALIAS_VALUES, MAX_DEPTH, too_deep};
 use crate::model::value::{Arena, ArenaVec, Entry, Value, sorted_map};
 
+const CORE_TAGS: &str = "tag:yaml.org,2002:";
+
 /// What is wrong, and at which byte. It never quotes the text, which may hold a secret.
-pub struct Fault {
-    pub at: usize,
+pub struct YamlError {
+    pub offset: usize,
     pub what: String,
     pub help: Option<&'static str>,
 }
 
-impl Fault {
+impl YamlError {
     fn new(at: Marker, what: &str) -> Self {
         Self {
-            at: offset(at),
+            offset: offset(at),
             what: format!("invalid YAML: {what}"),
             help: None,
         }
@@ -27,14 +28,14 @@ impl Fault {
 
     fn limit(at: Marker, what: String) -> Self {
         Self {
-            at: offset(at),
+            offset: offset(at),
             what,
             help: Some(OVER_A_LIMIT),
         }
     }
 }
 
-impl From<ScanError> for Fault {
+impl From<ScanError> for YamlError {
     fn from(error: ScanError) -> Self {
         match error.kind() {
             ErrorKind::RecursionLimitExceeded => Self::limit(*error.marker(), too_deep()),
@@ -47,6 +48,7 @@ impl From<ScanError> for Fault {
 }
 
 pub fn offset(marker: Marker) -> usize {
+    // Only a parser that reads from a stream lacks byte offsets, and ours reads a string.
     marker.byte_offset().unwrap_or_default()
 }
 
@@ -75,43 +77,49 @@ impl<'a> Events<'a> {
 }
 
 /// The document, and where its content lies between the comments around it.
-pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Result<(Value<'a>, Range<usize>), Fault> {
-    let mut builder = Builder {
+pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Result<(Value<'a>, Bytes), YamlError> {
+    let mut builder = YamlBuilder {
         arena,
         events: Events::new(text),
         anchors: Vec::new(),
         entries: Vec::new(),
-        aliased: (0, 0),
+        aliased_values: 0,
+        aliased_bytes: 0,
         end: 0,
     };
     let Some((event, span)) = builder.events.next()? else {
         return Ok((Value::Null, 0..0));
     };
     let value = builder.node(event, span, 0)?;
+    // Anything but the end of the document is an error here.
     builder.events.next()?;
     Ok((value, offset(span.start)..builder.end))
 }
 
-struct Builder<'a> {
+struct YamlBuilder<'a> {
     arena: &'a Arena,
     events: Events<'a>,
+    /// The value of each anchor by its number, once that value is complete.
     anchors: Vec<Option<Value<'a>>>,
+    /// The entries of the maps that are still open, the innermost last.
     entries: Vec<Entry<'a>>,
-    /// The values and bytes that aliases have added.
-    aliased: (usize, usize),
+    /// How much aliases have added so far.
+    aliased_values: usize,
+    aliased_bytes: usize,
+    /// The offset at which the last scalar or alias ended.
     end: usize,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> YamlBuilder<'a> {
     /// The next child of the open container.
-    fn child(&mut self) -> Result<Option<(Event<'a>, Span)>, Fault> {
-        let next = self.events.next()?;
-        Ok(next.filter(|(event, _)| {
-            !matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. })
-        }))
+    fn child(&mut self) -> Result<Option<(Event<'a>, Span)>, YamlError> {
+        match self.events.next()? {
+            Some((Event::SequenceEnd { .. } | Event::MappingEnd { .. }, _)) => Ok(None),
+            next => Ok(next),
+        }
     }
 
-    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Value<'a>, Fault> {
+    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Value<'a>, YamlError> {
         let anchor = event.anchor_id();
         let value = match event {
             Event::Scalar {
@@ -131,54 +139,54 @@ impl<'a> Builder<'a> {
                     None if is_plain(style) => scalar::plain(text),
                     None => Ok(Value::Str(text)),
                 };
-                resolved.map_err(|what| Fault::new(span.start, what))?
+                resolved.map_err(|what| YamlError::new(span.start, what))?
             }
             Event::Alias { anchor_id, .. } => {
                 self.end = offset(span.end);
                 let value = self.anchors.get(anchor_id).copied().flatten();
                 let value =
-                    value.ok_or_else(|| Fault::new(span.start, "an anchor contains itself"))?;
-                self.charge(value, depth)
-                    .map_err(|what| Fault::limit(span.start, what))?;
+                    value.ok_or_else(|| YamlError::new(span.start, "an anchor contains itself"))?;
+                self.count_alias(value, depth)
+                    .map_err(|what| YamlError::limit(span.start, what))?;
                 value
             }
-            _ if depth >= MAX_DEPTH => return Err(Fault::limit(span.start, too_deep())),
+            _ if depth >= MAX_DEPTH => return Err(YamlError::limit(span.start, too_deep())),
             Event::SequenceStart { .. } => self.list(depth + 1)?,
             _ => self.map(depth + 1)?,
         };
         if let Some(id) = anchor {
             self.anchors.resize(self.anchors.len().max(id + 1), None);
-            self.anchors
-                .get_mut(id)
-                .into_iter()
-                .for_each(|slot| *slot = Some(value));
+            if let Some(slot) = self.anchors.get_mut(id) {
+                *slot = Some(value);
+            }
         }
         Ok(value)
     }
 
     /// An alias is shared here, but every later stage walks it as if it were written out.
-    fn charge(&mut self, value: Value<'a>, depth: usize) -> Result<(), String> {
-        let keys: usize = value.entries().iter().map(|(key, _)| key.len()).sum();
-        self.aliased = (
-            self.aliased.0 + 1,
-            self.aliased.1 + keys + value.text().len(),
-        );
-        if self.aliased.0 > MAX_ALIAS_VALUES || self.aliased.1 > MAX_ALIAS_BYTES {
+    fn count_alias(&mut self, value: Value<'a>, depth: usize) -> Result<(), String> {
+        let key_bytes: usize = value.entries().iter().map(|(key, _)| key.len()).sum();
+        self.aliased_values += 1;
+        self.aliased_bytes += key_bytes + value.text().len();
+        if self.aliased_values > MAX_ALIAS_VALUES || self.aliased_bytes > MAX_ALIAS_BYTES {
             return Err(format!(
-                "aliases expand past the limit of {MAX_ALIAS_VALUES} values or {MAX_ALIAS_BYTES} bytes"
+                "aliases expand past the limit of {MAX_ALIAS_VALUES} values \
+                 or {MAX_ALIAS_BYTES} bytes"
             ));
         }
         if depth >= MAX_DEPTH && (value.is_map() || value.is_list()) {
             return Err(too_deep());
         }
-        let mut children = value
-            .items()
-            .iter()
-            .chain(value.entries().iter().map(|(_, child)| child));
-        children.try_for_each(|child| self.charge(*child, depth + 1))
+        for item in value.items() {
+            self.count_alias(*item, depth + 1)?;
+        }
+        for (_, child) in value.entries() {
+            self.count_alias(*child, depth + 1)?;
+        }
+        Ok(())
     }
 
-    fn list(&mut self, depth: usize) -> Result<Value<'a>, Fault> {
+    fn list(&mut self, depth: usize) -> Result<Value<'a>, YamlError> {
         let mut items = ArenaVec::new_in(self.arena);
         while let Some((event, span)) = self.child()? {
             items.push(self.node(event, span, depth)?);
@@ -186,39 +194,38 @@ impl<'a> Builder<'a> {
         Ok(Value::List(items.into_bump_slice()))
     }
 
-    fn map(&mut self, depth: usize) -> Result<Value<'a>, Fault> {
+    fn map(&mut self, depth: usize) -> Result<Value<'a>, YamlError> {
         let from = self.entries.len();
         while let Some((event, at)) = self.child()? {
-            let merges = event
+            let is_merge_key = event
                 .scalar()
                 .is_some_and(|(text, style)| text == "<<" && is_plain(style))
                 && event.tag().is_none();
             let key = self.node(event, at, depth)?;
-            let key = scalar::key(self.arena, key).map_err(|what| Fault::new(at.start, what))?;
+            let key =
+                scalar::key(self.arena, key).map_err(|what| YamlError::new(at.start, what))?;
             let Some((event, span)) = self.child()? else {
                 break;
             };
             let value = self.node(event, span, depth)?;
-            if !merges {
+            if !is_merge_key {
                 self.entries.push((key, value));
                 continue;
             }
-            // A merge overrides the keys before it, and the first map of a list wins.
-            let maps = if value.is_list() {
-                value.items()
-            } else {
-                std::slice::from_ref(&value)
-            };
+            // As in go-yaml's `decoder.merge`, a merge overrides the keys before it, and the first
+            // map of a list wins.
+            let maps = one_or_many(&value);
             if !maps.iter().all(|map| map.is_map()) {
-                return Err(Fault::new(span.start, "`<<` needs a map or a list of maps"));
+                return Err(YamlError::new(
+                    span.start,
+                    "`<<` needs a map or a list of maps",
+                ));
             }
             self.entries
                 .extend(maps.iter().rev().flat_map(|map| map.entries()));
         }
-        let map = sorted_map(self.arena, self.entries.get(from..).unwrap_or_default());
+        let map = sorted_map(self.arena, self.entries.split_at(from).1);
         self.entries.truncate(from);
         Ok(map)
     }
 }
-
-const CORE_TAGS: &str = "tag:yaml.org,2002:";

@@ -1,120 +1,151 @@
-//! One manager's fields in the FieldsV1 encoding: `f:` names a field, `k:` a keyed item, `v:` a set member,
-//! and `.` the node itself.
+//! One manager's fields in the FieldsV1 encoding, where `f:` names a field, `k:` a keyed item, `v:`
+//! a member of a set, and `.` the node itself. This mirrors `Set` in structured-merge-diff's
+//! `fieldpath`, but it looks into the JSON as it stands and decodes nothing beforehand.
 
+use super::Ownership;
 use crate::model::path::{Id, Step};
-use crate::model::schema::{Shape, Type, flag};
-use crate::model::value::{Arena, ArenaVec, Entry, Value, json, key_order, same_text, zip};
+use crate::model::schema::Type;
+use crate::model::value::{
+    Arena, ArenaVec, Entry, MAX_SCANNED_ENTRIES, Value, json, key_order, same_text, zip,
+};
+
+const FIELD: &str = "f:";
+const KEY: &str = "k:";
+const MEMBER: &str = "v:";
+const ITSELF: &str = ".";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct FieldSet<'a>(Value<'a>);
-
-/// How much of a node a manager owns.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ownership<'a> {
-    /// The node lies inside an atomic value that the manager owns.
-    Inside,
-    Listed(FieldSet<'a>),
-}
 
 impl<'a> FieldSet<'a> {
     pub fn new(fields_v1: Value<'a>) -> Self {
         Self(fields_v1)
     }
 
-    /// The fields that a write of this value would own.
+    /// The fields that a server-side apply of this value owns. This mirrors `toFieldSetWalker`.
     pub fn of(arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> Self {
-        let mut set = Value::EMPTY_MAP;
-        for (step, child) in ty.children(arena, value).filter(|_| !ty.is_atomic(value)) {
+        if ty.is_atomic(value) {
+            return Self(Value::EMPTY_MAP);
+        }
+        let mut entries = Vec::new();
+        for (step, child) in ty.children(arena, value) {
+            let child_type = ty.child(step);
+            let mut below = Self::of(arena, child_type, child).0;
+            // A declared field that has parts is owned only through those. Anything else is owned
+            // itself: an item, a key of a map, an atomic value, null, or an empty map.
+            let is_member = match step {
+                Step::Field(name) if ty.declared(name).is_some() => {
+                    child_type.is_atomic(child) || matches!(child, Value::Map([]))
+                }
+                _ => true,
+            };
+            match (is_member, below.is_zero()) {
+                (false, true) => continue,
+                (true, false) => below = below.with(arena, ITSELF, Value::EMPTY_MAP),
+                _ => {}
+            }
             let key = match step {
-                Step::Field(name) => format!("f:{name}"),
+                Step::Field(name) => format!("{FIELD}{name}"),
                 Step::Item {
                     id: Id::Key(key), ..
-                } => format!("k:{}", key.to_text()),
-                Step::Item { .. } => format!("v:{}", child.to_text()),
+                } => format!("{KEY}{}", key.to_text()),
+                Step::Item { .. } => format!("{MEMBER}{}", child.to_text()),
             };
-            let mut below = Self::of(arena, ty.child(step), child).0;
-            if value.is_list() && !below.is_zero() {
-                below = below.with(arena, ".", Value::EMPTY_MAP);
-            }
-            set = set.with(arena, arena.alloc_str(&key), below);
+            entries.push((&*arena.alloc_str(&key), below));
         }
-        Self(set)
+        // Items that share a key are owned as one, with nothing listed below.
+        entries.sort_by(|a, b| key_order(a.0, b.0));
+        entries.dedup_by(|repeat, first| {
+            if repeat.0 == first.0 {
+                first.1 = Value::EMPTY_MAP;
+            }
+            repeat.0 == first.0
+        });
+        Self(Value::Map(arena.alloc_slice_copy(&entries)))
     }
 
     /// Whether the node itself is owned, and not just something below it.
     pub fn is_member(self) -> bool {
-        self.0.entries().first().is_none_or(|(key, _)| *key == ".")
+        // A dot sorts before every prefix.
+        matches!(self.0.entries(), [] | [(ITSELF, _), ..])
     }
 
     /// Whether nothing below the node is listed.
     pub fn is_leaf(self) -> bool {
-        matches!(self.0.entries(), [] | [(".", _)])
+        matches!(self.0.entries(), [] | [(ITSELF, _)])
+    }
+
+    /// Whether the node is listed as a bare `{}`, which is how an atomic value is owned.
+    pub(super) fn is_bare(self) -> bool {
+        self.0.is_zero()
     }
 
     fn with_prefix(self, prefix: &'static str) -> impl Iterator<Item = (&'a str, Self)> {
-        self.0
-            .entries()
-            .iter()
-            .filter_map(move |(key, child)| Some((key.strip_prefix(prefix)?, Self(*child))))
+        let entries = self.0.entries().iter();
+        entries.filter_map(move |(key, child)| Some((key.strip_prefix(prefix)?, Self(*child))))
     }
 
     /// The listed fields, in key order.
     pub fn fields(self) -> impl Iterator<Item = (&'a str, Self)> {
-        self.with_prefix("f:")
+        self.with_prefix(FIELD)
     }
 
-    /// The listed items of a list.
+    /// The listed items of a list. A key that is not JSON names no item, and is passed over.
     pub fn items(self, arena: &'a Arena) -> impl Iterator<Item = (Id<'a>, Self)> {
         let read = |prefix, id: fn(Value<'a>) -> Id<'a>| {
             self.with_prefix(prefix)
                 .filter_map(move |(text, child)| Some((id(json::parse(arena, text).ok()?), child)))
         };
-        read("k:", Id::Key).chain(read("v:", Id::Member))
+        read(KEY, Id::Key).chain(read(MEMBER, Id::Member))
     }
 
+    /// The child under the key `prefix` + `name`. Every step of a server-side merge comes here, so
+    /// the two parts are compared where they lie and never joined into a new string.
     fn find(self, prefix: &str, name: &str) -> Option<Self> {
         let entries = self.0.entries();
-        if entries.len() <= 16 {
-            let is_it = |key: &str| {
-                key.len() == name.len() + 2
-                    && key.split_at_checked(2).is_some_and(|(head, rest)| {
-                        same_text(rest, name) && same_text(head, prefix)
-                    })
-            };
-            return entries
-                .iter()
-                .find(|(key, _)| is_it(key))
-                .map(|entry| Self(entry.1));
+        if entries.len() <= MAX_SCANNED_ENTRIES {
+            for &(key, child) in entries {
+                if key.len() == name.len() + 2
+                    && let Some((head, rest)) = key.split_at_checked(2)
+                    && same_text(rest, name)
+                    && same_text(head, prefix)
+                {
+                    return Some(Self(child));
+                }
+            }
+            return None;
         }
         let order = |(key, _): &Entry<'_>| match key.strip_prefix(prefix) {
             Some(rest) => key_order(rest, name),
             None => key_order(key, prefix),
         };
-        entries
-            .get(entries.binary_search_by(order).ok()?)
-            .map(|entry| Self(entry.1))
+        let (_, child) = entries.get(entries.binary_search_by(order).ok()?)?;
+        Some(Self(*child))
     }
 
     #[inline]
     pub fn field(self, name: &str) -> Option<Self> {
-        self.find("f:", name)
+        self.find(FIELD, name)
     }
 
     pub fn item(self, arena: &'a Arena, id: Id<'a>) -> Option<Self> {
-        let (prefix, key) = match id {
-            _ if self.is_leaf() => return None,
+        if self.is_leaf() {
+            return None;
+        }
+        let (prefix, text) = match id {
+            Id::Key(key) => (KEY, key.to_text()),
+            Id::Member(member) => (MEMBER, member.to_text()),
             Id::Position => return None,
-            Id::Key(key) => ("k:", key),
-            Id::Member(member) => ("v:", member),
         };
-        let text = key.to_text();
-        self.find(prefix, &text).or_else(|| {
-            // Go escapes more than JSON needs, so such keys are compared as values.
-            let spelt_otherwise = text.contains(['<', '>', '&', '\\', '\u{2028}', '\u{2029}']);
-            spelt_otherwise
-                .then(|| self.items(arena).find(|(listed, _)| *listed == id))?
-                .map(|(_, child)| child)
-        })
+        if let Some(child) = self.find(prefix, &text) {
+            return Some(child);
+        }
+        // Go escapes more characters than JSON needs, so keys with those are compared as values.
+        if !text.contains(['<', '>', '&', '\\', '\u{2028}', '\u{2029}']) {
+            return None;
+        }
+        let (_, child) = self.items(arena).find(|(listed, _)| *listed == id)?;
+        Some(child)
     }
 
     pub fn child(self, arena: &'a Arena, step: Step<'a>) -> Option<Self> {
@@ -130,97 +161,107 @@ impl<'a> FieldSet<'a> {
             .try_fold(self, |set, step| set.child(arena, *step))
     }
 
+    /// How much this set owns of the node at a path, counting an atomic value around the node.
     pub fn ownership_at(
         self,
         arena: &'a Arena,
-        ty: Type<'a>,
+        mut ty: Type<'a>,
         path: &[Step<'a>],
     ) -> Option<Ownership<'a>> {
-        let root = (!self.is_leaf()).then_some((Ownership::Listed(self), ty))?;
-        let descend = |(claim, ty): (Ownership<'a>, Type<'a>), step: &_| {
-            Some((claim.step(arena, ty, *step)?, ty.child(*step)))
-        };
-        path.iter().try_fold(root, descend).map(|(claim, _)| claim)
+        // At the root, an empty set owns nothing.
+        if self.is_leaf() {
+            return None;
+        }
+        let mut ownership = Ownership::Listed(self);
+        for &step in path {
+            ownership = ownership.step(arena, ty, step)?;
+            ty = ty.child(step);
+        }
+        Some(ownership)
     }
 
+    /// This mirrors `Set.Union`.
     pub fn union(self, arena: &'a Arena, other: Self) -> Self {
         let mut merged = ArenaVec::new_in(arena);
-        if self.is_leaf() != other.is_leaf() && self.0.get(".").or(other.0.get(".")).is_none() {
-            merged.push((".", Value::EMPTY_MAP));
+        // A bare `{}` owns its node, which takes a dot to say once the node has children.
+        let has_dot = self.0.get(ITSELF).is_some() || other.0.get(ITSELF).is_some();
+        if self.is_leaf() != other.is_leaf() && !has_dot {
+            merged.push((ITSELF, Value::EMPTY_MAP));
         }
-        merged.extend(zip(self.0, other.0).filter_map(|(key, ours, theirs)| {
+        for (key, ours, theirs) in zip(self.0, other.0) {
             match (ours, theirs) {
-                (Some(ours), Some(theirs)) => Some((key, Self(ours).union(arena, Self(theirs)).0)),
-                _ => Some((key, ours.or(theirs)?)),
+                (Some(ours), Some(theirs)) => {
+                    merged.push((key, Self(ours).union(arena, Self(theirs)).0));
+                }
+                (Some(only), None) | (None, Some(only)) => merged.push((key, only)),
+                (None, None) => {}
             }
-        }));
+        }
         Self(Value::Map(merged.into_bump_slice()))
     }
 
     /// Whether this set lists anything that another lacks.
     pub fn exceeds(self, other: Self) -> bool {
+        // `{}` and `{".": {}}` say the same.
+        if self.is_leaf() && other.is_leaf() {
+            return false;
+        }
         zip(self.0, other.0).any(|(_, ours, theirs)| match (ours, theirs) {
             (Some(ours), Some(theirs)) => Self(ours).exceeds(Self(theirs)),
-            _ => ours.is_some() && !(other.is_leaf() && self.is_leaf()),
+            (Some(_), None) => true,
+            (None, _) => false,
         })
     }
 
-    /// The part of a value that this set owns. Items keep their key fields.
+    /// The part of a value that this set owns, in which items keep their key fields. This mirrors
+    /// `TypedValue.ExtractItems` with `WithAppendKeyFields`.
     pub fn extract(self, arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
         if Ownership::Listed(self).is_whole(ty, value) {
             return value;
         }
-        let items = value.map_items(arena, |_, item| {
+        if !value.is_list() {
+            return value.map_entries(arena, |key, child| {
+                Some(self.field(key)?.extract(arena, ty.field(key), child))
+            });
+        }
+        value.map_items(arena, |_, item| {
             let id = ty.id(arena, item);
-            let owned = self.item(arena, id)?.extract(arena, ty.item(), item);
-            let Id::Key(key) = id else { return Some(item) };
-            Some(key.entries().iter().fold(owned, |owned, (name, value)| {
-                owned.with(arena, name, *value)
-            }))
-        });
-        items.map_entries(arena, |key, child| {
-            Some(self.field(key)?.extract(arena, ty.field(key), child))
+            let listed = self.item(arena, id)?;
+            match id {
+                Id::Key(_) => Some(id.restore_key(arena, listed.extract(arena, ty.item(), item))),
+                Id::Member(_) | Id::Position => Some(item),
+            }
         })
     }
 }
 
-impl<'a> Ownership<'a> {
-    /// The claim on a child of a node of this type. Owning an atomic node is owning all below it, and where there
-    /// is no schema a listed leaf is taken to be atomic.
-    pub fn step(self, arena: &'a Arena, ty: Type<'a>, step: Step<'a>) -> Option<Self> {
-        let Self::Listed(set) = self else {
-            return Some(self);
-        };
-        let atomic = match step {
-            Step::Field(_) => ty.is(flag::ATOMIC) || (ty.shape() == Shape::Any && set.0.is_zero()),
-            Step::Item { id, .. } => id == Id::Position,
-        };
-        if atomic {
-            Some(Self::Inside)
-        } else {
-            set.child(arena, step).map(Self::Listed)
-        }
-    }
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
 
-    fn is_whole(self, ty: Type<'a>, value: Value<'a>) -> bool {
-        let Self::Listed(set) = self else { return true };
-        ty.is_atomic(value) || (ty.shape() == Shape::Any && set.0.is_zero())
-    }
+    use super::*;
+    use crate::model::schema::builtin;
 
-    /// Whether the node and everything in it is owned.
-    pub fn covers(self, arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> bool {
-        let child = |step, child| {
-            self.step(arena, ty, step)
-                .is_some_and(|claim| claim.covers(arena, ty.child(step), child))
-        };
-        match self {
-            Self::Listed(set) if !self.is_whole(ty, value) => {
-                set.is_member()
-                    && ty
-                        .children(arena, value)
-                        .all(|(step, value)| child(step, value))
-            }
-            _ => true,
-        }
+    #[test]
+    fn an_apply_owns_items_leaves_and_empty_maps_but_not_the_structs_around_them() {
+        let spec = json!({
+            "containers": [{"name": "a", "args": ["x"], "resources": {}, "env": [], "ports": null}],
+            "affinity": {"nodeAffinity": {}},
+            "imagePullSecrets": [],
+            "volumes": [{"name": "twice"}, {"name": "twice"}],
+            "undeclared": {"a": {"b": 1}},
+        });
+        let expected = json!({
+            "f:containers": {r#"k:{"name":"a"}"#: {
+                ".": {}, "f:name": {}, "f:args": {}, "f:resources": {}, "f:ports": {},
+            }},
+            "f:affinity": {"f:nodeAffinity": {}},
+            "f:volumes": {r#"k:{"name":"twice"}"#: {}},
+            "f:undeclared": {".": {}, "f:a": {".": {}, "f:b": {}}},
+        });
+        let arena = Arena::new();
+        let spec = Value::from_json(&arena, &spec).unwrap();
+        let owned = FieldSet::of(&arena, Type::builtin(builtin::CORE_V1_POD_SPEC), spec);
+        assert_eq!(owned.0.to_json(), expected);
     }
 }

@@ -1,17 +1,19 @@
-//! managedFields: who owns which field. Field sets are used as the tries that they already are, never decoded.
+//! managedFields, which say who owns which field.
 
 mod field_set;
 mod infer;
+mod ownership;
 
-pub use self::field_set::{FieldSet, Ownership};
+pub use self::field_set::FieldSet;
 pub use self::infer::infer_type;
+pub use self::ownership::Ownership;
 use crate::model::path::Step;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-/// One entry of managedFields.
+/// One entry of managedFields, which is a `ManagedFieldsEntry` in Go.
 #[derive(Debug, Clone, Copy)]
 pub struct Manager<'a> {
     pub name: &'a str,
@@ -40,10 +42,12 @@ impl<'a> Manager<'a> {
         self.applied && self.subresource.is_empty() && self.name == name
     }
 
-    /// Whether two entries, from two versions of an object, are the same manager's.
+    /// Whether two entries, from two versions of an object, are the same manager's. This mirrors
+    /// `BuildManagerIdentifier`, for which the API version matters only to an update.
     pub fn is(&self, other: &Self) -> bool {
-        (self.name, self.applied, self.subresource)
-            == (other.name, other.applied, other.subresource)
+        self.name == other.name
+            && self.applied == other.applied
+            && self.subresource == other.subresource
             && (self.applied || self.api_version == other.api_version)
     }
 
@@ -69,19 +73,17 @@ pub struct ManagerIndex<'m, 'a>(Vec<&'m Manager<'a>>);
 impl<'m, 'a> ManagerIndex<'m, 'a> {
     pub fn new(managers: &'m [Manager<'a>]) -> Self {
         let mut by_name: Vec<_> = managers.iter().collect();
-        by_name.sort_by(|a, b| a.name.cmp(b.name));
+        by_name.sort_by_key(|manager| manager.name);
         Self(by_name)
     }
 
     pub fn find(&self, who: &Manager<'a>) -> Option<&'m Manager<'a>> {
-        let from_name = self
-            .0
+        let start = self.0.partition_point(|manager| manager.name < who.name);
+        let (_, from_name) = self.0.split_at(start);
+        let mut same_name = from_name
             .iter()
-            .skip(self.0.partition_point(|manager| manager.name < who.name));
-        from_name
-            .take_while(|manager| manager.name == who.name)
-            .find(|manager| manager.is(who))
-            .copied()
+            .take_while(|manager| manager.name == who.name);
+        same_name.find(|manager| manager.is(who)).copied()
     }
 }
 

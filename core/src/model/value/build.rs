@@ -1,4 +1,4 @@
-//! Making containers, sharing the old one where nothing changed.
+//! Makes maps and lists. Where nothing changed, the result is the old one and not a copy.
 
 use super::{Arena, ArenaVec, Entry, Value, key_order, same_text, split_path};
 
@@ -13,7 +13,10 @@ pub fn into_map<'a>(arena: &'a Arena, entries: &'a mut [Entry<'a>]) -> Value<'a>
         return Value::Map(entries);
     }
     entries.sort_by(|a, b| key_order(a.0, b.0));
-    if entries.is_sorted_by(|a, b| !same_text(a.0, b.0)) {
+    let has_repeats = entries
+        .windows(2)
+        .any(|pair| matches!(pair, [a, b] if same_text(a.0, b.0)));
+    if !has_repeats {
         return Value::Map(entries);
     }
     let last_of_each = entries
@@ -22,21 +25,21 @@ pub fn into_map<'a>(arena: &'a Arena, entries: &'a mut [Entry<'a>]) -> Value<'a>
     Value::Map(ArenaVec::from_iter_in(last_of_each, arena).into_bump_slice())
 }
 
-/// What a container holds.
+/// An item of a list or an entry of a map.
 pub trait Element: Copy {
-    fn is(&self, other: &Self) -> bool;
+    fn is_same(&self, other: &Self) -> bool;
 }
 
 impl Element for Value<'_> {
     #[inline]
-    fn is(&self, other: &Self) -> bool {
+    fn is_same(&self, other: &Self) -> bool {
         self.same(*other)
     }
 }
 
 impl Element for Entry<'_> {
     #[inline]
-    fn is(&self, other: &Self) -> bool {
+    fn is_same(&self, other: &Self) -> bool {
         same_text(self.0, other.0) && self.1.same(other.1)
     }
 }
@@ -45,7 +48,9 @@ impl Element for Entry<'_> {
 pub struct Rebuild<'a, T> {
     arena: &'a Arena,
     old: &'a [T],
+    /// How many elements at the start are the same as the old ones.
     shared: usize,
+    /// All the elements so far, once one of them has differed.
     fresh: Option<ArenaVec<'a, T>>,
 }
 
@@ -67,7 +72,7 @@ impl<'a, T: Element> Rebuild<'a, T> {
             None if self
                 .old
                 .get(self.shared)
-                .is_some_and(|old| old.is(&element)) =>
+                .is_some_and(|old| old.is_same(&element)) =>
             {
                 self.shared += 1
             }
@@ -75,10 +80,15 @@ impl<'a, T: Element> Rebuild<'a, T> {
         }
     }
 
+    #[inline]
+    fn shared_start(&self) -> &'a [T] {
+        self.old.split_at(self.shared).0
+    }
+
     #[cold]
     fn depart(&mut self, element: T) {
         let mut fresh = ArenaVec::with_capacity_in(self.old.len() + 2, self.arena);
-        fresh.extend_from_slice_copy(self.old.get(..self.shared).unwrap_or_default());
+        fresh.extend_from_slice_copy(self.shared_start());
         fresh.push(element);
         self.fresh = Some(fresh);
     }
@@ -87,7 +97,7 @@ impl<'a, T: Element> Rebuild<'a, T> {
     pub fn finish(self) -> &'a [T] {
         match self.fresh {
             Some(fresh) => fresh.into_bump_slice(),
-            None => self.old.get(..self.shared).unwrap_or_default(),
+            None => self.shared_start(),
         }
     }
 }
@@ -157,10 +167,10 @@ impl<'a> Value<'a> {
 
     /// Sets or removes a key.
     pub fn with_option(self, arena: &'a Arena, key: &'a str, value: Option<Self>) -> Self {
-        value.map_or_else(
-            || self.without(arena, key),
-            |value| self.with(arena, key, value),
-        )
+        match value {
+            Some(value) => self.with(arena, key, value),
+            None => self.without(arena, key),
+        }
     }
 
     /// Sets or removes the value at a dotted path. Setting makes the maps on the way.

@@ -1,9 +1,9 @@
-//! To and from the owned values of the public interface.
+//! Converts to and from `serde_json::Value`, which is what the public interface uses.
 
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
-use super::{Arena, Value, sorted_map};
+use super::{Arena, ArenaVec, Value, into_map};
 use crate::limits::MAX_DEPTH;
 
 impl<'a> Value<'a> {
@@ -17,19 +17,24 @@ impl<'a> Value<'a> {
         Some(match json {
             Json::Null => Self::Null,
             Json::Bool(flag) => Self::Bool(*flag),
-            Json::Number(number) => number
-                .as_i64()
-                .map(Self::Int)
-                .or_else(|| Self::number(number.as_f64()?))?,
+            Json::Number(number) => match number.as_i64() {
+                Some(integer) => Self::Int(integer),
+                None => Self::number(number.as_f64()?)?,
+            },
             Json::String(text) => Self::Str(text),
             Json::Array(items) => {
-                Self::list(arena, items.iter().map(child).collect::<Option<Vec<_>>>()?)
+                let mut list = ArenaVec::with_capacity_in(items.len(), arena);
+                for item in items {
+                    list.push(child(item)?);
+                }
+                Self::List(list.into_bump_slice())
             }
             Json::Object(map) => {
-                let entries = map
-                    .iter()
-                    .map(|(key, value)| Some((key.as_str(), child(value)?)));
-                sorted_map(arena, &entries.collect::<Option<Vec<_>>>()?)
+                let mut entries = ArenaVec::with_capacity_in(map.len(), arena);
+                for (key, value) in map {
+                    entries.push((key.as_str(), child(value)?));
+                }
+                into_map(arena, entries.into_bump_slice_mut())
             }
         })
     }
@@ -54,6 +59,7 @@ impl<'a> Value<'a> {
 
     /// Compact JSON.
     pub fn to_text(self) -> String {
+        // serde_json refuses only keys that are not strings, so the default is never taken.
         serde_json::to_string(&self).unwrap_or_default()
     }
 }

@@ -1,4 +1,4 @@
-//! Editing by dotted path, so that per-kind rules read like the behaviour that they mirror.
+//! Edits by dotted path, so that a kind's rules read like the Go code that they mirror.
 
 use super::{Arena, Value};
 
@@ -27,7 +27,10 @@ impl<'a> Editor<'a> {
 
     /// Sets a path. Null removes it.
     pub fn set(&mut self, path: &'a str, value: impl Into<Value<'a>>) {
-        let value = Some(value.into()).filter(|value| !value.is_null());
+        let value = match value.into() {
+            Value::Null => None,
+            value => Some(value),
+        };
         self.value = self.value.with_path(self.arena, path, value);
     }
 

@@ -1,12 +1,14 @@
-//! Finding the items of a list by key: by scanning a short list, and through a hash table in a long one.
+//! Finds the items of a list by key, by scanning a short list or through a hash table.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 
 use super::{Arena, Value};
 
-const SHORT: usize = 12;
+/// Up to this many keys, a scan is quicker than building a table.
+const MAX_SCANNED_KEYS: usize = 12;
+/// Stands for no position in the table.
 const NONE: u32 = u32::MAX;
 
 pub struct KeyIndex<'a> {
@@ -14,9 +16,10 @@ pub struct KeyIndex<'a> {
     table: Option<HashTable<'a>>,
 }
 
+/// Every merge of a long list builds one, so it lives in the arena and holds only positions.
 struct HashTable<'a> {
     hasher: RandomState,
-    /// Open addressing. Each key's slot has its first position.
+    /// The first position of each key. A key whose slot is taken goes to the next free one.
     slots: &'a mut [u32],
     /// For each position, the next one with the same key.
     later: &'a mut [u32],
@@ -24,8 +27,9 @@ struct HashTable<'a> {
 
 impl<'a> HashTable<'a> {
     fn new(arena: &'a Arena, keys: &[Value<'a>]) -> Self {
-        let [slots, later] = [(keys.len() * 2).next_power_of_two(), keys.len()]
-            .map(|len| arena.alloc_slice_fill_copy(len, NONE));
+        // At least half of the slots stay free, so a search always ends.
+        let slots = arena.alloc_slice_fill_copy((keys.len() * 2).next_power_of_two(), NONE);
+        let later = arena.alloc_slice_fill_copy(keys.len(), NONE);
         let table = Self {
             hasher: RandomState::default(),
             slots,
@@ -53,17 +57,17 @@ impl<'a> HashTable<'a> {
 }
 
 fn position(positions: &[u32], at: usize) -> Option<usize> {
-    positions
-        .get(at)
-        .filter(|position| **position != NONE)
-        .map(|position| *position as usize)
+    match *positions.get(at)? {
+        NONE => None,
+        position => Some(position as usize),
+    }
 }
 
 impl<'a> KeyIndex<'a> {
     pub fn new(arena: &'a Arena, keys: &'a [Value<'a>]) -> Self {
         Self {
             keys,
-            table: (keys.len() > SHORT).then(|| HashTable::new(arena, keys)),
+            table: (keys.len() > MAX_SCANNED_KEYS).then(|| HashTable::new(arena, keys)),
         }
     }
 
@@ -95,19 +99,5 @@ impl<'a> KeyIndex<'a> {
     /// The position of the first item whose key came before.
     pub fn first_repeat(&self) -> Option<usize> {
         (0..self.keys.len()).filter_map(|at| self.after(at)).min()
-    }
-}
-
-impl Hash for Value<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        match self {
-            Self::Null => {}
-            Self::Bool(flag) => flag.hash(state),
-            Self::Int(number) => number.hash(state),
-            Self::Float(number) => number.to_bits().hash(state),
-            Self::Str(text) => text.hash(state),
-            Self::List(items) => items.hash(state),
-            Self::Map(entries) => entries.hash(state),
-        }
     }
 }

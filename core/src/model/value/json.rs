@@ -1,4 +1,4 @@
-//! JSON text straight into the arena.
+//! Parses JSON text straight into the arena.
 
 use std::fmt;
 
@@ -12,6 +12,7 @@ pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> serde_json::Result<Value<'a
     parse_within(arena, text, MAX_DEPTH)
 }
 
+/// As [`parse`], with another limit on the levels of nesting.
 pub fn parse_within<'a>(
     arena: &'a Arena,
     text: &'a str,
@@ -20,7 +21,7 @@ pub fn parse_within<'a>(
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
     let entries = Vec::with_capacity((text.len() / 16).min(64));
-    let mut builder = Builder {
+    let mut builder = JsonBuilder {
         arena,
         entries,
         items: Vec::new(),
@@ -38,16 +39,16 @@ pub fn first_value_len(text: &str) -> serde_json::Result<usize> {
     Ok(stream.byte_offset())
 }
 
-/// Children wait on two stacks until their container ends, so that it is allocated once, at its size.
-struct Builder<'a> {
+/// Children wait on two stacks until their map or list ends, so that it is allocated only once.
+struct JsonBuilder<'a> {
     arena: &'a Arena,
     entries: Vec<Entry<'a>>,
     items: Vec<Value<'a>>,
-    /// How many more may be opened.
+    /// How many more levels of maps and lists may be opened.
     levels: usize,
 }
 
-impl Builder<'_> {
+impl JsonBuilder<'_> {
     fn descend<E: de::Error>(&mut self) -> Result<(), E> {
         self.levels = self
             .levels
@@ -57,7 +58,7 @@ impl Builder<'_> {
     }
 }
 
-impl<'a> DeserializeSeed<'a> for &mut Builder<'a> {
+impl<'a> DeserializeSeed<'a> for &mut JsonBuilder<'a> {
     type Value = Value<'a>;
 
     #[inline]
@@ -66,7 +67,7 @@ impl<'a> DeserializeSeed<'a> for &mut Builder<'a> {
     }
 }
 
-impl<'a> Visitor<'a> for &mut Builder<'a> {
+impl<'a> Visitor<'a> for &mut JsonBuilder<'a> {
     type Value = Value<'a>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -85,7 +86,7 @@ impl<'a> Visitor<'a> for &mut Builder<'a> {
         Ok(Value::Int(number))
     }
 
-    /// Past 63 bits Kubernetes reads a float, too.
+    /// Past 63 bits this is a float, as it is for apimachinery's `json.ConvertInterfaceNumbers`.
     fn visit_u64<E>(self, number: u64) -> Result<Value<'a>, E> {
         Ok(i64::try_from(number).map_or(Value::Float(number as f64), Value::Int))
     }
@@ -108,10 +109,7 @@ impl<'a> Visitor<'a> for &mut Builder<'a> {
         while let Some(item) = list.next_element_seed(&mut *self)? {
             self.items.push(item);
         }
-        let list = Value::List(
-            self.arena
-                .alloc_slice_copy(self.items.get(from..).unwrap_or_default()),
-        );
+        let list = Value::List(self.arena.alloc_slice_copy(self.items.split_at(from).1));
         self.items.truncate(from);
         self.levels += 1;
         Ok(list)
@@ -124,7 +122,7 @@ impl<'a> Visitor<'a> for &mut Builder<'a> {
             let value = map.next_value_seed(&mut *self)?;
             self.entries.push((key.text(), value));
         }
-        let map = sorted_map(self.arena, self.entries.get(from..).unwrap_or_default());
+        let map = sorted_map(self.arena, self.entries.split_at(from).1);
         self.entries.truncate(from);
         self.levels += 1;
         Ok(map)

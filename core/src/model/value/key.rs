@@ -1,5 +1,6 @@
-//! Comparing short strings, which is much of a diff's work. A call to `memcmp` costs more than the comparison, and
-//! in WebAssembly it goes a byte at a time.
+//! Compares short strings, which is much of a diff's work. These functions give the same results as
+//! `str`'s own, but eight bytes at a time and inline: a call to `memcmp` costs more than such a
+//! comparison, and in WebAssembly it goes a byte at a time.
 
 use std::cmp::Ordering;
 
@@ -22,10 +23,12 @@ fn order_by_words(mut a: &[u8], mut b: &[u8]) -> Ordering {
         }
         (a, b) = (a_rest, b_rest);
     }
-    a.iter()
-        .zip(b)
-        .find(|(x, y)| x != y)
-        .map_or(a.len().cmp(&b.len()), |(x, y)| x.cmp(y))
+    for (x, y) in a.iter().zip(b) {
+        if x != y {
+            return x.cmp(y);
+        }
+    }
+    a.len().cmp(&b.len())
 }
 
 #[inline(always)]
@@ -33,7 +36,7 @@ pub fn same_text(a: &str, b: &str) -> bool {
     a.len() == b.len() && (std::ptr::addr_eq(a, b) || same_bytes(a.as_bytes(), b.as_bytes()))
 }
 
-/// Of two slices of one length. The last word may overlap the one before it.
+/// The slices must be equally long. The last word compared may overlap the one before it.
 fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     let long = |word: Option<&[u8; 8]>| word.copied().map(u64::from_ne_bytes);
     let short = |word: Option<&[u8; 4]>| word.copied().map(u32::from_ne_bytes);
@@ -57,25 +60,22 @@ mod tests {
 
     #[test]
     fn agrees_with_the_standard_comparisons() {
-        let base = "abcdefghijklmnopqrs";
-        let cut = |len| base.chars().take(len);
-        let altered = |len, at| {
-            cut(len)
-                .enumerate()
-                .map(move |(index, char)| if index == at { 'é' } else { char })
-        };
-        let texts: Vec<String> = (0..20)
-            .flat_map(|len| (0..=len).map(move |at| altered(len, at).collect()))
-            .collect();
-        for (a, b) in texts
-            .iter()
-            .flat_map(|a| texts.iter().map(move |b| (a, b.clone())))
-        {
-            assert_eq!(
-                (key_order(a, &b), same_text(a, &b)),
-                (a.cmp(&b), *a == b),
-                "{a} {b}"
-            );
+        // Texts of every length, each differing from the others in one place or in none.
+        let mut texts = Vec::new();
+        for len in 0..20 {
+            for altered in 0..=len {
+                let letters = ('a'..='z').take(len).enumerate();
+                let text = letters.map(|(at, letter)| if at == altered { 'é' } else { letter });
+                texts.push(text.collect::<String>());
+            }
+        }
+        // The copies lie elsewhere in memory, so equal texts are really compared.
+        let copies = texts.clone();
+        for a in &texts {
+            for b in &copies {
+                assert_eq!(key_order(a, b), a.cmp(b), "{a} {b}");
+                assert_eq!(same_text(a, b), a == b, "{a} {b}");
+            }
         }
     }
 }

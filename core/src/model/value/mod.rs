@@ -1,4 +1,5 @@
-//! An immutable JSON tree in an arena. Strings borrow from the input, and an edit shares all that it leaves alone.
+//! An immutable JSON tree in an arena. Strings borrow from the input, and an edited value shares
+//! with the original all that the edit left alone.
 
 mod arena;
 mod build;
@@ -7,14 +8,18 @@ mod edit;
 mod index;
 pub mod json;
 mod key;
-
-use std::cmp::Ordering;
+mod order;
+mod zip;
 
 pub use self::arena::Arena;
 pub use self::build::{Rebuild, into_map, sorted_map};
 pub use self::edit::Editor;
 pub use self::index::KeyIndex;
 pub use self::key::{key_order, same_text};
+pub use self::zip::zip;
+
+/// Up to this many entries, scanning a map is quicker than a binary search.
+pub const MAX_SCANNED_ENTRIES: usize = 16;
 
 pub type ArenaVec<'a, T> = bumpalo::collections::Vec<'a, T>;
 pub type Entry<'a> = (&'a str, Value<'a>);
@@ -36,20 +41,22 @@ pub enum Value<'a> {
 impl<'a> Value<'a> {
     pub const EMPTY_MAP: Value<'static> = Value::Map(&[]);
 
-    /// A number as it comes back from a trip through Go's JSON, where `1.0` is `1`. JSON has no NaN or infinity.
+    /// A number as it comes back from a trip through Go's JSON, where `1.0` is `1`. It is `None`
+    /// for NaN and the infinities, which JSON lacks.
     pub fn number(number: f64) -> Option<Self> {
-        let whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
-        number.is_finite().then_some(if whole {
-            Self::Int(number as i64)
+        if !number.is_finite() {
+            None
+        } else if number.fract() == 0.0 && number.abs() < i64::MAX as f64 {
+            Some(Self::Int(number as i64))
         } else {
-            Self::Float(number)
-        })
+            Some(Self::Float(number))
+        }
     }
 
     #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
         let entries = self.entries();
-        if entries.len() <= 16 {
+        if entries.len() <= MAX_SCANNED_ENTRIES {
             return entries
                 .iter()
                 .find(|(name, _)| same_text(name, key))
@@ -76,42 +83,38 @@ impl<'a> Value<'a> {
     }
 
     pub fn as_str(self) -> Option<&'a str> {
-        if let Self::Str(text) = self {
-            Some(text)
-        } else {
-            None
+        match self {
+            Self::Str(text) => Some(text),
+            _ => None,
         }
     }
 
     pub fn as_int(self) -> Option<i64> {
-        if let Self::Int(number) = self {
-            Some(number)
-        } else {
-            None
+        match self {
+            Self::Int(number) => Some(number),
+            _ => None,
         }
     }
 
-    /// The string, or nothing for any other value.
+    /// The string, or the empty string for any other value.
     pub fn text(self) -> &'a str {
         self.as_str().unwrap_or_default()
     }
 
     /// The items, or none for any other value.
     pub fn items(self) -> &'a [Value<'a>] {
-        if let Self::List(items) = self {
-            items
-        } else {
-            &[]
+        match self {
+            Self::List(items) => items,
+            _ => &[],
         }
     }
 
     /// The entries, or none for any other value.
     #[inline]
     pub fn entries(self) -> &'a [Entry<'a>] {
-        if let Self::Map(entries) = self {
-            entries
-        } else {
-            &[]
+        match self {
+            Self::Map(entries) => entries,
+            _ => &[],
         }
     }
 
@@ -144,7 +147,8 @@ impl<'a> Value<'a> {
         )
     }
 
-    /// A quick proof of equality: equal scalars, or one and the same container.
+    /// A quick proof of equality: they are equal scalars, or one and the same map or list. Two
+    /// copies of a map are equal but not the same.
     #[inline]
     pub fn same(self, other: Value<'_>) -> bool {
         match (self, other) {
@@ -174,112 +178,14 @@ impl<'a> Value<'a> {
             Self::Map(_) => "a map",
         }
     }
-
-    fn rank(self) -> u8 {
-        match self {
-            Self::Null => 0,
-            Self::Bool(_) => 1,
-            Self::Int(_) => 2,
-            Self::Float(_) => 3,
-            Self::Str(_) => 4,
-            Self::List(_) => 5,
-            Self::Map(_) => 6,
-        }
-    }
 }
 
+/// The first key of a dotted path, and the rest of the path if there is any.
 #[inline]
 pub fn split_path(path: &str) -> (&str, Option<&str>) {
-    let dot = path.bytes().position(|byte| byte == b'.');
-    dot.and_then(|dot| Some((path.get(..dot)?, path.get(dot + 1..))))
-        .unwrap_or((path, None))
-}
-
-impl PartialEq for Value<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.same(*other)
-            || match (self, other) {
-                (Self::List(a), Self::List(b)) => a == b,
-                (Self::Map(a), Self::Map(b)) => {
-                    a.len() == b.len()
-                        && a.iter()
-                            .zip(*b)
-                            .all(|(a, b)| same_text(a.0, b.0) && a.1 == b.1)
-                }
-                _ => false,
-            }
-    }
-}
-
-impl Eq for Value<'_> {}
-
-/// An arbitrary total order, for finding equal values by sorting.
-impl Ord for Value<'_> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        match (self, other) {
-            (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
-            (Self::Int(a), Self::Int(b)) => a.cmp(b),
-            (Self::Float(a), Self::Float(b)) => a.total_cmp(b),
-            (Self::Str(a), Self::Str(b)) => key_order(a, b),
-            (Self::List(a), Self::List(b)) => a.cmp(b),
-            (Self::Map(a), Self::Map(b)) => {
-                let mut orders = a
-                    .iter()
-                    .zip(*b)
-                    .map(|(a, b)| key_order(a.0, b.0).then_with(|| a.1.cmp(&b.1)));
-                orders
-                    .find(|order| order.is_ne())
-                    .unwrap_or(a.len().cmp(&b.len()))
-            }
-            _ => self.rank().cmp(&other.rank()),
-        }
-    }
-}
-
-impl PartialOrd for Value<'_> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-/// Every key of two maps in order, with its value on each side.
-pub fn zip<'a>(left: Value<'a>, right: Value<'a>) -> Zip<'a> {
-    Zip {
-        left: left.entries(),
-        right: right.entries(),
-    }
-}
-
-pub struct Zip<'a> {
-    left: &'a [Entry<'a>],
-    right: &'a [Entry<'a>],
-}
-
-impl<'a> Iterator for Zip<'a> {
-    type Item = (&'a str, Option<Value<'a>>, Option<Value<'a>>);
-
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        let order = match (self.left.first(), self.right.first()) {
-            (Some(left), Some(right)) if same_text(left.0, right.0) => Ordering::Equal,
-            (Some(left), Some(right)) => key_order(left.0, right.0),
-            (Some(_), None) => Ordering::Less,
-            (None, _) => Ordering::Greater,
-        };
-        let left = if order.is_le() {
-            self.left.split_off_first()
-        } else {
-            None
-        };
-        let right = if order.is_ge() {
-            self.right.split_off_first()
-        } else {
-            None
-        };
-        Some((
-            left.or(right)?.0,
-            left.map(|entry| entry.1),
-            right.map(|entry| entry.1),
-        ))
+    // Paths are short, so a plain loop beats the search that `split_once` would set up.
+    match path.bytes().position(|byte| byte == b'.') {
+        Some(dot) => (path.split_at(dot).0, path.get(dot + 1..)),
+        None => (path, None),
     }
 }

@@ -1,4 +1,7 @@
 //! Rewrites a program so that whatever repeats work or makes a value pays for it.
+//!
+//! jaq has no limit on work of its own. So calls to the filters of `fuel` are put into the syntax
+//! tree: `.a[]` becomes `.a[] | _tick`, and `[f]` becomes `[f | _weigh]`.
 
 use jaq_core::load::lex::StrPart;
 use jaq_core::load::parse::{BinaryOp, Def, Pattern, Term};
@@ -41,6 +44,7 @@ fn pipe<'s>(left: Tree<'s>, right: Tree<'s>) -> Tree<'s> {
     Term::BinOp(Box::new(left), BinaryOp::Pipe(None), Box::new(right))
 }
 
+/// `tree | _weigh`
 fn weighed(tree: Tree<'_>) -> Tree<'_> {
     pipe(tree, call(WEIGH))
 }
@@ -64,7 +68,8 @@ impl<'s> Meter<'s> {
         trees.into_iter().map(|tree| self.term(tree)).collect()
     }
 
-    /// Calls and commas pay before they run, which leaves tail calls as they are. Generators pay for each output.
+    /// Calls and commas pay before they run, so that a tail call stays one. Whatever has many
+    /// outputs pays for each.
     fn term(&mut self, tree: Tree<'s>) -> Tree<'s> {
         match tree {
             Term::Id | Term::Num(_) | Term::Var(_) | Term::Break(_) | Term::Arr(None) => tree,
@@ -98,6 +103,7 @@ impl<'s> Meter<'s> {
             Term::Arr(Some(items)) => Term::Arr(Some(Box::new(weighed(self.term(*items))))),
             Term::Obj(entries) => {
                 let entry = |(key, value): (_, Option<_>)| match value {
+                    // `{$name}` is short for `{name: $name}` only while it stays a bare variable.
                     None if matches!(key, Term::Var(_)) => (key, None),
                     _ => (self.term(key), value.map(|value| self.term(value))),
                 };
@@ -182,6 +188,7 @@ fn each_ticks() -> Tree<'static> {
     Term::Arr(Some(Box::new(pipe(each, call(TICK)))))
 }
 
+/// Meters an operator whose operands are metered already.
 fn binary<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -> Tree<'s> {
     let join = |left, operator, right| Term::BinOp(Box::new(left), operator, Box::new(right));
     match operator {
@@ -189,6 +196,7 @@ fn binary<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -> T
         BinaryOp::Alt | BinaryOp::And | BinaryOp::Or => join(left, operator, right),
         BinaryOp::Cmp(_) => join(left, operator, weighed(right)),
         BinaryOp::Math(Math::Mul) => weighed(Term::Call(MULTIPLY, vec![left, right])),
+        // `left *= right` becomes `right as $_factor | left |= _multiply(.; $_factor)`.
         BinaryOp::UpdateMath(Math::Mul) => {
             let update = join(
                 left,

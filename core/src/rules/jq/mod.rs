@@ -11,18 +11,23 @@ use jaq_core::load::parse::Def;
 use jaq_core::load::{self, File, Loader};
 use jaq_core::{Compiler, Ctx, Filter, Vars};
 
-use self::fuel::{Metered, Tank};
+use self::fuel::{Fuel, Metered};
 use self::meter::meter;
 use super::Failure;
 use crate::limits::{MAX_JQ_BYTES, MAX_JQ_OPERATORS, MAX_JQ_STEPS};
 use crate::model::value::{Arena, Value};
 
-/// What jq has and jaq lacks.
-const ADDITIONS: &str = "def IN(s): . as $x | any(s; . == $x); def IN(source; s): any(source | IN(s); .); \
-    def leaf_paths: paths(scalars); def toarray: if type == \"array\" then . else [.] end;";
+/// Definitions that jq has and jaq lacks.
+const ADDITIONS: &str = r#"
+    def IN(s): . as $x | any(s; . == $x);
+    def IN(source; s): any(source | IN(s); .);
+    def leaf_paths: paths(scalars);
+    def toarray: if type == "array" then . else [.] end;
+"#;
 
 /// jq's own definitions in order, metered, each with the names that it calls.
 static PRELUDE: LazyLock<Vec<(Def, Vec<&str>)>> = LazyLock::new(|| {
+    // The text is a constant, and the tests use each of its definitions.
     let additions = load::parse(ADDITIONS, |parser| parser.defs()).unwrap_or_default();
     let defs = jaq_core::defs()
         .chain(jaq_std::defs())
@@ -35,7 +40,8 @@ static PRELUDE: LazyLock<Vec<(Def, Vec<&str>)>> = LazyLock::new(|| {
     defs.map(metered).collect()
 });
 
-/// Only the definitions that a program reaches are compiled. Some of the others need functions that are left out.
+/// The definitions that a program reaches. Only those are compiled, because some of the others need
+/// native filters that are left out. A definition calls only earlier ones, so one pass is enough.
 fn definitions_for(mut called: Vec<&str>) -> Vec<Def<&str>> {
     let mut defs = Vec::new();
     for (def, calls) in PRELUDE.iter().rev() {
@@ -51,71 +57,61 @@ fn definitions_for(mut called: Vec<&str>) -> Vec<Def<&str>> {
 pub struct Program(Filter<Metered>);
 
 impl Program {
+    /// Compiles `path(EXPRESSION)`. Argo CD runs `del(EXPRESSION)`, which selects the same fields.
     pub fn new(text: &str) -> Result<Self, Failure> {
-        // The parser and the compiler recurse, about once for each operator, bracket or word.
-        let operators = text
-            .matches(|char: char| char.is_whitespace() || "([{-|,+*/%<>=".contains(char))
-            .count();
-        if text.len() > MAX_JQ_BYTES || operators > MAX_JQ_OPERATORS {
-            let what = format!(
-                "is over the limit of {MAX_JQ_BYTES} bytes or {MAX_JQ_OPERATORS} operators and words"
-            );
-            return Err(Failure::new(what, "Split it into several expressions."));
-        }
-        let invalid = || {
-            Failure::new(
-                "is not valid jq",
-                "Try it with jq 'path(EXPRESSION)'. Quote odd keys: .a[\"b/c\"]",
-            )
-        };
-        let (body, called) = meter(load::parse(text, |parser| parser.term()).ok_or_else(invalid)?);
-        let defs = definitions_for(called).into_iter().chain([Def {
+        check_size(text)?;
+        let parsed = load::parse(text, |parser| parser.term()).ok_or_else(invalid_syntax)?;
+        let (body, called) = meter(parsed);
+
+        // jaq loads its main program from text, so the metered tree goes in as a definition.
+        let mut definitions = definitions_for(called);
+        definitions.push(Def {
             name: "_selected",
             args: Vec::new(),
             body,
-        }]);
-
+        });
+        let main = File {
+            code: "path(_selected)",
+            path: (),
+        };
         let arena = load::Arena::default();
-        let modules = Loader::new(defs)
-            .load(
-                &arena,
-                File {
-                    code: "path(_selected)",
-                    path: (),
-                },
-            )
-            .map_err(|_| invalid())?;
+        let modules = Loader::new(definitions)
+            .load(&arena, main)
+            .map_err(|_| invalid_syntax())?;
+
         let natives = jaq_core::funs()
             .chain(jaq_std::base_funs())
-            .chain(jaq_json::funs());
-        let compiler =
-            Compiler::default().with_funs(natives.chain(fuel::natives()).chain(regex::natives()));
-        compiler.compile(modules).map(Self).map_err(|errors| {
-            let undefined =
-                errors.iter().flat_map(|(_, errors)| errors).map(|(name, _)| *name).next().unwrap_or_default();
-            let help =
-                "Check its spelling and its arguments. Time, environment, input and maths functions are left out.";
-            Failure::new(format!("uses {undefined}, which is not defined"), help)
-        })
+            .chain(jaq_json::funs())
+            .chain(fuel::natives())
+            .chain(regex::natives());
+        match Compiler::default().with_funs(natives).compile(modules) {
+            Ok(filter) => Ok(Self(filter)),
+            Err(errors) => match errors.iter().flat_map(|(_, in_file)| in_file).next() {
+                Some((name, _)) => Err(undefined(name)),
+                None => Err(invalid_syntax()),
+            },
+        }
     }
 
-    /// The paths that the expression selects, as sorted lists of keys and indices.
+    /// The paths that the expression selects, sorted, each as a list of keys and indices.
     pub fn paths<'a>(
         &self,
         arena: &'a Arena,
         object: Value<'a>,
         may_quote: bool,
     ) -> Result<&'a [Value<'a>], Failure> {
-        let tank = Tank::new(&self.0.lut);
+        let fuel = Fuel::new(&self.0.lut);
+        let context = Ctx::<Metered>::new(&fuel, Vars::new([]));
         let mut paths = Vec::new();
-        for output in self.0.id.run((
-            Ctx::<Metered>::new(&tank, Vars::new([])),
-            values::to_jq(object),
-        )) {
-            match output.map_err(|exception| exception.get_err().ok()) {
+        for output in self.0.id.run((context, values::to_jq(object))) {
+            match output {
                 Ok(path) => values::add_paths(arena, object, &path, &mut paths),
-                Err(Some(error)) => return Err(failure(&error.to_string(), may_quote)),
-                Err(None) => return Err(out_of_fuel()),
+                Err(exception) => {
+                    return Err(match exception.get_err() {
+                        Ok(error) => failure(&error.to_string(), may_quote),
+                        Err(_halt) => out_of_fuel(),
+                    });
+                }
             }
             if paths.len() > MAX_JQ_STEPS {
                 return Err(out_of_fuel());
@@ -127,12 +123,35 @@ impl Program {
     }
 }
 
+/// The parser and the compiler recurse, about once for each operator, bracket or word.
+fn check_size(text: &str) -> Result<(), Failure> {
+    let separates = |c: char| c.is_whitespace() || "([{-|,+*/%<>=".contains(c);
+    if text.len() <= MAX_JQ_BYTES && text.matches(separates).count() <= MAX_JQ_OPERATORS {
+        return Ok(());
+    }
+    let what = format!(
+        "is over the limit of {MAX_JQ_BYTES} bytes or {MAX_JQ_OPERATORS} operators and words"
+    );
+    Err(Failure::new(what, "Split it into several expressions."))
+}
+
+fn invalid_syntax() -> Failure {
+    let help = r#"Try it with jq 'path(EXPRESSION)'. Quote odd keys: .a["b/c"]"#;
+    Failure::new("is not valid jq", help)
+}
+
+fn undefined(name: &str) -> Failure {
+    let help = "Check its spelling and its arguments. \
+                Time, environment, input and maths functions are left out.";
+    Failure::new(format!("uses {name}, which is not defined"), help)
+}
+
 fn out_of_fuel() -> Failure {
     let what = format!("halts, or is over the limit of {MAX_JQ_STEPS} steps or on recursion");
     Failure::new(what, "Look for a loop that does not end.")
 }
 
-/// jq's messages quote the values that they are about.
+/// jq's messages quote the values that they are about, which may be secret.
 fn failure(message: &str, may_quote: bool) -> Failure {
     if message.starts_with("invalid path expression") {
         return Failure::new(

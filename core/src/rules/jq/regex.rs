@@ -1,4 +1,5 @@
-//! The three natives behind jq's `test`, `match`, `capture`, `scan`, `split` and `sub`, on a small regex engine.
+//! The three native filters behind jq's `test`, `match`, `capture`, `scan`, `split` and `sub`, on a
+//! small engine for regular expressions.
 
 use std::iter::once;
 
@@ -9,35 +10,47 @@ use jaq_std::ValT;
 use regex_lite::{Captures, Regex, RegexBuilder};
 
 use super::fuel::Metered;
+use super::values::string;
+
+/// What a filter returns of its input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pieces {
+    Matches,
+    /// The text before, between and after the matches.
+    Gaps,
+    /// Gaps and matches in turn.
+    Both,
+}
 
 pub fn natives() -> impl Iterator<Item = Fun<Metered>> {
     let all: [(_, Native<Metered>); 3] = [
-        ("matches", Native::new(|cv| run(cv, true, false))),
-        ("split_", Native::new(|cv| run(cv, false, true))),
-        ("split_matches", Native::new(|cv| run(cv, true, true))),
+        ("matches", Native::new(|call| run(call, Pieces::Matches))),
+        ("split_", Native::new(|call| run(call, Pieces::Gaps))),
+        ("split_matches", Native::new(|call| run(call, Pieces::Both))),
     ];
     all.into_iter().map(|(name, native)| (name, v(2), native))
 }
 
-fn run(cv: Cv<'_, Metered>, matches: bool, gaps: bool) -> ValXs<'_, Val> {
-    Box::new(once(pieces(cv, matches, gaps)))
+fn run(call: Cv<'_, Metered>, wanted: Pieces) -> ValXs<'_, Val> {
+    Box::new(once(search(call, wanted)))
 }
 
 fn text_of(value: &Val) -> Result<&str, Error<Val>> {
-    value
-        .as_utf8_bytes()
-        .and_then(|bytes| str::from_utf8(bytes).ok())
-        .ok_or_else(|| Error::typ(value.clone(), "string"))
+    match value.as_utf8_bytes().map(str::from_utf8) {
+        Some(Ok(text)) => Ok(text),
+        _ => Err(Error::typ(value.clone(), "string")),
+    }
 }
 
-/// The matches in the input, the text between them, or both in turn.
-fn pieces((mut ctx, input): Cv<'_, Metered>, matches: bool, gaps: bool) -> ValX<'_, Val> {
-    let (flags, pattern) = (ctx.pop_var(), ctx.pop_var());
-    let (text, pattern, flags) = (
-        text_of(&input)?,
-        text_of(&pattern)?,
-        text_of(&flags).unwrap_or_default(),
-    );
+fn search((mut context, input): Cv<'_, Metered>, wanted: Pieces) -> ValX<'_, Val> {
+    // The arguments are `(pattern; flags)`, and the last comes off the stack first.
+    let flags = context.pop_var();
+    let pattern = context.pop_var();
+    let text = text_of(&input)?;
+    let pattern = text_of(&pattern)?;
+    // jq lets null stand for no flags.
+    let flags = text_of(&flags).unwrap_or("");
+
     let regex = RegexBuilder::new(pattern)
         .case_insensitive(flags.contains('i'))
         .ignore_whitespace(flags.contains('x'))
@@ -45,48 +58,50 @@ fn pieces((mut ctx, input): Cv<'_, Metered>, matches: bool, gaps: bool) -> ValX<
         .size_limit(1 << 16)
         .build()
         .map_err(Error::str)?;
-    ctx.data().spend_on_text(text.len() + 16 * pattern.len())?;
+    context
+        .data()
+        .spend_on_text(text.len() + 16 * pattern.len())?;
 
-    let (mut pieces, mut from) = (Vec::new(), 0);
-    let gap = |from, to| gaps.then(|| Val::from(text.get(from..to).unwrap_or_default().to_owned()));
-    for captures in regex
-        .captures_iter(text)
-        .take(if flags.contains('g') { usize::MAX } else { 1 })
-    {
+    let most_matches = if flags.contains('g') { usize::MAX } else { 1 };
+    let mut pieces = Vec::new();
+    let mut gap_start = 0;
+    for captures in regex.captures_iter(text).take(most_matches) {
         let Some(whole) = captures.get(0) else {
             continue;
         };
-        ctx.data().spend_on_text(whole.end() * captures.len())?;
-        pieces.extend(
-            gap(from, whole.start())
-                .into_iter()
-                .chain(matches.then(|| groups(&regex, &captures, text))),
-        );
-        from = whole.end();
+        // Each group's offset is counted in characters from the start of the text.
+        context.data().spend_on_text(whole.end() * captures.len())?;
+        if wanted != Pieces::Matches {
+            pieces.extend(text.get(gap_start..whole.start()).map(string));
+        }
+        if wanted != Pieces::Gaps {
+            pieces.push(describe_groups(&regex, &captures, text));
+        }
+        gap_start = whole.end();
     }
-    Ok(pieces.into_iter().chain(gap(from, text.len())).collect())
+    if wanted != Pieces::Matches {
+        pieces.extend(text.get(gap_start..).map(string));
+    }
+    Ok(pieces.into_iter().collect())
 }
 
-fn groups(regex: &Regex, captures: &Captures<'_>, text: &str) -> Val {
-    let describe = |(group, name): (Option<regex_lite::Match<'_>>, Option<&str>)| {
-        let (group, chars) = (group?, |text: &str| Val::from(text.chars().count()));
-        let fields = [
-            ("offset", chars(text.get(..group.start())?)),
-            ("length", chars(group.as_str())),
-            ("string", group.as_str().to_owned().into()),
+/// One match as jaq's definitions expect it: a list of the groups that took part.
+fn describe_groups(regex: &Regex, captures: &Captures<'_>, text: &str) -> Val {
+    let mut groups = Vec::new();
+    for (group, name) in captures.iter().zip(regex.capture_names()) {
+        let Some(group) = group else {
+            continue;
+        };
+        let (before, _) = text.split_at(group.start());
+        let mut fields = vec![
+            (string("offset"), Val::from(before.chars().count())),
+            (string("length"), Val::from(group.as_str().chars().count())),
+            (string("string"), string(group.as_str())),
         ];
-        let fields = fields
-            .into_iter()
-            .chain(name.map(|name| ("name", name.to_owned().into())));
-        Some(Val::obj(
-            fields
-                .map(|(key, value)| (key.to_owned().into(), value))
-                .collect(),
-        ))
-    };
-    captures
-        .iter()
-        .zip(regex.capture_names())
-        .filter_map(describe)
-        .collect()
+        if let Some(name) = name {
+            fields.push((string("name"), string(name)));
+        }
+        groups.push(Val::obj(fields.into_iter().collect()));
+    }
+    groups.into_iter().collect()
 }

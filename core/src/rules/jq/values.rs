@@ -1,9 +1,15 @@
-//! Objects into jq, and its paths back.
+//! Converts objects to jq's values, and jq's paths back.
+
+use std::ops::Range;
 
 use jaq_json::{Num, Val};
 use jaq_std::ValT;
 
 use crate::model::value::{Arena, Value};
+
+pub fn string(text: &str) -> Val {
+    Val::from(text.to_owned())
+}
 
 pub fn to_jq(value: Value<'_>) -> Val {
     match value {
@@ -11,73 +17,71 @@ pub fn to_jq(value: Value<'_>) -> Val {
         Value::Bool(flag) => flag.into(),
         Value::Int(number) => Val::Num(Num::from_integral(number)),
         Value::Float(number) => number.into(),
-        Value::Str(text) => text.to_owned().into(),
+        Value::Str(text) => string(text),
         Value::List(items) => items.iter().map(|item| to_jq(*item)).collect(),
         Value::Map(entries) => Val::obj(
             entries
                 .iter()
-                .map(|(key, child)| ((*key).to_owned().into(), to_jq(*child)))
+                .map(|(key, child)| (string(key), to_jq(*child)))
                 .collect(),
         ),
     }
 }
 
-/// Adds the plain paths that one of jq's stands for. Those may count from the end, or run through a slice.
-pub fn add_paths<'a>(arena: &'a Arena, object: Value<'a>, path: &Val, out: &mut Vec<Value<'a>>) {
-    let Val::Arr(steps) = path else { return };
-    let (mut value, mut plain) = (object, Vec::with_capacity(steps.len()));
-    let mut slice: Option<std::ops::Range<usize>> = None;
+/// Adds the plain paths that one of jq's stands for. jq's may count from the end of a list, or run
+/// through a slice, and one that ends in a slice stands for each item in it.
+pub fn add_paths<'a>(arena: &'a Arena, object: Value<'a>, path: &Val, paths: &mut Vec<Value<'a>>) {
+    let Val::Arr(steps) = path else {
+        return;
+    };
+    let mut value = object;
+    let mut plain = Vec::with_capacity(steps.len());
+    // The items of `value` that the last step selected, if that step was a slice.
+    let mut slice: Option<Range<usize>> = None;
     for step in steps.iter() {
         let window = slice.take().unwrap_or(0..value.items().len());
-        let place = |index: isize| {
-            if index < 0 {
-                window.end.checked_add_signed(index)
-            } else {
-                window.start.checked_add_signed(index)
-            }
-        };
         if let Some(key) = step.as_utf8_bytes() {
             let key = &*arena.alloc_str(&String::from_utf8_lossy(key));
             plain.push(Value::Str(key));
             value = value.field(key);
         } else if let Val::Obj(bounds) = step {
-            let bound = |name: &str| {
-                bounds
-                    .get(&Val::from(name.to_owned()))
-                    .and_then(Val::as_isize)
+            let bound = |name, default| match bounds.get(&string(name)).and_then(Val::as_isize) {
+                Some(index) => clamped_position(&window, index),
+                None => default,
             };
-            let within = |index| {
-                place(index)
-                    .unwrap_or_default()
-                    .clamp(window.start, window.end.max(window.start))
-            };
-            slice = Some(
-                bound("start").map_or(window.start, within)
-                    ..bound("end").map_or(window.end, within),
-            );
+            slice = Some(bound("start", window.start)..bound("end", window.end));
+        } else if let Some(index) = step.as_isize()
+            && let Some(position) = position(&window, index)
+            && window.contains(&position)
+            && let Some(item) = value.items().get(position)
+        {
+            plain.push(Value::Int(position as i64));
+            value = *item;
         } else {
-            let Some(at) = step
-                .as_isize()
-                .and_then(place)
-                .filter(|at| window.contains(at))
-            else {
-                return;
-            };
-            plain.push(Value::Int(at as i64));
-            value = value.items().get(at).copied().unwrap_or_default();
+            return;
         }
     }
-    let path_to = |last: Option<usize>| {
-        Value::list(
-            arena,
-            plain
-                .iter()
-                .copied()
-                .chain(last.map(|at| Value::Int(at as i64))),
-        )
-    };
     match slice {
-        Some(items) => out.extend(items.map(|at| path_to(Some(at)))),
-        None => out.push(path_to(None)),
+        Some(positions) => {
+            for position in positions {
+                let item = Value::Int(position as i64);
+                paths.push(Value::list(arena, plain.iter().copied().chain([item])));
+            }
+        }
+        None => paths.push(Value::list(arena, plain)),
+    }
+}
+
+/// The position in a list of an index into part of it. A negative index counts from the end.
+fn position(window: &Range<usize>, index: isize) -> Option<usize> {
+    let origin = if index < 0 { window.end } else { window.start };
+    origin.checked_add_signed(index)
+}
+
+/// A bound of a slice, which jq takes to the nearest end if it lies outside.
+fn clamped_position(window: &Range<usize>, index: isize) -> usize {
+    match position(window, index) {
+        Some(position) => position.min(window.end).max(window.start),
+        None => window.start,
     }
 }

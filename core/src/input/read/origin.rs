@@ -1,0 +1,160 @@
+//! Where in the user's input a document or a field is. Values carry no positions, so a document's
+//! text is scanned again, and only when a change or a diagnostic asks.
+
+use std::rc::Rc;
+
+use super::outline::{self, Outline};
+use super::source::Source;
+use super::{Bytes, Problem, Role};
+use crate::model::path::{Id, Step};
+use crate::report::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    Json,
+    Yaml,
+}
+
+/// The stretch of a text that holds one document.
+pub struct DocumentText<'a> {
+    source: Rc<Source<'a>>,
+    syntax: Syntax,
+    /// The whole document, with the comments around its content.
+    bytes: Bytes,
+    root: Outline,
+}
+
+/// Where a document came from.
+#[derive(Clone)]
+pub enum Origin<'a> {
+    /// One of the host's own objects, which has only a number, or an item of it if it is a `List`.
+    Host {
+        name: Option<&'a str>,
+        role: Role,
+        number: usize,
+        item: Option<usize>,
+    },
+    /// A document of a text. For an item of a `List`, `within` leads from the document to the item.
+    Text {
+        document: Rc<DocumentText<'a>>,
+        within: Vec<Step<'static>>,
+    },
+}
+
+impl<'a> Origin<'a> {
+    pub fn host(name: Option<&'a str>, role: Role, number: usize) -> Self {
+        Self::Host {
+            name,
+            role,
+            number,
+            item: None,
+        }
+    }
+
+    pub fn text(source: &Rc<Source<'a>>, syntax: Syntax, bytes: Bytes, content: Bytes) -> Self {
+        let document = DocumentText {
+            source: Rc::clone(source),
+            syntax,
+            bytes,
+            root: Outline::new(content),
+        };
+        Self::Text {
+            document: Rc::new(document),
+            within: Vec::new(),
+        }
+    }
+
+    /// The origin of an item of the list under a field, or of the document itself as a list.
+    pub fn item(&self, field: Option<&'static str>, index: usize) -> Self {
+        let mut origin = self.clone();
+        match &mut origin {
+            Self::Host { item, .. } => *item = Some(index),
+            Self::Text { within, .. } => {
+                if let Some(field) = field {
+                    within.push(Step::Field(field));
+                }
+                within.push(Step::item(Id::Position, index));
+            }
+        }
+        origin
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::Text { .. })
+    }
+
+    pub fn is_yaml(&self) -> bool {
+        matches!(self, Self::Text { document, .. } if document.syntax == Syntax::Yaml)
+    }
+
+    /// The path in the nearest `# Source:` comment before the document, as `helm template` writes
+    /// them. The later documents of one template may have no comment of their own.
+    #[allow(dead_code, reason = "for the Helm deployer")]
+    pub fn helm_template(&self) -> Option<&'a str> {
+        match self {
+            Self::Text { document, .. } => {
+                document.source.helm_template_before(document.root.start)
+            }
+            Self::Host { .. } => None,
+        }
+    }
+
+    /// Where the node at a path is, or else its nearest parent. The path's indices on the next side
+    /// must be the document's own.
+    pub fn range(&self, path: &[Step<'_>]) -> Option<Range> {
+        match self {
+            Self::Text { document, within } => {
+                Some(document.range(within.iter().copied().chain(path.iter().copied())))
+            }
+            Self::Host { .. } => None,
+        }
+    }
+
+    /// `app.yaml:12`, or the nearest to that which is known.
+    pub fn place(&self) -> String {
+        match self {
+            Self::Text { document, within } => document
+                .source
+                .place(&document.range(within.iter().copied())),
+            Self::Host {
+                name: Some(name), ..
+            } => (*name).to_owned(),
+            Self::Host {
+                role, number, item, ..
+            } => match item {
+                Some(item) => format!("{}, object {number}, items[{item}]", role.describe()),
+                None => format!("{}, object {number}", role.describe()),
+            },
+        }
+    }
+
+    pub fn problem(&self, what: &str, help: &'static str) -> Problem {
+        Problem {
+            message: format!("{}: {what}", self.place()),
+            help,
+            range: self.range(&[]),
+        }
+    }
+}
+
+impl DocumentText<'_> {
+    fn range<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> Range {
+        let mut node = &self.root;
+        for step in path {
+            let children = node.children.get_or_init(|| self.scan_children(node));
+            match Outline::find(children, self.source.text, step) {
+                Some(child) => node = child,
+                None => break,
+            }
+        }
+        self.source.range(node.start..node.value.end)
+    }
+
+    /// JSON is scanned one node at a time. YAML is scanned whole, when its root is first asked.
+    fn scan_children(&self, node: &Outline) -> Vec<Outline> {
+        match self.syntax {
+            Syntax::Json => outline::of_json(self.source.text, node.value.clone()),
+            Syntax::Yaml => outline::of_yaml(self.source.text, self.bytes.clone()),
+        }
+    }
+}
