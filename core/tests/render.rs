@@ -14,8 +14,8 @@ fn merged(mut base: Value, more: Value) -> Value {
 
 fn resource(name: &str, status: &str, more: Value) -> Value {
     let base = json!({
-        "apiVersion": "apps/v1", "kind": "Deployment", "namespace": "shop", "name": name, "status": status,
-        "method": "offline", "apply": "server", "fieldManager": "helm",
+        "apiVersion": "apps/v1", "kind": "Deployment", "namespace": "shop", "name": name,
+        "status": status, "method": "offline", "apply": "server", "fieldManager": "helm",
         "changes": [], "ignored": [], "unmanaged": [], "conflicts": [], "diagnostics": [],
     });
     merged(base, more)
@@ -23,7 +23,15 @@ fn resource(name: &str, status: &str, more: Value) -> Value {
 
 fn replace(path: &str, before: impl Into<Value>, after: impl Into<Value>) -> Value {
     let (before, after) = (before.into(), after.into());
-    json!({"op": "replace", "path": path, "pointer": "", "before": before, "after": after, "cause": "manifest", "owners": []})
+    json!({
+        "op": "replace",
+        "path": path,
+        "pointer": "",
+        "before": before,
+        "after": after,
+        "cause": "manifest",
+        "owners": [],
+    })
 }
 
 fn modified(name: &str, changes: &[Value]) -> Value {
@@ -38,7 +46,13 @@ fn report(resources: &[Value]) -> Report {
         || resources
             .iter()
             .any(|resource| resource["status"] != "unchanged");
-    let report = json!({"formatVersion": 1, "ok": ok, "changed": changed, "resources": resources, "diagnostics": []});
+    let report = json!({
+        "formatVersion": 1,
+        "ok": ok,
+        "changed": changed,
+        "resources": resources,
+        "diagnostics": [],
+    });
     Report::from_json(&report.to_string()).unwrap()
 }
 
@@ -57,20 +71,41 @@ fn text(resources: &[Value]) -> String {
 
 #[test]
 fn text_gives_causes_reasons_and_places() {
-    let range = json!({"source": "app.yaml", "start": {"line": 7, "column": 3}, "end": {"line": 7, "column": 9}});
+    let range = json!({
+        "source": "app.yaml",
+        "start": {"line": 7, "column": 3},
+        "end": {"line": 7, "column": 9},
+    });
     let drift = json!({"cause": "drift", "owners": ["kubectl-edit"], "range": range});
     let web = json!({
         "changes": [
             merged(replace(".spec.paused", "true", true), drift),
-            merged(replace(".spec.replicas", 4, 1), json!({"cause": "default", "owners": ["helm"]})),
-            merged(replace(".spec.ports[port=1]", 0, 0), json!({"op": "move", "from": "/p/2", "pointer": "/p/0"})),
+            merged(
+                replace(".spec.replicas", 4, 1),
+                json!({"cause": "default", "owners": ["helm"]}),
+            ),
+            merged(
+                replace(".spec.ports[port=1]", 0, 0),
+                json!({"op": "move", "from": "/p/2", "pointer": "/p/0"}),
+            ),
         ],
         "ignored": [merged(replace(".spec.x", 1, 2), json!({"reason": "rule 1"}))],
-        "unmanaged": [merged(replace(".spec.y", 0, "on"), json!({"op": "add", "owners": ["kubectl-patch"]}))],
+        "unmanaged": [
+            merged(replace(".spec.y", 0, "on"), json!({"op": "add", "owners": ["kubectl-patch"]})),
+        ],
         "conflicts": [{"manager": "kubectl-edit", "path": ".spec.paused"}],
-        "diagnostics": [{"code": "unknown-field", "severity": "warning", "message": "no z", "help": "fix", "range": range}],
+        "diagnostics": [
+            {
+                "code": "unknown-field",
+                "severity": "warning",
+                "message": "no z",
+                "help": "fix",
+                "range": range,
+            },
+        ],
     });
-    let expected = r#"modified Deployment.apps shop/web  (server-side apply by helm, predicted offline)
+    let expected = r#"
+modified Deployment.apps shop/web  (server-side apply by helm, predicted offline)
   .spec.paused  (drift: kubectl-edit changed this; app.yaml:7:3)
     - "true"
     + true
@@ -85,8 +120,10 @@ fn text_gives_causes_reasons_and_places() {
   warning[unknown-field]: no z  (app.yaml:7:3)
     help: fix
 
-Changes found. 2 resources: 1 modified, 1 unchanged; 1 warning, 1 conflict, 1 ignored change, 1 unmanaged field.
 "#;
+    let summary = "Changes found. 2 resources: 1 modified, 1 unchanged; \
+                   1 warning, 1 conflict, 1 ignored change, 1 unmanaged field.";
+    let expected = format!("{}{summary}\n", expected.trim_start());
     assert_eq!(
         text(&[
             resource("web", "modified", web),
@@ -162,9 +199,12 @@ fn the_same_change_on_many_resources_is_shown_once_and_names_them_all() {
 
 #[test]
 fn information_takes_one_entry_and_lists_no_resource() {
-    let info = json!({"diagnostics": [{"code": "assumed-manager", "severity": "info", "message": "assumed helm"}]});
+    let info = json!({
+        "diagnostics": [{"code": "assumed-manager", "severity": "info", "message": "assumed helm"}],
+    });
     let shown = text(&["a", "b"].map(|name| resource(name, "unchanged", info.clone())));
-    let expected = "general\n  info[assumed-manager]: assumed helm  (2 resources)\n\nNo changes. 2 resources: 2 unchanged.\n";
+    let expected = "general\n  info[assumed-manager]: assumed helm  (2 resources)\n\n\
+                    No changes. 2 resources: 2 unchanged.\n";
     assert_eq!(shown, expected);
 }
 
@@ -180,7 +220,9 @@ fn users_text_stays_text() {
     let odd = "\u{1b}[2J\u{9b}\u{202e}\r\n`````\n</details><script>@team";
     let more = json!({
         "changes": [replace(odd, "a\n", odd)],
-        "diagnostics": [{"code": "server-warning", "severity": "warning", "message": odd, "help": odd}],
+        "diagnostics": [
+            {"code": "server-warning", "severity": "warning", "message": odd, "help": odd},
+        ],
         "live": {"a": "b"}, "predicted": {odd: odd}, "fieldManager": odd,
     });
     let resources = [resource(odd, "modified", more)];
@@ -215,7 +257,9 @@ fn colour_adds_only_colour() {
 
 #[test]
 fn no_rendering_of_a_failure_reads_as_unchanged() {
-    let error = json!({"diagnostics": [{"code": "request-failed", "severity": "error", "message": "forbidden"}]});
+    let error = json!({
+        "diagnostics": [{"code": "request-failed", "severity": "error", "message": "forbidden"}],
+    });
     let failed = [resource("web", "error", error)];
     for &format in Format::ALL {
         let shown = show(&failed, format, Value::Null);
@@ -243,7 +287,9 @@ fn markdown_fits_a_limit_and_keeps_errors() {
     let mut resources: Vec<_> = (0..99)
         .map(|n| modified(&format!("r{n}"), &[replace(".a", n, n + 1)]))
         .collect();
-    let error = json!({"diagnostics": [{"code": "request-failed", "severity": "error", "message": "forbidden"}]});
+    let error = json!({
+        "diagnostics": [{"code": "request-failed", "severity": "error", "message": "forbidden"}],
+    });
     resources.push(resource("last", "error", error));
     let shown = show(&resources, Format::Markdown, json!({"maxLength": 2000}));
     assert!(
@@ -277,7 +323,8 @@ fn whole_objects_need_the_option() {
         (sides.before.as_str(), sides.after.as_str()),
         ("", "a:\n- \"no\"\n")
     );
-    let expected = "--- /dev/null\n+++ predicted/Deployment.apps/shop/web.yaml\n@@ -0,0 +1,2 @@\n+a:\n+- \"no\"\n";
+    let expected = "--- /dev/null\n+++ predicted/Deployment.apps/shop/web.yaml\n\
+                    @@ -0,0 +1,2 @@\n+a:\n+- \"no\"\n";
     assert_eq!(show(&whole, Format::Unified, Value::Null), expected);
 }
 

@@ -3,7 +3,8 @@ use serde_json::json;
 
 use crate::support::*;
 
-const GOOD: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: good, namespace: shop}\ndata: {a: '2'}\n---\n";
+const GOOD: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: good, namespace: shop}\n\
+                    data: {a: '2'}\n---\n";
 
 #[test]
 fn a_bad_manifest_is_named_and_costs_no_other_and_nothing_is_pruned() {

@@ -117,7 +117,12 @@ fn an_injected_item_a_bundle_in_each_webhook_and_a_dotted_key() {
             "admissionregistration.k8s.io/v1",
             "MutatingWebhookConfiguration",
         );
-        json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "h"}, "webhooks": [hook("a"), hook("b")]})
+        json!({
+            "apiVersion": api_version,
+            "kind": kind,
+            "metadata": {"name": "h"},
+            "webhooks": [hook("a"), hook("b")],
+        })
     };
     let resource = only(under(
         ".webhooks[]?.clientConfig.caBundle",

@@ -12,14 +12,17 @@ fn nested_json(levels: usize, leaf: u8) -> String {
         r#"{"a":"#.repeat(levels - 1),
         "}".repeat(levels - 1)
     );
-    format!(
-        r#"{{"apiVersion": "example.com/v1", "kind": "Gadget", "metadata": {{"name": "g"}}, "spec": {spec}}}"#
-    )
+    let head = r#""apiVersion": "example.com/v1", "kind": "Gadget", "metadata": {"name": "g"}"#;
+    format!(r#"{{{head}, "spec": {spec}}}"#)
 }
 
 #[test]
 fn the_deepest_object_allowed_goes_through_every_stage() {
-    let options = json!({"objects": true, "apply": "server", "ignoreDifferences": [{"jqPathExpressions": [".. | .b?"]}]});
+    let options = json!({
+        "objects": true,
+        "apply": "server",
+        "ignoreDifferences": [{"jqPathExpressions": [".. | .b?"]}],
+    });
     let report = differ(options).diff(&nested_json(MAX_DEPTH, 1), &nested_json(MAX_DEPTH, 2));
     assert_eq!(report.resources[0].status, Status::Modified);
     assert_eq!(

@@ -4,7 +4,12 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn secret(data: Value) -> Value {
-    json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s", "namespace": "shop"}, "stringData": data})
+    json!({
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": {"name": "s", "namespace": "shop"},
+        "stringData": data,
+    })
 }
 
 #[test]
@@ -71,9 +76,16 @@ fn a_server_message_loses_the_secret_and_keeps_its_sense() {
 #[test]
 fn further_fields_of_any_kind_can_be_masked() {
     let with_env = |value| {
-        deployment(
-            json!([{"name": "app", "image": "i:1", "env": [{"name": "DB_PASSWORD", "value": value}, {"name": "MODE", "value": value}]}]),
-        )
+        deployment(json!([
+            {
+                "name": "app",
+                "image": "i:1",
+                "env": [
+                    {"name": "DB_PASSWORD", "value": value},
+                    {"name": "MODE", "value": value},
+                ],
+            },
+        ]))
     };
     let mask =
         json!([{"paths": [r#".spec.template.spec.containers[*].env[name="*PASSWORD"].value"#]}]);
@@ -137,7 +149,9 @@ fn a_mask_by_content_is_judged_on_each_side() {
 #[test]
 fn a_mask_that_narrowly_misses_a_resource_says_so() {
     let report = diff(
-        json!({"mask": [{"kind": "Deployment", "path": ".spec"}, {"kind": "Pod", "path": ".spec"}]}),
+        json!({
+            "mask": [{"kind": "Deployment", "path": ".spec"}, {"kind": "Pod", "path": ".spec"}],
+        }),
         &web(),
         &web(),
     );
@@ -170,7 +184,10 @@ fn a_secret_is_hidden_where_it_is_a_hook_a_duplicate_misspelt_or_copied() {
                 &secret(json!({})),
                 &[(
                     "/metadata",
-                    json!({"name": "t", "annotations": {"copy": format!("kind: Secret\ndata: {value}")}})
+                    json!({
+                        "name": "t",
+                        "annotations": {"copy": format!("kind: Secret\ndata: {value}")},
+                    })
                 )]
             )
         ]),

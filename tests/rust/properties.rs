@@ -30,7 +30,12 @@ fn for_edited_fixtures(
             mutate(&mut rng, &mut desired);
         }
         let way = if rng.bool() { "client" } else { "server" };
-        let options = json!({"apply": way, "schemas": fixture.options["schemas"], "objects": true, "revealSecrets": true});
+        let options = json!({
+            "apply": way,
+            "schemas": fixture.options["schemas"],
+            "objects": true,
+            "revealSecrets": true,
+        });
         check(&mut rng, options, &desired, fixture.input.live());
     }
 }
@@ -79,7 +84,10 @@ fn a_rule_only_takes_changes_away() {
             .flat_map(|change| &change.owners)
             .take(rng.usize(..2))
             .collect();
-        let rule = json!({"jsonPointers": [candidates[rng.usize(..candidates.len())]], "managedFieldsManagers": managers});
+        let rule = json!({
+            "jsonPointers": [candidates[rng.usize(..candidates.len())]],
+            "managedFieldsManagers": managers,
+        });
         let ruled = only(diff(with_rule(&options, rule.clone()), desired, live));
         assert!(
             changed_leaves(&ruled).is_subset(&changed_leaves(&plain)),
@@ -185,8 +193,11 @@ fn no_planted_secret_is_in_any_output() {
         let planted: [String; 2] =
             std::array::from_fn(|_| (0..12).map(|_| rng.alphabetic()).collect());
         let [old, new] = planted.each_ref().map(|value| {
-            let mut secret =
-                json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s", "namespace": "shop"}});
+            let mut secret = json!({
+                "apiVersion": "v1",
+                "kind": "Secret",
+                "metadata": {"name": "s", "namespace": "shop"},
+            });
             let spellings = [
                 json!(value),
                 json!(encode(value)),
@@ -195,10 +206,18 @@ fn no_planted_secret_is_in_any_output() {
                 json!(format!("a\n{value}\"b")),
             ];
             let value = spellings[rng.usize(..spellings.len())].clone();
-            let (parent, key) =
-                [("", "data"), ("", "stringData"), ("", "stringdata"), ("/metadata", "data")][rng.usize(..4)];
-            secret.pointer_mut(parent).unwrap()[key] =
-                if value.is_string() && rng.u8(..8) == 0 { value } else { json!({"k": value}) };
+            let places = [
+                ("", "data"),
+                ("", "stringData"),
+                ("", "stringdata"),
+                ("/metadata", "data"),
+            ];
+            let (parent, key) = places[rng.usize(..4)];
+            secret.pointer_mut(parent).unwrap()[key] = if value.is_string() && rng.u8(..8) == 0 {
+                value
+            } else {
+                json!({"k": value})
+            };
             secret
         });
         let live = rng
@@ -247,8 +266,12 @@ fn no_planted_secret_is_in_any_output() {
             json!({"jqPathExpressions": [".data.k.x"]}),
             json!({"jqPathExpressions": [".[][]? | error"]}),
         ];
-        let options = json!({"objects": true, "prune": true, "apply": if rng.bool() { "client" } else { "server" },
-            "ignoreDifferences": rules[rng.usize(..=rules.len())..]});
+        let options = json!({
+            "objects": true,
+            "prune": true,
+            "apply": if rng.bool() { "client" } else { "server" },
+            "ignoreDifferences": rules[rng.usize(..=rules.len())..],
+        });
 
         let output = every_output(&differ(options).diff_with_dry_run(&desired, &live, &dry_run));
         for value in &planted {

@@ -109,7 +109,8 @@ fn covered(text: &str, range: &Option<Range>) -> String {
 #[test]
 fn changes_point_into_the_manifest_in_utf_16_columns() {
     let live = applied(&config_map("a", json!({"a": "1", "gone": "1", "😀": "1"})));
-    let yaml = "# note\r\n---\r\napiVersion: v1\r\nkind: ConfigMap\r\nmetadata: {name: a, namespace: shop}\r\ndata: {😀: '1', a: '2'} # why\r\n";
+    let yaml = "# note\r\n---\r\napiVersion: v1\r\nkind: ConfigMap\r\n\
+                metadata: {name: a, namespace: shop}\r\ndata: {😀: '1', a: '2'} # why\r\n";
     let resource = only(differ(json!({})).diff(named("a.yaml", yaml), &live));
     let texts: Vec<_> = resource
         .changes
@@ -128,7 +129,10 @@ fn changes_point_into_the_manifest_in_utf_16_columns() {
     );
     assert_eq!(covered(yaml, &resource.range), "apiVersion: v1");
 
-    let list = json!({"kind": "List", "items": [config_map("z", json!({"😀": "😀"})), config_map("a", json!({"a": "2"}))]});
+    let list = json!({
+        "kind": "List",
+        "items": [config_map("z", json!({"😀": "😀"})), config_map("a", json!({"a": "2"}))],
+    });
     let text = list.to_string();
     assert_eq!(
         covered(

@@ -48,7 +48,11 @@ fn scopes_select_resources() {
             true,
         ),
         (
-            json!({"labelSelector": {"matchExpressions": [{"key": "tier", "operator": "DoesNotExist"}]}}),
+            json!({
+                "labelSelector": {
+                    "matchExpressions": [{"key": "tier", "operator": "DoesNotExist"}],
+                },
+            }),
             false,
         ),
     ] {
@@ -204,7 +208,10 @@ fn an_index_means_the_live_item_wherever_it_moves() {
                 .into(),
         )
     };
-    let options = json!({"ignoreDifferences": [{"jsonPointers": [format!("{CONTAINERS}/0/image")]}], "objects": true});
+    let options = json!({
+        "ignoreDifferences": [{"jsonPointers": [format!("{CONTAINERS}/0/image")]}],
+        "objects": true,
+    });
     let (live, desired) = (
         containers([("a", "a:1"), ("b", "b:1")]),
         containers([("b", "b:2"), ("a", "a:2")]),
@@ -309,7 +316,14 @@ fn what_the_server_derives_from_an_ignored_field_is_ignored_too() {
 }
 
 fn owned_by(object: &Value, entries: &[(&str, &str, Value)]) -> Value {
-    let entry = |(name, operation, fields): &(&str, &str, Value)| json!({"manager": name, "operation": operation, "apiVersion": object["apiVersion"], "fieldsV1": fields});
+    let entry = |(name, operation, fields): &(&str, &str, Value)| {
+        json!({
+            "manager": name,
+            "operation": operation,
+            "apiVersion": object["apiVersion"],
+            "fieldsV1": fields,
+        })
+    };
     edited(
         object,
         &[(
@@ -322,9 +336,14 @@ fn owned_by(object: &Value, entries: &[(&str, &str, Value)]) -> Value {
 #[test]
 fn to_apply_keeps_the_key_of_an_item_that_it_shares() {
     let item = json!({".": {}, "f:name": {}, "f:workingDir": {}});
-    let fields = json!({"f:spec": {"f:template": {"f:spec": {"f:containers": {r#"k:{"name":"app"}"#: item}}}}});
+    let containers = json!({r#"k:{"name":"app"}"#: item});
+    let fields = json!({"f:spec": {"f:template": {"f:spec": {"f:containers": containers}}}});
     let with_dir = |dir| deployment(json!([{"name": "app", "image": "app:1", "workingDir": dir}]));
-    let options = json!({"fieldManager": "ci", "objects": true, "ignoreDifferences": [{"managedFieldsManagers": ["tuner"]}]});
+    let options = json!({
+        "fieldManager": "ci",
+        "objects": true,
+        "ignoreDifferences": [{"managedFieldsManagers": ["tuner"]}],
+    });
     let live = owned_by(&with_dir("/theirs"), &[("tuner", "Apply", fields)]);
     assert_eq!(
         only(diff(options, &with_dir("/ours"), &live)).to_apply,

@@ -171,11 +171,13 @@ pub fn seeds() -> Vec<(&'static str, String)> {
     let written = [
         (
             "yaml",
-            "kind: A\napiVersion: v1\na: &a {b: 0x1F, on: !!binary aGk=}\nc: {<<: [*a], d: 1_0.5e3}\ne: >+\n  f\n--- # g\n{}",
+            "kind: A\napiVersion: v1\na: &a {b: 0x1F, on: !!binary aGk=}\n\
+             c: {<<: [*a], d: 1_0.5e3}\ne: >+\n  f\n--- # g\n{}",
         ),
         (
             "dry_run",
-            "W0102 03:04:05.0 7 warnings.go:70] a\nThe Job \"b\" is invalid: \n* c\nError from server (Forbidden): d",
+            "W0102 03:04:05.0 7 warnings.go:70] a\nThe Job \"b\" is invalid: \n* c\n\
+             Error from server (Forbidden): d",
         ),
         ("dry_run", r#"299 - "a, \"b\"", 299 - "c" "date""#),
         ("quantity", "-1.5Gi"),
@@ -190,11 +192,14 @@ pub fn seeds() -> Vec<(&'static str, String)> {
         ("rules", "{Dep*,[a-z]?}"),
         (
             "rules",
-            r#".spec | .. | objects | select(.name | tostring | test("^a"; "i") or IN("b") or length * 2 > 3) | .env[-1:]"#,
+            r#".spec | .. | objects
+               | select(.name | tostring | test("^a"; "i") or IN("b") or length * 2 > 3)
+               | .env[-1:]"#,
         ),
         (
             "rules",
-            r#"def f($a): reduce range($a) as [$b] ({}; .["\($b)"] += 1); try getpath(f(2) | to_entries | map(.key)) catch ."#,
+            r#"def f($a): reduce range($a) as [$b] ({}; .["\($b)"] += 1);
+               try getpath(f(2) | to_entries | map(.key)) catch ."#,
         ),
     ];
     seeds.extend(written.map(|(target, text)| (target, text.to_owned())));

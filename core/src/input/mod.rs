@@ -77,7 +77,7 @@ impl<'a> Input<'a> {
         });
     }
 
-    /// For the bindings: adds what [`Self::push_value`] takes, as recorded from a host's own objects.
+    /// For the bindings: adds what [`Self::push_value`] takes, as recorded from a host's objects.
     #[doc(hidden)]
     pub fn push_tape(&mut self, tape: Tape) {
         self.push(Part::Tape(tape));

@@ -1,4 +1,4 @@
-//! All that kubectl printed for a dry run, with its warnings and errors before or after the objects.
+//! All that kubectl printed for a dry run, with warnings and errors before or after the objects.
 
 use super::reader::Reader;
 use super::response::NO_OBJECT;
