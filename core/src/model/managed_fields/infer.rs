@@ -1,4 +1,7 @@
-//! A stand-in schema from managedFields, for a kind that has none: which lists have keys, and what is atomic.
+//! A stand-in schema for a kind that has none. managedFields show which of its lists have keys, and
+//! which of its values are atomic.
+
+use std::collections::BTreeMap;
 
 use super::{FieldSet, Manager};
 use crate::model::path::Id;
@@ -12,26 +15,37 @@ pub fn infer_type<'m, 'a: 'm>(
     table: &mut TypeTable,
     managers: impl Iterator<Item = &'m Manager<'a>>,
 ) -> TypeId {
-    let sets: Vec<_> = managers
-        .map(|manager| (manager.fields, manager.applied))
+    let evidence: Vec<_> = managers
+        .map(|manager| Evidence {
+            fields: manager.fields,
+            is_applied: manager.applied,
+        })
         .collect();
-    let mut fields = infer_fields(arena, table, &sets);
+    let mut fields = infer_fields(arena, table, &evidence);
     add_object_fields(&mut fields);
     add_map(table, fields)
 }
 
-/// A field set, and whether it came from an apply, which lists no defaults.
-type Evidence<'a> = (FieldSet<'a>, bool);
+/// What one manager lists of a node.
+#[derive(Clone, Copy)]
+struct Evidence<'a> {
+    fields: FieldSet<'a>,
+    /// It came from a server-side apply, which lists no field that the server defaulted.
+    is_applied: bool,
+}
 
-fn infer<'a>(arena: &'a Arena, table: &mut TypeTable, sets: &[Evidence<'a>]) -> TypeId {
-    let items = sets
-        .iter()
-        .flat_map(|&(set, applied)| set.items(arena).map(move |(id, set)| (id, (set, applied))));
-    let items: Vec<_> = items.collect();
+fn infer<'a>(arena: &'a Arena, table: &mut TypeTable, evidence: &[Evidence<'a>]) -> TypeId {
+    let mut items = Vec::new();
+    for list in evidence {
+        for (id, fields) in list.fields.items(arena) {
+            items.push((id, Evidence { fields, ..*list }));
+        }
+    }
     if !items.is_empty() {
         return infer_list(arena, table, &items);
     }
-    let fields = infer_fields(arena, table, sets);
+    let fields = infer_fields(arena, table, evidence);
+    // A node with nothing listed below it is atomic.
     if fields.is_empty() {
         builtin::RAW
     } else {
@@ -39,25 +53,45 @@ fn infer<'a>(arena: &'a Arena, table: &mut TypeTable, sets: &[Evidence<'a>]) -> 
     }
 }
 
-fn infer_fields<'a>(arena: &'a Arena, table: &mut TypeTable, sets: &[Evidence<'a>]) -> Vec<Field> {
-    let children = sets.iter().flat_map(|&(set, applied)| {
-        set.fields()
-            .map(move |(name, child)| (name, (child, applied)))
-    });
-    let mut children: Vec<_> = children.collect();
-    children.sort_by_cached_key(|(name, _)| *name);
-    let infer_one = |same_name: &[(&str, Evidence<'a>)]| {
-        let sets: Vec<_> = same_name.iter().map(|(_, evidence)| *evidence).collect();
-        Some(field(
-            same_name.first()?.0,
-            infer(arena, table, &sets),
-            None,
-        ))
-    };
-    children
-        .chunk_by(|a, b| a.0 == b.0)
-        .filter_map(infer_one)
-        .collect()
+/// The fields that any manager lists, sorted by name.
+fn infer_fields<'a>(
+    arena: &'a Arena,
+    table: &mut TypeTable,
+    evidence: &[Evidence<'a>],
+) -> Vec<Field> {
+    let mut by_name: BTreeMap<&str, Vec<Evidence<'a>>> = BTreeMap::new();
+    for map in evidence {
+        for (name, fields) in map.fields.fields() {
+            by_name
+                .entry(name)
+                .or_default()
+                .push(Evidence { fields, ..*map });
+        }
+    }
+    let mut fields = Vec::with_capacity(by_name.len());
+    for (name, evidence) in by_name {
+        fields.push(field(name, infer(arena, table, &evidence), Value::Null));
+    }
+    fields
+}
+
+/// A map from each key field of a list to its default, or to null where none is known.
+fn key_defaults<'a>(arena: &'a Arena, items: &[(Id<'a>, Evidence<'a>)]) -> Value<'a> {
+    let mut defaults = Value::EMPTY_MAP;
+    for (id, item) in items {
+        let Id::Key(key) = id else { continue };
+        for &(name, value) in key.entries() {
+            // An applier that owns an item but not one of its key fields left that field out, so
+            // the value in the key is the default.
+            let was_left_out =
+                item.is_applied && item.fields.is_member() && item.fields.field(name).is_none();
+            if defaults.field(name).is_null() {
+                let default = if was_left_out { value } else { Value::Null };
+                defaults = defaults.with(arena, name, default);
+            }
+        }
+    }
+    defaults
 }
 
 fn infer_list<'a>(
@@ -65,31 +99,18 @@ fn infer_list<'a>(
     table: &mut TypeTable,
     items: &[(Id<'a>, Evidence<'a>)],
 ) -> TypeId {
-    // A key field that an applier does not own is one that it left out, so its value is the default.
-    let mut defaults = Value::EMPTY_MAP;
-    for (id, (set, applied)) in items {
-        let Id::Key(key) = id else { continue };
-        for &(name, value) in key.entries() {
-            let left_out = *applied && set.is_member() && set.field(name).is_none();
-            if defaults.field(name).is_null() {
-                defaults = defaults.with(arena, name, if left_out { value } else { Value::Null });
-            }
-        }
+    let defaults = key_defaults(arena, items);
+    let mut keys = Vec::new();
+    for &(name, default) in defaults.entries() {
+        keys.push(field(name, builtin::ANY, default));
     }
-    let sets: Vec<_> = items.iter().map(|(_, evidence)| *evidence).collect();
-    let mut fields = infer_fields(arena, table, &sets);
+
+    let evidence: Vec<_> = items.iter().map(|(_, item)| *item).collect();
+    let mut fields = infer_fields(arena, table, &evidence);
     fields.retain(|field| defaults.get(&field.name).is_none());
-    let keys: Vec<_> = defaults
-        .entries()
-        .iter()
-        .map(|&(name, default)| field(name, builtin::ANY, (!default.is_null()).then_some(default)))
-        .collect();
-    for key in &keys {
-        fields.insert(
-            fields.partition_point(|field| field.name < key.name),
-            key.clone(),
-        );
-    }
+    fields.extend_from_slice(&keys);
+    fields.sort_by(|a, b| a.name.cmp(&b.name));
+
     let (flags, element) = if keys.is_empty() {
         (flag::SET, builtin::RAW)
     } else {
@@ -104,8 +125,13 @@ fn infer_list<'a>(
     })
 }
 
-fn field(name: &str, type_id: TypeId, default: Option<Value<'_>>) -> Field {
-    let default = default.map(Value::to_text).unwrap_or_default();
+/// A null `default` means that the field has none.
+fn field(name: &str, type_id: TypeId, default: Value<'_>) -> Field {
+    let default = if default.is_null() {
+        String::new()
+    } else {
+        default.to_text()
+    };
     Field {
         name: name.to_owned().into(),
         type_id,

@@ -5,7 +5,7 @@ use super::rows::{builtin_table, releases_of_field};
 use super::table::{EMPTY_TABLE, UNTYPED};
 use super::{Field, Shape, TypeDef, TypeId, TypeTable, builtin, flag};
 use crate::model::path::{Id, Step};
-use crate::model::value::{Arena, ArenaVec, Value, json, key_order, same_text};
+use crate::model::value::{Arena, ArenaVec, KeyedList, Value, json, key_order, same_text};
 
 /// An item of a longer list is found through an index.
 const LONGEST_SCANNED_LIST: usize = 16;
@@ -232,7 +232,7 @@ impl<'a> Type<'a> {
         }
         match id {
             Id::Key(key) | Id::Member(key) if items.len() > LONGEST_SCANNED_LIST => {
-                let list = (items, std::ptr::from_ref(self.def).addr());
+                let list = KeyedList::new(items, self.def);
                 let indexed = arena.likely_position(list, || self.keys(arena, items), key);
                 indexed.filter(is_it)
             }

@@ -9,14 +9,30 @@ use foldhash::fast::FixedState;
 
 use super::Value;
 
-/// A list by its address and length, and what its keys were made by.
-type ListId = (usize, usize, usize);
+/// Names a list together with one way of making keys for its items.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct KeyedList {
+    address: usize,
+    len: usize,
+    type_address: usize,
+}
+
+impl KeyedList {
+    /// Values and types never move or change, so their addresses tell them apart.
+    pub fn new<T>(items: &[Value<'_>], list_type: &T) -> Self {
+        Self {
+            address: items.as_ptr().addr(),
+            len: items.len(),
+            type_address: std::ptr::from_ref(list_type).addr(),
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Arena {
     bump: Bump,
     /// For long lists that were searched, the first position of each key's hash.
-    positions: RefCell<Option<HashMap<ListId, HashMap<u64, usize>>>>,
+    positions: RefCell<Option<HashMap<KeyedList, HashMap<u64, usize>>>>,
 }
 
 impl Arena {
@@ -36,31 +52,28 @@ impl Arena {
         self.positions.take();
     }
 
-    /// The first item of a long list whose key hashes as this one does. Several stages search one list for each of
-    /// its items, so it is indexed once for them all. `maker` tells apart the ways of making its keys.
+    /// The first item of a long list whose key hashes as this one does, which the caller must then
+    /// check. Several stages search one list for each of its items, so it is indexed only once.
     pub fn likely_position<'a>(
         &self,
-        (items, maker): (&'a [Value<'a>], usize),
-        keys: impl FnOnce() -> &'a [Value<'a>],
+        list: KeyedList,
+        make_keys: impl FnOnce() -> &'a [Value<'a>],
         key: Value<'a>,
     ) -> Option<usize> {
         let hash = |key: &Value<'a>| FixedState::default().hash_one(key);
-        let index = || {
-            keys()
-                .iter()
-                .enumerate()
-                .rev()
-                .map(|(at, key)| (hash(key), at))
-                .collect()
-        };
+        // Making keys searches no list, so nothing else holds this borrow.
         let mut lists = self.positions.try_borrow_mut().ok()?;
-        let list = (items.as_ptr().addr(), items.len(), maker);
-        lists
+        let positions = lists
             .get_or_insert_default()
             .entry(list)
-            .or_insert_with(index)
-            .get(&hash(&key))
-            .copied()
+            .or_insert_with(|| {
+                // They go in backwards, so that the first of several equal keys is the one that stays.
+                let backwards = make_keys().iter().enumerate().rev();
+                backwards
+                    .map(|(position, key)| (hash(key), position))
+                    .collect()
+            });
+        positions.get(&hash(&key)).copied()
     }
 }
 

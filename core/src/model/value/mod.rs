@@ -11,7 +11,7 @@ mod key;
 mod order;
 mod zip;
 
-pub use self::arena::Arena;
+pub use self::arena::{Arena, KeyedList};
 pub use self::build::{Rebuild, into_map, sorted_map};
 pub use self::edit::Editor;
 pub use self::index::KeyIndex;
