@@ -2,9 +2,20 @@
 
 import copy
 import json
+import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+
+
+def fixture_arguments(path):
+    """The inputs and the options of a file in tests/fixtures, as keywords. An input that it lacks is left out."""
+
+    def keywords(fields):
+        return {re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", key): value for key, value in fields.items()}
+
+    fixture = json.loads(path.read_text(encoding="utf-8"))
+    return keywords(fixture["input"]), keywords(fixture.get("options", {})) | {"objects": True}
 
 
 def config_map(name="settings", namespace="shop", **data):

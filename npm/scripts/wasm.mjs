@@ -7,8 +7,10 @@ import { join, resolve } from "node:path";
 import { root, run, runTool } from "./run.mjs";
 import { rustEnvironment, TARGET } from "./toolchain.mjs";
 
-/** Each build has a Cargo profile and flags for wasm-opt, and is left in `npm/generated/NAME`. */
-const FAST = { name: "fast", profile: "wasm-fast", wasmOpt: ["-O2"] };
+// Each build has a Cargo profile, and is left in `npm/generated/NAME`.
+
+/** wasm-opt gains it no speed, and joins functions into larger ones that V8 takes longer to compile. */
+const FAST = { name: "fast", profile: "wasm-fast" };
 const SMALL = { name: "small", profile: "wasm-small", wasmOpt: ["-Oz"] };
 /** It stands in for both others. It takes the place of the small one, from which tsc reads the glue's types. */
 const UNOPTIMISED = { name: "small", profile: "dev" };

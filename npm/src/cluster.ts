@@ -25,7 +25,7 @@ export interface Target {
   name: string;
 }
 
-export type Purpose = "discovery" | "schema" | "live" | "dry-run";
+export type Purpose = "discovery" | "schema" | "live" | "dry-run" | "version" | "release" | "inventory";
 
 /** What the server said, unparsed. */
 export interface Answer {
@@ -34,13 +34,17 @@ export interface Answer {
   body: string;
   /** The values of the `Warning` headers. */
   warnings?: readonly string[] | undefined;
+  /** The value of the `Retry-After` header, for `diffCluster` to know when to try again. */
+  retryAfter?: string | null | undefined;
 }
 
 /** An answer with the request that it belongs to: `{ ...request, status, body, warnings }`. */
-export interface Reply extends Answer {
+export interface Reply extends Omit<Answer, "retryAfter"> {
   for?: Target | undefined;
   method: string;
   path: string;
+  /** Tells apart the pages of one list, which share a path. */
+  url?: string | undefined;
 }
 
 /** As much of a `fetch` response as is read. */
@@ -53,28 +57,73 @@ export interface FetchResponse {
 /** Sends one request. A rejection is reported on the resources that needed the answer. */
 export type Send = (request: ClusterRequest) => Promise<Answer | FetchResponse> | Answer;
 
-/** The replies in the order of their requests, with at most `concurrency` of them under way at once. */
-export async function sendAll(requests: ClusterRequest[], send: Send, concurrency: number): Promise<Reply[]> {
+/** @internal */
+export interface Transport {
+  send: Send;
+  concurrency: number;
+  retryTimeout: number;
+}
+
+const TOO_MANY_REQUESTS = 429;
+const FIRST_SERVER_ERROR = 500;
+/** As many as client-go makes. */
+const MAX_RETRIES = 10;
+/** What the API server asks for. A page on another origin cannot read the header. */
+const DEFAULT_RETRY_AFTER_MS = 1000;
+
+/**
+ * The replies in the order of their requests.
+ * @internal
+ */
+export async function sendAll(requests: ClusterRequest[], transport: Transport): Promise<Reply[]> {
   const replies: Reply[] = [];
+  // The workers share one iterator, so each request goes to whichever of them is free first.
   const queue = requests.entries();
-  const work = async () => {
+  const worker = async () => {
     for (const [index, request] of queue) {
-      replies[index] = { ...request, ...(await ask(request, send)) };
+      const { status, body, warnings } = await sendWithRetries(request, transport);
+      replies[index] = { ...request, status, body, warnings: warnings ?? [] };
     }
   };
-  await Promise.all(Array.from({ length: Math.min(concurrency, requests.length) }, work));
+  await Promise.all(Array.from({ length: Math.min(transport.concurrency, requests.length) }, worker));
   return replies;
 }
 
-async function ask(request: ClusterRequest, send: Send): Promise<Answer> {
+/** No request changes the cluster, so any of them can be sent again. The last answer stands. */
+async function sendWithRetries(request: ClusterRequest, { send, retryTimeout }: Transport): Promise<Answer> {
+  const deadline = Date.now() + retryTimeout;
+  for (let retries = 0; ; retries++) {
+    const answer = await sendOnce(request, send);
+    const delay = retryDelay(answer);
+    if (delay === undefined || retries === MAX_RETRIES || Date.now() + delay >= deadline) return answer;
+    await new Promise((resolve) => setTimeout(resolve, delay));
+  }
+}
+
+/** The milliseconds to wait, if the server asks to be tried again. This follows client-go's `checkWait`. */
+function retryDelay({ status, retryAfter }: Answer): number | undefined {
+  if (status !== TOO_MANY_REQUESTS && status < FIRST_SERVER_ERROR) return undefined;
+  if (/^\d+$/.test(retryAfter ?? "")) return Number(retryAfter) * 1000;
+  return status === TOO_MANY_REQUESTS ? DEFAULT_RETRY_AFTER_MS : undefined;
+}
+
+async function sendOnce(request: ClusterRequest, send: Send): Promise<Answer> {
   try {
     const answer = await send(request);
-    if (!("text" in answer)) return { status: answer.status, body: answer.body, warnings: answer.warnings ?? [] };
-    const warning = answer.headers.get("warning");
-    return { status: answer.status, body: await answer.text(), warnings: warning ? [warning] : [] };
+    return "text" in answer ? await readResponse(answer) : answer;
   } catch (error) {
     // Node's fetch says only "fetch failed", and keeps the reason as the cause.
     const cause = error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : "";
-    return { status: 0, body: messageOf(error) + cause, warnings: [] };
+    return { status: 0, body: messageOf(error) + cause };
   }
+}
+
+async function readResponse(response: FetchResponse): Promise<Answer> {
+  const warning = response.headers.get("warning");
+  return {
+    status: response.status,
+    body: await response.text(),
+    warnings: warning ? [warning] : [],
+    retryAfter: response.headers.get("retry-after"),
+  };
 }

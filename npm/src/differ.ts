@@ -7,17 +7,27 @@ import type { Options } from "./options.js";
 import type { JsonObject, Report } from "./report.js";
 import { call, compiled } from "./runtime.js";
 
-export interface DiffArguments {
+/** What every kind of diff is told about the deploy. */
+interface DeployArguments {
   /** The manifests. */
   desired: Input;
-  /** What the cluster holds. A manifest with no match here is a creation. */
+  /** What was deployed last: manifests, or Helm's release Secrets. What it has and `desired` lacks is pruned. */
+  previous?: Input | null | undefined;
+  /** The host's own default, such as a kubeconfig context's. It serves where neither options nor `config` set one. */
+  defaultNamespace?: string | null | undefined;
+}
+
+export interface DiffArguments extends DeployArguments {
+  /**
+   * What the cluster holds. A manifest with no match here is a creation. Where it is left out, rather than empty,
+   * the cluster is taken to hold what deploying `previous` would store.
+   */
   live?: Input | null | undefined;
   /** The server's dry runs of the manifests, where the host has them: objects, refusals, texts or whole replies. */
   dryRun?: Input | null | undefined;
 }
 
-export interface RepliesArguments {
-  desired: Input;
+export interface RepliesArguments extends DeployArguments {
   /** The replies to every round so far. */
   replies: readonly Reply[];
 }
@@ -31,9 +41,22 @@ export interface ClusterArguments extends Omit<RequestsArguments, "replies"> {
   send: Send;
   /** How many requests may be under way at once. 8 by default. */
   concurrency?: number | undefined;
+  /** For how many milliseconds a request that the server throttles is tried again. 30,000 by default. */
+  retryTimeout?: number | undefined;
 }
 
-const DIFF_ARGUMENTS = ["desired", "live", "dryRun"];
+const DIFF_ARGUMENTS = ["desired", "live", "dryRun", "previous", "defaultNamespace"];
+const REPLIES_ARGUMENTS = ["desired", "replies", "previous", "defaultNamespace"];
+const REQUESTS_ARGUMENTS = [...REPLIES_ARGUMENTS, "serverDryRun"];
+const CLUSTER_ARGUMENTS = [
+  "desired",
+  "send",
+  "previous",
+  "defaultNamespace",
+  "serverDryRun",
+  "concurrency",
+  "retryTimeout",
+];
 
 /** Options, compiled once for any number of diffs. It holds nothing that has to be freed. */
 export class Differ {
@@ -48,57 +71,76 @@ export class Differ {
   /** What applying `desired` will change. Bad input is a diagnostic in the report, not an exception. */
   diff(given: DiffArguments): Report {
     checkArguments(given, DIFF_ARGUMENTS);
-    const { desired, live, dryRun } = given;
-    return call(() => {
-      const inputs = [toNative(desired), toNative(live), toNative(dryRun)] as const;
-      return parse(compiled(this.#options).diff(...inputs));
-    });
+    return this.#withDeploy(given, (differ, deploy) => differ.diff(deploy));
   }
 
   /** The objects as the server would store them, less status and bookkeeping. */
   normalize(objects: Input): JsonObject[] {
-    return this.#run(objects, (differ, input) => differ.normalize(input));
+    return call(() => {
+      const input = toNative(objects);
+      return parse(compiled(this.#options).normalize(input));
+    });
   }
 
   /** The next round of requests to the cluster. It is empty once the replies are enough for `diffReplies`. */
   requests(given: RequestsArguments): ClusterRequest[] {
-    checkArguments(given, ["desired", "replies", "serverDryRun"]);
-    const { desired, replies, serverDryRun } = given;
-    return this.#run(desired, (differ, input) => differ.requests(input, replies, serverDryRun === true));
+    checkArguments(given, REQUESTS_ARGUMENTS);
+    const { replies, serverDryRun } = given;
+    return this.#withDeploy(given, (differ, deploy) => differ.requests(deploy, replies, serverDryRun === true));
   }
 
   /** The report, from the replies to every round of `requests`. */
   diffReplies(given: RepliesArguments): Report {
-    checkArguments(given, ["desired", "replies"]);
-    return this.#run(given.desired, (differ, input) => differ.diffReplies(input, given.replies));
+    checkArguments(given, REPLIES_ARGUMENTS);
+    const { replies } = given;
+    return this.#withDeploy(given, (differ, deploy) => differ.diffReplies(deploy, replies));
   }
 
   /** Diffs manifests against the cluster that `send` reaches. Nothing is written to it. */
   async diffCluster(given: ClusterArguments): Promise<Report> {
-    checkArguments(given, ["desired", "send", "serverDryRun", "concurrency"]);
-    const { desired, send, serverDryRun, concurrency = 8 } = given;
+    checkArguments(given, CLUSTER_ARGUMENTS);
+    const { desired, previous, defaultNamespace, send, serverDryRun, concurrency = 8, retryTimeout = 30_000 } = given;
     if (typeof send !== "function") throw new KubedeltaError("options", "send must be a function");
     if (!(concurrency >= 1)) throw new KubedeltaError("options", "concurrency must be at least 1");
+    if (!(retryTimeout >= 0)) throw new KubedeltaError("options", "retryTimeout must be at least 0");
+    const deploy = { desired, previous, defaultNamespace };
     let replies: Reply[] = [];
     for (;;) {
-      const requests = this.requests({ desired, replies, serverDryRun });
-      if (requests.length === 0) return this.diffReplies({ desired, replies });
-      replies = replies.concat(await sendAll(requests, send, concurrency));
+      const requests = this.requests({ ...deploy, replies, serverDryRun });
+      if (requests.length === 0) return this.diffReplies({ ...deploy, replies });
+      replies = replies.concat(await sendAll(requests, { send, concurrency, retryTimeout }));
     }
   }
 
-  /** The input is converted first, since a getter in it could push these options out of the cache. */
-  #run<T>(input: Input, work: (differ: native.Differ, input: native.Input) => string): T {
+  /** Converts the inputs, runs the work on them and parses the JSON that it returns. */
+  #withDeploy<T>(given: DiffArguments, work: (differ: native.Differ, deploy: native.Deploy) => string): T {
+    const { desired, live, dryRun, previous } = given;
+    const defaultNamespace = given.defaultNamespace ?? undefined;
+    if (defaultNamespace !== undefined && typeof defaultNamespace !== "string") {
+      throw new KubedeltaError("options", "defaultNamespace must be a string");
+    }
     return call(() => {
-      const converted = toNative(input);
-      return parse(work(compiled(this.#options), converted));
+      // The inputs come first, since a getter in one of them could push these options out of the cache.
+      const deploy = new native.Deploy(
+        toNative(desired),
+        toNativeIfGiven(live),
+        toNativeIfGiven(dryRun),
+        toNativeIfGiven(previous),
+        defaultNamespace,
+      );
+      return parse(work(compiled(this.#options), deploy));
     });
   }
 }
 
+function toNativeIfGiven(input: Input | null | undefined): native.Input | undefined {
+  return input === undefined || input === null ? undefined : toNative(input);
+}
+
 /** What applying `desired` will change. Bad input is a diagnostic in the report, not an exception. */
 export function diff(given: DiffArguments, options?: Options | null): Report {
-  checkArguments(given, DIFF_ARGUMENTS); // First, or diff(desired, live) would be told of bad options.
+  // This comes first, or a call of diff(desired, live) would be told that its options are bad.
+  checkArguments(given, DIFF_ARGUMENTS);
   return new Differ(options).diff(given);
 }
 

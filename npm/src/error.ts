@@ -23,12 +23,17 @@ export function messageOf(thrown: unknown): string {
 
 /** Refuses a misspelt argument, which would otherwise read as one left out. */
 export function checkArguments(given: unknown, known: readonly string[]): void {
-  const isMap = typeof given === "object" && given !== null && !Array.isArray(given);
-  const stray = isMap ? Object.keys(given).find((name) => !known.includes(name)) : undefined;
-  if (isMap && stray === undefined) return;
-  const expected = `expected one object, { ${known.join(", ")} }`;
-  throw new KubedeltaError(
-    "options",
-    isMap ? `unknown argument ${JSON.stringify(stray)}: ${expected}; options are a separate argument` : expected,
-  );
+  if (typeof given !== "object" || given === null || Array.isArray(given)) {
+    throw new KubedeltaError("options", expectation(known));
+  }
+  for (const name of Object.keys(given)) {
+    if (!known.includes(name)) {
+      const message = `unknown argument ${JSON.stringify(name)}: ${expectation(known)}; options are a separate argument`;
+      throw new KubedeltaError("options", message);
+    }
+  }
+}
+
+function expectation(known: readonly string[]): string {
+  return `expected one object, { ${known.join(", ")} }`;
 }

@@ -1,9 +1,9 @@
 /**
- * A value that JSON has no faithful form for. The message completes "the field …". It learns its place as it is
- * thrown outwards, so that a walk which succeeds keeps no path.
+ * A value that JSON has no faithful form for. The message completes "the field …". Each container adds its step to the
+ * path as the fault is thrown outwards, so a walk that succeeds spends nothing on paths.
  */
 export class Fault extends Error {
-  /** Outermost first. */
+  /** The containers around the value and the step into each, outermost first. */
   readonly #containers: object[] = [];
   readonly #steps: string[] = [];
   #isLimit = false;
@@ -27,8 +27,8 @@ export class Fault extends Error {
     const path = (steps: string[]) => steps.join("").toWellFormed() || "the value";
     if (!this.#isLimit) return `${path(this.#steps)} ${this.message}`;
     // A cycle always runs into a limit, so it is looked for only then.
-    const again = this.#containers.findIndex((container, level) => this.#containers.indexOf(container) < level);
-    if (again < 0) return `the object ${this.message}`;
-    return `${path(this.#steps.slice(0, again))} refers to an object that contains it, and JSON cannot hold a cycle`;
+    const repeat = this.#containers.findIndex((container, level) => this.#containers.indexOf(container) < level);
+    if (repeat < 0) return `the object ${this.message}`;
+    return `${path(this.#steps.slice(0, repeat))} refers to an object that contains it, and JSON cannot hold a cycle`;
   }
 }

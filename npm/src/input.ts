@@ -28,6 +28,7 @@ export function toNative(input: unknown): native.Input {
   return target;
 }
 
+/** `arrays` are those around the input, outermost first. */
 function add(target: native.Input, input: unknown, arrays: readonly unknown[]): void {
   if (input === undefined || input === null) return;
   if (typeof input === "string" || isBytes(input)) {
@@ -59,34 +60,37 @@ function wellFormed(text: string): string {
   throw new Error(`line ${line} holds a lone surrogate, which is not Unicode`);
 }
 
-function addObject(target: native.Input, value: unknown, mayBeSplit = true): void {
+/** `maySplit` is false for the pieces of a `List` that has been split already. */
+function addObject(target: native.Input, value: unknown, maySplit = true): void {
   const tape = spareTape ?? new Tape();
   spareTape = undefined;
-  const outcome = record(tape, value);
-  if (outcome === undefined) target.value(tape.tokens, tape.text);
+  const recording = record(tape, value);
+  if (recording.outcome === "recorded") target.value(tape.tokens, tape.text);
   if (!tape.isLarge) spareTape = tape;
-  if (outcome === undefined) return;
 
-  if ("text" in outcome) addText(target, outcome);
-  else if (mayBeSplit && outcome.lists) for (const list of outcome.lists) addObject(target, list, false);
-  else target.unreadable(outcome.name, outcome.problem);
+  if (recording.outcome === "text") {
+    addText(target, recording.text);
+  } else if (recording.outcome === "failed") {
+    const { title, pieces } = salvage(value);
+    if (maySplit && pieces.length > 0) {
+      for (const piece of pieces) addObject(target, piece, false);
+    } else {
+      target.unreadable(title, recording.problem);
+    }
+  }
 }
 
-interface Failure {
-  problem: string;
-  name?: string;
-  /** For a `List`, one `List` for each item, to try apart. */
-  lists?: Fields[];
-}
+type Recording =
+  { outcome: "recorded" } | { outcome: "text"; text: NamedText } | { outcome: "failed"; problem: string };
 
-/** Everything that can run the user's getters happens here, away from calls that can trap. */
-function record(tape: Tape, value: unknown): NamedText | Failure | undefined {
+/** The user's getters run here, so what one of them throws is not taken for a trap of the module. */
+function record(tape: Tape, value: unknown): Recording {
   try {
-    if (isNamedText(value)) return { source: value.source, text: value.text };
+    if (isNamedText(value)) return { outcome: "text", text: { source: value.source, text: value.text } };
     tape.record(withType(value));
-    return undefined;
+    return { outcome: "recorded" };
   } catch (error) {
-    return { problem: messageOf(error), ...describe(value) };
+    return { outcome: "failed", problem: messageOf(error) };
   }
 }
 
@@ -103,23 +107,36 @@ function isNamedText(value: unknown): value is NamedText {
 function withType(value: unknown): unknown {
   if (!isFields(value) || (value.apiVersion && value.kind)) return value;
   const model = modelClass(value);
-  const type = model && parse<[string, string] | null>(native.modelType(model.name));
+  if (!model) return value;
+  const type = parse<[string, string] | null>(native.modelType(model.name));
   if (!type) return value;
-  return { ...(wireForm(value) as Fields), apiVersion: value.apiVersion || type[0], kind: value.kind || type[1] };
+  const [apiVersion, kind] = type;
+  return { ...(wireForm(value) as Fields), apiVersion: value.apiVersion || apiVersion, kind: value.kind || kind };
 }
 
 /** What can still be learnt from a value that could not be recorded. */
-function describe(value: unknown): Omit<Failure, "problem"> {
+interface Salvage {
+  /** Its kind and name, for the message. */
+  title: string | undefined;
+  /** For a `List`, one `List` for each item, so that they can be tried apart. */
+  pieces: Fields[];
+}
+
+function salvage(value: unknown): Salvage {
   try {
-    const { apiVersion, kind, metadata, items } = value as Fields;
-    const isList = typeof kind === "string" && kind.endsWith("List") && Array.isArray(items) && items.length > 0;
-    const subject = isList ? items[0] : { kind, metadata };
-    const name = [subject?.kind, subject?.metadata?.name].filter((part) => typeof part === "string").join(" ");
-    return {
-      ...(name && { name }),
-      ...(isList && { lists: items.map((item) => ({ apiVersion, kind, items: [item] })) }),
-    };
+    const { apiVersion, kind, items } = value as Fields;
+    if (typeof kind === "string" && kind.endsWith("List") && Array.isArray(items) && items.length > 0) {
+      return { title: titleOf(items[0]), pieces: items.map((item) => ({ apiVersion, kind, items: [item] })) };
+    }
+    return { title: titleOf(value), pieces: [] };
   } catch {
-    return {}; // The same getter has thrown again.
+    // The getter that failed the recording has thrown again.
+    return { title: undefined, pieces: [] };
   }
+}
+
+function titleOf(object: unknown): string | undefined {
+  if (!isFields(object)) return undefined;
+  const name = isFields(object.metadata) ? object.metadata.name : undefined;
+  return [object.kind, name].filter((word) => typeof word === "string").join(" ") || undefined;
 }

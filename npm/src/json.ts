@@ -1,5 +1,6 @@
-// JSON that keeps integers beyond 2^53 exact. In passing, one is a string behind a lone surrogate, which no text
-// that the core accepts can hold. `wasm/src/output.rs` writes the same mark.
+// JSON that keeps integers beyond 2^53 exact. While JSON.parse or JSON.stringify handles such an integer, it is a
+// string that starts with a lone surrogate, which no text that the core accepts can hold. `wasm/src/output.rs` writes
+// the same mark.
 
 import { type ErrorKind, KubedeltaError, messageOf } from "./error.js";
 import { Fault } from "./fault.js";
@@ -35,6 +36,7 @@ function replace(this: Fields, key: string): unknown {
   }
 }
 
+/** The value as JSON can hold it without loss. Throws a `Fault` where there is no such form. */
 function faithful(value: unknown): unknown {
   switch (typeof value) {
     case "bigint":

@@ -1,20 +1,31 @@
-// What the user can set. `tests/js/types.test.mjs` checks these types against the Rust ones.
+// What the user can set. `tests/js/unit/types.test.mjs` checks these types against the Rust ones.
 
 import type { Input } from "./input.js";
+import type { Deployer } from "./report.js";
 
 /** Any field may be left out, `undefined` or `null`, which all mean its default. */
 export type Defaults<T> = { [Name in keyof T]?: T[Name] | null | undefined };
 
 export type ApplyMode = "auto" | "client" | "server";
 
+export type DeployerMode = "auto" | Deployer;
+
 /** An option left unset takes its value from `config`, else its default. An unknown option is an error. */
 export type Options = Defaults<{
+  /** The tool that deploys the manifests. Taken from `config`, else from live, by default. */
+  deployer: DeployerMode;
+  /** The Helm release that the manifests are the whole of. Against a cluster, its Secrets are read as `previous`. */
+  release: string;
   /** How the manifests are applied. Worked out from live by default. */
   apply: ApplyMode;
   /** Who applies. With `auto` it implies server-side apply. Worked out from live by default. */
   fieldManager: string;
   /** First take over the fields of client-side apply. True by default for the manager `kubectl`. */
   migrateClientSide: boolean;
+  /** If false, a conflict is an error, as it is for an unforced apply. True by default. */
+  forceConflicts: boolean;
+  /** The cluster's release: `1.31`, or `v1.31.4-eks-2d5f260`. By default the cluster's own, else the newest known. */
+  kubernetesVersion: string;
   /** For manifests that name none. `default` by default. */
   namespace: string;
   /** CRDs and OpenAPI v3 documents. */
@@ -25,13 +36,15 @@ export type Options = Defaults<{
   knownTypeFields: readonly KnownTypeField[];
   /** Fields that keep their live values. */
   ignoreDifferences: readonly Rule[];
+  /** Resources to leave out, chosen as a rule chooses them. */
+  exclude: readonly Rule[];
   /** Ignore the rules of aggregated ClusterRoles, which a controller fills in. */
   ignoreAggregatedRoles: boolean;
   /** Count admission noise in a dry run as changes. */
   includeMutationWebhook: boolean;
   /** Honour Argo CD's per-resource annotations, hooks included. */
   argocdAnnotations: boolean;
-  /** Report live objects that have no manifest and no controlling owner. */
+  /** Report the live objects that have no manifest and that the deployer would delete. */
   prune: boolean;
   /** Globs for the field managers that are people's tools. kubectl's editing commands and dashboards by default. */
   handTools: readonly string[];
@@ -43,7 +56,7 @@ export type Options = Defaults<{
   mask: readonly Rule[];
   /** Do not mask. */
   revealSecrets: boolean;
-  /** Files to take options from: an Argo CD `Application`, `argocd-cm`, a Flux `HelmRelease`, or a map of options. */
+  /** Files to take options from: Argo CD's `Application` or `argocd-cm`, Flux's objects, or a map of options. */
   config: Input;
 }>;
 

@@ -1,4 +1,4 @@
-// The report. `tests/js/types.test.mjs` checks these types against the Rust ones.
+// The report. `tests/js/unit/types.test.mjs` checks these types against the Rust ones.
 
 /** An integer that a `number` cannot hold exactly is a `bigint`. */
 export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
@@ -14,6 +14,8 @@ export interface Report {
   ok: boolean;
   /** The report is not `ok`, or some resource is other than unchanged. */
   changed: boolean;
+  /** The release of Kubernetes that the predictions are for, such as `1.34`. */
+  kubernetesVersion?: string;
   resources: Resource[];
   /** Findings that belong to no single resource. */
   diagnostics: Diagnostic[];
@@ -31,6 +33,8 @@ export interface Resource {
   apply: Apply;
   /** Who was taken to apply the manifest, where that is known. */
   fieldManager: string | null;
+  /** The tool that was taken to deploy it. A bare request under some field manager has none. */
+  deployer?: Deployer;
   /** Empty for a creation or a pruning, which concern the whole object. */
   changes: Change[];
   /** Changes that a rule or proven admission noise hides, each with its `reason`. */
@@ -83,6 +87,8 @@ export interface Diagnostic {
   /** What to do about it. */
   help?: string;
   pointer?: string;
+  /** For a refusal that is foreseen, the field as the server's own cause spells it. */
+  field?: string;
   range?: Range;
 }
 
@@ -100,7 +106,9 @@ export interface Position {
   column: number;
 }
 
-export type Status = "unchanged" | "modified" | "created" | "pruned" | "error";
+/** A resource that is `replaced` is deleted and created anew. */
+export type Status = "unchanged" | "modified" | "created" | "pruned" | "replaced" | "error";
+export type Deployer = "kubectl" | "helm3" | "helm4" | "flux" | "argocd";
 export type Method = "dry-run" | "offline";
 export type Apply = "client" | "server";
 export type Op = "add" | "remove" | "replace" | "move";
@@ -132,4 +140,14 @@ export type Code =
   | "ignored-but-applied"
   | "to-apply-withheld"
   | "unsupported-setting"
-  | "hook-skipped";
+  | "hook-skipped"
+  | "deletions-unknown"
+  | "deploy-refused"
+  | "resource-skipped"
+  | "resource-kept"
+  | "resource-moved"
+  | "sops-encrypted"
+  | "invalid-value"
+  | "unserved-kind"
+  | "cel-not-evaluated"
+  | "unknown-release";

@@ -3,7 +3,7 @@
 import * as native from "kubedelta-native";
 import { type ErrorKind, KubedeltaError, messageOf } from "./error.js";
 
-type Module = WebAssembly.Module | BufferSource;
+type ModuleSource = WebAssembly.Module | BufferSource;
 
 // Finalizers never run inside a synchronous loop, so they cannot keep memory flat. Compiled options live in a
 // bounded cache instead, and a Differ whose entry was dropped compiles it again.
@@ -13,12 +13,13 @@ const MAX_COMPILED_TEXT = 32 << 20;
 const CORE_ERRORS: readonly string[] = ["options", "input", "report"] satisfies ErrorKind[];
 
 const compiledByOptions = new Map<string, native.Differ>();
+/** The length of all keys of that cache together. */
 let compiledText = 0;
-let findModule: (() => Module) | undefined;
+let findModule: (() => ModuleSource) | undefined;
 let started = false;
 
 /** Says where the module comes from. Nothing is read or compiled before the first call. */
-export function provide(find: () => Module): void {
+export function provide(find: () => ModuleSource): void {
   findModule = find;
 }
 
@@ -67,6 +68,7 @@ export function compiled(options: string): native.Differ {
   if (known) return known;
   const differ = new native.Differ(options);
   compiledText += options.length;
+  // A Map iterates in the order of insertion, so the oldest entries go first.
   for (const [oldest, itsDiffer] of compiledByOptions) {
     if (compiledByOptions.size < MAX_COMPILED && compiledText <= MAX_COMPILED_TEXT) break;
     compiledByOptions.delete(oldest);

@@ -24,7 +24,9 @@ const FIRST_TOKENS = 1 << 12;
 const FIRST_BYTES = 1 << 16;
 /** Up to this length, copying a string by hand is quicker than a call to the encoder. */
 const SHORT_STRING = 64;
+/** The most UTF-8 bytes that one UTF-16 code unit can need. */
 const MAX_BYTES_PER_UNIT = 3;
+/** The depth of an item of a `List`, which is below the `List` itself and its array of items. */
 const LIST_ITEM_DEPTH = 3;
 const INT64_END = 2 ** 63;
 /** Bounds in a CRD's schema are floats on the server too, and are often the largest int64. */
@@ -102,7 +104,9 @@ export class Tape {
     }
   }
 
+  /** `original` is the user's own object, by which a cycle is recognised. `fields` may be a copy of it. */
   #map(fields: Fields, original: object, depth: number): void {
+    // The size is known only after the walk, which skips undefined values, so this token is written again below.
     const head = this.#tokenCount;
     let size = 0;
     if (depth === 1 || (depth === LIST_ITEM_DEPTH && "kind" in fields && "metadata" in fields)) this.#resource = fields;
@@ -175,6 +179,7 @@ export class Tape {
   }
 }
 
+/** Returns false if the text is not all ASCII, and the bytes that were written are then of no use. */
 function copyAscii(text: string, bytes: Uint8Array, start: number): boolean {
   let seen = 0;
   for (let index = 0; index < text.length; index++) {

@@ -17,7 +17,7 @@ export function isFields(value: unknown): value is Fields {
 }
 
 /** Unlike `instanceof`, this also knows objects from another frame or `vm` context. */
-export function typeTag(value: unknown): string {
+function typeTag(value: unknown): string {
   return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }
 
@@ -25,13 +25,19 @@ export function isBytes(value: unknown): value is Uint8Array {
   return ArrayBuffer.isView(value) && typeTag(value) === "Uint8Array";
 }
 
-/** The core's own decoder would add a fifth to the module's size. */
+/** A file's text: UTF-8, or UTF-16 with a byte order mark, as kubectl takes them. */
 export function decode(bytes: Uint8Array): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     throw new Error("the text is not valid UTF-8; save it as UTF-8");
   }
+}
+
+function encodingOf(bytes: Uint8Array): string {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
+  return "utf-8";
 }
 
 export function modelClass(value: object): ModelClass | undefined {
@@ -67,12 +73,18 @@ function modelFields(value: object, model: ModelClass): Fields {
   return Object.fromEntries(given.map(([name, field]) => [names.get(name) ?? name, field]));
 }
 
+/** The keys that `@kubernetes/client-node` spells with an underscore, and the one kind that has each. */
+const RENAMED_KEYS = {
+  _from: { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy" },
+  _default: { apiVersion: "v1", kind: "LimitRange" },
+};
+
 /**
- * The client's types also fit object literals and copies, which have its spelling but no class to say so. No real
- * key starts with an underscore in these kinds.
+ * The server's spelling of a key in an object literal or a copy of a model. Those have the client's spelling, but no
+ * class to say so. No real key starts with an underscore in these kinds.
  */
-export function wireKey(key: "_from" | "_default", resource: Fields | undefined): string {
-  const [apiVersion, kind] = key === "_from" ? ["networking.k8s.io/v1", "NetworkPolicy"] : ["v1", "LimitRange"];
+export function wireKey(key: keyof typeof RENAMED_KEYS, resource: Fields | undefined): string {
+  const { apiVersion, kind } = RENAMED_KEYS[key];
   const isThatKind = resource?.apiVersion === apiVersion && (resource.kind === kind || resource.kind === `${kind}List`);
   return isThatKind ? key.slice(1) : key;
 }

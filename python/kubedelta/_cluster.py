@@ -1,10 +1,13 @@
 """Sends the core's requests with the official client's connection and credentials, but none of its models."""
 
 import contextlib
+import http
 import os
-from collections.abc import Iterator
+import time
+import urllib.parse
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,7 @@ from ._requests import Reply, Request
 try:
     import kubernetes
     import urllib3
+    from urllib3._collections import HTTPHeaderDict  # urllib3 1 has it under no other name.
 except ModuleNotFoundError:
     raise ModuleNotFoundError(
         "diff_cluster needs the official client: `pip install kubernetes`, or install with the extra [cluster]",
@@ -21,71 +25,126 @@ except ModuleNotFoundError:
     ) from None
 
 _PARALLEL_REQUESTS = 8
+_MAX_RETRIES = 10  # As many as client-go makes.
+_DEFAULT_RETRY_SECONDS = 1
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+
+
+@dataclass
+class Context:
+    """What a kubeconfig's context says beyond the connection. The official client keeps neither."""
+
+    namespace: str | None = None
+    impersonation_headers: list[tuple[str, str]] = field(default_factory=list)
 
 
 @dataclass
 class Cluster:
     client: Any
-    namespace: str | None
+    context: Context
     timeout: float
 
     def answer(self, requests: list[Request]) -> list[Reply]:
-        headers = {**self.client.default_headers, "Accept": "application/json"}
+        """The replies in the order of their requests."""
+        headers = self._headers()
+        workers = min(_PARALLEL_REQUESTS, self.client.configuration.connection_pool_maxsize or 1)
+        with ThreadPoolExecutor(workers) as pool:
+            return list(pool.map(lambda request: self._send_with_retries(request, headers), requests))
+
+    def _headers(self) -> HTTPHeaderDict:
+        headers = HTTPHeaderDict(self.client.default_headers)
+        headers["Accept"] = "application/json"
         for setting in self.client.configuration.auth_settings().values():  # This refreshes an expired token.
             if setting["in"] == "header" and setting["value"]:
                 headers[setting["key"]] = setting["value"]
-        workers = min(_PARALLEL_REQUESTS, self.client.configuration.connection_pool_maxsize or 1)
-        with ThreadPoolExecutor(workers) as pool:
-            return list(pool.map(lambda request: self._send(request, headers), requests))
+        for name, value in self.context.impersonation_headers:
+            headers.add(name, value)
+        return headers
 
-    def _send(self, request: Request, headers: dict[str, str]) -> Reply:
+    def _send_with_retries(self, request: Request, headers: HTTPHeaderDict) -> Reply:
+        """No request changes the cluster, so any of them can be sent again. The last answer stands."""
+        deadline = time.monotonic() + self.timeout
+        reply, delay = self._send_once(request, headers, self.timeout)
+        for _ in range(_MAX_RETRIES):
+            if delay is None:
+                break
+            seconds_left = deadline - time.monotonic() - delay
+            if seconds_left <= 0:
+                break
+            time.sleep(delay)
+            reply, delay = self._send_once(request, headers, seconds_left)
+        return reply
+
+    def _send_once(self, request: Request, headers: HTTPHeaderDict, timeout: float) -> tuple[Reply, float | None]:
+        """The reply and, if another try may do better, the seconds to wait before it."""
+        if request.content_type:
+            headers = headers.copy()
+            headers["Content-Type"] = request.content_type
         try:
-            response = self.client.rest_client.pool_manager.request(
+            response = self.client.rest_client.pool_manager.urlopen(
                 request.method,
                 self.client.configuration.host.rstrip("/") + request.url,
-                body=request.body and request.body.encode(),
-                headers={**headers, "Content-Type": request.content_type} if request.content_type else headers,
-                timeout=self.timeout,
+                body=None if request.body is None else request.body.encode(),
+                headers=headers,
+                timeout=urllib3.Timeout(total=timeout),
+                # urllib3's own retries start the timeout anew each time, and pass over a dry run's PATCH.
+                retries=False,
                 redirect=False,
             )
+        except urllib3.exceptions.ProtocolError as error:
+            # The server or a load balancer has closed a connection that was kept alive.
+            return request.reply(0, str(error)), 0
         except urllib3.exceptions.HTTPError as error:
-            return request.reply(0, str(error))
-        return request.reply(response.status, response.data, response.headers.getlist("Warning"))
+            return request.reply(0, str(error)), None
+        reply = request.reply(response.status, response.data, response.headers.getlist("Warning"))
+        return reply, _retry_delay(response.status, response.headers.get("Retry-After", ""))
+
+
+def _retry_delay(status: int, retry_after: str) -> float | None:
+    """The seconds to wait, if the server asks to be tried again. This follows client-go's `checkWait`."""
+    throttled = status == http.HTTPStatus.TOO_MANY_REQUESTS
+    if not throttled and status < http.HTTPStatus.INTERNAL_SERVER_ERROR:
+        return None
+    if retry_after.isdecimal():
+        return float(retry_after)
+    return _DEFAULT_RETRY_SECONDS if throttled else None
 
 
 @contextlib.contextmanager
 def connect(
     client: Any, kubeconfig: str | os.PathLike[str] | None, context: str | None, timeout: float
 ) -> Iterator[Cluster]:
+    if not timeout > 0:
+        raise Error("bad option: `timeout` must be more than 0")
     if client is None:
-        configuration, namespace = _load_configuration(kubeconfig, context)
+        configuration = kubernetes.client.Configuration()
+        chosen = _configure(configuration, kubeconfig, context)
         with kubernetes.client.ApiClient(configuration) as own:
-            yield Cluster(own, namespace, timeout)
+            yield Cluster(own, chosen, timeout)
     elif kubeconfig is None and context is None:
-        yield Cluster(_api_client(client), None, timeout)
+        yield Cluster(_api_client(client), Context(), timeout)
     else:
         raise Error("bad option: give either `client`, or `kubeconfig` and `context`")
 
 
 def _api_client(client: object) -> object:
-    held = getattr(client, "__dict__", {})
-    for candidate in (client, held.get("api_client"), held.get("client")):
+    """The `ApiClient` itself, or the one inside an API such as `CoreV1Api` or inside a `DynamicClient`."""
+    attributes = getattr(client, "__dict__", {})
+    for candidate in (client, attributes.get("api_client"), attributes.get("client")):
         if isinstance(candidate, kubernetes.client.ApiClient):
             return candidate
     raise Error(f"bad option: `client` must be a kubernetes.client.ApiClient, not a {type(client).__name__}")
 
 
-def _load_configuration(kubeconfig: str | os.PathLike[str] | None, context: str | None) -> tuple[Any, str | None]:
-    """The connection and the default namespace, found as kubectl finds them."""
+def _configure(configuration: Any, kubeconfig: str | os.PathLike[str] | None, context: str | None) -> Context:
+    """Fills in the connection, which is found as kubectl finds it."""
     config: Any = kubernetes.config
-    configuration = kubernetes.client.Configuration()
     chosen = os.fspath(kubeconfig or os.environ.get("KUBECONFIG", ""))
     default = Path("~/.kube/config").expanduser()
     try:
         if not (chosen or context or default.exists()) and _POD_NAMESPACE.exists():
             config.load_incluster_config(configuration)
-            return configuration, _POD_NAMESPACE.read_text().strip()
+            return Context(_POD_NAMESPACE.read_text().strip())
         merged = config.kube_config.KubeConfigMerger(chosen or str(default))
         if merged.config is None:
             raise config.ConfigException("there is no such file")
@@ -93,6 +152,33 @@ def _load_configuration(kubeconfig: str | os.PathLike[str] | None, context: str 
             merged.config, active_context=context, config_base_path=None, config_persister=merged.save_changes
         )
         loader.load_and_set(configuration)
+        current = loader.current_context["context"]
+        user = _user(merged.config, current.get("user"))
     except config.ConfigException as error:
         raise Error(f"cannot use the kubeconfig {chosen or default}: {error}") from error
-    return configuration, loader.current_context["context"].get("namespace")
+    return Context(current.get("namespace") or None, _impersonation_headers(user))
+
+
+def _user(kubeconfig: Any, name: str | None) -> Mapping[str, Any]:
+    """The settings of one of the kubeconfig's users. A context need not name any."""
+    if not name or not kubeconfig.safe_get("users"):
+        return {}
+    entry = kubeconfig["users"].get_with_name(name, safe=True)
+    if entry is None:
+        return {}
+    return entry.safe_get("user") or {}
+
+
+def _impersonation_headers(user: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """What client-go's `impersonatingRoundTripper` sends for `as` and the settings that go with it."""
+    headers = []
+    if user.get("as"):
+        headers.append(("Impersonate-User", str(user["as"])))
+    if user.get("as-uid"):
+        headers.append(("Impersonate-Uid", str(user["as-uid"])))
+    for group in user.get("as-groups") or ():
+        headers.append(("Impersonate-Group", str(group)))
+    for key, values in (user.get("as-user-extra") or {}).items():
+        for value in values:
+            headers.append((f"Impersonate-Extra-{urllib.parse.quote(key, safe='')}", str(value)))
+    return headers

@@ -27,26 +27,55 @@ class Differ:
         with _options.spelling_errors_as(options):
             self._native = _native.Differ(self._options)
 
-    def diff(self, desired: Input, live: Input | None = None, dry_run: Input | None = None) -> Report:
-        """What applying `desired` will change. Bad input is an error diagnostic in the report, not an exception."""
-        return Report(self._native.diff(desired, live, dry_run))
+    def diff(
+        self, desired: Input, live: Input | None = None, dry_run: Input | None = None, *, previous: Input | None = None
+    ) -> Report:
+        """What applying `desired` will change. Bad input is an error diagnostic in the report, not an exception.
+
+        `previous` is what was deployed last: manifests, or Helm's release Secrets. Where `live` is `None`, rather than
+        empty, the cluster is taken to hold what deploying `previous` would store.
+        """
+        return Report(self._native.diff(desired, live, dry_run, previous))
 
     def normalize(self, objects: Input) -> list[dict[str, Any]]:
         """The objects as the server would store them, less status and bookkeeping."""
         return self._native.normalize(objects)
 
-    def requests(self, desired: Input, replies: Iterable[Reply] = (), *, dry_run: bool = False) -> list[Request]:
-        """The next round of requests, given all replies so far. When there are none, call `diff_replies`."""
-        return list(map(Request, self._native.requests(desired, [reply._data for reply in replies], dry_run)))
+    def requests(
+        self,
+        desired: Input,
+        replies: Iterable[Reply] = (),
+        *,
+        previous: Input | None = None,
+        default_namespace: str | None = None,
+        dry_run: bool = False,
+    ) -> list[Request]:
+        """The next round of requests, given all replies so far. When there are none, call `diff_replies`.
 
-    def diff_replies(self, desired: Input, replies: Iterable[Reply]) -> Report:
+        `default_namespace` is the host's own, such as a kubeconfig context's. It serves where neither the options nor
+        `config` set one.
+        """
+        answers = [reply._data for reply in replies]
+        requests = self._native.requests(desired, previous, default_namespace, answers, dry_run)
+        return [Request(each) for each in requests]
+
+    def diff_replies(
+        self,
+        desired: Input,
+        replies: Iterable[Reply],
+        *,
+        previous: Input | None = None,
+        default_namespace: str | None = None,
+    ) -> Report:
         """What applying `desired` will change in the cluster that gave these replies."""
-        return Report(self._native.diff_replies(desired, [reply._data for reply in replies]))
+        answers = [reply._data for reply in replies]
+        return Report(self._native.diff_replies(desired, previous, default_namespace, answers))
 
     def diff_cluster(
         self,
         desired: Input,
         *,
+        previous: Input | None = None,
         client: Any = None,
         kubeconfig: str | os.PathLike[str] | None = None,
         context: str | None = None,
@@ -57,24 +86,22 @@ class Differ:
 
         `client` is an `ApiClient`, a `DynamicClient` or an API such as `CoreV1Api`. Without one, `kubeconfig` and
         `context` choose the cluster and the default namespace as they do for kubectl. `timeout` is in seconds, for
-        each request.
+        each request together with its retries.
         """
-        from ._cluster import connect
+        from ._cluster import connect  # It needs the official client, which is optional.
 
-        manifests = list(parts(desired))  # Each round reads them, and a stream can be read only once.
+        # Each round reads the inputs again, and a stream can be read only once.
+        desired = list(parts(desired))
+        if previous is not None:
+            previous = list(parts(previous))
         replies: list[Reply] = []
         with connect(client, kubeconfig, context, timeout) as cluster:
-            differ = self._with_default_namespace(cluster.namespace)
-            while requests := differ.requests(manifests, replies, dry_run=server_dry_run):
+            namespace = cluster.context.namespace
+            while requests := self.requests(
+                desired, replies, previous=previous, default_namespace=namespace, dry_run=server_dry_run
+            ):
                 replies += cluster.answer(requests)
-        return differ.diff_replies(manifests, replies)
-
-    def _with_default_namespace(self, namespace: str | None) -> Differ:
-        if namespace is None or self._native.namespace is not None:
-            return self
-        differ = object.__new__(Differ)
-        differ.__setstate__(json.dumps({**json.loads(self._options), "namespace": namespace}))
-        return differ
+        return self.diff_replies(desired, replies, previous=previous, default_namespace=namespace)
 
     def __getstate__(self) -> str:
         return self._options
@@ -85,26 +112,36 @@ class Differ:
 
     def __repr__(self) -> str:
         given = json.loads(self._options)
-        values = {name: given.get(_options.camel_case(name)) for name in Options.__annotations__}
-        shown = (
-            f"{name}=<{len(value)} given>" if isinstance(value, list) else f"{name}={value!r}"
-            for name, value in values.items()
-            if value is not None
-        )
+        shown = []
+        for name in Options.__annotations__:
+            value = given.get(_options.camel_case(name))
+            if isinstance(value, list):
+                shown.append(f"{name}=<{len(value)} given>")
+            elif value is not None:
+                shown.append(f"{name}={value!r}")
         return f"Differ({', '.join(shown)})"
 
 
 _DEFAULT = Differ()
 
 
-def diff(desired: Input, live: Input | None = None, dry_run: Input | None = None, **options: Unpack[Options]) -> Report:
-    """`Differ(**options).diff(desired, live, dry_run)`."""
-    return (Differ(**options) if options else _DEFAULT).diff(desired, live, dry_run)
+def diff(
+    desired: Input,
+    live: Input | None = None,
+    dry_run: Input | None = None,
+    *,
+    previous: Input | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """`Differ(**options).diff(desired, live, dry_run, previous=previous)`."""
+    differ = Differ(**options) if options else _DEFAULT
+    return differ.diff(desired, live, dry_run, previous=previous)
 
 
 def diff_cluster(
     desired: Input,
     *,
+    previous: Input | None = None,
     client: Any = None,
     kubeconfig: str | os.PathLike[str] | None = None,
     context: str | None = None,
@@ -114,7 +151,13 @@ def diff_cluster(
 ) -> Report:
     """`Differ(**options).diff_cluster(desired, ...)`. Needs the extra `kubedelta[cluster]`."""
     return Differ(**options).diff_cluster(
-        desired, client=client, kubeconfig=kubeconfig, context=context, server_dry_run=server_dry_run, timeout=timeout
+        desired,
+        previous=previous,
+        client=client,
+        kubeconfig=kubeconfig,
+        context=context,
+        server_dry_run=server_dry_run,
+        timeout=timeout,
     )
 
 

@@ -37,7 +37,7 @@ class Part(NamedTuple):
 
 
 def parts(value: object) -> Iterator[Part]:
-    """An exception from the caller's own iterator or stream passes through."""
+    """The texts and objects in an input. An exception from the caller's own iterator or stream passes through."""
     return _parts(value, {}, 0)
 
 
@@ -63,11 +63,14 @@ def _parts(value: object, seen: dict[int, object], depth: int) -> Iterator[Part]
 
 
 def _item_parts(items: Iterable[object], seen: dict[int, object], depth: int) -> Iterator[Part]:
+    """`seen` has the lists that were entered so far, by their id."""
     if id(items) in seen or depth > _MAX_NESTING:
         yield _unreadable(None, f"a list contains itself, is given twice, or is more than {_MAX_NESTING} lists deep")
         return
     for item in items:
-        seen[id(items)] = items  # Kept alive, so that no later list gets its id.
+        # Python has only one empty tuple, so an empty list is not noted. The others are kept alive here, so that no
+        # later list gets the same id.
+        seen[id(items)] = items
         yield from _parts(item, seen, depth + 1)
 
 
@@ -90,8 +93,18 @@ def _path_parts(path: Path) -> Iterator[Part]:
     for entry in entries:
         if entry.is_dir() and entry.resolve() in {parent.resolve() for parent in entry.parents}:
             yield _unreadable(entry, "cannot be read: it links to a folder that contains it")
-        elif entry.is_dir() or entry.suffix.lower() in _MANIFEST_SUFFIXES:
+        elif entry.is_dir():
             yield from _path_parts(entry)
+        elif entry.is_symlink() and not entry.exists():
+            # Whatever its name, it may have led to a folder of manifests.
+            yield _unreadable(entry, "cannot be read: it links to nothing")
+        elif entry.suffix.lower() not in _MANIFEST_SUFFIXES:
+            continue
+        elif entry.is_file():
+            yield from _path_parts(entry)
+        else:
+            # Reading a named pipe could wait for ever.
+            yield _unreadable(entry, "cannot be read: it is not a regular file")
 
 
 def _model_parts(model: object) -> Iterator[Part]:
@@ -102,23 +115,35 @@ def _model_parts(model: object) -> Iterator[Part]:
         return
     # The items of a typed list come with no apiVersion and kind, but their class tells both.
     if "kind" not in fields and (known := _native.model_type(type(model).__name__)):
-        fields = {"apiVersion": known[0], "kind": known[1], **fields}
+        api_version, kind = known
+        fields = {"apiVersion": api_version, "kind": kind, **fields}
     yield from _object_parts(fields)
 
 
 def _object_parts(fields: dict[Any, Any]) -> Iterator[Part]:
-    kind = fields.get("kind")
+    """A dict may be an object, a List, a named text or a server's reply."""
     if _is_snake_case(fields):
         yield _unreadable(None, f"{title(fields)}: {_SNAKE_CASE}")
-    elif kind is None and isinstance(fields.get("text"), str | bytes) and fields.keys() <= {"source", "text"}:
+    elif _is_named_text(fields):
         yield Part(_printable(fields.get("source")), fields["text"])
-    elif kind is None and isinstance(fields.get("body"), bytes):
+    elif _is_reply_in_bytes(fields):
         yield Part(None, {**fields, "body": fields["body"].decode(errors="replace")})
     elif any(map(_is_snake_case, _list_items(fields))):
-        for item, alone in zip(fields["items"], split(fields), strict=True):
-            yield from _object_parts(item) if _is_snake_case(item) else [Part(None, alone)]
+        for item, item_as_list in zip(fields["items"], split_list(fields), strict=True):
+            if _is_snake_case(item):
+                yield from _object_parts(item)
+            else:
+                yield Part(None, item_as_list)
     else:
         yield Part(None, fields)
+
+
+def _is_named_text(fields: dict[Any, Any]) -> bool:
+    return isinstance(fields.get("text"), str | bytes) and fields.keys() <= {"source", "text"}
+
+
+def _is_reply_in_bytes(fields: dict[Any, Any]) -> bool:
+    return fields.get("kind") is None and isinstance(fields.get("body"), bytes)
 
 
 def _is_snake_case(value: object) -> TypeGuard[dict[Any, Any]]:
@@ -130,8 +155,8 @@ def _list_items(fields: dict[Any, Any]) -> list[object]:
     return items if isinstance(kind, str) and kind.endswith("List") and isinstance(items, list) else []
 
 
-def split(fields: dict[Any, Any]) -> list[object]:
-    """A List that cannot be converted whole as Lists of one item, so that a bad item loses no other."""
+def split_list(fields: dict[Any, Any]) -> list[object]:
+    """One List for each item of a List, so that a bad item loses no other. Any other object gives none."""
     head = {key: fields.get(key) for key in ("apiVersion", "kind")}
     return [{**head, "items": [item]} for item in _list_items(fields)]
 
@@ -140,13 +165,15 @@ def _fields(model: Any) -> dict[Any, Any]:
     """The top level of an object, spelt as the API spells it."""
     if isinstance(model, Mapping):
         return dict(model.items())
-    if spellings := getattr(type(model), "attribute_map", None):
-        return {key: value for name, key in spellings.items() if (value := getattr(model, name)) is not None}
+    # The official client's models list their attributes with the API's name for each.
+    if api_names := getattr(type(model), "attribute_map", None):
+        fields = {api_name: getattr(model, attribute) for attribute, api_name in api_names.items()}
+        return {api_name: value for api_name, value in fields.items() if value is not None}
     return dict(model.to_dict())
 
 
 def simplify(value: Any) -> object:
-    """A value that JSON lacks as one that it has. Its children are left as they are."""
+    """Converts a value of a type that JSON lacks to one that it has. Its children are left as they are."""
     if isinstance(value, datetime.date):
         # PyYAML and the typed client make these of timestamps, which Kubernetes writes with a Z.
         return value.isoformat().replace("+00:00", "Z")
@@ -163,7 +190,7 @@ def simplify(value: Any) -> object:
 
 
 def to_json(value: object, what: str) -> str:
-    """For values that cross to the core once, such as options."""
+    """For values that cross to the core once, such as options. `what` starts the message of an error."""
     try:
         return json.dumps(value, default=simplify, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
@@ -172,7 +199,8 @@ def to_json(value: object, what: str) -> str:
 
 def title(fields: dict[Any, Any]) -> str:
     """Names an object in a message, as far as it can be named."""
-    if isinstance(items := fields.get("items"), list) and len(items) == 1 and isinstance(items[0], dict):
+    items = fields.get("items")
+    if isinstance(items, list) and len(items) == 1 and isinstance(items[0], dict):
         fields = items[0]
     metadata = fields.get("metadata")
     name = metadata.get("name") if isinstance(metadata, Mapping) else getattr(metadata, "name", None)
@@ -184,5 +212,5 @@ def _unreadable(source: object, problem: str) -> Part:
 
 
 def _printable(name: object) -> str | None:
-    """A file name can hold bytes that are not Unicode."""
+    """Escapes what is not Unicode, which a file's name can hold and the core cannot take."""
     return None if name is None else str(name).encode(errors="backslashreplace").decode()

@@ -3,24 +3,30 @@
 import contextlib
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, TypedDict
 
 from . import _native
 from ._errors import Error, UnknownOptionError
 from ._inputs import Input, Part, parts, to_json
+from ._words import ApplyMode, DeployerMode
 
 
 class Options(TypedDict, total=False):
     """The keywords of `Differ`, `diff`, `diff_cluster` and `normalize`. `None` means the default."""
 
-    apply: Literal["auto", "client", "server"] | None
+    deployer: DeployerMode | None
+    release: str | None
+    apply: ApplyMode | None
     field_manager: str | None
     migrate_client_side: bool | None
+    force_conflicts: bool | None
+    kubernetes_version: str | None
     namespace: str | None
     schemas: Input | None
     feature_gates: Mapping[str, bool] | None
     known_type_fields: Sequence[Mapping[str, str]] | None
     ignore_differences: Sequence[Mapping[str, Any]] | None
+    exclude: Sequence[Mapping[str, Any]] | None
     ignore_aggregated_roles: bool | None
     include_mutation_webhook: bool | None
     argocd_annotations: bool | None
@@ -47,14 +53,18 @@ def encode(options: Mapping[str, object], known: Collection[str] = Options.__opt
     for name, value in options.items():
         if name not in known:
             raise _unknown(name, known)
-        if value is not None:
-            given = [_document(name, part) for part in parts(value)] if name in _DOCUMENT_OPTIONS else value
-            members.append(f'"{camel_case(name)}":{to_json(given, f"bad option: {name}")}')
-    return f"{{{','.join(members)}}}"
+        if value is None:
+            continue
+        if name in _DOCUMENT_OPTIONS:
+            value = [_document(name, part) for part in parts(value)]
+        # Each value is written by itself, so that an error can name its option.
+        written = to_json(value, f"bad option: {name}")
+        members.append(f'"{camel_case(name)}":{written}')
+    return "{" + ",".join(members) + "}"
 
 
 def _unknown(name: str, known: Collection[str]) -> UnknownOptionError:
-    import difflib
+    import difflib  # It is seldom needed, and would slow the package's import.
 
     close = difflib.get_close_matches(name, known, n=1)
     advice = f"did you mean `{close[0]}`?" if close else f"the options are {', '.join(sorted(known))}"
@@ -62,7 +72,8 @@ def _unknown(name: str, known: Collection[str]) -> UnknownOptionError:
 
 
 def _document(option: str, part: Part) -> object:
-    where = ": ".join(filter(None, ("bad option", option, part.source)))
+    """One entry of `schemas` or `config`, as the core takes it in JSON."""
+    where = f"bad option: {option}: {part.source}" if part.source else f"bad option: {option}"
     if part.problem:
         raise Error(f"{where}: {part.problem}")
     if not isinstance(part.content, str | bytes):

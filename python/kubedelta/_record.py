@@ -16,7 +16,7 @@ class Record:
 
     def to_dict(self) -> dict[str, Any]:
         """A copy as plain data, spelt as in the JSON of every language."""
-        import copy
+        import copy  # It is seldom needed, and would slow the package's import.
 
         return copy.deepcopy(self._data)
 
@@ -27,8 +27,9 @@ class Record:
         return type(self), (self._data,)
 
     def __repr__(self) -> str:
-        names = (name for name, field in vars(type(self)).items() if isinstance(field, Field))
-        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+        names = [name for name, member in vars(type(self)).items() if isinstance(member, Field)]
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
+        return f"{type(self).__name__}({fields})"
 
 
 class Field(Generic[T]):
@@ -48,7 +49,9 @@ class Field(Generic[T]):
         if record is None:
             return self
         value = record._data.get(self.key)
-        return cast(T, value if value is None or self._convert is None else self._convert(value))
+        if value is not None and self._convert is not None:
+            return self._convert(value)
+        return cast(T, value)
 
 
 def list_of(convert: Callable[[Any], T]) -> Field[list[T]]:

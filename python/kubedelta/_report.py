@@ -2,11 +2,12 @@
 
 import reprlib
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from . import _native, _options
 from ._inputs import to_json
 from ._record import Field, Record, list_of
+from ._words import Apply, Cause, Code, Deployer, Format, Method, Op, Severity, Status
 
 
 class Position(Record):
@@ -22,19 +23,23 @@ class Range(Record):
 
     __slots__ = ()
     source = Field[str | None]()
-    start = Field(Position)
-    end = Field(Position)
+    start = Field[Position](Position)
+    end = Field[Position](Position)
 
 
 class Diagnostic(Record):
-    """Something to know about the input or the apply. `help` says what to do."""
+    """Something to know about the input or the apply.
+
+    `help` says what to do. For a refusal that is foreseen, `field` is spelt as in the server's own cause.
+    """
 
     __slots__ = ()
-    code = Field[str]()
-    severity = Field[Literal["error", "warning", "info"]]()
+    code = Field[Code]()
+    severity = Field[Severity]()
     message = Field[str]()
     help = Field[str | None]()
     pointer = Field[str | None]()
+    field = Field[str | None]()
     range = Field[Range | None](Range)
 
     def __repr__(self) -> str:
@@ -53,13 +58,13 @@ class Change(Record):
     """One difference between the live object and the prediction. Only an ignored change has a `reason`."""
 
     __slots__ = ()
-    op = Field[Literal["add", "remove", "replace", "move"]]()
+    op = Field[Op]()
     path = Field[str]()
     pointer = Field[str]()
     from_ = Field[str | None]()
     before = Field[Any]()
     after = Field[Any]()
-    cause = Field[Literal["manifest", "drift", "default", "admission"]]()
+    cause = Field[Cause]()
     owners = Field[list[str]]()
     range = Field[Range | None](Range)
     reason = Field[str | None]()
@@ -70,7 +75,8 @@ class Change(Record):
 
     def __repr__(self) -> str:
         values = " -> ".join(reprlib.repr(self._data[side]) for side in ("before", "after") if side in self._data)
-        return f"<Change {self.op} {_inert(self.path)}{values and ': '}{values} ({self.cause})>"
+        shown = f"{_inert(self.path)}: {values}" if values else _inert(self.path)
+        return f"<Change {self.op} {shown} ({self.cause})>"
 
 
 class Sides(NamedTuple):
@@ -88,10 +94,11 @@ class Resource(Record):
     kind = Field[str]()
     namespace = Field[str | None]()
     name = Field[str]()
-    status = Field[Literal["unchanged", "modified", "created", "pruned", "error"]]()
-    method = Field[Literal["dry-run", "offline"]]()
-    apply = Field[Literal["client", "server"]]()
+    status = Field[Status]()
+    method = Field[Method]()
+    apply = Field[Apply]()
     field_manager = Field[str | None]()
+    deployer = Field[Deployer | None]()
     changes = list_of(Change)
     ignored = list_of(Change)
     unmanaged = list_of(Change)
@@ -107,20 +114,25 @@ class Resource(Record):
         return Sides(*_native.sides(self._data))
 
     def __repr__(self) -> str:
-        name = "/".join(filter(None, (self.namespace, self.name)))
+        name = f"{self.namespace}/{self.name}" if self.namespace else self.name
         lists = ("changes", "ignored", "unmanaged", "conflicts", "diagnostics")
         counts = "".join(f", {key}={len(self._data[key])}" for key in lists if self._data[key])
         return f"<Resource {_inert(f'{self.kind} {name}')}: {self.status}{counts}>"
 
 
+class _Records(NamedTuple):
+    resources: list[Resource]
+    diagnostics: list[Diagnostic]
+
+
 class Report:
     """What applying a set of manifests will change. `str()` of it is the text rendering."""
 
-    __slots__ = ("_lists", "_native")
+    __slots__ = ("_native", "_records")
 
     def __init__(self, native: _native.Report) -> None:
         self._native = native
-        self._lists: tuple[list[Resource], list[Diagnostic]] | None = None
+        self._records: _Records | None = None
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Report":
@@ -147,19 +159,28 @@ class Report:
         return self._native.changed
 
     @property
+    def kubernetes_version(self) -> str | None:
+        """The release of Kubernetes that the predictions are for, such as "1.34"."""
+        return self._native.kubernetes_version
+
+    @property
     def resources(self) -> list[Resource]:
-        return self._converted()[0]
+        return self._converted().resources
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """Findings that belong to no single resource."""
-        return self._converted()[1]
+        return self._converted().diagnostics
 
-    def _converted(self) -> tuple[list[Resource], list[Diagnostic]]:
-        if self._lists is None:
+    def _converted(self) -> _Records:
+        """The report stays in Rust until its lists are first read."""
+        if self._records is None:
             data = self._native.to_dict()
-            self._lists = list(map(Resource, data["resources"])), list(map(Diagnostic, data["diagnostics"]))
-        return self._lists
+            self._records = _Records(
+                resources=[Resource(each) for each in data["resources"]],
+                diagnostics=[Diagnostic(each) for each in data["diagnostics"]],
+            )
+        return self._records
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, the same as the JSON of every language."""
@@ -174,7 +195,7 @@ class Report:
 
     def render(
         self,
-        format: Literal["text", "unified", "markdown", "html"] = "text",
+        format: Format = "text",
         *,
         color: bool | None = None,
         context: int | None = None,
@@ -206,4 +227,5 @@ class Report:
 
 
 def _inert(text: str) -> str:
+    """Text that cannot steer a terminal."""
     return text if text.isprintable() else repr(text)

@@ -1,9 +1,10 @@
 """What to ask a cluster, and what it answered."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any
 
 from ._record import Field, Record
+from ._words import Purpose
 
 
 class Reply(Record):
@@ -12,6 +13,7 @@ class Reply(Record):
     __slots__ = ()
     method = Field[str]()
     path = Field[str]()
+    url = Field[str | None]()
     for_ = Field[dict[str, Any] | None]()
     status = Field[int]()
     body = Field[str]()
@@ -26,7 +28,7 @@ class Request(Record):
     """One HTTP request to the API server. `url` is `path` with the encoded `query`. None of them writes."""
 
     __slots__ = ()
-    purpose = Field[Literal["discovery", "schema", "live", "dry-run"]]()
+    purpose = Field[Purpose]()
     for_ = Field[dict[str, Any] | None]()
     method = Field[str]()
     path = Field[str]()
@@ -39,7 +41,7 @@ class Request(Record):
         """The answer to this request. `warnings` are the values of its Warning headers."""
         text = body if isinstance(body, str) else body.decode(errors="replace")
         headers = [warnings] if isinstance(warnings, str) else list(warnings or ())
-        asked = {"method": self.method, "path": self.path, "for": self.for_}
+        asked = {"method": self.method, "path": self.path, "url": self.url, "for": self.for_}
         return Reply({**asked, "status": int(status), "body": text, "warnings": headers})
 
     def __repr__(self) -> str:

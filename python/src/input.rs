@@ -1,24 +1,75 @@
-//! A Python argument as the core's input. `kubedelta._inputs` takes apart everything but a plain object.
+//! Python's arguments as the core's input, in a form that needs no GIL. `kubedelta._inputs` takes
+//! apart everything but a plain object.
 
-use kubedelta::{Input, Tape};
+use std::mem::take;
+
+use kubedelta::{Deploy, Input, Tape};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
-use crate::walk;
+use crate::walk::{self, Recording};
 
-/// What an argument holds, in a form that needs no GIL.
-pub(crate) struct Parts {
-    /// The source of each part and its content, in order.
-    parts: Vec<(Option<String>, Content)>,
+/// The inputs of one diff. An input that is `None` differs from one that is empty.
+pub(crate) struct DeployArguments {
+    pub desired: Parts,
+    pub live: Option<Parts>,
+    pub dry_run: Option<Parts>,
+    pub previous: Option<Parts>,
+    pub default_namespace: Option<String>,
+}
+
+impl DeployArguments {
+    /// Against a cluster, the live objects and the dry runs come from the replies.
+    pub fn against_cluster(
+        desired: Parts,
+        previous: Option<Parts>,
+        default_namespace: Option<String>,
+    ) -> Self {
+        Self {
+            desired,
+            live: None,
+            dry_run: None,
+            previous,
+            default_namespace,
+        }
+    }
+
+    /// Moves the objects into the deploy and lends it the texts, so it can be called only once.
+    pub fn take_deploy(&mut self) -> Deploy<'_> {
+        let mut deploy = Deploy::new(self.desired.take_input());
+        if let Some(live) = &mut self.live {
+            deploy = deploy.with_live(live.take_input());
+        }
+        if let Some(dry_run) = &mut self.dry_run {
+            deploy = deploy.with_dry_run(dry_run.take_input());
+        }
+        if let Some(previous) = &mut self.previous {
+            deploy = deploy.with_previous(previous.take_input());
+        }
+        if let Some(namespace) = self.default_namespace.take() {
+            deploy = deploy.with_default_namespace(namespace);
+        }
+        deploy
+    }
+}
+
+/// The texts and objects of one argument, in order.
+pub(crate) struct Parts(Vec<Part>);
+
+struct Part {
+    /// The name of a text in messages and ranges, usually its file.
+    source: Option<String>,
+    content: Content,
 }
 
 enum Content {
     Object(Tape),
     Text(PyBackedStr),
     Bytes(PyBackedBytes),
+    /// Holds the reason.
     Unreadable(String),
 }
 
@@ -27,18 +78,21 @@ impl FromPyObject<'_, '_> for Parts {
 
     fn extract(argument: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         static TAKE_APART: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let mut parts = Self { parts: Vec::new() };
+        let mut parts = Self(Vec::new());
         if is_plain_object(&argument)? {
-            parts.push_recorded(walk::record(&argument)?);
-        } else if !argument.is_none() {
-            let take_apart = TAKE_APART.import(argument.py(), "kubedelta._inputs", "parts")?;
-            for part in take_apart.call1((argument,))?.try_iter()? {
-                let (source, value, problem): (_, Bound<'_, PyAny>, Option<String>) =
-                    part?.extract()?;
-                match problem.map(Content::Unreadable).or_else(|| text(&value)) {
-                    Some(content) => parts.parts.push((source, content)),
-                    None => parts.push_object(&value)?,
-                }
+            parts.push_recording(walk::record(&argument)?);
+            return Ok(parts);
+        }
+        let take_apart = TAKE_APART.import(argument.py(), "kubedelta._inputs", "parts")?;
+        for part in take_apart.call1((argument,))?.try_iter()? {
+            // These are the fields of `kubedelta._inputs.Part`.
+            let (source, value, problem): (_, Bound<'_, PyAny>, _) = part?.extract()?;
+            if let Some(problem) = problem {
+                parts.push(source, Content::Unreadable(problem));
+            } else if let Some(text) = as_text(&value) {
+                parts.push(source, text);
+            } else {
+                parts.push_object(&value)?;
             }
         }
         Ok(parts)
@@ -46,77 +100,80 @@ impl FromPyObject<'_, '_> for Parts {
 }
 
 impl Parts {
-    fn push_object(&mut self, object: &Bound<'_, PyAny>) -> PyResult<()> {
-        let whole = record_compactly(object)?;
-        let pieces: Vec<Bound<'_, PyAny>> = match whole {
-            Ok(_) => Vec::new(),
-            Err(_) => object
-                .py()
-                .import("kubedelta._inputs")?
-                .call_method1("split", (object,))?
-                .extract()?,
-        };
-        if pieces.is_empty() {
-            self.push_recorded(whole);
-        }
-        for piece in pieces {
-            self.push_recorded(record_compactly(&piece)?);
-        }
-        Ok(())
-    }
-
-    fn push_recorded(&mut self, recorded: Result<Tape, String>) {
-        self.parts.push((
-            None,
-            recorded.map_or_else(Content::Unreadable, Content::Object),
-        ));
-    }
-
-    pub fn input(&mut self) -> Input<'_> {
+    /// Moves the objects into the input and lends it the texts, so it can be called only once.
+    pub fn take_input(&mut self) -> Input<'_> {
         let mut input = Input::new();
-        for (source, content) in &mut self.parts {
+        for Part { source, content } in &mut self.0 {
             let source = source.as_deref();
             match content {
-                Content::Object(tape) => input.push_tape(std::mem::take(tape)),
+                Content::Object(tape) => input.push_tape(take(tape)),
                 Content::Text(text) => input.push_text(source, &**text),
                 Content::Bytes(bytes) => input.push_bytes(source, bytes),
-                Content::Unreadable(problem) => {
-                    input.push_unreadable(source, std::mem::take(problem))
-                }
+                Content::Unreadable(problem) => input.push_unreadable(source, take(problem)),
             }
         }
         input
     }
+
+    /// A `List` that cannot be recorded whole is tried item by item, so a bad item loses no other.
+    fn push_object(&mut self, object: &Bound<'_, PyAny>) -> PyResult<()> {
+        let whole = record_compactly(object)?;
+        if let Recording::Unreadable(_) = whole {
+            let inputs = object.py().import("kubedelta._inputs")?;
+            let pieces: Vec<Bound<'_, PyAny>> =
+                inputs.call_method1("split_list", (object,))?.extract()?;
+            if !pieces.is_empty() {
+                for piece in pieces {
+                    self.push_recording(record_compactly(&piece)?);
+                }
+                return Ok(());
+            }
+        }
+        self.push_recording(whole);
+        Ok(())
+    }
+
+    fn push_recording(&mut self, recording: Recording) {
+        match recording {
+            Recording::Whole(tape) => self.push(None, Content::Object(tape)),
+            Recording::Unreadable(problem) => self.push(None, Content::Unreadable(problem)),
+        }
+    }
+
+    fn push(&mut self, source: Option<String>, content: Content) {
+        self.0.push(Part { source, content });
+    }
 }
 
-/// For one of perhaps very many objects: a copy of a tape has no spare capacity.
-fn record_compactly(object: &Bound<'_, PyAny>) -> PyResult<Result<Tape, String>> {
-    Ok(walk::record(object)?
-        .as_ref()
-        .cloned()
-        .map_err(String::clone))
+/// A new tape has room for a typical object, which adds up where there are very many small ones.
+/// A copy of it has no spare room.
+fn record_compactly(object: &Bound<'_, PyAny>) -> PyResult<Recording> {
+    let mut recording = walk::record(object)?;
+    if let Recording::Whole(tape) = &mut recording {
+        *tape = tape.clone();
+    }
+    Ok(recording)
 }
 
+/// Whether this is one Kubernetes object in the API's spelling, which needs no taking apart.
 fn is_plain_object(value: &Bound<'_, PyAny>) -> PyResult<bool> {
-    let (py, Ok(map)) = (value.py(), value.cast_exact::<PyDict>()) else {
+    let Ok(map) = value.cast_exact::<PyDict>() else {
         return Ok(false);
     };
+    let py = value.py();
     Ok(map.contains(intern!(py, "apiVersion"))?
         && !map.contains(intern!(py, "items"))?
         && !map.contains(intern!(py, "api_version"))?)
 }
 
-fn text(value: &Bound<'_, PyAny>) -> Option<Content> {
-    if let Ok(text) = value.cast::<PyString>() {
-        let unreadable = |_| Content::Unreadable(format!("the text {}", walk::LONE_SURROGATE));
-        return Some(
-            text.clone()
-                .try_into()
-                .map_or_else(unreadable, Content::Text),
-        );
+/// `None` for anything but `str` and `bytes`.
+fn as_text(value: &Bound<'_, PyAny>) -> Option<Content> {
+    if let Ok(bytes) = value.cast::<PyBytes>() {
+        return Some(Content::Bytes(bytes.clone().into()));
     }
-    value
-        .cast::<PyBytes>()
-        .ok()
-        .map(|bytes| Content::Bytes(bytes.clone().into()))
+    let text = value.cast::<PyString>().ok()?;
+    Some(match text.clone().try_into() {
+        Ok(text) => Content::Text(text),
+        Err(_) => Content::Unreadable(format!("the text {}", walk::LONE_SURROGATE)),
+    })
 }

@@ -1,17 +1,18 @@
-//! `kubedelta._native`: converts arguments, releases the GIL and calls the core. Users meet the package around it.
+//! `kubedelta._native` converts arguments, releases the GIL and calls the core. Users meet only
+//! the Python package around it.
 
 mod input;
 mod walk;
 
-use kubedelta::render;
+use kubedelta::{Options, Reply, render};
 use pyo3::prelude::*;
 use pythonize::{depythonize, pythonize};
 
-use self::input::Parts;
+use self::input::{DeployArguments, Parts};
 
 pyo3::import_exception!(kubedelta._errors, Error);
 
-fn raise(error: kubedelta::Error) -> PyErr {
+fn raise(error: impl ToString) -> PyErr {
     Error::new_err(error.to_string())
 }
 
@@ -27,58 +28,67 @@ impl Differ {
     #[new]
     fn new(py: Python<'_>, options: &str) -> PyResult<Self> {
         py.detach(|| {
-            let options = kubedelta::Options::from_value(parse_options(options)?);
-            options
-                .and_then(kubedelta::Differ::new)
-                .map(Self)
-                .map_err(raise)
+            let options = Options::from_value(parse_options(options)?).map_err(raise)?;
+            Ok(Self(kubedelta::Differ::new(options).map_err(raise)?))
         })
-    }
-
-    #[getter]
-    fn namespace(&self) -> Option<&str> {
-        self.0.namespace()
     }
 
     fn diff(
         &self,
         py: Python<'_>,
-        mut desired: Parts,
-        mut live: Parts,
-        mut dry_run: Parts,
+        desired: Parts,
+        live: Option<Parts>,
+        dry_run: Option<Parts>,
+        previous: Option<Parts>,
     ) -> Report {
-        Report(py.detach(|| {
-            self.0
-                .diff_with_dry_run(desired.input(), live.input(), dry_run.input())
-        }))
+        let mut arguments = DeployArguments {
+            desired,
+            live,
+            dry_run,
+            previous,
+            default_namespace: None,
+        };
+        Report(py.detach(|| self.0.diff_deploy(&arguments.take_deploy())))
     }
 
     fn normalize<'py>(&self, py: Python<'py>, mut objects: Parts) -> PyResult<Bound<'py, PyAny>> {
-        Ok(pythonize(
-            py,
-            &py.detach(|| self.0.normalize(objects.input()))
-                .map_err(raise)?,
-        )?)
+        let normalized = py.detach(|| self.0.normalize(objects.take_input()));
+        Ok(pythonize(py, &normalized.map_err(raise)?)?)
     }
 
     fn requests<'py>(
         &self,
-        mut desired: Parts,
+        desired: Parts,
+        previous: Option<Parts>,
+        default_namespace: Option<String>,
         replies: &Bound<'py, PyAny>,
         dry_run: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, replies): (_, Vec<kubedelta::Reply>) = (replies.py(), depythonize(replies)?);
-        Ok(pythonize(
-            py,
-            &py.detach(|| self.0.requests(desired.input(), &replies, dry_run)),
-        )?)
+        let py = replies.py();
+        let replies: Vec<Reply> = depythonize(replies)?;
+        let mut arguments = DeployArguments::against_cluster(desired, previous, default_namespace);
+        let requests = py.detach(|| {
+            let deploy = arguments.take_deploy();
+            self.0.deploy_requests(&deploy, &replies, dry_run)
+        });
+        Ok(pythonize(py, &requests)?)
     }
 
-    fn diff_replies(&self, mut desired: Parts, replies: &Bound<'_, PyAny>) -> PyResult<Report> {
-        let (py, replies): (_, Vec<kubedelta::Reply>) = (replies.py(), depythonize(replies)?);
-        Ok(Report(
-            py.detach(|| self.0.diff_replies(desired.input(), &replies)),
-        ))
+    fn diff_replies(
+        &self,
+        desired: Parts,
+        previous: Option<Parts>,
+        default_namespace: Option<String>,
+        replies: &Bound<'_, PyAny>,
+    ) -> PyResult<Report> {
+        let py = replies.py();
+        let replies: Vec<Reply> = depythonize(replies)?;
+        let mut arguments = DeployArguments::against_cluster(desired, previous, default_namespace);
+        let report = py.detach(|| {
+            let deploy = arguments.take_deploy();
+            self.0.diff_deploy_replies(&deploy, &replies)
+        });
+        Ok(Report(report))
     }
 }
 
@@ -91,9 +101,8 @@ struct Report(kubedelta::Report);
 impl Report {
     #[new]
     fn new(py: Python<'_>, json: &str) -> PyResult<Self> {
-        py.detach(|| kubedelta::Report::from_json(json))
-            .map(Self)
-            .map_err(raise)
+        let report = py.detach(|| kubedelta::Report::from_json(json));
+        Ok(Self(report.map_err(raise)?))
     }
 
     #[getter]
@@ -111,13 +120,17 @@ impl Report {
         self.0.changed
     }
 
+    #[getter]
+    fn kubernetes_version(&self) -> Option<&str> {
+        self.0.kubernetes_version.as_deref()
+    }
+
     fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize(py, &self.0)?)
     }
 
     fn to_json(&self, py: Python<'_>) -> PyResult<String> {
-        py.detach(|| serde_json::to_string(&self.0))
-            .map_err(|error| Error::new_err(error.to_string()))
+        py.detach(|| serde_json::to_string(&self.0)).map_err(raise)
     }
 
     fn summary(&self) -> String {
@@ -126,18 +139,16 @@ impl Report {
 
     fn render(&self, py: Python<'_>, format: &str, options: &str) -> PyResult<String> {
         let options = render::Options::from_value(parse_options(options)?).map_err(raise)?;
-        py.detach(|| render::report(&self.0, format.parse()?, &options))
+        let format = format.parse().map_err(raise)?;
+        py.detach(|| render::report(&self.0, format, &options))
             .map_err(raise)
     }
 }
 
 #[pyfunction]
 fn load(py: Python<'_>, mut objects: Parts) -> PyResult<Bound<'_, PyAny>> {
-    Ok(pythonize(
-        py,
-        &py.detach(|| kubedelta::load(objects.input()))
-            .map_err(raise)?,
-    )?)
+    let loaded = py.detach(|| kubedelta::load(objects.take_input()));
+    Ok(pythonize(py, &loaded.map_err(raise)?)?)
 }
 
 #[pyfunction]
@@ -153,14 +164,13 @@ fn explain(change: &Bound<'_, PyAny>) -> PyResult<String> {
 
 #[pyfunction]
 fn to_yaml(json: &str) -> PyResult<String> {
-    Ok(render::yaml(
-        &serde_json::from_str(json).map_err(|error| Error::new_err(error.to_string()))?,
-    ))
+    let value = serde_json::from_str(json).map_err(raise)?;
+    Ok(render::yaml(&value))
 }
 
 #[pyfunction]
 fn decode(bytes: &[u8]) -> PyResult<String> {
-    kubedelta::decode(bytes).map(Into::into).map_err(raise)
+    Ok(kubedelta::decode(bytes).map_err(raise)?.into_owned())
 }
 
 #[pyfunction]

@@ -8,39 +8,55 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 
 /// Shared references, as YAML aliases become, let a small object stand for a huge one.
-const MAX_VALUES: usize = 5_000_000;
-const MAX_STRING_BYTES: usize = 128 << 20;
+/// `npm/src/tape.ts` has the same two limits.
+const MAX_KEYS_AND_VALUES: usize = 1 << 24;
+const MAX_STRING_BYTES: usize = 1 << 28;
 
 /// Steps of a path that a message shows.
 const SHOWN_STEPS: usize = 12;
 
 pub(crate) const LONE_SURROGATE: &str = "holds a lone surrogate, which is not valid Unicode";
+const CHANGED: &str = "changed while it was being read";
 
-/// The tape, or why the object cannot be read. Only an exception such as `KeyboardInterrupt` is raised.
-pub(crate) fn record(object: &Bound<'_, PyAny>) -> PyResult<Result<Tape, String>> {
+pub(crate) enum Recording {
+    Whole(Tape),
+    /// Holds the message, which names the object and the field.
+    Unreadable(String),
+}
+
+/// Raises only an exception that is no fault of the object, such as `KeyboardInterrupt`.
+pub(crate) fn record(object: &Bound<'_, PyAny>) -> PyResult<Recording> {
     let mut walk = Walk {
         tape: Tape::new(),
-        values: 0,
+        keys_and_values: 1,
         string_bytes: 0,
     };
-    match walk.value(object, 0).map_err(|fault| *fault) {
-        Ok(()) => Ok(Ok(walk.tape)),
-        Err(Fault::Interrupted(error)) => Err(error),
-        Err(Fault::Unreadable { problem, steps }) => {
-            let mut path: String = steps
-                .iter()
-                .rev()
-                .take(SHOWN_STEPS)
-                .map(String::as_str)
-                .collect();
-            path.extend((steps.len() > SHOWN_STEPS).then_some('…'));
-            let place = if path.is_empty() { "it" } else { &path };
-            Ok(Err(format!(
-                "{}: {place} {problem}",
-                title(object).unwrap_or_else(|_| "an object".into())
-            )))
+    let Err(fault) = walk.value(object, 0) else {
+        return Ok(Recording::Whole(walk.tape));
+    };
+    match *fault {
+        Fault::Interrupted(error) => Err(error),
+        Fault::Unreadable { problem, steps } => {
+            // Naming the object runs the user's code again, which may fail again.
+            let title = title(object).unwrap_or_else(|_| "an object".into());
+            let message = format!("{title}: {} {problem}", path_of(&steps));
+            Ok(Recording::Unreadable(message))
         }
     }
+}
+
+fn path_of(steps: &[String]) -> String {
+    if steps.is_empty() {
+        return "it".into();
+    }
+    let mut path = String::new();
+    for step in steps.iter().rev().take(SHOWN_STEPS) {
+        path.push_str(step);
+    }
+    if steps.len() > SHOWN_STEPS {
+        path.push('…');
+    }
+    path
 }
 
 fn title(object: &Bound<'_, PyAny>) -> PyResult<String> {
@@ -52,7 +68,8 @@ fn title(object: &Bound<'_, PyAny>) -> PyResult<String> {
 }
 
 enum Fault {
-    /// `steps` lead from the value up to the root. The value is never quoted, since it may be secret.
+    /// `steps` lead from the value up to the root. The value is never quoted, since it may be
+    /// secret.
     Unreadable {
         problem: String,
         steps: Vec<String>,
@@ -60,7 +77,7 @@ enum Fault {
     Interrupted(PyErr),
 }
 
-/// Boxed to keep the result of a sound value small.
+/// The fault is boxed to keep the result small, since nearly every value is sound.
 type Walked = Result<(), Box<Fault>>;
 
 #[cold]
@@ -71,6 +88,7 @@ fn unreadable(problem: impl Into<String>) -> Box<Fault> {
     })
 }
 
+/// Adds the step by which the walk came to the fault.
 #[cold]
 fn under(step: String, mut fault: Box<Fault>) -> Box<Fault> {
     if let Fault::Unreadable { steps, .. } = &mut *fault {
@@ -79,6 +97,7 @@ fn under(step: String, mut fault: Box<Fault>) -> Box<Fault> {
     fault
 }
 
+/// What the user's own code raised is a fault of the object, unless it is an interrupt.
 #[cold]
 fn raised(py: Python<'_>, error: PyErr) -> Box<Fault> {
     if error.is_instance_of::<PyException>(py) {
@@ -90,12 +109,12 @@ fn raised(py: Python<'_>, error: PyErr) -> Box<Fault> {
 
 struct Walk {
     tape: Tape,
-    values: usize,
+    keys_and_values: usize,
     string_bytes: usize,
 }
 
 impl Walk {
-    /// Exact types come first, since telling them costs no call into Python.
+    /// Exact types come first, since recognising them costs no call into Python.
     fn value(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> Walked {
         if value.is_exact_instance_of::<PyString>()
             && let Ok(text) = value.cast_exact()
@@ -123,15 +142,16 @@ impl Walk {
         Ok(())
     }
 
-    fn enter(&mut self, children: usize, depth: usize) -> Walked {
-        self.values += children;
+    /// Checks the limits before a list or a map is walked.
+    fn enter(&mut self, keys_and_values: usize, depth: usize) -> Walked {
+        self.keys_and_values += keys_and_values;
         if depth > MAX_DEPTH {
             Err(unreadable(format!(
                 "contains itself, or is nested past the limit of {MAX_DEPTH} levels"
             )))
-        } else if self.values > MAX_VALUES {
+        } else if self.keys_and_values > MAX_KEYS_AND_VALUES {
             Err(unreadable(format!(
-                "takes the object past the limit of {MAX_VALUES} values"
+                "takes the object past the limit of {MAX_KEYS_AND_VALUES} keys and values"
             )))
         } else {
             Ok(())
@@ -154,13 +174,20 @@ impl Walk {
 
     fn map(&mut self, map: &Bound<'_, PyDict>, depth: usize) -> Walked {
         let len = map.len();
-        self.enter(len, depth)?;
+        self.enter(2 * len, depth)?;
         self.tape.map(len);
         // Managed fields hold a great many empty maps.
         if len == 0 {
             return Ok(());
         }
-        for (key, value) in map.iter().take(len) {
+        let mut entries = map.iter();
+        for _ in 0..len {
+            // Converting a value can run Python code and so let another thread change the dict,
+            // on which pyo3's iterator would panic.
+            if map.len() != len {
+                return Err(unreadable(CHANGED));
+            }
+            let (key, value) = entries.next().ok_or_else(|| unreadable(CHANGED))?;
             match key.cast_exact::<PyString>() {
                 Ok(text) => self.string(text)?,
                 Err(_) => self.other_key(&key, map)?,
@@ -171,21 +198,22 @@ impl Walk {
         Ok(())
     }
 
-    /// YAML loaders make numbers and booleans of keys that kubectl turns into strings, such as a port.
+    /// YAML loaders make numbers and booleans of some keys, such as a port. kubectl turns those
+    /// into strings.
     #[cold]
     fn other_key(&mut self, key: &Bound<'_, PyAny>, map: &Bound<'_, PyDict>) -> Walked {
         if let Ok(text) = key.cast::<PyString>() {
             return self.string(text);
         }
-        let text = match (key.cast::<PyBool>(), key.extract::<i64>()) {
-            (Ok(flag), _) => flag.is_true().to_string(),
-            (_, Ok(number)) => number.to_string(),
-            _ => return Err(unreadable("has a key that is not a string; quote it")),
+        let text = if let Ok(flag) = key.cast::<PyBool>() {
+            flag.is_true().to_string()
+        } else if let Ok(number) = key.extract::<i64>() {
+            number.to_string()
+        } else {
+            return Err(unreadable("has a key that is not a string; quote it"));
         };
-        if map
-            .contains(&text)
-            .map_err(|error| raised(map.py(), error))?
-        {
+        let is_repeated = map.contains(&text);
+        if is_repeated.map_err(|error| raised(map.py(), error))? {
             return Err(unreadable(format!(
                 "has the key {text} twice, with and without quotes"
             )));
@@ -194,6 +222,19 @@ impl Walk {
         Ok(())
     }
 
+    /// As on the server, an integer that does not fit in 64 bits is a float.
+    fn integer(&mut self, integer: &Bound<'_, PyAny>) -> Walked {
+        if let Ok(integer) = integer.extract() {
+            self.tape.int(integer);
+        } else if let Ok(float) = integer.extract() {
+            self.tape.float(float);
+        } else {
+            return Err(unreadable("is an integer too large even for a float"));
+        }
+        Ok(())
+    }
+
+    /// Scalars other than a plain string, and whatever `kubedelta._inputs.simplify` can convert.
     fn other(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> Walked {
         static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         if let Ok(flag) = value.cast_exact::<PyBool>() {
@@ -201,24 +242,21 @@ impl Walk {
         } else if value.is_none() {
             self.tape.null();
         } else if value.is_instance_of::<PyInt>() {
-            self.tape.int(
-                value
-                    .extract()
-                    .map_err(|_| unreadable("is an integer that does not fit in 64 bits"))?,
-            );
-        } else if let Ok(number) = value.cast::<PyFloat>() {
-            let finite = Some(number.value()).filter(|number| number.is_finite());
-            self.tape.float(
-                finite.ok_or_else(|| unreadable("is NaN or infinite, which JSON cannot hold"))?,
-            );
+            self.integer(value)?;
+        } else if let Ok(float) = value.cast::<PyFloat>() {
+            if !float.value().is_finite() {
+                return Err(unreadable("is NaN or infinite, which JSON cannot hold"));
+            }
+            self.tape.float(float.value());
         } else if let Ok(text) = value.cast::<PyString>() {
-            return self.string(text);
+            self.string(text)?;
         } else {
             let py = value.py();
             let simpler = SIMPLIFY
                 .import(py, "kubedelta._inputs", "simplify")
-                .and_then(|call| call.call1((value,)));
-            return self.value(&simpler.map_err(|error| raised(py, error))?, depth);
+                .and_then(|simplify| simplify.call1((value,)))
+                .map_err(|error| raised(py, error))?;
+            self.value(&simpler, depth)?;
         }
         Ok(())
     }

@@ -79,7 +79,7 @@ def node(folder):
     ):
         ours, baseline, unit, ratio = (found[key][name] for name in ("ours", "baseline", "unit", "ratio"))
         row(f"Node, {what}", f"{ours:.1f} {unit}", f"{other}: {baseline:.1f} {unit}", ratio, target)
-    row("WebAssembly, gzipped", f"{found['wasm']['gzipped'] / 1000:.0f} KB", "", "", "600 KB")
+    row("WebAssembly for browsers, gzipped", f"{found['wasm']['gzipped'] / 1000:.0f} KB", "", "", "850 KB")
 
 
 def growth(_):

@@ -11,6 +11,12 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 /** Finds the built package by its own name, through its `exports`. */
 export const requireBuilt = createRequire(join(root, "package.json"));
 
+/** The package on each of its two WebAssembly modules. */
+export const builds = () => ({
+  "the build for Node": requireBuilt("kubedelta"),
+  "the build for browsers": requireBuilt("./npm/dist/kubedelta.js"),
+});
+
 export const tsc = join(root, "node_modules", ".bin", "tsc");
 export const tool = (name) => join(root, "tests", "js", "node_modules", ".bin", name);
 

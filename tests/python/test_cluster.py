@@ -8,6 +8,7 @@ import kubedelta
 import kubernetes
 import lightkube
 import pytest
+from kubedelta._cluster import connect
 from lightkube.resources.apps_v1 import Deployment
 from samples import config_map, deployment, diagnostics, listed, statuses, widget, widget_definition
 
@@ -94,6 +95,40 @@ def test_the_contexts_namespace_is_the_last_resort(cluster, namespace, tmp_path,
         assert kubedelta.diff_cluster(config_map(namespace=None), **options).resources[0].namespace == expected
 
 
+def test_a_kubeconfigs_impersonation_is_honoured(cluster, web, tmp_path):
+    def diff_as(user, *groups):
+        kubeconfig = edited_kubeconfig(cluster, tmp_path, "user", **{"as": user, "as-groups": groups})
+        (resource,) = kubedelta.diff_cluster(web, kubeconfig=kubeconfig, server_dry_run=True).resources
+        return resource
+
+    refused = diff_as("stranger")
+    assert refused.status == "error"
+    assert any('User "stranger" cannot get' in each.message for each in refused.diagnostics)
+    assert (diff_as("reader").status, diff_as("reader").method) == ("modified", "offline")
+    assert diff_as("stranger", "visitors", "system:masters").method == "dry-run"
+
+
+def test_the_server_sees_all_that_is_impersonated(cluster, tmp_path):
+    settings = {"as": "ci", "as-uid": "7", "as-groups": ["a", "b"], "as-user-extra": {"shop.test/team": ["c", "d"]}}
+    review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+    path = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+    request = {
+        "method": "POST",
+        "path": path,
+        "url": path,
+        "body": json.dumps(review),
+        "contentType": "application/json",
+    }
+    with connect(None, edited_kubeconfig(cluster, tmp_path, "user", **settings), None, 30) as connection:
+        (reply,) = connection.answer([kubedelta.Request(request)])
+    assert json.loads(reply.body)["status"]["userInfo"] == {
+        "username": "ci",
+        "uid": "7",
+        "groups": ["a", "b", "system:authenticated"],
+        "extra": {"shop.test/team": ["c", "d"]},
+    }
+
+
 def test_a_failed_read_is_never_a_creation(cluster, tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -117,4 +152,5 @@ def test_any_http_client_can_answer_the_requests(cluster, web):
         for request in requests:
             answer = cluster.client.request(request.method, request.url)
             replies.append(request.reply(answer.status, answer.text.encode(), answer.warnings))
+            assert replies[-1].url == request.url
     assert_drift(differ.diff_replies(listed(web), replies))

@@ -1,12 +1,11 @@
 """The shared fixtures give the same report in Python as in Rust."""
 
 import json
-import re
 import subprocess
 
 import kubedelta
 import pytest
-from samples import ROOT
+from samples import ROOT, fixture_arguments
 
 FIXTURES = sorted((ROOT / "tests" / "fixtures").glob("*.json"))
 
@@ -17,10 +16,6 @@ def rust_reports():
     return json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def keywords(fields):
-    return {re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", key): value for key, value in fields.items()}
-
-
 def test_rust_ran_every_fixture(rust_reports):
     assert FIXTURES
     assert sorted(rust_reports) == sorted(path.stem for path in FIXTURES)
@@ -28,9 +23,8 @@ def test_rust_ran_every_fixture(rust_reports):
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
 def test_the_report_is_rusts(path, rust_reports):
-    fixture = json.loads(path.read_text(encoding="utf-8"))
-    options = keywords(fixture.get("options", {})) | {"objects": True}
-    report = kubedelta.diff(**keywords(fixture["input"]), **options)
+    inputs, options = fixture_arguments(path)
+    report = kubedelta.diff(**inputs, **options)
     # As text, because Python takes 1, 1.0 and True for equal.
     assert json.dumps(report.to_dict(), sort_keys=True) == json.dumps(rust_reports[path.stem], sort_keys=True)
 

@@ -5,6 +5,7 @@ import enum
 import gc
 import io
 import json
+import os
 import sys
 import types
 
@@ -77,6 +78,18 @@ def test_a_folder_that_links_to_itself_is_read_once(tmp_path):
     assert "links to a folder that contains it" in report.diagnostics[0].message
 
 
+@pytest.mark.parametrize(
+    ("make", "name", "message"),
+    [(lambda path: path.symlink_to("gone"), "more", "links to nothing"), (os.mkfifo, "b.yaml", "not a regular file")],
+)
+def test_an_entry_of_a_folder_that_cannot_be_read_is_an_error(tmp_path, make, name, message):
+    (tmp_path / "a.yaml").write_text(TEXT)
+    make(tmp_path / name)
+    report = kubedelta.diff(tmp_path)
+    assert (report.ok, statuses(report.to_dict())) == (False, {"web": "created"})
+    assert message in report.diagnostics[0].message
+
+
 def test_missing_live_objects_are_not_a_creation(tmp_path):
     report = kubedelta.diff(WEB, tmp_path / "live.yaml")
     assert statuses(report.to_dict()) == {"web": "error"}
@@ -100,6 +113,21 @@ def test_values_keep_their_types_and_digits():
     assert repr(loaded["x"]) == repr([2**63 - 1, -(2**63), 0.1, True, "\0é😀", "on", 1])
 
 
+def test_an_integer_beyond_64_bits_is_a_float_as_in_text():
+    manifest = config_map() | {"x": 2**64}
+    assert repr(kubedelta.load(manifest)[0]["x"]) == repr(kubedelta.load(json.dumps(manifest))[0]["x"]) == repr(2.0**64)
+
+
+def test_a_dict_that_changes_while_it_is_read_is_an_error():
+    class Meddler:
+        def to_dict(self):
+            manifest["data"]["more"] = "x"
+            return {}
+
+    manifest = config_map(first=Meddler(), second="x")
+    assert ".data changed while it was being read" in kubedelta.diff(manifest).diagnostics[0].message
+
+
 def cyclic():
     loop = {}
     loop["a"] = loop["b"] = loop
@@ -120,12 +148,12 @@ class Broken:
 
 BAD_VALUES = {
     "contains itself": cyclic(),
-    "limit of 5000000 values": multiplied(),
-    "limit of 134217728 bytes": ["x" * 2**20] * 200,
+    "limit of 16777216 keys and values": multiplied(),
+    "limit of 268435456 bytes": ["x" * 2**20] * 300,
     ".data.odd[0] holds a lone surrogate": ["hunter2\ud800"],
     ".data.odd holds a lone surrogate": {"\udc00": 1},
     ".data.odd is NaN or infinite": float("nan"),
-    "does not fit in 64 bits": 2**64,
+    "too large even for a float": 10**400,
     "a key that is not a string": {(1, 2): "x"},
     "the key 1 twice": {1: "a", "1": "b"},
     "JSON has no set": {1},

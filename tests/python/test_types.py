@@ -1,53 +1,88 @@
-"""The package's types against the native module, and against the Rust types that they mirror."""
+"""The package's types against the native module, the core's own description of its types, and real results."""
 
-import re
+import json
 import subprocess
 import sys
+import types
 import typing
 
 import kubedelta
 import pytest
-from samples import ROOT
+from kubedelta import _words
+from kubedelta._options import camel_case
+from kubedelta._record import Field, Record
+from samples import ROOT, fixture_arguments
 
-SOURCES = ("report.rs", "options/mod.rs", "cluster/message.rs")
-RUST = "\n".join((ROOT / "core" / "src" / path).read_text(encoding="utf-8") for path in SOURCES)
-
-
-def rust_fields(name):
-    """Each serialized field of a public struct, with its type."""
-    (body,) = re.findall(rf"pub struct {name} {{(.*?)\n}}", RUST, re.DOTALL)
-    fields = {}
-    for attributes, field, rust_type in re.findall(r"((?:#\[.*\]\s+)*)pub (\w+): (.*),", body):
-        renamed = re.search(r'rename = "(\w+)"', attributes)
-        if "serde(skip)" not in attributes:
-            fields[renamed[1] if renamed else field] = rust_type
-    return fields
+RECORDS = ["Resource", "Change", "Conflict", "Diagnostic", "Range", "Position", "Request", "Reply"]
 
 
-def rust_words(name):
-    found = re.search(rf"\n    {name} {{\n(.*?)\n    }}", RUST, re.DOTALL)
-    return found and tuple(re.findall(r'= "(.*)",', found[1]))
+@pytest.fixture(scope="module")
+def core():
+    """The `fields` of each struct and the `words` of each enum, as serde has them."""
+    command = ["cargo", "run", "-q", "-p", "kubedelta-tests", "--bin", "public-types"]
+    return json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout)
 
 
-@pytest.mark.parametrize(
-    "name", ["Resource", "Change", "Conflict", "Diagnostic", "Range", "Position", "Request", "Reply"]
-)
-def test_a_result_type_mirrors_rusts(name):
-    members = vars(getattr(kubedelta, name)).items()
-    fields = {attribute.rstrip("_"): field for attribute, field in members if hasattr(field, "key")}
-    assert list(fields) == list(rust_fields(name))
-    for attribute, rust_type in rust_fields(name).items():
-        (declared,) = typing.get_args(getattr(fields[attribute], "__orig_class__", list[object]))
-        if declared is not typing.Any:
-            assert (type(None) in typing.get_args(declared)) == rust_type.startswith("Option<"), attribute
-        if typing.get_origin(declared) is typing.Literal:
-            assert typing.get_args(declared) == rust_words(rust_type), attribute
+def fields_of(record_type):
+    return {name: member for name, member in vars(record_type).items() if isinstance(member, Field)}
 
 
-def test_the_report_and_the_options_mirror_rusts():
+@pytest.mark.parametrize("name", RECORDS)
+def test_a_record_has_the_cores_fields(core, name):
+    assert {field.key for field in fields_of(getattr(kubedelta, name)).values()} == set(core["fields"][name])
+
+
+def test_the_report_and_the_options_have_the_cores_fields(core):
     properties = [name for name, member in vars(kubedelta.Report).items() if isinstance(member, property)]
-    assert properties == list(rust_fields("Report"))
-    assert set(kubedelta.Options.__annotations__) == set(rust_fields("Options"))
+    assert set(map(camel_case, properties)) == set(core["fields"]["Report"])
+    assert set(map(camel_case, kubedelta.Options.__annotations__)) == set(core["fields"]["Options"])
+
+
+def test_each_enum_has_the_cores_words(core):
+    declared = {name: set(typing.get_args(getattr(_words, name))) for name in core["words"]}
+    assert declared == {name: set(words) for name, words in core["words"].items()}
+
+
+def fits(value, declared):
+    origin, arguments = typing.get_origin(declared), typing.get_args(declared)
+    if origin in (typing.Union, types.UnionType):
+        return any(fits(value, option) for option in arguments)
+    if origin is typing.Literal:
+        return value in arguments
+    if origin is list:
+        return isinstance(value, list) and all(fits(item, arguments[0]) for item in value)
+    if origin is dict:
+        return isinstance(value, dict) and all(fits(item, arguments[1]) for item in value.values())
+    return declared is typing.Any or type(value) is declared
+
+
+def with_nested(record):
+    """The record, and those in it at every depth."""
+    yield record
+    for name in fields_of(type(record)):
+        value = getattr(record, name)
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, Record):
+                yield from with_nested(item)
+
+
+def test_real_results_fit_the_declared_types():
+    results = []
+    for path in (ROOT / "tests" / "fixtures").glob("*.json"):
+        inputs, options = fixture_arguments(path)
+        differ = kubedelta.Differ(**options)
+        report = differ.diff(**inputs | {"desired": kubedelta.to_yaml(inputs["desired"])})
+        requests = differ.requests(inputs["desired"])
+        results += [*report.resources, *report.diagnostics, *requests, *(each.reply(404, "") for each in requests)]
+
+    seen = set()
+    for record in (nested for result in results for nested in with_nested(result)):
+        seen.add(type(record).__name__)
+        for name, field in fields_of(type(record)).items():
+            # A list of records takes its type from the class that makes its items, so that one cannot be wrong.
+            (declared,) = typing.get_args(getattr(field, "__orig_class__", Field[list[typing.Any]]))
+            assert fits(getattr(record, name), declared), f"{type(record).__name__}.{name} of {record!r}"
+    assert seen == set(RECORDS)
 
 
 def test_stubtest_is_clean():

@@ -1,4 +1,4 @@
-//! Collects one argument of a call, part by part.
+//! The arguments of a call, as JavaScript builds them up.
 
 use kubedelta::Tape;
 use wasm_bindgen::prelude::*;
@@ -13,6 +13,38 @@ const STRING: u32 = 4;
 const LIST: u32 = 5;
 const MAP: u32 = 6;
 
+/// The inputs of one diff. An input that is absent differs from one that is empty.
+#[wasm_bindgen]
+pub struct Deploy(pub(crate) kubedelta::Deploy<'static>);
+
+#[wasm_bindgen]
+impl Deploy {
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        desired: Input,
+        live: Option<Input>,
+        dry_run: Option<Input>,
+        previous: Option<Input>,
+        default_namespace: Option<String>,
+    ) -> Self {
+        let mut deploy = kubedelta::Deploy::new(desired.0);
+        if let Some(live) = live {
+            deploy = deploy.with_live(live.0);
+        }
+        if let Some(dry_run) = dry_run {
+            deploy = deploy.with_dry_run(dry_run.0);
+        }
+        if let Some(previous) = previous {
+            deploy = deploy.with_previous(previous.0);
+        }
+        if let Some(namespace) = default_namespace {
+            deploy = deploy.with_default_namespace(namespace);
+        }
+        Self(deploy)
+    }
+}
+
+/// One input, to which JavaScript adds its texts and objects in order.
 #[wasm_bindgen]
 #[derive(Default)]
 pub struct Input(pub(crate) kubedelta::Input<'static>);
@@ -43,6 +75,7 @@ impl Input {
     }
 }
 
+/// `None` if the tokens do not fit the text.
 fn replay(tokens: &[u32], text: &[u8]) -> Option<Tape> {
     let mut rest = str::from_utf8(text).ok()?;
     let mut take = |size| {

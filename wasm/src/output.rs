@@ -9,17 +9,17 @@ use wasm_bindgen::JsValue;
 
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
-/// Becomes a JavaScript error whose name is the `kind` that `npm/src/runtime.ts` gives it.
-pub struct Thrown(Error);
+/// Becomes a JavaScript error. `npm/src/runtime.ts` takes its name as a `KubedeltaError`'s `kind`.
+pub struct ThrownError(Error);
 
-impl From<Error> for Thrown {
+impl From<Error> for ThrownError {
     fn from(error: Error) -> Self {
         Self(error)
     }
 }
 
-impl From<Thrown> for JsValue {
-    fn from(Thrown(error): Thrown) -> Self {
+impl From<ThrownError> for JsValue {
+    fn from(ThrownError(error): ThrownError) -> Self {
         let thrown = js_sys::Error::new(&error.to_string());
         thrown.set_name(match error {
             Error::Options(_) => "options",
@@ -30,7 +30,7 @@ impl From<Thrown> for JsValue {
     }
 }
 
-pub fn to_json(value: &impl Serialize) -> Result<String, Thrown> {
+pub fn to_json(value: &impl Serialize) -> Result<String, ThrownError> {
     let mut json = Vec::with_capacity(1024);
     let unwritable = |error: &dyn std::error::Error| Error::Report(error.to_string());
     value
@@ -39,8 +39,9 @@ pub fn to_json(value: &impl Serialize) -> Result<String, Thrown> {
     Ok(String::from_utf8(json).map_err(|error| unwritable(&error))?)
 }
 
-/// `JSON.parse` would round an integer beyond 2^53, so it is written as a string for `npm/src/json.ts` to make a
-/// BigInt of. The mark is a lone surrogate, which no string from Rust can hold.
+/// `JSON.parse` would round an integer beyond 2^53, so it is written as a marked string, which
+/// `npm/src/json.ts` turns into a BigInt. The mark is a lone surrogate, which no string from Rust
+/// can hold.
 struct ExactIntegers;
 
 impl Formatter for ExactIntegers {

@@ -8,6 +8,7 @@ import { KubeConfig } from "@kubernetes/client-node";
 import type { Answer, ClusterRequest } from "kubedelta";
 
 const TIMEOUT_MS = 15_000;
+const TOO_MANY_REQUESTS = 429;
 
 /** One view of a cluster: each question is asked once, so typing does not ask it again. */
 export class Cluster {
@@ -34,10 +35,13 @@ export class Cluster {
     return this.#config.getContextObject(this.context)?.namespace;
   }
 
-  send(request: ClusterRequest): Promise<Answer> {
+  async send(request: ClusterRequest): Promise<Answer> {
     const key = JSON.stringify([request.method, request.url, request.body]);
-    const answer = this.#answers.get(key) ?? this.#ask(request);
-    this.#answers.set(key, answer);
+    const pending = this.#answers.get(key) ?? this.#ask(request);
+    this.#answers.set(key, pending);
+    const answer = await pending;
+    // kubedelta sends a throttled request again, and that one must reach the server.
+    if (answer.status === TOO_MANY_REQUESTS || answer.retryAfter) this.#answers.delete(key);
     return answer;
   }
 
@@ -51,6 +55,11 @@ export class Cluster {
         .on("error", reject)
         .end(body);
     });
-    return { status: response.statusCode ?? 0, body: await text(response), warnings: response.headersDistinct.warning };
+    return {
+      status: response.statusCode ?? 0,
+      body: await text(response),
+      warnings: response.headersDistinct.warning,
+      retryAfter: response.headers["retry-after"],
+    };
   }
 }

@@ -27,7 +27,7 @@ class Follower {
     const followed = this.#followed.get(document);
     if (!followed) return;
     clearTimeout(followed.pause);
-    followed.pause = setTimeout(() => reporting(this.#update(document, followed.session, true)), TYPING_PAUSE_MS);
+    followed.pause = setTimeout(() => showingErrors(this.#update(document, followed.session, true)), TYPING_PAUSE_MS);
   }
 
   forget(document: vscode.TextDocument): void {
@@ -55,7 +55,8 @@ class Follower {
   }
 }
 
-async function reporting(work: Promise<void>): Promise<void> {
+/** Shows a failure as a notification, since nobody awaits a command or an event. */
+async function showingErrors(work: Promise<void>): Promise<void> {
   try {
     await work;
   } catch (error) {
@@ -75,7 +76,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const follower = new Follower();
   const command = (name: string, run: (document: vscode.TextDocument) => Promise<void> | void) => {
     const onActiveDocument = async () => run(activeDocument());
-    return vscode.commands.registerCommand(name, () => reporting(onActiveDocument()));
+    return vscode.commands.registerCommand(name, () => showingErrors(onActiveDocument()));
   };
   context.subscriptions.push(
     follower.marks,
@@ -85,7 +86,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (contentChanges.length > 0) follower.typed(document);
     }),
-    vscode.workspace.onDidSaveTextDocument((document) => reporting(follower.saved(document))),
+    vscode.workspace.onDidSaveTextDocument((document) => showingErrors(follower.saved(document))),
     vscode.workspace.onDidCloseTextDocument((document) => follower.forget(document)),
     vscode.window.onDidChangeVisibleTextEditors(() => follower.marks.paint()),
   );

@@ -78,9 +78,19 @@ function problem({ code, severity, message, help }: Diagnostic, range: Range | u
   return Object.assign(found, { source: "kubedelta", code });
 }
 
-function changedLines({ status, changes, range }: Resource): vscode.DecorationOptions[] {
-  if (status === "created") return [mark(range, "will be created")];
-  return changes.map((change) => mark(change.range ?? range, note(change), hover(change)));
+function changedLines({ kind, name, status, changes, range }: Resource): vscode.DecorationOptions[] {
+  const marks = changes.map((change) => mark(change.range ?? range, note(change), hover(change)));
+  switch (status) {
+    case "created":
+      return [mark(range, "will be created")];
+    case "replaced":
+      return [mark(range, "will be deleted and created anew"), ...marks];
+    case "pruned":
+      // It has no manifest, so the mark goes on the first line.
+      return [mark(undefined, `${kind} ${name} will be deleted`)];
+    default:
+      return marks;
+  }
 }
 
 function mark(range: Range | undefined, text: string, hoverMessage?: vscode.MarkdownString): vscode.DecorationOptions {
@@ -89,15 +99,24 @@ function mark(range: Range | undefined, text: string, hoverMessage?: vscode.Mark
 }
 
 function note({ op, path, before, cause }: Change): string {
+  // The last key of the path, with any list items after it.
   const field = path.slice(path.search(/\.[^.[]*(\[[^\]]*\])*$/) + 1);
-  const what = { add: `adds ${field}`, remove: `removes ${field}`, move: `moves ${field}`, replace: "" }[op];
-  return `${what || `${field} was ${toJson(before)}`} (${cause})`;
+  switch (op) {
+    case "add":
+      return `adds ${field} (${cause})`;
+    case "remove":
+      return `removes ${field} (${cause})`;
+    case "move":
+      return `moves ${field} (${cause})`;
+    case "replace":
+      return `${field} was ${toJson(before)} (${cause})`;
+  }
 }
 
 function hover(change: Change): vscode.MarkdownString {
   const { path, before, after } = change;
-  const hasValue = (side: object) => Object.values(side)[0] !== undefined;
-  return new vscode.MarkdownString()
-    .appendText(`${path}\n${explain(change)}`)
-    .appendCodeblock([{ before }, { after }].filter(hasValue).map(toYaml).join(""), "yaml");
+  let values = "";
+  if (before !== undefined) values += toYaml({ before });
+  if (after !== undefined) values += toYaml({ after });
+  return new vscode.MarkdownString().appendText(`${path}\n${explain(change)}`).appendCodeblock(values, "yaml");
 }

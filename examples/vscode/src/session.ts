@@ -15,8 +15,7 @@ export class Session {
     const settings = vscode.workspace.getConfiguration("kubedelta", document.uri);
     const cluster = new Cluster(settings.get("kubeconfig"), settings.get("context"));
     const config = await Promise.all(settings.get<string[]>("config", []).map((path) => readConfig(document, path)));
-    // Earlier entries win, so an Application's destination outranks the context's namespace.
-    const differ = new Differ({ config: [...config, { namespace: cluster.namespace }], objects: true });
+    const differ = new Differ({ config, objects: true });
     return new Session(document, cluster, differ, settings.get("serverDryRun", false));
   }
 
@@ -28,6 +27,7 @@ export class Session {
   diff(typing: boolean): Promise<Report> {
     return this.differ.diffCluster({
       desired: { source: sourceName(this.document), text: this.document.getText() },
+      defaultNamespace: this.cluster.namespace,
       send: (request) => this.cluster.send(request),
       serverDryRun: this.serverDryRun && !typing,
     });

@@ -22,7 +22,7 @@ function result(): HTMLElement[] {
   if (!desired) return [element("p", { className: "note" }, "Paste or drop manifests to begin, or pick a sample.")];
   try {
     const report = diff(
-      { desired, live: panes.read("Live"), dryRun: panes.read("Dry run") },
+      { desired, live: panes.read("Live"), previous: panes.read("Previous"), dryRun: panes.read("Dry run") },
       {
         config: panes.read("Rules"),
         schemas: panes.read("CRDs"),
@@ -46,7 +46,9 @@ function update(): void {
 
 function markSample(chosen: Sample | undefined): void {
   for (const [sample, button] of sampleButtons) button.ariaPressed = String(sample === chosen);
-  Object.assign(byId("about"), { textContent: chosen?.about, hidden: !chosen?.about });
+  const about = byId("about");
+  about.textContent = chosen?.about ?? "";
+  about.hidden = !chosen?.about;
 }
 
 function showSample(sample: Sample): void {

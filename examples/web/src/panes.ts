@@ -6,11 +6,14 @@ import { byId, element } from "./dom.js";
 const HINTS = {
   Manifests: "Paste or drop what you are about to apply, as YAML or JSON.",
   Live: "Paste or drop the output of\n\nkubectl get -f manifests.yaml -o yaml --show-managed-fields",
+  Previous:
+    "Optional. The manifests that were deployed last, or Helm's release Secrets. " +
+    "With Live left empty, the two revisions are compared.",
   "Dry run":
     "Optional. Paste or drop the output, warnings included, of\n\n" +
     "kubectl apply --server-side --dry-run=server -f manifests.yaml -o yaml --show-managed-fields",
   Rules:
-    "Optional. An Argo CD Application, argocd-cm, a Flux HelmRelease, or options:\n\n" +
+    "Optional. An Argo CD Application, argocd-cm, a Flux HelmRelease or Kustomization, or options:\n\n" +
     "ignoreDifferences:\n  - group: apps\n    kind: Deployment\n    jsonPointers: [/spec/replicas]",
   CRDs: "Optional. The definitions of your custom resources:\n\nkubectl get crd NAME -o yaml",
 };

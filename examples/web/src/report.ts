@@ -8,6 +8,7 @@ import {
   type Range,
   type Report,
   type Resource,
+  type Status,
   toYaml,
 } from "kubedelta";
 import { element } from "./dom.js";
@@ -15,28 +16,38 @@ import { sidesView } from "./sides.js";
 
 /** Cards past this many start closed, and a card is filled only once it is open, so a large chart stays quick. */
 const MAX_OPEN = 20;
-const STATUS_ORDER = ["error", "modified", "created", "pruned", "unchanged"];
+/** The order of the cards. As a `Record` it must name every status, so a new one cannot go uncounted. */
+const STATUS_ORDER: Record<Status, number> = {
+  error: 0,
+  replaced: 1,
+  modified: 2,
+  created: 3,
+  pruned: 4,
+  unchanged: 5,
+};
 
 export type GoTo = (range: Range) => void;
 
 export function reportView(report: Report, goTo: GoTo): HTMLElement[] {
-  const resources = [...report.resources].sort(
-    (a, b) => STATUS_ORDER.indexOf(a.status) - STATUS_ORDER.indexOf(b.status),
-  );
+  const resources = [...report.resources].sort((a, b) => STATUS_ORDER[a.status] - STATUS_ORDER[b.status]);
   return [
-    element("h2", {}, verdict(report)),
+    element("h2", {}, verdict({ ...report, resources })),
     ...report.diagnostics.map((diagnostic) => diagnosticView(diagnostic, goTo)),
     ...resources.map((resource, index) => resourceView(resource, index < MAX_OPEN, goTo)),
   ];
 }
 
+/** The counts are in the order in which the resources come. */
 function verdict({ ok, changed, resources }: Report): string {
   if (!changed) return "No changes";
-  const counts = STATUS_ORDER.flatMap((status) => {
-    const { length } = resources.filter((resource) => resource.status === status);
-    return length ? [`${length} ${status === "error" ? "without a verdict" : status}`] : [];
-  });
-  return [ok ? "" : "There are errors", counts.join(", ")].filter(Boolean).join(": ");
+  const counts = new Map<Status, number>();
+  for (const { status } of resources) counts.set(status, (counts.get(status) ?? 0) + 1);
+  const phrases = Array.from(
+    counts,
+    ([status, count]) => `${count} ${status === "error" ? "without a verdict" : status}`,
+  );
+  if (ok) return phrases.join(", ");
+  return phrases.length > 0 ? `There are errors: ${phrases.join(", ")}` : "There are errors";
 }
 
 function resourceView(resource: Resource, mayOpen: boolean, goTo: GoTo): HTMLElement {
@@ -59,18 +70,22 @@ function resourceView(resource: Resource, mayOpen: boolean, goTo: GoTo): HTMLEle
 }
 
 function resourceBody(resource: Resource, goTo: GoTo): HTMLElement[] {
-  const section = (title: string, changes: Change[], why: (change: Change) => string | undefined) =>
-    changes.length ? [element("h3", {}, title), ...changes.map((change) => changeView(change, why(change), goTo))] : [];
-  const hasSides = resource.status !== "error" && (resource.live || resource.predicted);
-  return [
-    ...(resource.status === "error" || resource.status === "pruned" ? [] : [applierView(resource)]),
-    ...findings(resource).map((diagnostic) => diagnosticView(diagnostic, goTo)),
-    ...section("Changes", resource.changes, explain),
-    ...section("Ignored", resource.ignored, (change) => change.reason),
-    ...section("Added by hand, and left by the apply", resource.unmanaged, (change) => change.owners.join(", ")),
-    ...(hasSides ? [sidesView(resource)] : []),
-    ...(resource.ignored.length > 0 && resource.toApply ? [toApplyView(resource.toApply)] : []),
-  ];
+  const { status, changes, ignored, unmanaged, live, predicted, toApply } = resource;
+  const body: HTMLElement[] = [];
+  const addSection = (title: string, entries: Change[], why: (change: Change) => string | undefined) => {
+    if (entries.length > 0) body.push(element("h3", {}, title));
+    for (const change of entries) body.push(changeView(change, why(change), goTo));
+  };
+
+  if (status !== "error" && status !== "pruned") body.push(applierView(resource));
+  if (status === "replaced") body.push(element("p", { className: "applier note" }, "It is deleted and created anew."));
+  for (const diagnostic of findings(resource)) body.push(diagnosticView(diagnostic, goTo));
+  addSection("Changes", changes, explain);
+  addSection("Ignored", ignored, (change) => change.reason);
+  addSection("Added by hand, and left by the apply", unmanaged, (change) => change.owners.join(", "));
+  if (status !== "error" && (live || predicted)) body.push(sidesView(resource));
+  if (ignored.length > 0 && toApply) body.push(toApplyView(toApply));
+  return body;
 }
 
 /** Nearly every resource has `assumed-manager`, so that one is part of the line about the applier. */

@@ -17,12 +17,19 @@ interface Row {
 function align(before: string[], after: string[]): Row[][] {
   const parts = diffArrays(before, after, { maxEditLength: MAX_EDITS });
   if (!parts) return [pair(before, after, true)];
-  return parts.flatMap(({ value, added, removed }, index) => {
-    const next = parts[index + 1];
-    if (removed) return [pair(value, next?.added ? next.value : [], true)];
-    if (added) return parts[index - 1]?.removed ? [] : [pair([], value, true)];
-    return [pair(value, value, false)];
-  });
+  const runs: Row[][] = [];
+  for (const [index, { value, added, removed }] of parts.entries()) {
+    // Lines that are added right after a removal share its rows.
+    if (removed) {
+      const next = parts[index + 1];
+      runs.push(pair(value, next?.added ? next.value : [], true));
+    } else if (!added) {
+      runs.push(pair(value, value, false));
+    } else if (!parts[index - 1]?.removed) {
+      runs.push(pair([], value, true));
+    }
+  }
+  return runs;
 }
 
 function pair(before: string[], after: string[], changed: boolean): Row[] {
@@ -43,6 +50,7 @@ function gapView(rows: Row[]): HTMLElement {
   return gap;
 }
 
+/** A long run of unchanged rows is folded, but for the context beside a change. */
 function runView(rows: Row[], index: number, runs: Row[][]): HTMLElement[] {
   const start = index === 0 ? 0 : CONTEXT_LINES;
   const end = index === runs.length - 1 ? rows.length : rows.length - CONTEXT_LINES;

@@ -1,4 +1,5 @@
-// For Node, where reading the file starts sooner than decoding a copy inside the script.
+// For Node, which gets the build that is tuned for speed. Reading a file starts sooner than decoding a copy inside
+// the script.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -12,7 +12,13 @@ export function initSync(module: object): void {
 
 /** Like `initSync`, but compiles in the background, and also takes a `fetch` response or a promise of any of these. */
 export async function init(module: object | PromiseLike<object>): Promise<void> {
-  initSync(await compile(module).catch((cause) => Promise.reject(cannotStart(cause))));
+  let compiled: WebAssembly.Module;
+  try {
+    compiled = await compile(module);
+  } catch (cause) {
+    throw cannotStart(cause);
+  }
+  initSync(compiled);
 }
 
 async function compile(pending: object | PromiseLike<object>): Promise<WebAssembly.Module> {

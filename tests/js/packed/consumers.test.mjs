@@ -45,6 +45,17 @@ writeFiles(project, {
 });
 inProject("npm", "install", "--offline", tarball);
 
+test("the tarball has no script that an install runs or asks to run", () => {
+  const { scripts } = JSON.parse(readFileSync(join(project, "node_modules", "kubedelta", "package.json"), "utf8"));
+  for (const event of ["preinstall", "install", "postinstall", "prepare"]) assert.equal(scripts[event], undefined);
+
+  const strict = scratchFolder();
+  writeFiles(strict, { "package.json": "{}" });
+  const env = { ...process.env, npm_config_strict_allow_scripts: "true" };
+  const printed = run("npm", ["install", "--offline", "--foreground-scripts", tarball], { cwd: strict, env });
+  assert.doesNotMatch(printed, /^> kubedelta/m);
+});
+
 test("publint and arethetypeswrong find nothing", () => {
   inProject(tool("publint"), "run", "--strict", tarball);
   inProject(tool("attw"), tarball, "--exclude-entrypoints", "kubedelta.wasm");

@@ -22,6 +22,8 @@ const forms = {
   "JSON text": JSON.stringify(desired),
   "a Buffer": Buffer.from(text),
   "bytes with a byte order mark and CRLF": Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`),
+  "UTF-16 bytes": Buffer.from(`\ufeff${text}`, "utf16le"),
+  "big-endian UTF-16 bytes": Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
   "text with a byte order mark": `\ufeff${text}`,
   "a named text": { source: "app.yaml", text },
   "named bytes": { source: "app.yaml", text: new TextEncoder().encode(text) },
@@ -39,7 +41,7 @@ for (const [form, input] of Object.entries(forms)) {
 }
 
 test("bytes that are not UTF-8 are an error that says so", () => {
-  const report = diff({ desired: { source: "app.yaml", text: Buffer.from(`\ufeff${text}`, "utf16le") } });
+  const report = diff({ desired: { source: "app.yaml", text: Buffer.from(`${text}# é`, "latin1") } });
   assert.match(report.diagnostics[0].message, /app\.yaml.*save it as UTF-8/);
 });
 
@@ -63,8 +65,23 @@ test("bad options and misspelt arguments throw", () => {
   assert.throws(() => new Differ({ namespace: Number.NaN }), refusal("options", /"namespace" is NaN/));
   assert.throws(() => new Differ({ featureGates: new Map() }), refusal("options", /"featureGates" is a Map/));
   assert.throws(() => diff({ desired, dry_run: live }), refusal("options", /dry_run/));
-  assert.throws(() => diff(desired, live), refusal("options", /\{ desired, live, dryRun \}/));
-  assert.throws(() => diff(text, text), refusal("options", /\{ desired, live, dryRun \}/));
+  assert.throws(() => diff(desired, live), refusal("options", /\{ desired, live, dryRun, previous/));
+  assert.throws(() => diff(text, text), refusal("options", /\{ desired, live, dryRun, previous/));
+});
+
+test("the host's default namespace serves where the options set none", async () => {
+  const send = () => ({ status: 500, body: "" });
+  const cases = [
+    [{}, "context"],
+    [{ namespace: "a" }, "a"],
+    [{ config: { namespace: "b" } }, "b"],
+  ];
+  for (const [options, expected] of cases) {
+    const given = { desired: text, defaultNamespace: "context" };
+    const reports = [diff(given, options), await new Differ(options).diffCluster({ ...given, send })];
+    for (const report of reports) assert.equal(report.resources[0].namespace, expected);
+  }
+  assert.throws(() => diff({ desired, defaultNamespace: 7 }), refusal("options", /defaultNamespace/));
 });
 
 test("undefined and null options mean the default", () => {

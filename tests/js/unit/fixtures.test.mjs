@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { parseExactly, readFixtures, requireBuilt, run } from "../support.mjs";
-
-const { diff } = requireBuilt("kubedelta");
+import { builds, parseExactly, readFixtures, run } from "../support.mjs";
 
 const fixtures = readFixtures();
 const inRust = parseExactly(run("cargo", ["run", "-q", "-p", "kubedelta-tests", "--bin", "fixture-reports"]));
@@ -12,8 +10,10 @@ test("Rust and Node run the same fixtures", () => {
   assert.deepEqual(fixtures.map(([name]) => name).sort(), Object.keys(inRust).sort());
 });
 
-for (const [name, { input, options }] of fixtures) {
-  test(`${name} gives Rust's report`, () => {
-    assert.deepEqual(diff(input, { ...options, objects: true }), inRust[name]);
-  });
+for (const [build, { diff }] of Object.entries(builds())) {
+  for (const [name, { input, options }] of fixtures) {
+    test(`${name} gives Rust's report on ${build}`, () => {
+      assert.deepEqual(diff(input, { ...options, objects: true }), inRust[name]);
+    });
+  }
 }

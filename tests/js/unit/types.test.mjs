@@ -14,11 +14,13 @@ function typeCheck(lines) {
 }
 
 test("each type has exactly the fields or words of its Rust twin", () => {
-  const { fields, words } = JSON.parse(run("cargo", ["run", "-q", "-p", "kubedelta-wasm", "--example", "shapes"]));
+  const { fields, words } = JSON.parse(run("cargo", ["run", "-q", "-p", "kubedelta-tests", "--bin", "public-types"]));
+  // `Request` is a global of the DOM's.
+  const inTypeScript = (type) => (type === "Request" ? "ClusterRequest" : type);
   const exactly = (type, names) =>
     `(${JSON.stringify(Object.fromEntries(names.map((name) => [name, 0])))}) satisfies Record<${type}, 0>;`;
   typeCheck([
-    ...Object.entries(fields).map(([type, names]) => exactly(`keyof K.${type}`, names)),
+    ...Object.entries(fields).map(([type, names]) => exactly(`keyof K.${inTypeScript(type)}`, names)),
     ...Object.entries(words).map(([type, names]) => exactly(`K.${type}`, names)),
   ]);
 });

@@ -1,13 +1,13 @@
-//! Prints the fields and words of the types that cross to JavaScript, for `tests/js/unit/types.test.mjs`.
+//! Prints the fields of each public struct and the words of each public enum, as serde spells
+//! them. The Python and TypeScript types are checked against this.
 
 use kubedelta::*;
 use serde_aux::serde_introspection::serde_introspect as names;
 
 fn main() {
-    let shapes = serde_json::json!({
+    let types = serde_json::json!({
         "fields": {
             "Change": names::<Change>(),
-            "ClusterRequest": names::<Request>(),
             "Conflict": names::<Conflict>(),
             "Diagnostic": names::<Diagnostic>(),
             "KnownTypeField": names::<KnownTypeField>(),
@@ -17,6 +17,7 @@ fn main() {
             "RenderOptions": names::<render::Options>(),
             "Reply": names::<Reply>(),
             "Report": names::<Report>(),
+            "Request": names::<Request>(),
             "Resource": names::<Resource>(),
             "Rule": names::<Rule>(),
             "Target": names::<Target>(),
@@ -26,6 +27,8 @@ fn main() {
             "ApplyMode": ApplyMode::ALL,
             "Cause": Cause::ALL,
             "Code": Code::ALL,
+            "Deployer": Deployer::ALL,
+            "DeployerMode": DeployerMode::ALL,
             "Format": render::Format::ALL,
             "Method": Method::ALL,
             "Op": Op::ALL,
@@ -34,5 +37,5 @@ fn main() {
             "Status": Status::ALL,
         },
     });
-    println!("{shapes}");
+    println!("{types}");
 }
