@@ -11,5 +11,6 @@ mod limits;
 mod masking;
 mod properties;
 mod reading;
+mod refusals;
 mod rules;
 mod support;

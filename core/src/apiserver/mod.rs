@@ -30,7 +30,6 @@ mod prepare;
 mod quantity;
 mod release;
 mod secret;
-#[allow(dead_code)]
 mod served;
 mod service;
 mod time;
@@ -46,7 +45,6 @@ use self::patch::{Dialect, Patch};
 pub use self::prepare::DroppedField;
 pub use self::release::Release;
 pub use self::secret::fold_aliases;
-#[allow(unused_imports)]
 pub use self::served::ApiStatus;
 use crate::model::managed_fields::Manager;
 use crate::model::path::Path;

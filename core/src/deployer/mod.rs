@@ -10,7 +10,7 @@ mod tracking;
 
 pub use self::applier::Applier;
 pub use self::hand_tools::HandTools;
-pub use self::plan::{Plan, WriteRequest};
+pub use self::plan::{Action, Plan, WriteRequest};
 use crate::apiserver::ApiServer;
 use crate::model::value::Value;
 

@@ -61,13 +61,20 @@ pub fn diff<'a>(
     let mut ignore_rules = RuleTally::new(&settings.rules);
     let mut mask_rules = RuleTally::new(settings.masks().unwrap_or_default());
     let mut resources = Vec::with_capacity(paired.pairs.len());
+    let mut unevaluated_rules = 0;
     let mut scratch = Arena::with_capacity(8 << 10);
     for pair in &paired.pairs {
         {
             let mut inferred = TypeTable::new();
             let case = Case::new(context, &scratch, &mut inferred, pair);
             mask_rules.matching(&pair.manifest.id, &case.labelled_versions());
-            let resource = diff_resource(&case, &mut ignore_rules, &prerequisites, &messages);
+            let resource = diff_resource(
+                &case,
+                &mut ignore_rules,
+                &prerequisites,
+                &messages,
+                &mut unevaluated_rules,
+            );
             resources.push(resource);
         }
         scratch.reset();
@@ -78,6 +85,7 @@ pub fn diff<'a>(
         diagnostics.extend(explain::idle_rules(&ignore_rules));
         diagnostics.extend(explain::near_miss_masks(&mask_rules));
     }
+    diagnostics.extend(explain::unevaluated_rules(unevaluated_rules));
     messages.scrub_general(&mut diagnostics);
     let mut report = Report::new(resources, diagnostics);
     report.kubernetes_version = Some(context.release.name());
@@ -89,6 +97,7 @@ fn diff_resource<'a, 'r: 'a>(
     ignore_rules: &mut RuleTally<'r>,
     prerequisites: &Prerequisites<'_>,
     messages: &ServerMessages,
+    unevaluated_rules: &mut usize,
 ) -> Resource {
     let masks = Masks::of_case(case);
     let rules = ignore_rules.matching(&case.pair.manifest.id, &case.labelled_versions());
@@ -100,6 +109,7 @@ fn diff_resource<'a, 'r: 'a>(
     let kept = keep::keep(case, &predicted, &rules, ignore_rules, &masks);
     let compared = compare::compare(case, kept);
     let explained = explain::explain(case, &predicted, compared, prerequisites);
+    *unevaluated_rules += explained.unevaluated_rules;
     mask::mask(case, &masks, messages, explained)
 }
 

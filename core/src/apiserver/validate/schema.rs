@@ -1,11 +1,14 @@
 //! Where a manifest and its schema disagree. The server finds these faults while it decodes a
 //! request, before any rule of the kind runs.
 
+use super::declared::INT64_FIELDS;
+use super::{Submission, field_of, patch_order};
 use crate::apiserver::ApiServer;
 use crate::apiserver::decode::{canonicalize, fits};
 use crate::model::path::{Id, Path, Step};
+use crate::model::schema::builtin::ANY;
 use crate::model::schema::{Shape, Type, flag};
-use crate::model::value::{Arena, KeyIndex, Value};
+use crate::model::value::{KeyIndex, Value};
 use crate::model::{Finding, nearest};
 use crate::report::{Apply, Code, Severity};
 
@@ -17,29 +20,25 @@ enum Version {
     Earlier(&'static str),
 }
 
-pub fn check_manifest<'a>(
-    server: &ApiServer<'a>,
-    apply: Apply,
-    manifest: Value<'a>,
-) -> Vec<Finding<'a>> {
-    SchemaCheck::new(server, apply, Version::Manifest).run(server.ty, manifest)
+pub fn check_manifest<'a>(server: &ApiServer<'a>, submission: &Submission<'a>) -> Vec<Finding<'a>> {
+    SchemaCheck::new(server, submission, Version::Manifest).run(submission.manifest)
 }
 
 pub fn check_duplicates<'a>(
     server: &ApiServer<'a>,
-    apply: Apply,
+    submission: &Submission<'a>,
     version: Value<'a>,
     name: &'static str,
 ) -> Vec<Finding<'a>> {
-    let mut found = SchemaCheck::new(server, apply, Version::Earlier(name)).run(server.ty, version);
+    let mut found = SchemaCheck::new(server, submission, Version::Earlier(name)).run(version);
     found.retain(|finding| finding.diagnostic.code == Code::DuplicateKey);
     found
 }
 
 /// A walk like that of `TypedValue.Validate` in structured-merge-diff.
-struct SchemaCheck<'a> {
-    arena: &'a Arena,
-    apply: Apply,
+struct SchemaCheck<'s, 'a> {
+    server: &'s ApiServer<'a>,
+    submission: &'s Submission<'a>,
     version: Version,
     /// The walk is below a map that preserves unknown fields. From there on server-side apply lets
     /// them pass at any depth, and they are pruned later.
@@ -48,11 +47,11 @@ struct SchemaCheck<'a> {
     found: Vec<Finding<'a>>,
 }
 
-impl<'a> SchemaCheck<'a> {
-    fn new(server: &ApiServer<'a>, apply: Apply, version: Version) -> Self {
+impl<'s, 'a> SchemaCheck<'s, 'a> {
+    fn new(server: &'s ApiServer<'a>, submission: &'s Submission<'a>, version: Version) -> Self {
         Self {
-            arena: server.arena,
-            apply,
+            server,
+            submission,
             version,
             in_preserving_map: false,
             path: Vec::with_capacity(12),
@@ -60,9 +59,18 @@ impl<'a> SchemaCheck<'a> {
         }
     }
 
-    fn run(mut self, ty: Type<'a>, object: Value<'a>) -> Vec<Finding<'a>> {
-        self.value(ty, object);
+    fn run(mut self, object: Value<'a>) -> Vec<Finding<'a>> {
+        self.value(self.server.ty, object);
         self.found
+    }
+
+    /// Reports the value that the walk has come to.
+    fn report(&mut self, code: Code, severity: Severity, predicate: &str, help: &str) {
+        let mut finding = Finding::at(code, &self.path, predicate, help).with_severity(severity);
+        if severity == Severity::Error {
+            finding.diagnostic.field = Some(field_of(self.server.ty, &self.path));
+        }
+        self.found.push(finding);
     }
 
     fn value(&mut self, ty: Type<'a>, value: Value<'a>) {
@@ -70,8 +78,13 @@ impl<'a> SchemaCheck<'a> {
             (Shape::Any, _) | (_, Value::Null) => {}
             (Shape::Map, Value::Map(_)) => self.map(ty, value),
             (Shape::List, Value::List(_)) => self.list(ty, value),
+            (Shape::Int | Shape::IntOrStr, Value::Int(number)) => {
+                if i32::try_from(number).is_err() {
+                    self.large_number(ty);
+                }
+            }
             (shape, _) => {
-                if !fits(shape, value) || canonicalize(self.arena, shape, value).is_none() {
+                if !fits(shape, value) || canonicalize(self.server.arena, shape, value).is_none() {
                     self.wrong_type(shape, value);
                 }
             }
@@ -91,7 +104,7 @@ impl<'a> SchemaCheck<'a> {
             self.path.push(Step::Field(key));
             match child_type {
                 Some(child_type) => self.value(child_type, child),
-                None => self.unknown_field(ty, key),
+                None => self.unknown_field(ty, key, child),
             }
             self.path.pop();
         }
@@ -100,7 +113,7 @@ impl<'a> SchemaCheck<'a> {
 
     fn list(&mut self, ty: Type<'a>, list: Value<'a>) {
         self.duplicate_key(ty, list.items());
-        for (step, item) in ty.children(self.arena, list) {
+        for (step, item) in ty.children(self.server.arena, list) {
             self.path.push(step);
             self.value(ty.item(), item);
             self.path.pop();
@@ -108,35 +121,66 @@ impl<'a> SchemaCheck<'a> {
     }
 
     #[cold]
-    fn unknown_field(&mut self, parent: Type<'a>, name: &str) {
-        const REMOVE: &str = "Remove the field, or check its indentation.";
-        let (severity, predicate, advice) = if !parent.is(flag::CLOSED) {
+    fn unknown_field(&mut self, parent: Type<'a>, name: &str, value: Value<'a>) {
+        let release = self.server.release;
+        let is_certain = parent.is(flag::CLOSED) || (release.is_known() && self.server.has_schema);
+        let is_refused = match self.submission.apply {
+            Apply::Server => !self.in_preserving_map,
+            // A null only asks for the field's removal.
+            Apply::Client => self.submission.strict && !value.is_null(),
+        };
+        let mut advice = "Remove the field, or check its indentation.".to_owned();
+        let (severity, predicate) = if !is_certain {
+            advice = "If the field is newer than this release, give the cluster's OpenAPI v3 as a \
+                      schema."
+                .to_owned();
             (
                 Severity::Warning,
                 "is not in the built-in schema, so it is compared as it stands",
-                "If the field is newer than this release, give the cluster's OpenAPI v3 as a \
-                 schema.",
             )
-        } else if self.apply == Apply::Server && !self.in_preserving_map {
+        } else if is_refused {
             (
                 Severity::Error,
                 "is not in the schema, so the server will refuse the apply",
-                REMOVE,
             )
         } else {
             (
                 Severity::Warning,
                 "is not in the schema, so the server drops it, or refuses it under strict \
                  validation",
-                REMOVE,
             )
         };
-        let help = match nearest(name, parent.fields().iter().map(|field| &*field.name)) {
-            Some(meant) => format!("Did you mean {meant}? {advice}"),
-            None => advice.to_owned(),
+        let help = match parent.releases_of(name).first() {
+            Some(first) if first > release.minor() => {
+                format!("The field comes with Kubernetes 1.{first}. Leave it out until then.")
+            }
+            _ => match nearest(name, parent.fields().iter().map(|field| &*field.name)) {
+                Some(meant) => format!("Did you mean {meant}? {advice}"),
+                None => advice,
+            },
         };
-        let finding = Finding::at(Code::UnknownField, &self.path, predicate, help);
-        self.found.push(finding.with_severity(severity));
+        self.report(Code::UnknownField, severity, predicate, &help);
+    }
+
+    /// Go's JSON decoder refuses a number that its field has no room for. It sees only a whole
+    /// object: the merge of a patch or an apply is converted another way, which cuts the number.
+    #[cold]
+    fn large_number(&mut self, ty: Type<'a>) {
+        let name = self.path.iter().rev().find_map(|step| match step {
+            Step::Field(name) => Some(*name),
+            Step::Item { .. } => None,
+        });
+        let is_go_type = !ty.is(flag::CUSTOM) && self.server.ty.origin() != ANY;
+        let is_sent_whole = self.submission.apply == Apply::Client && self.server.live.is_none();
+        if is_go_type && is_sent_whole && name.is_some_and(|name| !INT64_FIELDS.contains(&name)) {
+            let help = "Use a number from -2147483648 to 2147483647.";
+            self.report(
+                Code::InvalidType,
+                Severity::Error,
+                "does not fit in 32 bits",
+                help,
+            );
+        }
     }
 
     #[cold]
@@ -149,34 +193,38 @@ impl<'a> SchemaCheck<'a> {
         } else {
             format!("is {}, not {wanted}", value.describe())
         };
-        self.found
-            .push(Finding::at(Code::InvalidType, &self.path, predicate, help));
+        self.report(Code::InvalidType, Severity::Error, &predicate, help);
     }
 
     /// The keys by which this apply tells a list's items apart, if it does.
     fn keys(&self, ty: Type<'a>, items: &'a [Value<'a>]) -> Option<&'a [Value<'a>]> {
-        if self.apply == Apply::Client {
+        if self.submission.apply == Apply::Client {
             if let Some(merge_key) = ty.merge_key()
                 && ty.is(flag::PATCH_MERGE)
             {
                 let key_of = |item: &Value<'a>| {
-                    Value::EMPTY_MAP.with(self.arena, merge_key, item.field(merge_key))
+                    Value::EMPTY_MAP.with(self.server.arena, merge_key, item.field(merge_key))
                 };
-                return Some(self.arena.alloc_slice_fill_iter(items.iter().map(key_of)));
+                return Some(
+                    self.server
+                        .arena
+                        .alloc_slice_fill_iter(items.iter().map(key_of)),
+                );
             }
             // `ValidateListSetsAndMaps` is only for custom resources.
             if !ty.is(flag::CUSTOM) {
                 return None;
             }
         }
-        ty.is_associative().then(|| ty.keys(self.arena, items))
+        ty.is_associative()
+            .then(|| ty.keys(self.server.arena, items))
     }
 
     /// Reports the first item of a list whose key came before.
     fn duplicate_key(&mut self, ty: Type<'a>, items: &'a [Value<'a>]) {
         if items.len() > 1
             && let Some(keys) = self.keys(ty, items)
-            && let Some(index) = KeyIndex::new(self.arena, keys).first_repeat()
+            && let Some(index) = KeyIndex::new(self.server.arena, keys).first_repeat()
             && let Some(&key) = keys.get(index)
         {
             let id = if ty.is(flag::SET) {
@@ -184,21 +232,42 @@ impl<'a> SchemaCheck<'a> {
             } else {
                 Id::Key(key)
             };
+            let breaks_patch = self.breaks_patch(ty, items);
             self.path.push(Step::item(id, index));
-            self.report_duplicate(ty);
+            self.report_duplicate(ty, breaks_patch);
             self.path.pop();
         }
     }
 
+    /// Whether the order of a list's duplicates makes the client-side patch invalid.
     #[cold]
-    fn report_duplicate(&mut self, list: Type<'a>) {
+    fn breaks_patch(&self, list: Type<'a>, items: &'a [Value<'a>]) -> bool {
+        let ApiServer {
+            arena, ty, live, ..
+        } = *self.server;
+        let live_list = live.and_then(|live| ty.lookup(arena, live, &self.path));
+        match (list.merge_key(), live_list) {
+            (Some(merge_key), Some(live_list)) if self.submission.sends_strategic_patch => {
+                patch_order::is_refused(arena, merge_key, items, live_list.items())
+            }
+            _ => false,
+        }
+    }
+
+    #[cold]
+    fn report_duplicate(&mut self, list: Type<'a>, breaks_patch: bool) {
         let is_refused = self.version == Version::Manifest
-            && (self.apply == Apply::Server || list.is(flag::CUSTOM));
-        let (severity, effect, help) = match self.apply {
+            && (self.submission.apply == Apply::Server || list.is(flag::CUSTOM));
+        let (severity, effect, help) = match self.submission.apply {
             _ if is_refused => (
                 Severity::Error,
                 "the server will refuse the apply",
                 "Keep one item for each key.",
+            ),
+            _ if breaks_patch && self.version == Version::Manifest => (
+                Severity::Error,
+                "the patch will be refused",
+                "Keep one item for each key, or at least put equal keys side by side.",
             ),
             Apply::Server => (
                 Severity::Warning,
@@ -216,8 +285,7 @@ impl<'a> SchemaCheck<'a> {
             Version::Earlier(name) => name,
         };
         let predicate = format!("comes more than once in {version}, so {effect}");
-        let finding = Finding::at(Code::DuplicateKey, &self.path, predicate, help);
-        self.found.push(finding.with_severity(severity));
+        self.report(Code::DuplicateKey, severity, &predicate, help);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Finding a kind's type among all the sources of schemas.
 
 use super::builtin::KINDS;
+use super::constraints::Constraints;
 use super::rows::builtin_table;
 use super::{Kind, Type, TypeTable, flag};
 
@@ -29,6 +30,15 @@ impl<'a> Catalog<'a> {
             }
         }
         None
+    }
+
+    /// What the schema of a custom resource asks of its values.
+    pub fn constraints_of(self, api_version: &str, kind: &str) -> Option<&'a Constraints> {
+        let mut versions = self.siblings(group_of(api_version), kind);
+        versions
+            .find(|known| known.api_version == api_version)?
+            .constraints
+            .as_deref()
     }
 
     /// This is false where it is known that the server cannot convert a kind between two versions.

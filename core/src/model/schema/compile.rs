@@ -3,6 +3,7 @@
 
 use foldhash::HashMap;
 
+use super::constraints::forbids_change;
 use super::{
     Field, Shape, Type, TypeDef, TypeId, TypeTable, Zero, add_object_fields, builtin, flag,
 };
@@ -296,13 +297,6 @@ fn flags_of(schema: Value<'_>) -> u16 {
         flags |= flag::IMMUTABLE;
     }
     flags
-}
-
-/// Whether a CEL rule is `self == oldSelf`, the usual way to make a field immutable.
-fn forbids_change(rule: Value<'_>) -> bool {
-    let text: String = rule.field("rule").text().split_whitespace().collect();
-    matches!(text.as_str(), "self==oldSelf" | "oldSelf==self")
-        && !rule.field("optionalOldSelf").is_true()
 }
 
 /// This is for a field that the built-in table lacks. A cluster publishes a zero default for what

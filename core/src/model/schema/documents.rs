@@ -1,6 +1,7 @@
 //! The kinds that a CRD or a cluster's OpenAPI v3 document defines.
 
 use super::compile::{Compiler, builtin_name};
+use super::constraints::Constraints;
 use super::{Kind, TypeTable, flag};
 use crate::model::value::Value;
 
@@ -58,6 +59,7 @@ fn add_crd(table: &mut TypeTable, crd: Value<'_>) -> Result<(), String> {
             plural: spec.at("names.plural").text().to_owned().into(),
             namespaced: spec.field("scope").as_str().map(|scope| scope != "Cluster"),
             type_id,
+            constraints: Some(Box::new(Constraints::of(schema))),
         });
     }
     // What a conversion webhook does is not known.
@@ -97,6 +99,7 @@ fn add_openapi(table: &mut TypeTable, document: Value<'_>) {
             plural: endpoint.map_or("", |it| it.plural).to_owned().into(),
             namespaced: endpoint.map(|it| it.namespaced),
             type_id,
+            constraints: (!is_go_type).then(|| Box::new(Constraints::of(schema))),
         });
     }
 }

@@ -5,6 +5,7 @@
 pub mod builtin;
 mod catalog;
 mod compile;
+pub mod constraints;
 mod documents;
 pub mod releases;
 mod rows;

@@ -226,6 +226,7 @@ fn kinds_of(minor: u8) -> Vec<Kind> {
             && row.served.contains(minor)
         {
             kinds.push(Kind {
+                constraints: None,
                 api_version: Cow::Borrowed(row.api_version),
                 kind: Cow::Borrowed(row.kind),
                 plural: Cow::Borrowed(resource.plural),

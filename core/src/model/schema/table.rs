@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::builtin;
+use super::constraints::Constraints;
 use super::rows::builtin_table;
 use crate::model::value::{Arena, Value, json, key_order, same_text};
 
@@ -157,6 +158,8 @@ pub struct Kind {
     pub plural: Cow<'static, str>,
     pub namespaced: Option<bool>,
     pub type_id: TypeId,
+    /// What a custom resource's schema asks of values.
+    pub constraints: Option<Box<Constraints>>,
 }
 
 /// The built-in types of one release, and any types that extend them.

@@ -70,7 +70,6 @@ impl<'a> Type<'a> {
     }
 
     /// The releases in which this built-in struct has a field. There are none for a typo.
-    #[allow(dead_code)]
     pub fn releases_of(self, name: &str) -> Releases {
         releases_of_field(self.origin(), name)
     }

@@ -10,6 +10,7 @@ mod stranded;
 
 use self::cause::Causes;
 pub use self::dry_run::{Prerequisites, unaddressed};
+pub use self::refusals::unevaluated_rules;
 pub use self::rules::{idle_rules, near_miss_masks};
 use super::case::Case;
 use super::compare::Compared;
@@ -32,6 +33,8 @@ pub struct Explained<'a> {
     pub unmanaged: Option<ChangeSet<'a>>,
     pub conflicts: Vec<FieldConflict<'a>>,
     pub findings: Vec<Finding<'a>>,
+    /// How many CEL rules the server would evaluate, and the model does not.
+    pub unevaluated_rules: usize,
 }
 
 /// Changes, with the two versions of the object that their paths run through.
@@ -61,6 +64,7 @@ pub fn failure<'a>(case: &Case<'a>, prerequisites: &Prerequisites<'_>) -> Explai
         unmanaged: None,
         conflicts: Vec::new(),
         findings: about_the_input(case, prerequisites),
+        unevaluated_rules: 0,
     }
 }
 
@@ -77,7 +81,8 @@ pub fn explain<'a>(
     findings.extend(apply::findings(case, predicted));
     findings.extend(stranded::findings(case, predicted));
     findings.extend(rules::findings(&kept));
-    findings.extend(refusals::of_the_object(case, predicted, &kept));
+    let verdict = refusals::of_the_object(case, predicted, &kept, &findings);
+    findings.extend(verdict.refusals);
 
     let status = if kept.live.is_none() {
         Status::Created
@@ -98,6 +103,7 @@ pub fn explain<'a>(
         unmanaged: None,
         conflicts: predicted.written.conflicts.clone(),
         findings,
+        unevaluated_rules: verdict.unevaluated_rules,
     };
 
     let nothing_differs = compared.changes.is_empty()

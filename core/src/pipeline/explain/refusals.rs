@@ -1,13 +1,16 @@
 //! What the model of the server would refuse. A dry run that the server accepted overrules it.
 
-use crate::apiserver::validate::{self, Submission};
+use crate::apiserver::ApiServer;
+use crate::apiserver::patch::Dialect;
+use crate::apiserver::validate::{self, Submission, Verdict};
+use crate::deployer::Action;
 use crate::model::Finding;
 use crate::model::path::{Side, spell};
 use crate::model::value::Value;
 use crate::pipeline::case::Case;
 use crate::pipeline::keep::Kept;
 use crate::pipeline::predict::Predicted;
-use crate::report::{Apply, Code};
+use crate::report::{Apply, Code, Diagnostic};
 
 fn submission<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Submission<'a> {
     Submission {
@@ -16,43 +19,69 @@ fn submission<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Submission<'a> 
         apply: case.applier.apply,
         strict: case.applier.validates_strictly(),
         records_last_applied: predicted.plan.records_last_applied,
+        sends_strategic_patch: matches!(
+            predicted.plan.action,
+            Action::Patch(Dialect::Strategic, Some(_))
+        ),
     }
 }
 
 /// Unknown fields, wrong types and duplicate keys.
 pub fn of_the_manifest<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
-    let mut found = validate::manifest(case.server(), &submission(case, predicted));
+    let submission = submission(case, predicted);
+    let mut found = validate::manifest(case.server(), &submission);
     if let Some(dry_run) = case.dry_run {
         found.retain_mut(|finding| stands_beside(case, dry_run, finding));
     }
     if predicted.plan.met_duplicates || predicted.written.met_duplicates {
-        add_earlier_duplicates(case, &mut found);
+        add_earlier_duplicates(case, &submission, &mut found);
     }
     found
 }
 
-/// What is wrong with the object that the apply would store.
+/// What is wrong with the object that the apply would store. `earlier` is what was found so far.
 pub fn of_the_object<'a>(
     case: &Case<'a>,
     predicted: &Predicted<'a>,
     kept: &Kept<'a>,
-) -> Vec<Finding<'a>> {
+    earlier: &[Finding<'a>],
+) -> Verdict<'a> {
     if case.dry_run.is_some() {
-        return Vec::new();
+        return Verdict::default();
     }
+    let is_decodable = !earlier.iter().any(stops_decoding);
     // The live object is spelt as the prediction is, so that a known type is no change.
-    let server = crate::apiserver::ApiServer {
+    let server = ApiServer {
         live: predicted.live,
         ..*case.server()
     };
     let submission = submission(case, predicted);
-    let mut found = validate::object(&server, &submission, kept.next);
-    if !found.is_empty() && !kept.next.same(predicted.next) {
-        // It is not known whether the ignored fields will be sent, so a refusal must hold either way.
-        let of_a_plain_apply = validate::object(&server, &submission, predicted.next);
-        found.retain(|finding| of_a_plain_apply.contains(finding));
+    let mut verdict = validate::object(&server, &submission, kept.next, is_decodable);
+    if !verdict.refusals.is_empty() && !kept.next.same(predicted.next) {
+        // It is not known whether ignored fields will be sent, so a refusal must hold either way.
+        let of_a_plain_apply = validate::object(&server, &submission, predicted.next, is_decodable);
+        verdict
+            .refusals
+            .retain(|finding| of_a_plain_apply.refusals.contains(finding));
     }
-    found
+    verdict
+}
+
+/// Whether the server gives up on a manifest before it applies the rules for values.
+fn stops_decoding(finding: &Finding<'_>) -> bool {
+    let diagnostic = &finding.diagnostic;
+    diagnostic.is_error() && matches!(diagnostic.code, Code::InvalidType | Code::DuplicateKey)
+}
+
+/// The report's one note on the CEL rules that were passed over in all of its resources.
+pub fn unevaluated_rules(count: usize) -> Option<Diagnostic> {
+    let message = match count {
+        0 => return None,
+        1 => "1 CEL rule of a custom resource was not evaluated".to_owned(),
+        _ => format!("{count} CEL rules of custom resources were not evaluated"),
+    };
+    let help = "The server may refuse the apply for one of them. A dry run would tell.";
+    Some(Diagnostic::new(Code::CelNotEvaluated, message, help))
 }
 
 /// Whether a finding still holds, given what the server made of the manifest. It is reworded if
@@ -69,10 +98,14 @@ fn stands_beside<'a>(case: &Case<'a>, dry_run: Value<'a>, finding: &mut Finding<
 }
 
 /// Adds the duplicate keys of what was there before the manifest, each path once.
-fn add_earlier_duplicates<'a>(case: &Case<'a>, found: &mut Vec<Finding<'a>>) {
-    let (server, apply) = (case.server(), case.applier.apply);
+fn add_earlier_duplicates<'a>(
+    case: &Case<'a>,
+    submission: &Submission<'a>,
+    found: &mut Vec<Finding<'a>>,
+) {
+    let server = case.server();
     let mut versions = vec![(server.live, "the live object")];
-    if apply == Apply::Client {
+    if submission.apply == Apply::Client {
         versions.push((server.last_applied, "the last manifest"));
     }
     let spelt = |finding: &Finding<'a>| finding.path.as_deref().map(|path| spell(path, Side::Next));
@@ -83,7 +116,7 @@ fn add_earlier_duplicates<'a>(case: &Case<'a>, found: &mut Vec<Finding<'a>>) {
             .filter(|finding| finding.diagnostic.code == Code::DuplicateKey)
             .map(spelt)
             .collect();
-        for duplicate in validate::duplicates(server, apply, version, name) {
+        for duplicate in validate::duplicates(server, submission, version, name) {
             if !reported.contains(&spelt(&duplicate)) {
                 found.push(duplicate);
             }

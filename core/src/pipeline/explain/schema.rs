@@ -1,12 +1,20 @@
-//! A schema that is missing, or a live object in another version than its manifest.
+//! A kind that is not served, a schema that is missing, or a live object in another version than
+//! its manifest.
 
-use crate::model::schema::{Catalog, builtin};
-use crate::model::{Finding, Identity, nearest};
+use crate::apiserver::validate;
+use crate::model::schema::Catalog;
+use crate::model::{Finding, Identity};
 use crate::pipeline::case::Case;
 use crate::report::{Code, Diagnostic};
 
 pub fn findings<'a>(case: &Case<'a>) -> Vec<Finding<'a>> {
     let id = &case.pair.manifest.id;
+    let live_version = case.pair.live.as_ref().map(|live| live.id.api_version);
+    if case.dry_run.is_none()
+        && let Some(unserved) = validate::served(case.server(), id, live_version)
+    {
+        return vec![unserved];
+    }
     let mut found = Vec::new();
     if case.dry_run.is_none() && !case.server().has_schema {
         let message = format!(
@@ -36,11 +44,5 @@ fn how_to_get_a_schema(catalog: Catalog<'_>, id: &Identity<'_>) -> String {
             other.api_version
         );
     }
-    let served = builtin::KINDS
-        .iter()
-        .filter(|known| known.api_version == id.api_version && known.resource.is_some());
-    match nearest(id.kind, served.map(|known| known.kind)) {
-        Some(kind) => format!("Did you mean {kind}?"),
-        None => "Give its CRD, or the cluster's OpenAPI v3, as a schema.".into(),
-    }
+    "Give its CRD, or the cluster's OpenAPI v3, as a schema.".into()
 }

@@ -1,11 +1,15 @@
 //! What each built-in kind's update validation holds immutable.
 
-use super::{Update, equivalent};
+use super::{Update, equivalent, is_subset, refusal, steps};
+use crate::apiserver::Gate;
 use crate::apiserver::is_allocated;
 use crate::apiserver::prepare::APP_ARMOR;
+use crate::apiserver::quantity::Quantity;
+use crate::model::path::{Id, Step};
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin::*;
 use crate::model::value::{Value, zip};
+use crate::report::Code;
 
 const BETA_CLASS: &str = "volume.beta.kubernetes.io/storage-class";
 
@@ -84,6 +88,9 @@ impl<'a> Update<'a> {
             "spec.volumeClaimTemplates",
             "spec.podManagementPolicy",
         ]);
+        if self.release.minor() < 31 {
+            self.immutable(&["spec.revisionHistoryLimit"]);
+        }
     }
 
     /// `ValidateJobSpecUpdate`
@@ -101,7 +108,7 @@ impl<'a> Update<'a> {
         if !is_indexed || self.next.at("spec.completions") != self.next.at("spec.parallelism") {
             self.immutable(&["spec.completions"]);
         }
-        // `validatePodTemplateUpdate`: a suspended Job that never ran can be steered to other nodes.
+        // `validatePodTemplateUpdate`: a suspended Job that never ran can still be steered.
         let never_ran = self.live_status.get("startTime").is_none();
         if self.live.at("spec.suspend").is_true() && never_ran {
             self.immutable_except("spec.template.metadata", &["labels", "annotations"]);
@@ -128,7 +135,18 @@ impl<'a> Update<'a> {
         }
         for path in ["spec.containers", "spec.initContainers"] {
             let [live, next] = self.both_without(path, "image");
-            if equivalent(self.type_at(path), live, next) {
+            if live.items().len() != next.items().len() {
+                // `ValidateContainerUpdates`
+                let help = "Undo the change, or delete the pod and create it again.";
+                self.found.push(refusal(
+                    Code::ImmutableField,
+                    &steps(path),
+                    path.to_owned(),
+                    "cannot change",
+                    help,
+                ));
+                self.allow(path);
+            } else if equivalent(self.type_at(path), live, next) {
                 self.allow(path);
             }
         }
@@ -142,7 +160,7 @@ impl<'a> Update<'a> {
         if is_subset(next_gates, live_gates) {
             self.allow("spec.schedulingGates");
         }
-        // `validateNodeSelectorMutation`: a pod that waits at a gate can be confined to fewer nodes.
+        // `validateNodeSelectorMutation`: a pod that waits at a gate can be given fewer nodes.
         if !live_gates.items().is_empty() {
             let [live, next] = self.both("spec.nodeSelector");
             if live
@@ -157,6 +175,12 @@ impl<'a> Update<'a> {
         let grace_period = self.live.at("spec.terminationGracePeriodSeconds");
         if grace_period.as_int().is_some_and(i64::is_negative) {
             self.allow("spec.terminationGracePeriodSeconds");
+        }
+        if let [Value::Int(live), next] = self.both("spec.activeDeadlineSeconds")
+            && next.as_int().is_none_or(|next| next > live)
+        {
+            let help = "Undo the change, or delete the pod and create it again.";
+            self.refuse_change("spec.activeDeadlineSeconds", "can only be lowered", help);
         }
         self.immutable_except("spec", &["activeDeadlineSeconds"]);
     }
@@ -208,12 +232,32 @@ impl<'a> Update<'a> {
             None => !self.live.at("spec.volumeName").is_zero(),
         };
         if may_be_bound {
+            self.claim_size();
             self.allow("spec.resources.requests.storage");
             self.allow("spec.volumeAttributesClassName");
         }
         // Claims from before `dataSourceRef` get it on their next write.
         self.immutable_once_set(&["spec.dataSourceRef"]);
         self.immutable_except("spec", &["storageClassName", "volumeName", "dataSourceRef"]);
+    }
+
+    /// A claim never shrinks. One whose expansion failed may go back to more than it has.
+    fn claim_size(&mut self) {
+        const PATH: &str = "spec.resources.requests.storage";
+        let amount = |value| Quantity::of(value).map(Quantity::nanos);
+        let [Some(live), Some(next)] = self.both(PATH).map(amount) else {
+            return;
+        };
+        let is_refused = if self.release.enables(Gate::RecoverVolumeExpansionFailure) {
+            amount(self.live_status.at("capacity.storage")) >= Some(next)
+        } else {
+            true
+        };
+        if next < live && is_refused {
+            let help = "Keep the size, or make a smaller claim and copy the data over. If you \
+                        delete this one, its data is lost.";
+            self.refuse_change(PATH, "cannot shrink", help);
+        }
     }
 
     /// `validateStorageClassUpgradeFromAnnotation` and `validateStorageClassUpgradeFromNil`. The
@@ -251,6 +295,13 @@ impl<'a> Update<'a> {
             .contains("beta.kubernetes.io/")
         {
             self.immutable_once_set(&["spec.nodeAffinity"]);
+        }
+        if let [Value::Str(_), Value::Null] = self.both("spec.volumeAttributesClassName") {
+            self.refuse_change(
+                "spec.volumeAttributesClassName",
+                "cannot be removed",
+                "Name another class.",
+            );
         }
         const MUTABLE: &[&str] = &[
             "accessModes",
@@ -318,13 +369,42 @@ impl<'a> Update<'a> {
         if self.live_status.is_null() || conditions.iter().any(is_established) {
             self.immutable(&["spec.scope", "spec.names.kind"]);
         }
+        // `ValidateCustomResourceDefinitionStoredVersions`
+        let versions = self.next.at("spec.versions").items();
+        for (index, stored) in self
+            .live_status
+            .field("storedVersions")
+            .items()
+            .iter()
+            .enumerate()
+        {
+            if !versions
+                .iter()
+                .any(|version| version.field("name") == *stored)
+            {
+                self.found.push(refusal(
+                    Code::InvalidValue,
+                    &steps("spec.versions"),
+                    format!("status.storedVersions[{index}]"),
+                    "lacks a version in which resources have been stored",
+                    "Keep the version with served: false until its resources are migrated and it \
+                     is taken out of status.storedVersions.",
+                ));
+            }
+        }
     }
 
     /// `ValidateServiceCIDRUpdate`
     fn service_cidr(&mut self) {
         let [live, next] = self.both("spec.cidrs").map(Value::items);
         if !next.starts_with(live) {
-            self.refuse("spec.cidrs");
+            let mut path = steps("spec.cidrs");
+            if next.len() >= live.len()
+                && let Some(index) = live.iter().zip(next).position(|(live, next)| live != next)
+            {
+                path.push(Step::item(Id::Position, index));
+            }
+            self.refused.push(path);
         }
     }
 
@@ -335,7 +415,9 @@ impl<'a> Update<'a> {
 
     /// `ValidateCSINodeUpdate`
     fn csi_node(&mut self) {
-        let [live, next] = self.both("spec.drivers").map(Value::items);
+        let may_recount = self.release.enables(Gate::MutableCSINodeAllocatableCount);
+        let mutable = if may_recount { "allocatable" } else { "" };
+        let [live, next] = self.both_without("spec.drivers", mutable).map(Value::items);
         let has_changed = |old: &Value<'_>| {
             next.iter()
                 .any(|new| new.field("name") == old.field("name") && new != old)
@@ -344,9 +426,4 @@ impl<'a> Update<'a> {
             self.refuse("spec.drivers");
         }
     }
-}
-
-/// Whether every item of one list is in another.
-fn is_subset(list: Value<'_>, other: Value<'_>) -> bool {
-    list.items().iter().all(|item| other.items().contains(item))
 }

@@ -1,44 +1,66 @@
 //! Changes that the server refuses on an update. Where that is in doubt, nothing is claimed.
 
+mod advice;
 mod kinds;
 
-use crate::apiserver::ApiServer;
+use super::{field_of, refusal};
 use crate::apiserver::quantity::Quantity;
+use crate::apiserver::{ApiServer, Release};
+use crate::model::Finding;
 use crate::model::path::{Id, Path, Step};
 use crate::model::schema::{Shape, Type, flag};
 use crate::model::value::{Arena, Value, zip};
+use crate::report::Code;
 
-/// The paths of the immutable fields in which `next` differs from `live`.
-pub fn immutable_changes<'a>(
-    server: &ApiServer<'a>,
-    live: Value<'a>,
-    next: Value<'a>,
-) -> Vec<Path<'a>> {
+/// The changes from `live` to `next` that the server does not allow.
+pub fn check<'a>(server: &ApiServer<'a>, live: Value<'a>, next: Value<'a>) -> Vec<Finding<'a>> {
+    let (kind, is_custom) = (server.ty.origin(), server.ty.is(flag::CUSTOM));
     let mut update = Update {
         arena: server.arena,
+        release: server.release,
         ty: server.ty,
         live,
         live_status: server.live_status,
         next,
         refused: Vec::new(),
+        found: Vec::new(),
     };
-    if server.ty.is(flag::CUSTOM) {
+    update.finalizers();
+    if is_custom {
         update.transition_rules(server.ty, live, next, &mut Vec::new());
-    } else if !live.same(next) {
-        update.rules_of_kind(server.ty.origin());
+    } else {
+        update.rules_of_kind(kind);
     }
-    update.refused
+    for path in &update.refused {
+        let field = match advice::blamed_field(kind, path) {
+            Some(field) => field.to_owned(),
+            None => field_of(server.ty, path),
+        };
+        let help = format!("Undo the change, or {}", advice::way_out(kind, is_custom));
+        update.found.push(refusal(
+            Code::ImmutableField,
+            path,
+            field,
+            "cannot change",
+            &help,
+        ));
+    }
+    update.found
 }
 
 /// One update under validation. Its methods take paths with dots between the fields.
 struct Update<'a> {
     arena: &'a Arena,
+    release: &'a Release,
     ty: Type<'a>,
     live: Value<'a>,
     live_status: Value<'a>,
     /// The new object, with live's values put back wherever a change has been allowed.
     next: Value<'a>,
+    /// The immutable fields that differ.
     refused: Vec<Path<'a>>,
+    /// Changes to fields that may change, but not in this way.
+    found: Vec<Finding<'a>>,
 }
 
 fn steps(path: &str) -> Path<'_> {
@@ -64,6 +86,30 @@ impl<'a> Update<'a> {
         let mut path = steps(path);
         path.push(Step::Field(key));
         self.refused.push(path);
+    }
+
+    /// Refuses the way in which a mutable field changes.
+    fn refuse_change(&mut self, path: &'a str, predicate: &str, help: &str) {
+        self.found.push(refusal(
+            Code::InvalidValue,
+            &steps(path),
+            path.to_owned(),
+            predicate,
+            help,
+        ));
+    }
+
+    /// `ValidateNoNewFinalizers`
+    fn finalizers(&mut self) {
+        let [live, next] = self.both("metadata.finalizers");
+        if !self.live.at("metadata.deletionTimestamp").is_null() && !is_subset(next, live) {
+            let help = "Wait until the object is gone, and apply again.";
+            self.refuse_change(
+                "metadata.finalizers",
+                "cannot grow while the object is being deleted",
+                help,
+            );
+        }
     }
 
     /// `ValidateImmutableField`
@@ -165,4 +211,9 @@ fn equivalent(ty: Type<'_>, left: Value<'_>, right: Value<'_>) -> bool {
         },
         _ => false,
     }
+}
+
+/// Whether every item of one list is in another.
+fn is_subset(list: Value<'_>, other: Value<'_>) -> bool {
+    list.items().iter().all(|item| other.items().contains(item))
 }

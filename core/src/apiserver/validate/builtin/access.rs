@@ -1,0 +1,96 @@
+//! Roles and bindings from `pkg/apis/rbac/validation`, and requests for certificates.
+
+use super::*;
+use crate::model::bytes::decode_bytes;
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// `ValidateRole`
+pub fn role(role: Place<'_>) {
+    role.at("rules").each(|rule| {
+        policy_rule(rule);
+        rule.at("nonResourceURLs")
+            .forbidden("outside a ClusterRole");
+    });
+}
+
+/// `ValidateClusterRole`
+pub fn cluster_role(role: Place<'_>) {
+    role.at("rules").each(policy_rule);
+    role.at("aggregationRule").check(|rule| {
+        rule.at("clusterRoleSelectors")
+            .required()
+            .each(meta::label_selector)
+    });
+}
+
+/// `ValidatePolicyRule`
+fn policy_rule(rule: Place<'_>) {
+    rule.at("verbs").required();
+    if !rule.has("nonResourceURLs") {
+        rule.require(&["apiGroups", "resources"]);
+    } else if rule.count_of(&["apiGroups", "resources", "resourceNames"]) > 0 {
+        rule.at("nonResourceURLs")
+            .forbidden("in a rule for resources");
+    }
+}
+
+/// `ValidateRoleBinding`
+pub fn role_binding(binding: Place<'_>) {
+    role_reference(binding.at("roleRef"), &["Role", "ClusterRole"]);
+    binding.at("subjects").each(subject);
+}
+
+/// `ValidateClusterRoleBinding`
+pub fn cluster_role_binding(binding: Place<'_>) {
+    role_reference(binding.at("roleRef"), &["ClusterRole"]);
+    binding.at("subjects").each(|bound| {
+        subject(bound);
+        if bound.text_of("kind") == "ServiceAccount" {
+            bound.at("namespace").required();
+        }
+    });
+}
+
+fn role_reference(reference: Place<'_>, kinds: &[&str]) {
+    reference.at("apiGroup").one_of(&[RBAC]);
+    reference.at("kind").one_of(kinds);
+    reference.at("name").required().is(PATH_SEGMENT);
+}
+
+/// `ValidateRoleBindingSubject`
+fn subject(subject: Place<'_>) {
+    let name = subject.at("name").required();
+    match subject
+        .at("kind")
+        .one_of(&["ServiceAccount", "User", "Group"])
+        .text()
+    {
+        "ServiceAccount" => {
+            name.is(DNS_SUBDOMAIN);
+            subject.at("apiGroup").forbidden("for a ServiceAccount");
+        }
+        _ => _ = subject.at("apiGroup").one_of(&[RBAC]),
+    }
+}
+
+/// `validateCertificateSigningRequest`. What the request's PEM block holds is not looked into.
+pub fn signing_request(request: Place<'_>) {
+    let spec = request.at("spec");
+    let pem = decode_bytes(spec.text_of("request"));
+    if pem.is_some_and(|it| {
+        !String::from_utf8_lossy(&it).contains("-----BEGIN CERTIFICATE REQUEST-----")
+    }) {
+        spec.at("request")
+            .refuse("must hold a CERTIFICATE REQUEST in PEM");
+    }
+    let signer = spec.at("signerName").required().is(SIGNER_NAME);
+    if signer.text() == "kubernetes.io/legacy-unknown" {
+        signer.refuse("names the legacy signer, which this API version does not allow");
+    }
+    spec.at("usages")
+        .required()
+        .each_one_of(CERTIFICATE_SIGNING_REQUEST_SPEC_USAGES)
+        .unique();
+    spec.at("expirationSeconds").at_least(600);
+}

@@ -1,0 +1,253 @@
+//! Webhooks and admission policies, from `pkg/apis/admissionregistration/validation`.
+
+use super::*;
+
+/// `validateValidatingWebhookConfiguration` and `validateMutatingWebhookConfiguration`.
+pub fn webhook_configuration(configuration: Place<'_>) {
+    configuration
+        .at("webhooks")
+        .unique_by("name")
+        .each(|webhook| {
+            webhook.at("name").required().is(FULLY_QUALIFIED_NAME);
+            webhook.at("rules").each(rule);
+            matching(webhook);
+            webhook
+                .at("failurePolicy")
+                .one_of(VALIDATING_WEBHOOK_FAILURE_POLICY);
+            webhook
+                .at("sideEffects")
+                .must_exist()
+                .one_of(&["None", "NoneOnDryRun"]);
+            webhook
+                .at("reinvocationPolicy")
+                .one_of(&["Never", "IfNeeded"]);
+            webhook.at("timeoutSeconds").between(1, 30);
+            webhook.at("matchConditions").check(match_conditions);
+            client_config(webhook.at("clientConfig"));
+            review_versions(webhook.at("admissionReviewVersions"));
+        });
+}
+
+/// `validateAdmissionReviewVersions`, and its twin for conversion webhooks.
+pub fn review_versions(versions: Place<'_>) {
+    versions.unique().each_is(DNS_1035_LABEL);
+    if !versions.contains("v1") && !versions.contains("v1beta1") {
+        versions.refuse("must have v1 or v1beta1");
+    }
+}
+
+/// `ValidateWebhookURL` and `ValidateWebhookService`.
+pub fn client_config(config: Place<'_>) {
+    config.exactly_one_of(&["url", "service"]);
+    config.at("url").is(WEBHOOK_URL);
+    config.at("service").check(|service| {
+        // The server's causes have these two the wrong way round.
+        service.at("name").spelt("namespace").required();
+        service.at("namespace").spelt("name").required();
+        port_number(service.at("port"));
+        service.at("path").is(WEBHOOK_PATH);
+    });
+}
+
+static WEBHOOK_URL: &Format = &Format {
+    name: "a webhook's URL",
+    help: "Write it like https://example.com/path, with no user, query or fragment.",
+    accepts: |url| {
+        let Some((scheme, rest)) = url.split_once("://") else {
+            return false;
+        };
+        let host = rest.split(['/', '?', '#']).next().unwrap_or(rest);
+        let has_extras = rest.trim_end_matches(['?', '#']).contains(['?', '#']);
+        scheme.eq_ignore_ascii_case("https")
+            && !host.is_empty()
+            && !host.contains(['@', ' '])
+            && !has_extras
+    },
+};
+
+static WEBHOOK_PATH: &Format = &Format {
+    name: "a webhook's path",
+    help: "Start it with a slash, and use lower-case letters, digits, dashes and dots.",
+    accepts: |path| match path.strip_prefix('/') {
+        Some("") => true,
+        Some(steps) => steps
+            .strip_suffix('/')
+            .unwrap_or(steps)
+            .split('/')
+            .all(is_dns_subdomain),
+        None => path.is_empty(),
+    },
+};
+
+/// The fields that a webhook and a policy's `MatchResources` share.
+fn matching(holder: Place<'_>) {
+    holder
+        .at("matchPolicy")
+        .one_of(MATCH_RESOURCES_MATCH_POLICY);
+    holder.at("namespaceSelector").check(meta::label_selector);
+    holder.at("objectSelector").check(meta::label_selector);
+}
+
+/// Refuses a list that is empty, or that has `*` and more.
+pub fn wildcard_stands_alone(list: Place<'_>) -> Place<'_> {
+    if list.required().count() > 1 && list.contains("*") {
+        list.refuse("may have nothing else beside *");
+    }
+    list
+}
+
+/// `validateRuleWithOperations` and `validateNamedRuleWithOperations`.
+fn rule(rule: Place<'_>) {
+    wildcard_stands_alone(rule.at("operations")).each_one_of(RULE_WITH_OPERATIONS_OPERATIONS);
+    wildcard_stands_alone(rule.at("apiGroups"));
+    for version in wildcard_stands_alone(rule.at("apiVersions")).items() {
+        version.required();
+    }
+    rule_resources(rule.at("resources").required());
+    rule.at("scope").one_of(&["Cluster", "Namespaced", "*"]);
+    rule.at("resourceNames").unique().each_is(PATH_SEGMENT);
+}
+
+/// `validateResources`, which lets a wildcard pass if it comes after what it covers.
+fn rule_resources(resources: Place<'_>) {
+    let mut earlier = foldhash::HashSet::default();
+    let mut last_without_subresource = "";
+    for resource in resources.items() {
+        let text = resource.required().text();
+        match text.split_once('/') {
+            Some((parent, subresource)) => {
+                if earlier.contains(&(parent, "*")) || earlier.contains(&("*", subresource)) {
+                    resource.refuse("is covered by an earlier wildcard");
+                }
+                earlier.insert((parent, subresource));
+            }
+            None => last_without_subresource = text,
+        }
+    }
+    if resources.count() > 1 && resources.contains("*/*") {
+        resources.refuse("may have nothing else beside */*");
+    } else if resources.contains("*") && last_without_subresource != "*" {
+        resources.refuse("may have only subresources beside *");
+    }
+}
+
+/// Refuses an expression that is blank. Whether it compiles is not known.
+pub fn expression(expression: Place<'_>) {
+    expression.holding(expression.text().trim()).required();
+}
+
+/// `validateMatchConditions`
+fn match_conditions(conditions: Place<'_>) {
+    for condition in conditions.max_items(64).unique_by("name").items() {
+        condition.at("name").required().is(QUALIFIED_NAME);
+        expression(condition.at("expression"));
+    }
+}
+
+/// `validateMatchResources`
+fn match_resources(resources: Place<'_>) {
+    matching(resources);
+    resources.at("resourceRules").each(rule);
+    resources.at("excludeResourceRules").each(rule);
+}
+
+/// What validating and mutating policies share.
+fn policy_spec(spec: Place<'_>) {
+    spec.at("failurePolicy")
+        .one_of(VALIDATING_ADMISSION_POLICY_SPEC_FAILURE_POLICY);
+    spec.at("paramKind").check(param_kind);
+    let constraints = spec.at("matchConstraints").must_exist();
+    constraints.check(match_resources);
+    constraints.require(&["resourceRules"]);
+    spec.at("matchConditions").check(match_conditions);
+    spec.at("variables").each(|variable| {
+        variable.at("name").required().is(IDENTIFIER);
+        expression(variable.at("expression"));
+    });
+}
+
+/// `validateParamKind`
+fn param_kind(kind: Place<'_>) {
+    kind.at("kind").required().is(KIND);
+    let api_version = kind.at("apiVersion").required();
+    let (group, version) = api_version
+        .text()
+        .split_once('/')
+        .unwrap_or(("", api_version.text()));
+    api_version.holding(group).optional().is(DNS_SUBDOMAIN);
+    if api_version.exists() {
+        api_version.holding(version).is(DNS_1035_LABEL);
+    }
+}
+
+/// `validateValidatingAdmissionPolicySpec`
+pub fn validating_policy(policy: Place<'_>) {
+    let spec = policy.at("spec");
+    policy_spec(spec);
+    if spec.count_of(&["validations", "auditAnnotations"]) == 0 {
+        spec.at("validations")
+            .refuse("or auditAnnotations is required");
+    }
+    spec.at("validations").each(|validation| {
+        expression(validation.at("expression"));
+        validation.at("messageExpression").check(expression);
+        validation.at("message").check(one_line);
+        let reasons = [
+            "Unauthorized",
+            "Forbidden",
+            "Invalid",
+            "RequestEntityTooLarge",
+        ];
+        validation.at("reason").one_of(&reasons);
+    });
+    spec.at("auditAnnotations")
+        .max_items(20)
+        .unique_by("key")
+        .each(|annotation| {
+            // The policy's name goes before the key, as its prefix.
+            let key = annotation.at("key").is(QUALIFIED_NAME);
+            if key.text().contains('/') {
+                key.refuse("may not have a slash");
+            }
+            expression(annotation.at("valueExpression"));
+        });
+}
+
+/// Checks the message of a CEL rule.
+pub fn one_line(message: Place<'_>) {
+    let text = message.text().trim();
+    if text.is_empty() || text.contains('\n') {
+        message.refuse("must be one line that is not blank");
+    }
+}
+
+/// What the bindings of validating and mutating policies share.
+fn binding_spec(spec: Place<'_>) {
+    spec.at("policyName").required().is(DNS_SUBDOMAIN);
+    spec.at("matchResources").check(match_resources);
+    // `validateParamRef`
+    spec.at("paramRef").check(|reference| {
+        let name = reference.at("name").is(PATH_SEGMENT);
+        if reference.has("selector") {
+            name.forbidden("beside selector");
+        } else if !name.exists() {
+            reference.refuse("must have name or selector");
+        }
+        reference.at("selector").check(meta::label_selector);
+        reference
+            .at("parameterNotFoundAction")
+            .required()
+            .one_of(&["Allow", "Deny"]);
+    });
+}
+
+/// `validateValidatingAdmissionPolicyBindingSpec`
+pub fn validating_binding(binding: Place<'_>) {
+    let spec = binding.at("spec");
+    binding_spec(spec);
+    let actions = spec.at("validationActions").required().unique();
+    actions.each_one_of(VALIDATING_ADMISSION_POLICY_BINDING_SPEC_VALIDATION_ACTIONS);
+    if actions.contains("Deny") && actions.contains("Warn") {
+        actions.refuse("may not have both Deny and Warn");
+    }
+}

@@ -1,0 +1,223 @@
+//! Dynamic resource allocation, from `pkg/apis/resource/validation`.
+
+use super::*;
+use crate::model::value::KeyIndex;
+
+/// `ValidateDeviceClass`
+pub fn device_class(class: Place<'_>) {
+    let spec = class.at("spec");
+    spec.at("selectors").check(selectors);
+    spec.at("config").max_items(32).each(configuration);
+    spec.at("extendedResourceName").check(|name| {
+        let text = name.is(QUALIFIED_NAME).text();
+        if !text.contains('/') || text.contains("kubernetes.io/") {
+            name.refuse("must have a domain other than kubernetes.io");
+        }
+    });
+}
+
+/// `validateSelector`
+fn selectors(selectors: Place<'_>) {
+    for selector in selectors.max_items(32).items() {
+        selector.at("cel").must_exist().check(|cel| {
+            admission::expression(cel.at("expression").max_bytes(10 * 1024));
+        });
+    }
+}
+
+/// `validateDeviceConfiguration`
+fn configuration(configuration: Place<'_>) {
+    configuration.at("opaque").must_exist().check(|opaque| {
+        opaque.at("driver").required().is(DRIVER_NAME);
+        let parameters = opaque.at("parameters").must_exist();
+        if parameters.exists() && !parameters.value().is_map() {
+            parameters.refuse("must be a map");
+        }
+    });
+}
+
+/// `ValidateResourceClaimTemplate`
+pub fn claim_template(template: Place<'_>) {
+    let spec = template.at("spec");
+    spec.at("metadata").at("labels").check(meta::labels);
+    spec.at("metadata")
+        .at("annotations")
+        .check(meta::annotations);
+    claim(spec);
+}
+
+/// `validateDeviceClaim`
+pub fn claim(claim: Place<'_>) {
+    let devices = claim.at("spec").at("devices");
+    let requests = devices.at("requests").max_items(32).unique_by("name");
+    requests.each(request);
+    let names = requests.index_by(&["name"]);
+    for constraint in devices.at("constraints").max_items(32).items() {
+        request_references(constraint.at("requests"), requests, &names);
+        if !constraint.has("distinctAttribute") {
+            constraint.at("matchAttribute").must_exist();
+        }
+        constraint.at("matchAttribute").is(ATTRIBUTE_WITH_DOMAIN);
+        constraint.at("distinctAttribute").is(ATTRIBUTE_WITH_DOMAIN);
+    }
+    for item in devices.at("config").max_items(32).items() {
+        request_references(item.at("requests"), requests, &names);
+        configuration(*item);
+    }
+}
+
+/// `validateRequestNameRef`
+fn request_references<'a>(references: Place<'a>, requests: Place<'a>, names: &KeyIndex<'a>) {
+    for reference in references.max_items(32).unique().items() {
+        let (name, alternative) = match reference.text().split_once('/') {
+            Some((name, alternative)) => (name, Some(alternative)),
+            None => (reference.text(), None),
+        };
+        let exists = names.first(name.into()).is_some_and(|index| {
+            let alternatives = requests.item(index).at("firstAvailable").items();
+            alternative.is_none_or(|name| alternatives.iter().any(|it| it.text_of("name") == name))
+        });
+        if !exists {
+            reference.refuse("names no request of the claim");
+        }
+    }
+}
+
+/// `validateDeviceRequest`
+fn request(request: Place<'_>) {
+    request.at("name").is(DNS_LABEL);
+    request.exactly_one_of(&["exactly", "firstAvailable"]);
+    request.at("exactly").check(exact_request);
+    request
+        .at("firstAvailable")
+        .max_items(8)
+        .unique_by("name")
+        .each(|alternative| {
+            alternative.at("name").is(DNS_LABEL);
+            exact_request(alternative);
+        });
+}
+
+/// `validateExactDeviceRequest`
+fn exact_request(request: Place<'_>) {
+    request.at("deviceClassName").required().is(DNS_SUBDOMAIN);
+    request.at("selectors").check(selectors);
+    match request
+        .at("allocationMode")
+        .one_of(&["ExactCount", "All"])
+        .text()
+    {
+        "All" => request.at("count").forbidden("when allocationMode is All"),
+        _ => _ = request.at("count").at_least(1),
+    }
+    request.at("tolerations").max_items(16).each(|toleration| {
+        toleration.at("key").is(QUALIFIED_NAME);
+        toleration.at("effect").one_of(DEVICE_TOLERATION_EFFECT);
+        match toleration
+            .at("operator")
+            .one_of(DEVICE_TOLERATION_OPERATOR)
+            .text()
+        {
+            "Exists" => toleration
+                .at("value")
+                .forbidden("when the operator is Exists"),
+            _ => _ = toleration.at("value").is(LABEL_VALUE),
+        }
+    });
+}
+
+/// `validateQualifiedName` of this group.
+static ATTRIBUTE: &Format = &Format {
+    name: "an attribute's name",
+    help: "Use an identifier of up to 32 characters. A domain and a slash may go before it.",
+    accepts: |text| {
+        let is_name = |name: &str| name.len() <= 32 && is_identifier(name);
+        match text.split_once('/') {
+            // The server has no rule for a name with two slashes.
+            Some((_, name)) if name.contains('/') => true,
+            Some((domain, name)) => (DRIVER_NAME.accepts)(domain) && is_name(name),
+            None => is_name(text),
+        }
+    },
+};
+
+/// `validateFullyQualifiedName`
+static ATTRIBUTE_WITH_DOMAIN: &Format = &Format {
+    name: "an attribute's name with its domain",
+    help: "Write it like example.com/model.",
+    accepts: |text| text.contains('/') && (ATTRIBUTE.accepts)(text),
+};
+
+/// `validateResourceSliceSpec`
+pub fn slice(slice: Place<'_>) {
+    let spec = slice.at("spec");
+    spec.at("driver").required().is(DRIVER_NAME);
+    let pool = spec.at("pool");
+    let name = pool.at("name").required().max_bytes(253);
+    if name.exists() && !name.text().split('/').all(is_dns_subdomain) {
+        name.refuse("must be DNS subdomains with slashes between them");
+    }
+    pool.at("generation").at_least(0);
+    pool.at("resourceSliceCount").at_least(1);
+    spec.exactly_one_of(&[
+        "nodeName",
+        "nodeSelector",
+        "allNodes",
+        "perDeviceNodeSelection",
+    ]);
+    nodes(spec);
+    for device in spec.at("devices").max_items(128).unique_by("name").items() {
+        device.check(self::device);
+    }
+}
+
+fn nodes(holder: Place<'_>) {
+    holder.at("nodeName").is(DNS_SUBDOMAIN);
+    holder.at("nodeSelector").check(scheduling::node_selector);
+    holder
+        .at("nodeSelector")
+        .at("nodeSelectorTerms")
+        .max_items(1);
+    for name in ["allNodes", "perDeviceNodeSelection"] {
+        if holder.at(name).value() == Value::Bool(false) {
+            holder.at(name).refuse("must be true, or left out");
+        }
+    }
+}
+
+/// `validateDevice`
+fn device(device: Place<'_>) {
+    device.at("name").is(DNS_LABEL);
+    nodes(device);
+    let (attributes, capacity) = (device.at("attributes"), device.at("capacity"));
+    if attributes.count() + capacity.count() > 32 {
+        device.refuse("has more than 32 attributes and capacities");
+    }
+    for attribute in attributes.entries() {
+        if attribute.key_is(ATTRIBUTE).count() != 1 {
+            attribute.refuse("must have exactly one value");
+        }
+        attribute.at("string").max_bytes(64);
+        attribute.at("version").max_bytes(64).is(SEMANTIC_VERSION);
+    }
+    for amount in capacity.entries() {
+        amount.key_is(ATTRIBUTE);
+    }
+    device.at("taints").each(|taint| {
+        taint.at("key").is(QUALIFIED_NAME);
+        taint.at("value").is(LABEL_VALUE);
+        taint.at("effect").one_of(DEVICE_TAINT_EFFECT);
+    });
+}
+
+static SEMANTIC_VERSION: &Format = &Format {
+    name: "a semantic version",
+    help: "Write it like 1.2.3.",
+    accepts: |text| {
+        let numbers = text.split(['-', '+']).next().unwrap_or(text);
+        numbers.split('.').count() == 3
+            && numbers.split('.').all(is_digits)
+            && is_made_of(text, b".-+")
+            && !text.ends_with(['-', '+', '.'])
+    },
+};

@@ -1,0 +1,145 @@
+//! The formats that a CRD's schema may name, from kube-openapi's `strfmt`.
+//!
+//! Each test accepts all that the server's does. Some accept a little more.
+
+use super::address::{Address, Cidr};
+use super::formats::{DNS_LABEL, DNS_SUBDOMAIN, is_digits, is_made_of};
+use super::place::Place;
+use crate::apiserver::duration;
+use crate::model::value::Value;
+
+/// `name` is without its dashes. The server ignores a format that it does not know.
+pub fn check(place: Place<'_>, name: &str) {
+    match (place.value(), name) {
+        (Value::Int(_), "int32") if place.since(36) => {
+            place
+                .spelt_from_root("<nil>")
+                .between(i32::MIN.into(), i32::MAX.into());
+        }
+        (Value::Str(_), "k8sshortname") if place.since(34) => _ = place.is(DNS_LABEL),
+        (Value::Str(_), "k8slongname") if place.since(34) => _ = place.is(DNS_SUBDOMAIN),
+        (Value::Str(text), _) if !accepts(name, text) => {
+            place.refuse(&format!(
+                "does not have the format {name} that its schema asks for"
+            ));
+        }
+        _ => {}
+    }
+}
+
+fn accepts(format: &str, text: &str) -> bool {
+    let digits = || text.bytes().filter(u8::is_ascii_digit).count();
+    match format {
+        "ipv4" => Address::parse(text).is_some() && text.contains('.'),
+        "ipv6" => text.parse::<std::net::Ipv6Addr>().is_ok(),
+        "cidr" => Cidr::parse(text).is_some(),
+        "mac" => is_hex(&text.replace([':', '-', '.'], ""), &[12, 16, 40]),
+        "hostname" => is_hostname(text),
+        "uri" => is_request_uri(text),
+        "email" => text
+            .trim()
+            .split_once('@')
+            .is_some_and(|(user, host)| !user.is_empty() && !host.is_empty()),
+        "uuid" | "uuid3" | "uuid4" | "uuid5" => {
+            let hex = text.replace('-', "");
+            let version = format.trim_start_matches("uuid");
+            is_hex(&hex, &[32]) && hex.get(12..).is_some_and(|rest| rest.starts_with(version))
+        }
+        "bsonobjectid" => is_hex(text, &[24]),
+        "hexcolor" => is_hex(text.strip_prefix('#').unwrap_or(text), &[3, 6]),
+        "rgbcolor" => text.starts_with("rgb(") && text.ends_with(')'),
+        "isbn" | "isbn10" | "isbn13" => {
+            is_made_of(text, b"- \t\n\r") && matches!(digits(), 9 | 10 | 13)
+        }
+        "creditcard" => (13..=19).contains(&digits()),
+        "ssn" => text.len() == 11 && digits() == 9,
+        "byte" => text.len().is_multiple_of(4) && is_made_of(text.trim_end_matches('='), b"+/"),
+        "date" => is_date(text),
+        "datetime" => is_date_time(text),
+        "duration" => is_duration(text),
+        _ => true,
+    }
+}
+
+fn is_hex(text: &str, lengths: &[usize]) -> bool {
+    lengths.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// `IsHostname`, whose pattern allows letters and symbols of any script.
+fn is_hostname(text: &str) -> bool {
+    let is_part = |part: &str| {
+        (1..=63).contains(&part.len())
+            && !part.starts_with('-')
+            && part
+                .chars()
+                .all(|c| !c.is_ascii() || c.is_alphanumeric() || "-$+<=>^`|~".contains(c))
+    };
+    let has_top_level_domain = |(_, last): (&str, &str)| {
+        last.len() > 1 && last.chars().all(|c| !c.is_ascii() || c.is_alphabetic())
+    };
+    text.len() <= 255
+        && text.split('.').all(is_part)
+        && text.rsplit_once('.').is_none_or(has_top_level_domain)
+}
+
+/// `ParseRequestURI`, which wants a scheme or an absolute path.
+fn is_request_uri(text: &str) -> bool {
+    let has_scheme = text.split_once(':').is_some_and(|(scheme, _)| {
+        scheme.starts_with(|c: char| c.is_ascii_alphabetic()) && is_made_of(scheme, b"+-.")
+    });
+    (has_scheme || text.starts_with('/') || text == "*")
+        && !text.contains(|c: char| c.is_ascii_control())
+}
+
+/// `IsDate`
+fn is_date(text: &str) -> bool {
+    let midnight = format!("{text}T00:00:00Z");
+    text.len() == 10
+        && crate::apiserver::time::canonical(&midnight, crate::apiserver::time::Precision::Seconds)
+            .is_some()
+}
+
+/// `IsDateTime`, which looks no further than a second letter T.
+fn is_date_time(text: &str) -> bool {
+    let mut parts = text.split(['T', 't']);
+    let (Some(date), Some(time)) = (parts.next(), parts.next()) else {
+        return false;
+    };
+    let is_at_most = |start: usize, most: &str| {
+        time.get(start..start + 2)
+            .is_some_and(|digits| is_digits(digits) && digits <= most)
+    };
+    let has_offset = time.rsplit_once(['+', '-']).is_some_and(|(_, offset)| {
+        offset.split_once(':').is_some_and(|(hours, minutes)| {
+            offset.len() == 5 && is_digits(hours) && is_digits(minutes)
+        })
+    });
+    is_date(date)
+        && is_at_most(0, "23")
+        && is_at_most(3, "59")
+        && is_at_most(6, "59")
+        && (has_offset || time.ends_with(['Z', 'z']))
+}
+
+/// `ParseDuration`, which takes any text with a number and a unit somewhere in it.
+fn is_duration(text: &str) -> bool {
+    const SHORT: &[&str] = &["ns", "us", "µs", "ms", "s", "m", "h", "hr", "d", "w", "wk"];
+    const LONG: &[&str] = &[
+        "nano", "micro", "milli", "sec", "min", "hour", "day", "week",
+    ];
+    let starts_with_unit = |rest: &str| {
+        let is_letter = |c: char| c.is_ascii_alphabetic() || c == 'µ';
+        let word = rest
+            .trim_start()
+            .split(|c| !is_letter(c))
+            .next()
+            .unwrap_or("")
+            .to_lowercase();
+        SHORT.contains(&word.as_str()) || LONG.iter().any(|unit| word.starts_with(unit))
+    };
+    duration::canonical(text).is_some()
+        || text
+            .split(|c: char| c.is_ascii_digit())
+            .skip(1)
+            .any(starts_with_unit)
+}

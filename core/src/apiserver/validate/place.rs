@@ -1,0 +1,643 @@
+//! A place in the object that is being validated, and the checks that rules are written with.
+//!
+//! A check passes over a place that holds nothing, so that only `required` and `must_exist` ask
+//! for a value. No message quotes a value of the object, since a mask may cover any.
+
+use std::cell::RefCell;
+use std::fmt::Write;
+
+use super::declared::INT64_FIELDS;
+use super::formats::Format;
+use crate::apiserver::quantity::Quantity;
+use crate::apiserver::{Gate, Release, is_allocated};
+use crate::model::path::{Id, Path, Step};
+use crate::model::schema::Type;
+use crate::model::value::{Arena, ArenaVec, KeyIndex, Value};
+
+/// One reason for a refusal, like the server's `field.Error`.
+#[derive(Clone, Copy)]
+pub struct Cause<'a> {
+    pub place: Place<'a>,
+    /// What is wrong, in words that go on from the field's path.
+    pub predicate: &'a str,
+    pub help: Option<&'a str>,
+}
+
+/// What all the places of one object share.
+struct Validation<'a> {
+    arena: &'a Arena,
+    release: &'a Release,
+    is_update: bool,
+    causes: RefCell<ArenaVec<'a, Cause<'a>>>,
+}
+
+/// How the server's cause spells the step to a place, which is not always how a manifest does.
+#[derive(Clone, Copy)]
+enum Spelling<'a> {
+    /// `.name`
+    Field(&'a str),
+    /// `[key]`
+    Key(&'a str),
+    /// `[0]`
+    Index(usize),
+    Omitted,
+    /// The whole path up to here.
+    Absolute(&'a str),
+}
+
+#[derive(Clone, Copy)]
+struct Link<'a> {
+    validation: &'a Validation<'a>,
+    parent: Option<Place<'a>>,
+    /// The key that leads here from a map.
+    name: &'a str,
+    /// The index that leads here from a list.
+    index: Option<usize>,
+    spelling: Spelling<'a>,
+    value: Value<'a>,
+    /// What the live object has in the same place, with list items paired by position.
+    old: Value<'a>,
+}
+
+/// The counterpart of the server's `field.Path`, together with the value there.
+#[derive(Clone, Copy)]
+pub struct Place<'a>(&'a Link<'a>);
+
+/// Getting about.
+impl<'a> Place<'a> {
+    /// The root of an object. `old` is `None` for a creation.
+    pub fn root(
+        arena: &'a Arena,
+        release: &'a Release,
+        value: Value<'a>,
+        old: Option<Value<'a>>,
+    ) -> Self {
+        let validation = arena.alloc(Validation {
+            arena,
+            release,
+            is_update: old.is_some(),
+            causes: RefCell::new(ArenaVec::new_in(arena)),
+        });
+        Self(arena.alloc(Link {
+            validation,
+            parent: None,
+            name: "",
+            index: None,
+            spelling: Spelling::Omitted,
+            value,
+            old: old.unwrap_or_default(),
+        }))
+    }
+
+    pub fn arena(self) -> &'a Arena {
+        self.0.validation.arena
+    }
+
+    fn with(self, link: Link<'a>) -> Self {
+        Self(self.arena().alloc(link))
+    }
+
+    fn child(self, name: &'a str, spelling: Spelling<'a>) -> Self {
+        self.with(Link {
+            validation: self.0.validation,
+            parent: Some(self),
+            name,
+            index: None,
+            spelling,
+            value: self.0.value.field(name),
+            old: self.0.old.field(name),
+        })
+    }
+
+    /// A field of a struct.
+    pub fn at(self, name: &'a str) -> Self {
+        self.child(name, Spelling::Field(name))
+    }
+
+    /// An entry of a map.
+    pub fn key(self, key: &'a str) -> Self {
+        self.child(key, Spelling::Key(key))
+    }
+
+    pub fn item(self, index: usize) -> Self {
+        let item_of = |list: Value<'a>| list.items().get(index).copied().unwrap_or_default();
+        self.with(Link {
+            validation: self.0.validation,
+            parent: Some(self),
+            name: "",
+            index: Some(index),
+            spelling: Spelling::Index(index),
+            value: item_of(self.0.value),
+            old: item_of(self.0.old),
+        })
+    }
+
+    pub fn items(self) -> &'a [Self] {
+        let count = self.0.value.items().len();
+        self.arena()
+            .alloc_slice_fill_with(count, |index| self.item(index))
+    }
+
+    pub fn entries(self) -> &'a [Self] {
+        let entries = self.0.value.entries().iter();
+        self.arena()
+            .alloc_slice_fill_iter(entries.map(|(key, _)| self.key(key)))
+    }
+
+    /// The same place, where the server's cause has another name for it.
+    pub fn spelt(self, name: &'a str) -> Self {
+        self.with(Link {
+            spelling: Spelling::Field(name),
+            ..*self.0
+        })
+    }
+
+    /// The same item, where the server has it at another index.
+    pub fn spelt_as_item(self, index: usize) -> Self {
+        self.with(Link {
+            spelling: Spelling::Index(index),
+            ..*self.0
+        })
+    }
+
+    /// The same place, where the server's cause has another path for it.
+    pub fn spelt_from_root(self, path: &'a str) -> Self {
+        self.with(Link {
+            spelling: Spelling::Absolute(path),
+            ..*self.0
+        })
+    }
+
+    /// The same place, where the server's cause leaves out the last step to it.
+    pub fn as_parent(self) -> Self {
+        self.with(Link {
+            spelling: Spelling::Omitted,
+            ..*self.0
+        })
+    }
+
+    /// The same place, for checking a part or another form of its value.
+    pub fn holding(self, value: impl Into<Value<'a>>) -> Self {
+        self.with(Link {
+            value: value.into(),
+            ..*self.0
+        })
+    }
+
+    /// The same place with nothing in it if its value is zero, which Go takes for "not set".
+    pub fn optional(self) -> Self {
+        if self.exists() && self.is_empty() {
+            self.holding(Value::Null)
+        } else {
+            self
+        }
+    }
+
+    /// Runs a rule that looks at nothing outside this place, unless there is nothing here or the
+    /// server has accepted the same already.
+    pub fn check(self, rule: fn(Self)) {
+        if self.exists() && self.changed() {
+            rule(self);
+        }
+    }
+
+    /// Checks each item of a list.
+    pub fn each(self, rule: fn(Self)) {
+        for item in self.items() {
+            item.check(rule);
+        }
+    }
+}
+
+/// Reading.
+impl<'a> Place<'a> {
+    pub fn value(self) -> Value<'a> {
+        self.0.value
+    }
+
+    /// The key under which this place lies.
+    pub fn name(self) -> &'a str {
+        self.0.name
+    }
+
+    pub fn text(self) -> &'a str {
+        self.0.value.text()
+    }
+
+    /// The string in a field, or an empty one.
+    pub fn text_of(self, name: &str) -> &'a str {
+        self.0.value.field(name).text()
+    }
+
+    /// The number, or zero as in Go.
+    pub fn int(self) -> i64 {
+        self.0.value.as_int().unwrap_or(0)
+    }
+
+    /// The quantity in billionths.
+    pub fn amount(self) -> Option<i128> {
+        Quantity::of(self.0.value).map(Quantity::nanos)
+    }
+
+    /// How many items or entries there are.
+    pub fn count(self) -> usize {
+        self.0.value.items().len() + self.0.value.entries().len()
+    }
+
+    /// Go's `!= nil`.
+    pub fn exists(self) -> bool {
+        !self.0.value.is_null()
+    }
+
+    /// Go's `len() == 0`, or `== 0`.
+    pub fn is_empty(self) -> bool {
+        self.0.value.is_zero()
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        !self.0.value.field(name).is_null()
+    }
+
+    pub fn is_true(self) -> bool {
+        self.0.value.is_true()
+    }
+
+    /// Whether a list has this string.
+    pub fn contains(self, text: &str) -> bool {
+        self.0
+            .value
+            .items()
+            .iter()
+            .any(|item| item.as_str() == Some(text))
+    }
+
+    pub fn changed(self) -> bool {
+        self.0.value != self.0.old
+    }
+
+    pub fn is_root(self) -> bool {
+        self.0.parent.is_none()
+    }
+
+    pub fn is_update(self) -> bool {
+        self.0.validation.is_update
+    }
+
+    /// For a rule that came with release 1.`minor`. It does not hold where the release is a guess.
+    pub fn since(self, minor: u8) -> bool {
+        let release = self.0.validation.release;
+        release.is_known() && release.minor() >= minor
+    }
+
+    /// For a rule that release 1.`minor` dropped.
+    pub fn before(self, minor: u8) -> bool {
+        self.0.validation.release.minor() < minor
+    }
+
+    /// For a rule that a feature gate brings. It does not hold where the release is a guess.
+    pub fn gate_is_on(self, gate: Gate) -> bool {
+        let release = self.0.validation.release;
+        release.is_known() && release.enables(gate)
+    }
+
+    /// For a rule that a feature gate lifts.
+    pub fn gate_is_off(self, gate: Gate) -> bool {
+        !self.0.validation.release.enables(gate)
+    }
+
+    /// The items of a list by some of their fields, or by themselves if none is named.
+    pub fn index_by(self, fields: &[&str]) -> KeyIndex<'a> {
+        let arena = self.arena();
+        let key_of = |item: &Value<'a>| match fields {
+            [] => *item,
+            [field] => item.field(field),
+            _ => Value::list(arena, fields.iter().map(|field| item.field(field))),
+        };
+        let keys = arena.alloc_slice_fill_iter(self.0.value.items().iter().map(key_of));
+        KeyIndex::new(arena, keys)
+    }
+
+    /// The items of a list that have the same `fields` as an earlier one.
+    pub fn repeats(self, fields: &[&str]) -> &'a [Self] {
+        let mut repeats = ArenaVec::new_in(self.arena());
+        if self.count() > 1 {
+            let index = self.index_by(fields);
+            for (at, key) in index.keys().iter().enumerate() {
+                if index.first(*key) != Some(at) {
+                    repeats.push(self.item(at));
+                }
+            }
+        }
+        repeats.into_bump_slice()
+    }
+}
+
+/// Refusing.
+impl<'a> Place<'a> {
+    pub fn refuse(self, predicate: &str) {
+        self.add_cause(predicate, None);
+    }
+
+    pub fn refuse_with(self, predicate: &str, help: &str) {
+        self.add_cause(predicate, Some(self.arena().alloc_str(help)));
+    }
+
+    fn add_cause(self, predicate: &str, help: Option<&'a str>) {
+        // What the server picks for itself is valid.
+        if !is_allocated(self.0.value) {
+            let predicate = self.arena().alloc_str(predicate);
+            let cause = Cause {
+                place: self,
+                predicate,
+                help,
+            };
+            self.0.validation.causes.borrow_mut().push(cause);
+        }
+    }
+
+    /// Refuses an absent or a zero value. Later checks of the result then have nothing to add.
+    pub fn required(self) -> Self {
+        if self.is_empty() {
+            self.refuse(if self.exists() {
+                "is required and may not be empty"
+            } else {
+                REQUIRED
+            });
+        }
+        self.optional()
+    }
+
+    /// Refuses an absent value, but not a zero one.
+    pub fn must_exist(self) -> Self {
+        if !self.exists() {
+            self.refuse(REQUIRED);
+        }
+        self
+    }
+
+    /// Refuses each of these fields that is absent or zero.
+    pub fn require(self, names: &[&'a str]) {
+        if self.exists() {
+            for name in names {
+                self.at(name).required();
+            }
+        }
+    }
+
+    /// Refuses any value. `when` ends the sentence "may not be set".
+    pub fn forbidden(self, when: &str) {
+        if self.exists() {
+            self.refuse_with(&format!("may not be set {when}"), "Remove the field.");
+        }
+    }
+
+    pub fn forbid(self, names: &[&'a str], when: &str) {
+        for name in names {
+            self.at(name).forbidden(when);
+        }
+    }
+
+    pub fn is(self, format: &Format) -> Self {
+        if let Value::Str(text) = self.0.value
+            && !(format.accepts)(text)
+        {
+            self.refuse_with(&format!("is not {}", format.name), format.help);
+        }
+        self
+    }
+
+    pub fn each_is(self, format: &Format) -> Self {
+        for item in self.items() {
+            item.is(format);
+        }
+        self
+    }
+
+    /// Checks the key under which this place lies.
+    pub fn key_is(self, format: &Format) -> Self {
+        if !(format.accepts)(self.0.name) {
+            self.refuse_with(
+                &format!("has a key that is not {}", format.name),
+                format.help,
+            );
+        }
+        self
+    }
+
+    pub fn one_of(self, values: &[&str]) -> Self {
+        if let Value::Str(text) = self.0.value
+            && !values.contains(&text)
+        {
+            self.refuse_with(
+                "is not a supported value",
+                &format!("Use {}.", either(values)),
+            );
+        }
+        self
+    }
+
+    pub fn each_one_of(self, values: &[&str]) -> Self {
+        for item in self.items() {
+            item.one_of(values);
+        }
+        self
+    }
+
+    pub fn between(self, least: i64, most: i64) -> Self {
+        if let Value::Int(number) = self.0.value
+            && !(least..=most).contains(&number)
+        {
+            self.refuse(&format!("must be between {least} and {most}"));
+        }
+        self
+    }
+
+    pub fn at_least(self, least: i64) -> Self {
+        match self.0.value {
+            Value::Int(number) if number < least => {
+                self.refuse(&format!("must be at least {least}"))
+            }
+            // The server keeps the low 32 bits of a number that is too large for its field.
+            Value::Int(number)
+                if i64::from(number as i32) < least && !INT64_FIELDS.contains(&self.0.name) =>
+            {
+                self.refuse("does not fit in 32 bits");
+            }
+            _ => {}
+        }
+        self
+    }
+
+    /// Refuses a negative number or quantity.
+    pub fn not_negative(self) -> Self {
+        if self.amount().is_some_and(i128::is_negative) {
+            self.refuse("may not be negative");
+        }
+        self
+    }
+
+    /// Refuses a number or a quantity of zero or less.
+    pub fn positive(self) -> Self {
+        if self.amount().is_some_and(|amount| amount <= 0) {
+            self.refuse("must be greater than zero");
+        }
+        self
+    }
+
+    pub fn max_bytes(self, most: usize) -> Self {
+        if self.text().len() > most {
+            self.refuse(&format!("is longer than {most} bytes"));
+        }
+        self
+    }
+
+    pub fn max_items(self, most: usize) -> Self {
+        if self.count() > most {
+            self.refuse(&format!("has too many items: the limit is {most}"));
+        }
+        self
+    }
+
+    pub fn duplicate(self) {
+        self.refuse_with(
+            "is the same as in an earlier item",
+            "Change or remove one of the two.",
+        );
+    }
+
+    /// Refuses each item that equals an earlier one.
+    pub fn unique(self) -> Self {
+        self.unique_items_by(&[])
+    }
+
+    /// Refuses each item that has the same `fields` as an earlier one.
+    pub fn unique_items_by(self, fields: &[&str]) -> Self {
+        for item in self.repeats(fields) {
+            item.duplicate();
+        }
+        self
+    }
+
+    /// Refuses a field wherever it is set and an earlier item has the same.
+    pub fn unique_by(self, field: &'a str) -> Self {
+        for item in self.repeats(&[field]) {
+            if !item.at(field).is_empty() {
+                item.at(field).duplicate();
+            }
+        }
+        self
+    }
+
+    /// How many of these fields are set.
+    pub fn count_of(self, names: &[&str]) -> usize {
+        names.iter().filter(|name| self.has(name)).count()
+    }
+
+    pub fn exactly_one_of(self, names: &[&str]) {
+        if self.exists() && self.count_of(names) != 1 {
+            self.refuse(&format!("must have exactly one of {}", either(names)));
+        }
+    }
+
+    pub fn at_most_one_of(self, names: &[&str]) {
+        if self.count_of(names) > 1 {
+            self.refuse(&format!("may have only one of {}", either(names)));
+        }
+    }
+
+    /// The member of a union that is set. As the server does, this refuses every later one.
+    pub fn member_of(self, names: &[&'a str], what: &str) -> Option<Self> {
+        let mut members = names.iter().filter(|name| self.has(name));
+        let Some(first) = members.next() else {
+            self.refuse(&format!("must have {what}"));
+            return None;
+        };
+        for other in members {
+            // Two of the server's causes are misspelt.
+            let spelt = match *other {
+                "cephfs" => "cephFS",
+                "downwardAPI" => "downwarAPI",
+                name => name,
+            };
+            self.at(other)
+                .spelt(spelt)
+                .forbidden(&format!("beside {first}"));
+        }
+        Some(self.at(first))
+    }
+}
+
+/// Reporting.
+impl<'a> Place<'a> {
+    /// What has been refused so far, anywhere in the object.
+    pub fn causes(self) -> Vec<Cause<'a>> {
+        self.0.validation.causes.borrow().to_vec()
+    }
+
+    /// Whether a rule refuses nothing. What it does refuse is forgotten.
+    pub fn passes(self, rule: &mut dyn FnMut()) -> bool {
+        let causes = &self.0.validation.causes;
+        let before = causes.borrow().len();
+        rule();
+        let passed = causes.borrow().len() == before;
+        causes.borrow_mut().truncate(before);
+        passed
+    }
+
+    /// The places from below the root down to this one.
+    fn lineage(self) -> Vec<Self> {
+        let mut lineage: Vec<_> = std::iter::successors(Some(self), |it| it.0.parent).collect();
+        lineage.pop();
+        lineage.reverse();
+        lineage
+    }
+
+    /// The path in an object of a type, with list items named by their keys.
+    pub fn path(self, mut ty: Type<'a>) -> Path<'a> {
+        let mut path = Vec::new();
+        for Self(link) in self.lineage() {
+            let step = match (link.index, link.parent) {
+                (Some(index), Some(list)) => match list.0.value.items().get(index) {
+                    Some(item) => Step::item(ty.id(self.arena(), *item), index),
+                    None => Step::item(Id::Position, index),
+                },
+                _ => Step::Field(link.name),
+            };
+            ty = ty.child(step);
+            path.push(step);
+        }
+        path
+    }
+
+    /// The field as the server's cause spells it.
+    pub fn field(self) -> String {
+        let mut field = String::new();
+        for Self(link) in self.lineage() {
+            match link.spelling {
+                Spelling::Field(name) if field.is_empty() => field.push_str(name),
+                Spelling::Field(name) => field.extend([".", name]),
+                Spelling::Key(key) => field.extend(["[", key, "]"]),
+                Spelling::Index(index) => _ = write!(field, "[{index}]"),
+                Spelling::Omitted => {}
+                Spelling::Absolute(path) => field = path.to_owned(),
+            }
+        }
+        field
+    }
+}
+
+const REQUIRED: &str = "is required";
+
+/// Lists choices as "a, b or c".
+pub fn either(choices: &[&str]) -> String {
+    let named: Vec<_> = choices
+        .iter()
+        .copied()
+        .filter(|choice| !choice.is_empty())
+        .collect();
+    match named.split_last() {
+        Some((last, [])) => (*last).to_owned(),
+        Some((last, others)) => format!("{} or {last}", others.join(", ")),
+        None => "an empty value".to_owned(),
+    }
+}

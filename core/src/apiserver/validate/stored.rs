@@ -1,0 +1,155 @@
+//! Runs the rules for values on the object that a write would store, and words what they refuse.
+
+use foldhash::HashSet;
+
+use super::formats::{DNS_LABEL, PATH_SEGMENT};
+use super::place::{Cause, Place};
+use super::{Submission, Verdict, builtin, custom, refusal};
+use crate::apiserver::{ApiServer, Write};
+use crate::model::path::Step;
+use crate::model::schema::builtin::{ANY, APPS_V1_STATEFUL_SET};
+use crate::model::schema::flag;
+use crate::model::value::Value;
+use crate::report::{Apply, Code};
+
+/// One slip can break the same rule in every item of a long list.
+const MAX_REFUSALS: usize = 20;
+
+const MERGE_HELP: &str = "The manifest is valid by itself, but not merged with what the live \
+    object has there. Remove the leftover with kubectl edit, or replace the object.";
+
+pub fn check<'a>(
+    server: &ApiServer<'a>,
+    submission: &Submission<'a>,
+    object: Value<'a>,
+) -> Verdict<'a> {
+    let (mut causes, unevaluated_rules) = run(server, submission, object, server.live);
+    if !causes.is_empty() {
+        drop_doubtful(server, submission, &mut causes);
+        causes.truncate(MAX_REFUSALS);
+    }
+    let mut verdict = Verdict {
+        refusals: Vec::new(),
+        unevaluated_rules,
+    };
+    if causes.is_empty() {
+        return verdict;
+    }
+    let is_from_merge = server.live.is_some() && is_valid_alone(server, submission);
+    for cause in causes {
+        let path = cause.place.path(server.ty);
+        let help = match cause.help {
+            _ if is_from_merge && cause.place.exists() => MERGE_HELP.to_owned(),
+            Some(help) => help.to_owned(),
+            None => where_to_read(server, submission.id.kind, &path),
+        };
+        let field = cause.place.field();
+        let finding = refusal(Code::InvalidValue, &path, field, cause.predicate, &help);
+        if !verdict.refusals.contains(&finding) {
+            verdict.refusals.push(finding);
+        }
+    }
+    verdict
+}
+
+/// What the rules refuse in an object that replaces `old`, and how many CEL rules they leave out.
+fn run<'a>(
+    server: &ApiServer<'a>,
+    submission: &Submission<'a>,
+    object: Value<'a>,
+    old: Option<Value<'a>>,
+) -> (Vec<Cause<'a>>, usize) {
+    let root = Place::root(server.arena, server.release, object, old);
+    let id = &submission.id;
+    let mut unevaluated_rules = 0;
+    if let Some(constraints) = server.catalog.constraints_of(id.api_version, id.kind) {
+        unevaluated_rules = custom::validate(root, constraints, old);
+        // A conversion to another version for storage takes the nulls out.
+        if let Some(live) = old
+            && submission.apply == Apply::Server
+            && server.ty.storage().is_none()
+        {
+            custom::emptied_maps(root, server.ty, submission.manifest, live);
+        }
+    } else if server.ty.origin() != ANY {
+        builtin::validate(server.ty.origin(), root);
+    } else {
+        // Every server asks this much, whatever the kind: `BeforeCreate` and `BeforeUpdate`.
+        builtin::meta::object_meta(root.at("metadata"), PATH_SEGMENT);
+    }
+    if server.has_schema && old.is_none() {
+        root.at("metadata").at("namespace").is(DNS_LABEL);
+    }
+    (root.causes(), unevaluated_rules)
+}
+
+/// Takes out the causes that the server may not have.
+fn drop_doubtful<'a>(
+    server: &ApiServer<'a>,
+    submission: &Submission<'a>,
+    causes: &mut Vec<Cause<'a>>,
+) {
+    if server.ty.is(flag::CUSTOM) {
+        // The server validates before it converts to the storage version, which may prune a field.
+        let is_pruned = |cause: &Cause<'a>| {
+            let path = cause.place.path(server.ty);
+            !cause.place.exists()
+                && (server.ty.lookup(server.arena, submission.manifest, &path))
+                    .is_some_and(|value| !value.is_null())
+        };
+        if server.ty.storage().is_some() {
+            causes.retain(|cause| !is_pruned(cause));
+        }
+        return;
+    }
+    // A rule that came after an object was stored goes on tolerating it, as options such as
+    // `AllowInvalidLabelValueInSelector` arrange. So a fault that live has too is no refusal.
+    let Some(live) = server.live else {
+        return;
+    };
+    let (tolerated, _) = run(server, submission, live, Some(Value::EMPTY_MAP));
+    if !tolerated.is_empty() && server.ty.origin() == APPS_V1_STATEFUL_SET {
+        // `SkipValidatePodTemplateSpec`
+        causes.retain(|cause| !cause.place.field().starts_with("spec.template.spec"));
+    }
+    let tolerated: HashSet<_> = tolerated.iter().map(sort_of_fault).collect();
+    causes.retain(|cause| !tolerated.contains(&sort_of_fault(cause)));
+}
+
+/// A cause, without regard to which item of a list it is in.
+fn sort_of_fault<'a>(cause: &Cause<'a>) -> (String, &'a str) {
+    (
+        cause
+            .place
+            .field()
+            .replace(|c: char| c.is_ascii_digit(), ""),
+        cause.predicate,
+    )
+}
+
+/// Whether the manifest would pass if there were nothing to merge it with.
+fn is_valid_alone<'a>(server: &ApiServer<'a>, submission: &Submission<'a>) -> bool {
+    let empty = ApiServer {
+        live: None,
+        ..*server
+    };
+    let created = empty.write(&Write::Whole(submission.manifest)).object;
+    run(server, submission, created, None).0.is_empty()
+}
+
+/// Help for a cause whose message says all that is known.
+fn where_to_read(server: &ApiServer<'_>, kind: &str, path: &[Step<'_>]) -> String {
+    let mut subject = kind.to_lowercase();
+    let mut ty = server.ty;
+    for &step in path {
+        if let Step::Field(name) = step {
+            // What is not declared is a key of the user's.
+            if ty.declared(name).is_none() {
+                break;
+            }
+            subject.extend([".", name]);
+        }
+        ty = ty.child(step);
+    }
+    format!("See kubectl explain {subject} for what it takes.")
+}

@@ -1,0 +1,98 @@
+//! A built-in kind in a version, a group or a spelling that the release does not serve.
+
+use crate::apiserver::{ApiServer, ApiStatus, Release};
+use crate::model::path::Step;
+use crate::model::schema::builtin::OLDEST;
+use crate::model::schema::group_of;
+use crate::model::{Finding, Identity, nearest};
+use crate::report::{Code, Severity};
+
+/// `live_version` is the version in which the live object was read, if there is one.
+pub fn check<'a>(
+    server: &ApiServer<'a>,
+    id: &Identity<'_>,
+    live_version: Option<&str>,
+) -> Option<Finding<'a>> {
+    let release = server.release;
+    let is_older_than_known = release.minor() == OLDEST && !release.is_known();
+    // Where the release is a guess, a live object shows that the cluster serves its version.
+    let is_in_use = live_version == Some(id.api_version) && !release.is_known();
+    if server.has_schema || is_older_than_known || is_in_use {
+        return None;
+    }
+    let kind = id.kind;
+    let fault = match release.api_status(id.api_version, kind) {
+        ApiStatus::Served | ApiStatus::Optional | ApiStatus::Foreign => return None,
+        ApiStatus::NotYet { first } => Fault {
+            field: "apiVersion",
+            predicate: format!("names a version of {kind} that comes with Kubernetes 1.{first}"),
+            help: match version_serving(release, id) {
+                Some(served) => format!("Use {served}, or upgrade the cluster."),
+                None => "Upgrade the cluster first.".to_owned(),
+            },
+            holds_in_any_release: false,
+        },
+        ApiStatus::Removed {
+            release: removed,
+            replacement,
+        } => Fault {
+            field: "apiVersion",
+            predicate: format!("names a version of {kind} that Kubernetes 1.{removed} removed"),
+            help: match replacement {
+                Some(served) => format!("Use {served}, whose fields may differ."),
+                None => "Remove the manifest: no other version has this kind.".to_owned(),
+            },
+            holds_in_any_release: removed <= OLDEST,
+        },
+        ApiStatus::NoSuchKind => no_such_kind(release, id),
+    };
+    let is_certain = release.is_known() || fault.holds_in_any_release;
+    let path = [Step::Field(fault.field)];
+    let mut finding = Finding::at(Code::UnservedKind, &path, fault.predicate, fault.help);
+    finding.diagnostic.field = Some(fault.field.to_owned());
+    Some(finding.with_severity(if is_certain {
+        Severity::Error
+    } else {
+        Severity::Warning
+    }))
+}
+
+struct Fault {
+    field: &'static str,
+    predicate: String,
+    help: String,
+    /// If not, it is an error only where the release is known.
+    holds_in_any_release: bool,
+}
+
+fn no_such_kind(release: &Release, id: &Identity<'_>) -> Fault {
+    if let Some(served) = version_serving(release, id) {
+        return Fault {
+            field: "apiVersion",
+            predicate: format!("names a version that has no {}", id.kind),
+            help: format!("Use {served}."),
+            // A later release may add a version to the kind's own group.
+            holds_in_any_release: group_of(served) != id.group(),
+        };
+    }
+    let meant = nearest(id.kind, release.served_kinds().map(|(_, kind)| kind));
+    let meant = meant.map(|kind| Identity { kind, ..*id });
+    Fault {
+        field: "kind",
+        predicate: format!("is not a kind of {}", id.api_version),
+        help: match meant.and_then(|meant| Some((meant.kind, version_serving(release, &meant)?))) {
+            Some((kind, served)) if served == id.api_version => format!("Did you mean {kind}?"),
+            Some((kind, served)) => format!("Did you mean {kind}, in {served}?"),
+            None => "See kubectl api-resources for the kinds that the cluster has.".to_owned(),
+        },
+        holds_in_any_release: meant.is_some(),
+    }
+}
+
+/// The version in which a release serves a kind: the one that was asked for, or else the highest.
+fn version_serving(release: &Release, id: &Identity<'_>) -> Option<&'static str> {
+    let versions = release.served_kinds().filter(|(_, kind)| *kind == id.kind);
+    versions
+        .map(|(version, _)| version)
+        .max_by_key(|version| (*version == id.api_version, *version))
+}
