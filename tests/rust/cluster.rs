@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// Plays the host against a table of answers, by method and the end of the path. Anything else is a 404.
+/// Plays the host against a table of answers, by method and the end of the path. Anything else is
+/// a 404. Returns the requests that are about one object.
 fn converse(
     differ: &Differ,
     desired: &Value,
@@ -25,7 +26,9 @@ fn converse(
                     (*status, body.clone())
                 });
             replies.push(Reply::new(&request, status, body.to_string(), Vec::new()));
-            sent.push(request);
+            if request.target.is_some() {
+                sent.push(request);
+            }
         }
     }
     assert_eq!(differ.requests(desired, &replies, dry_run), []);

@@ -10,7 +10,7 @@ metadata: {name: shop}
 spec:
   destination: {namespace: shop}
   syncPolicy:
-    syncOptions: [ServerSideApply=true, CreateNamespace=true, Replace=true]
+    syncOptions: [ServerSideApply=true, CreateNamespace=true, Teleport=true]
   ignoreDifferences:
     - {group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}
 ";
@@ -29,7 +29,7 @@ fn an_application_gives_rules_namespace_and_applier() {
     let report = diff(json!({"config": APPLICATION}), &desired, &scaled());
     assert_has(
         &says(&report, Code::UnsupportedSetting),
-        &["Application shop", "Replace=true"],
+        &["Application shop", "Teleport=true"],
     );
     let resource = only(report);
     assert_eq!(
@@ -48,8 +48,16 @@ fn options_win_over_files_and_rules_add_up() {
     let options = json!({"config": [APPLICATION, "formatVersion: 1\nprune: true\nnamespace: other"], "apply": "client",
         "ignoreDifferences": [{"paths": [".metadata.labels"]}]});
     let live = json!([
-        edited(&scaled(), &[("/metadata/labels/tier", json!("x"))]),
-        config_map("stray", json!({}))
+        annotated(
+            &edited(&scaled(), &[("/metadata/labels/tier", json!("x"))]),
+            "argocd.argoproj.io/tracking-id",
+            "shop:apps/Deployment:shop/web"
+        ),
+        annotated(
+            &config_map("stray", json!({})),
+            "argocd.argoproj.io/tracking-id",
+            "shop:/ConfigMap:shop/stray"
+        ),
     ]);
     assert_eq!(differ(options.clone()).namespace(), Some("shop"));
     let report = diff(options, &web(), &live);
@@ -89,7 +97,7 @@ fn annotations_skip_hooks_spare_objects_and_choose_the_apply() {
     );
     let live = json!([
         own_way,
-        config_map("hook", json!({})),
+        hook,
         annotated(
             &config_map("extra", json!({})),
             "argocd.argoproj.io/compare-options",
@@ -108,15 +116,16 @@ fn annotations_skip_hooks_spare_objects_and_choose_the_apply() {
     );
     assert_eq!(
         (all_with(&report, Code::HookSkipped).len(), report.changed),
-        (2, false)
+        (2, true)
     );
-    assert_eq!(only(report).apply, Apply::Server);
+    assert_eq!(statuses(&report), ["web unchanged", "extra pruned"]);
+    assert_eq!(report.resources[0].apply, Apply::Server);
     let plain = diff(json!({"prune": true}), &json!([own_way, hook]), &live);
     assert_eq!(
         statuses(&plain),
         [
             "web unchanged",
-            "hook modified",
+            "hook unchanged",
             "extra pruned",
             "precious pruned"
         ]

@@ -32,6 +32,7 @@ mod release;
 mod secret;
 mod served;
 mod service;
+mod status;
 mod time;
 pub mod validate;
 

@@ -1,226 +1,211 @@
-//! Finding the URL and the schema of each kind among the manifests, from the cluster where nothing else has them.
+//! Finding the URL and the schema of a kind, from the cluster where nothing else has them.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
-use super::{Purpose, Reply, Request, Target};
+use super::{Exchange, Purpose, Request, Target};
 use crate::input::read::Document;
 use crate::model::Identity;
-use crate::model::schema::{Catalog, TypeTable, add_document};
-use crate::model::value::{Arena, Value, json};
-use crate::options::Settings;
-
-/// The replies by their path.
-pub struct Answers<'r>(HashMap<&'r str, Vec<&'r Reply>>);
-
-impl<'r> Answers<'r> {
-    pub fn new(replies: &'r [Reply]) -> Self {
-        let mut by_path = HashMap::<_, Vec<_>>::new();
-        // Where a host has tried a request again, the later reply counts.
-        replies
-            .iter()
-            .rev()
-            .for_each(|reply| by_path.entry(&*reply.path).or_default().push(reply));
-        Self(by_path)
-    }
-
-    pub fn to(&self, request: &Request) -> Option<&'r Reply> {
-        let candidates = self
-            .0
-            .get(&*request.path)?
-            .iter()
-            .filter(|reply| reply.method == request.method);
-        candidates.copied().find(|reply| {
-            reply.target.is_none() || request.method != "POST" || reply.target == request.target
-        })
-    }
-}
+use crate::model::schema::{Catalog, TypeTable, add_crds, add_document};
+use crate::model::value::Value;
 
 /// Where the objects of one kind are served.
-pub struct Endpoint {
-    plural: String,
-    namespaced: bool,
+#[derive(Clone, Copy)]
+pub struct Endpoint<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    pub plural: &'a str,
+    pub namespaced: bool,
 }
 
-fn api_root(api_version: &str) -> impl Iterator<Item = &str> {
-    [if api_version.contains('/') {
-        "apis"
-    } else {
-        "api"
-    }]
-    .into_iter()
-    .chain(api_version.splitn(2, '/'))
+/// Why a kind has no endpoint.
+#[derive(Clone)]
+pub enum NoEndpoint {
+    Unanswered,
+    Unserved,
+    Failed(String),
 }
 
-impl Endpoint {
-    /// A POST goes to the collection, and anything else to the object.
-    pub fn request(&self, purpose: Purpose, method: &str, id: &Identity<'_>) -> Option<Request> {
-        let namespace = self
-            .namespaced
-            .then_some(["namespaces", id.namespace])
-            .into_iter()
-            .flatten();
-        let name = (method != "POST").then_some(id.name);
-        let request = Request::new(
-            purpose,
-            method,
-            api_root(id.api_version)
-                .chain(namespace)
-                .chain([&*self.plural])
-                .chain(name),
-        )?;
-        Some(Request {
-            target: Some(Target::of(id, self.namespaced)),
-            ..request
+/// The start of every path in an API version.
+pub fn api_root(api_version: &str) -> Vec<&str> {
+    match api_version.split_once('/') {
+        Some((group, version)) => vec!["apis", group, version],
+        None => vec!["api", api_version],
+    }
+}
+
+impl<'a> Endpoint<'a> {
+    /// An item of an `APIResourceList`, unless it is a subresource.
+    pub fn of(api_version: &'a str, resource: Value<'a>) -> Option<Self> {
+        Some(Self {
+            api_version,
+            kind: resource.field("kind").as_str()?,
+            plural: resource
+                .field("name")
+                .as_str()
+                .filter(|name| !name.contains('/'))?,
+            namespaced: resource.field("namespaced").is_true(),
         })
     }
+
+    /// The path of the collection.
+    pub fn collection<'t>(&self, namespace: &'t str) -> Vec<&'t str>
+    where
+        'a: 't,
+    {
+        let mut segments = api_root(self.api_version);
+        if self.namespaced {
+            segments.extend(["namespaces", namespace]);
+        }
+        segments.push(self.plural);
+        segments
+    }
+
+    /// A POST goes to the collection, and anything else to the object.
+    pub fn request(&self, purpose: Purpose, method: &str, id: &Identity<'_>) -> Option<Request> {
+        let mut segments = self.collection(id.namespace);
+        if method != "POST" {
+            segments.push(id.name);
+        }
+        let mut request = Request::get(purpose, &segments)?;
+        request.method = method.into();
+        request.target = Some(Target::of(id, self.namespaced));
+        Some(request)
+    }
 }
 
-#[derive(Default)]
-pub struct Discovery {
-    /// The fetched schemas, then the CRDs among the manifests.
-    pub schemas: TypeTable,
-    /// By `apiVersion` and kind: where it is served, or why that cannot be found. `None` while a request is open.
-    endpoints: HashMap<(String, String), Option<Result<Endpoint, String>>>,
-    pub requests: Vec<Request>,
+pub struct Discovery<'a> {
+    minor: u8,
+    host_schemas: &'a TypeTable,
+    /// The CRDs among the manifests.
+    crds: TypeTable,
+    fetched: TypeTable,
+    /// By `apiVersion` and kind.
+    endpoints: HashMap<(&'a str, &'a str), Result<Endpoint<'a>, NoEndpoint>>,
 }
 
-impl Discovery {
-    pub fn new(settings: &Settings, manifests: &[Document<'_>], answers: &Answers<'_>) -> Self {
-        let mut own = TypeTable::new();
-        crds_among(manifests, &mut own);
-        let known = Catalog {
-            manifests: &own,
-            host: &settings.schemas,
-            minor: settings.release.minor(),
-        };
-        let mut discovery = Self::default();
-        for manifest in manifests
-            .iter()
-            .filter(|manifest| manifest.check_identity().is_ok())
-        {
-            let id = Identity::of(manifest.value, Value::Null);
-            let key = (id.api_version.to_owned(), id.kind.to_owned());
-            if discovery.endpoints.contains_key(&key) {
-                continue;
-            }
-            let served = known
-                .siblings(id.group(), id.kind)
-                .filter(|kind| kind.api_version == id.api_version && !kind.plural.is_empty());
-            let listed = served
-                .filter_map(|kind| {
-                    Some(Endpoint {
-                        plural: kind.plural.to_string(),
-                        namespaced: kind.namespaced?,
-                    })
-                })
-                .next();
-            let endpoint = listed.map(Ok).or_else(|| discovery.discover(&id, answers));
-            if let (Some(Ok(endpoint)), None) = (&endpoint, known.type_of(id.api_version, id.kind))
-            {
-                discovery.fetch_schema(&id, endpoint, answers);
-            }
-            discovery.endpoints.insert(key, endpoint);
+impl<'a> Discovery<'a> {
+    pub fn new(minor: u8, host_schemas: &'a TypeTable) -> Self {
+        Self {
+            minor,
+            host_schemas,
+            crds: TypeTable::new(),
+            fetched: TypeTable::extending(minor),
+            endpoints: HashMap::default(),
         }
-        crds_among(manifests, &mut discovery.schemas);
-        discovery
     }
 
-    pub fn endpoint(&self, id: &Identity<'_>) -> Option<Result<&Endpoint, &str>> {
-        let endpoint = self
-            .endpoints
-            .get(&(id.api_version.to_owned(), id.kind.to_owned()))?
-            .as_ref()?;
-        Some(endpoint.as_ref().map_err(String::as_str))
+    pub fn add_crds(&mut self, manifests: &[Document<'_>]) {
+        add_crds(&mut self.crds, manifests.iter().map(|it| it.value));
     }
 
-    /// The reply to a request, which is noted as open if there is none yet.
-    fn ask<'r>(&mut self, request: Request, answers: &Answers<'r>) -> Option<&'r Reply> {
-        let reply = answers.to(&request);
-        if reply.is_none() && !self.requests.contains(&request) {
-            self.requests.push(request);
+    /// The fetched schemas, under the CRDs among the manifests.
+    pub fn take_schemas(&mut self, manifests: &[Document<'_>]) -> TypeTable {
+        let mut schemas = std::mem::replace(&mut self.fetched, TypeTable::new());
+        add_crds(&mut schemas, manifests.iter().map(|it| it.value));
+        schemas
+    }
+
+    fn catalog(&self) -> Catalog<'_> {
+        Catalog {
+            manifests: &self.crds,
+            host: self.host_schemas,
+            minor: self.minor,
         }
-        reply
     }
 
-    fn discover(
+    /// An endpoint that has been found already.
+    pub fn known_endpoint(&self, id: &Identity<'_>) -> Option<Endpoint<'a>> {
+        let mut found = self.endpoints.values().flatten();
+        found
+            .find(|it| it.api_version == id.api_version && it.kind == id.kind)
+            .copied()
+    }
+
+    pub fn endpoint(
         &mut self,
-        id: &Identity<'_>,
-        answers: &Answers<'_>,
-    ) -> Option<Result<Endpoint, String>> {
-        let unserved = || {
-            format!(
-                "the cluster does not serve {} {}; is its CRD installed?",
-                id.api_version, id.kind
-            )
-        };
-        let Some(request) = Request::new(Purpose::Discovery, "GET", api_root(id.api_version))
-        else {
-            return Some(Err(unserved()));
-        };
-        let (reply, arena) = (self.ask(request, answers)?, Arena::new());
-        let body = json::parse(&arena, &reply.body).unwrap_or_default();
-        if !reply.succeeded() && reply.status != 404 {
-            let said = body
-                .field("message")
-                .as_str()
-                .or(reply.body.lines().next())
-                .unwrap_or_default();
-            return Some(Err(format!(
-                "discovery of {} failed with status {}: {said}",
-                id.api_version, reply.status
-            )));
+        exchange: &mut Exchange<'a>,
+        id: &Identity<'a>,
+    ) -> Result<Endpoint<'a>, NoEndpoint> {
+        let key = (id.api_version, id.kind);
+        if let Some(found) = self.endpoints.get(&key) {
+            return found.clone();
         }
-        let is_it = |resource: &&Value<'_>| {
-            resource.field("kind").text() == id.kind && !resource.field("name").text().contains('/')
+        let found = match self.in_a_schema(exchange, id) {
+            Some(endpoint) => Ok(endpoint),
+            None => discover(exchange, id),
         };
-        let resource = body.field("resources").items().iter().find(is_it);
-        let endpoint = |found: &Value<'_>| Endpoint {
-            plural: found.field("name").text().into(),
-            namespaced: found.field("namespaced").is_true(),
-        };
-        Some(resource.map(endpoint).ok_or_else(unserved))
+        self.endpoints.insert(key, found.clone());
+        found
     }
 
-    /// The CRD if the user may read it, and else the group's OpenAPI document, which anyone may.
-    fn fetch_schema(&mut self, id: &Identity<'_>, endpoint: &Endpoint, answers: &Answers<'_>) {
-        let name = format!("{}.{}", endpoint.plural, id.group());
-        let crd = [
+    fn in_a_schema(&self, exchange: &Exchange<'a>, id: &Identity<'a>) -> Option<Endpoint<'a>> {
+        let mut versions = self.catalog().siblings(id.group(), id.kind);
+        let known =
+            versions.find(|it| it.api_version == id.api_version && !it.plural.is_empty())?;
+        Some(Endpoint {
+            api_version: id.api_version,
+            kind: id.kind,
+            plural: exchange.arena.alloc_str(&known.plural),
+            namespaced: known.namespaced?,
+        })
+    }
+
+    /// Fetches the schema of a kind that has none: its CRD if the user may read that, and else the
+    /// group's OpenAPI document, which anyone may. The error says why neither could be had.
+    pub fn fetch_schema(
+        &mut self,
+        exchange: &mut Exchange<'a>,
+        endpoint: &Endpoint<'a>,
+        group: &str,
+    ) -> Result<(), String> {
+        if self
+            .catalog()
+            .type_of(endpoint.api_version, endpoint.kind)
+            .is_some()
+        {
+            return Ok(());
+        }
+        let name = format!("{}.{group}", endpoint.plural);
+        let crd = vec![
             "apis",
             "apiextensions.k8s.io",
             "v1",
             "customresourcedefinitions",
             &name,
         ];
-        let sources = [
-            Request::new(Purpose::Schema, "GET", crd),
-            Request::new(
-                Purpose::Schema,
-                "GET",
-                ["openapi", "v3"]
-                    .into_iter()
-                    .chain(api_root(id.api_version)),
-            ),
-        ];
-        for request in sources.into_iter().flatten() {
-            let Some(reply) = self.ask(request, answers) else {
-                return;
+        let openapi = [vec!["openapi", "v3"], api_root(endpoint.api_version)].concat();
+        let mut reasons = Vec::new();
+        for (source, segments) in [("its CRD", crd), ("OpenAPI", openapi)] {
+            let request = Request::get(Purpose::Schema, &segments);
+            let Some(reply) = request.and_then(|request| exchange.ask(request)) else {
+                return Ok(());
             };
-            let arena = Arena::new();
-            let document = json::parse(&arena, &reply.body)
-                .ok()
-                .filter(|_| reply.succeeded());
-            if document.is_some_and(|document| add_document(&mut self.schemas, document).is_ok()) {
-                return;
+            let outcome = exchange.outcome(reply);
+            match outcome.and_then(|document| add_document(&mut self.fetched, document)) {
+                Ok(()) => return Ok(()),
+                Err(why) => reasons.push(format!("{source} ({why})")),
             }
         }
+        Err(reasons.join(" or from "))
     }
 }
 
-fn crds_among(manifests: &[Document<'_>], table: &mut TypeTable) {
-    for crd in manifests
-        .iter()
-        .filter(|manifest| crate::model::schema::is_crd(manifest.value))
-    {
-        add_document(table, crd.value).ok();
+fn discover<'a>(
+    exchange: &mut Exchange<'a>,
+    id: &Identity<'a>,
+) -> Result<Endpoint<'a>, NoEndpoint> {
+    let request = Request::get(Purpose::Discovery, &api_root(id.api_version));
+    let request = request.ok_or(NoEndpoint::Unserved)?;
+    let reply = exchange.ask(request).ok_or(NoEndpoint::Unanswered)?;
+    if reply.status == 404 {
+        return Err(NoEndpoint::Unserved);
     }
+    let list = exchange.outcome(reply).map_err(|why| {
+        NoEndpoint::Failed(format!("discovery of {} failed with {why}", id.api_version))
+    })?;
+    let resources = list.field("resources").items().iter();
+    let mut endpoints = resources.filter_map(|resource| Endpoint::of(id.api_version, *resource));
+    endpoints
+        .find(|it| it.kind == id.kind)
+        .ok_or(NoEndpoint::Unserved)
 }

@@ -17,7 +17,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 words! {
     /// What a request is for.
     Purpose {
-        /// Finding a kind's URL.
+        /// Finding a kind's URL, or whether a namespace exists.
         Discovery = "discovery",
         /// Fetching a kind's CRD or OpenAPI document.
         Schema = "schema",
@@ -75,44 +75,33 @@ pub struct Request {
     /// Not masked: for a Secret it holds the real values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<String>,
-    /// For the command, which has kubectl make its dry runs: the manifest as JSON, if `kubectl apply` of it makes this
-    /// same request.
-    #[doc(hidden)]
-    #[serde(skip)]
-    pub manifest: Option<String>,
 }
 
 impl Request {
-    /// `None` if a segment would lead out of its place in the path.
-    pub(super) fn new<'s>(
-        purpose: Purpose,
-        method: &str,
-        segments: impl IntoIterator<Item = &'s str>,
-    ) -> Option<Self> {
-        let encode = |segment| {
-            (!["", ".", ".."].contains(&segment))
-                .then(|| format!("/{}", utf8_percent_encode(segment, ESCAPED)))
-        };
-        let path: String = segments.into_iter().map(encode).collect::<Option<_>>()?;
-        let (method, url, query) = (method.into(), path.clone(), BTreeMap::new());
+    /// This is `None` if a segment would lead out of its place in the path.
+    pub(super) fn get(purpose: Purpose, segments: &[&str]) -> Option<Self> {
+        let mut path = String::new();
+        for segment in segments {
+            if ["", ".", ".."].contains(segment) {
+                return None;
+            }
+            path.push('/');
+            path.extend(utf8_percent_encode(segment, ESCAPED));
+        }
         Some(Self {
             purpose,
             target: None,
-            method,
+            method: "GET".into(),
+            url: path.clone(),
             path,
-            query,
-            url,
+            query: BTreeMap::new(),
             content_type: None,
             body: None,
-            manifest: None,
         })
     }
 
-    pub(super) fn with_query<'q>(
-        mut self,
-        query: impl Iterator<Item = (&'q str, &'q str)>,
-    ) -> Self {
-        for (name, value) in query {
+    pub(super) fn with_query(mut self, query: &[(&str, &str)]) -> Self {
+        for &(name, value) in query {
             let joint = if self.query.is_empty() { '?' } else { '&' };
             self.url += &format!("{joint}{name}={}", utf8_percent_encode(value, ESCAPED));
             self.query.insert(name.into(), value.into());
@@ -121,7 +110,8 @@ impl Request {
     }
 }
 
-/// The server's answer to a request, as it came. In JSON it is the request with `status`, `body` and `warnings` set.
+/// The server's answer to a request, as it came. In JSON it is the request with `status`,
+/// `body` and `warnings` set.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reply {

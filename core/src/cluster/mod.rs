@@ -1,131 +1,186 @@
 //! The requests that a diff makes of a cluster, and what their replies mean.
+//!
+//! Nothing is kept between rounds. Each round reads as far as the replies so far allow, and what
+//! it then finds unanswered is the next round's requests.
 
+mod deletions;
 mod discovery;
+mod exchange;
+mod listing;
 mod message;
+mod objects;
+mod releases;
+mod version;
 
-use std::collections::HashSet;
-
-use self::discovery::Endpoint;
-pub use self::discovery::{Answers, Discovery};
+use self::discovery::Discovery;
+pub use self::exchange::Exchange;
 pub use self::message::{Purpose, Reply, Request, Target};
-use crate::deployer::WriteRequest;
-use crate::input::read::Contents;
+pub use self::version::server_release;
+use crate::deployer::flux::Inventory;
+use crate::deployer::{Clues, Setup, WriteRequest};
+use crate::input::read::{Contents, Object};
 use crate::model::Identity;
-use crate::model::value::{Arena, Value, sorted_map};
+use crate::model::schema::TypeTable;
+use crate::model::value::Value;
 use crate::options::Settings;
+use crate::report::{Code, Diagnostic, Severity};
 
-/// What the replies so far say about each manifest, in the form that a diff takes.
+/// What the replies say of the cluster, in the form that a diff takes.
 #[derive(Default)]
-pub struct Reads<'a> {
+pub struct Snapshot<'a> {
+    /// Objects, and whole replies for the objects that are absent or could not be read.
     pub live: Vec<Value<'a>>,
     pub dry_runs: Vec<Value<'a>>,
-    pub unanswered: Vec<Request>,
+    /// The Helm release that was named has no revision yet.
+    pub release_is_new: bool,
+    pub inventory: Option<Inventory>,
+    pub absent_namespaces: Vec<&'a str>,
+    /// The warnings about reads that failed, and that the diff can do without.
+    pub notes: Vec<Diagnostic>,
 }
 
-impl<'a> Reads<'a> {
+/// One round's reading of a cluster.
+pub struct ClusterReader<'a> {
+    exchange: Exchange<'a>,
+    settings: &'a Settings,
+    /// The namespace of manifests that name none.
+    namespace: &'a str,
+    discovery: Discovery<'a>,
+    snapshot: Snapshot<'a>,
+}
+
+/// The outcome of a round.
+pub struct Round<'a> {
+    exchange: Exchange<'a>,
+    discovery: Discovery<'a>,
+    /// The schemas that were fetched, and those of the CRDs among the manifests.
+    pub schemas: TypeTable,
+    pub snapshot: Snapshot<'a>,
+}
+
+impl<'a> ClusterReader<'a> {
+    /// `minor` is the release whose kinds need no discovery.
     pub fn new(
-        arena: &'a Arena,
-        settings: &Settings,
+        exchange: Exchange<'a>,
+        settings: &'a Settings,
+        minor: u8,
         namespace: &'a str,
-        discovery: &'a Discovery,
-        manifests: &Contents<'a>,
-        answers: &Answers<'a>,
     ) -> Self {
-        let mut reads = Self::default();
-        let mut targets = HashSet::new();
-        for manifest in &manifests.documents {
-            let id = Identity::of_object(manifest.value).or_namespace(namespace);
-            if settings.leaves_out(manifest.value).is_none()
-                && manifest.check_identity().is_ok()
-                && targets.insert((id.api_version, id.key()))
-            {
-                reads.add(arena, &id, discovery.endpoint(&id), answers);
+        Self {
+            exchange,
+            settings,
+            namespace,
+            discovery: Discovery::new(minor, &settings.schemas),
+            snapshot: Snapshot::default(),
+        }
+    }
+
+    pub fn read(mut self, desired: &Contents<'a>, previous: Option<Contents<'a>>) -> Round<'a> {
+        let profile = &self.settings.profile;
+        let is_implied = previous.is_some() || profile.release.is_some();
+        let asks_for_deletions = profile.prune.unwrap_or(is_implied);
+
+        self.discovery.add_crds(&desired.documents);
+        let manifests = self.wanted(desired);
+        let replies = self.read_objects(&manifests);
+        if self.exchange.is_settled() {
+            let deployed = self.parsed(&replies);
+            self.check_namespaces(&manifests, &deployed);
+            let records = match previous {
+                Some(_) => Vec::new(),
+                None => self.read_releases(&deployed),
+            };
+            if asks_for_deletions && self.exchange.is_settled() {
+                self.read_the_rest(&manifests, &deployed, &records, previous);
+            }
+            self.snapshot.live.extend(records);
+        }
+        if asks_for_deletions && !self.exchange.is_settled() {
+            let warning = Diagnostic::new(
+                Code::DeletionsUnknown,
+                "deletions may be missed, because some requests have no reply",
+                "Ask for requests again until there are none.",
+            );
+            self.snapshot
+                .notes
+                .push(warning.with_severity(Severity::Warning));
+        }
+        Round {
+            schemas: self.discovery.take_schemas(&desired.documents),
+            exchange: self.exchange,
+            discovery: self.discovery,
+            snapshot: self.snapshot,
+        }
+    }
+
+    /// The manifests whose live objects are needed, each once.
+    fn wanted(&self, desired: &Contents<'a>) -> Vec<Object<'a>> {
+        let mut seen = foldhash::HashSet::default();
+        let mut manifests = Vec::new();
+        for document in desired
+            .documents
+            .iter()
+            .filter(|it| it.check_identity().is_ok())
+        {
+            let id = Identity::of_object(document.value).or_namespace(self.namespace);
+            if seen.insert(id.key()) && !self.settings.excludes(&id, document.value) {
+                manifests.push(Object {
+                    id,
+                    value: document.value,
+                    origin: document.origin.clone(),
+                });
             }
         }
-        reads
+        manifests
     }
 
-    fn add(
+    /// Reads what the deploy may delete, which takes knowing who deploys.
+    fn read_the_rest(
         &mut self,
-        arena: &'a Arena,
-        id: &Identity<'a>,
-        endpoint: Option<Result<&Endpoint, &'a str>>,
-        answers: &Answers<'a>,
+        manifests: &[Object<'a>],
+        deployed: &[Value<'a>],
+        records: &[Value<'a>],
+        previous: Option<Contents<'a>>,
     ) {
-        let target = sorted_map(
-            arena,
-            &[
-                ("apiVersion", id.api_version.into()),
-                ("kind", id.kind.into()),
-                ("namespace", id.namespace.into()),
-                ("name", id.name.into()),
-            ],
-        );
-        let envelope = |reply: &'a Reply| {
-            let warnings = Value::list(arena, reply.warnings.iter().map(|text| Value::Str(text)));
-            sorted_map(
-                arena,
-                &[
-                    ("for", target),
-                    ("status", i64::from(reply.status).into()),
-                    ("body", Value::Str(&reply.body)),
-                    ("warnings", warnings),
-                ],
-            )
+        let profile = &self.settings.profile;
+        let clues = Clues {
+            manifests: &Vec::from_iter(manifests),
+            deployed: Some(deployed),
+            other_live: records,
+            previous: previous.or_else(|| self.snapshot.release_is_new.then(Contents::default)),
+            inventory: None,
         };
-        let failure = |why: &'a str| {
-            sorted_map(
-                arena,
-                &[("for", target), ("status", 0.into()), ("body", why.into())],
-            )
-        };
-        const UNANSWERED: &str = "a request for it has no reply";
-
-        let endpoint = match endpoint {
-            Some(Ok(endpoint)) => endpoint,
-            Some(Err(why)) => return self.live.push(failure(why)),
-            None => return self.live.push(failure(UNANSWERED)),
-        };
-        let Some(get) = endpoint.request(Purpose::Live, "GET", id) else {
-            return self.live.push(failure("its name cannot be part of a URL"));
-        };
-        self.live.push(
-            answers
-                .to(&get)
-                .map_or_else(|| failure(UNANSWERED), envelope),
-        );
-        for method in ["PATCH", "POST"] {
-            let request = endpoint.request(Purpose::DryRun, method, id);
-            self.dry_runs.extend(
-                request
-                    .and_then(|request| answers.to(&request))
-                    .map(envelope),
-            );
+        let (setup, history) = Setup::new(self.exchange.arena, profile, self.namespace, clues);
+        if setup.looks_for_deletions() {
+            self.read_deletions(&setup, &history, manifests);
         }
-        self.unanswered
-            .extend(answers.to(&get).is_none().then_some(get));
     }
 }
 
-/// What the applier would send, as a dry run.
-pub fn dry_run_request(
-    discovery: &Discovery,
-    id: &Identity<'_>,
-    write: &WriteRequest<'_>,
-) -> Option<Request> {
-    let force = write.force.then_some(("force", "true"));
-    let query = [("dryRun", "All"), ("fieldManager", write.field_manager)]
-        .into_iter()
-        .chain(force);
-    let request = discovery
-        .endpoint(id)?
-        .ok()?
-        .request(Purpose::DryRun, write.method, id)?
-        .with_query(query);
-    Some(Request {
-        content_type: Some(write.content_type.into()),
-        body: Some(write.body.to_text()),
-        manifest: write.manifest.map(Value::to_text),
-        ..request
-    })
+impl Round<'_> {
+    /// The requests that have no reply yet.
+    pub fn unanswered(&self) -> &[Request] {
+        self.exchange.unanswered()
+    }
+
+    /// A write as a dry run, unless that has been answered.
+    pub fn dry_run(&self, id: &Identity<'_>, write: &WriteRequest<'_>) -> Option<Request> {
+        let mut query = vec![("dryRun", "All"), ("fieldManager", write.field_manager)];
+        if write.is_strict {
+            query.push(("fieldValidation", "Strict"));
+        }
+        if write.force {
+            query.push(("force", "true"));
+        }
+        let endpoint = self.discovery.known_endpoint(id)?;
+        let mut request = endpoint
+            .request(Purpose::DryRun, write.method, id)?
+            .with_query(&query);
+        request.content_type = Some(write.content_type.into());
+        request.body = Some(write.body.to_text());
+        self.exchange
+            .reply_to(&request)
+            .is_none()
+            .then_some(request)
+    }
 }

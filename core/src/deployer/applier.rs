@@ -1,216 +1,124 @@
-//! Who applies a manifest, and how. A wrong guess hides removals, so each resource reports the choice.
+//! Who writes one object, and how. A wrong choice hides removals, so each resource reports it.
 
-use super::Subject;
-use crate::model::managed_fields::{Manager, ManagerIndex, Ownership};
-use crate::model::path::Step;
-use crate::model::schema::Type;
-use crate::model::value::{Arena, Value};
-use crate::{Apply, ApplyMode};
+use super::guess::{self, Guess};
+use super::{Setup, Subject, argocd, flux, helm, kubectl};
+use crate::model::managed_fields::Manager;
+use crate::report::{Apply, Deployer};
 
-const KUBECTL: &str = "kubectl";
-const KUBECTL_CLIENT_SIDE: &str = "kubectl-client-side-apply";
-
-/// Entries that stand for no applier: the server's and kubectl's own bookkeeping.
-const BOOKKEEPERS: [&str; 2] = ["kubectl-last-applied", "before-first-apply"];
-/// Commands that edit an object, and so take fields from whoever applies it.
-const EDITORS: [&str; 6] = [
-    "kubectl-edit",
-    "kubectl-patch",
-    "kubectl-set",
-    "kubectl-label",
-    "kubectl-annotate",
-    "kubectl-rollout",
-];
-
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Applier<'a> {
+    pub(super) setup: &'a Setup<'a>,
+    /// This is `None` for a bare request under some field manager.
+    pub deployer: Option<Deployer>,
     pub apply: Apply,
+    /// The field manager.
     pub name: &'a str,
-    /// Nobody said so: it is the best fit to live.
+    /// Nobody said who applies, so this is the best fit to live.
     pub guessed: bool,
-    /// It takes over the fields of client-side apply first.
-    pub migrates: bool,
     /// Admission noise in a dry run counts as changes.
     pub shows_admission: bool,
+    pub(super) takeover: Takeover<'a>,
+}
+
+/// Whose fields a server-side applier makes its own, by rewriting managedFields. Those that its
+/// manifest lacks are then removed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Takeover<'a> {
+    Nobody,
+    /// Whoever wrote the last-applied annotation, and the updates of one more manager.
+    ClientSide {
+        and: Option<&'a str>,
+    },
+    /// The updates of one manager.
+    UpdatesOf(&'a str),
+    /// kubectl in all its forms.
+    LikeFlux,
 }
 
 impl<'a> Applier<'a> {
-    /// `after` holds the managers of the dry run, if there is one.
-    pub fn choose(
-        subject: &Subject<'a>,
-        mode: ApplyMode,
-        name: Option<&'a str>,
-        migrate: Option<bool>,
-        after: &[Manager<'a>],
-    ) -> Self {
-        let fits = |manager: &&Manager<'a>| {
-            let right_way =
-                mode == ApplyMode::Auto || manager.applied == (mode == ApplyMode::Server);
-            right_way && manager.subresource.is_empty() && !BOOKKEEPERS.contains(&manager.name)
-        };
-        let (apply, name, guessed) = match (mode, name) {
-            (ApplyMode::Client, Some(name)) => (Apply::Client, name, false),
-            (_, Some(name)) => (Apply::Server, name, false),
-            _ => {
-                let shown = (!after.is_empty())
-                    .then(|| shown_by_dry_run(subject.server.managers, after.iter().filter(fits)))
-                    .flatten();
-                let guessed = shown.is_none() && mode != ApplyMode::Client;
-                match (
-                    shown,
-                    shown
-                        .or_else(|| best_fit(subject, subject.server.managers.iter().filter(fits))),
-                ) {
-                    (_, Some(manager)) if manager.applied => (Apply::Server, manager.name, guessed),
-                    (Some(manager), _) => (Apply::Client, manager.name, guessed),
-                    (_, None) if mode == ApplyMode::Server => (Apply::Server, KUBECTL, guessed),
-                    (_, best) => (Apply::Client, client_name(subject, mode, best), guessed),
-                }
-            }
-        };
-        let migrates = apply == Apply::Server && migrate.unwrap_or(name == KUBECTL);
-        Self {
+    /// `dry_run` holds the managers of the dry run, if there is one.
+    pub fn choose(setup: &'a Setup<'a>, subject: &Subject<'a>, dry_run: &[Manager<'a>]) -> Self {
+        let profile = setup.profile;
+        let Guess {
+            deployer,
             apply,
             name,
-            guessed,
-            migrates,
-            shows_admission: false,
+            is_certain,
+        } = guess::who_applies(setup, subject, dry_run);
+        let plain = Self {
+            setup,
+            deployer,
+            apply,
+            name,
+            guessed: !is_certain,
+            shows_admission: profile.include_mutation_webhook == Some(true),
+            takeover: Takeover::Nobody,
+        };
+        let mut applier = match deployer {
+            _ if profile.is_verbatim => return plain,
+            Some(Deployer::Helm3 | Deployer::Helm4) => helm::applier(plain),
+            Some(Deployer::Flux) => flux::applier(plain, subject),
+            Some(Deployer::ArgoCd) => argocd::applier(plain, subject),
+            Some(Deployer::Kubectl) | None => kubectl::applier(plain, subject),
+        };
+        match profile.migrate_client_side {
+            _ if applier.apply == Apply::Client => applier.takeover = Takeover::Nobody,
+            Some(false) => applier.takeover = Takeover::Nobody,
+            Some(true) if applier.takeover == Takeover::Nobody => {
+                applier.takeover = Takeover::ClientSide { and: None };
+            }
+            _ => {}
         }
+        applier
     }
 
     /// Whether an entry of managedFields is this applier's own.
-    pub fn wrote(&self, manager: &Manager<'_>) -> bool {
-        manager.name == self.name
-            && manager.subresource.is_empty()
-            && manager.applied == (self.apply == Apply::Server)
+    pub fn wrote(&self, entry: &Manager<'_>) -> bool {
+        entry.name == self.name
+            && entry.subresource.is_empty()
+            && entry.applied == (self.apply == Apply::Server)
     }
 
     /// Whether an entry's fields are this applier's to remove.
-    pub fn inherits(&self, manager: &Manager<'_>) -> bool {
-        self.wrote(manager)
-            || (self.migrates && manager.subresource.is_empty() && manager.wrote_last_applied())
+    pub fn inherits(&self, entry: &Manager<'_>) -> bool {
+        self.wrote(entry) || self.takes_over(entry)
     }
 
-    /// Whether it is known to ask the server to refuse unknown fields.
-    pub fn validates_strictly(&self) -> bool {
-        false
+    pub(super) fn takes_over(&self, entry: &Manager<'_>) -> bool {
+        if !entry.subresource.is_empty() || self.wrote(entry) {
+            return false;
+        }
+        match self.takeover {
+            Takeover::Nobody => false,
+            Takeover::ClientSide { and } => {
+                entry.wrote_last_applied() || (!entry.applied && Some(entry.name) == and)
+            }
+            Takeover::UpdatesOf(name) => !entry.applied && entry.name == name,
+            Takeover::LikeFlux => flux::takes_over(entry, self.name),
+        }
     }
 
-    /// Whether a manager edited the object, as opposed to applying it now or having made it before.
-    pub fn is_outsider(&self, owner: &Manager<'_>, has_applied: bool) -> bool {
-        let is_edit = owner.name.starts_with("kubectl") || !owner.subresource.is_empty();
-        let came_before = ["kubectl-create", "before-first-apply"].contains(&owner.name)
-            || owner.wrote_last_applied()
-            || !(has_applied || is_edit);
-        !self.inherits(owner) && !came_before
+    /// Whether a manager edited the object, as opposed to deploying it now or earlier.
+    /// `has_applied` is whether this applier has written the object before.
+    pub fn is_outsider(&self, entry: &Manager<'_>, has_applied: bool) -> bool {
+        let is_own = self.inherits(entry) && entry.name == self.name;
+        if is_own || kubectl::came_before(entry) {
+            return false;
+        }
+        has_applied || kubectl::is_kubectl(entry.name) || !entry.subresource.is_empty()
     }
 
-    /// The entry of Helm 3, which keeps its last manifest in the release and not on the object.
-    pub fn helm_entry<'m>(&self, managers: &'m [Manager<'a>]) -> Option<&'m Manager<'a>> {
-        managers
-            .iter()
-            .find(|manager| self.wrote(manager) && is_helm_3(manager))
+    /// Whether a conflict stops the apply. Flux and Argo CD always apply with force.
+    pub fn stops_at_conflicts(&self) -> bool {
+        self.setup.profile.force_conflicts == Some(false) && !self.always_forces()
     }
-}
 
-fn is_helm_3(manager: &Manager<'_>) -> bool {
-    !manager.applied
-        && !manager.wrote_last_applied()
-        && (manager.name == "helm" || tracks_release(manager))
-}
-
-fn tracks_release(manager: &Manager<'_>) -> bool {
-    let annotations = manager
-        .fields
-        .field("metadata")
-        .and_then(|metadata| metadata.field("annotations"));
-    annotations.is_some_and(|owned| owned.field("meta.helm.sh/release-name").is_some())
-}
-
-/// An update entry may be from `kubectl create` or a controller, which will not be the one to apply.
-/// Where client-side apply was asked for, it takes more than the name to mean Helm.
-fn client_name<'a>(subject: &Subject<'a>, mode: ApplyMode, best: Option<&Manager<'a>>) -> &'a str {
-    let applier =
-        best.filter(|best| is_helm_3(best) && (mode == ApplyMode::Auto || tracks_release(best)));
-    let applier = applier.or_else(|| {
-        subject
-            .server
-            .managers
-            .iter()
-            .find(|manager| manager.wrote_last_applied())
-    });
-    applier.map_or(KUBECTL_CLIENT_SIDE, |manager| manager.name)
-}
-
-/// Other managers can only lose fields to an apply, so the one entry that is new, newer or larger is the applier's.
-fn shown_by_dry_run<'m, 'a>(
-    before: &[Manager<'a>],
-    after: impl Iterator<Item = &'m Manager<'a>>,
-) -> Option<&'m Manager<'a>> {
-    let before = ManagerIndex::new(before);
-    let mut grown = after.filter(|now| {
-        before
-            .find(now)
-            .is_none_or(|then| then.time != now.time || now.fields.exceeds(then.fields))
-    });
-    grown.next().filter(|_| grown.next().is_none())
-}
-
-/// The manager whose fields overlap the manifest most, and on a tie the server-side applier.
-fn best_fit<'m, 'a>(
-    subject: &Subject<'a>,
-    candidates: impl Iterator<Item = &'m Manager<'a>> + Clone,
-) -> Option<&'m Manager<'a>> {
-    let mut candidates =
-        candidates.filter(|manager| manager.applied || !EDITORS.contains(&manager.name));
-    if candidates.clone().nth(1).is_none() && subject.server.last_applied.is_none() {
-        return candidates.next();
+    pub fn always_forces(&self) -> bool {
+        matches!(self.deployer, Some(Deployer::Flux | Deployer::ArgoCd))
     }
-    // Among update entries, only Helm 3's would change the outcome.
-    if !candidates
-        .clone()
-        .any(|manager| manager.applied || is_helm_3(manager))
-    {
-        return None;
-    }
-    let overlap_of = |manager: &Manager<'a>| {
-        overlap(
-            subject.server.arena,
-            subject.server.ty,
-            subject.desired,
-            Ownership::Listed(manager.fields),
-        )
-    };
-    candidates.max_by_key(|manager| {
-        let overlap = overlap_of(manager);
-        (
-            overlap,
-            overlap == 0 && manager.wrote_last_applied(),
-            manager.applied,
-            manager.time,
-        )
-    })
-}
 
-/// How many leaves of a manifest a claim covers.
-fn overlap<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, claim: Ownership<'a>) -> usize {
-    if ty.is_atomic(value) {
-        return 1;
-    }
-    let count = |(step, child)| {
-        Some(overlap(
-            arena,
-            ty.child(step),
-            child,
-            claim.step(arena, ty, step)?,
-        ))
-    };
-    match claim {
-        // Many managers may each list a few keys of one large map.
-        Ownership::Listed(set) if value.is_map() && !set.is_leaf() => set
-            .fields()
-            .filter_map(|(name, _)| count((Step::Field(name), value.get(name)?)))
-            .sum(),
-        _ => ty.children(arena, value).filter_map(count).sum(),
+    /// Whether the tool was named by the user, and not only recognised.
+    pub fn is_named(&self) -> bool {
+        self.setup.named.is_some()
     }
 }

@@ -1,14 +1,17 @@
 //! The field managers that stand for a person at a keyboard.
 
+use super::marks::annotation;
 use crate::model::managed_fields::Manager;
+use crate::model::value::{Arena, Value};
 use crate::rules::Matcher;
 
 /// kubectl's editing commands and dashboards. A browser's requests are `Mozilla`'s.
-const DEFAULT_GLOBS: [&str; 6] = [
+const DEFAULT_GLOBS: [&str; 7] = [
     "kubectl",
     "kubectl-{edit,patch,set,label,annotate,scale,rollout,replace,taint,cordon,drain}",
     "{k9s,oc,Mozilla,node-fetch}",
     "{dashboard,kubernetes-dashboard,dashboard-api}",
+    "argocd-server",
     "{headlamp,Headlamp}",
     "{lens,Lens,freelens,Freelens}",
 ];
@@ -27,4 +30,19 @@ impl HandTools {
     pub fn includes(&self, manager: &Manager<'_>) -> bool {
         self.0.iter().any(|tool| tool.matches(manager.name))
     }
+}
+
+/// A manifest with what routine commands have left in live, which is nobody's drift. That is the
+/// time of the last `kubectl rollout restart`.
+pub fn with_routine_edits<'a>(arena: &'a Arena, manifest: Value<'a>, live: Value<'a>) -> Value<'a> {
+    const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+    const ANNOTATIONS: &str = "spec.template.metadata.annotations";
+
+    let Some(time) = annotation(live.at("spec.template"), RESTARTED_AT) else {
+        return manifest;
+    };
+    let annotations = manifest
+        .at(ANNOTATIONS)
+        .with(arena, RESTARTED_AT, time.into());
+    manifest.with_path(arena, ANNOTATIONS, Some(annotations))
 }

@@ -1,22 +1,74 @@
-//! The tools that deploy manifests: what each sends to the API server for an object.
+//! The tools that deploy manifests. Each turns a manifest, the previous one and the live object
+//! into one [`Action`], and says what becomes of an object that has no manifest any more.
+//!
+//! | Type | Holds for |
+//! |---|---|
+//! | [`Profile`] | A `Differ`: what the options and `config` say of the tool |
+//! | [`History`], [`Setup`] | A diff: what was deployed last, and whose the manifests are |
+//! | [`Applier`], [`Plan`] | A resource: who writes it, and what they send |
+//!
+//! No other module knows a tool's annotations or tests a field manager's name.
 
 mod applier;
 pub mod argocd;
-mod flux;
+mod config;
+mod deletion;
+pub mod flux;
+mod guess;
 mod hand_tools;
+pub mod helm;
+mod history;
+mod hooks;
 mod kubectl;
+mod marks;
 mod plan;
-mod tracking;
+mod profile;
+mod request;
+mod setup;
+mod sops;
+mod tracker;
 
 pub use self::applier::Applier;
-pub use self::hand_tools::HandTools;
-pub use self::plan::{Action, Plan, WriteRequest};
+pub use self::config::{Imported, deserialize, each_document};
+pub use self::deletion::{Evidence, Fate};
+pub use self::hand_tools::{HandTools, with_routine_edits};
+pub use self::history::History;
+pub use self::hooks::{is_hook, unnamed_hook};
+pub use self::marks::Owner;
+pub use self::plan::{Action, Plan};
+pub use self::profile::{Duplicate, Profile};
+pub use self::request::WriteRequest;
+pub use self::setup::{Clues, Setup};
+pub use self::tracker::Tracker;
 use crate::apiserver::ApiServer;
+use crate::input::read::Origin;
+use crate::model::Identity;
 use crate::model::value::Value;
+use crate::report::Deployer;
 
-/// One manifest, without status and bookkeeping, and the server that it goes to.
+/// One manifest and the server that it goes to. Manifests are without status and bookkeeping.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub server: ApiServer<'a>,
+    pub id: Identity<'a>,
+    pub origin: &'a Origin<'a>,
     pub desired: Value<'a>,
+    /// The manifest that was deployed last, where the diff was told of it.
+    pub previous: Option<Value<'a>>,
+}
+
+impl Deployer {
+    /// The tool's name in a sentence.
+    pub(crate) fn title(self) -> &'static str {
+        match self {
+            Self::Kubectl => "kubectl",
+            Self::Helm3 | Self::Helm4 => "Helm",
+            Self::Flux => "Flux",
+            Self::ArgoCd => "Argo CD",
+        }
+    }
+
+    pub(crate) fn is_helm(self) -> bool {
+        matches!(self, Self::Helm3 | Self::Helm4)
+    }
 }

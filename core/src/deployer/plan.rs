@@ -1,177 +1,288 @@
 //! What a deployer does with one manifest. The offline prediction and the dry-run request both
 //! come from that one action, so they cannot disagree.
 
+use super::applier::Takeover;
 use super::kubectl::client_side;
-use super::{Applier, Subject, tracking};
+use super::{Applier, Subject, argocd, flux, helm, kubectl, sops};
 use crate::apiserver::patch::{Dialect, Patch};
+use crate::apiserver::validate::{self, Submission};
 use crate::apiserver::{ApiServer, ApplyRequest, Write, Written};
-use crate::model::managed_fields::{FieldSet, LAST_APPLIED, Manager};
-use crate::model::value::{Arena, Value};
-use crate::report::Apply;
+use crate::model::managed_fields::{FieldSet, Manager};
+use crate::model::value::Value;
+use crate::report::{Apply, Deployer, Diagnostic};
+
+#[derive(Clone, Copy)]
+pub enum Action<'a> {
+    /// The manifest is not kept in sync, and has no place in the report.
+    LeaveOut,
+    /// The live object stays as it is.
+    Skip,
+    Create(Value<'a>),
+    Patch(Dialect, Option<Patch<'a>>),
+    Apply(ServerSide<'a>),
+    /// A PUT, which keeps nothing of the live object but what the server itself carries over.
+    Replace(Value<'a>),
+    /// The live object is deleted, and this one is created.
+    Recreate(Value<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub struct ServerSide<'a> {
+    pub request: ApplyRequest<'a>,
+    /// managedFields once the deployer has taken fields over, if it takes any.
+    after_takeover: Option<&'a [Manager<'a>]>,
+    /// kubectl applies, takes over and applies again, so it meets the conflicts all the same.
+    applies_first: bool,
+    /// The live object after the deployer's own clean-up, if that changes it.
+    pub(super) cleaned: Option<Value<'a>>,
+}
 
 pub struct Plan<'a> {
     pub action: Action<'a>,
-    /// The manifest with the deployer's own labels and annotations.
+    /// The manifest as the deployer sends it, with its own labels and annotations.
     pub sent: Value<'a>,
-    /// What a client-side patch takes to have been sent the time before.
-    pub base: Option<Value<'a>>,
     /// What was sent the time before, where that is on record in full.
     pub previous: Option<Value<'a>>,
+    /// What is taken to have been sent the time before, which may be an estimate.
+    pub base: Option<Value<'a>>,
+    /// What would undo the drift that `action` leaves in fields of the manifest.
+    pub repair: Option<Action<'a>>,
     pub records_last_applied: bool,
+    /// The deployer asks the server to refuse unknown fields.
+    pub is_strict: bool,
     /// The patch met list items with equal keys in live or in `base`.
     pub met_duplicates: bool,
-}
-
-pub enum Action<'a> {
-    Create(Value<'a>),
-    Patch(Dialect, Option<Patch<'a>>),
-    Apply {
-        request: ApplyRequest<'a>,
-        /// managedFields as they are once the deployer has taken fields over.
-        after_takeover: Option<&'a [Manager<'a>]>,
-    },
-}
-
-pub struct Outcome<'a> {
-    pub written: Written<'a>,
-    /// What the same apply would store if no fields were taken over.
-    pub without_takeover: Option<Value<'a>>,
-}
-
-/// An action as HTTP.
-pub struct WriteRequest<'a> {
-    pub method: &'static str,
-    pub content_type: &'static str,
-    pub body: Value<'a>,
-    pub field_manager: &'a str,
-    pub force: bool,
-    pub manifest: Option<Value<'a>>,
+    /// The deployer puts other values in place of some, so they cannot be validated.
+    pub has_placeholders: bool,
+    pub notes: Vec<Diagnostic>,
 }
 
 impl<'a> Applier<'a> {
     pub fn plan(&self, subject: &Subject<'a>) -> Plan<'a> {
-        let server = &subject.server;
-        let sent = tracking::as_sent(subject, self);
-        let records = self.apply == Apply::Client && self.helm_entry(server.managers).is_none();
-        let (mut base, mut met_duplicates) = (None, false);
-        let action = match (self.apply, server.live) {
-            (Apply::Client, None) => Action::Create(client_side::create(server.arena, sent)),
-            (Apply::Client, Some(live)) => {
-                base = client_side::previous_manifest(server, self, live, sent);
-                let (dialect, patch, duplicates) = client_side::patch(server, base, sent, live);
-                met_duplicates = duplicates;
-                Action::Patch(dialect, patch)
-            }
-            (Apply::Server, _) => Action::Apply {
-                request: ApplyRequest {
-                    manifest: sent,
-                    manager: self.name,
-                    trusts_last_applied: self.name == "kubectl",
-                },
-                after_takeover: self.take_over(server),
-            },
+        let (subject, note) = sops::without_ciphertext(subject);
+        let mut plan = match self.deployer {
+            _ if self.setup.profile.is_verbatim => kubectl::plan(self, &subject),
+            Some(Deployer::Helm3 | Deployer::Helm4) => helm::plan(self, &subject),
+            Some(Deployer::Flux) => flux::plan(self, &subject),
+            Some(Deployer::ArgoCd) => argocd::plan(self, &subject),
+            Some(Deployer::Kubectl) | None => kubectl::plan(self, &subject),
         };
-        Plan {
-            action,
-            sent,
-            base,
-            previous: server.last_applied.filter(|_| records),
-            records_last_applied: records,
-            met_duplicates,
+        plan.has_placeholders |= note.is_some();
+        plan.notes.extend(note);
+        plan
+    }
+
+    /// The server as it is once the previous manifest has been deployed to an empty cluster.
+    pub fn after_first_deploy(&self, subject: &Subject<'a>) -> ApiServer<'a> {
+        let empty = subject.server;
+        let Some(previous) = subject.previous else {
+            return empty;
+        };
+        let plan = self.plan(&Subject {
+            desired: previous,
+            previous: None,
+            ..*subject
+        });
+        if matches!(plan.action, Action::LeaveOut) {
+            return empty;
+        }
+        let managers = match self.apply {
+            Apply::Server => self.sole_manager(&empty, plan.sent),
+            Apply::Client => &[],
+        };
+        ApiServer {
+            live: Some(plan.action.carry_out(&empty).object),
+            live_status: empty.status_on_creation(),
+            managers,
+            last_applied: plan.records_last_applied.then_some(plan.sent),
+            ..empty
         }
     }
 
-    fn take_over(&self, server: &ApiServer<'a>) -> Option<&'a [Manager<'a>]> {
-        let as_own = |entry: Manager<'a>| Manager {
-            name: self.name,
-            applied: true,
-            ..entry
-        };
-        if self.migrates && server.managers.is_empty() {
-            let fields = FieldSet::of(server.arena, server.ty, server.last_applied?);
-            let entry = Manager {
-                name: self.name,
-                applied: true,
-                subresource: "",
-                api_version: "",
-                time: "",
-                fields,
-            };
-            return Some(server.arena.alloc_slice_copy(&[entry]));
+    /// A server-side apply. `previous` stands in for managedFields where live has none.
+    pub(super) fn server_side(
+        &self,
+        server: &ApiServer<'a>,
+        sent: Value<'a>,
+        previous: Option<Value<'a>>,
+    ) -> Action<'a> {
+        Action::Apply(ServerSide {
+            request: ApplyRequest {
+                manifest: sent,
+                manager: self.name,
+                trusts_last_applied: self.name == kubectl::SERVER_SIDE,
+            },
+            after_takeover: self.take_over(server, previous),
+            applies_first: matches!(self.takeover, Takeover::ClientSide { .. }),
+            cleaned: None,
+        })
+    }
+
+    /// See `csaupgrade.UpgradeManagedFields`, and `PatchReplaceFieldsManagers` in Flux.
+    fn take_over(
+        &self,
+        server: &ApiServer<'a>,
+        previous: Option<Value<'a>>,
+    ) -> Option<&'a [Manager<'a>]> {
+        if server.managers.is_empty() {
+            let migrates = self.takeover != Takeover::Nobody;
+            let owned = previous.or(server.last_applied.filter(|_| migrates))?;
+            return Some(self.sole_manager(server, owned));
         }
-        let is_taken = |entry: &Manager<'a>| self.inherits(entry) && !self.wrote(entry);
-        if !server.managers.iter().any(is_taken) {
+        if !server.managers.iter().any(|entry| self.takes_over(entry)) {
             return None;
         }
-        let entries = server.managers.iter();
-        let entries = entries.map(|entry| {
-            if is_taken(entry) {
-                as_own(*entry)
-            } else {
-                *entry
+        let entries = server.arena.alloc_slice_copy(server.managers);
+        for entry in entries.iter_mut() {
+            if self.takes_over(entry) {
+                entry.name = self.name;
+                entry.applied = true;
             }
-        });
-        Some(server.arena.alloc_slice_fill_iter(entries))
+        }
+        Some(entries)
+    }
+
+    /// The managedFields of an object that only this applier has applied.
+    fn sole_manager(&self, server: &ApiServer<'a>, manifest: Value<'a>) -> &'a [Manager<'a>] {
+        server.arena.alloc_slice_copy(&[Manager {
+            name: self.name,
+            applied: true,
+            subresource: "",
+            api_version: "",
+            time: "",
+            fields: FieldSet::of(server.arena, server.ty, manifest),
+        }])
     }
 }
 
 impl<'a> Plan<'a> {
-    pub fn carry_out(&self, server: &ApiServer<'a>) -> Outcome<'a> {
-        let write = match self.action {
-            Action::Create(object) => Write::Whole(object),
-            Action::Patch(dialect, patch) => Write::Patch(dialect, patch),
-            Action::Apply { request, .. } => Write::Apply(request),
-        };
-        let first = server.write(&write);
-        let Action::Apply {
-            after_takeover: Some(managers),
-            ..
-        } = self.action
-        else {
-            return Outcome {
-                written: first,
-                without_takeover: None,
-            };
-        };
-        let second = ApiServer {
-            managers,
-            ..*server
-        }
-        .write(&write);
-        Outcome {
-            written: Written {
-                conflicts: first.conflicts,
-                ..second
-            },
-            without_takeover: (!server.managers.is_empty()).then_some(first.object),
+    pub(super) fn new(action: Action<'a>, sent: Value<'a>) -> Self {
+        Self {
+            action,
+            sent,
+            previous: None,
+            base: None,
+            repair: None,
+            records_last_applied: false,
+            is_strict: false,
+            met_duplicates: false,
+            has_placeholders: false,
+            notes: Vec::new(),
         }
     }
 
-    pub fn request(&self, arena: &'a Arena, applier: &Applier<'a>) -> WriteRequest<'a> {
-        let (method, content_type, body) = match self.action {
-            Action::Create(_) => ("POST", "application/json", self.sent),
-            Action::Apply { .. } => ("PATCH", "application/apply-patch+yaml", self.sent),
-            Action::Patch(dialect, patch) => {
-                let mut body = patch.map_or(Value::EMPTY_MAP, |patch| patch.to_value(arena));
-                if self.records_last_applied {
-                    let record = client_side::annotated(arena, self.sent).to_text() + "\n";
-                    let record = Value::Str(arena.alloc_str(&record));
-                    let annotations =
-                        body.at("metadata.annotations")
-                            .with(arena, LAST_APPLIED, record);
-                    body = body.with_path(arena, "metadata.annotations", Some(annotations));
-                }
-                ("PATCH", dialect.content_type(), body)
-            }
+    /// The deployer does not write the object, for the reason that the note gives.
+    pub(super) fn skip(subject: &Subject<'a>, note: Diagnostic) -> Self {
+        let action = match subject.server.live {
+            Some(_) => Action::Skip,
+            None => Action::LeaveOut,
         };
-        let force = applier.apply == Apply::Server;
-        WriteRequest {
-            method,
-            content_type,
-            body,
-            field_manager: applier.name,
-            force,
-            manifest: (force || self.records_last_applied).then_some(self.sent),
+        Self {
+            notes: vec![note],
+            ..Self::new(action, subject.desired)
+        }
+    }
+
+    /// Whether anything is sent to the server.
+    pub fn writes(&self) -> bool {
+        !matches!(self.action, Action::Skip | Action::LeaveOut)
+    }
+
+    /// What the server is asked to validate.
+    pub fn submission(&self, applier: &Applier<'a>, subject: &Subject<'a>) -> Submission<'a> {
+        Submission {
+            id: subject.id,
+            manifest: self.sent,
+            apply: match self.action {
+                Action::Apply(_) => Apply::Server,
+                Action::Recreate(_) => applier.apply,
+                _ => Apply::Client,
+            },
+            strict: self.is_strict && applier.is_named(),
+            records_last_applied: self.records_last_applied,
+            sends_strategic_patch: matches!(
+                self.action,
+                Action::Patch(Dialect::Strategic, Some(_))
+            ),
+        }
+    }
+
+    /// Whether the server would refuse this write over the live object as invalid.
+    pub(super) fn is_invalid_update(&self, applier: &Applier<'a>, subject: &Subject<'a>) -> bool {
+        let server = &subject.server;
+        if server.live.is_none() {
+            return false;
+        }
+        let object = self.action.carry_out(server).object;
+        let submission = self.submission(applier, subject);
+        let verdict = validate::object(server, &submission, object, !self.has_placeholders);
+        verdict.refusals.iter().any(|it| it.diagnostic.is_error())
+    }
+
+    /// What a dry run that knows nothing of the deployer's memory or its takeover would store,
+    /// where that differs. It keeps fields that the real deploy removes.
+    pub fn without_removals(&self, server: &ApiServer<'a>) -> Option<Value<'a>> {
+        let plain = match self.action {
+            Action::Apply(apply) if apply.after_takeover.is_some() || apply.cleaned.is_some() => {
+                Action::Apply(ServerSide {
+                    after_takeover: None,
+                    cleaned: None,
+                    ..apply
+                })
+            }
+            Action::Patch(..) | Action::Replace(_) if !self.records_last_applied => {
+                client_side::three_way(server, None, self.sent, server.live?).action
+            }
+            _ => return None,
+        };
+        Some(plain.carry_out(server).object)
+    }
+}
+
+impl<'a> Action<'a> {
+    /// Whether a dry run can show this. The server would refuse to create an object that a dry run
+    /// has only pretended to delete.
+    pub fn can_be_tried(&self) -> bool {
+        !matches!(self, Self::LeaveOut | Self::Skip | Self::Recreate(_))
+    }
+
+    /// The server as the write meets it. What is recreated is gone by then.
+    pub fn meets(&self, server: &ApiServer<'a>) -> ApiServer<'a> {
+        match self {
+            Self::Recreate(_) => ApiServer {
+                live: None,
+                live_status: Value::Null,
+                managers: &[],
+                last_applied: None,
+                ..*server
+            },
+            _ => *server,
+        }
+    }
+
+    pub fn carry_out(&self, server: &ApiServer<'a>) -> Written<'a> {
+        match *self {
+            Self::LeaveOut | Self::Skip => Written {
+                object: server.live.unwrap_or(Value::Null),
+                ..Written::default()
+            },
+            Self::Create(object) | Self::Replace(object) | Self::Recreate(object) => {
+                self.meets(server).write(&Write::Whole(object))
+            }
+            Self::Patch(dialect, patch) => server.write(&Write::Patch(dialect, patch)),
+            Self::Apply(apply) => {
+                let write = Write::Apply(apply.request);
+                let prepared = ApiServer {
+                    managers: apply.after_takeover.unwrap_or(server.managers),
+                    live: apply.cleaned.or(server.live),
+                    ..*server
+                };
+                let mut written = prepared.write(&write);
+                if apply.applies_first && apply.after_takeover.is_some() {
+                    written.conflicts = server.write(&write).conflicts;
+                }
+                written
+            }
         }
     }
 }

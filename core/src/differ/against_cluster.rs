@@ -2,11 +2,11 @@
 //! replies. Nothing is kept between rounds, so a host may make them however it likes.
 
 use super::Differ;
-use crate::cluster::{Answers, Discovery, Reads, dry_run_request};
+use crate::cluster::{ClusterReader, Exchange, Round, server_release};
 use crate::input::read::{Contents, Role, read, read_values};
 use crate::model::value::Arena;
-use crate::pipeline::{self, Documents};
-use crate::{Code, Deploy, Diagnostic, Input, Reply, Report, Request};
+use crate::pipeline::{self, Context, Documents};
+use crate::{Deploy, Input, Reply, Report, Request};
 
 impl Differ {
     /// The next round of requests that a diff against a cluster needs, given all replies so far.
@@ -21,9 +21,9 @@ impl Differ {
         self.deploy_requests(&Deploy::new(desired), replies, dry_run)
     }
 
-    /// The diff against a cluster, from the replies to [`Self::requests`]. A 404 is a creation, a
-    /// forbidden dry run falls back to the offline prediction and says so, and a failed or missing
-    /// read is an error.
+    /// The diff against a cluster, from the replies to [`Self::requests`]. An absent object is a
+    /// creation, a forbidden dry run falls back to the offline prediction and says so, and a failed
+    /// or missing read of an object is an error.
     pub fn diff_replies<'a>(&self, desired: impl Into<Input<'a>>, replies: &[Reply]) -> Report {
         self.diff_deploy_replies(&Deploy::new(desired), replies)
     }
@@ -36,66 +36,62 @@ impl Differ {
         replies: &[Reply],
         dry_run: bool,
     ) -> Vec<Request> {
-        let (arena, answers) = (Arena::new(), Answers::new(replies));
-        let desired = read(&arena, &deploy.desired, Role::Manifests);
-        let discovery = Discovery::new(&self.settings, &desired.documents, &answers);
-        let context = self.context(deploy, &discovery.schemas);
-        let reads = Reads::new(
-            &arena,
-            &self.settings,
-            context.namespace,
-            &discovery,
-            &desired,
-            &answers,
-        );
-        let mut requests: Vec<_> = discovery
-            .requests
-            .iter()
-            .cloned()
-            .chain(reads.unanswered)
-            .collect();
-        if !requests.is_empty() || !dry_run {
-            return requests;
-        }
-        let documents = Documents {
-            desired,
-            live: read_values(&arena, &reads.live, Role::Live),
-            dry_runs: Contents::default(),
-        };
-        pipeline::for_each_write(context, documents, |id, write| {
-            requests.extend(dry_run_request(&discovery, id, write));
-        });
-        requests.retain(|request| answers.to(request).is_none());
-        requests
+        self.in_a_round(deploy, replies, |arena, context, round, desired| {
+            let mut requests = round.unanswered().to_vec();
+            if requests.is_empty() && dry_run {
+                let documents = documents(arena, deploy, round, desired);
+                pipeline::for_each_write(arena, context, documents, |id, write| {
+                    requests.extend(round.dry_run(id, write));
+                });
+            }
+            requests
+        })
     }
 
     /// As [`Self::diff_replies`], from the replies to [`Self::deploy_requests`].
     pub fn diff_deploy_replies(&self, deploy: &Deploy<'_>, replies: &[Reply]) -> Report {
-        let (arena, answers) = (Arena::new(), Answers::new(replies));
+        self.in_a_round(deploy, replies, |arena, context, round, desired| {
+            let documents = documents(arena, deploy, round, desired);
+            pipeline::diff(arena, context, documents, round.snapshot.notes.clone())
+        })
+    }
+
+    /// Reads the cluster as far as the replies go, and hands the outcome to `then`.
+    fn in_a_round<T>(
+        &self,
+        deploy: &Deploy<'_>,
+        replies: &[Reply],
+        then: impl for<'a> FnOnce(&'a Arena, Context<'a>, &'a Round<'a>, Contents<'a>) -> T,
+    ) -> T {
+        let arena = Arena::new();
         let desired = read(&arena, &deploy.desired, Role::Manifests);
-        let discovery = Discovery::new(&self.settings, &desired.documents, &answers);
-        let context = self.context(deploy, &discovery.schemas);
-        let reads = Reads::new(
-            &arena,
-            &self.settings,
-            context.namespace,
-            &discovery,
-            &desired,
-            &answers,
-        );
-        let documents = Documents {
-            desired,
-            live: read_values(&arena, &reads.live, Role::Live),
-            dry_runs: read_values(&arena, &reads.dry_runs, Role::DryRun),
-        };
-        let mut notes = Vec::new();
-        if self.settings.options.prune == Some(true) {
-            notes.push(Diagnostic::new(
-                Code::UnsupportedSetting,
-                "prune needs every live object, and only the manifests' own are read",
-                "Give a dump as live.",
-            ));
-        }
-        pipeline::diff(context, documents, notes)
+        let previous = pipeline::read_previous(&arena, deploy);
+        let namespace = self.default_namespace(deploy, previous.as_ref());
+
+        let mut exchange = Exchange::new(&arena, replies);
+        let asked = server_release(&mut exchange, &self.settings);
+        let release = asked.as_ref().unwrap_or(&self.settings.release);
+        let reader = ClusterReader::new(exchange, &self.settings, release.minor(), namespace);
+        let round = reader.read(&desired, previous);
+        let context = Context::new(&self.settings, release, &round.schemas, namespace);
+        then(&arena, context, &round, desired)
+    }
+}
+
+fn documents<'a>(
+    arena: &'a Arena,
+    deploy: &'a Deploy<'a>,
+    round: &'a Round<'a>,
+    desired: Contents<'a>,
+) -> Documents<'a> {
+    let snapshot = &round.snapshot;
+    let nothing_yet = snapshot.release_is_new.then(Contents::default);
+    Documents {
+        desired,
+        live: Some(read_values(arena, &snapshot.live, Role::Live)),
+        dry_runs: read_values(arena, &snapshot.dry_runs, Role::DryRun),
+        previous: pipeline::read_previous(arena, deploy).or(nothing_yet),
+        inventory: snapshot.inventory.as_ref(),
+        absent_namespaces: &snapshot.absent_namespaces,
     }
 }

@@ -6,8 +6,9 @@ mod stored;
 use std::sync::Arc;
 
 pub use self::stored::diff_stored;
-use crate::input::read::{Role, read};
-use crate::model::schema::{Catalog, TypeTable, builtin};
+use crate::deployer::helm;
+use crate::input::read::{Contents, Role, read};
+use crate::model::schema::{TypeTable, add_crds, builtin};
 use crate::model::value::Arena;
 use crate::options::Settings;
 use crate::pipeline::{self, Context};
@@ -70,8 +71,10 @@ impl Differ {
     pub fn diff_deploy(&self, deploy: &Deploy<'_>) -> Report {
         let arena = Arena::with_capacity(24 << 10);
         let documents = pipeline::read(&arena, deploy);
-        let crds = pipeline::crds_among(&documents.desired.documents);
-        pipeline::diff(self.context(deploy, &crds), documents, Vec::new())
+        let crds = documents.crds();
+        let namespace = self.default_namespace(deploy, documents.previous.as_ref());
+        let context = Context::new(&self.settings, &self.settings.release, &crds, namespace);
+        pipeline::diff(&arena, context, documents, Vec::new())
     }
 
     /// The objects as the server would store them on creation, less status and bookkeeping.
@@ -84,30 +87,31 @@ impl Differ {
         let documents = read(&arena, &deploy.desired, Role::Manifests)
             .into_documents()
             .map_err(Error::Input)?;
-        let crds = pipeline::crds_among(&documents);
-        let context = self.context(&deploy, &crds);
+        let mut crds = TypeTable::new();
+        add_crds(&mut crds, documents.iter().map(|document| document.value));
+        let namespace = self.default_namespace(&deploy, None);
+        let context = Context::new(&self.settings, &self.settings.release, &crds, namespace);
         documents
             .into_iter()
             .map(|document| pipeline::normalize(context, document).map_err(Error::Input))
             .collect()
     }
 
-    /// `schemas` are those that this one diff brings, which win over the options'.
-    fn context<'a>(&'a self, deploy: &'a Deploy<'_>, schemas: &'a TypeTable) -> Context<'a> {
-        let candidates = [self.namespace(), deploy.default_namespace.as_deref()];
+    /// The namespace of manifests that name none. Helm keeps its records in the release's own.
+    fn default_namespace<'a>(
+        &'a self,
+        deploy: &'a Deploy<'_>,
+        previous: Option<&Contents<'a>>,
+    ) -> &'a str {
+        let candidates = [
+            self.namespace(),
+            previous.and_then(|previous| helm::records_namespace(&previous.documents)),
+            deploy.default_namespace.as_deref(),
+        ];
         let mut namespaces = candidates.into_iter().flatten();
-        Context {
-            settings: &self.settings,
-            release: &self.settings.release,
-            catalog: Catalog {
-                manifests: schemas,
-                host: &self.settings.schemas,
-                minor: self.settings.release.minor(),
-            },
-            namespace: namespaces
-                .find(|name| !name.is_empty())
-                .unwrap_or("default"),
-        }
+        namespaces
+            .find(|name| !name.is_empty())
+            .unwrap_or("default")
     }
 }
 

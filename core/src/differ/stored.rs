@@ -1,5 +1,9 @@
-//! Two stored states of the same objects, with no manifests, as `kubectl diff` hands them to another program.
+//! Two stored states of the same objects and no manifests, as `kubectl diff` hands them to another
+//! program.
 
+use std::sync::Arc;
+
+use crate::options::Settings;
 use crate::{Cause, Code, Diagnostic, Differ, Error, Input, Options, Report, Resource, Status};
 
 /// For the command: `merged` is the server's dry run, and stands in for the manifests too.
@@ -9,19 +13,23 @@ pub fn diff_stored(
     live: &Input<'_>,
     merged: &Input<'_>,
 ) -> Result<Report, Error> {
-    // Without the manifests nothing proves admission noise, and kubectl has already chosen what to prune.
-    let differ = Differ::new(Options {
+    let options = Options {
+        // Without the manifests nothing can prove admission noise.
         include_mutation_webhook: Some(true),
         prune: Some(true),
         ..options
-    })?;
-    let Report {
-        mut resources,
-        diagnostics,
-        ..
-    } = differ.diff_with_dry_run(merged, live, merged);
-    resources.iter_mut().for_each(forget_the_manifest);
-    Ok(Report::new(resources, diagnostics))
+    };
+    let mut settings = Settings::new(&options)?;
+    settings.profile.is_verbatim = true;
+    let differ = Differ {
+        options: Arc::new(options),
+        settings: Arc::new(settings),
+    };
+    let mut report = differ.diff_with_dry_run(merged, live, merged);
+    for resource in &mut report.resources {
+        forget_the_manifest(resource);
+    }
+    Ok(Report::new(report.resources, report.diagnostics))
 }
 
 /// Drops what was concluded from taking the dry run for a manifest.
@@ -30,15 +38,13 @@ fn forget_the_manifest(resource: &mut Resource) {
     resource
         .diagnostics
         .retain(|diagnostic| match diagnostic.code {
-            // The server took the object. It is kubectl that put asterisks in place of a Secret's base64.
+            // The server took the object. It is kubectl that put asterisks in a Secret's base64.
             Code::InvalidType => false,
             Code::RuleFailed | Code::UnknownManager | Code::IgnoredButApplied => true,
             _ => diagnostic.is_error(),
         });
-    if resource.status == Status::Error
-        && had_errors
-        && !resource.diagnostics.iter().any(Diagnostic::is_error)
-    {
+    let has_errors = resource.diagnostics.iter().any(Diagnostic::is_error);
+    if resource.status == Status::Error && had_errors && !has_errors {
         resource.status = Status::Unchanged;
     }
     for change in resource.changes.iter_mut().chain(&mut resource.ignored) {
@@ -48,5 +54,8 @@ fn forget_the_manifest(resource: &mut Resource) {
         }
     }
     resource.conflicts.clear();
-    (resource.field_manager, resource.range, resource.to_apply) = (None, None, None);
+    resource.deployer = None;
+    resource.field_manager = None;
+    resource.range = None;
+    resource.to_apply = None;
 }

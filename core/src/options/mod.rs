@@ -1,6 +1,6 @@
 //! What the user can set, as it is written in every language and in files.
 
-pub(crate) mod settings;
+mod settings;
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ pub struct Options {
     pub apply: Option<ApplyMode>,
     /// Who applies. With `auto` it implies server-side apply. Worked out from live by default.
     pub field_manager: Option<String>,
-    /// First take over the fields of client-side apply. True by default for the manager `kubectl`.
+    /// First take over the fields of client-side apply. By default, as the deployer does.
     pub migrate_client_side: Option<bool>,
     /// For manifests that name none. `default` by default.
     pub namespace: Option<String>,
@@ -37,7 +37,7 @@ pub struct Options {
     pub include_mutation_webhook: Option<bool>,
     /// Honour Argo CD's per-resource annotations, hooks included.
     pub argocd_annotations: Option<bool>,
-    /// Report live objects that have no manifest and no controlling owner.
+    /// Report what the deployer deletes. True by default with `previous` or `release`.
     pub prune: Option<bool>,
     /// Globs for the field managers that are people's tools. kubectl's editing commands and dashboards by default.
     pub hand_tools: Option<Vec<String>>,
@@ -49,8 +49,8 @@ pub struct Options {
     pub mask: Vec<Rule>,
     /// Do not mask.
     pub reveal_secrets: Option<bool>,
-    /// Files to take options from, given like `schemas`: an Argo CD `Application`, `argocd-cm`, a Flux
-    /// `HelmRelease`, or a map of these options.
+    /// Files to take options from, given like `schemas`: an Argo CD `Application`, `argocd-cm`, a
+    /// Flux `Kustomization` or `HelmRelease`, or a map of these options.
     pub config: Vec<Value>,
     /// The tool that deploys the manifests. Taken from `config`, else from live, by default.
     pub deployer: Option<DeployerMode>,
@@ -87,8 +87,8 @@ words! {
 }
 
 impl Options {
-    /// Reads options in their JSON spelling. `null` means the default, and a lone `schemas` or `config` entry
-    /// needs no list around it.
+    /// Reads options in their JSON spelling. `null` means the default, and a lone `schemas` or
+    /// `config` entry needs no list around it.
     pub fn from_value(value: Value) -> Result<Self, Error> {
         let mut given = match value {
             Value::Object(given) => given,
@@ -103,5 +103,56 @@ impl Options {
         }
         serde_path_to_error::deserialize(Value::Object(given))
             .map_err(|error| Error::Options(error.to_string()))
+    }
+
+    /// Takes from other options each value that is not set here, but for the lists that add up.
+    fn fill_in(&mut self, other: &Self) {
+        fn fill<T: Clone>(own: &mut Option<T>, other: &Option<T>) {
+            if own.is_none() {
+                own.clone_from(other);
+            }
+        }
+
+        // Who applies and how is one choice, so a file cannot overrule half of it.
+        if self.way().is_none() || (self.way() == other.way() && self.field_manager.is_none()) {
+            self.apply = other.apply;
+            self.field_manager.clone_from(&other.field_manager);
+            fill(&mut self.migrate_client_side, &other.migrate_client_side);
+        }
+        if self
+            .deployer
+            .is_none_or(|deployer| deployer == DeployerMode::Auto)
+        {
+            self.deployer = other.deployer;
+        }
+        fill(&mut self.argocd_annotations, &other.argocd_annotations);
+        fill(&mut self.count_unmanaged, &other.count_unmanaged);
+        fill(&mut self.force_conflicts, &other.force_conflicts);
+        fill(&mut self.hand_tools, &other.hand_tools);
+        fill(
+            &mut self.ignore_aggregated_roles,
+            &other.ignore_aggregated_roles,
+        );
+        fill(
+            &mut self.include_mutation_webhook,
+            &other.include_mutation_webhook,
+        );
+        fill(&mut self.kubernetes_version, &other.kubernetes_version);
+        fill(&mut self.namespace, &other.namespace);
+        fill(&mut self.objects, &other.objects);
+        fill(&mut self.prune, &other.prune);
+        fill(&mut self.release, &other.release);
+        fill(&mut self.reveal_secrets, &other.reveal_secrets);
+        for (gate, is_on) in &other.feature_gates {
+            self.feature_gates.entry(gate.clone()).or_insert(*is_on);
+        }
+    }
+
+    /// A field manager alone means server-side.
+    fn way(&self) -> Option<ApplyMode> {
+        match (self.apply, &self.field_manager) {
+            (None, Some(_)) => Some(ApplyMode::Server),
+            (apply, _) => apply,
+        }
     }
 }

@@ -3,30 +3,31 @@
 use super::Context;
 use super::pair::Pair;
 use crate::apiserver::{ApiServer, without_bookkeeping};
-use crate::deployer::{Applier, Subject};
+use crate::deployer::{Applier, Setup, Subject};
 use crate::input::read::Object;
 use crate::model::managed_fields::{LAST_APPLIED, Manager, infer_type};
 use crate::model::schema::{Type, TypeTable};
 use crate::model::value::{Arena, Value, json};
-use crate::report::{Apply, Code, Diagnostic};
 
 /// No stage changes this.
 pub struct Case<'a> {
     pub context: Context<'a>,
+    pub setup: &'a Setup<'a>,
     pub pair: &'a Pair<'a>,
     pub subject: Subject<'a>,
     pub applier: Applier<'a>,
     pub dry_run: Option<Value<'a>>,
     pub dry_run_managers: &'a [Manager<'a>],
-    /// What stands in the way of this deploy, or of predicting it.
-    pub diagnostics: Vec<Diagnostic>,
+    /// The live object has the annotation, but that holds no JSON object.
+    pub last_applied_is_damaged: bool,
 }
 
 impl<'a> Case<'a> {
     /// `inferred` takes the type of a kind that has no schema.
     pub fn new(
-        context: Context<'a>,
         arena: &'a Arena,
+        context: Context<'a>,
+        setup: &'a Setup<'a>,
         inferred: &'a mut TypeTable,
         pair: &'a Pair<'a>,
     ) -> Self {
@@ -67,31 +68,30 @@ impl<'a> Case<'a> {
             },
             None => empty,
         };
-        let subject = Subject {
+        let manifest_of =
+            |object: &Object<'a>| without_bookkeeping(arena, object.value, id.namespace);
+        let mut subject = Subject {
             server,
-            desired: without_bookkeeping(arena, pair.manifest.value, id.namespace),
+            id,
+            origin: &pair.manifest.origin,
+            desired: manifest_of(&pair.manifest),
+            previous: pair.previous.as_ref().map(|previous| {
+                manifest_of(previous).with(arena, "apiVersion", id.api_version.into())
+            }),
         };
-
-        let (applier, mut diagnostics) = context.settings.applier(&subject, dry_run_managers);
-        if annotation.is_some() && last_applied.is_none() && applier.apply == Apply::Client {
-            diagnostics.insert(
-                0,
-                Diagnostic::new(
-                    Code::UnreadableInput,
-                    "the live object's last-applied annotation is not a JSON object, so kubectl \
-                 cannot apply",
-                    "Mend it with kubectl apply set-last-applied.",
-                ),
-            );
+        let applier = Applier::choose(setup, &subject, dry_run_managers);
+        if !setup.has_cluster {
+            subject.server = applier.after_first_deploy(&subject);
         }
         Self {
             context,
+            setup,
             pair,
             subject,
             applier,
             dry_run: pair.dry_run.as_ref().map(read_back),
             dry_run_managers,
-            diagnostics,
+            last_applied_is_damaged: annotation.is_some() && last_applied.is_none(),
         }
     }
 

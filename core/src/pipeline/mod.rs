@@ -1,7 +1,7 @@
 //! The stages of a diff. Each takes what the one before it returned, and returns a value of its own.
 //!
-//! `read` and `pair` see the whole input. Each resource then goes through `predict`, `keep`,
-//! `compare`, `explain` and `mask` by itself.
+//! `read` and `pair` see the whole input. Each manifest then goes through `predict`, `keep`,
+//! `compare`, `explain` and `mask` by itself, and `prune` takes the objects that have none.
 
 mod case;
 mod compare;
@@ -18,37 +18,59 @@ use self::case::Case;
 use self::explain::Prerequisites;
 use self::keep::RuleTally;
 use self::mask::{Masks, ServerMessages};
-use self::pair::{Namespaces, Pair};
-pub use self::read::{Documents, crds_among, read};
+use self::pair::{Pair, Paired};
+pub use self::read::{Documents, read, read_previous};
 use crate::apiserver::Release;
-use crate::deployer::WriteRequest;
+use crate::deployer::{Action, Setup, WriteRequest};
 use crate::input::read::{Document, Object};
 use crate::model::Identity;
 use crate::model::schema::{Catalog, TypeTable};
 use crate::model::value::Arena;
 use crate::options::Settings;
-use crate::report::{Code, Diagnostic, Report, Resource};
+use crate::report::{Code, Deployer, Diagnostic, Report, Resource};
 
 /// What holds for every resource of one diff.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub settings: &'a Settings,
-    /// The catalog's built-in kinds must be this release's.
     pub release: &'a Release,
     pub catalog: Catalog<'a>,
     /// The namespace of manifests that name none.
     pub namespace: &'a str,
 }
 
+impl<'a> Context<'a> {
+    /// `schemas` are those that this one diff brings, which win over the options'.
+    pub fn new(
+        settings: &'a Settings,
+        release: &'a Release,
+        schemas: &'a TypeTable,
+        namespace: &'a str,
+    ) -> Self {
+        Self {
+            settings,
+            release,
+            catalog: Catalog {
+                manifests: schemas,
+                host: &settings.schemas,
+                minor: release.minor(),
+            },
+            namespace,
+        }
+    }
+}
+
 /// `diagnostics` are what the caller has found already.
 pub fn diff<'a>(
+    arena: &'a Arena,
     context: Context<'a>,
     documents: Documents<'a>,
     mut diagnostics: Vec<Diagnostic>,
 ) -> Report {
     let settings = context.settings;
     let messages = ServerMessages::new(context, &documents);
-    let paired = pair::pair(context, documents);
+    let absent_namespaces = documents.absent_namespaces;
+    let (paired, setup) = pair::pair(arena, context, documents);
     diagnostics.extend(settings.notices.iter().cloned());
     if let Some(message) = context.release.substitution() {
         let help = "Give a dry run, or the cluster's OpenAPI v3 as a schema, to be sure.";
@@ -57,89 +79,137 @@ pub fn diff<'a>(
     diagnostics.extend(paired.diagnostics.iter().cloned());
     diagnostics.extend(messages.withheld_if_unsafe(&paired, explain::unaddressed(&paired)));
 
-    let prerequisites = Prerequisites::defined_by(&paired.pairs);
-    let mut ignore_rules = RuleTally::new(&settings.rules);
-    let mut mask_rules = RuleTally::new(settings.masks().unwrap_or_default());
-    let mut resources = Vec::with_capacity(paired.pairs.len());
-    let mut unevaluated_rules = 0;
-    let mut scratch = Arena::with_capacity(8 << 10);
-    for pair in &paired.pairs {
-        {
-            let mut inferred = TypeTable::new();
-            let case = Case::new(context, &scratch, &mut inferred, pair);
-            mask_rules.matching(&pair.manifest.id, &case.labelled_versions());
-            let resource = diff_resource(
-                &case,
-                &mut ignore_rules,
-                &prerequisites,
-                &messages,
-                &mut unevaluated_rules,
-            );
-            resources.push(resource);
-        }
-        scratch.reset();
-    }
-    resources.extend(prune::pruned(context, &scratch, &paired));
+    let mut run = Run {
+        prerequisites: Prerequisites::new(&paired.pairs, &setup, absent_namespaces),
+        messages: &messages,
+        ignore_rules: RuleTally::new(&settings.rules),
+        mask_rules: RuleTally::new(settings.masks().unwrap_or(&[])),
+        resources: Vec::with_capacity(paired.pairs.len()),
+        diagnostics,
+        unevaluated_rules: 0,
+    };
+    for_each_case(context, &setup, &paired, |case| run.add(case));
 
-    if !resources.is_empty() {
-        diagnostics.extend(explain::idle_rules(&ignore_rules));
-        diagnostics.extend(explain::near_miss_masks(&mask_rules));
-    }
-    diagnostics.extend(explain::unevaluated_rules(unevaluated_rules));
-    messages.scrub_general(&mut diagnostics);
-    let mut report = Report::new(resources, diagnostics);
-    report.kubernetes_version = Some(context.release.name());
-    report
+    let pruning = prune::prune(arena, context, &setup, &paired);
+    run.resources.extend(pruning.resources);
+    run.diagnostics.extend(pruning.diagnostics);
+    run.finish(context, &setup)
 }
 
-fn diff_resource<'a, 'r: 'a>(
-    case: &Case<'a>,
-    ignore_rules: &mut RuleTally<'r>,
-    prerequisites: &Prerequisites<'_>,
-    messages: &ServerMessages,
-    unevaluated_rules: &mut usize,
-) -> Resource {
-    let masks = Masks::of_case(case);
-    let rules = ignore_rules.matching(&case.pair.manifest.id, &case.labelled_versions());
-    if case.pair.failed {
-        let explained = explain::failure(case, prerequisites);
-        return mask::mask(case, &masks, messages, explained);
+/// Each resource works in a scratch arena, which is then reset.
+fn for_each_case(
+    context: Context<'_>,
+    setup: &Setup<'_>,
+    paired: &Paired<'_>,
+    mut visit: impl FnMut(&Case<'_>),
+) {
+    let mut scratch = Arena::with_capacity(8 << 10);
+    for pair in &paired.pairs {
+        let mut inferred = TypeTable::new();
+        visit(&Case::new(&scratch, context, setup, &mut inferred, pair));
+        scratch.reset();
     }
-    let predicted = predict::predict(case);
-    let kept = keep::keep(case, &predicted, &rules, ignore_rules, &masks);
-    let compared = compare::compare(case, kept);
-    let explained = explain::explain(case, &predicted, compared, prerequisites);
-    *unevaluated_rules += explained.unevaluated_rules;
-    mask::mask(case, &masks, messages, explained)
+}
+
+/// What one diff gathers as it goes through its manifests.
+struct Run<'r> {
+    prerequisites: Prerequisites<'r>,
+    messages: &'r ServerMessages,
+    ignore_rules: RuleTally<'r>,
+    mask_rules: RuleTally<'r>,
+    resources: Vec<Resource>,
+    diagnostics: Vec<Diagnostic>,
+    /// How many CEL rules the server would evaluate.
+    unevaluated_rules: usize,
+}
+
+impl Run<'_> {
+    fn add(&mut self, case: &Case<'_>) {
+        let manifest = &case.pair.manifest;
+        let masks = Masks::of_case(case);
+        let rules = self
+            .ignore_rules
+            .matching(&manifest.id, &case.labelled_versions());
+        self.mask_rules
+            .matching(&manifest.id, &case.labelled_versions());
+
+        let explained = if case.pair.failed {
+            explain::failure(case, &self.prerequisites)
+        } else {
+            let predicted = predict::predict(case);
+            if let Action::LeaveOut = predicted.plan.action {
+                let notes = predicted.plan.notes.into_iter();
+                let placed = notes.map(|note| note.with_range(manifest.origin.range(&[])));
+                self.diagnostics.extend(placed);
+                return;
+            }
+            let kept = keep::keep(case, &predicted, &rules, &mut self.ignore_rules, &masks);
+            let compared = compare::compare(case, kept);
+            explain::explain(case, &predicted, compared, &self.prerequisites)
+        };
+        self.unevaluated_rules += explained.unevaluated_rules;
+        let resource = mask::mask(case, &masks, self.messages, explained);
+        self.resources.push(resource);
+    }
+
+    fn finish(mut self, context: Context<'_>, setup: &Setup<'_>) -> Report {
+        let is_said = self
+            .diagnostics
+            .iter()
+            .any(|it| it.code == Code::DeletionsUnknown);
+        if !is_said {
+            let mut deployers = self.resources.iter().filter_map(|it| it.deployer);
+            let seen = deployers.find(|deployer| *deployer != Deployer::Kubectl);
+            self.diagnostics.extend(setup.deletions_unknown(seen));
+        }
+        if !self.resources.is_empty() {
+            self.diagnostics
+                .extend(explain::idle_rules(&self.ignore_rules));
+            self.diagnostics
+                .extend(explain::near_miss_masks(&self.mask_rules));
+        }
+        self.diagnostics
+            .extend(explain::unevaluated_rules(self.unevaluated_rules));
+        self.messages.scrub_general(&mut self.diagnostics);
+        let mut report = Report::new(self.resources, self.diagnostics);
+        report.kubernetes_version = Some(context.release.name());
+        report
+    }
 }
 
 /// Calls `visit` with what the deployer would send for each resource that it writes.
 pub fn for_each_write<'a>(
+    arena: &'a Arena,
     context: Context<'a>,
     documents: Documents<'a>,
     mut visit: impl FnMut(&Identity<'_>, &WriteRequest<'_>),
 ) {
-    for pair in &pair::pair(context, documents).pairs {
-        if pair.failed {
-            continue;
+    let (paired, setup) = pair::pair(arena, context, documents);
+    for_each_case(context, &setup, &paired, |case| {
+        if case.pair.failed {
+            return;
         }
-        let (scratch, mut inferred) = (Arena::new(), TypeTable::new());
-        let case = Case::new(context, &scratch, &mut inferred, pair);
+        let live = case.pair.live.as_ref();
+        let resource_version = live.and_then(|live| live.metadata().get("resourceVersion"));
         let plan = case.applier.plan(&case.subject);
-        visit(&pair.manifest.id, &plan.request(&scratch, &case.applier));
-    }
+        if let Some(request) = plan.request(case.server().arena, &case.applier, resource_version) {
+            visit(&case.pair.manifest.id, &request);
+        }
+    });
 }
 
-/// One object as the server would store it on creation, masked.
+/// One object as the server would store it on creation, masked. No deployer adds to it.
 pub fn normalize(
     context: Context<'_>,
     document: Document<'_>,
 ) -> Result<serde_json::Value, String> {
     let object = document.identify().map_err(|problem| problem.to_string())?;
-    let id = Namespaces::new(context).resolve(object.id);
+    let id = pair::Namespaces::new(context).resolve(object.id);
     let pair = Pair::new(Object { id, ..object });
+    let profile = context.settings.profile.without_tool();
+    let setup = Setup::plain(&profile, context.namespace);
     let (scratch, mut inferred) = (Arena::new(), TypeTable::new());
-    let case = Case::new(context, &scratch, &mut inferred, &pair);
+    let case = Case::new(&scratch, context, &setup, &mut inferred, &pair);
     let stored = predict::predict(&case).offline;
     Ok(Masks::of_case(&case).alone(stored).to_json())
 }

@@ -3,9 +3,10 @@
 
 use super::case::Case;
 use crate::apiserver::Written;
-use crate::deployer::Plan;
+use crate::deployer::{Action, Plan};
 use crate::model::carry::carry_over;
 use crate::model::value::Value;
+use crate::report::Method;
 
 /// Each object here is spelt as it is compared.
 pub struct Predicted<'a> {
@@ -17,30 +18,37 @@ pub struct Predicted<'a> {
     pub offline: Value<'a>,
     /// The object that the dry run shows, or else `offline`.
     pub next: Value<'a>,
+    /// Where `next` came from.
+    pub method: Method,
 }
 
 pub fn predict<'a>(case: &Case<'a>) -> Predicted<'a> {
     let server = case.server();
     let plan = case.applier.plan(&case.subject);
-    let outcome = plan.carry_out(server);
-    let offline = case.canonical(outcome.written.object);
-    let next = match (case.dry_run, outcome.without_takeover) {
-        (None, _) => offline,
-        (Some(dry_run), None) => case.canonical(dry_run),
-        // A dry run cannot take fields over first, so it keeps some that the real apply deletes.
-        (Some(dry_run), Some(without_takeover)) => case.canonical(carry_over(
-            server.arena,
-            server.ty,
-            dry_run,
-            without_takeover,
-            outcome.written.object,
-        )),
+    let written = plan.action.carry_out(server);
+    let offline = case.canonical(written.object);
+    let (next, method) = match case.dry_run {
+        Some(dry_run) if plan.action.can_be_tried() => {
+            let whole = match plan.without_removals(server) {
+                Some(plain) => carry_over(server.arena, server.ty, dry_run, plain, written.object),
+                None => dry_run,
+            };
+            (case.canonical(whole), Method::DryRun)
+        }
+        _ => (offline, Method::Offline),
     };
     Predicted {
         plan,
-        written: outcome.written,
+        written,
         live: server.live.map(|live| case.canonical(live)),
         offline,
         next,
+        method,
+    }
+}
+
+impl Predicted<'_> {
+    pub fn is_recreation(&self) -> bool {
+        matches!(self.plan.action, Action::Recreate(_))
     }
 }

@@ -1,37 +1,143 @@
-//! The live objects that have no manifest, and that the deploy deletes.
+//! The objects that have no manifest any more, and what the deployer does with them.
+
+use foldhash::HashMap;
 
 use super::Context;
-use super::mask::Masks;
+use super::mask::{Masks, blank_resource};
 use super::pair::Paired;
 use crate::apiserver::without_bookkeeping;
+use crate::deployer::{Evidence, Fate, Setup};
 use crate::input::read::Object;
+use crate::model::Identity;
 use crate::model::schema::Type;
-use crate::model::value::Arena;
-use crate::report::{Resource, Status};
+use crate::model::value::{Arena, Value};
+use crate::report::{Code, Diagnostic, Resource, Status};
 
-pub fn pruned<'a>(context: Context<'a>, arena: &'a Arena, paired: &Paired<'a>) -> Vec<Resource> {
-    let mut resources = Vec::new();
-    let asked = context.settings.options.prune == Some(true);
-    // An object may belong to a manifest that could not be read.
-    if !asked || !paired.has_manifests || !paired.all_manifests_read {
-        return resources;
-    }
-    let mut seen = paired.left_out.clone();
-    for live in &paired.extraneous {
-        if seen.insert(live.id.key()) && context.settings.prunes(live.value) {
-            resources.push(deletion(context, arena, live));
-        }
-    }
-    resources
+#[derive(Default)]
+pub struct Pruning {
+    pub resources: Vec<Resource>,
+    /// The notes on the objects that the deployer keeps.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
-fn deletion<'a>(context: Context<'a>, arena: &'a Arena, live: &Object<'a>) -> Resource {
-    let mut resource = super::mask::blank_resource(&live.id, Status::Pruned);
+struct Candidate<'c, 'a> {
+    id: Identity<'a>,
+    /// The live object, or else its previous manifest. An inventory gives neither.
+    object: Option<&'c Object<'a>>,
+    evidence: Evidence,
+}
+
+pub fn prune<'a>(
+    arena: &'a Arena,
+    context: Context<'a>,
+    setup: &Setup<'a>,
+    paired: &Paired<'a>,
+) -> Pruning {
+    let mut pruning = Pruning::default();
+    // An object may belong to a manifest that could not be read.
+    if !setup.looks_for_deletions() || !paired.has_manifests || !paired.all_manifests_read {
+        return pruning;
+    }
+    let mut settled = paired.left_out.clone();
+    settled.extend(paired.pairs.iter().map(|pair| pair.manifest.id.key()));
+    settled.extend(&paired.known_absent);
+    for candidate in candidates(arena, setup, paired) {
+        let id = candidate.id;
+        let value = candidate.object.map_or(Value::Null, |object| object.value);
+        if !settled.insert(id.key()) || context.settings.excludes(&id, value) {
+            continue;
+        }
+        match setup.fate(value, candidate.evidence) {
+            Fate::Untouched => {}
+            Fate::Kept(reason) => pruning.diagnostics.push(Diagnostic::new(
+                Code::ResourceKept,
+                format!("{id} has left the manifests, but it stays because {reason}"),
+                "Delete it by hand if it is no longer wanted.",
+            )),
+            Fate::Deleted => {
+                let resource = deletion(arena, context, setup, &candidate);
+                pruning.resources.push(resource);
+            }
+            Fate::DeletedFrom(other) => {
+                let mut resource = deletion(arena, context, setup, &candidate);
+                resource.diagnostics.push(Diagnostic::new(
+                    Code::ResourceMoved,
+                    format!("the object has moved to {other}, but this deploy still deletes it"),
+                    "To save it, annotate it with helm.sh/resource-policy: keep first.",
+                ));
+                pruning.resources.push(resource);
+            }
+        }
+    }
+    pruning
+}
+
+/// The objects that were on record come first, and one may come more than once.
+fn candidates<'c, 'a>(
+    arena: &'a Arena,
+    setup: &Setup<'a>,
+    paired: &'c Paired<'a>,
+) -> Vec<Candidate<'c, 'a>> {
+    let extraneous = paired.extraneous.iter();
+    let live: HashMap<_, _> = extraneous.map(|it| (it.id.key(), it)).collect();
+    let recorded = |id: Identity<'a>, manifest: Option<&'c Object<'a>>| match live.get(&id.key()) {
+        Some(live) => Candidate {
+            id: live.id,
+            object: Some(*live),
+            evidence: Evidence::Recorded,
+        },
+        None => Candidate {
+            id,
+            object: manifest,
+            evidence: Evidence::RecordedOnly,
+        },
+    };
+
+    let mut candidates = Vec::new();
+    if setup.knows_history {
+        candidates.extend(paired.departed.iter().map(|it| recorded(it.id, Some(it))));
+    }
+    for id in setup
+        .inventory
+        .and_then(|it| it.objects(arena))
+        .into_iter()
+        .flatten()
+    {
+        candidates.push(recorded(id, None));
+    }
+    if setup.searches_live() {
+        candidates.extend(paired.extraneous.iter().map(|live| Candidate {
+            id: live.id,
+            object: Some(live),
+            evidence: Evidence::Found,
+        }));
+    }
+    candidates
+}
+
+fn deletion<'a>(
+    arena: &'a Arena,
+    context: Context<'a>,
+    setup: &Setup<'a>,
+    candidate: &Candidate<'_, 'a>,
+) -> Resource {
+    let id = &candidate.id;
+    let mut resource = blank_resource(id, Status::Pruned);
+    resource.deployer = setup.deployer;
     if context.settings.options.objects == Some(true) {
-        let ty = context.catalog.type_of(live.id.api_version, live.id.kind);
-        let masks = Masks::of_object(context, arena, ty.unwrap_or_else(Type::any), live);
-        let content = without_bookkeeping(arena, live.value, live.id.namespace);
-        resource.live = Some(masks.alone(content).to_json());
+        resource.live = Some(match candidate.object {
+            Some(object) => {
+                let ty = context.catalog.type_of(id.api_version, id.kind);
+                let masks = Masks::of_object(context, arena, ty.unwrap_or_else(Type::any), object);
+                let content = without_bookkeeping(arena, object.value, id.namespace);
+                masks.alone(content).to_json()
+            }
+            None => serde_json::json!({
+                "apiVersion": id.api_version,
+                "kind": id.kind,
+                "metadata": {"name": id.name},
+            }),
+        });
     }
     resource
 }

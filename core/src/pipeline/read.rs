@@ -1,37 +1,52 @@
 //! The first stage: the host's texts and objects become documents.
 
+use crate::deployer::flux::Inventory;
 use crate::input::Deploy;
-use crate::input::read::{self, Contents, Document, Role};
-use crate::model::schema::{TypeTable, add_document, is_crd};
+use crate::input::read::{self, Contents, Role};
+use crate::model::schema::{TypeTable, add_crds};
 use crate::model::value::Arena;
 
 /// All that a diff is given, read but not yet matched up.
 pub struct Documents<'a> {
     pub desired: Contents<'a>,
-    pub live: Contents<'a>,
+    /// This is `None` where two revisions are compared, with no cluster.
+    pub live: Option<Contents<'a>>,
     pub dry_runs: Contents<'a>,
+    pub previous: Option<Contents<'a>>,
+    /// What a Kustomization in the cluster says that Flux has applied.
+    pub inventory: Option<&'a Inventory>,
+    /// The namespaces that the cluster is known to lack.
+    pub absent_namespaces: &'a [&'a str],
 }
 
 pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
-    let live = match &deploy.live {
-        Some(live) => read::read(arena, live, Role::Live),
-        None => Contents::default(),
+    let live = match (&deploy.live, &deploy.previous) {
+        (Some(live), _) => Some(read::read(arena, live, Role::Live)),
+        (None, Some(_)) => None,
+        (None, None) => Some(Contents::default()),
     };
     Documents {
         desired: read::read(arena, &deploy.desired, Role::Manifests),
         live,
         dry_runs: read::read(arena, &deploy.dry_run, Role::DryRun),
+        previous: read_previous(arena, deploy),
+        inventory: None,
+        absent_namespaces: &[],
     }
 }
 
-/// The schemas of the CRDs among some manifests, which will be in force after the apply.
-pub fn crds_among(manifests: &[Document<'_>]) -> TypeTable {
-    let mut table = TypeTable::new();
-    for manifest in manifests {
-        if is_crd(manifest.value) {
-            // A CRD that is malformed is reported as the manifest that it is.
-            add_document(&mut table, manifest.value).ok();
+pub fn read_previous<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Option<Contents<'a>> {
+    Some(read::read(arena, deploy.previous.as_ref()?, Role::Previous))
+}
+
+impl Documents<'_> {
+    /// The schemas of the CRDs among the manifests, which will be in force after the deploy. A
+    /// previous CRD stands in for one that they lack.
+    pub fn crds(&self) -> TypeTable {
+        let mut table = TypeTable::new();
+        for contents in self.previous.iter().chain([&self.desired]) {
+            add_crds(&mut table, contents.documents.iter().map(|it| it.value));
         }
+        table
     }
-    table
 }

@@ -16,6 +16,15 @@ pub fn apply<'a>(
         Patch::Delete => None,
         // A list that replaces a list is taken as it is.
         Patch::Set(value) if value.is_list() && live.is_list() => Some(value),
+        // A map in a merge patch is itself a patch, whatever its maker thought that live holds.
+        Patch::Set(Value::Map(entries)) if dialect == Dialect::JsonMerge && live.is_map() => {
+            let patches = entries.iter().map(|&(key, value)| match value {
+                Value::Null => (key, Patch::Delete),
+                _ => (key, Patch::Set(value)),
+            });
+            let patches = arena.alloc_slice_fill_iter(patches);
+            Some(apply_to_map(arena, dialect, live, patches, None))
+        }
         Patch::Set(value) => Some(without_nulls(arena, dialect, value)),
         Patch::List(list) => Some(Value::List(apply_to_list(arena, live.items(), list))),
         Patch::Map { entries, retain } => Some(apply_to_map(arena, dialect, live, entries, retain)),

@@ -1,284 +1,309 @@
-//! Argo CD's settings: an `Application`, the `argocd-cm` ConfigMap, and annotations on resources.
+//! Argo CD's sync, with pruning.
 
-use serde_json::Value as Json;
+mod application;
+mod config_map;
+mod options;
+mod tracking;
 
+use self::application::Application;
+pub(super) use self::application::import_application;
+pub(super) use self::config_map::import_config_map;
+use self::options::SyncOptions;
+use self::tracking::TrackingMethod;
+pub use self::tracking::tracked_objects;
+use self::tracking::{is_tracked, owner_in};
+pub(super) use self::tracking::{owner, wanted_application, with_marks};
+use super::applier::Takeover;
+use super::hooks::{self, ARGOCD_HOOK};
+use super::marks::annotation;
+use super::{Action, Applier, Evidence, Fate, Owner, Plan, Setup, Subject, kubectl};
+use crate::KnownTypeField;
+use crate::model::schema::is_crd;
 use crate::model::value::Value;
-use crate::options::settings::{Settings, deserialize, each_document};
-use crate::rules::CompiledRule;
+use crate::report::{Apply, Code, Deployer, Diagnostic};
 use crate::rules::KnownType;
-use crate::{ApplyMode, Error, KnownTypeField, Options, Rule};
 
-const MANAGER: &str = "argocd-controller";
-const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
-const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
+pub(super) const MANAGER: &str = "argocd-controller";
 
-/// Options that decide when and whether Argo CD syncs, or how it makes its own diff, but not what an apply changes.
-const NO_BEARING: [&str; 12] = [
-    "ApplyOutOfSyncOnly",
-    "CreateNamespace",
-    "Delete",
-    "FailOnSharedResource",
-    "Prune",
-    "PruneLast",
-    "PrunePropagationPolicy",
-    "RespectIgnoreDifferences",
-    "ServerSideDiff",
-    "SkipDryRunOnMissingResource",
-    "Validate",
-    "WithoutDiff",
-];
-
-/// Sync and compare options, from an Application or from one resource's annotations.
+/// What an `Application` and `argocd-cm` say.
 #[derive(Default)]
-pub struct Annotations<'a> {
-    pub server_side: Option<bool>,
-    pub migrate: Option<bool>,
-    pub include_mutation_webhook: Option<bool>,
-    pub never_pruned: bool,
-    /// It is run or skipped, and not kept in sync.
-    pub is_hook: bool,
-    pub unsupported: Vec<&'a str>,
+pub struct Config {
+    application: Option<Application>,
+    tracking_method: Option<TrackingMethod>,
+    instance_label: Option<String>,
+    installation_id: Option<String>,
 }
 
-impl<'a> Annotations<'a> {
-    pub const MANAGER: &'static str = MANAGER;
-
-    pub fn of(object: Value<'a>) -> Self {
-        let annotations = object.at("metadata.annotations");
-        let mut read = Self::default();
-        for key in [SYNC_OPTIONS, COMPARE_OPTIONS] {
-            annotations
-                .field(key)
-                .text()
-                .split(',')
-                .for_each(|option| read.add(option));
-        }
-        let helm_hook = annotations
-            .get("helm.sh/hook")
-            .filter(|hook| hook.text() != "crd-install");
-        read.is_hook = annotations
-            .get("argocd.argoproj.io/hook")
-            .or(helm_hook)
-            .is_some();
-        read
-    }
-
-    fn add(&mut self, option: &'a str) {
-        let option = option.trim();
-        let (name, value) = option.split_once('=').unwrap_or((option, "true"));
-        match (name, value.parse::<bool>().ok()) {
-            ("ServerSideApply", on @ Some(_)) => self.server_side = on,
-            ("ClientSideApplyMigration", on @ Some(_)) => self.migrate = on,
-            ("IncludeMutationWebhook", on @ Some(_)) => self.include_mutation_webhook = on,
-            ("IgnoreExtraneous", _) | ("Prune", Some(false)) => self.never_pruned = true,
-            ("Replace" | "Force", Some(false)) | ("", _) => {}
-            _ if NO_BEARING.contains(&name) => {}
-            _ => self.unsupported.push(option),
+impl Config {
+    fn options(&self) -> SyncOptions {
+        match &self.application {
+            Some(application) => application.options,
+            None => SyncOptions::default(),
         }
     }
-}
 
-impl Settings {
-    pub fn add_application(&mut self, label: &str, application: Value<'_>) -> Result<(), Error> {
-        let spec = application.field("spec");
-        let mut read = Annotations::default();
+    /// Where the Application itself is.
+    pub(super) fn application_namespace(&self) -> &str {
+        let application = self.application.as_ref();
         application
-            .at("metadata.annotations")
-            .field(COMPARE_OPTIONS)
-            .text()
-            .split(',')
-            .for_each(|option| read.add(option));
-        spec.at("syncPolicy.syncOptions")
-            .items()
-            .iter()
-            .for_each(|option| read.add(option.text()));
-        for option in &read.unsupported {
-            self.cannot_honour(
-                &format!("{label}: the option {option}"),
-                "is not modelled; a plain apply is predicted",
-            );
-        }
-        if !spec.at("syncPolicy.managedNamespaceMetadata").is_zero() {
-            self.cannot_honour(
-                &format!("{label}: managedNamespaceMetadata"),
-                "is not compared; add the Namespace as a manifest",
-            );
-        }
-        let mut namespace = spec.at("destination.namespace").as_str().map(str::to_owned);
-        if namespace
-            .take_if(|namespace| namespace.contains("{{"))
-            .is_some()
-        {
-            self.cannot_honour(
-                &format!("{label}: destination.namespace"),
-                "is a template; set the namespace option",
-            );
-        }
-
-        if namespace.is_some() && self.has_application && namespace != self.options.namespace {
-            self.cannot_honour(
-                &format!("{label}: destination.namespace"),
-                "differs from the one in force; diff each Application by itself",
-            );
-        }
-        self.has_application = true;
-
-        let server_side = read.server_side == Some(true);
-        let options = Options {
-            apply: Some(if server_side {
-                ApplyMode::Server
-            } else {
-                ApplyMode::Client
-            }),
-            field_manager: Some(MANAGER.into()),
-            migrate_client_side: server_side.then(|| read.migrate.unwrap_or(true)),
-            include_mutation_webhook: read.include_mutation_webhook,
-            argocd_annotations: Some(true),
-            namespace,
-            ignore_differences: deserialize::<Option<_>>(
-                "spec.ignoreDifferences",
-                spec.field("ignoreDifferences"),
-            )?
-            .unwrap_or_default(),
-            ..Options::default()
-        };
-        self.add_options(&format!("{label}: "), &options)
+            .and_then(|it| it.namespace.as_deref())
+            .unwrap_or("argocd")
     }
 
-    pub fn add_argocd_cm(&mut self, name: &str, data: Value<'_>) -> Result<(), Error> {
-        let mut recognised = name.contains("argocd");
-        for &(key, text) in data.entries() {
-            let label = format!("{name}: {key}");
-            recognised |= key.starts_with("resource.");
-            let customization = key
-                .strip_prefix("resource.customizations.")
-                .and_then(|rest| rest.split_once('.'));
-            match (key, customization) {
-                (_, Some((what, "all"))) => {
-                    self.add_customization(&label, what, ("*", "*"), text)?
-                }
-                (_, Some((what, kind))) => self.add_customization(
-                    &label,
-                    what,
-                    kind.split_once('_').unwrap_or(("", kind)),
-                    text,
-                )?,
-                ("resource.customizations", _) => each_in(&label, text, |by_kind| {
-                    by_kind.entries().iter().try_for_each(|(kind, settings)| {
-                        let (label, kind) = (
-                            format!("{label}: {kind}"),
-                            kind.split_once('/').unwrap_or(("", kind)),
-                        );
-                        settings.entries().iter().try_for_each(|(what, value)| {
-                            self.add_customization(&label, what, kind, *value)
-                        })
-                    })
-                })?,
-                ("resource.compareoptions", _) => each_in(&label, text, |options| {
-                    self.add_compare_options(&label, options);
-                    Ok(())
-                })?,
-                ("resource.exclusions" | "resource.inclusions", _) => {
-                    self.cannot_honour(&label, "is not applied; every manifest is compared")
-                }
-                ("application.instanceLabelKey", _)
-                    if !["app.kubernetes.io/instance", "argocd.argoproj.io/instance"]
-                        .contains(&text.text()) =>
-                {
-                    self.cannot_honour(
-                        &label,
-                        "names a tracking label that will show as a removal; ignore it with a rule",
-                    );
-                }
-                _ if key.starts_with("resource.customization") => {
-                    self.cannot_honour(&label, "is not a key that kubedelta knows")
-                }
-                _ => {}
-            }
-        }
-        if !recognised {
-            self.cannot_honour(&format!("ConfigMap {name}"), "is not argocd-cm");
-        }
-        Ok(())
+    pub(super) fn creates_namespace(&self) -> bool {
+        self.options().create_namespace
     }
 
-    fn add_customization(
-        &mut self,
-        label: &str,
-        what: &str,
-        (group, kind): (&str, &str),
-        value: Value<'_>,
-    ) -> Result<(), Error> {
-        match what {
-            "ignoreDifferences" => each_in(label, value, |rule| {
-                let rule = Rule {
-                    group: group.into(),
-                    kind: kind.into(),
-                    ..deserialize(label, rule)?
-                };
-                self.rules.push(CompiledRule {
-                    expected: false,
-                    ..CompiledRule::new(label.into(), &rule)?
-                });
-                Ok(())
-            }),
-            "knownTypeFields" => each_in(label, value, |entry| {
-                let (field, type_name) = (
-                    entry.field("field").text().into(),
-                    entry.field("type").text().into(),
-                );
-                match KnownType::new(&KnownTypeField {
-                    group: group.into(),
-                    kind: kind.into(),
-                    field,
-                    type_name,
-                }) {
-                    Ok(known) => self.known_types.push(known),
-                    Err(why) => self.cannot_honour(&format!("{label}:"), &why),
-                }
-                Ok(())
-            }),
-            // Health checks, actions and ignoreResourceUpdates do not enter Argo CD's diff either.
-            "health"
-            | "health.lua"
-            | "health.lua.useOpenLibs"
-            | "useOpenLibs"
-            | "actions"
-            | "ignoreResourceUpdates" => Ok(()),
-            _ => {
-                self.cannot_honour(label, "is not a customization that kubedelta knows");
-                Ok(())
-            }
-        }
+    /// Whether a sync leaves the fields that Argo CD's rules ignore.
+    pub fn respects_ignore_differences(&self) -> bool {
+        self.options().respect_ignore_differences
     }
 
-    fn add_compare_options(&mut self, label: &str, options: Value<'_>) {
-        for &(name, value) in options.entries() {
-            match (name, value) {
-                ("ignoreAggregatedRoles", Value::Bool(on)) => {
-                    _ = self.options.ignore_aggregated_roles.get_or_insert(on)
-                }
-                ("ignoreResourceStatusField", Value::Str("all"))
-                | ("ignoreDifferencesOnResourceUpdates", _) => {}
-                ("ignoreResourceStatusField", _) => self.cannot_honour(
-                    &format!("{label}: {name}"),
-                    "has no effect; status is never compared",
-                ),
-                _ => self.cannot_honour(
-                    &format!("{label}: {name}"),
-                    "is not an option that kubedelta knows",
-                ),
-            }
-        }
+    /// The namespaces in which the Application's status says that it has objects.
+    pub fn namespaces(&self) -> impl Iterator<Item = &str> {
+        let namespaces = self.application.iter().flat_map(|it| &it.namespaces);
+        namespaces.map(String::as_str)
     }
 }
 
-/// The maps in a setting, which is YAML in a string, or a list of them.
-fn each_in(
-    label: &str,
-    setting: Value<'_>,
-    add: impl FnMut(Value<'_>) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let setting: Json = setting.to_json();
-    each_document(label, &[setting], add)
+/// Argo CD knows without being told that a Rollout holds a pod spec. See
+/// `NewKnownTypesNormalizer`.
+pub fn known_type() -> Result<KnownType, String> {
+    KnownType::new(&KnownTypeField {
+        group: "argoproj.io".into(),
+        kind: "Rollout".into(),
+        field: "spec.template.spec".into(),
+        type_name: "core/v1/PodSpec".into(),
+    })
+}
+
+/// `argocd-server` is not among them: that is a person in the web editor.
+pub(super) fn is_manager(name: &str) -> bool {
+    name.contains("argocd") && name != "argocd-server"
+}
+
+fn reads_annotations(setup: &Setup<'_>) -> bool {
+    setup.profile.argocd_annotations != Some(false)
+}
+
+/// The options on one object, or none where annotations are turned off.
+fn options_on(setup: &Setup<'_>, object: Value<'_>) -> SyncOptions {
+    if reads_annotations(setup) {
+        SyncOptions::of_object(object).0
+    } else {
+        SyncOptions::default()
+    }
+}
+
+/// Server-side, Argo CD migrates one manager's fields itself, and the kubectl inside it migrates
+/// whoever wrote last-applied. See `syncContext.applyObject`.
+pub(super) fn applier<'a>(applier: Applier<'a>, subject: &Subject<'a>) -> Applier<'a> {
+    let mut applier = applier_by_annotations(applier, subject);
+    let config = &applier.setup.profile.argocd;
+    let own = options_on(applier.setup, subject.desired);
+    let application = config.application.as_ref();
+    let named = application.and_then(|it| it.migration_manager.as_deref());
+    let migrates = own.migrate.or(config.options().migrate) != Some(false);
+    applier.takeover = Takeover::ClientSide {
+        and: migrates.then_some(named.unwrap_or(kubectl::CLIENT_SIDE)),
+    };
+    applier
+}
+
+/// An applier with what the manifest's own annotations say of it.
+pub(super) fn applier_by_annotations<'a>(
+    mut applier: Applier<'a>,
+    subject: &Subject<'a>,
+) -> Applier<'a> {
+    let own = options_on(applier.setup, subject.desired);
+    if let Some(shows_admission) = own.include_mutation_webhook {
+        applier.shows_admission = shows_admission;
+    }
+    match own.server_side {
+        Some(true) => {
+            applier.apply = Apply::Server;
+            applier.name = applier
+                .setup
+                .profile
+                .field_manager
+                .as_deref()
+                .unwrap_or(MANAGER);
+            applier.deployer = Some(Deployer::ArgoCd);
+            applier.takeover = Takeover::ClientSide { and: None };
+            applier.guessed = false;
+        }
+        Some(false) => {
+            applier.apply = Apply::Client;
+            applier.guessed = false;
+        }
+        None => {}
+    }
+    applier
+}
+
+pub(super) fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
+    let (setup, manifest) = (applier.setup, subject.desired);
+    let mut plan = sync(applier, subject);
+    if !reads_annotations(setup) {
+        return plan;
+    }
+    if hooks::is_hook(manifest) {
+        return plan_hook(setup, subject, plan);
+    }
+    for setting in SyncOptions::of_object(manifest).1 {
+        plan.notes.push(Diagnostic::new(
+            Code::UnsupportedSetting,
+            format!("{setting} is not modelled, so the diff is made without it"),
+            "Check whether it matters for this resource.",
+        ));
+    }
+    plan
+}
+
+/// See `syncContext.applyObject`.
+fn sync<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
+    let (setup, live) = (applier.setup, subject.server.live);
+    let as_sent = |manifest| match applier.deployer {
+        Some(Deployer::ArgoCd) => with_marks(applier, subject, manifest),
+        _ => kubectl::with_marks(applier, subject, manifest),
+    };
+    let (sent, previous) = (as_sent(subject.desired), subject.previous.map(as_sent));
+
+    let of_application = setup.profile.argocd.options();
+    let own = options_on(setup, subject.desired);
+    let of_live = options_on(setup, live.unwrap_or(Value::Null));
+    let replaces = of_application.replace || own.replace || of_live.replace;
+    let forces = own.force || of_live.force;
+
+    let mut plan = if replaces {
+        // Deleting one of these would delete all that is in it, so they are only ever updated.
+        let is_container = is_crd(sent) || subject.id.kind == "Namespace";
+        let action = match live {
+            None => Action::Create(sent),
+            Some(_) if forces && !is_container => Action::Recreate(sent),
+            Some(_) => Action::Replace(sent),
+        };
+        Plan {
+            previous,
+            ..Plan::new(action, sent)
+        }
+    } else {
+        kubectl::apply(applier, subject, sent, previous)
+    };
+    plan.is_strict = !of_application.skips_validation && !own.skips_validation;
+    if !replaces && applier.apply == Apply::Client {
+        // `kubectl apply --force` deletes an object whose patch is refused as invalid.
+        if changes_role_ref(subject) || (forces && plan.is_invalid_update(applier, subject)) {
+            plan.action = Action::Recreate(sent);
+            plan.notes.clear();
+        }
+    }
+    plan.notes.extend(shared_resource(setup, subject));
+    plan
+}
+
+/// Before a client-side apply Argo CD runs `kubectl auth reconcile`, which deletes a binding whose
+/// `roleRef` differs. See `computeReconciledRoleBinding`.
+fn changes_role_ref(subject: &Subject<'_>) -> bool {
+    const AUTOUPDATE: &str = "rbac.authorization.kubernetes.io/autoupdate";
+    let Some(live) = subject.server.live else {
+        return false;
+    };
+    let differs = |field| {
+        subject.desired.field("roleRef").field(field).text()
+            != live.field("roleRef").field(field).text()
+    };
+    subject.id.api_version == "rbac.authorization.k8s.io/v1"
+        && ["apiGroup", "kind", "name"].into_iter().any(differs)
+        && annotation(live, AUTOUPDATE) != Some("false")
+}
+
+/// The word on an object that another Application tracks.
+fn shared_resource(setup: &Setup<'_>, subject: &Subject<'_>) -> Option<Diagnostic> {
+    let config = &setup.profile.argocd;
+    let own = setup.owner.filter(|_| setup.claims_every_manifest())?;
+    let actual = owner_in(setup, subject.server.live?).filter(|actual| *actual != own)?;
+    if config.options().fail_on_shared_resource {
+        return Some(Diagnostic::new(
+            Code::DeployRefused,
+            format!("the object belongs to {actual}, and FailOnSharedResource stops the sync"),
+            "Take the object out of one of the two Applications.",
+        ));
+    }
+    Some(Diagnostic::new(
+        Code::ResourceMoved,
+        format!("the object belongs to {actual}, and moves to {own}"),
+        "If both still have it in their manifests, they will take it from each other in turn.",
+    ))
+}
+
+/// Argo CD runs Helm's hooks as its own, those for an install too. See `hook.Types`.
+fn plan_hook<'a>(setup: &Setup<'a>, subject: &Subject<'a>, mut ordinary: Plan<'a>) -> Plan<'a> {
+    const POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
+    const HELM_POLICY: &str = "helm.sh/hook-delete-policy";
+
+    let manifest = subject.desired;
+    let runs = if annotation(manifest, ARGOCD_HOOK).is_some() {
+        hooks::lists_any(manifest, ARGOCD_HOOK, &["PreSync", "Sync", "PostSync"])
+    } else {
+        hooks::runs_on_install(manifest) || hooks::runs_on_upgrade(manifest)
+    };
+    if !runs {
+        return hooks::not_run(subject);
+    }
+    let has_policy = annotation(manifest, POLICY)
+        .or(annotation(manifest, HELM_POLICY))
+        .is_some();
+    let is_gone_by_then = !has_policy
+        || hooks::lists_any(manifest, POLICY, &["BeforeHookCreation", "HookSucceeded"])
+        || hooks::lists_any(
+            manifest,
+            HELM_POLICY,
+            &["before-hook-creation", "hook-succeeded"],
+        );
+    ordinary.notes.clear();
+    hooks::run(setup, subject, ordinary, is_gone_by_then)
+}
+
+/// Argo CD deletes what it tracks and has no manifest for. See `syncContext.pruneObject`.
+pub(super) fn fate<'a>(setup: &Setup<'a>, object: Value<'a>, evidence: Evidence) -> Fate<'a> {
+    let config = &setup.profile.argocd;
+    if is_crd(object) && owner(config, object).is_none() {
+        return match evidence {
+            Evidence::Found => Fate::Untouched,
+            _ => Fate::Kept("Argo CD does not track CRDs".into()),
+        };
+    }
+    // Where nothing shows how objects are tracked, the lack of a mark proves nothing.
+    let knows_tracking = setup.example.is_some() || config.tracking_method.is_some();
+    match (evidence, owner_in(setup, object)) {
+        _ if is_tracked(setup, object) => {}
+        (Evidence::RecordedOnly, _) => {}
+        (Evidence::Recorded, Some(other @ Owner::Application { .. })) => {
+            return Fate::Kept(format!("it has moved to {other}"));
+        }
+        (Evidence::Recorded, None) if !knows_tracking => {}
+        (Evidence::Recorded, _) => return Fate::Kept("Argo CD does not track it".into()),
+        (Evidence::Found, _) => return Fate::Untouched,
+    }
+    if !reads_annotations(setup) {
+        return Fate::Deleted;
+    }
+    fate_by_annotations(config, object)
+}
+
+/// An object's own `Prune` option wins over the Application's. `IgnoreExtraneous` only keeps it
+/// out of the sync status. See `isPruningDisabled`.
+pub(super) fn fate_by_annotations<'a>(config: &Config, object: Value<'a>) -> Fate<'a> {
+    if hooks::is_hook(object) {
+        return Fate::Untouched;
+    }
+    match (
+        SyncOptions::of_object(object).0.prune,
+        config.options().prune,
+    ) {
+        (Some(false), _) => Fate::Kept("it has the sync option Prune=false".into()),
+        (None, Some(false)) => Fate::Kept("the Application has Prune=false".into()),
+        _ => Fate::Deleted,
+    }
 }

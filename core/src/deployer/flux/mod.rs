@@ -1,85 +1,243 @@
-//! A Flux `HelmRelease`: its namespace and its `driftDetection.ignore` rules.
+//! Flux: its kustomize-controller, and what its helm-controller adds to Helm.
 
-use serde::Deserialize;
+mod config;
+mod helm_release;
+mod inventory;
+mod kustomization;
 
+pub use self::helm_release::HelmRelease;
+pub(super) use self::helm_release::{
+    corrects_drift, import_helm_release, mark_for_helm_release, unwatched_drift, upgrades_crds,
+};
+pub use self::inventory::Inventory;
+pub(super) use self::kustomization::import_kustomization;
+pub use self::kustomization::{Kustomization, wanted_kustomization};
+use super::applier::Takeover;
+use super::marks::{Marker, annotation, label};
+use super::{Action, Applier, Evidence, Fate, Owner, Plan, Setup, Subject, kubectl};
+use crate::apiserver::{ApiServer, canonical, fold_aliases};
+use crate::model::managed_fields::Manager;
+use crate::model::schema::flag;
 use crate::model::value::Value;
-use crate::options::settings::{Settings, deserialize};
-use crate::rules::{CompiledRule, LabelSelector, Matcher, Scope};
-use crate::{Error, Options, Rule};
+use crate::report::{Code, Diagnostic};
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct IgnoreRule {
-    paths: Vec<String>,
-    target: Option<Target>,
+pub(super) const MANAGER: &str = "kustomize-controller";
+const NAME_LABEL: &str = "kustomize.toolkit.fluxcd.io/name";
+const NAMESPACE_LABEL: &str = "kustomize.toolkit.fluxcd.io/namespace";
+
+/// A label or annotation by which one object steers the controller.
+#[derive(Clone, Copy)]
+struct Switch {
+    key: &'static str,
+    value: &'static str,
 }
 
-/// Each name is a regular expression over the whole of it.
-#[derive(Deserialize, Default)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Target {
-    group: String,
-    version: String,
-    kind: String,
-    name: String,
-    namespace: String,
-    label_selector: String,
-    annotation_selector: String,
-}
+const RECONCILE_DISABLED: Switch = Switch::new("kustomize.toolkit.fluxcd.io/reconcile", "disabled");
+const PRUNE_DISABLED: Switch = Switch::new("kustomize.toolkit.fluxcd.io/prune", "disabled");
+const FORCE: Switch = Switch::new("kustomize.toolkit.fluxcd.io/force", "enabled");
+const IGNORE: Switch = Switch::new("kustomize.toolkit.fluxcd.io/ssa", "Ignore");
+const IF_NOT_PRESENT: Switch = Switch::new("kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent");
+const MERGE: Switch = Switch::new("kustomize.toolkit.fluxcd.io/ssa", "Merge");
 
-impl Target {
-    fn scope(&self) -> Result<Scope, String> {
-        Ok(Scope {
-            group: Matcher::regex(&self.group)?,
-            version: Matcher::regex(&self.version)?,
-            kind: Matcher::regex(&self.kind)?,
-            name: Matcher::regex(&self.name)?,
-            namespace: Matcher::regex(&self.namespace)?,
-            labels: LabelSelector::parse(&self.label_selector)?,
-            annotations: LabelSelector::parse(&self.annotation_selector)?,
-            requires: None,
-        })
+impl Switch {
+    const fn new(key: &'static str, value: &'static str) -> Self {
+        Self { key, value }
+    }
+
+    /// See `utils.AnyInMetadata`.
+    fn is_on(self, object: Value<'_>) -> bool {
+        let given = [label(object, self.key), annotation(object, self.key)];
+        let mut values = given.into_iter().flatten();
+        values.any(|value| value.eq_ignore_ascii_case(self.value))
+    }
+
+    fn is_on_either(self, subject: &Subject<'_>) -> bool {
+        self.is_on(subject.desired) || subject.server.live.is_some_and(|live| self.is_on(live))
     }
 }
 
-impl Settings {
-    pub fn add_helm_release(&mut self, label: &str, release: Value<'_>) -> Result<(), Error> {
-        let spec = release.field("spec");
-        for (at, rule) in spec.at("driftDetection.ignore").items().iter().enumerate() {
-            let label = format!("{label}: driftDetection.ignore[{at}]");
-            let IgnoreRule { paths, target } = deserialize(&label, *rule)?;
-            let scope = target
-                .unwrap_or_default()
-                .scope()
-                .map_err(|what| Error::Options(format!("{label}: {what}")))?;
-            self.rules.push(CompiledRule::with_scope(
-                label,
-                scope,
-                &Rule {
-                    json_pointers: paths,
-                    ..Rule::default()
-                },
-            ));
+impl std::fmt::Display for Switch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.key, self.value)
+    }
+}
+
+pub(super) fn is_manager(name: &str) -> bool {
+    name.contains(MANAGER)
+}
+
+/// The Kustomization that a live object names.
+pub(super) fn owner(live: Value<'_>) -> Option<Owner<'_>> {
+    Some(Owner::Kustomization {
+        name: label(live, NAME_LABEL)?,
+        namespace: label(live, NAMESPACE_LABEL)?,
+    })
+}
+
+/// The label selector that lists the objects of a Kustomization.
+pub(super) fn owner_selector(name: &str, namespace: &str) -> String {
+    format!("{NAME_LABEL}={name},{NAMESPACE_LABEL}={namespace}")
+}
+
+pub(super) fn applier<'a>(mut applier: Applier<'a>, subject: &Subject<'a>) -> Applier<'a> {
+    if !MERGE.is_on_either(subject) {
+        applier.takeover = Takeover::LikeFlux;
+    }
+    applier
+}
+
+/// Flux undoes what was done with kubectl, by taking those fields. See the `FieldManagers` of
+/// `KustomizationReconciler.apply`.
+pub(super) fn takes_over(entry: &Manager<'_>, own_name: &str) -> bool {
+    let is_forerunner = entry.name == kubectl::BEFORE_FIRST_APPLY || entry.name == own_name;
+    kubectl::is_kubectl(entry.name) || (is_forerunner && !entry.applied)
+}
+
+/// See `ResourceManager.Apply`.
+pub(super) fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
+    let (setup, server) = (applier.setup, &subject.server);
+    if let Some(switch) = reason_to_skip(subject) {
+        let note = Diagnostic::new(
+            Code::ResourceSkipped,
+            format!("{} has {switch}, so Flux does not apply it", subject.id),
+            "Nothing that differs from the manifest will change.",
+        );
+        return Plan::skip(subject, note);
+    }
+
+    let as_sent = |manifest| with_marks(applier, subject, normalized(server, manifest));
+    let (sent, previous) = (as_sent(subject.desired), subject.previous.map(as_sent));
+    let mut action = applier.server_side(server, sent, previous);
+    if let (Action::Apply(apply), Takeover::LikeFlux) = (&mut action, applier.takeover) {
+        apply.cleaned = without_legacy_marks(server);
+    }
+    let mut plan = Plan {
+        previous,
+        has_placeholders: has_variables(subject.desired),
+        ..Plan::new(action, sent)
+    };
+
+    let kustomization = setup.profile.kustomization.as_ref();
+    let forces = FORCE.is_on_either(subject) || kustomization.is_some_and(|it| it.force);
+    if forces && plan.is_invalid_update(applier, subject) {
+        plan.action = Action::Recreate(sent);
+    }
+    plan.notes
+        .extend(kustomization.and_then(|it| it.namespace_notice(&subject.id)));
+    if let (Some(own), Some(actual)) = (setup.owner, server.live.and_then(owner))
+        && own != actual
+        && setup.claims_every_manifest()
+    {
+        plan.notes.push(Diagnostic::new(
+            Code::ResourceMoved,
+            format!("the object belongs to {actual}, and moves to {own}"),
+            "If both still have it in their manifests, they will take it from each other in turn.",
+        ));
+    }
+    plan
+}
+
+/// Whether a manifest has a `${VARIABLE}` that `postBuild` may replace.
+fn has_variables(value: Value<'_>) -> bool {
+    match value {
+        Value::Str(text) => text.contains("${"),
+        Value::List(items) => items.iter().any(|item| has_variables(*item)),
+        Value::Map(entries) => entries.iter().any(|(_, child)| has_variables(*child)),
+        _ => false,
+    }
+}
+
+/// See `shouldSkipApply`.
+fn reason_to_skip(subject: &Subject<'_>) -> Option<Switch> {
+    if subject.server.live.is_some() && IF_NOT_PRESENT.is_on(subject.desired) {
+        return Some(IF_NOT_PRESENT);
+    }
+    let mut switches = [RECONCILE_DISABLED, IGNORE].into_iter();
+    switches.find(|switch| switch.is_on_either(subject))
+}
+
+/// Flux sends a manifest through its Go type first, where client-go has one. That drops zero
+/// values, and adds the structs that are always written. See `normalize.UnstructuredList`.
+fn normalized<'a>(server: &ApiServer<'a>, manifest: Value<'a>) -> Value<'a> {
+    let is_left_alone = matches!(
+        manifest.field("kind").text(),
+        "Role" | "ClusterRole" | "CustomResourceDefinition" | "APIService"
+    );
+    if is_left_alone || server.ty.is(flag::CUSTOM) {
+        return manifest;
+    }
+    let folded = fold_aliases(server.arena, server.ty, manifest);
+    canonical(server.arena, server.ty, folded).without(server.arena, "status")
+}
+
+/// A manifest with the Kustomization's labels and its `commonMetadata`.
+pub(super) fn with_marks<'a>(
+    applier: &Applier<'a>,
+    subject: &Subject<'a>,
+    manifest: Value<'a>,
+) -> Value<'a> {
+    let (setup, live) = (applier.setup, subject.server.live);
+    let mut marker = Marker::new(subject.server.arena, manifest);
+    if let Some(kustomization) = &setup.profile.kustomization {
+        kustomization.common_metadata.put_on(&mut marker);
+    }
+    let is_the_sets = live.is_none() || setup.claims_every_manifest();
+    if let (Some(Owner::Kustomization { name, namespace }), true) = (setup.owner, is_the_sets) {
+        marker.label(NAME_LABEL, name);
+        marker.label(NAMESPACE_LABEL, namespace);
+    }
+    marker.carry_label(live, NAME_LABEL);
+    marker.carry_label(live, NAMESPACE_LABEL);
+    marker.manifest
+}
+
+/// The live object without the marks of older Flux, if it has any. See `cleanupMetadata`.
+fn without_legacy_marks<'a>(server: &ApiServer<'a>) -> Option<Value<'a>> {
+    const LEGACY: [(&str, &str); 3] = [
+        (
+            "metadata.annotations",
+            "kustomize.toolkit.fluxcd.io/checksum",
+        ),
+        ("metadata.annotations", "fluxcd.io/sync-checksum"),
+        ("metadata.labels", "fluxcd.io/sync-gc-mark"),
+    ];
+    let live = server.live?;
+    let mut cleaned = live;
+    for (path, key) in LEGACY {
+        if cleaned.at(path).get(key).is_some() {
+            let rest = cleaned.at(path).without(server.arena, key);
+            cleaned = cleaned.with_path(server.arena, path, Some(rest).filter(|it| !it.is_zero()));
         }
-        for field in ["postRenderers", "commonMetadata"]
-            .into_iter()
-            .filter(|field| !spec.field(field).is_zero())
-        {
-            self.cannot_honour(
-                &format!("{label}: spec.{field}"),
-                "is not applied; give the manifests as Flux renders them",
-            );
+    }
+    (!cleaned.same(live)).then_some(cleaned)
+}
+
+/// Flux deletes what has left its inventory and still bears its labels. See `deleteObjects`.
+pub(super) fn fate<'a>(setup: &Setup<'a>, object: Value<'a>, evidence: Evidence) -> Fate<'a> {
+    let actual = owner(object);
+    let is_own = actual.is_some() && (actual == setup.owner || setup.owner.is_none());
+    // Endpoints have their Service's labels, but Flux has never written them.
+    let entries = object.at("metadata.managedFields").items();
+    let was_applied = entries.is_empty()
+        || entries
+            .iter()
+            .any(|it| is_manager(it.field("manager").text()));
+    match (evidence, actual) {
+        (Evidence::Found, _) if !is_own || !was_applied => return Fate::Untouched,
+        (Evidence::Recorded, Some(other)) if !is_own => {
+            return Fate::Kept(format!("it has moved to {other}"));
         }
-        let namespace = spec
-            .field("targetNamespace")
-            .as_str()
-            .or(release.at("metadata.namespace").as_str());
-        self.add_options(
-            "",
-            &Options {
-                namespace: namespace.map(Into::into),
-                ..Options::default()
-            },
-        )
+        (Evidence::Recorded, None) => {
+            return Fate::Kept("it lacks the Kustomization's labels".into());
+        }
+        _ => {}
+    }
+    if setup.inventory.is_some_and(|inventory| !inventory.prunes) {
+        return Fate::Kept("the Kustomization does not have prune: true".into());
+    }
+    let mut switches = [PRUNE_DISABLED, RECONCILE_DISABLED, IGNORE].into_iter();
+    match switches.find(|switch| switch.is_on(object)) {
+        Some(switch) => Fate::Kept(format!("it has {switch}")),
+        None => Fate::Deleted,
     }
 }

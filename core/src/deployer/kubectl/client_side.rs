@@ -1,130 +1,93 @@
-//! Client-side apply: kubectl makes a three-way patch, and the server applies it.
+//! The patches that a client makes, and the last-applied annotation.
 
 use super::three_way::ThreeWay;
 use crate::apiserver::ApiServer;
-use crate::apiserver::patch::{self, Dialect, Patch};
-use crate::deployer::Applier;
-use crate::model::path::{Id, Step};
+use crate::apiserver::patch::{self, Dialect};
+use crate::deployer::{Action, Plan};
+use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::schema::{Type, flag};
-use crate::model::value::{Arena, Editor, Value};
+use crate::model::value::{Arena, Value};
 
-pub fn patch<'a>(
-    subject: &ApiServer<'a>,
+const ANNOTATIONS: &str = "metadata.annotations";
+
+/// A patch that sets what `sent` has and live lacks, and removes what `base` had and `sent` lacks.
+/// See `Patcher.patchSimple`.
+pub fn three_way<'a>(
+    server: &ApiServer<'a>,
     base: Option<Value<'a>>,
     sent: Value<'a>,
     live: Value<'a>,
-) -> (Dialect, Option<Patch<'a>>, bool) {
-    let mut three_way = ThreeWay::new(subject.arena, dialect(subject));
-    let patch = make_patch(subject, &mut three_way, base, sent, live);
-    (three_way.dialect, patch, three_way.met_duplicates)
-}
-
-/// kubectl takes the nulls out of what it creates, as a patch would.
-pub fn create<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
-    patch::without_nulls(
-        arena,
-        Dialect::Strategic,
-        with_text_annotations(arena, manifest),
-    )
-}
-
-/// kubectl reads the annotations as text to add its own, which turns a null into an empty string.
-fn with_text_annotations<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
-    let mut manifest = Editor::new(arena, manifest);
-    manifest.within("metadata.annotations", |annotations| {
-        annotations.value = annotations.value.map_entries(arena, |_, text| {
-            Some(if text.is_null() { "".into() } else { text })
-        });
-    });
-    manifest.value
-}
-
-fn dialect(subject: &ApiServer<'_>) -> Dialect {
-    if subject.ty.is(flag::CUSTOM) {
-        Dialect::JsonMerge
-    } else {
-        Dialect::Strategic
+) -> Plan<'a> {
+    if server.ty.is(flag::CUSTOM) {
+        return merge_patch(server.arena, base, sent, live);
     }
+    let three_way = ThreeWay::new(server.arena, Dialect::Strategic);
+    make_patch(server.arena, three_way, server.ty, base, sent, live)
+}
+
+/// The same as a JSON merge patch, in which lists are replaced whole.
+pub fn merge_patch<'a>(
+    arena: &'a Arena,
+    base: Option<Value<'a>>,
+    sent: Value<'a>,
+    live: Value<'a>,
+) -> Plan<'a> {
+    let three_way = ThreeWay::new(arena, Dialect::JsonMerge);
+    make_patch(arena, three_way, Type::any(), base, sent, live)
 }
 
 fn make_patch<'a>(
-    subject: &ApiServer<'a>,
-    three_way: &mut ThreeWay<'a>,
-    previous: Option<Value<'a>>,
+    arena: &'a Arena,
+    mut three_way: ThreeWay<'a>,
+    ty: Type<'a>,
+    base: Option<Value<'a>>,
     sent: Value<'a>,
     live: Value<'a>,
-) -> Option<Patch<'a>> {
-    let ty = if three_way.dialect == Dialect::Strategic {
-        subject.ty
-    } else {
-        Type::any()
-    };
-    let had_annotations =
-        previous.is_some_and(|previous| previous.at("metadata.annotations").is_map());
-    let needs_map = had_annotations || sent.field("metadata").get("annotations").is_some();
-    let sent = if needs_map {
-        annotated(subject.arena, sent)
-    } else {
-        sent
-    };
-    three_way.diff(
-        ty,
-        previous,
-        with_text_annotations(subject.arena, sent),
-        Some(live),
-    )
+) -> Plan<'a> {
+    // The client always sends an annotation of its own, so it never removes the whole map.
+    let mut wanted = with_text_annotations(arena, sent);
+    let had_annotations = base.is_some_and(|base| base.at(ANNOTATIONS).is_map());
+    if had_annotations || sent.field("metadata").get("annotations").is_some() {
+        wanted = with_annotations_map(arena, wanted);
+    }
+    let patch = three_way.diff(ty, base, wanted, Some(live));
+    Plan {
+        base,
+        met_duplicates: three_way.met_duplicates,
+        ..Plan::new(Action::Patch(three_way.dialect, patch), sent)
+    }
 }
 
-/// kubectl always sends the last-applied annotation, so annotations go one by one and never as a whole map.
-pub fn annotated<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
-    if manifest.at("metadata.annotations").is_map() {
+/// kubectl takes the nulls out of what it creates, as a patch would. See `pruneNullsFromMap`.
+pub fn for_creation<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
+    let manifest = with_text_annotations(arena, manifest);
+    patch::without_nulls(arena, Dialect::Strategic, manifest)
+}
+
+/// An object or a patch with the record of a manifest in it. See `GetModifiedConfiguration`.
+pub fn with_last_applied<'a>(arena: &'a Arena, body: Value<'a>, manifest: Value<'a>) -> Value<'a> {
+    let record = with_annotations_map(arena, manifest).to_text() + "\n";
+    let record = Value::Str(arena.alloc_str(&record));
+    let annotations = body.at(ANNOTATIONS).with(arena, LAST_APPLIED, record);
+    body.with_path(arena, ANNOTATIONS, Some(annotations))
+}
+
+/// The client reads the annotations as text to add its own, which makes a null an empty string.
+fn with_text_annotations<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
+    let given = manifest.at(ANNOTATIONS);
+    let as_text = given.map_entries(arena, |_, value| match value {
+        Value::Null => Some("".into()),
+        text => Some(text),
+    });
+    if as_text.same(given) {
         return manifest;
     }
-    manifest.with_path(arena, "metadata.annotations", Some(Value::EMPTY_MAP))
+    manifest.with_path(arena, ANNOTATIONS, Some(as_text))
 }
 
-pub fn previous_manifest<'a>(
-    subject: &ApiServer<'a>,
-    applier: &Applier<'a>,
-    live: Value<'a>,
-    sent: Value<'a>,
-) -> Option<Value<'a>> {
-    let Some(helm) = applier.helm_entry(subject.managers) else {
-        return subject.last_applied;
-    };
-    let ApiServer { arena, ty, .. } = *subject;
-    let owned = helm.fields.extract(arena, ty, live);
-    without_defaults(arena, ty, owned, Some(sent), Some(subject.defaulted(sent)))
-}
-
-/// An update entry also owns the defaults that its write brought about, which were never in a manifest.
-fn without_defaults<'a>(
-    arena: &'a Arena,
-    ty: Type<'a>,
-    owned: Value<'a>,
-    sent: Option<Value<'a>>,
-    defaulted: Option<Value<'a>>,
-) -> Option<Value<'a>> {
-    let Some(defaulted) = defaulted else {
-        return Some(owned);
-    };
-    if sent.is_none() && owned == defaulted {
-        return None;
+fn with_annotations_map<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
+    if manifest.at(ANNOTATIONS).is_map() {
+        return manifest;
     }
-    let child = |step, value| {
-        let sent = sent.and_then(|sent| ty.find(arena, sent, step));
-        without_defaults(
-            arena,
-            ty.child(step),
-            value,
-            sent,
-            ty.find(arena, defaulted, step),
-        )
-    };
-    let rest = owned.map_entries(arena, |key, value| child(Step::Field(key), value));
-    let rest = rest.map_items(arena, |at, item| match ty.id(arena, item) {
-        id @ Id::Key(_) => child(Step::item(id, at), item),
-        _ => Some(item),
-    });
-    (sent.is_some() || !matches!(rest, Value::Map([]))).then_some(rest)
+    manifest.with_path(arena, ANNOTATIONS, Some(Value::EMPTY_MAP))
 }

@@ -1,5 +1,174 @@
-//! kubectl, and the client-side apply that other tools take from it.
+//! `kubectl apply`, which Argo CD runs too, and a bare request under some field manager.
 
 pub mod client_side;
 mod go_sort;
 mod three_way;
+
+use super::applier::Takeover;
+use super::guess::tool_called;
+use super::marks::{Marker, annotation};
+use super::{Action, Applier, Plan, Subject, argocd, flux, helm};
+use crate::model::managed_fields::{LAST_APPLIED, Manager};
+use crate::model::value::Value;
+use crate::report::{Apply, Code, Deployer, Diagnostic};
+
+/// kubectl's field manager with `--server-side`.
+pub const SERVER_SIDE: &str = "kubectl";
+pub const CLIENT_SIDE: &str = "kubectl-client-side-apply";
+/// The server gives this manager the fields of an object that had no managedFields.
+pub const BEFORE_FIRST_APPLY: &str = "before-first-apply";
+
+pub fn is_kubectl(manager: &str) -> bool {
+    manager.starts_with("kubectl")
+}
+
+/// Whether an entry is the server's or kubectl's own bookkeeping, and stands for no applier.
+pub fn is_bookkeeping(entry: &Manager<'_>) -> bool {
+    ["kubectl-last-applied", BEFORE_FIRST_APPLY].contains(&entry.name)
+}
+
+/// Whether an entry is from a command that edits an object, and takes fields from its applier.
+pub fn is_edit(entry: &Manager<'_>) -> bool {
+    let command = entry.name.strip_prefix("kubectl-");
+    let edits = ["edit", "patch", "set", "label", "annotate", "rollout"];
+    !entry.applied && command.is_some_and(|command| edits.contains(&command))
+}
+
+/// Whether an entry is from an earlier way of deploying. Overwriting it undoes nobody's edit.
+pub fn came_before(entry: &Manager<'_>) -> bool {
+    ["kubectl-create", BEFORE_FIRST_APPLY].contains(&entry.name) || entry.wrote_last_applied()
+}
+
+/// Whether a live object was made by `kubectl apply`, under its own field manager or this one.
+pub fn was_applied(live: Value<'_>, field_manager: Option<&str>) -> bool {
+    let is_own_apply = |entry: &Value<'_>| {
+        entry.field("operation").text() == "Apply"
+            && entry.field("manager").text() == field_manager.unwrap_or(SERVER_SIDE)
+    };
+    let entries = live.at("metadata.managedFields").items();
+    annotation(live, LAST_APPLIED).is_some() || entries.iter().any(is_own_apply)
+}
+
+/// kubectl migrates from client-side apply under any field manager. See `migrateToSSAIfNecessary`.
+pub fn applier<'a>(mut applier: Applier<'a>, subject: &Subject<'a>) -> Applier<'a> {
+    if applier.deployer == Some(Deployer::Kubectl) {
+        applier.takeover = Takeover::ClientSide { and: None };
+    }
+    if applier.setup.profile.argocd_annotations == Some(true) {
+        return argocd::applier_by_annotations(applier, subject);
+    }
+    applier
+}
+
+pub fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
+    if applier.setup.profile.argocd_annotations == Some(true) && !applier.setup.profile.is_verbatim
+    {
+        return argocd::plan(applier, subject);
+    }
+    let sent = with_marks(applier, subject, subject.desired);
+    let previous = subject.previous.map(|it| with_marks(applier, subject, it));
+    Plan {
+        is_strict: applier.deployer.is_some(),
+        ..apply(applier, subject, sent, previous)
+    }
+}
+
+/// A manifest with the marks of a tool that is not modelled as such. They are no removals.
+pub fn with_marks<'a>(
+    applier: &Applier<'a>,
+    subject: &Subject<'a>,
+    manifest: Value<'a>,
+) -> Value<'a> {
+    if applier.is_named() || subject.server.live.is_none() {
+        return manifest;
+    }
+    let manifest = match tool_called(applier.name, applier.apply) {
+        Some(Deployer::Helm3 | Deployer::Helm4) => helm::with_marks(applier, subject, manifest),
+        Some(Deployer::Flux) => flux::with_marks(applier, subject, manifest),
+        Some(Deployer::ArgoCd) => argocd::with_marks(applier, subject, manifest),
+        Some(Deployer::Kubectl) | None => manifest,
+    };
+    // kpt and Config Sync apply through kubectl's library, and may leave its manager's name.
+    let mut marker = Marker::new(subject.server.arena, manifest);
+    marker.carry_annotation(subject.server.live, "config.k8s.io/owning-inventory");
+    marker.manifest
+}
+
+/// `kubectl apply` of a manifest that has its marks. See `ApplyOptions.applyOneObject`.
+pub fn apply<'a>(
+    applier: &Applier<'a>,
+    subject: &Subject<'a>,
+    sent: Value<'a>,
+    previous: Option<Value<'a>>,
+) -> Plan<'a> {
+    let server = &subject.server;
+    if applier.apply == Apply::Server {
+        return server_side(applier, subject, sent, previous);
+    }
+    let Some(live) = server.live else {
+        let object = client_side::for_creation(server.arena, sent);
+        return Plan {
+            records_last_applied: true,
+            ..Plan::new(Action::Create(object), sent)
+        };
+    };
+    // An object with no managedFields may have been stripped of its annotation too.
+    let stand_in = previous.filter(|_| server.managers.is_empty());
+    let base = server.last_applied.or(stand_in);
+    let mut plan = Plan {
+        previous: previous.or(base),
+        records_last_applied: true,
+        ..client_side::three_way(server, base, sent, live)
+    };
+    if plan.previous.is_none() && !server.managers.is_empty() {
+        plan.notes.push(Diagnostic::new(
+            Code::RemovalsUnknown,
+            "the live object has no last-applied annotation, so this apply removes nothing, and \
+             fields that left the manifest stay unseen",
+            "Give the manifests that it was made from as previous, to see which fields stay.",
+        ));
+    }
+    plan
+}
+
+/// To migrate, kubectl applies, takes the fields over and applies again. If the server refuses the
+/// second apply, kubectl only warns, and the first stands.
+fn server_side<'a>(
+    applier: &Applier<'a>,
+    subject: &Subject<'a>,
+    sent: Value<'a>,
+    previous: Option<Value<'a>>,
+) -> Plan<'a> {
+    let plan_of = |applier: &Applier<'a>| Plan {
+        previous,
+        ..Plan::new(applier.server_side(&subject.server, sent, previous), sent)
+    };
+    let plan = plan_of(applier);
+    let Takeover::ClientSide { and } = applier.takeover else {
+        return plan;
+    };
+    let migrates = subject
+        .server
+        .managers
+        .iter()
+        .any(|it| applier.takes_over(it));
+    if !migrates || !plan.is_invalid_update(applier, subject) {
+        return plan;
+    }
+    // Argo CD has done its own part of the takeover before it runs kubectl.
+    let first_applier = Applier {
+        takeover: and.map_or(Takeover::Nobody, Takeover::UpdatesOf),
+        ..*applier
+    };
+    let mut first = plan_of(&first_applier);
+    if first.is_invalid_update(&first_applier, subject) {
+        return plan;
+    }
+    first.notes.push(Diagnostic::new(
+        Code::StrandedField,
+        "the fields that client-side apply set and the manifest lacks will stay for now, because \
+         the server refuses the object without them",
+        "kubectl only warns of that once. Put them back, or the next apply will fail.",
+    ));
+    first
+}

@@ -38,6 +38,8 @@ pub enum Role {
     /// Exactly what kubectl would take.
     Kubectl,
     Manifests,
+    /// What was deployed last.
+    Previous,
     Live,
     DryRun,
     /// Schemas and configuration, which need not be Kubernetes objects.
@@ -50,6 +52,7 @@ impl Role {
         match self {
             Self::Kubectl | Self::Settings => "the input",
             Self::Manifests => "the manifests",
+            Self::Previous => "the previous manifests",
             Self::Live => "the live objects",
             Self::DryRun => "the dry run",
         }

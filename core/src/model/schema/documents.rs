@@ -12,6 +12,14 @@ pub fn is_crd(object: Value<'_>) -> bool {
         && object.field("apiVersion").text() == "apiextensions.k8s.io/v1"
 }
 
+/// Adds the kinds of the CRDs among some manifests.
+pub fn add_crds<'a>(table: &mut TypeTable, manifests: impl Iterator<Item = Value<'a>>) {
+    for crd in manifests.filter(|manifest| is_crd(*manifest)) {
+        // A CRD that is malformed is reported as the manifest that it is.
+        add_document(table, crd).ok();
+    }
+}
+
 /// Adds a document's kinds to a table, or says why it cannot.
 pub fn add_document(table: &mut TypeTable, document: Value<'_>) -> Result<(), String> {
     if is_crd(document) {

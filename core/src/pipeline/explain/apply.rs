@@ -1,30 +1,59 @@
 //! What the user should know about the apply itself.
 
+use crate::apiserver::FieldConflict;
+use crate::deployer::Applier;
 use crate::model::path::Step;
 use crate::model::{Finding, nearest};
 use crate::pipeline::case::Case;
 use crate::pipeline::predict::Predicted;
-use crate::report::{Apply, Code, Diagnostic};
+use crate::report::{Apply, Code, Diagnostic, Severity};
 
 pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
     let mut found = Vec::new();
     if case.dry_run.is_none() {
         found.extend(gated_fields(case, predicted));
     }
-    if case.server().live.is_none() {
+    if case.server().live.is_none() || predicted.is_recreation() {
         return found;
     }
-    found.extend(doubts(case).into_iter().map(Finding::from));
+    if case.last_applied_is_damaged && predicted.plan.records_last_applied {
+        let error = Diagnostic::new(
+            Code::UnreadableInput,
+            "the live object's last-applied annotation is not a JSON object, so kubectl cannot \
+             apply",
+            "Mend it with kubectl apply set-last-applied.",
+        );
+        found.push(error.into());
+    }
+    found.extend(doubts(case, predicted).into_iter().map(Finding::from));
     for conflict in &predicted.written.conflicts {
-        found.push(Finding::at(
-            Code::ApplyConflict,
-            &conflict.path,
-            format!("is owned by {}, so the apply needs force", conflict.manager),
-            "Apply with --force-conflicts to take the field, or drop it from the manifest to \
-             leave it.",
-        ));
+        found.push(about_conflict(&case.applier, conflict));
     }
     found
+}
+
+fn about_conflict<'a>(applier: &Applier<'_>, conflict: &FieldConflict<'a>) -> Finding<'a> {
+    let (path, owner) = (&conflict.path, conflict.manager);
+    if let Some(deployer) = applier.deployer.filter(|_| applier.always_forces()) {
+        return Finding::at(
+            Code::ApplyConflict,
+            path,
+            format!(
+                "is owned by {owner}, and {} takes it by force",
+                deployer.title()
+            ),
+            "To leave the field to its owner, drop it from the manifest.",
+        );
+    }
+    let help = "Apply with --force-conflicts to take the field, or drop it from the manifest to \
+                leave it.";
+    if applier.stops_at_conflicts() {
+        let predicate = format!("is owned by {owner}, so the server will refuse an unforced apply");
+        return Finding::at(Code::ApplyConflict, path, predicate, help)
+            .with_severity(Severity::Error);
+    }
+    let predicate = format!("is owned by {owner}, so the apply needs force");
+    Finding::at(Code::ApplyConflict, path, predicate, help)
 }
 
 fn gated_fields<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
@@ -43,24 +72,35 @@ fn gated_fields<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'
 }
 
 /// The reasons why a removal could be missed.
-fn doubts(case: &Case<'_>) -> Vec<Diagnostic> {
-    let (server, applier) = (case.server(), &case.applier);
+fn doubts(case: &Case<'_>, predicted: &Predicted<'_>) -> Vec<Diagnostic> {
+    let (server, applier, plan) = (case.server(), &case.applier, &predicted.plan);
     let mut doubts = Vec::new();
-    let has_record = !server.managers.is_empty()
-        || (applier.apply == Apply::Client && server.last_applied.is_some());
-    if case.dry_run.is_none() && !has_record {
+    let has_record = !server.managers.is_empty() || plan.previous.is_some();
+    let is_said = plan
+        .notes
+        .iter()
+        .any(|note| note.code == Code::RemovalsUnknown);
+    if case.dry_run.is_none() && !has_record && !is_said {
+        // The server gives every object a uid.
+        let live = case.pair.live.as_ref();
+        let help = if live.is_some_and(|live| live.metadata().get("uid").is_none()) {
+            "If these are the manifests of an earlier revision, give them as previous (--previous) \
+             and not as live. Fetch live objects with kubectl get --show-managed-fields."
+        } else {
+            "Fetch the live objects with kubectl get --show-managed-fields, or give previous."
+        };
         doubts.push(Diagnostic::new(
             Code::RemovalsUnknown,
             "the live object does not say what was applied before, so fields that left the \
              manifest do not show",
-            "Fetch the live objects with kubectl get --show-managed-fields.",
+            help,
         ));
     }
-    if applier.guessed && (has_record || applier.apply == Apply::Server) {
+    if applier.guessed && case.setup.has_cluster && (has_record || applier.apply == Apply::Server) {
         doubts.push(Diagnostic::new(
             Code::AssumedManager,
             format!("assumed a {}-side apply by {}", applier.apply, applier.name),
-            "If that is wrong, removals may be missed: set apply and fieldManager.",
+            "If that is wrong, removals may be missed: set deployer, or apply and fieldManager.",
         ));
     }
     let appliers = || {

@@ -8,7 +8,7 @@ use crate::model::path::{Id, Path, Step};
 use crate::model::value::Value;
 use crate::pipeline::case::Case;
 use crate::pipeline::predict::Predicted;
-use crate::report::{Cause, Op};
+use crate::report::{Cause, Method, Op};
 
 pub struct Causes<'s, 'a> {
     case: &'s Case<'a>,
@@ -139,7 +139,7 @@ impl<'s, 'a> Causes<'s, 'a> {
     }
 
     fn only_the_dry_run_changes(&self, unit: &[Step<'a>], op: Op) -> bool {
-        let (Some(_), Some(live)) = (self.case.dry_run, self.predicted.live) else {
+        let (Method::DryRun, Some(live)) = (self.predicted.method, self.predicted.live) else {
             return false;
         };
         // With no schema, the offline prediction cannot tell what the server prunes.

@@ -2,24 +2,30 @@
 
 use foldhash::HashSet;
 
+use crate::deployer::Setup;
 use crate::input::read::Refusal;
 use crate::model::Identity;
 use crate::model::schema::is_crd;
 use crate::pipeline::pair::{Pair, Paired};
 use crate::report::{Code, Diagnostic, Severity};
 
-/// The namespaces and custom kinds that the manifests define. A dry run cannot create them, so
-/// it fails for an object that needs one.
-#[derive(Default)]
+/// The namespaces and custom kinds that an object may need, and that the deploy itself creates. A
+/// dry run cannot create them, so it fails for such an object.
 pub struct Prerequisites<'a> {
     namespaces: HashSet<&'a str>,
     /// Each is a group and a kind.
     kinds: HashSet<(&'a str, &'a str)>,
+    /// The namespaces that the cluster is known to lack.
+    absent_namespaces: &'a [&'a str],
 }
 
 impl<'a> Prerequisites<'a> {
-    pub fn defined_by(pairs: &[Pair<'a>]) -> Self {
-        let mut defined = Self::default();
+    pub fn new(pairs: &[Pair<'a>], setup: &Setup<'a>, absent_namespaces: &'a [&'a str]) -> Self {
+        let mut defined = Self {
+            namespaces: setup.created_namespace().into_iter().collect(),
+            kinds: HashSet::default(),
+            absent_namespaces,
+        };
         for Pair { manifest, .. } in pairs {
             if manifest.id.kind == "Namespace" {
                 defined.namespaces.insert(manifest.id.name);
@@ -30,6 +36,19 @@ impl<'a> Prerequisites<'a> {
             }
         }
         defined
+    }
+
+    /// The error for an object whose namespace neither exists nor will be created.
+    pub fn missing_namespace(&self, id: &Identity<'_>) -> Option<Diagnostic> {
+        let namespace = id.namespace;
+        if !self.absent_namespaces.contains(&namespace) || self.namespaces.contains(namespace) {
+            return None;
+        }
+        Some(Diagnostic::new(
+            Code::DeployRefused,
+            format!("the namespace {namespace} does not exist, and this deploy does not create it"),
+            "Check its name, create it, or add it to the manifests.",
+        ))
     }
 
     fn are_needed_by(&self, id: &Identity<'_>) -> bool {
@@ -72,6 +91,16 @@ fn awaits_prerequisite(refusal: &Refusal) -> Diagnostic {
 
 /// A refusal is an error, unless it says nothing about the apply itself.
 fn rejection(refusal: &Refusal) -> Diagnostic {
+    if refusal.status == 429 {
+        return Diagnostic::new(
+            Code::RequestFailed,
+            format!(
+                "the server was too busy for a dry run, so the prediction is offline: {refusal}"
+            ),
+            "Try again later, to see what admission webhooks would do.",
+        )
+        .with_severity(Severity::Warning);
+    }
     if refusal.status == 403 && is_from_the_authorizer(&refusal.message) {
         return Diagnostic::new(
             Code::DryRunRejected,

@@ -14,16 +14,18 @@ pub use self::refusals::unevaluated_rules;
 pub use self::rules::{idle_rules, near_miss_masks};
 use super::case::Case;
 use super::compare::Compared;
+use super::keep::Kept;
 use super::predict::Predicted;
 use crate::apiserver::FieldConflict;
 use crate::model::Finding;
 use crate::model::difference::Difference;
 use crate::model::value::Value;
-use crate::report::{Cause, Status};
+use crate::report::{Cause, Method, Status};
 
 /// All that the report will say of a resource, with its real values still in it.
 pub struct Explained<'a> {
     pub status: Status,
+    pub method: Method,
     pub live: Option<Value<'a>>,
     /// This is `None` where the input allows no prediction.
     pub next: Option<Value<'a>>,
@@ -54,8 +56,15 @@ pub struct ExplainedChange<'a> {
 
 /// The account of a resource whose input allows no verdict.
 pub fn failure<'a>(case: &Case<'a>, prerequisites: &Prerequisites<'_>) -> Explained<'a> {
+    let said = dry_run::what_the_server_said(case.pair, prerequisites);
+    let diagnostics = case.pair.diagnostics.iter().cloned().chain(said);
     Explained {
         status: Status::Error,
+        method: if case.dry_run.is_some() {
+            Method::DryRun
+        } else {
+            Method::Offline
+        },
         live: None,
         next: None,
         to_apply: None,
@@ -63,7 +72,7 @@ pub fn failure<'a>(case: &Case<'a>, prerequisites: &Prerequisites<'_>) -> Explai
         ignored: Vec::new(),
         unmanaged: None,
         conflicts: Vec::new(),
-        findings: about_the_input(case, prerequisites),
+        findings: diagnostics.map(Finding::from).collect(),
         unevaluated_rules: 0,
     }
 }
@@ -75,17 +84,14 @@ pub fn explain<'a>(
     prerequisites: &Prerequisites<'_>,
 ) -> Explained<'a> {
     let kept = compared.kept;
-    let mut findings = about_the_input(case, prerequisites);
-    findings.extend(schema::findings(case));
-    findings.extend(refusals::of_the_manifest(case, predicted));
-    findings.extend(apply::findings(case, predicted));
-    findings.extend(stranded::findings(case, predicted));
-    findings.extend(rules::findings(&kept));
+    let mut findings = findings(case, predicted, &kept, prerequisites);
     let verdict = refusals::of_the_object(case, predicted, &kept, &findings);
     findings.extend(verdict.refusals);
 
     let status = if kept.live.is_none() {
         Status::Created
+    } else if predicted.is_recreation() {
+        Status::Replaced
     } else if !compared.changes.is_empty() {
         Status::Modified
     } else if findings.iter().any(|found| found.diagnostic.is_error()) {
@@ -95,6 +101,7 @@ pub fn explain<'a>(
     };
     let mut explained = Explained {
         status,
+        method: predicted.method,
         live: kept.live,
         next: Some(compared.next),
         to_apply: Some(kept.to_apply),
@@ -144,13 +151,27 @@ pub fn explain<'a>(
     explained
 }
 
-fn about_the_input<'a>(case: &Case<'a>, prerequisites: &Prerequisites<'_>) -> Vec<Finding<'a>> {
-    let found_early = case
-        .pair
-        .diagnostics
-        .iter()
-        .chain(&case.diagnostics)
-        .cloned();
-    let from_server = dry_run::what_the_server_said(case.pair, prerequisites);
-    found_early.chain(from_server).map(Finding::from).collect()
+fn findings<'a>(
+    case: &Case<'a>,
+    predicted: &Predicted<'a>,
+    kept: &Kept<'a>,
+    prerequisites: &Prerequisites<'_>,
+) -> Vec<Finding<'a>> {
+    let plan = &predicted.plan;
+    let mut diagnostics = case.pair.diagnostics.clone();
+    diagnostics.extend(plan.notes.iter().cloned());
+    if plan.action.can_be_tried() {
+        diagnostics.extend(dry_run::what_the_server_said(case.pair, prerequisites));
+    }
+    diagnostics.extend(prerequisites.missing_namespace(&case.subject.id));
+
+    let mut findings: Vec<_> = diagnostics.into_iter().map(Finding::from).collect();
+    if plan.writes() {
+        findings.extend(schema::findings(case));
+        findings.extend(refusals::of_the_manifest(case, predicted));
+        findings.extend(apply::findings(case, predicted));
+        findings.extend(stranded::findings(case, predicted));
+        findings.extend(rules::findings(kept));
+    }
+    findings
 }

@@ -1,29 +1,17 @@
 //! What the model of the server would refuse. A dry run that the server accepted overrules it.
 
 use crate::apiserver::ApiServer;
-use crate::apiserver::patch::Dialect;
 use crate::apiserver::validate::{self, Submission, Verdict};
-use crate::deployer::Action;
 use crate::model::Finding;
 use crate::model::path::{Side, spell};
 use crate::model::value::Value;
 use crate::pipeline::case::Case;
 use crate::pipeline::keep::Kept;
 use crate::pipeline::predict::Predicted;
-use crate::report::{Apply, Code, Diagnostic};
+use crate::report::{Apply, Code, Diagnostic, Method, Severity};
 
 fn submission<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Submission<'a> {
-    Submission {
-        id: case.pair.manifest.id,
-        manifest: case.subject.desired,
-        apply: case.applier.apply,
-        strict: case.applier.validates_strictly(),
-        records_last_applied: predicted.plan.records_last_applied,
-        sends_strategic_patch: matches!(
-            predicted.plan.action,
-            Action::Patch(Dialect::Strategic, Some(_))
-        ),
-    }
+    predicted.plan.submission(&case.applier, &case.subject)
 }
 
 /// Unknown fields, wrong types and duplicate keys.
@@ -46,15 +34,15 @@ pub fn of_the_object<'a>(
     kept: &Kept<'a>,
     earlier: &[Finding<'a>],
 ) -> Verdict<'a> {
-    if case.dry_run.is_some() {
+    if predicted.method == Method::DryRun || !predicted.plan.writes() {
         return Verdict::default();
     }
-    let is_decodable = !earlier.iter().any(stops_decoding);
+    let is_decodable = !earlier.iter().any(stops_decoding) && !predicted.plan.has_placeholders;
     // The live object is spelt as the prediction is, so that a known type is no change.
-    let server = ApiServer {
+    let server = predicted.plan.action.meets(&ApiServer {
         live: predicted.live,
         ..*case.server()
-    };
+    });
     let submission = submission(case, predicted);
     let mut verdict = validate::object(&server, &submission, kept.next, is_decodable);
     if !verdict.refusals.is_empty() && !kept.next.same(predicted.next) {
@@ -63,6 +51,19 @@ pub fn of_the_object<'a>(
         verdict
             .refusals
             .retain(|finding| of_a_plain_apply.refusals.contains(finding));
+    }
+    if !case.setup.has_cluster
+        && let Some(live_status) = server.status_in_use()
+    {
+        let in_use = ApiServer {
+            live_status,
+            ..server
+        };
+        let sure = validate::object(&in_use, &submission, kept.next, is_decodable).refusals;
+        for finding in verdict.refusals.iter_mut().filter(|it| !sure.contains(it)) {
+            finding.diagnostic.severity = Severity::Warning;
+            finding.diagnostic.message += ", unless the claim is bound by then";
+        }
     }
     verdict
 }

@@ -32,15 +32,14 @@ fn failed(selector: &Selector, failure: &Failure) -> Diagnostic {
 }
 
 fn ignored_but_applied<'a>(kept: &Kept<'a>) -> Option<Finding<'a>> {
-    let pass = kept.ignored.iter().find(|pass| pass.by_rules)?;
-    let ((first, _), others) = pass.differences.split_first()?;
+    let (first, others) = kept.still_applied.split_first()?;
     let predicate = match others.len() {
         0 => "is ignored, but a plain apply would still change it".into(),
         more => format!("and {more} more are ignored, but a plain apply would still change them"),
     };
     Some(Finding::at(
         Code::IgnoredButApplied,
-        &first.path,
+        first,
         predicate,
         "Apply toApply instead, or in Argo CD set RespectIgnoreDifferences=true.",
     ))

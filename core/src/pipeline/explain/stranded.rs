@@ -13,13 +13,19 @@ use crate::report::{Apply, Code};
 pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
     let server = case.server();
     let (arena, ty) = (server.arena, server.ty);
-    let Some(live) = server.live else {
+    let (Some(live), false) = (server.live, predicted.is_recreation()) else {
         return Vec::new();
     };
 
-    let mut dropped = predicted.written.kept_by_others.clone();
+    let mut dropped = Vec::new();
+    for path in &predicted.written.kept_by_others {
+        add_given_up(case, live, &mut path.clone(), &mut dropped);
+    }
+    let plan = &predicted.plan;
     let earlier_manifests = [
-        predicted.plan.base.or_else(|| earlier_last_applied(case)),
+        plan.previous
+            .filter(|previous| plan.base.is_none_or(|base| !base.same(*previous))),
+        plan.base.or_else(|| earlier_last_applied(case)),
         owned_string_data(case),
     ];
     for earlier in earlier_manifests.into_iter().flatten() {
@@ -45,6 +51,37 @@ pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'
     dropped.sort_by_cached_key(|path| spell(path, Side::Live));
     dropped.dedup_by_key(|path| spell(path, Side::Live));
     dropped.iter().map(|path| finding(case, path)).collect()
+}
+
+/// Adds a field that the applier gives up. A map as such is no loss, so of that it adds the
+/// entries that the applier owned.
+fn add_given_up<'a>(
+    case: &Case<'a>,
+    live: Value<'a>,
+    path: &mut Path<'a>,
+    dropped: &mut Vec<Path<'a>>,
+) {
+    let server = case.server();
+    let ty = path.iter().fold(server.ty, |ty, step| ty.child(*step));
+    let value = server
+        .ty
+        .lookup(server.arena, live, path)
+        .unwrap_or(Value::Null);
+    if !value.is_map() || ty.is_atomic(value) || matches!(path.last(), Some(Step::Item { .. })) {
+        dropped.push(path.clone());
+        return;
+    }
+    for (key, _) in value.entries() {
+        path.push(Step::Field(key));
+        let mut inherited = server
+            .managers
+            .iter()
+            .filter(|it| case.applier.inherits(it));
+        if inherited.any(|entry| entry.touches(server.arena, server.ty, path)) {
+            add_given_up(case, live, path, dropped);
+        }
+        path.pop();
+    }
 }
 
 /// last-applied, unless it is from someone's `kubectl apply` after the server-side applier's own.

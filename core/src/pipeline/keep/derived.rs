@@ -22,11 +22,11 @@ impl<'a> Derived<'a> {
             desired: without_bookkeeping(arena, manifest, case.pair.manifest.id.namespace),
             ..case.subject
         };
-        let outcome = case.applier.plan(&subject).carry_out(case.server());
+        let written = case.applier.plan(&subject).action.carry_out(case.server());
         Self {
             arena,
             plain: Some(plain),
-            respectful: Some(outcome.written.object),
+            respectful: Some(written.object),
         }
     }
 }

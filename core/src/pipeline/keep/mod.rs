@@ -19,6 +19,7 @@ use super::predict::Predicted;
 use crate::apiserver::fold_aliases;
 use crate::model::carry::carry_over;
 use crate::model::difference::Difference;
+use crate::model::path::Path;
 use crate::model::schema::flag;
 use crate::model::value::Value;
 use crate::rules::{Cover, Versions, restore};
@@ -37,6 +38,8 @@ pub struct Kept<'a> {
     /// The manifest to send so that ignored fields keep their live values.
     pub to_apply: Value<'a>,
     pub rule_faults: Vec<RuleFault<'a>>,
+    /// The ignored fields that the deployer changes all the same, since it lacks their rules.
+    pub still_applied: Vec<Path<'a>>,
 }
 
 /// The differences that one pass took out of the prediction.
@@ -45,8 +48,6 @@ pub struct Ignored<'a> {
     pub next: Value<'a>,
     /// Each comes with the reason that the report gives for it.
     pub differences: Vec<(Difference<'a>, &'a str)>,
-    /// A user's rules did this, so the deployer does not know of it.
-    pub by_rules: bool,
 }
 
 pub fn keep<'a>(
@@ -63,6 +64,7 @@ pub fn keep<'a>(
         without_hand_edits: None,
         to_apply: case.pair.manifest.value,
         rule_faults: Vec::new(),
+        still_applied: Vec::new(),
     };
     let Some(live) = predicted.live else {
         return kept;
@@ -72,10 +74,12 @@ pub fn keep<'a>(
     if !matching.is_empty() {
         kept.apply_rules(case, predicted, &rules, tally, live);
     }
-    if let Some(noise) = Noise::new(case, predicted.offline) {
+    if let Some(noise) = Noise::new(case, predicted) {
         kept.put_back(case, live, &noise, NOISE);
     }
-    kept.without_hand_edits = unmanaged::without_hand_edits(case, predicted, &rules, kept.next);
+    if predicted.plan.writes() {
+        kept.without_hand_edits = unmanaged::without_hand_edits(case, predicted, &rules, kept.next);
+    }
     kept
 }
 
@@ -92,13 +96,17 @@ impl<'a> Kept<'a> {
         let root = Versions::root(ty, live, predicted.next);
         let (selection, faults) = rules.select_and_tally(root, tally);
         let (next, undone) = restore(arena, &selection, root);
+        for (difference, selector) in &undone {
+            if !rules.is_respected(selector) {
+                self.still_applied.push(difference.path.clone());
+            }
+        }
         let named = undone
             .into_iter()
             .map(|(difference, selector)| (difference, selector.name.as_str()));
         self.ignored.push(Ignored {
             next: predicted.next,
             differences: named.collect(),
-            by_rules: true,
         });
         self.next = next;
         self.rule_faults = faults;
@@ -146,7 +154,6 @@ impl<'a> Kept<'a> {
         self.ignored.push(Ignored {
             next: self.next,
             differences: with_reason.collect(),
-            by_rules: false,
         });
         self.next = next;
     }

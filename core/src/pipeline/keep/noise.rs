@@ -5,11 +5,13 @@ use crate::model::managed_fields::{Manager, ManagerIndex, Ownership};
 use crate::model::path::Step;
 use crate::model::value::{Arena, Value};
 use crate::pipeline::case::Case;
+use crate::pipeline::predict::Predicted;
+use crate::report::Method;
 use crate::rules::{Cover, Versions};
 
 /// What one manager owns of a node, before and after the dry run.
 #[derive(Clone, Copy)]
-struct Owner<'a> {
+struct Holding<'a> {
     is_applier: bool,
     before: Option<Ownership<'a>>,
     after: Option<Ownership<'a>>,
@@ -19,7 +21,7 @@ struct Owner<'a> {
 /// and that no other manager gains or loses.
 pub struct Noise<'a> {
     arena: &'a Arena,
-    owners: Vec<Owner<'a>>,
+    owners: Vec<Holding<'a>>,
     /// What the offline prediction has at this node.
     offline: Option<Value<'a>>,
 }
@@ -27,15 +29,18 @@ pub struct Noise<'a> {
 impl<'a> Noise<'a> {
     /// This is `None` where noise is to be shown, or where nothing can be proven because the
     /// applier is a guess or ownership is not on record.
-    pub fn new(case: &Case<'a>, offline: Value<'a>) -> Option<Self> {
+    pub fn new(case: &Case<'a>, predicted: &Predicted<'a>) -> Option<Self> {
         let (before, after) = (case.server().managers, case.dry_run_managers);
         let applier = &case.applier;
         if applier.guessed || applier.shows_admission || before.is_empty() || after.is_empty() {
             return None;
         }
+        if predicted.method != Method::DryRun {
+            return None;
+        }
         let (index_before, index_after) = (ManagerIndex::new(before), ManagerIndex::new(after));
         let ownership = |entry: &Manager<'a>| Ownership::Listed(entry.fields);
-        let owners = before.iter().chain(after).map(|manager| Owner {
+        let owners = before.iter().chain(after).map(|manager| Holding {
             is_applier: manager.name == applier.name && manager.subresource.is_empty(),
             before: index_before.find(manager).map(ownership),
             after: index_after.find(manager).map(ownership),
@@ -43,7 +48,7 @@ impl<'a> Noise<'a> {
         Some(Self {
             arena: case.server().arena,
             owners: owners.collect(),
-            offline: Some(offline),
+            offline: Some(predicted.offline),
         })
     }
 }
@@ -62,7 +67,7 @@ impl<'a> Cover<'a> for Noise<'a> {
         for owner in &self.owners {
             let (before, after) = (of_child(owner.before), of_child(owner.after));
             if before.is_some() || after.is_some() {
-                owners.push(Owner {
+                owners.push(Holding {
                     is_applier: owner.is_applier,
                     before,
                     after,
@@ -83,7 +88,7 @@ impl<'a> Cover<'a> for Noise<'a> {
         if node.both_are_containers() || self.offline != node.live {
             return None;
         }
-        let is_bystander = |owner: &Owner<'a>| !owner.is_applier && owner.before == owner.after;
+        let is_bystander = |owner: &Holding<'a>| !owner.is_applier && owner.before == owner.after;
         self.owners.iter().all(is_bystander).then_some(())
     }
 }

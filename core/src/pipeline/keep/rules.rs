@@ -70,6 +70,13 @@ impl<'s, 'a> Rules<'s, 'a> {
         )
     }
 
+    /// Whether the deployer itself has the rule that a selector is from.
+    pub fn is_respected(&self, selector: &Selector) -> bool {
+        let respected = self.matching.iter().filter(|it| it.rule.respected);
+        let mut selectors = respected.flat_map(|it| &it.rule.selectors);
+        selectors.any(|own| std::ptr::eq(own, selector))
+    }
+
     /// What the rules select in two versions of the object.
     pub fn select(&self, root: Versions<'a>) -> Selection<'a> {
         self.start(root, |_, _| {})

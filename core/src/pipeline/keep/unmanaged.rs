@@ -1,6 +1,8 @@
-//! What people added by hand, which the manifest does not declare and an apply will leave.
+//! What people did by hand, which the deploy will leave as it is.
 
 use super::rules::Rules;
+use crate::deployer::with_routine_edits;
+use crate::model::carry::carry_over;
 use crate::model::managed_fields::Ownership;
 use crate::model::path::{Id, Step};
 use crate::model::schema::Type;
@@ -8,13 +10,29 @@ use crate::model::value::{Arena, Value};
 use crate::pipeline::case::Case;
 use crate::pipeline::predict::Predicted;
 
-/// `next` without the additions that no rule ignores, or `None` if there are none.
+/// `next` without the edits that no rule ignores, or `None` if there are none.
 pub fn without_hand_edits<'a>(
     case: &Case<'a>,
     predicted: &Predicted<'a>,
     rules: &Rules<'_, 'a>,
     next: Value<'a>,
 ) -> Option<Value<'a>> {
+    let server = case.server();
+    let mut bare = without_additions(case, predicted, next);
+    bare = without_scaling(case, predicted, bare);
+    if let Some(repair) = predicted.plan.repair {
+        let repaired = case.canonical(repair.carry_out(server).object);
+        bare = carry_over(server.arena, server.ty, bare, predicted.offline, repaired);
+    }
+    if bare == next {
+        return None;
+    }
+    let bare = rules.restore(next, bare);
+    (bare != next).then_some(bare)
+}
+
+/// Drops the fields that people's tools own and the manifest does not declare.
+fn without_additions<'a>(case: &Case<'a>, predicted: &Predicted<'a>, next: Value<'a>) -> Value<'a> {
     let server = case.server();
     let mut by_hand = Vec::new();
     for manager in server.managers {
@@ -26,20 +44,44 @@ pub fn without_hand_edits<'a>(
         }
     }
     if by_hand.is_empty() {
-        return None;
+        return next;
     }
     let root = Place {
         predicted: next,
         live: server.live,
-        desired: Some(case.subject.desired),
-        defaulted: Some(server.defaulted(predicted.plan.sent)),
+        desired: Some(with_routine_edits(server.arena, case.subject.desired, next)),
+        defaulted: Some(server.defaulted(with_routine_edits(
+            server.arena,
+            predicted.plan.sent,
+            next,
+        ))),
     };
-    let bare = strip(server.arena, server.ty, root, &by_hand);
-    if bare.same(next) {
-        return None;
+    strip(server.arena, server.ty, root, &by_hand)
+}
+
+/// The server records no owner when it scales an object whose `replicas` nobody owns. So a count
+/// that is neither declared, nor owned, nor the default, nor an autoscaler's is a person's.
+fn without_scaling<'a>(case: &Case<'a>, predicted: &Predicted<'a>, next: Value<'a>) -> Value<'a> {
+    const REPLICAS: &str = "spec.replicas";
+    let server = case.server();
+    let replicas = next.at(REPLICAS);
+    if replicas.is_null() || !predicted.plan.sent.at(REPLICAS).is_null() {
+        return next;
     }
-    let bare = rules.restore(next, bare);
-    (!bare.same(next)).then_some(bare)
+    let path = ["spec", "replicas"].map(Step::Field);
+    let mut managers = server.managers.iter();
+    if server.managers.is_empty()
+        || managers.any(|manager| manager.touches(server.arena, server.ty, &path))
+        || case.setup.is_autoscaled(&case.subject.id)
+        || server.live.is_none_or(|live| live.at(REPLICAS) != replicas)
+    {
+        return next;
+    }
+    let default = server.defaulted(predicted.plan.sent).at(REPLICAS);
+    if default.is_null() || default == replicas {
+        return next;
+    }
+    next.with_path(server.arena, REPLICAS, None)
 }
 
 /// One node in each version of the object.

@@ -30,14 +30,18 @@ impl ServerMessages {
             refusal.is_some_and(|refusal| refusal.status != 404)
         };
         let said_anything = documents.dry_runs.replies.iter().any(is_quoted)
-            || documents.live.replies.iter().any(is_failure);
+            || documents
+                .live
+                .iter()
+                .any(|live| live.replies.iter().any(is_failure));
         if !said_anything || context.settings.masks().is_none() {
             return Self { all_secrets: None };
         }
 
         let arena = Arena::new();
         let mut scrubber = Scrubber::default();
-        for contents in [&documents.desired, &documents.live, &documents.dry_runs] {
+        let optional = documents.live.iter().chain(&documents.previous);
+        for contents in optional.chain([&documents.desired, &documents.dry_runs]) {
             let bodies = contents.replies.iter().flat_map(|response| &response.body);
             for document in contents.documents.iter().chain(bodies) {
                 let object = document.value;

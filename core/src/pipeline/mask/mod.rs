@@ -29,9 +29,8 @@ pub fn mask<'a>(
         explained.next.unwrap_or(Value::Null),
     );
     let mut resource = blank_resource(&manifest.id, explained.status);
-    if case.dry_run.is_some() {
-        resource.method = Method::DryRun;
-    }
+    resource.method = explained.method;
+    resource.deployer = case.applier.deployer;
     resource.apply = case.applier.apply;
     resource.field_manager = Some(case.applier.name.into());
     resource.range = manifest.origin.range(&[]);

@@ -1,6 +1,7 @@
 //! Giving each manifest its dry run, with the server's warnings or its refusal.
 
 use super::{Pair, Pairing};
+use crate::deployer::unnamed_hook;
 use crate::input::read::{Object, Problem, Response};
 use crate::model::Identity;
 use crate::report::{Code, Severity};
@@ -12,7 +13,7 @@ impl<'a> Pairing<'a> {
         let mut problem = response.problem;
         let mut object = None;
         if let Some(body) = response.body {
-            if self.context.settings.leaves_out(body.value).is_some() {
+            if unnamed_hook(body.value).is_some() {
                 return;
             }
             match body.identify() {
@@ -22,6 +23,14 @@ impl<'a> Pairing<'a> {
         }
 
         let target = response.target.or(object.as_ref().map(|object| object.id));
+        let is_left_out = |id| {
+            self.paired
+                .left_out
+                .contains(&self.namespaces.resolve(id).key())
+        };
+        if target.is_some_and(is_left_out) {
+            return;
+        }
         let Some(pair) = self.addressee(target) else {
             if let Some(object) = object {
                 let what = format!("{} has no manifest", object.id);

@@ -1,7 +1,5 @@
 //! Giving each manifest its live object. A failure to read one never counts as its absence.
 
-use foldhash::HashSet;
-
 use super::Pairing;
 use crate::input::read::{Object, Response};
 use crate::model::Identity;
@@ -9,7 +7,6 @@ use crate::report::{Code, Diagnostic};
 
 impl<'a> Pairing<'a> {
     pub(super) fn add_live(&mut self, responses: Vec<Response<'a>>) {
-        let mut known_absent = HashSet::default();
         let mut any_unattributed = false;
         for response in responses {
             // A Status names an object too loosely to be matched, and it has no apiVersion.
@@ -17,7 +14,7 @@ impl<'a> Pairing<'a> {
             let target = target.map(|id| self.namespaces.resolve(id));
             match live_object(response, target) {
                 Ok(Some(object)) => self.add_live_object(self.resolved(object)),
-                Ok(None) => known_absent.extend(target.map(|id| id.key())),
+                Ok(None) => self.paired.known_absent.extend(target.map(|id| id.key())),
                 Err(failure) => match target.and_then(|id| self.find(id)) {
                     Some(pair) => pair.fail(*failure),
                     None => {
@@ -32,7 +29,8 @@ impl<'a> Pairing<'a> {
         }
         for pair in &mut self.paired.pairs {
             let id = pair.manifest.id;
-            if pair.live.is_none() && !pair.failed && !known_absent.contains(&id.key()) {
+            if pair.live.is_none() && !pair.failed && !self.paired.known_absent.contains(&id.key())
+            {
                 pair.fail(Diagnostic::new(
                     Code::UnreadableInput,
                     format!("{id} may be among the live objects that could not be read"),

@@ -1,21 +1,26 @@
-//! Manifests are matched with live objects and dry runs, by group, kind, namespace and name.
+//! Manifests are matched with live objects, dry runs and previous manifests, by group, kind,
+//! namespace and name.
 
 mod dry_runs;
 mod live;
 mod namespaces;
+mod previous;
 
 use foldhash::{HashMap, HashSet};
 
 pub use self::namespaces::Namespaces;
 use super::{Context, Documents};
+use crate::deployer::{Duplicate, Setup, unnamed_hook};
 use crate::input::read::{Contents, Object, Refusal};
+use crate::model::value::Arena;
 use crate::model::{Identity, ObjectKey};
-use crate::report::{Code, Diagnostic};
+use crate::report::{Code, Diagnostic, Severity};
 
 /// All that the input holds about one resource.
 pub struct Pair<'a> {
     pub manifest: Object<'a>,
     pub live: Option<Object<'a>>,
+    pub previous: Option<Object<'a>>,
     pub dry_run: Option<Object<'a>>,
     /// The warnings that came with the dry run.
     pub warnings: Vec<String>,
@@ -31,6 +36,7 @@ impl<'a> Pair<'a> {
         Self {
             manifest,
             live: None,
+            previous: None,
             dry_run: None,
             warnings: Vec::new(),
             refusal: None,
@@ -50,19 +56,30 @@ pub struct Paired<'a> {
     pub pairs: Vec<Pair<'a>>,
     /// The live objects that have no manifest.
     pub extraneous: Vec<Object<'a>>,
-    /// The manifests that the deployer does not keep in sync.
+    /// The previous manifests that have no successor.
+    pub departed: Vec<Object<'a>>,
+    /// The objects of which the server has said that they do not exist.
+    pub known_absent: HashSet<ObjectKey<'a>>,
+    /// The manifests that the option `exclude` leaves out.
     pub left_out: HashSet<ObjectKey<'a>>,
     /// The server's warnings about no resource in particular.
     pub warnings: Vec<String>,
     /// The server's refusals of no resource in particular.
     pub refusals: Vec<Refusal>,
     pub diagnostics: Vec<Diagnostic>,
+    /// This is false where two revisions are compared.
+    pub has_cluster: bool,
     pub has_manifests: bool,
     pub all_manifests_read: bool,
 }
 
-pub fn pair<'a>(context: Context<'a>, documents: Documents<'a>) -> Paired<'a> {
-    let live = documents.live.into_replies();
+pub fn pair<'a>(
+    arena: &'a Arena,
+    context: Context<'a>,
+    documents: Documents<'a>,
+) -> (Paired<'a>, Setup<'a>) {
+    let has_cluster = documents.live.is_some();
+    let live = documents.live.map_or_else(Vec::new, Contents::into_replies);
     let dry_runs = documents.dry_runs.into_replies();
     let mut namespaces = Namespaces::new(context);
     namespaces.learn_scopes(live.iter().chain(&dry_runs));
@@ -71,14 +88,18 @@ pub fn pair<'a>(context: Context<'a>, documents: Documents<'a>) -> Paired<'a> {
         context,
         namespaces,
         positions: HashMap::default(),
-        paired: Paired::default(),
+        paired: Paired {
+            has_cluster,
+            ..Paired::default()
+        },
     };
     pairing.add_manifests(documents.desired);
     pairing.add_live(live);
     for dry_run in dry_runs {
         pairing.add_dry_run(dry_run);
     }
-    pairing.paired
+    let setup = pairing.add_previous(arena, documents.previous, documents.inventory);
+    (pairing.paired, setup)
 }
 
 struct Pairing<'a> {
@@ -115,9 +136,7 @@ impl<'a> Pairing<'a> {
         }
         self.paired.pairs.reserve_exact(desired.documents.len());
         for document in desired.documents {
-            if let Some(note) = self.context.settings.leaves_out(document.value) {
-                let id = self.namespaces.resolve(Identity::of_object(document.value));
-                self.paired.left_out.insert(id.key());
+            if let Some(note) = unnamed_hook(document.value) {
                 let note = note.with_range(document.origin.range(&[]));
                 self.paired.diagnostics.push(note);
                 continue;
@@ -135,6 +154,11 @@ impl<'a> Pairing<'a> {
     }
 
     fn add_manifest(&mut self, manifest: Object<'a>) {
+        let settings = self.context.settings;
+        if settings.excludes(&manifest.id, manifest.value) {
+            self.paired.left_out.insert(manifest.id.key());
+            return;
+        }
         let Some(first) = self.find(manifest.id) else {
             let position = self.paired.pairs.len();
             self.positions.insert(manifest.id.key(), position);
@@ -142,10 +166,36 @@ impl<'a> Pairing<'a> {
             return;
         };
         let place = first.manifest.origin.place();
-        let problem = manifest.origin.problem(
-            &format!("{} is given twice, first at {place}", manifest.id),
-            "Keep one of the two. kubectl would apply both, and the later would undo the earlier.",
-        );
-        first.fail(problem.diagnostic(Code::DuplicateResource));
+        let what = format!("{} is given twice, first at {place}", manifest.id);
+        let twice = |help| {
+            let problem = manifest.origin.problem(&what, help);
+            problem.diagnostic(Code::DuplicateResource)
+        };
+        match settings
+            .profile
+            .duplicate(first.manifest.value, manifest.value)
+        {
+            Duplicate::Error => first.fail(twice(
+                "Keep one of the two. kubectl would apply both, and the later would undo the \
+                 earlier.",
+            )),
+            Duplicate::LastWins => {
+                let warning = twice("Argo CD takes the later one, and so does this diff.");
+                first
+                    .diagnostics
+                    .push(warning.with_severity(Severity::Warning));
+                first.manifest = manifest;
+            }
+            Duplicate::Hook { keeps_last } => {
+                let note = twice("One of the two is a hook, which is not compared.");
+                first.diagnostics.push(Diagnostic {
+                    code: Code::HookSkipped,
+                    ..note.with_severity(Severity::Info)
+                });
+                if keeps_last {
+                    first.manifest = manifest;
+                }
+            }
+        }
     }
 }

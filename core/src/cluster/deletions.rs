@@ -1,0 +1,164 @@
+//! Reading the objects that have no manifest, and that the deploy may delete.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+
+use super::discovery::Endpoint;
+use super::listing::{ListQuery, NoList};
+use super::objects::Lookup;
+use super::{ClusterReader, Purpose, Request};
+use crate::deployer::flux::Inventory;
+use crate::deployer::{History, Setup, Tracker, argocd};
+use crate::input::read::Object;
+use crate::model::value::Value;
+use crate::model::{Identity, ObjectKey};
+use crate::report::{Code, Diagnostic, Severity};
+
+/// The objects that have been asked for, so that none is read twice.
+#[derive(Default)]
+struct Asked<'a>(HashSet<ObjectKey<'a>>);
+
+impl<'a> Asked<'a> {
+    /// A cluster-scoped object may have been given the default namespace.
+    fn is_new(&mut self, id: &Identity<'a>, default_namespace: &'a str) -> bool {
+        self.0.insert(id.or_namespace(default_namespace).key())
+    }
+}
+
+impl<'a> ClusterReader<'a> {
+    pub(super) fn read_deletions(
+        &mut self,
+        setup: &Setup<'a>,
+        history: &History<'a>,
+        manifests: &[Object<'a>],
+    ) {
+        let mut asked = Asked::default();
+        for manifest in manifests {
+            asked.is_new(&manifest.id, self.namespace);
+        }
+        let mut recorded = Vec::new();
+        if history.is_whole {
+            for (manifest, namespace) in &history.manifests {
+                recorded.push(Identity::of_object(manifest.value).or_namespace(namespace));
+            }
+        }
+        let tracked = self.read_tracker(setup);
+        let must_search = tracked.is_none() && setup.searches_live();
+        recorded.extend(tracked.into_iter().flatten());
+
+        let mut failed = Vec::new();
+        for id in recorded {
+            if id.name.is_empty() || !asked.is_new(&id, self.namespace) {
+                continue;
+            }
+            let lookup = match self.look_up(&id, Purpose::Inventory) {
+                found @ Lookup::Found(_) => found,
+                Lookup::Absent | Lookup::Unserved => Lookup::Absent,
+                Lookup::Failed(_) | Lookup::Unknown(_) => {
+                    failed.push(id.to_string());
+                    continue;
+                }
+            };
+            let envelope = self.envelope(&id, lookup);
+            self.snapshot.live.push(envelope);
+        }
+        if must_search && self.exchange.is_settled() {
+            self.search(setup, manifests, &mut asked, &mut failed);
+        }
+        self.snapshot.notes.extend(warning_about(&failed));
+    }
+
+    /// The objects that the deployer's own resource says it has, if that can be read.
+    fn read_tracker(&mut self, setup: &Setup<'a>) -> Option<Vec<Identity<'a>>> {
+        let tracker = setup.tracker()?;
+        let request = Request::get(Purpose::Inventory, &tracker.path());
+        let in_cluster = self.fetch(request).unwrap_or(Value::Null);
+        match tracker {
+            Tracker::Application { .. } => argocd::tracked_objects(self.exchange.arena, in_cluster),
+            Tracker::Kustomization { .. } => {
+                let mut inventory = Inventory::of(in_cluster);
+                if inventory.entries.is_none() {
+                    return setup.inventory?.objects(self.exchange.arena);
+                }
+                // The Kustomization in `config` is the one that is going to be in force.
+                inventory.prunes = setup.inventory.map_or(inventory.prunes, |it| it.prunes);
+                let objects = inventory.objects(self.exchange.arena);
+                self.snapshot.inventory = Some(inventory);
+                objects
+            }
+        }
+    }
+
+    /// Lists every kind, in the namespaces of the manifests, for objects with the deployer's marks.
+    fn search(
+        &mut self,
+        setup: &Setup<'a>,
+        manifests: &[Object<'a>],
+        asked: &mut Asked<'a>,
+        failed: &mut Vec<String>,
+    ) {
+        let endpoints = match self.deletable_kinds(failed) {
+            Ok(endpoints) => endpoints,
+            Err(NoList::Unanswered) => return,
+            Err(NoList::Failed { why, .. }) => {
+                failed.push(format!("the list of API groups ({why})"));
+                return;
+            }
+        };
+        let namespaces = manifests.iter().map(|manifest| manifest.id.namespace);
+        let namespaces: BTreeSet<_> = namespaces
+            .chain(setup.profile.argocd.namespaces())
+            .collect();
+        let cluster_scope = BTreeSet::from([""]);
+        let selector = setup.label_selector();
+        for endpoint in endpoints.iter().filter(|it| is_worth_listing(setup, it)) {
+            for namespace in if endpoint.namespaced {
+                &namespaces
+            } else {
+                &cluster_scope
+            } {
+                let query = ListQuery {
+                    purpose: Purpose::Inventory,
+                    namespace,
+                    label_selector: selector.as_deref(),
+                    page_size: "250",
+                };
+                match self.list(endpoint, &query) {
+                    Ok(mut objects) => {
+                        objects.retain(|object| {
+                            setup.has_deployed(*object)
+                                && asked.is_new(&Identity::of_object(*object), self.namespace)
+                        });
+                        self.snapshot.live.extend(objects);
+                    }
+                    Err(NoList::Unanswered) => {}
+                    Err(NoList::Failed { .. }) => failed.push(endpoint.plural.to_owned()),
+                }
+            }
+        }
+    }
+}
+
+/// Events are many and nobody deploys them. Without marks, a cluster-scoped object could be anyone's.
+fn is_worth_listing(setup: &Setup<'_>, endpoint: &Endpoint<'_>) -> bool {
+    endpoint.kind != "Event" && (endpoint.namespaced || setup.owner.is_some())
+}
+
+fn warning_about(failed: &[String]) -> Option<Diagnostic> {
+    const MOST_NAMED: usize = 8;
+    let failed: BTreeSet<_> = failed.iter().map(String::as_str).collect();
+    let named: Vec<_> = failed.iter().copied().take(MOST_NAMED).collect();
+    let mut list = named.join(", ");
+    match failed.len() {
+        0 => return None,
+        1..=MOST_NAMED => {}
+        all => list += &format!(" and {} more", all - MOST_NAMED),
+    }
+    let warning = Diagnostic::new(
+        Code::DeletionsUnknown,
+        format!("deletions may be missed, because these could not be read: {list}"),
+        "Use an account that may get and list them.",
+    );
+    Some(warning.with_severity(Severity::Warning))
+}

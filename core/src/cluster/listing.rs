@@ -1,0 +1,121 @@
+//! Listing the objects of a kind page by page, and finding the kinds that can be listed.
+
+use super::discovery::{Endpoint, api_root};
+use super::{ClusterReader, Purpose, Request};
+use crate::model::value::Value;
+
+/// Why a list cannot be had.
+pub enum NoList {
+    Unanswered,
+    Failed { status: u16, why: String },
+}
+
+pub struct ListQuery<'t> {
+    pub purpose: Purpose,
+    /// This is not used for a cluster-scoped kind.
+    pub namespace: &'t str,
+    pub label_selector: Option<&'t str>,
+    pub page_size: &'static str,
+}
+
+impl<'a> ClusterReader<'a> {
+    /// Every item of a list, or none. The server leaves out their `apiVersion` and `kind`.
+    pub(super) fn list(
+        &mut self,
+        endpoint: &Endpoint<'a>,
+        query: &ListQuery<'_>,
+    ) -> Result<Vec<Value<'a>>, NoList> {
+        let arena = self.exchange.arena;
+        let mut items = Vec::new();
+        let mut tokens: Vec<&str> = Vec::new();
+        loop {
+            let mut parameters = vec![("limit", query.page_size)];
+            parameters.extend(query.label_selector.map(|it| ("labelSelector", it)));
+            parameters.extend(tokens.last().map(|token| ("continue", *token)));
+            let request = Request::get(query.purpose, &endpoint.collection(query.namespace));
+            let page = self.fetch(request.map(|request| request.with_query(&parameters)))?;
+            for item in page.field("items").items() {
+                let item = item.with(arena, "apiVersion", endpoint.api_version.into());
+                items.push(item.with(arena, "kind", endpoint.kind.into()));
+            }
+            let why = match page.at("metadata.continue").text() {
+                _ if page.get("items").is_none() => "the reply is not a list",
+                "" => return Ok(items),
+                // This is what a host gets whose replies do not say which page they are.
+                token if tokens.contains(&token) => "the same page came twice",
+                token => {
+                    tokens.push(token);
+                    continue;
+                }
+            };
+            let why = why.into();
+            return Err(NoList::Failed { status: 0, why });
+        }
+    }
+
+    /// The kinds that can be listed and deleted, each in the version that the server prefers. The
+    /// API versions that could not be asked are added to `failed`.
+    pub(super) fn deletable_kinds(
+        &mut self,
+        failed: &mut Vec<String>,
+    ) -> Result<Vec<Endpoint<'a>>, NoList> {
+        let groups = self.fetch(Request::get(Purpose::Discovery, &["apis"]))?;
+        let mut api_versions = vec![("", "v1")];
+        for group in groups.field("groups").items() {
+            // A kind may be served only in a version that is not its group's preferred one.
+            let versions = group.field("versions").items().iter().copied();
+            for version in [group.field("preferredVersion")]
+                .into_iter()
+                .chain(versions)
+            {
+                let entry = (
+                    group.field("name").text(),
+                    version.field("groupVersion").text(),
+                );
+                if !entry.1.is_empty() && !api_versions.contains(&entry) {
+                    api_versions.push(entry);
+                }
+            }
+        }
+
+        let mut seen = foldhash::HashSet::default();
+        let mut endpoints = Vec::new();
+        for (group, api_version) in api_versions {
+            let list = match self.fetch(Request::get(Purpose::Discovery, &api_root(api_version))) {
+                Ok(list) => list,
+                Err(NoList::Unanswered) => continue,
+                Err(NoList::Failed { .. }) => {
+                    failed.push(api_version.to_owned());
+                    continue;
+                }
+            };
+            for resource in list.field("resources").items() {
+                let verbs = resource.field("verbs").items();
+                if ["list", "delete"]
+                    .iter()
+                    .all(|verb| verbs.contains(&Value::Str(verb)))
+                    && let Some(endpoint) = Endpoint::of(api_version, *resource)
+                    && seen.insert((group, endpoint.kind))
+                {
+                    endpoints.push(endpoint);
+                }
+            }
+        }
+        if !self.exchange.is_settled() {
+            return Err(NoList::Unanswered);
+        }
+        Ok(endpoints)
+    }
+
+    /// The body of the reply to a GET. There is no request for a name that cannot be in a URL.
+    pub(super) fn fetch(&mut self, request: Option<Request>) -> Result<Value<'a>, NoList> {
+        let Some(request) = request else {
+            let why = "a name cannot be part of a URL".into();
+            return Err(NoList::Failed { status: 0, why });
+        };
+        let reply = self.exchange.ask(request).ok_or(NoList::Unanswered)?;
+        let status = reply.status;
+        let outcome = self.exchange.outcome(reply);
+        outcome.map_err(|why| NoList::Failed { status, why })
+    }
+}

@@ -1,0 +1,214 @@
+//! Reading the objects that have manifests. Only the server's word about an object proves that it
+//! is absent.
+
+use foldhash::HashSet;
+
+use super::discovery::{Endpoint, NoEndpoint};
+use super::{ClusterReader, Purpose, Reply, Request};
+use crate::input::read::Object;
+use crate::model::Identity;
+use crate::model::schema::is_crd;
+use crate::model::value::{Value, sorted_map};
+use crate::report::{Code, Diagnostic};
+
+/// What the cluster has said about one object.
+pub enum Lookup<'a> {
+    Found(&'a Reply),
+    Absent,
+    /// A 404 that is not about the object. Its kind is not served, or a proxy has answered.
+    Unserved,
+    Failed(&'a Reply),
+    /// There is no reply to go by, for this reason.
+    Unknown(String),
+}
+
+impl<'a> ClusterReader<'a> {
+    /// Adds each manifest's live object and dry run to the snapshot. Returns the replies that hold
+    /// a live object.
+    pub(super) fn read_objects(&mut self, manifests: &[Object<'a>]) -> Vec<&'a Reply> {
+        let mut found = Vec::new();
+        let mut kinds = HashSet::default();
+        for Object { id, .. } in manifests {
+            let mut lookup = self.look_up(id, Purpose::Live);
+            if let Lookup::Unserved = lookup
+                && let Some(in_another_version) = self.look_up_under_new_crd(id, manifests)
+            {
+                lookup = in_another_version;
+            }
+            if let Lookup::Found(reply) = lookup {
+                found.push(reply);
+            }
+            let envelope = self.envelope(id, lookup);
+            self.snapshot.live.push(envelope);
+
+            let Ok(endpoint) = self.discovery.endpoint(&mut self.exchange, id) else {
+                continue;
+            };
+            if kinds.insert((id.api_version, id.kind)) {
+                self.read_schema(&endpoint, id);
+            }
+            for method in ["PATCH", "PUT", "POST"] {
+                let request = endpoint.request(Purpose::DryRun, method, id);
+                if let Some(reply) = request.and_then(|it| self.exchange.reply_to(&it)) {
+                    let envelope = self.envelope(id, Lookup::Found(reply));
+                    self.snapshot.dry_runs.push(envelope);
+                }
+            }
+        }
+        found
+    }
+
+    pub(super) fn parsed(&self, replies: &[&'a Reply]) -> Vec<Value<'a>> {
+        replies.iter().map(|it| self.exchange.body_of(it)).collect()
+    }
+
+    pub(super) fn look_up(&mut self, id: &Identity<'a>, purpose: Purpose) -> Lookup<'a> {
+        match self.discovery.endpoint(&mut self.exchange, id) {
+            Ok(endpoint) => self.get(&endpoint, id, purpose),
+            Err(NoEndpoint::Unserved) => Lookup::Unserved,
+            Err(NoEndpoint::Failed(why)) => Lookup::Unknown(why),
+            Err(NoEndpoint::Unanswered) => Lookup::Unknown(UNANSWERED.into()),
+        }
+    }
+
+    fn get(&mut self, endpoint: &Endpoint<'a>, id: &Identity<'a>, purpose: Purpose) -> Lookup<'a> {
+        let Some(request) = endpoint.request(purpose, "GET", id) else {
+            return Lookup::Unknown("its name cannot be part of a URL".into());
+        };
+        match self.exchange.ask(request) {
+            None => Lookup::Unknown(UNANSWERED.into()),
+            Some(reply) if reply.succeeded() => Lookup::Found(reply),
+            Some(reply) if reply.status != 404 => Lookup::Failed(reply),
+            Some(reply) if self.is_about_the_object(reply, id) => Lookup::Absent,
+            Some(_) => Lookup::Unserved,
+        }
+    }
+
+    /// Whether a 404 says that this object is absent.
+    fn is_about_the_object(&self, reply: &'a Reply, id: &Identity<'_>) -> bool {
+        let status = self.exchange.body_of(reply);
+        // A host may pass on no body at all.
+        if reply.body.trim().is_empty() || status == Value::EMPTY_MAP {
+            return true;
+        }
+        if status.field("kind").text() != "Status" {
+            return false;
+        }
+        match status.get("details") {
+            Some(details) => [id.name, id.namespace].contains(&details.field("name").text()),
+            None => !status
+                .field("message")
+                .text()
+                .contains("could not find the requested"),
+        }
+    }
+
+    /// Where the manifests hold the kind's CRD, its version may be one that they add. The object
+    /// is then looked for in the versions that the live CRD serves.
+    fn look_up_under_new_crd(
+        &mut self,
+        id: &Identity<'a>,
+        manifests: &[Object<'a>],
+    ) -> Option<Lookup<'a>> {
+        let defines_it = |crd: &&Object<'a>| {
+            is_crd(crd.value)
+                && crd.value.at("spec.group").text() == id.group()
+                && crd.value.at("spec.names.kind").text() == id.kind
+        };
+        let crd = manifests.iter().find(defines_it)?;
+        let live_crd = match self.look_up(&crd.id, Purpose::Live) {
+            Lookup::Found(reply) => self.exchange.body_of(reply),
+            other => return Some(other),
+        };
+        let versions = live_crd.at("spec.versions").items();
+        let Some(served) = versions.iter().find(|it| it.field("served").is_true()) else {
+            return Some(Lookup::Absent);
+        };
+        let api_version = format!("{}/{}", id.group(), served.field("name").text());
+        let endpoint = Endpoint {
+            api_version: self.exchange.arena.alloc_str(&api_version),
+            ..self.discovery.known_endpoint(id)?
+        };
+        Some(self.get(&endpoint, id, Purpose::Live))
+    }
+
+    fn read_schema(&mut self, endpoint: &Endpoint<'a>, id: &Identity<'a>) {
+        if let Err(reasons) = self
+            .discovery
+            .fetch_schema(&mut self.exchange, endpoint, id.group())
+        {
+            self.snapshot.notes.push(Diagnostic::new(
+                Code::MissingSchema,
+                format!(
+                    "the schema of {} {} could not be fetched from {reasons}",
+                    id.api_version, id.kind
+                ),
+                "Give its CRD as a schema.",
+            ));
+        }
+    }
+
+    /// A lookup as the whole reply that a diff takes. The body is borrowed, not copied.
+    pub(super) fn envelope(&self, id: &Identity<'a>, lookup: Lookup<'a>) -> Value<'a> {
+        let arena = self.exchange.arena;
+        let (status, body, warnings): (u16, &str, &[String]) = match lookup {
+            Lookup::Found(reply) | Lookup::Failed(reply) => {
+                (reply.status, &reply.body, &reply.warnings)
+            }
+            Lookup::Absent => (404, "", &[]),
+            Lookup::Unserved => {
+                let why = format!(
+                    "the cluster does not serve {} {}, or something other than the API server has \
+                     answered; is its CRD installed?",
+                    id.api_version, id.kind
+                );
+                (0, arena.alloc_str(&why), &[])
+            }
+            Lookup::Unknown(why) => (0, arena.alloc_str(&why), &[]),
+        };
+        let target = [
+            ("apiVersion", id.api_version.into()),
+            ("kind", id.kind.into()),
+            ("namespace", id.namespace.into()),
+            ("name", id.name.into()),
+        ];
+        let warnings = Value::list(arena, warnings.iter().map(|text| Value::Str(text)));
+        let entries = [
+            ("for", sorted_map(arena, &target)),
+            ("status", i64::from(status).into()),
+            ("body", body.into()),
+            ("warnings", warnings),
+        ];
+        sorted_map(arena, &entries)
+    }
+
+    /// Finds out whether the namespaces in which no live object was found exist at all.
+    pub(super) fn check_namespaces(&mut self, manifests: &[Object<'a>], deployed: &[Value<'a>]) {
+        let inhabited = deployed.iter().map(|it| it.at("metadata.namespace").text());
+        let mut settled: HashSet<_> = inhabited.collect();
+        let defined = manifests.iter().filter(|it| it.id.kind == "Namespace");
+        settled.extend(defined.map(|namespace| namespace.id.name));
+        for Object { id, .. } in manifests {
+            let endpoint = self.discovery.known_endpoint(id);
+            if !endpoint.is_some_and(|it| it.namespaced) || !settled.insert(id.namespace) {
+                continue;
+            }
+            let request = Request::get(
+                Purpose::Discovery,
+                &["api", "v1", "namespaces", id.namespace],
+            );
+            let Some(reply) = request.and_then(|request| self.exchange.ask(request)) else {
+                continue;
+            };
+            // Anything less than the server's own word, such as a 403, leaves the question open.
+            let details = self.exchange.body_of(reply).field("details");
+            let names_it = details.field("kind").text() == "namespaces"
+                && details.field("name").text() == id.namespace;
+            if reply.status == 404 && names_it {
+                self.snapshot.absent_namespaces.push(id.namespace);
+            }
+        }
+    }
+}
+
+const UNANSWERED: &str = "a request for it has no reply";

@@ -1,0 +1,65 @@
+//! Reading Helm's records of the release that is named, or of those that the live objects name.
+
+use super::discovery::Endpoint;
+use super::listing::{ListQuery, NoList};
+use super::{ClusterReader, Purpose};
+use crate::deployer::{Owner, helm};
+use crate::model::value::Value;
+use crate::report::{Code, Diagnostic, Severity};
+
+const SECRETS: Endpoint<'static> = Endpoint {
+    api_version: "v1",
+    kind: "Secret",
+    plural: "secrets",
+    namespaced: true,
+};
+
+const CONFIG_MAPS: Endpoint<'static> = Endpoint {
+    kind: "ConfigMap",
+    plural: "configmaps",
+    ..SECRETS
+};
+
+impl<'a> ClusterReader<'a> {
+    pub(super) fn read_releases(&mut self, deployed: &[Value<'a>]) -> Vec<Value<'a>> {
+        let profile = &self.settings.profile;
+        let in_live = helm::releases_named_by(profile, deployed);
+        let mut records = Vec::new();
+        for release in helm::releases_to_read(profile, self.namespace, deployed) {
+            let Owner::Release { name, namespace } = release else {
+                continue;
+            };
+            let selector = helm::record_selector(name);
+            let query = ListQuery {
+                purpose: Purpose::Release,
+                namespace: helm::storage_namespace(profile, namespace),
+                label_selector: Some(&selector),
+                // Each record may take a megabyte.
+                page_size: "20",
+            };
+            let has_objects = in_live.contains(&release);
+            let mut listed = self.list(&SECRETS, &query);
+            if has_objects && listed.as_ref().is_ok_and(Vec::is_empty) {
+                listed = self.list(&CONFIG_MAPS, &query);
+            }
+            match listed {
+                Ok(own) if own.is_empty() => self.snapshot.release_is_new = !has_objects,
+                Ok(own) => records.extend(own),
+                Err(NoList::Unanswered) => {}
+                // A host that does not know this request answers so, and nobody asked for it.
+                Err(NoList::Failed { status: 404, .. }) if profile.release.is_none() => {}
+                Err(NoList::Failed { why, .. }) => {
+                    let warning = Diagnostic::new(
+                        Code::RequestFailed,
+                        format!("the records of {release} could not be read: {why}"),
+                        "What Helm removes is estimated without them. Use an account that may \
+                         list Secrets, or give the last revision's manifests as previous.",
+                    );
+                    let warning = warning.with_severity(Severity::Warning);
+                    self.snapshot.notes.push(warning);
+                }
+            }
+        }
+        records
+    }
+}

@@ -1,0 +1,23 @@
+//! Asking the server which release it runs.
+
+use super::{Exchange, Purpose, Request};
+use crate::apiserver::Release;
+use crate::options::Settings;
+
+/// The release that the server names. This is `None` where the options name one, and where the
+/// server has not answered or gives no version.
+pub fn server_release(exchange: &mut Exchange<'_>, settings: &Settings) -> Option<Release> {
+    let options = &settings.options;
+    if options.kubernetes_version.is_some() {
+        return None;
+    }
+    let reply = exchange.ask(Request::get(Purpose::Version, &["version"])?)?;
+    let version = exchange.outcome(reply).ok()?;
+    // A server that emulates an older release behaves as that one does.
+    let emulated = version.field("emulationMinor").text();
+    let name = match emulated.trim_end_matches('+') {
+        "" => version.field("gitVersion").text().to_owned(),
+        minor => format!("{}.{minor}", version.field("emulationMajor").text()),
+    };
+    Release::new(Some(&name), &options.feature_gates).ok()
+}

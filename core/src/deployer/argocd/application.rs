@@ -1,0 +1,126 @@
+//! An `Application` or an `ApplicationSet`, given as `config`.
+
+use super::options::{COMPARE_OPTIONS, SyncOptions};
+use super::{Config, MANAGER};
+use crate::deployer::marks::annotation;
+use crate::deployer::{Imported, deserialize};
+use crate::model::value::Value;
+use crate::report::{Apply, Deployer};
+use crate::rules::{CompiledRule, Matcher};
+use crate::{Error, Rule};
+
+const MIGRATION_MANAGER: &str = "argocd.argoproj.io/client-side-apply-migration-manager";
+
+pub struct Application {
+    /// This is `None` where an ApplicationSet has a template for it.
+    pub name: Option<String>,
+    pub namespace: Option<String>,
+    destination: Option<String>,
+    pub options: SyncOptions,
+    /// The manager whose fields a server-side sync takes over, in place of kubectl's.
+    pub migration_manager: Option<String>,
+    /// Where its status says that it has objects.
+    pub namespaces: Vec<String>,
+}
+
+pub fn import_application(
+    config: &mut Config,
+    label: &str,
+    mut document: Value<'_>,
+    imported: &mut Imported,
+) -> Result<(), Error> {
+    if document.field("kind").text() == "ApplicationSet" {
+        if !document.at("spec.templatePatch").is_zero() {
+            imported.cannot_honour(&format!("{label}: templatePatch"), "is not applied");
+        }
+        document = document.at("spec.template");
+    }
+    let spec = document.field("spec");
+    let options = read_options(label, document, imported);
+    if !spec.at("syncPolicy.managedNamespaceMetadata").is_zero() {
+        imported.cannot_honour(
+            &format!("{label}: managedNamespaceMetadata"),
+            "is not compared; add the Namespace as a manifest",
+        );
+    }
+
+    let literal_at = |path| {
+        let text = document.at(path).as_str()?;
+        (!text.contains("{{")).then(|| text.to_owned())
+    };
+    let destination = literal_at("spec.destination.namespace");
+    let destination_label = format!("{label}: destination.namespace");
+    if destination.is_none() && spec.at("destination.namespace").as_str().is_some() {
+        imported.cannot_honour(
+            &destination_label,
+            "is a template; set the namespace option",
+        );
+    }
+    if let Some(first) = &config.application
+        && destination.is_some()
+        && destination != first.destination
+    {
+        let why = "differs from the one in force; diff each Application by itself";
+        imported.cannot_honour(&destination_label, why);
+    }
+
+    imported.deployer = Some(Deployer::ArgoCd);
+    imported.apply = match options.server_side {
+        Some(true) => Some(Apply::Server),
+        _ => Some(Apply::Client),
+    };
+    imported.field_manager = Some(MANAGER);
+    imported.include_mutation_webhook = options.include_mutation_webhook;
+    imported.namespace.clone_from(&destination);
+    imported.rules = read_rules(label, spec, options)?;
+
+    let tracked = document.at("status.resources").items().iter();
+    let namespaces = tracked.filter_map(|resource| resource.field("namespace").as_str());
+    config.application.get_or_insert(Application {
+        name: literal_at("metadata.name"),
+        namespace: literal_at("metadata.namespace"),
+        destination,
+        options,
+        migration_manager: annotation(document, MIGRATION_MANAGER).map(str::to_owned),
+        namespaces: namespaces.map(str::to_owned).collect(),
+    });
+    Ok(())
+}
+
+fn read_options(label: &str, application: Value<'_>, imported: &mut Imported) -> SyncOptions {
+    let sync_options = application.at("spec.syncPolicy.syncOptions").items();
+    let lists = sync_options.iter().map(|option| option.text());
+    let (options, mut unsupported) =
+        SyncOptions::parse(lists.chain(annotation(application, COMPARE_OPTIONS)));
+    if options.force {
+        unsupported.push("the option Force=true, for a whole Application,".into());
+    }
+    for setting in unsupported {
+        imported.cannot_honour(&format!("{label}: {setting}"), "is not modelled");
+    }
+    options
+}
+
+/// Argo CD takes a rule's group and kind as globs, but its name and namespace as they stand.
+fn read_rules(
+    label: &str,
+    spec: Value<'_>,
+    options: SyncOptions,
+) -> Result<Vec<CompiledRule>, Error> {
+    let rules: Option<Vec<Rule>> =
+        deserialize("spec.ignoreDifferences", spec.field("ignoreDifferences"))?;
+    let mut compiled = Vec::new();
+    for (position, rule) in rules.iter().flatten().enumerate() {
+        let label = format!("{label}: ignoreDifferences[{position}]");
+        let mut one = CompiledRule::new(label, rule)?;
+        if !rule.name.is_empty() {
+            one.scope.name = Matcher::exact(&rule.name);
+        }
+        if !rule.namespace.is_empty() {
+            one.scope.namespace = Matcher::exact(&rule.namespace);
+        }
+        one.respected = options.respect_ignore_differences;
+        compiled.push(one);
+    }
+    Ok(compiled)
+}

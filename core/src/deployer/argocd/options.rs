@@ -1,0 +1,71 @@
+//! Sync and compare options, from an Application or from one object's annotations.
+
+use crate::deployer::marks::annotation;
+use crate::model::value::Value;
+
+const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
+const IGNORE_DIFFERENCES: &str = "argocd.argoproj.io/ignore-differences";
+
+/// These decide when Argo CD syncs or how it makes its own diff, but not what a sync changes.
+const NO_BEARING: [&str; 8] = [
+    "ApplyOutOfSyncOnly",
+    "Delete",
+    "IgnoreExtraneous",
+    "PruneLast",
+    "PrunePropagationPolicy",
+    "ServerSideDiff",
+    "SkipDryRunOnMissingResource",
+    "WithoutDiff",
+];
+
+#[derive(Clone, Copy, Default)]
+pub struct SyncOptions {
+    pub server_side: Option<bool>,
+    pub migrate: Option<bool>,
+    pub include_mutation_webhook: Option<bool>,
+    pub prune: Option<bool>,
+    pub replace: bool,
+    pub force: bool,
+    pub skips_validation: bool,
+    pub create_namespace: bool,
+    pub fail_on_shared_resource: bool,
+    pub respect_ignore_differences: bool,
+}
+
+impl SyncOptions {
+    /// The options in an object's annotations, and the names of those that are not modelled.
+    pub fn of_object(object: Value<'_>) -> (Self, Vec<String>) {
+        let lists = [SYNC_OPTIONS, COMPARE_OPTIONS].map(|key| annotation(object, key));
+        let (options, mut unsupported) = Self::parse(lists.into_iter().flatten());
+        if annotation(object, IGNORE_DIFFERENCES).is_some() {
+            unsupported.push(format!("the annotation {IGNORE_DIFFERENCES}"));
+        }
+        (options, unsupported)
+    }
+
+    /// Each list has commas between its options.
+    pub fn parse<'t>(lists: impl Iterator<Item = &'t str>) -> (Self, Vec<String>) {
+        let mut options = Self::default();
+        let mut unsupported = Vec::new();
+        for option in lists.flat_map(|list| list.split(',')).map(str::trim) {
+            let (name, value) = option.split_once('=').unwrap_or((option, "true"));
+            match (name, value.parse::<bool>()) {
+                ("ServerSideApply", Ok(on)) => options.server_side = Some(on),
+                ("ClientSideApplyMigration", Ok(on)) => options.migrate = Some(on),
+                ("IncludeMutationWebhook", Ok(on)) => options.include_mutation_webhook = Some(on),
+                // `Prune=confirm` prunes too, once someone has agreed.
+                ("Prune", on) => options.prune = Some(on != Ok(false)),
+                ("Replace", Ok(on)) => options.replace = on,
+                ("Force", Ok(on)) => options.force = on,
+                ("Validate", Ok(on)) => options.skips_validation = !on,
+                ("CreateNamespace", Ok(on)) => options.create_namespace = on,
+                ("FailOnSharedResource", Ok(on)) => options.fail_on_shared_resource = on,
+                ("RespectIgnoreDifferences", Ok(on)) => options.respect_ignore_differences = on,
+                _ if name.is_empty() || NO_BEARING.contains(&name) => {}
+                _ => unsupported.push(format!("the option {option}")),
+            }
+        }
+        (options, unsupported)
+    }
+}

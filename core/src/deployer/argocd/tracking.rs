@@ -1,0 +1,216 @@
+//! How Argo CD marks the objects of an Application, and knows them again. See `resourceTracking`.
+
+use super::{Config, is_manager};
+use crate::deployer::marks::{Marker, annotation, label};
+use crate::deployer::{Applier, Owner, Profile, Setup, Subject};
+use crate::model::Identity;
+use crate::model::schema::is_crd;
+use crate::model::value::{Arena, Value};
+
+const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
+/// Argo CD's default label, which charts set too.
+const INSTANCE_LABEL: &str = "app.kubernetes.io/instance";
+/// The label that its own chart and its manual use in place of that.
+const OWN_INSTANCE_LABEL: &str = "argocd.argoproj.io/instance";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TrackingMethod {
+    Annotation,
+    Label,
+    AnnotationAndLabel,
+}
+
+/// The key of the tracking label, as far as the settings or a live object show it.
+fn label_key<'a>(config: &'a Config, live: Option<Value<'_>>) -> &'a str {
+    match &config.instance_label {
+        Some(key) => key,
+        None if live.is_some_and(|it| label(it, OWN_INSTANCE_LABEL).is_some()) => {
+            OWN_INSTANCE_LABEL
+        }
+        None => INSTANCE_LABEL,
+    }
+}
+
+/// The Application that a live object names.
+pub fn owner<'a>(config: &Config, live: Value<'a>) -> Option<Owner<'a>> {
+    if config.tracking_method != Some(TrackingMethod::Label)
+        && let Some(id) = annotation(live, TRACKING_ID)
+    {
+        let name = id.split(':').next()?;
+        return Some(Owner::Application { name });
+    }
+    let key = label_key(config, Some(live));
+    let name = label(live, key)?;
+    let tracks_by_label = match config.tracking_method {
+        Some(method) => method == TrackingMethod::Label,
+        None if key != INSTANCE_LABEL => true,
+        // Any chart may set the default label, so it counts only on what Argo CD has written.
+        None => {
+            let mut entries = live.at("metadata.managedFields").items().iter();
+            entries.any(|entry| is_manager(entry.field("manager").text()))
+        }
+    };
+    tracks_by_label.then_some(Owner::Application { name })
+}
+
+/// As [`owner`], knowing how the set's objects are tracked. Where that is by annotation, a label
+/// alone is only the chart's.
+pub fn owner_in<'a>(setup: &Setup<'a>, live: Value<'a>) -> Option<Owner<'a>> {
+    if tracks_by_annotation(setup) && annotation(live, TRACKING_ID).is_none() {
+        return None;
+    }
+    owner(&setup.profile.argocd, live)
+}
+
+fn tracks_by_annotation(setup: &Setup<'_>) -> bool {
+    match setup.profile.argocd.tracking_method {
+        Some(method) => method != TrackingMethod::Label,
+        None => setup
+            .example
+            .is_some_and(|it| annotation(it, TRACKING_ID).is_some()),
+    }
+}
+
+/// The Application that is being synced: the one in `config`, or else the one that live shows.
+pub fn wanted_application<'a>(
+    arena: &'a Arena,
+    profile: &'a Profile,
+    shown: Option<Owner<'a>>,
+) -> Option<Owner<'a>> {
+    let shown = shown.filter(|owner| matches!(owner, Owner::Application { .. }));
+    let application = profile.argocd.application.as_ref();
+    let Some((application, name)) = application.and_then(|it| Some((it, it.name.as_deref()?)))
+    else {
+        return shown;
+    };
+    // Outside Argo CD's own namespace, which only live can tell, the name is NAMESPACE_NAME.
+    let qualified = application.namespace.as_deref().map(|namespace| {
+        let name = &*arena.alloc_str(&format!("{namespace}_{name}"));
+        Owner::Application { name }
+    });
+    if shown.is_some() && shown == qualified {
+        return shown;
+    }
+    Some(Owner::Application { name })
+}
+
+/// The objects in an Application's status, if it has one.
+pub fn tracked_objects<'a>(arena: &'a Arena, application: Value<'a>) -> Option<Vec<Identity<'a>>> {
+    let Value::List(resources) = application.at("status.resources") else {
+        return None;
+    };
+    let identify = |resource: &Value<'a>| {
+        let version = resource.field("version").text();
+        Identity {
+            api_version: match resource.field("group").text() {
+                "" => version,
+                group => arena.alloc_str(&format!("{group}/{version}")),
+            },
+            ..Identity::of(*resource, *resource)
+        }
+    };
+    Some(resources.iter().map(identify).collect())
+}
+
+/// Whether Argo CD takes a live object for one of the Application's.
+pub fn is_tracked<'a>(setup: &Setup<'a>, live: Value<'a>) -> bool {
+    let config = &setup.profile.argocd;
+    let actual = owner_in(setup, live);
+    if actual.is_none() || (setup.owner.is_some() && actual != setup.owner) {
+        return false;
+    }
+    let installation = annotation(live, INSTALLATION_ID);
+    if config.installation_id.is_some() && installation != config.installation_id.as_deref() {
+        return false;
+    }
+    let Some(tracking_id) = annotation(live, TRACKING_ID) else {
+        return true;
+    };
+    // An object that merely has a copy of another's annotations is not tracked. See
+    // `isSelfReferencedObj`.
+    let id = Identity::of_object(live);
+    let mut parts = tracking_id.splitn(3, ':').skip(1);
+    let kind = parts.next().and_then(|kind| kind.split_once('/'));
+    let place = parts.next().and_then(|place| place.split_once('/'));
+    let is_here = |(namespace, name)| name == id.name && ["", namespace].contains(&id.namespace);
+    kind == Some((id.group(), id.kind)) && place.is_some_and(is_here)
+}
+
+/// A manifest with the Application's marks, which win over its own. See `SetAppInstance`.
+pub fn with_marks<'a>(
+    applier: &Applier<'a>,
+    subject: &Subject<'a>,
+    manifest: Value<'a>,
+) -> Value<'a> {
+    let (setup, server) = (applier.setup, &subject.server);
+    let config = &setup.profile.argocd;
+    let mut marker = Marker::new(server.arena, manifest);
+    let of_its_own = marked_name(setup, subject);
+    let marked = server.live.filter(|_| of_its_own.is_some());
+    // Newer releases do not track CRDs.
+    if is_crd(manifest) && marked.is_none() {
+        return manifest;
+    }
+    let example = marked.or(setup.example);
+    let name = match setup.owner {
+        Some(Owner::Application { name }) if setup.claims_every_manifest() => Some(name),
+        Some(Owner::Application { name }) => of_its_own.or(Some(name)),
+        _ => of_its_own,
+    };
+    let Some(name) = name else { return manifest };
+
+    let key = label_key(config, example);
+    let method = match (config.tracking_method, example) {
+        (Some(method), _) => method,
+        (None, Some(example)) if annotation(example, TRACKING_ID).is_none() => {
+            TrackingMethod::Label
+        }
+        (None, Some(example)) => {
+            // A label that has this value, and that the manifest lacks, is Argo CD's.
+            let adds_label = label(example, key) == Some(name) && label(manifest, key).is_none();
+            if adds_label && (marked.is_some() || key != INSTANCE_LABEL) {
+                TrackingMethod::AnnotationAndLabel
+            } else {
+                TrackingMethod::Annotation
+            }
+        }
+        (None, None) if server.live.is_none() => TrackingMethod::Annotation,
+        // Nothing shows how this installation tracks objects.
+        (None, None) => return manifest,
+    };
+
+    if method != TrackingMethod::Annotation {
+        marker.label(key, name);
+    }
+    if method != TrackingMethod::Label {
+        let id = subject.id.or_namespace(setup.namespace);
+        let own = marked.and_then(|live| annotation(live, TRACKING_ID));
+        // Only an Application tells the namespace that goes into a cluster-scoped object's id.
+        let keeps_own = subject.id.namespace.is_empty() && config.application.is_none();
+        let tracking_id = own.filter(|_| keeps_own).unwrap_or_else(|| {
+            let (group, kind) = (id.group(), id.kind);
+            let text = format!("{name}:{group}/{kind}:{}/{}", id.namespace, id.name);
+            server.arena.alloc_str(&text)
+        });
+        marker.annotate(TRACKING_ID, tracking_id);
+        match &config.installation_id {
+            Some(installation) => marker.annotate(INSTALLATION_ID, installation),
+            None => marker.carry_annotation(example, INSTALLATION_ID),
+        }
+    }
+    marker.manifest
+}
+
+/// The name of the Application whose mark the live object bears.
+fn marked_name<'a>(setup: &Setup<'a>, subject: &Subject<'a>) -> Option<&'a str> {
+    let live = subject.server.live?;
+    if let Some(Owner::Application { name }) = owner_in(setup, live) {
+        return Some(name);
+    }
+    // The default label counts on what Argo CD has written, which `live` itself no longer shows.
+    let was_written = subject.server.managers.iter().any(|it| is_manager(it.name));
+    let may_track_by_label =
+        !tracks_by_annotation(setup) && setup.profile.argocd.instance_label.is_none();
+    label(live, INSTANCE_LABEL).filter(|_| was_written && may_track_by_label)
+}

@@ -1,0 +1,104 @@
+//! The settings that a `Kustomization` and a `HelmRelease` have in common.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::deployer::marks::Marker;
+use crate::deployer::{Imported, deserialize};
+use crate::model::value::Value;
+use crate::rules::{CompiledRule, LabelSelector, Matcher, Scope};
+use crate::{Error, Rule};
+
+/// Labels and annotations that Flux puts on every object, over the manifest's own.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CommonMetadata {
+    labels: BTreeMap<String, String>,
+    annotations: BTreeMap<String, String>,
+}
+
+impl CommonMetadata {
+    pub fn of(label: &str, spec: Value<'_>) -> Result<Self, Error> {
+        let label = format!("{label}: spec.commonMetadata");
+        let given: Option<Self> = deserialize(&label, spec.field("commonMetadata"))?;
+        Ok(given.unwrap_or_default())
+    }
+
+    pub fn put_on<'a>(&'a self, marker: &mut Marker<'a>) {
+        for (key, value) in &self.labels {
+            marker.label(key, value);
+        }
+        for (key, value) in &self.annotations {
+            marker.annotate(key, value);
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct IgnoreRule {
+    paths: Vec<String>,
+    target: Option<RuleTarget>,
+}
+
+/// Each name is a regular expression over the whole of it.
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct RuleTarget {
+    group: String,
+    version: String,
+    kind: String,
+    name: String,
+    namespace: String,
+    label_selector: String,
+    annotation_selector: String,
+}
+
+impl RuleTarget {
+    fn scope(&self) -> Result<Scope, String> {
+        Ok(Scope {
+            group: Matcher::regex(&self.group)?,
+            version: Matcher::regex(&self.version)?,
+            kind: Matcher::regex(&self.kind)?,
+            name: Matcher::regex(&self.name)?,
+            namespace: Matcher::regex(&self.namespace)?,
+            labels: LabelSelector::parse(&self.label_selector)?,
+            annotations: LabelSelector::parse(&self.annotation_selector)?,
+            ..Scope::default()
+        })
+    }
+}
+
+/// Compiles a list of Flux's ignore rules, which messages call by `label`.
+pub fn ignore_rules(label: &str, rules: Value<'_>) -> Result<Vec<CompiledRule>, Error> {
+    let mut compiled = Vec::new();
+    for (position, rule) in rules.items().iter().enumerate() {
+        let label = format!("{label}[{position}]");
+        let IgnoreRule { paths, target } = deserialize(&label, *rule)?;
+        let scope = target.unwrap_or_default().scope();
+        let scope = scope.map_err(|what| Error::Options(format!("{label}: {what}")))?;
+        let rule = Rule {
+            json_pointers: paths,
+            ..Rule::default()
+        };
+        compiled.push(CompiledRule::with_scope(label, scope, &rule));
+    }
+    Ok(compiled)
+}
+
+/// Names the fields of a spec that change the manifests before Flux applies them, and a suspension.
+pub fn notice_unapplied(label: &str, spec: Value<'_>, fields: &[&str], imported: &mut Imported) {
+    for field in fields.iter().filter(|field| !spec.field(field).is_zero()) {
+        imported.cannot_honour(
+            &format!("{label}: spec.{field}"),
+            "is not applied; give the manifests as Flux renders them",
+        );
+    }
+    if spec.field("suspend").is_true() {
+        imported.cannot_honour(
+            &format!("{label}: spec.suspend"),
+            "stops Flux from deploying; the diff shows what it will do once it is resumed",
+        );
+    }
+}

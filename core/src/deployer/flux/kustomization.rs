@@ -1,0 +1,99 @@
+//! A Flux `Kustomization`, given as `config`.
+
+use super::Inventory;
+use super::config::{CommonMetadata, ignore_rules, notice_unapplied};
+use crate::Error;
+use crate::deployer::{Imported, Owner, Profile};
+use crate::model::Identity;
+use crate::model::value::Value;
+use crate::report::{Code, Deployer, Diagnostic};
+
+/// The fields that steer kustomize's build, which comes before anything that kubedelta sees.
+const BUILD_FIELDS: [&str; 7] = [
+    "buildMetadata",
+    "components",
+    "images",
+    "namePrefix",
+    "nameSuffix",
+    "patches",
+    "postBuild",
+];
+
+pub struct Kustomization {
+    name: String,
+    namespace: Option<String>,
+    target_namespace: Option<String>,
+    /// An object that the server refuses to update is deleted and created anew.
+    pub(super) force: bool,
+    pub(super) common_metadata: CommonMetadata,
+    pub inventory: Inventory,
+}
+
+pub fn import_kustomization(
+    profile: &mut Profile,
+    label: &str,
+    document: Value<'_>,
+    imported: &mut Imported,
+) -> Result<(), Error> {
+    if profile.kustomization.is_some() {
+        imported.cannot_honour(label, "is a second one; diff each Kustomization by itself");
+        return Ok(());
+    }
+    let spec = document.field("spec");
+    let text_at = |path| document.at(path).as_str().map(str::to_owned);
+    imported.deployer = Some(Deployer::Flux);
+    imported.namespace = text_at("spec.targetNamespace");
+    imported.rules = ignore_rules(&format!("{label}: ignore"), spec.field("ignore"))?;
+    for rule in &mut imported.rules {
+        rule.respected = true;
+    }
+    notice_unapplied(label, spec, &BUILD_FIELDS, imported);
+    profile.kustomization = Some(Kustomization {
+        name: document.at("metadata.name").text().to_owned(),
+        namespace: text_at("metadata.namespace"),
+        target_namespace: text_at("spec.targetNamespace"),
+        force: spec.field("force").is_true(),
+        common_metadata: CommonMetadata::of(label, spec)?,
+        inventory: Inventory::of(document),
+    });
+    Ok(())
+}
+
+/// The Kustomization that is being deployed: the one in `config`, or else the one that live shows.
+pub fn wanted_kustomization<'a>(
+    profile: &'a Profile,
+    shown: Option<Owner<'a>>,
+) -> Option<Owner<'a>> {
+    let shown = shown.filter(|owner| matches!(owner, Owner::Kustomization { .. }));
+    let Some(given) = &profile.kustomization else {
+        return shown;
+    };
+    // A file in a repository often leaves its namespace to kustomize.
+    let namespace = match (&given.namespace, shown) {
+        (Some(namespace), _) => namespace,
+        (None, Some(Owner::Kustomization { name, namespace })) if name == given.name => namespace,
+        (None, _) => "flux-system",
+    };
+    Some(Owner::Kustomization {
+        name: &given.name,
+        namespace,
+    })
+}
+
+impl Kustomization {
+    /// `targetNamespace` also moves the objects that name a namespace, which only the build does.
+    pub(super) fn namespace_notice(&self, id: &Identity<'_>) -> Option<Diagnostic> {
+        let target = self.target_namespace.as_deref()?;
+        if id.namespace.is_empty() || id.namespace == target {
+            return None;
+        }
+        Some(Diagnostic::new(
+            Code::UnsupportedSetting,
+            format!(
+                "spec.targetNamespace moves the object to {target}, but it is compared in {}",
+                id.namespace
+            ),
+            "Give the manifests as flux build kustomization renders them.",
+        ))
+    }
+}

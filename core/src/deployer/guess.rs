@@ -1,0 +1,281 @@
+//! Telling the tool and its field manager from what was said, from a dry run, or from live.
+
+use super::{Owner, Setup, Subject, argocd, flux, helm, kubectl};
+use crate::apiserver::ApiServer;
+use crate::model::managed_fields::{Manager, ManagerIndex, Ownership};
+use crate::model::path::Step;
+use crate::model::schema::Type;
+use crate::model::value::{Arena, Value};
+use crate::report::{Apply, Deployer};
+
+pub struct Guess<'a> {
+    pub deployer: Option<Deployer>,
+    pub apply: Apply,
+    pub name: &'a str,
+    pub is_certain: bool,
+}
+
+pub fn who_applies<'a>(
+    setup: &Setup<'a>,
+    subject: &Subject<'a>,
+    dry_run: &[Manager<'a>],
+) -> Guess<'a> {
+    let profile = setup.profile;
+    match setup.named {
+        Some(Deployer::Kubectl) | None => {}
+        Some(named) => return as_tool(named, setup, subject, true),
+    }
+    if let (Some(name), Some(apply)) = (profile.field_manager.as_deref(), profile.way()) {
+        let is_bare = profile.apply == Some(Apply::Server) && name != kubectl::SERVER_SIDE;
+        let deployer = match setup.named {
+            None if is_bare => None,
+            None => tool_called(name, apply),
+            named => named,
+        };
+        return Guess {
+            deployer,
+            apply,
+            name,
+            is_certain: true,
+        };
+    }
+
+    let server = &subject.server;
+    let could_apply = |entry: &&Manager<'a>| {
+        let is_ruled_out =
+            setup.named.is_some() && tool_of(entry).is_some_and(|it| it != Deployer::Kubectl);
+        profile.apply.is_none_or(|apply| apply == way_of(entry))
+            && entry.subresource.is_empty()
+            && !kubectl::is_bookkeeping(entry)
+            && !is_ruled_out
+    };
+    if let Some(entry) = shown_by_dry_run(server.managers, dry_run.iter().filter(could_apply)) {
+        return as_entry(entry, setup, true);
+    }
+
+    let was_told_client = profile.apply == Some(Apply::Client);
+    match best_fit(subject, server.managers.iter().filter(could_apply)) {
+        Some(entry) if entry.applied => return as_entry(entry, setup, false),
+        // Where client-side apply was asked for, it takes more than the name to mean Helm.
+        Some(entry) if helm::is_entry(entry) && (!was_told_client || helm::owns_marks(entry)) => {
+            return as_entry(entry, setup, was_told_client);
+        }
+        _ => {}
+    }
+    if setup.named.is_none()
+        && let Some(deployer) = tool_by_marks(setup, subject)
+    {
+        return as_tool(deployer, setup, subject, was_told_client);
+    }
+    if profile.apply == Some(Apply::Server) {
+        return as_kubectl(Apply::Server, kubectl::SERVER_SIDE, false);
+    }
+    // Any other update may be from `kubectl create` or a controller, which will not apply.
+    let mut entries = server.managers.iter().filter(could_apply);
+    match entries.find(|entry| entry.wrote_last_applied()) {
+        Some(entry) => as_entry(entry, setup, was_told_client),
+        None => as_kubectl(Apply::Client, kubectl::CLIENT_SIDE, was_told_client),
+    }
+}
+
+/// The tool that uses a field manager of this name. Anyone may apply client-side with kubectl.
+pub fn tool_called(name: &str, apply: Apply) -> Option<Deployer> {
+    if argocd::is_manager(name) {
+        Some(Deployer::ArgoCd)
+    } else if flux::is_manager(name) && apply == Apply::Server {
+        Some(Deployer::Flux)
+    } else if helm::is_manager(name) {
+        Some(helm::version_that(apply))
+    } else if apply == Apply::Client || name == kubectl::SERVER_SIDE {
+        Some(Deployer::Kubectl)
+    } else {
+        None
+    }
+}
+
+/// Helm's manager is named after its program, which may be one that embeds it.
+fn tool_of(entry: &Manager<'_>) -> Option<Deployer> {
+    match tool_called(entry.name, way_of(entry)) {
+        Some(Deployer::Kubectl) | None
+            if helm::is_entry(entry) && !kubectl::is_kubectl(entry.name) =>
+        {
+            Some(helm::version_that(way_of(entry)))
+        }
+        Some(Deployer::Helm3) if entry.wrote_last_applied() => Some(Deployer::Kubectl),
+        tool => tool,
+    }
+}
+
+fn way_of(entry: &Manager<'_>) -> Apply {
+    if entry.applied {
+        Apply::Server
+    } else {
+        Apply::Client
+    }
+}
+
+fn as_entry<'a>(entry: &Manager<'a>, setup: &Setup<'a>, is_certain: bool) -> Guess<'a> {
+    Guess {
+        deployer: setup.named.or_else(|| tool_of(entry)),
+        apply: way_of(entry),
+        name: entry.name,
+        is_certain,
+    }
+}
+
+fn as_kubectl(apply: Apply, name: &str, is_certain: bool) -> Guess<'_> {
+    Guess {
+        deployer: Some(Deployer::Kubectl),
+        apply,
+        name,
+        is_certain,
+    }
+}
+
+/// The tool of an object whose managedFields show no applier.
+fn tool_by_marks(setup: &Setup<'_>, subject: &Subject<'_>) -> Option<Deployer> {
+    let server = &subject.server;
+    let Some(live) = server.live else {
+        return setup.deployer;
+    };
+    let own_tool = match Owner::of(setup.profile, live) {
+        Some(Owner::Application { .. }) => Some(Deployer::ArgoCd),
+        // Neither Flux nor Helm leaves last-applied.
+        _ if server.last_applied.is_some() => None,
+        Some(Owner::Kustomization { .. }) => Some(Deployer::Flux),
+        Some(Owner::Release { .. }) => Some(
+            setup
+                .deployer
+                .filter(|it| it.is_helm())
+                .unwrap_or(Deployer::Helm3),
+        ),
+        None => None,
+    };
+    if server.managers.is_empty() && own_tool.is_some() {
+        return own_tool;
+    }
+    // A chart's object is Helm's to write, whoever made the one in the cluster.
+    let helm = setup.deployer.filter(|deployer| deployer.is_helm())?;
+    let belongs = setup.claims_every_manifest() || subject.origin.helm_template().is_some();
+    belongs.then_some(helm)
+}
+
+/// A tool that is known, with the way and the manager that it uses for this object.
+fn as_tool<'a>(
+    deployer: Deployer,
+    setup: &Setup<'a>,
+    subject: &Subject<'a>,
+    is_certain: bool,
+) -> Guess<'a> {
+    let profile = setup.profile;
+    let server = &subject.server;
+    let entry = own_entry(deployer, server.managers).or_else(|| {
+        let managed_fields = setup.example?.at("metadata.managedFields");
+        own_entry(deployer, Manager::read_all(server.arena, managed_fields))
+    });
+    let shown = entry.map(way_of);
+    let (apply, usual_name) = match deployer {
+        Deployer::Helm3 | Deployer::Helm4 => {
+            (helm::way(deployer, setup, shown), helm::manager(profile))
+        }
+        Deployer::Flux => (Apply::Server, flux::MANAGER),
+        Deployer::ArgoCd => (
+            profile.way().or(shown).unwrap_or(Apply::Client),
+            argocd::MANAGER,
+        ),
+        Deployer::Kubectl => (Apply::Client, kubectl::CLIENT_SIDE),
+    };
+    let name = match (profile.field_manager.as_deref(), entry) {
+        (Some(name), _) => name,
+        (None, Some(entry)) if deployer != Deployer::ArgoCd => entry.name,
+        (None, _) => usual_name,
+    };
+    Guess {
+        deployer: Some(deployer),
+        apply,
+        name,
+        is_certain,
+    }
+}
+
+/// A tool's entry in managedFields. If it has applied in both ways, server-side is the later.
+fn own_entry<'m, 'a>(deployer: Deployer, entries: &'m [Manager<'a>]) -> Option<&'m Manager<'a>> {
+    let is_own = |entry: &&Manager<'a>| match tool_of(entry) {
+        Some(tool) => tool == deployer || (tool.is_helm() && deployer.is_helm()),
+        None => false,
+    };
+    let own = entries.iter().filter(|entry| entry.subresource.is_empty());
+    own.filter(is_own)
+        .max_by_key(|entry| (entry.applied, entry.time))
+}
+
+/// Other managers can only lose fields to an apply, so the one entry that is new, newer or larger
+/// in the dry run is the applier's.
+fn shown_by_dry_run<'m, 'a>(
+    before: &[Manager<'a>],
+    after: impl Iterator<Item = &'m Manager<'a>>,
+) -> Option<&'m Manager<'a>> {
+    let mut after = after.peekable();
+    after.peek()?;
+    let before = ManagerIndex::new(before);
+    let mut grown = after.filter(|now| match before.find(now) {
+        Some(then) => then.time != now.time || now.fields.exceeds(then.fields),
+        None => true,
+    });
+    let first = grown.next()?;
+    grown.next().is_none().then_some(first)
+}
+
+/// The manager whose fields overlap the manifest most. A tie goes to a server-side applier, and
+/// then to the later.
+fn best_fit<'m, 'a>(
+    subject: &Subject<'a>,
+    candidates: impl Iterator<Item = &'m Manager<'a>> + Clone,
+) -> Option<&'m Manager<'a>> {
+    let ApiServer {
+        arena,
+        ty,
+        last_applied,
+        ..
+    } = subject.server;
+    let mut candidates = candidates.filter(|entry| !kubectl::is_edit(entry));
+    if candidates.clone().count() <= 1 && last_applied.is_none() {
+        return candidates.next();
+    }
+    // Among updates, only Helm's would change the outcome.
+    if !candidates
+        .clone()
+        .any(|it| it.applied || helm::is_entry(it))
+    {
+        return None;
+    }
+    candidates.max_by_key(|entry| {
+        let overlap = overlap(arena, ty, subject.desired, Ownership::Listed(entry.fields));
+        let has_only_the_annotation = overlap == 0 && entry.wrote_last_applied();
+        // An apply that changed no value has no time. It came after the one that set the values.
+        let recency = (entry.time.is_empty(), entry.time);
+        (overlap, has_only_the_annotation, entry.applied, recency)
+    })
+}
+
+/// How many leaves of a manifest a manager owns.
+fn overlap<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>, owned: Ownership<'a>) -> usize {
+    if ty.is_atomic(value) {
+        return 1;
+    }
+    let count = |step, child| match owned.step(arena, ty, step) {
+        Some(owned) => overlap(arena, ty.child(step), child, owned),
+        None => 0,
+    };
+    match owned {
+        // Many managers may each list a few keys of one large map, so this follows their lists.
+        Ownership::Listed(fields) if value.is_map() && !fields.is_leaf() => fields
+            .fields()
+            .filter_map(|(name, _)| Some(count(Step::Field(name), value.get(name)?)))
+            .sum(),
+        _ => ty
+            .children(arena, value)
+            .map(|(step, child)| count(step, child))
+            .sum(),
+    }
+}

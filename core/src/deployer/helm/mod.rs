@@ -1,0 +1,107 @@
+//! `helm upgrade --install`, of Helm 3 and Helm 4, and as Flux's helm-controller runs it.
+
+mod estimate;
+mod ownership;
+mod record;
+mod upgrade;
+
+use serde::Deserialize;
+
+pub(super) use self::ownership::{
+    OBJECT_SELECTOR, fate, owner, owns_marks, wanted_release, with_marks,
+};
+pub use self::ownership::{releases_named_by, releases_to_read};
+pub use self::record::{
+    Revision, is_record, record_selector, records_namespace, storage_namespace,
+};
+pub(super) use self::record::{choose_release, open_release, records_of};
+pub(super) use self::upgrade::plan;
+use super::applier::Takeover;
+use super::{Applier, Profile, Setup};
+use crate::model::managed_fields::Manager;
+use crate::model::value::Value;
+use crate::report::{Apply, Deployer};
+
+/// The flags of `helm upgrade` that have no option of their own. `config` takes them as a document
+/// of the kind `HelmFlags`.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Flags {
+    #[serde(rename = "kind")]
+    _kind: serde::de::IgnoredAny,
+    pub take_ownership: bool,
+    /// Helm 3 calls it `--force`.
+    pub force_replace: bool,
+    pub create_namespace: bool,
+    pub no_hooks: bool,
+}
+
+/// Helm's field manager is the name of its program. See `getManagedFieldsManager`.
+pub(super) fn manager(profile: &Profile) -> &'static str {
+    match profile.helm_release {
+        Some(_) => "helm-controller",
+        None => "helm",
+    }
+}
+
+pub(super) fn is_manager(name: &str) -> bool {
+    name.contains("helm")
+}
+
+/// Whether Helm wrote an entry of managedFields.
+pub(super) fn is_entry(entry: &Manager<'_>) -> bool {
+    !entry.wrote_last_applied() && (is_manager(entry.name) || owns_marks(entry))
+}
+
+/// The oldest Helm that applies in a way. Client-side, the two do the same.
+pub(super) fn version_that(apply: Apply) -> Deployer {
+    match apply {
+        Apply::Client => Deployer::Helm3,
+        Apply::Server => Deployer::Helm4,
+    }
+}
+
+/// Which Helm deploys, where nobody said.
+pub(super) fn major_version(
+    profile: &Profile,
+    revision: Option<&Revision<'_>>,
+    live: &[Value<'_>],
+) -> Deployer {
+    let is_helms_apply = |entry: &Value<'_>| {
+        entry.field("operation").text() == "Apply" && is_manager(entry.field("manager").text())
+    };
+    let has_applied = |object: &Value<'_>| {
+        let entries = object.at("metadata.managedFields").items();
+        entries.iter().any(is_helms_apply)
+    };
+    let is_helm_4 = match revision {
+        Some(revision) => revision.is_from_helm_4,
+        None => live.iter().any(has_applied),
+    };
+    if is_helm_4 || profile.apply == Some(Apply::Server) {
+        Deployer::Helm4
+    } else {
+        Deployer::Helm3
+    }
+}
+
+/// Helm 4 goes on as the last revision did, and installs server-side. `shown` is how live says
+/// that Helm wrote it. See `getUpgradeServerSideValue`.
+pub(super) fn way(version: Deployer, setup: &Setup<'_>, shown: Option<Apply>) -> Apply {
+    if version == Deployer::Helm3 {
+        return Apply::Client;
+    }
+    let recorded = setup.revision.map(|revision| revision.latest_way);
+    let way = setup.profile.apply.or(recorded).or(shown);
+    way.unwrap_or(Apply::Server)
+}
+
+/// Helm 4 takes over its own client-side fields when a release turns server-side. See
+/// `upgradeClientSideFieldManager`.
+pub(super) fn applier(mut applier: Applier<'_>) -> Applier<'_> {
+    let revision = applier.setup.revision;
+    if revision.is_none_or(|revision| revision.way == Apply::Client) {
+        applier.takeover = Takeover::UpdatesOf(applier.name);
+    }
+    applier
+}

@@ -1,0 +1,141 @@
+//! Which release an object belongs to, and what Helm deletes.
+
+use std::collections::BTreeSet;
+
+use crate::deployer::marks::{Marker, annotation, label};
+use crate::deployer::{Applier, Evidence, Fate, Owner, Profile, Setup, Subject, flux, hooks};
+use crate::model::managed_fields::Manager;
+use crate::model::value::Value;
+use crate::report::{Code, Diagnostic};
+
+pub const OBJECT_SELECTOR: &str = "app.kubernetes.io/managed-by=Helm";
+const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
+
+/// The release that a live object names.
+pub fn owner(live: Value<'_>) -> Option<Owner<'_>> {
+    let name = annotation(live, RELEASE_NAME)?;
+    let own_namespace = live.at("metadata.namespace").text();
+    let namespace = annotation(live, RELEASE_NAMESPACE).unwrap_or(own_namespace);
+    Some(Owner::Release { name, namespace })
+}
+
+/// The releases that some live objects belong to, each once.
+pub fn releases_named_by<'a>(profile: &Profile, live: &[Value<'a>]) -> Vec<Owner<'a>> {
+    let owners = live.iter().filter_map(|object| Owner::of(profile, *object));
+    let releases = owners.filter(|owner| matches!(owner, Owner::Release { .. }));
+    releases.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// The releases whose records a diff can use, where it was given no `previous`.
+pub fn releases_to_read<'a>(
+    profile: &'a Profile,
+    namespace: &'a str,
+    live: &[Value<'a>],
+) -> Vec<Owner<'a>> {
+    let is_another_tool = profile.deployer.is_some_and(|deployer| !deployer.is_helm());
+    match &profile.release {
+        _ if is_another_tool || profile.is_verbatim => Vec::new(),
+        Some(name) => vec![Owner::Release { name, namespace }],
+        None => releases_named_by(profile, live),
+    }
+}
+
+/// The release that is being deployed: the one that is named, or else the one that live shows.
+pub fn wanted_release<'a>(
+    profile: &'a Profile,
+    namespace: &'a str,
+    shown: Option<Owner<'a>>,
+) -> Option<Owner<'a>> {
+    match &profile.release {
+        Some(name) => Some(Owner::Release { name, namespace }),
+        None => shown.filter(|owner| matches!(owner, Owner::Release { .. })),
+    }
+}
+
+pub fn owns_marks(entry: &Manager<'_>) -> bool {
+    let metadata = entry.fields.field("metadata");
+    let annotations = metadata.and_then(|metadata| metadata.field("annotations"));
+    annotations.is_some_and(|annotations| annotations.field(RELEASE_NAME).is_some())
+}
+
+/// A manifest with the release's label and annotations, which win over the chart's own. See
+/// `setMetadataVisitor`.
+pub fn with_marks<'a>(
+    applier: &Applier<'a>,
+    subject: &Subject<'a>,
+    manifest: Value<'a>,
+) -> Value<'a> {
+    let (setup, live) = (applier.setup, subject.server.live);
+    let of_the_set = setup.owner.filter(|it| matches!(it, Owner::Release { .. }));
+    let of_its_own = live.and_then(owner);
+    let is_surely_marked = live.is_none() || setup.claims_every_manifest();
+    let release = if is_surely_marked {
+        of_the_set.or(of_its_own)
+    } else {
+        of_its_own.or(of_the_set.filter(|_| setup.example.is_some()))
+    };
+
+    let mut marker = Marker::new(subject.server.arena, manifest);
+    if let Some(Owner::Release { name, namespace }) = release {
+        marker.annotate(RELEASE_NAME, name);
+        marker.annotate(RELEASE_NAMESPACE, namespace);
+    }
+    let has_the_label = live.is_some_and(|live| label(live, MANAGED_BY) == Some("Helm"));
+    if release.is_some() || is_surely_marked || has_the_label {
+        marker.label(MANAGED_BY, "Helm");
+    }
+    flux::mark_for_helm_release(setup, live, &mut marker);
+    marker.manifest
+}
+
+/// Helm refuses an object that is new to the release and exists already, unless it bears the
+/// release's marks. See `existingResourceConflict`.
+pub fn adoption_refusal(applier: &Applier<'_>, subject: &Subject<'_>) -> Option<Diagnostic> {
+    let (setup, live) = (applier.setup, subject.server.live?);
+    if subject.previous.is_some() || setup.profile.helm_flags.take_ownership {
+        return None;
+    }
+    let wanted = setup.owner.filter(|it| matches!(it, Owner::Release { .. }));
+    let actual = owner(live);
+    let is_labelled = label(live, MANAGED_BY) == Some("Helm");
+    if is_labelled && actual.is_some() && (actual == wanted || wanted.is_none()) {
+        return None;
+    }
+    // With no record, an object that Helm has written may be in the release and have lost a mark.
+    let was_written = subject.server.managers.iter().any(super::is_entry);
+    let is_anothers = actual.is_some() && actual != wanted && setup.claims_every_manifest();
+    if !setup.knows_history && !is_anothers && (was_written || subject.server.managers.is_empty()) {
+        return None;
+    }
+    let whose = match actual {
+        Some(other) if Some(other) != wanted => format!("belongs to {other}"),
+        _ => "lacks the release's label and annotations".to_owned(),
+    };
+    Some(Diagnostic::new(
+        Code::DeployRefused,
+        format!(
+            "the object exists and {whose}, so Helm will refuse the release: invalid ownership"
+        ),
+        "Rename it in the chart, delete the live object, or adopt it with --take-ownership.",
+    ))
+}
+
+/// Helm deletes what the last revision had and this one lacks. See `Client.update`.
+pub fn fate<'a>(setup: &Setup<'a>, object: Value<'a>, evidence: Evidence) -> Fate<'a> {
+    let actual = owner(object);
+    let is_own = actual.is_some() && (actual == setup.owner || setup.owner.is_none());
+    if hooks::is_hook(object) || (evidence == Evidence::Found && !is_own) {
+        return Fate::Untouched;
+    }
+    if annotation(object, RESOURCE_POLICY) == Some("keep") {
+        return Fate::Kept(format!("it has {RESOURCE_POLICY}: keep"));
+    }
+    match actual {
+        // An upgrade does not look whose the object is by now.
+        Some(other) if !is_own => Fate::DeletedFrom(other),
+        _ => Fate::Deleted,
+    }
+}

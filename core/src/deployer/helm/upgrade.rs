@@ -1,0 +1,177 @@
+//! What Helm does with one manifest. See `Upgrade.performUpgrade` and `Client.Update`.
+
+use super::{estimate, ownership};
+use crate::deployer::hooks::{self, HELM_HOOK};
+use crate::deployer::kubectl::client_side;
+use crate::deployer::marks::annotation;
+use crate::deployer::{Action, Applier, Plan, Setup, Subject, flux};
+use crate::model::schema::{flag, is_crd};
+use crate::model::value::Value;
+use crate::report::{Apply, Code, Diagnostic};
+
+const DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
+
+pub fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
+    if annotation(subject.desired, HELM_HOOK).is_some() {
+        return plan_hook(applier, subject);
+    }
+    if is_from_crds_folder(applier.setup, subject) {
+        return plan_crd(applier, subject);
+    }
+    let sent = ownership::with_marks(applier, subject, subject.desired);
+    let mut plan = write(applier, subject, sent);
+    plan.previous = subject
+        .previous
+        .map(|previous| ownership::with_marks(applier, subject, previous));
+    if let Some(note) = flux::unwatched_drift(applier, subject, &plan) {
+        return Plan::skip(subject, note);
+    }
+    plan.notes
+        .extend(ownership::adoption_refusal(applier, subject));
+    plan
+}
+
+fn write<'a>(applier: &Applier<'a>, subject: &Subject<'a>, sent: Value<'a>) -> Plan<'a> {
+    let server = &subject.server;
+    let replaces = applier.setup.profile.helm_flags.force_replace;
+    if applier.apply == Apply::Server {
+        let mut plan = Plan::new(applier.server_side(server, sent, subject.previous), sent);
+        plan.is_strict = true;
+        if subject.previous.is_none() {
+            plan.base = estimate::owned_part(applier, server);
+        }
+        if replaces && server.live.is_some() {
+            plan.notes.push(Diagnostic::new(
+                Code::DeployRefused,
+                "Helm refuses --force-replace together with server-side apply",
+                "Leave the flag out, or add --server-side=false.",
+            ));
+        }
+        return plan;
+    }
+    match server.live {
+        None => Plan::new(Action::Create(sent), sent),
+        Some(_) if replaces => Plan::new(Action::Replace(sent), sent),
+        Some(live) => patch(applier, subject, sent, live),
+    }
+}
+
+/// Helm's base is the last revision's manifest, which it keeps in the release. See `createPatch`.
+fn patch<'a>(
+    applier: &Applier<'a>,
+    subject: &Subject<'a>,
+    sent: Value<'a>,
+    live: Value<'a>,
+) -> Plan<'a> {
+    let (setup, server) = (applier.setup, &subject.server);
+    // Helm has no Go type for these, and so looks at the two manifests only.
+    let is_unstructured = server.ty.is(flag::CUSTOM) || subject.id.kind == "APIService";
+    let (base, is_estimate) = match subject.previous {
+        Some(previous) => (previous, false),
+        // An adopted object is its own base.
+        None if setup.knows_history => (sent, false),
+        None => (estimate::base(applier, server, sent, is_unstructured), true),
+    };
+
+    let mut plan = if is_unstructured {
+        let three_way = client_side::merge_patch(server.arena, Some(base), sent, live);
+        let is_taken_on_install = setup.profile.helm_flags.take_ownership && !is_upgrade(setup);
+        if is_taken_on_install || flux::corrects_drift(setup, subject) {
+            three_way
+        } else {
+            Plan {
+                repair: Some(three_way.action),
+                ..client_side::merge_patch(server.arena, Some(base), sent, base)
+            }
+        }
+    } else {
+        client_side::three_way(server, Some(base), sent, live)
+    };
+    if is_estimate {
+        plan.notes.push(Diagnostic::new(
+            Code::RemovalsUnknown,
+            "Helm patches from the last revision's manifest, which was not given, so what it \
+             removes is estimated from managedFields",
+            "Give Helm's release Secrets, or the manifests of the last revision, as previous.",
+        ));
+    }
+    plan
+}
+
+fn is_upgrade(setup: &Setup<'_>) -> bool {
+    setup.revision.is_some() || setup.example.is_some()
+}
+
+/// A hook gets none of the release's marks. See `Configuration.execHook`.
+fn plan_hook<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
+    let (setup, manifest) = (applier.setup, subject.desired);
+    let on_upgrade = hooks::runs_on_upgrade(manifest);
+    // Whatever has run before is being upgraded, even if nothing else shows it.
+    let has_run = subject.server.live.is_some() || subject.previous.is_some();
+    let runs = if is_upgrade(setup) || has_run {
+        on_upgrade
+    } else {
+        hooks::runs_on_install(manifest) || (on_upgrade && setup.owner.is_none())
+    };
+    if !runs || setup.profile.helm_flags.no_hooks {
+        return hooks::not_run(subject);
+    }
+
+    let deletes_first = annotation(manifest, DELETE_POLICY).is_none()
+        || hooks::lists_any(manifest, DELETE_POLICY, &["before-hook-creation"]);
+    let is_deleted_after = hooks::lists_any(manifest, DELETE_POLICY, &["hook-succeeded"]);
+    let mut ordinary = write(applier, subject, manifest);
+    ordinary.notes.clear();
+    // A hook that is deleted once it has succeeded is live only while it runs, or after a failure.
+    let is_in_the_way = subject.server.live.is_some() && !deletes_first && !is_deleted_after;
+    if is_in_the_way && applier.apply == Apply::Client {
+        ordinary.notes.push(Diagnostic::new(
+            Code::DeployRefused,
+            "the hook exists already and Helm does not delete it first, so creating it will fail",
+            format!("Add before-hook-creation to {DELETE_POLICY}, or delete the live object."),
+        ));
+        return ordinary;
+    }
+    hooks::run(setup, subject, ordinary, deletes_first || is_deleted_after)
+}
+
+fn is_from_crds_folder(setup: &Setup<'_>, subject: &Subject<'_>) -> bool {
+    if !is_crd(subject.desired) {
+        return false;
+    }
+    if let Some(path) = subject.origin.helm_template() {
+        // The path is CHART/crds/…, with charts/SUBCHART/ any number of times before crds.
+        let mut folders = path.split('/').skip(1).step_by(2);
+        return folders.find(|folder| *folder != "charts") == Some("crds");
+    }
+    // Only from that folder does Helm create a CRD without marking it.
+    let server = &subject.server;
+    let is_unmarked = server
+        .live
+        .is_some_and(|live| ownership::owner(live).is_none());
+    let is_helms = server.managers.iter().any(super::is_entry);
+    is_unmarked && is_helms && subject.previous.is_none() && is_upgrade(setup)
+}
+
+/// An install creates the CRDs in `crds/`, and nothing upgrades them. See `Install.installCRDs`.
+fn plan_crd<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
+    let setup = applier.setup;
+    let is_absent = subject.server.live.is_none();
+    // Server-side, Helm creates with an apply, which also changes a CRD that exists.
+    let applies_on_install = applier.apply == Apply::Server && setup.knows_history;
+    let is_install = !is_upgrade(setup) && subject.previous.is_none();
+    if (is_install && (is_absent || applies_on_install)) || flux::upgrades_crds(setup, is_absent) {
+        let mut plan = write(applier, subject, subject.desired);
+        plan.notes.clear();
+        return plan;
+    }
+    let note = Diagnostic::new(
+        Code::ResourceSkipped,
+        format!(
+            "{} is in the chart's crds folder, which an upgrade never applies",
+            subject.id
+        ),
+        "If the CRD has changed, apply it by itself with kubectl.",
+    );
+    Plan::skip(subject, note)
+}

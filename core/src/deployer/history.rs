@@ -1,0 +1,124 @@
+//! What was deployed last.
+
+use super::helm::{self, Revision};
+use super::{Owner, Profile};
+use crate::input::read::{Contents, Document};
+use crate::model::value::{Arena, Value};
+use crate::report::{Code, Diagnostic};
+
+#[derive(Default)]
+pub struct History<'a> {
+    /// The previous manifests, each with the namespace that it went to if it names none.
+    pub manifests: Vec<(Document<'a>, &'a str)>,
+    /// The manifests are all that was deployed, so what they have and `desired` lacks has left.
+    pub is_whole: bool,
+    /// Helm's record of the release that is being deployed, if the manifests come from that.
+    pub revision: Option<Revision<'a>>,
+    /// The user gave the record or named its release, and so said that Helm deploys.
+    pub names_helm: bool,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Where a history may come from.
+pub struct Sources<'s, 'a> {
+    pub previous: Option<Contents<'a>>,
+    /// The live objects that have a manifest.
+    pub deployed: &'s [Value<'a>],
+    /// The other live objects, among which Helm's records may be.
+    pub others: &'s [Value<'a>],
+    /// The owner that most of `deployed` name.
+    pub owner: Option<Owner<'a>>,
+}
+
+impl<'a> History<'a> {
+    pub fn read(
+        arena: &'a Arena,
+        profile: &'a Profile,
+        namespace: &'a str,
+        sources: Sources<'_, 'a>,
+    ) -> Self {
+        let mut history = Self::default();
+        let Some(previous) = sources.previous else {
+            history.add_records_in_live(arena, profile, namespace, &sources);
+            return history;
+        };
+
+        history.is_whole = previous.problems.is_empty();
+        for problem in &previous.problems {
+            let error = problem.diagnostic(Code::UnreadableInput);
+            history.diagnostics.push(error);
+        }
+        let mut records = Vec::new();
+        for document in previous.documents {
+            if helm::is_record(document.value) {
+                records.push(document.value);
+            } else {
+                history.manifests.push((document, namespace));
+            }
+        }
+        if !records.is_empty() {
+            history.names_helm = true;
+            let wanted = helm::wanted_release(profile, namespace, sources.owner);
+            match helm::choose_release(&records, wanted, profile.release.is_some()) {
+                Ok(own) => history.revision = history.add_release(arena, &own),
+                Err(error) => history.fail(*error),
+            }
+        }
+        history
+    }
+
+    /// A dump of a namespace holds Helm's records, and so does what was read from a cluster.
+    fn add_records_in_live(
+        &mut self,
+        arena: &'a Arena,
+        profile: &'a Profile,
+        namespace: &'a str,
+        sources: &Sources<'_, 'a>,
+    ) {
+        let others = sources.others.iter().copied();
+        let records: Vec<_> = others.filter(|object| helm::is_record(*object)).collect();
+        if records.is_empty() {
+            return;
+        }
+        let wanted = helm::wanted_release(profile, namespace, sources.owner);
+        for release in helm::releases_to_read(profile, namespace, sources.deployed) {
+            let own = helm::records_of(&records, release);
+            if own.is_empty() {
+                continue;
+            }
+            let is_wanted = Some(release) == wanted;
+            if is_wanted {
+                self.names_helm = profile.release.is_some();
+                self.is_whole = self.names_helm || profile.prune == Some(true);
+            } else if profile.prune == Some(true) {
+                // What leaves the wanted release must not be confused with this one's objects.
+                continue;
+            }
+            let revision = self.add_release(arena, &own);
+            if is_wanted {
+                self.revision = revision;
+            }
+        }
+    }
+
+    fn add_release(&mut self, arena: &'a Arena, records: &[Value<'a>]) -> Option<Revision<'a>> {
+        let record = match helm::open_release(arena, records) {
+            Ok(record) => record?,
+            Err(error) => {
+                self.fail(*error);
+                return None;
+            }
+        };
+        self.diagnostics.extend(record.diagnostics);
+        let namespace = record.revision.namespace;
+        let manifests = record.manifests.into_iter();
+        self.manifests
+            .extend(manifests.map(|manifest| (manifest, namespace)));
+        Some(record.revision)
+    }
+
+    fn fail(&mut self, error: Diagnostic) {
+        self.is_whole = false;
+        self.diagnostics.push(error);
+    }
+}

@@ -1,0 +1,95 @@
+//! Hooks, which Helm and Argo CD run at each deploy and do not keep in sync.
+//!
+//! A hook is reported when there is evidence that it changed. Otherwise it is only noted, or a
+//! chart with a hook could never be said to have no changes.
+
+use super::marks::annotation;
+use super::{Action, Plan, Setup, Subject};
+use crate::model::Identity;
+use crate::model::value::Value;
+use crate::report::{Code, Diagnostic};
+
+pub const HELM_HOOK: &str = "helm.sh/hook";
+pub const ARGOCD_HOOK: &str = "argocd.argoproj.io/hook";
+
+/// Whether Helm or Argo CD would take a manifest for a hook. See `hook.IsHook` in Argo CD.
+pub fn is_hook(manifest: Value<'_>) -> bool {
+    annotation(manifest, ARGOCD_HOOK).is_some()
+        || annotation(manifest, HELM_HOOK).is_some_and(|events| events != "crd-install")
+}
+
+/// The note on a hook that gets a new name at each run, and so has nothing to be compared with.
+pub fn unnamed_hook(manifest: Value<'_>) -> Option<Diagnostic> {
+    let prefix = manifest.at("metadata.generateName").as_str()?;
+    let id = Identity::of_object(manifest);
+    (id.name.is_empty() && is_hook(manifest)).then(|| {
+        Diagnostic::new(
+            Code::HookSkipped,
+            format!("{id}{prefix} is a hook with a generated name, so it is not compared"),
+            "It is created anew whenever it runs.",
+        )
+    })
+}
+
+/// Whether an annotation's list, with commas between its words, has one of these.
+pub fn lists_any(manifest: Value<'_>, key: &str, words: &[&str]) -> bool {
+    let Some(list) = annotation(manifest, key) else {
+        return false;
+    };
+    let is_wanted = |word: &str| words.iter().any(|it| it.eq_ignore_ascii_case(word.trim()));
+    list.split(',').any(is_wanted)
+}
+
+pub fn runs_on_upgrade(manifest: Value<'_>) -> bool {
+    lists_any(manifest, HELM_HOOK, &["pre-upgrade", "post-upgrade"])
+}
+
+pub fn runs_on_install(manifest: Value<'_>) -> bool {
+    lists_any(manifest, HELM_HOOK, &["pre-install", "post-install"])
+}
+
+/// The plan for a hook that this deploy does not run.
+pub fn not_run<'a>(subject: &Subject<'a>) -> Plan<'a> {
+    left_out(subject, "is a hook that this deploy does not run")
+}
+
+/// The plan for a hook that runs. `ordinary` is what the tool would do if it were no hook, and
+/// `deletes_first` is whether it deletes the object of the last run before it creates the next.
+pub fn run<'a>(
+    setup: &Setup<'a>,
+    subject: &Subject<'a>,
+    ordinary: Plan<'a>,
+    deletes_first: bool,
+) -> Plan<'a> {
+    let server = &subject.server;
+    let has_changed = match (subject.previous, server.live) {
+        (Some(previous), _) => previous != subject.desired,
+        (None, Some(live)) => ordinary.action.carry_out(server).object != live,
+        (None, None) if setup.knows_history => true,
+        (None, None) => {
+            return left_out(subject, "is a hook with no earlier run to be compared with");
+        }
+    };
+    if !has_changed {
+        return left_out(
+            subject,
+            "is a hook that has not changed, though it runs again",
+        );
+    }
+    if server.live.is_some() && deletes_first {
+        return Plan::new(Action::Recreate(ordinary.sent), ordinary.sent);
+    }
+    ordinary
+}
+
+fn left_out<'a>(subject: &Subject<'a>, predicate: &str) -> Plan<'a> {
+    let note = Diagnostic::new(
+        Code::HookSkipped,
+        format!("{} {predicate}", subject.id),
+        "A hook is reported when it differs from its live object or from its previous manifest.",
+    );
+    Plan {
+        notes: vec![note],
+        ..Plan::new(Action::LeaveOut, subject.desired)
+    }
+}

@@ -1,0 +1,90 @@
+//! What the options and the `config` files say of the deployer.
+
+use super::hooks::{is_hook, runs_on_upgrade};
+use super::{argocd, flux, helm};
+use crate::model::value::Value;
+use crate::report::{Apply, Deployer};
+
+#[derive(Default)]
+pub struct Profile {
+    pub deployer: Option<Deployer>,
+    pub apply: Option<Apply>,
+    pub field_manager: Option<String>,
+    pub migrate_client_side: Option<bool>,
+    pub force_conflicts: Option<bool>,
+    pub prune: Option<bool>,
+    /// The Helm release that the manifests are the whole of.
+    pub release: Option<String>,
+    pub include_mutation_webhook: Option<bool>,
+    pub argocd_annotations: Option<bool>,
+    /// The manifests go to the server as they stand, and what has none is deleted. That is so for
+    /// the results of a dry run, on which some tool has done its work already.
+    pub is_verbatim: bool,
+
+    pub helm_flags: helm::Flags,
+    pub helm_release: Option<flux::HelmRelease>,
+    pub kustomization: Option<flux::Kustomization>,
+    pub argocd: argocd::Config,
+}
+
+/// What it means that two manifests have one name.
+pub enum Duplicate {
+    Error,
+    LastWins,
+    /// A hook may share its name with another hook, or with an object that is kept in sync.
+    Hook {
+        keeps_last: bool,
+    },
+}
+
+impl Profile {
+    pub fn duplicate(&self, first: Value<'_>, last: Value<'_>) -> Duplicate {
+        if (is_hook(first) || is_hook(last)) && self.deployer != Some(Deployer::Kubectl) {
+            let keeps_last = !is_hook(last) || (is_hook(first) && runs_on_upgrade(last));
+            return Duplicate::Hook { keeps_last };
+        }
+        match self.deployer {
+            // See `DeduplicateTargetObjects`.
+            Some(Deployer::ArgoCd) => Duplicate::LastWins,
+            _ => Duplicate::Error,
+        }
+    }
+
+    /// The way of applying that was asked for. A field manager alone means server-side.
+    pub fn way(&self) -> Option<Apply> {
+        match (self.apply, &self.field_manager) {
+            (None, Some(_)) => Some(Apply::Server),
+            (apply, _) => apply,
+        }
+    }
+
+    /// The same way of applying, with no tool that adds to a manifest or leaves one out.
+    pub fn without_tool(&self) -> Self {
+        Self {
+            apply: self.way(),
+            is_verbatim: true,
+            ..Self::default()
+        }
+    }
+
+    /// Says why these settings cannot be one deploy's.
+    pub fn check(&self) -> Result<(), String> {
+        let Some(deployer) = self.deployer else {
+            return Ok(());
+        };
+        match (deployer, self.apply) {
+            (Deployer::Helm3, Some(Apply::Server)) => {
+                Err("Helm 3 cannot apply server-side; for Helm 4, set deployer to helm4".into())
+            }
+            (Deployer::Flux, Some(Apply::Client)) => {
+                Err("Flux always applies server-side, so apply cannot be client".into())
+            }
+            _ if self.release.is_some() && self.helm_release.is_none() && !deployer.is_helm() => {
+                Err(format!(
+                    "release names a Helm release, but the deployer is {deployer}"
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+}

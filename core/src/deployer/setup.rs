@@ -1,0 +1,179 @@
+//! Whose the manifests of one diff are, and which tool deploys them.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+
+use super::flux::Inventory;
+use super::helm::{self, Revision};
+use super::history::{History, Sources};
+use super::{Owner, Profile, argocd, flux};
+use crate::input::read::{Contents, Object};
+use crate::model::value::{Arena, Value};
+use crate::model::{Identity, ObjectKey};
+use crate::report::Deployer;
+
+pub struct Setup<'a> {
+    pub profile: &'a Profile,
+    /// The namespace of manifests that name none.
+    pub namespace: &'a str,
+    /// The tool that the options, `config` or `previous` name.
+    pub named: Option<Deployer>,
+    /// The tool of the set as a whole: the named one, or else the one that live shows.
+    pub deployer: Option<Deployer>,
+    pub owner: Option<Owner<'a>>,
+    /// A live object that bears the owner's marks, and so shows how the tool marks and applies.
+    pub example: Option<Value<'a>>,
+    pub revision: Option<Revision<'a>>,
+    /// What was deployed last is known whole, so a manifest with no previous one is new.
+    pub knows_history: bool,
+    /// This is false where two revisions are compared.
+    pub has_cluster: bool,
+    /// What Flux has applied, where that is known.
+    pub inventory: Option<&'a Inventory>,
+    /// The workloads that an autoscaler of the input scales.
+    autoscaled: HashSet<ObjectKey<'a>>,
+}
+
+/// What a diff was given, as far as it tells who deploys.
+pub struct Clues<'s, 'a> {
+    pub manifests: &'s [&'s Object<'a>],
+    /// The live objects that have a manifest. This is `None` where two revisions are compared.
+    pub deployed: Option<&'s [Value<'a>]>,
+    pub other_live: &'s [Value<'a>],
+    pub previous: Option<Contents<'a>>,
+    pub inventory: Option<&'a Inventory>,
+}
+
+impl<'a> Setup<'a> {
+    pub fn new(
+        arena: &'a Arena,
+        profile: &'a Profile,
+        namespace: &'a str,
+        clues: Clues<'_, 'a>,
+    ) -> (Self, History<'a>) {
+        let deployed = clues.deployed.unwrap_or(&[]);
+        let shown = Owner::of_most(profile, deployed);
+        let sources = Sources {
+            previous: clues.previous,
+            deployed,
+            others: clues.other_live,
+            owner: shown,
+        };
+        let history = History::read(arena, profile, namespace, sources);
+
+        let helm = helm::major_version(profile, history.revision.as_ref(), deployed);
+        let names_release = profile.release.is_some() && profile.helm_release.is_none();
+        let named = match profile.deployer {
+            _ if profile.is_verbatim => None,
+            None if history.names_helm || names_release => Some(helm),
+            deployer => deployer,
+        };
+        let is_chart = |manifest: &&Object<'a>| manifest.origin.helm_template().is_some();
+        let deployer = match shown {
+            _ if profile.is_verbatim => None,
+            _ if named.is_some() => named,
+            _ if profile.helm_release.is_some() => Some(helm),
+            Some(Owner::Release { .. }) => Some(helm),
+            Some(Owner::Kustomization { .. }) => Some(Deployer::Flux),
+            Some(Owner::Application { .. }) => Some(Deployer::ArgoCd),
+            None if clues.deployed.is_none() && clues.manifests.iter().any(is_chart) => Some(helm),
+            None => None,
+        };
+
+        let owner = match (deployer, &history.revision) {
+            (Some(Deployer::Helm3 | Deployer::Helm4), Some(revision)) => Some(revision.owner()),
+            (Some(Deployer::Helm3 | Deployer::Helm4), None) => {
+                helm::wanted_release(profile, namespace, shown)
+            }
+            (Some(Deployer::Flux), _) => flux::wanted_kustomization(profile, shown),
+            (Some(Deployer::ArgoCd), _) => argocd::wanted_application(arena, profile, shown),
+            _ => None,
+        };
+        let mut live = deployed.iter().chain(clues.other_live).copied();
+        let example =
+            owner.and_then(|owner| live.find(|it| Owner::of(profile, *it) == Some(owner)));
+
+        let manifests = clues.manifests.iter().map(|manifest| manifest.value);
+        let everything = manifests.chain(clues.other_live.iter().copied());
+        let in_config = profile.kustomization.as_ref();
+        let setup = Self {
+            profile,
+            namespace,
+            named,
+            deployer,
+            owner,
+            example,
+            revision: history.revision,
+            knows_history: history.is_whole,
+            has_cluster: clues.deployed.is_some(),
+            inventory: clues.inventory.or(in_config.map(|it| &it.inventory)),
+            autoscaled: everything
+                .filter_map(|object| scale_target(object, namespace))
+                .collect(),
+        };
+        (setup, history)
+    }
+
+    /// The setup of manifests that belong to nothing.
+    pub fn plain(profile: &'a Profile, namespace: &'a str) -> Self {
+        Self {
+            profile,
+            namespace,
+            named: None,
+            deployer: None,
+            owner: None,
+            example: None,
+            revision: None,
+            knows_history: false,
+            has_cluster: true,
+            inventory: None,
+            autoscaled: HashSet::default(),
+        }
+    }
+
+    /// Whether a manifest's being here says that it belongs to the owner. Without that, the input
+    /// may hold objects of several tools.
+    pub(super) fn claims_every_manifest(&self) -> bool {
+        self.named.is_some() || self.knows_history
+    }
+
+    pub fn is_autoscaled(&self, id: &Identity<'a>) -> bool {
+        self.autoscaled.contains(&id.key())
+    }
+
+    /// The namespace that the deployer creates if it is missing.
+    pub fn created_namespace(&self) -> Option<&'a str> {
+        let creates = match self.deployer {
+            Some(Deployer::Helm3 | Deployer::Helm4) => self.profile.helm_flags.create_namespace,
+            Some(Deployer::ArgoCd) => self.profile.argocd.creates_namespace(),
+            _ => false,
+        };
+        creates.then_some(self.namespace)
+    }
+}
+
+impl<'a> Owner<'a> {
+    /// The owner that at least half of some live objects name.
+    pub fn of_most(profile: &Profile, live: &[Value<'a>]) -> Option<Self> {
+        let mut counts = BTreeMap::new();
+        for owner in live.iter().filter_map(|object| Self::of(profile, *object)) {
+            *counts.entry(owner).or_insert(0) += 1;
+        }
+        let (owner, count) = counts.into_iter().max_by_key(|(_, count)| *count)?;
+        (count * 2 >= live.len()).then_some(owner)
+    }
+}
+
+/// The workload that a HorizontalPodAutoscaler scales, or any kind with the same field.
+fn scale_target<'a>(object: Value<'a>, default_namespace: &'a str) -> Option<ObjectKey<'a>> {
+    let reference = object.field("spec").get("scaleTargetRef")?;
+    let autoscaler = Identity::of_object(object).or_namespace(default_namespace);
+    let target = Identity {
+        api_version: reference.field("apiVersion").as_str().unwrap_or("apps/v1"),
+        kind: reference.field("kind").as_str().unwrap_or("Deployment"),
+        namespace: autoscaler.namespace,
+        name: reference.field("name").text(),
+    };
+    Some(target.key())
+}

@@ -1,0 +1,79 @@
+//! How to find, in a cluster, the objects that a deployer keeps track of.
+
+use super::{Owner, Setup, argocd, flux, helm, kubectl};
+use crate::model::value::Value;
+use crate::report::Deployer;
+
+/// A resource of the deployer's own whose status lists its objects.
+#[derive(Clone, Copy)]
+pub enum Tracker<'a> {
+    Kustomization { namespace: &'a str, name: &'a str },
+    Application { namespace: &'a str, name: &'a str },
+}
+
+impl<'a> Tracker<'a> {
+    /// The segments of its URL.
+    pub fn path(&self) -> [&'a str; 7] {
+        let (group, version, plural, namespace, name) = match *self {
+            Self::Kustomization { namespace, name } => (
+                "kustomize.toolkit.fluxcd.io",
+                "v1",
+                "kustomizations",
+                namespace,
+                name,
+            ),
+            Self::Application { namespace, name } => {
+                ("argoproj.io", "v1alpha1", "applications", namespace, name)
+            }
+        };
+        [
+            "apis",
+            group,
+            version,
+            "namespaces",
+            namespace,
+            plural,
+            name,
+        ]
+    }
+}
+
+impl<'a> Setup<'a> {
+    pub fn tracker(&self) -> Option<Tracker<'a>> {
+        match self.owner? {
+            Owner::Release { .. } => None,
+            Owner::Kustomization { name, namespace } => {
+                Some(Tracker::Kustomization { namespace, name })
+            }
+            Owner::Application { name } => {
+                let own_namespace = self.profile.argocd.application_namespace();
+                let (namespace, name) = name.split_once('_').unwrap_or((own_namespace, name));
+                Some(Tracker::Application { namespace, name })
+            }
+        }
+    }
+
+    /// A label selector that all of the deployer's objects match, if there is one.
+    pub fn label_selector(&self) -> Option<String> {
+        match self.owner? {
+            Owner::Release { .. } => Some(helm::OBJECT_SELECTOR.to_owned()),
+            Owner::Kustomization { name, namespace } => Some(flux::owner_selector(name, namespace)),
+            Owner::Application { .. } => None,
+        }
+    }
+
+    /// Whether an object that was found by listing is one that this deployer has put there.
+    pub fn has_deployed(&self, live: Value<'a>) -> bool {
+        let profile = self.profile;
+        match self.deployer {
+            Some(Deployer::Kubectl) | None => {
+                Owner::of(profile, live).is_none()
+                    && kubectl::was_applied(live, profile.field_manager.as_deref())
+            }
+            _ if self.owner.is_none() => false,
+            Some(Deployer::Helm3 | Deployer::Helm4) => helm::owner(live) == self.owner,
+            Some(Deployer::Flux) => flux::owner(live) == self.owner,
+            Some(Deployer::ArgoCd) => argocd::owner(&profile.argocd, live) == self.owner,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Working out who deploys, and giving each manifest its previous one.
+
+use super::{Pair, Pairing};
+use crate::deployer::flux::Inventory;
+use crate::deployer::{Clues, Setup, is_hook, unnamed_hook};
+use crate::input::read::{Contents, Object};
+use crate::model::value::Arena;
+use crate::report::Code;
+
+impl<'a> Pairing<'a> {
+    pub(super) fn add_previous(
+        &mut self,
+        arena: &'a Arena,
+        previous: Option<Contents<'a>>,
+        inventory: Option<&'a Inventory>,
+    ) -> Setup<'a> {
+        let pairs = &self.paired.pairs;
+        let manifests: Vec<_> = pairs.iter().map(|pair| &pair.manifest).collect();
+        let live = pairs.iter().filter_map(|pair| pair.live.as_ref());
+        let deployed: Vec<_> = live.map(|object| object.value).collect();
+        let other_live: Vec<_> = self.paired.extraneous.iter().map(|it| it.value).collect();
+        let clues = Clues {
+            manifests: &manifests,
+            deployed: self.paired.has_cluster.then_some(&deployed),
+            other_live: &other_live,
+            previous,
+            inventory,
+        };
+        let context = self.context;
+        let (setup, history) =
+            Setup::new(arena, &context.settings.profile, context.namespace, clues);
+
+        self.paired.diagnostics.extend(history.diagnostics);
+        for (document, namespace) in history.manifests {
+            if unnamed_hook(document.value).is_some() {
+                continue;
+            }
+            let object = match document.identify() {
+                Ok(object) => object,
+                Err(problem) => {
+                    let error = problem.diagnostic(Code::UnreadableInput);
+                    self.paired.diagnostics.push(error);
+                    continue;
+                }
+            };
+            let id = self.namespaces.resolve(object.id.or_namespace(namespace));
+            let object = Object { id, ..object };
+            match self.find(id) {
+                Some(pair) => pair.set_previous(object),
+                None => self.paired.departed.push(object),
+            }
+        }
+        setup
+    }
+}
+
+impl<'a> Pair<'a> {
+    /// A release may have had a hook and an ordinary object of one name. Each follows its like.
+    fn set_previous(&mut self, object: Object<'a>) {
+        let is_alike = is_hook(object.value) == is_hook(self.manifest.value);
+        if is_alike || self.previous.is_none() {
+            self.previous = Some(object);
+        }
+    }
+}
