@@ -12,6 +12,8 @@ from .recorder import Recorder
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 HISTORIES_PER_BATCH = 50
+#: A long round must be this exact, with the known mismatches counted against it.
+EXACT_SHARE = 0.999
 
 
 def say(line):
@@ -44,7 +46,7 @@ def recorded(folder):
 
 
 def score(arguments):
-    """Compares the installed kubedelta with a recording. Fails short of 99.9% or on a missed change."""
+    """Compares the installed kubedelta with a recording. Fails on an unknown mismatch or short of 99.9%."""
     from .scorer import Scorer
 
     scorer = Scorer(json.loads((arguments.folder / "openapi.json").read_text()))
@@ -57,7 +59,7 @@ def score(arguments):
     say(f"writable fields reached: {reached}/{writable} ({reached / writable:.2%}) in {coverage['kinds']} kinds")
     for why, count in coverage["leftOut"].items():
         say(f"  left out: {count}, {why}")
-    return int(not scorer.passes())
+    return 0 if scorer.passes() and scorer.share("exact") >= EXACT_SHARE else 1
 
 
 def save(arguments):

@@ -2,12 +2,15 @@
 
 import collections
 import copy
+import dataclasses
 import functools
 import json
 import re
 import zlib
 
 import kubedelta
+
+from .mismatches import excuse
 
 ALLOCATED = "(allocated by the server)"
 MISSING = "(absent)"
@@ -24,7 +27,24 @@ IMMUTABLE = re.compile(
 )
 #: One case in this many is also predicted from the cluster's own OpenAPI.
 OPENAPI_SHARE = 4
-EXACT_SHARE = 0.999
+MEASURES = (
+    "change seen",
+    "verdict",
+    "exact",
+    "exact from OpenAPI",
+    "conflicts",
+    "no false immutable",
+    "immutable flagged",
+)
+
+
+@dataclasses.dataclass
+class Fault:
+    """How one case went wrong by one measure."""
+
+    text: str
+    #: The pointers, or the paths of conflicts, at which it did.
+    places: tuple = ()
 
 
 def essence(stored):
@@ -63,21 +83,49 @@ def has_owners(case):
     return not case["live"] or "managedFields" in case["live"]["metadata"]
 
 
+def is_tried_with_openapi(case_id):
+    return zlib.crc32(str(case_id).encode()) % OPENAPI_SHARE == 0
+
+
 def codes(resource):
     return {diagnostic["code"] for diagnostic in resource["diagnostics"]}
 
 
 def inexactness(case, resource):
     if not resource.get("predicted"):
-        return f"no prediction: {resource['diagnostics']}"
-    return "\n    ".join(differences(essence(case["applied"]), essence(resource["predicted"]))) or None
+        return Fault(f"no prediction: {resource['diagnostics']}")
+    found = list(differences(essence(case["applied"]), essence(resource["predicted"])))
+    pointers = tuple(line.partition(": stored")[0] for line in found)
+    return Fault("\n    ".join(found), pointers) if found else None
+
+
+def wrong_conflicts(case, resource):
+    ours = sorted([conflict["manager"], conflict["path"]] for conflict in resource["conflicts"])
+    if ours == case["conflicts"]:
+        return None
+    disputed = {*map(tuple, ours)} ^ {*map(tuple, case["conflicts"])}
+    return Fault(f"{ours}, not {case['conflicts']}", tuple(path for _, path in disputed))
+
+
+def missed_immutability(case, resource):
+    """Its places are the fields that the server names, where the prediction leaves them as they are in live."""
+    if "immutable-field" in codes(resource):
+        return None
+    causes = case["refused"].partition("is invalid: ")[2]
+    fields = re.findall(r"(?:^|[\[ ])([a-z][\w.]*): (?:Invalid value|Forbidden)", causes)
+    changed = [change["path"] for change in resource["changes"]]
+    unchanged = [field for field in fields if not any(path.startswith(f".{field}") for path in changed)]
+    return Fault(re.sub(r"\{.*\}", "…", case["refused"])[:300], tuple(unchanged) if unchanged == fields else ())
 
 
 class Scorer:
     def __init__(self, documents):
         self.documents = documents
         self.tried = collections.Counter()
+        #: For each measure, (case, fault) where no known mismatch accounts for it.
         self.faults = collections.defaultdict(list)
+        #: For each measure, how many cases each known mismatch spoiled.
+        self.excused = collections.defaultdict(collections.Counter)
         self.statuses = collections.Counter()
         self.differ = functools.lru_cache(maxsize=64)(self.make_differ)
 
@@ -96,51 +144,60 @@ class Scorer:
     def checks(self, case):
         """(measure, fault or None) for each measure that applies to the case."""
         resource = self.predict(case)
-        flagged = "immutable-field" in codes(resource)
         if "refused" in case:
             if case["live"] and IMMUTABLE.search(case["refused"].partition("is invalid")[2]):
-                yield "immutable flagged", None if flagged else re.sub(r"\{.*\}", "…", case["refused"])[:300]
+                yield "immutable flagged", missed_immutability(case, resource)
             return
-        status = true_status(case)
+        status, inexact = true_status(case), inexactness(case, resource)
         self.statuses[status] += 1
-        yield "verdict", None if resource["status"] == status else f"{resource['status']}, not {status}"
+        wrong_status = Fault(f"{resource['status']}, not {status}", inexact.places if inexact else ())
+        yield "verdict", None if resource["status"] == status else wrong_status
         if status != "unchanged":
-            yield "change seen", "missed" if resource["status"] == "unchanged" else None
-        yield "exact", inexactness(case, resource)
-        yield "no false immutable", str(resource["diagnostics"]) if flagged else None
+            yield "change seen", Fault("missed") if resource["status"] == "unchanged" else None
+        yield "exact", inexact
+        flagged = "immutable-field" in codes(resource)
+        yield "no false immutable", Fault(str(resource["diagnostics"])) if flagged else None
         if "conflicts" in case and has_owners(case):
-            ours = sorted([conflict["manager"], conflict["path"]] for conflict in resource["conflicts"])
-            yield "conflicts", None if ours == case["conflicts"] else f"{ours}, not {case['conflicts']}"
-        if ("crd" not in case or "published" in case) and zlib.crc32(str(case["id"]).encode()) % OPENAPI_SHARE == 0:
+            yield "conflicts", wrong_conflicts(case, resource)
+        if ("crd" not in case or "published" in case) and is_tried_with_openapi(case["id"]):
             yield "exact from OpenAPI", inexactness(case, self.predict(case, with_openapi=True))
 
     def add(self, case):
         for measure, fault in self.checks(case):
             self.tried[measure] += 1
-            if fault:
+            if not fault:
+                continue
+            if name := excuse(measure, case, fault.places):
+                self.excused[measure][name] += 1
+            else:
                 self.faults[measure].append((case, fault))
 
+    def held(self, measure):
+        """How many cases were right. One that a known mismatch spoiled was not."""
+        return self.tried[measure] - len(self.faults[measure]) - self.excused[measure].total()
+
     def share(self, measure):
-        return 1 - len(self.faults[measure]) / self.tried[measure]
+        return self.held(measure) / self.tried[measure]
 
     def passes(self):
-        strict = not self.faults["change seen"] and not self.faults["no false immutable"]
-        return strict and self.share("exact") >= EXACT_SHARE
+        """Whether every measure holds in every case, but for the known mismatches."""
+        return not any(self.faults.values())
 
     def figures(self):
         accepted = self.statuses.total()
         counts = ", ".join(f"{count} {status}" for status, count in sorted(self.statuses.items()))
         yield f"accepted applies: {accepted} ({counts})"
-        for measure, tried in sorted(self.tried.items()):
-            yield f"{measure}: {tried - len(self.faults[measure])}/{tried} ({self.share(measure):.2%})"
+        for measure in filter(self.tried.get, MEASURES):
+            known = "".join(f", {count} x {name}" for name, count in self.excused[measure].items())
+            yield f"{measure}: {self.held(measure)}/{self.tried[measure]} ({self.share(measure):.2%}){known}"
 
     def mismatches(self):
-        """For each sort of fault, how often it came and its smallest case, the commonest first."""
+        """For each sort of unknown fault, how often it came and its smallest case, the commonest first."""
         groups = collections.defaultdict(list)
         for measure, faults in self.faults.items():
             for case, fault in faults:
-                sort = re.sub(r"\d+|\".*?\"|.*/spec(?=/)", "", fault.partition(": stored")[0])[:60]
-                groups[measure, sort].append((len(json.dumps(case)), case["id"], case, fault))
+                sort = re.sub(r"\d+|\".*?\"|.*/spec(?=/)", "", fault.text.partition(": stored")[0])[:60]
+                groups[measure, sort].append((len(json.dumps(case)), case["id"], case, fault.text))
         for (measure, _), group in sorted(groups.items(), key=lambda item: -len(item[1])):
             _, number, case, fault = min(group)
             yield f"{len(group)} x {measure}: case {number}, {case['kind']}, {case['story']}\n    {fault}"

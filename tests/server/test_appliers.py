@@ -161,11 +161,12 @@ def test_the_next_apply_is_predicted_with_no_options(tool, cluster, namespace, h
     cluster.client.patch(first[2], {"data": {"foreign": "3"}}, "operator").expect()
     live = [cluster.client.get(manifest).expect() for manifest in first]
 
-    for resource in kubedelta.diff(first, live).to_dict()["resources"]:
+    differ = kubedelta.Differ(kubernetes_version=cluster.release, objects=True)
+    for resource in differ.diff(first, live).to_dict()["resources"]:
         assert (resource["status"], resource["changes"], resource["apply"]) == ("unchanged", [], how)
         assert how == "client" or resource["fieldManager"] == manager
 
-    predicted = {r["kind"]: r["predicted"] for r in kubedelta.diff(second, live, objects=True).to_dict()["resources"]}
+    predicted = {r["kind"]: r["predicted"] for r in differ.diff(second, live).to_dict()["resources"]}
     apply(cluster, second, helm, tmp_path)
     for manifest in second:
         stored = cluster.client.get(manifest).expect()

@@ -6,6 +6,8 @@ import kubedelta
 import pytest
 from samples import deployment, secret, widget, widget_definition
 
+from .cluster import DEFAULT_RELEASE
+
 AUTOSCALER = "kube-controller-manager"
 WAYS = {"client": {"apply": "client"}, "server": {"apply": "server", "field_manager": "deployer"}}
 
@@ -35,7 +37,8 @@ def sync(cluster, way, differ, manifest):
 
 
 def differ_for(way, *rules, **options):
-    return kubedelta.Differ(**WAYS[way], ignore_differences=list(rules), objects=True, **options)
+    options |= {"kubernetes_version": DEFAULT_RELEASE, "objects": True}
+    return kubedelta.Differ(**WAYS[way], ignore_differences=list(rules), **options)
 
 
 def scale(cluster, manifest, replicas):

@@ -8,14 +8,47 @@ use crate::model::value::{Editor, Value};
 const LIMITS: &str = "resources.limits";
 const REQUESTS: &str = "resources.requests";
 
-/// See `SetDefaults_Pod`.
+/// This is how it is done until 1.36: on every write. See `SetDefaults_Pod`.
 pub fn default_when_decoded(release: &Release, spec: &mut Editor<'_>) {
-    if !release.enables(Gate::PodLevelResources) || spec.at("resources").is_zero() {
+    if !has_own_resources(release, spec) || release.enables(Gate::PodLevelResourcesFixDefaulting) {
         return;
     }
     default_huge_page_limits(spec);
     if spec.has(LIMITS) {
         default_requests(spec);
+    }
+}
+
+/// From 1.37 it is done once, after admission has added its containers. See
+/// `DefaultPodLevelResources`.
+pub fn default_when_created(release: &Release, spec: &mut Editor<'_>) {
+    if has_own_resources(release, spec) && release.enables(Gate::PodLevelResourcesFixDefaulting) {
+        default_huge_page_limits(spec);
+        default_requests(spec);
+        default_limits(spec);
+    }
+}
+
+fn has_own_resources(release: &Release, spec: &Editor<'_>) -> bool {
+    release.enables(Gate::PodLevelResources) && (spec.has(LIMITS) || spec.has(REQUESTS))
+}
+
+/// Where every container has a limit, so does the pod: their total, or its own request if that is
+/// more. See `defaultPodLevelLimits`.
+fn default_limits(spec: &mut Editor<'_>) {
+    for &(resource, request) in spec.at(REQUESTS).entries() {
+        let is_limited = |container: &Value<'_>| container.at(LIMITS).get(resource).is_some();
+        if containers(spec.value).all(is_limited)
+            && let Some(total) = total(spec.value, LIMITS, resource)
+        {
+            let requests_more = Quantity::of(request).is_some_and(|it| it.nanos() > total.nanos());
+            let limit = if requests_more {
+                request
+            } else {
+                total.written(spec.arena)
+            };
+            spec.default_entry(LIMITS, resource, limit);
+        }
     }
 }
 

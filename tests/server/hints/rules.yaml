@@ -64,7 +64,7 @@ PodAffinityTerm|TopologySpreadConstraint:
     (mis)?matchLabelKeys: {labelSelector: "*"}
     minDomains: {whenUnsatisfiable: DoNotSchedule}
 PodDNSConfigOption: *named
-PodResourceClaim: {oneOf: [resourceClaimName, resourceClaimTemplateName]}
+PodResourceClaim|ClaimSource: {oneOf: [resourceClaimName, resourceClaimTemplateName, source]}
 
 # Volumes
 Volume:
@@ -88,6 +88,8 @@ StorageOSPersistentVolumeSource:
   always: {volumeName: "*"}
   needs: {secretRef: {secretRef: {name: "*", namespace: "*"}}}
 DownwardAPIVolumeFile: {oneOf: [fieldRef, resourceFieldRef]}
+PodCertificateProjection: {always: {credentialBundlePath: "*"}}
+ClusterTrustBundleProjection: {oneOf: [name, signerName], needs: {labelSelector: {signerName: "*"}}}
 VolumeProjection: {oneOf: [configMap, secret, downwardAPI, serviceAccountToken, clusterTrustBundle, podCertificate]}
 PersistentVolumeClaim: {always: {metadata: {name: "*"}, spec: "*"}}
 PersistentVolumeClaimSpec:
@@ -194,6 +196,14 @@ WebhookClientConfig: {oneOf: [url, service]}
 RuleWithOperations|NamedRuleWithOperations: {always: {apiGroups: "*", apiVersions: "*", operations: "*", resources: "*"}}
 ParamKind: {always: {apiVersion: "*", kind: "*"}}
 ParamRef: {oneOf: [name, selector], always: {parameterNotFoundAction: "*"}}
+Mutation:
+  oneOf: [applyConfiguration, jsonPatch]
+  needs:
+    applyConfiguration: {patchType: ApplyConfiguration}
+    jsonPatch: {patchType: JSONPatch}
+    patchType=ApplyConfiguration: {applyConfiguration: "*"}
+    patchType=JSONPatch: {jsonPatch: "*"}
+ApplyConfiguration|JSONPatch: {always: {expression: "*"}}
 LeaseSpec: {needs: {preferredHolder: {strategy: "*"}}}
 Event:
   needs:

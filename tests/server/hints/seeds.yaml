@@ -26,6 +26,10 @@ FlowSchema: {spec: "*"}
 PriorityLevelConfiguration: {spec: {limited: "*"}}
 ValidatingAdmissionPolicy: {spec: {validations: "*", matchConstraints: {resourceRules: "*"}}}
 ValidatingAdmissionPolicyBinding: {spec: {policyName: "*", validationActions: "*"}}
+MutatingAdmissionPolicy: {spec: {mutations: "*", reinvocationPolicy: "*", matchConstraints: {resourceRules: "*"}}}
+MutatingAdmissionPolicyBinding: {spec: {policyName: "*"}}
+ClusterTrustBundle: {spec: "*"}
+StorageVersionMigration: {spec: {resource: {resource: "*"}}}
 VolumeAttributesClass: {parameters: "*"}
 CertificateSigningRequest: {spec: {usages: "*"}}
 v1/Event: {involvedObject: {namespace: event}}

@@ -41,6 +41,8 @@ keys:
   VolumeResourceRequirements.limits: [storage]
   VolumeResourceRequirements.requests: [storage]
   PersistentVolumeSpec.capacity: [storage]
+  userAnnotations: &domain-keys [example.com/a, example.com/b]
+  unverifiedUserAnnotations: *domain-keys
   binaryData: [one.bin, two.bin]
 
 # Values of fields, by `Type.field` or by `field`.
@@ -105,6 +107,7 @@ fields:
   Toleration.key: [alpha, beta, node.kubernetes.io/not-ready, node.kubernetes.io/unreachable]
   expirationSeconds: [600, 3600, 7200]
   signerName: [example.com/signer, example.com/other]
+  maxExpirationSeconds: [3600, 86400]
   keyType: [ED25519]
 
   # Volumes
@@ -194,6 +197,8 @@ fields:
   expression: ["true", "1 < 2"]
   messageExpression: &texts ["'a'", "'b'"]
   valueExpression: *texts
+  ApplyConfiguration.expression: ["Object{}", "Object{metadata: Object.metadata{}}"]
+  JSONPatch.expression: ['[JSONPatch{op: "remove", path: "/a"}]', '[JSONPatch{op: "remove", path: "/b"}]']
   Validation.reason: [Invalid, Forbidden]
   ParamKind.apiVersion: [v1]
   parameterNotFoundAction: [Allow, Deny]
@@ -203,6 +208,8 @@ fields:
   PriorityLevelConfigurationSpec.type: [Limited]
   queues: [16, 64]
   CertificateSigningRequestSpec.request: [LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlHT01FSUNBUUF3RHpFTk1Bc0dBMVVFQXd3RWRHVnpkREFxTUFVR0F5dGxjQU1oQU5NSFRkR0p3aVlkcC9lVwpSTkhhZ0trcmpIaEFZQ1lSUXFvajArV1BjZ0d5b0FBd0JRWURLMlZ3QTBFQURrUVc2V0lKQ0lQSHhkZlBIZitRCnFkSHh3MktBWW52eWh6SFVHVEd3R3ZqU1FHTFl6a2JSOFpJcElVMzJMUjA3MEtSSElhbDhuRjFWbjMvaTArYWsKRHc9PQotLS0tLUVORCBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0K]
+  stubPKCS10Request: [MH8wMwIBADAAMCowBQYDK2VwAyEAbVKa1WWRFFS0c5PRMGtY2129UOpATgp/9d2D9n+t4eegADAFBgMrZXADQQDHFVci2YMysWHRsfUasZRyL9ePzOLuF1FQo5o+p0nUzW3OICDaEp3Y9UT8Mkzy7/wBDqLnmugMWXHe/tBkdZMG]
+  trustBundle: ["-----BEGIN CERTIFICATE-----\nMIIBNDCB56ADAgECAhRbgPZgaQPHKYncFS0ADJqyowVubDAFBgMrZXAwDzENMAsG\nA1UEAwwEdGVzdDAgFw0yNjEyMjUxNzQ3MTJaGA8yMTI2MTIwMTE3NDcxMlowDzEN\nMAsGA1UEAwwEdGVzdDAqMAUGAytlcAMhAP8BwzWR4htrDlDf/ud/B90vU9iZUIpt\nfetcC4VVLhGGo1MwUTAdBgNVHQ4EFgQUj+UsDkbpueFeaWbMIX4PhGfqds4wHwYD\nVR0jBBgwFoAUj+UsDkbpueFeaWbMIX4PhGfqds4wDwYDVR0TAQH/BAUwAwEB/zAF\nBgMrZXADQQBiG6T6Sk64J0im5aslq6e22NjsuWVEpHu1PL6wuFhowXXZCmz2ez7D\nvY2d8AaUGgsfZISaD2ZdpQNIj/3+StkC\n-----END CERTIFICATE-----\n"]
 
   # Storage and devices
   fsGroupPolicy: [File, None, ReadWriteOnceWithFSType]

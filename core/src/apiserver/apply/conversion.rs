@@ -145,7 +145,8 @@ fn autoscaler_to_v2(autoscaler: &mut Editor<'_>) {
 
 /// The server converts what pruning left to the other version, and brings back whole each value
 /// that is still there. That is any part of v2's `behavior`, which is one annotation in v1, and
-/// always v1's metrics, which have a default. See `addBackOwnedItems`.
+/// always the metrics, which get a default on the way from v1. See
+/// `addBackOwnedItems`.
 pub fn undo_pruning<'a>(
     arena: &'a Arena,
     ty: Type<'a>,
@@ -157,8 +158,11 @@ pub fn undo_pruning<'a>(
         let metrics = merged.at("metadata.annotations").field(METRICS_ANNOTATION);
         pruned.set(CPU_TARGET, merged.at(CPU_TARGET));
         annotate(&mut pruned, METRICS_ANNOTATION, metrics);
-    } else if pruned.has("spec.behavior") {
-        pruned.set("spec.behavior", merged.at("spec.behavior"));
+    } else {
+        pruned.set("spec.metrics", merged.at("spec.metrics"));
+        if pruned.has("spec.behavior") {
+            pruned.set("spec.behavior", merged.at("spec.behavior"));
+        }
     }
     pruned.value
 }

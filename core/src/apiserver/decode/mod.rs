@@ -8,7 +8,7 @@ use self::go_type::Decoder;
 pub use self::go_type::{UnknownFields, type_of_field};
 pub use self::scalar::{canonicalize, fits};
 use super::Release;
-use crate::model::schema::{Type, flag};
+use crate::model::schema::{Type, builtin, flag};
 use crate::model::value::{Arena, Value};
 
 /// Decodes a whole object and fills in its defaults. Whatever it shares with `stored` has been
@@ -24,9 +24,11 @@ pub fn decode<'a>(
     let decoded = if ty.is(flag::CUSTOM) {
         structural::decode(arena, ty, object)
     } else {
+        // No defaults are registered for this kind, so its overhead is not rounded as a pod's is.
+        let has_defaults = ty.origin() != builtin::NODE_V1_RUNTIME_CLASS;
         let decoder = Decoder {
             arena,
-            defaults: Some(release),
+            defaults: if has_defaults { Some(release) } else { None },
             unknown_fields,
         };
         let decoded = decoder.decode(ty, object, stored.unwrap_or(Value::Null));

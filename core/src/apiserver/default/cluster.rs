@@ -24,7 +24,8 @@ pub fn set_defaults(ty: TypeId, value: &mut Editor<'_>) {
         // See `SetDefaults_Rule`.
         ADMISSIONREGISTRATION_V1_RULE_WITH_OPERATIONS
         | ADMISSIONREGISTRATION_V1_NAMED_RULE_WITH_OPERATIONS => value.default("scope", "*"),
-        ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_SPEC => {
+        ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_SPEC
+        | ADMISSIONREGISTRATION_V1_MUTATING_ADMISSION_POLICY_SPEC => {
             value.default("failurePolicy", "Fail");
         }
         ADMISSIONREGISTRATION_V1_MATCH_RESOURCES => match_resources(value),

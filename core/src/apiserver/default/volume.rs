@@ -76,4 +76,7 @@ fn csi_driver(release: &Release, spec: &mut Editor<'_>) {
     if release.enables(Gate::SELinuxMountReadWriteOncePod) {
         spec.default("seLinuxMount", false);
     }
+    if release.enables(Gate::VolumeLimitScaling) {
+        spec.default("preventPodSchedulingIfMissing", false);
+    }
 }

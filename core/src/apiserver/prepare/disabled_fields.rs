@@ -77,16 +77,10 @@ impl<'a> Dropper<'_, 'a> {
             child
         });
         for field in self.disabled_fields_of(ty) {
-            let goes = match field.removal {
-                Removal::FieldIfEmpty => rest.field(field.name) == Value::EMPTY_MAP,
-                _ => is_set(field, rest, self.path.last().copied()),
-            };
-            if !goes || self.is_in_use(field.gate) {
+            if !is_set(field, rest, self.path.last().copied()) || self.is_in_use(field.gate) {
                 continue;
             }
-            if field.removal != Removal::FieldIfEmpty {
-                self.note(field);
-            }
+            self.note(field);
             rest = match (field.removal, field.spared) {
                 (Removal::Owner, _) => return None,
                 (Removal::Reset, Some(spared)) => rest.with(arena, field.name, spared.into()),
@@ -111,9 +105,9 @@ impl<'a> Dropper<'_, 'a> {
         let only_in_kind = match owner {
             BATCH_V1_JOB_SPEC => Some(BATCH_V1_JOB),
             CORE_V1_PERSISTENT_VOLUME_SPEC => Some(CORE_V1_PERSISTENT_VOLUME),
-            CORE_V1_PERSISTENT_VOLUME_CLAIM_SPEC | CORE_V1_TYPED_OBJECT_REFERENCE => {
-                Some(CORE_V1_PERSISTENT_VOLUME_CLAIM)
-            }
+            CORE_V1_PERSISTENT_VOLUME_CLAIM_SPEC
+            | CORE_V1_PERSISTENT_VOLUME_CLAIM_STATUS
+            | CORE_V1_TYPED_OBJECT_REFERENCE => Some(CORE_V1_PERSISTENT_VOLUME_CLAIM),
             _ => None,
         };
         if only_in_kind.is_some_and(|kind| kind != self.server.ty.origin()) {
@@ -152,8 +146,7 @@ impl<'a> Dropper<'_, 'a> {
                 .any(|item| self.uses(gate, ty.item(), *item, under));
         }
         for field in self.disabled_fields_of(ty) {
-            let is_own = field.gate == gate && field.removal != Removal::FieldIfEmpty;
-            if is_own && is_set(field, value, under) {
+            if field.gate == gate && is_set(field, value, under) {
                 return true;
             }
         }

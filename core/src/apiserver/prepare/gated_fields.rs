@@ -30,8 +30,6 @@ pub enum Removal {
     Owner,
     /// The field goes, and so does the struct if it has nothing else.
     FieldAndEmptyOwner,
-    /// The field goes if it is empty. It is not the feature's own, but may have held that.
-    FieldIfEmpty,
     /// The field stays, with the value that is spared.
     Reset,
 }
@@ -81,7 +79,6 @@ const HAND_WRITTEN: &[GatedField] = {
     &[
         // Pods
         gated(CORE_V1_POD_SPEC, "hostUsers", UserNamespacesSupport),
-        gated(CORE_V1_POD_SPEC, "schedulingGates", PodSchedulingReadiness),
         gated(CORE_V1_POD_SECURITY_CONTEXT, "appArmorProfile", AppArmorFields),
         gated(CORE_V1_SECURITY_CONTEXT, "appArmorProfile", AppArmorFields),
         gated(CORE_V1_SECURITY_CONTEXT, "procMount", ProcMountType)
@@ -95,9 +92,9 @@ const HAND_WRITTEN: &[GatedField] = {
         gated(CORE_V1_VOLUME, "image", ImageVolume).removing(Owner),
         gated(CORE_V1_VOLUME_PROJECTION, "podCertificate", PodCertificateRequest),
         gated(CORE_V1_LIFECYCLE, "stopSignal", ContainerStopSignals).removing(FieldAndEmptyOwner),
+        gated(CORE_V1_LIFECYCLE_HANDLER, "sleep", PodLifecycleSleepAction).only(until(29)),
         gated(CORE_V1_LIFECYCLE_HANDLER, "sleep", PodLifecycleSleepAction)
-            .removing(FieldAndEmptyOwner),
-        gated(CORE_V1_CONTAINER, "lifecycle", PodLifecycleSleepAction).removing(FieldIfEmpty),
+            .removing(FieldAndEmptyOwner).only(since(30)),
         gated(CORE_V1_CONTAINER, "restartPolicy", SidecarContainers).under("initContainers"),
         gated(CORE_V1_CONTAINER, "restartPolicy", ContainerRestartRules)
             .under("initContainers").sparing("Always").only(since(34)),

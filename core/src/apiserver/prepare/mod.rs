@@ -51,6 +51,7 @@ fn prepare_for_update<'a>(server: &ApiServer<'a>, object: &mut Editor<'a>, live:
         object.set(path, live.at(path));
     }
     match server.ty.origin() {
+        CORE_V1_POD => pod::prepare_for_update(server.release, object, live),
         CORE_V1_SERVICE => {
             object.within("spec", |spec| {
                 drop_type_dependent_fields(spec, live.field("spec"))
@@ -66,6 +67,11 @@ fn prepare_for_update<'a>(server: &ApiServer<'a>, object: &mut Editor<'a>, live:
         // It survives for as long as the endpoints stay as they are.
         DISCOVERY_V1_ENDPOINT_SLICE if live.field("endpoints") != object.at("endpoints") => {
             drop_deprecated_topology(object);
+        }
+        RESOURCE_V1_DEVICE_TAINT_RULE => {
+            object.within("spec.taint", |taint| {
+                renew_time_added(taint, live.at("spec.taint"))
+            });
         }
         // A change to the request is ignored.
         CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST => object.set("spec", live.field("spec")),
@@ -183,6 +189,15 @@ fn drop_deprecated_topology(slice: &mut Editor<'_>) {
     slice.each("endpoints", |endpoint| {
         endpoint.remove("deprecatedTopology")
     });
+}
+
+/// A taint's time says since when it has had its effect.
+fn renew_time_added<'a>(taint: &mut Editor<'a>, live: Value<'a>) {
+    if taint.at("effect") != live.field("effect")
+        && taint.at("timeAdded") == live.field("timeAdded")
+    {
+        taint.set("timeAdded", PLACEHOLDER);
+    }
 }
 
 /// The server itself says who asks for a certificate.

@@ -1,6 +1,6 @@
-//! What the strategy of pods adds to a new pod.
+//! The strategy of pods.
 
-use crate::apiserver::{Gate, Release};
+use crate::apiserver::{Gate, Release, pod_resources};
 use crate::model::value::{Arena, Editor, Value, sorted_map};
 
 /// With a container's name after it, this is the key of an annotation.
@@ -19,6 +19,16 @@ pub fn prepare_for_create(release: &Release, pod: &mut Editor<'_>) {
     }
     if release.enables(Gate::AppArmorFields) {
         apply_app_armor_version_skew(release, pod);
+    }
+    pod.within("spec", |spec| {
+        pod_resources::default_when_created(release, spec)
+    });
+}
+
+pub fn prepare_for_update<'a>(release: &Release, pod: &mut Editor<'a>, live: Value<'a>) {
+    // A client that does not know the field must not remove it.
+    if release.enables(Gate::PodLevelResourcesFixDefaulting) {
+        pod.default("spec.resources", live.at("spec.resources"));
     }
 }
 

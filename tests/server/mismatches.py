@@ -1,0 +1,96 @@
+"""The known ways in which a prediction differs from the server. docs/accuracy.md explains each under its name.
+
+Each function says whether its mismatch accounts for one place at which a case went wrong. A missed change and a false
+refusal have no excuse.
+"""
+
+import json
+import re
+
+from .generator import identity
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def empty_annotations(case, path):
+    sent = case["desired"]["metadata"].get("annotations", "absent")
+    return path == ".metadata.annotations" and not sent
+
+
+def hidden_traffic_policy(case, path):
+    return path == ".spec.internalTrafficPolicy" and case["live"]["spec"]["type"] == "ExternalName"
+
+
+def lost_item(case, pointer):
+    """The pointer leads into a list item that last-applied has and live has lost."""
+    recorded = case["live"] and case["live"]["metadata"].get("annotations", {}).get(LAST_APPLIED)
+    if case["options"]["apply"] != "client" or not recorded:
+        return False
+    stored, live, previous = case["applied"], case["live"], json.loads(recorded)
+    for token in pointer.split("/")[1:]:
+        if isinstance(stored, list) and int(token) < len(stored):
+            stored = stored[int(token)]
+            live, previous = namesake(live, stored), namesake(previous, stored)
+            if previous and not live:
+                return True
+        elif all(isinstance(node, dict) for node in (stored, live, previous)):
+            stored, live, previous = stored.get(token), live.get(token, {}), previous.get(token, {})
+        else:
+            break
+    return False
+
+
+def namesake(items, item):
+    return next((other for other in items or [] if identity(other) == identity(item)), None)
+
+
+def repeated_finalizers(case, pointer):
+    owner, found, _ = pointer.partition("/finalizers/")
+    node = case["live"]
+    for token in owner.split("/")[1:] if found else []:
+        node = node.get(token) if isinstance(node, dict) else None
+    finalizers = (node or {}).get("finalizers", []) if found else []
+    return len(set(finalizers)) < len(finalizers)
+
+
+def unchecked_containers(case, pointer):
+    """The pointer leads into a StatefulSet's list of containers whose names are missing or repeated."""
+    found = re.match(r"/spec/template/spec/(containers|initContainers)", pointer)
+    if case["desired"]["kind"] != "StatefulSet" or not found:
+        return False
+    names = [
+        (container or {}).get("name") for container in case["desired"]["spec"]["template"]["spec"].get(found[1]) or []
+    ]
+    return not all(names) or len(set(names)) < len(names)
+
+
+def two_step_migration(case, _):
+    return case["story"] == "migrate" and case["desired"].get("immutable") and not case["live"].get("immutable")
+
+
+def erased_difference(case, _):
+    """The manifest has a fraction of a second or an unknown field, which validation sees and storage does not."""
+    return re.search(r'T\d\d:\d\d:\d\d\.\d{3}Z"|"stray"', json.dumps(case["desired"]))
+
+
+#: For each measure, the mismatches that can spoil it.
+INEXACT = (lost_item, repeated_finalizers, unchecked_containers)
+KNOWN = {
+    "exact": INEXACT,
+    "exact from OpenAPI": INEXACT,
+    "verdict": INEXACT,
+    "conflicts": (empty_annotations, hidden_traffic_policy),
+    "immutable flagged": (two_step_migration, erased_difference),
+}
+
+
+def name_of(mismatch):
+    return mismatch.__name__.replace("_", "-")
+
+
+def excuse(measure, case, places):
+    """The name of the known mismatch that accounts for every one of the places, or None."""
+    for mismatch in KNOWN.get(measure, ()):
+        if places and all(mismatch(case, place) for place in places):
+            return name_of(mismatch)
+    return None
