@@ -13,7 +13,7 @@ GITHUB_COMMENT_LIMIT = 65_536
 
 
 def drift(audit: kubedelta.Report) -> list[str]:
-    """A line for each thing that deploying again would undo, and for each field added by hand that it would leave."""
+    """A line for each thing that deploying again would undo, and for each edit by hand that it would leave."""
     lines = []
     for resource in audit.resources:
         name = f"{resource.kind} {resource.name}"
@@ -23,8 +23,8 @@ def drift(audit: kubedelta.Report) -> list[str]:
             lines.append(f"{name}: is not among the manifests")
         for change in resource.changes:
             lines.append(f"{name}: {change.path} ({change.explain()})")
-        for added in resource.unmanaged:
-            lines.append(f"{name}: {added.path} (added by {', '.join(added.owners)})")
+        for edit in resource.unmanaged:
+            lines.append(f"{name}: {edit.path} (edited by {', '.join(edit.owners) or 'hand'}; a deploy leaves it)")
     return lines
 
 

@@ -7,5 +7,5 @@ export { type ErrorKind, KubedeltaError } from "./error.js";
 export type { Input, NamedText } from "./input.js";
 export type { ApplyMode, DeployerMode, KnownTypeField, Options, Rule } from "./options.js";
 export type { Format, RenderOptions, Sides } from "./render.js";
-export { explain, render, sides, toJson, toYaml } from "./render.js";
+export { explain, explainChanges, render, sides, toJson, toYaml } from "./render.js";
 export type * from "./report.js";

@@ -36,6 +36,11 @@ export function explain(change: Change): string {
   return call(() => native.explain(stringify(change, "report")));
 }
 
+/** The cause of each of a resource's `changes` in words. Unlike `explain`, it also says what is in doubt. */
+export function explainChanges(resource: Resource): string[] {
+  return call(() => parse(native.explainChanges(stringify(resource, "report"))));
+}
+
 /** YAML that kubectl reads back unchanged, for `toApply` or any other value. */
 export function toYaml(value: unknown): string {
   return call(() => native.yaml(stringify(value, "input")));

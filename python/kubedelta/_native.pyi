@@ -1,6 +1,17 @@
 from typing import Any, ClassVar, final
 
-__all__ = ["VERSION", "Differ", "Report", "decode", "explain", "load", "model_type", "sides", "to_yaml"]
+__all__ = [
+    "VERSION",
+    "Differ",
+    "Report",
+    "decode",
+    "explain",
+    "explain_changes",
+    "load",
+    "model_type",
+    "sides",
+    "to_yaml",
+]
 
 VERSION: str
 
@@ -42,6 +53,7 @@ class Report:
 def load(objects: object) -> list[dict[str, Any]]: ...
 def sides(resource: dict[str, Any]) -> tuple[str, str]: ...
 def explain(change: dict[str, Any]) -> str: ...
+def explain_changes(resource: dict[str, Any]) -> list[str]: ...
 def to_yaml(json: str) -> str: ...
 def decode(bytes: bytes) -> str: ...
 def model_type(class_name: str) -> tuple[str, str] | None: ...

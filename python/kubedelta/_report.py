@@ -109,6 +109,10 @@ class Resource(Record):
     predicted = Field[dict[str, Any] | None]()
     to_apply = Field[dict[str, Any] | None]()
 
+    def explain_changes(self) -> list[str]:
+        """The cause of each of `changes` in words. Unlike `Change.explain`, it also says what is in doubt."""
+        return _native.explain_changes(self._data)
+
     def sides(self) -> Sides:
         """The object before and after the apply. Raises `Error` without the option `objects`."""
         return Sides(*_native.sides(self._data))

@@ -4,7 +4,7 @@
 mod input;
 mod walk;
 
-use kubedelta::{Options, Reply, render};
+use kubedelta::{Options, Reply, Resource, render};
 use pyo3::prelude::*;
 use pythonize::{depythonize, pythonize};
 
@@ -163,6 +163,13 @@ fn explain(change: &Bound<'_, PyAny>) -> PyResult<String> {
 }
 
 #[pyfunction]
+fn explain_changes(resource: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
+    let resource: Resource = depythonize(resource)?;
+    let explain = |change| render::explain_in(&resource, change);
+    Ok(resource.changes.iter().map(explain).collect())
+}
+
+#[pyfunction]
 fn to_yaml(json: &str) -> PyResult<String> {
     let value = serde_json::from_str(json).map_err(raise)?;
     Ok(render::yaml(&value))
@@ -181,7 +188,9 @@ fn model_type(class_name: &str) -> Option<(String, String)> {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Differ, Report, decode, explain, load, model_type, sides, to_yaml};
+    use super::{
+        Differ, Report, decode, explain, explain_changes, load, model_type, sides, to_yaml,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -5,28 +5,50 @@ import subprocess
 import sys
 
 import kubedelta
-from samples import ROOT, applied, deployment, widget, widget_definition
+import pytest
+from samples import ROOT, applied, config_map, deployment, listed, widget, widget_definition
 
 EXAMPLES = ROOT / "examples" / "python"
 
 
-def test_the_drift_gate_passes_new_manifests_and_stops_drift(cluster, namespace, tmp_path):
-    manifest, comment = tmp_path / "web.json", tmp_path / "comment.md"
-    cluster.kubectl("apply", "-f", "-", stdin=deployment(namespace=namespace))
-    manifest.write_text(json.dumps(deployment(namespace=namespace, image="nginx:1.28")))
+@pytest.fixture
+def gate(cluster, tmp_path):
+    def gate(manifest, *flags):
+        (tmp_path / "web.json").write_text(json.dumps(manifest))
+        command = (sys.executable, EXAMPLES / "drift_gate.py", tmp_path / "web.json", *flags)
+        return cluster.run(*command, read_only=True, check=False)
 
-    def gate():
-        program = (sys.executable, EXAMPLES / "drift_gate.py")
-        return cluster.run(*program, manifest, "--markdown", comment, read_only=True, check=False)
+    return gate
 
-    assert gate().returncode == 0
+
+def test_the_drift_gate_passes_new_manifests_and_stops_drift(cluster, namespace, tmp_path, gate):
+    deployed, previous, comment = deployment(namespace=namespace), tmp_path / "main.json", tmp_path / "comment.md"
+    cluster.kubectl("apply", "-f", "-", stdin=deployed)
+    previous.write_text(json.dumps(deployed))
+    proposed = listed(deployment(namespace=namespace, image="nginx:1.28"), config_map(namespace=namespace))
+
+    assert gate(proposed, "--previous", previous, "--markdown", comment).returncode == 0
     assert "nginx:1.28" in comment.read_text()
-    cluster.client.patch(deployment(namespace=namespace), {"spec": {"replicas": 5}}, "kubectl-edit").expect()
-    stopped = gate()
+    cluster.client.patch(deployed, {"spec": {"replicas": 5}}, "kubectl-edit").expect()
+    stopped = gate(proposed, "--previous", previous)
     assert stopped.returncode == 1
     assert "Deployment web: .spec.replicas (drift: kubectl-edit changed this)" in stopped.stdout
-    manifest.write_text("{")
-    assert gate().returncode == 2
+    assert gate({"kind": "Deployment"}).returncode == 2
+
+
+@pytest.mark.parametrize("apply", ["--server-side=false", "--server-side"])
+def test_the_drift_gate_stops_a_scale_to_zero_and_a_deletion(cluster, namespace, gate, apply):
+    deployed = deployment(namespace=namespace)
+    cluster.kubectl("apply", apply, "-f", "-", stdin=deployed)
+    assert gate(deployed).returncode == 0
+
+    cluster.kubectl("scale", "deployment/web", "--replicas=0", "-n", namespace)
+    scaled = gate(deployed)
+    assert (scaled.returncode, "Deployment web: .spec.replicas (drift" in scaled.stdout) == (1, True), scaled.stdout
+
+    cluster.client.delete(deployed).expect()
+    deleted = gate(deployed)
+    assert (deleted.returncode, "Deployment web: is missing" in deleted.stdout) == (1, True), deleted.stdout
 
 
 def test_the_audit_reports_each_cluster_despite_a_broken_dump(tmp_path):

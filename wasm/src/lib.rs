@@ -4,7 +4,7 @@
 mod input;
 mod output;
 
-use kubedelta::{Error, Options, Reply, Report, render};
+use kubedelta::{Error, Options, Reply, Report, Resource, render};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
@@ -73,6 +73,13 @@ pub fn sides(resource: &str) -> Result<String, ThrownError> {
 #[wasm_bindgen]
 pub fn explain(change: &str) -> Result<String, ThrownError> {
     Ok(render::explain(&from_json(change, Error::Report)?))
+}
+
+#[wasm_bindgen(js_name = explainChanges)]
+pub fn explain_changes(resource: &str) -> Result<String, ThrownError> {
+    let resource: Resource = from_json(resource, Error::Report)?;
+    let explain = |change| render::explain_in(&resource, change);
+    to_json(&resource.changes.iter().map(explain).collect::<Vec<_>>())
 }
 
 #[wasm_bindgen]

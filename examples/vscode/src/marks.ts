@@ -3,7 +3,7 @@
 import {
   type Change,
   type Diagnostic,
-  explain,
+  explainChanges,
   type Range,
   type Report,
   type Resource,
@@ -78,8 +78,10 @@ function problem({ code, severity, message, help }: Diagnostic, range: Range | u
   return Object.assign(found, { source: "kubedelta", code });
 }
 
-function changedLines({ kind, name, status, changes, range }: Resource): vscode.DecorationOptions[] {
-  const marks = changes.map((change) => mark(change.range ?? range, note(change), hover(change)));
+function changedLines(resource: Resource): vscode.DecorationOptions[] {
+  const { kind, name, status, changes, range } = resource;
+  const causes = explainChanges(resource);
+  const marks = changes.map((change, index) => mark(change.range ?? range, note(change), hover(change, causes[index])));
   switch (status) {
     case "created":
       return [mark(range, "will be created")];
@@ -113,10 +115,9 @@ function note({ op, path, before, cause }: Change): string {
   }
 }
 
-function hover(change: Change): vscode.MarkdownString {
-  const { path, before, after } = change;
+function hover({ path, before, after }: Change, cause = ""): vscode.MarkdownString {
   let values = "";
   if (before !== undefined) values += toYaml({ before });
   if (after !== undefined) values += toYaml({ after });
-  return new vscode.MarkdownString().appendText(`${path}\n${explain(change)}`).appendCodeblock(values, "yaml");
+  return new vscode.MarkdownString().appendText(`${path}\n${cause}`).appendCodeblock(values, "yaml");
 }

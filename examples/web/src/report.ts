@@ -3,7 +3,7 @@
 import {
   type Change,
   type Diagnostic,
-  explain,
+  explainChanges,
   type Json,
   type Range,
   type Report,
@@ -72,17 +72,18 @@ function resourceView(resource: Resource, mayOpen: boolean, goTo: GoTo): HTMLEle
 function resourceBody(resource: Resource, goTo: GoTo): HTMLElement[] {
   const { status, changes, ignored, unmanaged, live, predicted, toApply } = resource;
   const body: HTMLElement[] = [];
-  const addSection = (title: string, entries: Change[], why: (change: Change) => string | undefined) => {
+  const addSection = (title: string, entries: Change[], why: (change: Change, index: number) => string | undefined) => {
     if (entries.length > 0) body.push(element("h3", {}, title));
-    for (const change of entries) body.push(changeView(change, why(change), goTo));
+    for (const [index, change] of entries.entries()) body.push(changeView(change, why(change, index), goTo));
   };
 
   if (status !== "error" && status !== "pruned") body.push(applierView(resource));
   if (status === "replaced") body.push(element("p", { className: "applier note" }, "It is deleted and created anew."));
   for (const diagnostic of findings(resource)) body.push(diagnosticView(diagnostic, goTo));
-  addSection("Changes", changes, explain);
+  const causes = explainChanges(resource);
+  addSection("Changes", changes, (_, index) => causes[index]);
   addSection("Ignored", ignored, (change) => change.reason);
-  addSection("Added by hand, and left by the apply", unmanaged, (change) => change.owners.join(", "));
+  addSection("Edited by hand, and left by the apply", unmanaged, (change) => change.owners.join(", "));
   if (status !== "error" && (live || predicted)) body.push(sidesView(resource));
   if (ignored.length > 0 && toApply) body.push(toApplyView(toApply));
   return body;

@@ -68,6 +68,16 @@ test("the page", needsBrowser, async (t) => {
     await shows("aHVudGVyMg==");
   });
 
+  await t.test("two revisions are compared, and a replacement is counted", async () => {
+    const metadata = { name: "app", annotations: { "kustomize.toolkit.fluxcd.io/force": "enabled" } };
+    const revision = (mode) => JSON.stringify({ ...configMap("app", { mode }), metadata, immutable: true });
+    await type("Rules", "deployer: flux");
+    await type("Previous", revision("old"));
+    await type("Manifests", revision("new"));
+    await shows("It is deleted and created anew.");
+    assert.deepEqual(await texts("h2"), ["1 replaced"]);
+  });
+
   await t.test("broken input and broken rules are explained", async () => {
     await type("Live", "a: [");
     await shows("unreadable-input");

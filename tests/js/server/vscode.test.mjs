@@ -122,6 +122,18 @@ test("a diagnostic lands on its line, and an error never looks like no changes",
   assert.notEqual(side(0), side(1));
 });
 
+test("a replacement is marked on its manifest", async () => {
+  const manifest = (mode) => `apiVersion: v1
+kind: ConfigMap
+metadata: {name: app, namespace: ${namespace}, annotations: {kustomize.toolkit.fluxcd.io/force: enabled}}
+immutable: true
+data: {mode: ${mode}}
+`;
+  kubectl("apply --server-side --field-manager=kustomize-controller -f -", manifest("old"));
+  await type(manifest("new"));
+  assert.deepEqual(marks()[0], [0, "will be deleted and created anew"]);
+});
+
 test("clearing removes the marks, and a bad setting is a message", async () => {
   await shown.commands["kubedelta.clear"]();
   assert.deepEqual([shown.problems, marks()], [[], []]);
