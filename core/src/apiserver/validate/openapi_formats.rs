@@ -11,10 +11,10 @@ use crate::model::value::Value;
 /// `name` is without its dashes. The server ignores a format that it does not know.
 pub fn check(place: Place<'_>, name: &str) {
     match (place.value(), name) {
-        (Value::Int(_), "int32") if place.since(36) => {
+        (Value::Int(number), "int32") if place.since(36) && i32::try_from(number).is_err() => {
             place
                 .spelt_from_root("<nil>")
-                .between(i32::MIN.into(), i32::MAX.into());
+                .refuse("does not fit in 32 bits");
         }
         (Value::Str(_), "k8sshortname") if place.since(34) => _ = place.is(DNS_LABEL),
         (Value::Str(_), "k8slongname") if place.since(34) => _ = place.is(DNS_SUBDOMAIN),
@@ -49,7 +49,9 @@ fn accepts(format: &str, text: &str) -> bool {
         "hexcolor" => is_hex(text.strip_prefix('#').unwrap_or(text), &[3, 6]),
         "rgbcolor" => text.starts_with("rgb(") && text.ends_with(')'),
         "isbn" | "isbn10" | "isbn13" => {
-            is_made_of(text, b"- \t\n\r") && matches!(digits(), 9 | 10 | 13)
+            is_made_of(text, b"- \t\n\r")
+                && matches!(digits(), 9 | 10 | 13)
+                && text.bytes().filter(u8::is_ascii_alphabetic).count() <= 1
         }
         "creditcard" => (13..=19).contains(&digits()),
         "ssn" => text.len() == 11 && digits() == 9,

@@ -444,8 +444,9 @@ impl<'a> Place<'a> {
     }
 
     pub fn between(self, least: i64, most: i64) -> Self {
-        if let Value::Int(number) = self.0.value
-            && !(least..=most).contains(&number)
+        if self
+            .stored_int()
+            .is_some_and(|number| !(least..=most).contains(&number))
         {
             self.refuse(&format!("must be between {least} and {most}"));
         }
@@ -453,19 +454,32 @@ impl<'a> Place<'a> {
     }
 
     pub fn at_least(self, least: i64) -> Self {
-        match self.0.value {
-            Value::Int(number) if number < least => {
-                self.refuse(&format!("must be at least {least}"))
-            }
-            // The server keeps the low 32 bits of a number that is too large for its field.
-            Value::Int(number)
-                if i64::from(number as i32) < least && !INT64_FIELDS.contains(&self.0.name) =>
-            {
-                self.refuse("does not fit in 32 bits");
-            }
-            _ => {}
+        match self.stored_int() {
+            Some(number) if number >= least => {}
+            Some(number) if number != self.int() => self.refuse("does not fit in 32 bits"),
+            Some(_) => self.refuse(&format!("must be at least {least}")),
+            None => {}
         }
         self
+    }
+
+    /// The server keeps the low 32 bits of a number that is too large for its field.
+    fn stored_int(self) -> Option<i64> {
+        let number = self.0.value.as_int()?;
+        let low_bits = i64::from(number as i32);
+        if low_bits == number {
+            return Some(number);
+        }
+        let holder = if self.0.index.is_some() {
+            self.0.parent?
+        } else {
+            self
+        };
+        Some(if INT64_FIELDS.contains(&holder.0.name) {
+            number
+        } else {
+            low_bits
+        })
     }
 
     /// Refuses a negative number or quantity.

@@ -125,6 +125,8 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
         let release = self.server.release;
         let is_certain = parent.is(flag::CLOSED) || (release.is_known() && self.server.has_schema);
         let is_refused = match self.submission.apply {
+            // OpenAPI cannot tell a struct with no fields from a map that takes any.
+            Apply::Server if parent.fields().is_empty() && !parent.is(flag::CUSTOM) => false,
             Apply::Server => !self.in_preserving_map,
             // A null only asks for the field's removal.
             Apply::Client => self.submission.strict && !value.is_null(),

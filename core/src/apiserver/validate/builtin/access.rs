@@ -94,3 +94,40 @@ pub fn signing_request(request: Place<'_>) {
         .unique();
     spec.at("expirationSeconds").at_least(600);
 }
+
+/// `ValidateClusterTrustBundle`. The certificates themselves are not looked into.
+pub fn trust_bundle(bundle: Place<'_>) {
+    let spec = bundle.at("spec");
+    let signer = spec.at("signerName").is(SIGNER_NAME);
+    let prefix = if signer.exists() {
+        signer.text().replace('/', ":") + ":"
+    } else {
+        String::new()
+    };
+    let name = bundle.at("metadata").at("name");
+    match name.text().strip_prefix(&prefix) {
+        Some(rest) => _ = name.holding(rest).is(DNS_SUBDOMAIN),
+        None => name.refuse("must start with the signer's name, with : for its / and after it"),
+    }
+    if !spec
+        .text_of("trustBundle")
+        .contains("-----BEGIN CERTIFICATE-----")
+    {
+        spec.at("trustBundle")
+            .refuse("must hold a CERTIFICATE in PEM");
+    }
+}
+
+/// `ValidatePodCertificateRequestCreate`, but for the key and the proof of its possession.
+pub fn pod_certificate_request(request: Place<'_>) {
+    let spec = request.at("spec");
+    spec.at("signerName").required().is(SIGNER_NAME);
+    for name in ["podName", "serviceAccountName", "nodeName"] {
+        spec.at(name).required().is(DNS_SUBDOMAIN);
+    }
+    for name in ["podUID", "serviceAccountUID", "nodeUID"] {
+        spec.at(name).required().max_bytes(128);
+    }
+    spec.at("maxExpirationSeconds")
+        .between(3600, 91 * 24 * 3600);
+}

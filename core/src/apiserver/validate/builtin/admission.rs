@@ -20,7 +20,7 @@ pub fn webhook_configuration(configuration: Place<'_>) {
                 .one_of(&["None", "NoneOnDryRun"]);
             webhook
                 .at("reinvocationPolicy")
-                .one_of(&["Never", "IfNeeded"]);
+                .one_of(MUTATING_WEBHOOK_REINVOCATION_POLICY);
             webhook.at("timeoutSeconds").between(1, 30);
             webhook.at("matchConditions").check(match_conditions);
             client_config(webhook.at("clientConfig"));
@@ -104,7 +104,7 @@ fn rule(rule: Place<'_>) {
         version.required();
     }
     rule_resources(rule.at("resources").required());
-    rule.at("scope").one_of(&["Cluster", "Namespaced", "*"]);
+    rule.at("scope").one_of(RULE_WITH_OPERATIONS_SCOPE);
     rule.at("resourceNames").unique().each_is(PATH_SEGMENT);
 }
 
@@ -249,5 +249,46 @@ pub fn validating_binding(binding: Place<'_>) {
     actions.each_one_of(VALIDATING_ADMISSION_POLICY_BINDING_SPEC_VALIDATION_ACTIONS);
     if actions.contains("Deny") && actions.contains("Warn") {
         actions.refuse("may not have both Deny and Warn");
+    }
+}
+
+/// `validateMutatingAdmissionPolicySpec` and `validateMutation`.
+pub fn mutating_policy(policy: Place<'_>) {
+    let spec = policy.at("spec");
+    policy_spec(spec);
+    spec.at("matchConstraints")
+        .at("resourceRules")
+        .each(spares_deletions);
+    spec.at("reinvocationPolicy")
+        .required()
+        .one_of(MUTATING_ADMISSION_POLICY_SPEC_REINVOCATION_POLICY);
+    spec.at("mutations").required().each(|mutation| {
+        let (own, other) = match mutation.at("patchType").one_of(MUTATION_PATCH_TYPE).text() {
+            "JSONPatch" => ("jsonPatch", "applyConfiguration"),
+            "ApplyConfiguration" => ("applyConfiguration", "jsonPatch"),
+            _ => return,
+        };
+        mutation
+            .at(own)
+            .must_exist()
+            .check(|patch| expression(patch.at("expression")));
+        mutation.at(other).forbidden("for this patchType");
+    });
+}
+
+/// `validateMutatingAdmissionPolicyBindingSpec`
+pub fn mutating_binding(binding: Place<'_>) {
+    let spec = binding.at("spec");
+    binding_spec(spec);
+    spec.at("matchResources")
+        .at("resourceRules")
+        .each(spares_deletions);
+}
+
+fn spares_deletions(rule: Place<'_>) {
+    for operation in rule.at("operations").items() {
+        if operation.text() == "DELETE" {
+            operation.refuse("may not be DELETE, which leaves nothing to mutate");
+        }
     }
 }

@@ -80,10 +80,11 @@ fn source(source: Place<'_>) {
     target
         .at("type")
         .one_of(&["Utilization", "Value", "AverageValue"]);
-    for name in ["value", "averageValue", "averageUtilization"] {
-        target.at(name).positive();
-    }
-    let (value, average) = (target.at("value"), target.at("averageValue"));
+    target.at("averageUtilization").at_least(1);
+    let (value, average) = (
+        target.at("value").positive(),
+        target.at("averageValue").positive(),
+    );
     if matches!(source.name(), "resource" | "containerResource") {
         source.at("name").required();
         if target.has("averageUtilization") {

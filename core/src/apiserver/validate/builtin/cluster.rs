@@ -30,9 +30,12 @@ pub fn runtime_class(class: Place<'_>) {
     let scheduling = class.at("scheduling");
     scheduling.at("nodeSelector").check(meta::labels);
     let tolerations = scheduling.at("tolerations");
-    tolerations
-        .spelt("tolerations.tolerations")
-        .each(scheduling::toleration);
+    let spelt = if class.before(37) {
+        "tolerations.tolerations"
+    } else {
+        "tolerations"
+    };
+    tolerations.spelt(spelt).each(scheduling::toleration);
     tolerations.unique_items_by(&["key", "operator", "value", "effect"]);
 }
 
@@ -147,4 +150,11 @@ fn timed_event<'a>(event: Place<'a>, involved: Place<'a>, [controller, message]:
         event.at(name).required().max_bytes(128);
     }
     event.at(message).spelt("message").max_bytes(1024);
+}
+
+/// `ValidateStorageVersionMigration`
+pub fn migration(migration: Place<'_>) {
+    let resource = migration.at("spec").at("resource");
+    resource.at("resource").required().is(DNS_1035_LABEL);
+    resource.at("group").optional().is(DNS_SUBDOMAIN);
 }

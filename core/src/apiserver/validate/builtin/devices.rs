@@ -49,7 +49,7 @@ pub fn claim_template(template: Place<'_>) {
 /// `validateDeviceClaim`
 pub fn claim(claim: Place<'_>) {
     let devices = claim.at("spec").at("devices");
-    let requests = devices.at("requests").max_items(32).unique_by("name");
+    let requests = unique_names(devices.at("requests").max_items(32));
     requests.each(request);
     let names = requests.index_by(&["name"]);
     for constraint in devices.at("constraints").max_items(32).items() {
@@ -63,6 +63,15 @@ pub fn claim(claim: Place<'_>) {
     for item in devices.at("config").max_items(32).items() {
         request_references(item.at("requests"), requests, &names);
         configuration(*item);
+    }
+}
+
+/// `validateSet`, which has blamed the whole item since the group's rules became declarative.
+fn unique_names(list: Place<'_>) -> Place<'_> {
+    if list.before(35) {
+        list.unique_by("name")
+    } else {
+        list.unique_items_by(&["name"])
     }
 }
 
@@ -88,14 +97,10 @@ fn request(request: Place<'_>) {
     request.at("name").is(DNS_LABEL);
     request.exactly_one_of(&["exactly", "firstAvailable"]);
     request.at("exactly").check(exact_request);
-    request
-        .at("firstAvailable")
-        .max_items(8)
-        .unique_by("name")
-        .each(|alternative| {
-            alternative.at("name").is(DNS_LABEL);
-            exact_request(alternative);
-        });
+    unique_names(request.at("firstAvailable").max_items(8)).each(|alternative| {
+        alternative.at("name").is(DNS_LABEL);
+        exact_request(alternative);
+    });
 }
 
 /// `validateExactDeviceRequest`
@@ -104,7 +109,7 @@ fn exact_request(request: Place<'_>) {
     request.at("selectors").check(selectors);
     match request
         .at("allocationMode")
-        .one_of(&["ExactCount", "All"])
+        .one_of(EXACT_DEVICE_REQUEST_ALLOCATION_MODE)
         .text()
     {
         "All" => request.at("count").forbidden("when allocationMode is All"),
@@ -153,10 +158,7 @@ pub fn slice(slice: Place<'_>) {
     let spec = slice.at("spec");
     spec.at("driver").required().is(DRIVER_NAME);
     let pool = spec.at("pool");
-    let name = pool.at("name").required().max_bytes(253);
-    if name.exists() && !name.text().split('/').all(is_dns_subdomain) {
-        name.refuse("must be DNS subdomains with slashes between them");
-    }
+    pool.at("name").required().is(POOL_NAME);
     pool.at("generation").at_least(0);
     pool.at("resourceSliceCount").at_least(1);
     spec.exactly_one_of(&[
@@ -166,7 +168,7 @@ pub fn slice(slice: Place<'_>) {
         "perDeviceNodeSelection",
     ]);
     nodes(spec);
-    for device in spec.at("devices").max_items(128).unique_by("name").items() {
+    for device in unique_names(spec.at("devices").max_items(128)).items() {
         device.check(self::device);
     }
 }
@@ -202,13 +204,46 @@ fn device(device: Place<'_>) {
     }
     for amount in capacity.entries() {
         amount.key_is(ATTRIBUTE);
+        if !device.at("allowMultipleAllocations").is_true() {
+            amount
+                .at("requestPolicy")
+                .forbidden("without allowMultipleAllocations");
+        }
     }
-    device.at("taints").each(|taint| {
-        taint.at("key").is(QUALIFIED_NAME);
-        taint.at("value").is(LABEL_VALUE);
-        taint.at("effect").one_of(DEVICE_TAINT_EFFECT);
-    });
+    for consumption in device
+        .at("consumesCounters")
+        .unique_items_by(&["counterSet"])
+        .items()
+    {
+        consumption.at("counterSet").required().is(DNS_LABEL);
+        consumption.at("counters").required();
+    }
+    device.at("taints").each(taint);
 }
+
+/// `validateDeviceTaint`
+fn taint(taint: Place<'_>) {
+    taint.at("key").is(QUALIFIED_NAME);
+    taint.at("value").is(LABEL_VALUE);
+    taint.at("effect").one_of(DEVICE_TAINT_EFFECT);
+}
+
+/// `validateDeviceTaintRuleSpec`
+pub fn taint_rule(rule: Place<'_>) {
+    let spec = rule.at("spec");
+    spec.at("taint").check(taint);
+    let selector = spec.at("deviceSelector");
+    selector.at("driver").is(DRIVER_NAME);
+    selector.at("pool").is(POOL_NAME);
+    selector.at("device").is(DNS_LABEL);
+}
+
+/// `validatePoolName`
+static POOL_NAME: &Format = &Format {
+    name: "a pool's name",
+    help: "Use up to 253 characters: DNS subdomains with slashes between them.",
+    accepts: |text| text.len() <= 253 && text.split('/').all(is_dns_subdomain),
+};
 
 static SEMANTIC_VERSION: &Format = &Format {
     name: "a semantic version",

@@ -95,6 +95,8 @@ fn rules_of(kind: TypeId, object: Place<'_>) -> (&'static Format, Rule) {
         RBAC_V1_ROLE_BINDING => (PATH_SEGMENT, access::role_binding),
         RBAC_V1_CLUSTER_ROLE_BINDING => (PATH_SEGMENT, access::cluster_role_binding),
         CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST => (PATH_SEGMENT, access::signing_request),
+        CERTIFICATES_V1_CLUSTER_TRUST_BUNDLE => (PATH_SEGMENT, access::trust_bundle),
+        CERTIFICATES_V1_POD_CERTIFICATE_REQUEST => (DNS_SUBDOMAIN, access::pod_certificate_request),
 
         ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_CONFIGURATION
         | ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_CONFIGURATION => {
@@ -106,10 +108,19 @@ fn rules_of(kind: TypeId, object: Place<'_>) -> (&'static Format, Rule) {
         ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING => {
             (DNS_SUBDOMAIN, admission::validating_binding)
         }
+        ADMISSIONREGISTRATION_V1_MUTATING_ADMISSION_POLICY => {
+            (DNS_SUBDOMAIN, admission::mutating_policy)
+        }
+        ADMISSIONREGISTRATION_V1_MUTATING_ADMISSION_POLICY_BINDING => {
+            (DNS_SUBDOMAIN, admission::mutating_binding)
+        }
         APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION => (DNS_SUBDOMAIN, definition::definition),
         APIREGISTRATION_V1_API_SERVICE => (PATH_SEGMENT, cluster::api_service),
-        FLOWCONTROL_V1_FLOW_SCHEMA => (DNS_SUBDOMAIN, flow_control::flow_schema),
-        FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION => {
+        FLOWCONTROL_V1_FLOW_SCHEMA | FLOWCONTROL_V1BETA3_FLOW_SCHEMA => {
+            (DNS_SUBDOMAIN, flow_control::flow_schema)
+        }
+        FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION
+        | FLOWCONTROL_V1BETA3_PRIORITY_LEVEL_CONFIGURATION => {
             (DNS_SUBDOMAIN, flow_control::priority_level)
         }
 
@@ -118,6 +129,7 @@ fn rules_of(kind: TypeId, object: Place<'_>) -> (&'static Format, Rule) {
         NODE_V1_RUNTIME_CLASS => (DNS_SUBDOMAIN, cluster::runtime_class),
         SCHEDULING_V1_PRIORITY_CLASS => (DNS_SUBDOMAIN, cluster::priority_class),
         COORDINATION_V1_LEASE => (DNS_SUBDOMAIN, cluster::lease),
+        STORAGEMIGRATION_V1_STORAGE_VERSION_MIGRATION => (DNS_SUBDOMAIN, cluster::migration),
         CORE_V1_EVENT => (PATH_SEGMENT, cluster::core_event),
         EVENTS_V1_EVENT => (DNS_SUBDOMAIN, cluster::event),
 
@@ -125,6 +137,7 @@ fn rules_of(kind: TypeId, object: Place<'_>) -> (&'static Format, Rule) {
         RESOURCE_V1_RESOURCE_CLAIM => (DNS_SUBDOMAIN, devices::claim),
         RESOURCE_V1_RESOURCE_CLAIM_TEMPLATE => (DNS_SUBDOMAIN, devices::claim_template),
         RESOURCE_V1_RESOURCE_SLICE => (DNS_SUBDOMAIN, devices::slice),
+        RESOURCE_V1_DEVICE_TAINT_RULE => (DNS_SUBDOMAIN, devices::taint_rule),
         _ => (PATH_SEGMENT, |_| {}),
     }
 }
@@ -139,6 +152,8 @@ fn checks_finalizer_names(kind: TypeId) -> bool {
             | ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_CONFIGURATION
             | ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY
             | ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING
+            | ADMISSIONREGISTRATION_V1_MUTATING_ADMISSION_POLICY
+            | ADMISSIONREGISTRATION_V1_MUTATING_ADMISSION_POLICY_BINDING
             | APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION
             | APIREGISTRATION_V1_API_SERVICE
             | NODE_V1_RUNTIME_CLASS

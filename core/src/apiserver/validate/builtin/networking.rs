@@ -157,6 +157,10 @@ fn peer(peer: Place<'_>) {
 
 /// `validateIPAddressParentReference`
 pub fn ip_address(address: Place<'_>) {
+    let name = address.at("metadata").at("name");
+    if name.text().contains(|c: char| c.is_ascii_uppercase()) {
+        name.refuse("must be in lower case");
+    }
     address
         .at("spec")
         .at("parentRef")

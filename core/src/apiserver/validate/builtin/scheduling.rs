@@ -27,7 +27,7 @@ pub fn toleration(toleration: Place<'_>) {
     match operator.text() {
         "" | "Equal" => _ = value.is(LABEL_VALUE),
         "Exists" => value.forbidden("when the operator is Exists"),
-        "Lt" | "Gt" if !operator.before(35) => {}
+        "Lt" | "Gt" if !operator.gate_is_off(Gate::TaintTolerationComparisonOperators) => {}
         _ => _ = operator.one_of(&["Equal", "Exists"]),
     }
     let effect = toleration.at("effect").one_of(TOLERATION_EFFECT);

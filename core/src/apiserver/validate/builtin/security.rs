@@ -20,7 +20,7 @@ pub fn pod_security(spec: Place<'_>) {
     }
     if spec.at("hostUsers").value() == Value::Bool(false) {
         const WHEN: &str = "when hostUsers is false";
-        if spec.before(35) {
+        if spec.gate_is_off(Gate::UserNamespacesHostNetworkSupport) {
             spec.at("hostNetwork").forbidden(WHEN);
         }
         spec.at("hostPID").spelt("HostPID").forbidden(WHEN);

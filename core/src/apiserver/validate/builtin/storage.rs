@@ -196,7 +196,7 @@ pub fn csi_driver(driver: Place<'_>) {
         request.at("audience").duplicate();
     }
     requests.each(|request| _ = request.at("expirationSeconds").between(600, 1 << 32));
-    if requests.is_empty() && spec.at("serviceAccountTokenInSecrets").is_true() {
+    if requests.is_empty() {
         spec.at("serviceAccountTokenInSecrets")
             .forbidden("without tokenRequests");
     }

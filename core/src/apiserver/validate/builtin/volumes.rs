@@ -79,10 +79,12 @@ pub fn pod_volumes<'a>(volumes: Place<'a>, claim_templates: Value<'a>) {
     for volume in volumes.repeats(&["name"]).iter().filter(is_visible) {
         volume.at("name").duplicate();
     }
+    let claims = (0..)
+        .zip(hidden.keys())
+        .filter(|(index, name)| hidden.first(**name) == Some(*index))
+        .count();
     for (index, volume) in volumes.items().iter().filter(is_visible).enumerate() {
-        volume
-            .spelt_as_item(hidden.keys().len() + index)
-            .check(pod_volume);
+        volume.spelt_as_item(claims + index).check(pod_volume);
     }
 }
 
@@ -108,8 +110,9 @@ fn pod_volume(volume: Place<'_>) {
         }
         "csi" => {
             source.at("driver").required().is(DRIVER_NAME);
-            let secret = source.at("nodePublishSecretRef").as_parent();
-            secret.check(|secret| _ = secret.at("name").required().is(DNS_SUBDOMAIN));
+            let secret = source.at("nodePublishSecretRef");
+            secret.require(&["name"]);
+            secret.as_parent().at("name").is(DNS_SUBDOMAIN);
         }
         "ephemeral" => source
             .at("volumeClaimTemplate")
@@ -356,9 +359,17 @@ fn trust_bundle(source: Place<'_>) {
 }
 
 fn pod_certificate(source: Place<'_>) {
+    const KEY_TYPES: &[&str] = &[
+        "RSA3072",
+        "RSA4096",
+        "ECDSAP256",
+        "ECDSAP384",
+        "ECDSAP521",
+        "ED25519",
+    ];
     const PATHS: &[&str] = &["credentialBundlePath", "keyPath", "certificateChainPath"];
     source.at("signerName").required().is(SIGNER_NAME);
-    source.at("keyType").required();
+    source.at("keyType").required().one_of(KEY_TYPES);
     source
         .at("maxExpirationSeconds")
         .between(3600, 91 * 24 * 3600);

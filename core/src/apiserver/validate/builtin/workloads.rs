@@ -81,13 +81,13 @@ pub fn stateful_set(set: Place<'_>) {
 
     let strategy = spec.at("updateStrategy");
     let rolling = strategy.at("rollingUpdate");
-    if strategy
-        .at("type")
-        .as_parent()
-        .one_of(STATEFUL_SET_UPDATE_STRATEGY_TYPE)
-        .text()
-        == "OnDelete"
-    {
+    let strategy_type = strategy.at("type").as_parent();
+    if set.gate_is_off(Gate::StatefulSetRecreateStrategy) {
+        strategy_type.one_of(&["RollingUpdate", "OnDelete"]);
+    } else {
+        strategy_type.one_of(STATEFUL_SET_UPDATE_STRATEGY_TYPE);
+    }
+    if strategy_type.text() == "OnDelete" {
         rolling.forbidden("when the strategy's type is OnDelete");
     }
     rolling.at("partition").at_least(0);
@@ -107,6 +107,13 @@ pub fn stateful_set(set: Place<'_>) {
     }
     if !set.is_update() && !set.before(34) {
         claims.each(storage::claim);
+        // Each claim becomes a volume of the pod.
+        for (index, claim) in claims.items().iter().enumerate() {
+            let as_volume = format!("spec.template.spec.volumes[{index}].name");
+            let name = claim.at("metadata").at("name");
+            name.spelt_from_root(set.arena().alloc_str(&as_volume))
+                .is(DNS_LABEL);
+        }
     }
 }
 

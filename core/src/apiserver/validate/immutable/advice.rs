@@ -5,12 +5,13 @@ use crate::model::schema::TypeId;
 use crate::model::schema::builtin::*;
 
 /// The field of the server's cause, where that is not the changed field's own path.
-pub fn blamed_field(kind: TypeId, path: &[Step<'_>]) -> Option<&'static str> {
+pub fn blamed_field(kind: TypeId, minor: u8, path: &[Step<'_>]) -> Option<&'static str> {
     let name = |depth: usize| match path.get(depth) {
         Some(Step::Field(name)) => *name,
         _ => "",
     };
     Some(match (kind, name(0), name(1)) {
+        (APPS_V1_STATEFUL_SET, ..) if minor >= 37 => return None,
         (CORE_V1_SERVICE, _, "clusterIP") => "spec.clusterIPs[0]",
         (CORE_V1_SERVICE, _, "ipFamilies") => "spec.ipFamilies[0]",
         (BATCH_V1_JOB, _, "template") => "spec.template",

@@ -55,6 +55,11 @@ impl<'a> Update<'a> {
             RESOURCE_V1_RESOURCE_CLAIM
             | RESOURCE_V1_RESOURCE_CLAIM_TEMPLATE
             | STORAGE_V1_VOLUME_ATTACHMENT => self.immutable_except("spec", &[]),
+            // `ValidatePodCertificateRequestUpdate` and `ValidateStorageVersionMigrationUpdate`.
+            CERTIFICATES_V1_POD_CERTIFICATE_REQUEST
+            | STORAGEMIGRATION_V1_STORAGE_VERSION_MIGRATION => self.immutable(&["spec"]),
+            // `ValidateClusterTrustBundleUpdate`
+            CERTIFICATES_V1_CLUSTER_TRUST_BUNDLE => self.immutable(&["spec.signerName"]),
             // `ValidateResourceSliceUpdate`
             RESOURCE_V1_RESOURCE_SLICE => {
                 self.immutable(&["spec.driver", "spec.nodeName", "spec.pool.name"]);
@@ -110,7 +115,20 @@ impl<'a> Update<'a> {
         }
         // `validatePodTemplateUpdate`: a suspended Job that never ran can still be steered.
         let never_ran = self.live_status.get("startTime").is_none();
-        if self.live.at("spec.suspend").is_true() && never_ran {
+        let may_resume_changed = self
+            .release
+            .enables(Gate::MutableSchedulingDirectivesForSuspendedJobs);
+        let is_suspended = self.live.at("spec.suspend").is_true();
+        if is_suspended
+            && self
+                .release
+                .enables(Gate::MutablePodResourcesForSuspendedJobs)
+        {
+            self.allow_in_containers("spec.template.spec.containers", "resources");
+            self.allow_in_containers("spec.template.spec.initContainers", "resources");
+            self.allow("spec.template.spec.resources");
+        }
+        if is_suspended && (never_ran || may_resume_changed) {
             self.immutable_except("spec.template.metadata", &["labels", "annotations"]);
             let scheduling = ["nodeSelector", "tolerations", "schedulingGates", "affinity"];
             self.immutable_except("spec.template.spec", &scheduling);
@@ -134,7 +152,7 @@ impl<'a> Update<'a> {
             }
         }
         for path in ["spec.containers", "spec.initContainers"] {
-            let [live, next] = self.both_without(path, "image");
+            let [live, next] = self.both(path);
             if live.items().len() != next.items().len() {
                 // `ValidateContainerUpdates`
                 let help = "Undo the change, or delete the pod and create it again.";
@@ -146,8 +164,8 @@ impl<'a> Update<'a> {
                     help,
                 ));
                 self.allow(path);
-            } else if equivalent(self.type_at(path), live, next) {
-                self.allow(path);
+            } else {
+                self.allow_in_containers(path, "image");
             }
         }
         // `validateOnlyAddedTolerations`
@@ -183,6 +201,14 @@ impl<'a> Update<'a> {
             self.refuse_change("spec.activeDeadlineSeconds", "can only be lowered", help);
         }
         self.immutable_except("spec", &["activeDeadlineSeconds"]);
+    }
+
+    /// Lets the checks that follow pass over a list of containers that differ in one field only.
+    fn allow_in_containers(&mut self, path: &'a str, field: &str) {
+        let [live, next] = self.both_without(path, field);
+        if equivalent(self.type_at(path), live, next) {
+            self.allow(path);
+        }
     }
 
     /// Both versions of a list, with one field taken out of every item.
@@ -288,12 +314,12 @@ impl<'a> Update<'a> {
             }
         }
         // `validatePvNodeAffinity`: beta topology labels may be replaced by their successors.
-        if !self
+        let has_beta_label = self
             .live
             .at("spec.nodeAffinity")
             .to_text()
-            .contains("beta.kubernetes.io/")
-        {
+            .contains("beta.kubernetes.io/");
+        if !has_beta_label && !self.release.enables(Gate::MutablePVNodeAffinity) {
             self.immutable_once_set(&["spec.nodeAffinity"]);
         }
         if let [Value::Str(_), Value::Null] = self.both("spec.volumeAttributesClassName") {
@@ -411,6 +437,9 @@ impl<'a> Update<'a> {
     /// `ValidateCSIDriverUpdate`
     fn csi_driver(&mut self) {
         self.immutable(&["spec.attachRequired", "spec.volumeLifecycleModes"]);
+        if self.release.minor() < 30 {
+            self.immutable(&["spec.podInfoOnMount", "spec.fsGroupPolicy"]);
+        }
     }
 
     /// `ValidateCSINodeUpdate`

@@ -32,7 +32,7 @@ pub fn check<'a>(server: &ApiServer<'a>, live: Value<'a>, next: Value<'a>) -> Ve
         update.rules_of_kind(kind);
     }
     for path in &update.refused {
-        let field = match advice::blamed_field(kind, path) {
+        let field = match advice::blamed_field(kind, server.release.minor(), path) {
             Some(field) => field.to_owned(),
             None => field_of(server.ty, path),
         };
