@@ -3,7 +3,7 @@
 use super::gated_fields::{GatedField, Removal};
 use crate::apiserver::decode::type_of_field;
 use crate::apiserver::{ApiServer, Gate};
-use crate::model::schema::builtin::*;
+use crate::model::schema::builtin::CORE_V1_POD_SPEC;
 use crate::model::schema::{Shape, Type, flag};
 use crate::model::value::{Editor, Value};
 
@@ -77,7 +77,7 @@ impl<'a> Dropper<'_, 'a> {
             child
         });
         for field in self.disabled_fields_of(ty) {
-            if !is_set(field, rest, self.path.last().copied()) || self.is_in_use(field.gate) {
+            if !self.is_set(field, rest, self.path.last().copied()) || self.is_in_use(field.gate) {
                 continue;
             }
             self.note(field);
@@ -98,21 +98,8 @@ impl<'a> Dropper<'_, 'a> {
         Some(rest)
     }
 
-    /// A strategy looks into pod templates, but not into the templates of other kinds: a CronJob
-    /// keeps what a Job would lose.
     fn disabled_fields_of(&self, ty: Type<'a>) -> &'a [GatedField] {
         let owner = ty.origin();
-        let only_in_kind = match owner {
-            BATCH_V1_JOB_SPEC => Some(BATCH_V1_JOB),
-            CORE_V1_PERSISTENT_VOLUME_SPEC => Some(CORE_V1_PERSISTENT_VOLUME),
-            CORE_V1_PERSISTENT_VOLUME_CLAIM_SPEC
-            | CORE_V1_PERSISTENT_VOLUME_CLAIM_STATUS
-            | CORE_V1_TYPED_OBJECT_REFERENCE => Some(CORE_V1_PERSISTENT_VOLUME_CLAIM),
-            _ => None,
-        };
-        if only_in_kind.is_some_and(|kind| kind != self.server.ty.origin()) {
-            return &[];
-        }
         let all = &self.server.release.disabled_fields;
         let (_, from_owner) = all.split_at(all.partition_point(|field| field.owner < owner));
         let count = from_owner
@@ -146,7 +133,7 @@ impl<'a> Dropper<'_, 'a> {
                 .any(|item| self.uses(gate, ty.item(), *item, under));
         }
         for field in self.disabled_fields_of(ty) {
-            if field.gate == gate && is_set(field, value, under) {
+            if field.gate == gate && self.is_set(field, value, under) {
                 return true;
             }
         }
@@ -154,6 +141,19 @@ impl<'a> Dropper<'_, 'a> {
             .entries()
             .iter()
             .any(|&(key, child)| self.uses(gate, type_of_field(ty, key, child), child, Some(key)))
+    }
+
+    /// Whether a struct, which is under the field `under`, has a field that this kind's strategy
+    /// counts as the feature's.
+    fn is_set(&self, field: &GatedField, owner: Value<'_>, under: Option<&str>) -> bool {
+        let has_it = match owner.field(field.name) {
+            Value::Null => false,
+            Value::Str(text) => field.spared != Some(text),
+            _ => true,
+        };
+        has_it
+            && (field.under.is_none() || field.under == under)
+            && field.is_dropped_from(self.server.ty.origin())
     }
 
     fn note(&mut self, field: &GatedField) {
@@ -167,18 +167,6 @@ impl<'a> Dropper<'_, 'a> {
         if !self.dropped.contains(&dropped) {
             self.dropped.push(dropped);
         }
-    }
-}
-
-/// Whether a struct, which is under the field `under`, makes use of a gated field.
-fn is_set(field: &GatedField, owner: Value<'_>, under: Option<&str>) -> bool {
-    if field.under.is_some() && field.under != under {
-        return false;
-    }
-    match owner.field(field.name) {
-        Value::Null => false,
-        Value::Str(text) => field.spared != Some(text),
-        _ => true,
     }
 }
 

@@ -47,6 +47,19 @@ const fn gated(owner: TypeId, name: &'static str, gate: Gate) -> GatedField {
 }
 
 impl GatedField {
+    /// A strategy looks into pod templates, but seldom into the templates of other kinds: a
+    /// StatefulSet's claims keep what a claim would lose.
+    pub fn is_dropped_from(&self, kind: TypeId) -> bool {
+        match self.owner {
+            BATCH_V1_JOB_SPEC => kind == BATCH_V1_JOB || self.gate == Gate::WorkloadWithJob,
+            CORE_V1_PERSISTENT_VOLUME_SPEC => kind == CORE_V1_PERSISTENT_VOLUME,
+            CORE_V1_PERSISTENT_VOLUME_CLAIM_SPEC
+            | CORE_V1_PERSISTENT_VOLUME_CLAIM_STATUS
+            | CORE_V1_TYPED_OBJECT_REFERENCE => kind == CORE_V1_PERSISTENT_VOLUME_CLAIM,
+            _ => true,
+        }
+    }
+
     const fn removing(self, removal: Removal) -> Self {
         Self { removal, ..self }
     }
