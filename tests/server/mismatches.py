@@ -64,8 +64,9 @@ def unchecked_containers(case, pointer):
     return not all(names) or len(set(names)) < len(names)
 
 
-def two_step_migration(case, _):
-    return case["story"] == "migrate" and case["desired"].get("immutable") and not case["live"].get("immutable")
+def null_key(case, pointer):
+    """The pointer leads into a list of ports, and the manifest has a port whose protocol is null."""
+    return "/ports/" in pointer and '"protocol": null' in json.dumps(case["desired"])
 
 
 def erased_difference(case, _):
@@ -74,13 +75,13 @@ def erased_difference(case, _):
 
 
 #: For each measure, the mismatches that can spoil it.
-INEXACT = (lost_item, repeated_finalizers, unchecked_containers)
+INEXACT = (lost_item, repeated_finalizers, unchecked_containers, null_key)
 KNOWN = {
     "exact": INEXACT,
     "exact from OpenAPI": INEXACT,
     "verdict": INEXACT,
     "conflicts": (empty_annotations, hidden_traffic_policy),
-    "immutable flagged": (two_step_migration, erased_difference),
+    "immutable flagged": (erased_difference,),
 }
 
 

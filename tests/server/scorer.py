@@ -11,6 +11,7 @@ import zlib
 import kubedelta
 
 from .mismatches import excuse
+from .recorder import SECOND_APPLY_REFUSED
 
 ALLOCATED = "(allocated by the server)"
 MISSING = "(absent)"
@@ -110,6 +111,9 @@ def wrong_conflicts(case, resource):
 def missed_immutability(case, resource):
     """Its places are the fields that the server names, where the prediction leaves them as they are in live."""
     if "immutable-field" in codes(resource):
+        return None
+    # kubectl only warns when the second apply of a migration is refused, and so does the report.
+    if case["refused"].startswith(SECOND_APPLY_REFUSED) and "stranded-field" in codes(resource):
         return None
     causes = case["refused"].partition("is invalid: ")[2]
     fields = re.findall(r"(?:^|[\[ ])([a-z][\w.]*): (?:Invalid value|Forbidden)", causes)

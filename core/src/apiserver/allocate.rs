@@ -73,7 +73,7 @@ fn keep_node_ports<'a>(spec: &mut Editor<'a>, live: Value<'a>) {
     }
 }
 
-/// A new Service is taken to be in a single-stack IPv4 cluster. See `initIPFamilies`.
+/// A new Service is taken to be in a single-stack IPv4 cluster. See `initIPFamilyFields`.
 fn choose_ip_families<'a>(spec: &mut Editor<'a>, live: Option<Value<'a>>) {
     if let Some(live) = live {
         spec.default("ipFamilyPolicy", live.field("ipFamilyPolicy"));

@@ -2,6 +2,7 @@
 //! autoscaler. Server-side apply converts an object to the version in which each manager wrote, so
 //! this needs to be true only to where values go. See `pkg/apis/autoscaling/v1/conversion.go`.
 
+use crate::apiserver::ApplyRequest;
 use crate::apiserver::default::cpu_metric;
 use crate::model::managed_fields::Manager;
 use crate::model::schema::Type;
@@ -88,7 +89,10 @@ fn autoscaler_to_v1(autoscaler: &mut Editor<'_>) {
             Some(with_inferred_target_type(arena, metric))
         }
     });
-    annotate(autoscaler, METRICS_ANNOTATION, others);
+    match others.items() {
+        [text @ Value::Str(_)] => annotate(autoscaler, METRICS_ANNOTATION, *text),
+        _ => annotate(autoscaler, METRICS_ANNOTATION, others),
+    }
     annotate(
         autoscaler,
         BEHAVIOR_ANNOTATION,
@@ -165,4 +169,40 @@ pub fn undo_pruning<'a>(
         }
     }
     pruned.value
+}
+
+/// Whether the applier's `behavior` goes whole, because all that anyone still owns of it is the
+/// bare field. An empty one does not come back from v1, so it counts as given up. The managers'
+/// fields must be those of v2. See `addBackDanglingItems`.
+pub fn loses_behavior<'a>(
+    request: &ApplyRequest<'a>,
+    managers: &[Manager<'a>],
+    merged: Value<'a>,
+) -> bool {
+    let mut was_owned = false;
+    for manager in managers {
+        let Some(owned) = manager
+            .fields
+            .field("spec")
+            .and_then(|spec| spec.field("behavior"))
+        else {
+            continue;
+        };
+        if manager.is_applier(request.manager) {
+            was_owned = true;
+        } else if !owned.is_leaf() {
+            return false;
+        }
+    }
+    // Rules that are sent empty are emptied of live's defaults too, and so become null.
+    let holds_rules = |&(direction, rules): &(&str, Value<'a>)| {
+        !rules.is_zero() || merged.at("spec.behavior").field(direction) == Value::EMPTY_MAP
+    };
+    was_owned
+        && !request
+            .manifest
+            .at("spec.behavior")
+            .entries()
+            .iter()
+            .any(holds_rules)
 }

@@ -2,7 +2,7 @@
 //! differ.
 
 use super::conflicts::{self, FieldConflict};
-use super::conversion::{Conversion, undo_pruning};
+use super::conversion::{Conversion, loses_behavior, undo_pruning};
 use super::prune::{self, Pruned};
 use crate::apiserver::{ApiServer, ApplyRequest, canonical};
 use crate::model::managed_fields::{FieldSet, Manager};
@@ -67,7 +67,7 @@ fn prune_in_this_version<'a>(
             manager.fields = FieldSet::of(arena, ty, other.convert_back(arena, owned));
         }
     }
-    let pruned = prune::prune(
+    let mut pruned = prune::prune(
         &ApiServer {
             managers,
             ..*server
@@ -75,10 +75,11 @@ fn prune_in_this_version<'a>(
         request,
         merged,
     );
-    Pruned {
-        object: undo_pruning(arena, ty, merged, pruned.object),
-        ..pruned
+    if loses_behavior(request, managers, merged) {
+        pruned.object = pruned.object.with_path(arena, "spec.behavior", None);
     }
+    pruned.object = undo_pruning(arena, ty, merged, pruned.object);
+    pruned
 }
 
 fn prune_in_other_version<'a>(
@@ -109,8 +110,10 @@ fn prune_in_other_version<'a>(
         &request,
         converted,
     );
+    let object = other.convert_back(arena, undo_pruning(arena, ty, converted, pruned.object));
     Pruned {
-        object: other.convert_back(arena, undo_pruning(arena, ty, converted, pruned.object)),
+        // A conversion goes through Go types, which drop nulls.
+        object: canonical(arena, server.ty, object),
         // Its paths are the other version's, so they would mean nothing in the manifest.
         kept_by_others: Vec::new(),
     }

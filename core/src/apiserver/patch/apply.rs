@@ -31,7 +31,7 @@ pub fn apply<'a>(
     }
 }
 
-/// See `discardNullFieldsFromPatch`. A JSON merge patch does not look into lists.
+/// See `discardNullValuesFromPatch`. A JSON merge patch does not look into lists.
 pub fn without_nulls<'a>(arena: &'a Arena, dialect: Dialect, value: Value<'a>) -> Value<'a> {
     if value.is_list() && dialect == Dialect::Strategic {
         return value.map_items(arena, |_, item| Some(without_nulls(arena, dialect, item)));
@@ -87,7 +87,7 @@ fn index_of<'a>(arena: &'a Arena, items: &[KeyedItem<'a>], count: usize) -> KeyI
     KeyIndex::new(arena, keys)
 }
 
-/// See `mergePatchAndSetOrder` and `mergeSlice`.
+/// See `mergeSlice`.
 fn apply_to_list<'a>(
     arena: &'a Arena,
     live: &'a [Value<'a>],

@@ -114,10 +114,14 @@ impl<'a> Dropper<'_, 'a> {
         if let Some(&(_, in_use)) = self.in_use.iter().find(|(known, _)| *known == gate) {
             return in_use;
         }
-        let in_use = self
-            .server
-            .live
-            .is_some_and(|live| self.uses(gate, self.server.ty, live, None));
+        let in_use = match self.server.live {
+            None => false,
+            // Any reference counts, with a namespace or without. See `dataSourceRefInUse`.
+            Some(live) if gate == Gate::CrossNamespaceVolumeDataSource => {
+                !live.at("spec.dataSourceRef").is_null()
+            }
+            Some(live) => self.uses(gate, self.server.ty, live, None),
+        };
         self.in_use.push((gate, in_use));
         in_use
     }

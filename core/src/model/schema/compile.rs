@@ -245,7 +245,7 @@ fn better_known_builtin(name: &str, origin: Option<TypeId>) -> Option<TypeId> {
     }
 }
 
-/// The component that a schema refers to. A reference with anything beside it is wrapped in `allOf`.
+/// The component that a schema refers to. A reference that has siblings is wrapped in `allOf`.
 fn referenced_name(schema: Value<'_>) -> Option<&str> {
     let referrer = match schema.field("allOf").items() {
         [wrapped, ..] if schema.get("type").is_none() => *wrapped,
