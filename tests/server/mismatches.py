@@ -69,13 +69,20 @@ def null_key(case, pointer):
     return "/ports/" in pointer and '"protocol": null' in json.dumps(case["desired"])
 
 
+def null_annotation(case, pointer):
+    """kubectl, which is of the server's release here, is older than 1.33 and the manifest has a null annotation."""
+    has_null = None in (case["desired"]["metadata"].get("annotations") or {}).values()
+    is_old_kubectl = case["options"]["apply"] == "client" and case["options"]["kubernetesVersion"] < "1.33"
+    return pointer.startswith("/metadata/annotations") and has_null and is_old_kubectl
+
+
 def erased_difference(case, _):
     """The manifest has a fraction of a second or an unknown field, which validation sees and storage does not."""
     return re.search(r'T\d\d:\d\d:\d\d\.\d{3}Z"|"stray"', json.dumps(case["desired"]))
 
 
 #: For each measure, the mismatches that can spoil it.
-INEXACT = (lost_item, repeated_finalizers, unchecked_containers, null_key)
+INEXACT = (lost_item, repeated_finalizers, unchecked_containers, null_key, null_annotation)
 KNOWN = {
     "exact": INEXACT,
     "exact from OpenAPI": INEXACT,

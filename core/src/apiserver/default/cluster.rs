@@ -114,4 +114,12 @@ fn priority_level_v1beta3(level: &mut Editor<'_>) {
         }
         limited.default("lendablePercent", 0);
     });
+    // The annotation is not stored. It is written anew for as long as it is true.
+    let is_zero = level.at("spec.limited.nominalConcurrencyShares") == Value::Int(0);
+    if means_zero && !is_zero {
+        let rest = level
+            .at("metadata.annotations")
+            .without(level.arena, MEANS_ZERO);
+        level.set_unless_empty("metadata.annotations", rest);
+    }
 }

@@ -130,6 +130,8 @@ const HAND_WRITTEN: &[GatedField] = {
         gated(DISCOVERY_V1_ENDPOINT, "hints", TopologyAwareHints).only(until(32)),
         gated(DISCOVERY_V1_ENDPOINT_HINTS, "forNodes", PreferSameTrafficDistribution),
         gated(CORE_V1_PERSISTENT_VOLUME_CLAIM_SPEC, "dataSourceRef", AnyVolumeDataSource),
+        gated(CORE_V1_PERSISTENT_VOLUME_SPEC, "volumeAttributesClassName", VolumeAttributesClass)
+            .only(since(31)),
         gated(CORE_V1_TYPED_OBJECT_REFERENCE, "namespace", CrossNamespaceVolumeDataSource)
             .sparing("").removing(Owner),
 
