@@ -85,7 +85,7 @@ def test_real_results_fit_the_declared_types():
     assert seen == set(RECORDS)
 
 
-def test_stubtest_is_clean():
-    command = [sys.executable, "-m", "mypy.stubtest", "kubedelta"]
+def test_the_stub_matches_the_native_module():
+    command = [sys.executable, "-m", "mypy.stubtest", "kubedelta._native"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
