@@ -15,7 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .out_name("native")
         .web(true)?
         .typescript(true)
-        // The package finds the module itself; a URL in the glue would make bundlers look for a file.
+        // The package finds the module itself. A URL in the glue would make bundlers look for a
+        // file.
         .omit_default_module_path(true)
         // Lets the package replace an instance that has trapped.
         .reset_state_function(true)

@@ -41,7 +41,7 @@ test("the page", needsBrowser, async (t) => {
   await t.test("a warning in a dry run is a diagnostic", async () => {
     await click("button", "Server warning");
     assert.deepEqual(await texts("h2"), ["1 modified"]);
-    assert.match((await texts(".diagnostic"))[0], /server-warning.*has no TLS/);
+    assert.match((await texts(".resource .diagnostic"))[0], /server-warning.*has no TLS/);
   });
 
   await t.test("a dropped file is diffed, and markup in it stays text", async () => {
