@@ -87,7 +87,6 @@ def test_a_refusal_and_a_warning_land_on_their_own_resources(diff, kubectl, clus
     assert "hunter" not in json.dumps(report)
 
 
-@pytest.mark.xfail(reason="the core does not do this yet")
 def test_an_unforced_conflict_is_an_error(diff, kubectl, cluster, namespace):
     cluster.client.apply(config_map(namespace=namespace, mode="theirs"), "them").expect()
     manifests, flags = [config_map(namespace=namespace, mode="ours")], (kubectl(), "--field-manager=us")
@@ -99,7 +98,6 @@ def test_an_unforced_conflict_is_an_error(diff, kubectl, cluster, namespace):
         assert "them" in said(unforced)
 
 
-@pytest.mark.xfail(reason="the core does not do this yet")
 def test_prune_reports_what_the_deployer_tracks(diff, cluster, namespace, tmp_path):
     def tracked(name):
         manifest = config_map(name, namespace)
@@ -114,7 +112,6 @@ def test_prune_reports_what_the_deployer_tracks(diff, cluster, namespace, tmp_pa
     assert statuses(diff([config_map("kept", namespace)], *flags)) == {"kept": "unchanged"}
 
 
-@pytest.mark.xfail(reason="the core does not do this yet")
 def test_kustomizations_are_built(program, cluster, tmp_path):
     for revision, mode in {"old": "slow", "new": "fast"}.items():
         (tmp_path / revision).mkdir()

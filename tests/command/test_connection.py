@@ -71,7 +71,6 @@ def test_a_server_url_may_have_a_path(diff, cluster, namespace, gateway, kubectl
 @pytest.mark.parametrize(
     "answer", [failure(500, "InternalError"), Answer(502, b"Bad Gateway"), Answer(404, b"No route"), Answer(200, b"Hi")]
 )
-@pytest.mark.xfail(reason="the core does not do this yet")
 def test_a_failed_read_is_never_a_creation(diff, gateway, kubectl, answer):
     gateway.intercept = lambda url: answer if url.endswith("/configmaps/a") else None
     report = diff([config_map(name, "default") for name in "ab"], gateway.flag, kubectl())

@@ -80,7 +80,6 @@ def test_a_pipe_in_a_folder_is_an_error_but_one_that_is_named_is_read(report, sa
     assert "not a regular file" in got["diagnostics"][0]["message"]
 
 
-@pytest.mark.xfail(reason="the core does not do this yet")
 def test_two_revisions_need_no_cluster(report, save):
     save("old.json", listed(deployment(replicas=5), config_map("dropped"), secret("hunter2")))
     flags = ("-f", "web.json", "--previous", "old.json", "--no-cluster")

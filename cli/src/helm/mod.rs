@@ -125,6 +125,7 @@ fn differ(arguments: &HelmArguments, helm: &Helm, rendered: &Rendered) -> Result
         "takeOwnership": flags.is_on("take-ownership"),
         "forceReplace": flags.is_on("force") || flags.is_on("force-replace"),
         "createNamespace": flags.is_on("create-namespace"),
+        "noHooks": flags.is_on("no-hooks"),
     }));
     Ok(Differ::new(options)?)
 }
