@@ -479,3 +479,24 @@ fn cel_rules_are_counted_once_for_the_report() {
     let unchanged = diff(options(), &first, &applied(&first));
     assert!(all_with(&unchanged, Code::CelNotEvaluated).is_empty());
 }
+
+#[test]
+fn a_map_that_server_side_apply_empties_becomes_null() {
+    let properties =
+        json!({"limits": {"type": "object", "properties": {"cpu": {"type": "string"}}}});
+    let mut options = with_schema("1.34", properties);
+    options["apply"] = "server".into();
+    options["fieldManager"] = "ci".into();
+    let entry = json!({
+        "manager": "ci",
+        "operation": "Apply",
+        "apiVersion": "example.com/v1",
+        "fieldsV1": {"f:spec": {"f:limits": {"f:cpu": {}}}},
+    });
+    let limited = gadget(json!({"limits": {"cpu": "1"}}));
+    let live = edited(&limited, &[("/metadata/managedFields", json!([entry]))]);
+    assert_eq!(
+        refused(options, &gadget(json!({"limits": {}})), &live),
+        ["spec.limits"]
+    );
+}

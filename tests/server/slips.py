@@ -162,7 +162,10 @@ class SlipRecorder:
         self.client.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})
         history = History(self.client, random.Random(self.rng.random()), kind, self.coverage)
         history.story = "server"
-        manifest = history.first_manifest(f"case-{1000 + self.count}", namespace)
+        manifest = None
+        # The server hangs up on the rare request that makes its handler panic.
+        with contextlib.suppress(ConnectionError):
+            manifest = history.first_manifest(f"case-{1000 + self.count}", namespace)
         if not manifest:
             return
         live = None
@@ -172,7 +175,6 @@ class SlipRecorder:
         slipper = Slipper(history.generator, self.tried)
         for _ in range(self.slips_per_manifest):
             desired, slip = slipper.slipped(manifest, renames=not live)
-            # The server hangs up on the rare request that makes its handler panic.
             with contextlib.suppress(ConnectionError):
                 reply = self.client.apply(desired, MANAGER, force=True, dry_run=True)
                 case = {"kind": str(kind), "slip": slip, "desired": desired, "live": live, "refused": causes(reply)}

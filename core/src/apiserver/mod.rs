@@ -86,6 +86,8 @@ pub enum Write<'a> {
 #[derive(Clone, Default)]
 pub struct Written<'a> {
     pub object: Value<'a>,
+    /// The object as the merge left it, before any of the steps.
+    pub merged: Value<'a>,
     /// What the same server-side apply would be refused for without force.
     pub conflicts: Vec<FieldConflict<'a>>,
     /// Fields that a server-side applier gives up, but that another manager keeps alive.
@@ -109,6 +111,7 @@ impl<'a> ApiServer<'a> {
         let gated = prepare::prepare(self, &mut object);
         Written {
             object: object.value,
+            merged: merged.object,
             gated,
             ..merged
         }

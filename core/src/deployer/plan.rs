@@ -200,6 +200,7 @@ impl<'a> Plan<'a> {
             },
             strict: self.is_strict && applier.is_named(),
             records_last_applied: self.records_last_applied,
+            merged: Value::Null,
             sends_strategic_patch: matches!(
                 self.action,
                 Action::Patch(Dialect::Strategic, Some(_))
@@ -213,9 +214,12 @@ impl<'a> Plan<'a> {
         if server.live.is_none() {
             return false;
         }
-        let object = self.action.carry_out(server).object;
-        let submission = self.submission(applier, subject);
-        let verdict = validate::object(server, &submission, object, !self.has_placeholders);
+        let written = self.action.carry_out(server);
+        let submission = Submission {
+            merged: written.merged,
+            ..self.submission(applier, subject)
+        };
+        let verdict = validate::object(server, &submission, written.object, !self.has_placeholders);
         verdict.refusals.iter().any(|it| it.diagnostic.is_error())
     }
 

@@ -47,6 +47,7 @@ pub fn apply<'a>(
     };
     Written {
         object: pruned.object,
+        merged: pruned.object,
         conflicts,
         kept_by_others: pruned.kept_by_others,
         gated: Vec::new(),

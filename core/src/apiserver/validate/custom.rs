@@ -20,18 +20,19 @@ pub fn validate<'a>(object: Place<'a>, schema: &'a Constraints, live: Option<Val
     walk.cel_rules
 }
 
-/// Server-side apply turns a map into null when it prunes all that was in it. If the manifest still
-/// has the map, as `{}`, the null stays and fails the schema. The prediction has no such field.
-pub fn emptied_maps<'a>(place: Place<'a>, ty: Type<'a>, manifest: Value<'a>, live: Value<'a>) {
+/// Server-side apply turns a map or a list into null when it prunes all that was in it. If the
+/// manifest still has it, as `{}` or `[]`, the null stays and fails the schema. The prediction
+/// lacks such a field, unless it is nullable or has a default.
+pub fn emptied<'a>(place: Place<'a>, ty: Type<'a>, manifest: Value<'a>, merged: Value<'a>) {
     let arena = place.arena();
     for (step, sent) in ty.children(arena, manifest) {
-        let Some(old) = ty.find(arena, live, step) else {
-            continue;
-        };
         let child_type = ty.child(step);
-        if !child_type.is(flag::CUSTOM) || old == sent || (!sent.is_map() && !sent.is_list()) {
+        if !child_type.is(flag::CUSTOM) || (!sent.is_map() && !sent.is_list()) {
             continue;
         }
+        let Some(result) = ty.find(arena, merged, step).filter(|it| !it.same(sent)) else {
+            continue;
+        };
         let child = match step {
             Step::Field(name) => place.at(name),
             item => match ty.position(arena, place.value().items(), item) {
@@ -40,9 +41,9 @@ pub fn emptied_maps<'a>(place: Place<'a>, ty: Type<'a>, manifest: Value<'a>, liv
             },
         };
         if child.exists() {
-            emptied_maps(child, child_type, sent, old);
-        } else if sent == Value::EMPTY_MAP && place.value().get(child.name()).is_none() {
-            let help = "Leave the field out of the manifest, instead of writing {}.";
+            emptied(child, child_type, sent, result);
+        } else if result.is_null() && place.value().get(child.name()).is_none() {
+            let help = "Leave the field out of the manifest, instead of writing {} or [].";
             child.refuse_with("becomes null when server-side apply empties it", help);
         }
     }
@@ -124,10 +125,8 @@ impl Walk {
                     whole.refuse("matches more than one of the alternatives in its schema");
                 }
             }
-            Keyword::Not(schema) => {
-                if self.passes(place, schema, old) && is_certain(schema) {
-                    whole.refuse("has a form that its schema rules out");
-                }
+            Keyword::Not(schema) if self.passes(place, schema, old) && is_certain(schema) => {
+                whole.refuse("has a form that its schema rules out");
             }
             _ => {}
         }
@@ -204,11 +203,11 @@ fn check(place: Place<'_>, keyword: &Keyword) {
             ));
         }
         (Keyword::Format(name), _) => openapi_formats::check(place, name),
-        (Keyword::Pattern(pattern), _) => {
-            if value.as_str().and_then(|text| pattern.matches(text)) == Some(false) {
-                let help = format!("Make it match {}", pattern.source);
-                place.refuse_with("does not match the pattern in its schema", &help);
-            }
+        (Keyword::Pattern(pattern), _)
+            if value.as_str().and_then(|text| pattern.matches(text)) == Some(false) =>
+        {
+            let help = format!("Make it match {}", pattern.source);
+            place.refuse_with("does not match the pattern in its schema", &help);
         }
         (Keyword::Enum(allowed), _) if !allowed.contains(&value.to_text()) => {
             let allowed: Vec<_> = allowed.iter().map(String::as_str).collect();
@@ -225,21 +224,21 @@ fn check(place: Place<'_>, keyword: &Keyword) {
                 }
             }
         }
-        (&Keyword::Minimum { bound, exclusive }, Some(number)) => {
-            if number < as_compared(bound) || (exclusive && number == as_compared(bound)) {
-                let relation = if exclusive {
-                    "greater than"
-                } else {
-                    "at least"
-                };
-                place.refuse(&format!("must be {relation} {}", as_json(bound)));
-            }
+        (&Keyword::Minimum { bound, exclusive }, Some(number))
+            if number < as_compared(bound) || (exclusive && number == as_compared(bound)) =>
+        {
+            let relation = if exclusive {
+                "greater than"
+            } else {
+                "at least"
+            };
+            place.refuse(&format!("must be {relation} {}", as_json(bound)));
         }
-        (&Keyword::Maximum { bound, exclusive }, Some(number)) => {
-            if number > as_compared(bound) || (exclusive && number == as_compared(bound)) {
-                let relation = if exclusive { "less than" } else { "at most" };
-                place.refuse(&format!("must be {relation} {}", as_json(bound)));
-            }
+        (&Keyword::Maximum { bound, exclusive }, Some(number))
+            if number > as_compared(bound) || (exclusive && number == as_compared(bound)) =>
+        {
+            let relation = if exclusive { "less than" } else { "at most" };
+            place.refuse(&format!("must be {relation} {}", as_json(bound)));
         }
         (&Keyword::MultipleOf(factor), Some(number)) => {
             let times = number / factor;

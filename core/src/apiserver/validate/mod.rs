@@ -38,6 +38,8 @@ pub struct Submission<'a> {
     pub records_last_applied: bool,
     /// What the deployer sends is a strategic merge patch that is not empty.
     pub sends_strategic_patch: bool,
+    /// What the server merges it to, before it decodes that. It is null where this is not known.
+    pub merged: Value<'a>,
 }
 
 /// What validation makes of the object that a write would store.

@@ -115,8 +115,31 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
         self.duplicate_key(ty, list.items());
         for (step, item) in ty.children(self.server.arena, list) {
             self.path.push(step);
+            if matches!(
+                step,
+                Step::Item {
+                    id: Id::Key(Value::Map([])),
+                    ..
+                }
+            ) && item.is_map()
+                && self.submission.apply == Apply::Server
+            {
+                self.item_without_key(ty);
+            }
             self.value(ty.item(), item);
             self.path.pop();
+        }
+    }
+
+    /// `keyedAssociativeListItemToPathElement`
+    #[cold]
+    fn item_without_key(&mut self, list: Type<'a>) {
+        if let Some(key) = list.fields().first()
+            && self.server.has_schema
+        {
+            let predicate = format!("has no {}, so the server will refuse the apply", key.name);
+            let help = "Server-side apply tells this list's items apart by that field. Set it.";
+            self.report(Code::InvalidValue, Severity::Error, &predicate, help);
         }
     }
 

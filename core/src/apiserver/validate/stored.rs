@@ -8,7 +8,7 @@ use super::{Submission, Verdict, builtin, custom, refusal};
 use crate::apiserver::{ApiServer, Write};
 use crate::model::path::Step;
 use crate::model::schema::builtin::{ANY, APPS_V1_STATEFUL_SET};
-use crate::model::schema::flag;
+use crate::model::schema::{Shape, flag};
 use crate::model::value::Value;
 use crate::report::{Apply, Code};
 
@@ -65,11 +65,8 @@ fn run<'a>(
     if let Some(constraints) = server.catalog.constraints_of(id.api_version, id.kind) {
         unevaluated_rules = custom::validate(root, constraints, old);
         // A conversion to another version for storage takes the nulls out.
-        if let Some(live) = old
-            && submission.apply == Apply::Server
-            && server.ty.storage().is_none()
-        {
-            custom::emptied_maps(root, server.ty, submission.manifest, live);
+        if old.is_some() && submission.apply == Apply::Server && server.ty.storage().is_none() {
+            custom::emptied(root, server.ty, submission.manifest, submission.merged);
         }
     } else if server.ty.origin() != ANY {
         builtin::validate(server.ty.origin(), root);
@@ -90,16 +87,9 @@ fn drop_doubtful<'a>(
     causes: &mut Vec<Cause<'a>>,
 ) {
     if server.ty.is(flag::CUSTOM) {
-        // The server validates before it converts to the storage version, which may prune a field.
-        let is_pruned = |cause: &Cause<'a>| {
-            let path = cause.place.path(server.ty);
-            !cause.place.exists()
-                && (server.ty.lookup(server.arena, submission.manifest, &path))
-                    .is_some_and(|value| !value.is_null())
-        };
-        if server.ty.storage().is_some() {
-            causes.retain(|cause| !is_pruned(cause));
-        }
+        causes.retain(|cause| {
+            cause.place.exists() || !is_seen_by_validation(server, submission, cause)
+        });
         return;
     }
     // A rule that came after an object was stored goes on tolerating it, as options such as
@@ -114,6 +104,31 @@ fn drop_doubtful<'a>(
     }
     let tolerated: HashSet<_> = tolerated.iter().map(sort_of_fault).collect();
     causes.retain(|cause| !tolerated.contains(&sort_of_fault(cause)));
+}
+
+/// Whether the server still has a custom resource's field while it validates, though the
+/// prediction lacks it.
+fn is_seen_by_validation<'a>(
+    server: &ApiServer<'a>,
+    submission: &Submission<'a>,
+    cause: &Cause<'a>,
+) -> bool {
+    let path = cause.place.path(server.ty);
+    let lookup = |object| server.ty.lookup(server.arena, object, &path);
+    // It validates before it converts to the storage version, which may prune the field.
+    if server.ty.storage().is_some() && lookup(submission.manifest).is_some_and(|it| !it.is_null())
+    {
+        return true;
+    }
+    // A null that server-side apply leaves is as good as any value where the schema has no type.
+    let is_untyped = path
+        .iter()
+        .fold(server.ty, |ty, step| ty.child(*step))
+        .shape()
+        == Shape::Any;
+    submission.apply == Apply::Server
+        && is_untyped
+        && lookup(submission.merged) == Some(Value::Null)
 }
 
 /// A cause, without regard to which item of a list it is in.

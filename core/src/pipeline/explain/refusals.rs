@@ -11,7 +11,10 @@ use crate::pipeline::predict::Predicted;
 use crate::report::{Apply, Code, Diagnostic, Method, Severity};
 
 fn submission<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Submission<'a> {
-    predicted.plan.submission(&case.applier, &case.subject)
+    Submission {
+        merged: predicted.written.merged,
+        ..predicted.plan.submission(&case.applier, &case.subject)
+    }
 }
 
 /// Unknown fields, wrong types and duplicate keys.

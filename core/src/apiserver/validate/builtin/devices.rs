@@ -54,11 +54,13 @@ pub fn claim(claim: Place<'_>) {
     let names = requests.index_by(&["name"]);
     for constraint in devices.at("constraints").max_items(32).items() {
         request_references(constraint.at("requests"), requests, &names);
-        if !constraint.has("distinctAttribute") {
-            constraint.at("matchAttribute").must_exist();
-        }
-        constraint.at("matchAttribute").is(ATTRIBUTE_WITH_DOMAIN);
-        constraint.at("distinctAttribute").is(ATTRIBUTE_WITH_DOMAIN);
+        let is_distinct = constraint.has("distinctAttribute") && !constraint.has("matchAttribute");
+        let attribute = constraint.at(if is_distinct {
+            "distinctAttribute"
+        } else {
+            "matchAttribute"
+        });
+        attribute.must_exist().is(ATTRIBUTE_WITH_DOMAIN);
     }
     for item in devices.at("config").max_items(32).items() {
         request_references(item.at("requests"), requests, &names);

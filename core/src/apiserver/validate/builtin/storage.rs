@@ -150,7 +150,12 @@ pub fn storage_class(class: Place<'_>) {
     // `validateAllowedTopologies`
     let terms = class.at("allowedTopologies");
     for term in terms.items() {
-        for requirement in term.at("matchLabelExpressions").unique_by("key").items() {
+        for requirement in term
+            .at("matchLabelExpressions")
+            .required()
+            .unique_by("key")
+            .items()
+        {
             requirement.at("key").is(QUALIFIED_NAME);
             requirement.at("values").required().unique();
         }

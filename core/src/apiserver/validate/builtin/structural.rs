@@ -158,7 +158,16 @@ fn invariants(schema: Place<'_>) {
         list_type(schema);
     }
     if schema.has(RULES) {
-        schema.at(RULES).each(cel_rule);
+        for rule in schema.at(RULES).items() {
+            rule.check(cel_rule);
+            let path = rule.at("fieldPath");
+            if path.exists()
+                && !path.text().contains('[')
+                && schema_at(schema.value(), path.text()).is_null()
+            {
+                path.refuse("leads to no field of the schema");
+            }
+        }
     }
     if schema.has("default") {
         default(schema);

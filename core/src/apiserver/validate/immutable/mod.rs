@@ -187,11 +187,14 @@ fn equivalent(ty: Type<'_>, left: Value<'_>, right: Value<'_>) -> bool {
         return true;
     }
     match (left, right) {
-        (Value::Map(_), Value::Map(_)) => {
+        (Value::Map(left_entries), Value::Map(right_entries)) => {
+            let same_size = left_entries.len() == right_entries.len();
             zip(left, right).all(|(key, left, right)| match (ty.known(key), left, right) {
                 (None, _, _) => true,
                 (Some(ty), Some(left), Some(right)) => equivalent(ty, left, right),
-                _ => false,
+                // CEL counts the unknown fields that are preserved, but compares only those that
+                // both sides have.
+                (Some(child), _, _) => ty.is(flag::CUSTOM) && !child.is(flag::CUSTOM) && same_size,
             })
         }
         (Value::List(left), Value::List(right)) if left.len() == right.len() => {
