@@ -1,0 +1,75 @@
+"""A short round of release histories. `python -m tests.server.deploys` plays long ones."""
+
+import copy
+import functools
+import shutil
+
+import pytest
+
+from .cluster import start
+from .deploys.authors import release_kinds
+from .deploys.history import ReleaseHistory
+from .deploys.scorer import Scorer, by_name, checks, true_status
+from .deploys.ways import WAYS, way_of
+
+SEED = 1
+NUMBERS = range(14)
+
+
+@pytest.fixture(scope="module")
+def records_of(cluster, helm):
+    """A function from a way to its records. `cluster` and `helm` decide on skipping.
+
+    The server is its own, so that no other test holds an address that a history asks for.
+    """
+    helm(3)
+    helm(4)
+    with start() as own:
+        kinds = release_kinds(own.client, SEED)
+
+        @functools.cache
+        def play(way):
+            if way == "flux" and not shutil.which("go"):
+                pytest.skip("there is no Go to build Flux's apply library with")
+            return [ReleaseHistory(own, kinds, SEED, number).play() for number in NUMBERS if way_of(number) == way]
+
+        yield play
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_predictions_equal_what_the_tool_does(way, records_of):
+    scorer = Scorer()
+    for record in records_of(way):
+        scorer.add(record)
+    assert not scorer.mismatches, "\n".join(scorer.mismatches)
+    assert scorer.tried[way]["exact"] > 0
+
+
+def test_the_round_has_every_outcome(records_of):
+    scorer = Scorer()
+    for way in WAYS.keys() - {"flux"}:
+        for record in records_of(way):
+            scorer.add(record)
+    assert scorer.statuses.keys() == {"created", "modified", "unchanged", "pruned", "replaced"}
+    assert scorer.tried["all"]["refusal foreseen"] > 0
+
+
+def failed_measures(record):
+    return {measure for measure, fault in checks(record) if fault}
+
+
+def test_the_scorer_notices_each_sort_of_wrong_prediction(records_of):
+    record = next(record for record in records_of("helm3") if not record["refused"])
+    live = by_name(record["live"])
+
+    def with_surprise_in(status):
+        tampered = copy.deepcopy(record)
+        stored = by_name(tampered["after"])
+        name = next(name for name in stored if true_status(live.get(name), stored[name]) == status)
+        stored[name]["surprise"] = 1
+        return tampered
+
+    assert failed_measures(with_surprise_in("modified")) == {"exact"}
+    assert failed_measures(with_surprise_in("unchanged")) == {"change seen", "verdict", "exact"}
+    assert failed_measures(record | {"refused": "no"}) == {"refusal foreseen"}
+    assert "no false error" in failed_measures(record | {"desired": [*record["desired"], {"kind": "ConfigMap"}]})
