@@ -79,6 +79,12 @@ class Author(History):
         reply = self.client.update(update, "rehearsal", dry_run=True)
         return None if reply.ok or reply.status == http.HTTPStatus.NOT_FOUND else reply
 
+    def repaired(self, manifest, attempt):
+        try:
+            return super().repaired(manifest, attempt)
+        except ConnectionError:  # The server hangs up on the rare request that makes its handler panic.
+            return None
+
     def look(self, manifest):
         """Reads the object as it is now. It is None if there is none."""
         self.manifest = manifest
