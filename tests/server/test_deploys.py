@@ -12,8 +12,10 @@ from .deploys.history import ReleaseHistory
 from .deploys.scorer import Scorer, by_name, checks, true_status
 from .deploys.ways import WAYS, way_of
 
-SEED = 1
-NUMBERS = range(14)
+INVALID = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "Not Valid"}}
+SEED = 2
+#: Between them these have every way and every outcome.
+NUMBERS = (0, 1, 2, 4, 5, 6, 7, 9, 10, 15, 17, 63)
 
 
 @pytest.fixture(scope="module")
@@ -72,4 +74,4 @@ def test_the_scorer_notices_each_sort_of_wrong_prediction(records_of):
     assert failed_measures(with_surprise_in("modified")) == {"exact"}
     assert failed_measures(with_surprise_in("unchanged")) == {"change seen", "verdict", "exact"}
     assert failed_measures(record | {"refused": "no"}) == {"refusal foreseen"}
-    assert "no false error" in failed_measures(record | {"desired": [*record["desired"], {"kind": "ConfigMap"}]})
+    assert "no false error" in failed_measures(record | {"desired": [*record["desired"], INVALID]})

@@ -234,7 +234,7 @@ class ReleaseHistory:
         edited = author.edit_by_hand()
         if not edited:
             return
-        del edited["metadata"]["managedFields"]
+        edited["metadata"].pop("managedFields", None)
         with tempfile.NamedTemporaryFile("w", suffix=".json") as saved:
             json.dump(edited, saved)
             saved.flush()

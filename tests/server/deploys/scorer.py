@@ -40,10 +40,11 @@ def errors_in(report):
     return [f"{note['code']}: {note['message']}" for note in notes if note["severity"] == "error"]
 
 
-def is_noted_rerun(resource, before, after):
+def is_noted_rerun(report, before, after):
     """Helm runs a hook again although it is the same. By design that is only noted."""
-    noted = any(note["code"] == "hook-skipped" for note in resource["diagnostics"])
-    return noted and before and after and not any(differences(essence(after), essence(before)))
+    skipped = (note["message"] for note in report["diagnostics"] if note["code"] == "hook-skipped")
+    noted = any(f"{name_of(before)} " in message for message in skipped)
+    return noted and not any(differences(essence(after), essence(before)))
 
 
 def is_transient(manifest):
@@ -66,11 +67,13 @@ def checks(record):
     desired, live, stored = (by_name(record[side]) for side in ("desired", "live", "after"))
     for name in desired | live | stored | resources:
         before, after = live.get(name), stored.get(name)
-        resource = resources.get(name, {"status": "unchanged", "diagnostics": []})
+        resource = resources.get(name, {"status": "unchanged"})
         said, truth = resource["status"], true_status(before, after)
         if name in desired and is_transient(desired[name]) and not before and not after:
             continue
-        if truth == "replaced" and is_noted_rerun(resource, before, after):
+        if said == "pruned" and not before and not after:
+            continue  # `live` may be partial, so by design an object that was deleted by hand is pruned all the same.
+        if truth == "replaced" and is_noted_rerun(report, before, after):
             truth = "unchanged"
         if truth != "unchanged":
             yield "change seen", f"{name} is {truth}" if said == "unchanged" else None

@@ -97,6 +97,10 @@ class Flux:
     def deploy(self, cluster, _namespace, manifests, **_):
         request = {"kustomization": self.kustomization, "objects": manifests}
         done = cluster.run(flux_program(), stdin=request, check=False)
+        if done.returncode == FLUX_REFUSED:
+            # The controller tries again. That matters when the library has deleted an object in order to recreate
+            # it, and then failed to clean up its managedFields.
+            done = cluster.run(flux_program(), stdin=request, check=False)
         if done.returncode not in (0, FLUX_REFUSED):
             raise RuntimeError(f"the Flux program broke: {done.stderr}")
         if not done.returncode:
