@@ -173,6 +173,10 @@ fn as_tool<'a>(
         let managed_fields = setup.example?.at("metadata.managedFields");
         own_entry(deployer, Manager::read_all(server.arena, managed_fields))
     });
+    // Whoever put Helm's marks on an object that the release is about to adopt is not Helm.
+    let is_new = deployer.is_helm() && setup.knows_history && subject.previous.is_none();
+    let is_adopted = is_new && server.live.is_some();
+    let entry = entry.filter(|entry| !is_adopted || helm::is_manager(entry.name));
     let shown = entry.map(way_of);
     let (apply, usual_name) = match deployer {
         Deployer::Helm3 | Deployer::Helm4 => {

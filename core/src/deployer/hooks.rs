@@ -64,6 +64,8 @@ pub fn run<'a>(
     let server = &subject.server;
     let has_changed = match (subject.previous, server.live) {
         (Some(previous), _) => previous != subject.desired,
+        // Helm's record has every hook that the last revision ran, so this object is from another.
+        (None, Some(_)) if setup.revision.is_some() => true,
         (None, Some(live)) => ordinary.action.carry_out(server).object != live,
         (None, None) if setup.knows_history => true,
         (None, None) => {

@@ -9,7 +9,7 @@ use crate::apiserver::validate::{self, Submission};
 use crate::apiserver::{ApiServer, ApplyRequest, Write, Written};
 use crate::model::managed_fields::{FieldSet, Manager};
 use crate::model::value::Value;
-use crate::report::{Apply, Deployer, Diagnostic};
+use crate::report::{Apply, Code, Deployer, Diagnostic};
 
 #[derive(Clone, Copy)]
 pub enum Action<'a> {
@@ -30,7 +30,7 @@ pub enum Action<'a> {
 pub struct ServerSide<'a> {
     pub request: ApplyRequest<'a>,
     /// managedFields once the deployer has taken fields over, if it takes any.
-    after_takeover: Option<&'a [Manager<'a>]>,
+    pub(super) after_takeover: Option<&'a [Manager<'a>]>,
     /// kubectl applies, takes over and applies again, so it meets the conflicts all the same.
     applies_first: bool,
     /// The live object after the deployer's own clean-up, if that changes it.
@@ -211,16 +211,58 @@ impl<'a> Plan<'a> {
     /// Whether the server would refuse this write over the live object as invalid.
     pub(super) fn is_invalid_update(&self, applier: &Applier<'a>, subject: &Subject<'a>) -> bool {
         let server = &subject.server;
-        if server.live.is_none() {
-            return false;
+        server.live.is_some() && self.refusal(self.action, applier, subject).is_some()
+    }
+
+    /// kubectl applies, and Flux makes its dry run, before they take fields over. A field that is
+    /// still another manager's then stays, and may clash with the one that takes its place.
+    pub(super) fn refusal_before_takeover(
+        &self,
+        applier: &Applier<'a>,
+        subject: &Subject<'a>,
+    ) -> Option<Diagnostic> {
+        let Action::Apply(apply) = self.action else {
+            return None;
+        };
+        if apply.after_takeover.is_none() || subject.server.managers.is_empty() {
+            return None;
         }
-        let written = self.action.carry_out(server);
+        let first_try = Action::Apply(ServerSide {
+            after_takeover: None,
+            cleaned: None,
+            ..apply
+        });
+        let cause = self.refusal(first_try, applier, subject)?;
+        if self.is_invalid_update(applier, subject) {
+            return None; // The predicted object has a refusal of its own.
+        }
+        let field = cause.field.as_deref().unwrap_or("the object");
+        Some(Diagnostic::new(
+            Code::DeployRefused,
+            format!(
+                "the apply is tried before kubectl's fields are taken over, and with those still \
+                 in place the server refuses {field}"
+            ),
+            "Deploy once without this change, or remove the old field from the live object.",
+        ))
+    }
+
+    /// The first reason for which the server would refuse what an action stores.
+    fn refusal(
+        &self,
+        action: Action<'a>,
+        applier: &Applier<'a>,
+        subject: &Subject<'a>,
+    ) -> Option<Diagnostic> {
+        let server = &subject.server;
+        let written = action.carry_out(server);
         let submission = Submission {
             merged: written.merged,
             ..self.submission(applier, subject)
         };
         let verdict = validate::object(server, &submission, written.object, !self.has_placeholders);
-        verdict.refusals.iter().any(|it| it.diagnostic.is_error())
+        let mut causes = verdict.refusals.into_iter().map(|it| it.diagnostic);
+        causes.find(Diagnostic::is_error)
     }
 
     /// What a dry run that knows nothing of the deployer's memory or its takeover would store,

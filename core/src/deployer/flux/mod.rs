@@ -111,6 +111,18 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a>
     if let (Action::Apply(apply), Takeover::LikeFlux) = (&mut action, applier.takeover) {
         apply.cleaned = without_legacy_marks(server);
     }
+    if changes_only_unwatched_metadata(server, action) {
+        let note = Diagnostic::new(
+            Code::ResourceSkipped,
+            format!(
+                "{} differs only in metadata that Flux does not compare, such as finalizers or \
+                 ownerReferences, so Flux does not apply it",
+                subject.id
+            ),
+            "The difference is applied along with the next other change to the object.",
+        );
+        return Plan::skip(subject, note);
+    }
     let mut plan = Plan {
         previous,
         has_placeholders: has_variables(subject.desired),
@@ -119,8 +131,11 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a>
 
     let kustomization = setup.profile.kustomization.as_ref();
     let forces = FORCE.is_on_either(subject) || kustomization.is_some_and(|it| it.force);
-    if forces && plan.is_invalid_update(applier, subject) {
+    let early_refusal = plan.refusal_before_takeover(applier, subject);
+    if forces && (early_refusal.is_some() || plan.is_invalid_update(applier, subject)) {
         plan.action = Action::Recreate(sent);
+    } else {
+        plan.notes.extend(early_refusal);
     }
     plan.notes
         .extend(kustomization.and_then(|it| it.namespace_notice(&subject.id)));
@@ -135,6 +150,33 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a>
         ));
     }
     plan
+}
+
+/// Flux applies an object that it had to clean up, or whose dry run differs from live. Of metadata
+/// it compares only labels and annotations. See `hasDrifted`.
+fn changes_only_unwatched_metadata<'a>(server: &ApiServer<'a>, action: Action<'a>) -> bool {
+    const UNWATCHED: [&str; 3] = [
+        "metadata.finalizers",
+        "metadata.ownerReferences",
+        "metadata.generateName",
+    ];
+    let (Some(live), Action::Apply(apply)) = (server.live, action) else {
+        return false;
+    };
+    let is_cleaned_up =
+        apply.after_takeover.is_some() || apply.cleaned.is_some() || server.last_applied.is_some();
+    let sent = apply.request.manifest;
+    if is_cleaned_up || UNWATCHED.iter().all(|path| sent.at(path) == live.at(path)) {
+        return false;
+    }
+    let applied = action.carry_out(server).object;
+    let watched = |mut object: Value<'a>| {
+        for path in UNWATCHED {
+            object = object.with_path(server.arena, path, None);
+        }
+        object
+    };
+    applied != live && watched(applied) == watched(live)
 }
 
 /// Whether a manifest has a `${VARIABLE}` that `postBuild` may replace.

@@ -78,7 +78,13 @@ pub fn with_marks<'a>(
         of_its_own.or(of_the_set.filter(|_| setup.example.is_some()))
     };
 
+    // Helm reads the labels as text to add its own, which makes a null an empty string.
     let mut marker = Marker::new(subject.server.arena, manifest);
+    for (key, value) in manifest.at("metadata.labels").entries() {
+        if value.is_null() {
+            marker.label(key, "");
+        }
+    }
     if let Some(Owner::Release { name, namespace }) = release {
         marker.annotate(RELEASE_NAME, name);
         marker.annotate(RELEASE_NAMESPACE, namespace);

@@ -187,6 +187,7 @@ pub fn open_release<'a>(
 
     let source = arena.alloc_str(&format!("release {name}, revision {}", number(&current)));
     let hooks = release.field("hooks").items().iter().copied();
+    let hooks = hooks.filter(|hook| !is_yet_to_be_created(*hook));
     let mut texts = Vec::new();
     for holder in [release].into_iter().chain(hooks) {
         let text = holder.field("manifest").text();
@@ -215,6 +216,14 @@ pub fn open_release<'a>(
         manifests: contents.documents,
         diagnostics,
     }))
+}
+
+/// Whether a recorded hook did not run, and will leave its object behind when it does. That is so
+/// of a `pre-upgrade` hook after an install, whose first run is a change in itself.
+fn is_yet_to_be_created(hook: Value<'_>) -> bool {
+    let has_run = !hook.at("last_run.phase").text().is_empty();
+    let policies = hook.field("delete_policies").items();
+    !has_run && !policies.iter().any(|it| it.text() == "hook-succeeded")
 }
 
 /// A record holds base64 of gzipped JSON, and a Secret's `data` is base64 once more. No message

@@ -7,7 +7,7 @@ use crate::deployer::marks::annotation;
 use crate::deployer::{Action, Applier, Plan, Setup, Subject, flux};
 use crate::model::schema::{flag, is_crd};
 use crate::model::value::Value;
-use crate::report::{Apply, Code, Diagnostic};
+use crate::report::{Apply, Code, Deployer, Diagnostic};
 
 const DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
 
@@ -28,7 +28,23 @@ pub fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
     }
     plan.notes
         .extend(ownership::adoption_refusal(applier, subject));
+    plan.notes.extend(two_names_refusal(applier, subject));
     plan
+}
+
+/// Helm 4 checks this of each object that is new to the release. See `validateNameAndGenerateName`.
+fn two_names_refusal(applier: &Applier<'_>, subject: &Subject<'_>) -> Option<Diagnostic> {
+    let may_be_released = subject.previous.is_some()
+        || (subject.server.live.is_some() && !applier.setup.knows_history);
+    let prefix = subject.desired.at("metadata.generateName").text();
+    if applier.deployer != Some(Deployer::Helm4) || may_be_released || prefix.is_empty() {
+        return None;
+    }
+    Some(Diagnostic::new(
+        Code::DeployRefused,
+        "Helm 4 refuses a new object that has both metadata.name and metadata.generateName",
+        "Remove generateName, which has no effect beside a name.",
+    ))
 }
 
 fn write<'a>(applier: &Applier<'a>, subject: &Subject<'a>, sent: Value<'a>) -> Plan<'a> {

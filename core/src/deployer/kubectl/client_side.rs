@@ -7,6 +7,7 @@ use crate::deployer::{Action, Plan};
 use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::schema::{Type, flag};
 use crate::model::value::{Arena, Value};
+use crate::report::{Code, Diagnostic};
 
 const ANNOTATIONS: &str = "metadata.annotations";
 
@@ -51,9 +52,18 @@ fn make_patch<'a>(
         wanted = with_annotations_map(arena, wanted);
     }
     let patch = three_way.diff(ty, base, wanted, Some(live));
+    let refusal = three_way.missing_key.map(|key| {
+        Diagnostic::new(
+            Code::DeployRefused,
+            format!("a list has an item with no {key}, its merge key, so no patch can be made"),
+            "Look for an empty item, as in imagePullSecrets, in the manifest, the last one and \
+             live. Leave the whole list out for one deploy to be rid of it.",
+        )
+    });
     Plan {
         base,
         met_duplicates: three_way.met_duplicates,
+        notes: refusal.into_iter().collect(),
         ..Plan::new(Action::Patch(three_way.dialect, patch), sent)
     }
 }

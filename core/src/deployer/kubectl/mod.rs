@@ -67,10 +67,13 @@ pub fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
     }
     let sent = with_marks(applier, subject, subject.desired);
     let previous = subject.previous.map(|it| with_marks(applier, subject, it));
-    Plan {
+    let mut plan = Plan {
         is_strict: applier.deployer.is_some(),
         ..apply(applier, subject, sent, previous)
-    }
+    };
+    let early_refusal = plan.refusal_before_takeover(applier, subject);
+    plan.notes.extend(early_refusal);
+    plan
 }
 
 /// A manifest with the marks of a tool that is not modelled as such. They are no removals.

@@ -9,6 +9,8 @@ pub struct ThreeWay<'a> {
     arena: &'a Arena,
     pub dialect: Dialect,
     pub met_duplicates: bool,
+    /// The merge key that an item of some compared list lacks. See `ErrNoMergeKey`.
+    pub missing_key: Option<&'a str>,
 }
 
 impl<'a> ThreeWay<'a> {
@@ -17,6 +19,7 @@ impl<'a> ThreeWay<'a> {
             arena,
             dialect,
             met_duplicates: false,
+            missing_key: None,
         }
     }
 
@@ -102,6 +105,12 @@ impl<'a> ThreeWay<'a> {
         live: &'a [Value<'a>],
     ) -> Option<Patch<'a>> {
         let (arena, merge_key) = (self.arena, ty.merge_key());
+        if let Some(key) = merge_key {
+            let mut items = previous.iter().chain(wanted).chain(live);
+            if items.any(|item| item.is_map() && item.get(key).is_none()) {
+                self.missing_key = Some(key);
+            }
+        }
         let [previous_keys, wanted_keys, live_keys] = [previous, wanted, live]
             .map(|items| KeyIndex::new(arena, keys_of(arena, merge_key, items)));
         let had_duplicates =
