@@ -230,7 +230,8 @@ spec:
 fn an_application_applies_client_side_unless_it_says_otherwise() {
     let plain = APPLICATION
         .replace("ServerSideApply=true, ", "")
-        .replace(", Replace=true", "");
+        .replace(", Replace=true", "")
+        .replace(", Teleport=true", "");
     let report = diff(
         json!({"config": [plain, plain.replace("namespace: shop", "namespace: other")]}),
         &web(),

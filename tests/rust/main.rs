@@ -4,6 +4,7 @@ mod bad_input;
 mod changes;
 mod cluster;
 mod config;
+mod deployers;
 mod dry_runs;
 mod fixtures;
 mod jq;

@@ -140,7 +140,8 @@ impl<'a> ClusterReader<'a> {
     }
 }
 
-/// Events are many and nobody deploys them. Without marks, a cluster-scoped object could be anyone's.
+/// Events are many, and nobody deploys them. A cluster-scoped object is listed only for a tool with
+/// marks, since it could be anyone's.
 fn is_worth_listing(setup: &Setup<'_>, endpoint: &Endpoint<'_>) -> bool {
     endpoint.kind != "Event" && (endpoint.namespaced || setup.owner.is_some())
 }

@@ -2,6 +2,7 @@
 
 mod deploy;
 pub(crate) mod read;
+mod saved_report;
 mod tape;
 
 use std::borrow::Cow;

@@ -10,7 +10,8 @@ use serde_json::Value;
 pub(crate) use self::settings::Settings;
 use crate::{Error, KnownTypeField, Rule};
 
-/// Settings of a [`Differ`](crate::Differ). An option left unset takes its value from `config`, else its default.
+/// Settings of a [`Differ`](crate::Differ). An option left unset takes its value from `config`,
+/// else its default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
@@ -39,7 +40,8 @@ pub struct Options {
     pub argocd_annotations: Option<bool>,
     /// Report what the deployer deletes. True by default with `previous` or `release`.
     pub prune: Option<bool>,
-    /// Globs for the field managers that are people's tools. kubectl's editing commands and dashboards by default.
+    /// Globs for the field managers that are people's tools. By default they are kubectl's editing
+    /// commands and dashboards.
     pub hand_tools: Option<Vec<String>>,
     /// Count what people added by hand as changes.
     pub count_unmanaged: Option<bool>,

@@ -1,4 +1,4 @@
-//! The stages of a diff. Each takes what the one before it returned, and returns a value of its own.
+//! The stages of a diff. Each takes what the one before it returned, and returns its own value.
 //!
 //! `read` and `pair` see the whole input. Each manifest then goes through `predict`, `keep`,
 //! `compare`, `explain` and `mask` by itself, and `prune` takes the objects that have none.

@@ -9,7 +9,6 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 pub use self::code::Code;
-use crate::Error;
 
 /// The version of the report's JSON form that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -58,28 +57,6 @@ impl Report {
             diagnostics,
         }
     }
-
-    /// Opens a saved report.
-    pub fn from_json(text: &str) -> Result<Self, Error> {
-        // A report nests deeper than the objects in it, and those deeper than serde_json allows by default.
-        let invalid = |error: serde_json::Error| Error::Report(error.to_string());
-        crate::model::value::json::parse_within(
-            &crate::model::value::Arena::new(),
-            text,
-            crate::limits::MAX_DEPTH + 8,
-        )
-        .map_err(invalid)?;
-        let mut reader = serde_json::Deserializer::from_str(text);
-        reader.disable_recursion_limit();
-        let report = Self::deserialize(&mut reader).map_err(invalid)?;
-        if report.format_version > FORMAT_VERSION {
-            return Err(Error::Report(format!(
-                "format version {} needs a newer kubedelta",
-                report.format_version
-            )));
-        }
-        Ok(report)
-    }
 }
 
 /// The verdict on one object.
@@ -100,11 +77,11 @@ pub struct Resource {
     /// The tool that was taken to deploy it. A bare request under some field manager has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deployer: Option<Deployer>,
-    /// Empty for a creation or a pruning, which concern the whole object.
+    /// This is empty for a creation or a pruning, which concern the whole object.
     pub changes: Vec<Change>,
     /// Changes that a rule or proven admission noise hides, each with its `reason`.
     pub ignored: Vec<Change>,
-    /// What people added by hand, which an apply will leave. `after` holds the live value.
+    /// What people did by hand, which the deploy will leave. `after` holds the live value.
     pub unmanaged: Vec<Change>,
     pub conflicts: Vec<Conflict>,
     pub diagnostics: Vec<Diagnostic>,
@@ -117,7 +94,8 @@ pub struct Resource {
     /// The object after the apply, as compared. Needs the option `objects`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub predicted: Option<Value>,
-    /// The manifest to send so that ignored fields keep their live values. Needs the option `objects`.
+    /// The manifest to send so that ignored fields keep their live values. Needs the option
+    /// `objects`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub to_apply: Option<Value>,
 }

@@ -70,10 +70,9 @@ impl ServerMessages {
         let mut own_secrets = Scrubber::default();
         let server = case.server();
         let desired = Some(case.subject.desired);
-        for version in [desired, server.live, server.last_applied, case.dry_run] {
-            if let Some(version) = version {
-                masks.teach(version, &mut own_secrets);
-            }
+        let versions = [desired, server.live, server.last_applied, case.dry_run];
+        for version in versions.into_iter().flatten() {
+            masks.teach(version, &mut own_secrets);
         }
         for diagnostic in diagnostics.iter_mut().filter(|it| quotes_the_server(it)) {
             let message = own_secrets.scrub(&diagnostic.message, 0);
