@@ -100,7 +100,7 @@ impl<'a> Discovery<'a> {
 
     /// The fetched schemas, under the CRDs among the manifests.
     pub fn take_schemas(&mut self, manifests: &[Document<'_>]) -> TypeTable {
-        let mut schemas = std::mem::replace(&mut self.fetched, TypeTable::new());
+        let mut schemas = std::mem::take(&mut self.fetched);
         add_crds(&mut schemas, manifests.iter().map(|it| it.value));
         schemas
     }
