@@ -89,7 +89,8 @@ fn keyed_items_are_named_by_key_and_moved_least() {
 
 #[test]
 fn namespaces_are_filled_in_or_dropped_by_scope() {
-    let role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "r"}});
+    let role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole",
+        "metadata": {"name": "r"}});
     let homeless = |object: &Value| edited(object, &[("/metadata/namespace", Value::Null)]);
     let (map, global) = (config_map("a", json!({})), gadget(json!({})));
     let desired = json!([

@@ -138,7 +138,8 @@ fn a_client_side_dry_run_is_kubectls_patch_or_a_post() {
 fn an_unknown_kind_is_discovered_and_its_schema_fetched_from_where_it_can_be() {
     let spec = json!({"type": "object", "properties": {"size": {"type": "integer", "default": 3}}});
     let gvk = json!([{"group": "example.com", "version": "v1", "kind": "Gadget"}]);
-    let schema = json!({"type": "object", "properties": {"spec": spec}, "x-kubernetes-group-version-kind": gvk});
+    let schema = json!({"type": "object", "properties": {"spec": spec},
+        "x-kubernetes-group-version-kind": gvk});
     let answers = [
         (
             "GET /openapi/v3/apis/example.com/v1",

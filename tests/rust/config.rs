@@ -150,11 +150,13 @@ fn argocd_cm_gives_rules_known_types_and_compare_options() {
     );
     let spelt = |cpu: Value, wait: &str, size: &str| {
         gadget(
-            json!({"pod": {"containers": [{"name": "a", "resources": {"limits": {"cpu": cpu}}}]}, "steps": [{"wait": wait}], "size": size}),
+            json!({"pod": {"containers": [{"name": "a", "resources": {"limits": {"cpu": cpu}}}]},
+                "steps": [{"wait": wait}], "size": size}),
         )
     };
     let role = |name: &str, rules: Value| {
-        let mut role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules});
+        let mut role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole",
+            "metadata": {"name": name}, "rules": rules});
         role["aggregationRule"] = if name == "aggregated" {
             json!({})
         } else {

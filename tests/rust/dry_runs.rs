@@ -14,11 +14,13 @@ fn with(names: &[&str], dry_run: Value) -> Report {
 }
 
 fn reply(name: &str, status: u16, body: Value) -> Value {
-    json!({"for": {"apiVersion": "v1", "kind": "ConfigMap", "namespace": "shop", "name": name}, "status": status, "body": body})
+    json!({"for": {"apiVersion": "v1", "kind": "ConfigMap", "namespace": "shop", "name": name},
+        "status": status, "body": body})
 }
 
 fn status(code: u16, message: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "message": message})
+    json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code,
+        "message": message})
 }
 
 fn warnings(report: &Report) -> Vec<&str> {

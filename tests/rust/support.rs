@@ -94,12 +94,14 @@ pub fn applied(manifest: &Value) -> Value {
 }
 
 pub fn config_map(name: &str, data: Value) -> Value {
-    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": "shop"}, "data": data})
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": "shop"},
+        "data": data})
 }
 
 /// A custom resource with no schema.
 pub fn gadget(spec: Value) -> Value {
-    json!({"apiVersion": "example.com/v1", "kind": "Gadget", "metadata": {"name": "g", "namespace": "shop"}, "spec": spec})
+    json!({"apiVersion": "example.com/v1", "kind": "Gadget",
+        "metadata": {"name": "g", "namespace": "shop"}, "spec": spec})
 }
 
 pub const CONTAINERS: &str = "/spec/template/spec/containers";
@@ -109,7 +111,8 @@ pub fn deployment(containers: Value) -> Value {
     json!({
         "apiVersion": "apps/v1",
         "kind": "Deployment",
-        "metadata": {"name": "web", "namespace": "shop", "labels": {"app.kubernetes.io/version": "1", "tier": "front"}},
+        "metadata": {"name": "web", "namespace": "shop",
+            "labels": {"app.kubernetes.io/version": "1", "tier": "front"}},
         "spec": {
             "replicas": 2,
             "selector": {"matchLabels": labels},

@@ -34,7 +34,6 @@ pub struct CompiledRule {
     /// warning if it matches nothing.
     pub expected: bool,
     /// The deployer itself leaves these fields alone, so an apply will not change them.
-    #[allow(dead_code, reason = "for the deployers")]
     pub respected: bool,
 }
 

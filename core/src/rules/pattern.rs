@@ -32,6 +32,8 @@ enum SegmentKind {
 enum ItemTest {
     /// `[*]`
     Any,
+    /// `[]`, for an item that has none of its list's key fields.
+    Keyless,
     /// `[2]`
     Index(usize),
     /// `[="finalizer"]`, for a member of a set.
@@ -161,6 +163,9 @@ impl ItemTest {
         if text == "*" {
             return Some(Self::Any);
         }
+        if text.is_empty() {
+            return Some(Self::Keyless);
+        }
         if let Ok(index) = text.parse() {
             return Some(Self::Index(index));
         }
@@ -183,6 +188,7 @@ impl ItemTest {
     fn matches(&self, index: Option<usize>, id: Id<'_>, item: Value<'_>) -> bool {
         match self {
             Self::Any => true,
+            Self::Keyless => id == Id::Key(Value::EMPTY_MAP),
             Self::Index(wanted) => index == Some(*wanted),
             Self::Equals(test) => test.matches(item),
             Self::Fields(tests) => tests.iter().all(|(name, test)| {

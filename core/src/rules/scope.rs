@@ -18,7 +18,6 @@ pub enum Matcher {
 }
 
 impl Matcher {
-    #[allow(dead_code, reason = "for the deployers")]
     pub fn exact(text: &str) -> Self {
         Self::Exact(text.into())
     }

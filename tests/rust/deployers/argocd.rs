@@ -35,7 +35,8 @@ fn a_binding_with_another_role_is_recreated_client_side_only() {
             "apiVersion": "rbac.authorization.k8s.io/v1",
             "kind": "RoleBinding",
             "metadata": {"name": "readers", "namespace": "shop"},
-            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role},
+            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole",
+                "name": role},
         })
     };
     let live = by_argocd(&binding("view"), "shop");
@@ -101,7 +102,8 @@ fn the_tracking_label_wins_over_the_charts() {
     assert!(!diff(synced(&[]), &manifest, &live).changed);
 
     let settings = json!({"kind": "ConfigMap", "metadata": {"name": "argocd-cm"},
-        "data": {"application.resourceTrackingMethod": "label", "application.instanceLabelKey": "app"}});
+        "data": {"application.resourceTrackingMethod": "label",
+            "application.instanceLabelKey": "app"}});
     let options = json!({"config": [application(&[]), settings], "objects": true});
     let created = only(diff(options, &manifest, &json!([])))
         .predicted

@@ -32,7 +32,10 @@ impl Server {
         if let Some((_, status, body)) = self.answers.iter().find(|it| it.0 == request.path) {
             return (*status, body.clone());
         }
-        let resource = |name, kind| json!({"name": name, "kind": kind, "namespaced": true, "verbs": ["list", "delete"]});
+        let resource = |name, kind| {
+            json!({"name": name, "kind": kind, "namespaced": true,
+            "verbs": ["list", "delete"]})
+        };
         let of_kind = |kind: &str| -> Vec<_> {
             self.objects
                 .iter()
@@ -52,7 +55,8 @@ impl Server {
             "/version" => json!({"gitVersion": "v1.31.4-eks-2d5f260"}),
             "/apis" => json!({"groups": []}),
             "/api/v1" => {
-                json!({"resources": [resource("configmaps", "ConfigMap"), resource("secrets", "Secret")]})
+                json!({"resources": [resource("configmaps", "ConfigMap"),
+                    resource("secrets", "Secret")]})
             }
             "/api/v1/namespaces/shop" => json!({"kind": "Namespace"}),
             CONFIG_MAPS => page("ConfigMap"),
@@ -231,7 +235,8 @@ fn a_resource_that_moves_to_a_new_version_is_read_in_a_served_one() {
             "apiVersion": "apiextensions.k8s.io/v1",
             "kind": "CustomResourceDefinition",
             "metadata": {"name": "gadgets.example.com"},
-            "spec": {"group": "example.com", "scope": "Namespaced", "versions": Vec::from_iter(names.iter().map(version)),
+            "spec": {"group": "example.com", "scope": "Namespaced",
+                "versions": Vec::from_iter(names.iter().map(version)),
                 "names": {"kind": "Gadget", "plural": "gadgets"}},
         })
     };

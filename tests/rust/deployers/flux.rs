@@ -117,6 +117,21 @@ fn a_kustomization_gives_rules_and_metadata_and_names_what_it_cannot_give() {
 }
 
 #[test]
+fn a_field_that_flux_ignores_is_no_conflict() {
+    let manifest = config_map("a", json!({"ca": "", "other": "1"}));
+    let injected = json!({"data": {"ca": "injected", "other": "2"}});
+    let mut live = by_flux(&config_map("a", json!({})), "apps");
+    live["data"] = injected["data"].clone();
+    let live = owned(&live, "injector", "Update", &injected);
+    let config = kustomization(json!({"ignore": [{"paths": ["/data/ca"]}]}), &[]);
+    let report = diff(json!({"config": config}), &manifest, &live);
+    assert_has(&says(&report, Code::ApplyConflict), &[".data.other"]);
+    let conflicts = only(report).conflicts;
+    assert_eq!(conflicts.len(), 1);
+    assert_eq!(conflicts[0].path, ".data.other");
+}
+
+#[test]
 fn a_helm_release_names_its_release_and_leaves_unwatched_drift() {
     let config = json!({
         "apiVersion": "helm.toolkit.fluxcd.io/v2",
@@ -151,7 +166,10 @@ fn a_helm_release_names_its_release_and_leaves_unwatched_drift() {
 
 #[test]
 fn an_encrypted_secret_is_compared_by_its_keys() {
-    let secret = |field: &str, data| json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db", "namespace": "shop"}, field: data});
+    let secret = |field: &str, data| {
+        json!({"apiVersion": "v1", "kind": "Secret",
+        "metadata": {"name": "db", "namespace": "shop"}, field: data})
+    };
     let live = by_flux(&secret("data", json!({"password": "cGxhaW4="})), "apps");
     let cipher = "ENC[AES256_GCM,data:Tr7o=,iv:1=,tag:2==,type:str]";
     for field in ["data", "stringData"] {

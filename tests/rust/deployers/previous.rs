@@ -99,7 +99,8 @@ fn between_revisions_a_claim_may_grow_if_it_is_bound() {
             "apiVersion": "v1",
             "kind": "PersistentVolumeClaim",
             "metadata": {"name": "data"},
-            "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}},
+            "spec": {"accessModes": ["ReadWriteOnce"],
+                "resources": {"requests": {"storage": size}}},
         })
     };
     let report = revisions(json!({}), &claim("2Gi"), &claim("1Gi"));

@@ -89,7 +89,6 @@ impl<'a> Origin<'a> {
 
     /// The path in the nearest `# Source:` comment before the document, as `helm template` writes
     /// them. The later documents of one template may have no comment of their own.
-    #[allow(dead_code, reason = "for the Helm deployer")]
     pub fn helm_template(&self) -> Option<&'a str> {
         match self {
             Self::Text { document, .. } => {

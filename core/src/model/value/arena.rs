@@ -67,7 +67,7 @@ impl Arena {
             .get_or_insert_default()
             .entry(list)
             .or_insert_with(|| {
-                // They go in backwards, so that the first of several equal keys is the one that stays.
+                // They go in backwards, so that the first of several equal keys stays.
                 let backwards = make_keys().iter().enumerate().rev();
                 backwards
                     .map(|(position, key)| (hash(key), position))

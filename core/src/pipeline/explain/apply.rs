@@ -5,10 +5,25 @@ use crate::deployer::Applier;
 use crate::model::path::Step;
 use crate::model::{Finding, nearest};
 use crate::pipeline::case::Case;
+use crate::pipeline::keep::Kept;
 use crate::pipeline::predict::Predicted;
 use crate::report::{Apply, Code, Diagnostic, Severity};
 
-pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
+/// The conflicts of the apply, but for those on fields that the deployer leaves alone.
+pub fn conflicts<'a>(predicted: &Predicted<'a>, kept: &Kept<'a>) -> Vec<FieldConflict<'a>> {
+    let mut conflicts = predicted.written.conflicts.clone();
+    conflicts.retain(|conflict| {
+        let mut left_alone = kept.left_alone.iter();
+        !left_alone.any(|path| conflict.path.starts_with(path))
+    });
+    conflicts
+}
+
+pub fn findings<'a>(
+    case: &Case<'a>,
+    predicted: &Predicted<'a>,
+    kept: &Kept<'a>,
+) -> Vec<Finding<'a>> {
     let mut found = Vec::new();
     if case.dry_run.is_none() {
         found.extend(gated_fields(case, predicted));
@@ -26,7 +41,7 @@ pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'
         found.push(error.into());
     }
     found.extend(doubts(case, predicted).into_iter().map(Finding::from));
-    for conflict in &predicted.written.conflicts {
+    for conflict in &conflicts(predicted, kept) {
         found.push(about_conflict(&case.applier, conflict));
     }
     found
@@ -62,7 +77,7 @@ fn gated_fields<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'
         let dotted = case.server().arena.alloc_str(&gated.path);
         let path: Vec<_> = dotted.split('.').map(Step::Field).collect();
         let predicate = format!(
-            "is dropped by the server, because the feature gate {} is off by default",
+            "is dropped by the server, because the feature gate {} is off",
             gated.gate
         );
         let help = "If the cluster has it on, say so in featureGates.";

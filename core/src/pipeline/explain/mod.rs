@@ -108,7 +108,7 @@ pub fn explain<'a>(
         changes: None,
         ignored: Vec::new(),
         unmanaged: None,
-        conflicts: predicted.written.conflicts.clone(),
+        conflicts: apply::conflicts(predicted, &kept),
         findings,
         unevaluated_rules: verdict.unevaluated_rules,
     };
@@ -169,7 +169,7 @@ fn findings<'a>(
     if plan.writes() {
         findings.extend(schema::findings(case));
         findings.extend(refusals::of_the_manifest(case, predicted));
-        findings.extend(apply::findings(case, predicted));
+        findings.extend(apply::findings(case, predicted, kept));
         findings.extend(stranded::findings(case, predicted));
         findings.extend(rules::findings(kept));
     }

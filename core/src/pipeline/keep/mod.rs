@@ -40,6 +40,8 @@ pub struct Kept<'a> {
     pub rule_faults: Vec<RuleFault<'a>>,
     /// The ignored fields that the deployer changes all the same, since it lacks their rules.
     pub still_applied: Vec<Path<'a>>,
+    /// The ignored fields that the deployer leaves alone, since their rules are its own.
+    pub left_alone: Vec<Path<'a>>,
 }
 
 /// The differences that one pass took out of the prediction.
@@ -65,6 +67,7 @@ pub fn keep<'a>(
         to_apply: case.pair.manifest.value,
         rule_faults: Vec::new(),
         still_applied: Vec::new(),
+        left_alone: Vec::new(),
     };
     let Some(live) = predicted.live else {
         return kept;
@@ -97,7 +100,9 @@ impl<'a> Kept<'a> {
         let (selection, faults) = rules.select_and_tally(root, tally);
         let (next, undone) = restore(arena, &selection, root);
         for (difference, selector) in &undone {
-            if !rules.is_respected(selector) {
+            if rules.is_respected(selector) {
+                self.left_alone.push(difference.path.clone());
+            } else {
                 self.still_applied.push(difference.path.clone());
             }
         }

@@ -33,7 +33,8 @@ fn main() -> Outcome<()> {
     Ok(())
 }
 
-/// Cases from the fixtures, whose live objects came from a real server. Half of the manifests get an edit.
+/// Cases from the fixtures, whose live objects came from a real server. Half of the manifests get
+/// an edit.
 fn generate(count: usize) {
     let mut all: Vec<_> = fixtures::all().into_values().collect();
     all.retain(|each| {
@@ -48,7 +49,8 @@ fn generate(count: usize) {
         let (apply, manager) = (&fixture.options["apply"], &fixture.options["fieldManager"]);
         println!(
             "{}",
-            json!({"desired": desired, "live": fixture.input.live, "apply": apply, "fieldManager": manager})
+            json!({"desired": desired, "live": fixture.input.live, "apply": apply,
+                "fieldManager": manager})
         );
     }
 }

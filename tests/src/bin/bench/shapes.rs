@@ -19,7 +19,8 @@ pub fn named(name: &str, size: usize) -> Option<Shape> {
     })
 }
 
-/// Copies of a fixture's Deployment, as a stream of manifests and one live `List`. One in ten changes.
+/// Copies of a fixture's Deployment, as a stream of manifests and one live `List`. One in ten
+/// changes.
 fn resources(count: usize) -> Shape {
     let fixture = kubedelta_tests::fixtures::all()
         .remove("webhook-stamp-is-noise")
