@@ -88,6 +88,9 @@ def test_the_hooks_that_would_run_are_named(shop):
         hook["metadata"]["annotations"] = {"helm.sh/hook": event}
         shop.add(f"templates/{event}.yaml", hook)
     shop.deploy()
+    # The install did not run this hook, so the first upgrade leaves a new object behind.
+    assert statuses(shop.diff()) == ALL_UNCHANGED | {"on-pre-upgrade": "created"}
+    shop.deploy()
     report = shop.diff()
     assert (report["changed"], statuses(report)) == (False, ALL_UNCHANGED)
     assert [each["code"] for each in diagnostics(report)] == ["hook-skipped"]
