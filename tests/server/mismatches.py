@@ -21,23 +21,38 @@ def hidden_traffic_policy(case, path):
     return path == ".spec.internalTrafficPolicy" and case["live"]["spec"]["type"] == "ExternalName"
 
 
-def lost_item(case, pointer):
-    """The pointer leads into a list item that last-applied has and live has lost."""
+def histories(case, pointer):
+    """For each list that a pointer leads into after a client-side apply: the item, the live list and last-applied's."""
     recorded = case["live"] and case["live"]["metadata"].get("annotations", {}).get(LAST_APPLIED)
     if case["options"]["apply"] != "client" or not recorded:
-        return False
+        return
     stored, live, previous = case["applied"], case["live"], json.loads(recorded)
     for token in pointer.split("/")[1:]:
         if isinstance(stored, list) and int(token) < len(stored):
             stored = stored[int(token)]
+            yield stored, live or [], previous or []
             live, previous = namesake(live, stored), namesake(previous, stored)
-            if previous and not live:
-                return True
         elif all(isinstance(node, dict) for node in (stored, live, previous)):
             stored, live, previous = stored.get(token), live.get(token, {}), previous.get(token, {})
         else:
-            break
-    return False
+            return
+
+
+def lost_item(case, pointer):
+    """The pointer leads into a list item that last-applied has and live has lost."""
+    return any(
+        namesake(previous, item) and not namesake(live, item) for item, live, previous in histories(case, pointer)
+    )
+
+
+def repeated_owner(case, pointer):
+    """The pointer leads into a list of owners that had one uid twice in last-applied."""
+    uids = [
+        [owner.get("uid") for owner in previous]
+        for _, _, previous in histories(case, pointer)
+        if "/ownerReferences/" in pointer
+    ]
+    return bool(uids) and len(set(uids[-1])) < len(uids[-1])
 
 
 def namesake(items, item):
@@ -77,12 +92,13 @@ def null_annotation(case, pointer):
 
 
 def erased_difference(case, _):
-    """The manifest has a fraction of a second or an unknown field, which validation sees and storage does not."""
-    return re.search(r'T\d\d:\d\d:\d\d\.\d{3}Z"|"stray"', json.dumps(case["desired"]))
+    """The manifest has a fraction of a second, or an unknown or gated field, which only validation sees."""
+    has_more = re.search(r'T\d\d:\d\d:\d\d\.\d{3}Z"|"stray"', json.dumps(case["desired"]))
+    return has_more or "feature-gated" in case["codes"]
 
 
 #: For each measure, the mismatches that can spoil it.
-INEXACT = (lost_item, repeated_finalizers, unchecked_containers, null_key, null_annotation)
+INEXACT = (lost_item, repeated_owner, repeated_finalizers, unchecked_containers, null_key, null_annotation)
 KNOWN = {
     "exact": INEXACT,
     "exact from OpenAPI": INEXACT,

@@ -46,6 +46,8 @@ class Fault:
     text: str
     #: The pointers, or the paths of conflicts, at which it did.
     places: tuple = ()
+    #: The codes of the resource's diagnostics, where they bear on the fault.
+    codes: tuple = ()
 
 
 def essence(stored):
@@ -119,7 +121,8 @@ def missed_immutability(case, resource):
     fields = re.findall(r"(?:^|[\[ ])([a-z][\w.]*): (?:Invalid value|Forbidden)", causes)
     changed = [change["path"] for change in resource["changes"]]
     unchanged = [field for field in fields if not any(path.startswith(f".{field}") for path in changed)]
-    return Fault(re.sub(r"\{.*\}", "…", case["refused"])[:300], tuple(unchanged) if unchanged == fields else ())
+    places = tuple(fields) if unchanged == fields else ()
+    return Fault(re.sub(r"\{.*\}", "…", case["refused"])[:300], places, tuple(codes(resource)))
 
 
 class Scorer:
@@ -171,7 +174,7 @@ class Scorer:
             self.tried[measure] += 1
             if not fault:
                 continue
-            if name := excuse(measure, case, fault.places):
+            if name := excuse(measure, case | {"codes": fault.codes}, fault.places):
                 self.excused[measure][name] += 1
             else:
                 self.faults[measure].append((case, fault))

@@ -174,11 +174,7 @@ pub fn undo_pruning<'a>(
 /// Whether the applier's `behavior` goes whole, because all that anyone still owns of it is the
 /// bare field. An empty one does not come back from v1, so it counts as given up. The managers'
 /// fields must be those of v2. See `addBackDanglingItems`.
-pub fn loses_behavior<'a>(
-    request: &ApplyRequest<'a>,
-    managers: &[Manager<'a>],
-    merged: Value<'a>,
-) -> bool {
+pub fn loses_behavior(request: &ApplyRequest<'_>, managers: &[Manager<'_>]) -> bool {
     let mut was_owned = false;
     for manager in managers {
         let Some(owned) = manager
@@ -194,15 +190,6 @@ pub fn loses_behavior<'a>(
             return false;
         }
     }
-    // Rules that are sent empty are emptied of live's defaults too, and so become null.
-    let holds_rules = |&(direction, rules): &(&str, Value<'a>)| {
-        !rules.is_zero() || merged.at("spec.behavior").field(direction) == Value::EMPTY_MAP
-    };
-    was_owned
-        && !request
-            .manifest
-            .at("spec.behavior")
-            .entries()
-            .iter()
-            .any(holds_rules)
+    let sent = request.manifest.at("spec.behavior").entries();
+    was_owned && sent.iter().all(|(_, rules)| rules.is_null())
 }

@@ -136,9 +136,12 @@ impl<'a> Pruner<'a> {
         // Owning something inside a declared field counts as owning the field. That is not so for
         // an item or a map's key. See `EnsureNamedFieldsAreMembers`.
         let owns = |set: FieldSet<'a>| declared.is_some() || set.is_member();
-        let is_still_sent = claims
-            .sent
-            .is_some_and(|sent| declared.is_none() || claims_anything(ty, sent));
+        let is_still_sent = match (claims.sent, step) {
+            (None, _) => false,
+            // An item that is sent empty is emptied of live's fields too, and so has no key left.
+            (Some(Value::Map([])), Step::Item { .. }) => value.is_zero(),
+            (Some(sent), _) => declared.is_none() || claims_anything(ty, sent),
+        };
         let is_owned_by = |other: &FieldSet<'a>| other.at(self.arena, &self.path).is_some_and(owns);
         let is_held = claims.is_held && (is_still_sent || self.others.iter().any(is_owned_by));
         if !is_held && owns(claims.owned) {

@@ -75,7 +75,7 @@ fn prune_in_this_version<'a>(
         request,
         merged,
     );
-    if loses_behavior(request, managers, merged) {
+    if loses_behavior(request, managers) {
         pruned.object = pruned.object.with_path(arena, "spec.behavior", None);
     }
     pruned.object = undo_pruning(arena, ty, merged, pruned.object);

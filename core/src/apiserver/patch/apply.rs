@@ -14,8 +14,10 @@ pub fn apply<'a>(
     let live = live.unwrap_or(Value::Null);
     match *patch {
         Patch::Delete => None,
-        // A list that replaces a list is taken as it is.
-        Patch::Set(value) if value.is_list() && live.is_list() => Some(value),
+        // In a strategic patch, a list that replaces a list is taken as it is.
+        Patch::Set(value @ Value::List(_)) if dialect == Dialect::Strategic && live.is_list() => {
+            Some(value)
+        }
         // A map in a merge patch is itself a patch, whatever its maker thought that live holds.
         Patch::Set(Value::Map(entries)) if dialect == Dialect::JsonMerge && live.is_map() => {
             let patches = entries.iter().map(|&(key, value)| match value {
@@ -25,20 +27,21 @@ pub fn apply<'a>(
             let patches = arena.alloc_slice_fill_iter(patches);
             Some(apply_to_map(arena, dialect, live, patches, None))
         }
-        Patch::Set(value) => Some(without_nulls(arena, dialect, value)),
+        Patch::Set(value) => Some(without_nulls(arena, value)),
         Patch::List(list) => Some(Value::List(apply_to_list(arena, live.items(), list))),
         Patch::Map { entries, retain } => Some(apply_to_map(arena, dialect, live, entries, retain)),
     }
 }
 
-/// See `discardNullValuesFromPatch`. A JSON merge patch does not look into lists.
-pub fn without_nulls<'a>(arena: &'a Arena, dialect: Dialect, value: Value<'a>) -> Value<'a> {
-    if value.is_list() && dialect == Dialect::Strategic {
-        return value.map_items(arena, |_, item| Some(without_nulls(arena, dialect, item)));
+/// See `discardNullValuesFromPatch`. The server's JSON merge patch looks into lists too, though
+/// RFC 7386 does not. See `pruneNulls` in evanphx/json-patch.
+pub fn without_nulls<'a>(arena: &'a Arena, value: Value<'a>) -> Value<'a> {
+    if value.is_list() {
+        return value.map_items(arena, |_, item| Some(without_nulls(arena, item)));
     }
     value.map_entries(arena, |_, child| match child {
         Value::Null => None,
-        _ => Some(without_nulls(arena, dialect, child)),
+        _ => Some(without_nulls(arena, child)),
     })
 }
 

@@ -71,7 +71,7 @@ fn make_patch<'a>(
 /// kubectl takes the nulls out of what it creates, as a patch would. See `pruneNullsFromMap`.
 pub fn for_creation<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
     let manifest = with_text_annotations(arena, manifest);
-    patch::without_nulls(arena, Dialect::Strategic, manifest)
+    patch::without_nulls(arena, manifest)
 }
 
 /// An object or a patch with the record of a manifest in it. See `GetModifiedConfiguration`.
