@@ -68,15 +68,15 @@ def repeated_finalizers(case, pointer):
     return len(set(finalizers)) < len(finalizers)
 
 
-def unchecked_containers(case, pointer):
-    """The pointer leads into a StatefulSet's list of containers whose names are missing or repeated."""
+def repeated_container(case, pointer):
+    """The pointer leads into a StatefulSet's list of containers that has one name twice."""
     found = re.match(r"/spec/template/spec/(containers|initContainers)", pointer)
     if case["desired"]["kind"] != "StatefulSet" or not found:
         return False
     names = [
         (container or {}).get("name") for container in case["desired"]["spec"]["template"]["spec"].get(found[1]) or []
     ]
-    return not all(names) or len(set(names)) < len(names)
+    return len(set(names)) < len(names)
 
 
 def null_key(case, pointer):
@@ -98,7 +98,7 @@ def erased_difference(case, _):
 
 
 #: For each measure, the mismatches that can spoil it.
-INEXACT = (lost_item, repeated_owner, repeated_finalizers, unchecked_containers, null_key, null_annotation)
+INEXACT = (lost_item, repeated_owner, repeated_finalizers, repeated_container, null_key, null_annotation)
 KNOWN = {
     "exact": INEXACT,
     "exact from OpenAPI": INEXACT,

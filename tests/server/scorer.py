@@ -119,6 +119,9 @@ def missed_immutability(case, resource):
         return None
     causes = case["refused"].partition("is invalid: ")[2]
     fields = re.findall(r"(?:^|[\[ ])([a-z][\w.]*): (?:Invalid value|Forbidden)", causes)
+    if "updates to statefulset spec" in causes:  # The server names the whole spec, most of which may change.
+        immutable = ("selector", "serviceName", "volumeClaimTemplates", "podManagementPolicy", "revisionHistoryLimit")
+        fields = [f"spec.{field}" for field in immutable]
     changed = [change["path"] for change in resource["changes"]]
     unchanged = [field for field in fields if not any(path.startswith(f".{field}") for path in changed)]
     places = tuple(fields) if unchanged == fields else ()

@@ -97,7 +97,7 @@ spec: {kept: 1, list: [a]}
 def tracked(manifests, labels=None, annotations=None):
     manifests = copy.deepcopy(manifests)
     for manifest in manifests:
-        for field, extra in (("labels", labels), ("annotations", annotations)):
+        for field, extra in (("labels", labels), ("annotations", annotations and annotations(manifest))):
             if extra:
                 manifest["metadata"].setdefault(field, {}).update(extra)
     return manifests
@@ -121,21 +121,26 @@ def with_helm(major):
     return apply
 
 
-ARGO_ID = {"argocd.argoproj.io/tracking-id": "web:apps/Deployment:default/web"}
+def argo_id(manifest):
+    group, metadata = manifest["apiVersion"].rpartition("/")[0], manifest["metadata"]
+    own = f"web:{group}/{manifest['kind']}:{metadata['namespace']}/{metadata['name']}"
+    return {"argocd.argoproj.io/tracking-id": own}
+
+
 FLUX_LABELS = {"kustomize.toolkit.fluxcd.io/name": "apps", "kustomize.toolkit.fluxcd.io/namespace": "flux-system"}
 TOOLS = {
     "kubectl": (with_kubectl(), "client", None),
     "kubectl server-side": (with_kubectl("--server-side"), "server", "kubectl"),
     "Helm 3": (with_helm(3), "client", None),
     "Helm 4": (with_helm(4), "server", "helm"),
-    "Argo CD": (with_kubectl("--field-manager=argocd-controller", annotations=ARGO_ID), "client", None),
+    "Argo CD": (with_kubectl("--field-manager=argocd-controller", annotations=argo_id), "client", None),
     "Argo CD by label": (
         with_kubectl("--field-manager=argocd-controller", labels={"app.kubernetes.io/instance": "web"}),
         "client",
         None,
     ),
     "Argo CD server-side": (
-        with_kubectl("--server-side", "--field-manager=argocd-controller", annotations=ARGO_ID),
+        with_kubectl("--server-side", "--field-manager=argocd-controller", annotations=argo_id),
         "server",
         "argocd-controller",
     ),
