@@ -71,8 +71,12 @@ impl<'a> Dropper<'_, 'a> {
             if !child.is_map() && !child.is_list() {
                 return Some(child);
             }
+            let live = live.field(key);
+            if child.same(live) {
+                return Some(child);
+            }
             self.path.push(key);
-            let child = self.visit(type_of_field(ty, key, child), child, live.field(key));
+            let child = self.visit(type_of_field(ty, key, child), child, live);
             self.path.pop();
             child
         });

@@ -11,8 +11,11 @@ use crate::report::Code;
 /// `ValidateAnnotationsSize`, for an object whose other annotations would fit.
 pub fn check<'a>(manifest: Value<'_>, object: Value<'_>) -> Option<Finding<'a>> {
     let others = text_bytes(object.at("metadata.annotations"));
-    let total = others + LAST_APPLIED.len() + json_bytes(manifest);
-    if others > MAX_ANNOTATION_BYTES || total <= MAX_ANNOTATION_BYTES {
+    let fits = |quoted_bytes| {
+        others + LAST_APPLIED.len() + json_bytes(manifest, quoted_bytes) <= MAX_ANNOTATION_BYTES
+    };
+    // Nearly every manifest fits whatever its strings hold, and then they need not be read.
+    if others > MAX_ANNOTATION_BYTES || fits(most_quoted_bytes) || fits(quoted_bytes) {
         return None;
     }
     Some(refusal(
@@ -25,7 +28,7 @@ pub fn check<'a>(manifest: Value<'_>, object: Value<'_>) -> Option<Finding<'a>> 
 }
 
 /// The length of a value in Go's JSON. A number counts as one byte, so this is never too much.
-fn json_bytes(value: Value<'_>) -> usize {
+fn json_bytes(value: Value<'_>, quoted_bytes: fn(&str) -> usize) -> usize {
     match value {
         Value::Int(_) | Value::Float(_) => 1,
         Value::Null | Value::Bool(_) => "true".len(),
@@ -33,14 +36,19 @@ fn json_bytes(value: Value<'_>) -> usize {
         Value::List(items) => {
             1 + items
                 .iter()
-                .map(|item| json_bytes(*item) + 1)
+                .map(|item| json_bytes(*item, quoted_bytes) + 1)
                 .sum::<usize>()
         }
         Value::Map(entries) => {
-            let entry_bytes = |(key, value): &(&str, _)| quoted_bytes(key) + json_bytes(*value) + 2;
+            let entry_bytes =
+                |(key, value): &(&str, _)| quoted_bytes(key) + json_bytes(*value, quoted_bytes) + 2;
             1 + entries.iter().map(entry_bytes).sum::<usize>()
         }
     }
+}
+
+fn most_quoted_bytes(text: &str) -> usize {
+    r"\u003c".len() * text.len() + 2
 }
 
 fn quoted_bytes(text: &str) -> usize {

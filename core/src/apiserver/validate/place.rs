@@ -98,14 +98,20 @@ impl<'a> Place<'a> {
     }
 
     fn child(self, name: &'a str, spelling: Spelling<'a>) -> Self {
+        let value = self.0.value.field(name);
+        let is_shared = self.0.old.same(self.0.value);
         self.with(Link {
             validation: self.0.validation,
             parent: Some(self),
             name,
             index: None,
             spelling,
-            value: self.0.value.field(name),
-            old: self.0.old.field(name),
+            value,
+            old: if is_shared {
+                value
+            } else {
+                self.0.old.field(name)
+            },
         })
     }
 
