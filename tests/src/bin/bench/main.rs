@@ -128,9 +128,11 @@ fn scale(shape: &str, size: usize, passes: usize) -> Outcome<Value> {
     let differ = Differ::new(Options::from_value(options)?)?;
     let run = || {
         let report = differ.diff(&desired, &live);
+        // The report need not be ok: a long list is too much for the last-applied annotation.
+        let mut resources = report.resources.iter();
         assert!(
-            report.ok && report.changed,
-            "{shape} must be valid input that changes something"
+            resources.any(|resource| !resource.changes.is_empty()),
+            "{shape} must change something"
         );
     };
     run();
