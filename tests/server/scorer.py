@@ -50,6 +50,11 @@ class Fault:
     codes: tuple = ()
 
 
+def keywords(options):
+    """Recorded options as Python spells them."""
+    return {re.sub("[A-Z]", lambda match: f"_{match[0].lower()}", key): value for key, value in options.items()}
+
+
 def essence(stored):
     """An object less its status and bookkeeping."""
     stored = copy.deepcopy({key: value for key, value in stored.items() if key != "status"})
@@ -141,9 +146,8 @@ class Scorer:
 
     def make_differ(self, settings, with_openapi):
         options, schema = json.loads(settings)
-        keywords = {re.sub("[A-Z]", lambda match: f"_{match[0].lower()}", key): value for key, value in options.items()}
         schemas = [schema] if schema else list(self.documents.values()) if with_openapi else []
-        return kubedelta.Differ(**keywords, schemas=schemas, objects=True, reveal_secrets=True)
+        return kubedelta.Differ(**keywords(options), schemas=schemas, objects=True, reveal_secrets=True)
 
     def predict(self, case, *, with_openapi=False):
         schema = case.get("published" if with_openapi else "crd")

@@ -1,11 +1,10 @@
 """Compares kubedelta's report on a recorded deploy with what the tool did. Needs no server."""
 
 import collections
-import re
 
 import kubedelta
 
-from ..scorer import differences, essence
+from ..scorer import differences, essence, keywords
 from .history import is_hook, name_of
 
 MEASURES = ("verdict", "change seen", "exact", "no false error", "refusal foreseen")
@@ -13,9 +12,7 @@ WRITTEN = ("created", "modified", "replaced")
 
 
 def report_on(record):
-    options = record["options"]
-    keywords = {re.sub("[A-Z]", lambda match: f"_{match[0].lower()}", key): options[key] for key in options}
-    differ = kubedelta.Differ(**keywords, objects=True, reveal_secrets=True)
+    differ = kubedelta.Differ(**keywords(record["options"]), objects=True, reveal_secrets=True)
     previous = {"previous": record["previous"]} if "previous" in record else {}
     return differ.diff(record["desired"], record["live"], **previous).to_dict()
 

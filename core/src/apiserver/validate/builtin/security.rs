@@ -2,8 +2,8 @@
 
 use super::pod::all_containers;
 use super::*;
+use crate::apiserver::prepare::APP_ARMOR;
 
-const APP_ARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
 const POD_SECCOMP: &str = "seccomp.security.alpha.kubernetes.io/pod";
 const CONTAINER_SECCOMP: &str = "container.seccomp.security.alpha.kubernetes.io/";
 
