@@ -37,7 +37,7 @@ pub use input::{Deploy, Input};
 pub use input::{Tape, decode};
 pub use options::{ApplyMode, DeployerMode, Options};
 pub use report::{
-    ALLOCATED, Apply, Cause, Change, Code, Conflict, Deployer, Diagnostic, FORMAT_VERSION, Method,
-    Op, Position, Range, Report, Resource, Severity, Status,
+    ALLOCATED, Apply, Cause, Change, Code, Conflict, Deployer, Diagnostic, Effect, EffectCode,
+    FORMAT_VERSION, InnerChange, Method, Op, Position, Range, Report, Resource, Severity, Status,
 };
 pub use rules::{KnownTypeField, Rule};

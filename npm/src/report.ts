@@ -35,8 +35,14 @@ export interface Resource {
   fieldManager: string | null;
   /** The tool that was taken to deploy it. A bare request under some field manager has none. */
   deployer?: Deployer;
+  /** What the deploy does beyond changing fields, the most dangerous first. Only a report saved by 0.1.0 lacks it. */
+  effects?: Effect[];
   /** Empty for a creation or a pruning, which concern the whole object. */
   changes: Change[];
+  /** For a created ConfigMap or Secret, the pruned one whose name differs only in its hash. */
+  renamedFrom?: string;
+  /** What differs from the object of the old name, apart from the name. */
+  renameChanges?: Change[];
   /** Changes that a rule or proven admission noise hides, each with its `reason`. */
   ignored: Change[];
   /** What people added by hand, which an apply will leave. `after` holds the live value. */
@@ -53,6 +59,15 @@ export interface Resource {
   toApply?: JsonObject;
 }
 
+/** A consequence of the deploy for one resource. */
+export interface Effect {
+  code: EffectCode;
+  /** A short phrase that reads well after the code: `3 → 5 replicas`. */
+  message: string;
+  /** The field that it comes from, spelt as a change's path is. */
+  path?: string;
+}
+
 /** One difference between the live object and the prediction. */
 export interface Change {
   op: Op;
@@ -64,6 +79,8 @@ export interface Change {
   from?: string;
   before?: Json;
   after?: Json;
+  /** What differs inside a string that holds JSON or YAML. */
+  inner?: InnerChange[];
   cause: Cause;
   /** The field managers that own the field in live. */
   owners: string[];
@@ -71,6 +88,15 @@ export interface Change {
   range?: Range;
   /** Why the change is ignored. Only entries of `ignored` have one. */
   reason?: string;
+}
+
+/** One difference inside a string that holds JSON or YAML. */
+export interface InnerChange {
+  op: Op;
+  /** From the root of the document in the string. */
+  path: string;
+  before?: Json;
+  after?: Json;
 }
 
 /** A field that an unforced server-side apply would be refused for. */
@@ -96,6 +122,8 @@ export interface Diagnostic {
 export interface Range {
   /** The name that the text was given, usually its file. */
   source: string | null;
+  /** In Helm's output, the template that the comment `# Source:` names. */
+  template?: string;
   start: Position;
   end: Position;
 }
@@ -114,6 +142,19 @@ export type Apply = "client" | "server";
 export type Op = "add" | "remove" | "replace" | "move";
 export type Cause = "manifest" | "drift" | "default" | "admission";
 export type Severity = "error" | "warning" | "info";
+
+/** The stable name of a kind of effect, the most dangerous first. Later releases may add more. */
+export type EffectCode =
+  | "loses-data"
+  | "deletes"
+  | "dangling"
+  | "breaks-api"
+  | "grants"
+  | "revokes"
+  | "stale-config"
+  | "restarts"
+  | "scales"
+  | "image";
 
 /** The stable name of a kind of diagnostic. Later releases may add more. */
 export type Code =

@@ -33,10 +33,11 @@ class Record:
 
 
 class Field(Generic[T]):
-    """The entry whose key is the attribute's name in camelCase, or `None` where it is absent."""
+    """The entry whose key is the attribute's name in camelCase, or `absent` where there is none."""
 
-    def __init__(self, convert: Callable[[Any], T] | None = None) -> None:
+    def __init__(self, convert: Callable[[Any], T] | None = None, absent: object = None) -> None:
         self._convert = convert
+        self._absent = absent
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.key = camel_case(name)
@@ -48,11 +49,11 @@ class Field(Generic[T]):
     def __get__(self, record: Record | None, owner: type) -> "T | Field[T]":
         if record is None:
             return self
-        value = record._data.get(self.key)
+        value = record._data.get(self.key, self._absent)
         if value is not None and self._convert is not None:
             return self._convert(value)
         return cast(T, value)
 
 
 def list_of(convert: Callable[[Any], T]) -> Field[list[T]]:
-    return Field(lambda items: [convert(item) for item in items])
+    return Field(lambda items: [convert(item) for item in items], absent=())

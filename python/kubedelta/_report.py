@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from . import _native, _options
 from ._inputs import to_json
 from ._record import Field, Record, list_of
-from ._words import Apply, Cause, Code, Deployer, Format, Method, Op, Severity, Status
+from ._words import Apply, Cause, Code, Deployer, EffectCode, Format, Method, Op, Severity, Status
 
 
 class Position(Record):
@@ -19,10 +19,14 @@ class Position(Record):
 
 
 class Range(Record):
-    """A stretch of the user's own text. `end` is just past its last character."""
+    """A stretch of the user's own text. `end` is just past its last character.
+
+    In Helm's output, `template` is the one that the comment `# Source:` names.
+    """
 
     __slots__ = ()
     source = Field[str | None]()
+    template = Field[str | None]()
     start = Field[Position](Position)
     end = Field[Position](Position)
 
@@ -54,6 +58,28 @@ class Conflict(Record):
     path = Field[str]()
 
 
+class Effect(Record):
+    """A consequence of the deploy for one resource. `path` is the field that it comes from."""
+
+    __slots__ = ()
+    code = Field[EffectCode]()
+    message = Field[str]()
+    path = Field[str | None]()
+
+    def __repr__(self) -> str:
+        return f"<Effect {self.code}: {self.message!r}>"
+
+
+class InnerChange(Record):
+    """One difference inside a string that holds JSON or YAML."""
+
+    __slots__ = ()
+    op = Field[Op]()
+    path = Field[str]()
+    before = Field[Any]()
+    after = Field[Any]()
+
+
 class Change(Record):
     """One difference between the live object and the prediction. Only an ignored change has a `reason`."""
 
@@ -64,6 +90,7 @@ class Change(Record):
     from_ = Field[str | None]()
     before = Field[Any]()
     after = Field[Any]()
+    inner = list_of(InnerChange)
     cause = Field[Cause]()
     owners = Field[list[str]]()
     range = Field[Range | None](Range)
@@ -87,7 +114,10 @@ class Sides(NamedTuple):
 
 
 class Resource(Record):
-    """The verdict on one object. `live`, `predicted` and `to_apply` need the option `objects`."""
+    """The verdict on one object. `live`, `predicted` and `to_apply` need the option `objects`.
+
+    A created ConfigMap or Secret whose hashed name replaces a pruned one's has `renamed_from` and `rename_changes`.
+    """
 
     __slots__ = ()
     api_version = Field[str]()
@@ -99,7 +129,10 @@ class Resource(Record):
     apply = Field[Apply]()
     field_manager = Field[str | None]()
     deployer = Field[Deployer | None]()
+    effects = list_of(Effect)
     changes = list_of(Change)
+    renamed_from = Field[str | None]()
+    rename_changes = list_of(Change)
     ignored = list_of(Change)
     unmanaged = list_of(Change)
     conflicts = list_of(Conflict)

@@ -14,6 +14,19 @@ Purpose: TypeAlias = Literal["discovery", "schema", "live", "dry-run", "version"
 Severity: TypeAlias = Literal["error", "warning", "info"]
 Status: TypeAlias = Literal["unchanged", "modified", "created", "pruned", "replaced", "error"]
 
+EffectCode: TypeAlias = Literal[
+    "loses-data",
+    "deletes",
+    "dangling",
+    "breaks-api",
+    "grants",
+    "revokes",
+    "stale-config",
+    "restarts",
+    "scales",
+    "image",
+]
+
 Code: TypeAlias = Literal[
     "unreadable-input",
     "duplicate-resource",

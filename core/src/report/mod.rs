@@ -4,11 +4,13 @@
 mod words;
 
 mod code;
+mod effect;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 pub use self::code::Code;
+pub use self::effect::{Effect, EffectCode};
 
 /// The version of the report's JSON form that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -77,8 +79,17 @@ pub struct Resource {
     /// The tool that was taken to deploy it. A bare request under some field manager has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deployer: Option<Deployer>,
+    /// What the deploy does beyond changing fields, the most dangerous first.
+    #[serde(default)]
+    pub effects: Vec<Effect>,
     /// This is empty for a creation or a pruning, which concern the whole object.
     pub changes: Vec<Change>,
+    /// For a created ConfigMap or Secret, the pruned one whose name differs only in its hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<String>,
+    /// What differs from the object of the old name, apart from the name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rename_changes: Vec<Change>,
     /// Changes that a rule or proven admission noise hides, each with its `reason`.
     pub ignored: Vec<Change>,
     /// What people did by hand, which the deploy will leave. `after` holds the live value.
@@ -124,6 +135,9 @@ pub struct Change {
         deserialize_with = "present"
     )]
     pub after: Option<Value>,
+    /// What differs inside a string that holds JSON or YAML.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inner: Vec<InnerChange>,
     pub cause: Cause,
     /// The field managers that own the field in live.
     pub owners: Vec<String>,
@@ -133,6 +147,27 @@ pub struct Change {
     /// Why the change is ignored. Only entries of `ignored` have one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+}
+
+/// One difference inside a string that holds JSON or YAML.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct InnerChange {
+    pub op: Op,
+    /// From the root of the document in the string.
+    pub path: String,
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "present"
+    )]
+    pub before: Option<Value>,
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "present"
+    )]
+    pub after: Option<Value>,
 }
 
 /// Tells a JSON `null` from an absent field.
@@ -200,6 +235,9 @@ impl Diagnostic {
 pub struct Range {
     /// The name that the text was given, usually its file.
     pub source: Option<String>,
+    /// In Helm's output, the template that the comment `# Source:` names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub template: Option<String>,
     pub start: Position,
     pub end: Position,
 }

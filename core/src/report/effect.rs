@@ -1,0 +1,41 @@
+//! What a deploy does beyond changing fields. `docs/effects.md` says when each effect is given.
+
+use serde::{Deserialize, Serialize};
+
+/// A consequence of the deploy for one resource.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Effect {
+    pub code: EffectCode,
+    /// A short phrase that reads well after the code: `3 → 5 replicas`.
+    pub message: String,
+    /// The field that it comes from, spelt as a change's path is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+}
+
+words! {
+    /// The stable name of a kind of effect. The most dangerous comes first, and sorts first.
+    EffectCode {
+        /// What a claim, a volume, a Namespace or a CRD holds is deleted with it.
+        LosesData = "loses-data",
+        /// The object is pruned or replaced.
+        Deletes = "deletes",
+        /// The object needs another, which the deploy deletes.
+        Dangling = "dangling",
+        /// A CRD no longer takes what its clients may send.
+        BreaksApi = "breaks-api",
+        /// A role gains permissions, or a binding gives a role to more subjects.
+        Grants = "grants",
+        /// A role loses permissions, or a binding takes a role from subjects.
+        Revokes = "revokes",
+        /// A workload's pods keep running with configuration that has changed.
+        StaleConfig = "stale-config",
+        /// A workload's pods are replaced.
+        Restarts = "restarts",
+        /// A workload's replicas change.
+        Scales = "scales",
+        /// A container's image changes.
+        Image = "image",
+    }
+}
