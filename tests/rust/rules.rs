@@ -393,3 +393,53 @@ fn overwriting_what_an_earlier_tool_made_is_no_drift() {
         ("manifest", "drift")
     );
 }
+
+/// The paths that still change under a rule, where every number of the spec goes from 1 to 2.
+fn left_by(rule: &[&str]) -> Vec<String> {
+    let version = |n: u8| {
+        let spec = json!({"*.example.com": {"a": n}, "a.example.com": {"a": n}, "q\"]\u{200b}": n});
+        let mut object = gadget(spec);
+        object["*"] = n.into();
+        object["metadata"]["finalizers"] = match n {
+            1 => json!(["x"]),
+            _ => json!(["x", "a/*", "a/b"]),
+        };
+        object
+    };
+    let options = json!({"ignoreDifferences": [{"paths": rule}]});
+    let changes = only(diff(options, &version(2), &version(1))).changes;
+    changes.into_iter().map(|change| change.path).collect()
+}
+
+#[test]
+fn a_reported_path_with_a_star_is_a_rule_for_that_field_alone() {
+    let all = left_by(&[]);
+    assert_eq!(
+        all[..5],
+        [
+            r#".["*"]"#,
+            r#".metadata.finalizers[=="a/*"]"#,
+            r#".metadata.finalizers[="a/b"]"#,
+            r#".spec["*.example.com"].a"#,
+            ".spec.a.example.com.a",
+        ]
+    );
+    for path in &all {
+        let others = all.iter().filter(|other| *other != path);
+        assert_eq!(left_by(&[path]), Vec::from_iter(others.cloned()), "{path}");
+    }
+}
+
+#[test]
+fn any_key_may_be_a_json_string_in_brackets() {
+    for (quoted, bare) in [
+        (r#".spec["a.example.com"].a"#, ".spec.a.example.com.a"),
+        (r#"["spec"].["a.example.com"]["a"]"#, ".spec.a.example.com"),
+        (r#".*["\u0061.example.com"]"#, ".spec.a.example.com"),
+        (r#".spec["q\"]\u200b"]"#, ".spec.q*"),
+    ] {
+        assert_eq!(left_by(&[quoted]), left_by(&[bare]), "{quoted}");
+        assert_eq!(left_by(&[quoted]).len(), left_by(&[]).len() - 1);
+    }
+    assert_eq!(left_by(&[r#".spec["a.*"]"#]), left_by(&[]));
+}

@@ -110,11 +110,17 @@ pub fn pointer_tokens(pointer: &str) -> Option<Vec<String>> {
 }
 
 /// The path as the server spells it in a conflict: `.spec.ports[port=80,protocol="TCP"].name`.
-/// This mirrors `Path.String` in structured-merge-diff's `fieldpath`.
+/// This mirrors `Path.String` in structured-merge-diff's `fieldpath`, except where a rule would
+/// take a `*` for a wildcard: such a key is written `["*"]`, and such a value `[name=="*"]`.
 pub fn spell(path: &[Step<'_>], side: Side) -> String {
     let mut text = String::with_capacity(64);
     for &step in path {
         let id = match step {
+            Step::Field(name) if name.contains('*') => {
+                let opening = if text.is_empty() { ".[" } else { "[" };
+                text.extend([opening, &Value::Str(name).to_text(), "]"]);
+                continue;
+            }
             Step::Field(name) => {
                 text.extend([".", name]);
                 continue;
@@ -128,15 +134,25 @@ pub fn spell(path: &[Step<'_>], side: Side) -> String {
                     if position > 0 {
                         text.push(',');
                     }
-                    text.extend([name, "=", &value.to_text()]);
+                    text.push_str(name);
+                    push_equals(&mut text, *value);
                 }
             }
-            Id::Member(value) => text.extend(["=", &value.to_text()]),
+            Id::Member(value) => push_equals(&mut text, value),
             Id::Position => push_index(&mut text, step, side),
         }
         text.push(']');
     }
     text
+}
+
+fn push_equals(text: &mut String, value: Value<'_>) {
+    let sign = if value.text().contains('*') {
+        "=="
+    } else {
+        "="
+    };
+    text.extend([sign, &value.to_text()]);
 }
 
 /// An item that this side lacks is written as `-`, which in a JSON pointer is an item that does not

@@ -1,8 +1,8 @@
 //! Paths as reports spell them, with wildcards: `.spec.containers[name="istio-*"].env[*].value`.
 //!
-//! Keys are not quoted, and may hold dots and brackets, as `app.kubernetes.io/name` does. So only
-//! an object can tell where a key ends. A pattern is cut into segments at every `.` and `[`, and a
-//! key may match several segments together.
+//! A bare key may hold dots and brackets, as `app.kubernetes.io/name` does. So only an object can
+//! tell where it ends. A pattern is cut into segments at every `.` and `[`, and a key may match
+//! several segments together. A key in quotes and brackets, `["*.example.com"]`, is exact.
 
 use super::Failure;
 use crate::model::path::{Id, Side, Step};
@@ -23,6 +23,8 @@ struct Segment {
 enum SegmentKind {
     /// It starts with a dot, so a key can start here.
     Key,
+    /// `["key"]` or `.["key"]`, which ends just before the offset `end`.
+    QuotedKey { key: String, end: usize },
     /// A test in brackets, which end just before the offset `end`.
     Item { test: ItemTest, end: usize },
     /// A bracket that holds no test. It can only be part of a key.
@@ -45,7 +47,7 @@ enum ItemTest {
 enum ValueTest {
     /// A string, quoted or not, which may hold `*`. A lone `*` matches a value of any type.
     Glob(String),
-    /// Any other value, as compact JSON.
+    /// Any other value, or a string after `==`, as compact JSON.
     Json(String),
 }
 
@@ -71,8 +73,10 @@ impl CompiledPattern {
         let mut segments = Vec::new();
         for (start, mark) in text.match_indices(['.', '[']) {
             let kind = match mark {
-                "." => SegmentKind::Key,
-                _ => bracket_at(&text, start).unwrap_or(SegmentKind::Text),
+                "." => quoted_key_at(&text, start + 1).unwrap_or(SegmentKind::Key),
+                _ => quoted_key_at(&text, start)
+                    .or_else(|| bracket_at(&text, start))
+                    .unwrap_or(SegmentKind::Text),
             };
             segments.push(Segment { start, kind });
         }
@@ -86,6 +90,19 @@ impl CompiledPattern {
             segments: &self.segments,
         }
     }
+}
+
+/// The JSON string in the brackets that open at an offset.
+fn quoted_key_at(text: &str, start: usize) -> Option<SegmentKind> {
+    let (inside, after) = split_unquoted(text.get(start..)?.strip_prefix('[')?, ']')?;
+    let key = json::parse(&Arena::new(), inside)
+        .ok()?
+        .as_str()?
+        .to_owned();
+    Some(SegmentKind::QuotedKey {
+        key,
+        end: text.len() - after.len(),
+    })
 }
 
 /// The test in the brackets that open at an offset.
@@ -135,19 +152,33 @@ impl<'p> Pattern<'p> {
                     }
                 }
             }
+            (SegmentKind::QuotedKey { key: wanted, end }, Step::Field(key)) => {
+                if let Some(rest) = self.after_bracket(*end)
+                    && wanted == key
+                {
+                    found(rest);
+                }
+            }
             (SegmentKind::Item { test, end }, Step::Item { id, .. }) => {
-                let inside = later.partition_point(|segment| segment.start < *end);
-                let rest = Self {
-                    segments: later.split_at(inside).1,
-                    ..self
-                };
-                // Nothing matches text that follows the bracket with no dot, as in `[0]name`.
-                if rest.offset() == *end && test.matches(step.index(side), id, child) {
+                if let Some(rest) = self.after_bracket(*end)
+                    && test.matches(step.index(side), id, child)
+                {
                     found(rest);
                 }
             }
             _ => {}
         }
+    }
+
+    /// The rest that starts where a bracket ends. There is none if text follows the bracket with
+    /// no dot, as in `[0]name`.
+    fn after_bracket(self, end: usize) -> Option<Self> {
+        let inside = self.segments.partition_point(|segment| segment.start < end);
+        let rest = Self {
+            segments: self.segments.split_at(inside).1,
+            ..self
+        };
+        (rest.offset() == end).then_some(rest)
     }
 
     /// Where this rest starts in the text.
@@ -204,7 +235,13 @@ impl ItemTest {
 }
 
 impl ValueTest {
+    /// `text` is what follows the first `=`.
     fn parse(text: &str) -> Self {
+        if let Some(exact) = text.strip_prefix('=')
+            && let Ok(value) = json::parse(&Arena::new(), exact)
+        {
+            return Self::Json(value.to_text());
+        }
         match json::parse(&Arena::new(), text) {
             Ok(Value::Str(glob)) => Self::Glob(glob.to_owned()),
             Ok(value) => Self::Json(value.to_text()),
