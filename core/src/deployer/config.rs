@@ -3,7 +3,8 @@
 use serde::de::DeserializeOwned;
 
 use super::{Profile, argocd, flux, helm};
-use crate::input::read::{Role, read};
+use crate::input::read::{Contents, Role, read, read_values};
+use crate::model::budget::Budget;
 use crate::model::value::{Arena, Value};
 use crate::report::{Apply, Code, Deployer, Diagnostic};
 use crate::rules::{CompiledRule, KnownType};
@@ -24,6 +25,8 @@ pub struct Imported {
     pub known_types: Vec<KnownType>,
     /// The settings that bear on the result, but that cannot be honoured.
     pub notices: Vec<Diagnostic>,
+    /// For reading the settings that are YAML in a string.
+    pub(super) budget: Budget,
 }
 
 impl Imported {
@@ -38,11 +41,14 @@ impl Imported {
 
 impl Profile {
     /// Reads one document that has a kind. What only its tool has a word for stays in the profile.
-    pub fn import(&mut self, document: Value<'_>) -> Result<Imported, Error> {
+    pub fn import(&mut self, budget: &Budget, document: Value<'_>) -> Result<Imported, Error> {
         let kind = document.field("kind").text();
         let label = format!("{kind} {}", document.at("metadata.name").text());
         let is_flux = document.field("apiVersion").text().contains("fluxcd.io");
-        let mut imported = Imported::default();
+        let mut imported = Imported {
+            budget: budget.clone(),
+            ..Imported::default()
+        };
         match kind {
             "Application" | "ApplicationSet" => {
                 argocd::import_application(&mut self.argocd, &label, document, &mut imported)?;
@@ -65,23 +71,45 @@ impl Profile {
 
 /// Reads the documents in an option's value. An error says which option and which document.
 pub fn each_document(
+    budget: &Budget,
     option: &str,
     values: &[serde_json::Value],
     mut add: impl FnMut(Value<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     for (position, value) in values.iter().enumerate() {
-        let (arena, input) = (Arena::new(), Input::from(value));
-        let fail = |what: String| Error::Options(format!("{option}[{position}]: {what}"));
-        let documents = read(&arena, &input, Role::Settings).into_documents();
-        for document in documents.map_err(fail)? {
-            add(document.value).map_err(|error| match error {
-                Error::Options(what) if document.origin.is_text() => {
-                    fail(format!("{}: {what}", document.origin.place()))
-                }
-                Error::Options(what) => fail(what),
-                other => other,
-            })?;
-        }
+        let (arena, input) = (Arena::within(budget), Input::from(value));
+        let contents = read(&arena, &input, Role::Settings);
+        add_each(&format!("{option}[{position}]"), contents, &mut add)?;
+    }
+    Ok(())
+}
+
+/// Reads the maps in a setting, which is YAML in a string, or a list of them.
+pub(super) fn each_in(
+    budget: Budget,
+    label: &str,
+    setting: Value<'_>,
+    mut add: impl FnMut(Value<'_>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let arena = Arena::within(&budget);
+    let contents = read_values(&arena, &[setting], Role::Settings);
+    add_each(&format!("{label}[0]"), contents, &mut add)
+}
+
+fn add_each(
+    label: &str,
+    contents: Contents<'_>,
+    add: &mut dyn FnMut(Value<'_>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let fail = |what: String| Error::Options(format!("{label}: {what}"));
+    for document in contents.into_documents().map_err(fail)? {
+        add(document.value).map_err(|error| match error {
+            Error::Options(what) if document.origin.is_text() => {
+                fail(format!("{}: {what}", document.origin.place()))
+            }
+            Error::Options(what) => fail(what),
+            other => other,
+        })?;
     }
     Ok(())
 }

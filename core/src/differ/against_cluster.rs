@@ -64,6 +64,9 @@ impl Differ {
         then: impl for<'a> FnOnce(&'a Arena, Context<'a>, &'a Round<'a>, Contents<'a>) -> T,
     ) -> T {
         let arena = Arena::new();
+        for reply in replies {
+            arena.budget().add_input(reply.body.len());
+        }
         let desired = read(&arena, &deploy.desired, Role::Manifests);
         let previous = pipeline::read_previous(&arena, deploy);
         let namespace = self.default_namespace(deploy, previous.as_ref());

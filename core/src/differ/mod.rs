@@ -93,7 +93,7 @@ impl Differ {
         let context = Context::new(&self.settings, &self.settings.release, &crds, namespace);
         documents
             .into_iter()
-            .map(|document| pipeline::normalize(context, document).map_err(Error::Input))
+            .map(|document| pipeline::normalize(&arena, context, document).map_err(Error::Input))
             .collect()
     }
 

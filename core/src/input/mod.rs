@@ -11,6 +11,7 @@ pub use self::deploy::Deploy;
 pub use self::tape::Tape;
 pub(crate) use self::tape::Token;
 use crate::error::Error;
+use crate::limits::{MAX_TEXT_BYTES, too_long};
 
 /// Any number of YAML or JSON texts and objects, read in order.
 ///
@@ -96,6 +97,9 @@ impl<'a> Input<'a> {
 /// For the bindings: a file's text, as [`Input::push_bytes`] reads it.
 #[doc(hidden)]
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    if bytes.len() > MAX_TEXT_BYTES {
+        return Err(Error::Input(too_long()));
+    }
     // A byte order mark overrides the encoding, and the flag says that some bytes were invalid.
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text),

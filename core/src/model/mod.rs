@@ -1,6 +1,7 @@
 //! The things that every other module speaks of: values, paths, schemas and managedFields.
 
 pub mod align;
+pub mod budget;
 pub mod bytes;
 pub mod carry;
 pub mod difference;

@@ -4,6 +4,7 @@ use super::{ApplyMode, DeployerMode, Options};
 use crate::apiserver::Release;
 use crate::deployer::{HandTools, Imported, Profile, argocd, deserialize, each_document};
 use crate::model::Identity;
+use crate::model::budget::Budget;
 use crate::model::schema::{TypeTable, add_document};
 use crate::model::value::Value;
 use crate::report::{Apply, Deployer, Diagnostic};
@@ -47,8 +48,11 @@ impl Settings {
             schemas: TypeTable::extending(release.minor()),
             ..Self::default()
         };
-        settings.add_options("", options)?;
-        each_document("config", &options.config, |file| settings.add_config(file))?;
+        let budget = Budget::default();
+        settings.add_options(&budget, "", options)?;
+        each_document(&budget, "config", &options.config, |file| {
+            settings.add_config(&budget, file)
+        })?;
         settings.finish().map_err(Error::Options)?;
         Ok(settings)
     }
@@ -66,7 +70,7 @@ impl Settings {
 
     /// What is set already stays, and lists add up. `prefix` says in messages where the options
     /// come from.
-    fn add_options(&mut self, prefix: &str, given: &Options) -> Result<(), Error> {
+    fn add_options(&mut self, budget: &Budget, prefix: &str, given: &Options) -> Result<(), Error> {
         for (name, value) in [
             ("fieldManager", &given.field_manager),
             ("release", &given.release),
@@ -76,7 +80,7 @@ impl Settings {
             }
         }
         self.options.fill_in(given);
-        each_document("schemas", &given.schemas, |document| {
+        each_document(budget, "schemas", &given.schemas, |document| {
             add_document(&mut self.schemas, document).map_err(Error::Options)
         })?;
         for field in &given.known_type_fields {
@@ -99,21 +103,25 @@ impl Settings {
         Ok(())
     }
 
-    fn add_config(&mut self, document: Value<'_>) -> Result<(), Error> {
+    fn add_config(&mut self, budget: &Budget, document: Value<'_>) -> Result<(), Error> {
         if RULE_LISTS.iter().any(|list| document.get(list).is_some()) {
             let label = format!("ignoreDifferences[{}]", self.rules.len());
             let rule = deserialize(&label, document)?;
             self.rules.push(CompiledRule::new(label, &rule)?);
         } else if document.field("kind").is_zero() {
-            self.add_options_file(document.to_json())?;
+            self.add_options_file(budget, document.to_json())?;
         } else {
-            let imported = self.profile.import(document)?;
+            let imported = self.profile.import(budget, document)?;
             self.add_imported(imported);
         }
         Ok(())
     }
 
-    fn add_options_file(&mut self, mut file: serde_json::Value) -> Result<(), Error> {
+    fn add_options_file(
+        &mut self,
+        budget: &Budget,
+        mut file: serde_json::Value,
+    ) -> Result<(), Error> {
         let version = file
             .as_object_mut()
             .and_then(|it| it.remove("formatVersion"));
@@ -128,7 +136,7 @@ impl Settings {
             let message = "an options file cannot have config of its own";
             return Err(Error::Options(message.into()));
         }
-        self.add_options("config ", &options)
+        self.add_options(budget, "config ", &options)
     }
 
     fn add_imported(&mut self, imported: Imported) {

@@ -88,7 +88,7 @@ pub fn diff<'a>(
         diagnostics,
         unevaluated_rules: 0,
     };
-    for_each_case(context, &setup, &paired, |case| run.add(case));
+    for_each_case(arena, context, &setup, &paired, |case| run.add(case));
 
     let pruning = prune::prune(arena, context, &setup, &paired);
     run.resources.extend(pruning.resources);
@@ -98,12 +98,13 @@ pub fn diff<'a>(
 
 /// Each resource works in a scratch arena, which is then reset.
 fn for_each_case(
+    arena: &Arena,
     context: Context<'_>,
     setup: &Setup<'_>,
     paired: &Paired<'_>,
     mut visit: impl FnMut(&Case<'_>),
 ) {
-    let mut scratch = Arena::with_capacity(8 << 10);
+    let mut scratch = arena.scratch();
     for pair in &paired.pairs {
         let mut inferred = TypeTable::new();
         visit(&Case::new(&scratch, context, setup, &mut inferred, pair));
@@ -147,6 +148,7 @@ impl Run<'_> {
             let compared = compare::compare(case, kept);
             explain::explain(case, &predicted, compared, &self.prerequisites)
         };
+        let explained = explain::within_limits(case, explained, &self.prerequisites);
         self.unevaluated_rules += explained.unevaluated_rules;
         let resource = mask::mask(case, &masks, self.messages, explained);
         self.resources.push(resource);
@@ -185,7 +187,7 @@ pub fn for_each_write<'a>(
     mut visit: impl FnMut(&Identity<'_>, &WriteRequest<'_>),
 ) {
     let (paired, setup) = pair::pair(arena, context, documents);
-    for_each_case(context, &setup, &paired, |case| {
+    for_each_case(arena, context, &setup, &paired, |case| {
         if case.pair.failed {
             return;
         }
@@ -200,6 +202,7 @@ pub fn for_each_write<'a>(
 
 /// One object as the server would store it on creation, masked. No deployer adds to it.
 pub fn normalize(
+    arena: &Arena,
     context: Context<'_>,
     document: Document<'_>,
 ) -> Result<serde_json::Value, String> {
@@ -208,8 +211,11 @@ pub fn normalize(
     let pair = Pair::new(Object { id, ..object });
     let profile = context.settings.profile.without_tool();
     let setup = Setup::plain(&profile, context.namespace);
-    let (scratch, mut inferred) = (Arena::new(), TypeTable::new());
+    let (scratch, mut inferred) = (arena.scratch(), TypeTable::new());
     let case = Case::new(&scratch, context, &setup, &mut inferred, &pair);
     let stored = predict::predict(&case).offline;
+    if let Some(what) = scratch.overrun() {
+        return Err(format!("{}: {what}", pair.manifest.origin.place()));
+    }
     Ok(Masks::of_case(&case).alone(stored).to_json())
 }

@@ -1,6 +1,7 @@
 //! A trip through a Go struct and `encoding/json`: nulls and zero values go, fields that are always
 //! written appear, and defaults are set.
 
+use super::growth::Growth;
 use super::scalar;
 use crate::apiserver::Release;
 use crate::apiserver::default::set_defaults;
@@ -16,14 +17,15 @@ pub enum UnknownFields {
     Drop,
 }
 
-pub struct Decoder<'a> {
+pub struct Decoder<'g, 'a> {
     pub arena: &'a Arena,
+    pub growth: &'g Growth<'a>,
     /// The release whose defaults are set, if any are.
     pub defaults: Option<&'a Release>,
     pub unknown_fields: UnknownFields,
 }
 
-impl<'a> Decoder<'a> {
+impl<'a> Decoder<'_, 'a> {
     /// `stored` is what the live object has in the same place, or null.
     ///
     /// A value of the wrong type stays as it is, for validation to find.
@@ -34,16 +36,24 @@ impl<'a> Decoder<'a> {
             _ if value.same(stored) => value,
             (Shape::List, _) => {
                 let item_type = ty.item();
-                value.map_items(self.arena, |at, item| {
+                self.growth.descend();
+                let decoded = value.map_items(self.arena, |at, item| {
                     let stored = stored.items().get(at).copied().unwrap_or(Value::Null);
                     Some(self.decode(item_type, item, stored))
-                })
+                });
+                self.growth.ascend();
+                decoded
             }
             (Shape::Map, Value::Map(_)) => {
+                if ty.is(flag::CLOSED) && !self.growth.admits_search(ty.fields().len()) {
+                    return value;
+                }
+                self.growth.descend();
                 let decoded = match ty.element() {
                     Some(element) if ty.fields().is_empty() => self.map(element, value),
                     _ => self.structure(ty, value, stored),
                 };
+                self.growth.ascend();
                 self.with_defaults(ty, decoded)
             }
             (shape, _) => scalar::canonicalize(self.arena, shape, value).unwrap_or(value),
@@ -134,9 +144,14 @@ impl<'a> Decoder<'a> {
         let is_unset = given.is_null() || (field.zero != Zero::Keep && given.is_zero());
         if is_unset
             && self.defaults.is_some()
+            && !self.growth.is_over()
             && let Some(default) = field.default_value(self.arena)
         {
             given = default;
+        }
+        // The built-in types are known to add little.
+        if is_unset && owner.is(flag::CLOSED) && !self.admits(owner, field, given) {
+            return None;
         }
         let ty = if is_subschema(owner, &field.name, given) {
             owner
@@ -156,6 +171,17 @@ impl<'a> Decoder<'a> {
             }
             _ => Some(self.decode(ty, given, Value::Null)),
         }
+    }
+
+    /// Whether the object may gain a field, with its default or else with its zero value.
+    fn admits(&self, owner: Type<'a>, field: &Field, default: Value<'a>) -> bool {
+        let is_zero_struct = default.is_null() && owner.of(field).shape() == Shape::Map;
+        let value = if is_zero_struct {
+            Value::EMPTY_MAP
+        } else {
+            default
+        };
+        self.growth.admits(&field.name, value)
     }
 
     /// How the zero value of a Go type is written.

@@ -1,11 +1,13 @@
 //! What a value becomes when the server decodes it, defaults it and writes it out again.
 
 mod go_type;
+mod growth;
 mod scalar;
 mod structural;
 
 use self::go_type::Decoder;
 pub use self::go_type::{UnknownFields, type_of_field};
+use self::growth::Growth;
 pub use self::scalar::{canonicalize, fits};
 use super::Release;
 use crate::model::schema::{Type, builtin, flag};
@@ -21,13 +23,18 @@ pub fn decode<'a>(
     stored: Option<Value<'a>>,
     unknown_fields: UnknownFields,
 ) -> Value<'a> {
+    if arena.overrun().is_some() {
+        return object;
+    }
+    let growth = Growth::new(arena, object);
     let decoded = if ty.is(flag::CUSTOM) {
-        structural::decode(arena, ty, object)
+        structural::decode(arena, &growth, ty, object)
     } else {
         // No defaults are registered for this kind, so its overhead is not rounded as a pod's is.
         let has_defaults = ty.origin() != builtin::NODE_V1_RUNTIME_CLASS;
         let decoder = Decoder {
             arena,
+            growth: &growth,
             defaults: if has_defaults { Some(release) } else { None },
             unknown_fields,
         };
@@ -36,17 +43,20 @@ pub fn decode<'a>(
         decoded.with_path(arena, "metadata.creationTimestamp", None)
     };
     // A schema may fill in a status, which is never compared.
-    decoded.without(arena, "status")
+    growth.finish(decoded).without(arena, "status")
 }
 
 /// A value as its Go type would write it, with no defaults.
 pub fn canonical<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
+    let growth = Growth::new(arena, value);
     let decoder = Decoder {
         arena,
+        growth: &growth,
         defaults: None,
         unknown_fields: UnknownFields::Keep,
     };
-    decoder.decode(ty, value, Value::Null)
+    let decoded = decoder.decode(ty, value, Value::Null);
+    growth.finish(decoded)
 }
 
 /// With no schema, a null is taken to be dropped, as it is for any field that is not `nullable`.

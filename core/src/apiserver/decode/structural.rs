@@ -3,12 +3,19 @@
 //! and `defaulting.Default` in apiextensions-apiserver, in one walk.
 
 use super::go_type::{Decoder, UnknownFields};
+use super::growth::Growth;
 use crate::model::schema::{Shape, Type, flag};
-use crate::model::value::{Arena, Value};
+use crate::model::value::{Arena, ArenaVec, Size, Value, into_map};
 
-pub fn decode<'a>(arena: &'a Arena, ty: Type<'a>, object: Value<'a>) -> Value<'a> {
+pub fn decode<'a>(
+    arena: &'a Arena,
+    growth: &Growth<'a>,
+    ty: Type<'a>,
+    object: Value<'a>,
+) -> Value<'a> {
     let with_defaults = Coercer {
         arena,
+        growth,
         sets_defaults: true,
     };
     let decoded = with_defaults.coerce(ty, object);
@@ -19,44 +26,66 @@ pub fn decode<'a>(arena: &'a Arena, ty: Type<'a>, object: Value<'a>) -> Value<'a
     let stored = with_defaults.coerce(storage_version, decoded);
     Coercer {
         arena,
+        growth,
         sets_defaults: false,
     }
     .coerce(ty, stored)
 }
 
-struct Coercer<'a> {
+struct Coercer<'g, 'a> {
     arena: &'a Arena,
+    growth: &'g Growth<'a>,
     sets_defaults: bool,
 }
 
-impl<'a> Coercer<'a> {
+impl<'a> Coercer<'_, 'a> {
     fn coerce(&self, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
-        match (ty.shape(), value) {
+        self.growth.descend();
+        let coerced = match (ty.shape(), value) {
             (Shape::Map, Value::Map(_)) => self.map(ty, value),
             // A null item cannot be dropped, so it stays, for validation to find.
             (Shape::List, _) => value.map_items(self.arena, |_, item| {
                 Some(self.child(ty, ty.item(), item).unwrap_or(item))
             }),
             _ => value,
-        }
+        };
+        self.growth.ascend();
+        coerced
     }
 
     fn map(&self, ty: Type<'a>, map: Value<'a>) -> Value<'a> {
-        let mut map = map.map_entries(self.arena, |key, child| {
+        let map = map.map_entries(self.arena, |key, child| {
             self.child(ty, ty.known(key)?, child)
         });
-        if !self.sets_defaults {
-            return map;
+        if self.sets_defaults && self.growth.admits_search(ty.fields().len()) {
+            self.with_defaults(ty, map)
+        } else {
+            map
         }
+    }
+
+    fn with_defaults(&self, ty: Type<'a>, map: Value<'a>) -> Value<'a> {
+        let mut entries = ArenaVec::new_in(self.arena);
         for field in ty.fields() {
             if !field.default.is_empty()
                 && map.get(&field.name).is_none()
+                && !self.growth.is_over()
                 && let Some(default) = field.default_value(self.arena)
+                && self.growth.admits(&field.name, default)
             {
-                map = map.with(self.arena, &field.name, self.coerce(ty.of(field), default));
+                entries.push((&*field.name, self.coerce(ty.of(field), default)));
             }
         }
-        map
+        if entries.is_empty() {
+            return map;
+        }
+        entries.extend_from_slice_copy(map.entries());
+        let filled = into_map(self.arena, entries.into_bump_slice_mut());
+        if map.is_zero() {
+            // An empty map took no room, and this one does.
+            self.growth.add(Size::of_node(filled).values - 1);
+        }
+        filled
     }
 
     /// `None` for a null that is dropped.
@@ -66,7 +95,12 @@ impl<'a> Coercer<'a> {
         }
         // An untyped value is kept as it is, even a null.
         if value.is_null() && ty.is(flag::CUSTOM) && !ty.is(flag::NULLABLE) {
-            return Some(self.coerce(ty, ty.default_for_null(self.arena)?));
+            if self.growth.is_over() {
+                return None;
+            }
+            let default = ty.default_for_null(self.arena)?;
+            let is_admitted = self.growth.admits("", default);
+            return is_admitted.then(|| self.coerce(ty, default));
         }
         Some(self.coerce(ty, value))
     }
@@ -82,6 +116,7 @@ impl<'a> Coercer<'a> {
         };
         let decoder = Decoder {
             arena: self.arena,
+            growth: self.growth,
             defaults: None,
             unknown_fields,
         };

@@ -1,7 +1,8 @@
 //! The `argocd-cm` ConfigMap, given as `config`.
 
 use super::{Config, TrackingMethod};
-use crate::deployer::{Imported, deserialize, each_document};
+use crate::deployer::config::each_in;
+use crate::deployer::{Imported, deserialize};
 use crate::model::path::{Side, Step, pointer};
 use crate::model::value::{Arena, Value, sorted_map};
 use crate::rules::{CompiledRule, KnownType};
@@ -47,17 +48,21 @@ pub fn import_config_map(
             "resource.sensitive.mask.annotations" => {
                 imported.masks.extend(annotation_mask(label, value.text())?);
             }
-            "resource.compareoptions" => each_in(&label, value, |options| {
-                import_compare_options(&label, options, imported);
-                Ok(())
-            })?,
+            "resource.compareoptions" => {
+                each_in(imported.budget.clone(), &label, value, |options| {
+                    import_compare_options(&label, options, imported);
+                    Ok(())
+                })?
+            }
             "resource.exclusions" | "resource.inclusions" => imported.cannot_honour(
                 &label,
                 "is not applied; leave such resources out with the exclude option",
             ),
-            "resource.customizations" => each_in(&label, value, |by_kind| {
-                import_by_kind(&label, by_kind, imported)
-            })?,
+            "resource.customizations" => {
+                each_in(imported.budget.clone(), &label, value, |by_kind| {
+                    import_by_kind(&label, by_kind, imported)
+                })?
+            }
             _ if key.starts_with("resource.customization") => {
                 import_split_key(&label, key, value, imported)?;
             }
@@ -102,7 +107,7 @@ fn import_customization(
     imported: &mut Imported,
 ) -> Result<(), Error> {
     match what {
-        "ignoreDifferences" => each_in(label, value, |lists| {
+        "ignoreDifferences" => each_in(imported.budget.clone(), label, value, |lists| {
             let arena = Arena::new();
             let rule = Rule {
                 group: kinds.group.into(),
@@ -112,7 +117,7 @@ fn import_customization(
             imported.rules.push(installation_wide(label.into(), &rule)?);
             Ok(())
         }),
-        "knownTypeFields" => each_in(label, value, |entry| {
+        "knownTypeFields" => each_in(imported.budget.clone(), label, value, |entry| {
             let known_type = KnownType::new(&KnownTypeField {
                 group: kinds.group.into(),
                 kind: kinds.kind.into(),
@@ -194,13 +199,4 @@ fn import_compare_options(label: &str, options: Value<'_>, imported: &mut Import
             _ => imported.cannot_honour(&label, "is not an option that kubedelta knows"),
         }
     }
-}
-
-/// The maps in a setting, which is YAML in a string, or a list of them.
-fn each_in(
-    label: &str,
-    setting: Value<'_>,
-    add: impl FnMut(Value<'_>) -> Result<(), Error>,
-) -> Result<(), Error> {
-    each_document(label, &[setting.to_json()], add)
 }

@@ -5,7 +5,8 @@ use std::io::Read;
 use crate::deployer::marks::label;
 use crate::deployer::{Owner, Profile};
 use crate::input::read::{Document, Role, read_values};
-use crate::limits::MAX_RELEASE_BYTES;
+use crate::limits::{MAX_ALIAS_VALUES, MAX_RELEASE_BYTES};
+use crate::model::budget::{Work, values_in};
 use crate::model::bytes::decode_bytes;
 use crate::model::value::{Arena, Value, json, sorted_map};
 use crate::report::{Apply, Code, Diagnostic};
@@ -191,6 +192,7 @@ pub fn open_release<'a>(
     let mut texts = Vec::new();
     for holder in [release].into_iter().chain(hooks) {
         let text = holder.field("manifest").text();
+        pay_for_values(arena, current, text)?;
         texts.push(sorted_map(
             arena,
             &[("source", Value::Str(source)), ("text", text.into())],
@@ -229,32 +231,56 @@ fn is_yet_to_be_created(hook: Value<'_>) -> bool {
 /// A record holds base64 of gzipped JSON, and a Secret's `data` is base64 once more. No message
 /// quotes any of it. See `decodeRelease`.
 fn inflate<'a>(arena: &'a Arena, record: Value<'a>) -> Result<Value<'a>, Box<Diagnostic>> {
-    let fail = |what: &str| {
-        let name = record.at("metadata.name").text();
-        unreadable(
-            format!("Helm's record {name} {what}"),
-            "Fetch it again with kubectl get secrets -l owner=helm -o yaml.",
-        )
-    };
+    let fail = |what: &str| unreadable_record(record, what);
     let mut bytes = decode_bytes(record.at("data.release").text());
     if record.field("kind").text() == "Secret" {
         bytes = bytes.and_then(|once| decode_bytes(str::from_utf8(&once).ok()?));
     }
     let bytes = bytes.ok_or_else(|| fail("is not base64"))?;
 
-    let mut text = String::new();
-    flate2::read::GzDecoder::new(bytes.as_slice())
-        .take(MAX_RELEASE_BYTES as u64 + 1)
-        .read_to_string(&mut text)
-        .map_err(|_| fail("is damaged, or is not gzipped JSON"))?;
-    if text.len() > MAX_RELEASE_BYTES {
-        let what = format!("inflates past the limit of {MAX_RELEASE_BYTES} bytes");
+    let (budget, record_bytes) = (arena.budget(), record.at("data.release").text().len());
+    let most = MAX_RELEASE_BYTES.min(budget.available(Work::Inflation, record_bytes));
+    let mut inflated = Vec::new();
+    let outcome = flate2::read::GzDecoder::new(bytes.as_slice())
+        .take(most as u64 + 1)
+        .read_to_end(&mut inflated);
+    budget.spend(Work::Inflation, record_bytes, inflated.len());
+    if inflated.len() > most {
+        let with_others = if most < MAX_RELEASE_BYTES {
+            ", with the other records"
+        } else {
+            ""
+        };
+        let what = format!("inflates past the limit of {MAX_RELEASE_BYTES} bytes{with_others}");
         return Err(fail(&what));
     }
-    match json::parse(arena, arena.alloc_str(&text)) {
+    let (Ok(_), Ok(text)) = (outcome, str::from_utf8(&inflated)) else {
+        return Err(fail("is damaged, or is not gzipped JSON"));
+    };
+    pay_for_values(arena, record, text)?;
+    match json::parse(arena, arena.alloc_str(text)) {
         Ok(release) if release.field("namespace").as_str().is_some() => Ok(release),
         _ => Err(fail("holds no release")),
     }
+}
+
+/// A value takes far more memory than its text, so a limit on bytes is not enough.
+fn pay_for_values(arena: &Arena, record: Value<'_>, text: &str) -> Result<(), Box<Diagnostic>> {
+    let record_bytes = record.at("data.release").text().len();
+    let budget = arena.budget();
+    if budget.try_spend(Work::Expansion, record_bytes, values_in(text)) {
+        return Ok(());
+    }
+    let what = format!("inflates past the limit of {MAX_ALIAS_VALUES} values in one call");
+    Err(unreadable_record(record, &what))
+}
+
+fn unreadable_record(record: Value<'_>, what: &str) -> Box<Diagnostic> {
+    let name = record.at("metadata.name").text();
+    unreadable(
+        format!("Helm's record {name} {what}"),
+        "Fetch it again with kubectl get secrets -l owner=helm -o yaml.",
+    )
 }
 
 fn unreadable(message: String, help: &str) -> Box<Diagnostic> {

@@ -6,8 +6,11 @@ use std::rc::Rc;
 use super::source::Source;
 use super::{Contents, Document, OVER_A_LIMIT, Origin, Role, response, tape, text};
 use crate::input::Part;
-use crate::limits::{MAX_TEXT_BYTES, too_deep};
-use crate::model::value::{Arena, Value};
+use crate::limits::{
+    MAX_ALIAS_VALUES, MAX_DEPTH, MAX_NESTED_TEXTS, MAX_TEXT_BYTES, too_deep, too_long,
+};
+use crate::model::budget::{Work, values_in};
+use crate::model::value::{Arena, Size, Value};
 
 const NOT_AN_OBJECT: &str = "Give Kubernetes objects, a List of them, or their YAML or JSON text.";
 
@@ -19,6 +22,9 @@ pub(super) struct Reader<'a> {
     host_objects: usize,
     /// A page of live objects whose last page has not come yet.
     unfinished_list: Option<Origin<'a>>,
+    /// How many texts, and how many lists and replies in all of them, are around what is being read.
+    open_texts: usize,
+    depth: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -29,6 +35,8 @@ impl<'a> Reader<'a> {
             contents: Contents::default(),
             host_objects: 0,
             unfinished_list: None,
+            open_texts: 0,
+            depth: 0,
         }
     }
 
@@ -48,16 +56,26 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read_parts(&mut self, parts: &'a [Part<'a>]) {
+        let budget = self.arena.budget();
         for part in parts {
             match part {
                 Part::All(parts) => self.read_parts(parts),
-                Part::Text { source, text } => self.read_text(source.as_deref(), text),
+                Part::Text { source, text } => {
+                    budget.add_input(text.len());
+                    self.read_text(source.as_deref(), text);
+                }
                 Part::Value(json) => match Value::from_json(self.arena, json) {
-                    Some(value) => self.read_host_value(value, None),
+                    Some(value) => {
+                        budget.add_input(Size::of(value).text_bytes());
+                        self.read_host_value(value, None);
+                    }
                     None => self.host_problem(None, &too_deep(), NOT_AN_OBJECT),
                 },
                 Part::Tape(tape) => match tape::read(self.arena, tape) {
-                    Ok(value) => self.read_host_value(value, None),
+                    Ok(value) => {
+                        budget.add_input(tape.tokens.len() + tape.text.len());
+                        self.read_host_value(value, None);
+                    }
                     Err(what) => self.host_problem(None, &what, NOT_AN_OBJECT),
                 },
                 Part::Unreadable { source, problem } => {
@@ -79,9 +97,11 @@ impl<'a> Reader<'a> {
                 self.read_text(source.as_str(), text);
             }
             Value::List(items) => {
+                self.depth += 1;
                 for item in items {
                     self.read_host_value(*item, name);
                 }
+                self.depth -= 1;
             }
             _ => {
                 let origin = self.next_host_origin(name);
@@ -91,14 +111,36 @@ impl<'a> Reader<'a> {
     }
 
     fn read_text(&mut self, name: Option<&'a str>, text: &'a str) {
-        if text.len() > MAX_TEXT_BYTES {
-            let what = format!("longer than the limit of {MAX_TEXT_BYTES} bytes");
+        if let Err(what) = self.admit_text(text) {
             self.host_problem(name, &what, OVER_A_LIMIT);
-        } else if self.role == Role::DryRun {
+            return;
+        }
+        self.open_texts += 1;
+        if self.role == Role::DryRun {
             self.read_transcript(name, text);
         } else {
             self.read_documents(name, text);
         }
+        self.open_texts -= 1;
+    }
+
+    fn admit_text(&self, text: &str) -> Result<(), String> {
+        if text.len() > MAX_TEXT_BYTES {
+            return Err(too_long());
+        }
+        if self.open_texts >= MAX_NESTED_TEXTS {
+            return Err(format!(
+                "replies are nested deeper than the limit of {MAX_NESTED_TEXTS} texts"
+            ));
+        }
+        // Aliases can give one text as the body of any number of replies.
+        let budget = self.arena.budget();
+        if self.open_texts > 0 && !budget.try_spend(Work::Expansion, text.len(), values_in(text)) {
+            return Err(format!(
+                "the bodies of replies expand past the limit of {MAX_ALIAS_VALUES} values"
+            ));
+        }
+        Ok(())
     }
 
     /// Reads a text that holds nothing but YAML or JSON documents.
@@ -111,7 +153,18 @@ impl<'a> Reader<'a> {
         });
     }
 
+    /// Each text may nest as deep as the limit, so the depth is counted across them too.
     fn read_document(&mut self, value: Value<'a>, origin: Origin<'a>) {
+        if self.depth >= MAX_DEPTH {
+            self.problem(&origin, &too_deep(), OVER_A_LIMIT);
+            return;
+        }
+        self.depth += 1;
+        self.sort_document(value, origin);
+        self.depth -= 1;
+    }
+
+    fn sort_document(&mut self, value: Value<'a>, origin: Origin<'a>) {
         let is_from_server = matches!(self.role, Role::Live | Role::DryRun);
         match value {
             Value::List(items) if self.role != Role::Kubectl => {

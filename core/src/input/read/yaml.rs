@@ -6,7 +6,8 @@ use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Sp
 
 use super::{Bytes, OVER_A_LIMIT, one_or_many, scalar};
 use crate::limits::{MAX_ALIAS_BYTES, MAX_ALIAS_VALUES, MAX_DEPTH, too_deep};
-use crate::model::value::{Arena, ArenaVec, Entry, Value, sorted_map};
+use crate::model::budget::Work;
+use crate::model::value::{Arena, Entry, Size, Value, sorted_map};
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
@@ -80,48 +81,96 @@ impl<'a> Events<'a> {
 pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Result<(Value<'a>, Bytes), YamlError> {
     let mut builder = YamlBuilder {
         arena,
-        events: Events::new(text),
         anchors: Vec::new(),
+        open: Vec::with_capacity(16),
         entries: Vec::new(),
-        aliased_values: 0,
-        aliased_bytes: 0,
+        items: Vec::new(),
+        aliased: Size::default(),
+        available: arena.budget().available(Work::Expansion, text.len()),
+        merged_entries: 0,
         end: 0,
     };
-    let Some((event, span)) = builder.events.next()? else {
-        return Ok((Value::Null, 0..0));
+    let parsed = builder.document(Events::new(text));
+    // An alias is shared and a merge is a copy, so only the merges of a refused document cost.
+    let cost = match parsed {
+        Ok(_) => builder.aliased.cost(),
+        Err(_) => builder.merged_entries,
     };
-    let value = builder.node(event, span, 0)?;
-    // Anything but the end of the document is an error here.
-    builder.events.next()?;
-    Ok((value, offset(span.start)..builder.end))
+    arena.budget().spend(Work::Expansion, text.len(), cost);
+    parsed
 }
 
+/// A value that is complete.
+#[derive(Clone, Copy)]
+struct Node<'a> {
+    value: Value<'a>,
+    /// Its size with its aliases written out, which is how every later stage walks it.
+    size: Size,
+    start: Marker,
+    is_merge_key: bool,
+}
+
+/// A map or a list whose end has not come yet.
+struct Open<'a> {
+    awaits: Awaits<'a>,
+    /// Where its children start among the builder's entries or items.
+    first_child: usize,
+    /// The size of its children so far.
+    children: Size,
+    anchor: Option<usize>,
+    start: Marker,
+}
+
+#[derive(Clone, Copy)]
+enum Awaits<'a> {
+    Item,
+    Key,
+    ValueOf(&'a str),
+    /// The value of `<<`.
+    MapsToMerge,
+}
+
+/// It keeps its own stack, because the parser's events would make each level of a recursion large.
 struct YamlBuilder<'a> {
     arena: &'a Arena,
-    events: Events<'a>,
-    /// The value of each anchor by its number, once that value is complete.
-    anchors: Vec<Option<Value<'a>>>,
-    /// The entries of the maps that are still open, the innermost last.
+    /// The node of each anchor by its number, once that node is complete.
+    anchors: Vec<Option<Node<'a>>>,
+    /// The maps and lists that are open and their children so far, the innermost last.
+    open: Vec<Open<'a>>,
     entries: Vec<Entry<'a>>,
-    /// How much aliases have added so far.
-    aliased_values: usize,
-    aliased_bytes: usize,
+    items: Vec<Value<'a>>,
+    /// How much aliases have added so far, and how much the call's budget lets them add.
+    aliased: Size,
+    available: usize,
+    merged_entries: usize,
     /// The offset at which the last scalar or alias ended.
     end: usize,
 }
 
 impl<'a> YamlBuilder<'a> {
-    /// The next child of the open container.
-    fn child(&mut self) -> Result<Option<(Event<'a>, Span)>, YamlError> {
-        match self.events.next()? {
-            Some((Event::SequenceEnd { .. } | Event::MappingEnd { .. }, _)) => Ok(None),
-            next => Ok(next),
+    fn document(&mut self, mut events: Events<'a>) -> Result<(Value<'a>, Bytes), YamlError> {
+        while let Some((event, span)) = events.next()? {
+            let Some(node) = self.node_ending_with(event, span)? else {
+                continue;
+            };
+            if self.open.is_empty() {
+                // Anything but the end of the document is an error here.
+                events.next()?;
+                return Ok((node.value, offset(node.start)..self.end));
+            }
+            self.add_child(node)?;
         }
+        Ok((Value::Null, 0..0))
     }
 
-    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Value<'a>, YamlError> {
+    /// `None` for an event that starts a map or a list.
+    fn node_ending_with(
+        &mut self,
+        event: Event<'a>,
+        span: Span,
+    ) -> Result<Option<Node<'a>>, YamlError> {
         let anchor = event.anchor_id();
-        let value = match event {
+        match event {
             Event::Scalar {
                 value, style, tag, ..
             } => {
@@ -130,6 +179,7 @@ impl<'a> YamlBuilder<'a> {
                     Cow::Borrowed(text) => text,
                     Cow::Owned(text) => self.arena.alloc_str(&text),
                 };
+                let is_merge_key = text == "<<" && is_plain(style) && tag.is_none();
                 let resolved = match tag {
                     Some(tag) => scalar::tagged(
                         self.arena,
@@ -139,93 +189,146 @@ impl<'a> YamlBuilder<'a> {
                     None if is_plain(style) => scalar::plain(text),
                     None => Ok(Value::Str(text)),
                 };
-                resolved.map_err(|what| YamlError::new(span.start, what))?
+                let value = resolved.map_err(|what| YamlError::new(span.start, what))?;
+                let node = Node {
+                    value,
+                    size: Size::of_node(value),
+                    start: span.start,
+                    is_merge_key,
+                };
+                Ok(Some(self.anchored(anchor, node)))
             }
-            Event::Alias { anchor_id, .. } => {
-                self.end = offset(span.end);
-                let value = self.anchors.get(anchor_id).copied().flatten();
-                let value =
-                    value.ok_or_else(|| YamlError::new(span.start, "an anchor contains itself"))?;
-                self.count_alias(value, depth)
-                    .map_err(|what| YamlError::limit(span.start, what))?;
-                value
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id, span).map(Some),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => Ok(self.close()),
+            _ if self.open.len() >= MAX_DEPTH => Err(YamlError::limit(span.start, too_deep())),
+            _ => {
+                let (awaits, first_child) = match event {
+                    Event::SequenceStart { .. } => (Awaits::Item, self.items.len()),
+                    _ => (Awaits::Key, self.entries.len()),
+                };
+                self.open.push(Open {
+                    awaits,
+                    first_child,
+                    children: Size::default(),
+                    anchor,
+                    start: span.start,
+                });
+                Ok(None)
             }
-            _ if depth >= MAX_DEPTH => return Err(YamlError::limit(span.start, too_deep())),
-            Event::SequenceStart { .. } => self.list(depth + 1)?,
-            _ => self.map(depth + 1)?,
-        };
+        }
+    }
+
+    fn anchored(&mut self, anchor: Option<usize>, node: Node<'a>) -> Node<'a> {
         if let Some(id) = anchor {
             self.anchors.resize(self.anchors.len().max(id + 1), None);
             if let Some(slot) = self.anchors.get_mut(id) {
-                *slot = Some(value);
+                *slot = Some(node);
             }
         }
-        Ok(value)
+        node
     }
 
-    /// An alias is shared here, but every later stage walks it as if it were written out.
-    fn count_alias(&mut self, value: Value<'a>, depth: usize) -> Result<(), String> {
-        let key_bytes: usize = value.entries().iter().map(|(key, _)| key.len()).sum();
-        self.aliased_values += 1;
-        self.aliased_bytes += key_bytes + value.text().len();
-        if self.aliased_values > MAX_ALIAS_VALUES || self.aliased_bytes > MAX_ALIAS_BYTES {
-            return Err(format!(
+    fn alias(&mut self, anchor: usize, span: Span) -> Result<Node<'a>, YamlError> {
+        self.end = offset(span.end);
+        let node = self.anchors.get(anchor).copied().flatten();
+        let node = node.ok_or_else(|| YamlError::new(span.start, "an anchor contains itself"))?;
+        self.aliased.include(node.size);
+        let is_too_much_alone =
+            self.aliased.values > MAX_ALIAS_VALUES || self.aliased.bytes > MAX_ALIAS_BYTES;
+        if is_too_much_alone || self.aliased.cost() > self.available {
+            let with_others = if is_too_much_alone {
+                ""
+            } else {
+                ", with those of the other documents"
+            };
+            let what = format!(
                 "aliases expand past the limit of {MAX_ALIAS_VALUES} values \
-                 or {MAX_ALIAS_BYTES} bytes"
-            ));
+                 or {MAX_ALIAS_BYTES} bytes{with_others}"
+            );
+            return Err(YamlError::limit(span.start, what));
         }
-        if depth >= MAX_DEPTH && (value.is_map() || value.is_list()) {
-            return Err(too_deep());
+        if self.open.len() + node.size.levels > MAX_DEPTH {
+            return Err(YamlError::limit(span.start, too_deep()));
         }
-        for item in value.items() {
-            self.count_alias(*item, depth + 1)?;
-        }
-        for (_, child) in value.entries() {
-            self.count_alias(*child, depth + 1)?;
+        Ok(Node {
+            start: span.start,
+            is_merge_key: false,
+            ..node
+        })
+    }
+
+    fn close(&mut self) -> Option<Node<'a>> {
+        let open = self.open.pop()?;
+        let value = if let Awaits::Item = open.awaits {
+            let items = self.items.split_at(open.first_child).1;
+            let list = Value::List(self.arena.alloc_slice_copy(items));
+            self.items.truncate(open.first_child);
+            list
+        } else {
+            let map = sorted_map(self.arena, self.entries.split_at(open.first_child).1);
+            self.entries.truncate(open.first_child);
+            map
+        };
+        let node = Node {
+            value,
+            size: Size {
+                values: open.children.values + Size::of_node(value).values,
+                bytes: open.children.bytes,
+                levels: open.children.levels.max(1),
+            },
+            start: open.start,
+            is_merge_key: false,
+        };
+        Some(self.anchored(open.anchor, node))
+    }
+
+    fn add_child(&mut self, node: Node<'a>) -> Result<(), YamlError> {
+        let Some(parent) = self.open.last_mut() else {
+            return Ok(());
+        };
+        match parent.awaits {
+            Awaits::Key if node.is_merge_key => parent.awaits = Awaits::MapsToMerge,
+            Awaits::Key => {
+                let key = scalar::key(self.arena, node.value)
+                    .map_err(|what| YamlError::new(node.start, what))?;
+                parent.children.bytes += key.len();
+                parent.awaits = Awaits::ValueOf(key);
+            }
+            Awaits::Item => {
+                parent.children.include(node.size);
+                self.items.push(node.value);
+            }
+            Awaits::ValueOf(key) => {
+                parent.children.include(node.size);
+                parent.awaits = Awaits::Key;
+                self.entries.push((key, node.value));
+            }
+            Awaits::MapsToMerge => {
+                // The maps' entries become the parent's own, and so lie no deeper than those.
+                let wrappers = if node.value.is_list() { 2 } else { 1 };
+                parent.children.include(Size {
+                    levels: node.size.levels.saturating_sub(wrappers),
+                    ..node.size
+                });
+                parent.awaits = Awaits::Key;
+                self.merge(node)?;
+            }
         }
         Ok(())
     }
 
-    fn list(&mut self, depth: usize) -> Result<Value<'a>, YamlError> {
-        let mut items = ArenaVec::new_in(self.arena);
-        while let Some((event, span)) = self.child()? {
-            items.push(self.node(event, span, depth)?);
+    /// As in go-yaml's `decoder.merge`, a merge overrides the keys before it, and the first map of
+    /// a list wins.
+    fn merge(&mut self, node: Node<'a>) -> Result<(), YamlError> {
+        let maps = one_or_many(&node.value);
+        if !maps.iter().all(|map| map.is_map()) {
+            let what = "`<<` needs a map or a list of maps";
+            return Err(YamlError::new(node.start, what));
         }
-        Ok(Value::List(items.into_bump_slice()))
-    }
-
-    fn map(&mut self, depth: usize) -> Result<Value<'a>, YamlError> {
-        let from = self.entries.len();
-        while let Some((event, at)) = self.child()? {
-            let is_merge_key = event
-                .scalar()
-                .is_some_and(|(text, style)| text == "<<" && is_plain(style))
-                && event.tag().is_none();
-            let key = self.node(event, at, depth)?;
-            let key =
-                scalar::key(self.arena, key).map_err(|what| YamlError::new(at.start, what))?;
-            let Some((event, span)) = self.child()? else {
-                break;
-            };
-            let value = self.node(event, span, depth)?;
-            if !is_merge_key {
-                self.entries.push((key, value));
-                continue;
-            }
-            // As in go-yaml's `decoder.merge`, a merge overrides the keys before it, and the first
-            // map of a list wins.
-            let maps = one_or_many(&value);
-            if !maps.iter().all(|map| map.is_map()) {
-                return Err(YamlError::new(
-                    span.start,
-                    "`<<` needs a map or a list of maps",
-                ));
-            }
-            self.entries
-                .extend(maps.iter().rev().flat_map(|map| map.entries()));
+        for map in maps.iter().rev() {
+            self.entries.extend(map.entries());
+            self.merged_entries += map.entries().len();
         }
-        let map = sorted_map(self.arena, self.entries.split_at(from).1);
-        self.entries.truncate(from);
-        Ok(map)
+        Ok(())
     }
 }

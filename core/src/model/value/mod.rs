@@ -9,6 +9,7 @@ mod index;
 pub mod json;
 mod key;
 mod order;
+mod size;
 mod zip;
 
 pub use self::arena::{Arena, KeyedList};
@@ -16,6 +17,7 @@ pub use self::build::{Rebuild, into_map, sorted_map};
 pub use self::edit::Editor;
 pub use self::index::KeyIndex;
 pub use self::key::{key_order, same_text};
+pub use self::size::Size;
 pub use self::zip::zip;
 
 /// Up to this many entries, scanning a map is quicker than a binary search.

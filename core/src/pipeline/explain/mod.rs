@@ -20,7 +20,7 @@ use crate::apiserver::FieldConflict;
 use crate::model::Finding;
 use crate::model::difference::Difference;
 use crate::model::value::Value;
-use crate::report::{Cause, Method, Status};
+use crate::report::{Cause, Code, Diagnostic, Method, Status};
 
 /// All that the report will say of a resource, with its real values still in it.
 pub struct Explained<'a> {
@@ -75,6 +75,22 @@ pub fn failure<'a>(case: &Case<'a>, prerequisites: &Prerequisites<'_>) -> Explai
         findings: diagnostics.map(Finding::from).collect(),
         unevaluated_rules: 0,
     }
+}
+
+/// A resource that outgrew a limit on the way has no verdict, whatever the stages made of it.
+pub fn within_limits<'a>(
+    case: &Case<'a>,
+    explained: Explained<'a>,
+    prerequisites: &Prerequisites<'_>,
+) -> Explained<'a> {
+    let Some(what) = case.server().arena.overrun() else {
+        return explained;
+    };
+    let help = "Look for a default that holds its own type, or lists of defaults in one another.";
+    let mut failed = failure(case, prerequisites);
+    let error = Diagnostic::new(Code::UnreadableInput, what, help);
+    failed.findings.push(error.into());
+    failed
 }
 
 pub fn explain<'a>(

@@ -1,12 +1,17 @@
 //! What each fuzz target does with its input. None may panic, and each checks what must hold of any
 //! result.
 
+mod helm;
+mod schemas;
+
 use std::sync::LazyLock;
 
 use kubedelta::render::{self, Format};
 use kubedelta::{Differ, Input, Options, Report, Severity, Status};
 use serde_json::{Value, json};
 
+pub use self::helm::helm_release;
+pub use self::schemas::schema;
 use crate::fixtures::{self, Fixture};
 
 /// Stands between the several texts of one input.
@@ -14,13 +19,15 @@ pub const SEPARATOR: &str = "\n~~~\n";
 
 pub type Target = fn(&str);
 
-pub const TARGETS: [(&str, Target); 6] = [
+pub const TARGETS: [(&str, Target); 8] = [
     ("yaml", yaml),
     ("dry_run", dry_run),
     ("managed_fields", managed_fields),
     ("quantity", quantity),
     ("rules", rules),
     ("diff", diff),
+    ("schema", schema),
+    ("helm_release", helm_release),
 ];
 
 static DEPLOYMENT: LazyLock<Fixture> = LazyLock::new(|| {
@@ -203,5 +210,7 @@ pub fn seeds() -> Vec<(&'static str, String)> {
         ),
     ];
     seeds.extend(written.map(|(target, text)| (target, text.to_owned())));
+    seeds.extend(schemas::seeds().into_iter().map(|text| ("schema", text)));
+    seeds.extend(helm::seeds().into_iter().map(|text| ("helm_release", text)));
     seeds
 }
