@@ -135,7 +135,10 @@ pub struct OutputFlags {
     /// Unchanged lines around each change in a line diff
     #[arg(short = 'U', long, value_name = "N", default_value_t = 3)]
     pub context_lines: usize,
-    /// Leave sections out of Markdown until it has at most this many bytes
+    /// Show what is otherwise folded into a count, such as each ignored change
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Cut Markdown to at most this many bytes, the least dangerous details first
     #[arg(long, value_name = "BYTES")]
     pub max_length: Option<usize>,
     /// Exit 0 when there are changes. Trouble is still 2
@@ -146,6 +149,7 @@ pub struct OutputFlags {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Text,
+    Summary,
     Json,
     Unified,
     Markdown,

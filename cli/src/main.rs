@@ -33,7 +33,7 @@ fn main() -> ExitCode {
     let exit = match run() {
         Ok(exit) => exit,
         Err(trouble) => {
-            output::say(&trouble.to_string());
+            output::say_trouble(&trouble);
             Exit::Trouble
         }
     };

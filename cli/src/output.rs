@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use anstream::AutoStream;
 use clap::ColorChoice;
-use kubedelta::{Diagnostic, Report, Severity, render};
+use kubedelta::render::{self, Spelling};
+use kubedelta::{Code, Diagnostic, Report, Severity};
 
 use crate::Trouble;
 use crate::arguments::{Format, OutputFlags};
@@ -18,8 +19,11 @@ pub fn print(report: &Report, flags: &OutputFlags) -> Result<(), Trouble> {
     };
     options.context = flags.context_lines;
     options.max_length = flags.max_length;
+    options.verbose = flags.verbose;
+    options.spelling = Spelling::Flags;
     let text = match flags.format {
-        Format::Json => serde_json::to_string_pretty(report)? + "\n",
+        Format::Json => report.to_json_pretty()? + "\n",
+        Format::Summary => render::report(report, render::Format::Summary, &options)?,
         Format::Text => render::report(report, render::Format::Text, &options)?,
         Format::Markdown => render::report(report, render::Format::Markdown, &options)?,
         Format::Html => render::report(report, render::Format::Html, &options)?,
@@ -41,6 +45,17 @@ pub fn say(message: &str) {
     write_to_stderr(&format!("kubedelta: {message}"));
 }
 
+/// Says what stopped the command. The core's errors name options, which here are flags, unless they
+/// are about a file of `--config`.
+pub fn say_trouble(trouble: &Trouble) {
+    match trouble.downcast_ref() {
+        Some(kubedelta::Error::Options(what)) if !what.starts_with("config") => {
+            say(&Spelling::Flags.respell(&trouble.to_string()));
+        }
+        _ => say(&trouble.to_string()),
+    }
+}
+
 /// A unified diff has no place for them.
 fn print_warnings(report: &Report) {
     for diagnostic in &report.diagnostics {
@@ -55,9 +70,15 @@ fn print_warnings(report: &Report) {
 }
 
 fn print_if_warning(subject: &str, diagnostic: &Diagnostic) {
-    if diagnostic.severity == Severity::Warning {
-        let Diagnostic { code, message, .. } = diagnostic;
-        write_to_stderr(&format!("warning[{code}]: {subject}{message}"));
+    let Diagnostic {
+        severity,
+        code,
+        message,
+        ..
+    } = diagnostic;
+    // An empty diff must not pass for "No changes" where deletions were not looked for.
+    if *severity == Severity::Warning || *code == Code::DeletionsUnknown {
+        write_to_stderr(&format!("{severity}[{code}]: {subject}{message}"));
     }
 }
 
@@ -69,13 +90,5 @@ fn write_to_stdout(text: &str) -> io::Result<()> {
 
 /// The line may quote the user's text, so control characters are spelt out.
 fn write_to_stderr(line: &str) {
-    let mut escaped = String::new();
-    for character in line.chars() {
-        if character.is_control() {
-            escaped.extend(character.escape_default());
-        } else {
-            escaped.push(character);
-        }
-    }
-    let _ = writeln!(io::stderr(), "{escaped}");
+    let _ = writeln!(io::stderr(), "{}", render::escape_controls(line));
 }

@@ -4,15 +4,19 @@ import type { Defaults } from "./options.js";
 import type { Change, Report, Resource } from "./report.js";
 import { call } from "./runtime.js";
 
-export type Format = "text" | "unified" | "markdown" | "html";
+export type Format = "text" | "unified" | "markdown" | "html" | "summary";
 
 export type RenderOptions = Defaults<{
   /** Colour `text` and `unified` for a terminal. */
   color: boolean;
   /** Unchanged lines around a change. 3 by default. */
   context: number;
-  /** For `markdown`: leave out whole sections to fit, and say so. */
+  /** Cut `markdown` to at most so many bytes, the least dangerous details first. */
   maxLength: number;
+  /** Show what is otherwise folded into a count, such as each ignored change. */
+  verbose: boolean;
+  /** How help names the options of a diff. `camelCase` by default. */
+  spelling: "camelCase" | "snake_case" | "flags";
 }>;
 
 /** A resource as YAML, for a side-by-side view. The side on which it does not exist is empty. */
@@ -21,7 +25,7 @@ export interface Sides {
   after: string;
 }
 
-/** A report for people to read. `unified` needs a report made with the option `objects`. */
+/** A report for people to read. `summary` is the plan alone, and `unified` needs a report made with the option `objects`. */
 export function render(report: Report, format: Format = "text", options?: RenderOptions | null): string {
   return call(() => native.render(stringify(report, "report"), String(format), stringify(options, "options")));
 }
@@ -46,7 +50,11 @@ export function toYaml(value: unknown): string {
   return call(() => native.yaml(stringify(value, "input")));
 }
 
-/** Like `JSON.stringify`, but it also writes the `bigint`s that a report may hold. */
+/** What cannot be seen, passes for a space or acts on a terminal, and `JSON.stringify` lets through. */
+const INVISIBLE = /[\x7f-\xa0\u2000-\u200a\u2028\u2029\u202f\u205f\ufff9-\ufffb\p{Default_Ignorable_Code_Point}]/gu;
+
+/** Like `JSON.stringify`, but it writes the `bigint`s that a report may hold, and escapes invisible characters. */
 export function toJson(value: unknown, indent?: number): string {
-  return stringify(value, "input", indent);
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return stringify(value, "input", indent).replace(INVISIBLE, (found) => found.split("").map(escaped).join(""));
 }

@@ -237,13 +237,20 @@ class Report:
         color: bool | None = None,
         context: int | None = None,
         max_length: int | None = None,
+        verbose: bool | None = None,
     ) -> str:
-        """The report for people. "unified" needs the option `objects`.
+        """The report for people. "summary" is the plan alone, and "unified" needs the option `objects`.
 
-        `color` adds ANSI codes, `context` is the number of unchanged lines around a change in a line diff, and
-        `max_length` leaves sections out of Markdown until it has at most so many bytes.
+        `color` adds ANSI codes, `context` is the number of unchanged lines around a change in a line diff,
+        `max_length` cuts Markdown to at most so many bytes, and `verbose` shows what is otherwise folded into a count.
         """
-        options = {"color": color, "context": context, "max_length": max_length}
+        options = {
+            "color": color,
+            "context": context,
+            "max_length": max_length,
+            "verbose": verbose,
+            "spelling": "snake_case",
+        }
         with _options.spelling_errors_as(options):
             return self._native.render(format, _options.encode(options, known=options))
 

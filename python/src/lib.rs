@@ -130,7 +130,7 @@ impl Report {
     }
 
     fn to_json(&self, py: Python<'_>) -> PyResult<String> {
-        py.detach(|| serde_json::to_string(&self.0)).map_err(raise)
+        py.detach(|| self.0.to_json()).map_err(raise)
     }
 
     fn summary(&self) -> String {

@@ -111,7 +111,7 @@ def test_long_work_shows_progress(start, gateway, held):
     process = start(gateway.flag)
     assert any(line.startswith("kubedelta: reading the cluster, ") for line in process.stderr)
     held.set()
-    assert process.stdout.read().startswith("created ConfigMap")
+    assert "created ConfigMap" in process.stdout.read()
 
 
 def with_plugin(cluster, folder, script):
@@ -145,7 +145,7 @@ def test_a_plugins_prompt_is_seen_and_answered(start, cluster, kubectl, tmp_path
             assert select.select([screen], [], [], PATIENCE_SECONDS)[0], shown
             shown += os.read(screen, 4096)
         os.write(screen, b"1234\n")
-        assert process.stdout.read().startswith("created ConfigMap")
+        assert "created ConfigMap" in process.stdout.read()
     finally:
         os.close(screen)
         os.close(terminal)

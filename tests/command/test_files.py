@@ -7,7 +7,18 @@ import subprocess
 
 import kubedelta
 import pytest
-from samples import applied, config_map, deployment, diagnostics, listed, secret, statuses, widget, widget_definition
+from samples import (
+    ROOT,
+    applied,
+    config_map,
+    deployment,
+    diagnostics,
+    listed,
+    secret,
+    statuses,
+    widget,
+    widget_definition,
+)
 
 FILES = ("-f", "web.json", "--live", "live.json")
 
@@ -50,8 +61,27 @@ def test_each_format_is_the_librarys(diff, report, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     expected = kubedelta.diff(*(tmp_path.joinpath(name).relative_to(tmp_path) for name in FILES[1::2]), objects=True)
     assert report(*FILES, "--objects") == expected.to_dict()
-    for name in ("text", "unified", "markdown", "html"):
-        assert diff(*FILES, "-o", name, "-U1").stdout == expected.render(name, context=1)
+    for name in ("text", "summary", "unified", "markdown", "html"):
+        shown = diff(*FILES, "-o", name, "-U1").stdout
+        assert shown.replace("--deployer", "`deployer`") == expected.render(name, context=1)
+
+
+def test_help_names_flags_that_exist(diff, program):
+    source = (ROOT / "core" / "src" / "render" / "spelling.rs").read_text()
+    names = re.findall(r"\w+", re.search(r'NAMES: &str = "(.*?)"', source, re.DOTALL)[1])
+    usage = subprocess.run([program, "diff", "--help"], capture_output=True, text=True, check=True).stdout
+    flags = {"--" + re.sub("[A-Z]", r"-\g<0>", name).lower() for name in names}
+    assert len(flags) > 20
+    assert flags <= set(re.findall(r"--[a-z-]+", usage))
+    assert "set --deployer to helm4" in diff(*FILES, "--deployer=helm3", "--server-side").stderr
+
+
+def test_invisible_characters_are_escaped_in_json(diff, save):
+    odd = "a\x9b\u202e\U000e0041"
+    save("odd.json", config_map("odd") | {"data": {"key": odd}})
+    shown = diff("-f", "odd.json", *FILES[2:], "--objects", "-o", "json").stdout
+    assert shown.isascii()
+    assert json.loads(shown)["resources"][0]["predicted"]["data"] == {"key": odd}
 
 
 def test_files_folders_and_stdin_add_up(report, save):

@@ -25,8 +25,8 @@ def run_from_readme(pattern, environment, *programs):
 
 
 def headings(done):
-    """The status, kind and name of each resource that is shown."""
-    return re.findall(r"^(?:created|modified|pruned|replaced|error) \S+ \S+", done.stdout, re.MULTILINE)
+    """The status, kind and name of each resource in the plan."""
+    return re.findall(r"^ +((?:created|modified|pruned|replaced|refused|error) \S+ \S+)", done.stdout, re.MULTILINE)
 
 
 @pytest.mark.parametrize("major", [3, 4])
@@ -40,7 +40,7 @@ def test_a_helm_upgrade(program, cluster, helm, major):
 def test_a_pull_request_with_no_cluster(program):
     done = run_from_readme("kubedelta diff .* --no-cluster", {"PATH": str(program.parent)})
     assert done.returncode == 1, done.stderr
-    assert headings(done) == ["modified Deployment.apps shop/web", "pruned PodDisruptionBudget.policy shop/web-budget"]
+    assert headings(done) == ["pruned PodDisruptionBudget.policy shop/web-budget", "modified Deployment.apps shop/web"]
     assert "shop:1.5" in done.stdout
     assert "securityContext" in done.stdout
     assert "cpu" not in done.stdout, "500m and 0.5 are one quantity"

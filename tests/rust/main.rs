@@ -13,5 +13,6 @@ mod masking;
 mod properties;
 mod reading;
 mod refusals;
+mod rendering;
 mod rules;
 mod support;

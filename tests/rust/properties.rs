@@ -159,7 +159,7 @@ fn the_verdict_agrees_with_the_objects_and_every_rendering() {
             live != predicted,
             sides.before != sides.after,
             unified.contains("\n@@ "),
-            text.contains("1 modified"),
+            text.contains("1 modified") || (modified && text.contains("1 refused")),
         ];
         assert_eq!(signs, [modified; 5], "{text}");
         assert!(

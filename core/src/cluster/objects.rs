@@ -143,7 +143,7 @@ impl<'a> ClusterReader<'a> {
                     "the schema of {} {} could not be fetched from {reasons}",
                     id.api_version, id.kind
                 ),
-                "Give its CRD as a schema.",
+                "Give its CRD in `schemas`.",
             ));
         }
     }

@@ -53,7 +53,7 @@ impl<'a> ClusterReader<'a> {
                         Code::RequestFailed,
                         format!("the records of {release} could not be read: {why}"),
                         "What Helm removes is estimated without them. Use an account that may \
-                         list Secrets, or give the last revision's manifests as previous.",
+                         list Secrets, or give the last revision's manifests as `previous`.",
                     );
                     let warning = warning.with_severity(Severity::Warning);
                     self.snapshot.notes.push(warning);

@@ -72,6 +72,16 @@ impl<'a> Applier<'a> {
         applier
     }
 
+    /// How this deployer's users keep it from changing a field that a rule ignores.
+    pub fn how_to_spare_a_field(&self) -> &'static str {
+        match self.deployer {
+            Some(Deployer::ArgoCd) => "Set the sync option RespectIgnoreDifferences=true.",
+            Some(Deployer::Helm3 | Deployer::Helm4) => "Have the chart leave it out.",
+            Some(Deployer::Flux) => "Leave it out of the manifest.",
+            Some(Deployer::Kubectl) | None => "Leave it out of the manifest, or apply toApply.",
+        }
+    }
+
     /// Whether an entry of managedFields is this applier's own.
     pub fn wrote(&self, entry: &Manager<'_>) -> bool {
         entry.name == self.name

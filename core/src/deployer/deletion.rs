@@ -81,7 +81,7 @@ impl<'a> Setup<'a> {
                 "the release's record was not given, so deletions were looked for only among the \
                  live objects"
                     .to_owned(),
-                "Give Helm's release Secrets as previous.",
+                "Give Helm's release Secrets as `previous`.",
             )
         } else {
             (
@@ -90,9 +90,9 @@ impl<'a> Setup<'a> {
                          looked for"
                 ),
                 if deployer.is_helm() {
-                    "If these are all of the release's manifests, set release or give previous."
+                    "If these are all of the release's manifests, set `release` or give `previous`."
                 } else {
-                    "If these are all of the manifests, set prune or give previous."
+                    "If these are all of the manifests, set `prune` or give `previous`."
                 },
             )
         };

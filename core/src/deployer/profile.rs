@@ -74,7 +74,7 @@ impl Profile {
         };
         match (deployer, self.apply) {
             (Deployer::Helm3, Some(Apply::Server)) => {
-                Err("Helm 3 cannot apply server-side; for Helm 4, set deployer to helm4".into())
+                Err("Helm 3 cannot apply server-side; for Helm 4, set `deployer` to helm4".into())
             }
             (Deployer::Flux, Some(Apply::Client)) => {
                 Err("Flux always applies server-side, so apply cannot be client".into())

@@ -1,9 +1,10 @@
-//! Opening a report that was saved as JSON.
+//! Saving a report as JSON, and opening it again.
 
 use serde::Deserialize;
 
 use crate::Error;
 use crate::limits::MAX_DEPTH;
+use crate::model::invisible::escape_in_json;
 use crate::model::value::{Arena, json};
 use crate::report::{FORMAT_VERSION, Report};
 
@@ -24,5 +25,23 @@ impl Report {
             )));
         }
         Ok(report)
+    }
+
+    /// The report as JSON on one line. Characters that cannot be seen, or would act on a terminal,
+    /// are written as escapes.
+    pub fn to_json(&self) -> Result<String, Error> {
+        written(serde_json::to_string(self))
+    }
+
+    /// As [`Report::to_json`], but indented.
+    pub fn to_json_pretty(&self) -> Result<String, Error> {
+        written(serde_json::to_string_pretty(self))
+    }
+}
+
+fn written(json: serde_json::Result<String>) -> Result<String, Error> {
+    match json {
+        Ok(json) => Ok(escape_in_json(json)),
+        Err(error) => Err(Error::Report(error.to_string())),
     }
 }

@@ -7,8 +7,10 @@ pub mod carry;
 pub mod difference;
 mod finding;
 mod identity;
+pub mod invisible;
 pub mod managed_fields;
 pub mod path;
+pub mod readable_path;
 pub mod schema;
 pub mod value;
 

@@ -6,6 +6,7 @@
 mod case;
 mod compare;
 mod explain;
+mod inner;
 mod keep;
 mod mask;
 mod pair;
@@ -73,7 +74,7 @@ pub fn diff<'a>(
     let (paired, setup) = pair::pair(arena, context, documents);
     diagnostics.extend(settings.notices.iter().cloned());
     if let Some(message) = context.release.substitution() {
-        let help = "Give a dry run, or the cluster's OpenAPI v3 as a schema, to be sure.";
+        let help = "Give a dry run, or the cluster's OpenAPI v3 in `schemas`, to be sure.";
         diagnostics.push(Diagnostic::new(Code::UnknownRelease, message, help));
     }
     diagnostics.extend(paired.diagnostics.iter().cloned());
@@ -173,6 +174,9 @@ impl Run<'_> {
         self.diagnostics
             .extend(explain::unevaluated_rules(self.unevaluated_rules));
         self.messages.scrub_general(&mut self.diagnostics);
+        for resource in &mut self.resources {
+            inner::add_inner_changes(resource);
+        }
         let mut report = Report::new(self.resources, self.diagnostics);
         report.kubernetes_version = Some(context.release.name());
         report

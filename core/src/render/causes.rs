@@ -19,6 +19,18 @@ pub fn explain_in(resource: &Resource, change: &Change) -> String {
     }
 }
 
+/// The cause as a remark beside the change. It is empty for the usual one, that the manifest asks
+/// for the change. Saying nothing of an addition also leaves open whether it restores something.
+pub(super) fn remark(resource: &Resource, change: &Change) -> String {
+    let is_usual = change.cause == Cause::Manifest
+        && (change.op == Op::Add || with_doubt(resource, change).is_none());
+    if is_usual {
+        String::new()
+    } else {
+        explain_in(resource, change)
+    }
+}
+
 /// Who made an edit that the deploy will not undo, and how it departs from the manifest.
 pub(super) fn explain_unmanaged(resource: &Resource, field: &Change) -> String {
     let who = owners_or(field, "hand");

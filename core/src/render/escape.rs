@@ -1,22 +1,19 @@
 //! Keeps users' text from acting on a terminal or a page.
 
-/// Spells out the characters that would move the cursor, end the line or reorder what is shown.
-pub(super) fn controls(text: &str) -> String {
+use crate::model::invisible::is_invisible;
+
+/// Spells out the characters that cannot be seen, or would move the cursor, end the line or reorder
+/// what is shown.
+pub fn controls(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
-        if acts_on_display(character) {
+        if character != '\t' && is_invisible(character) {
             escaped.extend(character.escape_default());
         } else {
             escaped.push(character);
         }
     }
     escaped
-}
-
-fn acts_on_display(character: char) -> bool {
-    let separates_or_reorders =
-        matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    (character.is_control() && character != '\t') || separates_or_reorders
 }
 
 pub(super) fn html(text: &str) -> String {

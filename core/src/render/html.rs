@@ -7,21 +7,28 @@ use super::page::Page;
 /// A report with more sections than this starts with them folded.
 const OPEN_SECTIONS: usize = 10;
 
+const START_LINES: &str = "<pre style=\"margin:.3em 0 .8em 1.2em;white-space:pre-wrap\">";
+
 pub(super) fn write(page: &Page) -> String {
     let mut html = format!(
         "<div class=\"kubedelta\">\n<p>{}</p>\n",
-        spans("", &page.summary)
+        spans("", &page.verdict)
     );
-    for section in page.errors_first() {
-        let title = spans("", &section.title);
-        if section.lines.is_empty() {
-            html.extend(["<div>", &title, "</div>\n"]);
-            continue;
+    let plan = page.plan_lines();
+    if !plan.is_empty() {
+        html.push_str(START_LINES);
+        for line in &plan {
+            html.extend([&spans("", line), "\n"]);
         }
-        let is_open = section.has_error() || page.sections.len() <= OPEN_SECTIONS;
-        html.push_str(&start_details(&title, is_open));
-        html.push_str("<pre style=\"margin:.3em 0 .8em 1.2em;white-space:pre-wrap\">");
-        for line in &section.lines {
+        html.push_str("</pre>\n");
+    }
+    let is_open = page.sections.len() <= OPEN_SECTIONS;
+    let attribute = if is_open { " open" } else { "" };
+    for section in &page.sections {
+        let title = spans("", &section.title);
+        html.extend(["<details", attribute, "><summary>", &title, "</summary>"]);
+        html.push_str(START_LINES);
+        for line in section.lines.iter().chain(&section.pointer()) {
             let prefix = match line.tone.mark() {
                 Some(mark) => format!("  {mark} "),
                 None => String::new(),
@@ -31,12 +38,6 @@ pub(super) fn write(page: &Page) -> String {
         html.push_str("</pre></details>\n");
     }
     html + "</div>\n"
-}
-
-/// Starts a section that can be folded. The title must be HTML already.
-pub(super) fn start_details(title: &str, is_open: bool) -> String {
-    let attribute = if is_open { " open" } else { "" };
-    format!("<details{attribute}><summary>{title}</summary>")
 }
 
 fn spans(prefix: &str, line: &Line) -> String {
@@ -62,7 +63,7 @@ fn css(tone: Tone) -> &'static str {
         Tone::Added => "background:#0b03",
         Tone::Context => "opacity:.85",
         Tone::Hunk | Tone::Quiet => "opacity:.65",
-        Tone::Warning => "background:#fb03",
+        Tone::Changed | Tone::Warning => "background:#fb03",
         Tone::Error => "background:#f003;font-weight:bold",
     }
 }

@@ -9,6 +9,8 @@ pub(super) enum Tone {
     Field,
     Removed,
     Added,
+    /// What is edited, told in one line.
+    Changed,
     /// An unchanged line of a line diff.
     Context,
     /// Where a hunk starts.
@@ -25,6 +27,7 @@ impl Tone {
         match self {
             Self::Removed => Some("-"),
             Self::Added => Some("+"),
+            Self::Changed => Some("~"),
             Self::Context => Some(" "),
             _ => None,
         }
@@ -54,6 +57,11 @@ impl Line {
             self.remarks.push_str("; ");
         }
         self.remarks.push_str(&escape::controls(remark));
+    }
+
+    pub fn indented(mut self, spaces: usize) -> Self {
+        self.text.insert_str(0, &" ".repeat(spaces));
+        self
     }
 
     pub fn text(&self) -> &str {

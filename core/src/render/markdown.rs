@@ -1,53 +1,134 @@
 //! Markdown for a pull request. Users' text appears only in code, where Markdown's own syntax,
 //! mentions and references do nothing.
 
-use super::line::Tone;
-use super::page::{Page, Section};
+use super::escape;
+use super::line::{Line, Tone};
+use super::page::Page;
 use super::phrases::count;
-use super::{escape, html};
+use super::sections::Section;
+
+/// Under a limit, one section may take a quarter of the room, and never has to do with less than
+/// this many bytes. So one huge section does not crowd out all that is less dangerous.
+const LEAST_SHARE: usize = 4096;
+
+/// There is always room for the line that says what was left out.
+const OMISSION_BYTES: usize = 100;
+
+/// For a limit that has room for little more than the verdict.
+const REST_OMITTED: &str = "\n_The rest is left out._\n";
 
 pub(super) fn write(page: &Page, max_length: Option<usize>) -> String {
-    // There must be room left to say that every section was left out.
-    let limit = match max_length {
-        Some(length) => length.saturating_sub(omission(page.sections.len()).len()),
-        None => usize::MAX,
+    let mut verdict = format!("**{}**", page.verdict.text());
+    let remarks = page.verdict.remarks();
+    if !remarks.is_empty() {
+        verdict.extend([" <code>", &escape::html(remarks.trim()), "</code>"]);
+    }
+    verdict.push('\n');
+    let start = [verdict.as_str(), &plan_block(&page.plan_lines())].concat();
+
+    let mut whole = start.clone();
+    for section in &page.sections {
+        whole.push_str(&details(section, &section.lines, section.pointer()));
+    }
+    let Some(limit) = max_length.filter(|&limit| whole.len() > limit) else {
+        return whole;
     };
-    let mut markdown = format!("**{}**\n", page.summary.text());
-    let mut left_out = 0;
-    for section in page.errors_first() {
-        let block = write_section(section);
-        if markdown.len() + block.len() <= limit {
-            markdown.push_str(&block);
-        } else {
-            left_out += 1;
+    let room = limit.saturating_sub(OMISSION_BYTES);
+    match room.checked_sub(start.len()) {
+        Some(room) => start + &most_dangerous_sections(&page.sections, room),
+        None => terse_plan(page, limit),
+    }
+}
+
+/// The first sections, as many as fit. None points at another, which may be gone.
+fn most_dangerous_sections(sections: &[Section], room: usize) -> String {
+    let share = (room / 4).max(LEAST_SHARE);
+    let mut markdown = String::new();
+    for (position, section) in sections.iter().enumerate() {
+        match shortened(section, share.min(room - markdown.len())) {
+            Some(block) => markdown.push_str(&block),
+            None => return markdown + &omission(&count(sections.len() - position, "section")),
         }
     }
-    if left_out > 0 {
-        markdown.push_str(&omission(left_out));
-    }
-    markdown
+    markdown + &omission("Some lines")
 }
 
-fn omission(sections: usize) -> String {
-    format!(
-        "\n_{} left out to fit the length limit._\n",
-        count(sections, "section")
-    )
+/// As much of a section as fits, if that is enough to show a field and its values.
+fn shortened(section: &Section, room: usize) -> Option<String> {
+    let with_lines = |number: usize| {
+        let (kept, cut) = section.lines.split_at(number);
+        let left_out = match (cut.len(), section.shared_changes) {
+            (0, 0) => None,
+            (0, changes) => Some(count(changes, "more change")),
+            (lines, _) => Some(count(lines, "more line")),
+        };
+        let last = left_out.map(|what| Line::new(Tone::Quiet, &format!("{what} left out")));
+        details(section, kept, last)
+    };
+    let all = section.lines.len();
+    let number = most_that_fit(all, |number| with_lines(number).len() <= room)?;
+    (number >= all.min(3)).then(|| with_lines(number))
 }
 
-fn write_section(section: &Section) -> String {
-    let title = [section.title.text(), &section.title.remarks()].concat();
-    let title = format!("<code>{}</code>", escape::html(&title));
-    if section.lines.is_empty() {
-        return format!("\n<p>{title}</p>\n");
+/// The plan with only its names and codes, and then without its least dangerous lines.
+fn terse_plan(page: &Page, limit: usize) -> String {
+    let verdict = format!("**{}**\n", page.verdict.text());
+    let lines: Vec<Line> = page.plan.iter().map(|step| step.terse.clone()).collect();
+    let with_lines = |number: usize| {
+        let (kept, cut) = lines.split_at(number);
+        let left_out = match cut.len() {
+            0 => "Details".into(),
+            cut => format!("{} of the plan and all details", count(cut, "line")),
+        };
+        [verdict.as_str(), &plan_block(kept), &omission(&left_out)].concat()
+    };
+    match most_that_fit(lines.len(), |number| with_lines(number).len() <= limit) {
+        Some(number) => with_lines(number),
+        None if verdict.len() + REST_OMITTED.len() <= limit => verdict + REST_OMITTED,
+        None => verdict,
     }
+}
+
+/// The greatest number, up to `all`, for which `fits` holds. It must hold for all smaller ones.
+fn most_that_fit(all: usize, fits: impl Fn(usize) -> bool) -> Option<usize> {
+    if fits(all) {
+        return Some(all);
+    }
+    let numbers: Vec<usize> = (0..all).collect();
+    numbers.partition_point(|&it| fits(it)).checked_sub(1)
+}
+
+fn omission(what: &str) -> String {
+    format!("\n_{what} left out to fit the length limit._\n")
+}
+
+fn plan_block(lines: &[Line]) -> String {
     let mut code = String::new();
-    for line in &section.lines {
+    for line in lines {
+        let mark = match line.tone {
+            Tone::Added => "+ ",
+            Tone::Removed | Tone::Error => "- ",
+            Tone::Changed => "! ",
+            _ => "# ",
+        };
+        code.extend([mark, line.text(), &line.remarks(), "\n"]);
+    }
+    if code.is_empty() { code } else { fenced(&code) }
+}
+
+fn details(section: &Section, lines: &[Line], last: Option<Line>) -> String {
+    let title = escape::html(section.title.text());
+    let mut code = String::new();
+    for line in lines.iter().chain(&last) {
         code.extend([mark(line.tone), line.text(), &line.remarks(), "\n"]);
     }
-    let start = html::start_details(&title, section.has_error());
-    let fence = escape::fence(&code);
-    format!("\n{start}\n\n{fence}diff\n{code}{fence}\n\n</details>\n")
+    let code = fenced(&code);
+    format!("\n<details><summary><code>{title}</code></summary>\n{code}\n</details>\n")
+}
+
+fn fenced(code: &str) -> String {
+    let fence = escape::fence(code);
+    format!("\n{fence}diff\n{code}{fence}\n")
 }
 
 /// These are the marks that highlighters know in a `diff` block.
@@ -56,6 +137,7 @@ fn mark(tone: Tone) -> &'static str {
         Tone::Hunk => "",
         Tone::Added => "+   ",
         Tone::Removed => "-   ",
+        Tone::Changed => "!   ",
         Tone::Context => "    ",
         Tone::Field => "  ",
         Tone::Quiet => "# ",

@@ -15,17 +15,30 @@
 //! ```
 
 // The wording.
+mod basis;
 mod causes;
+mod outcome;
 mod phrases;
+mod spelling;
 mod summary;
 
-// The layout: lines make paragraphs, which make the sections of a page.
-mod escape;
-mod line;
+// Changes in the user's terms.
+mod changes;
+mod definition;
+mod inner;
 mod line_diff;
+mod role;
+mod values;
+
+// The layout: lines make paragraphs, which make the sections that follow the plan on a page.
+mod escape;
+mod groups;
+mod line;
 mod page;
 mod paragraphs;
-mod values;
+mod plan;
+mod sections;
+mod shared;
 
 // The formats.
 mod html;
@@ -38,7 +51,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use self::causes::{explain, explain_in};
+#[doc(hidden)]
+pub use self::escape::controls as escape_controls;
 use self::page::Page;
+pub use self::spelling::Spelling;
 pub use self::summary::summary;
 pub use self::yaml::{Sides, sides, yaml};
 use crate::error::Error;
@@ -47,14 +63,16 @@ use crate::report::Report;
 words! {
     /// A way to write a report.
     Format {
-        /// Field by field, with causes, for a terminal.
+        /// The plan, and then each field with its cause, for a terminal.
         Text = "text",
         /// The objects' YAML as `diff -u` shows it. The report needs the option `objects`.
         Unified = "unified",
-        /// For a pull request: a summary and folded sections.
+        /// For a pull request: the plan and folded sections.
         Markdown = "markdown",
         /// A fragment with inline styles and no scripts, for a notebook or a page.
         Html = "html",
+        /// The verdict and the plan alone, as text.
+        Summary = "summary",
     }
 }
 
@@ -82,8 +100,12 @@ pub struct Options {
     pub color: bool,
     /// Unchanged lines around each change in a line diff.
     pub context: usize,
-    /// Leave sections out of Markdown until it has at most so many bytes. The summary stays.
+    /// Cut Markdown to at most so many bytes, the least dangerous details first. The verdict stays.
     pub max_length: Option<usize>,
+    /// Show what is otherwise folded into a count, such as each ignored change.
+    pub verbose: bool,
+    /// How help names the options of a diff.
+    pub spelling: Spelling,
 }
 
 impl Default for Options {
@@ -92,6 +114,8 @@ impl Default for Options {
             color: false,
             context: 3,
             max_length: None,
+            verbose: false,
+            spelling: Spelling::CamelCase,
         }
     }
 }
@@ -110,11 +134,15 @@ impl Options {
 
 /// Writes a report. It fails only where the format needs the objects and the report lacks them.
 pub fn report(report: &Report, format: Format, options: &Options) -> Result<String, Error> {
-    let page = || Page::of(report, options.context);
+    let page = || Page::with_details(report, options);
     match format {
         Format::Text => Ok(text::write(&page(), options.color)),
         Format::Unified => unified::write(report, options),
         Format::Markdown => Ok(markdown::write(&page(), options.max_length)),
         Format::Html => Ok(html::write(&page())),
+        Format::Summary => {
+            let page = Page::without_details(report, options);
+            Ok(text::write_plan(&page, options.color).text)
+        }
     }
 }

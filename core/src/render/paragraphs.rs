@@ -1,13 +1,13 @@
-//! The lines that tell of one change, ignored change, unmanaged field, conflict or diagnostic.
+//! The lines that tell of one thing about a resource, such as an unmanaged field or a diagnostic.
 
 use serde_json::Value;
 
 use super::line::{Line, Tone};
+use super::outcome::{Entry, Outcome};
 use super::phrases::{self, brief};
-use super::{causes, values};
-use crate::report::{
-    Cause, Change, Code, Conflict, Diagnostic, MASKS, Op, Resource, Severity, Status,
-};
+use super::{Options, causes, changes, plan, role, values};
+use crate::model::readable_path::readable;
+use crate::report::{Change, Code, Conflict, Diagnostic, Op, Resource, Severity, Status};
 
 pub(super) struct Paragraph {
     pub lines: Vec<Line>,
@@ -19,13 +19,21 @@ pub(super) struct Paragraph {
 }
 
 /// The kind of section that a paragraph moves to when many resources have it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sharing {
     Change,
     Note,
 }
 
 impl Paragraph {
+    pub fn alone(lines: Vec<Line>) -> Self {
+        Self {
+            lines,
+            location: None,
+            sharing: None,
+        }
+    }
+
     fn note(line: Line) -> Self {
         Self {
             lines: vec![line],
@@ -44,21 +52,18 @@ impl Paragraph {
     }
 }
 
-/// All that there is to say about a resource, the changes first. Diagnostics that are only
-/// information are left out, since the report gathers those at its end.
-pub(super) fn of_resource(resource: &Resource, context: usize) -> Vec<Paragraph> {
+/// All that there is to say about a resource, the changes first. Errors are left out, since the
+/// plan has them, and so is information, which the report gathers at its end.
+pub(super) fn of_entry(entry: &Entry<'_>, options: &Options) -> Vec<Paragraph> {
+    let resource = entry.resource;
     let mut paragraphs = Vec::new();
-    if let Some(lines) = whole_object(resource) {
-        paragraphs.push(Paragraph {
-            lines,
-            location: None,
-            sharing: None,
-        });
+    for lines in [untold_effects(entry, options), whole_object(entry)] {
+        if !lines.is_empty() {
+            paragraphs.push(Paragraph::alone(lines));
+        }
     }
-    for change in &resource.changes {
-        paragraphs.push(of_change(resource, change, context));
-    }
-    for change in &resource.ignored {
+    paragraphs.extend(changes::of_entry(entry, options));
+    for change in resource.ignored.iter().filter(|_| options.verbose) {
         paragraphs.push(Paragraph::note(ignored(change)));
     }
     for field in &resource.unmanaged {
@@ -74,14 +79,14 @@ pub(super) fn of_resource(resource: &Resource, context: usize) -> Vec<Paragraph>
         }
     }
     for diagnostic in &resource.diagnostics {
-        if diagnostic.severity != Severity::Info {
-            paragraphs.push(of_diagnostic(diagnostic));
+        if diagnostic.severity == Severity::Warning {
+            paragraphs.push(of_diagnostic(diagnostic, options));
         }
     }
     paragraphs
 }
 
-pub(super) fn of_diagnostic(diagnostic: &Diagnostic) -> Paragraph {
+pub(super) fn of_diagnostic(diagnostic: &Diagnostic, options: &Options) -> Paragraph {
     let Diagnostic {
         severity,
         code,
@@ -93,6 +98,12 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic) -> Paragraph {
         Severity::Warning => (Tone::Warning, Some(Sharing::Note)),
         Severity::Info => (Tone::Quiet, Some(Sharing::Note)),
     };
+    let message = readable(message, diagnostic.pointer.as_deref().unwrap_or(""));
+    let message = match code {
+        // Its message names the setting, and may end in advice.
+        Code::UnsupportedSetting => options.spelling.respell(&message),
+        _ => message,
+    };
     let mut message_lines = message.lines();
     let first = message_lines.next().unwrap_or("");
     let mut lines = vec![Line::new(tone, &format!("{severity}[{code}]: {first}"))];
@@ -100,6 +111,7 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic) -> Paragraph {
         lines.push(Line::new(tone, &format!("  {more}")));
     }
     if let Some(help) = &diagnostic.help {
+        let help = options.spelling.respell(help);
         lines.push(Line::new(Tone::Quiet, &format!("  help: {help}")));
     }
 
@@ -109,9 +121,11 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic) -> Paragraph {
             .source
             .as_ref()
             .is_some_and(|source| message.starts_with(source));
-        if !message_says_where {
-            location = Some(phrases::location(range));
-        }
+        location = if message_says_where {
+            range.template.clone()
+        } else {
+            Some(phrases::location(range))
+        };
     }
     Paragraph {
         lines,
@@ -120,13 +134,28 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic) -> Paragraph {
     }
 }
 
+/// The effects that the plan only counts, unless they stand in for the changes to a role's rules.
+fn untold_effects(entry: &Entry<'_>, options: &Options) -> Vec<Line> {
+    let has_permissions_below = role::reads_as_permissions(entry) && !options.verbose;
+    let mut lines = Vec::new();
+    for effect in plan::untold_effects(entry.resource) {
+        if !(has_permissions_below && role::is_permission(effect)) {
+            let text = format!("{}: {}", effect.code, effect.message);
+            lines.push(Line::new(Tone::Warning, &text));
+        }
+    }
+    lines
+}
+
 /// What happens to the object as a whole. A created or pruned one is shown if the report holds it.
-fn whole_object(resource: &Resource) -> Option<Vec<Line>> {
-    match resource.status {
-        Status::Created => Some(values::whole(Tone::Added, resource.predicted.as_ref()?)),
-        Status::Pruned => Some(values::whole(Tone::Removed, resource.live.as_ref()?)),
-        Status::Replaced => Some(vec![replaced()]),
-        Status::Unchanged | Status::Modified | Status::Error => None,
+fn whole_object(entry: &Entry<'_>) -> Vec<Line> {
+    let resource = entry.resource;
+    match (resource.status, &resource.live, &resource.predicted) {
+        _ if entry.outcome == Outcome::Renamed => Vec::new(),
+        (Status::Created, _, Some(predicted)) => values::whole(Tone::Added, predicted),
+        (Status::Pruned, Some(live), _) => values::whole(Tone::Removed, live),
+        _ if entry.outcome == Outcome::Replaced => vec![replaced()],
+        _ => Vec::new(),
     }
 }
 
@@ -134,63 +163,18 @@ pub(super) fn replaced() -> Line {
     Line::new(Tone::Warning, "the object is deleted and created anew")
 }
 
-fn of_change(resource: &Resource, change: &Change, context: usize) -> Paragraph {
-    let mut heading = Line::new(Tone::Field, &change.path);
-    heading.add_remark(&causes::explain_in(resource, change));
-    // The words for drift name the owners already.
-    if change.cause != Cause::Drift
-        && let Some(applier) = &resource.field_manager
-        && change.owners.iter().any(|owner| owner != applier)
-    {
-        heading.add_remark(&format!("owned by {}", change.owners.join(", ")));
-    }
-
-    let mut lines = vec![heading];
-    match (&change.before, &change.after) {
-        _ if change.op == Op::Move => lines.push(Line::new(Tone::Context, &movement(change))),
-        (Some(before), Some(after)) => lines.extend(values::replacement(before, after, context)),
-        (Some(before), None) => lines.extend(values::whole(Tone::Removed, before)),
-        (None, Some(after)) => lines.extend(values::whole(Tone::Added, after)),
-        (None, None) => {}
-    }
-
-    // Masks look alike whatever they hide, so they do not show that two changes are the same. And
-    // a replaced resource must not be listed among those that are only modified.
-    let is_masked = lines
-        .iter()
-        .any(|line| MASKS.iter().any(|mask| line.text().contains(mask)));
-    let stands_alone = is_masked || resource.status == Status::Replaced;
-    Paragraph {
-        lines,
-        location: change.range.as_ref().map(phrases::location),
-        sharing: if stands_alone {
-            None
-        } else {
-            Some(Sharing::Change)
-        },
-    }
-}
-
-fn movement(change: &Change) -> String {
-    let from = last_token(change.from.as_deref().unwrap_or("?"));
-    format!("moves from index {from} to {}", last_token(&change.pointer))
-}
-
-fn last_token(pointer: &str) -> &str {
-    pointer.rsplit_once('/').map_or(pointer, |(_, token)| token)
-}
-
 fn ignored(change: &Change) -> Line {
     let what = match (&change.before, &change.after) {
-        _ if change.op == Op::Move => movement(change),
-        (Some(before), Some(after)) => format!("{} -> {}", brief(before), brief(after)),
-        (Some(before), None) => format!("{} -> (removed)", brief(before)),
+        _ if change.op == Op::Move => changes::movement(change),
+        (Some(before), Some(after)) => format!("{} → {}", brief(before), brief(after)),
+        (Some(before), None) => format!("{} → (removed)", brief(before)),
         (None, after) => format!(
-            "(absent) -> {}",
+            "(absent) → {}",
             brief(after.as_ref().unwrap_or(&Value::Null))
         ),
     };
-    let mut line = Line::new(Tone::Quiet, &format!("ignored {}: {what}", change.path));
+    let path = changes::path(change);
+    let mut line = Line::new(Tone::Quiet, &format!("ignored {path}: {what}"));
     if let Some(reason) = &change.reason {
         line.add_remark(reason);
     }
@@ -202,7 +186,8 @@ fn unmanaged(resource: &Resource, field: &Change) -> Line {
         Some(value) => brief(value),
         None => "(absent)".into(),
     };
-    let mut line = Line::new(Tone::Warning, &format!("unmanaged {}: {live}", field.path));
+    let path = changes::path(field);
+    let mut line = Line::new(Tone::Warning, &format!("unmanaged {path}: {live}"));
     line.add_remark(&causes::explain_unmanaged(resource, field));
     line
 }

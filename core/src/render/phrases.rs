@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::report::{ALLOCATED, Deployer, MASKS, Method, Range, Resource, Status};
+use crate::report::{ALLOCATED, Deployer, MASKS, Range, Resource};
 
 /// A value that is only mentioned is cut off after this many characters.
 const BRIEF_LENGTH: usize = 80;
@@ -16,28 +16,32 @@ pub(super) fn placeholder(value: &Value) -> Option<&str> {
 
 /// A value on one short line.
 pub(super) fn brief(value: &Value) -> String {
-    let mut text = match placeholder(value) {
+    match placeholder(value) {
         Some(placeholder) => placeholder.to_owned(),
-        None => value.to_string(),
-    };
-    if let Some((cut, _)) = text.char_indices().nth(BRIEF_LENGTH) {
-        text.truncate(cut);
-        text.push('…');
+        None => cut(&value.to_string(), BRIEF_LENGTH),
     }
-    text
 }
 
-/// For example, `modified Deployment.apps shop/web`.
-pub(super) fn heading(resource: &Resource) -> String {
-    format!("{} {}", resource.status, name(resource))
+/// A text with an ellipsis for what follows so many characters.
+pub(super) fn cut(text: &str, length: usize) -> String {
+    let mut kept: String = text.chars().take(length).collect();
+    if kept.len() < text.len() {
+        kept.push('…');
+    }
+    kept
 }
 
 /// For example, `Deployment.apps shop/web`.
 pub(super) fn name(resource: &Resource) -> String {
+    name_as(resource, &resource.name)
+}
+
+/// The same for a resource of that kind and namespace that has another name.
+pub(super) fn name_as(resource: &Resource, name: &str) -> String {
     let kind = qualified_kind(resource);
     match &resource.namespace {
-        Some(namespace) => format!("{kind} {namespace}/{}", resource.name),
-        None => format!("{kind} {}", resource.name),
+        Some(namespace) => format!("{kind} {namespace}/{name}"),
+        None => format!("{kind} {name}"),
     }
 }
 
@@ -60,32 +64,17 @@ pub(super) fn deployer(resource: &Resource) -> Option<&'static str> {
     }
 }
 
-/// What the verdict rests on, such as "Helm 4, server-side apply by helm, predicted offline".
-pub(super) fn basis(resource: &Resource) -> String {
-    let mut parts = Vec::new();
-    if let Some(deployer) = deployer(resource) {
-        parts.push(deployer.to_owned());
-    }
-    if matches!(resource.status, Status::Modified | Status::Unchanged)
-        && let Some(manager) = &resource.field_manager
-    {
-        parts.push(format!("{}-side apply by {manager}", resource.apply));
-    }
-    if !matches!(resource.status, Status::Pruned | Status::Error) {
-        parts.push(match resource.method {
-            Method::DryRun => "from a dry run".into(),
-            Method::Offline => "predicted offline".into(),
-        });
-    }
-    parts.join(", ")
-}
-
-/// `file:line:column`, which terminals and editors turn into a link.
+/// `file:line:column`, which terminals and editors turn into a link. In Helm's output the template
+/// comes first, though the line is the output's and not the template's.
 pub(super) fn location(range: &Range) -> String {
     let start = range.start;
-    match &range.source {
+    let place = match &range.source {
         Some(source) => format!("{source}:{}:{}", start.line, start.column),
         None => format!("line {}", start.line),
+    };
+    match &range.template {
+        Some(template) => format!("{template}, rendered at {place}"),
+        None => place,
     }
 }
 

@@ -1,15 +1,29 @@
 //! The one line that sums up a report.
 
+use super::outcome::{self, Entry, Outcome};
 use super::phrases::count;
-use crate::report::{Code, Diagnostic, Report, Severity, Status};
+use crate::report::{Code, Diagnostic, Report, Severity};
+
+/// What "No changes" must not be read without.
+const CAVEATS: [(Code, &str); 4] = [
+    (Code::ApplyConflict, "an apply has conflicts"),
+    (
+        Code::IgnoredButApplied,
+        "an apply would still change what is ignored",
+    ),
+    (Code::RemovalsUnknown, "removed fields may not show"),
+    (Code::DeletionsUnknown, DELETIONS_UNKNOWN),
+];
+
+const DELETIONS_UNKNOWN: &str = "deletions were not looked for";
 
 /// The verdict and its counts on one line. It holds none of the user's text.
 pub fn summary(report: &Report) -> String {
-    let resources = count(report.resources.len(), "resource");
-    let mut line = format!("{}. {resources}", verdict(report));
-    let statuses = status_counts(report);
-    if !statuses.is_empty() {
-        line.extend([": ", &statuses.join(", ")]);
+    let entries = outcome::entries(report);
+    let mut line = format!("{}. {}", verdict(report), count(entries.len(), "resource"));
+    let outcomes = outcome_counts(&entries);
+    if !outcomes.is_empty() {
+        line.extend([": ", &outcomes.join(", ")]);
     }
     let findings = finding_counts(report);
     if !findings.is_empty() {
@@ -19,35 +33,42 @@ pub fn summary(report: &Report) -> String {
 }
 
 fn verdict(report: &Report) -> String {
-    let (verdict, conjunction) = match (report.ok, report.changed) {
-        (false, _) => ("Errors found", "and"),
-        (true, true) => ("Changes found", "and"),
-        (true, false) => ("No changes", "but"),
-    };
-    if all_diagnostics(report).any(|diagnostic| diagnostic.code == Code::DeletionsUnknown) {
-        format!("{verdict}, {conjunction} deletions were not looked for")
+    let has = |code| all_diagnostics(report).any(|diagnostic| diagnostic.code == code);
+    if report.changed {
+        let verdict = if report.ok {
+            "Changes found"
+        } else {
+            "Errors found"
+        };
+        if has(Code::DeletionsUnknown) {
+            return format!("{verdict}, and {DELETIONS_UNKNOWN}");
+        }
+        return verdict.into();
+    }
+    let mut caveats = Vec::new();
+    for (code, words) in CAVEATS {
+        if has(code) {
+            caveats.push(words);
+        }
+    }
+    if caveats.is_empty() {
+        "No changes".into()
     } else {
-        verdict.into()
+        format!("No changes, but {}", caveats.join(", and "))
     }
 }
 
-fn status_counts(report: &Report) -> Vec<String> {
+fn outcome_counts(entries: &[Entry<'_>]) -> Vec<String> {
+    use Outcome::*;
     let mut counts = Vec::new();
-    for (status, words) in [
-        (Status::Modified, "modified"),
-        (Status::Replaced, "replaced"),
-        (Status::Created, "created"),
-        (Status::Pruned, "pruned"),
-        (Status::Error, "without a verdict"),
-        (Status::Unchanged, "unchanged"),
+    for outcome in [
+        Refused, Modified, Renamed, Replaced, Created, Pruned, NoVerdict, Unchanged,
     ] {
-        let number = report
-            .resources
-            .iter()
-            .filter(|resource| resource.status == status)
-            .count();
-        if number > 0 {
-            counts.push(format!("{number} {words}"));
+        let number = entries.iter().filter(|it| it.outcome == outcome).count();
+        match outcome {
+            _ if number == 0 => {}
+            NoVerdict => counts.push(format!("{number} without a verdict")),
+            _ => counts.push(format!("{number} {}", outcome.word())),
         }
     }
     counts

@@ -3,20 +3,38 @@
 use super::line::{Line, Tone};
 use super::page::Page;
 
-pub(super) fn write(page: &Page, color: bool) -> String {
+/// The verdict and the plan.
+pub(super) fn write_plan(page: &Page, color: bool) -> Terminal {
     let mut terminal = Terminal::new(color);
+    terminal.line("", &page.verdict);
+    for line in page.plan_lines() {
+        terminal.line("", &line);
+    }
+    terminal
+}
+
+/// The details push the plan off the screen, so the verdict is repeated below them.
+pub(super) fn write(page: &Page, color: bool) -> String {
+    let mut terminal = write_plan(page, color);
+    if page.plan.is_empty() && page.sections.is_empty() {
+        return terminal.text;
+    }
     for section in &page.sections {
+        terminal.text.push('\n');
         terminal.line("", &section.title);
-        for line in &section.lines {
+        for line in section.lines.iter().chain(&section.pointer()) {
             match line.tone.mark() {
                 Some(mark) => terminal.line(&format!("    {mark} "), line),
                 None if line.tone == Tone::Hunk => terminal.line("    ", line),
                 None => terminal.line("  ", line),
             }
         }
-        terminal.text.push('\n');
     }
-    terminal.line("", &page.summary);
+    terminal.text.push('\n');
+    for line in &page.failures {
+        terminal.line("", line);
+    }
+    terminal.line("", &Line::new(page.verdict.tone, page.verdict.text()));
     terminal.text
 }
 
@@ -58,7 +76,7 @@ fn ansi_style(tone: Tone) -> Option<&'static str> {
         Tone::Context => None,
         Tone::Hunk => Some("36"),
         Tone::Quiet => Some("2"),
-        Tone::Warning => Some("33"),
+        Tone::Changed | Tone::Warning => Some("33"),
         Tone::Error => Some("1;31"),
     }
 }

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use super::line::{Line, Tone};
+use super::outcome::{self, Entry, Outcome};
 use super::text::Terminal;
 use super::{Options, line_diff, paragraphs, phrases, sides};
 use crate::error::Error;
@@ -12,63 +13,68 @@ use crate::report::{Diagnostic, Report, Resource, Status};
 
 pub(super) fn write(report: &Report, options: &Options) -> Result<String, Error> {
     let mut terminal = Terminal::new(options.color);
-    write_errors(&mut terminal, "# ", &report.diagnostics);
-    for resource in &report.resources {
-        let has_error = resource.diagnostics.iter().any(Diagnostic::is_error);
-        if has_error || resource.status == Status::Error {
-            write_heading(&mut terminal, resource);
-            write_errors(&mut terminal, "#   ", &resource.diagnostics);
+    write_errors(&mut terminal, "# ", &report.diagnostics, options);
+    for entry in outcome::entries(report) {
+        if entry.has_failed() {
+            write_heading(&mut terminal, &entry);
+            write_errors(&mut terminal, "#   ", &entry.resource.diagnostics, options);
         }
-        if !matches!(resource.status, Status::Unchanged | Status::Error) {
-            write_resource(&mut terminal, resource, options.context)?;
+        if !matches!(entry.resource.status, Status::Unchanged | Status::Error) {
+            write_entry(&mut terminal, &entry, options)?;
         }
     }
     Ok(terminal.text)
 }
 
-fn write_heading(terminal: &mut Terminal, resource: &Resource) {
-    let mut heading = Line::new(Tone::Field, &phrases::heading(resource));
-    if let Some(deployer) = phrases::deployer(resource) {
+fn write_heading(terminal: &mut Terminal, entry: &Entry<'_>) {
+    let mut heading = Line::new(Tone::Field, &entry.heading());
+    if let Some(deployer) = phrases::deployer(entry.resource) {
         heading.add_remark(deployer);
     }
     terminal.line("# ", &heading);
 }
 
-fn write_errors(terminal: &mut Terminal, prefix: &str, diagnostics: &[Diagnostic]) {
+fn write_errors(
+    terminal: &mut Terminal,
+    prefix: &str,
+    diagnostics: &[Diagnostic],
+    options: &Options,
+) {
     for diagnostic in diagnostics {
         if diagnostic.is_error() {
-            for line in paragraphs::of_diagnostic(diagnostic).located_lines() {
+            for line in paragraphs::of_diagnostic(diagnostic, options).located_lines() {
                 terminal.line(prefix, &line);
             }
         }
     }
 }
 
-fn write_resource(
-    terminal: &mut Terminal,
-    resource: &Resource,
-    context: usize,
-) -> Result<(), Error> {
-    let sides = sides(resource)?;
-    let hunks = line_diff::hunks(&sides.before, &sides.after, context);
+fn write_entry(terminal: &mut Terminal, entry: &Entry<'_>, options: &Options) -> Result<(), Error> {
+    let resource = entry.resource;
+    let mut texts = sides(resource)?;
+    if let Some(former) = entry.former {
+        texts.before = sides(former)?.before;
+    }
+    let hunks = line_diff::hunks(&texts.before, &texts.after, options.context);
     if hunks.is_empty() {
         // The object ends up as it was. It is replaced by its like, or unmanaged fields count.
-        write_heading(terminal, resource);
-        for paragraph in paragraphs::of_resource(resource, context) {
+        write_heading(terminal, entry);
+        for paragraph in paragraphs::of_entry(entry, options) {
             for line in &paragraph.lines {
                 terminal.line("#   ", line);
             }
         }
         return Ok(());
     }
-    if resource.status == Status::Replaced {
+    if entry.outcome == Outcome::Replaced {
         // The hunks alone would read as a modification.
-        write_heading(terminal, resource);
+        write_heading(terminal, entry);
         terminal.line("#   ", &paragraphs::replaced());
     }
 
-    terminal.line("--- ", &file_name("live", resource, &sides.before));
-    terminal.line("+++ ", &file_name("predicted", resource, &sides.after));
+    let live = entry.former.unwrap_or(resource);
+    terminal.line("--- ", &file_name("live", live, &texts.before));
+    terminal.line("+++ ", &file_name("predicted", resource, &texts.after));
     for hunk in hunks {
         let header = format!("@@ -{} +{} @@", extent(&hunk.before), extent(&hunk.after));
         terminal.line("", &Line::new(Tone::Hunk, &header));

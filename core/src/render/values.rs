@@ -30,12 +30,8 @@ pub(super) fn replacement(before: &Value, after: &Value, context: usize) -> Vec<
             return text_diff(old, new, context);
         }
         if old.len().min(new.len()) > LONG_STRING {
-            let old: Vec<char> = old.chars().collect();
-            let new: Vec<char> = new.chars().collect();
-            return both(
-                &differing_part(&old, &new).into(),
-                &differing_part(&new, &old).into(),
-            );
+            let (old, new) = differing_parts(old, new);
+            return both(&old, &new);
         }
     }
     both(before, after)
@@ -65,6 +61,16 @@ fn text_diff(before: &str, after: &str, context: usize) -> Vec<Line> {
         lines.extend(hunk.lines);
     }
     lines
+}
+
+/// Two strings without most of the start and the end that they share.
+pub(super) fn differing_parts(before: &str, after: &str) -> (Value, Value) {
+    let before: Vec<char> = before.chars().collect();
+    let after: Vec<char> = after.chars().collect();
+    (
+        differing_part(&before, &after).into(),
+        differing_part(&after, &before).into(),
+    )
 }
 
 /// `text` with an ellipsis for most of what it shares with `other` at either end.

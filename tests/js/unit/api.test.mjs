@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { codes, configMap, requireBuilt, statuses } from "../support.mjs";
 
-const { Differ, diff, explain, KubedeltaError, load, normalize, render, sides, toYaml } = requireBuilt("kubedelta");
+const { Differ, diff, explain, KubedeltaError, load, normalize, render, sides, toJson, toYaml } =
+  requireBuilt("kubedelta");
 
 const desired = configMap("app", { level: "debug" });
 const live = configMap("app", { level: "info" });
@@ -119,6 +120,8 @@ test("the renderers take a report, also one that has been through JSON", () => {
   assert.ok(render(report, "text", { color: true }).includes("\u001b["));
   assert.match(render(report, "unified"), /^- +level: info\n\+ +level: debug$/m);
   assert.match(render(report, "markdown"), /<details/);
+  assert.ok(render(report, "text", { verbose: true }).startsWith(render(report, "summary")));
+  assert.equal(toJson("é\u009b\u202e\u{e0041}"), '"é\\u009b\\u202e\\udb40\\udc41"');
   assert.deepEqual(load(sides(resource).before)[0].data, live.data);
   assert.deepEqual(load(toYaml(resource.toApply))[0].data, desired.data);
   assert.match(explain(resource.changes[0]), /^manifest/);

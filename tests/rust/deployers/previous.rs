@@ -88,7 +88,7 @@ fn plain_manifests_as_live_get_help_that_names_previous() {
     let report = diff(json!({}), &web(), &web());
     assert_has(
         &says(&report, Code::RemovalsUnknown),
-        &["give them as previous"],
+        &["give them as `previous`"],
     );
 }
 

@@ -51,10 +51,7 @@ pub fn import_application(
     let destination = literal_at("spec.destination.namespace");
     let destination_label = format!("{label}: destination.namespace");
     if destination.is_none() && spec.at("destination.namespace").as_str().is_some() {
-        imported.cannot_honour(
-            &destination_label,
-            "is a template; set the namespace option",
-        );
+        imported.cannot_honour(&destination_label, "is a template; set `namespace`");
     }
     if let Some(first) = &config.application
         && destination.is_some()

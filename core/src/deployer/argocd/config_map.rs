@@ -56,7 +56,7 @@ pub fn import_config_map(
             }
             "resource.exclusions" | "resource.inclusions" => imported.cannot_honour(
                 &label,
-                "is not applied; leave such resources out with the exclude option",
+                "is not applied; leave such resources out with `exclude`",
             ),
             "resource.customizations" => {
                 each_in(imported.budget.clone(), &label, value, |by_kind| {

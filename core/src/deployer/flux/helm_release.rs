@@ -59,7 +59,7 @@ pub fn import_helm_release(
         (None, None) => name.to_owned(),
     };
     if release.len() > 53 {
-        let why = "gives a release name that Flux shortens with a hash; set the release option";
+        let why = "gives a release name that Flux shortens with a hash; set `release`";
         imported.cannot_honour(label, why);
     }
     imported.release = Some(release).filter(|release| !release.is_empty());

@@ -134,7 +134,7 @@ pub fn choose_release<'a>(
     }
     Err(unreadable(
         "previous holds the records of several Helm releases".into(),
-        "Set release and namespace to say which one is being deployed.",
+        "Set `release` and `namespace` to say which one is being deployed.",
     ))
 }
 

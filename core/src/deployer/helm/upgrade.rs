@@ -108,7 +108,7 @@ fn patch<'a>(
             Code::RemovalsUnknown,
             "Helm patches from the last revision's manifest, which was not given, so what it \
              removes is estimated from managedFields",
-            "Give Helm's release Secrets, or the manifests of the last revision, as previous.",
+            "Give Helm's release Secrets, or the manifests of the last revision, as `previous`.",
         ));
     }
     plan

@@ -128,7 +128,7 @@ pub fn apply<'a>(
             Code::RemovalsUnknown,
             "the live object has no last-applied annotation, so this apply removes nothing, and \
              fields that left the manifest stay unseen",
-            "Give the manifests that it was made from as previous, to see which fields stay.",
+            "Give the manifests that it was made from as `previous`, to see which fields stay.",
         ));
     }
     plan

@@ -5,6 +5,7 @@ mod object;
 mod reader;
 
 // The forms that input comes in.
+mod embedded;
 mod response;
 mod scalar;
 mod tape;
@@ -19,6 +20,7 @@ mod origin;
 mod outline;
 mod source;
 
+pub use self::embedded::embedded_document;
 pub use self::object::Object;
 pub use self::origin::Origin;
 use self::reader::Reader;

@@ -48,7 +48,7 @@ impl<'a> Source<'a> {
         let end = bytes.start + self.slice(bytes.clone()).trim_end().len();
         Range {
             source: self.name.map(Into::into),
-            template: None,
+            template: self.helm_template_before(bytes.start).map(Into::into),
             start: lines.position(self.text, bytes.start),
             end: lines.position(self.text, end),
         }

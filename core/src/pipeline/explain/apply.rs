@@ -99,10 +99,10 @@ fn doubts(case: &Case<'_>, predicted: &Predicted<'_>) -> Vec<Diagnostic> {
         // The server gives every object a uid.
         let live = case.pair.live.as_ref();
         let help = if live.is_some_and(|live| live.metadata().get("uid").is_none()) {
-            "If these are the manifests of an earlier revision, give them as previous (--previous) \
-             and not as live. Fetch live objects with kubectl get --show-managed-fields."
+            "If these are the manifests of an earlier revision, give them as `previous` and not as \
+             `live`. Fetch live objects with kubectl get --show-managed-fields."
         } else {
-            "Fetch the live objects with kubectl get --show-managed-fields, or give previous."
+            "Fetch the live objects with kubectl get --show-managed-fields, or give `previous`."
         };
         doubts.push(Diagnostic::new(
             Code::RemovalsUnknown,
@@ -115,7 +115,7 @@ fn doubts(case: &Case<'_>, predicted: &Predicted<'_>) -> Vec<Diagnostic> {
         doubts.push(Diagnostic::new(
             Code::AssumedManager,
             format!("assumed a {}-side apply by {}", applier.apply, applier.name),
-            "If that is wrong, removals may be missed: set deployer, or apply and fieldManager.",
+            "If that is wrong, removals may be missed: set `deployer` or `fieldManager`.",
         ));
     }
     let appliers = || {

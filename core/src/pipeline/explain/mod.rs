@@ -187,7 +187,7 @@ fn findings<'a>(
         findings.extend(refusals::of_the_manifest(case, predicted));
         findings.extend(apply::findings(case, predicted, kept));
         findings.extend(stranded::findings(case, predicted));
-        findings.extend(rules::findings(kept));
+        findings.extend(rules::findings(kept, &case.applier));
     }
     findings
 }

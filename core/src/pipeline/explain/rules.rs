@@ -1,14 +1,15 @@
 //! Rules that do nothing, or less than their author may think, each with its likely fix.
 
+use crate::deployer::Applier;
 use crate::model::Finding;
 use crate::pipeline::keep::{Kept, RuleFault, RuleTally, SelectorUse};
 use crate::report::{Code, Diagnostic, Severity};
 use crate::rules::{CompiledRule, Failure, Selector, SelectorKind};
 
 /// What there is to say about the rules of one resource.
-pub fn findings<'a>(kept: &Kept<'a>) -> Vec<Finding<'a>> {
+pub fn findings<'a>(kept: &Kept<'a>, applier: &Applier<'_>) -> Vec<Finding<'a>> {
     let mut found: Vec<_> = kept.rule_faults.iter().map(|it| fault(it).into()).collect();
-    found.extend(ignored_but_applied(kept));
+    found.extend(ignored_but_applied(kept, applier));
     found
 }
 
@@ -31,7 +32,7 @@ fn failed(selector: &Selector, failure: &Failure) -> Diagnostic {
     Diagnostic::new(Code::RuleFailed, message, &failure.help)
 }
 
-fn ignored_but_applied<'a>(kept: &Kept<'a>) -> Option<Finding<'a>> {
+fn ignored_but_applied<'a>(kept: &Kept<'a>, applier: &Applier<'_>) -> Option<Finding<'a>> {
     let (first, others) = kept.still_applied.split_first()?;
     let predicate = match others.len() {
         0 => "is ignored, but a plain apply would still change it".into(),
@@ -41,7 +42,7 @@ fn ignored_but_applied<'a>(kept: &Kept<'a>) -> Option<Finding<'a>> {
         Code::IgnoredButApplied,
         first,
         predicate,
-        "Apply toApply instead, or in Argo CD set RespectIgnoreDifferences=true.",
+        applier.how_to_spare_a_field(),
     ))
 }
 

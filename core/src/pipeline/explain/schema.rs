@@ -44,5 +44,5 @@ fn how_to_get_a_schema(catalog: Catalog<'_>, id: &Identity<'_>) -> String {
             other.api_version
         );
     }
-    "Give its CRD, or the cluster's OpenAPI v3, as a schema.".into()
+    "Give its CRD, or the cluster's OpenAPI v3, in `schemas`.".into()
 }

@@ -1,73 +1,9 @@
-//! Renderings of reports that are written out here, so that each test shows its whole input.
-#![allow(clippy::unwrap_used, clippy::indexing_slicing)]
+//! The details below the plan.
 
-use kubedelta::Report;
 use kubedelta::render::{self, Format};
 use serde_json::{Value, json};
 
-fn merged(mut base: Value, more: Value) -> Value {
-    base.as_object_mut()
-        .unwrap()
-        .extend(more.as_object().unwrap().clone());
-    base
-}
-
-fn resource(name: &str, status: &str, more: Value) -> Value {
-    let base = json!({
-        "apiVersion": "apps/v1", "kind": "Deployment", "namespace": "shop", "name": name,
-        "status": status, "method": "offline", "apply": "server", "fieldManager": "helm",
-        "changes": [], "ignored": [], "unmanaged": [], "conflicts": [], "diagnostics": [],
-    });
-    merged(base, more)
-}
-
-fn replace(path: &str, before: impl Into<Value>, after: impl Into<Value>) -> Value {
-    let (before, after) = (before.into(), after.into());
-    json!({
-        "op": "replace",
-        "path": path,
-        "pointer": "",
-        "before": before,
-        "after": after,
-        "cause": "manifest",
-        "owners": [],
-    })
-}
-
-fn modified(name: &str, changes: &[Value]) -> Value {
-    resource(name, "modified", json!({"changes": changes}))
-}
-
-fn report(resources: &[Value]) -> Report {
-    let ok = !json!(resources)
-        .to_string()
-        .contains(r#""severity":"error""#);
-    let changed = !ok
-        || resources
-            .iter()
-            .any(|resource| resource["status"] != "unchanged");
-    let report = json!({
-        "formatVersion": 1,
-        "ok": ok,
-        "changed": changed,
-        "resources": resources,
-        "diagnostics": [],
-    });
-    Report::from_json(&report.to_string()).unwrap()
-}
-
-fn show(resources: &[Value], format: Format, options: Value) -> String {
-    render::report(
-        &report(resources),
-        format,
-        &render::Options::from_value(options).unwrap(),
-    )
-    .unwrap()
-}
-
-fn text(resources: &[Value]) -> String {
-    show(resources, Format::Text, Value::Null)
-}
+use crate::support::*;
 
 #[test]
 fn text_gives_causes_reasons_and_places() {
@@ -105,25 +41,30 @@ fn text_gives_causes_reasons_and_places() {
         ],
     });
     let expected = r#"
-modified Deployment.apps shop/web  (server-side apply by helm, predicted offline)
+server-side apply by helm, predicted offline
+ modified Deployment.apps shop/web  (3 changes)
+
+modified Deployment.apps shop/web
   .spec.paused  (drift: kubectl-edit changed this; app.yaml:7:3)
     - "true"
     + true
   .spec.replicas  (default: left the manifest, so it returns to 1)
     - 4
     + 1
-  .spec.ports[port=1]  (manifest: reorders this)
+  .spec.ports[port=1]
       moves from index 2 to 0
-  ignored .spec.x: 1 -> 2  (rule 1)
   unmanaged .spec.y: "on"  (added by kubectl-patch; an apply leaves it)
   conflict .spec.paused  (owned by kubectl-edit)
   warning[unknown-field]: no z  (app.yaml:7:3)
     help: fix
 
+general
+  ignored 1 change: rule 1  (Deployment.apps shop/web)
+
 "#;
     let summary = "Changes found. 2 resources: 1 modified, 1 unchanged; \
                    1 warning, 1 conflict, 1 ignored change, 1 unmanaged field.";
-    let expected = format!("{}{summary}\n", expected.trim_start());
+    let expected = format!("{summary}{expected}{summary}\n");
     assert_eq!(
         text(&[
             resource("web", "modified", web),
@@ -200,12 +141,11 @@ fn the_same_change_on_many_resources_is_shown_once_and_names_them_all() {
 #[test]
 fn information_takes_one_entry_and_lists_no_resource() {
     let info = json!({
-        "diagnostics": [{"code": "assumed-manager", "severity": "info", "message": "assumed helm"}],
+        "diagnostics": [{"code": "missing-schema", "severity": "info", "message": "no schema"}],
     });
     let shown = text(&["a", "b"].map(|name| resource(name, "unchanged", info.clone())));
-    let expected = "general\n  info[assumed-manager]: assumed helm  (2 resources)\n\n\
-                    No changes. 2 resources: 2 unchanged.\n";
-    assert_eq!(shown, expected);
+    let entry = "general\n  info[missing-schema]: no schema  (2 resources)\n\n";
+    assert!(shown.contains(entry) && !shown.contains("shop/"), "{shown}");
 }
 
 #[test]
@@ -217,7 +157,7 @@ fn masked_changes_are_not_claimed_to_be_the_same() {
 
 #[test]
 fn users_text_stays_text() {
-    let odd = "\u{1b}[2J\u{9b}\u{202e}\r\n`````\n</details><script>@team";
+    let odd = "\u{1b}[2J\u{9b}\u{202e}\u{200b}\u{61c}\u{e0041}\r\n`````\n</details><script>@team";
     let more = json!({
         "changes": [replace(odd, "a\n", odd)],
         "diagnostics": [
@@ -225,22 +165,34 @@ fn users_text_stays_text() {
         ],
         "live": {"a": "b"}, "predicted": {odd: odd}, "fieldManager": odd,
     });
+    let hidden = [
+        '\u{1b}',
+        '\u{9b}',
+        '\u{202e}',
+        '\u{200b}',
+        '\u{61c}',
+        '\u{e0041}',
+        '\r',
+    ];
     let resources = [resource(odd, "modified", more)];
     for &format in Format::ALL {
         let shown = show(&resources, format, Value::Null);
-        assert!(
-            !shown.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r']),
-            "{format}: {shown:?}"
-        );
+        assert!(!shown.contains(hidden), "{format}: {shown:?}");
     }
+    let saved = report(&resources).to_json().unwrap();
+    assert!(!saved.contains(hidden), "{saved}");
+    assert_eq!(
+        kubedelta::Report::from_json(&saved).unwrap(),
+        report(&resources)
+    );
     assert!(!show(&resources, Format::Html, Value::Null).contains("<script"));
     let markdown = show(&resources, Format::Markdown, Value::Null);
     let parts: Vec<_> = markdown.split("\n``````").collect();
-    assert_eq!(parts.len(), 3, "{markdown}");
-    assert!(
-        !parts[0].contains("<script") && parts[2] == "\n\n</details>\n",
-        "{markdown}"
-    );
+    // The plan and the details are each a block of code.
+    assert_eq!(parts.len(), 5, "{markdown}");
+    let outside_code = [parts[0], parts[2], parts[4]].concat();
+    assert!(!outside_code.contains("<script"), "{markdown}");
+    assert_eq!(outside_code.matches("</details>").count(), 1, "{markdown}");
 }
 
 #[test]
@@ -283,52 +235,6 @@ fn no_rendering_of_a_failure_reads_as_unchanged() {
 }
 
 #[test]
-fn markdown_fits_a_limit_and_keeps_errors() {
-    let mut resources: Vec<_> = (0..99)
-        .map(|n| modified(&format!("r{n}"), &[replace(".a", n, n + 1)]))
-        .collect();
-    let error = json!({
-        "diagnostics": [{"code": "request-failed", "severity": "error", "message": "forbidden"}],
-    });
-    resources.push(resource("last", "error", error));
-    let shown = show(&resources, Format::Markdown, json!({"maxLength": 2000}));
-    assert!(
-        shown.len() <= 2000 && shown.contains("forbidden"),
-        "{shown}"
-    );
-    let kept = shown.matches("</details>").count();
-    assert!(
-        shown.ends_with(&format!(
-            "_{} sections left out to fit the length limit._\n",
-            100 - kept
-        )),
-        "{shown}"
-    );
-}
-
-#[test]
-fn whole_objects_need_the_option() {
-    let bare = report(&[resource("web", "created", json!({}))]);
-    let error = render::report(&bare, Format::Unified, &Default::default()).unwrap_err();
-    assert!(error.to_string().contains("`objects`"));
-    assert_eq!(render::sides(&bare.resources[0]), Err(error));
-
-    let whole = [resource(
-        "web",
-        "created",
-        json!({"predicted": {"a": ["no"]}}),
-    )];
-    let sides = render::sides(&report(&whole).resources[0]).unwrap();
-    assert_eq!(
-        (sides.before.as_str(), sides.after.as_str()),
-        ("", "a:\n- \"no\"\n")
-    );
-    let expected = "--- /dev/null\n+++ predicted/Deployment.apps/shop/web.yaml\n\
-                    @@ -0,0 +1,2 @@\n+a:\n+- \"no\"\n";
-    assert_eq!(show(&whole, Format::Unified, Value::Null), expected);
-}
-
-#[test]
 fn bad_formats_and_options_are_named() {
     assert!(
         "yaml"
@@ -343,69 +249,6 @@ fn bad_formats_and_options_are_named() {
             .to_string()
             .contains("colour")
     );
-}
-
-/// What `patch` does with one file's hunks.
-fn patched(before: &str, diff: &str) -> String {
-    let (old, mut new, mut next) = (Vec::from_iter(before.lines()), Vec::new(), 0);
-    for line in diff.lines().skip(2) {
-        if let Some(extent) = line.strip_prefix("@@ -") {
-            let numbers: Vec<usize> = extent
-                .split([',', ' '])
-                .take(2)
-                .map(|n| n.parse().unwrap())
-                .collect();
-            let start = numbers[0] - usize::from(numbers[1] > 0);
-            new.extend(&old[next..start]);
-            next = start;
-            continue;
-        }
-        let (mark, text) = line.split_at(1);
-        if mark != "+" {
-            assert_eq!(old[next], text);
-            next += 1;
-        }
-        new.extend((mark != "-").then_some(text));
-    }
-    new.iter()
-        .chain(&old[next..])
-        .map(|line| format!("{line}\n"))
-        .collect()
-}
-
-#[test]
-fn a_unified_diff_turns_one_side_into_the_other() {
-    let mut state = 1_usize;
-    let mut random = |below: usize| {
-        state = state.wrapping_mul(1_103_515_245).wrapping_add(12_345);
-        (state >> 16) % below
-    };
-    for round in 0..60 {
-        let (length, spread) = ([8, 40, 3000][round % 3], [3, 100_000][round % 2]);
-        let live: Vec<_> = (0..length).map(|_| random(spread)).collect();
-        let mut predicted = live.clone();
-        let edits = 1 + random(6);
-        for _ in 0..edits {
-            let at = random(predicted.len() - 1);
-            predicted.splice(at..at + random(2), vec![spread; 1 + random(3)]);
-        }
-        let resources = [resource(
-            "web",
-            "modified",
-            json!({"live": live, "predicted": predicted}),
-        )];
-        let sides = render::sides(&report(&resources).resources[0]).unwrap();
-        let diff = show(&resources, Format::Unified, json!({"context": round % 4}));
-        assert_eq!(patched(&sides.before, &diff), sides.after);
-        assert!(
-            diff.lines()
-                .skip(2)
-                .filter(|line| line.starts_with(['+', '-']))
-                .count()
-                <= edits * 4,
-            "{diff}"
-        );
-    }
 }
 
 #[test]
@@ -431,7 +274,12 @@ fn a_replacement_is_told_in_every_format_with_or_without_changes() {
     for more in [edited, alike] {
         let has_changes = more.get("changes").is_some();
         let resources = [resource("web", "replaced", more)];
-        for &format in Format::ALL {
+        for format in [
+            Format::Text,
+            Format::Unified,
+            Format::Markdown,
+            Format::Html,
+        ] {
             let shown = show(&resources, format, Value::Null);
             assert!(
                 shown.contains("replaced Deployment.apps shop/web"),
@@ -442,7 +290,7 @@ fn a_replacement_is_told_in_every_format_with_or_without_changes() {
                 1,
                 "{shown}"
             );
-            let shows_change = shown.contains("changes this") || shown.contains("+a: 2");
+            let shows_change = shown.contains("(1 change)") || shown.contains("+a: 2");
             assert_eq!(shows_change, has_changes, "{shown}");
         }
         assert_eq!(
@@ -470,33 +318,8 @@ fn a_replaced_resource_is_not_listed_among_the_modified() {
         shown.contains("modified 3 resources in the same way"),
         "{shown}"
     );
-    assert_eq!(shown.matches("shop/job").count(), 1, "{shown}");
+    assert!(shown.contains("  in Deployment.apps shop/a, "), "{shown}");
     assert_eq!(shown.matches("+ new").count(), 2, "{shown}");
-}
-
-#[test]
-fn a_heading_names_any_deployer_but_kubectl() {
-    for (status, deployer, remark) in [
-        (
-            "modified",
-            "kubectl",
-            "(server-side apply by helm, predicted offline)",
-        ),
-        (
-            "modified",
-            "helm4",
-            "(Helm 4, server-side apply by helm, predicted offline)",
-        ),
-        ("created", "flux", "(Flux, predicted offline)"),
-        ("replaced", "argocd", "(Argo CD, predicted offline)"),
-        ("pruned", "helm3", "(Helm 3)"),
-    ] {
-        let resources = [resource("web", status, json!({"deployer": deployer}))];
-        for format in [Format::Text, Format::Markdown, Format::Html] {
-            let shown = show(&resources, format, Value::Null);
-            assert!(shown.contains(remark), "{shown}");
-        }
-    }
 }
 
 #[test]
@@ -574,8 +397,11 @@ fn a_field_that_nobody_owns_may_have_been_deleted_or_scaled_to_zero() {
             "modified",
             json!({"apply": apply, "changes": [change]}),
         )];
+        let resource = &report(&resources).resources[0];
+        assert_eq!(render::explain_in(resource, &resource.changes[0]), words);
+        // Beside a change, only the doubt about a zero is worth the room.
         let shown = text(&resources);
-        assert!(shown.contains(&format!("({words})")), "{shown}");
+        assert_eq!(shown.contains("manifest:"), words.ends_with('0'), "{shown}");
     }
 }
 

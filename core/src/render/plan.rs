@@ -1,0 +1,171 @@
+//! The plan: the errors, and then one line for each changed resource, the most dangerous first.
+
+use super::basis::Basis;
+use super::line::{Line, Tone};
+use super::outcome::{Entry, Outcome};
+use super::phrases::{self, count};
+use super::{Options, paragraphs};
+use crate::report::{Code, Diagnostic, Effect, EffectCode, Report, Resource};
+
+/// A line gives the messages of one effect while they fit in this many bytes, and counts the rest.
+const MESSAGES_WIDTH: usize = 100;
+
+/// The length of the longest outcome, `unchanged`.
+const WORD_WIDTH: usize = 9;
+
+/// Warnings that qualify a verdict, so that even an unchanged resource is in the plan with them.
+const CAVEATS: [Code; 2] = [Code::ApplyConflict, Code::IgnoredButApplied];
+
+/// The lines of one resource, or of one error that belongs to none.
+pub(super) struct Step {
+    pub line: Line,
+    /// The same with only the name, the codes and the start of an error, for where there is little room.
+    pub terse: Line,
+    errors: Vec<Line>,
+}
+
+impl Step {
+    pub fn lines(&self) -> Vec<Line> {
+        let mut lines = vec![self.line.clone()];
+        lines.extend_from_slice(&self.errors);
+        lines
+    }
+}
+
+pub(super) fn steps(
+    report: &Report,
+    entries: &[Entry<'_>],
+    basis: &Basis,
+    options: &Options,
+) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for error in report.diagnostics.iter().filter(|it| it.is_error()) {
+        let mut lines = error_lines(error, options).into_iter();
+        if let Some(line) = lines.next() {
+            steps.push(Step {
+                terse: Line::new(Tone::Error, &phrases::cut(line.text(), MESSAGES_WIDTH)),
+                line,
+                errors: lines.collect(),
+            });
+        }
+    }
+    for entry in entries {
+        let resource = entry.resource;
+        if entry.outcome != Outcome::Unchanged
+            || !resource.effects.is_empty()
+            || !caveats(resource).is_empty()
+        {
+            steps.push(step(entry, basis, options));
+        }
+    }
+    steps
+}
+
+fn step(entry: &Entry<'_>, basis: &Basis, options: &Options) -> Step {
+    let resource = entry.resource;
+    let mut codes = Vec::new();
+    let mut errors = Vec::new();
+    for error in resource.diagnostics.iter().filter(|it| it.is_error()) {
+        if !codes.contains(&error.code.as_str()) {
+            codes.push(error.code.as_str());
+        }
+        for line in error_lines(error, options) {
+            errors.push(line.indented(WORD_WIDTH + 1));
+        }
+    }
+
+    let mut told = Vec::new();
+    for alike in by_code(resource) {
+        codes.extend(alike.first().map(|effect| effect.code.as_str()));
+        told.push(tell(alike));
+    }
+    for caveat in caveats(resource) {
+        codes.push(caveat);
+        told.push(caveat.to_owned());
+    }
+
+    // The words are aligned on their right, so that the names start in one column.
+    let (word, name) = (entry.outcome.word(), phrases::name(resource));
+    let line_with = |findings: String| {
+        let text = format!("{word:>WORD_WIDTH$} {name}  {findings}");
+        Line::new(entry.outcome.tone(), text.trim_end())
+    };
+    let mut line = line_with(told.join("; "));
+    let mut terse = line_with(codes.join(", "));
+    if let (Outcome::Renamed, Some(old_name)) = (entry.outcome, &resource.renamed_from) {
+        line.add_remark(&format!("was {old_name}"));
+        terse.add_remark(&format!("was {old_name}"));
+    }
+    if let Some(error) = resource.diagnostics.iter().find(|it| it.is_error()) {
+        terse.add_remark(&phrases::cut(&error.message, MESSAGES_WIDTH));
+    }
+    if !entry.changes().is_empty() {
+        line.add_remark(&count(entry.changes().len(), "change"));
+    }
+    line.add_remark(&basis.departures(resource));
+    Step {
+        line,
+        terse,
+        errors,
+    }
+}
+
+fn error_lines(error: &Diagnostic, options: &Options) -> Vec<Line> {
+    paragraphs::of_diagnostic(error, options).located_lines()
+}
+
+fn caveats(resource: &Resource) -> Vec<&'static str> {
+    let mut found = Vec::new();
+    for code in CAVEATS {
+        let mut diagnostics = resource.diagnostics.iter();
+        if diagnostics.any(|it| it.code == code && !it.is_error()) {
+            found.push(code.as_str());
+        }
+    }
+    found
+}
+
+/// The effects that the plan has no room for, which the details must give.
+pub(super) fn untold_effects(resource: &Resource) -> Vec<&Effect> {
+    let mut untold = Vec::new();
+    for alike in by_code(resource) {
+        if fitting(alike) < alike.len() {
+            untold.extend(alike);
+        }
+    }
+    untold
+}
+
+/// A resource's effects are sorted by their codes.
+fn by_code(resource: &Resource) -> impl Iterator<Item = &[Effect]> {
+    resource.effects.chunk_by(|a, b| a.code == b.code)
+}
+
+/// How many of the messages fit in a line.
+fn fitting(alike: &[Effect]) -> usize {
+    let mut width = 0;
+    let fits = |effect: &&Effect| {
+        width += effect.message.len();
+        width <= MESSAGES_WIDTH
+    };
+    alike.iter().take_while(fits).count()
+}
+
+/// Effects that have one code, such as `image: app 1.4 → 1.5, and 2 more`.
+fn tell(alike: &[Effect]) -> String {
+    let Some(first) = alike.first() else {
+        return String::new();
+    };
+    if matches!(first.code, EffectCode::Deletes | EffectCode::Restarts) {
+        // The code says it all.
+        return first.code.to_string();
+    }
+    let mut messages = vec![phrases::cut(&first.message, MESSAGES_WIDTH)];
+    for effect in alike.iter().take(fitting(alike)).skip(1) {
+        messages.push(effect.message.clone());
+    }
+    if messages.len() < alike.len() {
+        messages.push(format!("{} more", alike.len() - messages.len()));
+    }
+    format!("{}: {}", first.code, messages.join(" and "))
+}

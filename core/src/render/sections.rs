@@ -1,0 +1,125 @@
+//! The details below the plan, as titled sections in the order of their danger.
+
+use super::Options;
+use super::groups::{Group, Groups};
+use super::line::{Line, Tone};
+use super::outcome::Entry;
+use super::paragraphs::{self, Paragraph, Sharing};
+use super::phrases::{self, count};
+use super::shared::Shared;
+use crate::report::{Code, Diagnostic, Report, Severity};
+
+pub(super) struct Section {
+    pub title: Line,
+    pub lines: Vec<Line>,
+    /// How many more of the resource's changes stand in shared sections.
+    pub shared_changes: usize,
+}
+
+impl Section {
+    pub fn new(title: Line, lines: Vec<Line>) -> Self {
+        Self {
+            title,
+            lines,
+            shared_changes: 0,
+        }
+    }
+
+    /// The line that points at the shared sections.
+    pub fn pointer(&self) -> Option<Line> {
+        (self.shared_changes > 0).then(|| {
+            let more = count(self.shared_changes, "more change");
+            Line::new(Tone::Quiet, &format!("{more}, shared with other resources"))
+        })
+    }
+}
+
+/// `entries` are in the order of their danger. A shared section follows the last of its resources.
+pub(super) fn of(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<Section> {
+    let by_entry: Vec<Vec<Paragraph>> = entries
+        .iter()
+        .map(|entry| paragraphs::of_entry(entry, options))
+        .collect();
+    let shared = Shared::among(&by_entry);
+
+    let mut sections = Vec::new();
+    for (position, (entry, paragraphs)) in entries.iter().zip(&by_entry).enumerate() {
+        sections.extend(own_section(entry, paragraphs, &shared));
+        sections.extend(shared.sections_ending_at(position, paragraphs, entries));
+    }
+    let general = general_lines(report, entries, options);
+    if !general.is_empty() {
+        sections.push(Section::new(Line::new(Tone::Field, "general"), general));
+    }
+    sections
+}
+
+/// A resource has no section where the plan and the shared sections say it all.
+fn own_section(entry: &Entry<'_>, paragraphs: &[Paragraph], shared: &Shared) -> Option<Section> {
+    let title = Line::new(entry.outcome.tone(), &entry.heading());
+    let mut section = Section::new(title, Vec::new());
+    for paragraph in paragraphs {
+        if !shared.contains(paragraph) {
+            section.lines.extend(paragraph.located_lines());
+        } else if paragraph.sharing == Some(Sharing::Change) {
+            section.shared_changes += 1;
+        }
+    }
+    (!section.lines.is_empty()).then_some(section)
+}
+
+/// The report's own warnings, then each piece of information once, then a count for each rule.
+fn general_lines(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for diagnostic in &report.diagnostics {
+        if !diagnostic.is_error() && is_worth_a_line(diagnostic, options) {
+            lines.extend(paragraphs::of_diagnostic(diagnostic, options).located_lines());
+        }
+    }
+
+    let (mut messages, mut information) = (Groups::default(), Vec::new());
+    let mut reasons = Groups::default();
+    for &Entry { resource, .. } in entries {
+        for diagnostic in &resource.diagnostics {
+            if diagnostic.severity == Severity::Info
+                && is_worth_a_line(diagnostic, options)
+                && messages.add(&diagnostic.message, resource)
+            {
+                information.push(diagnostic);
+            }
+        }
+        for change in resource.ignored.iter().filter(|_| !options.verbose) {
+            reasons.add(change.reason.as_deref().unwrap_or("a rule"), resource);
+        }
+    }
+    for (diagnostic, group) in information.into_iter().zip(&messages.all) {
+        let mut paragraph = paragraphs::of_diagnostic(diagnostic, options);
+        paragraph.location = Some(whose(group));
+        lines.extend(paragraph.located_lines());
+    }
+    for group in &reasons.all {
+        let changes = count(group.times, "change");
+        let mut line = Line::new(Tone::Quiet, &format!("ignored {changes}: {}", group.text));
+        line.add_remark(&whose(group));
+        lines.push(line);
+    }
+    lines
+}
+
+fn is_worth_a_line(diagnostic: &Diagnostic, options: &Options) -> bool {
+    match diagnostic.code {
+        _ if options.verbose || diagnostic.severity != Severity::Info => true,
+        // Nearly every run has these, so they are remarks on the basis and on the verdict.
+        Code::AssumedManager | Code::DeletionsUnknown => false,
+        // It has no help where toApply is the manifest as it stands, and then nothing is missing.
+        Code::ToApplyWithheld => diagnostic.help.is_some(),
+        _ => true,
+    }
+}
+
+fn whose(group: &Group<'_>) -> String {
+    match group.resources.as_slice() {
+        [resource] => phrases::name(resource),
+        resources => count(resources.len(), "resource"),
+    }
+}

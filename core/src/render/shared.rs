@@ -1,0 +1,97 @@
+//! Changes and notes that many resources have. Each is shown once, under their names.
+
+use std::collections::{HashMap, HashSet};
+
+use super::line::{Line, Tone};
+use super::outcome::Entry;
+use super::paragraphs::{Paragraph, Sharing};
+use super::phrases;
+use super::sections::Section;
+
+/// A paragraph is shared once this many resources have it.
+const SHARED_FROM: usize = 3;
+
+/// The most bytes in a line of resource names.
+const NAMES_WIDTH: usize = 100;
+
+/// For the lines of each shared paragraph, the positions of the entries that have it.
+pub(super) struct Shared<'p>(HashMap<&'p [Line], Vec<usize>>);
+
+impl<'p> Shared<'p> {
+    pub fn among(by_entry: &'p [Vec<Paragraph>]) -> Self {
+        let mut shared: HashMap<_, Vec<usize>> = HashMap::new();
+        for (position, paragraphs) in by_entry.iter().enumerate() {
+            for paragraph in paragraphs.iter().filter(|it| it.sharing.is_some()) {
+                let holders = shared.entry(paragraph.lines.as_slice()).or_default();
+                if holders.last() != Some(&position) {
+                    holders.push(position);
+                }
+            }
+        }
+        Self(shared)
+    }
+
+    pub fn contains(&self, paragraph: &Paragraph) -> bool {
+        !self.holders(paragraph).is_empty()
+    }
+
+    fn holders(&self, paragraph: &Paragraph) -> &[usize] {
+        match self.0.get(paragraph.lines.as_slice()) {
+            Some(holders) if paragraph.sharing.is_some() && holders.len() >= SHARED_FROM => holders,
+            _ => &[],
+        }
+    }
+
+    /// The sections of the paragraphs that no later entry has. A set of resources has one section
+    /// for the changes that they share, and one for the notes.
+    pub fn sections_ending_at(
+        &self,
+        position: usize,
+        paragraphs: &[Paragraph],
+        entries: &[Entry<'_>],
+    ) -> Vec<Section> {
+        let mut sections: Vec<Section> = Vec::new();
+        let mut known_sets: HashMap<String, usize> = HashMap::new();
+        let mut shown = HashSet::new();
+        for paragraph in paragraphs {
+            let holders = self.holders(paragraph);
+            let Some(sharing) = paragraph.sharing else {
+                continue;
+            };
+            if holders.last() != Some(&position) || !shown.insert(&paragraph.lines) {
+                continue;
+            }
+            let set = format!("{} {holders:?}", sharing as u8);
+            let index = *known_sets.entry(set).or_insert(sections.len());
+            if index == sections.len() {
+                sections.push(start_section(sharing, holders, entries));
+            }
+            if let Some(section) = sections.get_mut(index) {
+                section.lines.extend_from_slice(&paragraph.lines);
+            }
+        }
+        sections
+    }
+}
+
+/// A section that so far holds only the names of its resources.
+fn start_section(sharing: Sharing, holders: &[usize], entries: &[Entry<'_>]) -> Section {
+    let number = holders.len();
+    let title = match sharing {
+        Sharing::Change => Line::new(
+            Tone::Changed,
+            &format!("modified {number} resources in the same way"),
+        ),
+        Sharing::Note => Line::new(Tone::Quiet, &format!("notes on {number} resources")),
+    };
+    let mut rows: Vec<String> = Vec::new();
+    for entry in holders.iter().filter_map(|&position| entries.get(position)) {
+        let name = phrases::name(entry.resource);
+        match rows.last_mut() {
+            Some(row) if row.len() + name.len() < NAMES_WIDTH => row.extend([", ", &name]),
+            _ => rows.push(format!("in {name}")),
+        }
+    }
+    let lines = rows.iter().map(|row| Line::new(Tone::Quiet, row));
+    Section::new(title, lines.collect())
+}
