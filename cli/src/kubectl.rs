@@ -6,10 +6,11 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
+use kubedelta::MessageFilter;
 use serde_json::Value;
 
 use crate::arguments::ClusterFlags;
-use crate::{Trouble, process};
+use crate::{Trouble, process, relay};
 
 const POD_NAMESPACE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
 
@@ -116,7 +117,10 @@ impl Kubectl {
     pub fn kustomize(&self, folder: &Path) -> Result<Vec<u8>, Trouble> {
         let mut command = Command::new(&self.program);
         command.args(["kustomize", "--"]).arg(folder);
-        let output = self.run(command.stdin(Stdio::null()), None)?;
+        let filter = MessageFilter::default();
+        let output = relay::run(command.stdin(Stdio::null()), None, Some(&filter));
+        let output = output.map_err(|error| self.cannot_run(&error))?;
+        relay::show(&output.stderr, &filter);
         if !output.status.success() {
             return Err(format!("kubectl kustomize could not build {}", folder.display()).into());
         }

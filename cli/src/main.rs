@@ -10,6 +10,7 @@ mod options;
 mod output;
 mod process;
 mod progress;
+mod relay;
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -36,6 +36,8 @@ pub use input::{Deploy, Input};
 #[doc(hidden)]
 pub use input::{Tape, decode};
 pub use options::{ApplyMode, DeployerMode, Options};
+#[doc(hidden)]
+pub use pipeline::MessageFilter;
 pub use report::{
     ALLOCATED, Apply, Cause, Change, Code, Conflict, Deployer, Diagnostic, Effect, EffectCode,
     FORMAT_VERSION, InnerChange, Method, Op, Position, Range, Report, Resource, Severity, Status,

@@ -231,3 +231,19 @@ def test_every_flag_of_helm_upgrade_is_known(program, cluster, helm, major):
     # With no release and no chart, it stops at the command line.
     complaints = {flag: cluster.run(program, "helm", flag, check=False).stderr for flag in flags}
     assert [flag for flag, complaint in complaints.items() if "unexpected argument" in complaint] == []
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        '{{ fail (printf "cannot use %s" .Values.password) }}',
+        '{{ fail (printf "cannot use %s" (.Values.password | b64enc)) }}',
+        '{{ fail (printf "cannot use %v" (dict "a" (reverse (splitList "-" .Values.password)))) }}',
+    ],
+)
+def test_helms_refusal_is_shown_without_a_secret(shop, template):
+    shop.add("templates/refusal.yaml", template)
+    done = shop.run("--set", "password=planted-word")
+    assert (done.returncode, "cannot use" in done.stderr, "(masked)" in done.stderr) == (2, True, True), done.stderr
+    assert "planted" not in done.stderr
+    assert "cGxhbnRlZ" not in done.stderr

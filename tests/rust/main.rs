@@ -1,6 +1,7 @@
 //! The core through its public interface.
 
 mod bad_input;
+mod canary;
 mod changes;
 mod cluster;
 mod config;

@@ -19,7 +19,10 @@ fn a_mask_shows_only_that_a_value_changed() {
         secret(json!({"same": "x", "new": "a much longer one"})),
     );
     let report = diff(json!({"objects": true}), &desired, &applied(&live));
-    assert_has(&says(&report, Code::ToApplyWithheld), &["revealSecrets"]);
+    assert_has(
+        &says(&report, Code::ToApplyWithheld),
+        &["apply the manifest itself"],
+    );
     let resource = only(report);
     assert_eq!(paths(&resource.changes), [".data.new"]);
     assert_eq!(
@@ -199,4 +202,178 @@ fn a_secret_is_hidden_where_it_is_a_hook_a_duplicate_misspelt_or_copied() {
         );
         assert!(!json!(report).to_string().contains(value), "{report:#?}");
     }
+}
+
+/// What a report says of a refusal.
+fn refused(desired: &Value, live: &Value, message: &str) -> String {
+    let refusal = json!({"kind": "Status", "code": 422, "message": message});
+    let report = differ(json!({})).diff_with_dry_run(desired, live, &refusal);
+    says(&report, Code::DryRunRejected)
+}
+
+#[test]
+fn ordinary_words_and_paths_stay_in_a_message() {
+    let config = "apiVersion: v1\nmetadata:\n  namespace: elsewhere\n  annotations: {}\n";
+    let desired = secret(json!({"a": config, "b": "shop", "c": "server", "password": "password"}));
+    let message = "metadata.annotations: Too long, in the namespace \"shop\"; data[password] and \
+                   .data.password are for apiVersion v1";
+    let said = refused(&desired, &applied(&desired), message);
+    assert_has(&said, &["the server refused", message]);
+}
+
+#[test]
+fn data_that_no_input_has_is_taken_out_of_a_message_by_its_shape() {
+    let desired = secret(json!({"pin": 12345678901.5}));
+    for (message, expected) in [
+        ("got 1.23456789015e+10!", "got (masked)!"),
+        (
+            r#"{"data":{"a":"x}\"y","b":"z"},"type":"Opaque"}"#,
+            r#"{"data":{"a":(masked),"b":(masked)},"type":"Opaque"}"#,
+        ),
+        (
+            r#""{\"stringData\":{\"a\":\"x,y\"}}": no"#,
+            r#""{\"stringData\":{\"a\":(masked)}}": no"#,
+        ),
+        (
+            "map[data:map[a:x y] metadata:map[name:s]]",
+            "map[data:map[a:(masked)] metadata:map[name:s]]",
+        ),
+        (
+            r#"Data:map[string][]uint8{"a":[]uint8{0x1, 0x2}}, Type"#,
+            r#"Data:map[string][]uint8{"a":(masked)}, Type"#,
+        ),
+        (
+            "data:\n  a: |\n    x: y\ntype: Opaque",
+            "data:\n  a: (masked)\n    (masked)\ntype: Opaque",
+        ),
+    ] {
+        assert_has(&refused(&desired, &desired, message), &[expected]);
+    }
+}
+
+#[test]
+fn a_nested_secret_is_masked_and_a_reference_to_one_is_not() {
+    let holder = |value: &str| {
+        let reference = json!({"apiVersion": "v1", "kind": "Secret", "name": value});
+        let text = format!("data: {{a: b}}\nfrom: {{kind: Secret, name: {value}}}");
+        gadget(json!({"manifest": secret(json!({"a": value})), "ref": reference, "text": text}))
+    };
+    let changes = only(diff(json!({}), &holder("new"), &holder("old"))).changes;
+    assert_eq!(
+        paths(&changes),
+        [
+            ".spec.manifest.stringData.a",
+            ".spec.ref.name",
+            ".spec.text"
+        ]
+    );
+    let afters: Vec<_> = changes.iter().map(|it| it.after.clone().unwrap()).collect();
+    assert_eq!(afters[..2], ["(masked: after)", "new"]);
+    assert_eq!(afters[2], holder("new")["spec"]["text"]);
+}
+
+#[test]
+fn an_annotation_that_is_no_copy_stays() {
+    let annotations = json!({"release": "shop", "checksum": "9f86d081884c7d659a2feaa0c55ad015",
+        "note": "To rotate it, see example.com/runbook"});
+    let desired = edited(
+        &secret(json!({"user": "shop", "url": "https://example.com/runbook?token=T0kenT0ken"})),
+        &[("/metadata/annotations", annotations.clone())],
+    );
+    let normal = differ(json!({})).normalize(&desired).unwrap();
+    assert_eq!(normal[0]["metadata"]["annotations"], annotations);
+}
+
+#[test]
+fn no_range_gives_away_a_length() {
+    let texts: [fn(&str) -> String; 4] = [
+        |value| {
+            format!(
+                "apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\nstringData:\n  a: {value}"
+            )
+        },
+        |value| {
+            format!(
+                "apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\nstringData:\n  a: |\n    x\n    {value}\n"
+            )
+        },
+        |value| {
+            json!([
+                secret(json!({"a": value, "b": "c"})),
+                config_map("c", json!({"a": "b"}))
+            ])
+            .to_string()
+        },
+        |value| format!("apiVersion: v1\nkind: Secret\nstringData:\n  a: {value}"),
+    ];
+    let live = json!([secret(json!({"a": "old"})), config_map("c", json!({}))]);
+    for text in texts {
+        let report = |value| json!(differ(json!({"namespace": "shop"})).diff(&text(value), &live));
+        assert!(report("short").to_string().contains("column"));
+        assert_eq!(report("short"), report("very-much-longer"));
+    }
+}
+
+#[test]
+fn a_mask_that_nearly_selects_a_field_says_what_would() {
+    let web = deployment(json!([
+        {"name": "app", "image": "i", "env": [{"name": "DB_PASSWORD", "value": "x"}]},
+    ]));
+    let report = |mask: Value| diff(json!({"mask": [mask]}), &web, &web);
+    let env = ".spec.template.spec.containers[*].env";
+    for (mask, advice) in [
+        (
+            json!({"path": ".spec.tempalte.spec"}),
+            ".spec.template.spec?",
+        ),
+        (json!({"path": ".Spec.replicas"}), ".spec.replicas?"),
+        (
+            json!({"path": format!("{env}[name=\"*password\"].value")}),
+            "*PASSWORD",
+        ),
+        (
+            json!({"jsonPointers": ["/spec/template/spec/containers/*/env"]}),
+            "under paths",
+        ),
+        (
+            json!({"jsonPointers": ["/spec/replica"]}),
+            "/spec/replicas?",
+        ),
+        (
+            json!({"jqPathExpressions": [".spec.replics"]}),
+            ".spec.replicas?",
+        ),
+        (
+            json!({"kind": "deployment", "path": env}),
+            r#"kind: "Deployment" and group: "apps""#,
+        ),
+        (
+            json!({"group": "apps/v1", "kind": "Deployment", "path": env}),
+            r#"group: "apps""#,
+        ),
+    ] {
+        assert_has(
+            &says(&report(mask), Code::RuleUnmatched),
+            &["warning", "mask[0]", advice],
+        );
+    }
+    let misplaced = report(json!({"path": ".spec.containers[*].env"}));
+    assert_has(
+        &says(&misplaced, Code::RuleUnmatched),
+        &["info", "selects no field"],
+    );
+    for path in [env, ".spec.vault.token"] {
+        assert_eq!(report(json!({"path": path})).diagnostics, []);
+    }
+}
+
+#[test]
+fn another_programs_message_loses_the_secrets_among_a_charts_values() {
+    let mut filter = kubedelta::MessageFilter::default();
+    filter.add_chart_values(&json!({"auth": {"password": "letmein"}, "mode": "primary"}));
+    filter.add_manifests(&(&secret(json!({"a": "rendered"})).to_string()).into());
+    assert_eq!(
+        filter.scrub("primary: \"letmein\" and rendered (map[user:x])"),
+        "primary: \"(masked)\" and (masked) (map[user:(masked)])"
+    );
 }

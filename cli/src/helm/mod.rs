@@ -4,6 +4,7 @@ mod capabilities;
 mod crds;
 mod flags;
 mod program;
+mod secrets;
 
 use kubedelta::{Deploy, Differ, Input, Report};
 use serde_json::json;

@@ -2,17 +2,18 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output, Stdio};
 
+use kubedelta::{Input, MessageFilter};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::Rendered;
 use super::capabilities::Capabilities;
 use super::flags::Use;
+use super::{Rendered, crds, secrets};
 use crate::arguments::HelmArguments;
 use crate::kubectl::flag;
-use crate::{Trouble, process};
+use crate::{Trouble, process, relay};
 
 /// Before Helm 3.13 a dry run could not reach the cluster, so `lookup` found nothing.
 const OLDEST_HELM3_MINOR: u32 = 13;
@@ -28,6 +29,8 @@ pub struct Helm<'a> {
     arguments: &'a HelmArguments,
     pub namespace: &'a str,
     pub major: Major,
+    /// For Helm's messages. There is none where secrets are to be revealed.
+    filter: Option<MessageFilter>,
 }
 
 /// What `helm list` prints of a release.
@@ -90,7 +93,7 @@ impl<'a> Helm<'a> {
     pub fn new(arguments: &'a HelmArguments, namespace: &'a str) -> Result<Self, Trouble> {
         let mut command = Command::new(&arguments.helm);
         command.args(["version", "--short"]);
-        let major = major_of(output_of(command, "tell its version", None)?.trim())?;
+        let major = major_of(printed(run(&mut command, None, None)?, "tell its version")?.trim())?;
         if major == Major::Helm3 {
             for name in ["server-side", "force-conflicts", "force-replace"] {
                 if arguments.helm_flags.last(name).is_some() {
@@ -98,10 +101,12 @@ impl<'a> Helm<'a> {
                 }
             }
         }
+        let masks = arguments.comparison.reveal_secrets != Some(true);
         Ok(Self {
             arguments,
             namespace,
             major,
+            filter: masks.then(|| secrets::filter_for(&arguments.helm_flags)),
         })
     }
 
@@ -112,7 +117,7 @@ impl<'a> Helm<'a> {
         command.args(["--deployed", "--failed", "--pending"]);
         command.args(["--superseded", "--uninstalling"]);
         command.arg(flag("filter", format!("^{name}$")));
-        let releases: Vec<Listed> = json_in(&output_of(command, "list the releases", None)?)?;
+        let releases: Vec<Listed> = json_in(&self.output_of(command, "list the releases")?)?;
         Ok(releases.iter().any(|release| release.name == *name))
     }
 
@@ -124,7 +129,7 @@ impl<'a> Helm<'a> {
         }
         let mut command = self.command(&["show", "crds"], &[Use::Chart]);
         command.arg("--").arg(&self.arguments.chart);
-        let shown = output_of(command, "read the chart", None)?;
+        let shown = self.output_of(command, "read the chart")?;
         Ok(shown.contains("apiVersion"))
     }
 
@@ -192,7 +197,36 @@ impl<'a> Helm<'a> {
     fn render(&self, mut command: Command, folder: Option<&Path>) -> Result<String, Trouble> {
         let HelmArguments { release, chart, .. } = self.arguments;
         command.arg("--").arg(release).arg(chart);
-        output_of(command, "prepare the release", folder)
+        let output = run(&mut command, folder, self.filter.as_ref())?;
+        if !output.stderr.is_empty() {
+            let mut filter = secrets::filter_for(&self.arguments.helm_flags);
+            if let Some(manifests) = self.render_unchecked() {
+                let mut input = Input::new();
+                input.push_bytes(None, &manifests);
+                filter.add_manifests(&input);
+            }
+            relay::show(&output.stderr, &filter);
+        }
+        printed(output, "prepare the release")
+    }
+
+    /// The chart as far as Helm can render it alone, to learn which Secrets a refusal may quote.
+    fn render_unchecked(&self) -> Option<Vec<u8>> {
+        crds::check_values_can_be_read_twice(&self.arguments.helm_flags).ok()?;
+        let HelmArguments { release, chart, .. } = self.arguments;
+        // With `--debug`, Helm prints its output even where that is not all YAML.
+        let mut command = self.command(&["template", "--debug"], &[Use::Chart, Use::Render]);
+        command.arg("--").arg(release).arg(chart);
+        command.stdin(Stdio::null()).stderr(Stdio::null());
+        Some(process::run(&mut command, None).ok()?.stdout)
+    }
+
+    fn output_of(&self, mut command: Command, purpose: &str) -> Result<String, Trouble> {
+        let output = run(&mut command, None, self.filter.as_ref())?;
+        if let Some(filter) = &self.filter {
+            relay::show(&output.stderr, filter);
+        }
+        printed(output, purpose)
     }
 
     fn command(&self, words: &[&str], uses: &[Use]) -> Command {
@@ -221,17 +255,19 @@ fn major_of(version: &str) -> Result<Major, Trouble> {
     }
 }
 
-/// Helm shares the command's standard input and error, for `--values -`, prompts and its own
-/// account of a failure.
-fn output_of(
-    mut command: Command,
-    purpose: &str,
+/// Helm shares the command's standard input, for `--values -` and prompts.
+fn run(
+    command: &mut Command,
     folder: Option<&Path>,
-) -> Result<String, Trouble> {
-    let output = process::run(&mut command, folder).map_err(|error| {
+    filter: Option<&MessageFilter>,
+) -> Result<Output, Trouble> {
+    relay::run(command, folder, filter).map_err(|error| {
         let program = command.get_program().display();
-        format!("cannot run {program}: {error}; install it, or name it with --helm")
-    })?;
+        format!("cannot run {program}: {error}; install it, or name it with --helm").into()
+    })
+}
+
+fn printed(output: Output, purpose: &str) -> Result<String, Trouble> {
     if !output.status.success() {
         return Err(format!("Helm could not {purpose}").into());
     }

@@ -8,7 +8,7 @@ use crate::model::budget::Budget;
 use crate::model::schema::{TypeTable, add_document};
 use crate::model::value::Value;
 use crate::report::{Apply, Deployer, Diagnostic};
-use crate::rules::{CompiledRule, KnownType, Matcher, Scope, SelectorKind};
+use crate::rules::{CompiledRule, KnownType, Matcher, RuleSet, Scope, ScopeIndex, SelectorKind};
 use crate::{Error, Rule};
 
 /// The version of the options file that this release writes and reads.
@@ -30,10 +30,12 @@ pub struct Settings {
     pub release: Release,
     pub profile: Profile,
     pub schemas: TypeTable,
-    pub known_types: Vec<KnownType>,
-    pub rules: Vec<CompiledRule>,
-    masks: Vec<CompiledRule>,
+    known_types: Vec<KnownType>,
+    known_type_index: ScopeIndex,
+    pub rules: RuleSet,
+    masks: RuleSet,
     exclusions: Vec<Scope>,
+    exclusion_index: ScopeIndex,
     pub hand_tools: HandTools,
     /// Settings in the `config` files that cannot be honoured.
     pub notices: Vec<Diagnostic>,
@@ -58,14 +60,21 @@ impl Settings {
     }
 
     /// The rules for masking, or `None` where nothing at all is to be masked.
-    pub fn masks(&self) -> Option<&[CompiledRule]> {
+    pub fn masks(&self) -> Option<&RuleSet> {
         (self.options.reveal_secrets != Some(true)).then_some(&self.masks)
     }
 
     /// Whether the option `exclude` leaves an object out.
     pub fn excludes(&self, id: &Identity<'_>, object: Value<'_>) -> bool {
-        let mut scopes = self.exclusions.iter();
+        let positions = self.exclusion_index.candidates(id).into_iter();
+        let mut scopes = positions.filter_map(|position| self.exclusions.get(position));
         scopes.any(|scope| scope.matches(id, &[object]))
+    }
+
+    /// The known types that may be in a resource.
+    pub fn known_types(&self, id: &Identity<'_>) -> impl Iterator<Item = &KnownType> {
+        let positions = self.known_type_index.candidates(id).into_iter();
+        positions.filter_map(|position| self.known_types.get(position))
     }
 
     /// What is set already stays, and lists add up. `prefix` says in messages where the options
@@ -105,7 +114,7 @@ impl Settings {
 
     fn add_config(&mut self, budget: &Budget, document: Value<'_>) -> Result<(), Error> {
         if RULE_LISTS.iter().any(|list| document.get(list).is_some()) {
-            let label = format!("ignoreDifferences[{}]", self.rules.len());
+            let label = format!("ignoreDifferences[{}]", self.rules.all().len());
             let rule = deserialize(&label, document)?;
             self.rules.push(CompiledRule::new(label, &rule)?);
         } else if document.field("kind").is_zero() {
@@ -196,9 +205,14 @@ impl Settings {
         }
         if profile.argocd.respects_ignore_differences() {
             // The rules that are for a whole installation are Argo CD's own too.
-            for rule in self.rules.iter_mut().filter(|rule| !rule.expected) {
-                rule.respected = true;
-            }
+            self.rules.respect_installation_wide();
+        }
+        for (position, known_type) in self.known_types.iter().enumerate() {
+            self.known_type_index
+                .add(&Matcher::Any, &known_type.kind, position);
+        }
+        for (position, scope) in self.exclusions.iter().enumerate() {
+            self.exclusion_index.add(&scope.name, &scope.kind, position);
         }
         Ok(())
     }

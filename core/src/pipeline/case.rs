@@ -107,7 +107,7 @@ impl<'a> Case<'a> {
 
     /// A version of the object as it is compared, with its known types in canonical spelling.
     pub fn canonical(&self, mut object: Value<'a>) -> Value<'a> {
-        for known_type in &self.context.settings.known_types {
+        for known_type in self.context.settings.known_types(&self.pair.manifest.id) {
             object = known_type.canonicalize(self.server().arena, &self.pair.manifest.id, object);
         }
         object

@@ -18,6 +18,7 @@ mod read;
 use self::case::Case;
 use self::explain::Prerequisites;
 use self::keep::RuleTally;
+pub use self::mask::MessageFilter;
 use self::mask::{Masks, ServerMessages};
 use self::pair::{Pair, Paired};
 pub use self::read::{Documents, read, read_previous};
@@ -29,6 +30,7 @@ use crate::model::schema::{Catalog, TypeTable};
 use crate::model::value::Arena;
 use crate::options::Settings;
 use crate::report::{Code, Deployer, Diagnostic, Report, Resource};
+use crate::rules::RuleSet;
 
 /// What holds for every resource of one diff.
 #[derive(Clone, Copy)]
@@ -80,11 +82,12 @@ pub fn diff<'a>(
     diagnostics.extend(paired.diagnostics.iter().cloned());
     diagnostics.extend(messages.withheld_if_unsafe(&paired, explain::unaddressed(&paired)));
 
+    let no_rules = RuleSet::default();
     let mut run = Run {
         prerequisites: Prerequisites::new(&paired.pairs, &setup, absent_namespaces),
         messages: &messages,
         ignore_rules: RuleTally::new(&settings.rules),
-        mask_rules: RuleTally::new(settings.masks().unwrap_or(&[])),
+        mask_rules: RuleTally::new(settings.masks().unwrap_or(&no_rules)),
         resources: Vec::with_capacity(paired.pairs.len()),
         diagnostics,
         unevaluated_rules: 0,
@@ -116,7 +119,7 @@ fn for_each_case(
 /// What one diff gathers as it goes through its manifests.
 struct Run<'r> {
     prerequisites: Prerequisites<'r>,
-    messages: &'r ServerMessages,
+    messages: &'r ServerMessages<'r>,
     ignore_rules: RuleTally<'r>,
     mask_rules: RuleTally<'r>,
     resources: Vec<Resource>,
@@ -132,14 +135,14 @@ impl Run<'_> {
         let rules = self
             .ignore_rules
             .matching(&manifest.id, &case.labelled_versions());
-        self.mask_rules
-            .matching(&manifest.id, &case.labelled_versions());
+        mask::tally_masks(case, &masks, &mut self.mask_rules);
 
         let explained = if case.pair.failed {
             explain::failure(case, &self.prerequisites)
         } else {
             let predicted = predict::predict(case);
             if let Action::LeaveOut = predicted.plan.action {
+                masks.conceal_lengths(manifest);
                 let notes = predicted.plan.notes.into_iter();
                 let placed = notes.map(|note| note.with_range(manifest.origin.range(&[])));
                 self.diagnostics.extend(placed);
@@ -167,13 +170,13 @@ impl Run<'_> {
         }
         if !self.resources.is_empty() {
             self.diagnostics
-                .extend(explain::idle_rules(&self.ignore_rules));
+                .extend(explain::idle_rules(&self.ignore_rules, &self.resources));
             self.diagnostics
-                .extend(explain::near_miss_masks(&self.mask_rules));
+                .extend(explain::near_miss_masks(&self.mask_rules, &self.resources));
         }
         self.diagnostics
             .extend(explain::unevaluated_rules(self.unevaluated_rules));
-        self.messages.scrub_general(&mut self.diagnostics);
+        self.messages.scrub(None, &mut self.diagnostics);
         for resource in &mut self.resources {
             inner::add_inner_changes(resource);
         }

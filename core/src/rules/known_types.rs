@@ -10,7 +10,7 @@ use crate::model::value::{Arena, Value};
 
 pub struct KnownType {
     group: Matcher,
-    kind: Matcher,
+    pub kind: Matcher,
     path: Vec<String>,
     type_id: TypeId,
 }

@@ -3,6 +3,7 @@
 //! A [`Rule`] compiles to a [`Scope`] and some [`Selector`]s. On one object those become a
 //! [`Selection`], which steers [`restore()`] to ignore fields or [`rewrite()`] to mask them.
 
+mod index;
 mod jq;
 mod known_types;
 mod labels;
@@ -14,6 +15,7 @@ mod scope;
 mod selection;
 mod versions;
 
+pub use self::index::{RuleSet, ScopeIndex};
 pub use self::known_types::KnownType;
 pub use self::labels::LabelSelector;
 pub use self::restore::restore;
@@ -41,7 +43,33 @@ pub struct CompiledRule {
 pub struct Selector {
     /// The rule and the entry, as reasons and messages give them.
     pub name: String,
+    /// The entry as it was written.
+    pub text: String,
     pub kind: SelectorKind,
+}
+
+impl Selector {
+    /// A selector of the same kind with another text.
+    pub fn respelt(&self, text: &str) -> Self {
+        let compiled = match &self.kind {
+            SelectorKind::Pointer(_) => compile_pointer(text).map(SelectorKind::Pointer),
+            SelectorKind::Pattern(_) => {
+                pattern::CompiledPattern::new(text).map(SelectorKind::Pattern)
+            }
+            SelectorKind::Jq(_) => jq::Program::new(text).map(SelectorKind::Jq),
+            SelectorKind::Manager(_) => Ok(SelectorKind::Manager(text.into())),
+            SelectorKind::Broken(failure) => Err(failure.clone()),
+        };
+        Self {
+            name: self.name.clone(),
+            text: text.into(),
+            kind: compiled.unwrap_or_else(SelectorKind::Broken),
+        }
+    }
+
+    pub fn is_broken(&self) -> bool {
+        matches!(self.kind, SelectorKind::Broken(_))
+    }
 }
 
 pub enum SelectorKind {
@@ -82,6 +110,7 @@ impl CompiledRule {
         let mut add = |list: &str, text: &str, compiled: Result<SelectorKind, Failure>| {
             selectors.push(Selector {
                 name: format!("{label} ({list}: {})", text.trim()),
+                text: text.trim().into(),
                 kind: compiled.unwrap_or_else(SelectorKind::Broken),
             });
         };
@@ -117,6 +146,7 @@ impl CompiledRule {
             let help = "Give it jsonPointers, jqPathExpressions, managedFieldsManagers or paths.";
             selectors.push(Selector {
                 name: label.clone(),
+                text: String::new(),
                 kind: SelectorKind::Broken(Failure::new("names no field", help)),
             });
         }

@@ -39,12 +39,19 @@ impl Matcher {
             .map_err(|error| format!("{pattern}: {error}"))
     }
 
+    /// The one text that matches, if there is only one.
+    pub fn literal(&self) -> Option<&str> {
+        match self {
+            Self::Glob(pattern) if pattern.contains(['*', '?', '[', '{']) => None,
+            Self::Glob(exact) | Self::Exact(exact) => Some(exact),
+            Self::Any | Self::Regex(_) => None,
+        }
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         match self {
             Self::Any => true,
-            Self::Glob(pattern) if pattern.contains(['*', '?', '[', '{']) => {
-                fast_glob::glob_match(pattern, text)
-            }
+            Self::Glob(pattern) if self.literal().is_none() => fast_glob::glob_match(pattern, text),
             Self::Glob(exact) | Self::Exact(exact) => exact == text,
             Self::Regex(regex) => regex.is_match(text),
         }
@@ -123,7 +130,8 @@ impl Scope {
         })
     }
 
-    /// What to change, if the rule misses a resource by one part only.
+    /// What to change, if the rule misses a resource by one part only, or by its group and the
+    /// spelling of its kind.
     pub fn near_miss(&self, id: &Identity<'_>) -> Option<String> {
         let mut mismatches = self.mismatches(id);
         let Some(part) = mismatches.next() else {
@@ -131,21 +139,25 @@ impl Scope {
         };
         // A rule for another kind is no near miss, unless that kind looks like a typo of this one.
         let is_for_another_kind = part == IdentityPart::Kind && !self.misspells(id.kind);
-        if is_for_another_kind || mismatches.next().is_some() {
+        if is_for_another_kind {
             return None;
         }
-        Some(format!(
-            "With {}: \"{}\" it would match {id}.",
-            part.key(),
-            part.of(id)
-        ))
+        let mut mended = format!("{}: \"{}\"", part.key(), part.of(id));
+        for other in mismatches {
+            if (part, other) != (IdentityPart::Kind, IdentityPart::Group) {
+                return None;
+            }
+            mended += &format!(" and group: \"{}\"", id.group());
+        }
+        Some(format!("With {mended} it would match {id}."))
     }
 
     fn misspells(&self, kind: &str) -> bool {
         let Matcher::Glob(written) = &self.kind else {
             return false;
         };
-        strsim::osa_distance(&written.to_ascii_lowercase(), &kind.to_ascii_lowercase()) <= 2
+        written.len().abs_diff(kind.len()) <= 2
+            && strsim::osa_distance(&written.to_ascii_lowercase(), &kind.to_ascii_lowercase()) <= 2
     }
 }
 

@@ -1,7 +1,7 @@
 //! Follows selectors down an object, one step at a time, to tell which nodes they select.
 
 use super::pattern::Pattern;
-use super::{Cover, Failure, Selector, SelectorKind, Versions, jq};
+use super::{Cover, Failure, Selector, SelectorKind, Versions, jq, rewrite};
 use crate::model::managed_fields::{Manager, Ownership};
 use crate::model::path::{Side, Step};
 use crate::model::value::{Arena, ArenaVec, Value};
@@ -145,6 +145,28 @@ impl<'a> Selection<'a> {
             cursors: taken,
             ..*self
         }
+    }
+
+    /// Whether anything is selected in either version of an object.
+    pub fn selects_anything(&self, root: Versions<'a>) -> bool {
+        let live_alone = Versions {
+            next: root.live,
+            ..root
+        };
+        let mut selected = false;
+        for versions in [root, live_alone] {
+            rewrite(
+                self.arena,
+                self,
+                versions,
+                &mut Vec::new(),
+                &mut |_, node| {
+                    selected = true;
+                    node.next
+                },
+            );
+        }
+        selected
     }
 
     fn is_mask(&self) -> bool {

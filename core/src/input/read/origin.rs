@@ -109,6 +109,14 @@ impl<'a> Origin<'a> {
         }
     }
 
+    /// Keeps later ranges in this text from giving away the length of the value at a path.
+    pub fn conceal(&self, path: &[Step<'_>]) {
+        if let Self::Text { document, within } = self {
+            let node = document.node(within.iter().copied().chain(path.iter().copied()));
+            document.source.conceal(node.value.clone());
+        }
+    }
+
     /// `app.yaml:12`, or the nearest to that which is known.
     pub fn place(&self) -> String {
         match self {
@@ -131,13 +139,23 @@ impl<'a> Origin<'a> {
         Problem {
             message: format!("{}: {what}", self.place()),
             help,
-            range: self.range(&[]),
+            range: match self {
+                Self::Text { document, .. } => {
+                    self.range(&[]).map(|it| document.source.to_whole_line(it))
+                }
+                Self::Host { .. } => None,
+            },
         }
     }
 }
 
 impl DocumentText<'_> {
     fn range<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> Range {
+        let node = self.node(path);
+        self.source.range(node.start..node.value.end)
+    }
+
+    fn node<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> &Outline {
         let mut node = &self.root;
         for step in path {
             let children = node.children.get_or_init(|| self.scan_children(node));
@@ -146,7 +164,7 @@ impl DocumentText<'_> {
                 None => break,
             }
         }
-        self.source.range(node.start..node.value.end)
+        node
     }
 
     /// JSON is scanned one node at a time. YAML is scanned whole, when its root is first asked.

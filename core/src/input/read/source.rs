@@ -1,10 +1,12 @@
 //! One text of the input, which turns byte offsets into lines and columns.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+
+use foldhash::HashMap;
 
 use super::line_index::LineIndex;
 use super::{Bytes, Problem, Role};
-use crate::report::Range;
+use crate::report::{Position, Range};
 
 /// Helm's `renderResources` writes this before the output of each template.
 const HELM_COMMENT: &str = "# Source: ";
@@ -16,6 +18,9 @@ pub struct Source<'a> {
     lines: OnceCell<LineIndex>,
     /// The offsets of Helm's comments, in order.
     helm_comments: OnceCell<Vec<usize>>,
+    /// For each line on which a hidden value starts or ends, where the first such value starts.
+    concealed: RefCell<HashMap<u32, Position>>,
+    mentions_a_secret: OnceCell<bool>,
 }
 
 impl<'a> Source<'a> {
@@ -26,6 +31,8 @@ impl<'a> Source<'a> {
             text,
             lines: OnceCell::new(),
             helm_comments: OnceCell::new(),
+            concealed: RefCell::default(),
+            mentions_a_secret: OnceCell::new(),
         }
     }
 
@@ -49,9 +56,48 @@ impl<'a> Source<'a> {
         Range {
             source: self.name.map(Into::into),
             template: self.helm_template_before(bytes.start).map(Into::into),
-            start: lines.position(self.text, bytes.start),
-            end: lines.position(self.text, end),
+            start: self.before_concealed(lines.position(self.text, bytes.start)),
+            end: self.before_concealed(lines.position(self.text, end)),
         }
+    }
+
+    /// Any column after a hidden value would give away its length. So from now on, the start of
+    /// this value stands for all that follows on its first line, and for all of its last.
+    pub fn conceal(&self, value: Bytes) {
+        let lines = self.lines.get_or_init(|| LineIndex::new(self.text));
+        let end = value.start + self.slice(value.clone()).trim_end().len();
+        let (first, last) = (
+            lines.position(self.text, value.start),
+            lines.position(self.text, end),
+        );
+        let start = self.before_concealed(first);
+        for line in [first.line, last.line] {
+            let mut concealed = self.concealed.borrow_mut();
+            let earliest = concealed.entry(line).or_insert(start);
+            *earliest = earlier(*earliest, start);
+        }
+    }
+
+    fn before_concealed(&self, position: Position) -> Position {
+        match self.concealed.borrow().get(&position.line) {
+            Some(&start) => earlier(start, position),
+            None => position,
+        }
+    }
+
+    /// Nothing is known of input that cannot be used, so where it may be a Secret, its range runs to
+    /// the start of the next line and gives away no length.
+    pub fn to_whole_line(&self, mut range: Range) -> Range {
+        if *self
+            .mentions_a_secret
+            .get_or_init(|| self.text.contains("Secret"))
+        {
+            range.end = Position {
+                line: range.end.line + 1,
+                column: 1,
+            };
+        }
+        range
     }
 
     /// A problem that runs from an offset to the end of its line.
@@ -65,7 +111,7 @@ impl<'a> Source<'a> {
         Problem {
             message: format!("{}: {what}", self.place(&range)),
             help,
-            range: Some(range),
+            range: Some(self.to_whole_line(range)),
         }
     }
 
@@ -94,6 +140,10 @@ impl<'a> Source<'a> {
     fn starts_line(&self, offset: usize) -> bool {
         offset == 0 || self.slice(0..offset).ends_with(['\n', '\u{feff}'])
     }
+}
+
+fn earlier(one: Position, other: Position) -> Position {
+    std::cmp::min_by_key(one, other, |position| (position.line, position.column))
 }
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
 //! Rules that do nothing, or less than their author may think, each with its likely fix.
 
+use std::cell::LazyCell;
+
+use foldhash::{HashMap, HashSet};
+
 use crate::deployer::Applier;
-use crate::model::Finding;
+use crate::model::{Finding, Identity};
 use crate::pipeline::keep::{Kept, RuleFault, RuleTally, SelectorUse};
-use crate::report::{Code, Diagnostic, Severity};
-use crate::rules::{CompiledRule, Failure, Selector, SelectorKind};
+use crate::report::{Code, Diagnostic, Resource, Severity, Status};
+use crate::rules::{CompiledRule, Failure, Matcher, Scope, Selector, SelectorKind};
 
 /// What there is to say about the rules of one resource.
 pub fn findings<'a>(kept: &Kept<'a>, applier: &Applier<'_>) -> Vec<Finding<'a>> {
@@ -47,11 +51,15 @@ fn ignored_but_applied<'a>(kept: &Kept<'a>, applier: &Applier<'_>) -> Option<Fin
 }
 
 /// The ignore rules, and the entries of them, that did nothing in the whole diff.
-pub fn idle_rules(tally: &RuleTally<'_>) -> Vec<Diagnostic> {
+pub fn idle_rules(tally: &RuleTally<'_>, resources: &[Resource]) -> Vec<Diagnostic> {
+    let candidates = LazyCell::new(|| Candidates::new(resources));
     let mut found = Vec::new();
     for used in tally.rules.iter().filter(|used| used.rule.expected) {
         if !used.matched {
-            found.push(unmatched(used.rule, used.near_miss.as_deref()));
+            found.push(unmatched(
+                used.rule,
+                candidates.near_miss(&used.rule.scope).as_deref(),
+            ));
         }
         for (selector, state) in used.rule.selectors.iter().zip(&used.selectors) {
             match (state, &selector.kind) {
@@ -70,14 +78,76 @@ pub fn idle_rules(tally: &RuleTally<'_>) -> Vec<Diagnostic> {
 }
 
 /// A mask is often for kinds that are not there, so only one that narrowly misses is reported.
-pub fn near_miss_masks(tally: &RuleTally<'_>) -> Vec<Diagnostic> {
+pub fn near_miss_masks(tally: &RuleTally<'_>, resources: &[Resource]) -> Vec<Diagnostic> {
+    let candidates = LazyCell::new(|| Candidates::new(resources));
     let mut found = Vec::new();
-    for used in &tally.rules {
-        if !used.matched && used.near_miss.is_some() {
-            found.push(unmatched(used.rule, used.near_miss.as_deref()));
+    for used in tally.rules.iter().filter(|used| used.rule.expected) {
+        if !used.matched {
+            let near_miss = candidates.near_miss(&used.rule.scope);
+            found.extend(near_miss.map(|help| unmatched(used.rule, Some(&help))));
+            continue;
+        }
+        for (selector, state) in used.rule.selectors.iter().zip(&used.selectors) {
+            match (state, &selector.kind) {
+                (SelectorUse::Settled, _) => {}
+                (_, SelectorKind::Pointer(_)) if selector.text.contains('*') => {
+                    found.push(idle(
+                        selector,
+                        Some("to list it under paths, which takes * and [*]"),
+                    ));
+                }
+                (SelectorUse::Idle { suggestion }, _) => {
+                    found.push(idle(selector, suggestion.as_deref()));
+                }
+                (SelectorUse::Untried, _) => {}
+            }
         }
     }
     found
+}
+
+/// The resources that a rule may have been meant for.
+struct Candidates<'r> {
+    all: Vec<Identity<'r>>,
+    by_name: HashMap<&'r str, Vec<Identity<'r>>>,
+    /// The first resource of each kind in each namespace.
+    samples: Vec<Identity<'r>>,
+}
+
+impl<'r> Candidates<'r> {
+    fn new(resources: &'r [Resource]) -> Self {
+        let mut candidates = Self {
+            all: Vec::new(),
+            by_name: HashMap::default(),
+            samples: Vec::new(),
+        };
+        let mut sampled = HashSet::default();
+        for resource in resources.iter().filter(|it| it.status != Status::Pruned) {
+            let id = Identity {
+                api_version: &resource.api_version,
+                kind: &resource.kind,
+                namespace: resource.namespace.as_deref().unwrap_or(""),
+                name: &resource.name,
+            };
+            candidates.all.push(id);
+            candidates.by_name.entry(id.name).or_default().push(id);
+            if sampled.insert(Identity { name: "", ..id }.key()) {
+                candidates.samples.push(id);
+            }
+        }
+        candidates
+    }
+
+    /// What to change so that a rule would match one of them.
+    fn near_miss(&self, scope: &Scope) -> Option<String> {
+        let (namesakes, others) = match (scope.name.literal(), &scope.name) {
+            (Some(name), _) => (self.by_name.get(name), &self.samples),
+            (None, Matcher::Any) => (None, &self.samples),
+            (None, _) => (None, &self.all),
+        };
+        let mut ids = namesakes.into_iter().flatten().chain(others);
+        ids.find_map(|id| scope.near_miss(id))
+    }
 }
 
 fn unmatched(rule: &CompiledRule, near_miss: Option<&str>) -> Diagnostic {

@@ -12,7 +12,7 @@ use self::derived::Derived;
 use self::noise::Noise;
 pub use self::rules::RuleFault;
 use self::rules::Rules;
-pub use self::tally::{MatchingRule, RuleTally, SelectorUse};
+pub use self::tally::{MatchingRule, RuleTally, SelectorUse, mend_pointer};
 use super::case::Case;
 use super::mask::Masks;
 use super::predict::Predicted;

@@ -42,10 +42,12 @@ impl<'s, 'a> Rules<'s, 'a> {
         matching: &'s [MatchingRule<'a>],
         masks: &Masks<'a>,
     ) -> Self {
+        let mut selectors = matching.iter().flat_map(|it| &it.rule.selectors);
+        let runs_jq = selectors.any(|it| matches!(it.kind, SelectorKind::Jq(_)));
         Self {
             server,
             matching,
-            may_quote: masks.is_empty(),
+            may_quote: runs_jq && masks.is_empty(),
         }
     }
 
@@ -99,7 +101,7 @@ impl<'s, 'a> Rules<'s, 'a> {
         }
         let mut untallied = selection;
         for rule in self.matching {
-            tally.note(self.server.arena, rule, &mut untallied, root, &faults);
+            tally.note(rule, &mut untallied, root, &faults);
         }
         (selection, faults)
     }

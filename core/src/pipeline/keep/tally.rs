@@ -2,11 +2,12 @@
 
 use super::rules::RuleFault;
 use crate::model::path::{Side, Step, pointer};
-use crate::model::value::{Arena, Value};
+use crate::model::value::Value;
 use crate::model::{Identity, nearest};
-use crate::rules::{CompiledRule, Selection, SelectorKind, Versions, rewrite};
+use crate::rules::{CompiledRule, RuleSet, Selection, Selector, SelectorKind, Versions};
 
 pub struct RuleTally<'r> {
+    set: &'r RuleSet,
     pub rules: Vec<RuleUse<'r>>,
 }
 
@@ -14,8 +15,6 @@ pub struct RuleUse<'r> {
     pub rule: &'r CompiledRule,
     /// It is for at least one resource.
     pub matched: bool,
-    /// What to change so that it would match a resource.
-    pub near_miss: Option<String>,
     /// There is one for each of the rule's selectors.
     pub selectors: Vec<SelectorUse>,
 }
@@ -37,7 +36,7 @@ pub struct MatchingRule<'r> {
 }
 
 impl<'r> RuleTally<'r> {
-    pub fn new(rules: &'r [CompiledRule]) -> Self {
+    pub fn new(set: &'r RuleSet) -> Self {
         let unused = |rule: &'r CompiledRule| {
             let start = if rule.expected {
                 SelectorUse::Untried
@@ -47,44 +46,46 @@ impl<'r> RuleTally<'r> {
             RuleUse {
                 rule,
                 matched: false,
-                near_miss: None,
                 selectors: vec![start; rule.selectors.len()],
             }
         };
         Self {
-            rules: rules.iter().map(unused).collect(),
+            set,
+            rules: set.all().iter().map(unused).collect(),
         }
     }
 
     /// The rules that are for a resource.
     pub fn matching(&mut self, id: &Identity<'_>, versions: &[Value<'_>]) -> Vec<MatchingRule<'r>> {
         let mut matching = Vec::new();
-        for (position, used) in self.rules.iter_mut().enumerate() {
-            let rule = used.rule;
-            if rule.scope.matches(id, versions) {
+        for (position, rule) in self.set.matching(id, versions) {
+            if let Some(used) = self.rules.get_mut(position) {
                 used.matched = true;
-                matching.push(MatchingRule { position, rule });
-            } else if rule.expected && !used.matched && used.near_miss.is_none() {
-                used.near_miss = rule.scope.near_miss(id);
             }
+            matching.push(MatchingRule { position, rule });
         }
         matching
+    }
+
+    /// The selectors of a rule, each with what it has done so far.
+    pub fn selectors_of(
+        &mut self,
+        matching: &MatchingRule<'_>,
+    ) -> impl Iterator<Item = (&'r Selector, &mut SelectorUse)> {
+        let used = self.rules.get_mut(matching.position).into_iter();
+        used.flat_map(|used| used.rule.selectors.iter().zip(&mut used.selectors))
     }
 
     /// Notes which selectors of a rule select something in an object, and takes them out of
     /// `selections`.
     pub(super) fn note<'a>(
         &mut self,
-        arena: &'a Arena,
         matching: &MatchingRule<'_>,
         selections: &mut Selection<'a>,
         root: Versions<'a>,
         faults: &[RuleFault<'_>],
     ) {
-        let Some(used) = self.rules.get_mut(matching.position) else {
-            return;
-        };
-        for (selector, state) in used.rule.selectors.iter().zip(&mut used.selectors) {
+        for (selector, state) in self.selectors_of(matching) {
             let selection = selections.take(selector);
             let mut suggestion = match state {
                 SelectorUse::Settled => continue,
@@ -94,7 +95,7 @@ impl<'r> RuleTally<'r> {
             let is_reported = faults
                 .iter()
                 .any(|fault| std::ptr::eq(fault.selector(), selector));
-            if is_reported || selects_anything(arena, &selection, root) {
+            if is_reported || selection.selects_anything(root) {
                 *state = SelectorUse::Settled;
                 continue;
             }
@@ -107,30 +108,9 @@ impl<'r> RuleTally<'r> {
     }
 }
 
-fn selects_anything<'a>(arena: &'a Arena, selection: &Selection<'a>, root: Versions<'a>) -> bool {
-    let live_alone = Versions {
-        next: root.live,
-        ..root
-    };
-    let mut selected = false;
-    for versions in [root, live_alone] {
-        rewrite(
-            arena,
-            selection,
-            versions,
-            &mut Vec::new(),
-            &mut |_, node| {
-                selected = true;
-                node.next
-            },
-        );
-    }
-    selected
-}
-
 /// The pointer to a field that exists, where this one has a typo, has a slash that needs `~1`,
 /// or names `stringData`.
-fn mend_pointer(mut tokens: &[String], mut value: Value<'_>) -> Option<String> {
+pub fn mend_pointer(mut tokens: &[String], mut value: Value<'_>) -> Option<String> {
     let mut mended = String::new();
     while let Some((token, mut rest)) = tokens.split_first() {
         let mut keys = value.entries().iter().map(|(key, _)| *key);

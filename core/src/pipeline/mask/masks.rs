@@ -1,14 +1,18 @@
 //! What is hidden in one resource. A mask shows neither a length nor a hash, only whether the
 //! value changed.
 
+use std::cell::OnceCell;
+
 use super::scrub::Scrubber;
-use super::secret::{self, SecretKind};
-use crate::input::read::Object;
+use super::secret::SecretKind;
+use super::{copies, nested};
+use crate::input::read::{Object, Origin};
 use crate::model::Identity;
-use crate::model::managed_fields::Manager;
+use crate::model::managed_fields::{LAST_APPLIED, Manager};
 use crate::model::path::{Id, Path, Side, Step};
 use crate::model::schema::Type;
-use crate::model::value::{Arena, Value};
+use crate::model::value::{Arena, Value, json};
+use crate::options::Settings;
 use crate::pipeline::Context;
 use crate::pipeline::case::Case;
 use crate::report::{MASKED, MASKED_AFTER, MASKED_BEFORE, MASKS};
@@ -17,10 +21,14 @@ use crate::rules::{Intent, Selection, Selector, Versions, rewrite};
 pub struct Masks<'a> {
     arena: &'a Arena,
     ty: Type<'a>,
+    reveals_secrets: bool,
     secret: Option<SecretKind>,
     /// The entries of the `mask` rules that are for this resource.
     selectors: Vec<&'a Selector>,
     managers: &'a [Manager<'a>],
+    /// Every version of the object that was given.
+    versions: &'a [Value<'a>],
+    hidden_values: OnceCell<Scrubber>,
 }
 
 /// Two versions of an object, fit to be shown.
@@ -28,16 +36,23 @@ pub struct Masks<'a> {
 pub struct View<'a> {
     pub live: Value<'a>,
     pub next: Value<'a>,
+    /// Whether either differs from the real one.
+    pub has_masks: bool,
 }
 
 impl<'a> Masks<'a> {
     pub fn of_case(case: &Case<'a>) -> Self {
         let server = case.server();
         let (id, versions) = (&case.pair.manifest.id, case.labelled_versions());
+        let [desired, live] = versions;
+        let others = [server.last_applied, case.subject.previous, case.dry_run];
+        let [last_applied, previous, dry_run] = others.map(Option::unwrap_or_default);
+        let all = [desired, live, last_applied, previous, dry_run];
         Self {
             ty: server.ty,
             managers: server.managers,
-            ..Self::untyped(case.context, server.arena, id, &versions)
+            versions: server.arena.alloc(all),
+            ..Self::untyped(case.context.settings, server.arena, id, &versions)
         }
     }
 
@@ -50,92 +65,182 @@ impl<'a> Masks<'a> {
         Self {
             ty,
             managers: object.managers(arena),
-            ..Self::untyped(context, arena, &object.id, &[object.value])
+            ..Self::untyped(context.settings, arena, &object.id, &[object.value])
         }
     }
 
     /// A rule may choose the resource by the labels of any of its `versions`.
     pub(super) fn untyped(
-        context: Context<'a>,
+        settings: &'a Settings,
         arena: &'a Arena,
         id: &Identity<'_>,
-        versions: &[Value<'_>],
+        versions: &[Value<'a>],
     ) -> Self {
         let mut masks = Self {
             arena,
             ty: Type::any(),
+            reveals_secrets: true,
             secret: None,
             selectors: Vec::new(),
             managers: &[],
+            versions: arena.alloc_slice_copy(versions),
+            hidden_values: OnceCell::new(),
         };
-        if let Some(rules) = context.settings.masks() {
+        if let Some(rules) = settings.masks() {
+            masks.reveals_secrets = false;
             masks.secret = SecretKind::of(id);
-            for rule in rules.iter().filter(|rule| rule.scope.matches(id, versions)) {
+            for (_, rule) in rules.matching(id, versions) {
                 masks.selectors.extend(&rule.selectors);
             }
         }
         masks
     }
 
+    /// Whether no version of the object has anything to hide.
     pub fn is_empty(&self) -> bool {
-        self.secret.is_none() && self.selectors.is_empty()
+        !self.may_hide_in(self.versions)
+    }
+
+    fn may_hide_in(&self, versions: &[Value<'a>]) -> bool {
+        let has_nested = || versions.iter().any(|it| nested::holds_a_secret(*it));
+        self.secret.is_some()
+            || !self.selectors.is_empty()
+            || (!self.reveals_secrets && has_nested())
     }
 
     pub fn view(&self, live: Value<'a>, next: Value<'a>) -> View<'a> {
-        View {
-            live: self.hide(live, next, MASKED_BEFORE, &mut |_| {}),
-            next: self.hide(next, live, MASKED_AFTER, &mut |_| {}),
+        let mut view = View {
+            live,
+            next,
+            has_masks: false,
+        };
+        if self.may_hide_in(&[live, next]) {
+            view.live = self.hide(live, next, MASKED_BEFORE);
+            view.next = self.hide(next, live, MASKED_AFTER);
+            view.has_masks = !view.live.same(live) || !view.next.same(next);
         }
+        view
     }
 
     /// An object that is shown with no other version beside it.
     pub fn alone(&self, object: Value<'a>) -> Value<'a> {
-        self.hide(object, object, MASKED, &mut |_| {})
+        if !self.may_hide_in(&[object]) {
+            return object;
+        }
+        self.hide(object, object, MASKED)
     }
 
     pub fn hides_anything_in(&self, object: Value<'a>) -> bool {
-        let mut hid = false;
-        self.hide(object, object, MASKED, &mut |_| hid = true);
-        hid
+        !self.alone(object).same(object)
     }
 
-    /// Teaches a scrubber every value that is hidden in an object.
-    pub(super) fn teach(&self, object: Value<'a>, scrubber: &mut Scrubber) {
-        self.hide(object, object, MASKED, &mut |value| scrubber.learn(value));
+    /// Keeps every later range in a manifest's text from giving away the length of a hidden value.
+    pub fn conceal_lengths(&self, manifest: &Object<'a>) {
+        if manifest.origin.is_text() {
+            let masked = self.alone(manifest.value);
+            conceal(&manifest.origin, &mut Vec::new(), manifest.value, masked);
+        }
+    }
+
+    /// The values that are hidden in any version of the object.
+    pub(super) fn hidden_values(&self) -> &Scrubber {
+        self.hidden_values.get_or_init(|| {
+            let mut scrubber = Scrubber::default();
+            self.teach(&mut scrubber);
+            scrubber
+        })
+    }
+
+    /// Teaches a scrubber the hidden values. Of a copy it learns those too, and not the words around
+    /// them.
+    pub(super) fn teach(&self, scrubber: &mut Scrubber) {
+        for &version in self.versions {
+            if version.is_null() || !self.may_hide_in(&[version]) {
+                continue;
+            }
+            let copy = version.at("metadata.annotations").field(LAST_APPLIED);
+            let copy = json::parse(self.arena, copy.text()).ok();
+            for object in [version].into_iter().chain(copy) {
+                let metadata = object.field("metadata");
+                let annotations = metadata
+                    .field("annotations")
+                    .without(self.arena, LAST_APPLIED);
+                let object =
+                    object.with_path(self.arena, "metadata.annotations", Some(annotations));
+                self.teach_object(object, scrubber);
+            }
+        }
+    }
+
+    fn teach_object(&self, object: Value<'a>, scrubber: &mut Scrubber) {
+        let root = Versions::root(self.ty, object, object);
+        let mut learn = |value| {
+            scrubber.learn(value);
+            if self.secret.is_some() {
+                scrubber.learn_keys(value);
+            }
+        };
+        self.hide_originals(&mut Hider::new(self.arena, MASKED, &mut learn), root);
+
+        let no_values = Scrubber::default();
+        let mut learn = |copy: Value<'a>| scrubber.learn_tokens(copy.text().as_bytes());
+        copies::hide(
+            &mut Hider::new(self.arena, MASKED, &mut learn),
+            root,
+            &|| &no_values,
+        );
     }
 
     /// A value that differs from the one in `other` becomes `changed`.
-    fn hide(
-        &self,
-        object: Value<'a>,
-        other: Value<'a>,
-        changed: &'a str,
-        on_hidden: &mut dyn FnMut(Value<'a>),
-    ) -> Value<'a> {
-        let mut hider = Hider {
-            arena: self.arena,
-            changed,
-            on_hidden,
-        };
+    fn hide(&self, object: Value<'a>, other: Value<'a>, changed: &'a str) -> Value<'a> {
+        if object.is_null() {
+            return object;
+        }
+        let mut forget = |_| {};
+        let mut hider = Hider::new(self.arena, changed, &mut forget);
+        let beside = if other.is_null() { object } else { other };
+        let root = Versions::root(self.ty, beside, object);
+        let originals = self.hide_originals(&mut hider, root);
+        let copies = copies::hide(&mut hider, root, &|| self.hidden_values());
+        overlay(self.arena, object, originals, copies)
+    }
+
+    /// Each kind of mask judges the real object, so that none can blind another.
+    fn hide_originals(&self, hider: &mut Hider<'_, 'a>, root: Versions<'a>) -> Value<'a> {
+        let (object, other) = (root.on(Side::Next), root.on(Side::Live));
         let mut masked = object;
         if !self.selectors.is_empty() {
-            masked = self.hide_selected(&mut hider, object, other);
-            masked = secret::hide_copies(&mut hider, masked, other, &[]);
+            masked = self.hide_selected(hider, root);
         }
         if let Some(kind) = self.secret {
-            masked = kind.hide(&mut hider, object, masked, other);
+            masked = overlay(self.arena, object, masked, kind.hide(hider, object, other));
+        }
+        if self.secret != Some(SecretKind::BuiltIn)
+            && [object, other].into_iter().any(nested::holds_a_secret)
+        {
+            masked = overlay(self.arena, object, masked, nested::hide(hider, root));
         }
         masked
     }
 
-    fn hide_selected(
-        &self,
-        hider: &mut Hider<'_, 'a>,
-        object: Value<'a>,
-        other: Value<'a>,
-    ) -> Value<'a> {
-        let beside = if other.is_null() { object } else { other };
-        let root = Versions::root(self.ty, beside, object);
+    /// Whether a selector hides anything in an object, if only because it fails there.
+    pub(super) fn selects(&self, selector: &Selector, object: Value<'a>) -> bool {
+        let root = Versions::root(self.ty, object, object);
+        let mut selects = false;
+        let selectors = [selector].into_iter();
+        let failed = |selector: &Selector, _| selects = !selector.is_broken();
+        let selection = Selection::start(
+            self.arena,
+            selectors,
+            root,
+            self.managers,
+            Intent::Mask,
+            failed,
+        );
+        selects || selection.selects_anything(root)
+    }
+
+    fn hide_selected(&self, hider: &mut Hider<'_, 'a>, root: Versions<'a>) -> Value<'a> {
         let mut any_failed = false;
         let selection = Selection::start(
             self.arena,
@@ -157,7 +262,7 @@ impl<'a> Masks<'a> {
             return masked;
         }
         // A mask that cannot tell what it is for hides all but the metadata.
-        hider.hide_content(object, Some(other)).with(
+        hider.hide_content(root.on(Side::Next), root.live).with(
             self.arena,
             "metadata",
             masked.field("metadata"),
@@ -166,7 +271,7 @@ impl<'a> Masks<'a> {
 
     /// A path as it may be shown. It ends at the first mask, and names no item by a masked key.
     pub fn visible(&self, view: View<'a>, path: &[Step<'a>]) -> Path<'a> {
-        if self.is_empty() {
+        if !view.has_masks {
             return path.to_vec();
         }
         let mut ty = self.ty;
@@ -183,18 +288,55 @@ impl<'a> Masks<'a> {
                 items.any(|item| shows_id(ty.id(self.arena, item), id))
             };
             visible.push(match step {
-                Step::Item { id, live, next } if !self.selectors.is_empty() && !is_shown(id) => {
-                    Step::Item {
-                        id: Id::Position,
-                        live,
-                        next,
-                    }
-                }
+                Step::Item { id, live, next } if !is_shown(id) => Step::Item {
+                    id: Id::Position,
+                    live,
+                    next,
+                },
                 _ => step,
             });
             ty = ty.child(step);
         }
         visible
+    }
+}
+
+/// An object with the masks of two masked versions of it.
+fn overlay<'a>(arena: &'a Arena, real: Value<'a>, one: Value<'a>, two: Value<'a>) -> Value<'a> {
+    match (one, two) {
+        _ if two.same(real) => one,
+        _ if one.same(real) => two,
+        (Value::Map(_), Value::Map(_)) => one.map_entries(arena, |key, child| {
+            Some(overlay(arena, real.field(key), child, two.field(key)))
+        }),
+        (Value::List(_), Value::List(items)) => one.map_items(arena, |position, child| {
+            Some(overlay(
+                arena,
+                *real.items().get(position)?,
+                child,
+                *items.get(position)?,
+            ))
+        }),
+        (Value::Str(_), _) => one,
+        _ => two,
+    }
+}
+
+/// Tells a manifest's text where the values are that `masked` hides.
+fn conceal<'a>(origin: &Origin<'a>, path: &mut Path<'a>, real: Value<'a>, masked: Value<'a>) {
+    if masked.same(real) {
+        return;
+    }
+    if is_mask(masked) {
+        return origin.conceal(path);
+    }
+    let fields = masked.entries().iter().map(|(key, _)| Step::Field(key));
+    let items = (0..masked.items().len()).map(|position| Step::item(Id::Position, position));
+    for step in fields.chain(items) {
+        let child = |value| step.child(value, Side::Next).unwrap_or_default();
+        path.push(step);
+        conceal(origin, path, child(real), child(masked));
+        path.pop();
     }
 }
 
@@ -218,7 +360,15 @@ pub(super) struct Hider<'s, 'a> {
     on_hidden: &'s mut dyn FnMut(Value<'a>),
 }
 
-impl<'a> Hider<'_, 'a> {
+impl<'s, 'a> Hider<'s, 'a> {
+    fn new(arena: &'a Arena, changed: &'a str, on_hidden: &'s mut dyn FnMut(Value<'a>)) -> Self {
+        Self {
+            arena,
+            changed,
+            on_hidden,
+        }
+    }
+
     pub fn hide(&mut self, value: Value<'a>, other: Option<Value<'a>>) -> Value<'a> {
         (self.on_hidden)(value);
         if other.is_some_and(|other| other != value) {

@@ -1,92 +1,84 @@
 //! The server's messages, which may quote any Secret of the input and not only the one that they
 //! are about.
 
+use std::cell::{LazyCell, OnceCell};
+
 use super::masks::Masks;
-use super::scrub::Scrubber;
-use crate::input::read::Response;
+use super::quoted::{encoded_objects, quoted_data};
+use super::scrub::{DISTINCTIVE, Scrubber, without};
 use crate::model::Identity;
-use crate::model::value::Arena;
-use crate::pipeline::case::Case;
+use crate::model::value::{Arena, Value};
 use crate::pipeline::pair::Paired;
 use crate::pipeline::{Context, Documents};
 use crate::report::{Code, Diagnostic};
 
-/// Another resource's shorter values would only garble a message.
-const SHORTEST_FOREIGN_VALUE: usize = 8;
-
-pub struct ServerMessages {
-    /// This knows the hidden values of every object given, hooks and duplicates too. It is `None`
-    /// where the server said nothing, or where secrets are to be revealed.
-    all_secrets: Option<Scrubber>,
+pub struct ServerMessages<'a> {
+    context: Context<'a>,
+    /// Every object given, hooks and duplicates too.
+    objects: Vec<Value<'a>>,
+    /// The hidden values of those, which are gathered once a message needs them.
+    all_secrets: OnceCell<Scrubber>,
 }
 
-impl ServerMessages {
-    pub fn new(context: Context<'_>, documents: &Documents<'_>) -> Self {
-        let is_quoted =
-            |response: &Response<'_>| response.refusal.is_some() || !response.warnings.is_empty();
-        // A 404 for a live object only says that it is absent, and is never shown.
-        let is_failure = |response: &Response<'_>| {
-            let refusal = response.refusal.as_ref();
-            refusal.is_some_and(|refusal| refusal.status != 404)
-        };
-        let said_anything = documents.dry_runs.replies.iter().any(is_quoted)
-            || documents
-                .live
-                .iter()
-                .any(|live| live.replies.iter().any(is_failure));
-        if !said_anything || context.settings.masks().is_none() {
-            return Self { all_secrets: None };
-        }
-
-        let arena = Arena::new();
-        let mut scrubber = Scrubber::default();
+impl<'a> ServerMessages<'a> {
+    pub fn new(context: Context<'a>, documents: &Documents<'a>) -> Self {
+        let mut objects = Vec::new();
         let optional = documents.live.iter().chain(&documents.previous);
         for contents in optional.chain([&documents.desired, &documents.dry_runs]) {
             let bodies = contents.replies.iter().flat_map(|response| &response.body);
-            for document in contents.documents.iter().chain(bodies) {
-                let object = document.value;
-                let id = Identity::of_object(object).or_namespace(context.namespace);
-                Masks::untyped(context, &arena, &id, &[object]).teach(object, &mut scrubber);
-            }
+            objects.extend(contents.documents.iter().chain(bodies).map(|it| it.value));
         }
         Self {
-            all_secrets: Some(scrubber),
+            context,
+            objects,
+            all_secrets: OnceCell::new(),
         }
     }
 
-    /// Scrubs the diagnostics of one resource.
-    pub(super) fn scrub_about<'a>(
-        &self,
-        case: &Case<'a>,
-        masks: &Masks<'a>,
-        diagnostics: &mut [Diagnostic],
-    ) {
-        let Some(all_secrets) = &self.all_secrets else {
-            return;
-        };
-        if !diagnostics.iter().any(quotes_the_server) {
-            return;
-        }
-        let mut own_secrets = Scrubber::default();
-        let server = case.server();
-        let desired = Some(case.subject.desired);
-        let versions = [desired, server.live, server.last_applied, case.dry_run];
-        for version in versions.into_iter().flatten() {
-            masks.teach(version, &mut own_secrets);
-        }
-        for diagnostic in diagnostics.iter_mut().filter(|it| quotes_the_server(it)) {
-            let message = own_secrets.scrub(&diagnostic.message, 0);
-            diagnostic.message = all_secrets.scrub(&message, SHORTEST_FOREIGN_VALUE);
-        }
+    fn reveals_secrets(&self) -> bool {
+        self.context.settings.masks().is_none()
     }
 
-    /// Scrubs the diagnostics that belong to no single resource.
-    pub fn scrub_general(&self, diagnostics: &mut [Diagnostic]) {
-        let Some(all_secrets) = &self.all_secrets else {
+    fn all_secrets(&self) -> &Scrubber {
+        self.all_secrets.get_or_init(|| {
+            let (mut arena, mut scrubber) = (Arena::new(), Scrubber::default());
+            for &object in &self.objects {
+                let id = Identity::of_object(object).or_namespace(self.context.namespace);
+                Masks::untyped(self.context.settings, &arena, &id, &[object]).teach(&mut scrubber);
+                arena.reset();
+            }
+            scrubber
+        })
+    }
+
+    /// Scrubs the diagnostics of one resource, or with no `masks` those that belong to none.
+    pub fn scrub(&self, masks: Option<&Masks<'_>>, diagnostics: &mut [Diagnostic]) {
+        if self.reveals_secrets() {
             return;
-        };
-        for diagnostic in diagnostics.iter_mut().filter(|it| quotes_the_server(it)) {
-            diagnostic.message = all_secrets.scrub(&diagnostic.message, 0);
+        }
+        let has_secrets = LazyCell::new(|| masks.is_none_or(|masks| !masks.is_empty()));
+        for diagnostic in diagnostics {
+            let mentions_secrets = ["Secret", "secret"].map(|it| diagnostic.message.contains(it));
+            if !quotes_the_server(diagnostic) {
+                // A note on a schema or a list that could not be fetched may end in the reply.
+                if mentions_secrets.contains(&true) {
+                    let message = &diagnostic.message;
+                    diagnostic.message = without(message, quoted_data(message));
+                }
+                continue;
+            }
+            let (ours, said) = diagnostic.message.split_at(own_words(diagnostic));
+            let mut found = encoded_objects(said);
+            if mentions_secrets.contains(&true) || *has_secrets {
+                found.extend(quoted_data(said));
+            }
+            if let Some(masks) = masks {
+                found.extend(masks.hidden_values().find(said.as_bytes(), 0));
+            }
+            // Another resource's short values would only garble the message.
+            let shortest = if masks.is_some() { DISTINCTIVE } else { 0 };
+            found.extend(self.all_secrets().find(said.as_bytes(), shortest));
+            diagnostic.message = format!("{ours}{}", without(said, found));
         }
     }
 
@@ -97,7 +89,7 @@ impl ServerMessages {
         paired: &Paired<'_>,
         mut unaddressed: Vec<Diagnostic>,
     ) -> Vec<Diagnostic> {
-        if self.all_secrets.is_some() && !paired.all_manifests_read {
+        if !self.reveals_secrets() && !paired.all_manifests_read {
             for diagnostic in &mut unaddressed {
                 diagnostic.message = "the server's message is withheld: it may quote a Secret in \
                                       a manifest that could not be read"
@@ -113,4 +105,12 @@ fn quotes_the_server(diagnostic: &Diagnostic) -> bool {
         diagnostic.code,
         Code::ServerWarning | Code::DryRunRejected | Code::RequestFailed
     )
+}
+
+/// The length of what comes before the server's words, such as "the server refused the dry run".
+fn own_words(diagnostic: &Diagnostic) -> usize {
+    match diagnostic.message.find(": ") {
+        Some(colon) if diagnostic.code != Code::ServerWarning => colon,
+        _ => 0,
+    }
 }

@@ -1,14 +1,27 @@
 //! The last stage, and the only way from the arena into the report. Secret values are hidden
 //! here, after the real ones were compared.
 
+// What is hidden in an object.
+mod copies;
 mod masks;
-mod messages;
-mod scrub;
+mod near_miss;
+mod nested;
 mod secret;
+
+// What is hidden in a text that another program wrote.
+mod encodings;
+mod messages;
+mod programs;
+mod quoted;
+mod scrub;
+
+use std::cell::LazyCell;
 
 pub use self::masks::Masks;
 use self::masks::View;
 pub use self::messages::ServerMessages;
+pub use self::near_miss::tally_masks;
+pub use self::programs::MessageFilter;
 use super::case::Case;
 use super::explain::{ChangeSet, Explained, ExplainedChange};
 use super::ranges::range_in_manifest;
@@ -20,14 +33,13 @@ use crate::report::{Apply, Change, Code, Conflict, Diagnostic, Method, Op, Resou
 pub fn mask<'a>(
     case: &Case<'a>,
     masks: &Masks<'a>,
-    messages: &ServerMessages,
+    messages: &ServerMessages<'_>,
     explained: Explained<'a>,
 ) -> Resource {
     let manifest = &case.pair.manifest;
-    let view = masks.view(
-        explained.live.unwrap_or(Value::Null),
-        explained.next.unwrap_or(Value::Null),
-    );
+    let (live, next) = (explained.live, explained.next);
+    let view = LazyCell::new(|| masks.view(live.unwrap_or_default(), next.unwrap_or_default()));
+    masks.conceal_lengths(manifest);
     let mut resource = blank_resource(&manifest.id, explained.status);
     resource.method = explained.method;
     resource.deployer = case.applier.deployer;
@@ -40,30 +52,42 @@ pub fn mask<'a>(
     for conflict in &explained.conflicts {
         resource.conflicts.push(Conflict {
             manager: conflict.manager.into(),
-            path: spell(&masks.visible(view, &conflict.path), Side::Next),
+            path: spell(&masks.visible(*view, &conflict.path), Side::Next),
         });
     }
     for finding in explained.findings {
-        let diagnostic = masked_finding(case, masks, view, finding);
+        let diagnostic = masked_finding(case, masks, *view, finding);
         resource.diagnostics.push(diagnostic);
     }
-    messages.scrub_about(case, masks, &mut resource.diagnostics);
+    messages.scrub(Some(masks), &mut resource.diagnostics);
 
     if case.context.settings.options.objects == Some(true) {
         resource.live = explained.live.map(|_| view.live.to_json());
         resource.predicted = explained.next.map(|_| view.next.to_json());
         match explained.to_apply {
             Some(to_apply) if masks.hides_anything_in(to_apply) => {
-                resource.diagnostics.push(Diagnostic::new(
-                    Code::ToApplyWithheld,
-                    "toApply would hold a masked value",
-                    "Set revealSecrets to get it, and treat the report as a secret then.",
-                ));
+                resource
+                    .diagnostics
+                    .push(withheld(to_apply, manifest.value));
             }
             to_apply => resource.to_apply = to_apply.map(Value::to_json),
         }
     }
     resource
+}
+
+/// Revealing secrets is worth it only for a `toApply` that is more than the manifest.
+fn withheld<'a>(to_apply: Value<'a>, manifest: Value<'a>) -> Diagnostic {
+    let help = if to_apply == manifest {
+        "No rule has shaped it, so apply the manifest itself."
+    } else {
+        "Set `revealSecrets` to get it, and treat the report as a secret then."
+    };
+    Diagnostic::new(
+        Code::ToApplyWithheld,
+        "toApply would hold a masked value",
+        help,
+    )
 }
 
 /// A resource of which nothing is said yet but its name and its status.
@@ -95,14 +119,16 @@ pub fn blank_resource(id: &Identity<'_>, status: Status) -> Resource {
 
 fn masked_changes<'a>(case: &Case<'a>, masks: &Masks<'a>, sets: &[ChangeSet<'a>]) -> Vec<Change> {
     let mut changes = Vec::new();
+    let mut has_masks = false;
     for set in sets.iter().filter(|set| !set.changes.is_empty()) {
         let view = masks.view(set.before, set.after);
+        has_masks |= view.has_masks;
         for change in &set.changes {
             changes.push(masked_change(case, masks, view, change));
         }
     }
     // Several differences inside one masked value are one change.
-    if !masks.is_empty() {
+    if has_masks {
         changes.dedup_by(|a, b| a.op == Op::Replace && b.op == a.op && a.pointer == b.pointer);
     }
     changes

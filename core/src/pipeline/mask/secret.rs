@@ -2,8 +2,6 @@
 
 use super::masks::Hider;
 use crate::model::Identity;
-use crate::model::bytes::decode_bytes;
-use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::schema::{Type, builtin};
 use crate::model::value::Value;
 
@@ -27,33 +25,23 @@ impl SecretKind {
         (is_spelt_right || has_one_typo).then_some(Self::BuiltIn)
     }
 
-    /// Hides more of `partly_masked`, which is `object` under the user's own masks.
     pub(super) fn hide<'a>(
         self,
         hider: &mut Hider<'_, 'a>,
-        object: Value<'a>,
-        partly_masked: Value<'a>,
+        secret: Value<'a>,
         other: Value<'a>,
     ) -> Value<'a> {
-        let masked = partly_masked.map_entries(hider.arena, |key, value| {
-            let (real, theirs) = (object.field(key), other.get(key));
+        secret.map_entries(hider.arena, |key, value| {
             Some(match (key, value) {
                 (_, Value::Null) => value,
-                ("data" | "stringData", _) => hider.hide_values(real, theirs),
+                ("data" | "stringData", _) => hider.hide_values(value, other.get(key)),
                 _ if self == Self::Namesake => value,
                 ("apiVersion" | "kind" | "type", Value::Str(_)) => value,
                 ("immutable", Value::Bool(_)) => value,
-                ("metadata", _) => hide_misplaced(hider, value, other.field(key)),
-                _ => hider.hide(real, theirs),
+                ("metadata", Value::Map(_)) => hide_misplaced(hider, value, other.field(key)),
+                _ => hider.hide(value, other.get(key)),
             })
-        });
-        let data = [
-            object.field("data"),
-            object.field("stringData"),
-            other.field("data"),
-            other.field("stringData"),
-        ];
-        hide_copies(hider, masked, other, &data)
+        })
     }
 }
 
@@ -66,7 +54,13 @@ fn hide_misplaced<'a>(
     let arena = hider.arena;
     let object_meta = Type::builtin(builtin::META_V1_OBJECT_META);
     metadata.map_entries(arena, |field, value| {
-        if object_meta.declared(field).is_none() {
+        let fits = match field {
+            "labels" | "annotations" => value.is_map(),
+            "finalizers" => value.is_list() && value.items().iter().all(|it| it.as_str().is_some()),
+            "ownerReferences" | "managedFields" => value.is_list(),
+            _ => !value.is_map() && !value.is_list(),
+        };
+        if object_meta.declared(field).is_none() || !(fits || value.is_zero()) {
             return Some(hider.hide(value, other.get(field)));
         }
         if !matches!(field, "labels" | "annotations") {
@@ -79,57 +73,4 @@ fn hide_misplaced<'a>(
             Some(text)
         }))
     })
-}
-
-/// Tools keep copies of an object, or of one of the values in its `data` maps, in annotations.
-pub(super) fn hide_copies<'a>(
-    hider: &mut Hider<'_, 'a>,
-    object: Value<'a>,
-    other: Value<'a>,
-    data: &[Value<'a>],
-) -> Value<'a> {
-    let annotations = object.at("metadata.annotations");
-    let masked = annotations.map_entries(hider.arena, |key, value| {
-        let text = value.text();
-        let mut secrets = data.iter().flat_map(|map| map.entries());
-        if key == LAST_APPLIED
-            || looks_like_a_manifest(text)
-            || secrets.any(|(_, secret)| quotes(text, secret.text()))
-        {
-            return Some(hider.hide(value, other.at("metadata.annotations").get(key)));
-        }
-        Some(value)
-    });
-    if masked.same(annotations) {
-        return object;
-    }
-    object.with_path(hider.arena, "metadata.annotations", Some(masked))
-}
-
-fn looks_like_a_manifest(text: &str) -> bool {
-    let is_document = text.trim_start().starts_with('{') || text.contains('\n');
-    let has_key = |key| text.contains(&format!("\"{key}\"")) || text.contains(&format!("\n{key}:"));
-    is_document
-        && ["data", "stringData", "apiVersion"]
-            .into_iter()
-            .any(has_key)
-}
-
-/// Whether a text holds a secret, as it is or decoded, or is a long part of one.
-fn quotes(text: &str, secret: &str) -> bool {
-    // Shorter ones may match by chance.
-    const SHORTEST_SECRET: usize = 8;
-    const SHORTEST_PART: usize = 32;
-
-    let text = text.as_bytes();
-    if text.len() < SHORTEST_SECRET {
-        return false;
-    }
-    let contains = |whole: &[u8], part: &[u8]| memchr::memmem::find(whole, part).is_some();
-    let overlaps = |secret: &[u8]| {
-        (secret.len() >= SHORTEST_SECRET && contains(text, secret))
-            || (text.len() >= SHORTEST_PART && contains(secret, text))
-    };
-    overlaps(secret.as_bytes())
-        || decode_bytes(secret).is_some_and(|decoded| overlaps(decoded.trim_ascii()))
 }
