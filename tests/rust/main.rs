@@ -7,6 +7,7 @@ mod cluster;
 mod config;
 mod deployers;
 mod dry_runs;
+mod effects;
 mod fixtures;
 mod jq;
 mod limits;

@@ -2,9 +2,11 @@
 //!
 //! `read` and `pair` see the whole input. Each manifest then goes through `predict`, `keep`,
 //! `compare`, `explain` and `mask` by itself, and `prune` takes the objects that have none.
+//! `effects` looks at each resource before it is masked, and at the whole set in the end.
 
 mod case;
 mod compare;
+mod effects;
 mod explain;
 mod inner;
 mod keep;
@@ -16,6 +18,7 @@ mod ranges;
 mod read;
 
 use self::case::Case;
+use self::effects::{Effects, Inputs};
 use self::explain::Prerequisites;
 use self::keep::RuleTally;
 pub use self::mask::MessageFilter;
@@ -83,6 +86,14 @@ pub fn diff<'a>(
     diagnostics.extend(messages.withheld_if_unsafe(&paired, explain::unaddressed(&paired)));
 
     let no_rules = RuleSet::default();
+    let pruning = prune::prune(arena, context, &setup, &paired);
+    let mut effects = Effects::new(Inputs {
+        arena,
+        context,
+        setup: &setup,
+        paired: &paired,
+        pruned: &pruning.objects,
+    });
     let mut run = Run {
         prerequisites: Prerequisites::new(&paired.pairs, &setup, absent_namespaces),
         messages: &messages,
@@ -92,26 +103,29 @@ pub fn diff<'a>(
         diagnostics,
         unevaluated_rules: 0,
     };
-    for_each_case(arena, context, &setup, &paired, |case| run.add(case));
+    for_each_case(arena, context, &setup, &paired, |pair, case| {
+        run.add(pair, case, &mut effects)
+    });
 
-    let pruning = prune::prune(arena, context, &setup, &paired);
     run.resources.extend(pruning.resources);
+    effects.finish(&mut run.resources);
     run.diagnostics.extend(pruning.diagnostics);
     run.finish(context, &setup)
 }
 
 /// Each resource works in a scratch arena, which is then reset.
-fn for_each_case(
+fn for_each_case<'p>(
     arena: &Arena,
     context: Context<'_>,
     setup: &Setup<'_>,
-    paired: &Paired<'_>,
-    mut visit: impl FnMut(&Case<'_>),
+    paired: &'p Paired<'p>,
+    mut visit: impl FnMut(&'p Pair<'p>, &Case<'_>),
 ) {
     let mut scratch = arena.scratch();
     for pair in &paired.pairs {
         let mut inferred = TypeTable::new();
-        visit(&Case::new(&scratch, context, setup, &mut inferred, pair));
+        let case = Case::new(&scratch, context, setup, &mut inferred, pair);
+        visit(pair, &case);
         scratch.reset();
     }
 }
@@ -129,7 +143,7 @@ struct Run<'r> {
 }
 
 impl Run<'_> {
-    fn add(&mut self, case: &Case<'_>) {
+    fn add<'p>(&mut self, pair: &'p Pair<'p>, case: &Case<'_>, effects: &mut Effects<'p>) {
         let manifest = &case.pair.manifest;
         let masks = Masks::of_case(case);
         let rules = self
@@ -137,6 +151,7 @@ impl Run<'_> {
             .matching(&manifest.id, &case.labelled_versions());
         mask::tally_masks(case, &masks, &mut self.mask_rules);
 
+        let mut written = None;
         let explained = if case.pair.failed {
             explain::failure(case, &self.prerequisites)
         } else {
@@ -149,11 +164,14 @@ impl Run<'_> {
                 return;
             }
             let kept = keep::keep(case, &predicted, &rules, &mut self.ignore_rules, &masks);
+            written = predicted.plan.writes().then_some(kept.written);
             let compared = compare::compare(case, kept);
             explain::explain(case, &predicted, compared, &self.prerequisites)
         };
         let explained = explain::within_limits(case, explained, &self.prerequisites);
         self.unevaluated_rules += explained.unevaluated_rules;
+        let position = self.resources.len();
+        effects.observe(pair, position, case, &masks, &explained, written);
         let resource = mask::mask(case, &masks, self.messages, explained);
         self.resources.push(resource);
     }
@@ -194,7 +212,7 @@ pub fn for_each_write<'a>(
     mut visit: impl FnMut(&Identity<'_>, &WriteRequest<'_>),
 ) {
     let (paired, setup) = pair::pair(arena, context, documents);
-    for_each_case(arena, context, &setup, &paired, |case| {
+    for_each_case(arena, context, &setup, &paired, |_, case| {
         if case.pair.failed {
             return;
         }

@@ -14,10 +14,19 @@ use crate::model::value::{Arena, Value};
 use crate::report::{Code, Diagnostic, Resource, Status};
 
 #[derive(Default)]
-pub struct Pruning {
+pub struct Pruning<'a> {
     pub resources: Vec<Resource>,
+    /// There is one for each of `resources`.
+    pub objects: Vec<Pruned<'a>>,
     /// The notes on the objects that the deployer keeps.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+pub struct Pruned<'a> {
+    pub id: Identity<'a>,
+    pub object: Option<&'a Object<'a>>,
+    /// `object` is the live one, and not its previous manifest.
+    pub is_live: bool,
 }
 
 struct Candidate<'c, 'a> {
@@ -31,8 +40,8 @@ pub fn prune<'a>(
     arena: &'a Arena,
     context: Context<'a>,
     setup: &Setup<'a>,
-    paired: &Paired<'a>,
-) -> Pruning {
+    paired: &'a Paired<'a>,
+) -> Pruning<'a> {
     let mut pruning = Pruning::default();
     // An object may belong to a manifest that could not be read.
     if !setup.looks_for_deletions() || !paired.has_manifests || !paired.all_manifests_read {
@@ -47,7 +56,15 @@ pub fn prune<'a>(
         if !settled.insert(id.key()) || context.settings.excludes(&id, value) {
             continue;
         }
-        match setup.fate(value, candidate.evidence) {
+        let fate = setup.fate(value, candidate.evidence);
+        if matches!(fate, Fate::Deleted | Fate::DeletedFrom(_)) {
+            pruning.objects.push(Pruned {
+                id,
+                object: candidate.object,
+                is_live: candidate.evidence != Evidence::RecordedOnly,
+            });
+        }
+        match fate {
             Fate::Untouched => {}
             Fate::Kept(reason) => pruning.diagnostics.push(Diagnostic::new(
                 Code::ResourceKept,

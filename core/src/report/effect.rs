@@ -3,15 +3,25 @@
 use serde::{Deserialize, Serialize};
 
 /// A consequence of the deploy for one resource.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Effect {
     pub code: EffectCode,
-    /// A short phrase that reads well after the code: `3 → 5 replicas`.
+    /// A short phrase that reads well after the code: `3 → 5`.
     pub message: String,
     /// The field that it comes from, spelt as a change's path is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+}
+
+impl Effect {
+    pub(crate) fn new(code: EffectCode, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+            path: None,
+        }
+    }
 }
 
 words! {

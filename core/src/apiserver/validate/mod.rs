@@ -24,6 +24,7 @@ use crate::model::value::Value;
 use crate::model::{Finding, Identity};
 use crate::report::{Apply, Code, Severity};
 
+pub use self::immutable::equivalent;
 pub use self::unserved::check as served;
 
 /// How a deployer hands one manifest to the server.

@@ -32,6 +32,8 @@ pub struct Kept<'a> {
     pub live: Option<Value<'a>>,
     /// The prediction, with live's values wherever a change is ignored.
     pub next: Value<'a>,
+    /// What the deployer really leaves. It has live's values only where the rules are its own.
+    pub written: Value<'a>,
     pub ignored: Vec<Ignored<'a>>,
     /// `next` without what people added by hand, if they added anything.
     pub without_hand_edits: Option<Value<'a>>,
@@ -62,6 +64,7 @@ pub fn keep<'a>(
     let mut kept = Kept {
         live: predicted.live,
         next: predicted.next,
+        written: predicted.next,
         ignored: Vec::new(),
         without_hand_edits: None,
         to_apply: case.pair.manifest.value,
@@ -105,6 +108,9 @@ impl<'a> Kept<'a> {
             } else {
                 self.still_applied.push(difference.path.clone());
             }
+        }
+        if !self.left_alone.is_empty() {
+            self.written = rules.restore_respected(live, predicted.next);
         }
         let named = undone
             .into_iter()

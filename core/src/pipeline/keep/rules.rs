@@ -114,6 +114,17 @@ impl<'s, 'a> Rules<'s, 'a> {
         let root = Versions::root(self.server.ty, live, next);
         restore(self.server.arena, &self.select(root), root).0
     }
+
+    /// As [`Self::restore`], by the rules that the deployer itself has.
+    pub fn restore_respected(&self, live: Value<'a>, next: Value<'a>) -> Value<'a> {
+        let mut matching = self.matching.to_vec();
+        matching.retain(|it| it.rule.respected);
+        let respected = Rules {
+            matching: &matching,
+            ..*self
+        };
+        respected.restore(live, next)
+    }
 }
 
 /// A manager that the object lacks is no fault, unless it has one whose name is nearly the same.

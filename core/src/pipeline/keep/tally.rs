@@ -30,6 +30,7 @@ pub enum SelectorUse {
 }
 
 /// A rule that is for the resource at hand.
+#[derive(Clone)]
 pub struct MatchingRule<'r> {
     position: usize,
     pub rule: &'r CompiledRule,

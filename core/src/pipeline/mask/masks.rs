@@ -96,6 +96,17 @@ impl<'a> Masks<'a> {
         masks
     }
 
+    /// Adds the masks that are for another object, which is to be shown beside this one.
+    pub fn and(mut self, context: Context<'a>, other: &Object<'a>) -> Self {
+        let theirs = Self::untyped(context.settings, self.arena, &other.id, &[other.value]);
+        self.selectors.extend(theirs.selectors);
+        self.versions = self
+            .arena
+            .alloc_slice_copy(&[self.versions, theirs.versions].concat());
+        self.hidden_values.take();
+        self
+    }
+
     /// Whether no version of the object has anything to hide.
     pub fn is_empty(&self) -> bool {
         !self.may_hide_in(self.versions)

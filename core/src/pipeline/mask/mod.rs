@@ -27,8 +27,10 @@ use super::explain::{ChangeSet, Explained, ExplainedChange};
 use super::ranges::range_in_manifest;
 use crate::model::path::{Side, Step, follow, pointer, spell};
 use crate::model::value::Value;
-use crate::model::{Finding, Identity};
-use crate::report::{Apply, Change, Code, Conflict, Diagnostic, Method, Op, Resource, Status};
+use crate::model::{Finding, Identity, difference};
+use crate::report::{
+    Apply, Cause, Change, Code, Conflict, Diagnostic, Method, Op, Resource, Status,
+};
 
 pub fn mask<'a>(
     case: &Case<'a>,
@@ -115,6 +117,31 @@ pub fn blank_resource(id: &Identity<'_>, status: Status) -> Resource {
         predicted: None,
         to_apply: None,
     }
+}
+
+/// What differs between an object and the one that takes its place under another name.
+pub fn changes_between<'a>(
+    case: &Case<'a>,
+    masks: &Masks<'a>,
+    before: Value<'a>,
+    after: Value<'a>,
+) -> Vec<Change> {
+    let server = case.server();
+    let mut changes = Vec::new();
+    for difference in difference::compare(server.arena, server.ty, before, after) {
+        changes.push(ExplainedChange {
+            difference,
+            cause: Cause::Manifest,
+            owners: Vec::new(),
+            reason: None,
+        });
+    }
+    let set = ChangeSet {
+        before,
+        after,
+        changes,
+    };
+    masked_changes(case, masks, &[set])
 }
 
 fn masked_changes<'a>(case: &Case<'a>, masks: &Masks<'a>, sets: &[ChangeSet<'a>]) -> Vec<Change> {

@@ -182,7 +182,7 @@ impl<'a> Update<'a> {
 
 /// `Semantic.DeepEqual`, which compares quantities by amount. For a custom resource it is CEL's
 /// `==`, which takes sets and keyed lists in any order.
-fn equivalent(ty: Type<'_>, left: Value<'_>, right: Value<'_>) -> bool {
+pub fn equivalent(ty: Type<'_>, left: Value<'_>, right: Value<'_>) -> bool {
     if left.same(right) {
         return true;
     }

@@ -1,0 +1,307 @@
+//! ClusterRoles that take their rules from others. A controller overwrites the rules of such a
+//! role with those of the roles that its selectors match. See `syncClusterRole`.
+
+use foldhash::HashSet;
+
+use super::kind::Kind;
+use super::permissions::{Permissions, difference};
+use super::transition::{Transition, without_masked_values};
+use super::{Inputs, Member};
+use crate::input::read::Object;
+use crate::model::value::{Value, json};
+use crate::pipeline::mask::Masks;
+use crate::pipeline::prune::Pruned;
+use crate::report::{Effect, EffectCode};
+use crate::rules::LabelSelector;
+
+const SELECTORS: &str = "aggregationRule.clusterRoleSelectors";
+
+/// The labels by which every cluster's own roles take in others, and the roles that each reaches.
+const BUILT_IN: [(&str, &[&str]); 3] = [
+    (
+        "rbac.authorization.k8s.io/aggregate-to-view",
+        &["view", "edit", "admin"],
+    ),
+    (
+        "rbac.authorization.k8s.io/aggregate-to-edit",
+        &["edit", "admin"],
+    ),
+    ("rbac.authorization.k8s.io/aggregate-to-admin", &["admin"]),
+];
+
+/// How many selectors may be tried and permissions copied in one diff. Roles that all select one
+/// another would otherwise take cubic time.
+const MOST_STEPS: usize = 5_000_000;
+
+pub fn aggregates(transition: &Transition<'_>) -> bool {
+    is_aggregated(transition.before) || is_aggregated(transition.after)
+}
+
+fn is_aggregated(role: Value<'_>) -> bool {
+    !role.field("aggregationRule").is_null()
+}
+
+#[derive(Default)]
+pub struct ClusterRoles<'a> {
+    roles: Vec<ClusterRole<'a>>,
+    any_differs: bool,
+}
+
+#[derive(Clone, Copy)]
+struct ClusterRole<'a> {
+    name: &'a str,
+    /// This is `None` for a role that the deploy does not write, and so has no effects.
+    position: Option<usize>,
+    /// What it was given as, which decides its masks.
+    given: [Option<&'a Object<'a>>; 2],
+    before: Value<'a>,
+    after: Value<'a>,
+}
+
+impl<'a> ClusterRoles<'a> {
+    pub fn note(
+        &mut self,
+        inputs: Inputs<'a>,
+        member: Member<'a>,
+        transition: &Transition<'_>,
+        differs: bool,
+    ) {
+        let deployed = inputs.deployed(member.pair);
+        let before = deployed.map_or(Value::Null, |object| object.value);
+        let mut after = before;
+        if differs {
+            // The prediction is in a scratch arena, and has to outlive it.
+            let text = inputs.arena.alloc_str(&transition.after.to_text());
+            after = json::parse(inputs.arena, text).unwrap_or(member.pair.manifest.value);
+            self.any_differs = true;
+        }
+        self.roles.push(ClusterRole {
+            name: member.pair.manifest.id.name,
+            position: Some(member.position),
+            given: [deployed, Some(&member.pair.manifest)],
+            before,
+            after,
+        });
+    }
+
+    pub fn note_pruned(&mut self, position: usize, pruned: &Pruned<'a>) {
+        self.any_differs = true;
+        self.roles.push(ClusterRole {
+            name: pruned.id.name,
+            position: Some(position),
+            given: [pruned.object, None],
+            before: pruned.object.map_or(Value::Null, |object| object.value),
+            after: Value::Null,
+        });
+    }
+
+    pub fn aggregated(mut self, inputs: Inputs<'a>) -> Vec<(usize, Effect)> {
+        if !self.any_differs {
+            return Vec::new();
+        }
+        self.add_bystanders(inputs);
+        let mut effects = effects_of(&self.roles);
+        if effects.iter().any(|of_role| !of_role.is_empty())
+            && let Some(masked) = self.masked(inputs)
+        {
+            let pairs = effects.into_iter().zip(effects_of(&masked));
+            let shown = pairs.map(|(real, masked)| without_masked_values(real, &masked));
+            effects = shown.collect();
+        }
+        let mut found = Vec::new();
+        for (role, effects) in self.roles.iter().zip(effects) {
+            if let Some(position) = role.position {
+                found.extend(effects.into_iter().map(|effect| (position, effect)));
+            }
+        }
+        found
+    }
+
+    /// The roles of the input that stay as they are, since they are refused or have no manifest.
+    fn add_bystanders(&mut self, inputs: Inputs<'a>) {
+        let mut known: HashSet<_> = self.roles.iter().map(|role| role.name).collect();
+        let paired = inputs.paired;
+        let deployed = paired.pairs.iter().filter_map(|pair| inputs.deployed(pair));
+        for object in deployed.chain(&paired.extraneous) {
+            if Kind::of(&object.id) == Kind::ClusterRole && known.insert(object.id.name) {
+                self.roles.push(ClusterRole {
+                    name: object.id.name,
+                    position: None,
+                    given: [Some(object), None],
+                    before: object.value,
+                    after: object.value,
+                });
+            }
+        }
+    }
+
+    /// The roles as they may be shown, or `None` if no mask is for any of them.
+    fn masked(&self, inputs: Inputs<'a>) -> Option<Vec<ClusterRole<'a>>> {
+        let mut roles = self.roles.clone();
+        let mut any_masked = false;
+        for role in &mut roles {
+            for object in role.given.into_iter().flatten() {
+                let transition = Transition {
+                    before: role.before,
+                    after: role.after,
+                    ..Transition::of_nothing(inputs, object.id)
+                };
+                let masks = Masks::of_object(inputs.context, inputs.arena, transition.ty, object);
+                if !masks.is_empty() {
+                    let masked = transition.masked(&masks);
+                    (role.before, role.after) = (masked.before, masked.after);
+                    any_masked = true;
+                }
+            }
+        }
+        any_masked.then_some(roles)
+    }
+}
+
+/// The effects of aggregation on each role, in the order of `roles`.
+fn effects_of(roles: &[ClusterRole<'_>]) -> Vec<Vec<Effect>> {
+    let old = State::new(roles.iter().map(|role| role.before).collect());
+    let new = State::new(roles.iter().map(|role| role.after).collect());
+    let mut steps = 0;
+    let mut all = Vec::new();
+    for (index, role) in roles.iter().enumerate() {
+        let mut effects = Vec::new();
+        if role.position.is_some() {
+            if is_aggregated(role.before) || is_aggregated(role.after) {
+                effects = through_selectors(role, index, [&old, &new], &mut steps);
+            }
+            effects.extend(through_built_in_roles(role));
+        }
+        all.push(effects);
+    }
+    all
+}
+
+/// All roles, on one side of the deploy.
+struct State<'a> {
+    roles: Vec<Value<'a>>,
+    selectors: Vec<Vec<LabelSelector>>,
+}
+
+impl<'a> State<'a> {
+    fn new(roles: Vec<Value<'a>>) -> Self {
+        let compiled = |role: &Value<'a>| {
+            let selectors = role.at(SELECTORS).items().iter();
+            let compile = |selector: &Value<'a>| LabelSelector::new(&selector.to_json()).ok();
+            selectors.filter_map(compile).collect()
+        };
+        Self {
+            selectors: roles.iter().map(compiled).collect(),
+            roles,
+        }
+    }
+
+    /// What a role allows, as far as the roles of the input tell. It is `None` once the steps are
+    /// used up.
+    fn permissions(&self, role: usize, steps: &mut usize) -> Option<Permissions<'a>> {
+        let mut permissions = Permissions::default();
+        let mut seen = HashSet::from_iter([role]);
+        let mut pending = vec![role];
+        while let Some(index) = pending.pop() {
+            let (role, selectors) = (self.roles.get(index)?, self.selectors.get(index)?);
+            if !is_aggregated(*role) {
+                let own = Permissions::of(role.field("rules"));
+                *steps += own.len();
+                permissions.add(&own);
+            }
+            *steps += selectors.len() * self.roles.len();
+            if *steps > MOST_STEPS {
+                return None;
+            }
+            for selector in selectors {
+                for (index, other) in self.roles.iter().enumerate() {
+                    let labels = other.at("metadata.labels");
+                    if !other.is_null() && selector.matches(labels) && seen.insert(index) {
+                        pending.push(index);
+                    }
+                }
+            }
+        }
+        Some(permissions)
+    }
+}
+
+fn through_selectors<'a>(
+    role: &ClusterRole<'a>,
+    index: usize,
+    states: [&State<'a>; 2],
+    steps: &mut usize,
+) -> Vec<Effect> {
+    let [Some(mut old), Some(mut new)] = states.map(|state| state.permissions(index, steps)) else {
+        let message = "perhaps more, since too many roles aggregate to tell";
+        return vec![Effect::new(EffectCode::Grants, message)];
+    };
+    // The live rules that no known role accounts for come from roles outside the input.
+    if is_aggregated(role.before) {
+        let mut from_others = Permissions::of(role.before.field("rules"));
+        from_others.remove(&old);
+        old.add(&from_others);
+        if is_aggregated(role.after) {
+            new.add(&from_others);
+        }
+    }
+    let mut effects = difference(&old, &new);
+    for (code, own, other) in [
+        (EffectCode::Grants, role.after, role.before),
+        (EffectCode::Revokes, role.before, role.after),
+    ] {
+        let others: HashSet<_> = other.at(SELECTORS).items().iter().collect();
+        for selector in own.at(SELECTORS).items() {
+            if !others.contains(selector) {
+                let message = format!("the rules of any ClusterRole {}", selected(*selector));
+                effects.push(Effect {
+                    path: Some(format!(".{SELECTORS}")),
+                    ..Effect::new(code, message)
+                });
+            }
+        }
+    }
+    effects
+}
+
+fn selected(selector: Value<'_>) -> String {
+    let mut terms = Vec::new();
+    for (key, value) in selector.field("matchLabels").entries() {
+        terms.push(format!("{key}={}", value.text()));
+    }
+    for expression in selector.field("matchExpressions").items() {
+        let parts = ["key", "operator"].map(|field| expression.field(field).text());
+        let mut term = parts.join(" ");
+        if let Some(values) = expression.get("values") {
+            term += &format!(" {}", values.to_text());
+        }
+        terms.push(term);
+    }
+    if terms.is_empty() {
+        return "at all".into();
+    }
+    format!("with {}", terms.join(", "))
+}
+
+/// `admin`, `edit` and `view` are seldom among the manifests, so the role that joins or leaves
+/// them says so.
+fn through_built_in_roles(role: &ClusterRole<'_>) -> Option<Effect> {
+    let [old, new] = [role.before, role.after].map(|version| {
+        let has_rules = is_aggregated(version) || !version.field("rules").items().is_empty();
+        let labels = version.at("metadata.labels");
+        let mut choices = BUILT_IN.iter();
+        let widest = choices.find(|(label, _)| has_rules && labels.field(label).text() == "true");
+        widest.map_or(&[][..], |(_, reached)| reached)
+    });
+    let (code, direction, longer, shorter) = if new.len() > old.len() {
+        (EffectCode::Grants, "to", new, old)
+    } else {
+        (EffectCode::Revokes, "from", old, new)
+    };
+    let names = longer.strip_suffix(shorter).filter(|it| !it.is_empty())?;
+    let message = format!("its rules {direction} the built-in {}", names.join(", "));
+    Some(Effect {
+        path: Some(".metadata.labels".into()),
+        ..Effect::new(code, message)
+    })
+}

@@ -1,0 +1,90 @@
+//! The kinds that effects are known for. Another group's kind of the same name is none of them.
+
+use crate::model::Identity;
+
+pub const RBAC: &str = "rbac.authorization.k8s.io";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Workload(Workload),
+    /// A ConfigMap or a Secret.
+    Config,
+    Claim,
+    Volume,
+    Namespace,
+    ServiceAccount,
+    Role,
+    ClusterRole,
+    /// A RoleBinding or a ClusterRoleBinding.
+    Binding,
+    /// A CustomResourceDefinition.
+    Definition,
+    Ingress,
+    Gateway,
+    /// A route of the Gateway API.
+    Route,
+    /// A configuration of admission webhooks.
+    Webhooks,
+    ApiService,
+    Other,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Workload {
+    Deployment,
+    StatefulSet,
+    DaemonSet,
+    /// A ReplicationController is one too, for all that matters here.
+    ReplicaSet,
+    Job,
+    CronJob,
+    Pod,
+}
+
+impl Kind {
+    pub fn of(id: &Identity<'_>) -> Self {
+        match (id.group(), id.kind) {
+            ("apps", "Deployment") => Self::Workload(Workload::Deployment),
+            ("apps", "StatefulSet") => Self::Workload(Workload::StatefulSet),
+            ("apps", "DaemonSet") => Self::Workload(Workload::DaemonSet),
+            ("apps", "ReplicaSet") | ("", "ReplicationController") => {
+                Self::Workload(Workload::ReplicaSet)
+            }
+            ("batch", "Job") => Self::Workload(Workload::Job),
+            ("batch", "CronJob") => Self::Workload(Workload::CronJob),
+            ("", "Pod") => Self::Workload(Workload::Pod),
+            ("", "ConfigMap" | "Secret") => Self::Config,
+            ("", "PersistentVolumeClaim") => Self::Claim,
+            ("", "PersistentVolume") => Self::Volume,
+            ("", "Namespace") => Self::Namespace,
+            ("", "ServiceAccount") => Self::ServiceAccount,
+            (RBAC, "Role") => Self::Role,
+            (RBAC, "ClusterRole") => Self::ClusterRole,
+            (RBAC, "RoleBinding" | "ClusterRoleBinding") => Self::Binding,
+            ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::Definition,
+            ("networking.k8s.io", "Ingress") => Self::Ingress,
+            ("gateway.networking.k8s.io", "Gateway") => Self::Gateway,
+            (
+                "gateway.networking.k8s.io",
+                "HTTPRoute" | "GRPCRoute" | "TLSRoute" | "TCPRoute" | "UDPRoute",
+            ) => Self::Route,
+            (
+                "admissionregistration.k8s.io",
+                "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration",
+            ) => Self::Webhooks,
+            ("apiregistration.k8s.io", "APIService") => Self::ApiService,
+            _ => Self::Other,
+        }
+    }
+}
+
+impl Workload {
+    /// Where an object of this kind has the spec of its pods.
+    pub fn pod_spec(self) -> &'static str {
+        match self {
+            Self::Pod => "spec",
+            Self::CronJob => "spec.jobTemplate.spec.template.spec",
+            _ => "spec.template.spec",
+        }
+    }
+}

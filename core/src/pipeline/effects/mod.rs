@@ -1,0 +1,228 @@
+//! What the deploy does beyond changing fields: to pods, data, permissions and APIs.
+//!
+//! Most effects follow from one resource, and are found while its prediction is at hand. Those
+//! that span resources wait for [`Effects::finish`], and only the few facts that they need are
+//! kept until then. `docs/effects.md` says when each effect is given.
+
+mod aggregation;
+mod bindings;
+mod cursor;
+mod dangling;
+mod definition;
+mod kind;
+mod permissions;
+mod references;
+mod renames;
+mod stale;
+mod storage;
+mod transition;
+mod workload;
+
+use self::aggregation::ClusterRoles;
+use self::dangling::Deletions;
+use self::kind::Kind;
+use self::renames::Renames;
+use self::stale::Configuration;
+use self::storage::Storage;
+use self::transition::Transition;
+use super::Context;
+use super::case::Case;
+use super::explain::Explained;
+use super::mask::Masks;
+use super::pair::{Pair, Paired};
+use super::prune::Pruned;
+use crate::deployer::Setup;
+use crate::input::read::Object;
+use crate::model::Identity;
+use crate::model::schema::Type;
+use crate::model::value::{Arena, Value};
+use crate::report::{Effect, EffectCode, Resource, Status};
+
+/// The input of one diff, which outlives the predictions.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub arena: &'a Arena,
+    pub context: Context<'a>,
+    pub setup: &'a Setup<'a>,
+    pub paired: &'a Paired<'a>,
+    pub pruned: &'a [Pruned<'a>],
+}
+
+/// A manifest, and where its resource stands in the report.
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    pair: &'a Pair<'a>,
+    position: usize,
+}
+
+pub struct Effects<'a> {
+    inputs: Inputs<'a>,
+    /// Each comes with the position of its resource in the report.
+    found: Vec<(usize, Effect)>,
+    deletions: Deletions<'a>,
+    configuration: Configuration<'a>,
+    storage: Storage<'a>,
+    cluster_roles: ClusterRoles<'a>,
+    renames: Renames<'a>,
+}
+
+impl<'a> Effects<'a> {
+    pub fn new(inputs: Inputs<'a>) -> Self {
+        Self {
+            inputs,
+            found: Vec::new(),
+            deletions: Deletions::new(inputs.pruned),
+            configuration: Configuration::default(),
+            storage: Storage::default(),
+            cluster_roles: ClusterRoles::default(),
+            renames: Renames::new(inputs),
+        }
+    }
+
+    /// Takes in a manifest whose resource will stand at `position` in the report. `written` is the
+    /// object that the deploy really leaves, if it writes one.
+    pub fn observe<'c>(
+        &mut self,
+        pair: &'a Pair<'a>,
+        position: usize,
+        case: &Case<'c>,
+        masks: &Masks<'c>,
+        explained: &Explained<'c>,
+        written: Option<Value<'c>>,
+    ) {
+        let kind = Kind::of(&pair.manifest.id);
+        let mut findings = explained.findings.iter();
+        let is_refused = findings.any(|finding| finding.diagnostic.is_error());
+        let Some(after) = written.filter(|_| !is_refused) else {
+            return;
+        };
+        let server = case.server();
+        let is_replaced = explained.status == Status::Replaced;
+        let transition = Transition {
+            arena: server.arena,
+            ty: server.ty,
+            kind,
+            id: case.pair.manifest.id,
+            before: explained.live.unwrap_or(Value::Null),
+            after,
+            status: server.live_status,
+            is_replaced,
+        };
+        let member = Member { pair, position };
+        let differs = is_replaced || explained.live.is_none() || explained.changes.is_some();
+
+        let mut restarts = false;
+        if differs {
+            let effects = transition.masked_effects(masks, own_effects);
+            restarts = effects.iter().any(|it| it.code == EffectCode::Restarts);
+            self.add(position, effects);
+            self.configuration
+                .note_change(pair.manifest.id, &transition);
+            self.storage.note(self.inputs, position, &transition);
+            self.renames.note(member, &transition);
+        }
+        if kind == Kind::ClusterRole {
+            let roles = &mut self.cluster_roles;
+            roles.note(self.inputs, member, &transition, differs);
+        }
+        if !restarts && workload::keeps_pods(&transition) {
+            self.configuration.note_running(member, &transition);
+        }
+        if !self.deletions.is_empty() {
+            let find = |it: &Transition<'c>| self.deletions.dangling(it, restarts);
+            self.add(position, transition.masked_effects(masks, find));
+        }
+    }
+
+    /// Gives each resource its effects. The pruned ones are the last of `resources`.
+    pub fn finish(mut self, resources: &mut [Resource]) {
+        let inputs = self.inputs;
+        let first_pruned = resources.len() - inputs.pruned.len();
+        for (position, pruned) in (first_pruned..).zip(inputs.pruned) {
+            self.observe_pruned(position, pruned);
+        }
+        self.found.extend(self.configuration.stale(inputs));
+        self.found.extend(self.storage.losses(inputs));
+        self.found.extend(self.cluster_roles.aggregated(inputs));
+        self.renames.pair_up(inputs, resources);
+
+        self.found.sort_by_key(|(_, effect)| effect.code);
+        for (position, effect) in self.found {
+            if let Some(resource) = resources.get_mut(position) {
+                resource.effects.push(effect);
+            }
+        }
+    }
+
+    fn observe_pruned(&mut self, position: usize, pruned: &'a Pruned<'a>) {
+        let inputs = self.inputs;
+        let transition = Transition {
+            before: pruned.object.map_or(Value::Null, |object| object.value),
+            ..Transition::of_nothing(inputs, pruned.id)
+        };
+        let effects = match pruned.object {
+            Some(object) => {
+                let masks = Masks::of_object(inputs.context, inputs.arena, transition.ty, object);
+                transition.masked_effects(&masks, own_effects)
+            }
+            None => own_effects(&transition),
+        };
+        self.add(position, effects);
+        self.configuration.note_change(pruned.id, &transition);
+        self.storage.note(inputs, position, &transition);
+        if transition.kind == Kind::ClusterRole {
+            self.cluster_roles.note_pruned(position, pruned);
+        }
+    }
+
+    fn add(&mut self, position: usize, effects: Vec<Effect>) {
+        let placed = effects.into_iter().map(|effect| (position, effect));
+        self.found.extend(placed);
+    }
+}
+
+impl<'a> Inputs<'a> {
+    fn type_of(&self, id: &Identity<'_>) -> Type<'a> {
+        let ty = self.context.catalog.type_of(id.api_version, id.kind);
+        ty.unwrap_or_else(Type::any)
+    }
+
+    /// What stands in the cluster under a manifest's name, as the input gives it.
+    fn deployed(&self, pair: &'a Pair<'a>) -> Option<&'a Object<'a>> {
+        if self.paired.has_cluster {
+            pair.live.as_ref()
+        } else {
+            pair.previous.as_ref()
+        }
+    }
+}
+
+/// The effects that follow from one resource alone.
+fn own_effects(transition: &Transition<'_>) -> Vec<Effect> {
+    let mut effects = match transition.kind {
+        Kind::Workload(workload) => workload::effects(workload, transition),
+        Kind::Role => permissions::effects(transition),
+        Kind::ClusterRole if !aggregation::aggregates(transition) => {
+            permissions::effects(transition)
+        }
+        Kind::Binding => bindings::effects(transition),
+        Kind::Definition => definition::effects(transition),
+        _ => Vec::new(),
+    };
+    if transition.is_replaced {
+        effects.push(Effect::new(EffectCode::Deletes, "it is created anew"));
+    } else if transition.is_deletion() {
+        effects.push(Effect::new(EffectCode::Deletes, "it has no manifest"));
+    }
+    effects
+}
+
+/// The first few of some names, and how many more there are.
+fn first_few(names: &[impl AsRef<str>]) -> String {
+    const MOST_NAMED: usize = 4;
+    let named: Vec<_> = names.iter().take(MOST_NAMED).map(AsRef::as_ref).collect();
+    match names.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}

@@ -1,0 +1,306 @@
+//! `grants` and `revokes` on a role. Its rules are broken down into single permissions, as
+//! `Covers` in component-helpers does, so it does not matter how they are grouped.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::transition::Transition;
+use crate::model::value::Value;
+use crate::report::{Effect, EffectCode};
+
+/// A rule allows the product of its lists, so a short one can stand for very many permissions. One
+/// set of rules may have this many, and `PERMISSIONS_PER_WORD` more for each word in it.
+const MOST_PERMISSIONS: usize = 4096;
+const PERMISSIONS_PER_WORD: usize = 32;
+
+const LISTS: [&str; 5] = [
+    "verbs",
+    "apiGroups",
+    "resources",
+    "resourceNames",
+    "nonResourceURLs",
+];
+
+/// The order in which people list verbs. Any other comes after these.
+const VERBS: [&str; 8] = [
+    "get",
+    "list",
+    "watch",
+    "create",
+    "update",
+    "patch",
+    "delete",
+    "deletecollection",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Permission<'a> {
+    /// This is `None` for a URL that is no resource.
+    group: Option<&'a str>,
+    /// A resource, perhaps with its subresource, or a URL.
+    resource: &'a str,
+    /// This is `None` where it holds for objects of any name.
+    name: Option<&'a str>,
+    verb: &'a str,
+}
+
+#[derive(Default, Clone)]
+pub struct Permissions<'a> {
+    single: BTreeSet<Permission<'a>>,
+    /// The rules that are too large to be broken down. They are compared as they are written.
+    whole_rules: BTreeSet<Value<'a>>,
+}
+
+pub fn effects(transition: &Transition<'_>) -> Vec<Effect> {
+    let (old, new) = (
+        transition.before.field("rules"),
+        transition.after.field("rules"),
+    );
+    if old == new {
+        return Vec::new();
+    }
+    difference(&Permissions::of(old), &Permissions::of(new))
+}
+
+/// All that is gained and all that is lost.
+pub fn difference<'a>(old: &Permissions<'a>, new: &Permissions<'a>) -> Vec<Effect> {
+    let gained = new.phrases_beyond(old, "it had");
+    let lost = old.phrases_beyond(new, "it keeps");
+    let mut effects = Vec::new();
+    for (code, phrases) in [(EffectCode::Grants, gained), (EffectCode::Revokes, lost)] {
+        for phrase in phrases {
+            effects.push(Effect {
+                path: Some(".rules".into()),
+                ..Effect::new(code, phrase)
+            });
+        }
+    }
+    effects
+}
+
+impl<'a> Permissions<'a> {
+    pub fn of(rules: Value<'a>) -> Self {
+        let mut permissions = Self::default();
+        let mut room = MOST_PERMISSIONS;
+        for rule in rules.items() {
+            let lengths = LISTS.map(|list| rule.field(list).items().len());
+            room += PERMISSIONS_PER_WORD * lengths.iter().sum::<usize>();
+        }
+        for &rule in rules.items() {
+            let lengths = LISTS.map(|list| rule.field(list).items().len().max(1));
+            let size = lengths.into_iter().fold(1, usize::saturating_mul);
+            if size > room {
+                permissions.whole_rules.insert(rule);
+            } else {
+                room -= size;
+                permissions.add_rule(rule);
+            }
+        }
+        permissions
+    }
+
+    fn add_rule(&mut self, rule: Value<'a>) {
+        let [verbs, groups, resources, names, urls] = LISTS.map(|list| words(rule, list));
+        let mut names: Vec<_> = names.into_iter().map(Some).collect();
+        if names.is_empty() {
+            names.push(None);
+        }
+        let mut add = |group, resource, name| {
+            for &verb in &verbs {
+                self.single.insert(Permission {
+                    group,
+                    resource,
+                    name,
+                    verb,
+                });
+            }
+        };
+        for &group in &groups {
+            for &resource in &resources {
+                for &name in &names {
+                    add(Some(group), resource, name);
+                }
+            }
+        }
+        for url in urls {
+            add(None, url, None);
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.single.len() + self.whole_rules.len()
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.single.extend(&other.single);
+        self.whole_rules.extend(&other.whole_rules);
+    }
+
+    pub fn remove(&mut self, other: &Self) {
+        self.single.retain(|it| !other.single.contains(it));
+        self.whole_rules
+            .retain(|it| !other.whole_rules.contains(it));
+    }
+
+    /// Says what these permissions allow and the others do not. Where the others allow a part of
+    /// a wildcard, that part is named after the words `remainder`.
+    fn phrases_beyond(&self, other: &Self, remainder: &str) -> Vec<String> {
+        let (own, others) = (Wildcards::of(self), Wildcards::of(other));
+        let mut beyond: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for &permission in self.single.difference(&other.single) {
+            if own.wider_than(permission).is_empty() && others.wider_than(permission).is_empty() {
+                beyond.insert(permission, Vec::new());
+            }
+        }
+        for &permission in &other.single {
+            for wider in own.wider_than(permission) {
+                if let Some(parts) = beyond.get_mut(&wider)
+                    && others.wider_than(permission).is_empty()
+                {
+                    parts.push(permission);
+                }
+            }
+        }
+
+        let (plain, partial): (Vec<_>, Vec<_>) =
+            beyond.into_iter().partition(|(_, parts)| parts.is_empty());
+        let mut said = phrases(plain.into_iter().map(|(it, _)| it).collect());
+        // Wildcards that differ only in their verb share a phrase.
+        let same_object = |a: &(Permission<'a>, _), b: &(Permission<'a>, _)| {
+            (a.0.group, a.0.resource, a.0.name) == (b.0.group, b.0.resource, b.0.name)
+        };
+        for run in partial.chunk_by(same_object) {
+            let wildcards = phrases(run.iter().map(|(it, _)| *it).collect()).join("; ");
+            let parts = phrases(run.iter().flat_map(|(_, parts)| parts).copied().collect());
+            said.push(format!("{wildcards} ({remainder} {})", parts.join("; ")));
+        }
+        for rule in self.whole_rules.difference(&other.whole_rules) {
+            said.push(format!("what this rule allows: {}", rule.to_text()));
+        }
+        said
+    }
+}
+
+fn words<'a>(rule: Value<'a>, list: &str) -> Vec<&'a str> {
+    let items = rule.field(list).items();
+    items.iter().map(|item| item.text()).collect()
+}
+
+/// Finds the permissions of a set that include a narrower one.
+struct Wildcards<'s, 'a> {
+    permissions: &'s BTreeSet<Permission<'a>>,
+    /// The resources such as `*/scale`, by their subresource.
+    subresources: BTreeMap<&'a str, &'a str>,
+    /// The URLs such as `/apis/*`, by what comes before the star.
+    url_prefixes: BTreeMap<&'a str, &'a str>,
+    prefix_lengths: BTreeSet<usize>,
+}
+
+impl<'s, 'a> Wildcards<'s, 'a> {
+    fn of(permissions: &'s Permissions<'a>) -> Self {
+        let mut wildcards = Self {
+            permissions: &permissions.single,
+            subresources: BTreeMap::new(),
+            url_prefixes: BTreeMap::new(),
+            prefix_lengths: BTreeSet::new(),
+        };
+        for permission in &permissions.single {
+            let resource = permission.resource;
+            if permission.group.is_none() && resource.ends_with('*') {
+                let prefix = resource.trim_end_matches('*');
+                wildcards.url_prefixes.insert(prefix, resource);
+                wildcards.prefix_lengths.insert(prefix.len());
+            } else if let Some(subresource) = resource.strip_prefix("*/") {
+                wildcards.subresources.insert(subresource, resource);
+            }
+        }
+        wildcards
+    }
+
+    /// See `RuleAllows`.
+    fn wider_than(&self, narrow: Permission<'a>) -> Vec<Permission<'a>> {
+        let mut wider = Vec::new();
+        for resource in self.resources_over(narrow) {
+            for group in [narrow.group, narrow.group.and(Some("*"))] {
+                for name in [narrow.name, None] {
+                    for verb in [narrow.verb, "*"] {
+                        let candidate = Permission {
+                            group,
+                            resource,
+                            name,
+                            verb,
+                        };
+                        if candidate != narrow && self.permissions.contains(&candidate) {
+                            wider.push(candidate);
+                        }
+                    }
+                }
+            }
+        }
+        wider.sort_unstable();
+        wider.dedup();
+        wider
+    }
+
+    /// See `ResourceMatches` and `NonResourceURLMatches`.
+    fn resources_over(&self, narrow: Permission<'a>) -> Vec<&'a str> {
+        let mut resources = vec![narrow.resource];
+        if narrow.group.is_some() {
+            resources.push("*");
+            if let Some((_, subresource)) = narrow.resource.split_once('/') {
+                resources.extend(self.subresources.get(subresource));
+            }
+            return resources;
+        }
+        for &length in self.prefix_lengths.range(..=narrow.resource.len()) {
+            if let Some(prefix) = narrow.resource.get(..length) {
+                resources.extend(self.url_prefixes.get(prefix));
+            }
+        }
+        resources
+    }
+}
+
+/// One phrase for each set of verbs and names: `get, list on pods, deployments.apps`.
+fn phrases(permissions: BTreeSet<Permission<'_>>) -> Vec<String> {
+    let mut verbs_by_object: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for permission in permissions {
+        let object = (permission.group, permission.resource, permission.name);
+        let verbs = verbs_by_object.entry(object).or_default();
+        let rank = VERBS.iter().position(|verb| *verb == permission.verb);
+        verbs.push((rank.unwrap_or(VERBS.len()), permission.verb));
+    }
+    // A verb on every name and the same verb on some names never occur together.
+    let mut names_by_resource: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for ((group, resource, name), mut verbs) in verbs_by_object {
+        verbs.sort_unstable();
+        let names = names_by_resource.entry((group, resource, verbs));
+        names.or_default().extend(name);
+    }
+    let mut resources_by_verbs: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for ((group, resource, verbs), names) in names_by_resource {
+        let resources = resources_by_verbs.entry((verbs, names)).or_default();
+        resources.push(resource_name(group, resource));
+    }
+
+    let mut phrases = Vec::new();
+    for ((verbs, names), resources) in resources_by_verbs {
+        let verbs: Vec<_> = verbs.into_iter().map(|(_, verb)| verb).collect();
+        let mut phrase = format!("{} on {}", verbs.join(", "), resources.join(", "));
+        if !names.is_empty() {
+            phrase += &format!(" named {}", names.join(", "));
+        }
+        phrases.push(phrase);
+    }
+    phrases
+}
+
+/// As `kubectl describe` spells it: `deployments.apps/scale`.
+fn resource_name(group: Option<&str>, resource: &str) -> String {
+    match (group, resource.split_once('/')) {
+        (None, _) => format!("URL {resource}"),
+        (Some(""), _) if resource.starts_with('*') => format!("{resource} of the core group"),
+        (Some(""), _) => resource.into(),
+        (Some(group), Some((resource, subresource))) => format!("{resource}.{group}/{subresource}"),
+        (Some(group), None) => format!("{resource}.{group}"),
+    }
+}

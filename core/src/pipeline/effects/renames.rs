@@ -1,0 +1,229 @@
+//! A ConfigMap or Secret with a hash of its content in its name gets a new name at each edit. The
+//! pruned one and the created one are paired here, so that the report can show the edit.
+
+use foldhash::{HashMap, HashSet};
+
+use super::kind::Kind;
+use super::references::{Reference, references};
+use super::transition::Transition;
+use super::{Inputs, Member};
+use crate::apiserver::without_bookkeeping;
+use crate::deployer::Subject;
+use crate::input::read::Object;
+use crate::model::ObjectKey;
+use crate::model::schema::TypeTable;
+use crate::model::value::{Arena, Value};
+use crate::pipeline::case::Case;
+use crate::pipeline::mask::{self, Masks};
+use crate::pipeline::predict::predict;
+use crate::pipeline::prune::Pruned;
+use crate::report::{Change, Resource};
+
+pub struct Renames<'a> {
+    /// The pruned objects with hashed names.
+    pruned: HashMap<ObjectKey<'a>, &'a Pruned<'a>>,
+    created: Vec<Member<'a>>,
+    /// Each is a reference that moves from one hashed name to another of the same stem.
+    moves: HashSet<(ObjectKey<'a>, ObjectKey<'a>)>,
+    arena: &'a Arena,
+}
+
+impl<'a> Renames<'a> {
+    pub fn new(inputs: Inputs<'a>) -> Self {
+        let mut pruned = HashMap::default();
+        for object in inputs.pruned {
+            if Kind::of(&object.id) == Kind::Config && stem(object.id.key()).is_some() {
+                pruned.insert(object.id.key(), object);
+            }
+        }
+        Self {
+            pruned,
+            created: Vec::new(),
+            moves: HashSet::default(),
+            arena: inputs.arena,
+        }
+    }
+
+    pub fn note(&mut self, member: Member<'a>, transition: &Transition<'_>) {
+        if self.pruned.is_empty() {
+            return;
+        }
+        if !transition.is_creation() {
+            self.note_moves(transition);
+        } else if transition.kind == Kind::Config {
+            self.created.push(member);
+        }
+    }
+
+    /// A reference moves where one field gets another name, or else where one name of a stem
+    /// leaves the referrer and one comes.
+    fn note_moves(&mut self, transition: &Transition<'_>) {
+        let [old, new] = [transition.old(), transition.next()].map(|version| {
+            let mut hashed = references(transition.kind, transition.id.namespace, version);
+            hashed.retain(|reference| stem(reference.target).is_some());
+            hashed
+        });
+        let (left, came) = (only_in(&old, &new), only_in(&new, &old));
+        let by_path: HashMap<_, _> = came.iter().map(|it| (it.field.path(), it.target)).collect();
+        let left_by_stem = by_stem(left.iter().map(|it| it.target));
+        let came_by_stem = by_stem(came.iter().map(|it| it.target));
+        for reference in left {
+            let from = reference.target;
+            let to = match (only(&left_by_stem, from), only(&came_by_stem, from)) {
+                (Some(_), Some(to)) => Some(to),
+                _ => by_path.get(&reference.field.path()).copied(),
+            };
+            if let Some(to) = to.filter(|to| stem(*to) == stem(from)) {
+                self.moves.insert((self.kept(from), self.kept(to)));
+            }
+        }
+    }
+
+    /// A copy that outlives the prediction.
+    fn kept(&self, key: ObjectKey<'_>) -> ObjectKey<'a> {
+        ObjectKey {
+            group: self.arena.alloc_str(key.group),
+            kind: self.arena.alloc_str(key.kind),
+            namespace: self.arena.alloc_str(key.namespace),
+            name: self.arena.alloc_str(key.name),
+        }
+    }
+
+    pub fn pair_up(&self, inputs: Inputs<'a>, resources: &mut [Resource]) {
+        let (mut origins, mut destinations) = (Groups::default(), Groups::default());
+        for &(from, to) in &self.moves {
+            origins.entry(to).or_default().insert(from);
+            destinations.entry(from).or_default().insert(to);
+        }
+        let created = by_stem(self.created.iter().map(|it| it.pair.manifest.id.key()));
+        let pruned = by_stem(self.pruned.keys().copied());
+        for member in &self.created {
+            let new = member.pair.manifest.id.key();
+            let old = match origins.get(&new) {
+                Some(origins) => {
+                    let goes_one_way = |old: &_| destinations.get(old).and_then(sole).is_some();
+                    sole(origins).filter(goes_one_way)
+                }
+                // Two dates or serial numbers need a referrer to vouch for them.
+                None => only(&created, new).and(only(&pruned, new)).filter(|old| {
+                    let are_numbered = is_numbered(*old) && is_numbered(new);
+                    !are_numbered && !destinations.contains_key(old)
+                }),
+            };
+            if let Some(old) = old.and_then(|old| self.pruned.get(&old))
+                && let Some(resource) = resources.get_mut(member.position)
+            {
+                resource.renamed_from = Some(old.id.name.into());
+                if let Some(object) = old.object {
+                    resource.rename_changes = changes(inputs, *member, object, old.is_live);
+                }
+            }
+        }
+    }
+}
+
+/// Predicts the created object once more, and compares the old one with it.
+fn changes<'a>(
+    inputs: Inputs<'a>,
+    member: Member<'a>,
+    old: &'a Object<'a>,
+    is_live: bool,
+) -> Vec<Change> {
+    let (arena, mut inferred) = (inputs.arena.scratch(), TypeTable::new());
+    let case = Case::new(
+        &arena,
+        inputs.context,
+        inputs.setup,
+        &mut inferred,
+        member.pair,
+    );
+    let id = member.pair.manifest.id;
+    let renamed = without_bookkeeping(&arena, old.value, id.namespace);
+    let renamed = renamed.with_path(&arena, "metadata.name", Some(id.name.into()));
+    let after = predict(&case).next;
+    let before = if is_live {
+        with_marks_renamed(&arena, case.server().read_back(renamed), after, old.id.name)
+    } else {
+        let deployed = case.applier.after_first_deploy(&Subject {
+            previous: Some(renamed),
+            ..case.subject
+        });
+        deployed.live.unwrap_or(renamed)
+    };
+    let masks = Masks::of_case(&case).and(inputs.context, old);
+    mask::changes_between(&case, &masks, case.canonical(before), after)
+}
+
+/// An annotation that only repeats the name, such as Argo CD's tracking id, is no edit.
+fn with_marks_renamed<'a>(
+    arena: &'a Arena,
+    before: Value<'a>,
+    after: Value<'a>,
+    old_name: &str,
+) -> Value<'a> {
+    const ANNOTATIONS: &str = "metadata.annotations";
+    let new_name = after.at("metadata.name").text();
+    let annotations = before.at(ANNOTATIONS).map_entries(arena, |key, old| {
+        let new = after.at(ANNOTATIONS).field(key);
+        let is_renamed = new.as_str() == Some(&old.text().replace(old_name, new_name));
+        Some(if is_renamed { new } else { old })
+    });
+    before.with_path(
+        arena,
+        ANNOTATIONS,
+        before.at(ANNOTATIONS).is_map().then_some(annotations),
+    )
+}
+
+type Groups<'a> = HashMap<ObjectKey<'a>, HashSet<ObjectKey<'a>>>;
+
+fn by_stem<'a>(keys: impl Iterator<Item = ObjectKey<'a>>) -> Groups<'a> {
+    let mut groups = Groups::default();
+    for key in keys {
+        if let Some(stem) = stem(key) {
+            groups.entry(stem).or_default().insert(key);
+        }
+    }
+    groups
+}
+
+fn sole<'a>(keys: &HashSet<ObjectKey<'a>>) -> Option<ObjectKey<'a>> {
+    keys.iter().next().copied().filter(|_| keys.len() == 1)
+}
+
+/// The one object that has the stem of `key`, if there is exactly one.
+fn only<'a>(by_stem: &Groups<'a>, key: ObjectKey<'a>) -> Option<ObjectKey<'a>> {
+    sole(by_stem.get(&stem(key)?)?)
+}
+
+/// The references to targets that `others` lack.
+fn only_in<'a>(references: &[Reference<'a>], others: &[Reference<'a>]) -> Vec<Reference<'a>> {
+    let targets: HashSet<_> = others.iter().map(|it| it.target).collect();
+    let mut references = references.to_vec();
+    references.retain(|it| !targets.contains(&it.target));
+    references
+}
+
+/// The key without the hash at the end of its name, if it has one.
+fn stem(key: ObjectKey<'_>) -> Option<ObjectKey<'_>> {
+    let (name, suffix) = key.name.rsplit_once(['-', '.'])?;
+    looks_like_a_hash(suffix.as_bytes()).then_some(ObjectKey { name, ..key })
+}
+
+fn is_numbered(key: ObjectKey<'_>) -> bool {
+    let suffix = key.name.rsplit(['-', '.']).next();
+    suffix.is_some_and(|suffix| suffix.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+/// Hashes are written in hex, without vowels as Kustomize and Kubernetes write them, or with
+/// letters and digits in no order. Words such as `staging`, `https` and `python3` are none.
+fn looks_like_a_hash(suffix: &[u8]) -> bool {
+    if suffix.len() < 5 || !suffix.iter().all(u8::is_ascii_alphanumeric) {
+        return false;
+    }
+    let is_hex = suffix.iter().all(u8::is_ascii_hexdigit);
+    let lacks_vowels = !suffix.iter().any(|byte| b"aeiouy".contains(byte));
+    let is_no_word = suffix.len() >= 8 || suffix.iter().any(u8::is_ascii_digit);
+    let runs = suffix.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    ((is_hex || lacks_vowels) && is_no_word) || runs.count() >= 4
+}

@@ -1,0 +1,235 @@
+//! `stale-config`: pods go on running, and what they read at their start has changed.
+//!
+//! The kubelet refreshes the files of a mounted volume. It never refreshes the environment, or a
+//! file that is mounted with `subPath`.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+
+use super::cursor::Cursor;
+use super::kind::{Kind, Workload};
+use super::references::{Source, core_key, environment_source, variable_source, volume_sources};
+use super::transition::Transition;
+use super::workload::containers;
+use super::{Inputs, Member};
+use crate::model::value::{Value, zip};
+use crate::model::{Identity, ObjectKey};
+use crate::pipeline::mask::Masks;
+use crate::report::{Effect, EffectCode};
+
+#[derive(Default)]
+pub struct Configuration<'a> {
+    changed: HashMap<ObjectKey<'a>, ChangedKeys>,
+    running: Vec<Running<'a>>,
+}
+
+/// The keys of a ConfigMap or a Secret that come, go or get another value.
+struct ChangedKeys {
+    data: BTreeSet<String>,
+    /// These are only ever files, and never variables.
+    binary_data: BTreeSet<String>,
+    /// The object is on one side only. A pod that cannot do without it has not started, or has a
+    /// dangling reference.
+    comes_or_goes: bool,
+}
+
+/// A workload whose pods stay.
+struct Running<'a> {
+    member: Member<'a>,
+    /// The containers of a bare Pod that start again, since their image changes.
+    restarted: HashSet<String>,
+}
+
+impl<'a> Configuration<'a> {
+    pub fn note_change(&mut self, id: Identity<'a>, transition: &Transition<'_>) {
+        if transition.kind != Kind::Config {
+            return;
+        }
+        let changed_in = |field| {
+            let entries = zip(
+                transition.before.field(field),
+                transition.after.field(field),
+            );
+            let changed = entries.filter(|(_, old, new)| old != new);
+            changed.map(|(key, ..)| key.to_owned()).collect()
+        };
+        let mut keys = ChangedKeys {
+            data: changed_in("data"),
+            binary_data: changed_in("binaryData"),
+            comes_or_goes: transition.is_creation() || transition.is_deletion(),
+        };
+        // A pruned Secret may be known only by its manifest.
+        keys.data.extend(changed_in("stringData"));
+        if !keys.data.is_empty() || !keys.binary_data.is_empty() {
+            self.changed.insert(id.key(), keys);
+        }
+    }
+
+    pub fn note_running(&mut self, member: Member<'a>, transition: &Transition<'_>) {
+        let mut restarted = HashSet::default();
+        if transition.kind == Kind::Workload(Workload::Pod) {
+            let old = containers(transition.old().field("spec"));
+            for (old, new) in old.iter().zip(containers(transition.next().field("spec"))) {
+                if old.text("image") != new.text("image") {
+                    restarted.insert(old.text("name").to_owned());
+                }
+            }
+        }
+        self.running.push(Running { member, restarted });
+    }
+
+    /// The pods that run were made from the template as it is deployed, so no prediction is needed.
+    pub fn stale(&self, inputs: Inputs<'a>) -> Vec<(usize, Effect)> {
+        let mut found = Vec::new();
+        if self.changed.is_empty() {
+            return found;
+        }
+        for running in &self.running {
+            let Member { pair, position } = running.member;
+            let Some(deployed) = inputs.deployed(pair) else {
+                continue;
+            };
+            let transition = Transition {
+                before: deployed.value,
+                after: pair.manifest.value,
+                ..Transition::of_nothing(inputs, pair.manifest.id)
+            };
+            let masks = Masks::of_object(inputs.context, inputs.arena, transition.ty, deployed)
+                .and(inputs.context, &pair.manifest);
+            let effects = transition.masked_effects(&masks, |it| self.stale_in(it, running));
+            found.extend(effects.into_iter().map(|effect| (position, effect)));
+        }
+        found
+    }
+
+    fn stale_in(&self, transition: &Transition<'a>, running: &Running<'a>) -> Vec<Effect> {
+        let Kind::Workload(workload) = transition.kind else {
+            return Vec::new();
+        };
+        let pod = transition.old().at(workload.pod_spec());
+        let mut reads = Reads {
+            changed: &self.changed,
+            namespace: transition.id.namespace,
+            named: HashSet::default(),
+            effects: Vec::new(),
+        };
+        let mut sub_paths: HashMap<&str, SubPaths<'_>> = HashMap::default();
+        for container in containers(pod) {
+            if running.restarted.contains(container.text("name")) {
+                continue;
+            }
+            reads.environment(container);
+            for mount in container.value.field("volumeMounts").items() {
+                let of_volume = sub_paths.entry(mount.field("name").text()).or_default();
+                of_volume.add(*mount);
+            }
+        }
+        for volume in pod.each("volumes") {
+            if let Some(mounted) = sub_paths.get(volume.text("name")) {
+                reads.files(volume, mounted);
+            }
+        }
+        reads.effects
+    }
+}
+
+/// The parts of one volume that are mounted by themselves.
+#[derive(Default)]
+struct SubPaths<'a> {
+    paths: HashSet<&'a str>,
+    /// One of them is known only once the pod runs.
+    may_be_any: bool,
+}
+
+impl<'a> SubPaths<'a> {
+    fn add(&mut self, mount: Value<'a>) {
+        for field in ["subPath", "subPathExpr"] {
+            let Some(path) = mount.field(field).as_str() else {
+                continue;
+            };
+            self.may_be_any |= field == "subPathExpr" && path.contains("$(");
+            if !path.is_empty() {
+                self.paths.insert(cleaned(path));
+            }
+        }
+    }
+
+    /// Whether a file is mounted, by itself or with a folder that it is in.
+    fn include(&self, file: &str) -> bool {
+        let mut path = cleaned(file);
+        while !self.may_be_any && !self.paths.contains(path) {
+            match path.rsplit_once('/') {
+                Some((folder, _)) => path = folder,
+                None => return false,
+            }
+        }
+        true
+    }
+}
+
+fn cleaned(path: &str) -> &str {
+    path.trim_start_matches("./").trim_end_matches('/')
+}
+
+/// Goes through what one pod reads at its start, and names each changed object once.
+struct Reads<'s, 'a> {
+    changed: &'s HashMap<ObjectKey<'a>, ChangedKeys>,
+    namespace: &'a str,
+    named: HashSet<ObjectKey<'a>>,
+    effects: Vec<Effect>,
+}
+
+impl<'a> Reads<'_, 'a> {
+    /// See `makeEnvironmentVariables`, in which `env` wins over `envFrom`.
+    fn environment(&mut self, container: Cursor<'a>) {
+        let variables = container.each("env");
+        for source in variables.iter().copied().filter_map(variable_source) {
+            let key = source.selector.text("key");
+            self.check(source, "env", |keys| keys.data.contains(key));
+        }
+        let items = container.each("envFrom");
+        if items.is_empty() {
+            return;
+        }
+        let overridden: HashSet<_> = variables.iter().map(|it| it.text("name")).collect();
+        for item in items {
+            let prefix = item.text("prefix");
+            let is_read = |key: &String| !overridden.contains(format!("{prefix}{key}").as_str());
+            if let Some(source) = environment_source(item) {
+                self.check(source, "envFrom", |keys| keys.data.iter().any(is_read));
+            }
+        }
+    }
+
+    fn files(&mut self, volume: Cursor<'a>, mounted: &SubPaths<'_>) {
+        for source in volume_sources(volume) {
+            self.check(source, "subPath", |keys| {
+                let has_changed = |key| keys.data.contains(key) || keys.binary_data.contains(key);
+                let items = source.selector.value.field("items").items();
+                if items.is_empty() {
+                    return mounted.may_be_any || mounted.paths.iter().copied().any(has_changed);
+                }
+                items.iter().any(|item| {
+                    has_changed(item.field("key").text())
+                        && mounted.include(item.field("path").text())
+                })
+            });
+        }
+    }
+
+    fn check(&mut self, source: Source<'a>, how: &str, is_read: impl Fn(&ChangedKeys) -> bool) {
+        let name = source.selector.text(source.name_field);
+        let target = core_key(source.kind, self.namespace, name);
+        let Some(keys) = self.changed.get(&target) else {
+            return;
+        };
+        let is_optional = source.selector.value.field("optional").is_true();
+        if (is_optional || !keys.comes_or_goes) && is_read(keys) && self.named.insert(target) {
+            let message = format!("{} {name}, read through {how}", source.kind);
+            let field = source.selector.field(source.name_field);
+            let effect = field.effect(EffectCode::StaleConfig, message);
+            self.effects.push(effect);
+        }
+    }
+}

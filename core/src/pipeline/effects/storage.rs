@@ -1,0 +1,192 @@
+//! `loses-data`: what a deleted object holds goes with it.
+
+use foldhash::HashMap;
+
+use super::Inputs;
+use super::kind::{Kind, Workload};
+use super::transition::Transition;
+use super::workload::ordinals;
+use crate::input::read::Object;
+use crate::model::value::Value;
+use crate::report::{Effect, EffectCode};
+
+#[derive(Default)]
+pub struct Storage<'a> {
+    /// The losses that no reclaim policy prevents.
+    certain: Vec<(usize, Effect)>,
+    deleted_claims: Vec<DeletedClaims>,
+    /// For each volume that the deploy writes, whether it will keep its data without its claim.
+    written_volumes: HashMap<&'a str, bool>,
+}
+
+/// Claims that are deleted. Whether their data goes too is for their volumes to say.
+struct DeletedClaims {
+    position: usize,
+    /// The message's start, which says what is deleted.
+    what: &'static str,
+    path: Option<String>,
+    claims: Vec<Claim>,
+}
+
+struct Claim {
+    /// Its namespace and name, for a claim that is an object of its own.
+    id: Option<(String, String)>,
+    volume: String,
+    class: String,
+}
+
+impl Claim {
+    fn of(claim: Value<'_>) -> Self {
+        Self {
+            id: None,
+            volume: claim.at("spec.volumeName").text().into(),
+            class: claim.at("spec.storageClassName").text().into(),
+        }
+    }
+}
+
+impl<'a> Storage<'a> {
+    pub fn note(&mut self, inputs: Inputs<'a>, position: usize, transition: &Transition<'_>) {
+        let (id, before) = (transition.id, transition.before);
+        if transition.kind == Kind::Volume && !transition.is_deletion() {
+            let name = inputs.arena.alloc_str(id.name);
+            self.written_volumes.insert(name, retains(transition.after));
+        }
+        if transition.kind == Kind::Workload(Workload::StatefulSet) {
+            self.note_stateful_set(position, transition);
+        }
+        if !transition.is_deletion() && !transition.is_replaced {
+            return;
+        }
+        let message = match transition.kind {
+            Kind::Namespace => "everything in the namespace is deleted",
+            Kind::Definition => "every object of this kind is deleted, in every namespace",
+            Kind::Volume if before.is_null() => "its storage goes, unless its policy is Retain",
+            Kind::Volume if !retains(before) => "its reclaim policy does not keep the storage",
+            Kind::Claim => {
+                self.deleted_claims.push(DeletedClaims {
+                    position,
+                    what: "its volume is released",
+                    path: None,
+                    claims: vec![Claim {
+                        id: Some((id.namespace.into(), id.name.into())),
+                        ..Claim::of(before)
+                    }],
+                });
+                return;
+            }
+            _ => return,
+        };
+        let effect = Effect::new(EffectCode::LosesData, message);
+        self.certain.push((position, effect));
+    }
+
+    /// See `updateClaimOwnerRefForSetAndPod`.
+    fn note_stateful_set(&mut self, position: usize, transition: &Transition<'_>) {
+        const WHEN_DELETED: &str = "spec.persistentVolumeClaimRetentionPolicy.whenDeleted";
+        const WHEN_SCALED: &str = "spec.persistentVolumeClaimRetentionPolicy.whenScaled";
+        let templates = transition.before.at("spec.volumeClaimTemplates").items();
+        let (old, new) = (ordinals(transition.before), ordinals(transition.after));
+        let (policy, what) = if transition.is_deletion() || transition.is_replaced {
+            (transition.old().at(WHEN_DELETED), "its pods' claims go")
+        } else if !old.is_empty() && (new.start > old.start || new.end < old.end) {
+            let what = "the claims of the removed pods go";
+            (transition.next().at(WHEN_SCALED), what)
+        } else {
+            return;
+        };
+        if policy.value.text() == "Delete" && !templates.is_empty() {
+            self.deleted_claims.push(DeletedClaims {
+                position,
+                what,
+                path: Some(policy.path()),
+                claims: templates.iter().copied().map(Claim::of).collect(),
+            });
+        }
+    }
+
+    pub fn losses(self, inputs: Inputs<'a>) -> Vec<(usize, Effect)> {
+        let mut losses = self.certain;
+        if self.deleted_claims.is_empty() {
+            return losses;
+        }
+        let policies = ReclaimPolicies::new(inputs, self.written_volumes);
+        for deleted in self.deleted_claims {
+            let verdicts: Vec<_> = deleted.claims.iter().map(|it| policies.of(it)).collect();
+            let message = if verdicts.contains(&Some(false)) {
+                format!("{}, and the data is deleted", deleted.what)
+            } else if verdicts.contains(&None) {
+                format!(
+                    "{}, and the data is deleted unless the reclaim policy is Retain",
+                    deleted.what
+                )
+            } else {
+                continue;
+            };
+            let effect = Effect {
+                path: deleted.path,
+                ..Effect::new(EffectCode::LosesData, message)
+            };
+            losses.push((deleted.position, effect));
+        }
+        losses
+    }
+}
+
+/// A volume that names no policy is given `Retain`.
+fn retains(volume: Value<'_>) -> bool {
+    let policy = volume.at("spec.persistentVolumeReclaimPolicy");
+    matches!(policy.text(), "" | "Retain")
+}
+
+/// Which volumes and storage classes of the input keep the data of a deleted claim.
+#[derive(Default)]
+struct ReclaimPolicies<'a> {
+    volumes: HashMap<&'a str, bool>,
+    /// The volume that is reserved for a claim, by the claim's namespace and name.
+    reserved: HashMap<(&'a str, &'a str), &'a str>,
+    classes: HashMap<&'a str, bool>,
+}
+
+impl<'a> ReclaimPolicies<'a> {
+    fn new(inputs: Inputs<'a>, written_volumes: HashMap<&'a str, bool>) -> Self {
+        let mut policies = Self::default();
+        let paired = inputs.paired;
+        let pruned = inputs.pruned.iter().filter_map(|pruned| pruned.object);
+        let deployed = paired.pairs.iter().filter_map(|pair| inputs.deployed(pair));
+        for object in pruned.chain(&paired.extraneous).chain(deployed) {
+            policies.learn(object);
+        }
+        // Deployers prune last, so a policy that this deploy sets is in force by then.
+        policies.volumes.extend(written_volumes);
+        policies
+    }
+
+    fn learn(&mut self, object: &Object<'a>) {
+        let (id, value) = (object.id, object.value);
+        if Kind::of(&id) == Kind::Volume {
+            self.volumes.insert(id.name, retains(value));
+            let claim = value.at("spec.claimRef");
+            let claim = (claim.field("namespace").text(), claim.field("name").text());
+            self.reserved.insert(claim, id.name);
+        } else if (id.group(), id.kind) == ("storage.k8s.io", "StorageClass") {
+            let retains = value.field("reclaimPolicy").text() == "Retain";
+            self.classes.insert(id.name, retains);
+        }
+    }
+
+    /// Whether a claim's data outlives it, or `None` where the input does not say.
+    fn of(&self, claim: &Claim) -> Option<bool> {
+        let volume = match &claim.id {
+            Some((namespace, name)) if claim.volume.is_empty() => {
+                let id = (namespace.as_str(), name.as_str());
+                self.reserved.get(&id).copied()
+            }
+            _ => Some(claim.volume.as_str()),
+        };
+        let of_volume = volume.and_then(|name| self.volumes.get(name));
+        of_volume
+            .or(self.classes.get(claim.class.as_str()))
+            .copied()
+    }
+}

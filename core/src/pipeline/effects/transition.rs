@@ -1,0 +1,99 @@
+//! One object before and after the deploy, and how its effects keep masked values out.
+
+use foldhash::HashSet;
+
+use super::Inputs;
+use super::cursor::Cursor;
+use super::kind::Kind;
+use crate::model::Identity;
+use crate::model::schema::Type;
+use crate::model::value::{Arena, Value};
+use crate::pipeline::mask::Masks;
+use crate::report::{Effect, MASKED};
+
+#[derive(Clone, Copy)]
+pub struct Transition<'a> {
+    pub arena: &'a Arena,
+    pub ty: Type<'a>,
+    pub kind: Kind,
+    pub id: Identity<'a>,
+    /// This is null for a creation, and for a deletion of which only the name is known.
+    pub before: Value<'a>,
+    /// This is null for a deletion.
+    pub after: Value<'a>,
+    /// The live object's status.
+    pub status: Value<'a>,
+    pub is_replaced: bool,
+}
+
+impl<'a> Transition<'a> {
+    /// A start for an object that has no prediction at hand.
+    pub fn of_nothing(inputs: Inputs<'a>, id: Identity<'a>) -> Self {
+        Self {
+            arena: inputs.arena,
+            ty: inputs.type_of(&id),
+            kind: Kind::of(&id),
+            id,
+            before: Value::Null,
+            after: Value::Null,
+            status: Value::Null,
+            is_replaced: false,
+        }
+    }
+
+    pub fn is_creation(&self) -> bool {
+        self.before.is_null() && !self.after.is_null()
+    }
+
+    /// Whether the object is pruned.
+    pub fn is_deletion(&self) -> bool {
+        self.after.is_null()
+    }
+
+    pub fn old(&self) -> Cursor<'a> {
+        Cursor::root(self.arena, self.ty, self.before)
+    }
+
+    pub fn next(&self) -> Cursor<'a> {
+        Cursor::root(self.arena, self.ty, self.after)
+    }
+
+    /// The effects that `find` gives, fit to be shown.
+    pub fn masked_effects(
+        &self,
+        masks: &Masks<'a>,
+        find: impl Fn(&Self) -> Vec<Effect>,
+    ) -> Vec<Effect> {
+        let real = find(self);
+        if real.is_empty() || masks.is_empty() {
+            return real;
+        }
+        without_masked_values(real, &find(&self.masked(masks)))
+    }
+
+    pub fn masked(&self, masks: &Masks<'a>) -> Self {
+        let view = masks.view(self.before, self.after);
+        let if_present = |real: Value<'a>, masked| if real.is_null() { real } else { masked };
+        Self {
+            before: if_present(self.before, view.live),
+            after: if_present(self.after, view.next),
+            ..*self
+        }
+    }
+}
+
+/// Real values decide which effects there are. An effect keeps its words only if the masked
+/// objects give the very same ones, so no message and no path can hold a masked value.
+pub fn without_masked_values(real: Vec<Effect>, from_masked: &[Effect]) -> Vec<Effect> {
+    let harmless: HashSet<_> = from_masked.iter().collect();
+    let mut shown = Vec::new();
+    for effect in real {
+        if harmless.contains(&effect) {
+            shown.push(effect);
+        } else {
+            shown.push(Effect::new(effect.code, MASKED));
+        }
+    }
+    shown.dedup();
+    shown
+}
