@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Arg, Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use kubedelta::AnyCode;
 
 use crate::helm::HelmFlags;
 use crate::process::Watched;
@@ -144,6 +145,10 @@ pub struct OutputFlags {
     /// Exit 0 when there are changes. Trouble is still 2
     #[arg(long)]
     pub exit_zero: bool,
+    /// Exit 1 only for these effects or diagnostics, such as loses-data,deletes. Other changes
+    /// exit 0, and trouble is still 2. Repeatable
+    #[arg(long, value_name = "CODE,...", value_delimiter = ',', value_parser = code)]
+    pub fail_on: Vec<AnyCode>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -260,6 +265,14 @@ pub struct ComparisonFlags {
     /// Do not mask
     #[arg(long, switch())]
     pub reveal_secrets: Option<bool>,
+}
+
+/// clap says itself which option is bad.
+fn code(word: &str) -> Result<AnyCode, String> {
+    word.parse().map_err(|error| match error {
+        kubedelta::Error::Options(what) => what,
+        other => other.to_string(),
+    })
 }
 
 fn feature_gate(setting: &str) -> Result<(String, bool), &'static str> {

@@ -69,9 +69,14 @@ fn is_called_by_kubectl() -> bool {
 
 fn finish(report: &Report, flags: &OutputFlags) -> Result<Exit, Trouble> {
     output::print(report, flags)?;
+    let tripped = report.matching(&flags.fail_on);
+    for found in &tripped {
+        output::say(&format!("--fail-on: {found}"));
+    }
+    let any_change_counts = flags.fail_on.is_empty() && !flags.exit_zero;
     if !report.ok {
         Ok(Exit::Trouble)
-    } else if report.changed && !flags.exit_zero {
+    } else if !tripped.is_empty() || (report.changed && any_change_counts) {
         Ok(Exit::Changes)
     } else {
         Ok(Exit::Success)

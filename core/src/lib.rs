@@ -11,6 +11,8 @@ pub mod limits;
 mod report;
 
 mod model;
+
+mod gate;
 pub mod render;
 
 mod apiserver;
@@ -32,6 +34,7 @@ pub use differ::{Differ, load};
 #[doc(hidden)]
 pub use differ::{diff_stored, model_type, read_values};
 pub use error::Error;
+pub use gate::{AnyCode, Match};
 pub use input::{Deploy, Input};
 #[doc(hidden)]
 pub use input::{Tape, decode};

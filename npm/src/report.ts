@@ -62,7 +62,7 @@ export interface Resource {
 /** A consequence of the deploy for one resource. */
 export interface Effect {
   code: EffectCode;
-  /** A short phrase that reads well after the code: `3 → 5 replicas`. */
+  /** A short phrase that reads well after the code: `3 → 5`. */
   message: string;
   /** The field that it comes from, spelt as a change's path is. */
   path?: string;

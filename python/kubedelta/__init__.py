@@ -10,7 +10,7 @@ from ._errors import Error
 from ._inputs import Input
 from ._native import VERSION as _VERSION
 from ._options import Options
-from ._report import Change, Conflict, Diagnostic, Effect, InnerChange, Position, Range, Report, Resource, Sides
+from ._report import Change, Conflict, Diagnostic, Effect, InnerChange, Match, Position, Range, Report, Resource, Sides
 from ._requests import Reply, Request
 
 __version__ = _VERSION
@@ -24,6 +24,7 @@ __all__ = [
     "Error",
     "InnerChange",
     "Input",
+    "Match",
     "Options",
     "Position",
     "Range",

@@ -106,6 +106,15 @@ class Change(Record):
         return f"<Change {self.op} {shown} ({self.cause})>"
 
 
+class Match(Record):
+    """An effect or a diagnostic whose code was asked for. `resource` reads as "Deployment shop/web"."""
+
+    __slots__ = ()
+    code = Field[EffectCode | Code]()
+    message = Field[str]()
+    resource = Field[str | None]()
+
+
 class Sides(NamedTuple):
     """YAML for a side-by-side view. A side with no object is empty."""
 
@@ -229,6 +238,13 @@ class Report:
     def summary(self) -> str:
         """The verdict and its counts on one line."""
         return self._native.summary()
+
+    def matching(self, code: EffectCode | Code, *more: EffectCode | Code) -> list[Match]:
+        """The effects and diagnostics that have any of these codes. An unknown code raises `Error`.
+
+        A gate should also ask for `ok`, since a resource with an error has no effects.
+        """
+        return [Match(each) for each in self._native.matching([code, *more])]
 
     def render(
         self,

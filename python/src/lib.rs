@@ -137,6 +137,11 @@ impl Report {
         render::summary(&self.0)
     }
 
+    fn matching<'py>(&self, py: Python<'py>, codes: Vec<String>) -> PyResult<Bound<'py, PyAny>> {
+        let codes: Result<Vec<_>, _> = codes.iter().map(|code| code.parse()).collect();
+        Ok(pythonize(py, &self.0.matching(&codes.map_err(raise)?))?)
+    }
+
     fn render(&self, py: Python<'_>, format: &str, options: &str) -> PyResult<String> {
         let options = render::Options::from_value(parse_options(options)?).map_err(raise)?;
         let format = format.parse().map_err(raise)?;

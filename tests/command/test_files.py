@@ -57,6 +57,23 @@ def test_exit_codes_are_those_of_kubectl_diff(diff, save):
         assert diff("-f", "web.json", "--live", live, "--exit-zero").returncode == lenient
 
 
+def test_fail_on_passes_other_changes_and_names_what_trips_it(diff, save):
+    passed = diff(*FILES, "--fail-on", "restarts,loses-data")
+    assert (passed.returncode, passed.stderr) == (0, "")
+    for flags in [("--fail-on", "deletes,scales"), ("--fail-on=scales", "--fail-on=deletes", "--exit-zero")]:
+        tripped = diff(*FILES, *flags)
+        assert (tripped.returncode, tripped.stdout) == (1, passed.stdout)
+        assert re.fullmatch(r"kubedelta: --fail-on: Deployment \S*web: scales: 5 → \d\n", tripped.stderr)
+
+    save("bare.json", deployment())
+    assert diff("-f", "web.json", "--live", "bare.json", "--fail-on", "removals-unknown").returncode == 1
+    save("broken.yaml", "a: [")
+    assert diff("-f", "web.json", "--live", "broken.yaml", "--fail-on", "deletes").returncode == 2
+    misspelt = diff(*FILES, "--fail-on", "scales,delete")
+    assert (misspelt.returncode, misspelt.stdout) == (2, "")
+    assert "did you mean deletes?" in misspelt.stderr
+
+
 def test_each_format_is_the_librarys(diff, report, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     expected = kubedelta.diff(*(tmp_path.joinpath(name).relative_to(tmp_path) for name in FILES[1::2]), objects=True)

@@ -94,3 +94,14 @@ def test_kubectl_reads_our_yaml_back_unchanged(cluster):
     for got in (json.loads(read.stdout)["spec"], kubedelta.load(kubedelta.to_yaml(manifest))[0]["spec"]):
         for key, values in spec.items():
             assert [(want, have) for want, have in zip(values, got[key], strict=True) if want != have] == []
+
+
+def test_a_report_gives_the_effects_and_diagnostics_of_some_codes(report):
+    (effect,) = report.resources[0].effects
+    assert (effect.code, effect.path) == ("scales", ".spec.replicas")
+    (found,) = report.matching("deletes", "scales")
+    assert (found.code, found.message) == ("scales", effect.message)
+    assert found.resource.startswith("Deployment ")
+    assert report.matching("restarts", "apply-conflict") == []
+    with pytest.raises(kubedelta.Error, match="did you mean restarts"):
+        report.matching("restart")

@@ -20,6 +20,7 @@ RECORDS = [
     "InnerChange",
     "Conflict",
     "Diagnostic",
+    "Match",
     "Range",
     "Position",
     "Request",
@@ -84,6 +85,7 @@ def test_real_results_fit_the_declared_types():
         differ = kubedelta.Differ(**options)
         report = differ.diff(**inputs | {"desired": kubedelta.to_yaml(inputs["desired"])})
         requests = differ.requests(inputs["desired"])
+        results += report.matching("restarts", "rule-unmatched")
         results += [*report.resources, *report.diagnostics, *requests, *(each.reply(404, "") for each in requests)]
 
     seen = set()
@@ -93,7 +95,7 @@ def test_real_results_fit_the_declared_types():
             # A list of records takes its type from the class that makes its items, so that one cannot be wrong.
             (declared,) = typing.get_args(getattr(field, "__orig_class__", Field[list[typing.Any]]))
             assert fits(getattr(record, name), declared), f"{type(record).__name__}.{name} of {record!r}"
-    assert seen >= set(RECORDS) - {"Effect", "InnerChange"}
+    assert seen >= set(RECORDS) - {"InnerChange"}
 
 
 def test_the_stub_matches_the_native_module():

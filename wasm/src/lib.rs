@@ -66,6 +66,13 @@ pub fn render(report: &str, format: &str, options: &str) -> Result<String, Throw
 }
 
 #[wasm_bindgen]
+pub fn matching(report: &str, codes: &str) -> Result<String, ThrownError> {
+    let codes: Vec<String> = from_json(codes, Error::Options)?;
+    let codes: Result<Vec<_>, _> = codes.iter().map(|code| code.parse()).collect();
+    to_json(&Report::from_json(report)?.matching(&codes?))
+}
+
+#[wasm_bindgen]
 pub fn sides(resource: &str) -> Result<String, ThrownError> {
     to_json(&render::sides(&from_json(resource, Error::Report)?)?)
 }

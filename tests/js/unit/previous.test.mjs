@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { configMap, requireBuilt, statuses } from "../support.mjs";
 
-const { Differ, diff, explain, explainChanges } = requireBuilt("kubedelta");
+const { Differ, diff, explain, explainChanges, matching } = requireBuilt("kubedelta");
 
 const previous = [configMap("kept", { mode: "old" }), configMap("dropped", { mode: "old" })];
 const desired = configMap("kept", { mode: "new" });
@@ -36,4 +36,13 @@ test("deletions are found in a cluster", async () => {
   };
   const report = await new Differ().diffCluster({ desired, previous, send });
   assert.deepEqual(statuses(report), { kept: "modified", dropped: "pruned" });
+});
+
+test("a report gives the effects and diagnostics of some codes", () => {
+  const report = diff({ desired, previous });
+  const [found, ...others] = matching(report, ["deletes", "apply-conflict"]);
+  assert.deepEqual([found.code, others], ["deletes", []]);
+  assert.match(found.resource, /^ConfigMap .*dropped$/);
+  assert.deepEqual(matching(report, ["restarts"]), []);
+  assert.throws(() => matching(report, ["delete"]), { kind: "options", message: /did you mean deletes/ });
 });

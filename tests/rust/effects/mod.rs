@@ -2,6 +2,7 @@
 
 mod access;
 mod definitions;
+mod gate;
 mod references;
 mod renames;
 mod storage;

@@ -13,6 +13,7 @@ fn main() {
             "Effect": names::<Effect>(),
             "InnerChange": names::<InnerChange>(),
             "KnownTypeField": names::<KnownTypeField>(),
+            "Match": names::<Match>(),
             "Options": names::<Options>(),
             "Position": names::<Position>(),
             "Range": names::<Range>(),
