@@ -57,10 +57,22 @@ function buildNodeEntries(fast) {
   writeFileSync(join(dist, "node.mjs"), `import { createRequire } from "node:module";\n${wrapper}\n`);
 }
 
+/** The element leaves the WebAssembly module to the main entry, which each kind of script finds in its own way. */
+function buildElement(small) {
+  // lit-html's build for Node is the one that can be imported with no DOM. It works in browsers too.
+  const options = { platform: "neutral", conditions: ["node"], loader: { ".css": "text" } };
+  const using = (main) => ({ ...options, alias: { "kubedelta-main": main }, external: ["kubedelta", "./index.mjs"] });
+  bundle("element", small, "element.cjs", { ...using("kubedelta"), format: "cjs" });
+  bundle("element", small, "element.js", { ...using("./npm/src/entries/global.cjs"), format: "iife" });
+  // A page with no bundler and no import map can follow only a relative path.
+  bundle("element", small, "element.mjs", { ...using("./index.mjs"), format: "esm" });
+}
+
 async function buildTypes() {
   await runTool("typescript", "tsc", ["-p", "npm"]);
   writeFileSync(join(dist, "index.d.mts"), 'export * from "./types/api.js";\n');
   writeFileSync(join(dist, "slim.d.mts"), 'export * from "./types/entries/slim.js";\n');
+  writeFileSync(join(dist, "element.d.mts"), 'export * from "./types/entries/element.js";\n');
 }
 
 await installTools();
@@ -69,4 +81,5 @@ rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 buildBrowserEntries(small);
 buildNodeEntries(fast);
+buildElement(small);
 await buildTypes();

@@ -10,3 +10,5 @@ export type { ApplyMode, DeployerMode, KnownTypeField, Options, Rule } from "./o
 export type { Format, RenderOptions, Sides } from "./render.js";
 export { explain, explainChanges, render, sides, toJson, toYaml } from "./render.js";
 export type * from "./report.js";
+/** @internal For `kubedelta/element`, which shares this entry's module. */
+export * as _view from "./view.js";

@@ -104,6 +104,8 @@ fn paragraph(entry: &Entry<'_>, change: &Change, lines: Vec<Line>) -> Paragraph 
     Paragraph {
         lines,
         location: change.range.as_ref().map(phrases::location),
+        range: change.range.clone(),
+        code: None,
         sharing: can_be_shared.then_some(Sharing::Change),
     }
 }

@@ -1,9 +1,12 @@
 //! The unit that every format is made of: one line of harmless text, and what it means.
 
+use serde::Serialize;
+
 use super::escape;
 
 /// What a line means. Each format picks a colour and a mark for it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub(super) enum Tone {
     /// The path of a change.
     Field,
@@ -35,7 +38,7 @@ impl Tone {
 }
 
 /// Its text holds no line break and no control character, whatever it was made from.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub(super) struct Line {
     pub tone: Tone,
     text: String,

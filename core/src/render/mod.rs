@@ -23,6 +23,7 @@ mod spelling;
 mod summary;
 
 // Changes in the user's terms.
+mod block_string;
 mod changes;
 mod definition;
 mod inner;
@@ -45,6 +46,8 @@ mod html;
 mod markdown;
 mod text;
 mod unified;
+#[doc(hidden)]
+pub mod view;
 mod yaml;
 
 use serde::Deserialize;

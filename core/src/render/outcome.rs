@@ -83,9 +83,11 @@ fn is_refusal(diagnostic: &Diagnostic) -> bool {
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'r> {
     pub resource: &'r Resource,
+    /// The resource's index in the report.
+    pub position: usize,
     pub outcome: Outcome,
-    /// For a renaming, the pruned resource that has the old name.
-    pub former: Option<&'r Resource>,
+    /// For a renaming, the pruned resource that has the old name, after its index in the report.
+    pub former: Option<(usize, &'r Resource)>,
 }
 
 impl<'r> Entry<'r> {
@@ -124,7 +126,7 @@ impl<'r> Entry<'r> {
 pub(super) fn entries(report: &Report) -> Vec<Entry<'_>> {
     let mut entries = Vec::with_capacity(report.resources.len());
     let mut renamed_by_old_name: HashMap<String, usize> = HashMap::new();
-    for resource in &report.resources {
+    for (position, resource) in report.resources.iter().enumerate() {
         let outcome = Outcome::of(resource);
         if let (Outcome::Renamed, Some(old_name)) = (outcome, &resource.renamed_from) {
             renamed_by_old_name.insert(phrases::name_as(resource, old_name), entries.len());
@@ -132,14 +134,15 @@ pub(super) fn entries(report: &Report) -> Vec<Entry<'_>> {
         // Pruned resources follow all others in a report.
         if outcome == Outcome::Pruned
             && resource.diagnostics.is_empty()
-            && let Some(&position) = renamed_by_old_name.get(&phrases::name(resource))
-            && let Some(Entry { former, .. }) = entries.get_mut(position)
+            && let Some(&renamed) = renamed_by_old_name.get(&phrases::name(resource))
+            && let Some(Entry { former, .. }) = entries.get_mut(renamed)
         {
-            *former = Some(resource);
+            *former = Some((position, resource));
             continue;
         }
         entries.push(Entry {
             resource,
+            position,
             outcome,
             former: None,
         });

@@ -64,7 +64,7 @@ impl Page {
 }
 
 /// Where the summary says that deletions were not looked for, a remark says how to look.
-fn verdict(report: &Report, options: &Options) -> Line {
+pub(super) fn verdict(report: &Report, options: &Options) -> Line {
     let tone = if report.ok { Tone::Field } else { Tone::Error };
     let mut line = Line::new(tone, &summary(report));
     for diagnostic in &report.diagnostics {

@@ -7,13 +7,16 @@ use super::outcome::{Entry, Outcome};
 use super::phrases::{self, brief};
 use super::{Options, causes, changes, plan, role, values};
 use crate::model::readable_path::readable;
-use crate::report::{Change, Code, Conflict, Diagnostic, Op, Resource, Severity, Status};
+use crate::report::{Change, Code, Conflict, Diagnostic, Op, Range, Resource, Severity, Status};
 
 pub(super) struct Paragraph {
     pub lines: Vec<Line>,
     /// Where it is in the user's text. This is kept apart from the lines, so that those can be
     /// equal across resources.
     pub location: Option<String>,
+    pub range: Option<Range>,
+    /// The code of the diagnostic that it tells of, if it tells of one.
+    pub code: Option<Code>,
     /// `None` for a paragraph that must stand under its own resource.
     pub sharing: Option<Sharing>,
 }
@@ -30,15 +33,16 @@ impl Paragraph {
         Self {
             lines,
             location: None,
+            range: None,
+            code: None,
             sharing: None,
         }
     }
 
     fn note(line: Line) -> Self {
         Self {
-            lines: vec![line],
-            location: None,
             sharing: Some(Sharing::Note),
+            ..Self::alone(vec![line])
         }
     }
 
@@ -64,7 +68,7 @@ pub(super) fn of_entry(entry: &Entry<'_>, options: &Options) -> Vec<Paragraph> {
     }
     paragraphs.extend(changes::of_entry(entry, options));
     for change in resource.ignored.iter().filter(|_| options.verbose) {
-        paragraphs.push(Paragraph::note(ignored(change)));
+        paragraphs.push(of_ignored(change));
     }
     for field in &resource.unmanaged {
         paragraphs.push(Paragraph::note(unmanaged(resource, field)));
@@ -130,6 +134,8 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic, options: &Options) -> Parag
     Paragraph {
         lines,
         location,
+        range: diagnostic.range.clone(),
+        code: Some(*code),
         sharing,
     }
 }
@@ -163,7 +169,7 @@ pub(super) fn replaced() -> Line {
     Line::new(Tone::Warning, "the object is deleted and created anew")
 }
 
-fn ignored(change: &Change) -> Line {
+pub(super) fn of_ignored(change: &Change) -> Paragraph {
     let what = match (&change.before, &change.after) {
         _ if change.op == Op::Move => changes::movement(change),
         (Some(before), Some(after)) => format!("{} → {}", brief(before), brief(after)),
@@ -178,7 +184,10 @@ fn ignored(change: &Change) -> Line {
     if let Some(reason) = &change.reason {
         line.add_remark(reason);
     }
-    line
+    Paragraph {
+        range: change.range.clone(),
+        ..Paragraph::note(line)
+    }
 }
 
 fn unmanaged(resource: &Resource, field: &Change) -> Line {

@@ -49,16 +49,16 @@ pub(super) fn steps(
             });
         }
     }
-    for entry in entries {
-        let resource = entry.resource;
-        if entry.outcome != Outcome::Unchanged
-            || !resource.effects.is_empty()
-            || !caveats(resource).is_empty()
-        {
-            steps.push(step(entry, basis, options));
-        }
+    for entry in entries.iter().filter(|entry| is_listed(entry)) {
+        steps.push(step(entry, basis, options));
     }
     steps
+}
+
+pub(super) fn is_listed(entry: &Entry<'_>) -> bool {
+    entry.outcome != Outcome::Unchanged
+        || !entry.resource.effects.is_empty()
+        || !caveats(entry.resource).is_empty()
 }
 
 fn step(entry: &Entry<'_>, basis: &Basis, options: &Options) -> Step {
@@ -74,15 +74,10 @@ fn step(entry: &Entry<'_>, basis: &Basis, options: &Options) -> Step {
         }
     }
 
-    let mut told = Vec::new();
     for alike in by_code(resource) {
         codes.extend(alike.first().map(|effect| effect.code.as_str()));
-        told.push(tell(alike));
     }
-    for caveat in caveats(resource) {
-        codes.push(caveat);
-        told.push(caveat.to_owned());
-    }
+    codes.extend(caveats(resource));
 
     // The words are aligned on their right, so that the names start in one column.
     let (word, name) = (entry.outcome.word(), phrases::name(resource));
@@ -90,24 +85,37 @@ fn step(entry: &Entry<'_>, basis: &Basis, options: &Options) -> Step {
         let text = format!("{word:>WORD_WIDTH$} {name}  {findings}");
         Line::new(entry.outcome.tone(), text.trim_end())
     };
-    let mut line = line_with(told.join("; "));
+    let mut line = line_with(findings(resource));
+    add_remarks(&mut line, entry, basis);
     let mut terse = line_with(codes.join(", "));
     if let (Outcome::Renamed, Some(old_name)) = (entry.outcome, &resource.renamed_from) {
-        line.add_remark(&format!("was {old_name}"));
         terse.add_remark(&format!("was {old_name}"));
     }
     if let Some(error) = resource.diagnostics.iter().find(|it| it.is_error()) {
         terse.add_remark(&phrases::cut(&error.message, MESSAGES_WIDTH));
     }
-    if !entry.changes().is_empty() {
-        line.add_remark(&count(entry.changes().len(), "change"));
-    }
-    line.add_remark(&basis.departures(resource));
     Step {
         line,
         terse,
         errors,
     }
+}
+
+/// A resource's effects and caveats, such as `restarts; image: app 1.4 → 1.5`.
+pub(super) fn findings(resource: &Resource) -> String {
+    let mut told: Vec<String> = by_code(resource).map(tell).collect();
+    told.extend(caveats(resource).into_iter().map(str::to_owned));
+    told.join("; ")
+}
+
+pub(super) fn add_remarks(line: &mut Line, entry: &Entry<'_>, basis: &Basis) {
+    if let (Outcome::Renamed, Some(old_name)) = (entry.outcome, &entry.resource.renamed_from) {
+        line.add_remark(&format!("was {old_name}"));
+    }
+    if !entry.changes().is_empty() {
+        line.add_remark(&count(entry.changes().len(), "change"));
+    }
+    line.add_remark(&basis.departures(entry.resource));
 }
 
 fn error_lines(error: &Diagnostic, options: &Options) -> Vec<Line> {

@@ -47,7 +47,8 @@ pub(super) fn of(report: &Report, entries: &[Entry<'_>], options: &Options) -> V
         sections.extend(own_section(entry, paragraphs, &shared));
         sections.extend(shared.sections_ending_at(position, paragraphs, entries));
     }
-    let general = general_lines(report, entries, options);
+    let general = general(report, entries, options);
+    let general: Vec<Line> = general.iter().flat_map(Paragraph::located_lines).collect();
     if !general.is_empty() {
         sections.push(Section::new(Line::new(Tone::Field, "general"), general));
     }
@@ -69,11 +70,11 @@ fn own_section(entry: &Entry<'_>, paragraphs: &[Paragraph], shared: &Shared) -> 
 }
 
 /// The report's own warnings, then each piece of information once, then a count for each rule.
-fn general_lines(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<Line> {
-    let mut lines = Vec::new();
+pub(super) fn general(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<Paragraph> {
+    let mut notes = Vec::new();
     for diagnostic in &report.diagnostics {
         if !diagnostic.is_error() && is_worth_a_line(diagnostic, options) {
-            lines.extend(paragraphs::of_diagnostic(diagnostic, options).located_lines());
+            notes.push(paragraphs::of_diagnostic(diagnostic, options));
         }
     }
 
@@ -95,15 +96,15 @@ fn general_lines(report: &Report, entries: &[Entry<'_>], options: &Options) -> V
     for (diagnostic, group) in information.into_iter().zip(&messages.all) {
         let mut paragraph = paragraphs::of_diagnostic(diagnostic, options);
         paragraph.location = Some(whose(group));
-        lines.extend(paragraph.located_lines());
+        notes.push(paragraph);
     }
     for group in &reasons.all {
         let changes = count(group.times, "change");
         let mut line = Line::new(Tone::Quiet, &format!("ignored {changes}: {}", group.text));
         line.add_remark(&whose(group));
-        lines.push(line);
+        notes.push(Paragraph::alone(vec![line]));
     }
-    lines
+    notes
 }
 
 fn is_worth_a_line(diagnostic: &Diagnostic, options: &Options) -> bool {

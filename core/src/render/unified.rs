@@ -52,7 +52,7 @@ fn write_errors(
 fn write_entry(terminal: &mut Terminal, entry: &Entry<'_>, options: &Options) -> Result<(), Error> {
     let resource = entry.resource;
     let mut texts = sides(resource)?;
-    if let Some(former) = entry.former {
+    if let Some((_, former)) = entry.former {
         texts.before = sides(former)?.before;
     }
     let hunks = line_diff::hunks(&texts.before, &texts.after, options.context);
@@ -72,7 +72,7 @@ fn write_entry(terminal: &mut Terminal, entry: &Entry<'_>, options: &Options) ->
         terminal.line("#   ", &paragraphs::replaced());
     }
 
-    let live = entry.former.unwrap_or(resource);
+    let live = entry.former.map_or(resource, |(_, former)| former);
     terminal.line("--- ", &file_name("live", live, &texts.before));
     terminal.line("+++ ", &file_name("predicted", resource, &texts.after));
     for hunk in hunks {

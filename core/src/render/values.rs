@@ -43,7 +43,7 @@ fn both(before: &Value, after: &Value) -> Vec<Line> {
     lines
 }
 
-fn text_diff(before: &str, after: &str, context: usize) -> Vec<Line> {
+pub(super) fn text_hunks(before: &str, after: &str, context: usize) -> Vec<line_diff::Hunk> {
     // A missing last line break is worth a remark only if the other text has one.
     let ending = if before.ends_with('\n') || after.ends_with('\n') {
         ""
@@ -52,8 +52,12 @@ fn text_diff(before: &str, after: &str, context: usize) -> Vec<Line> {
     };
     let before = format!("{before}{ending}");
     let after = format!("{after}{ending}");
+    line_diff::hunks(&before, &after, context)
+}
+
+fn text_diff(before: &str, after: &str, context: usize) -> Vec<Line> {
     let mut lines = Vec::new();
-    for hunk in line_diff::hunks(&before, &after, context) {
+    for hunk in text_hunks(before, after, context) {
         lines.push(Line::new(
             Tone::Hunk,
             &format!("@@ line {} @@", hunk.after.start + 1),

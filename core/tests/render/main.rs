@@ -5,3 +5,4 @@ mod details;
 mod plan;
 mod support;
 mod unified;
+mod view;

@@ -1,0 +1,170 @@
+//! A report as plain data, for the npm package's `<kubedelta-report>` to draw. The overview is
+//! small, and the rest is asked for one resource at a time.
+
+use serde::Serialize;
+
+use super::basis::Basis;
+use super::line::{Line, Tone};
+use super::outcome::{self, Entry, Outcome};
+use super::paragraphs::{self, Paragraph};
+use super::{Options, block_string, line_diff, page, phrases, plan, sections};
+use crate::error::Error;
+use crate::report::{Code, Diagnostic, Range, Report, Resource, Severity};
+
+#[derive(Serialize)]
+pub struct Overview {
+    verdict: Line,
+    basis: Option<Line>,
+    /// The errors that belong to no resource.
+    errors: Vec<Block>,
+    /// The most dangerous is the first.
+    cards: Vec<Card>,
+    notes: Vec<Block>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Card {
+    /// The index in the report.
+    resource: usize,
+    /// For a renaming, the index of the resource that has the old name.
+    former: Option<usize>,
+    outcome: &'static str,
+    /// The name, in the tone of the outcome and with the plan's remarks.
+    title: Line,
+    /// The effects and the caveats.
+    findings: String,
+    is_in_plan: bool,
+    errors: Vec<Block>,
+    warnings: usize,
+}
+
+/// A paragraph, such as one change or one diagnostic.
+#[derive(Serialize)]
+pub struct Block {
+    lines: Vec<PlacedLine>,
+    location: Option<String>,
+    range: Option<Range>,
+    code: Option<Code>,
+}
+
+#[derive(Serialize)]
+struct PlacedLine {
+    line: Line,
+    /// Only a changed line of a block string has a range of its own.
+    range: Option<Range>,
+}
+
+/// A stretch of both sides. The numbers are those of its first lines, and count from 1.
+#[derive(Serialize)]
+pub struct Hunk {
+    before: usize,
+    after: usize,
+    lines: Vec<Line>,
+}
+
+/// It reads neither the report's objects nor the values of its changes.
+pub fn overview(report: &Report, options: &Options) -> Overview {
+    let entries = outcome::most_dangerous_first(report);
+    let basis = Basis::of(&entries);
+    let mut cards = Vec::with_capacity(entries.len());
+    for entry in &entries {
+        let resource = entry.resource;
+        let mut title = Line::new(entry.outcome.tone(), &phrases::name(resource));
+        plan::add_remarks(&mut title, entry, &basis);
+        let is_warning = |it: &&Diagnostic| it.severity == Severity::Warning;
+        cards.push(Card {
+            resource: entry.position,
+            former: entry.former.map(|(position, _)| position),
+            outcome: entry.outcome.word(),
+            title,
+            findings: super::escape::controls(&plan::findings(resource)),
+            is_in_plan: plan::is_listed(entry),
+            errors: errors(&resource.diagnostics, options),
+            warnings: resource.diagnostics.iter().filter(is_warning).count(),
+        });
+    }
+    let notes = sections::general(report, &entries, options);
+    Overview {
+        verdict: page::verdict(report, options),
+        basis: basis.line(&entries, options),
+        errors: errors(&report.diagnostics, options),
+        cards,
+        notes: notes.into_iter().map(block).collect(),
+    }
+}
+
+/// All that there is to say about a resource but its errors, which its card has.
+pub fn details(resource: &Resource, options: &Options) -> Vec<Block> {
+    let entry = Entry {
+        resource,
+        position: 0,
+        outcome: Outcome::of(resource),
+        former: None,
+    };
+    let mut paragraphs = paragraphs::of_entry(&entry, options);
+    // A card has room for the ignored changes that a page only counts.
+    if !options.verbose {
+        paragraphs.extend(resource.ignored.iter().map(paragraphs::of_ignored));
+    }
+
+    let block_strings: Vec<_> = entry
+        .changes()
+        .iter()
+        .filter(|it| block_string::is_one(it))
+        .collect();
+    let mut blocks = Vec::with_capacity(paragraphs.len());
+    for paragraph in paragraphs {
+        let change = block_strings.iter().find(|it| it.range == paragraph.range);
+        let ranges = match change {
+            Some(change) => block_string::ranges(change, &paragraph.lines),
+            None => Vec::new(),
+        };
+        let mut block = block(paragraph);
+        for (line, range) in block.lines.iter_mut().zip(ranges) {
+            line.range = range;
+        }
+        blocks.push(block);
+    }
+    blocks
+}
+
+/// The line diff of a resource's objects. Two sides that are equal are one hunk of context.
+pub fn sides(resource: &Resource, options: &Options) -> Result<Vec<Hunk>, Error> {
+    let texts = super::sides(resource)?;
+    let mut hunks = Vec::new();
+    for hunk in line_diff::hunks(&texts.before, &texts.after, options.context) {
+        hunks.push(Hunk {
+            before: hunk.before.start + 1,
+            after: hunk.after.start + 1,
+            lines: hunk.lines,
+        });
+    }
+    if hunks.is_empty() {
+        let lines = texts.after.split_terminator('\n');
+        hunks.push(Hunk {
+            before: 1,
+            after: 1,
+            lines: lines.map(|text| Line::new(Tone::Context, text)).collect(),
+        });
+    }
+    Ok(hunks)
+}
+
+fn errors(diagnostics: &[Diagnostic], options: &Options) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    for error in diagnostics.iter().filter(|it| it.is_error()) {
+        blocks.push(block(paragraphs::of_diagnostic(error, options)));
+    }
+    blocks
+}
+
+fn block(paragraph: Paragraph) -> Block {
+    let unplaced = |line| PlacedLine { line, range: None };
+    Block {
+        lines: paragraph.lines.into_iter().map(unplaced).collect(),
+        location: paragraph.location.as_deref().map(super::escape::controls),
+        range: paragraph.range,
+        code: paragraph.code,
+    }
+}

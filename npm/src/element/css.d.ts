@@ -1,0 +1,5 @@
+// The build's loader turns the file into its text.
+declare module "*.css" {
+  const text: string;
+  export default text;
+}

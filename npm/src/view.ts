@@ -1,0 +1,90 @@
+// What `kubedelta/element` draws, as `core/src/render/view.rs` gives it. None of this is public.
+
+import * as native from "kubedelta-native";
+import { parse, stringify } from "./json.js";
+import type { Change, Code, Range, Report, Resource } from "./report.js";
+import { call } from "./runtime.js";
+
+export type Tone = "field" | "removed" | "added" | "changed" | "context" | "hunk" | "quiet" | "warning" | "error";
+
+/** Its texts hold no line break and no invisible character. */
+export interface Line {
+  tone: Tone;
+  text: string;
+  remarks: string;
+}
+
+/** A paragraph, such as one change or one diagnostic. */
+export interface Block {
+  lines: { line: Line; range: Range | null }[];
+  location: string | null;
+  range: Range | null;
+  code: Code | null;
+}
+
+export interface Card {
+  /** Indices in the report. A renaming has a `former` resource, which has the old name. */
+  resource: number;
+  former: number | null;
+  outcome: string;
+  title: Line;
+  findings: string;
+  isInPlan: boolean;
+  errors: Block[];
+  warnings: number;
+}
+
+export interface Overview {
+  verdict: Line;
+  basis: Line | null;
+  errors: Block[];
+  cards: Card[];
+  notes: Block[];
+}
+
+export interface Hunk {
+  before: number;
+  after: number;
+  lines: Line[];
+}
+
+export function overview(report: Report, verbose: boolean): Overview {
+  return call(() => {
+    const outline = { ...report, resources: report.resources?.map(withoutValues) };
+    return parse(native.viewOverview(stringify(outline, "report"), verbose));
+  });
+}
+
+export function details(resource: Resource, verbose: boolean): Block[] {
+  return call(() => parse(native.viewDetails(stringify(withoutObjects(resource), "report"), verbose)));
+}
+
+export function sides(resource: Resource, isWhole: boolean): Hunk[] {
+  const { live, predicted } = resource;
+  const json = stringify({ ...withoutValues(resource), live, predicted }, "report");
+  return call(() => parse(native.viewSides(json, isWhole)));
+}
+
+function withoutObjects({ live, predicted, toApply, ...rest }: Resource): Resource {
+  return rest;
+}
+
+/** Values and paths are nearly all of a large report, and an overview only counts the changes. */
+function withoutValues(resource: Resource): Resource {
+  const bare = (changes: Change[] = []): Change[] =>
+    changes.map(({ op, cause, reason }) => ({
+      op,
+      cause,
+      path: "",
+      pointer: "",
+      owners: [],
+      ...(reason && { reason }),
+    }));
+  return {
+    ...withoutObjects(resource),
+    changes: bare(resource.changes),
+    renameChanges: bare(resource.renameChanges),
+    ignored: bare(resource.ignored),
+    unmanaged: bare(resource.unmanaged),
+  };
+}
