@@ -18,7 +18,22 @@ ROOT = HERE.parents[1]
 BENCH = ROOT / "target" / "release" / "bench"
 GENERATED_CASES = 2000
 ROUNDS = 3
-SHAPES = {"resources": 10_000, "items-client": 1000, "items-server": 1000, "managers": 1000, "rules": 100}
+SHAPES = {
+    "resources": 10_000,
+    "items-client": 1000,
+    "items-server": 1000,
+    "managers": 1000,
+    "rules": 100,
+    "forbidden-secrets": 200,
+    "annotated-secret": 300,
+    "named-rules": 300,
+    "rules-for-keys": 300,
+    "conflicts": 1000,
+    "wide-crd": 1000,
+    "node-ports": 1000,
+    "releases": 300,
+    "broken-documents": 1000,
+}
 MB = 1e6
 
 

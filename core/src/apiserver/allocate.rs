@@ -5,7 +5,7 @@ use super::service::{allocates_node_ports, has_cluster_ip, has_health_check_port
 use crate::ALLOCATED;
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin::CORE_V1_SERVICE;
-use crate::model::value::{Editor, Value};
+use crate::model::value::{Editor, KeyIndex, Value};
 
 /// Stands for a value of any type that only the server will know.
 pub(super) const PLACEHOLDER: Value<'static> = Value::Str(ALLOCATED);
@@ -55,14 +55,17 @@ fn keep_cluster_ips<'a>(spec: &mut Editor<'a>, live: Value<'a>) {
 /// number to another port. See `patchAllocatedValues`.
 fn keep_node_ports<'a>(spec: &mut Editor<'a>, live: Value<'a>) {
     if allocates_node_ports(live) && allocates_node_ports(spec.value) {
-        let taken: Vec<_> = node_ports(spec.value).collect();
+        let arena = spec.arena;
+        let taken = KeyIndex::new(arena, Value::list(arena, node_ports(spec.value)).items());
         let live_ports = live.field("ports").items();
+        let names = Value::list(arena, live_ports.iter().map(|port| port.field("name")));
+        let names = KeyIndex::new(arena, names.items());
         spec.each("ports", |port| {
-            let namesake = live_ports
-                .iter()
-                .find(|old| old.field("name") == port.at("name"));
+            let namesake = names
+                .first(port.at("name"))
+                .and_then(|at| live_ports.get(at));
             if let Some(number) = namesake.and_then(|old| old.get("nodePort"))
-                && !taken.contains(&number)
+                && taken.first(number).is_none()
             {
                 port.default("nodePort", number);
             }
@@ -124,15 +127,18 @@ fn allocate_cluster_ips(spec: &mut Editor<'_>) {
 /// See `initNodePorts`, `updateNodePorts` and `allocHealthCheckNodePort`.
 fn allocate_node_ports(spec: &mut Editor<'_>, is_creation: bool) {
     if allocates_node_ports(spec.value) {
-        let ports = spec.at("ports").items();
+        let mut numbered = spec.at("ports").items().to_vec();
+        numbered.retain(|port| !port.field("nodePort").is_null());
+        let numbers = Value::list(spec.arena, numbered.iter().map(|port| port.field("port")));
+        let numbers = KeyIndex::new(spec.arena, numbers.items());
         spec.each("ports", |port| {
             // A new Service gives one number to a port on both protocols.
-            if is_creation {
-                for twin in ports {
-                    if twin.field("port") == port.at("port") {
-                        port.default("nodePort", twin.field("nodePort"));
-                    }
-                }
+            if is_creation
+                && let Some(twin) = numbers
+                    .first(port.at("port"))
+                    .and_then(|at| numbered.get(at))
+            {
+                port.default("nodePort", twin.field("nodePort"));
             }
             port.default("nodePort", PLACEHOLDER);
         });

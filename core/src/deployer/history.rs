@@ -1,5 +1,7 @@
 //! What was deployed last.
 
+use foldhash::HashMap;
+
 use super::helm::{self, Revision};
 use super::{Owner, Profile};
 use crate::input::read::{Contents, Document};
@@ -75,14 +77,23 @@ impl<'a> History<'a> {
         namespace: &'a str,
         sources: &Sources<'_, 'a>,
     ) {
-        let others = sources.others.iter().copied();
-        let records: Vec<_> = others.filter(|object| helm::is_record(*object)).collect();
+        let mut records: HashMap<&str, Vec<_>> = HashMap::default();
+        for &record in sources.others.iter().filter(|it| helm::is_record(**it)) {
+            records
+                .entry(helm::release_name(record))
+                .or_default()
+                .push(record);
+        }
         if records.is_empty() {
             return;
         }
         let wanted = helm::wanted_release(profile, namespace, sources.owner);
         for release in helm::releases_to_read(profile, namespace, sources.deployed) {
-            let own = helm::records_of(&records, release);
+            let Owner::Release { name, .. } = release else {
+                continue;
+            };
+            let namesakes = records.get(name).map_or(&[][..], Vec::as_slice);
+            let own = helm::records_of(namesakes, release);
             if own.is_empty() {
                 continue;
             }

@@ -20,7 +20,7 @@ mod read;
 use self::case::Case;
 use self::effects::{Effects, Inputs};
 use self::explain::Prerequisites;
-use self::keep::RuleTally;
+use self::keep::{RuleTally, RuleUses};
 pub use self::mask::MessageFilter;
 use self::mask::{Masks, ServerMessages};
 use self::pair::{Pair, Paired};
@@ -146,24 +146,28 @@ impl Run<'_> {
     fn add<'p>(&mut self, pair: &'p Pair<'p>, case: &Case<'_>, effects: &mut Effects<'p>) {
         let manifest = &case.pair.manifest;
         let masks = Masks::of_case(case);
-        let rules = self
-            .ignore_rules
+        let settings = case.context.settings;
+        let rules = settings
+            .rules
             .matching(&manifest.id, &case.labelled_versions());
-        mask::tally_masks(case, &masks, &mut self.mask_rules);
+        self.mask_rules.add(&mask::mask_uses(case, &masks));
 
         let mut written = None;
         let explained = if case.pair.failed {
+            self.ignore_rules.add(&RuleUses::untried(&rules));
             explain::failure(case, &self.prerequisites)
         } else {
             let predicted = predict::predict(case);
             if let Action::LeaveOut = predicted.plan.action {
+                self.ignore_rules.add(&RuleUses::untried(&rules));
                 masks.conceal_lengths(manifest);
                 let notes = predicted.plan.notes.into_iter();
                 let placed = notes.map(|note| note.with_range(manifest.origin.range(&[])));
                 self.diagnostics.extend(placed);
                 return;
             }
-            let kept = keep::keep(case, &predicted, &rules, &mut self.ignore_rules, &masks);
+            let (kept, uses) = keep::keep(case, &predicted, &rules, &masks);
+            self.ignore_rules.add(&uses);
             written = predicted.plan.writes().then_some(kept.written);
             let compared = compare::compare(case, kept);
             explain::explain(case, &predicted, compared, &self.prerequisites)

@@ -6,6 +6,14 @@ use super::{CompiledRule, Matcher};
 use crate::model::Identity;
 use crate::model::value::Value;
 
+/// A rule that is for the resource at hand.
+#[derive(Clone, Copy)]
+pub struct MatchingRule<'r> {
+    /// Where it is in its set.
+    pub position: usize,
+    pub rule: &'r CompiledRule,
+}
+
 /// Rules in the order in which they were given.
 #[derive(Default)]
 pub struct RuleSet {
@@ -37,18 +45,14 @@ impl RuleSet {
         }
     }
 
-    /// The rules that are for a resource, with their positions.
-    pub fn matching(
-        &self,
-        id: &Identity<'_>,
-        versions: &[Value<'_>],
-    ) -> Vec<(usize, &CompiledRule)> {
+    /// The rules that are for a resource.
+    pub fn matching(&self, id: &Identity<'_>, versions: &[Value<'_>]) -> Vec<MatchingRule<'_>> {
         let mut matching = Vec::new();
         for position in self.index.candidates(id) {
             if let Some(rule) = self.rules.get(position)
                 && rule.scope.matches(id, versions)
             {
-                matching.push((position, rule));
+                matching.push(MatchingRule { position, rule });
             }
         }
         matching

@@ -15,14 +15,14 @@ mod scope;
 mod selection;
 mod versions;
 
-pub use self::index::{RuleSet, ScopeIndex};
+pub use self::index::{MatchingRule, RuleSet, ScopeIndex};
 pub use self::known_types::KnownType;
 pub use self::labels::LabelSelector;
 pub use self::restore::restore;
 pub use self::rewrite::rewrite;
 pub use self::rule::{KnownTypeField, Rule};
 pub use self::scope::{Matcher, Scope};
-pub use self::selection::{Intent, Selection};
+pub use self::selection::{Intent, Selection, Selectors};
 pub use self::versions::{Cover, Versions};
 use crate::error::Error;
 use crate::model::path::pointer_tokens;

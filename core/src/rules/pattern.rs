@@ -127,6 +127,21 @@ impl<'p> Pattern<'p> {
         self.segments.is_empty()
     }
 
+    /// How the next key must start, up to its first `.` or `[`, where only one start will do.
+    pub fn next_key(self) -> Option<&'p str> {
+        let (first, segments) = self.segments.split_first()?;
+        match &first.kind {
+            SegmentKind::QuotedKey { key, .. } => Some(key),
+            SegmentKind::Key => {
+                let name = self
+                    .text
+                    .get(first.start + 1..Self { segments, ..self }.offset())?;
+                (!name.contains('*')).then_some(name)
+            }
+            SegmentKind::Item { .. } | SegmentKind::Text => None,
+        }
+    }
+
     /// Gives `found` each rest that the pattern can have after a step to `child`. `side` says
     /// which of an item's two indices is meant.
     pub fn advance(

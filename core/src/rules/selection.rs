@@ -1,5 +1,9 @@
 //! Follows selectors down an object, one step at a time, to tell which nodes they select.
 
+use std::cell::RefCell;
+
+use foldhash::HashSet;
+
 use super::pattern::Pattern;
 use super::{Cover, Failure, Selector, SelectorKind, Versions, jq, rewrite};
 use crate::model::managed_fields::{Manager, Ownership};
@@ -29,6 +33,31 @@ enum Cursor<'a> {
     /// What a field manager owns of the current node.
     Owned(Ownership<'a>),
 }
+
+impl<'a> Cursor<'a> {
+    /// The start of the only keys that it can go on through, if there is one.
+    fn next_key(self) -> Option<&'a str> {
+        let key = match self {
+            Self::Pointer(tokens) => tokens.first()?,
+            Self::Pattern(pattern, _) => pattern.next_key()?,
+            Self::Jq(JqPaths { paths, depth, .. }) => {
+                let key_of = |path: &Value<'a>| path.items().get(depth)?.as_str();
+                let first = key_of(paths.first()?)?;
+                key_of(paths.last()?).filter(|last| *last == first)?
+            }
+            Self::Owned(_) => return None,
+        };
+        Some(start_of(key))
+    }
+}
+
+/// A pattern does not say whether a `.` or a `[` is part of a key, so only what is before counts.
+fn start_of(key: &str) -> &str {
+    key.split(['.', '[']).next().unwrap_or(key)
+}
+
+/// Up to this many cursors, trying each on a key is quicker than an index.
+const MAX_TRIED_CURSORS: usize = 32;
 
 /// Those results of a jq expression on one version of an object that lead through the current node.
 #[derive(Clone, Copy)]
@@ -81,6 +110,8 @@ pub struct Selection<'a> {
     intent: Intent,
     /// The cursors of one selector are next to each other.
     cursors: &'a [(&'a Selector, Cursor<'a>)],
+    /// Where there are many cursors, the position of each with its next key, sorted by that.
+    by_next_key: &'a [(Option<&'a str>, usize)],
 }
 
 impl<'a> Selection<'a> {
@@ -124,49 +155,77 @@ impl<'a> Selection<'a> {
                 },
             }
         }
+        Self::new(arena, intent, cursors.into_bump_slice())
+    }
+
+    fn new(arena: &'a Arena, intent: Intent, cursors: &'a [(&'a Selector, Cursor<'a>)]) -> Self {
+        let mut by_next_key: &mut [_] = &mut [];
+        if cursors.len() > MAX_TRIED_CURSORS {
+            let keys = cursors.iter().map(|(_, cursor)| cursor.next_key());
+            by_next_key = arena.alloc_slice_fill_iter(keys.enumerate().map(|(at, key)| (key, at)));
+            by_next_key.sort_unstable();
+        }
         Self {
             arena,
             intent,
-            cursors: cursors.into_bump_slice(),
+            cursors,
+            by_next_key,
         }
     }
 
-    /// Splits off the part that comes from one selector. Selectors must be taken in the order in
-    /// which they were started.
-    pub fn take(&mut self, selector: &Selector) -> Self {
-        let count = self
-            .cursors
+    /// The cursors that may go on through a step, in order.
+    fn cursors_for(&self, step: Step<'a>) -> &'a [(&'a Selector, Cursor<'a>)] {
+        let (Step::Field(key), [_, ..]) = (step, self.by_next_key) else {
+            return self.cursors;
+        };
+        let mut positions = Vec::new();
+        for wanted in [None, Some(start_of(key))] {
+            let start = self.by_next_key.partition_point(|(key, _)| *key < wanted);
+            let from_there = self.by_next_key.iter().skip(start);
+            positions.extend(
+                from_there
+                    .take_while(|(key, _)| *key == wanted)
+                    .map(|(_, at)| *at),
+            );
+        }
+        positions.sort_unstable();
+        let cursors = positions
             .iter()
-            .take_while(|(from, _)| std::ptr::eq(*from, selector))
-            .count();
-        let (taken, rest) = self.cursors.split_at(count);
-        self.cursors = rest;
-        Self {
-            cursors: taken,
-            ..*self
-        }
+            .filter_map(|at| self.cursors.get(*at).copied());
+        ArenaVec::from_iter_in(cursors, self.arena).into_bump_slice()
     }
 
-    /// Whether anything is selected in either version of an object.
-    pub fn selects_anything(&self, root: Versions<'a>) -> bool {
+    /// Those of the `wanted` selectors that select something in either version of an object.
+    pub fn in_use(&self, root: Versions<'a>, wanted: &Selectors) -> Selectors {
+        if wanted.is_empty() {
+            return Selectors::default();
+        }
+        let cursors = self.cursors.iter().copied();
+        let cursors =
+            cursors.filter(|(selector, _)| wanted.contains(&std::ptr::from_ref(*selector)));
+        let cursors = ArenaVec::from_iter_in(cursors, self.arena).into_bump_slice();
+        let found = RefCell::new(Selectors::default());
+        let census = Census {
+            selection: Self::new(self.arena, self.intent, cursors),
+            found: &found,
+        };
         let live_alone = Versions {
             next: root.live,
             ..root
         };
-        let mut selected = false;
         for versions in [root, live_alone] {
+            if found.borrow().len() == wanted.len() {
+                break;
+            }
             rewrite(
                 self.arena,
-                self,
+                &census,
                 versions,
                 &mut Vec::new(),
-                &mut |_, node| {
-                    selected = true;
-                    node.next
-                },
+                &mut |_, node| node.next,
             );
         }
-        selected
+        found.into_inner()
     }
 
     fn is_mask(&self) -> bool {
@@ -233,6 +292,38 @@ impl<'a> Selection<'a> {
     }
 }
 
+/// Some selectors, each known by its address.
+pub type Selectors = HashSet<*const Selector>;
+
+/// Goes wherever a selection leads and covers nothing, to note each selector that would.
+struct Census<'c, 'a> {
+    selection: Selection<'a>,
+    found: &'c RefCell<Selectors>,
+}
+
+impl<'a> Cover<'a> for Census<'_, 'a> {
+    type Why = ();
+
+    fn step(&self, parent: &Versions<'a>, step: Step<'a>, child: &Versions<'a>) -> Option<Self> {
+        Some(Self {
+            selection: self.selection.step(parent, step, child)?,
+            found: self.found,
+        })
+    }
+
+    fn covers(&self, node: &Versions<'a>) -> Option<()> {
+        let mut found = self.found.borrow_mut();
+        for &(selector, cursor) in self.selection.cursors {
+            if !found.contains(&std::ptr::from_ref(selector))
+                && self.selection.selects(cursor, node)
+            {
+                found.insert(selector);
+            }
+        }
+        None
+    }
+}
+
 /// Runs a jq expression on the live object and on the next version of it.
 fn run_jq<'a>(
     arena: &'a Arena,
@@ -281,7 +372,7 @@ impl<'a> Cover<'a> for Selection<'a> {
 
     fn step(&self, parent: &Versions<'a>, step: Step<'a>, child: &Versions<'a>) -> Option<Self> {
         let mut cursors = ArenaVec::new_in(self.arena);
-        for &(selector, cursor) in self.cursors {
+        for &(selector, cursor) in self.cursors_for(step) {
             let mut add = |cursor| cursors.push((selector, cursor));
             match cursor {
                 Cursor::Pointer([token, rest @ ..]) if self.token_matches(token, step, parent) => {
@@ -308,10 +399,11 @@ impl<'a> Cover<'a> for Selection<'a> {
         if cursors.is_empty() {
             return None;
         }
-        Some(Self {
-            cursors: cursors.into_bump_slice(),
-            ..*self
-        })
+        Some(Self::new(
+            self.arena,
+            self.intent,
+            cursors.into_bump_slice(),
+        ))
     }
 
     fn covers(&self, node: &Versions<'a>) -> Option<&'a Selector> {

@@ -2,7 +2,7 @@
 //! structured-merge-diff.
 
 use crate::apiserver::{ApiServer, ApplyRequest};
-use crate::model::managed_fields::Manager;
+use crate::model::managed_fields::{ChildOwners, Manager, Ownership};
 use crate::model::path::{Path, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Editor, KeyIndex, Value, zip};
@@ -52,6 +52,32 @@ pub fn find<'a>(
     conflicts
 }
 
+/// Where each merged item is in the live list. Items with one key pair up in order. If their number
+/// changes, the old ones count as removed and the new ones as added.
+fn partners<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    live: &'a [Value<'a>],
+    merged: &'a [Value<'a>],
+) -> Vec<Option<usize>> {
+    let mut partners = vec![None; merged.len()];
+    let live_keys = KeyIndex::new(arena, ty.keys(arena, live));
+    let merged_keys = KeyIndex::new(arena, ty.keys(arena, merged));
+    for (first, &key) in merged_keys.keys().iter().enumerate() {
+        if merged_keys.first(key) != Some(first)
+            || live_keys.all(key).count() != merged_keys.all(key).count()
+        {
+            continue;
+        }
+        for (at, at_live) in merged_keys.all(key).zip(live_keys.all(key)) {
+            if let Some(partner) = partners.get_mut(at) {
+                *partner = Some(at_live);
+            }
+        }
+    }
+    partners
+}
+
 struct Finder<'a> {
     arena: &'a Arena,
     path: Path<'a>,
@@ -92,45 +118,32 @@ impl<'a> Finder<'a> {
         if is_atomic {
             return;
         }
+        let arena = self.arena;
+        let ownerships = owners.iter().map(|it| Ownership::Listed(it.fields));
+        let index = ChildOwners::new(self.arena, owners.len(), ownerships.enumerate());
+        let mut descend = |step, live, merged| {
+            let owners = ChildOwners::narrow(index.as_ref(), owners, ty, step);
+            self.descend(ty, step, live, merged, &owners);
+        };
         let live = live.unwrap_or(Value::Null);
         for (key, live, merged) in zip(live, merged) {
             // A removal is no conflict.
             if let Some(merged) = merged {
-                self.descend(ty, Step::Field(key), live, merged, owners);
+                descend(Step::Field(key), live, merged);
             }
         }
-        if merged.is_list() {
-            self.visit_items(ty, live.items(), merged.items(), owners);
-        }
-    }
-
-    fn visit_items(
-        &mut self,
-        ty: Type<'a>,
-        live: &'a [Value<'a>],
-        merged: &'a [Value<'a>],
-        owners: &[Manager<'a>],
-    ) {
-        let live_keys = KeyIndex::new(self.arena, ty.keys(self.arena, live));
-        let merged_keys = KeyIndex::new(self.arena, ty.keys(self.arena, merged));
-        for (at, (&item, &key)) in merged.iter().zip(merged_keys.keys()).enumerate() {
-            // Items with one key pair up in order. If their number changes, the old ones count as
-            // removed and the new ones as added.
-            let mut at_live = None;
-            if live_keys.all(key).count() == merged_keys.all(key).count() {
-                let earlier = merged_keys
-                    .all(key)
-                    .take_while(|other| *other != at)
-                    .count();
-                at_live = live_keys.all(key).nth(earlier);
-            }
+        let (live, merged) = (live.items(), merged.items());
+        for (at, (&item, at_live)) in merged
+            .iter()
+            .zip(partners(arena, ty, live, merged))
+            .enumerate()
+        {
             let step = Step::Item {
-                id: ty.id(self.arena, item),
+                id: ty.id(arena, item),
                 live: at_live,
                 next: Some(at),
             };
-            let live_item = at_live.and_then(|at| live.get(at).copied());
-            self.descend(ty, step, live_item, item, owners);
+            descend(step, at_live.and_then(|at| live.get(at).copied()), item);
         }
     }
 

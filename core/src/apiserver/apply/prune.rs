@@ -5,7 +5,7 @@
 //! This is one walk with the same result.
 
 use crate::apiserver::{ApiServer, ApplyRequest};
-use crate::model::managed_fields::FieldSet;
+use crate::model::managed_fields::{FieldSet, Manager, Owners};
 use crate::model::path::{Path, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
@@ -23,14 +23,9 @@ pub fn prune<'a>(
 ) -> Pruned<'a> {
     let arena = server.arena;
     let mut owned: Option<FieldSet<'a>> = None;
-    let mut others = Vec::new();
     for manager in server.managers {
-        if !manager.is_applier(request.manager) {
-            others.push(manager.fields);
-        } else if let Some(earlier) = owned {
-            owned = Some(earlier.union(arena, manager.fields));
-        } else {
-            owned = Some(manager.fields);
+        if manager.is_applier(request.manager) {
+            owned = Some(owned.map_or(manager.fields, |it| it.union(arena, manager.fields)));
         }
     }
     let Some(owned) = owned else {
@@ -41,7 +36,8 @@ pub fn prune<'a>(
     };
     let mut pruner = Pruner {
         arena,
-        others,
+        applier: request.manager,
+        owners: Owners::new(arena, server.ty, server.managers),
         keeps_emptied_containers: server.release.keeps_emptied_containers(),
         path: Vec::with_capacity(12),
         kept_by_others: Vec::new(),
@@ -72,8 +68,8 @@ struct Claims<'a> {
 
 struct Pruner<'a> {
     arena: &'a Arena,
-    /// What each of the other managers owns, from the root.
-    others: Vec<FieldSet<'a>>,
+    applier: &'a str,
+    owners: Owners<'a>,
     keeps_emptied_containers: bool,
     path: Path<'a>,
     kept_by_others: Vec<Path<'a>>,
@@ -142,8 +138,12 @@ impl<'a> Pruner<'a> {
             (Some(Value::Map([])), Step::Item { .. }) => value.is_zero(),
             (Some(sent), _) => declared.is_none() || claims_anything(ty, sent),
         };
-        let is_owned_by = |other: &FieldSet<'a>| other.at(self.arena, &self.path).is_some_and(owns);
-        let is_held = claims.is_held && (is_still_sent || self.others.iter().any(is_owned_by));
+        let is_owned_by = |other: &Manager<'a>| {
+            !other.is_applier(self.applier)
+                && other.fields.at(self.arena, &self.path).is_some_and(owns)
+        };
+        let is_held = claims.is_held
+            && (is_still_sent || self.owners.near(&self.path).iter().any(is_owned_by));
         if !is_held && owns(claims.owned) {
             return None;
         }

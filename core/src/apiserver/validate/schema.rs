@@ -179,7 +179,13 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
             Some(first) if first > release.minor() => {
                 format!("The field comes with Kubernetes 1.{first}. Leave it out until then.")
             }
-            _ => match nearest(name, parent.fields().iter().map(|field| &*field.name)) {
+            _ => match nearest(
+                name,
+                parent
+                    .fields_around(name, 64)
+                    .iter()
+                    .map(|field| &*field.name),
+            ) {
                 Some(meant) => format!("Did you mean {meant}? {advice}"),
                 None => advice,
             },

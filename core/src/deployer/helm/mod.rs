@@ -14,7 +14,7 @@ pub use self::ownership::{releases_named_by, releases_to_read};
 pub use self::record::{
     Revision, is_record, record_selector, records_namespace, storage_namespace,
 };
-pub(super) use self::record::{choose_release, open_release, records_of};
+pub(super) use self::record::{choose_release, open_release, records_of, release_name};
 pub(super) use self::upgrade::plan;
 use super::applier::Takeover;
 use super::{Applier, Profile, Setup};

@@ -83,6 +83,11 @@ fn name_and_number(record: Value<'_>) -> (&str, u64) {
     (name, number.parse().unwrap_or(0))
 }
 
+/// The name of the release that a record is of.
+pub fn release_name(record: Value<'_>) -> &str {
+    name_and_number(record).0
+}
+
 /// The records of one release. Where its own namespace has none, they may be stored elsewhere.
 pub fn records_of<'a>(records: &[Value<'a>], release: Owner<'_>) -> Vec<Value<'a>> {
     let Owner::Release { name, namespace } = release else {

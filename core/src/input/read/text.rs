@@ -111,9 +111,18 @@ impl<'a> TextReader<'_, 'a> {
     fn read_json_stream(&mut self, bytes: Bytes) {
         let mut rest = self.source.slice(bytes.clone()).trim_start();
         let mut is_first = true;
+        // Where the next value starts, once one was broken. An unclosed value takes in all after
+        // it, and reading that again for each of many such values would take quadratic time.
+        let mut next_start = None;
         while !rest.is_empty() {
             let start = bytes.end - rest.len();
             let end;
+            if let Some(next) = &mut next_start {
+                if *next <= start {
+                    *next = start + rest.find("\n{").unwrap_or(rest.len());
+                }
+                rest = self.source.slice(start..*next);
+            }
             let parsed = match parse_leading_json(self.arena, rest, is_first) {
                 Ok((value, len)) => {
                     end = start + len;
@@ -123,6 +132,7 @@ impl<'a> TextReader<'_, 'a> {
                 Err(error) => {
                     // A value that starts a line is the next one, whatever is wrong with this one.
                     end = start + rest.find("\n{").unwrap_or(rest.len());
+                    next_start = Some(end);
                     let yaml_start = if is_first { bytes.start } else { start };
                     self.retry_as_yaml(yaml_start..end, rest)
                         .unwrap_or_else(|| Err(self.json_problem(start, rest, &error)))

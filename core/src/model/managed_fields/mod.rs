@@ -2,10 +2,12 @@
 
 mod field_set;
 mod infer;
+mod owners;
 mod ownership;
 
 pub use self::field_set::FieldSet;
 pub use self::infer::infer_type;
+pub use self::owners::{ChildOwners, Owners};
 pub use self::ownership::Ownership;
 use crate::model::path::Step;
 use crate::model::schema::Type;

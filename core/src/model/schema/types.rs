@@ -9,6 +9,8 @@ use crate::model::value::{Arena, ArenaVec, KeyedList, Value, json, key_order, sa
 
 /// An item of a longer list is found through an index.
 const LONGEST_SCANNED_LIST: usize = 16;
+/// No built-in type has more fields than this, so only a wide custom one is searched by halves.
+const MAX_SCANNED_FIELDS: usize = 64;
 
 /// A type in its table.
 #[derive(Debug, Clone, Copy)]
@@ -110,9 +112,23 @@ impl<'a> Type<'a> {
         if self.shape() != Shape::Map {
             return None;
         }
-        self.fields()
-            .iter()
-            .find(|field| same_text(&field.name, name))
+        let fields = self.fields();
+        if fields.len() > MAX_SCANNED_FIELDS {
+            return self
+                .fields_around(name, 1)
+                .iter()
+                .find(|field| field.name == name);
+        }
+        fields.iter().find(|field| same_text(&field.name, name))
+    }
+
+    /// The fields that sort up to `count` places before or after a name.
+    #[cold]
+    pub fn fields_around(self, name: &str, count: usize) -> &'a [Field] {
+        let fields = self.fields();
+        let at = fields.partition_point(|field| *field.name < *name);
+        let end = fields.len().min(at + count);
+        fields.get(at.saturating_sub(count)..end).unwrap_or(fields)
     }
 
     /// The type under a key, or `None` for a field that this type does not allow.

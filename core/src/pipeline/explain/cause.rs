@@ -3,7 +3,7 @@
 use super::ExplainedChange;
 use crate::apiserver::fold_aliases;
 use crate::model::difference::Difference;
-use crate::model::managed_fields::{Manager, names};
+use crate::model::managed_fields::{Manager, Owners, names};
 use crate::model::path::{Id, Path, Step};
 use crate::model::value::Value;
 use crate::pipeline::case::Case;
@@ -19,6 +19,8 @@ pub struct Causes<'s, 'a> {
     previous: Option<Value<'a>>,
     /// The applier has written this object before.
     has_applied: bool,
+    owners: Owners<'a>,
+    same_offline: LastAnswer<'a>,
     same_order: LastAnswer<'a>,
     same_value: LastAnswer<'a>,
 }
@@ -52,27 +54,24 @@ impl<'s, 'a> Causes<'s, 'a> {
             sent: fold(predicted.plan.sent),
             previous,
             has_applied: previous.is_some() || has_entry,
+            owners: Owners::new(server.arena, server.ty, server.managers),
+            same_offline: LastAnswer::default(),
             same_order: LastAnswer::default(),
             same_value: LastAnswer::default(),
         }
     }
 
     pub fn explain(&mut self, difference: Difference<'a>) -> ExplainedChange<'a> {
-        let server = self.case.server();
-        let owners: Vec<_> = server
-            .managers
-            .iter()
-            .filter(|manager| manager.touches(server.arena, server.ty, &difference.path))
-            .collect();
+        let owners = self.owners.touching(&difference.path);
         ExplainedChange {
             cause: self.cause(&difference, &owners),
-            owners: names(owners.into_iter()),
+            owners: names(owners.iter()),
             difference,
             reason: None,
         }
     }
 
-    fn cause(&mut self, difference: &Difference<'a>, owners: &[&Manager<'a>]) -> Cause {
+    fn cause(&mut self, difference: &Difference<'a>, owners: &[Manager<'a>]) -> Cause {
         let path = difference.path.as_slice();
         let atomic_list = atomic_list_around(path);
         // An apply sets this as one piece: an atomic list, the list of a moved item, or the field.
@@ -138,7 +137,7 @@ impl<'s, 'a> Causes<'s, 'a> {
         }
     }
 
-    fn only_the_dry_run_changes(&self, unit: &[Step<'a>], op: Op) -> bool {
+    fn only_the_dry_run_changes(&mut self, unit: &[Step<'a>], op: Op) -> bool {
         let (Method::DryRun, Some(live)) = (self.predicted.method, self.predicted.live) else {
             return false;
         };
@@ -146,7 +145,11 @@ impl<'s, 'a> Causes<'s, 'a> {
         if op == Op::Remove && !self.case.server().has_schema {
             return false;
         }
-        self.lookup(live, unit) == self.lookup(self.predicted.offline, unit)
+        if let Some(answer) = self.same_offline.get(unit) {
+            return answer;
+        }
+        let answer = self.lookup(live, unit) == self.lookup(self.predicted.offline, unit);
+        self.same_offline.set(unit, answer)
     }
 
     fn lookup(&self, version: Value<'a>, path: &[Step<'a>]) -> Option<Value<'a>> {

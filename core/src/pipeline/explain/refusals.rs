@@ -115,7 +115,7 @@ fn add_earlier_duplicates<'a>(
     let spelt = |finding: &Finding<'a>| finding.path.as_deref().map(|path| spell(path, Side::Next));
     for (version, name) in versions {
         let Some(version) = version else { continue };
-        let reported: Vec<_> = found
+        let reported: foldhash::HashSet<_> = found
             .iter()
             .filter(|finding| finding.diagnostic.code == Code::DuplicateKey)
             .map(spelt)

@@ -2,7 +2,7 @@
 
 use crate::apiserver::fold_aliases;
 use crate::model::Finding;
-use crate::model::managed_fields::{Manager, names};
+use crate::model::managed_fields::{Manager, Owners, names};
 use crate::model::path::{Path, Side, Step, spell};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value, sorted_map};
@@ -17,9 +17,10 @@ pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'
         return Vec::new();
     };
 
+    let mut owners = Owners::new(arena, ty, server.managers);
     let mut dropped = Vec::new();
     for path in &predicted.written.kept_by_others {
-        add_given_up(case, live, &mut path.clone(), &mut dropped);
+        add_given_up(case, &mut owners, live, &mut path.clone(), &mut dropped);
     }
     let plan = &predicted.plan;
     let earlier_manifests = [
@@ -50,13 +51,17 @@ pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'
     dropped.retain(|path| at(defaulted, path) != at(predicted.next, path));
     dropped.sort_by_cached_key(|path| spell(path, Side::Live));
     dropped.dedup_by_key(|path| spell(path, Side::Live));
-    dropped.iter().map(|path| finding(case, path)).collect()
+    dropped
+        .iter()
+        .map(|path| finding(case, owners.touching(path), path))
+        .collect()
 }
 
 /// Adds a field that the applier gives up. A map as such is no loss, so of that it adds the
 /// entries that the applier owned.
 fn add_given_up<'a>(
     case: &Case<'a>,
+    owners: &mut Owners<'a>,
     live: Value<'a>,
     path: &mut Path<'a>,
     dropped: &mut Vec<Path<'a>>,
@@ -73,12 +78,12 @@ fn add_given_up<'a>(
     }
     for (key, _) in value.entries() {
         path.push(Step::Field(key));
-        let mut inherited = server
-            .managers
+        if owners
+            .touching(path)
             .iter()
-            .filter(|it| case.applier.inherits(it));
-        if inherited.any(|entry| entry.touches(server.arena, server.ty, path)) {
-            add_given_up(case, live, path, dropped);
+            .any(|it| case.applier.inherits(it))
+        {
+            add_given_up(case, owners, live, path, dropped);
         }
         path.pop();
     }
@@ -139,16 +144,10 @@ fn find_dropped<'a>(
     }
 }
 
-fn finding<'a>(case: &Case<'a>, path: &[Step<'a>]) -> Finding<'a> {
-    let server = case.server();
+fn finding<'a>(case: &Case<'a>, mut keepers: Vec<Manager<'a>>, path: &[Step<'a>]) -> Finding<'a> {
     // Ownership keeps a field alive only under server-side apply.
-    let keepers: Vec<_> = server
-        .managers
-        .iter()
-        .filter(|entry| case.applier.apply == Apply::Server && !case.applier.inherits(entry))
-        .filter(|entry| entry.touches(server.arena, server.ty, path))
-        .collect();
-    let owners = names(keepers.iter().copied()).join(" and ");
+    keepers.retain(|entry| case.applier.apply == Apply::Server && !case.applier.inherits(entry));
+    let owners = names(keepers.iter()).join(" and ");
     let (reason, help) = if keepers.is_empty() {
         (
             "the server keeps it".to_owned(),

@@ -12,7 +12,7 @@ use self::derived::Derived;
 use self::noise::Noise;
 pub use self::rules::RuleFault;
 use self::rules::Rules;
-pub use self::tally::{MatchingRule, RuleTally, SelectorUse, mend_pointer};
+pub use self::tally::{MAX_SUGGESTIONS, RuleTally, RuleUses, SelectorUse, mend_pointer};
 use super::case::Case;
 use super::mask::Masks;
 use super::predict::Predicted;
@@ -22,7 +22,7 @@ use crate::model::difference::Difference;
 use crate::model::path::Path;
 use crate::model::schema::flag;
 use crate::model::value::Value;
-use crate::rules::{Cover, Versions, restore};
+use crate::rules::{Cover, MatchingRule, Versions, restore};
 
 const NOISE: &str =
     "admission noise: only the dry run has this change, and the applier does not own the field";
@@ -58,9 +58,8 @@ pub fn keep<'a>(
     case: &Case<'a>,
     predicted: &Predicted<'a>,
     matching: &[MatchingRule<'a>],
-    tally: &mut RuleTally<'_>,
     masks: &Masks<'a>,
-) -> Kept<'a> {
+) -> (Kept<'a>, RuleUses) {
     let mut kept = Kept {
         live: predicted.live,
         next: predicted.next,
@@ -73,12 +72,13 @@ pub fn keep<'a>(
         left_alone: Vec::new(),
     };
     let Some(live) = predicted.live else {
-        return kept;
+        return (kept, RuleUses::untried(matching));
     };
 
     let rules = Rules::new(case.server(), matching, masks);
+    let mut uses = RuleUses::default();
     if !matching.is_empty() {
-        kept.apply_rules(case, predicted, &rules, tally, live);
+        uses = kept.apply_rules(case, predicted, &rules, live);
     }
     if let Some(noise) = Noise::new(case, predicted) {
         kept.put_back(case, live, &noise, NOISE);
@@ -86,7 +86,7 @@ pub fn keep<'a>(
     if predicted.plan.writes() {
         kept.without_hand_edits = unmanaged::without_hand_edits(case, predicted, &rules, kept.next);
     }
-    kept
+    (kept, uses)
 }
 
 impl<'a> Kept<'a> {
@@ -95,12 +95,11 @@ impl<'a> Kept<'a> {
         case: &Case<'a>,
         predicted: &Predicted<'a>,
         rules: &Rules<'_, 'a>,
-        tally: &mut RuleTally<'_>,
         live: Value<'a>,
-    ) {
+    ) -> RuleUses {
         let (arena, ty) = (case.server().arena, case.server().ty);
         let root = Versions::root(ty, live, predicted.next);
-        let (selection, faults) = rules.select_and_tally(root, tally);
+        let (selection, faults, uses) = rules.select_and_tally(root);
         let (next, undone) = restore(arena, &selection, root);
         for (difference, selector) in &undone {
             if rules.is_respected(selector) {
@@ -126,7 +125,7 @@ impl<'a> Kept<'a> {
         let may_derive = !next.same(predicted.next) && next != live && !ty.is(flag::CUSTOM);
         let wants_objects = case.context.settings.options.objects == Some(true);
         if !may_derive && !wants_objects {
-            return;
+            return uses;
         }
 
         // This starts from the offline prediction, so that nothing a webhook did is copied.
@@ -147,6 +146,7 @@ impl<'a> Kept<'a> {
         if wants_objects {
             self.to_apply = to_apply::to_apply(case, rules, live, manifest);
         }
+        uses
     }
 
     /// Puts live's values back where they are covered, and lists what that undid.

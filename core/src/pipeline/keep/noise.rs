@@ -1,7 +1,7 @@
 //! Admission noise in a dry run. A change is shown unless it is proven to be noise.
 
 use crate::apiserver::is_pod_template;
-use crate::model::managed_fields::{Manager, ManagerIndex, Ownership};
+use crate::model::managed_fields::{ChildOwners, Manager, ManagerIndex, Ownership};
 use crate::model::path::Step;
 use crate::model::value::{Arena, Value};
 use crate::pipeline::case::Case;
@@ -22,6 +22,7 @@ struct Holding<'a> {
 pub struct Noise<'a> {
     arena: &'a Arena,
     owners: Vec<Holding<'a>>,
+    index: Option<ChildOwners<'a>>,
     /// What the offline prediction has at this node.
     offline: Option<Value<'a>>,
 }
@@ -45,11 +46,26 @@ impl<'a> Noise<'a> {
             before: index_before.find(manager).map(ownership),
             after: index_after.find(manager).map(ownership),
         });
-        Some(Self {
-            arena: case.server().arena,
-            owners: owners.collect(),
-            offline: Some(predicted.offline),
-        })
+        Some(Self::of_node(
+            case.server().arena,
+            owners.collect(),
+            Some(predicted.offline),
+        ))
+    }
+
+    fn of_node(arena: &'a Arena, owners: Vec<Holding<'a>>, offline: Option<Value<'a>>) -> Self {
+        let ownerships = owners.iter().enumerate().flat_map(|(position, owner)| {
+            [owner.before, owner.after]
+                .into_iter()
+                .flatten()
+                .map(move |owned| (position, owned))
+        });
+        Self {
+            arena,
+            index: ChildOwners::new(arena, owners.len(), ownerships),
+            owners,
+            offline,
+        }
     }
 }
 
@@ -64,7 +80,7 @@ impl<'a> Cover<'a> for Noise<'a> {
         }
         let of_child = |owned: Option<Ownership<'a>>| owned?.step(self.arena, parent.ty, step);
         let mut owners = Vec::new();
-        for owner in &self.owners {
+        for owner in &*ChildOwners::narrow(self.index.as_ref(), &self.owners, parent.ty, step) {
             let (before, after) = (of_child(owner.before), of_child(owner.after));
             if before.is_some() || after.is_some() {
                 owners.push(Holding {
@@ -74,13 +90,10 @@ impl<'a> Cover<'a> for Noise<'a> {
                 });
             }
         }
-        Some(Self {
-            arena: self.arena,
-            owners,
-            offline: self
-                .offline
-                .and_then(|offline| parent.ty.find(self.arena, offline, step)),
-        })
+        let offline = self
+            .offline
+            .and_then(|offline| parent.ty.find(self.arena, offline, step));
+        Some(Self::of_node(self.arena, owners, offline))
     }
 
     fn covers(&self, node: &Versions<'a>) -> Option<()> {

@@ -1,12 +1,14 @@
 //! The ignore rules that are for one resource.
 
-use super::tally::{MatchingRule, RuleTally};
+use super::tally::RuleUses;
 use crate::apiserver::ApiServer;
 use crate::model::managed_fields::Manager;
 use crate::model::nearest;
 use crate::model::value::Value;
 use crate::pipeline::mask::Masks;
-use crate::rules::{Failure, Intent, Selection, Selector, SelectorKind, Versions, restore};
+use crate::rules::{
+    Failure, Intent, MatchingRule, Selection, Selector, SelectorKind, Versions, restore,
+};
 
 /// An entry of a rule that cannot do its work on this resource.
 pub enum RuleFault<'a> {
@@ -84,12 +86,11 @@ impl<'s, 'a> Rules<'s, 'a> {
         self.start(root, |_, _| {})
     }
 
-    /// As [`Self::select`], and notes which entries of the rules do their work.
+    /// As [`Self::select`], and says which entries of the rules do their work.
     pub fn select_and_tally(
         &self,
         root: Versions<'a>,
-        tally: &mut RuleTally<'_>,
-    ) -> (Selection<'a>, Vec<RuleFault<'a>>) {
+    ) -> (Selection<'a>, Vec<RuleFault<'a>>, RuleUses) {
         let mut faults = Vec::new();
         let selection = self.start(root, |selector, failure| {
             faults.push(RuleFault::Failed { selector, failure });
@@ -99,11 +100,8 @@ impl<'s, 'a> Rules<'s, 'a> {
                 faults.push(RuleFault::MisspeltManager { selector, meant });
             }
         }
-        let mut untallied = selection;
-        for rule in self.matching {
-            tally.note(rule, &mut untallied, root, &faults);
-        }
-        (selection, faults)
+        let uses = RuleUses::of_selection(self.matching, &selection, root, &faults);
+        (selection, faults, uses)
     }
 
     /// `next` with the values of `live` wherever the rules select a field.

@@ -1,13 +1,87 @@
-//! What each rule has done so far in one diff, so that one that does nothing can be reported.
+//! What each rule does, so that one that does nothing can be reported. The stages of one resource
+//! give its [`RuleUses`], which depend on no other resource, and a [`RuleTally`] adds them up.
 
 use super::rules::RuleFault;
+use crate::model::nearest;
 use crate::model::path::{Side, Step, pointer};
 use crate::model::value::Value;
-use crate::model::{Identity, nearest};
-use crate::rules::{CompiledRule, RuleSet, Selection, Selector, SelectorKind, Versions};
+use crate::rules::{
+    CompiledRule, MatchingRule, RuleSet, Selection, Selector, SelectorKind, Selectors, Versions,
+};
 
+/// For how many idle selectors one object is searched for what they may have meant.
+pub const MAX_SUGGESTIONS: usize = 16;
+
+#[derive(Clone)]
+pub enum SelectorUse {
+    /// It has met no object that says anything about it.
+    Untried,
+    /// It has selected nothing.
+    Idle { suggestion: Option<String> },
+    /// It has selected a field, or has been reported already.
+    Settled,
+}
+
+/// What the rules of one set did on one resource. A rule that is for a whole installation need not
+/// do anything, and is left out.
+#[derive(Clone, Default)]
+pub struct RuleUses {
+    /// The position of each rule that is for the resource, with a use for each of its selectors.
+    rules: Vec<(usize, Vec<SelectorUse>)>,
+}
+
+impl RuleUses {
+    pub fn new<'r>(
+        matching: &[MatchingRule<'r>],
+        mut use_of: impl FnMut(&'r Selector) -> SelectorUse,
+    ) -> Self {
+        let mut rules = Vec::new();
+        for it in matching.iter().filter(|it| it.rule.expected) {
+            rules.push((
+                it.position,
+                it.rule.selectors.iter().map(&mut use_of).collect(),
+            ));
+        }
+        Self { rules }
+    }
+
+    /// Rules are not run on a creation, or where the input allows no verdict.
+    pub fn untried(matching: &[MatchingRule<'_>]) -> Self {
+        Self::new(matching, |_| SelectorUse::Untried)
+    }
+
+    /// Which selectors of the ignore rules select something in an object.
+    pub(super) fn of_selection<'a>(
+        matching: &[MatchingRule<'_>],
+        selection: &Selection<'a>,
+        root: Versions<'a>,
+        faults: &[RuleFault<'_>],
+    ) -> Self {
+        let expected = matching.iter().filter(|it| it.rule.expected);
+        let selectors = expected.flat_map(|it| &it.rule.selectors);
+        let wanted: Selectors = selectors.map(std::ptr::from_ref).collect();
+        let mut settled = selection.in_use(root, &wanted);
+        settled.extend(faults.iter().map(|it| std::ptr::from_ref(it.selector())));
+        let mut searches = 0;
+        Self::new(matching, |selector| {
+            if settled.contains(&std::ptr::from_ref(selector)) {
+                return SelectorUse::Settled;
+            }
+            let mut suggestion = None;
+            if let SelectorKind::Pointer(tokens) = &selector.kind
+                && searches < MAX_SUGGESTIONS
+            {
+                searches += 1;
+                let mut objects = [root.live, root.next].into_iter().flatten();
+                suggestion = objects.find_map(|object| mend_pointer(tokens, object));
+            }
+            SelectorUse::Idle { suggestion }
+        })
+    }
+}
+
+/// What the rules of one set did in a whole diff.
 pub struct RuleTally<'r> {
-    set: &'r RuleSet,
     pub rules: Vec<RuleUse<'r>>,
 }
 
@@ -19,92 +93,38 @@ pub struct RuleUse<'r> {
     pub selectors: Vec<SelectorUse>,
 }
 
-#[derive(Clone)]
-pub enum SelectorUse {
-    /// No live object has matched its rule.
-    Untried,
-    /// It has selected nothing so far.
-    Idle { suggestion: Option<String> },
-    /// It has selected a field, has been reported already, or is not expected to do either.
-    Settled,
-}
-
-/// A rule that is for the resource at hand.
-#[derive(Clone)]
-pub struct MatchingRule<'r> {
-    position: usize,
-    pub rule: &'r CompiledRule,
-}
-
 impl<'r> RuleTally<'r> {
     pub fn new(set: &'r RuleSet) -> Self {
-        let unused = |rule: &'r CompiledRule| {
-            let start = if rule.expected {
-                SelectorUse::Untried
-            } else {
-                SelectorUse::Settled
-            };
-            RuleUse {
-                rule,
-                matched: false,
-                selectors: vec![start; rule.selectors.len()],
-            }
+        let unused = |rule: &'r CompiledRule| RuleUse {
+            rule,
+            matched: false,
+            selectors: vec![SelectorUse::Untried; rule.selectors.len()],
         };
         Self {
-            set,
             rules: set.all().iter().map(unused).collect(),
         }
     }
 
-    /// The rules that are for a resource.
-    pub fn matching(&mut self, id: &Identity<'_>, versions: &[Value<'_>]) -> Vec<MatchingRule<'r>> {
-        let mut matching = Vec::new();
-        for (position, rule) in self.set.matching(id, versions) {
-            if let Some(used) = self.rules.get_mut(position) {
-                used.matched = true;
-            }
-            matching.push(MatchingRule { position, rule });
-        }
-        matching
-    }
-
-    /// The selectors of a rule, each with what it has done so far.
-    pub fn selectors_of(
-        &mut self,
-        matching: &MatchingRule<'_>,
-    ) -> impl Iterator<Item = (&'r Selector, &mut SelectorUse)> {
-        let used = self.rules.get_mut(matching.position).into_iter();
-        used.flat_map(|used| used.rule.selectors.iter().zip(&mut used.selectors))
-    }
-
-    /// Notes which selectors of a rule select something in an object, and takes them out of
-    /// `selections`.
-    pub(super) fn note<'a>(
-        &mut self,
-        matching: &MatchingRule<'_>,
-        selections: &mut Selection<'a>,
-        root: Versions<'a>,
-        faults: &[RuleFault<'_>],
-    ) {
-        for (selector, state) in self.selectors_of(matching) {
-            let selection = selections.take(selector);
-            let mut suggestion = match state {
-                SelectorUse::Settled => continue,
-                SelectorUse::Untried => None,
-                SelectorUse::Idle { suggestion } => suggestion.take(),
-            };
-            let is_reported = faults
-                .iter()
-                .any(|fault| std::ptr::eq(fault.selector(), selector));
-            if is_reported || selection.selects_anything(root) {
-                *state = SelectorUse::Settled;
+    /// A selector that works on one resource is settled, and the first suggestion for one stays.
+    pub fn add(&mut self, uses: &RuleUses) {
+        for (position, selectors) in &uses.rules {
+            let Some(used) = self.rules.get_mut(*position) else {
                 continue;
+            };
+            used.matched = true;
+            for (so_far, new) in used.selectors.iter_mut().zip(selectors) {
+                match (&*so_far, new) {
+                    (SelectorUse::Settled, _)
+                    | (_, SelectorUse::Untried)
+                    | (
+                        SelectorUse::Idle {
+                            suggestion: Some(_),
+                        },
+                        SelectorUse::Idle { .. },
+                    ) => {}
+                    _ => *so_far = new.clone(),
+                }
             }
-            if let (None, SelectorKind::Pointer(tokens)) = (&suggestion, &selector.kind) {
-                let mut objects = [root.live, root.next].into_iter().flatten();
-                suggestion = objects.find_map(|object| mend_pointer(tokens, object));
-            }
-            *state = SelectorUse::Idle { suggestion };
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::rules::Rules;
 use crate::deployer::with_routine_edits;
 use crate::model::carry::carry_over;
-use crate::model::managed_fields::Ownership;
+use crate::model::managed_fields::{ChildOwners, Ownership};
 use crate::model::path::{Id, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
@@ -103,8 +103,9 @@ fn strip<'a>(
     if ty.is_atomic(place.predicted) {
         return place.predicted;
     }
+    let index = ChildOwners::new(arena, by_hand.len(), by_hand.iter().copied().enumerate());
     ty.map_children(arena, place.predicted, |step, predicted| {
-        let by_hand: Vec<_> = by_hand
+        let by_hand: Vec<_> = ChildOwners::narrow(index.as_ref(), by_hand, ty, step)
             .iter()
             .filter_map(|owned| owned.step(arena, ty, step))
             .collect();

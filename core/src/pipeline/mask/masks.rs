@@ -16,7 +16,7 @@ use crate::options::Settings;
 use crate::pipeline::Context;
 use crate::pipeline::case::Case;
 use crate::report::{MASKED, MASKED_AFTER, MASKED_BEFORE, MASKS};
-use crate::rules::{Intent, Selection, Selector, Versions, rewrite};
+use crate::rules::{Intent, Selection, Selector, Selectors, Versions, rewrite};
 
 pub struct Masks<'a> {
     arena: &'a Arena,
@@ -89,8 +89,8 @@ impl<'a> Masks<'a> {
         if let Some(rules) = settings.masks() {
             masks.reveals_secrets = false;
             masks.secret = SecretKind::of(id);
-            for (_, rule) in rules.matching(id, versions) {
-                masks.selectors.extend(&rule.selectors);
+            for matching in rules.matching(id, versions) {
+                masks.selectors.extend(&matching.rule.selectors);
             }
         }
         masks
@@ -234,21 +234,30 @@ impl<'a> Masks<'a> {
         masked
     }
 
-    /// Whether a selector hides anything in an object, if only because it fails there.
-    pub(super) fn selects(&self, selector: &Selector, object: Value<'a>) -> bool {
-        let root = Versions::root(self.ty, object, object);
-        let mut selects = false;
-        let selectors = [selector].into_iter();
-        let failed = |selector: &Selector, _| selects = !selector.is_broken();
+    /// Those of some selectors that hide anything in an object, if only because they fail there.
+    pub(super) fn in_use(
+        &self,
+        selectors: &[&Selector],
+        desired: Value<'a>,
+        live: Value<'a>,
+    ) -> Selectors {
+        let wanted = selectors.iter().map(|it| std::ptr::from_ref(*it)).collect();
+        let mut failed = Selectors::default();
+        let root = Versions::root(self.ty, live, desired);
         let selection = Selection::start(
             self.arena,
-            selectors,
+            selectors.iter().copied(),
             root,
             self.managers,
             Intent::Mask,
-            failed,
+            |selector, _| {
+                if !selector.is_broken() {
+                    failed.insert(selector);
+                }
+            },
         );
-        selects || selection.selects_anything(root)
+        failed.extend(selection.in_use(root, &wanted));
+        failed
     }
 
     fn hide_selected(&self, hider: &mut Hider<'_, 'a>, root: Versions<'a>) -> Value<'a> {

@@ -20,7 +20,7 @@ use std::cell::LazyCell;
 pub use self::masks::Masks;
 use self::masks::View;
 pub use self::messages::ServerMessages;
-pub use self::near_miss::tally_masks;
+pub use self::near_miss::mask_uses;
 pub use self::programs::MessageFilter;
 use super::case::Case;
 use super::explain::{ChangeSet, Explained, ExplainedChange};

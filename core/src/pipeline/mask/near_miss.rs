@@ -1,18 +1,18 @@
 //! Masks that hide nothing. Their silence would be a leak, so one that nearly matches says so.
 
+use std::cell::LazyCell;
+
 use foldhash::HashSet;
 
 use super::masks::Masks;
 use crate::model::nearest;
 use crate::model::value::Value;
 use crate::pipeline::case::Case;
-use crate::pipeline::keep::{RuleTally, SelectorUse, mend_pointer};
+use crate::pipeline::keep::{MAX_SUGGESTIONS, RuleUses, SelectorUse, mend_pointer};
 use crate::rules::{Selector, SelectorKind};
 
 /// A mask with more words than this that an object lacks is for some other object.
 const MAX_UNKNOWN_WORDS: usize = 2;
-/// How many idle masks are tried in other spellings on one object.
-const MAX_RESPELT: usize = 16;
 /// The words of jq's own that a mask often has.
 const JQ_WORDS: [&str; 9] = [
     "select",
@@ -26,55 +26,51 @@ const JQ_WORDS: [&str; 9] = [
     "not",
 ];
 
-/// Notes which masks select something in a resource, and what the others may have meant.
-pub fn tally_masks<'a>(case: &Case<'a>, masks: &Masks<'a>, tally: &mut RuleTally<'_>) {
-    let versions = case.labelled_versions();
-    let selects = |selector: &Selector| versions.iter().any(|it| masks.selects(selector, *it));
-    let mut known_words = None;
-    let mut respelt = 0;
-    for matching in tally.matching(&case.pair.manifest.id, &versions) {
-        for (selector, state) in tally.selectors_of(&matching) {
-            if matches!(state, SelectorUse::Settled) {
-                continue;
-            }
-            if selects(selector) {
-                *state = SelectorUse::Settled;
-                continue;
-            }
-            let has_suggestion = matches!(
-                state,
-                SelectorUse::Idle {
-                    suggestion: Some(_)
-                }
-            );
-            if has_suggestion || respelt == MAX_RESPELT {
-                continue;
-            }
-            respelt += 1;
-            // A suggestion is shown, so it takes its words from what is not hidden.
-            let known = known_words.get_or_insert_with(|| {
-                let mut known = HashSet::default();
-                for version in versions {
-                    add_words(masks.alone(version), &mut known);
-                }
-                let managers = case.server().managers.iter();
-                known.extend(managers.flat_map(|manager| words(manager.name)));
-                known
-            });
-            let mut spellings = other_spellings(selector, known).into_iter();
-            let suggestion = spellings
-                .find(|text| selects(&selector.respelt(text)))
-                .or_else(|| mended_pointer(selector, versions));
-            // A mask whose last word is nowhere in the object is for something else.
-            if suggestion.is_some()
-                || words(&selector.text)
-                    .last()
-                    .is_some_and(|it| known.contains(it))
-            {
-                *state = SelectorUse::Idle { suggestion };
-            }
-        }
+/// Which masks select something in a resource, and what the others may have meant.
+pub fn mask_uses<'a>(case: &Case<'a>, masks: &Masks<'a>) -> RuleUses {
+    let versions @ [desired, live] = case.labelled_versions();
+    let rules = match case.context.settings.masks() {
+        Some(rules) => rules.matching(&case.pair.manifest.id, &versions),
+        None => Vec::new(),
+    };
+    if rules.is_empty() {
+        return RuleUses::default();
     }
+    let selectors: Vec<_> = rules.iter().flat_map(|it| &it.rule.selectors).collect();
+    let in_use = masks.in_use(&selectors, desired, live);
+    // A suggestion is shown, so it takes its words from what is not hidden.
+    let known = LazyCell::new(|| {
+        let mut known = HashSet::default();
+        for version in versions {
+            add_words(masks.alone(version), &mut known);
+        }
+        let managers = case.server().managers.iter();
+        known.extend(managers.flat_map(|manager| words(manager.name)));
+        known
+    });
+    let mut searches = 0;
+    RuleUses::new(&rules, |selector| {
+        if in_use.contains(&std::ptr::from_ref(selector)) {
+            return SelectorUse::Settled;
+        }
+        if searches == MAX_SUGGESTIONS {
+            return SelectorUse::Untried;
+        }
+        searches += 1;
+        let selects = |text: &String| {
+            !masks
+                .in_use(&[&selector.respelt(text)], desired, live)
+                .is_empty()
+        };
+        let suggestion = other_spellings(selector, &known).into_iter().find(selects);
+        let suggestion = suggestion.or_else(|| mended_pointer(selector, versions));
+        // A mask whose last word is nowhere in the object is for something else.
+        let last_word = words(&selector.text).last();
+        if suggestion.is_none() && !last_word.is_some_and(|word| known.contains(word)) {
+            return SelectorUse::Untried;
+        }
+        SelectorUse::Idle { suggestion }
+    })
 }
 
 fn mended_pointer(selector: &Selector, versions: [Value<'_>; 2]) -> Option<String> {

@@ -73,10 +73,27 @@ impl<'a> Pairing<'a> {
             return self.paired.pairs.first_mut();
         }
         let target = target?;
-        let pairs = self.paired.pairs.iter_mut();
-        let mut named = pairs.filter(|pair| is_named_by(&pair.manifest.id, &target));
-        let first = named.next()?;
-        named.next().is_none().then_some(first)
+        let pairs = &mut self.paired.pairs;
+        let namesakes = self.namesakes.get_or_insert_with(|| {
+            let mut namesakes: foldhash::HashMap<_, Vec<_>> = Default::default();
+            for (position, pair) in pairs.iter().enumerate() {
+                namesakes
+                    .entry(pair.manifest.id.name)
+                    .or_default()
+                    .push(position);
+            }
+            namesakes
+        });
+        let is_named = |at: &usize| {
+            pairs
+                .get(*at)
+                .is_some_and(|it| is_named_by(&it.manifest.id, &target))
+        };
+        let mut named = namesakes.get(target.name)?.iter().copied().filter(is_named);
+        match (named.next(), named.next()) {
+            (Some(only), None) => pairs.get_mut(only),
+            _ => None,
+        }
     }
 }
 

@@ -88,6 +88,7 @@ pub fn pair<'a>(
         context,
         namespaces,
         positions: HashMap::default(),
+        namesakes: None,
         paired: Paired {
             has_cluster,
             ..Paired::default()
@@ -107,6 +108,8 @@ struct Pairing<'a> {
     namespaces: Namespaces<'a>,
     /// Where each resource is among the pairs.
     positions: HashMap<ObjectKey<'a>, usize>,
+    /// Where the resources of each name are, once a refusal has given no more than a name.
+    namesakes: Option<HashMap<&'a str, Vec<usize>>>,
     paired: Paired<'a>,
 }
 

@@ -1,5 +1,6 @@
 //! The Rust side of `tests/bench/run.py`. Each command prints JSON.
 
+mod crowds;
 mod shapes;
 
 use std::collections::BTreeMap;
@@ -123,11 +124,13 @@ fn scale(shape: &str, size: usize, passes: usize) -> Outcome<Value> {
         options,
         desired,
         live,
+        dry_runs,
     } = shapes::named(shape, size).ok_or("no such shape")?;
-    let input_bytes = desired.len() + live.len() + options.to_string().len();
+    let input_bytes =
+        desired.len() + live.len() + dry_runs.to_string().len() + options.to_string().len();
     let differ = Differ::new(Options::from_value(options)?)?;
     let run = || {
-        let report = differ.diff(&desired, &live);
+        let report = differ.diff_with_dry_run(&desired, &live, &dry_runs);
         // The report need not be ok: a long list is too much for the last-applied annotation.
         let mut resources = report.resources.iter();
         assert!(
@@ -146,6 +149,7 @@ fn repeat(calls: usize) -> Outcome<Value> {
         options,
         desired,
         live,
+        ..
     } = shapes::named("resources", 1).ok_or("no such shape")?;
     let differ = Differ::new(Options::from_value(options)?)?;
     let after = |calls| {

@@ -2,10 +2,12 @@
 
 use serde_json::{Value, json};
 
+#[derive(Default)]
 pub struct Shape {
     pub options: Value,
     pub desired: String,
     pub live: String,
+    pub dry_runs: Value,
 }
 
 pub fn named(name: &str, size: usize) -> Option<Shape> {
@@ -15,7 +17,7 @@ pub fn named(name: &str, size: usize) -> Option<Shape> {
         "items-server" => items(size, "server"),
         "managers" => managers(size),
         "rules" => rules(size),
-        _ => return None,
+        _ => return super::crowds::named(name, size),
     })
 }
 
@@ -40,10 +42,11 @@ fn resources(count: usize) -> Shape {
         options: fixture.options,
         desired,
         live: live + "]}",
+        ..Shape::default()
     }
 }
 
-fn owner(name: &str, fields: Value) -> Value {
+pub fn owner(name: &str, fields: Value) -> Value {
     json!({"manager": name, "operation": "Apply", "apiVersion": "v1", "fieldsV1": fields})
 }
 
@@ -92,6 +95,7 @@ fn items(count: usize, apply: &str) -> Shape {
         options: json!({"apply": apply}),
         desired: pod(&next),
         live,
+        ..Shape::default()
     }
 }
 
@@ -123,6 +127,7 @@ fn managers(count: usize) -> Shape {
         options: json!({}),
         desired,
         live: config_map(count, |_| "old", &record),
+        ..Shape::default()
     }
 }
 
@@ -141,5 +146,6 @@ fn rules(count: usize) -> Shape {
         options,
         desired: config_map(100, |_| "new", ""),
         live: config_map(100, |_| "old", ""),
+        ..Shape::default()
     }
 }
