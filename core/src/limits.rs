@@ -32,6 +32,9 @@ pub const MAX_JQ_BYTES: usize = 8192;
 /// Operators, brackets and words in one jq expression.
 pub const MAX_JQ_OPERATORS: usize = 400;
 
+/// Levels of nesting in one jq expression, where each step of a path or a pipe is a level too.
+pub(crate) const MAX_JQ_DEPTH: usize = 100;
+
 pub(crate) fn too_deep() -> String {
     format!("nested deeper than the limit of {MAX_DEPTH} levels")
 }

@@ -26,12 +26,13 @@ pub enum Work {
 }
 
 impl Work {
-    /// How much each byte of a document allows.
-    fn per_byte(self) -> usize {
-        match self {
+    /// How much a document of this size allows.
+    pub fn allowance_for(self, bytes: usize) -> usize {
+        bytes.saturating_mul(match self {
             Self::Expansion | Self::Defaults | Self::Jq => 4,
-            Self::Inflation | Self::Validation => 64,
-        }
+            Self::Validation => 16,
+            Self::Inflation => 64,
+        })
     }
 
     fn reserve(self) -> usize {
@@ -41,7 +42,7 @@ impl Work {
             // An upgrade opens up to two revisions.
             Self::Inflation => 2 * MAX_RELEASE_BYTES,
             Self::Jq => 4 * MAX_JQ_STEPS,
-            Self::Validation => 20_000_000,
+            Self::Validation => 4_000_000,
         }
     }
 }
@@ -101,14 +102,14 @@ impl Budget {
     }
 
     fn allowance(&self, work: Work, document_bytes: usize) -> usize {
-        let own = document_bytes.saturating_mul(work.per_byte());
+        let own = work.allowance_for(document_bytes);
         // Each of many rules may go over every object, and leaves little behind.
         if matches!(work, Work::Jq | Work::Validation) {
             return own;
         }
         // A document may itself be the fruit of aliases or of gzip, so all allowances together are
         // held to what the host really gave.
-        let all = self.0.input_bytes.get().saturating_mul(work.per_byte());
+        let all = work.allowance_for(self.0.input_bytes.get());
         own.min(all.saturating_sub(self.spent(work).of_allowances.get()))
     }
 

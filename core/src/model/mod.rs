@@ -11,6 +11,7 @@ pub mod invisible;
 pub mod managed_fields;
 pub mod path;
 pub mod readable_path;
+pub mod regex_cost;
 pub mod schema;
 pub mod value;
 

@@ -87,6 +87,8 @@ pub struct Failure {
     /// It completes a sentence that starts with the selector, such as "is not valid jq".
     pub what: String,
     pub help: String,
+    /// It was given up, so nothing is known of what it would have selected.
+    pub is_over_limit: bool,
 }
 
 impl Failure {
@@ -94,6 +96,7 @@ impl Failure {
         Self {
             what: what.into(),
             help: help.into(),
+            is_over_limit: false,
         }
     }
 }

@@ -340,6 +340,7 @@ fn run_jq<'a>(
     };
     let (live, next): (&[_], &[_]) = match (live, next) {
         (Ok(live), Ok(next)) => (live, next),
+        (Err(failure), _) | (_, Err(failure)) if failure.is_over_limit => return Err(failure),
         (Err(failure), Err(_)) => return Err(failure),
         (Err(failure), _) | (_, Err(failure)) if intent == Intent::Mask => return Err(failure),
         // A list that one version lacks is an error to jq, but it is no fault of the rule.

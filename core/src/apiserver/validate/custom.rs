@@ -1,23 +1,29 @@
 //! A custom resource against its OpenAPI schema: `ValidateCustomResource` of
 //! apiextensions-apiserver, and the validators of kube-openapi that it runs.
 
+use std::cell::LazyCell;
+
 use super::builtin::meta;
 use super::formats::{API_VERSION, DNS_LABEL, DNS_SUBDOMAIN, KIND, PATH_SEGMENT};
 use super::openapi_formats;
 use super::place::{Place, either};
 use crate::apiserver::Gate;
+use crate::model::budget::Work;
 use crate::model::path::Step;
 use crate::model::schema::constraints::{Constraints, JsonType, Keyword, Size, number};
 use crate::model::schema::{Type, flag};
-use crate::model::value::Value;
+use crate::model::value::{self, Value};
+
+/// Any object may take so many steps without asking the budget.
+const FREE_STEPS: usize = 2_000;
+/// A refusal is kept with its message, which costs as much as this many steps.
+const REFUSAL_STEPS: usize = 16;
 
 /// Returns how many CEL rules the server would evaluate too.
 pub fn validate<'a>(object: Place<'a>, schema: &'a Constraints, live: Option<Value<'a>>) -> usize {
     meta::object_meta(object.at("metadata"), DNS_SUBDOMAIN);
     let ratchets = !object.gate_is_off(Gate::CRDValidationRatcheting);
-    let mut walk = Walk::default();
-    walk.value(object, schema, live.filter(|_| ratchets));
-    walk.cel_rules
+    Walk::run(object, schema, live.filter(|_| ratchets))
 }
 
 /// Server-side apply turns a map or a list into null when it prunes all that was in it. If the
@@ -51,20 +57,48 @@ pub fn emptied<'a>(place: Place<'a>, ty: Type<'a>, manifest: Value<'a>, merged: 
 
 /// Checks one value, such as a schema's own default.
 pub fn validate_value(value: Place<'_>, schema: &Constraints) {
-    Walk::default().value(value, schema, None);
+    Walk::run(value, schema, None);
 }
 
-#[derive(Default)]
-struct Walk {
+/// Each keyword of a schema may apply to each item of a list, so the work is bounded. Past the
+/// bound, the rest of the object is left for the server to judge.
+struct Walk<'w> {
     cel_rules: usize,
+    steps: usize,
+    /// How many steps the budget allows beyond the free ones.
+    available: &'w dyn Fn() -> usize,
 }
 
-impl Walk {
+impl Walk<'_> {
+    /// Returns how many CEL rules it met.
+    fn run<'a>(root: Place<'a>, schema: &Constraints, old: Option<Value<'a>>) -> usize {
+        let bytes = LazyCell::new(|| value::Size::of(root.value()).text_bytes());
+        let budget = root.arena().budget();
+        let available = LazyCell::new(|| budget.available(Work::Validation, *bytes));
+        let mut walk = Walk {
+            cel_rules: 0,
+            steps: 0,
+            available: &|| *available,
+        };
+        walk.value(root, schema, old);
+        if walk.steps > FREE_STEPS {
+            let spent = (walk.steps - FREE_STEPS).min(*available);
+            budget.spend(Work::Validation, *bytes, spent);
+        }
+        walk.cel_rules
+    }
+
+    /// Counts some steps, and says whether the walk may go on.
+    fn spend(&mut self, steps: usize) -> bool {
+        self.steps = self.steps.saturating_add(steps);
+        self.steps <= FREE_STEPS || self.steps - FREE_STEPS <= (self.available)()
+    }
+
     /// `old` is the value that this one replaces, if the server can tell. It lets pass whatever has
     /// not changed: `ratchetingValueValidator`.
     fn value<'a>(&mut self, place: Place<'a>, schema: &Constraints, old: Option<Value<'a>>) {
         let value = place.value();
-        if old == Some(value) {
+        if !self.spend(1 + value.entries().len() + value.items().len()) || old == Some(value) {
             return;
         }
         if value.is_null() {
@@ -79,6 +113,9 @@ impl Walk {
         }
         self.cel_rules += schema.cel_rules;
         for keyword in &schema.keywords {
+            if !self.spend(steps_of_check(keyword, value)) {
+                return;
+            }
             match keyword {
                 Keyword::AllOf(schemas) => {
                     for schema in schemas {
@@ -88,7 +125,15 @@ impl Walk {
                 Keyword::AnyOf(_) | Keyword::OneOf(_) | Keyword::Not(_) => {
                     self.alternatives(place, keyword, old);
                 }
-                _ => check(place, keyword),
+                _ => {
+                    let before = place.refusals();
+                    check(place, keyword);
+                    let refusals = place.refusals() - before;
+                    if refusals > 0 {
+                        let each = REFUSAL_STEPS + advice_bytes(keyword) / 16;
+                        self.spend(refusals.saturating_mul(each));
+                    }
+                }
             }
         }
         for &(key, _) in value.entries() {
@@ -114,10 +159,14 @@ impl Walk {
             Keyword::AnyOf(schemas) | Keyword::OneOf(schemas) => {
                 let (mut possible, mut certain) = (0, 0);
                 for schema in schemas {
-                    if self.passes(place, schema, old) {
+                    if self.passes(place, schema, old) && self.spend(0) {
                         possible += 1;
                         certain += usize::from(is_certain(schema));
                     }
+                }
+                // What the walk gave up on has passed unchecked.
+                if !self.spend(0) {
+                    return;
                 }
                 if possible == 0 {
                     whole.refuse("matches none of the alternatives in its schema");
@@ -125,7 +174,9 @@ impl Walk {
                     whole.refuse("matches more than one of the alternatives in its schema");
                 }
             }
-            Keyword::Not(schema) if self.passes(place, schema, old) && is_certain(schema) => {
+            Keyword::Not(schema)
+                if self.passes(place, schema, old) && self.spend(0) && is_certain(schema) =>
+            {
                 whole.refuse("has a form that its schema rules out");
             }
             _ => {}
@@ -181,6 +232,30 @@ fn correlate<'a>(
     let old_index = list.holding(old).index_by(&keys);
     let old_item = |key: &Value<'a>| old.items().get(old_index.first(*key)?).copied();
     list.index_by(&keys).keys().iter().map(old_item).collect()
+}
+
+/// About how many steps it takes to check a keyword, without the schemas in it.
+fn steps_of_check(keyword: &Keyword, value: Value<'_>) -> usize {
+    let text_bytes = value.text().len();
+    match keyword {
+        Keyword::Pattern(pattern) => {
+            let search = pattern.cost.of_search(text_bytes);
+            search.saturating_add(pattern.cost.of_compiling())
+        }
+        Keyword::Enum(allowed) => 1 + (allowed.len() + value::Size::of(value).text_bytes()) / 16,
+        Keyword::Required(names) => 1 + names.len() / 4,
+        _ => 1 + text_bytes / 16,
+    }
+}
+
+/// How much of a keyword a refusal quotes.
+fn advice_bytes(keyword: &Keyword) -> usize {
+    match keyword {
+        Keyword::Pattern(pattern) => pattern.source.len(),
+        Keyword::Enum(allowed) => allowed.iter().map(|it| it.len() + 2).sum(),
+        Keyword::Required(names) => names.iter().map(String::len).max().unwrap_or(0),
+        _ => 0,
+    }
 }
 
 /// Checks a keyword that has no schemas of its own. Each passes over a value of another type.

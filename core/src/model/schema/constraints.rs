@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use regex_lite::{Regex, RegexBuilder};
 
+use crate::model::regex_cost::RegexCost;
 use crate::model::value::Value;
 
 /// A pattern is left unchecked if it compiles to more than this, which bounds the time of a match.
@@ -73,6 +74,7 @@ pub enum Size {
 #[derive(Debug, Clone)]
 pub struct Pattern {
     pub source: String,
+    pub cost: RegexCost,
     compiled: OnceLock<Option<Regex>>,
 }
 
@@ -166,6 +168,7 @@ fn keyword(name: &str, value: Value<'_>, schema: Value<'_>) -> Option<Keyword> {
         "format" => Keyword::Format(value.text().replace('-', "")),
         "pattern" => Keyword::Pattern(Pattern {
             source: value.text().to_owned(),
+            cost: RegexCost::of(value.text()),
             compiled: OnceLock::new(),
         }),
         "enum" => Keyword::Enum(value.items().iter().map(|it| it.to_text()).collect()),

@@ -1,21 +1,32 @@
 //! jq path expressions, run by jaq. There is no clock, so their work is bounded by fuel.
 
+mod builtins;
 mod fuel;
 mod meter;
+mod metered;
 mod regex;
 mod values;
 
 use std::sync::LazyLock;
 
+use jaq_core::data::JustLut;
 use jaq_core::load::parse::Def;
-use jaq_core::load::{self, File, Loader};
-use jaq_core::{Compiler, Ctx, Filter, Vars};
+use jaq_core::load::{self, File, Lexer, Loader};
+use jaq_core::{Compiler, Ctx, Error, Filter, Vars};
 
-use self::fuel::{Fuel, Metered};
-use self::meter::meter;
+use self::meter::{meter, parser_depth};
+use self::metered::Metered;
 use super::Failure;
-use crate::limits::{MAX_JQ_BYTES, MAX_JQ_OPERATORS, MAX_JQ_STEPS};
-use crate::model::value::{Arena, Value};
+use crate::limits::{MAX_JQ_BYTES, MAX_JQ_DEPTH, MAX_JQ_OPERATORS, MAX_JQ_STEPS};
+use crate::model::budget::Work;
+use crate::model::value::{Arena, Size, Value};
+
+/// Tells jaq which values its filters work on.
+type Data = JustLut<Metered>;
+
+/// Any run may take so many steps without asking the budget, so that a rule that drains it costs
+/// the ordinary ones nothing.
+const FREE_STEPS: usize = 2_000;
 
 /// Definitions that jq has and jaq lacks.
 const ADDITIONS: &str = r#"
@@ -34,10 +45,10 @@ static PRELUDE: LazyLock<Vec<(Def, Vec<&str>)>> = LazyLock::new(|| {
         .chain(jaq_json::defs())
         .chain(additions);
     let metered = |def: Def| {
-        let (body, called) = meter(def.body);
-        (Def { body, ..def }, called)
+        let (body, called) = meter(def.body)?;
+        Some((Def { body, ..def }, called))
     };
-    defs.map(metered).collect()
+    defs.filter_map(metered).collect()
 });
 
 /// The definitions that a program reaches. Only those are compiled, because some of the others need
@@ -54,14 +65,18 @@ fn definitions_for(mut called: Vec<&str>) -> Vec<Def<&str>> {
     defs
 }
 
-pub struct Program(Filter<Metered>);
+pub struct Program(Filter<Data>);
 
 impl Program {
     /// Compiles `path(EXPRESSION)`. Argo CD runs `del(EXPRESSION)`, which selects the same fields.
     pub fn new(text: &str) -> Result<Self, Failure> {
         check_size(text)?;
+        let tokens = Lexer::new(text).lex().map_err(|_| invalid_syntax())?;
+        if parser_depth(&tokens) > MAX_JQ_DEPTH {
+            return Err(too_deep());
+        }
         let parsed = load::parse(text, |parser| parser.term()).ok_or_else(invalid_syntax)?;
-        let (body, called) = meter(parsed);
+        let (body, called) = meter(parsed).ok_or_else(too_deep)?;
 
         // jaq loads its main program from text, so the metered tree goes in as a definition.
         let mut definitions = definitions_for(called);
@@ -79,11 +94,11 @@ impl Program {
             .load(&arena, main)
             .map_err(|_| invalid_syntax())?;
 
-        let natives = jaq_core::funs()
-            .chain(jaq_std::base_funs())
-            .chain(jaq_json::funs())
-            .chain(fuel::natives())
-            .chain(regex::natives());
+        // Of two filters with one name, the first is taken.
+        let natives = builtins::natives()
+            .chain(regex::natives())
+            .chain(jaq_core::funs())
+            .chain(jaq_std::base_funs());
         match Compiler::default().with_funs(natives).compile(modules) {
             Ok(filter) => Ok(Self(filter)),
             Err(errors) => match errors.iter().flat_map(|(_, in_file)| in_file).next() {
@@ -100,30 +115,53 @@ impl Program {
         object: Value<'a>,
         may_quote: bool,
     ) -> Result<&'a [Value<'a>], Failure> {
-        let fuel = Fuel::new(&self.0.lut);
-        let context = Ctx::<Metered>::new(&fuel, Vars::new([]));
-        let mut paths = Vec::new();
-        for output in self.0.id.run((context, values::to_jq(object))) {
-            match output {
-                Ok(path) => values::add_paths(arena, object, &path, &mut paths),
-                Err(exception) => {
-                    return Err(match exception.get_err() {
-                        Ok(error) => failure(&error.to_string(), may_quote),
-                        Err(_halt) => out_of_fuel(),
-                    });
-                }
-            }
-            if paths.len() > MAX_JQ_STEPS {
-                return Err(out_of_fuel());
-            }
+        // The stages may run one program on several versions of a resource, and pay for one run.
+        let job = std::ptr::from_ref(self).addr();
+        let bytes = Size::of(object).text_bytes();
+        let most = MAX_JQ_STEPS.saturating_add(Work::Jq.allowance_for(bytes));
+        let steps = FREE_STEPS + most.min(arena.available(Work::Jq, job, bytes));
+        fuel::fill(steps);
+        let paths = self.run(arena, object, may_quote);
+        let steps_left = fuel::steps_left();
+        let spent = steps - steps_left.unwrap_or(0);
+        arena.spend(Work::Jq, job, bytes, spent.saturating_sub(FREE_STEPS));
+        if steps_left.is_none() {
+            return Err(out_of_fuel(steps < most));
         }
+        let mut paths = paths?;
         paths.sort();
         paths.dedup();
         Ok(arena.alloc_slice_copy(&paths))
     }
+
+    fn run<'a>(
+        &self,
+        arena: &'a Arena,
+        object: Value<'a>,
+        may_quote: bool,
+    ) -> Result<Vec<Value<'a>>, Failure> {
+        let context = Ctx::<Data>::new(&self.0.lut, Vars::new([]));
+        let mut paths = Vec::new();
+        for output in self.0.id.run((context, Metered(values::to_jq(object)))) {
+            let added =
+                output.and_then(|path| Ok(values::add_paths(arena, object, &path.0, &mut paths)?));
+            if let Err(exception) = added {
+                return Err(match exception.get_err() {
+                    Ok(error) => failure(&message_of(error), may_quote),
+                    Err(_halt) => Failure::new("halts", "Use empty where nothing is selected."),
+                });
+            }
+        }
+        Ok(paths)
+    }
 }
 
-/// The parser and the compiler recurse, about once for each operator, bracket or word.
+fn message_of(error: Error<Metered>) -> String {
+    let thrown = error.into_val();
+    values::text_of(&thrown).map_or_else(|_| thrown.to_string(), str::to_owned)
+}
+
+/// The lexer recurses once for each bracket, and the parser for some operators.
 fn check_size(text: &str) -> Result<(), Failure> {
     let separates = |c: char| c.is_whitespace() || "([{-|,+*/%<>=".contains(c);
     if text.len() <= MAX_JQ_BYTES && text.matches(separates).count() <= MAX_JQ_OPERATORS {
@@ -146,9 +184,23 @@ fn undefined(name: &str) -> Failure {
     Failure::new(format!("uses {name}, which is not defined"), help)
 }
 
-fn out_of_fuel() -> Failure {
-    let what = format!("halts, or is over the limit of {MAX_JQ_STEPS} steps or on recursion");
-    Failure::new(what, "Look for a loop that does not end.")
+fn too_deep() -> Failure {
+    let what = format!("is nested deeper than the limit of {MAX_JQ_DEPTH} levels");
+    Failure::new(what, "Split it into several expressions.")
+}
+
+/// `is_shared` says that earlier runs of the call had left this one less than its own limit.
+fn out_of_fuel(is_shared: bool) -> Failure {
+    let with_others = if is_shared {
+        " with its earlier runs and those of other rules"
+    } else {
+        ""
+    };
+    let what = format!("is over the limit of {MAX_JQ_STEPS} steps{with_others}, or on nesting");
+    Failure {
+        is_over_limit: true,
+        ..Failure::new(what, "Look for a loop that does not end.")
+    }
 }
 
 /// jq's messages quote the values that they are about, which may be secret.

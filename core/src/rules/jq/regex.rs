@@ -6,11 +6,15 @@ use std::iter::once;
 use jaq_core::native::{Fun, v};
 use jaq_core::{Cv, Error, Native, ValX, ValXs};
 use jaq_json::Val;
-use jaq_std::ValT;
-use regex_lite::{Captures, Regex, RegexBuilder};
+use regex_lite::{Captures, Match, Regex, RegexBuilder};
 
-use super::fuel::Metered;
-use super::values::string;
+use super::metered::Metered;
+use super::values::{string, text_of};
+use super::{Data, fuel};
+use crate::model::regex_cost::RegexCost;
+
+/// The keys and values that describe one group of a match.
+const STEPS_PER_GROUP: usize = 8;
 
 /// What a filter returns of its input.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,8 +26,8 @@ enum Pieces {
     Both,
 }
 
-pub fn natives() -> impl Iterator<Item = Fun<Metered>> {
-    let all: [(_, Native<Metered>); 3] = [
+pub fn natives() -> impl Iterator<Item = Fun<Data>> {
+    let all: [(_, Native<Data>); 3] = [
         ("matches", Native::new(|call| run(call, Pieces::Matches))),
         ("split_", Native::new(|call| run(call, Pieces::Gaps))),
         ("split_matches", Native::new(|call| run(call, Pieces::Both))),
@@ -31,18 +35,11 @@ pub fn natives() -> impl Iterator<Item = Fun<Metered>> {
     all.into_iter().map(|(name, native)| (name, v(2), native))
 }
 
-fn run(call: Cv<'_, Metered>, wanted: Pieces) -> ValXs<'_, Val> {
+fn run(call: Cv<'_, Data>, wanted: Pieces) -> ValXs<'_, Metered> {
     Box::new(once(search(call, wanted)))
 }
 
-fn text_of(value: &Val) -> Result<&str, Error<Val>> {
-    match value.as_utf8_bytes().map(str::from_utf8) {
-        Some(Ok(text)) => Ok(text),
-        _ => Err(Error::typ(value.clone(), "string")),
-    }
-}
-
-fn search((mut context, input): Cv<'_, Metered>, wanted: Pieces) -> ValX<'_, Val> {
+fn search((mut context, input): Cv<'_, Data>, wanted: Pieces) -> ValX<'_, Metered> {
     // The arguments are `(pattern; flags)`, and the last comes off the stack first.
     let flags = context.pop_var();
     let pattern = context.pop_var();
@@ -51,6 +48,8 @@ fn search((mut context, input): Cv<'_, Metered>, wanted: Pieces) -> ValX<'_, Val
     // jq lets null stand for no flags.
     let flags = text_of(&flags).unwrap_or("");
 
+    let cost = RegexCost::of(pattern);
+    fuel::spend(pattern.len().saturating_add(cost.of_compiling()))?;
     let regex = RegexBuilder::new(pattern)
         .case_insensitive(flags.contains('i'))
         .ignore_whitespace(flags.contains('x'))
@@ -58,43 +57,53 @@ fn search((mut context, input): Cv<'_, Metered>, wanted: Pieces) -> ValX<'_, Val
         .size_limit(1 << 16)
         .build()
         .map_err(Error::str)?;
-    context
-        .data()
-        .spend_on_text(text.len() + 16 * pattern.len())?;
+    fuel::spend(cost.of_search(text.len()))?;
 
     let most_matches = if flags.contains('g') { usize::MAX } else { 1 };
     let mut pieces = Vec::new();
-    let mut gap_start = 0;
+    let (mut gap_start, mut characters_before) = (0, 0);
     for captures in regex.captures_iter(text).take(most_matches) {
         let Some(whole) = captures.get(0) else {
             continue;
         };
-        // Each group's offset is counted in characters from the start of the text.
-        context.data().spend_on_text(whole.end() * captures.len())?;
+        if most_matches > 1 {
+            fuel::spend(cost.of_looking_ahead(text.len() - whole.end()))?;
+        }
+        fuel::spend(STEPS_PER_GROUP * captures.len())?;
+        fuel::spend_on_text(whole.len().saturating_mul(captures.len()))?;
+        let gap = text.get(gap_start..whole.start()).unwrap_or("");
+        characters_before += gap.chars().count();
         if wanted != Pieces::Matches {
-            pieces.extend(text.get(gap_start..whole.start()).map(string));
+            pieces.push(string(gap));
         }
         if wanted != Pieces::Gaps {
-            pieces.push(describe_groups(&regex, &captures, text));
+            pieces.push(describe_groups(&regex, &captures, whole, characters_before));
         }
         gap_start = whole.end();
+        characters_before += whole.as_str().chars().count();
     }
     if wanted != Pieces::Matches {
         pieces.extend(text.get(gap_start..).map(string));
     }
-    Ok(pieces.into_iter().collect())
+    Ok(Metered(pieces.into_iter().collect()))
 }
 
 /// One match as jaq's definitions expect it: a list of the groups that took part.
-fn describe_groups(regex: &Regex, captures: &Captures<'_>, text: &str) -> Val {
+fn describe_groups(
+    regex: &Regex,
+    captures: &Captures<'_>,
+    whole: Match<'_>,
+    characters_before: usize,
+) -> Val {
     let mut groups = Vec::new();
     for (group, name) in captures.iter().zip(regex.capture_names()) {
         let Some(group) = group else {
             continue;
         };
-        let (before, _) = text.split_at(group.start());
+        let before = whole.as_str().get(..group.start() - whole.start());
+        let offset = characters_before + before.map_or(0, |it| it.chars().count());
         let mut fields = vec![
-            (string("offset"), Val::from(before.chars().count())),
+            (string("offset"), Val::from(offset)),
             (string("length"), Val::from(group.as_str().chars().count())),
             (string("string"), string(group.as_str())),
         ];

@@ -2,13 +2,23 @@
 
 use std::ops::Range;
 
+use jaq_core::{Error, ValR};
 use jaq_json::{Num, Val};
 use jaq_std::ValT;
 
+use super::fuel::{self, Paid};
+use super::metered::Metered;
 use crate::model::value::{Arena, Value};
 
 pub fn string(text: &str) -> Val {
     Val::from(text.to_owned())
+}
+
+pub fn text_of(value: &Metered) -> ValR<&str, Metered> {
+    match value.as_utf8_bytes().map(str::from_utf8) {
+        Some(Ok(text)) => Ok(text),
+        _ => Err(Error::typ(value.clone(), "string")),
+    }
 }
 
 pub fn to_jq(value: Value<'_>) -> Val {
@@ -30,9 +40,14 @@ pub fn to_jq(value: Value<'_>) -> Val {
 
 /// Adds the plain paths that one of jq's stands for. jq's may count from the end of a list, or run
 /// through a slice, and one that ends in a slice stands for each item in it.
-pub fn add_paths<'a>(arena: &'a Arena, object: Value<'a>, path: &Val, paths: &mut Vec<Value<'a>>) {
+pub fn add_paths<'a>(
+    arena: &'a Arena,
+    object: Value<'a>,
+    path: &Val,
+    paths: &mut Vec<Value<'a>>,
+) -> Paid {
     let Val::Arr(steps) = path else {
-        return;
+        return Ok(());
     };
     let mut value = object;
     let mut plain = Vec::with_capacity(steps.len());
@@ -58,11 +73,12 @@ pub fn add_paths<'a>(arena: &'a Arena, object: Value<'a>, path: &Val, paths: &mu
             plain.push(Value::Int(position as i64));
             value = *item;
         } else {
-            return;
+            return Ok(());
         }
     }
     match slice {
         Some(positions) => {
+            fuel::spend(positions.len().saturating_mul(1 + plain.len()))?;
             for position in positions {
                 let item = Value::Int(position as i64);
                 paths.push(Value::list(arena, plain.iter().copied().chain([item])));
@@ -70,6 +86,7 @@ pub fn add_paths<'a>(arena: &'a Arena, object: Value<'a>, path: &Val, paths: &mu
         }
         None => paths.push(Value::list(arena, plain)),
     }
+    Ok(())
 }
 
 /// The position in a list of an index into part of it. A negative index counts from the end.

@@ -377,6 +377,11 @@ impl<'a> Place<'a> {
         passed
     }
 
+    /// How many refusals the whole object has so far.
+    pub fn refusals(self) -> usize {
+        self.0.validation.causes.borrow().len()
+    }
+
     /// The places from below the root down to this one.
     fn lineage(self) -> Vec<Self> {
         let mut lineage: Vec<_> = std::iter::successors(Some(self), |it| it.0.parent).collect();
