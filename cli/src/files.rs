@@ -4,12 +4,13 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use kubedelta::Input;
-use kubedelta::limits::MAX_TEXT_BYTES;
+use kubedelta::limits::{MAX_TEXT_BYTES, too_long};
 use serde_json::{Value, json};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Trouble;
 
+const FIRST_READ_BYTES: usize = 64 << 10;
 const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -136,8 +137,7 @@ fn read_entry(entry: &DirEntry, is_wanted: fn(&Path) -> bool) -> Option<File> {
         let why = io::Error::other("it is not a regular file");
         return Some(File::new(path, Err(why)));
     }
-    let content = std::fs::File::open(path).and_then(read_bounded);
-    Some(File::new(path, content))
+    Some(File::new(path, read_file(path)))
 }
 
 fn unreachable_entry(error: walkdir::Error, root: &Path) -> File {
@@ -149,10 +149,33 @@ fn unreachable_entry(error: walkdir::Error, root: &Path) -> File {
     File::new(&path, Err(why))
 }
 
-/// One byte past the limit is enough for the core to refuse the text.
-fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
+/// A file that is past the limit is not read at all.
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let file = std::fs::File::open(path)?;
+    if file.metadata()?.len() > MAX_TEXT_BYTES as u64 {
+        return Err(past_the_limit());
+    }
+    read_bounded(file)
+}
+
+/// A pipe tells no size, so it is read only as far as the limit. `read_to_end` would ask for twice
+/// that memory to learn that there is more.
+fn read_bounded(mut reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let mut bounded = reader.take(MAX_TEXT_BYTES as u64 + 1);
-    bounded.read_to_end(&mut bytes)?;
+    let mut room = FIRST_READ_BYTES;
+    while room > 0 {
+        bytes.try_reserve_exact(room)?;
+        if reader.by_ref().take(room as u64).read_to_end(&mut bytes)? < room {
+            return Ok(bytes);
+        }
+        room = bytes.len().min(MAX_TEXT_BYTES - bytes.len());
+    }
+    if io::copy(&mut reader.take(1), &mut io::sink())? > 0 {
+        return Err(past_the_limit());
+    }
     Ok(bytes)
+}
+
+fn past_the_limit() -> io::Error {
+    io::Error::other(format!("it is {}", too_long()))
 }

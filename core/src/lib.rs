@@ -37,7 +37,7 @@ pub use error::Error;
 pub use gate::{AnyCode, Match};
 pub use input::{Deploy, Input};
 #[doc(hidden)]
-pub use input::{Tape, decode};
+pub use input::{Tape, decode, from_json};
 pub use options::{ApplyMode, DeployerMode, Options};
 #[doc(hidden)]
 pub use pipeline::MessageFilter;

@@ -3,8 +3,8 @@
 import * as native from "kubedelta-native";
 import { messageOf } from "./error.js";
 import { parse } from "./json.js";
-import { Tape } from "./tape.js";
-import { decode, type Fields, isBytes, isFields, modelClass, wireForm } from "./wire.js";
+import { Budget, Tape } from "./tape.js";
+import { checkLength, decode, type Fields, isBytes, isFields, modelClass, wireForm } from "./wire.js";
 
 /** YAML or JSON with a name, usually its file, for messages and ranges. */
 export interface NamedText {
@@ -17,55 +17,80 @@ export type Input = string | Uint8Array | NamedText | object | readonly (Input |
 
 /** Arrays around documents are never deep; the bound keeps the recursion off the end of the stack. */
 const MAX_ARRAY_DEPTH = 64;
+/** Arrays that each hold the next one twice unfold without end. */
+const MAX_REPEATED_ITEMS = 100_000;
 
 // A getter in the user's object may itself call this package, so a tape in use is never the spare one.
 let spareTape: Tape | undefined;
 
 /** @internal */
 export function toNative(input: unknown): native.Input {
-  const target = new native.Input();
+  const target = { input: new native.Input(), budget: new Budget(), arrays: new Set(), repeatedItems: 0 };
   add(target, input, []);
-  return target;
+  return target.input;
+}
+
+interface Target {
+  input: native.Input;
+  budget: Budget;
+  /** The arrays that were entered so far, and how many items came from entering one again. */
+  arrays: Set<unknown>;
+  repeatedItems: number;
 }
 
 /** `arrays` are those around the input, outermost first. */
-function add(target: native.Input, input: unknown, arrays: readonly unknown[]): void {
+function add(target: Target, input: unknown, arrays: readonly unknown[]): void {
   if (input === undefined || input === null) return;
   if (typeof input === "string" || isBytes(input)) {
     addText(target, { text: input });
   } else if (!Array.isArray(input)) {
     addObject(target, input);
   } else if (arrays.includes(input) || arrays.length > MAX_ARRAY_DEPTH) {
-    target.unreadable(undefined, `an array contains itself, or is nested past the limit of ${MAX_ARRAY_DEPTH} levels`);
-  } else {
+    const problem = `an array contains itself, or is nested past the limit of ${MAX_ARRAY_DEPTH} levels`;
+    target.input.unreadable(undefined, problem);
+  } else if (mayEnter(target, input)) {
     const around = [...arrays, input];
     for (const item of input) add(target, item, around);
   }
 }
 
-function addText(target: native.Input, { source, text }: NamedText): void {
+function mayEnter(target: Target, array: readonly unknown[]): boolean {
+  if (!target.arrays.has(array)) {
+    target.arrays.add(array);
+    return true;
+  }
+  if (target.repeatedItems > MAX_REPEATED_ITEMS) return false;
+  target.repeatedItems += array.length;
+  if (target.repeatedItems <= MAX_REPEATED_ITEMS) return true;
+  const problem = `arrays that are given more than once repeat past the limit of ${MAX_REPEATED_ITEMS} items`;
+  target.input.unreadable(undefined, problem);
+  return false;
+}
+
+function addText(target: Target, { source, text }: NamedText): void {
   let checked: string;
   try {
     checked = typeof text === "string" ? wellFormed(text) : decode(text);
   } catch (error) {
-    target.unreadable(source, messageOf(error));
+    target.input.unreadable(source, messageOf(error));
     return;
   }
-  target.text(source, checked);
+  target.input.text(source, checked);
 }
 
 function wellFormed(text: string): string {
+  checkLength(text);
   if (text.isWellFormed()) return text;
   const line = text.slice(0, text.search(/\p{Surrogate}/u)).split("\n").length;
   throw new Error(`line ${line} holds a lone surrogate, which is not Unicode`);
 }
 
 /** `maySplit` is false for the pieces of a `List` that has been split already. */
-function addObject(target: native.Input, value: unknown, maySplit = true): void {
+function addObject(target: Target, value: unknown, maySplit = true): void {
   const tape = spareTape ?? new Tape();
   spareTape = undefined;
-  const recording = record(tape, value);
-  if (recording.outcome === "recorded") target.value(tape.tokens, tape.text);
+  const recording = record(tape, value, target.budget);
+  if (recording.outcome === "recorded") target.input.value(tape.tokens, tape.text);
   if (!tape.isLarge) spareTape = tape;
 
   if (recording.outcome === "text") {
@@ -75,7 +100,7 @@ function addObject(target: native.Input, value: unknown, maySplit = true): void 
     if (maySplit && pieces.length > 0) {
       for (const piece of pieces) addObject(target, piece, false);
     } else {
-      target.unreadable(title, recording.problem);
+      target.input.unreadable(title, recording.problem);
     }
   }
 }
@@ -84,10 +109,10 @@ type Recording =
   { outcome: "recorded" } | { outcome: "text"; text: NamedText } | { outcome: "failed"; problem: string };
 
 /** The user's getters run here, so what one of them throws is not taken for a trap of the module. */
-function record(tape: Tape, value: unknown): Recording {
+function record(tape: Tape, value: unknown, budget: Budget): Recording {
   try {
     if (isNamedText(value)) return { outcome: "text", text: { source: value.source, text: value.text } };
-    tape.record(withType(value));
+    tape.record(withType(value), budget);
     return { outcome: "recorded" };
   } catch (error) {
     return { outcome: "failed", problem: messageOf(error) };

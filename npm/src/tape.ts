@@ -2,7 +2,7 @@
 // still need this walk to find what it misreads: NaN, a Map, a rounded integer.
 
 import { Fault } from "./fault.js";
-import { type Fields, isFields, wireForm, wireKey } from "./wire.js";
+import { type Fields, isFields, MAX_BYTES_PER_UNIT, wireForm, wireKey } from "./wire.js";
 
 // A token is a tag in its low bits and a size above them. `wasm/src/input.rs` reads them.
 const TAG_BITS = 3;
@@ -14,18 +14,22 @@ const STRING = 4;
 const LIST = 5;
 const MAP = 6;
 
-/** Past the core's own limit on nesting, so that only cycles and absurd depths stop here. */
-const MAX_DEPTH = 256;
-/** Objects that share references can unfold without end, as YAML aliases can. */
-const MAX_VALUES = 1 << 24;
-const MAX_BYTES = 1 << 28;
+/** The core's limit on nesting. */
+const MAX_DEPTH = 200;
+/**
+ * Objects that share references can unfold without end, as YAML aliases can. So the objects of one input share a
+ * limit. `python/src/walk.rs` has the same.
+ */
+const SHARED_VALUES = 1 << 24;
+const SHARED_BYTES = 1 << 28;
+/** Once that is used up, each may still be as large as any that a server holds. */
+const OWN_VALUES = 1 << 19;
+const OWN_BYTES = 1 << 23;
 
 const FIRST_TOKENS = 1 << 12;
 const FIRST_BYTES = 1 << 16;
 /** Up to this length, copying a string by hand is quicker than a call to the encoder. */
 const SHORT_STRING = 64;
-/** The most UTF-8 bytes that one UTF-16 code unit can need. */
-const MAX_BYTES_PER_UNIT = 3;
 /** The depth of an item of a `List`, which is below the `List` itself and its array of items. */
 const LIST_ITEM_DEPTH = 3;
 const INT64_END = 2 ** 63;
@@ -36,11 +40,21 @@ const encoder = new TextEncoder();
 // V8 optimises this away inside for-in, which it does not do for Object.hasOwn.
 const isOwn = Object.prototype.hasOwnProperty;
 
+/** What the objects of one input may still hold between them. */
+export class Budget {
+  values = SHARED_VALUES;
+  bytes = SHARED_BYTES;
+}
+
 export class Tape {
   #tokens = new Uint32Array(FIRST_TOKENS);
   #tokenCount = 0;
   #bytes = new Uint8Array(FIRST_BYTES);
   #byteCount = 0;
+  /** The bytes that spell numbers, which do not count against the limit on strings. */
+  #digitCount = 0;
+  #maxTokens = 0;
+  #maxBytes = 0;
   /** The resource being written: the value itself, or an item of a `List`. */
   #resource: Fields | undefined;
 
@@ -58,15 +72,22 @@ export class Tape {
   }
 
   /** Replaces what the tape holds. Throws an error that names the field at fault. */
-  record(value: unknown): void {
+  record(value: unknown, budget: Budget): void {
     this.#tokenCount = 0;
     this.#byteCount = 0;
+    this.#digitCount = 0;
+    this.#maxTokens = Math.max(budget.values, OWN_VALUES);
+    this.#maxBytes = Math.max(budget.bytes, OWN_BYTES);
     try {
       this.#value(value, 0, "");
+      // On the way, the limits are checked only when the tape grows.
+      this.#checkLimits(0, 0);
     } catch (error) {
       throw error instanceof Fault ? new Error(error.describe()) : error;
     } finally {
       this.#resource = undefined;
+      budget.values -= this.#tokenCount;
+      budget.bytes -= this.#byteCount - this.#digitCount;
     }
   }
 
@@ -81,7 +102,8 @@ export class Tape {
   }
 
   #object(value: object, depth: number): void {
-    if (depth > MAX_DEPTH) throw Fault.pastLimit(`${MAX_DEPTH} levels`);
+    // A Date stands for a string, which is no level.
+    if (depth > MAX_DEPTH && !(value instanceof Date)) throw Fault.pastLimit(`${MAX_DEPTH} levels`);
     if (Array.isArray(value)) {
       this.#list(value, depth);
     } else if (Object.getPrototypeOf(value) === Object.prototype) {
@@ -129,19 +151,24 @@ export class Tape {
 
   #number(value: number, key: string): void {
     if (Number.isSafeInteger(value)) {
-      this.#text(INTEGER, String(value));
+      this.#digits(INTEGER, String(value));
       return;
     }
     if (!Number.isFinite(value)) throw new Fault(`is ${value}, which JSON cannot hold`);
     if (Number.isInteger(value) && Math.abs(value) <= INT64_END && !FLOAT_FIELDS.includes(key)) {
       throw new Fault("is a number beyond 2^53, which may have been rounded; pass a BigInt, or the text");
     }
-    this.#text(FLOAT, String(value));
+    this.#digits(FLOAT, String(value));
   }
 
   /** As on the server, an integer that does not fit 64 bits is a float. */
   #bigint(value: bigint): void {
-    this.#text(BigInt.asIntN(64, value) === value ? INTEGER : FLOAT, String(value));
+    this.#digits(BigInt.asIntN(64, value) === value ? INTEGER : FLOAT, String(value));
+  }
+
+  #digits(tag: number, digits: string): void {
+    this.#digitCount += digits.length;
+    this.#text(tag, digits);
   }
 
   #text(tag: number, text: string): void {
@@ -163,16 +190,22 @@ export class Tape {
     this.#tokens[this.#tokenCount++] = (size << TAG_BITS) | tag;
   }
 
+  /** Throws if the tape has no room for so many more tokens and bytes. */
+  #checkLimits(tokens: number, bytes: number): void {
+    if (this.#tokenCount + tokens > this.#maxTokens) throw Fault.pastLimit(`${SHARED_VALUES} keys and values`);
+    if (this.#byteCount + bytes - this.#digitCount > this.#maxBytes) throw Fault.pastLimit(`${SHARED_BYTES} bytes`);
+  }
+
   #growTokens(): void {
-    if (this.#tokenCount >= MAX_VALUES) throw Fault.pastLimit(`${MAX_VALUES} keys and values`);
+    this.#checkLimits(1, 0);
     const grown = new Uint32Array(2 * this.#tokenCount);
     grown.set(this.#tokens);
     this.#tokens = grown;
   }
 
   #growBytes(units: number): void {
-    if (this.#byteCount + units > MAX_BYTES) throw Fault.pastLimit(`${MAX_BYTES} bytes of text`);
-    const doubled = Math.min(2 * this.#bytes.length, MAX_BYTES);
+    this.#checkLimits(0, units);
+    const doubled = Math.min(2 * this.#bytes.length, SHARED_BYTES + 2 * this.#digitCount + FIRST_BYTES);
     const grown = new Uint8Array(Math.max(doubled, this.#byteCount + units * MAX_BYTES_PER_UNIT));
     grown.set(this.text);
     this.#bytes = grown;

@@ -10,6 +10,13 @@ interface ModelClass {
   readonly attributeTypeMap: readonly { name: string; baseName: string }[];
 }
 
+/** The core's limit on one text. */
+const MAX_TEXT_BYTES = 2 ** 30;
+/** Bytes are decoded to a string, and V8 has no longer ones. */
+const MAX_DECODED_BYTES = 2 ** 29 - 24;
+/** The most UTF-8 bytes that one UTF-16 code unit can need. */
+export const MAX_BYTES_PER_UNIT = 3;
+
 const wireNames = new WeakMap<ModelClass, Map<string, string>>();
 
 export function isFields(value: unknown): value is Fields {
@@ -27,11 +34,28 @@ export function isBytes(value: unknown): value is Uint8Array {
 
 /** A file's text: UTF-8, or UTF-16 with a byte order mark, as kubectl takes them. */
 export function decode(bytes: Uint8Array): string {
+  if (bytes.length > MAX_DECODED_BYTES) throw tooLong(MAX_DECODED_BYTES);
   try {
     return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     throw new Error("the text is not valid UTF-8; save it as UTF-8");
   }
+}
+
+/** Refuses a text that the core would refuse, before it is copied there. */
+export function checkLength(text: string): void {
+  if (text.length * MAX_BYTES_PER_UNIT <= MAX_TEXT_BYTES) return;
+  let bytes = text.length;
+  for (let index = 0; index < text.length && bytes <= MAX_TEXT_BYTES; index++) {
+    const unit = text.charCodeAt(index);
+    const isSurrogate = unit >= 0xd800 && unit <= 0xdfff;
+    if (unit >= 0x80) bytes += unit < 0x800 || isSurrogate ? 1 : 2;
+  }
+  if (bytes > MAX_TEXT_BYTES) throw tooLong(MAX_TEXT_BYTES);
+}
+
+function tooLong(limit: number): Error {
+  return new Error(`longer than the limit of ${limit} bytes`);
 }
 
 function encodingOf(bytes: Uint8Array): string {

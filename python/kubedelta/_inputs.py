@@ -2,6 +2,7 @@
 
 import datetime
 import enum
+import io
 import json
 import operator
 import os
@@ -22,6 +23,8 @@ Input: TypeAlias = str | bytes | os.PathLike[str] | Mapping[str, Any] | _Model |
 
 _MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 _MAX_NESTING = 32
+_CHUNK = 1 << 20
+_TOO_LONG = f"longer than the limit of {_native.MAX_TEXT_BYTES} bytes"
 _SNAKE_CASE = (
     "its keys are snake_case, as `to_dict()` of a `kubernetes` model writes them; "
     "pass the model itself, or `ApiClient().sanitize_for_serialization(model)`"
@@ -49,13 +52,13 @@ def _parts(value: object, seen: dict[int, object], depth: int) -> Iterator[Part]
     elif isinstance(value, str):
         yield _text_part(value)
     elif isinstance(value, bytes | bytearray | memoryview):
-        yield Part(None, bytes(value))
+        yield _unreadable(None, _TOO_LONG) if _is_too_long(value) else Part(None, bytes(value))
     elif isinstance(value, os.PathLike):
         yield from _path_parts(Path(os.fsdecode(value)))
     elif isinstance(value, Mapping) or hasattr(type(value), "to_dict"):
         yield from _model_parts(value)
-    elif read := getattr(value, "read", None):
-        yield Part(_printable(getattr(value, "name", None)), read())
+    elif getattr(value, "read", None):
+        yield _stream_part(getattr(value, "name", None), value)
     elif isinstance(value, Iterable):
         yield from _item_parts(value, seen, depth)
     elif value is not None:
@@ -74,7 +77,37 @@ def _item_parts(items: Iterable[object], seen: dict[int, object], depth: int) ->
         yield from _parts(item, seen, depth + 1)
 
 
+def _is_too_long(text: str | bytes | bytearray | memoryview) -> bool:
+    """Tells without a copy. A string whose characters pass may still fail on its bytes, which the core counts."""
+    return (text.nbytes if isinstance(text, memoryview) else len(text)) > _native.MAX_TEXT_BYTES
+
+
+def _stream_part(source: object, stream: Any) -> Part:
+    """A file that is past the limit is not read at all, and any other stream only as far as the limit."""
+    if not isinstance(stream, io.IOBase):
+        return Part(_printable(source), stream.read())
+    if _bytes_left_in_file(stream) > _native.MAX_TEXT_BYTES:
+        return _unreadable(source, _TOO_LONG)
+    chunks, length = [], 0
+    while chunk := stream.read(_CHUNK):
+        chunks.append(chunk)
+        length += len(chunk)
+        if length > _native.MAX_TEXT_BYTES:
+            return _unreadable(source, _TOO_LONG)
+    return Part(_printable(source), chunk.join(chunks))
+
+
+def _bytes_left_in_file(stream: io.IOBase) -> int:
+    try:
+        return os.fstat(stream.fileno()).st_size - stream.tell()
+    except (OSError, ValueError, AttributeError):
+        # It is a pipe, or has no file behind it.
+        return 0
+
+
 def _text_part(text: str) -> Part:
+    if _is_too_long(text):
+        return _unreadable(None, _TOO_LONG)
     if text.endswith(_MANIFEST_SUFFIXES) and "\n" not in text and ": " not in text:
         return _unreadable(None, f"{text!r} is taken as YAML text; to read that file, pass `pathlib.Path({text!r})`")
     return Part(None, text)
@@ -84,7 +117,9 @@ def _path_parts(path: Path) -> Iterator[Part]:
     """A folder gives its manifests at every depth, in order of name, less what is hidden."""
     try:
         if not path.is_dir():
-            yield Part(_printable(path), path.read_bytes())
+            with path.open("rb") as file:
+                part = _stream_part(path, file)
+            yield part
             return
         entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
     except OSError as error:
@@ -124,8 +159,12 @@ def _object_parts(fields: dict[Any, Any]) -> Iterator[Part]:
     """A dict may be an object, a List, a named text or a server's reply."""
     if _is_snake_case(fields):
         yield _unreadable(None, f"{title(fields)}: {_SNAKE_CASE}")
+    elif _is_named_text(fields) and _is_too_long(fields["text"]):
+        yield _unreadable(fields.get("source"), _TOO_LONG)
     elif _is_named_text(fields):
         yield Part(_printable(fields.get("source")), fields["text"])
+    elif _is_reply_in_bytes(fields) and _is_too_long(fields["body"]):
+        yield _unreadable(None, f"a reply is {_TOO_LONG}")
     elif _is_reply_in_bytes(fields):
         yield Part(None, {**fields, "body": fields["body"].decode(errors="replace")})
     elif any(map(_is_snake_case, _list_items(fields))):

@@ -1,6 +1,7 @@
 from typing import Any, ClassVar, final
 
 __all__ = [
+    "MAX_TEXT_BYTES",
     "VERSION",
     "Differ",
     "Report",
@@ -13,6 +14,7 @@ __all__ = [
     "to_yaml",
 ]
 
+MAX_TEXT_BYTES: int
 VERSION: str
 
 @final

@@ -10,7 +10,7 @@ use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
-use crate::walk::{self, Recording};
+use crate::walk::{self, Recorder, Recording};
 
 /// The inputs of one diff. An input that is `None` differs from one that is empty.
 pub(crate) struct DeployArguments {
@@ -79,8 +79,9 @@ impl FromPyObject<'_, '_> for Parts {
     fn extract(argument: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         static TAKE_APART: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let mut parts = Self(Vec::new());
+        let mut recorder = Recorder::new();
         if is_plain_object(&argument)? {
-            parts.push_recording(walk::record(&argument)?);
+            parts.push_recording(recorder.record(&argument)?);
             return Ok(parts);
         }
         let take_apart = TAKE_APART.import(argument.py(), "kubedelta._inputs", "parts")?;
@@ -92,7 +93,7 @@ impl FromPyObject<'_, '_> for Parts {
             } else if let Some(text) = as_text(&value) {
                 parts.push(source, text);
             } else {
-                parts.push_object(&value)?;
+                parts.push_object(&mut recorder, &value)?;
             }
         }
         Ok(parts)
@@ -108,7 +109,11 @@ impl Parts {
             match content {
                 Content::Object(tape) => input.push_tape(take(tape)),
                 Content::Text(text) => input.push_text(source, &**text),
-                Content::Bytes(bytes) => input.push_bytes(source, bytes),
+                // `push_bytes` would copy them.
+                Content::Bytes(bytes) => match kubedelta::decode(bytes) {
+                    Ok(text) => input.push_text(source, text),
+                    Err(problem) => input.push_unreadable(source, problem.to_string()),
+                },
                 Content::Unreadable(problem) => input.push_unreadable(source, take(problem)),
             }
         }
@@ -116,15 +121,15 @@ impl Parts {
     }
 
     /// A `List` that cannot be recorded whole is tried item by item, so a bad item loses no other.
-    fn push_object(&mut self, object: &Bound<'_, PyAny>) -> PyResult<()> {
-        let whole = record_compactly(object)?;
+    fn push_object(&mut self, recorder: &mut Recorder, object: &Bound<'_, PyAny>) -> PyResult<()> {
+        let whole = record_compactly(recorder, object)?;
         if let Recording::Unreadable(_) = whole {
             let inputs = object.py().import("kubedelta._inputs")?;
             let pieces: Vec<Bound<'_, PyAny>> =
                 inputs.call_method1("split_list", (object,))?.extract()?;
             if !pieces.is_empty() {
                 for piece in pieces {
-                    self.push_recording(record_compactly(&piece)?);
+                    self.push_recording(record_compactly(recorder, &piece)?);
                 }
                 return Ok(());
             }
@@ -147,8 +152,8 @@ impl Parts {
 
 /// A new tape has room for a typical object, which adds up where there are very many small ones.
 /// A copy of it has no spare room.
-fn record_compactly(object: &Bound<'_, PyAny>) -> PyResult<Recording> {
-    let mut recording = walk::record(object)?;
+fn record_compactly(recorder: &mut Recorder, object: &Bound<'_, PyAny>) -> PyResult<Recording> {
+    let mut recording = recorder.record(object)?;
     if let Recording::Whole(tape) = &mut recording {
         *tape = tape.clone();
     }

@@ -4,7 +4,10 @@
 mod input;
 mod walk;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use kubedelta::{Options, Reply, Resource, render};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pythonize::{depythonize, pythonize};
 
@@ -16,8 +19,17 @@ fn raise(error: impl ToString) -> PyErr {
     Error::new_err(error.to_string())
 }
 
+/// Runs the core without the GIL. Should it panic, which it does for lack of memory, pyo3 would
+/// raise an exception that `except Exception` does not catch.
+fn run<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    py.detach(|| catch_unwind(AssertUnwindSafe(work)).ok())
+        .ok_or_else(|| {
+            PyRuntimeError::new_err("the call was abandoned, most likely for lack of memory")
+        })
+}
+
 fn parse_options(json: &str) -> PyResult<serde_json::Value> {
-    serde_json::from_str(json).map_err(|error| raise(kubedelta::Error::Options(error.to_string())))
+    kubedelta::from_json(json).map_err(|error| raise(kubedelta::Error::Options(error.to_string())))
 }
 
 #[pyclass(frozen, module = "kubedelta._native")]
@@ -27,10 +39,10 @@ struct Differ(kubedelta::Differ);
 impl Differ {
     #[new]
     fn new(py: Python<'_>, options: &str) -> PyResult<Self> {
-        py.detach(|| {
+        run(py, || {
             let options = Options::from_value(parse_options(options)?).map_err(raise)?;
             Ok(Self(kubedelta::Differ::new(options).map_err(raise)?))
-        })
+        })?
     }
 
     fn diff(
@@ -40,7 +52,7 @@ impl Differ {
         live: Option<Parts>,
         dry_run: Option<Parts>,
         previous: Option<Parts>,
-    ) -> Report {
+    ) -> PyResult<Report> {
         let mut arguments = DeployArguments {
             desired,
             live,
@@ -48,11 +60,11 @@ impl Differ {
             previous,
             default_namespace: None,
         };
-        Report(py.detach(|| self.0.diff_deploy(&arguments.take_deploy())))
+        run(py, || Report(self.0.diff_deploy(&arguments.take_deploy())))
     }
 
     fn normalize<'py>(&self, py: Python<'py>, mut objects: Parts) -> PyResult<Bound<'py, PyAny>> {
-        let normalized = py.detach(|| self.0.normalize(objects.take_input()));
+        let normalized = run(py, || self.0.normalize(objects.take_input()))?;
         Ok(pythonize(py, &normalized.map_err(raise)?)?)
     }
 
@@ -67,10 +79,10 @@ impl Differ {
         let py = replies.py();
         let replies: Vec<Reply> = depythonize(replies)?;
         let mut arguments = DeployArguments::against_cluster(desired, previous, default_namespace);
-        let requests = py.detach(|| {
+        let requests = run(py, || {
             let deploy = arguments.take_deploy();
             self.0.deploy_requests(&deploy, &replies, dry_run)
-        });
+        })?;
         Ok(pythonize(py, &requests)?)
     }
 
@@ -84,10 +96,10 @@ impl Differ {
         let py = replies.py();
         let replies: Vec<Reply> = depythonize(replies)?;
         let mut arguments = DeployArguments::against_cluster(desired, previous, default_namespace);
-        let report = py.detach(|| {
+        let report = run(py, || {
             let deploy = arguments.take_deploy();
             self.0.diff_deploy_replies(&deploy, &replies)
-        });
+        })?;
         Ok(Report(report))
     }
 }
@@ -101,7 +113,7 @@ struct Report(kubedelta::Report);
 impl Report {
     #[new]
     fn new(py: Python<'_>, json: &str) -> PyResult<Self> {
-        let report = py.detach(|| kubedelta::Report::from_json(json));
+        let report = run(py, || kubedelta::Report::from_json(json))?;
         Ok(Self(report.map_err(raise)?))
     }
 
@@ -145,20 +157,20 @@ impl Report {
     fn render(&self, py: Python<'_>, format: &str, options: &str) -> PyResult<String> {
         let options = render::Options::from_value(parse_options(options)?).map_err(raise)?;
         let format = format.parse().map_err(raise)?;
-        py.detach(|| render::report(&self.0, format, &options))
-            .map_err(raise)
+        run(py, || render::report(&self.0, format, &options))?.map_err(raise)
     }
 }
 
 #[pyfunction]
 fn load(py: Python<'_>, mut objects: Parts) -> PyResult<Bound<'_, PyAny>> {
-    let loaded = py.detach(|| kubedelta::load(objects.take_input()));
+    let loaded = run(py, || kubedelta::load(objects.take_input()))?;
     Ok(pythonize(py, &loaded.map_err(raise)?)?)
 }
 
 #[pyfunction]
 fn sides(resource: &Bound<'_, PyAny>) -> PyResult<(String, String)> {
-    let sides = render::sides(&depythonize(resource)?).map_err(raise)?;
+    let (py, resource) = (resource.py(), depythonize(resource)?);
+    let sides = run(py, || render::sides(&resource))?.map_err(raise)?;
     Ok((sides.before, sides.after))
 }
 
@@ -175,9 +187,9 @@ fn explain_changes(resource: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
 }
 
 #[pyfunction]
-fn to_yaml(json: &str) -> PyResult<String> {
-    let value = serde_json::from_str(json).map_err(raise)?;
-    Ok(render::yaml(&value))
+fn to_yaml(py: Python<'_>, json: &str) -> PyResult<String> {
+    let value = kubedelta::from_json(json).map_err(raise)?;
+    run(py, || render::yaml(&value))
 }
 
 #[pyfunction]
@@ -196,6 +208,9 @@ mod _native {
     use super::{
         Differ, Report, decode, explain, explain_changes, load, model_type, sides, to_yaml,
     };
+
+    #[pymodule_export]
+    const MAX_TEXT_BYTES: usize = kubedelta::limits::MAX_TEXT_BYTES;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -8,9 +8,16 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 
 /// Shared references, as YAML aliases become, let a small object stand for a huge one.
-/// `npm/src/tape.ts` has the same two limits.
-const MAX_KEYS_AND_VALUES: usize = 1 << 24;
-const MAX_STRING_BYTES: usize = 1 << 28;
+/// So the objects of one argument share a limit. `npm/src/tape.ts` has the same.
+const SHARED: Amount = Amount {
+    keys_and_values: 1 << 24,
+    string_bytes: 1 << 28,
+};
+/// Once that is used up, each may still be as large as any that a server holds.
+const OWN: Amount = Amount {
+    keys_and_values: 1 << 19,
+    string_bytes: 1 << 23,
+};
 
 /// Steps of a path that a message shows.
 const SHOWN_STEPS: usize = 12;
@@ -24,23 +31,49 @@ pub(crate) enum Recording {
     Unreadable(String),
 }
 
-/// Raises only an exception that is no fault of the object, such as `KeyboardInterrupt`.
-pub(crate) fn record(object: &Bound<'_, PyAny>) -> PyResult<Recording> {
-    let mut walk = Walk {
-        tape: Tape::new(),
-        keys_and_values: 1,
-        string_bytes: 0,
-    };
-    let Err(fault) = walk.value(object, 0) else {
-        return Ok(Recording::Whole(walk.tape));
-    };
-    match *fault {
-        Fault::Interrupted(error) => Err(error),
-        Fault::Unreadable { problem, steps } => {
-            // Naming the object runs the user's code again, which may fail again.
-            let title = title(object).unwrap_or_else(|_| "an object".into());
-            let message = format!("{title}: {} {problem}", path_of(&steps));
-            Ok(Recording::Unreadable(message))
+/// Records the objects of one argument.
+pub(crate) struct Recorder {
+    /// What its objects may still hold between them.
+    left: Amount,
+}
+
+#[derive(Clone, Copy)]
+struct Amount {
+    keys_and_values: usize,
+    string_bytes: usize,
+}
+
+impl Recorder {
+    pub fn new() -> Self {
+        Self { left: SHARED }
+    }
+
+    /// Raises only an exception that is no fault of the object, such as `KeyboardInterrupt`.
+    pub fn record(&mut self, object: &Bound<'_, PyAny>) -> PyResult<Recording> {
+        let left = &mut self.left;
+        let mut walk = Walk {
+            tape: Tape::new(),
+            keys_and_values: 1,
+            string_bytes: 0,
+            limit: Amount {
+                keys_and_values: left.keys_and_values.max(OWN.keys_and_values),
+                string_bytes: left.string_bytes.max(OWN.string_bytes),
+            },
+        };
+        let walked = walk.value(object, 0);
+        left.keys_and_values = left.keys_and_values.saturating_sub(walk.keys_and_values);
+        left.string_bytes = left.string_bytes.saturating_sub(walk.string_bytes);
+        let Err(fault) = walked else {
+            return Ok(Recording::Whole(walk.tape));
+        };
+        match *fault {
+            Fault::Interrupted(error) => Err(error),
+            Fault::Unreadable { problem, steps } => {
+                // Naming the object runs the user's code again, which may fail again.
+                let title = title(object).unwrap_or_else(|_| "an object".into());
+                let message = format!("{title}: {} {problem}", path_of(&steps));
+                Ok(Recording::Unreadable(message))
+            }
         }
     }
 }
@@ -88,6 +121,11 @@ fn unreadable(problem: impl Into<String>) -> Box<Fault> {
     })
 }
 
+#[cold]
+fn past_limit(limit: usize, unit: &str) -> Box<Fault> {
+    unreadable(format!("takes the input past the limit of {limit} {unit}"))
+}
+
 /// Adds the step by which the walk came to the fault.
 #[cold]
 fn under(step: String, mut fault: Box<Fault>) -> Box<Fault> {
@@ -111,6 +149,7 @@ struct Walk {
     tape: Tape,
     keys_and_values: usize,
     string_bytes: usize,
+    limit: Amount,
 }
 
 impl Walk {
@@ -133,10 +172,8 @@ impl Walk {
     fn string(&mut self, text: &Bound<'_, PyString>) -> Walked {
         let text = text.to_str().map_err(|_| unreadable(LONE_SURROGATE))?;
         self.string_bytes += text.len();
-        if self.string_bytes > MAX_STRING_BYTES {
-            return Err(unreadable(format!(
-                "takes the object past the limit of {MAX_STRING_BYTES} bytes"
-            )));
+        if self.string_bytes > self.limit.string_bytes {
+            return Err(past_limit(SHARED.string_bytes, "bytes"));
         }
         self.tape.string(text);
         Ok(())
@@ -145,14 +182,12 @@ impl Walk {
     /// Checks the limits before a list or a map is walked.
     fn enter(&mut self, keys_and_values: usize, depth: usize) -> Walked {
         self.keys_and_values += keys_and_values;
-        if depth > MAX_DEPTH {
+        if depth >= MAX_DEPTH {
             Err(unreadable(format!(
                 "contains itself, or is nested past the limit of {MAX_DEPTH} levels"
             )))
-        } else if self.keys_and_values > MAX_KEYS_AND_VALUES {
-            Err(unreadable(format!(
-                "takes the object past the limit of {MAX_KEYS_AND_VALUES} keys and values"
-            )))
+        } else if self.keys_and_values > self.limit.keys_and_values {
+            Err(past_limit(SHARED.keys_and_values, "keys and values"))
         } else {
             Ok(())
         }

@@ -2,6 +2,7 @@
 
 import collections
 import enum
+import functools
 import gc
 import io
 import json
@@ -222,3 +223,24 @@ def test_calls_leave_no_python_objects_behind():
 
     before = blocks_after(300)
     assert blocks_after(600) - before < 300
+
+
+def nested(levels):
+    return functools.reduce(lambda inner, _: [inner], range(levels), 1)
+
+
+def test_the_limit_on_nesting_is_the_same_for_objects_as_for_text():
+    deepest, too_deep = config_map() | {"x": nested(199)}, config_map() | {"x": nested(200)}
+    assert kubedelta.load(kubedelta.to_yaml(deepest)) == kubedelta.load(deepest)
+    for given in (too_deep, json.dumps(too_deep)):
+        with pytest.raises(kubedelta.Error, match="limit of 200 levels"):
+            kubedelta.load(given)
+
+
+def test_the_objects_of_one_argument_share_a_limit_that_spares_the_ordinary_ones():
+    large = config_map() | {"x": ["x" * 2**20] * 150}
+    report = kubedelta.diff(config_map(), [large | {"kind": "First"}, large | {"kind": "Second"}, config_map()])
+    (refusal,) = [each.message for each in report.diagnostics if each.severity == "error"]
+    assert "Second" in refusal
+    assert "limit of 268435456 bytes" in refusal
+    assert [resource.status for resource in report.resources] == ["unchanged"]

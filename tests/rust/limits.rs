@@ -1,5 +1,8 @@
+use std::thread::Builder;
+
 use kubedelta::limits::MAX_DEPTH;
-use kubedelta::{Code, Input, Report, Status};
+use kubedelta::{Code, Input, Report, Status, render};
+use kubedelta_tests::limits::{self, Case};
 use serde_json::json;
 
 use crate::support::*;
@@ -16,19 +19,71 @@ fn nested_json(levels: usize, leaf: u8) -> String {
     format!(r#"{{{head}, "spec": {spec}}}"#)
 }
 
+/// Every host may call on a stack of 512 KiB. Unoptimised frames are several times as large.
+const STACK_BYTES: usize = if cfg!(debug_assertions) {
+    2048 << 10
+} else {
+    512 << 10
+};
+
+fn diff_and_render(case: &Case) {
+    let report = differ(case.options.clone()).diff(&case.desired, &case.live);
+    for format in ["text", "unified", "markdown", "html"] {
+        render::report(&report, format.parse().unwrap(), &Default::default()).unwrap();
+    }
+    let saved = serde_json::to_string(&report).unwrap();
+    assert!(Report::from_json(&saved).unwrap() == report);
+
+    let of_resources = report.resources.iter().flat_map(|it| &it.diagnostics);
+    let said = report.diagnostics.iter().chain(of_resources);
+    let said: Vec<_> = said.map(|it| it.message.as_str()).collect();
+    match case.refusal {
+        Some(refusal) => assert_has(&said.join("\n"), &[refusal]),
+        None => assert!(!said.join("\n").contains("limit of"), "{said:?}"),
+    }
+    assert!(statuses(&report).contains(&"after modified".to_owned()));
+}
+
+/// An overflow ends all the tests, and names the thread after the case.
 #[test]
-fn the_deepest_object_allowed_goes_through_every_stage() {
-    let options = json!({
-        "objects": true,
-        "apply": "server",
-        "ignoreDifferences": [{"jqPathExpressions": [".. | .b?"]}],
+fn input_at_and_past_the_limits_goes_through_every_stage_on_a_small_stack() {
+    let mut failed = Vec::new();
+    for case in limits::cases() {
+        let name = case.name;
+        let thread = Builder::new().name(name.into()).stack_size(STACK_BYTES);
+        let run = thread.spawn(move || diff_and_render(&case)).unwrap();
+        if run.join().is_err() {
+            failed.push(name);
+        }
+    }
+    assert!(failed.is_empty(), "{failed:?}");
+}
+
+#[test]
+fn any_number_of_documents_may_use_aliases_in_proportion() {
+    let env: Vec<_> = (0..100).map(|n| format!("k{n}: {n}")).collect();
+    let spec = format!("a: &a {{{}}}\nb: [{}]\n", env.join(", "), "*a,".repeat(30));
+    // Between them they add more values than the call's reserve holds.
+    let text = vec![format!("{HEAD}{spec}"); 400].join("---\n");
+    let report = differ(json!({})).diff(&web(), &text);
+    assert!(all_with(&report, Code::UnreadableInput).is_empty());
+}
+
+#[test]
+fn a_schema_that_asks_for_endless_checks_refuses_nothing_falsely() {
+    let slow = json!({"pattern": "(a{1000}){20}b"});
+    let text = json!({"type": "string", "not": slow, "oneOf": [slow, {"minLength": 1}]});
+    let crd = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "spec": {"group": "example.com", "names": {"kind": "Gadget"}, "versions": [{
+            "name": "v1",
+            "schema": {"openAPIV3Schema": {"type": "object", "properties": {"spec": text}}},
+        }]},
     });
-    let report = differ(options).diff(&nested_json(MAX_DEPTH, 1), &nested_json(MAX_DEPTH, 2));
-    assert_eq!(report.resources[0].status, Status::Modified);
-    assert_eq!(
-        Report::from_json(&serde_json::to_string(&report).unwrap()).unwrap(),
-        report
-    );
+    let long = gadget("a".repeat(500_000).into());
+    let resource = only(diff(json!({"schemas": [crd]}), &long, &json!([])));
+    assert_eq!(resource.status, Status::Created);
 }
 
 #[test]

@@ -3,3 +3,4 @@
 pub mod edits;
 pub mod fixtures;
 pub mod fuzz;
+pub mod limits;

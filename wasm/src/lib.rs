@@ -97,11 +97,7 @@ pub fn yaml(value: &str) -> Result<String, ThrownError> {
 
 /// `error_kind` is the variant of [`Error`] that says what could not be read.
 fn from_json<T: DeserializeOwned>(json: &str, error_kind: fn(String) -> Error) -> Result<T, Error> {
-    let mut reader = serde_json::Deserializer::from_str(json);
-    // A report may be deeper than serde_json allows. `JSON.stringify` has written this text, so
-    // JavaScript's own stack has bounded its depth.
-    reader.disable_recursion_limit();
-    T::deserialize(&mut reader).map_err(|error| error_kind(error.to_string()))
+    kubedelta::from_json(json).map_err(|error| error_kind(error.to_string()))
 }
 
 /// Replies cross as JavaScript objects. Their bodies are JSON already, and sending them as JSON

@@ -32,7 +32,7 @@ impl Crds {
             let path = entry.path().strip_prefix(folder.path())?;
             let source = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
             if entry.file_type().is_file() && is_in_crds_folder(&source) {
-                crds.add_file(&source, &std::fs::read(entry.path())?)?;
+                crds.add_file(&source, &crate::files::read_file(entry.path())?)?;
             }
         }
         Ok(crds)

@@ -8,6 +8,7 @@ mod tape;
 use std::borrow::Cow;
 
 pub use self::deploy::Deploy;
+pub use self::saved_report::from_json;
 pub use self::tape::Tape;
 pub(crate) use self::tape::Token;
 use crate::error::Error;

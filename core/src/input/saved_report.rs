@@ -1,6 +1,6 @@
 //! Saving a report as JSON, and opening it again.
 
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::Error;
 use crate::limits::MAX_DEPTH;
@@ -11,13 +11,7 @@ use crate::report::{FORMAT_VERSION, Report};
 impl Report {
     /// Opens a saved report.
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        let invalid = |error: serde_json::Error| Error::Report(error.to_string());
-        // A report nests a little deeper than the objects in it, and those deeper than serde_json
-        // allows by default. So its own limit is off, and ours is checked first.
-        json::parse_within(&Arena::new(), text, MAX_DEPTH + 8).map_err(invalid)?;
-        let mut reader = serde_json::Deserializer::from_str(text);
-        reader.disable_recursion_limit();
-        let report = Self::deserialize(&mut reader).map_err(invalid)?;
+        let report: Self = from_json(text).map_err(|error| Error::Report(error.to_string()))?;
         if report.format_version > FORMAT_VERSION {
             return Err(Error::Report(format!(
                 "format version {} needs a newer kubedelta",
@@ -44,4 +38,15 @@ fn written(json: serde_json::Result<String>) -> Result<String, Error> {
         Ok(json) => Ok(escape_in_json(json)),
         Err(error) => Err(Error::Report(error.to_string())),
     }
+}
+
+/// For the bindings: reads JSON that holds objects, such as a report, a part of one or options.
+#[doc(hidden)]
+pub fn from_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    // It nests a little deeper than the objects in it, and those deeper than serde_json allows by
+    // default. So its own limit is off, and ours is checked first.
+    json::parse_within(&Arena::new(), text, MAX_DEPTH + 8)?;
+    let mut reader = serde_json::Deserializer::from_str(text);
+    reader.disable_recursion_limit();
+    T::deserialize(&mut reader)
 }

@@ -29,7 +29,7 @@ const unreadable = {
   "a Promise": [Promise.resolve(1), /await/],
   "an invalid Date": [new Date("never"), /invalid Date/],
   "a getter that throws": [Object.defineProperty({}, "a", { enumerable: true, get: () => assert.fail("no") }), /no/],
-  "deep nesting": [repeat(100_000, (inner) => [inner], 1), /limit of 256 levels/],
+  "deep nesting": [repeat(100_000, (inner) => [inner], 1), /limit of 200 levels/],
   "shared references that unfold without end": [repeat(100, (inner) => [inner, inner], null), /limit of \d+ keys/],
 };
 for (const [what, [value, message]] of Object.entries(unreadable)) {

@@ -26,9 +26,7 @@ pub fn helm_release(text: &str) {
         }
         release = fields.to_string();
     }
-    let mut gzip = GzEncoder::new(Vec::new(), Compression::none());
-    gzip.write_all(release.as_bytes()).expect("room in memory");
-    let encoded = BASE64_STANDARD.encode(gzip.finish().expect("room in memory"));
+    let encoded = encode(&release, 0);
 
     let differ = differ(json!({"objects": true, "release": "shop", "namespace": "shop"}));
     let differ = differ.expect("good options");
@@ -51,7 +49,14 @@ pub fn helm_release(text: &str) {
     }
 }
 
-fn record(revision: u32, status: &str, release: &str) -> Value {
+/// A release as Helm encodes it, at a level of compression.
+pub fn encode(release: &str, level: u32) -> String {
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::new(level));
+    gzip.write_all(release.as_bytes()).expect("room in memory");
+    BASE64_STANDARD.encode(gzip.finish().expect("room in memory"))
+}
+
+pub fn record(revision: u32, status: &str, release: &str) -> Value {
     json!({
         "apiVersion": "v1",
         "kind": "Secret",

@@ -1,8 +1,8 @@
 //! What each fuzz target does with its input. None may panic, and each checks what must hold of any
 //! result.
 
-mod helm;
-mod schemas;
+pub(crate) mod helm;
+pub(crate) mod schemas;
 
 use std::sync::LazyLock;
 

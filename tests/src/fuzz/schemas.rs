@@ -48,7 +48,7 @@ fn gadget(spec: Value) -> Value {
     json!({"apiVersion": "example.com/v1", "kind": "Gadget", "metadata": {"name": "g"}, "spec": spec})
 }
 
-fn crd(spec: &Value) -> Value {
+pub fn crd(spec: &Value) -> Value {
     let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -63,10 +63,12 @@ fn crd(spec: &Value) -> Value {
     })
 }
 
-fn openapi(name: &str, spec: &Value) -> Value {
+pub fn openapi(name: &str, spec: &Value) -> Value {
+    let text = json!({"type": "string"});
+    let metadata = json!({"$ref": "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"});
     let kind = json!({
         "type": "object",
-        "properties": {"spec": spec},
+        "properties": {"apiVersion": text, "kind": text, "metadata": metadata, "spec": spec},
         "x-kubernetes-group-version-kind":
             [{"group": "example.com", "version": "v1", "kind": "Gadget"}],
     });
