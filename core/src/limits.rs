@@ -35,6 +35,9 @@ pub const MAX_JQ_OPERATORS: usize = 400;
 /// Levels of nesting in one jq expression, where each step of a path or a pipe is a level too.
 pub(crate) const MAX_JQ_DEPTH: usize = 100;
 
+/// Ways to choose among the alternatives in a rule's glob.
+pub(crate) const MAX_GLOB_CHOICES: usize = 10_000;
+
 pub(crate) fn too_deep() -> String {
     format!("nested deeper than the limit of {MAX_DEPTH} levels")
 }

@@ -139,3 +139,18 @@ fn what_json_cannot_hold_is_an_error_and_large_integers_are_exact() {
         Some(json!(9_007_199_254_740_993_i64))
     );
 }
+
+#[test]
+fn a_glob_whose_alternatives_multiply_is_a_bad_option() {
+    let rule = json!({"name": "{a,a,a,a,a,a,a,a,a,a}".repeat(10) + "b", "paths": [".data"]});
+    let error = options_error(json!({"ignoreDifferences": [rule]}));
+    assert_has(&error, &["ignoreDifferences[0]", "limit of 10000"]);
+}
+
+#[test]
+fn wildcards_over_dotted_keys_do_not_multiply() {
+    let spec = |leaf| (0..30).fold(json!(leaf), |inner, _| json!({"a.a.a.a": inner}));
+    let rules = json!({"ignoreDifferences": [{"paths": [format!(".spec{}", ".*".repeat(120))]}]});
+    let resource = only(diff(rules, &gadget(spec(1)), &gadget(spec(2))));
+    assert_eq!(resource.ignored.len(), 1);
+}

@@ -197,7 +197,7 @@ impl<'p> Pattern<'p> {
     }
 
     /// Where this rest starts in the text.
-    fn offset(self) -> usize {
+    pub fn offset(self) -> usize {
         self.segments
             .first()
             .map_or(self.text.len(), |segment| segment.start)

@@ -1,6 +1,7 @@
 //! Which resources a rule is for.
 
 use super::{LabelSelector, Rule};
+use crate::limits::MAX_GLOB_CHOICES;
 use crate::model::Identity;
 use crate::model::value::Value;
 
@@ -58,6 +59,13 @@ impl Matcher {
     }
 }
 
+/// A match may try each alternative in one pair of braces with each in the next.
+fn choices_in(glob: &str) -> usize {
+    let groups = glob.split('{').skip(1);
+    let alternatives = groups.map(|group| 1 + group.matches(',').count());
+    alternatives.fold(1, usize::saturating_mul)
+}
+
 #[derive(Default)]
 pub struct Scope {
     pub group: Matcher,
@@ -73,6 +81,13 @@ pub struct Scope {
 
 impl Scope {
     pub fn of_rule(rule: &Rule) -> Result<Self, String> {
+        for pattern in [&rule.group, &rule.kind, &rule.name, &rule.namespace] {
+            if choices_in(pattern) > MAX_GLOB_CHOICES {
+                return Err(format!(
+                    "the alternatives of a glob multiply past the limit of {MAX_GLOB_CHOICES}"
+                ));
+            }
+        }
         let glob = |pattern: &str| {
             if pattern.is_empty() {
                 Matcher::Any

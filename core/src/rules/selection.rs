@@ -355,6 +355,20 @@ fn run_jq<'a>(
     Ok([at_root(live, Side::Live), at_root(next, Side::Next)])
 }
 
+/// Wildcards over dotted keys can come to the same rest of a pattern in ever more ways.
+fn has_come_to(
+    cursors: &[(&Selector, Cursor<'_>)],
+    selector: &Selector,
+    rest: Pattern<'_>,
+    side: Side,
+) -> bool {
+    let latest = cursors.iter().rev();
+    let mut own = latest.take_while(|(of, _)| std::ptr::eq(*of, selector));
+    own.any(|(_, cursor)| {
+        matches!(*cursor, Cursor::Pattern(other, on) if on == side && other.offset() == rest.offset())
+    })
+}
+
 /// Whether a cursor that tests the content of items goes on into one version of an item.
 fn enters_item<'a>(cursor: Cursor<'a>, step: Step<'a>, version: Side, item: Value<'a>) -> bool {
     match cursor {
@@ -382,7 +396,9 @@ impl<'a> Cover<'a> for Selection<'a> {
                 Cursor::Pointer(_) => {}
                 Cursor::Pattern(pattern, side) => {
                     self.advance_pattern(pattern, side, step, child, |rest| {
-                        add(Cursor::Pattern(rest, side));
+                        if !has_come_to(&cursors, selector, rest, side) {
+                            cursors.push((selector, Cursor::Pattern(rest, side)));
+                        }
                     });
                 }
                 Cursor::Jq(paths) => {
