@@ -191,4 +191,5 @@ export type Code =
   | "invalid-value"
   | "unserved-kind"
   | "cel-not-evaluated"
-  | "unknown-release";
+  | "unknown-release"
+  | "namespace-mismatch";

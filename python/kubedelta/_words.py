@@ -62,4 +62,5 @@ Code: TypeAlias = Literal[
     "unserved-kind",
     "cel-not-evaluated",
     "unknown-release",
+    "namespace-mismatch",
 ]

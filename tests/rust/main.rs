@@ -8,6 +8,7 @@ mod config;
 mod deployers;
 mod dry_runs;
 mod effects;
+mod evidence;
 mod fixtures;
 mod jq;
 mod limits;

@@ -47,6 +47,7 @@ pub use self::prepare::DroppedField;
 pub use self::release::Release;
 pub use self::secret::fold_aliases;
 pub use self::served::ApiStatus;
+pub use self::status::is_written_with_status;
 use crate::model::managed_fields::Manager;
 use crate::model::path::Path;
 use crate::model::schema::{Catalog, Type, builtin, flag};

@@ -37,6 +37,7 @@ pub struct ServerSide<'a> {
     pub(super) cleaned: Option<Value<'a>>,
 }
 
+#[derive(Clone)]
 pub struct Plan<'a> {
     pub action: Action<'a>,
     /// The manifest as the deployer sends it, with its own labels and annotations.

@@ -93,6 +93,7 @@ fn documents<'a>(
         desired,
         live: Some(read_values(arena, &snapshot.live, Role::Live)),
         dry_runs: read_values(arena, &snapshot.dry_runs, Role::DryRun),
+        dry_runs_were_requested: true,
         previous: pipeline::read_previous(arena, deploy).or(nothing_yet),
         inventory: snapshot.inventory.as_ref(),
         absent_namespaces: &snapshot.absent_namespaces,

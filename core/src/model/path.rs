@@ -83,6 +83,20 @@ pub fn follow<'v>(value: Value<'v>, path: &[Step<'_>], side: Side) -> Option<Val
         .try_fold(value, |value, step| step.child(value, side))
 }
 
+/// The outermost list on a path whose items have no keys.
+pub fn atomic_list_around<'p, 'a>(path: &'p [Step<'a>]) -> Option<&'p [Step<'a>]> {
+    let is_unkeyed = |step: &Step<'a>| {
+        matches!(
+            step,
+            Step::Item {
+                id: Id::Position,
+                ..
+            }
+        )
+    };
+    path.get(..path.iter().position(is_unkeyed)?)
+}
+
 /// The path as a JSON pointer (RFC 6901) into one of the two versions.
 pub fn pointer(path: &[Step<'_>], side: Side) -> String {
     let mut text = String::with_capacity(64);

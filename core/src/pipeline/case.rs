@@ -5,11 +5,13 @@ use super::pair::Pair;
 use crate::apiserver::{ApiServer, without_bookkeeping};
 use crate::deployer::{Applier, Setup, Subject};
 use crate::input::read::Object;
+use crate::model::Finding;
 use crate::model::managed_fields::{LAST_APPLIED, Manager, infer_type};
-use crate::model::schema::{Type, TypeTable};
+use crate::model::schema::{Type, TypeTable, flag};
 use crate::model::value::{Arena, Value, json};
 
 /// No stage changes this.
+#[derive(Clone)]
 pub struct Case<'a> {
     pub context: Context<'a>,
     pub setup: &'a Setup<'a>,
@@ -18,6 +20,8 @@ pub struct Case<'a> {
     pub applier: Applier<'a>,
     pub dry_run: Option<Value<'a>>,
     pub dry_run_managers: &'a [Manager<'a>],
+    /// Why the dry run was set aside, if it was.
+    pub dry_run_misfit: Option<Finding<'a>>,
     /// The live object has the annotation, but that holds no JSON object.
     pub last_applied_is_damaged: bool,
 }
@@ -43,8 +47,16 @@ impl<'a> Case<'a> {
         let annotation = pair.live.as_ref().and_then(last_applied_annotation);
         let last_applied = annotation
             .and_then(|text| json::parse(arena, text).ok())
-            .filter(|manifest| manifest.is_map())
-            .map(|manifest| without_bookkeeping(arena, manifest, id.namespace));
+            .filter(|manifest| manifest.is_map());
+        let compares_status = compares_status(schema, pair, last_applied, managers);
+        let content_of = |object: Value<'a>| {
+            let content = without_bookkeeping(arena, object, id.namespace);
+            match object.get("status") {
+                Some(status) if compares_status => content.with(arena, "status", status),
+                _ => content,
+            }
+        };
+        let last_applied = last_applied.map(content_of);
         let empty = ApiServer {
             arena,
             release: context.release,
@@ -57,7 +69,7 @@ impl<'a> Case<'a> {
             last_applied,
         };
         let read_back = |object: &Object<'a>| {
-            let content = without_bookkeeping(arena, object.value, id.namespace);
+            let content = content_of(object.value);
             empty.read_back(content.with(arena, "apiVersion", id.api_version.into()))
         };
         let server = match &pair.live {
@@ -68,15 +80,13 @@ impl<'a> Case<'a> {
             },
             None => empty,
         };
-        let manifest_of =
-            |object: &Object<'a>| without_bookkeeping(arena, object.value, id.namespace);
         let mut subject = Subject {
             server,
             id,
             origin: &pair.manifest.origin,
-            desired: manifest_of(&pair.manifest),
+            desired: content_of(pair.manifest.value),
             previous: pair.previous.as_ref().map(|previous| {
-                manifest_of(previous).with(arena, "apiVersion", id.api_version.into())
+                content_of(previous.value).with(arena, "apiVersion", id.api_version.into())
             }),
         };
         let applier = Applier::choose(setup, &subject, dry_run_managers);
@@ -91,7 +101,23 @@ impl<'a> Case<'a> {
             applier,
             dry_run: pair.dry_run.as_ref().map(read_back),
             dry_run_managers,
+            dry_run_misfit: None,
             last_applied_is_damaged: annotation.is_some() && last_applied.is_none(),
+        }
+    }
+
+    /// The case as it is if no dry run is given, which then does not name the applier either.
+    pub fn without_dry_run(&self, reason: Finding<'a>) -> Self {
+        let mut applier = self.applier;
+        if self.setup.has_cluster {
+            applier = Applier::choose(self.setup, &self.subject, &[]);
+        }
+        Self {
+            applier,
+            dry_run: None,
+            dry_run_managers: &[],
+            dry_run_misfit: Some(reason),
+            ..self.clone()
         }
     }
 
@@ -112,6 +138,29 @@ impl<'a> Case<'a> {
         }
         object
     }
+}
+
+/// Whether the status is a field like any other: it is no subresource, and a manifest has or had
+/// one. With no schema managedFields tell, since a write never owns a status that it cannot set.
+fn compares_status(
+    schema: Option<Type<'_>>,
+    pair: &Pair<'_>,
+    last_applied: Option<Value<'_>>,
+    managers: &[Manager<'_>],
+) -> bool {
+    if schema.is_some_and(|ty| !ty.is(flag::WRITES_STATUS)) {
+        return false;
+    }
+    let was_applied = managers.iter().any(|entry| {
+        (entry.applied || entry.wrote_last_applied())
+            && entry.subresource.is_empty()
+            && entry.fields.field("status").is_some_and(|it| !it.is_leaf())
+    });
+    let previous = pair.previous.as_ref().map(|previous| previous.value);
+    let mut manifests = [Some(pair.manifest.value), previous, last_applied]
+        .into_iter()
+        .flatten();
+    was_applied || (schema.is_some() && manifests.any(|it| !it.field("status").is_null()))
 }
 
 fn managers_of<'a>(arena: &'a Arena, object: Option<&Object<'a>>) -> &'a [Manager<'a>] {

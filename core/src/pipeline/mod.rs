@@ -1,7 +1,7 @@
 //! The stages of a diff. Each takes what the one before it returned, and returns its own value.
 //!
-//! `read` and `pair` see the whole input. Each manifest then goes through `predict`, `keep`,
-//! `compare`, `explain` and `mask` by itself, and `prune` takes the objects that have none.
+//! `read` and `pair` see the whole input. Each manifest then goes through `predict`, `vet`,
+//! `keep`, `compare`, `explain` and `mask` by itself, and `prune` takes the objects that have none.
 //! `effects` looks at each resource before it is masked, and at the whole set in the end.
 
 mod case;
@@ -16,6 +16,7 @@ mod predict;
 mod prune;
 mod ranges;
 mod read;
+mod vet;
 
 use self::case::Case;
 use self::effects::{Effects, Inputs};
@@ -25,6 +26,7 @@ pub use self::mask::MessageFilter;
 use self::mask::{Masks, ServerMessages};
 use self::pair::{Pair, Paired};
 pub use self::read::{Documents, read, read_previous};
+use self::vet::Fit;
 use crate::apiserver::Release;
 use crate::deployer::{Action, Setup, WriteRequest};
 use crate::input::read::{Document, Object};
@@ -166,11 +168,20 @@ impl Run<'_> {
                 self.diagnostics.extend(placed);
                 return;
             }
+            let doubt = match vet::vet(case, &predicted, &rules) {
+                Fit::Fits => None,
+                Fit::FitsWith(doubt) => Some(doubt),
+                Fit::Misfit(reason) => {
+                    return self.add(pair, &case.without_dry_run(reason), effects);
+                }
+            };
             let (kept, uses) = keep::keep(case, &predicted, &rules, &masks);
             self.ignore_rules.add(&uses);
             written = predicted.plan.writes().then_some(kept.written);
             let compared = compare::compare(case, kept);
-            explain::explain(case, &predicted, compared, &self.prerequisites)
+            let mut explained = explain::explain(case, &predicted, compared, &self.prerequisites);
+            explained.findings.extend(doubt);
+            explained
         };
         let explained = explain::within_limits(case, explained, &self.prerequisites);
         self.unevaluated_rules += explained.unevaluated_rules;

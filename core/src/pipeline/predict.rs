@@ -9,6 +9,7 @@ use crate::model::value::Value;
 use crate::report::Method;
 
 /// Each object here is spelt as it is compared.
+#[derive(Clone)]
 pub struct Predicted<'a> {
     pub plan: Plan<'a>,
     /// All that the model of the server says of the plan.

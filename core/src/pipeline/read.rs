@@ -12,6 +12,8 @@ pub struct Documents<'a> {
     /// This is `None` where two revisions are compared, with no cluster.
     pub live: Option<Contents<'a>>,
     pub dry_runs: Contents<'a>,
+    /// The dry runs answer requests that were made for these manifests.
+    pub dry_runs_were_requested: bool,
     pub previous: Option<Contents<'a>>,
     /// What a Kustomization in the cluster says that Flux has applied.
     pub inventory: Option<&'a Inventory>,
@@ -29,6 +31,7 @@ pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
         desired: read::read(arena, &deploy.desired, Role::Manifests),
         live,
         dry_runs: read::read(arena, &deploy.dry_run, Role::DryRun),
+        dry_runs_were_requested: false,
         previous: read_previous(arena, deploy),
         inventory: None,
         absent_namespaces: &[],

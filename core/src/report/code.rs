@@ -39,6 +39,7 @@ words! {
         UnservedKind = "unserved-kind",
         CelNotEvaluated = "cel-not-evaluated",
         UnknownRelease = "unknown-release",
+        NamespaceMismatch = "namespace-mismatch",
     }
 }
 
@@ -53,7 +54,7 @@ impl Code {
             ServerWarning | ApplyConflict | RemovalsUnknown | DuplicateKey | StrandedField
             | UnknownField | MissingSchema | VersionMismatch | FeatureGated | RuleUnmatched
             | RuleFailed | UnknownManager | IgnoredButApplied | UnsupportedSetting
-            | ResourceMoved | UnknownRelease => Severity::Warning,
+            | ResourceMoved | UnknownRelease | NamespaceMismatch => Severity::Warning,
             AssumedManager | ToApplyWithheld | HookSkipped | DeletionsUnknown | ResourceSkipped
             | ResourceKept | SopsEncrypted | CelNotEvaluated => Severity::Info,
         }

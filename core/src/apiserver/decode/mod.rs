@@ -42,8 +42,13 @@ pub fn decode<'a>(
         // Until 1.33 the Go type always writes this, and on the object itself it is bookkeeping.
         decoded.with_path(arena, "metadata.creationTimestamp", None)
     };
-    // A schema may fill in a status, which is never compared.
-    growth.finish(decoded).without(arena, "status")
+    let decoded = growth.finish(decoded);
+    // A custom resource comes with a status only where that is no subresource, and so is compared.
+    if ty.is(flag::CUSTOM) && object.get("status").is_some() {
+        return decoded;
+    }
+    // A schema may fill one in.
+    decoded.without(arena, "status")
 }
 
 /// A value as its Go type would write it, with no defaults.

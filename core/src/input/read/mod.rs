@@ -6,6 +6,9 @@ mod reader;
 
 // The forms that input comes in.
 mod embedded;
+mod line_breaks;
+mod pages;
+mod refusal;
 mod response;
 mod scalar;
 mod tape;
@@ -24,7 +27,8 @@ pub use self::embedded::embedded_document;
 pub use self::object::Object;
 pub use self::origin::Origin;
 use self::reader::Reader;
-pub use self::response::{Refusal, Response};
+pub use self::refusal::{Ground, Refusal};
+pub use self::response::Response;
 use crate::input::Input;
 use crate::model::value::{Arena, Value};
 use crate::report::{Code, Diagnostic, Range};

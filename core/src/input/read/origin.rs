@@ -38,6 +38,8 @@ pub enum Origin<'a> {
     Text {
         document: Rc<DocumentText<'a>>,
         within: Vec<Step<'static>>,
+        /// Nothing follows it in its text.
+        is_last: bool,
     },
 }
 
@@ -52,6 +54,7 @@ impl<'a> Origin<'a> {
     }
 
     pub fn text(source: &Rc<Source<'a>>, syntax: Syntax, bytes: Bytes, content: Bytes) -> Self {
+        let is_last = bytes.end == source.text.len();
         let document = DocumentText {
             source: Rc::clone(source),
             syntax,
@@ -61,15 +64,22 @@ impl<'a> Origin<'a> {
         Self::Text {
             document: Rc::new(document),
             within: Vec::new(),
+            is_last,
         }
     }
 
     /// The origin of an item of the list under a field, or of the document itself as a list.
-    pub fn item(&self, field: Option<&'static str>, index: usize) -> Self {
+    /// `count` is the length of that list.
+    pub fn item(&self, field: Option<&'static str>, index: usize, count: usize) -> Self {
         let mut origin = self.clone();
         match &mut origin {
             Self::Host { item, .. } => *item = Some(index),
-            Self::Text { within, .. } => {
+            Self::Text {
+                document,
+                within,
+                is_last,
+            } => {
+                *is_last = *is_last && index + 1 == count && !document.ends_with_kind();
                 if let Some(field) = field {
                     within.push(Step::Field(field));
                 }
@@ -87,6 +97,33 @@ impl<'a> Origin<'a> {
         matches!(self, Self::Text { document, .. } if document.syntax == Syntax::Yaml)
     }
 
+    /// Whether this is YAML that nothing follows in its text, and so could have lost its end.
+    pub fn ends_a_yaml_text(&self) -> bool {
+        self.is_yaml() && matches!(self, Self::Text { is_last: true, .. })
+    }
+
+    /// Whether the node at a path, or else its nearest parent, is the last thing in its text. This
+    /// scans the document again.
+    pub fn is_last_in_text(&self, path: &[Step<'_>]) -> bool {
+        let Self::Text {
+            document,
+            within,
+            is_last: true,
+        } = self
+        else {
+            return false;
+        };
+        let end = document.node(within.iter().chain(path).copied()).value.end;
+        end >= document.root.value.end
+    }
+
+    /// Whether this ends a text of YAML that has no line break at its end.
+    pub fn stops_within_a_line(&self) -> bool {
+        let has_no_break = matches!(self, Self::Text { document, .. }
+            if !document.source.text.ends_with('\n'));
+        has_no_break && self.ends_a_yaml_text()
+    }
+
     /// The path in the nearest `# Source:` comment before the document, as `helm template` writes
     /// them. The later documents of one template may have no comment of their own.
     pub fn helm_template(&self) -> Option<&'a str> {
@@ -102,16 +139,19 @@ impl<'a> Origin<'a> {
     /// must be the document's own.
     pub fn range(&self, path: &[Step<'_>]) -> Option<Range> {
         match self {
-            Self::Text { document, within } => {
-                Some(document.range(within.iter().copied().chain(path.iter().copied())))
-            }
+            Self::Text {
+                document, within, ..
+            } => Some(document.range(within.iter().copied().chain(path.iter().copied()))),
             Self::Host { .. } => None,
         }
     }
 
     /// Keeps later ranges in this text from giving away the length of the value at a path.
     pub fn conceal(&self, path: &[Step<'_>]) {
-        if let Self::Text { document, within } = self {
+        if let Self::Text {
+            document, within, ..
+        } = self
+        {
             let node = document.node(within.iter().copied().chain(path.iter().copied()));
             document.source.conceal(node.value.clone());
         }
@@ -120,7 +160,9 @@ impl<'a> Origin<'a> {
     /// `app.yaml:12`, or the nearest to that which is known.
     pub fn place(&self) -> String {
         match self {
-            Self::Text { document, within } => document
+            Self::Text {
+                document, within, ..
+            } => document
                 .source
                 .place(&document.range(within.iter().copied())),
             Self::Host {
@@ -150,6 +192,14 @@ impl<'a> Origin<'a> {
 }
 
 impl DocumentText<'_> {
+    /// Whether a List's kind comes after its items, as kubectl writes it.
+    fn ends_with_kind(&self) -> bool {
+        let text = self.source.slice(self.bytes.clone());
+        let kind = memchr::memmem::rfind(text.as_bytes(), b"\nkind:");
+        kind.and_then(|at| text.get(at..))
+            .is_some_and(|rest| !rest.contains("\nitems:"))
+    }
+
     fn range<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> Range {
         let node = self.node(path);
         self.source.range(node.start..node.value.end)

@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use super::pages::Pages;
 use super::source::Source;
 use super::{Contents, Document, OVER_A_LIMIT, Origin, Role, response, tape, text};
 use crate::input::Part;
@@ -20,8 +21,7 @@ pub(super) struct Reader<'a> {
     pub contents: Contents<'a>,
     /// How many of the host's own objects have come so far, to number them in messages.
     host_objects: usize,
-    /// A page of live objects whose last page has not come yet.
-    unfinished_list: Option<Origin<'a>>,
+    pages: Pages<'a>,
     /// How many texts, and how many lists and replies in all of them, are around what is being read.
     open_texts: usize,
     depth: usize,
@@ -34,14 +34,14 @@ impl<'a> Reader<'a> {
             role,
             contents: Contents::default(),
             host_objects: 0,
-            unfinished_list: None,
+            pages: Pages::default(),
             open_texts: 0,
             depth: 0,
         }
     }
 
     pub fn finish(mut self) -> Contents<'a> {
-        if let Some(origin) = self.unfinished_list.take() {
+        if let Some(origin) = self.pages.first_unfinished() {
             let help = "Fetch them with its metadata.continue, and give them all in order.";
             self.problem(&origin, "the List has more pages", help);
         }
@@ -169,7 +169,7 @@ impl<'a> Reader<'a> {
         match value {
             Value::List(items) if self.role != Role::Kubectl => {
                 for (index, item) in items.iter().enumerate() {
-                    self.read_document(*item, origin.item(None, index));
+                    self.read_document(*item, origin.item(None, index, items.len()));
                 }
             }
             Value::Map(_) if is_list_object(value) => self.read_list_object(value, &origin),
@@ -186,17 +186,26 @@ impl<'a> Reader<'a> {
 
     /// This mirrors `unstructuredJSONScheme.decodeToList` and kubectl's `FlattenListVisitor`.
     fn read_list_object(&mut self, list: Value<'a>, origin: &Origin<'a>) {
-        let has_more = self.role == Role::Live && !list.at("metadata.continue").is_zero();
-        self.unfinished_list = if has_more { Some(origin.clone()) } else { None };
+        if !matches!(self.role, Role::Kubectl | Role::Settings) {
+            self.pages.add(list, origin);
+        }
+        let mut items = list.field("items").items();
+        let count = items.len();
+        // kubectl writes a List's keys in order, so its kind comes after its items.
+        if list.field("kind").is_zero() && list.get("apiVersion").is_some() {
+            let what = "the List has no kind, so it seems cut off";
+            self.problem(origin, what, "Fetch or save it again, whole.");
+            items = items.split_last().map_or(items, |(_, whole)| whole);
+        }
 
         let item_kind = list.field("kind").text().strip_suffix("List").unwrap_or("");
-        for (index, mut item) in list.field("items").items().iter().copied().enumerate() {
+        for (index, mut item) in items.iter().copied().enumerate() {
             // The items of a `DeploymentList`, as the server sends it, do not say what they are.
             if !item_kind.is_empty() && item.is_map() && item.field("kind").is_zero() {
                 item = item.with(self.arena, "kind", item_kind.into());
                 item = item.with(self.arena, "apiVersion", list.field("apiVersion"));
             }
-            self.read_document(item, origin.item(Some("items"), index));
+            self.read_document(item, origin.item(Some("items"), index, count));
         }
     }
 

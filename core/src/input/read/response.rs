@@ -4,28 +4,11 @@
 //! form, all that kubectl printed, is read by `transcript`.
 
 use super::reader::Reader;
-use super::{Document, Origin, Problem, Role, one_or_many, warning_header};
+use super::{Document, Origin, Problem, Refusal, Role, one_or_many, warning_header};
 use crate::model::Identity;
 use crate::model::value::Value;
 
 pub(super) const NO_OBJECT: &str = "Pass the body of the server's answer whole.";
-
-#[derive(Debug, Clone)]
-pub struct Refusal {
-    /// The HTTP status, or 0 where none is known.
-    pub status: i64,
-    pub message: String,
-}
-
-impl std::fmt::Display for Refusal {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if self.message.is_empty() {
-            write!(f, "HTTP status {}", self.status)
-        } else {
-            f.write_str(&self.message)
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Response<'a> {
@@ -45,30 +28,27 @@ impl<'a> Response<'a> {
             name: status.at("details.name").text(),
             ..Identity::default()
         };
-        let refusal = Refusal {
-            status: status.field("code").as_int().unwrap_or(0),
-            message: status.field("message").text().to_owned(),
-        };
         Self {
             target: if target.name.is_empty() {
                 None
             } else {
                 Some(target)
             },
-            refusal: Some(refusal),
+            refusal: Some(Refusal::of_status(status)),
             ..Self::default()
         }
     }
 
     /// This response as the refusal that its HTTP status shows it to be.
     fn refused(self, status: i64, body: Value<'a>) -> Self {
-        let message = match self.refusal {
-            Some(refusal) => refusal.message,
+        let mut refusal = match self.refusal {
+            Some(refusal) => refusal,
             // A proxy's error page is no Status, nor is a client's word that it got no answer.
-            None => body.text().trim().lines().next().unwrap_or("").to_owned(),
+            None => Refusal::new(status, body.text().trim().lines().next().unwrap_or("")),
         };
+        refusal.status = status;
         Self {
-            refusal: Some(Refusal { status, message }),
+            refusal: Some(refusal),
             body: None,
             problem: None,
             ..self

@@ -1,6 +1,7 @@
 //! All that kubectl printed for a dry run, with warnings and errors before or after the objects.
 
 use super::reader::Reader;
+use super::refusal::CONFLICTS;
 use super::response::NO_OBJECT;
 use super::{Origin, Refusal, Response, Role};
 use crate::model::Identity;
@@ -8,6 +9,18 @@ use crate::model::value::json;
 
 /// How many of the braces in one warning are tried as the start of an object.
 const MAX_BRACES_TRIED: usize = 8;
+const ADVICE: &str = "\nPlease review the fields above";
+/// How errors start. Where there are several, kubectl leaves out its `error: `.
+const ERROR_STARTS: [&str; 8] = [
+    "Error from server",
+    "error: ",
+    CONFLICTS,
+    "error when ",
+    "error validating ",
+    "failed to create typed patch object",
+    "resource mapping not found ",
+    "unable to recognize ",
+];
 
 impl<'a> Reader<'a> {
     pub(super) fn read_transcript(&mut self, name: Option<&'a str>, text: &'a str) {
@@ -50,20 +63,16 @@ impl<'a> Reader<'a> {
 
 /// Reads an error as kubectl's `checkErr` and `StandardErrorMessage` print it.
 fn refusal_in(message: &str) -> Response<'_> {
-    let status = if message.contains("(Forbidden)") {
-        403
-    } else if message.contains("(NotFound)") {
-        404
-    } else {
-        0
-    };
+    let reason = message
+        .strip_prefix("Error from server (")
+        .and_then(|rest| rest.split_once(')'))
+        .map_or("", |(reason, _)| reason);
+    // kubectl follows each list of conflicts with the same long advice.
+    let (message, _) = message.split_once(ADVICE).unwrap_or((message, ""));
     Response {
         target: named_before(message, "\" is invalid")
             .or_else(|| named_before(message, "\" is forbidden")),
-        refusal: Some(Refusal {
-            status,
-            message: message.trim_end().to_owned(),
-        }),
+        refusal: Some(Refusal::of_reason(reason, message.trim_end())),
         ..Response::default()
     }
 }
@@ -176,12 +185,13 @@ fn warning_in(line: &str) -> Option<&str> {
 
 fn is_error(line: &str) -> bool {
     let line = without_joint(line);
-    line.starts_with("Error from server")
-        || line.starts_with("error: ")
+    ERROR_STARTS.iter().any(|start| line.starts_with(start))
         || (line.starts_with("The ") && line.contains(" is invalid"))
 }
 
 fn continues_error(line: &str) -> bool {
-    let starts_body = matches!(line.trim_end(), "{" | "---") || line.starts_with("apiVersion:");
+    let first_keys = ["apiVersion:", "kind:"];
+    let starts_body = matches!(line.trim_end(), "{" | "---")
+        || first_keys.iter().any(|key| line.starts_with(key));
     !starts_body && !is_error(line) && warning_in(line).is_none()
 }

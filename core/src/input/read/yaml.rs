@@ -4,12 +4,15 @@ use std::borrow::Cow;
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput};
 
+use super::line_breaks::LineBreaks;
 use super::{Bytes, OVER_A_LIMIT, one_or_many, scalar};
 use crate::limits::{MAX_ALIAS_BYTES, MAX_ALIAS_VALUES, MAX_DEPTH, too_deep};
 use crate::model::budget::Work;
 use crate::model::value::{Arena, Entry, Size, Value, sorted_map};
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
+const UNICODE_BREAKS: &str = "For kubectl, U+0085, U+2028 and U+2029 end a line. Remove them, or \
+                              write them as escapes in double quotes.";
 
 /// What is wrong, and at which byte. It never quotes the text, which may hold a secret.
 pub struct YamlError {
@@ -79,8 +82,30 @@ impl<'a> Events<'a> {
 
 /// The document, and where its content lies between the comments around it.
 pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Result<(Value<'a>, Bytes), YamlError> {
+    let Some(breaks) = LineBreaks::of(arena, text) else {
+        return build(arena, text, None);
+    };
+    match build(arena, breaks.copy, Some(&breaks)) {
+        Ok((value, content)) => {
+            let content = breaks.in_the_text(content.start)..breaks.in_the_text(content.end);
+            Ok((value, content))
+        }
+        Err(error) => Err(YamlError {
+            offset: breaks.in_the_text(error.offset),
+            help: error.help.or(Some(UNICODE_BREAKS)),
+            ..error
+        }),
+    }
+}
+
+fn build<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    breaks: Option<&LineBreaks<'a>>,
+) -> Result<(Value<'a>, Bytes), YamlError> {
     let mut builder = YamlBuilder {
         arena,
+        breaks,
         anchors: Vec::new(),
         open: Vec::with_capacity(16),
         entries: Vec::new(),
@@ -119,6 +144,8 @@ struct Open<'a> {
     children: Size,
     anchor: Option<usize>,
     start: Marker,
+    /// Some of its entries come from `<<`, and are meant to be overridden.
+    has_merged: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -131,8 +158,9 @@ enum Awaits<'a> {
 }
 
 /// It keeps its own stack, because the parser's events would make each level of a recursion large.
-struct YamlBuilder<'a> {
+struct YamlBuilder<'b, 'a> {
     arena: &'a Arena,
+    breaks: Option<&'b LineBreaks<'a>>,
     /// The node of each anchor by its number, once that node is complete.
     anchors: Vec<Option<Node<'a>>>,
     /// The maps and lists that are open and their children so far, the innermost last.
@@ -147,7 +175,7 @@ struct YamlBuilder<'a> {
     end: usize,
 }
 
-impl<'a> YamlBuilder<'a> {
+impl<'a> YamlBuilder<'_, 'a> {
     fn document(&mut self, mut events: Events<'a>) -> Result<(Value<'a>, Bytes), YamlError> {
         while let Some((event, span)) = events.next()? {
             let Some(node) = self.node_ending_with(event, span)? else {
@@ -175,7 +203,7 @@ impl<'a> YamlBuilder<'a> {
                 value, style, tag, ..
             } => {
                 self.end = self.end.max(offset(span.end));
-                let text = match value {
+                let text = match self.with_own_breaks(value, style, span)? {
                     Cow::Borrowed(text) => text,
                     Cow::Owned(text) => self.arena.alloc_str(&text),
                 };
@@ -199,7 +227,7 @@ impl<'a> YamlBuilder<'a> {
                 Ok(Some(self.anchored(anchor, node)))
             }
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, span).map(Some),
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => Ok(self.close()),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(),
             _ if self.open.len() >= MAX_DEPTH => Err(YamlError::limit(span.start, too_deep())),
             _ => {
                 let (awaits, first_child) = match event {
@@ -212,9 +240,28 @@ impl<'a> YamlBuilder<'a> {
                     children: Size::default(),
                     anchor,
                     start: span.start,
+                    has_merged: false,
                 });
                 Ok(None)
             }
+        }
+    }
+
+    fn with_own_breaks(
+        &self,
+        value: Cow<'a, str>,
+        style: ScalarStyle,
+        span: Span,
+    ) -> Result<Cow<'a, str>, YamlError> {
+        let Some(breaks) = self.breaks else {
+            return Ok(value);
+        };
+        match breaks.restore(&value, style, offset(span.start)..offset(span.end)) {
+            Some(restored) => Ok(restored.into()),
+            None => Err(YamlError::new(
+                span.start,
+                "a folded value holds a Unicode line break",
+            )),
         }
     }
 
@@ -257,15 +304,29 @@ impl<'a> YamlBuilder<'a> {
         })
     }
 
-    fn close(&mut self) -> Option<Node<'a>> {
-        let open = self.open.pop()?;
+    fn close(&mut self) -> Result<Option<Node<'a>>, YamlError> {
+        let Some(open) = self.open.pop() else {
+            return Ok(None);
+        };
         let value = if let Awaits::Item = open.awaits {
             let items = self.items.split_at(open.first_child).1;
             let list = Value::List(self.arena.alloc_slice_copy(items));
             self.items.truncate(open.first_child);
             list
         } else {
-            let map = sorted_map(self.arena, self.entries.split_at(open.first_child).1);
+            let entries = self.entries.split_at(open.first_child).1;
+            let map = sorted_map(self.arena, entries);
+            let has_repeats = map.entries().len() < entries.len();
+            if has_repeats && !open.has_merged && holds_two_objects(entries, self.open.is_empty()) {
+                return Err(YamlError {
+                    offset: offset(open.start),
+                    what: "two objects have run together, so that kind is given twice".into(),
+                    help: Some(
+                        "Put a `---` line between them. kubectl would lose the first, and mix its \
+                         fields into the second.",
+                    ),
+                });
+            }
             self.entries.truncate(open.first_child);
             map
         };
@@ -279,7 +340,7 @@ impl<'a> YamlBuilder<'a> {
             start: open.start,
             is_merge_key: false,
         };
-        Some(self.anchored(open.anchor, node))
+        Ok(Some(self.anchored(open.anchor, node)))
     }
 
     fn add_child(&mut self, node: Node<'a>) -> Result<(), YamlError> {
@@ -311,6 +372,7 @@ impl<'a> YamlBuilder<'a> {
                     ..node.size
                 });
                 parent.awaits = Awaits::Key;
+                parent.has_merged = true;
                 self.merge(node)?;
             }
         }
@@ -331,4 +393,18 @@ impl<'a> YamlBuilder<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether the entries of one map are those of two Kubernetes objects. Below the root, a reference
+/// to an object has a kind too, but no metadata.
+fn holds_two_objects(entries: &[Entry<'_>], is_root: bool) -> bool {
+    let values_of = |wanted: &'static str| {
+        let named = entries.iter().filter(move |(key, _)| *key == wanted);
+        named.map(|(_, value)| value)
+    };
+    let is_repeated = |key| values_of(key).count() > 1;
+    let first_kind = values_of("kind").next();
+    let has_two_kinds = values_of("kind").any(|kind| Some(kind) != first_kind);
+    is_repeated("kind")
+        && (is_repeated("metadata") || (is_root && (is_repeated("apiVersion") || has_two_kinds)))
 }

@@ -80,6 +80,18 @@ impl<'a> FieldSet<'a> {
         self.0.is_zero()
     }
 
+    /// Whether the node is a map of maps, under keys that the encoding has.
+    pub(super) fn is_well_formed(self) -> bool {
+        let is_child = |(key, child): &Entry<'_>| {
+            let is_key = matches!(
+                key.as_bytes(),
+                [b'.'] | [b'f' | b'v' | b'i', b':', ..] | [b'k', b':', b'{', .., b'}']
+            );
+            is_key && child.is_map()
+        };
+        self.0.is_map() && self.0.entries().iter().all(is_child)
+    }
+
     fn with_prefix(self, prefix: &'static str) -> impl Iterator<Item = (&'a str, Self)> {
         let entries = self.0.entries().iter();
         entries.filter_map(move |(key, child)| Some((key.strip_prefix(prefix)?, Self(*child))))

@@ -1,11 +1,13 @@
 //! managedFields, which say who owns which field.
 
 mod field_set;
+mod gaps;
 mod infer;
 mod owners;
 mod ownership;
 
 pub use self::field_set::FieldSet;
+pub use self::gaps::Gap;
 pub use self::infer::infer_type;
 pub use self::owners::{ChildOwners, Owners};
 pub use self::ownership::Ownership;
@@ -66,6 +68,20 @@ impl<'a> Manager<'a> {
     /// Whether it owns the node at a path, something inside it, or an atomic value around it.
     pub fn touches(&self, arena: &'a Arena, ty: Type<'a>, path: &[Step<'a>]) -> bool {
         self.fields.ownership_at(arena, ty, path).is_some()
+    }
+}
+
+/// Whether managedFields, if there are any, have entries that the server could have written. This
+/// mirrors `DecodeManagedFields`, but looks only at the top of each field set.
+pub fn is_readable(managed_fields: Value<'_>) -> bool {
+    let is_entry = |entry: &Value<'_>| {
+        matches!(entry.field("operation").text(), "Apply" | "Update")
+            && matches!(entry.field("fieldsType").text(), "FieldsV1" | "")
+            && FieldSet::new(entry.field("fieldsV1")).is_well_formed()
+    };
+    match managed_fields {
+        Value::List(entries) => entries.iter().all(is_entry),
+        other => other.is_null(),
     }
 }
 

@@ -55,7 +55,11 @@ fn add_crd(table: &mut TypeTable, crd: Value<'_>) -> Result<(), String> {
         if !schema.is_map() {
             continue;
         }
-        let type_id = compiler.custom_resource(schema, flag::FROM_CRD);
+        let mut flags = flag::FROM_CRD;
+        if version.at("subresources.status").is_null() {
+            flags |= flag::WRITES_STATUS;
+        }
+        let type_id = compiler.custom_resource(schema, flags);
         if version.field("storage").is_true() {
             storage_version = Some(type_id);
         } else {
@@ -98,6 +102,8 @@ fn add_openapi(table: &mut TypeTable, document: Value<'_>) {
             || endpoint.is_some_and(|endpoint| endpoint.takes_strategic_patch);
         let type_id = if is_go_type {
             compiler.go_type(name)
+        } else if endpoint.is_some_and(|endpoint| !endpoint.has_status) {
+            compiler.custom_resource(schema, flag::WRITES_STATUS)
         } else {
             compiler.custom_resource(schema, 0)
         };
@@ -126,6 +132,8 @@ struct PatchEndpoint<'a> {
     namespaced: bool,
     /// Only kinds that are Go types do.
     takes_strategic_patch: bool,
+    /// Its status is a subresource.
+    has_status: bool,
 }
 
 impl<'a> PatchEndpoint<'a> {
@@ -141,6 +149,10 @@ impl<'a> PatchEndpoint<'a> {
                     plural: collection.rsplit('/').next()?,
                     namespaced: collection.contains("{namespace}"),
                     takes_strategic_patch: strategic.is_some(),
+                    has_status: document
+                        .field("paths")
+                        .get(&format!("{url}/status"))
+                        .is_some(),
                 });
             }
         }

@@ -4,7 +4,7 @@ use super::ExplainedChange;
 use crate::apiserver::fold_aliases;
 use crate::model::difference::Difference;
 use crate::model::managed_fields::{Manager, Owners, names};
-use crate::model::path::{Id, Path, Step};
+use crate::model::path::{Path, Step, atomic_list_around};
 use crate::model::value::Value;
 use crate::pipeline::case::Case;
 use crate::pipeline::predict::Predicted;
@@ -84,8 +84,8 @@ impl<'s, 'a> Causes<'s, 'a> {
             return Cause::Admission;
         }
 
-        let sent_now = self.lookup(self.sent, path);
-        let sent_before = self.previous.and_then(|it| self.lookup(it, path));
+        let sent_now = self.declared(self.sent, path);
+        let sent_before = self.previous.and_then(|it| self.declared(it, path));
         let applier = &self.case.applier;
         let edited_by_others = !owners.is_empty()
             && owners
@@ -158,6 +158,17 @@ impl<'s, 'a> Causes<'s, 'a> {
         (!value.is_null()).then_some(value)
     }
 
+    /// What a manifest has at a path. A null says "unset", unless the field is one that stores it.
+    fn declared(&self, manifest: Value<'a>, path: &[Step<'a>]) -> Option<Value<'a>> {
+        let server = self.case.server();
+        let value = server.ty.lookup(server.arena, manifest, path)?;
+        let is_stored = || {
+            let stored = server.ty.lookup(server.arena, self.predicted.next, path);
+            stored == Some(Value::Null)
+        };
+        (!value.is_null() || is_stored()).then_some(value)
+    }
+
     /// Whether both manifests have the same value at a path.
     fn has_same_value(&mut self, previous: Value<'a>, path: &[Step<'a>]) -> bool {
         if let Some(answer) = self.same_value.get(path) {
@@ -181,20 +192,6 @@ impl<'s, 'a> Causes<'s, 'a> {
         let answer = keys_in(previous) == keys_in(self.sent);
         self.same_order.set(list, answer)
     }
-}
-
-/// The outermost list on a path whose items have no keys.
-fn atomic_list_around<'p, 'a>(path: &'p [Step<'a>]) -> Option<&'p [Step<'a>]> {
-    let is_unkeyed = |step: &Step<'a>| {
-        matches!(
-            step,
-            Step::Item {
-                id: Id::Position,
-                ..
-            }
-        )
-    };
-    path.get(..path.iter().position(is_unkeyed)?)
 }
 
 fn parent_of<'p, 'a>(path: &'p [Step<'a>]) -> &'p [Step<'a>] {

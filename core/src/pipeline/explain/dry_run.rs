@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use crate::deployer::Setup;
-use crate::input::read::Refusal;
+use crate::input::read::{Ground, Refusal};
 use crate::model::Identity;
 use crate::model::schema::is_crd;
 use crate::pipeline::pair::{Pair, Paired};
@@ -59,7 +59,7 @@ impl<'a> Prerequisites<'a> {
 pub fn what_the_server_said(pair: &Pair<'_>, prerequisites: &Prerequisites<'_>) -> Vec<Diagnostic> {
     let mut said: Vec<_> = pair.warnings.iter().map(|text| warning(text)).collect();
     if let Some(refusal) = &pair.refusal {
-        if refusal.status == 404 && prerequisites.are_needed_by(&pair.manifest.id) {
+        if refusal.ground() == Ground::NotFound && prerequisites.are_needed_by(&pair.manifest.id) {
             said.push(awaits_prerequisite(refusal));
         } else {
             said.push(rejection(refusal));
@@ -91,39 +91,36 @@ fn awaits_prerequisite(refusal: &Refusal) -> Diagnostic {
 
 /// A refusal is an error, unless it says nothing about the apply itself.
 fn rejection(refusal: &Refusal) -> Diagnostic {
-    if refusal.status == 429 {
-        return Diagnostic::new(
+    let offline = |code, why: &str, help| {
+        let message = format!("{why}, so the prediction is offline: {refusal}");
+        Diagnostic::new(code, message, help).with_severity(Severity::Warning)
+    };
+    let refused = |help| {
+        let message = format!("the server refused the dry run: {refusal}");
+        Diagnostic::new(Code::DryRunRejected, message, help)
+    };
+    match refusal.ground() {
+        Ground::Throttled => offline(
             Code::RequestFailed,
-            format!(
-                "the server was too busy for a dry run, so the prediction is offline: {refusal}"
-            ),
+            "the server was too busy for a dry run",
             "Try again later, to see what admission webhooks would do.",
-        )
-        .with_severity(Severity::Warning);
-    }
-    if refusal.status == 403 && is_from_the_authorizer(&refusal.message) {
-        return Diagnostic::new(
+        ),
+        Ground::NotAllowed => offline(
             Code::DryRunRejected,
-            format!("this user may not make a dry run, so the prediction is offline: {refusal}"),
+            "this user may not make a dry run",
             "To see what admission webhooks would do, use an account that may patch the object.",
-        )
-        .with_severity(Severity::Warning);
+        ),
+        Ground::NoDryRun => offline(
+            Code::DryRunRejected,
+            "a webhook allows no dry run",
+            "If it has no side effects, set its sideEffects to None or NoneOnDryRun.",
+        ),
+        Ground::Conflicts => refused(
+            "Drop those fields from the manifest, or take them with --force-conflicts, in the dry \
+             run too. The changes shown are the offline prediction.",
+        ),
+        Ground::NotFound | Ground::Other => {
+            refused("Mend what the server names. The changes shown are the offline prediction.")
+        }
     }
-    Diagnostic::new(
-        Code::DryRunRejected,
-        format!("the server refused the dry run: {refusal}"),
-        "Mend what the server names. The changes shown are the offline prediction.",
-    )
-}
-
-/// Admission control answers 403 too, with its own reason in place of the authorizer's.
-fn is_from_the_authorizer(message: &str) -> bool {
-    let says_any = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
-    let authorizer = [
-        "cannot patch resource",
-        "cannot create resource",
-        "cannot update resource",
-        "attempting to grant RBAC",
-    ];
-    says_any(&authorizer) || !says_any(&["is forbidden:", "denied"])
 }

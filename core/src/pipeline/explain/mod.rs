@@ -3,6 +3,7 @@
 mod apply;
 mod cause;
 mod dry_run;
+mod records;
 mod refusals;
 mod rules;
 mod schema;
@@ -182,7 +183,9 @@ fn findings<'a>(
     diagnostics.extend(prerequisites.missing_namespace(&case.subject.id));
 
     let mut findings: Vec<_> = diagnostics.into_iter().map(Finding::from).collect();
+    findings.extend(case.dry_run_misfit.clone());
     if plan.writes() {
+        findings.extend(records::doubt(case, predicted));
         findings.extend(schema::findings(case));
         findings.extend(refusals::of_the_manifest(case, predicted));
         findings.extend(apply::findings(case, predicted, kept));

@@ -18,8 +18,14 @@ impl<'a> Derived<'a> {
     /// `plain` is the offline prediction, and `manifest` has live's values in the ignored fields.
     pub fn new(case: &Case<'a>, plain: Value<'a>, manifest: Value<'a>) -> Self {
         let arena = case.server().arena;
+        let content = without_bookkeeping(arena, manifest, case.pair.manifest.id.namespace);
+        let compared_status = case
+            .subject
+            .desired
+            .get("status")
+            .and(manifest.get("status"));
         let subject = Subject {
-            desired: without_bookkeeping(arena, manifest, case.pair.manifest.id.namespace),
+            desired: content.with_option(arena, "status", compared_status),
             ..case.subject
         };
         let written = case.applier.plan(&subject).action.carry_out(case.server());

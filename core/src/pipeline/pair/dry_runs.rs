@@ -1,15 +1,18 @@
 //! Giving each manifest its dry run, with the server's warnings or its refusal.
 
+use super::cut_off::{cut_off, own_last_applied};
 use super::{Pair, Pairing};
 use crate::deployer::unnamed_hook;
 use crate::input::read::{Object, Problem, Response};
 use crate::model::Identity;
+use crate::model::schema::Catalog;
 use crate::report::{Code, Severity};
 
 const MISPLACED: &str = "Give the dry runs of these manifests, one for each.";
 
 impl<'a> Pairing<'a> {
-    pub(super) fn add_dry_run(&mut self, response: Response<'a>) {
+    pub(super) fn add_dry_run(&mut self, response: Response<'a>, was_requested: bool) {
+        let catalog = self.context.catalog;
         let mut problem = response.problem;
         let mut object = None;
         if let Some(body) = response.body {
@@ -55,7 +58,8 @@ impl<'a> Pairing<'a> {
             pair.refusal = response.refusal;
         }
         if let Some(object) = object {
-            problem = problem.or_else(|| why_unusable(&object, pair));
+            problem = problem.or_else(|| why_unusable(catalog, &object, pair));
+            pair.dry_run_was_requested = was_requested;
             pair.dry_run = problem.is_none().then_some(object);
         }
         if let Some(problem) = problem {
@@ -112,7 +116,7 @@ fn is_named_by(id: &Identity<'_>, refused: &Identity<'_>) -> bool {
     spellings.contains(&refused.kind.to_ascii_lowercase())
 }
 
-fn why_unusable(dry_run: &Object<'_>, pair: &Pair<'_>) -> Option<Problem> {
+fn why_unusable(catalog: Catalog<'_>, dry_run: &Object<'_>, pair: &Pair<'_>) -> Option<Problem> {
     if dry_run.id.key() != pair.manifest.id.key() {
         let what = format!("the reply holds {} instead", dry_run.id);
         return Some(dry_run.origin.problem(&what, MISPLACED));
@@ -124,6 +128,10 @@ fn why_unusable(dry_run: &Object<'_>, pair: &Pair<'_>) -> Option<Problem> {
         return Some(dry_run.origin.problem(what, MISPLACED));
     }
 
+    let last_applied = own_last_applied(dry_run, pair.live.as_ref());
+    if let Some(problem) = cut_off(catalog, dry_run, pair.manifest.value, last_applied) {
+        return Some(problem);
+    }
     // YAML that is cut off still parses, but it then lacks what comes last in a server's object.
     let live = pair.live.as_ref()?;
     if !dry_run.origin.is_yaml() || dry_run.metadata().get("creationTimestamp").is_none() {

@@ -1,9 +1,15 @@
 //! Giving each manifest its live object. A failure to read one never counts as its absence.
 
+use foldhash::HashSet;
+
 use super::Pairing;
-use crate::input::read::{Object, Response};
+use super::cut_off::cut_off;
+use crate::input::read::{Object, Problem, Response};
 use crate::model::Identity;
-use crate::report::{Code, Diagnostic};
+use crate::model::managed_fields::LAST_APPLIED;
+use crate::model::schema::{Catalog, Type, flag};
+use crate::model::value::{Entry, Value};
+use crate::report::{Code, Diagnostic, Severity};
 
 impl<'a> Pairing<'a> {
     pub(super) fn add_live(&mut self, responses: Vec<Response<'a>>) {
@@ -13,7 +19,21 @@ impl<'a> Pairing<'a> {
             let target = response.target.filter(|id| !id.api_version.is_empty());
             let target = target.map(|id| self.namespaces.resolve(id));
             match live_object(response, target) {
-                Ok(Some(object)) => self.add_live_object(self.resolved(object)),
+                Ok(Some(object)) => {
+                    let object = self.resolved(object);
+                    match self.why_cut_off(&object) {
+                        None => self.add_live_object(object),
+                        Some(problem) => {
+                            // Whatever came after it in its text is lost too.
+                            any_unattributed |= target.is_none();
+                            let error = problem.diagnostic(Code::UnreadableInput);
+                            match self.find(object.id) {
+                                Some(pair) => pair.fail(error),
+                                None => self.paired.diagnostics.push(error),
+                            }
+                        }
+                    }
+                }
                 Ok(None) => self.paired.known_absent.extend(target.map(|id| id.key())),
                 Err(failure) => match target.and_then(|id| self.find(id)) {
                     Some(pair) => pair.fail(*failure),
@@ -40,12 +60,63 @@ impl<'a> Pairing<'a> {
         }
     }
 
+    fn why_cut_off(&mut self, object: &Object<'a>) -> Option<Problem> {
+        let catalog = self.context.catalog;
+        let manifest = self
+            .find(object.id)
+            .map_or(Value::Null, |pair| pair.manifest.value);
+        cut_off(catalog, object, manifest, object.annotation(LAST_APPLIED))
+    }
+
+    /// Manifests that name no namespace, of which live has none in the default one but some in
+    /// another, were most likely meant for that other.
+    pub(super) fn hint_at_another_namespace(&mut self) {
+        if self.paired.extraneous.is_empty() {
+            return;
+        }
+        let mut unmatched = HashSet::default();
+        for pair in &self.paired.pairs {
+            let id = pair.manifest.id;
+            if !id.namespace.is_empty() && pair.manifest.metadata().field("namespace").is_zero() {
+                if pair.live.is_some() {
+                    return;
+                }
+                unmatched.insert((id.group(), id.kind, id.name));
+            }
+        }
+        let mut others = self.paired.extraneous.iter().map(|object| object.id);
+        if let Some(other) = others.find(|id| unmatched.contains(&(id.group(), id.kind, id.name))) {
+            let message = format!(
+                "the manifests name no namespace and so go to {}, but live has {other}",
+                self.context.namespace
+            );
+            let help = format!(
+                "If they are meant for {}, set `namespace`.",
+                other.namespace
+            );
+            let hint = Diagnostic::new(Code::NamespaceMismatch, message, help);
+            self.paired.diagnostics.push(hint);
+        }
+    }
+
     fn add_live_object(&mut self, object: Object<'a>) {
+        let catalog = self.context.catalog;
         let Some(pair) = self.find(object.id) else {
             self.paired.extraneous.push(object);
             return;
         };
         match &pair.live {
+            None if is_in_another_shape(catalog, &object, &pair.manifest.id) => {
+                let wanted = pair.manifest.id.api_version;
+                let message = format!(
+                    "the live object is in {} and the manifest in {wanted}, which have different \
+                     fields",
+                    object.id.api_version
+                );
+                let help = format!("Fetch the live object as {wanted}.");
+                let error = Diagnostic::new(Code::VersionMismatch, message, help);
+                pair.fail(error.with_severity(Severity::Error));
+            }
             None => pair.live = Some(object),
             Some(first) if first.value == object.value => {}
             Some(first) => {
@@ -58,6 +129,27 @@ impl<'a> Pairing<'a> {
             }
         }
     }
+}
+
+/// Whether the manifest's version of a built-in kind has no place for some of the live object.
+/// An autoscaler in v1 keeps most of what v2 has in annotations.
+fn is_in_another_shape(catalog: Catalog<'_>, live: &Object<'_>, manifest: &Identity<'_>) -> bool {
+    if live.id.api_version == manifest.api_version {
+        return false;
+    }
+    let ty = catalog.type_of(manifest.api_version, manifest.kind);
+    let Some(ty) = ty.filter(|ty| !ty.is(flag::CUSTOM)) else {
+        return false;
+    };
+    [live.id.api_version, manifest.api_version].contains(&"autoscaling/v1")
+        || has_unknown_field(ty.field("spec"), live.value.field("spec"))
+}
+
+fn has_unknown_field(ty: Type<'_>, value: Value<'_>) -> bool {
+    let is_unknown =
+        |(key, child): &Entry<'_>| ty.known(key).is_none_or(|ty| has_unknown_field(ty, *child));
+    let mut items = value.items().iter();
+    value.entries().iter().any(is_unknown) || items.any(|item| has_unknown_field(ty.item(), *item))
 }
 
 /// The object in a response, or `None` where the response says that there is none.

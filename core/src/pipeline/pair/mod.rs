@@ -1,6 +1,7 @@
 //! Manifests are matched with live objects, dry runs and previous manifests, by group, kind,
 //! namespace and name.
 
+mod cut_off;
 mod dry_runs;
 mod live;
 mod namespaces;
@@ -8,6 +9,7 @@ mod previous;
 
 use foldhash::{HashMap, HashSet};
 
+pub use self::cut_off::{is_at_the_end, own_last_applied};
 pub use self::namespaces::Namespaces;
 use super::{Context, Documents};
 use crate::deployer::{Duplicate, Setup, unnamed_hook};
@@ -22,6 +24,8 @@ pub struct Pair<'a> {
     pub live: Option<Object<'a>>,
     pub previous: Option<Object<'a>>,
     pub dry_run: Option<Object<'a>>,
+    /// The dry run answers a request that was made for this very manifest.
+    pub dry_run_was_requested: bool,
     /// The warnings that came with the dry run.
     pub warnings: Vec<String>,
     /// Why the server refused the dry run.
@@ -38,6 +42,7 @@ impl<'a> Pair<'a> {
             live: None,
             previous: None,
             dry_run: None,
+            dry_run_was_requested: false,
             warnings: Vec::new(),
             refusal: None,
             diagnostics: Vec::new(),
@@ -96,8 +101,9 @@ pub fn pair<'a>(
     };
     pairing.add_manifests(documents.desired);
     pairing.add_live(live);
+    pairing.hint_at_another_namespace();
     for dry_run in dry_runs {
-        pairing.add_dry_run(dry_run);
+        pairing.add_dry_run(dry_run, documents.dry_runs_were_requested);
     }
     let setup = pairing.add_previous(arena, documents.previous, documents.inventory);
     (pairing.paired, setup)

@@ -1,0 +1,126 @@
+//! Why a server refused a request. Its status, reason and details say most of that. The English is
+//! read only where they leave it open, and then only the words that the server itself puts first.
+
+use crate::model::value::Value;
+
+/// `StatusReason`s, with the HTTP status that each comes with.
+const REASONS: [(&str, i64); 7] = [
+    ("BadRequest", 400),
+    ("Unauthorized", 401),
+    ("Forbidden", 403),
+    ("NotFound", 404),
+    ("Conflict", 409),
+    ("Invalid", 422),
+    ("TooManyRequests", 429),
+];
+pub(super) const CONFLICTS: &str = "Apply failed with ";
+
+#[derive(Debug, Clone, Default)]
+pub struct Refusal {
+    /// The HTTP status, or 0 where none is known.
+    pub status: i64,
+    pub message: String,
+    /// The `StatusReason`, such as `Forbidden`, or nothing.
+    reason: String,
+    /// The `reason` of the first of `details.causes`, if there are any.
+    first_cause: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ground {
+    NotFound,
+    /// This user may not make the request.
+    NotAllowed,
+    Throttled,
+    /// A webhook has side effects, so the server will not call it for a dry run.
+    NoDryRun,
+    /// Other managers own fields of an apply that has no force.
+    Conflicts,
+    /// Validation or admission refuses the object, or the request failed.
+    Other,
+}
+
+impl Refusal {
+    pub(super) fn new(status: i64, message: &str) -> Self {
+        Self {
+            status,
+            message: message.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// Reads a `metav1.Status`.
+    pub(super) fn of_status(status: Value<'_>) -> Self {
+        let cause = status.at("details.causes").items().first();
+        let mut refusal = Self::of_reason(
+            status.field("reason").text(),
+            status.field("message").text(),
+        );
+        refusal.status = status.field("code").as_int().unwrap_or(refusal.status);
+        refusal.first_cause = cause.map(|cause| cause.field("reason").text().to_owned());
+        refusal
+    }
+
+    pub(super) fn of_reason(reason: &str, message: &str) -> Self {
+        let known = REASONS.iter().find(|(known, _)| *known == reason);
+        Self {
+            reason: reason.to_owned(),
+            ..Self::new(known.map_or(0, |(_, status)| *status), message)
+        }
+    }
+
+    pub fn ground(&self) -> Ground {
+        let said = self.servers_words();
+        // A webhook chooses its own status, reason and details. All that the server adds is this
+        // start of the message, in `ToStatusErr`.
+        if let Some((_, verdict)) = said.split_once("admission webhook \"") {
+            let verdict = verdict.split_once("\" ").map_or("", |(_, rest)| rest);
+            if self.status == 400 && verdict.starts_with("does not support dry run") {
+                return Ground::NoDryRun;
+            }
+            return Ground::Other;
+        }
+        match (self.status, self.first_cause.as_deref()) {
+            (409, Some("FieldManagerConflict")) => Ground::Conflicts,
+            (0 | 409, None) if said.contains(CONFLICTS) => Ground::Conflicts,
+            (403, None) if self.is_from_the_authorizer(said) => Ground::NotAllowed,
+            (404, _) => Ground::NotFound,
+            (429, _) => Ground::Throttled,
+            _ => Ground::Other,
+        }
+    }
+
+    /// kubectl quotes the patch before the server's message, and any text may stand in that.
+    fn servers_words(&self) -> &str {
+        match self.message.split_once("\nto:\nResource: ") {
+            Some((head, rest)) if head.contains("error when applying patch:") => rest,
+            _ => &self.message,
+        }
+    }
+
+    /// Admission plugins answer `Forbidden` too, with their own reason after the same opening.
+    /// See `forbiddenMessage` and RBAC's `ConfirmNoEscalation`.
+    fn is_from_the_authorizer(&self, said: &str) -> bool {
+        if !matches!(self.reason.as_str(), "" | "Forbidden") {
+            return false;
+        }
+        match said.split_once("forbidden: ") {
+            Some((_, why)) if why.starts_with("User \"") => why.contains("\" cannot "),
+            Some((_, why)) => {
+                why.starts_with("user \"") && why.contains("attempting to grant RBAC")
+            }
+            // A proxy in front of the server has its own words for it, or none.
+            None => !said.contains("denied"),
+        }
+    }
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.message.is_empty() {
+            write!(f, "HTTP status {}", self.status)
+        } else {
+            f.write_str(&self.message)
+        }
+    }
+}

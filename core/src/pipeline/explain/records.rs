@@ -1,0 +1,70 @@
+//! A live object whose record of what was applied is damaged, or does not fit the rest of it.
+
+use crate::apiserver::is_written_with_status;
+use crate::input::read::Object;
+use crate::model::Finding;
+use crate::model::managed_fields::{Gap, is_readable};
+use crate::model::value::Value;
+use crate::pipeline::case::Case;
+use crate::pipeline::pair::is_at_the_end;
+use crate::pipeline::predict::Predicted;
+use crate::report::{Code, Diagnostic};
+
+const FETCH_AGAIN: &str =
+    "Fetch the live object again with kubectl get --show-managed-fields, and give it unedited.";
+
+/// The first reason, if there is any, why a removal could be missed.
+pub fn doubt<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Option<Finding<'a>> {
+    let live = case.pair.live.as_ref()?;
+    let server = case.server();
+    let about_the_object =
+        |message: &str| Some(Diagnostic::new(Code::RemovalsUnknown, message, FETCH_AGAIN).into());
+    let unreadable = "the live object's managedFields cannot be read, so owners and fields that \
+                      left the manifest may not show";
+    if !is_readable(live.metadata().field("managedFields")) {
+        return about_the_object(unreadable);
+    }
+    for entry in server.managers {
+        if !case.applier.inherits(entry) || entry.api_version != live.id.api_version {
+            continue;
+        }
+        let gaps = entry.gaps(server.arena, server.ty, live.value);
+        if gaps.is_malformed {
+            return about_the_object(unreadable);
+        }
+        let is_missed = |gap: &&Gap<'a>| {
+            let at_the_gap =
+                |version: Value<'a>| server.ty.lookup(server.arena, version, &gap.path);
+            // An update owns defaults too, and removes only what the last manifest had.
+            let in_the_base = || predicted.plan.base.and_then(at_the_gap);
+            may_be_lost(live, gap)
+                && (entry.applied || in_the_base().is_some_and(|value| !value.is_zero()))
+                && at_the_gap(predicted.plan.sent).is_none()
+        };
+        if let Some(gap) = gaps.found.iter().find(is_missed) {
+            let predicate = "is listed in managedFields, but the live object lacks it, so its \
+                             removal would not show";
+            let code = Code::RemovalsUnknown;
+            return Some(Finding::at(code, &gap.path, predicate, FETCH_AGAIN));
+        }
+    }
+    if ends_early(live)
+        && is_written_with_status(server.ty)
+        && !live.metadata().field("uid").is_zero()
+    {
+        return about_the_object(
+            "the live object ends with no status, so its text may be cut off, and fields that \
+             left the manifest may not show",
+        );
+    }
+    None
+}
+
+/// Whether a text of YAML ends with it, and it has no status, which is the last thing that a server writes.
+fn ends_early(live: &Object<'_>) -> bool {
+    live.origin.ends_a_yaml_text() && live.value.get("status").is_none()
+}
+
+fn may_be_lost(live: &Object<'_>, gap: &Gap<'_>) -> bool {
+    gap.had_content || (ends_early(live) && is_at_the_end(live, &gap.path))
+}

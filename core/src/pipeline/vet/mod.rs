@@ -1,0 +1,43 @@
+//! Whether a dry run is of this manifest over this live object. One that is not would hide changes,
+//! so the offline prediction then stands in.
+
+mod content;
+mod state;
+
+use super::case::Case;
+use super::predict::Predicted;
+use crate::model::Finding;
+use crate::model::path::Step;
+use crate::report::{Code, Diagnostic, Method, Severity};
+use crate::rules::MatchingRule;
+
+const RUN_IT_AGAIN: &str = "Make the dry run again, from these manifests, when you fetch live.";
+
+pub enum Fit<'a> {
+    Fits,
+    /// The dry run is used, but the user should know this about it.
+    FitsWith(Finding<'a>),
+    /// The dry run is set aside, for this reason.
+    Misfit(Finding<'a>),
+}
+
+pub fn vet<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule<'a>]) -> Fit<'a> {
+    // Two stored states have no manifest, and the one is all that is known of the other's future.
+    if predicted.method != Method::DryRun || case.setup.profile.is_verbatim {
+        return Fit::Fits;
+    }
+    match state::misfit(case) {
+        Some(reason) => Fit::Misfit(reason),
+        None => content::fit(case, predicted, rules),
+    }
+}
+
+/// `what` goes on from the path, if there is one.
+fn misfit<'a>(path: Option<&[Step<'a>]>, what: &str) -> Finding<'a> {
+    let message = format!("{what}, so the prediction is offline");
+    let finding = match path {
+        Some(path) => Finding::at(Code::DryRunUnreadable, path, message, RUN_IT_AGAIN),
+        None => Diagnostic::new(Code::DryRunUnreadable, message, RUN_IT_AGAIN).into(),
+    };
+    finding.with_severity(Severity::Warning)
+}

@@ -1,0 +1,65 @@
+//! Whether a dry run started from the live object. It keeps the uid and the resourceVersion of the
+//! object that it met.
+
+use crate::input::read::Object;
+use crate::model::Finding;
+use crate::model::managed_fields::{Manager, ManagerIndex};
+use crate::pipeline::case::Case;
+use crate::report::Severity;
+
+pub fn misfit<'a>(case: &Case<'a>) -> Option<Finding<'a>> {
+    let dry_run = case.pair.dry_run.as_ref()?;
+    let api_version = case.pair.manifest.id.api_version;
+    if dry_run.id.api_version != api_version {
+        let what = format!("the dry run is not in the manifest's version, {api_version}");
+        return Some(super::misfit(None, &what));
+    }
+    let live = case.pair.live.as_ref()?;
+    let differs = |field| {
+        let [ours, theirs] = [live, dry_run].map(|object| object.metadata().field(field));
+        !ours.is_zero() && !theirs.is_zero() && ours != theirs
+    };
+    if differs("uid") {
+        let what = "the dry run has another uid than the live object: it is from another cluster \
+                    or another life of the object";
+        return Some(super::misfit(None, what).with_severity(Severity::Error));
+    }
+    if differs("resourceVersion") && !only_status_moved(case, live, dry_run) {
+        let what = "the dry run has another resourceVersion than the live object: the object was \
+                    written between the two";
+        return Some(super::misfit(None, what));
+    }
+    None
+}
+
+/// Controllers write the status all the time, and no apply depends on it.
+fn only_status_moved(case: &Case<'_>, live: &Object<'_>, dry_run: &Object<'_>) -> bool {
+    let generation = |object: &Object<'_>| object.metadata().field("generation").as_int();
+    if let (Some(before), Some(after)) = (generation(live), generation(dry_run))
+        && after != before
+        && after != before.saturating_add(1)
+    {
+        return false;
+    }
+    if live.value.field("status") == dry_run.value.field("status") {
+        return false;
+    }
+
+    let (before, after) = (case.server().managers, case.dry_run_managers);
+    let (index_before, index_after) = (ManagerIndex::new(before), ManagerIndex::new(after));
+    // Others can only lose fields to the apply, and its own entry can only get newer.
+    let is_explained_by_the_apply = |now: &Manager<'_>| match index_before.find(now) {
+        _ if now.subresource == "status" => true,
+        Some(then) if case.applier.wrote(now) => now.time >= then.time,
+        Some(then) => now.time == then.time,
+        None => case.applier.wrote(now),
+    };
+    // An entry goes when the apply takes its last field, but then the dry run is no older than it.
+    let newest = after.iter().map(|entry| entry.time).max();
+    let came_later = |then: &Manager<'_>| {
+        then.subresource != "status"
+            && index_after.find(then).is_none()
+            && newest.is_some_and(|newest| then.time >= newest)
+    };
+    after.iter().all(is_explained_by_the_apply) && !before.iter().any(came_later)
+}
