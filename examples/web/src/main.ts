@@ -1,65 +1,95 @@
-import { type ApplyMode, diff, KubedeltaError } from "kubedelta";
+import "kubedelta/element";
+import type { KubedeltaReport } from "kubedelta/element";
+import { Comparer } from "./comparer.js";
 import { byId, element } from "./dom.js";
-import { Panes } from "./panes.js";
-import { reportView } from "./report.js";
+import { onFilesGiven, openFiles } from "./files.js";
+import { Inputs } from "./inputs.js";
+import { findingsOf } from "./marks.js";
+import { type Notice, noticesOf, showNotices } from "./notices.js";
 import { SAMPLES, type Sample } from "./samples.js";
+import { OPTION_LABELS, readOptions, settings } from "./settings.js";
+import { Workspace } from "./workspace.js";
 
-const TYPING_PAUSE_MS = 120;
+const TYPING_PAUSE_MS = 150;
 
-const apply = byId<HTMLSelectElement>("apply");
-const prune = byId<HTMLInputElement>("prune");
-const reveal = byId<HTMLInputElement>("reveal");
+const output = byId("output");
+const reportView = byId<KubedeltaReport>("report");
+const comparer = new Comparer();
+const workspace = new Workspace();
+const inputs = new Inputs(workspace, () => update(TYPING_PAUSE_MS));
 
-let pending: number | undefined;
-const panes = new Panes(() => {
-  markSample(undefined);
-  clearTimeout(pending);
-  pending = setTimeout(update, TYPING_PAUSE_MS);
-});
+/** About the sample or the files that were opened last. They stand until the next edit. */
+let passingNotices: Notice[] = [];
+let timer: number | undefined;
+let isComparing = false;
+let isOutdated = false;
 
-function result(): HTMLElement[] {
-  const desired = panes.read("Manifests");
-  if (!desired) return [element("p", { className: "note" }, "Paste or drop manifests to begin, or pick a sample.")];
-  try {
-    const report = diff(
-      { desired, live: panes.read("Live"), previous: panes.read("Previous"), dryRun: panes.read("Dry run") },
-      {
-        config: panes.read("Rules"),
-        schemas: panes.read("CRDs"),
-        // What is left unset here can still come from the rules.
-        apply: (apply.value as ApplyMode) || undefined,
-        prune: prune.checked || undefined,
-        revealSecrets: reveal.checked,
-        objects: true,
-      },
-    );
-    return reportView(report, (range) => panes.select(range));
-  } catch (error) {
-    if (!(error instanceof KubedeltaError)) throw error;
-    return [element("p", { className: "diagnostic error" }, error.message)];
-  }
+function update(delay = 0, notices: Notice[] = []): void {
+  passingNotices = notices;
+  output.ariaBusy = "true";
+  if (!workspace.isSample) markSample(undefined);
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    timer = undefined;
+    void compare();
+  }, delay);
 }
 
-function update(): void {
-  byId("report").replaceChildren(...result());
+/** The worker gets one request at a time, so that edits which come meanwhile are compared together. */
+async function compare(): Promise<void> {
+  isOutdated = true;
+  if (isComparing) return;
+  isComparing = true;
+  while (isOutdated) {
+    isOutdated = false;
+    const result = await comparer.compare(workspace.toCompare(), readOptions());
+    // It may hold the Secrets that the user has just hidden, or be about the sample that they have just left.
+    if (isOutdated || timer !== undefined) continue;
+    reportView.report = result.report;
+    inputs.mark(findingsOf(result), result.compared);
+    const notices = noticesOf(result, workspace, (range) => inputs.select(range));
+    showNotices([...passingNotices, ...notices], () => showWorkspace([]));
+    output.ariaBusy = "false";
+  }
+  isComparing = false;
+}
+
+function showWorkspace(notices: Notice[]): void {
+  inputs.showPane(inputs.pane);
+  update(0, notices);
 }
 
 function markSample(chosen: Sample | undefined): void {
   for (const [sample, button] of sampleButtons) button.ariaPressed = String(sample === chosen);
-  const about = byId("about");
-  about.textContent = chosen?.about ?? "";
-  about.hidden = !chosen?.about;
 }
 
 function showSample(sample: Sample): void {
-  panes.fill(sample.texts);
+  if (workspace.hasOwnWork && !confirm("What you opened and typed will be lost. Go on?")) return;
+  workspace.reset(sample.texts);
+  settings.reset();
+  reportView.report = undefined;
+  reportView.reset();
   markSample(sample);
-  update();
+  inputs.showPane("Manifests");
+  update(0, sample.about ? [{ tone: "plain", text: sample.about }] : []);
 }
+
+onFilesGiven(async (files) => {
+  output.ariaBusy = "true";
+  const paneOfExport = (text: string) => comparer.paneOfExport(text);
+  showWorkspace(await openFiles(files, { workspace, pane: inputs.pane, paneOfExport }));
+});
+settings.oninput = () => update(TYPING_PAUSE_MS, passingNotices);
+settings.onsubmit = (event) => event.preventDefault();
+reportView.optionLabels = OPTION_LABELS;
+reportView.addEventListener("kubedelta-select", ({ detail }) => inputs.select(detail.range));
+// Nothing is stored, since any text may hold a Secret. So the browser asks before the work is lost.
+addEventListener("beforeunload", (event) => {
+  if (workspace.hasOwnWork) event.preventDefault();
+});
 
 const sampleButtons = new Map(
   SAMPLES.map((sample) => [sample, element("button", { onclick: () => showSample(sample) }, sample.title)]),
 );
 byId("samples").append(...sampleButtons.values());
-for (const control of [apply, prune, reveal]) control.onchange = update;
 if (SAMPLES[0]) showSample(SAMPLES[0]);

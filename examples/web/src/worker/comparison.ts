@@ -1,0 +1,79 @@
+// The texts that the page has sent, and their diff.
+
+import { Differ, type Options, type Report } from "kubedelta";
+import type { Pane } from "../panes.js";
+import { type PackedReport, Packer } from "../shared-objects.js";
+import { type LikelyNamespace, likelyNamespace } from "./hints.js";
+import { type Problem, problemOf } from "./problem.js";
+
+export interface Part {
+  pane: Pane;
+  source: string;
+  text: string;
+}
+
+export interface Request {
+  /** Those that are new or have changed. */
+  parts: Part[];
+  /** The sources of those that are gone. */
+  removed: string[];
+  options: Options;
+}
+
+export interface Outcome {
+  report?: PackedReport | undefined;
+  /** Beside a report it is in the rules, and the report has the last ones that worked. */
+  problem?: Problem | undefined;
+  likelyNamespace?: LikelyNamespace | undefined;
+}
+
+export class Comparison {
+  readonly #parts = new Map<string, Part>();
+  readonly #packer = new Packer();
+  #workingRules: Part[] = [];
+
+  compare({ parts, removed, options }: Request): Outcome {
+    for (const source of removed) this.#parts.delete(source);
+    for (const part of parts) this.#parts.set(part.source, part);
+    try {
+      const problem = this.#checkRules(options);
+      if (this.#in("Manifests").length === 0) return { problem };
+      const report = this.#diff({ ...options, config: texts(this.#workingRules), objects: true });
+      const namespace = likelyNamespace(report, this.#in("Manifests"), [...this.#in("Live"), ...this.#in("Previous")]);
+      return { problem, likelyNamespace: namespace, report: this.#packer.pack(report) };
+    } catch (error) {
+      return { problem: problemOf(error, this.#parts) };
+    }
+  }
+
+  /** While the rules have a typo, the last ones that worked stay in force, unless their file was closed. */
+  #checkRules(options: Options): Problem | undefined {
+    const rules = this.#in("Rules");
+    try {
+      new Differ({ ...options, config: texts(rules) });
+      this.#workingRules = rules;
+      return undefined;
+    } catch (error) {
+      this.#workingRules = this.#workingRules.filter(({ source }) => this.#parts.has(source));
+      return problemOf(error, this.#parts);
+    }
+  }
+
+  #diff(options: Options): Report {
+    const given = (pane: Pane) => (this.#in(pane).length > 0 ? texts(this.#in(pane)) : undefined);
+    return new Differ({ ...options, schemas: given("CRDs") }).diff({
+      desired: texts(this.#in("Manifests")),
+      live: given("Live"),
+      previous: given("Previous"),
+      dryRun: given("Dry run"),
+    });
+  }
+
+  #in(pane: Pane): Part[] {
+    return Array.from(this.#parts.values()).filter((part) => part.pane === pane);
+  }
+}
+
+function texts(parts: readonly Part[]): { source: string; text: string }[] {
+  return parts.map(({ source, text }) => ({ source, text }));
+}

@@ -1,0 +1,11 @@
+// The worker, which keeps all reading and diffing off the main thread.
+
+import { expose } from "comlink";
+import { Comparison, type Request } from "./comparison.js";
+import { paneOfExport } from "./hints.js";
+
+const comparison = new Comparison();
+const api = { compare: (request: Request) => comparison.compare(request), paneOfExport };
+
+export type Api = typeof api;
+expose(api);
