@@ -2,9 +2,8 @@
 
 import random
 
-import pytest
-
 import kubedelta
+import pytest
 
 DOUBTS = {"unreadable-input", "dry-run-unreadable", "removals-unknown"}
 WAYS = {"client": [], "server": ["--server-side", "--field-manager=ci"]}
@@ -22,7 +21,7 @@ def revision(namespace, names):
     subjects = [{"apiGroup": role["apiGroup"], "kind": "User", "name": name} for name in names]
     bodies = [
         ("apps/v1", "Deployment", {"spec": {"selector": {"matchLabels": labels}, "template": template}}),
-        ("v1", "ConfigMap", {"data": {name: names[0] for name in names}}),
+        ("v1", "ConfigMap", {"data": dict.fromkeys(names, names[0])}),
         ("rbac.authorization.k8s.io/v1", "RoleBinding", {"roleRef": role, "subjects": subjects}),
     ]
     metadata = {"name": "web", "namespace": namespace}
