@@ -44,6 +44,14 @@ fn a_role_reads_as_permissions_gained_and_lost() {
 }
 
 #[test]
+fn a_group_with_many_resources_is_named_once() {
+    assert_eq!(
+        difference(&[], &["get| batch|a b c/status"]),
+        ["r grants: get on a, b, c/status, batch/{a, b, c/status}"]
+    );
+}
+
+#[test]
 fn the_same_permissions_in_other_rules_are_no_effect() {
     let same: [[&[&str]; 2]; 5] = [
         [

@@ -49,6 +49,10 @@ fn a_hashed_name_that_changes_is_one_edit() {
     assert_eq!(paths(&created.rename_changes), [".data.mode"]);
     assert_eq!(created.rename_changes[0].before, Some(json!("slow")));
     assert_eq!(renames(&diff(json!({}), &new, &old)), NONE);
+
+    new["metadata"]["annotations"] = json!({});
+    let unmarked = diff(json!({"prune": true}), &new, &old);
+    assert_eq!(paths(&unmarked.resources[0].rename_changes), [".data.mode"]);
 }
 
 #[test]

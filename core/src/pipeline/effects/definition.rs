@@ -3,13 +3,15 @@
 use foldhash::{HashMap, HashSet};
 
 use super::cursor::Cursor;
-use super::first_few;
 use super::transition::Transition;
 use crate::model::value::Value;
 use crate::report::{Effect, EffectCode};
 
 const SCHEMA: &str = "schema.openAPIV3Schema";
 const KEEPS_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
+
+/// A message names this many fields, and counts the rest.
+const MOST_NAMED: usize = 4;
 
 pub fn effects(transition: &Transition<'_>) -> Vec<Effect> {
     if transition.is_deletion() {
@@ -40,7 +42,10 @@ pub fn effects(transition: &Transition<'_>) -> Vec<Effect> {
             ("now requires", breaks.required),
         ] {
             if let Some(first) = fields.first {
-                let message = format!("{name} {verb} {}", first_few(&fields.names));
+                let mut message = format!("{name} {verb} {}", fields.names.join(", "));
+                if fields.unnamed > 0 {
+                    message += &format!(" and {} more", fields.unnamed);
+                }
                 effects.push(first.effect(EffectCode::BreaksApi, message));
             }
         }
@@ -61,13 +66,18 @@ struct Breaks<'a> {
 #[derive(Default)]
 struct Fields<'a> {
     names: Vec<String>,
+    unnamed: usize,
     /// Where the first of them is in the definition.
     first: Option<Cursor<'a>>,
 }
 
 impl<'a> Fields<'a> {
     fn add(&mut self, path: &[[&str; 2]], ending: &str, place: Cursor<'a>) {
-        self.names.push(path.as_flattened().concat() + ending);
+        if self.names.len() < MOST_NAMED {
+            self.names.push(path.as_flattened().concat() + ending);
+        } else {
+            self.unnamed += 1;
+        }
         self.first.get_or_insert(place);
     }
 }

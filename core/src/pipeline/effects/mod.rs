@@ -216,13 +216,3 @@ fn own_effects(transition: &Transition<'_>) -> Vec<Effect> {
     }
     effects
 }
-
-/// The first few of some names, and how many more there are.
-fn first_few(names: &[impl AsRef<str>]) -> String {
-    const MOST_NAMED: usize = 4;
-    let named: Vec<_> = names.iter().take(MOST_NAMED).map(AsRef::as_ref).collect();
-    match names.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
-}

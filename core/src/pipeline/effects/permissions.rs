@@ -87,7 +87,10 @@ impl<'a> Permissions<'a> {
         }
         for &rule in rules.items() {
             let lengths = LISTS.map(|list| rule.field(list).items().len().max(1));
-            let size = lengths.into_iter().fold(1, usize::saturating_mul);
+            // Comparing and naming a permission takes longer where a word is longer than any name.
+            let all_words = LISTS.into_iter().flat_map(|list| words(rule, list));
+            let weight = 1 + all_words.map(str::len).max().unwrap_or(0) / 256;
+            let size = lengths.into_iter().fold(weight, usize::saturating_mul);
             if size > room {
                 permissions.whole_rules.insert(rule);
             } else {
@@ -279,19 +282,34 @@ fn phrases(permissions: BTreeSet<Permission<'_>>) -> Vec<String> {
     let mut resources_by_verbs: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for ((group, resource, verbs), names) in names_by_resource {
         let resources = resources_by_verbs.entry((verbs, names)).or_default();
-        resources.push(resource_name(group, resource));
+        resources.push((group, resource));
     }
 
     let mut phrases = Vec::new();
     for ((verbs, names), resources) in resources_by_verbs {
         let verbs: Vec<_> = verbs.into_iter().map(|(_, verb)| verb).collect();
-        let mut phrase = format!("{} on {}", verbs.join(", "), resources.join(", "));
+        let mut phrase = format!("{} on {}", verbs.join(", "), resource_list(&resources));
         if !names.is_empty() {
             phrase += &format!(" named {}", names.join(", "));
         }
         phrases.push(phrase);
     }
     phrases
+}
+
+/// A group that would be repeated often is written once: `apps/{daemonsets, deployments, …}`.
+fn resource_list(resources: &[(Option<&str>, &str)]) -> String {
+    let mut parts = Vec::new();
+    for run in resources.chunk_by(|a, b| a.0 == b.0) {
+        match run {
+            [(Some(group), _), _, _, ..] if !group.is_empty() => {
+                let names: Vec<_> = run.iter().map(|(_, resource)| *resource).collect();
+                parts.push(format!("{group}/{{{}}}", names.join(", ")));
+            }
+            _ => parts.extend(run.iter().map(|it| resource_name(it.0, it.1))),
+        }
+    }
+    parts.join(", ")
 }
 
 /// As `kubectl describe` spells it: `deployments.apps/scale`.

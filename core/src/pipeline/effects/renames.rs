@@ -154,7 +154,8 @@ fn changes<'a>(
     mask::changes_between(&case, &masks, case.canonical(before), after)
 }
 
-/// An annotation that only repeats the name, such as Argo CD's tracking id, is no edit.
+/// An annotation that repeats the name, such as Argo CD's tracking id, goes with the name and is no
+/// edit of its own.
 fn with_marks_renamed<'a>(
     arena: &'a Arena,
     before: Value<'a>,
@@ -164,15 +165,15 @@ fn with_marks_renamed<'a>(
     const ANNOTATIONS: &str = "metadata.annotations";
     let new_name = after.at("metadata.name").text();
     let annotations = before.at(ANNOTATIONS).map_entries(arena, |key, old| {
-        let new = after.at(ANNOTATIONS).field(key);
-        let is_renamed = new.as_str() == Some(&old.text().replace(old_name, new_name));
+        if !old.text().contains(old_name) {
+            return Some(old);
+        }
+        let new = after.at(ANNOTATIONS).get(key)?;
+        let is_renamed = new.text() == old.text().replace(old_name, new_name);
         Some(if is_renamed { new } else { old })
     });
-    before.with_path(
-        arena,
-        ANNOTATIONS,
-        before.at(ANNOTATIONS).is_map().then_some(annotations),
-    )
+    let annotations = Some(annotations).filter(|it| !it.is_zero());
+    before.with_path(arena, ANNOTATIONS, annotations)
 }
 
 type Groups<'a> = HashMap<ObjectKey<'a>, HashSet<ObjectKey<'a>>>;

@@ -1,0 +1,1 @@
+"""Effects, judged by a real kube-controller-manager and a real authorizer."""
