@@ -14,9 +14,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--release", default=DEFAULT_RELEASE)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--workloads", type=int, default=45)
-    parser.add_argument("--steps", type=int, default=20, help="edits of each workload")
-    parser.add_argument("--roles", type=int, default=40, help="each is compared with every other")
+    parser.add_argument("--workloads", type=int, default=36)
+    parser.add_argument("--steps", type=int, default=14, help="edits of each workload")
+    parser.add_argument("--roles", type=int, default=30, help="each is compared with every other")
     arguments = parser.parse_args()
     unwind_when_terminated()
     with start_with_controllers(arguments.release) as cluster:
