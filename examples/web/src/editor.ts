@@ -25,6 +25,7 @@ const theme = EditorView.theme({
   ".cm-content": { caretColor: "var(--text)" },
   ".cm-content:has(.cm-placeholder)": { flexShrink: 1 },
   ".cm-placeholder": { color: "var(--faint)", whiteSpace: "pre-wrap" },
+  ".cm-lineNumbers .cm-gutterElement": { paddingRight: "8px" },
   ".cm-gutters": { color: "var(--faint)", background: "var(--card)", border: "none" },
   ".cm-panels, .cm-tooltip": { color: "var(--text)", background: "var(--page)", borderColor: "var(--line)" },
   ".cm-button, .cm-textfield": { color: "var(--text)", background: "var(--card)" },

@@ -62,7 +62,7 @@ function diagnosticView({ lines, location, range, code }: Block, state: State): 
   return html`<div class="block diagnostic ${first?.tone}">
     <p>
       <b>${severity}</b> ${inHostWords(message, state)}
-      <span class="remark">${code}${place ? ", " : ""}${link(place, range, state)}</span>
+      <span class="remark">(${code}${place ? ", " : ""}${link(place, range, state)})</span>
     </p>
     ${more.map(({ text }) => html`<p class="remark">${inHostWords(text.replace(/^ +(help: )?/, ""), state)}</p>`)}
   </div>`;

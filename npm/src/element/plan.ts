@@ -4,7 +4,7 @@ import { html, nothing } from "lit-html";
 import type { Block } from "../view.js";
 import { blockView, LINE_HEIGHT } from "./blocks.js";
 import { titleView } from "./card.js";
-import type { Item } from "./items.js";
+import { type Item, matching } from "./items.js";
 import { longList } from "./lazy.js";
 import type { State } from "./state.js";
 
@@ -32,7 +32,9 @@ function stepView(item: Item, state: State): unknown {
     ${item.card.errors.map((error) => blockView(error, state))}`;
 }
 
-function goToCard({ key }: Item, state: State): void {
+function goToCard(item: Item, state: State): void {
+  const { key } = item;
+  if (matching([item], state.filter).length === 0) state.update({ filter: "" });
   state.setOpen(key, true);
   // This follows the drawing, which is queued too.
   queueMicrotask(() => {

@@ -1,6 +1,7 @@
 // The whole view: the verdict, the plan, the tools, the cards and the notes.
 
 import { html, nothing, type TemplateResult } from "lit-html";
+import { live } from "lit-html/directives/live.js";
 import { createRef, ref } from "lit-html/directives/ref.js";
 import { repeat } from "lit-html/directives/repeat.js";
 import type { Report } from "../report.js";
@@ -23,7 +24,7 @@ export function reportView(report: Report, state: State): TemplateResult {
   const isShort = items.filter(({ card }) => card.isInPlan).length <= FEW_STEPS;
   const draw = (item: Item) => cardView(item, isShort && item.card.isInPlan, state);
   const count = state.filter.trim() && `${shown.length} of ${items.length} match the filter.`;
-  return html`${verdictView(overview, state)} ${planView(overview.errors, shown, state)}
+  return html`${verdictView(overview, state)} ${planView(overview.errors, items, state)}
     ${notesView(overview, state)}
     <div class="tools">${items.length > 0 ? filterView(shown, state) : nothing} ${filesView(report, items)}</div>
     <p class="remark count" role="status">${count}</p>
@@ -60,7 +61,7 @@ function filterView(shown: readonly Item[], state: State): TemplateResult {
   };
   return html`<input type="search" aria-label="Filter" placeholder="Filter" spellcheck="false"
       title="Words from a name, an outcome, an effect, a diagnostic's code or a changed path"
-      .value=${state.filter} @input=${(event: Event) => state.update({ filter: input(event).value })}>
+      .value=${live(state.filter)} @input=${(event: Event) => state.update({ filter: input(event).value })}>
     <button type="button" @click=${setAllOpen(true)}>Open all</button>
     <button type="button" @click=${setAllOpen(false)}>Close all</button>
     <label title="Also show what is folded into a count, such as a CRD's descriptions">

@@ -123,11 +123,13 @@ test("the element", needsBrowser, async (t) => {
     await assertAccessible(page);
   });
 
-  await t.test("the filter narrows the cards but not the verdict", async () => {
+  await t.test("the filter narrows the cards, and gives way to a step of the plan", async () => {
     await view.getByLabel("Filter").fill("SELECTOR web");
     await shows("1 of 42 match");
     assert.equal(await view.locator(".card").count(), 1);
-    assert.match(await view.locator("h2").innerText(), /42 resources/);
+    await button(/web-2 /).click();
+    assert.equal(await view.getByLabel("Filter").inputValue(), "");
+    assert.match(await focused(page), /web-2 /);
   });
 
   await t.test("what is open, and the focus, outlast a new report in another order", async () => {
