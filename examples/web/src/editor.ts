@@ -52,9 +52,12 @@ export function newState(pane: Pane, text: string): EditorState {
 /** A range's offsets. They stay inside a text that has been edited since. */
 export function offsetsOf({ start, end }: Range, text: Text): { from: number; to: number } {
   const offset = (position: Position) => {
-    const line = text.line(Math.min(position.line, text.lines));
+    if (position.line > text.lines) return text.length;
+    const line = text.line(position.line);
     return Math.min(line.from + position.column - 1, line.to);
   };
   const from = offset(start);
-  return { from, to: Math.max(from, offset(end)) };
+  // A range of whole lines ends with a line break, which typing over it should leave.
+  const to = offset(end) - (end.column === 1 && end.line <= text.lines ? 1 : 0);
+  return { from, to: Math.max(from, to) };
 }

@@ -76,7 +76,7 @@ export async function openFiles(files: File[], { workspace, pane, paneOfExport }
 function sortedNotice(buffers: Buffer[], sortedInto: Pane, givenTo: Pane, workspace: Workspace): Notice {
   const why = sortedInto === "Manifests" ? "did not come from a cluster" : "came from a cluster";
   const move = () => {
-    const present = buffers.filter((buffer) => workspace.find(buffer.source) === buffer);
+    const present = buffers.flatMap(({ source }) => workspace.find(source) ?? []);
     workspace.remove(present);
     workspace.add(present.map(({ fileName, text }) => new Buffer(givenTo, fileName, text.toString())));
   };

@@ -33,7 +33,7 @@ export function titleView({ card: { outcome, title, findings } }: Item): Templat
   const nameStart = title.text.indexOf(" ");
   const name = html`${title.text.slice(0, nameStart)}<b>${title.text.slice(nameStart)}</b>`;
   return html`<span class="badge outcome ${title.tone}">${outcome}</span>
-    <span class="about">${name} <span class="findings">${findings}</span>${remark(title.remarks && `(${title.remarks})`)}</span>`;
+    <span class="about">${name}${remark(title.remarks && `(${title.remarks})`)} <span class="findings">${findings}</span></span>`;
 }
 
 function countView(count: number, severity: "error" | "warning"): unknown {
