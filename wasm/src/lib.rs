@@ -104,8 +104,14 @@ fn from_json<T: DeserializeOwned>(json: &str, error_kind: fn(String) -> Error) -
 /// would escape each a second time.
 fn read_replies(replies: JsValue) -> Result<Vec<Reply>, Error> {
     serde_wasm_bindgen::from_value(replies).map_err(|error| {
+        // serde quotes a value of the wrong type, and a reply's body may be a Secret.
+        let error = error.to_string();
+        let what = match error.rsplit_once(", expected ") {
+            Some((_, expected)) => format!("expected {expected}"),
+            None => error,
+        };
         Error::Input(format!(
-            "each reply must be its request with a status, a text body and warnings: {error}"
+            "each reply must be its request with a status, a text body and warnings: {what}"
         ))
     })
 }
