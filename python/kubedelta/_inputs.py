@@ -84,12 +84,13 @@ def _is_too_long(text: str | bytes | bytearray | memoryview) -> bool:
 
 def _stream_part(source: object, stream: Any) -> Part:
     """A file that is past the limit is not read at all, and any other stream only as far as the limit."""
+    read = stream.read
     if not isinstance(stream, io.IOBase):
-        return Part(_printable(source), stream.read())
+        return Part(_printable(source), read())
     if _bytes_left_in_file(stream) > _native.MAX_TEXT_BYTES:
         return _unreadable(source, _TOO_LONG)
     chunks, length = [], 0
-    while chunk := stream.read(_CHUNK):
+    while chunk := read(_CHUNK):
         chunks.append(chunk)
         length += len(chunk)
         if length > _native.MAX_TEXT_BYTES:
