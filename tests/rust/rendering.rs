@@ -213,3 +213,52 @@ fn advice_on_an_ignored_change_suits_the_deployer() {
         );
     }
 }
+
+#[test]
+fn a_role_reads_as_permissions() {
+    let role = |verbs: &[&[&str]]| {
+        let rule = |verbs| json!({"apiGroups": [""], "resources": ["pods"], "verbs": verbs});
+        json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role",
+            "metadata": {"name": "r"}, "rules": Vec::from_iter(verbs.iter().map(rule))})
+    };
+    let before = role(&[&["get", "list"]]);
+    for (after, lines) in [
+        (
+            role(&[&["delete"], &["list"]]),
+            "  .rules\n    + delete on pods\n    - get on pods\n",
+        ),
+        (
+            role(&[&["list"], &["get"]]),
+            "no permission gained or lost\n",
+        ),
+    ] {
+        let report = revisions(json!({}), &before, &after);
+        let shown = text(&report, json!({}));
+        assert!(
+            shown.contains(lines) && !shown.contains(".rules["),
+            "{shown}"
+        );
+        assert_has(&text(&report, json!({"verbose": true})), &[".rules[0]"]);
+    }
+}
+
+#[test]
+fn a_hashed_name_reads_as_one_edit() {
+    let with = |name, mode| config_map(name, json!({"mode": mode, "same": "x"}));
+    let (before, after) = (
+        with("conf-97t26c544m", "slow"),
+        with("conf-57k69g6486", "fast"),
+    );
+    let report = revisions(json!({"objects": true}), &before, &after);
+    let shown = text(&report, json!({}));
+    assert_has(
+        &shown,
+        &[
+            "1 resource: 1 renamed",
+            "was conf-97t26c544m",
+            "- slow\n    + fast\n",
+        ],
+    );
+    let unified = render::report(&report, Format::Unified, &Default::default()).unwrap();
+    assert_has(&unified, &["-  mode: slow\n+  mode: fast\n   same: x\n"]);
+}

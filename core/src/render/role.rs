@@ -13,25 +13,38 @@ pub(super) fn reads_as_permissions(entry: &Entry<'_>) -> bool {
         .starts_with("rbac.authorization.k8s.io/")
         && matches!(resource.kind.as_str(), "Role" | "ClusterRole")
         && entry.outcome == Outcome::Modified
-        && resource.effects.iter().any(is_permission)
+        && (resource.effects.iter().any(is_permission) || is_only_regrouped(resource))
+}
+
+/// A report that 0.1.0 saved has no effects to go by, and names no deployer either.
+fn is_only_regrouped(resource: &Resource) -> bool {
+    resource.deployer.is_some() && resource.effects.is_empty()
 }
 
 pub(super) fn is_in_rules(change: &Change) -> bool {
     change.pointer.split('/').nth(1) == Some("rules")
 }
 
+/// Labels and selectors grant and revoke too, and a masked effect has no path.
 pub(super) fn is_permission(effect: &Effect) -> bool {
     matches!(effect.code, EffectCode::Grants | EffectCode::Revokes)
+        && effect.path.as_deref() == Some(".rules")
 }
 
 pub(super) fn permissions(resource: &Resource) -> Vec<Line> {
     let mut lines = Vec::new();
-    for effect in &resource.effects {
-        match effect.code {
-            EffectCode::Grants => lines.push(Line::new(Tone::Added, &effect.message)),
-            EffectCode::Revokes => lines.push(Line::new(Tone::Removed, &effect.message)),
-            _ => {}
-        }
+    for effect in resource.effects.iter().filter(|it| is_permission(it)) {
+        let tone = match effect.code {
+            EffectCode::Grants => Tone::Added,
+            _ => Tone::Removed,
+        };
+        lines.push(Line::new(tone, &effect.message));
+    }
+    if lines.is_empty() {
+        lines.push(Line::new(
+            Tone::Hunk,
+            "rewritten, with no permission gained or lost",
+        ));
     }
     lines
 }

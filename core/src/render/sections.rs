@@ -84,7 +84,7 @@ pub(super) fn general(report: &Report, entries: &[Entry<'_>], options: &Options)
         for diagnostic in &resource.diagnostics {
             if diagnostic.severity == Severity::Info
                 && is_worth_a_line(diagnostic, options)
-                && messages.add(&diagnostic.message, resource)
+                && messages.add(&wording(diagnostic), resource)
             {
                 information.push(diagnostic);
             }
@@ -107,13 +107,16 @@ pub(super) fn general(report: &Report, entries: &[Entry<'_>], options: &Options)
     notes
 }
 
+fn wording(diagnostic: &Diagnostic) -> String {
+    let help = diagnostic.help.as_deref().unwrap_or("");
+    format!("{}\n{help}", diagnostic.message)
+}
+
 fn is_worth_a_line(diagnostic: &Diagnostic, options: &Options) -> bool {
     match diagnostic.code {
         _ if options.verbose || diagnostic.severity != Severity::Info => true,
         // Nearly every run has these, so they are remarks on the basis and on the verdict.
         Code::AssumedManager | Code::DeletionsUnknown => false,
-        // It has no help where toApply is the manifest as it stands, and then nothing is missing.
-        Code::ToApplyWithheld => diagnostic.help.is_some(),
         _ => true,
     }
 }

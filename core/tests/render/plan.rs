@@ -261,28 +261,3 @@ fn one_huge_section_does_not_crowd_out_the_rest() {
     let shown = show(&resources, Format::Markdown, json!({"maxLength": 65536}));
     assert_in_order(&shown, &["more lines left out", "  .b\n"]);
 }
-
-#[test]
-fn a_role_reads_as_permissions() {
-    let change = merged(
-        replace(".rules[1].verbs[0]", "get", "delete"),
-        json!({"pointer": "/rules/1/verbs/0"}),
-    );
-    let role = merged(
-        with_effects(
-            "r",
-            "modified",
-            &[("grants", "delete on pods"), ("revokes", "get on pods")],
-        ),
-        json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "changes": [change]}),
-    );
-    let resources = [role];
-    let shown = text(&resources);
-    assert!(
-        shown.contains("  .rules\n    + delete on pods\n    - get on pods\n"),
-        "{shown}"
-    );
-    assert!(!shown.contains(".rules[1]"), "{shown}");
-    let verbose = show(&resources, Format::Text, json!({"verbose": true}));
-    assert!(verbose.contains(".rules[1].verbs[0]"), "{verbose}");
-}
