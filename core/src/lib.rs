@@ -30,7 +30,7 @@ mod pipeline;
 mod differ;
 
 pub use cluster::{Purpose, Reply, Request, Target};
-pub use differ::{Differ, load};
+pub use differ::{Differ, Session, Slot, load};
 #[doc(hidden)]
 pub use differ::{diff_stored, model_type, read_values};
 pub use error::Error;

@@ -10,5 +10,6 @@ export type { ApplyMode, DeployerMode, KnownTypeField, Options, Rule } from "./o
 export type { Format, RenderOptions, Sides } from "./render.js";
 export { explain, explainChanges, render, sides, toJson, toYaml } from "./render.js";
 export type * from "./report.js";
+export type { Session, Slot } from "./session.js";
 /** @internal For `kubedelta/element`, which shares this entry's module. */
 export * as _view from "./view.js";

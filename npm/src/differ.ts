@@ -6,6 +6,7 @@ import { parse, stringify } from "./json.js";
 import type { Options } from "./options.js";
 import type { JsonObject, Report } from "./report.js";
 import { call, compiled } from "./runtime.js";
+import { Session } from "./session.js";
 
 /** What every kind of diff is told about the deploy. */
 interface DeployArguments {
@@ -74,6 +75,12 @@ export class Differ {
     return this.#withDeploy(given, (differ, deploy) => differ.diff(deploy));
   }
 
+  /** A session with these options, for diffs that follow one another. It holds nothing yet. */
+  session(given: Pick<DeployArguments, "defaultNamespace"> = {}): Session {
+    checkArguments(given, ["defaultNamespace"]);
+    return new Session(this.#options, defaultNamespaceOf(given));
+  }
+
   /** The objects as the server would store them, less status and bookkeeping. */
   normalize(objects: Input): JsonObject[] {
     return call(() => {
@@ -115,10 +122,7 @@ export class Differ {
   /** Converts the inputs, runs the work on them and parses the JSON that it returns. */
   #withDeploy<T>(given: DiffArguments, work: (differ: native.Differ, deploy: native.Deploy) => string): T {
     const { desired, live, dryRun, previous } = given;
-    const defaultNamespace = given.defaultNamespace ?? undefined;
-    if (defaultNamespace !== undefined && typeof defaultNamespace !== "string") {
-      throw new KubedeltaError("options", "defaultNamespace must be a string");
-    }
+    const defaultNamespace = defaultNamespaceOf(given);
     return call(() => {
       // The inputs come first, since a getter in one of them could push these options out of the cache.
       const deploy = new native.Deploy(
@@ -131,6 +135,14 @@ export class Differ {
       return parse(work(compiled(this.#options), deploy));
     });
   }
+}
+
+function defaultNamespaceOf(given: Pick<DeployArguments, "defaultNamespace">): string | undefined {
+  const namespace = given.defaultNamespace ?? undefined;
+  if (namespace !== undefined && typeof namespace !== "string") {
+    throw new KubedeltaError("options", "defaultNamespace must be a string");
+  }
+  return namespace;
 }
 
 function toNativeIfGiven(input: Input | null | undefined): native.Input | undefined {

@@ -119,7 +119,8 @@ function record(tape: Tape, value: unknown, budget: Budget): Recording {
   }
 }
 
-function isNamedText(value: unknown): value is NamedText {
+/** @internal */
+export function isNamedText(value: unknown): value is NamedText {
   return (
     isFields(value) &&
     (typeof value.text === "string" || isBytes(value.text)) &&

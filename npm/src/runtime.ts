@@ -17,6 +17,7 @@ const compiledByOptions = new Map<string, native.Differ>();
 let compiledText = 0;
 let findModule: (() => ModuleSource) | undefined;
 let started = false;
+let restarts = 0;
 
 /** Says where the module comes from. Nothing is read or compiled before the first call. */
 export function provide(find: () => ModuleSource): void {
@@ -59,7 +60,13 @@ export function call<T>(work: () => T): T {
 function restart(): void {
   compiledByOptions.clear();
   compiledText = 0;
+  restarts += 1;
   native.__wbg_reset_state();
+}
+
+/** This changes when the instance is replaced, and all that lived in it is gone. */
+export function currentInstance(): number {
+  return restarts;
 }
 
 /** The core's differ for options in JSON. It is valid until the next use of this function. */

@@ -12,6 +12,7 @@ from ._native import VERSION as _VERSION
 from ._options import Options
 from ._report import Change, Conflict, Diagnostic, Effect, InnerChange, Match, Position, Range, Report, Resource, Sides
 from ._requests import Reply, Request
+from ._session import Session
 
 __version__ = _VERSION
 
@@ -32,6 +33,7 @@ __all__ = [
     "Report",
     "Request",
     "Resource",
+    "Session",
     "Sides",
     "diff",
     "diff_cluster",

@@ -12,6 +12,7 @@ from ._inputs import Input, parts, to_json
 from ._options import Options
 from ._report import Report
 from ._requests import Reply, Request
+from ._session import Session
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -36,6 +37,10 @@ class Differ:
         empty, the cluster is taken to hold what deploying `previous` would store.
         """
         return Report(self._native.diff(desired, live, dry_run, previous))
+
+    def session(self, *, default_namespace: str | None = None) -> Session:
+        """A session with these options, for diffs that follow one another. It holds nothing yet."""
+        return Session(_native.Session(self._native, default_namespace))
 
     def normalize(self, objects: Input) -> list[dict[str, Any]]:
         """The objects as the server would store them, less status and bookkeeping."""

@@ -2,6 +2,7 @@
 //! the Python package around it.
 
 mod input;
+mod session;
 mod walk;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -204,6 +205,8 @@ fn model_type(class_name: &str) -> Option<(String, String)> {
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::session::Session;
     #[pymodule_export]
     use super::{
         Differ, Report, decode, explain, explain_changes, load, model_type, sides, to_yaml,

@@ -18,4 +18,5 @@ mod reading;
 mod refusals;
 mod rendering;
 mod rules;
+mod session;
 mod support;

@@ -3,6 +3,7 @@
 
 mod input;
 mod output;
+mod session;
 mod view;
 
 use kubedelta::{Error, Options, Reply, Report, Resource, render};

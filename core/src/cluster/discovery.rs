@@ -3,9 +3,8 @@
 use foldhash::HashMap;
 
 use super::{Exchange, Purpose, Request, Target};
-use crate::input::read::Document;
 use crate::model::Identity;
-use crate::model::schema::{Catalog, TypeTable, add_crds, add_document};
+use crate::model::schema::{Catalog, TypeTable, add_document};
 use crate::model::value::Value;
 
 /// Where the objects of one kind are served.
@@ -74,42 +73,19 @@ impl<'a> Endpoint<'a> {
 }
 
 pub struct Discovery<'a> {
-    minor: u8,
-    host_schemas: &'a TypeTable,
-    /// The CRDs among the manifests.
-    crds: TypeTable,
-    fetched: TypeTable,
+    /// The schemas that need no request.
+    catalog: Catalog<'a>,
+    pub fetched: TypeTable,
     /// By `apiVersion` and kind.
     endpoints: HashMap<(&'a str, &'a str), Result<Endpoint<'a>, NoEndpoint>>,
 }
 
 impl<'a> Discovery<'a> {
-    pub fn new(minor: u8, host_schemas: &'a TypeTable) -> Self {
+    pub fn new(catalog: Catalog<'a>) -> Self {
         Self {
-            minor,
-            host_schemas,
-            crds: TypeTable::new(),
-            fetched: TypeTable::extending(minor),
+            catalog,
+            fetched: TypeTable::extending(catalog.minor),
             endpoints: HashMap::default(),
-        }
-    }
-
-    pub fn add_crds(&mut self, manifests: &[Document<'_>]) {
-        add_crds(&mut self.crds, manifests.iter().map(|it| it.value));
-    }
-
-    /// The fetched schemas, under the CRDs among the manifests.
-    pub fn take_schemas(&mut self, manifests: &[Document<'_>]) -> TypeTable {
-        let mut schemas = std::mem::take(&mut self.fetched);
-        add_crds(&mut schemas, manifests.iter().map(|it| it.value));
-        schemas
-    }
-
-    fn catalog(&self) -> Catalog<'_> {
-        Catalog {
-            manifests: &self.crds,
-            host: self.host_schemas,
-            minor: self.minor,
         }
     }
 
@@ -139,7 +115,7 @@ impl<'a> Discovery<'a> {
     }
 
     fn in_a_schema(&self, exchange: &Exchange<'a>, id: &Identity<'a>) -> Option<Endpoint<'a>> {
-        let mut versions = self.catalog().siblings(id.group(), id.kind);
+        let mut versions = self.catalog.siblings(id.group(), id.kind);
         let known =
             versions.find(|it| it.api_version == id.api_version && !it.plural.is_empty())?;
         Some(Endpoint {
@@ -159,7 +135,7 @@ impl<'a> Discovery<'a> {
         group: &str,
     ) -> Result<(), String> {
         if self
-            .catalog()
+            .catalog
             .type_of(endpoint.api_version, endpoint.kind)
             .is_some()
         {

@@ -2,8 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::held::parse_body;
 use super::{Purpose, Reply, Request};
-use crate::model::value::{Arena, Value, json};
+use crate::model::value::{Arena, Value};
 
 /// What tells one request from another. Creations are all posted to their collection's path, and
 /// the pages of a list differ only in their query.
@@ -19,12 +20,15 @@ pub struct Exchange<'a> {
     pub(super) arena: &'a Arena,
     replies: &'a [Reply],
     positions: HashMap<RequestKey<'a>, usize>,
+    /// The bodies that a session has parsed already, by the addresses of their replies.
+    bodies: HashMap<*const Reply, Value<'a>>,
     unanswered: Vec<Request>,
     unanswered_urls: HashSet<String>,
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(arena: &'a Arena, replies: &'a [Reply]) -> Self {
+    /// `bodies` are those of the replies, or else empty.
+    pub fn new(arena: &'a Arena, replies: &'a [Reply], bodies: &[Value<'a>]) -> Self {
         let mut positions = HashMap::default();
         // Where a host has tried a request again, the later reply counts.
         for (position, reply) in replies.iter().enumerate() {
@@ -44,6 +48,11 @@ impl<'a> Exchange<'a> {
             arena,
             replies,
             positions,
+            bodies: replies
+                .iter()
+                .map(std::ptr::from_ref)
+                .zip(bodies.iter().copied())
+                .collect(),
             unanswered: Vec::new(),
             unanswered_urls: HashSet::default(),
         }
@@ -87,7 +96,10 @@ impl<'a> Exchange<'a> {
 
     /// A reply's body, or null if that is not JSON.
     pub(super) fn body_of(&self, reply: &'a Reply) -> Value<'a> {
-        json::parse(self.arena, &reply.body).unwrap_or(Value::Null)
+        match self.bodies.get(&std::ptr::from_ref(reply)) {
+            Some(body) => *body,
+            None => parse_body(self.arena, reply),
+        }
     }
 
     /// The body of a reply that succeeded, or else a few words on the failure.

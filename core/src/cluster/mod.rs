@@ -6,6 +6,7 @@
 mod deletions;
 mod discovery;
 mod exchange;
+mod held;
 mod listing;
 mod message;
 mod objects;
@@ -14,13 +15,15 @@ mod version;
 
 use self::discovery::Discovery;
 pub use self::exchange::Exchange;
+pub use self::held::HeldReplies;
 pub use self::message::{Purpose, Reply, Request, Target};
 pub use self::version::server_release;
 use crate::deployer::flux::Inventory;
+use crate::deployer::helm::HeldRecords;
 use crate::deployer::{Clues, Setup, WriteRequest};
 use crate::input::read::{Contents, Object};
 use crate::model::Identity;
-use crate::model::schema::TypeTable;
+use crate::model::schema::{Catalog, TypeTable};
 use crate::model::value::Value;
 use crate::options::Settings;
 use crate::report::{Code, Diagnostic, Severity};
@@ -46,6 +49,7 @@ pub struct ClusterReader<'a> {
     /// The namespace of manifests that name none.
     namespace: &'a str,
     discovery: Discovery<'a>,
+    records: Option<&'a HeldRecords>,
     snapshot: Snapshot<'a>,
 }
 
@@ -53,24 +57,24 @@ pub struct ClusterReader<'a> {
 pub struct Round<'a> {
     exchange: Exchange<'a>,
     discovery: Discovery<'a>,
-    /// The schemas that were fetched, and those of the CRDs among the manifests.
-    pub schemas: TypeTable,
     pub snapshot: Snapshot<'a>,
 }
 
 impl<'a> ClusterReader<'a> {
-    /// `minor` is the release whose kinds need no discovery.
+    /// The kinds of `catalog` need no discovery.
     pub fn new(
         exchange: Exchange<'a>,
         settings: &'a Settings,
-        minor: u8,
+        catalog: Catalog<'a>,
         namespace: &'a str,
+        records: Option<&'a HeldRecords>,
     ) -> Self {
         Self {
             exchange,
             settings,
             namespace,
-            discovery: Discovery::new(minor, &settings.schemas),
+            discovery: Discovery::new(catalog),
+            records,
             snapshot: Snapshot::default(),
         }
     }
@@ -80,7 +84,6 @@ impl<'a> ClusterReader<'a> {
         let is_implied = previous.is_some() || profile.release.is_some();
         let asks_for_deletions = profile.prune.unwrap_or(is_implied);
 
-        self.discovery.add_crds(&desired.documents);
         let manifests = self.wanted(desired);
         let replies = self.read_objects(&manifests);
         if self.exchange.is_settled() {
@@ -106,7 +109,6 @@ impl<'a> ClusterReader<'a> {
                 .push(warning.with_severity(Severity::Warning));
         }
         Round {
-            schemas: self.discovery.take_schemas(&desired.documents),
             exchange: self.exchange,
             discovery: self.discovery,
             snapshot: self.snapshot,
@@ -149,6 +151,7 @@ impl<'a> ClusterReader<'a> {
             other_live: records,
             previous: previous.or_else(|| self.snapshot.release_is_new.then(Contents::default)),
             inventory: None,
+            records: self.records,
         };
         let (setup, history) = Setup::new(self.exchange.arena, profile, self.namespace, clues);
         if setup.looks_for_deletions() {
@@ -158,6 +161,10 @@ impl<'a> ClusterReader<'a> {
 }
 
 impl Round<'_> {
+    pub fn fetched_schemas(&self) -> &TypeTable {
+        &self.discovery.fetched
+    }
+
     /// The requests that have no reply yet.
     pub fn unanswered(&self) -> &[Request] {
         self.exchange.unanswered()

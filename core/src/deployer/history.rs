@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::helm::{self, Revision};
+use super::helm::{self, HeldRecords, Revision};
 use super::{Owner, Profile};
 use crate::input::read::{Contents, Document};
 use crate::model::value::{Arena, Value};
@@ -30,6 +30,7 @@ pub struct Sources<'s, 'a> {
     pub others: &'s [Value<'a>],
     /// The owner that most of `deployed` name.
     pub owner: Option<Owner<'a>>,
+    pub records: Option<&'a HeldRecords>,
 }
 
 impl<'a> History<'a> {
@@ -62,7 +63,7 @@ impl<'a> History<'a> {
             history.names_helm = true;
             let wanted = helm::wanted_release(profile, namespace, sources.owner);
             match helm::choose_release(&records, wanted, profile.release.is_some()) {
-                Ok(own) => history.revision = history.add_release(arena, &own),
+                Ok(own) => history.revision = history.add_release(arena, sources.records, &own),
                 Err(error) => history.fail(*error),
             }
         }
@@ -105,15 +106,20 @@ impl<'a> History<'a> {
                 // What leaves the wanted release must not be confused with this one's objects.
                 continue;
             }
-            let revision = self.add_release(arena, &own);
+            let revision = self.add_release(arena, sources.records, &own);
             if is_wanted {
                 self.revision = revision;
             }
         }
     }
 
-    fn add_release(&mut self, arena: &'a Arena, records: &[Value<'a>]) -> Option<Revision<'a>> {
-        let record = match helm::open_release(arena, records) {
+    fn add_release(
+        &mut self,
+        arena: &'a Arena,
+        held: Option<&'a HeldRecords>,
+        records: &[Value<'a>],
+    ) -> Option<Revision<'a>> {
+        let record = match helm::open_release(arena, held, records) {
             Ok(record) => record?,
             Err(error) => {
                 self.fail(*error);

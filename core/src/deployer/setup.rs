@@ -1,14 +1,16 @@
 //! Whose the manifests of one diff are, and which tool deploys them.
 
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 
 use foldhash::HashSet;
 
 use super::flux::Inventory;
-use super::helm::{self, Revision};
+use super::helm::{self, HeldRecords, Revision};
 use super::history::{History, Sources};
 use super::{Owner, Profile, argocd, flux};
 use crate::input::read::{Contents, Object};
+use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::value::{Arena, Value};
 use crate::model::{Identity, ObjectKey};
 use crate::report::Deployer;
@@ -23,6 +25,7 @@ pub struct Setup<'a> {
     pub deployer: Option<Deployer>,
     pub owner: Option<Owner<'a>>,
     /// A live object that bears the owner's marks, and so shows how the tool marks and applies.
+    /// Look only at what [`Self::write_key`] takes of it.
     pub example: Option<Value<'a>>,
     pub revision: Option<Revision<'a>>,
     /// What was deployed last is known whole, so a manifest with no previous one is new.
@@ -43,6 +46,7 @@ pub struct Clues<'s, 'a> {
     pub other_live: &'s [Value<'a>],
     pub previous: Option<Contents<'a>>,
     pub inventory: Option<&'a Inventory>,
+    pub records: Option<&'a HeldRecords>,
 }
 
 impl<'a> Setup<'a> {
@@ -59,6 +63,7 @@ impl<'a> Setup<'a> {
             deployed,
             others: clues.other_live,
             owner: shown,
+            records: clues.records,
         };
         let history = History::read(arena, profile, namespace, sources);
 
@@ -129,6 +134,41 @@ impl<'a> Setup<'a> {
             has_cluster: true,
             inventory: None,
             autoscaled: HashSet::default(),
+        }
+    }
+
+    /// Writes all that bears on every resource alike, for a session to compare.
+    pub fn write_key(&self, key: &mut impl Hasher) {
+        let Self {
+            // A session has only one.
+            profile: _,
+            namespace,
+            named,
+            deployer,
+            owner,
+            example,
+            revision,
+            knows_history,
+            has_cluster,
+            // It bears only on deletions, which are worked out in each diff.
+            inventory: _,
+            // Each resource asks for itself.
+            autoscaled: _,
+        } = self;
+        (namespace, named, deployer, owner, revision).hash(key);
+        (knows_history, has_cluster, example.is_some()).hash(key);
+        if let Some(metadata) = example.map(|object| object.field("metadata")) {
+            for marks in ["labels", "annotations"] {
+                for (name, value) in metadata.field(marks).entries() {
+                    (name, (*name != LAST_APPLIED).then(|| value.text())).hash(key);
+                }
+            }
+            for entry in metadata.field("managedFields").items() {
+                // A watch brings a new status often, and no deployer writes one.
+                if entry.field("subresource").text() != "status" {
+                    entry.to_text().hash(key);
+                }
+            }
         }
     }
 

@@ -1,14 +1,19 @@
 //! The public entry points.
 
 mod against_cluster;
+mod kept;
+mod session;
 mod stored;
 
 use std::sync::Arc;
 
+use self::kept::Kept;
+pub use self::session::{Session, Slot};
 pub use self::stored::diff_stored;
+use crate::apiserver::Release;
 use crate::deployer::helm;
 use crate::input::read::{Contents, Role, read};
-use crate::model::schema::{TypeTable, add_crds, builtin};
+use crate::model::schema::{Catalog, TypeTable, add_crds, builtin};
 use crate::model::value::Arena;
 use crate::options::Settings;
 use crate::pipeline::{self, Context};
@@ -69,12 +74,38 @@ impl Differ {
 
     /// What a deploy will change, from whichever inputs it has.
     pub fn diff_deploy(&self, deploy: &Deploy<'_>) -> Report {
+        self.diff_keeping(deploy, &mut Kept::default())
+    }
+
+    fn diff_keeping(&self, deploy: &Deploy<'_>, kept: &mut Kept) -> Report {
         let arena = Arena::with_capacity(24 << 10);
-        let documents = pipeline::read(&arena, deploy);
-        let crds = documents.crds();
+        let mut documents = pipeline::read(&arena, deploy);
+        documents.records = kept.records.as_ref();
+        // A previous CRD stands in for one that the manifests lack.
+        let manifests = documents.previous.iter().chain([&documents.desired]);
+        let manifests = manifests.flat_map(|contents| &contents.documents);
+        kept.crds.update(manifests, kept.memory.as_mut());
         let namespace = self.default_namespace(deploy, documents.previous.as_ref());
-        let context = Context::new(&self.settings, &self.settings.release, &crds, namespace);
-        pipeline::diff(&arena, context, documents, Vec::new())
+        let release = &self.settings.release;
+        let context = self.context(release, &kept.crds.table, kept.schemas.as_ref(), namespace);
+        pipeline::diff(&arena, context, documents, Vec::new(), kept.memory.as_mut())
+    }
+
+    /// `schemas` are a session's, which take the place of the options'.
+    fn context<'a>(
+        &'a self,
+        release: &'a Release,
+        crds: &'a TypeTable,
+        schemas: Option<&'a TypeTable>,
+        namespace: &'a str,
+    ) -> Context<'a> {
+        let schemas = schemas.unwrap_or(&self.settings.schemas);
+        Context {
+            settings: &self.settings,
+            release,
+            catalog: Catalog::new(crds, schemas, release.minor()),
+            namespace,
+        }
     }
 
     /// The objects as the server would store them on creation, less status and bookkeeping.
@@ -90,7 +121,7 @@ impl Differ {
         let mut crds = TypeTable::new();
         add_crds(&mut crds, documents.iter().map(|document| document.value));
         let namespace = self.default_namespace(&deploy, None);
-        let context = Context::new(&self.settings, &self.settings.release, &crds, namespace);
+        let context = self.context(&self.settings.release, &crds, None, namespace);
         documents
             .into_iter()
             .map(|document| pipeline::normalize(&arena, context, document).map_err(Error::Input))

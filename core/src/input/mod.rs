@@ -1,6 +1,7 @@
 //! What a host hands over: texts, objects and server replies.
 
 mod deploy;
+pub(crate) mod held;
 pub(crate) mod read;
 mod saved_report;
 mod tape;
@@ -42,6 +43,7 @@ pub(crate) enum Part<'a> {
     },
     /// The parts of another input, borrowed.
     All(&'a [Part<'a>]),
+    Held(&'a held::Held),
 }
 
 impl<'a> Input<'a> {

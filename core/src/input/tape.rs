@@ -2,13 +2,13 @@
 //! core works.
 
 /// One value, written in document order. Each entry of a map is a `string` key and then a value.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Tape {
     pub(crate) tokens: Vec<Token>,
     pub(crate) text: String,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Token {
     Null,
     Bool(bool),

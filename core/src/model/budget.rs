@@ -5,8 +5,8 @@
 //! large honest input is never refused. What it needs beyond that comes from a reserve that the
 //! whole call shares. Documents that drain the reserve cost the ordinary ones nothing.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::limits::{MAX_ALIAS_VALUES, MAX_DEFAULT_VALUES, MAX_JQ_STEPS, MAX_RELEASE_BYTES};
 
@@ -26,6 +26,14 @@ pub enum Work {
 }
 
 impl Work {
+    const ALL: [Self; 5] = [
+        Self::Expansion,
+        Self::Defaults,
+        Self::Inflation,
+        Self::Jq,
+        Self::Validation,
+    ];
+
     /// How much a document of this size allows.
     pub fn allowance_for(self, bytes: usize) -> usize {
         bytes.saturating_mul(match self {
@@ -47,16 +55,43 @@ impl Work {
     }
 }
 
+/// Only one thread counts at a time. It is atomic so that a session, whose arenas have a budget,
+/// can move to another.
+#[derive(Default)]
+struct Counter(AtomicUsize);
+
+impl Counter {
+    fn get(&self) -> usize {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    fn add(&self, amount: usize) {
+        self.0
+            .store(self.get().saturating_add(amount), Ordering::Relaxed);
+    }
+}
+
 /// What has been spent on one kind of work.
 #[derive(Default)]
 struct Spent {
-    of_allowances: Cell<usize>,
-    of_reserve: Cell<usize>,
+    of_allowances: Counter,
+    of_reserve: Counter,
+}
+
+/// What some work took. A session pays it again in each diff that uses the work's result, so that
+/// a limit is met just where a fresh diff would meet it.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    /// For each kind of work, what came from the allowances and what from the reserve.
+    amounts: [[usize; 2]; 5],
+    shortfalls: usize,
 }
 
 #[derive(Default)]
 struct Ledger {
-    input_bytes: Cell<usize>,
+    input_bytes: Counter,
+    /// How often work has had less than it would have had in a call of its own.
+    shortfalls: Counter,
     expansion: Spent,
     defaults: Spent,
     inflation: Spent,
@@ -66,12 +101,12 @@ struct Ledger {
 
 /// The budget of one call. Its clones all draw on the same.
 #[derive(Clone, Default)]
-pub struct Budget(Rc<Ledger>);
+pub struct Budget(Arc<Ledger>);
 
 impl Budget {
     /// Notes the size of something that the host gave.
     pub fn add_input(&self, bytes: usize) {
-        add(&self.0.input_bytes, bytes);
+        self.0.input_bytes.add(bytes);
     }
 
     /// The most that work for a document of this size may take.
@@ -83,8 +118,12 @@ impl Budget {
     /// Work that was given up must be paid for too, or the next document could ask for it again.
     pub fn spend(&self, work: Work, document_bytes: usize, amount: usize) {
         let allowed = amount.min(self.allowance(work, document_bytes));
-        add(&self.spent(work).of_allowances, allowed);
-        add(&self.spent(work).of_reserve, amount - allowed);
+        let is_cut = allowed < amount.min(work.allowance_for(document_bytes));
+        if is_cut || (amount > 0 && amount >= self.available(work, document_bytes)) {
+            self.0.shortfalls.add(1);
+        }
+        self.spent(work).of_allowances.add(allowed);
+        self.spent(work).of_reserve.add(amount - allowed);
     }
 
     /// Pays for work before it is done, or else pays nothing and returns false.
@@ -92,8 +131,60 @@ impl Budget {
         let is_available = amount <= self.available(work, document_bytes);
         if is_available {
             self.spend(work, document_bytes, amount);
+        } else {
+            self.0.shortfalls.add(1);
         }
         is_available
+    }
+
+    pub fn has_fallen_short(&self) -> bool {
+        self.0.shortfalls.get() > 0
+    }
+
+    pub fn spent_so_far(&self) -> Cost {
+        let spent = Work::ALL.map(|work| self.spent(work));
+        Cost {
+            amounts: spent.map(|it| [it.of_allowances.get(), it.of_reserve.get()]),
+            shortfalls: self.0.shortfalls.get(),
+        }
+    }
+
+    /// It is `None` if the work met a limit, and so might turn out otherwise another time.
+    pub fn cost_since(&self, start: &Cost) -> Option<Cost> {
+        let mut cost = self.spent_so_far();
+        let before = start.amounts.as_flattened();
+        for (amount, before) in cost.amounts.as_flattened_mut().iter_mut().zip(before) {
+            *amount -= before;
+        }
+        (cost.shortfalls == start.shortfalls).then_some(cost)
+    }
+
+    /// Pays a cost once more, or else pays nothing and returns false.
+    pub fn try_repay(&self, cost: &Cost) -> bool {
+        let mut amounts = Work::ALL.into_iter().zip(cost.amounts);
+        let is_available = amounts.all(|(work, [of_allowances, of_reserve])| {
+            of_allowances <= self.allowance(work, usize::MAX)
+                && (of_reserve == 0 || of_reserve < self.left_in_reserve(work))
+        });
+        if is_available {
+            self.pay(cost);
+        }
+        is_available
+    }
+
+    /// A budget that starts where this one stands, and whose spending does not count here.
+    pub fn copy(&self) -> Self {
+        let copy = Self::default();
+        copy.add_input(self.0.input_bytes.get());
+        copy.pay(&self.spent_so_far());
+        copy
+    }
+
+    fn pay(&self, cost: &Cost) {
+        for (work, [of_allowances, of_reserve]) in Work::ALL.into_iter().zip(cost.amounts) {
+            self.spent(work).of_allowances.add(of_allowances);
+            self.spent(work).of_reserve.add(of_reserve);
+        }
     }
 
     fn left_in_reserve(&self, work: Work) -> usize {
@@ -122,10 +213,6 @@ impl Budget {
             Work::Validation => &self.0.validation,
         }
     }
-}
-
-fn add(total: &Cell<usize>, amount: usize) {
-    total.set(total.get().saturating_add(amount));
 }
 
 /// About how many values a YAML or JSON text holds. Each needs one of these marks.

@@ -7,7 +7,7 @@ use crate::model::path::{Side, follow, pointer, spell};
 use crate::model::readable_path::readable;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
-use crate::report::{InnerChange, Op, Resource};
+use crate::report::{Change, InnerChange, Op};
 
 /// A longer string is not looked into. No object that etcd stores has one.
 const MAX_STRING_BYTES: usize = 2 << 20;
@@ -18,9 +18,8 @@ const MAX_CHANGES: usize = 10_000;
 /// Every path repeats the keys above it, so their bytes are held to this multiple of the strings'.
 const MAX_PATH_GROWTH: usize = 16;
 
-pub fn add_inner_changes(resource: &mut Resource) {
-    let changes = resource.changes.iter_mut();
-    for change in changes.chain(&mut resource.rename_changes) {
+pub fn add_inner_changes(changes: &mut [Change]) {
+    for change in changes {
         let before = change.before.as_ref().and_then(|value| value.as_str());
         let after = change.after.as_ref().and_then(|value| value.as_str());
         if let (Some(before), Some(after)) = (before, after) {

@@ -1,9 +1,9 @@
 //! The first stage: the host's texts and objects become documents.
 
 use crate::deployer::flux::Inventory;
+use crate::deployer::helm::HeldRecords;
 use crate::input::Deploy;
 use crate::input::read::{self, Contents, Role};
-use crate::model::schema::{TypeTable, add_crds};
 use crate::model::value::Arena;
 
 /// All that a diff is given, read but not yet matched up.
@@ -19,6 +19,8 @@ pub struct Documents<'a> {
     pub inventory: Option<&'a Inventory>,
     /// The namespaces that the cluster is known to lack.
     pub absent_namespaces: &'a [&'a str],
+    /// Where a session keeps the records of Helm's that it has opened.
+    pub records: Option<&'a HeldRecords>,
 }
 
 pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
@@ -35,21 +37,10 @@ pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
         previous: read_previous(arena, deploy),
         inventory: None,
         absent_namespaces: &[],
+        records: None,
     }
 }
 
 pub fn read_previous<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Option<Contents<'a>> {
     Some(read::read(arena, deploy.previous.as_ref()?, Role::Previous))
-}
-
-impl Documents<'_> {
-    /// The schemas of the CRDs among the manifests, which will be in force after the deploy. A
-    /// previous CRD stands in for one that they lack.
-    pub fn crds(&self) -> TypeTable {
-        let mut table = TypeTable::new();
-        for contents in self.previous.iter().chain([&self.desired]) {
-            add_crds(&mut table, contents.documents.iter().map(|it| it.value));
-        }
-        table
-    }
 }

@@ -1,6 +1,6 @@
 //! What a diff asks a cluster for, to know the deployer's memory and what it will delete.
 
-use kubedelta::{Code, Purpose, Reply, Report, Request};
+use kubedelta::{Code, Purpose, Reply, Report, Request, Slot};
 use serde_json::{Value, json};
 
 use super::*;
@@ -285,4 +285,42 @@ fn the_dry_run_is_the_deployers_own_request() {
     let options = json!({"config": application(&["Replace=true", "Validate=false"])});
     let (method, is_strict, _) = dry_run(server, options);
     assert_eq!((&*method, is_strict), ("PUT", false));
+}
+
+#[test]
+fn a_session_asks_and_reports_as_the_differ_does() {
+    let (server, options) = (
+        helm_server(),
+        json!({"release": "shop", "namespace": "shop"}),
+    );
+    let mut session = differ(options.clone()).session();
+    let mut replies = Vec::new();
+    let [a, b] = ["a", "b"].map(|name| config_map(name, json!({"k": "1"})));
+    let edited = config_map("b", json!({"k": "2"}));
+    for (desired, reused) in [
+        (json!([a]), vec![None]),
+        (json!([a, b]), vec![None, None]),
+        (json!([edited, a]), vec![None, Some(0)]),
+    ] {
+        let text = desired
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| format!("---\n{it}\n"));
+        let text = Value::from(text.collect::<String>());
+        session
+            .set(Slot::Desired, "", text.as_str().unwrap())
+            .unwrap();
+        for _ in 0..20 {
+            for request in session.requests(false) {
+                let (status, body) = server.answer(&request);
+                replies.push(Reply::new(&request, status, body.to_string(), Vec::new()));
+            }
+            session.set_replies(Some(replies.clone()));
+        }
+        assert_eq!(*session.diff(), server.diff(options.clone(), &text));
+        assert_eq!(session.reused(), reused);
+    }
+    session.set_replies(None);
+    assert_eq!(statuses(session.diff()), ["b created", "a created"]);
 }

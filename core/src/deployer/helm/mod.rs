@@ -1,12 +1,15 @@
 //! `helm upgrade --install`, of Helm 3 and Helm 4, and as Flux's helm-controller runs it.
 
 mod estimate;
+mod held_records;
+mod opening;
 mod ownership;
 mod record;
 mod upgrade;
 
 use serde::Deserialize;
 
+pub use self::held_records::HeldRecords;
 pub(super) use self::ownership::{
     OBJECT_SELECTOR, fate, owner, owns_marks, wanted_release, with_marks,
 };

@@ -1,18 +1,15 @@
 //! The Secrets, or ConfigMaps, in which Helm keeps each revision of a release.
 
-use std::io::Read;
-
+use super::held_records::HeldRecords;
+use super::opening::{Opened, unreadable};
 use crate::deployer::marks::label;
 use crate::deployer::{Owner, Profile};
-use crate::input::read::{Document, Role, read_values};
-use crate::limits::{MAX_ALIAS_VALUES, MAX_RELEASE_BYTES};
-use crate::model::budget::{Work, values_in};
-use crate::model::bytes::decode_bytes;
-use crate::model::value::{Arena, Value, json, sorted_map};
+use crate::input::read::Document;
+use crate::model::value::{Arena, Value};
 use crate::report::{Apply, Code, Diagnostic};
 
 /// The revision from which Helm upgrades.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub struct Revision<'a> {
     pub name: &'a str,
     pub namespace: &'a str,
@@ -147,13 +144,15 @@ pub fn choose_release<'a>(
 /// is `None` for a release that was uninstalled. See `Upgrade.prepareUpgrade`.
 pub fn open_release<'a>(
     arena: &'a Arena,
+    held: Option<&'a HeldRecords>,
     records: &[Value<'a>],
 ) -> Result<Option<OpenRelease<'a>>, Box<Diagnostic>> {
     let number = |record: &Value<'a>| name_and_number(*record).1;
     let Some(latest) = records.iter().copied().max_by_key(number) else {
         return Ok(None);
     };
-    let latest_release = inflate(arena, latest)?;
+    let opened_latest = Opened::new(arena, held, latest)?;
+    let latest_release = opened_latest.release;
     let status = latest_release.at("info.status").text();
     if status == "uninstalled" {
         return Ok(None);
@@ -161,11 +160,12 @@ pub fn open_release<'a>(
     let deployed = records.iter().copied();
     let deployed = deployed.filter(|record| label(*record, "status") == Some("deployed"));
     let current = deployed.max_by_key(number).unwrap_or(latest);
-    let release = if current.same(latest) {
-        latest_release
+    let opened = if current.same(latest) {
+        opened_latest
     } else {
-        inflate(arena, current)?
+        Opened::new(arena, held, current)?
     };
+    let release = opened.release;
 
     let name = name_and_number(current).0;
     let mut diagnostics = Vec::new();
@@ -191,19 +191,8 @@ pub fn open_release<'a>(
         ));
     }
 
-    let source = arena.alloc_str(&format!("release {name}, revision {}", number(&current)));
-    let hooks = release.field("hooks").items().iter().copied();
-    let hooks = hooks.filter(|hook| !is_yet_to_be_created(*hook));
-    let mut texts = Vec::new();
-    for holder in [release].into_iter().chain(hooks) {
-        let text = holder.field("manifest").text();
-        pay_for_values(arena, current, text)?;
-        texts.push(sorted_map(
-            arena,
-            &[("source", Value::Str(source)), ("text", text.into())],
-        ));
-    }
-    let contents = read_values(arena, &texts, Role::Manifests);
+    let source = format!("release {name}, revision {}", number(&current));
+    let contents = opened.manifests(arena, &source)?;
     if let Some(problem) = contents.problems.first() {
         return Err(problem.diagnostic(Code::UnreadableInput).into());
     }
@@ -223,71 +212,4 @@ pub fn open_release<'a>(
         manifests: contents.documents,
         diagnostics,
     }))
-}
-
-/// Whether a recorded hook did not run, and will leave its object behind when it does. That is so
-/// of a `pre-upgrade` hook after an install, whose first run is a change in itself.
-fn is_yet_to_be_created(hook: Value<'_>) -> bool {
-    let has_run = !hook.at("last_run.phase").text().is_empty();
-    let policies = hook.field("delete_policies").items();
-    !has_run && !policies.iter().any(|it| it.text() == "hook-succeeded")
-}
-
-/// A record holds base64 of gzipped JSON, and a Secret's `data` is base64 once more. No message
-/// quotes any of it. See `decodeRelease`.
-fn inflate<'a>(arena: &'a Arena, record: Value<'a>) -> Result<Value<'a>, Box<Diagnostic>> {
-    let fail = |what: &str| unreadable_record(record, what);
-    let mut bytes = decode_bytes(record.at("data.release").text());
-    if record.field("kind").text() == "Secret" {
-        bytes = bytes.and_then(|once| decode_bytes(str::from_utf8(&once).ok()?));
-    }
-    let bytes = bytes.ok_or_else(|| fail("is not base64"))?;
-
-    let (budget, record_bytes) = (arena.budget(), record.at("data.release").text().len());
-    let most = MAX_RELEASE_BYTES.min(budget.available(Work::Inflation, record_bytes));
-    let mut inflated = Vec::new();
-    let outcome = flate2::read::GzDecoder::new(bytes.as_slice())
-        .take(most as u64 + 1)
-        .read_to_end(&mut inflated);
-    budget.spend(Work::Inflation, record_bytes, inflated.len());
-    if inflated.len() > most {
-        let with_others = if most < MAX_RELEASE_BYTES {
-            ", with the other records"
-        } else {
-            ""
-        };
-        let what = format!("inflates past the limit of {MAX_RELEASE_BYTES} bytes{with_others}");
-        return Err(fail(&what));
-    }
-    let (Ok(_), Ok(text)) = (outcome, str::from_utf8(&inflated)) else {
-        return Err(fail("is damaged, or is not gzipped JSON"));
-    };
-    pay_for_values(arena, record, text)?;
-    match json::parse(arena, arena.alloc_str(text)) {
-        Ok(release) if release.field("namespace").as_str().is_some() => Ok(release),
-        _ => Err(fail("holds no release")),
-    }
-}
-
-/// A value takes far more memory than its text, so a limit on bytes is not enough.
-fn pay_for_values(arena: &Arena, record: Value<'_>, text: &str) -> Result<(), Box<Diagnostic>> {
-    let record_bytes = record.at("data.release").text().len();
-    let budget = arena.budget();
-    if budget.try_spend(Work::Expansion, record_bytes, values_in(text)) {
-        return Ok(());
-    }
-    let what = format!("inflates past the limit of {MAX_ALIAS_VALUES} values in one call");
-    Err(unreadable_record(record, &what))
-}
-
-fn unreadable_record(record: Value<'_>, what: &str) -> Box<Diagnostic> {
-    let name = record.at("metadata.name").text();
-    unreadable(
-        format!("Helm's record {name} {what}"),
-        "Fetch it again with kubectl get secrets -l owner=helm -o yaml.",
-    )
-}
-
-fn unreadable(message: String, help: &str) -> Box<Diagnostic> {
-    Box::new(Diagnostic::new(Code::UnreadableInput, message, help))
 }

@@ -59,6 +59,14 @@ impl LineIndex {
     }
 }
 
+pub fn code_units(text: &str) -> usize {
+    if text.is_ascii() {
+        text.len()
+    } else {
+        units_in(text.as_bytes())
+    }
+}
+
 /// The UTF-16 code units of the characters that start in these bytes of UTF-8.
 fn units_in(bytes: &[u8]) -> usize {
     let units = |byte: &u8| match byte {

@@ -6,6 +6,7 @@ mod reader;
 
 // The forms that input comes in.
 mod embedded;
+mod held;
 mod line_breaks;
 mod pages;
 mod refusal;
@@ -24,12 +25,17 @@ mod outline;
 mod source;
 
 pub use self::embedded::embedded_document;
+pub use self::held::{Root, parse_text};
 pub use self::object::Object;
 pub use self::origin::Origin;
 use self::reader::Reader;
 pub use self::refusal::{Ground, Refusal};
 pub use self::response::Response;
+pub use self::source::TextFacts;
+pub use self::tape::read as parse_tape;
+pub use self::text::starts_of_separators;
 use crate::input::Input;
+use crate::input::held::HeldText;
 use crate::model::value::{Arena, Value};
 use crate::report::{Code, Diagnostic, Range};
 
@@ -133,6 +139,19 @@ pub fn read_values<'a>(arena: &'a Arena, values: &[Value<'a>], role: Role) -> Co
     let mut reader = Reader::new(arena, role);
     for value in values {
         reader.read_host_value(*value, None);
+    }
+    reader.finish()
+}
+
+/// As [`read_values`], for texts that a session holds.
+pub fn read_held_texts<'a>(
+    arena: &'a Arena,
+    texts: impl Iterator<Item = &'a HeldText>,
+    role: Role,
+) -> Contents<'a> {
+    let mut reader = Reader::new(arena, role);
+    for text in texts {
+        reader.read_held_text(text);
     }
     reader.finish()
 }

@@ -1,11 +1,13 @@
 //! Where in the user's input a document or a field is. Values carry no positions, so a document's
 //! text is scanned again, and only when a change or a diagnostic asks.
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::outline::{self, Outline};
 use super::source::Source;
 use super::{Bytes, Problem, Role};
+use crate::input::held::Stamp;
 use crate::model::path::{Id, Step};
 use crate::report::Range;
 
@@ -13,6 +15,15 @@ use crate::report::Range;
 pub enum Syntax {
     Json,
     Yaml,
+}
+
+/// Where a document is in its text.
+#[derive(Clone)]
+pub struct Span {
+    pub syntax: Syntax,
+    /// The whole document, with the comments around its content.
+    pub bytes: Bytes,
+    pub content: Bytes,
 }
 
 /// The stretch of a text that holds one document.
@@ -33,6 +44,7 @@ pub enum Origin<'a> {
         role: Role,
         number: usize,
         item: Option<usize>,
+        stamp: Option<Stamp>,
     },
     /// A document of a text. For an item of a `List`, `within` leads from the document to the item.
     Text {
@@ -40,6 +52,7 @@ pub enum Origin<'a> {
         within: Vec<Step<'static>>,
         /// Nothing follows it in its text.
         is_last: bool,
+        stamp: Option<Stamp>,
     },
 }
 
@@ -50,11 +63,17 @@ impl<'a> Origin<'a> {
             role,
             number,
             item: None,
+            stamp: None,
         }
     }
 
-    pub fn text(source: &Rc<Source<'a>>, syntax: Syntax, bytes: Bytes, content: Bytes) -> Self {
-        let is_last = bytes.end == source.text.len();
+    pub fn text(source: &Rc<Source<'a>>, span: Span) -> Self {
+        let Span {
+            syntax,
+            bytes,
+            content,
+        } = span;
+        let is_last = source.surroundings.is_last && bytes.end == source.text.len();
         let document = DocumentText {
             source: Rc::clone(source),
             syntax,
@@ -65,6 +84,7 @@ impl<'a> Origin<'a> {
             document: Rc::new(document),
             within: Vec::new(),
             is_last,
+            stamp: None,
         }
     }
 
@@ -78,6 +98,7 @@ impl<'a> Origin<'a> {
                 document,
                 within,
                 is_last,
+                ..
             } => {
                 *is_last = *is_last && index + 1 == count && !document.ends_with_kind();
                 if let Some(field) = field {
@@ -109,6 +130,7 @@ impl<'a> Origin<'a> {
             document,
             within,
             is_last: true,
+            ..
         } = self
         else {
             return false;
@@ -187,6 +209,69 @@ impl<'a> Origin<'a> {
                 }
                 Self::Host { .. } => None,
             },
+        }
+    }
+}
+
+/// What a session needs in order to tell whether a document is as it was.
+impl Origin<'_> {
+    pub fn span(&self) -> Option<Span> {
+        let Self::Text { document, .. } = self else {
+            return None;
+        };
+        Some(Span {
+            syntax: document.syntax,
+            bytes: document.bytes.clone(),
+            content: document.root.value.clone(),
+        })
+    }
+
+    /// Only a document of held input has one.
+    pub fn stamp(&self) -> Option<Stamp> {
+        let (Self::Host { stamp, .. } | Self::Text { stamp, .. }) = self;
+        *stamp
+    }
+
+    pub fn set_stamp(&mut self, new: Option<Stamp>) {
+        let (Self::Host { stamp, .. } | Self::Text { stamp, .. }) = self;
+        *stamp = new;
+    }
+
+    /// Writes all that the stages can learn of the document, but for the lines before it. It gives
+    /// `None` for a document with no stamp.
+    pub fn write_key(&self, key: &mut impl Hasher) -> Option<()> {
+        self.stamp()?.hash(key);
+        if let Self::Text {
+            document, is_last, ..
+        } = self
+        {
+            let source = &document.source;
+            (source.name, source.surroundings.template).hash(key);
+            (is_last, source.concealments.get()).hash(key);
+        }
+        Some(())
+    }
+
+    /// The lines before the document's piece of a held text.
+    pub fn lines_before(&self) -> u32 {
+        self.source().map_or(0, |it| it.surroundings.lines_before)
+    }
+
+    /// How many values have been concealed in the document's text so far.
+    pub fn concealments(&self) -> usize {
+        self.source().map_or(0, |it| it.concealments.get())
+    }
+
+    /// Whether it is certain that no other document shares a line with this one.
+    pub fn has_own_lines(&self) -> bool {
+        matches!(self, Self::Text { document, within, .. }
+            if within.is_empty() && document.source.surroundings.is_one_document)
+    }
+
+    fn source(&self) -> Option<&Source<'_>> {
+        match self {
+            Self::Text { document, .. } => Some(&document.source),
+            Self::Host { .. } => None,
         }
     }
 }

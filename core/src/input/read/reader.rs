@@ -6,14 +6,16 @@ use std::rc::Rc;
 use super::pages::Pages;
 use super::source::Source;
 use super::{Contents, Document, OVER_A_LIMIT, Origin, Role, response, tape, text};
-use crate::input::Part;
+use crate::input::held::Stamp;
+use crate::input::{Part, Tape};
 use crate::limits::{
     MAX_ALIAS_VALUES, MAX_DEPTH, MAX_NESTED_TEXTS, MAX_TEXT_BYTES, too_deep, too_long,
 };
 use crate::model::budget::{Work, values_in};
 use crate::model::value::{Arena, Size, Value};
 
-const NOT_AN_OBJECT: &str = "Give Kubernetes objects, a List of them, or their YAML or JSON text.";
+pub(super) const NOT_AN_OBJECT: &str =
+    "Give Kubernetes objects, a List of them, or their YAML or JSON text.";
 
 pub(super) struct Reader<'a> {
     pub arena: &'a Arena,
@@ -23,8 +25,10 @@ pub(super) struct Reader<'a> {
     host_objects: usize,
     pages: Pages<'a>,
     /// How many texts, and how many lists and replies in all of them, are around what is being read.
-    open_texts: usize,
+    pub open_texts: usize,
     depth: usize,
+    /// The stamp of the next document, while held input is read.
+    pub stamp: Option<Stamp>,
 }
 
 impl<'a> Reader<'a> {
@@ -37,6 +41,7 @@ impl<'a> Reader<'a> {
             pages: Pages::default(),
             open_texts: 0,
             depth: 0,
+            stamp: None,
         }
     }
 
@@ -71,19 +76,27 @@ impl<'a> Reader<'a> {
                     }
                     None => self.host_problem(None, &too_deep(), NOT_AN_OBJECT),
                 },
-                Part::Tape(tape) => match tape::read(self.arena, tape) {
-                    Ok(value) => {
-                        budget.add_input(tape.tokens.len() + tape.text.len());
-                        self.read_host_value(value, None);
-                    }
-                    Err(what) => self.host_problem(None, &what, NOT_AN_OBJECT),
-                },
-                Part::Unreadable { source, problem } => {
-                    let help = "Mend this input; no verdict is given without it.";
-                    self.host_problem(source.as_deref(), problem, help);
-                }
+                Part::Tape(tape) => self.read_tape(tape),
+                Part::Unreadable { source, problem } => self.unreadable(source.as_deref(), problem),
+                Part::Held(held) => self.read_held(held),
             }
         }
+    }
+
+    pub fn read_tape(&mut self, tape: &'a Tape) {
+        match tape::read(self.arena, tape) {
+            Ok(value) => {
+                let size = tape.tokens.len() + tape.text.len();
+                self.arena.budget().add_input(size);
+                self.read_host_value(value, None);
+            }
+            Err(what) => self.host_problem(None, &what, NOT_AN_OBJECT),
+        }
+    }
+
+    pub fn unreadable(&mut self, name: Option<&'a str>, problem: &str) {
+        let help = "Mend this input; no verdict is given without it.";
+        self.host_problem(name, problem, help);
     }
 
     /// Reads an object, a text, `{source, text}`, or a list of these.
@@ -110,7 +123,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn read_text(&mut self, name: Option<&'a str>, text: &'a str) {
+    pub fn read_text(&mut self, name: Option<&'a str>, text: &'a str) {
         if let Err(what) = self.admit_text(text) {
             self.host_problem(name, &what, OVER_A_LIMIT);
             return;
@@ -145,8 +158,11 @@ impl<'a> Reader<'a> {
 
     /// Reads a text that holds nothing but YAML or JSON documents.
     pub fn read_documents(&mut self, name: Option<&'a str>, text: &'a str) {
-        let source = Rc::new(Source::new(name, self.role, text));
-        text::read(self.arena, &source, &mut |parsed| match parsed {
+        self.read_source(&Rc::new(Source::new(name, self.role, text)));
+    }
+
+    pub fn read_source(&mut self, source: &Rc<Source<'a>>) {
+        text::read(self.arena, source, &mut |parsed| match parsed {
             Ok(document) if document.value.is_null() => {}
             Ok(document) => self.read_document(document.value, document.origin),
             Err(problem) => self.contents.problems.push(problem),
@@ -154,7 +170,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Each text may nest as deep as the limit, so the depth is counted across them too.
-    fn read_document(&mut self, value: Value<'a>, origin: Origin<'a>) {
+    pub fn read_document(&mut self, value: Value<'a>, origin: Origin<'a>) {
         if self.depth >= MAX_DEPTH {
             self.problem(&origin, &too_deep(), OVER_A_LIMIT);
             return;
@@ -164,7 +180,7 @@ impl<'a> Reader<'a> {
         self.depth -= 1;
     }
 
-    fn sort_document(&mut self, value: Value<'a>, origin: Origin<'a>) {
+    fn sort_document(&mut self, value: Value<'a>, mut origin: Origin<'a>) {
         let is_from_server = matches!(self.role, Role::Live | Role::DryRun);
         match value {
             Value::List(items) if self.role != Role::Kubectl => {
@@ -176,7 +192,11 @@ impl<'a> Reader<'a> {
             Value::Map(_) if is_from_server && response::is_response(value) => {
                 self.read_response(value, &origin);
             }
-            Value::Map(_) => self.contents.documents.push(Document { value, origin }),
+            Value::Map(_) => {
+                origin.set_stamp(self.stamp);
+                self.stamp = self.stamp.map(Stamp::next);
+                self.contents.documents.push(Document { value, origin });
+            }
             _ => {
                 let what = format!("expected an object, found {}", value.describe());
                 self.problem(&origin, &what, NOT_AN_OBJECT);
@@ -214,7 +234,7 @@ impl<'a> Reader<'a> {
         Origin::host(name, self.role, self.host_objects)
     }
 
-    fn host_problem(&mut self, name: Option<&'a str>, what: &str, help: &'static str) {
+    pub fn host_problem(&mut self, name: Option<&'a str>, what: &str, help: &'static str) {
         let origin = self.next_host_origin(name);
         self.problem(&origin, what, help);
     }

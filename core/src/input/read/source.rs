@@ -1,10 +1,10 @@
 //! One text of the input, which turns byte offsets into lines and columns.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use foldhash::HashMap;
 
-use super::line_index::LineIndex;
+use super::line_index::{LineIndex, code_units};
 use super::{Bytes, Problem, Role};
 use crate::report::{Position, Range};
 
@@ -12,7 +12,7 @@ use crate::report::{Position, Range};
 const HELM_COMMENT: &str = "# Source: ";
 
 pub struct Source<'a> {
-    name: Option<&'a str>,
+    pub name: Option<&'a str>,
     role: Role,
     pub text: &'a str,
     lines: OnceCell<LineIndex>,
@@ -20,7 +20,53 @@ pub struct Source<'a> {
     helm_comments: OnceCell<Vec<usize>>,
     /// For each line on which a hidden value starts or ends, where the first such value starts.
     concealed: RefCell<HashMap<u32, Position>>,
+    /// How often a value has been concealed.
+    pub concealments: Cell<usize>,
     mentions_a_secret: OnceCell<bool>,
+    pub surroundings: Surroundings<'a>,
+}
+
+/// What a piece of a held text cannot tell of the whole text by itself.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub lines_before: u32,
+    /// The template that the last of Helm's comments before the piece names.
+    pub template: Option<&'a str>,
+    pub is_last: bool,
+    /// The piece is known to hold one document and no more.
+    pub is_one_document: bool,
+    pub mentions_a_secret: bool,
+}
+
+/// What takes a pass over a text to find out. A session does so once for each piece.
+#[derive(Default)]
+pub struct TextFacts {
+    pub line_breaks: u32,
+    pub code_units: usize,
+    pub mentions_a_secret: bool,
+    helm_comments: Vec<usize>,
+}
+
+impl TextFacts {
+    pub fn of(text: &str) -> Self {
+        Self {
+            line_breaks: memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32,
+            code_units: code_units(text),
+            mentions_a_secret: mentions_a_secret(text),
+            helm_comments: helm_comments(text),
+        }
+    }
+}
+
+fn mentions_a_secret(text: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), b"Secret").is_some()
+}
+
+fn helm_comments(text: &str) -> Vec<usize> {
+    let starts_a_line =
+        |&offset: &usize| offset == 0 || text.split_at(offset).0.ends_with(['\n', '\u{feff}']);
+    let comments = memchr::memmem::find_iter(text.as_bytes(), HELM_COMMENT);
+    comments.filter(starts_a_line).collect()
 }
 
 impl<'a> Source<'a> {
@@ -32,8 +78,33 @@ impl<'a> Source<'a> {
             lines: OnceCell::new(),
             helm_comments: OnceCell::new(),
             concealed: RefCell::default(),
+            concealments: Cell::new(0),
             mentions_a_secret: OnceCell::new(),
+            surroundings: Surroundings {
+                lines_before: 0,
+                template: None,
+                is_last: true,
+                is_one_document: false,
+                mentions_a_secret: false,
+            },
         }
+    }
+
+    /// The source as a piece of a longer text.
+    pub fn among(self, surroundings: Surroundings<'a>, facts: &TextFacts) -> Self {
+        Self {
+            surroundings,
+            helm_comments: facts.helm_comments.clone().into(),
+            mentions_a_secret: surroundings.mentions_a_secret.into(),
+            ..self
+        }
+    }
+
+    fn position(&self, offset: usize) -> Position {
+        let lines = self.lines.get_or_init(|| LineIndex::new(self.text));
+        let mut position = lines.position(self.text, offset);
+        position.line += self.surroundings.lines_before;
+        position
     }
 
     /// A stretch of the text. One that is empty, backwards or outside the text gives nothing.
@@ -51,26 +122,22 @@ impl<'a> Source<'a> {
 
     /// The lines and columns of a stretch, less any white space at its end.
     pub fn range(&self, bytes: Bytes) -> Range {
-        let lines = self.lines.get_or_init(|| LineIndex::new(self.text));
         let end = bytes.start + self.slice(bytes.clone()).trim_end().len();
         Range {
             source: self.name.map(Into::into),
             template: self.helm_template_before(bytes.start).map(Into::into),
-            start: self.before_concealed(lines.position(self.text, bytes.start)),
-            end: self.before_concealed(lines.position(self.text, end)),
+            start: self.before_concealed(self.position(bytes.start)),
+            end: self.before_concealed(self.position(end)),
         }
     }
 
     /// Any column after a hidden value would give away its length. So from now on, the start of
     /// this value stands for all that follows on its first line, and for all of its last.
     pub fn conceal(&self, value: Bytes) {
-        let lines = self.lines.get_or_init(|| LineIndex::new(self.text));
         let end = value.start + self.slice(value.clone()).trim_end().len();
-        let (first, last) = (
-            lines.position(self.text, value.start),
-            lines.position(self.text, end),
-        );
+        let (first, last) = (self.position(value.start), self.position(end));
         let start = self.before_concealed(first);
+        self.concealments.set(self.concealments.get() + 1);
         for line in [first.line, last.line] {
             let mut concealed = self.concealed.borrow_mut();
             let earliest = concealed.entry(line).or_insert(start);
@@ -90,7 +157,7 @@ impl<'a> Source<'a> {
     pub fn to_whole_line(&self, mut range: Range) -> Range {
         if *self
             .mentions_a_secret
-            .get_or_init(|| self.text.contains("Secret"))
+            .get_or_init(|| mentions_a_secret(self.text))
         {
             range.end = Position {
                 line: range.end.line + 1,
@@ -100,14 +167,14 @@ impl<'a> Source<'a> {
         range
     }
 
-    /// A problem that runs from an offset to the end of its line.
-    pub fn problem(&self, offset: usize, what: &str, help: &'static str) -> Problem {
+    /// A problem that runs from the start of a stretch to the end of its line, or of the stretch.
+    pub fn problem(&self, bytes: Bytes, what: &str, help: &'static str) -> Problem {
         // A parser may point past the end, or into the middle of a character.
-        let mut start = offset.min(self.text.len());
+        let mut start = bytes.start.min(bytes.end).min(self.text.len());
         while !self.text.is_char_boundary(start) {
             start -= 1;
         }
-        let range = self.range(start..start + self.rest_of_line(start).len());
+        let range = self.range(start..bytes.end.min(start + self.rest_of_line(start).len()));
         Problem {
             message: format!("{}: {what}", self.place(&range)),
             help,
@@ -125,20 +192,12 @@ impl<'a> Source<'a> {
 
     /// The template that is named by the last of Helm's comments before an offset.
     pub fn helm_template_before(&self, offset: usize) -> Option<&'a str> {
-        let comments = self.helm_comments.get_or_init(|| {
-            memchr::memmem::find_iter(self.text.as_bytes(), HELM_COMMENT)
-                .filter(|&start| self.starts_line(start))
-                .collect()
-        });
+        let comments = self.helm_comments.get_or_init(|| helm_comments(self.text));
         let (before, _) = comments.split_at(comments.partition_point(|&start| start < offset));
-        Some(
-            self.rest_of_line(before.last()? + HELM_COMMENT.len())
-                .trim(),
-        )
-    }
-
-    fn starts_line(&self, offset: usize) -> bool {
-        offset == 0 || self.slice(0..offset).ends_with(['\n', '\u{feff}'])
+        match before.last() {
+            Some(start) => Some(self.rest_of_line(start + HELM_COMMENT.len()).trim()),
+            None => self.surroundings.template,
+        }
     }
 }
 

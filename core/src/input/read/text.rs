@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::origin::{Origin, Syntax};
+use super::origin::{Origin, Span, Syntax};
 use super::source::Source;
 use super::{Bytes, Document, Problem, yaml};
 use crate::model::value::{Arena, Value, json};
@@ -26,6 +26,11 @@ pub fn read<'a>(arena: &'a Arena, source: &Rc<Source<'a>>, found: &mut dyn FnMut
     .read();
 }
 
+/// Where each `---` line starts, but for one on the first line.
+pub fn starts_of_separators(text: &str) -> impl Iterator<Item = usize> {
+    memchr::memmem::find_iter(text.as_bytes(), b"\n---").map(|line_break| line_break + 1)
+}
+
 struct TextReader<'r, 'a> {
     arena: &'a Arena,
     source: &'r Rc<Source<'a>>,
@@ -35,30 +40,25 @@ struct TextReader<'r, 'a> {
 impl<'a> TextReader<'_, 'a> {
     fn read(&mut self) {
         let text = self.source.text;
-        if let Some(offset) = memchr::memmem::find(text.as_bytes(), b"\r---") {
-            let help =
-                "kubectl would read nothing after it. Save the file with LF or CRLF line endings.";
-            self.problem(
-                offset,
-                "a document separator follows a bare carriage return",
-                help,
-            );
+        let mut start = text.len() - text.trim_start_matches(BOM).len();
+        for end in starts_of_separators(text).chain([text.len()]) {
+            let piece = self.source.slice(start..end);
+            if let Some(offset) = memchr::memmem::find(piece.as_bytes(), b"\r---") {
+                let what = "a document separator follows a bare carriage return";
+                let help = "kubectl would read nothing after it. Save the file with LF or CRLF \
+                            line endings.";
+                self.problem(start + offset, what, help);
+            }
+            if piece.starts_with(SEPARATOR) {
+                start = self.skip_separator(start);
+            }
+            self.read_between_separators(start..end);
+            start = end;
         }
-
-        let content = text.trim_start_matches(BOM);
-        let mut start = text.len() - content.len();
-        if content.starts_with(SEPARATOR) {
-            start = self.skip_separator(start);
-        }
-        for line_break in memchr::memmem::find_iter(text.as_bytes(), b"\n---") {
-            self.read_between_separators(start..line_break + 1);
-            start = self.skip_separator(line_break + 1);
-        }
-        self.read_between_separators(start..text.len());
     }
 
     fn problem(&mut self, offset: usize, what: &str, help: &'static str) {
-        (self.found)(Err(self.source.problem(offset, what, help)));
+        (self.found)(Err(self.source.problem(offset..usize::MAX, what, help)));
     }
 
     /// Checks the separator's line at an offset, and gives the offset of the next line.
@@ -90,7 +90,14 @@ impl<'a> TextReader<'_, 'a> {
         match yaml::parse(self.arena, text) {
             Ok((value, content)) => {
                 let content = bytes.start + content.start..bytes.start + content.end;
-                let origin = Origin::text(self.source, Syntax::Yaml, bytes, content);
+                let origin = Origin::text(
+                    self.source,
+                    Span {
+                        syntax: Syntax::Yaml,
+                        bytes,
+                        content,
+                    },
+                );
                 Ok(Document { value, origin })
             }
             Err(error) => {
@@ -101,7 +108,7 @@ impl<'a> TextReader<'_, 'a> {
                 };
                 Err(self
                     .source
-                    .problem(bytes.start + error.offset, &error.what, help))
+                    .problem(bytes.start + error.offset..bytes.end, &error.what, help))
             }
         }
     }
@@ -126,7 +133,14 @@ impl<'a> TextReader<'_, 'a> {
             let parsed = match parse_leading_json(self.arena, rest, is_first) {
                 Ok((value, len)) => {
                     end = start + len;
-                    let origin = Origin::text(self.source, Syntax::Json, start..end, start..end);
+                    let origin = Origin::text(
+                        self.source,
+                        Span {
+                            syntax: Syntax::Json,
+                            bytes: start..end,
+                            content: start..end,
+                        },
+                    );
                     Ok(Document { value, origin })
                 }
                 Err(error) => {
@@ -177,8 +191,11 @@ impl<'a> TextReader<'_, 'a> {
         } else {
             MEND_SYNTAX
         };
-        self.source
-            .problem(offset, &format!("invalid JSON: {what}"), help)
+        self.source.problem(
+            offset..start + text.len(),
+            &format!("invalid JSON: {what}"),
+            help,
+        )
     }
 }
 

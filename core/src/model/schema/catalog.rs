@@ -3,6 +3,7 @@
 use super::builtin::KINDS;
 use super::constraints::Constraints;
 use super::rows::builtin_table;
+use super::table::EMPTY_TABLE;
 use super::{Kind, Type, TypeTable, flag};
 
 /// Every source of schemas, the best first.
@@ -10,6 +11,8 @@ use super::{Kind, Type, TypeTable, flag};
 pub struct Catalog<'a> {
     /// From CRDs among the manifests, which will be in force after the apply.
     pub manifests: &'a TypeTable,
+    /// From a cluster, for kinds that no other source has.
+    pub fetched: &'a TypeTable,
     /// From the option `schemas`.
     pub host: &'a TypeTable,
     /// The minor version of the release whose built-in kinds come last.
@@ -17,8 +20,29 @@ pub struct Catalog<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    fn tables(self) -> [&'a TypeTable; 3] {
-        [self.manifests, self.host, builtin_table(self.minor)]
+    pub fn new(manifests: &'a TypeTable, host: &'a TypeTable, minor: u8) -> Self {
+        Self {
+            manifests,
+            fetched: &EMPTY_TABLE,
+            host,
+            minor,
+        }
+    }
+
+    fn tables(self) -> [&'a TypeTable; 4] {
+        [
+            self.manifests,
+            self.fetched,
+            self.host,
+            builtin_table(self.minor),
+        ]
+    }
+
+    /// Whether a kind is built in, and no CRD among the manifests has a kind of that name.
+    pub fn is_built_in(self, api_version: &str, kind: &str) -> bool {
+        let mut built_in = builtin_table(self.minor).kinds_named(kind);
+        built_in.any(|known| known.api_version == api_version)
+            && self.manifests.kinds_named(kind).next().is_none()
     }
 
     pub fn type_of(self, api_version: &str, kind: &str) -> Option<Type<'a>> {

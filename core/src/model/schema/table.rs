@@ -165,7 +165,7 @@ pub struct Kind {
 }
 
 /// The built-in types of one release, and any types that extend them.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct TypeTable {
     builtin_types: &'static [TypeDef],
     builtin_fields: &'static [Field],
@@ -249,6 +249,10 @@ impl TypeTable {
             .iter()
             .skip(first)
             .take_while(move |known| same_text(&known.kind, kind))
+    }
+
+    pub fn kind_count(&self) -> usize {
+        self.kinds.len()
     }
 
     pub fn add_type(&mut self, def: TypeDef) -> TypeId {

@@ -58,20 +58,28 @@ struct ClusterRole<'a> {
     after: Value<'a>,
 }
 
+/// A ClusterRole that the deploy writes.
+#[derive(Clone)]
+pub struct RoleFacts {
+    /// The prediction as JSON, which outlives its scratch arena. It is `None` if nothing changes.
+    after: Option<String>,
+}
+
+impl RoleFacts {
+    pub fn of(transition: &Transition<'_>, differs: bool) -> Self {
+        Self {
+            after: differs.then(|| transition.after.to_text()),
+        }
+    }
+}
+
 impl<'a> ClusterRoles<'a> {
-    pub fn note(
-        &mut self,
-        inputs: Inputs<'a>,
-        member: Member<'a>,
-        transition: &Transition<'_>,
-        differs: bool,
-    ) {
+    pub fn note(&mut self, inputs: Inputs<'a>, member: Member<'a>, facts: RoleFacts) {
         let deployed = inputs.deployed(member.pair);
         let before = deployed.map_or(Value::Null, |object| object.value);
         let mut after = before;
-        if differs {
-            // The prediction is in a scratch arena, and has to outlive it.
-            let text = inputs.arena.alloc_str(&transition.after.to_text());
+        if let Some(text) = facts.after {
+            let text = inputs.arena.alloc_str(&text);
             after = json::parse(inputs.arena, text).unwrap_or(member.pair.manifest.value);
             self.any_differs = true;
         }

@@ -18,12 +18,12 @@ mod storage;
 mod transition;
 mod workload;
 
-use self::aggregation::ClusterRoles;
+use self::aggregation::{ClusterRoles, RoleFacts};
 use self::dangling::Deletions;
 use self::kind::Kind;
-use self::renames::Renames;
-use self::stale::Configuration;
-use self::storage::Storage;
+use self::renames::{RenameFacts, Renames};
+use self::stale::{ChangedKeys, Configuration, Running};
+use self::storage::{Storage, StorageFacts};
 use self::transition::Transition;
 use super::Context;
 use super::case::Case;
@@ -55,6 +55,18 @@ struct Member<'a> {
     position: usize,
 }
 
+/// All that effects need to know of one resource. It depends on no other, but for which objects
+/// are pruned.
+#[derive(Clone, Default)]
+pub struct Observation {
+    effects: Vec<Effect>,
+    changed_keys: Option<ChangedKeys>,
+    running: Option<Running>,
+    storage: StorageFacts,
+    cluster_role: Option<RoleFacts>,
+    renames: RenameFacts,
+}
+
 pub struct Effects<'a> {
     inputs: Inputs<'a>,
     /// Each comes with the position of its resource in the report.
@@ -79,22 +91,20 @@ impl<'a> Effects<'a> {
         }
     }
 
-    /// Takes in a manifest whose resource will stand at `position` in the report. `written` is the
-    /// object that the deploy really leaves, if it writes one.
+    /// `written` is the object that the deploy really leaves, if it writes one.
     pub fn observe<'c>(
-        &mut self,
-        pair: &'a Pair<'a>,
-        position: usize,
+        &self,
         case: &Case<'c>,
         masks: &Masks<'c>,
         explained: &Explained<'c>,
         written: Option<Value<'c>>,
-    ) {
-        let kind = Kind::of(&pair.manifest.id);
+    ) -> Observation {
+        let kind = Kind::of(&case.pair.manifest.id);
+        let mut observed = Observation::default();
         let mut findings = explained.findings.iter();
         let is_refused = findings.any(|finding| finding.diagnostic.is_error());
         let Some(after) = written.filter(|_| !is_refused) else {
-            return;
+            return observed;
         };
         let server = case.server();
         let is_replaced = explained.status == Status::Replaced;
@@ -108,29 +118,42 @@ impl<'a> Effects<'a> {
             status: server.live_status,
             is_replaced,
         };
-        let member = Member { pair, position };
         let differs = is_replaced || explained.live.is_none() || explained.changes.is_some();
 
-        let mut restarts = false;
         if differs {
-            let effects = transition.masked_effects(masks, own_effects);
-            restarts = effects.iter().any(|it| it.code == EffectCode::Restarts);
-            self.add(position, effects);
-            self.configuration
-                .note_change(pair.manifest.id, &transition);
-            self.storage.note(self.inputs, position, &transition);
-            self.renames.note(member, &transition);
+            observed.effects = transition.masked_effects(masks, own_effects);
+            observed.changed_keys = ChangedKeys::of(&transition);
+            observed.storage = StorageFacts::of(&transition);
+            observed.renames = self.renames.facts_of(&transition);
         }
         if kind == Kind::ClusterRole {
-            let roles = &mut self.cluster_roles;
-            roles.note(self.inputs, member, &transition, differs);
+            observed.cluster_role = Some(RoleFacts::of(&transition, differs));
         }
+        let mut effects = observed.effects.iter();
+        let restarts = effects.any(|it| it.code == EffectCode::Restarts);
         if !restarts && workload::keeps_pods(&transition) {
-            self.configuration.note_running(member, &transition);
+            observed.running = Some(Running::of(&transition));
         }
         if !self.deletions.is_empty() {
             let find = |it: &Transition<'c>| self.deletions.dangling(it, restarts);
-            self.add(position, transition.masked_effects(masks, find));
+            let dangling = transition.masked_effects(masks, find);
+            observed.effects.extend(dangling);
+        }
+        observed
+    }
+
+    /// Takes in a manifest whose resource will stand at `position` in the report.
+    pub fn add_observed(&mut self, pair: &'a Pair<'a>, position: usize, observed: Observation) {
+        let (member, id) = (Member { pair, position }, pair.manifest.id);
+        self.add(position, observed.effects);
+        self.configuration.note_change(id, observed.changed_keys);
+        self.storage.note(id, position, observed.storage);
+        self.renames.note(member, observed.renames);
+        if let Some(role) = observed.cluster_role {
+            self.cluster_roles.note(self.inputs, member, role);
+        }
+        if let Some(running) = observed.running {
+            self.configuration.note_running(member, running);
         }
     }
 
@@ -168,8 +191,10 @@ impl<'a> Effects<'a> {
             None => own_effects(&transition),
         };
         self.add(position, effects);
-        self.configuration.note_change(pruned.id, &transition);
-        self.storage.note(inputs, position, &transition);
+        self.configuration
+            .note_change(pruned.id, ChangedKeys::of(&transition));
+        self.storage
+            .note(pruned.id, position, StorageFacts::of(&transition));
         if transition.kind == Kind::ClusterRole {
             self.cluster_roles.note_pruned(position, pruned);
         }

@@ -28,6 +28,14 @@ pub struct Renames<'a> {
     arena: &'a Arena,
 }
 
+/// What one object's change says about renames.
+#[derive(Clone, Default)]
+pub struct RenameFacts {
+    is_created: bool,
+    /// For each reference that moves: the group, kind and namespace, the old name and the new.
+    moves: Vec<[String; 5]>,
+}
+
 impl<'a> Renames<'a> {
     pub fn new(inputs: Inputs<'a>) -> Self {
         let mut pruned = HashMap::default();
@@ -44,20 +52,38 @@ impl<'a> Renames<'a> {
         }
     }
 
-    pub fn note(&mut self, member: Member<'a>, transition: &Transition<'_>) {
+    pub fn facts_of(&self, transition: &Transition<'_>) -> RenameFacts {
+        let mut facts = RenameFacts::default();
         if self.pruned.is_empty() {
-            return;
+            return facts;
         }
-        if !transition.is_creation() {
-            self.note_moves(transition);
-        } else if transition.kind == Kind::Config {
+        if transition.is_creation() {
+            facts.is_created = transition.kind == Kind::Config;
+        } else {
+            facts.moves = Self::moves_in(transition);
+        }
+        facts
+    }
+
+    pub fn note(&mut self, member: Member<'a>, facts: RenameFacts) {
+        if facts.is_created {
             self.created.push(member);
+        }
+        for words in facts.moves {
+            let [group, kind, namespace, from, to] = words.map(|it| &*self.arena.alloc_str(&it));
+            let key = |name| ObjectKey {
+                group,
+                kind,
+                namespace,
+                name,
+            };
+            self.moves.insert((key(from), key(to)));
         }
     }
 
     /// A reference moves where one field gets another name, or else where one name of a stem
     /// leaves the referrer and one comes.
-    fn note_moves(&mut self, transition: &Transition<'_>) {
+    fn moves_in(transition: &Transition<'_>) -> Vec<[String; 5]> {
         let [old, new] = [transition.old(), transition.next()].map(|version| {
             let mut hashed = references(transition.kind, transition.id.namespace, version);
             hashed.retain(|reference| stem(reference.target).is_some());
@@ -67,6 +93,7 @@ impl<'a> Renames<'a> {
         let by_path: HashMap<_, _> = came.iter().map(|it| (it.field.path(), it.target)).collect();
         let left_by_stem = by_stem(left.iter().map(|it| it.target));
         let came_by_stem = by_stem(came.iter().map(|it| it.target));
+        let mut moves = Vec::new();
         for reference in left {
             let from = reference.target;
             let to = match (only(&left_by_stem, from), only(&came_by_stem, from)) {
@@ -74,19 +101,11 @@ impl<'a> Renames<'a> {
                 _ => by_path.get(&reference.field.path()).copied(),
             };
             if let Some(to) = to.filter(|to| stem(*to) == stem(from)) {
-                self.moves.insert((self.kept(from), self.kept(to)));
+                let words = [from.group, from.kind, from.namespace, from.name, to.name];
+                moves.push(words.map(str::to_owned));
             }
         }
-    }
-
-    /// A copy that outlives the prediction.
-    fn kept(&self, key: ObjectKey<'_>) -> ObjectKey<'a> {
-        ObjectKey {
-            group: self.arena.alloc_str(key.group),
-            kind: self.arena.alloc_str(key.kind),
-            namespace: self.arena.alloc_str(key.namespace),
-            name: self.arena.alloc_str(key.name),
-        }
+        moves
     }
 
     pub fn pair_up(&self, inputs: Inputs<'a>, resources: &mut [Resource]) {

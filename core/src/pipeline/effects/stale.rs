@@ -21,11 +21,12 @@ use crate::report::{Effect, EffectCode};
 #[derive(Default)]
 pub struct Configuration<'a> {
     changed: HashMap<ObjectKey<'a>, ChangedKeys>,
-    running: Vec<Running<'a>>,
+    running: Vec<(Member<'a>, Running)>,
 }
 
 /// The keys of a ConfigMap or a Secret that come, go or get another value.
-struct ChangedKeys {
+#[derive(Clone)]
+pub struct ChangedKeys {
     data: BTreeSet<String>,
     /// These are only ever files, and never variables.
     binary_data: BTreeSet<String>,
@@ -35,16 +36,16 @@ struct ChangedKeys {
 }
 
 /// A workload whose pods stay.
-struct Running<'a> {
-    member: Member<'a>,
+#[derive(Clone)]
+pub struct Running {
     /// The containers of a bare Pod that start again, since their image changes.
     restarted: HashSet<String>,
 }
 
-impl<'a> Configuration<'a> {
-    pub fn note_change(&mut self, id: Identity<'a>, transition: &Transition<'_>) {
+impl ChangedKeys {
+    pub fn of(transition: &Transition<'_>) -> Option<Self> {
         if transition.kind != Kind::Config {
-            return;
+            return None;
         }
         let changed_in = |field| {
             let entries = zip(
@@ -54,19 +55,19 @@ impl<'a> Configuration<'a> {
             let changed = entries.filter(|(_, old, new)| old != new);
             changed.map(|(key, ..)| key.to_owned()).collect()
         };
-        let mut keys = ChangedKeys {
+        let mut keys = Self {
             data: changed_in("data"),
             binary_data: changed_in("binaryData"),
             comes_or_goes: transition.is_creation() || transition.is_deletion(),
         };
         // A pruned Secret may be known only by its manifest.
         keys.data.extend(changed_in("stringData"));
-        if !keys.data.is_empty() || !keys.binary_data.is_empty() {
-            self.changed.insert(id.key(), keys);
-        }
+        (!keys.data.is_empty() || !keys.binary_data.is_empty()).then_some(keys)
     }
+}
 
-    pub fn note_running(&mut self, member: Member<'a>, transition: &Transition<'_>) {
+impl Running {
+    pub fn of(transition: &Transition<'_>) -> Self {
         let mut restarted = HashSet::default();
         if transition.kind == Kind::Workload(Workload::Pod) {
             let old = containers(transition.old().field("spec"));
@@ -76,7 +77,19 @@ impl<'a> Configuration<'a> {
                 }
             }
         }
-        self.running.push(Running { member, restarted });
+        Self { restarted }
+    }
+}
+
+impl<'a> Configuration<'a> {
+    pub fn note_change(&mut self, id: Identity<'a>, keys: Option<ChangedKeys>) {
+        if let Some(keys) = keys {
+            self.changed.insert(id.key(), keys);
+        }
+    }
+
+    pub fn note_running(&mut self, member: Member<'a>, running: Running) {
+        self.running.push((member, running));
     }
 
     /// The pods that run were made from the template as it is deployed, so no prediction is needed.
@@ -85,8 +98,7 @@ impl<'a> Configuration<'a> {
         if self.changed.is_empty() {
             return found;
         }
-        for running in &self.running {
-            let Member { pair, position } = running.member;
+        for &(Member { pair, position }, ref running) in &self.running {
             let Some(deployed) = inputs.deployed(pair) else {
                 continue;
             };
@@ -103,7 +115,7 @@ impl<'a> Configuration<'a> {
         found
     }
 
-    fn stale_in(&self, transition: &Transition<'a>, running: &Running<'a>) -> Vec<Effect> {
+    fn stale_in(&self, transition: &Transition<'a>, running: &Running) -> Vec<Effect> {
         let Kind::Workload(workload) = transition.kind else {
             return Vec::new();
         };

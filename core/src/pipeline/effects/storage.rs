@@ -7,6 +7,7 @@ use super::kind::{Kind, Workload};
 use super::transition::Transition;
 use super::workload::ordinals;
 use crate::input::read::Object;
+use crate::model::Identity;
 use crate::model::value::Value;
 use crate::report::{Effect, EffectCode};
 
@@ -14,20 +15,30 @@ use crate::report::{Effect, EffectCode};
 pub struct Storage<'a> {
     /// The losses that no reclaim policy prevents.
     certain: Vec<(usize, Effect)>,
-    deleted_claims: Vec<DeletedClaims>,
+    deleted_claims: Vec<(usize, DeletedClaims)>,
     /// For each volume that the deploy writes, whether it will keep its data without its claim.
     written_volumes: HashMap<&'a str, bool>,
 }
 
+/// What one object's change means for data.
+#[derive(Clone, Default)]
+pub struct StorageFacts {
+    certain_loss: Option<&'static str>,
+    deleted_claims: Option<DeletedClaims>,
+    /// For a volume that is written, whether it will keep its data without its claim.
+    retains: Option<bool>,
+}
+
 /// Claims that are deleted. Whether their data goes too is for their volumes to say.
+#[derive(Clone)]
 struct DeletedClaims {
-    position: usize,
     /// The message's start, which says what is deleted.
     what: &'static str,
     path: Option<String>,
     claims: Vec<Claim>,
 }
 
+#[derive(Clone)]
 struct Claim {
     /// Its namespace and name, for a claim that is an object of its own.
     id: Option<(String, String)>,
@@ -45,44 +56,43 @@ impl Claim {
     }
 }
 
-impl<'a> Storage<'a> {
-    pub fn note(&mut self, inputs: Inputs<'a>, position: usize, transition: &Transition<'_>) {
+impl StorageFacts {
+    pub fn of(transition: &Transition<'_>) -> Self {
         let (id, before) = (transition.id, transition.before);
+        let mut facts = Self::default();
         if transition.kind == Kind::Volume && !transition.is_deletion() {
-            let name = inputs.arena.alloc_str(id.name);
-            self.written_volumes.insert(name, retains(transition.after));
+            facts.retains = Some(retains(transition.after));
         }
         if transition.kind == Kind::Workload(Workload::StatefulSet) {
-            self.note_stateful_set(position, transition);
+            facts.deleted_claims = DeletedClaims::of_stateful_set(transition);
         }
         if !transition.is_deletion() && !transition.is_replaced {
-            return;
+            return facts;
         }
-        let message = match transition.kind {
+        if transition.kind == Kind::Claim {
+            facts.deleted_claims = Some(DeletedClaims {
+                what: "its volume is released",
+                path: None,
+                claims: vec![Claim {
+                    id: Some((id.namespace.into(), id.name.into())),
+                    ..Claim::of(before)
+                }],
+            });
+        }
+        facts.certain_loss = Some(match transition.kind {
             Kind::Namespace => "everything in the namespace is deleted",
             Kind::Definition => "every object of this kind is deleted, in every namespace",
             Kind::Volume if before.is_null() => "its storage goes, unless its policy is Retain",
             Kind::Volume if !retains(before) => "its reclaim policy does not keep the storage",
-            Kind::Claim => {
-                self.deleted_claims.push(DeletedClaims {
-                    position,
-                    what: "its volume is released",
-                    path: None,
-                    claims: vec![Claim {
-                        id: Some((id.namespace.into(), id.name.into())),
-                        ..Claim::of(before)
-                    }],
-                });
-                return;
-            }
-            _ => return,
-        };
-        let effect = Effect::new(EffectCode::LosesData, message);
-        self.certain.push((position, effect));
+            _ => return facts,
+        });
+        facts
     }
+}
 
+impl DeletedClaims {
     /// See `updateClaimOwnerRefForSetAndPod`.
-    fn note_stateful_set(&mut self, position: usize, transition: &Transition<'_>) {
+    fn of_stateful_set(transition: &Transition<'_>) -> Option<Self> {
         const WHEN_DELETED: &str = "spec.persistentVolumeClaimRetentionPolicy.whenDeleted";
         const WHEN_SCALED: &str = "spec.persistentVolumeClaimRetentionPolicy.whenScaled";
         let templates = transition.before.at("spec.volumeClaimTemplates").items();
@@ -93,15 +103,27 @@ impl<'a> Storage<'a> {
             let what = "the claims of the removed pods go";
             (transition.next().at(WHEN_SCALED), what)
         } else {
-            return;
+            return None;
         };
-        if policy.value.text() == "Delete" && !templates.is_empty() {
-            self.deleted_claims.push(DeletedClaims {
-                position,
-                what,
-                path: Some(policy.path()),
-                claims: templates.iter().copied().map(Claim::of).collect(),
-            });
+        (policy.value.text() == "Delete" && !templates.is_empty()).then(|| Self {
+            what,
+            path: Some(policy.path()),
+            claims: templates.iter().copied().map(Claim::of).collect(),
+        })
+    }
+}
+
+impl<'a> Storage<'a> {
+    pub fn note(&mut self, id: Identity<'a>, position: usize, facts: StorageFacts) {
+        if let Some(message) = facts.certain_loss {
+            let effect = Effect::new(EffectCode::LosesData, message);
+            self.certain.push((position, effect));
+        }
+        if let Some(claims) = facts.deleted_claims {
+            self.deleted_claims.push((position, claims));
+        }
+        if let Some(retains) = facts.retains {
+            self.written_volumes.insert(id.name, retains);
         }
     }
 
@@ -111,7 +133,7 @@ impl<'a> Storage<'a> {
             return losses;
         }
         let policies = ReclaimPolicies::new(inputs, self.written_volumes);
-        for deleted in self.deleted_claims {
+        for (position, deleted) in self.deleted_claims {
             let verdicts: Vec<_> = deleted.claims.iter().map(|it| policies.of(it)).collect();
             let message = if verdicts.contains(&Some(false)) {
                 format!("{}, and the data is deleted", deleted.what)
@@ -127,7 +149,7 @@ impl<'a> Storage<'a> {
                 path: deleted.path,
                 ..Effect::new(EffectCode::LosesData, message)
             };
-            losses.push((deleted.position, effect));
+            losses.push((position, effect));
         }
         losses
     }

@@ -1,5 +1,7 @@
 //! What the server said about a dry run.
 
+use std::hash::{Hash, Hasher};
+
 use foldhash::HashSet;
 
 use crate::deployer::Setup;
@@ -49,6 +51,13 @@ impl<'a> Prerequisites<'a> {
             format!("the namespace {namespace} does not exist, and this deploy does not create it"),
             "Check its name, create it, or add it to the manifests.",
         ))
+    }
+
+    /// Writes all that these say about one object, for a session to compare.
+    pub fn write_key(&self, id: &Identity<'_>, key: &mut impl Hasher) {
+        let is_absent = self.absent_namespaces.contains(&id.namespace);
+        let has_namespace = self.namespaces.contains(id.namespace);
+        (is_absent, has_namespace, self.are_needed_by(id)).hash(key);
     }
 
     fn are_needed_by(&self, id: &Identity<'_>) -> bool {

@@ -105,7 +105,12 @@ pub fn pair<'a>(
     for dry_run in dry_runs {
         pairing.add_dry_run(dry_run, documents.dry_runs_were_requested);
     }
-    let setup = pairing.add_previous(arena, documents.previous, documents.inventory);
+    let setup = pairing.add_previous(
+        arena,
+        documents.previous,
+        documents.inventory,
+        documents.records,
+    );
     (pairing.paired, setup)
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Pair, Pairing};
 use crate::deployer::flux::Inventory;
+use crate::deployer::helm::HeldRecords;
 use crate::deployer::{Clues, Setup, is_hook, unnamed_hook};
 use crate::input::read::{Contents, Object};
 use crate::model::value::Arena;
@@ -13,6 +14,7 @@ impl<'a> Pairing<'a> {
         arena: &'a Arena,
         previous: Option<Contents<'a>>,
         inventory: Option<&'a Inventory>,
+        records: Option<&'a HeldRecords>,
     ) -> Setup<'a> {
         let pairs = &self.paired.pairs;
         let manifests: Vec<_> = pairs.iter().map(|pair| &pair.manifest).collect();
@@ -25,6 +27,7 @@ impl<'a> Pairing<'a> {
             other_live: &other_live,
             previous,
             inventory,
+            records,
         };
         let context = self.context;
         let (setup, history) =

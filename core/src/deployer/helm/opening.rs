@@ -1,0 +1,147 @@
+//! Gets a release, and the manifests in it, out of one of Helm's records.
+
+use std::io::Read;
+
+use super::held_records::{HeldRecord, HeldRecords};
+use crate::input::held::HeldText;
+use crate::input::read::{Contents, Role, read_held_texts, read_values};
+use crate::limits::{MAX_ALIAS_VALUES, MAX_RELEASE_BYTES};
+use crate::model::budget::{Work, values_in};
+use crate::model::bytes::decode_bytes;
+use crate::model::value::{Arena, Value, json, sorted_map};
+use crate::report::{Code, Diagnostic};
+
+#[derive(Clone, Copy)]
+pub struct Opened<'a> {
+    record: Value<'a>,
+    pub release: Value<'a>,
+    held: Option<&'a HeldRecord>,
+}
+
+impl<'a> Opened<'a> {
+    pub fn new(
+        arena: &'a Arena,
+        records: Option<&'a HeldRecords>,
+        record: Value<'a>,
+    ) -> Result<Self, Box<Diagnostic>> {
+        let budget = arena.budget();
+        let (held, release) = match records.and_then(|records| records.find(record, budget)) {
+            Some((held, release)) => (Some(held), Some(release)),
+            None => {
+                let start = budget.spent_so_far();
+                let text = inflate(arena, record)?;
+                match records.zip(budget.cost_since(&start)) {
+                    Some((records, cost)) => {
+                        let (held, release) = records.add(record, text, cost, budget);
+                        (Some(held), release)
+                    }
+                    None => (None, json::parse(arena, arena.alloc_str(&text)).ok()),
+                }
+            }
+        };
+        match release.filter(|release| release.field("namespace").as_str().is_some()) {
+            Some(release) => Ok(Self {
+                record,
+                release,
+                held,
+            }),
+            None => Err(unreadable_record(record, "holds no release")),
+        }
+    }
+
+    /// The release's manifests and hooks. `source` names them in messages.
+    pub fn manifests(
+        self,
+        arena: &'a Arena,
+        source: &str,
+    ) -> Result<Contents<'a>, Box<Diagnostic>> {
+        let hooks = self.release.field("hooks").items().iter().copied();
+        let hooks = hooks.filter(|hook| !is_yet_to_be_created(*hook));
+        let holders = [self.release].into_iter().chain(hooks);
+        let texts = holders.map(|holder| holder.field("manifest").text());
+
+        if let Some(held) = self.held {
+            let hold = |text| (HeldText::new(Some(source.into()), text), values_in(text));
+            let texts = held.texts.get_or_init(|| texts.map(hold).collect());
+            for (_, values) in texts {
+                pay_for_values(arena, self.record, *values)?;
+            }
+            let texts = texts.iter().map(|(text, _)| text);
+            return Ok(read_held_texts(arena, texts, Role::Manifests));
+        }
+        let source = Value::Str(arena.alloc_str(source));
+        let mut named = Vec::new();
+        for text in texts {
+            pay_for_values(arena, self.record, values_in(text))?;
+            named.push(sorted_map(
+                arena,
+                &[("source", source), ("text", text.into())],
+            ));
+        }
+        Ok(read_values(arena, &named, Role::Manifests))
+    }
+}
+
+/// Whether a recorded hook did not run, and will leave its object behind when it does. That is so
+/// of a `pre-upgrade` hook after an install, whose first run is a change in itself.
+fn is_yet_to_be_created(hook: Value<'_>) -> bool {
+    let has_run = !hook.at("last_run.phase").text().is_empty();
+    let policies = hook.field("delete_policies").items();
+    !has_run && !policies.iter().any(|it| it.text() == "hook-succeeded")
+}
+
+/// A record holds base64 of gzipped JSON, and a Secret's `data` is base64 once more. No message
+/// quotes any of it. See `decodeRelease`.
+fn inflate(arena: &Arena, record: Value<'_>) -> Result<String, Box<Diagnostic>> {
+    let fail = |what: &str| unreadable_record(record, what);
+    let mut bytes = decode_bytes(record.at("data.release").text());
+    if record.field("kind").text() == "Secret" {
+        bytes = bytes.and_then(|once| decode_bytes(str::from_utf8(&once).ok()?));
+    }
+    let bytes = bytes.ok_or_else(|| fail("is not base64"))?;
+
+    let (budget, record_bytes) = (arena.budget(), record.at("data.release").text().len());
+    let most = MAX_RELEASE_BYTES.min(budget.available(Work::Inflation, record_bytes));
+    let mut inflated = Vec::new();
+    let outcome = flate2::read::GzDecoder::new(bytes.as_slice())
+        .take(most as u64 + 1)
+        .read_to_end(&mut inflated);
+    budget.spend(Work::Inflation, record_bytes, inflated.len());
+    if inflated.len() > most {
+        let with_others = if most < MAX_RELEASE_BYTES {
+            ", with the other records"
+        } else {
+            ""
+        };
+        let what = format!("inflates past the limit of {MAX_RELEASE_BYTES} bytes{with_others}");
+        return Err(fail(&what));
+    }
+    let (Ok(_), Ok(text)) = (outcome, String::from_utf8(inflated)) else {
+        return Err(fail("is damaged, or is not gzipped JSON"));
+    };
+    pay_for_values(arena, record, values_in(&text))?;
+    Ok(text)
+}
+
+/// A value takes far more memory than its text, so a limit on bytes is not enough.
+fn pay_for_values(arena: &Arena, record: Value<'_>, values: usize) -> Result<(), Box<Diagnostic>> {
+    let record_bytes = record.at("data.release").text().len();
+    let budget = arena.budget();
+    if budget.try_spend(Work::Expansion, record_bytes, values) {
+        return Ok(());
+    }
+    let what = format!("inflates past the limit of {MAX_ALIAS_VALUES} values in one call");
+    Err(unreadable_record(record, &what))
+}
+
+fn unreadable_record(record: Value<'_>, what: &str) -> Box<Diagnostic> {
+    let name = record.at("metadata.name").text();
+    unreadable(
+        format!("Helm's record {name} {what}"),
+        "Fetch it again with kubectl get secrets -l owner=helm -o yaml.",
+    )
+}
+
+pub(super) fn unreadable(message: String, help: &str) -> Box<Diagnostic> {
+    Box::new(Diagnostic::new(Code::UnreadableInput, message, help))
+}

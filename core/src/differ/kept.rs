@@ -1,0 +1,56 @@
+//! What one diff takes over from the one before it. A fresh diff starts with nothing.
+
+use crate::deployer::helm::HeldRecords;
+use crate::input::held::Stamp;
+use crate::input::read::Document;
+use crate::model::schema::{TypeTable, add_crds, is_crd};
+use crate::pipeline::Memory;
+
+#[derive(Default)]
+pub struct Kept {
+    /// The options' schemas with a session's own, once it has been given any.
+    pub schemas: Option<TypeTable>,
+    pub crds: CompiledCrds,
+    pub records: Option<HeldRecords>,
+    pub memory: Option<Memory>,
+}
+
+impl Kept {
+    pub fn for_a_session() -> Self {
+        Self {
+            records: Some(HeldRecords::default()),
+            memory: Some(Memory::default()),
+            ..Self::default()
+        }
+    }
+}
+
+/// The schemas of the CRDs among the manifests, which will be in force after the deploy.
+#[derive(Default)]
+pub struct CompiledCrds {
+    pub table: TypeTable,
+    /// The stamps of the CRDs. It is `None` where one has none, and so may differ next time.
+    stamps: Option<Vec<Stamp>>,
+}
+
+impl CompiledCrds {
+    /// Compiles the CRDs among some documents, unless they are those of last time. Of two for one
+    /// kind, the later counts.
+    pub fn update<'d, 'a: 'd>(
+        &mut self,
+        documents: impl Iterator<Item = &'d Document<'a>>,
+        memory: Option<&mut Memory>,
+    ) {
+        let crds: Vec<_> = documents.filter(|it| is_crd(it.value)).collect();
+        let stamps: Option<Vec<_>> = crds.iter().map(|it| it.origin.stamp()).collect();
+        if stamps.is_some() && stamps == self.stamps {
+            return;
+        }
+        self.stamps = stamps;
+        self.table = TypeTable::new();
+        add_crds(&mut self.table, crds.iter().map(|it| it.value));
+        if let Some(memory) = memory {
+            memory.crds = Some(Stamp::new());
+        }
+    }
+}
