@@ -5,8 +5,9 @@ import { wrap } from "comlink";
 import type { Options, Report } from "kubedelta";
 import type { Pane } from "./panes.js";
 import { Unpacker } from "./shared-objects.js";
-import type { Outcome, Part } from "./worker/comparison.js";
+import type { Outcome } from "./worker/comparison.js";
 import type { Api } from "./worker/index.js";
+import type { Part } from "./worker/kept-diff.js";
 import type { Buffer } from "./workspace.js";
 
 export interface Result extends Omit<Outcome, "report"> {

@@ -1,16 +1,11 @@
 // The texts that the page has sent, and their diff.
 
-import { Differ, type Options, type Report } from "kubedelta";
+import { Differ, type Options } from "kubedelta";
 import type { Pane } from "../panes.js";
 import { type PackedReport, Packer } from "../shared-objects.js";
 import { type LikelyNamespace, likelyNamespace } from "./hints.js";
+import { KeptDiff, type Part } from "./kept-diff.js";
 import { type Problem, problemOf } from "./problem.js";
-
-export interface Part {
-  pane: Pane;
-  source: string;
-  text: string;
-}
 
 export interface Request {
   /** Those that are new or have changed. */
@@ -29,6 +24,7 @@ export interface Outcome {
 
 export class Comparison {
   readonly #parts = new Map<string, Part>();
+  readonly #keptDiff = new KeptDiff();
   readonly #packer = new Packer();
   #workingRules: Part[] = [];
 
@@ -38,7 +34,7 @@ export class Comparison {
     try {
       const problem = this.#checkRules(options);
       if (this.#in("Manifests").length === 0) return { problem };
-      const report = this.#diff({ ...options, config: texts(this.#workingRules), objects: true });
+      const report = this.#keptDiff.diff(this.#parts, { ...options, config: texts(this.#workingRules), objects: true });
       const namespace = likelyNamespace(report, this.#in("Manifests"), [...this.#in("Live"), ...this.#in("Previous")]);
       return { problem, likelyNamespace: namespace, report: this.#packer.pack(report) };
     } catch (error) {
@@ -57,16 +53,6 @@ export class Comparison {
       this.#workingRules = this.#workingRules.filter(({ source }) => this.#parts.has(source));
       return problemOf(error, this.#parts);
     }
-  }
-
-  #diff(options: Options): Report {
-    const given = (pane: Pane) => (this.#in(pane).length > 0 ? texts(this.#in(pane)) : undefined);
-    return new Differ({ ...options, schemas: given("CRDs") }).diff({
-      desired: texts(this.#in("Manifests")),
-      live: given("Live"),
-      previous: given("Previous"),
-      dryRun: given("Dry run"),
-    });
   }
 
   #in(pane: Pane): Part[] {
