@@ -11,7 +11,9 @@ import { rustEnvironment, TARGET } from "./toolchain.mjs";
 
 /** wasm-opt gains it no speed, and joins functions into larger ones that V8 takes longer to compile. */
 const FAST = { name: "fast", profile: "wasm-fast" };
-const SMALL = { name: "small", profile: "wasm-small", wasmOpt: ["-Oz"] };
+/** Gzip finds repeats only close together, so copies of one generic function stay whole and stand side by side. */
+const FOR_GZIP = ["--one-caller-inline-max-function-size=10", "-Oz", "--reorder-functions-by-name"];
+const SMALL = { name: "small", profile: "wasm-small", wasmOpt: ["--low-memory-unused", ...FOR_GZIP] };
 /** It stands in for both others. It takes the place of the small one, from which tsc reads the glue's types. */
 const UNOPTIMISED = { name: "small", profile: "dev" };
 
