@@ -145,6 +145,13 @@ fn a_glob_whose_alternatives_multiply_is_a_bad_option() {
     let rule = json!({"name": "{a,a,a,a,a,a,a,a,a,a}".repeat(10) + "b", "paths": [".data"]});
     let error = options_error(json!({"ignoreDifferences": [rule]}));
     assert_has(&error, &["ignoreDifferences[0]", "limit of 10000"]);
+    let known = json!({"group": "", "kind": rule["name"], "field": "a", "type": "core/Quantity"});
+    for options in [
+        json!({"handTools": [rule["name"]]}),
+        json!({"knownTypeFields": [known]}),
+    ] {
+        assert_has(&options_error(options), &["limit of 10000"]);
+    }
 }
 
 #[test]

@@ -76,9 +76,10 @@ impl<'a> Applier<'a> {
     pub fn how_to_spare_a_field(&self) -> &'static str {
         match self.deployer {
             Some(Deployer::ArgoCd) => "Set the sync option RespectIgnoreDifferences=true.",
-            Some(Deployer::Helm3 | Deployer::Helm4) => "Have the chart leave it out.",
-            Some(Deployer::Flux) => "Leave it out of the manifest.",
-            Some(Deployer::Kubectl) | None => "Leave it out of the manifest, or apply toApply.",
+            Some(Deployer::Helm3 | Deployer::Helm4 | Deployer::Flux) => {
+                "The rule only hides the change. To keep the live value, give it in the manifest."
+            }
+            Some(Deployer::Kubectl) | None => "To keep the live value, apply toApply instead.",
         }
     }
 

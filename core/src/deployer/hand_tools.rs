@@ -20,11 +20,12 @@ const DEFAULT_GLOBS: [&str; 7] = [
 pub struct HandTools(Vec<Matcher>);
 
 impl HandTools {
-    pub fn new(globs: Option<&[String]>) -> Self {
-        match globs {
-            Some(globs) => Self(globs.iter().map(|glob| Matcher::glob(glob)).collect()),
-            None => Self(DEFAULT_GLOBS.into_iter().map(Matcher::glob).collect()),
-        }
+    pub fn new(globs: Option<&[String]>) -> Result<Self, String> {
+        let Some(globs) = globs else {
+            return Ok(Self(DEFAULT_GLOBS.into_iter().map(Matcher::glob).collect()));
+        };
+        let matchers = globs.iter().map(|glob| Matcher::checked_glob(glob));
+        matchers.collect::<Result<_, _>>().map(Self)
     }
 
     pub fn includes(&self, manager: &Manager<'_>) -> bool {

@@ -180,7 +180,7 @@ impl Settings {
             options.kubernetes_version.as_deref(),
             &options.feature_gates,
         )?;
-        self.hand_tools = HandTools::new(options.hand_tools.as_deref());
+        self.hand_tools = HandTools::new(options.hand_tools.as_deref())?;
 
         profile.deployer = profile.deployer.or(named_deployer(options));
         profile.apply = match options.apply {

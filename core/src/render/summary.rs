@@ -5,12 +5,13 @@ use super::phrases::count;
 use crate::report::{Code, Diagnostic, Report, Severity};
 
 /// What "No changes" must not be read without.
-const CAVEATS: [(Code, &str); 4] = [
+const CAVEATS: [(Code, &str); 5] = [
     (Code::ApplyConflict, "an apply has conflicts"),
     (
         Code::IgnoredButApplied,
         "an apply would still change what is ignored",
     ),
+    (Code::DryRunUnreadable, "a dry run is in doubt"),
     (Code::RemovalsUnknown, "removed fields may not show"),
     (Code::DeletionsUnknown, DELETIONS_UNKNOWN),
 ];

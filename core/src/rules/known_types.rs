@@ -35,8 +35,8 @@ impl KnownType {
             .map(Into::into)
             .collect();
         Ok(Self {
-            group: Matcher::glob(&field.group),
-            kind: Matcher::glob(&field.kind),
+            group: Matcher::checked_glob(&field.group)?,
+            kind: Matcher::checked_glob(&field.kind)?,
             path,
             type_id,
         })

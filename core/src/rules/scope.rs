@@ -31,6 +31,19 @@ impl Matcher {
         }
     }
 
+    /// As [`Self::glob`], for a pattern of the user's. A match may try each alternative in one
+    /// pair of braces with each in the next.
+    pub fn checked_glob(pattern: &str) -> Result<Self, String> {
+        let groups = pattern.split('{').skip(1);
+        let alternatives = groups.map(|group| 1 + group.matches(',').count());
+        if alternatives.fold(1, usize::saturating_mul) > MAX_GLOB_CHOICES {
+            return Err(format!(
+                "the alternatives of a glob multiply past the limit of {MAX_GLOB_CHOICES}"
+            ));
+        }
+        Ok(Self::glob(pattern))
+    }
+
     pub fn regex(pattern: &str) -> Result<Self, String> {
         if pattern.is_empty() {
             return Ok(Self::Any);
@@ -59,13 +72,6 @@ impl Matcher {
     }
 }
 
-/// A match may try each alternative in one pair of braces with each in the next.
-fn choices_in(glob: &str) -> usize {
-    let groups = glob.split('{').skip(1);
-    let alternatives = groups.map(|group| 1 + group.matches(',').count());
-    alternatives.fold(1, usize::saturating_mul)
-}
-
 #[derive(Default)]
 pub struct Scope {
     pub group: Matcher,
@@ -82,11 +88,7 @@ pub struct Scope {
 impl Scope {
     pub fn of_rule(rule: &Rule) -> Result<Self, String> {
         for pattern in [&rule.group, &rule.kind, &rule.name, &rule.namespace] {
-            if choices_in(pattern) > MAX_GLOB_CHOICES {
-                return Err(format!(
-                    "the alternatives of a glob multiply past the limit of {MAX_GLOB_CHOICES}"
-                ));
-            }
+            Matcher::checked_glob(pattern)?;
         }
         let glob = |pattern: &str| {
             if pattern.is_empty() {
