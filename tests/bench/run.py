@@ -1,7 +1,7 @@
 """Runs kubedelta beside its peers on the same cases, and prints the ratios.
 
 It builds release versions of the Rust, Python and npm packages first. Run `tools/test` once before, for the set-up,
-and run this with `.venv/bin/python`. The Go peer needs Go.
+and run this with `.venv/bin/python`. The Go peers need Go.
 """
 
 import argparse
@@ -11,11 +11,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BENCH = ROOT / "target" / "release" / "bench"
+COMMAND = ROOT / "target" / "release" / "kubedelta"
+DYFF = "github.com/homeport/dyff/cmd/dyff@v1.10.2"
 GENERATED_CASES = 2000
 ROUNDS = 3
 SHAPES = {
@@ -97,6 +100,46 @@ def node(folder):
     row("WebAssembly for browsers, gzipped", f"{found['wasm']['gzipped'] / 1000:.0f} KB", "", "", "850 KB")
 
 
+def cost(*command):
+    """The milliseconds and the peak bytes of a whole process."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    return 1000 * (time.perf_counter() - start), usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def large(folder):
+    run("npm", "pack", "--loglevel=error", f"--pack-destination={folder}")
+    run("cargo", "build", "--quiet", "--release", "--package", "kubedelta-cli")
+    run("env", f"GOBIN={folder}", "go", "install", DYFF)
+    script = ("node", HERE / "large.mjs")
+    run(*script, "write", folder)
+
+    def files(name):
+        return folder / f"{name}-desired.yaml", folder / f"{name}-live.yaml"
+
+    def command(name):
+        desired, live = files(name)
+        return COMMAND, "diff", "-f", desired, "--live", live, "-o", "json", "--exit-zero"
+
+    node = measure(*script, "time", folder)
+    whole, keystroke = node["whole"], node["keystroke"]
+    native = min(cost(*command("release"))[0] for _ in range(3 * ROUNDS))
+    dyff = min(cost(folder / "dyff", "between", *reversed(files("release")))[0] for _ in range(ROUNDS))
+    against = f"a whole diff: {whole:.0f} ms"
+    row("Node, one edit to a large release", f"{keystroke:.1f} ms", against, f"1/{whole / keystroke:.0f}", "1/30")
+    row("Node, that release", f"{whole:.0f} ms", f"the command: {native:.0f} ms", f"{whole / native:.1f}", "1.8")
+    row("The command, that release", f"{native:.0f} ms", f"dyff: {dyff:.0f} ms", f"{dyff / native:.1f} times as fast", "")
+
+    size = sum(file.stat().st_size for file in files("crowd"))
+    for host, program, target in (("The command", command("crowd"), 15), ("Node", (*script, "crowd", folder), 25)):
+        peak = cost(*program)[1]
+        what = f"{host}, peak memory for 100,000 changed resources"
+        row(what, f"{peak / MB:.0f} MB", f"the input: {size / MB:.0f} MB", f"{peak / size:.0f}", target)
+
+
 def growth(_):
     for shape, size in SHAPES.items():
         runs = [[measure(BENCH, "scale", shape, size * factor, 5) for factor in (1, 10)] for _ in range(ROUNDS)]
@@ -120,7 +163,7 @@ def growth(_):
 
 
 def main():
-    parts = {part.__name__: part for part in (rust, python, node, growth)}
+    parts = {part.__name__: part for part in (rust, python, node, large, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="?", type=Path, help="a folder with cases.jsonl.gz and crds.jsonl.gz")
     parser.add_argument("--only", action="append", choices=parts)
