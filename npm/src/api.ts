@@ -1,6 +1,8 @@
 // Everything public. Each file in `entries/` adds a way to find the WebAssembly module.
 
+export { type Annotations, annotate, type Note, type NoteDetail, type NoteKind } from "./annotations.js";
 export type { Answer, ClusterRequest, FetchResponse, Purpose, Reply, Send, Target } from "./cluster.js";
+export { type SendArguments, sendRequests } from "./cluster.js";
 export type { ClusterArguments, DiffArguments, RepliesArguments, RequestsArguments } from "./differ.js";
 export { Differ, diff, load, normalize } from "./differ.js";
 export { type ErrorKind, KubedeltaError } from "./error.js";

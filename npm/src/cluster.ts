@@ -1,6 +1,6 @@
 // Carries the core's requests through the host's own way of reaching a cluster.
 
-import { messageOf } from "./error.js";
+import { checkArguments, KubedeltaError, messageOf } from "./error.js";
 
 /** One call to the API server. None of them changes the cluster. */
 export interface ClusterRequest {
@@ -57,6 +57,15 @@ export interface FetchResponse {
 /** Sends one request. A rejection is reported on the resources that needed the answer. */
 export type Send = (request: ClusterRequest) => Promise<Answer | FetchResponse> | Answer;
 
+/** How requests reach the cluster. */
+export interface SendArguments {
+  send: Send;
+  /** How many requests may be under way at once. 8 by default. */
+  concurrency?: number | undefined;
+  /** For how many milliseconds a request that the server throttles is tried again. 30,000 by default. */
+  retryTimeout?: number | undefined;
+}
+
 /** @internal */
 export interface Transport {
   send: Send;
@@ -71,11 +80,25 @@ const MAX_RETRIES = 10;
 /** What the API server asks for. A page on another origin cannot read the header. */
 const DEFAULT_RETRY_AFTER_MS = 1000;
 
+/** Sends one round of `requests` as `diffCluster` would, and gives the replies in the same order. */
+export async function sendRequests(requests: readonly ClusterRequest[], given: SendArguments): Promise<Reply[]> {
+  checkArguments(given, ["send", "concurrency", "retryTimeout"]);
+  return sendAll(requests, transportOf(given));
+}
+
+/** @internal */
+export function transportOf({ send, concurrency = 8, retryTimeout = 30_000 }: SendArguments): Transport {
+  if (typeof send !== "function") throw new KubedeltaError("options", "send must be a function");
+  if (!(concurrency >= 1)) throw new KubedeltaError("options", "concurrency must be at least 1");
+  if (!(retryTimeout >= 0)) throw new KubedeltaError("options", "retryTimeout must be at least 0");
+  return { send, concurrency, retryTimeout };
+}
+
 /**
  * The replies in the order of their requests.
  * @internal
  */
-export async function sendAll(requests: ClusterRequest[], transport: Transport): Promise<Reply[]> {
+export async function sendAll(requests: readonly ClusterRequest[], transport: Transport): Promise<Reply[]> {
   const replies: Reply[] = [];
   // The workers share one iterator, so each request goes to whichever of them is free first.
   const queue = requests.entries();

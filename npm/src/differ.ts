@@ -1,5 +1,5 @@
 import * as native from "kubedelta-native";
-import { type ClusterRequest, type Reply, type Send, sendAll } from "./cluster.js";
+import { type ClusterRequest, type Reply, type SendArguments, sendAll, transportOf } from "./cluster.js";
 import { checkArguments, KubedeltaError } from "./error.js";
 import { type Input, toNative } from "./input.js";
 import { parse, stringify } from "./json.js";
@@ -38,13 +38,7 @@ export interface RequestsArguments extends RepliesArguments {
   serverDryRun?: boolean | undefined;
 }
 
-export interface ClusterArguments extends Omit<RequestsArguments, "replies"> {
-  send: Send;
-  /** How many requests may be under way at once. 8 by default. */
-  concurrency?: number | undefined;
-  /** For how many milliseconds a request that the server throttles is tried again. 30,000 by default. */
-  retryTimeout?: number | undefined;
-}
+export interface ClusterArguments extends Omit<RequestsArguments, "replies">, SendArguments {}
 
 const DIFF_ARGUMENTS = ["desired", "live", "dryRun", "previous", "defaultNamespace"];
 const REPLIES_ARGUMENTS = ["desired", "replies", "previous", "defaultNamespace"];
@@ -106,16 +100,14 @@ export class Differ {
   /** Diffs manifests against the cluster that `send` reaches. Nothing is written to it. */
   async diffCluster(given: ClusterArguments): Promise<Report> {
     checkArguments(given, CLUSTER_ARGUMENTS);
-    const { desired, previous, defaultNamespace, send, serverDryRun, concurrency = 8, retryTimeout = 30_000 } = given;
-    if (typeof send !== "function") throw new KubedeltaError("options", "send must be a function");
-    if (!(concurrency >= 1)) throw new KubedeltaError("options", "concurrency must be at least 1");
-    if (!(retryTimeout >= 0)) throw new KubedeltaError("options", "retryTimeout must be at least 0");
+    const { desired, previous, defaultNamespace, serverDryRun } = given;
+    const transport = transportOf(given);
     const deploy = { desired, previous, defaultNamespace };
     let replies: Reply[] = [];
     for (;;) {
       const requests = this.requests({ ...deploy, replies, serverDryRun });
       if (requests.length === 0) return this.diffReplies({ ...deploy, replies });
-      replies = replies.concat(await sendAll(requests, { send, concurrency, retryTimeout }));
+      replies = replies.concat(await sendAll(requests, transport));
     }
   }
 

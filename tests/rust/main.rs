@@ -1,5 +1,6 @@
 //! The core through its public interface.
 
+mod annotations;
 mod bad_input;
 mod canary;
 mod changes;

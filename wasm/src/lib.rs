@@ -75,6 +75,12 @@ pub fn matching(report: &str, codes: &str) -> Result<String, ThrownError> {
 }
 
 #[wasm_bindgen]
+pub fn annotate(report: &str, source: Option<String>, text: &str) -> Result<String, ThrownError> {
+    let report = Report::from_json(report)?;
+    to_json(&render::annotate(&report, source.as_deref(), text))
+}
+
+#[wasm_bindgen]
 pub fn sides(resource: &str) -> Result<String, ThrownError> {
     to_json(&render::sides(&from_json(resource, Error::Report)?)?)
 }

@@ -8,16 +8,29 @@ use super::value::Value;
 /// Respells the path that a text starts with. Its pointer says where each key ends. A text that
 /// does not start with that path stays as it is.
 pub fn readable(text: &str, pointer: &str) -> String {
-    respelt(text, pointer).unwrap_or_else(|| text.to_owned())
+    match respelt(text, pointer) {
+        Some((respelt, _)) => respelt,
+        None => text.to_owned(),
+    }
 }
 
-fn respelt(text: &str, pointer: &str) -> Option<String> {
+/// The last key of a path, whole, with any list items that follow it: `env[name="MODE"]`.
+pub fn last_field<'t>(path: &'t str, pointer: &str) -> &'t str {
+    respelt(path, pointer).map_or(path, |(_, from_last_key)| from_last_key)
+}
+
+/// The text with its path respelt, and the part of the given text that starts at the last key.
+fn respelt<'t>(text: &'t str, pointer: &str) -> Option<(String, &'t str)> {
     let mut path = String::with_capacity(text.len());
     let mut rest = text;
+    let mut from_last_key = text;
     for token in pointer_tokens(pointer)? {
         let after_key = rest
             .strip_prefix('.')
             .and_then(|rest| rest.strip_prefix(token.as_str()));
+        if after_key.is_some() {
+            from_last_key = rest.strip_prefix('.')?;
+        }
         match after_key {
             Some(after) if is_plain(&token) => {
                 path.extend([".", &token]);
@@ -35,7 +48,7 @@ fn respelt(text: &str, pointer: &str) -> Option<String> {
             }
         }
     }
-    Some(escape_in_json(path) + rest)
+    Some((escape_in_json(path) + rest, from_last_key))
 }
 
 fn is_plain(key: &str) -> bool {

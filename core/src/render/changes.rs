@@ -74,7 +74,7 @@ fn heading(resource: &Resource, change: &Change, path: &str) -> Line {
     heading
 }
 
-fn values_of(change: &Change, is_definition: bool, options: &Options) -> Vec<Line> {
+pub(super) fn values_of(change: &Change, is_definition: bool, options: &Options) -> Vec<Line> {
     let whole = |tone, value| {
         if is_definition {
             definition::outline(tone, value, &change.pointer)

@@ -42,6 +42,7 @@ mod sections;
 mod shared;
 
 // The formats.
+mod annotations;
 mod html;
 mod markdown;
 mod text;
@@ -53,6 +54,7 @@ mod yaml;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use self::annotations::{Annotations, Note, NoteDetail, NoteKind, annotate};
 pub use self::causes::{explain, explain_in};
 #[doc(hidden)]
 pub use self::escape::controls as escape_controls;

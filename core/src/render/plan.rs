@@ -145,7 +145,7 @@ pub(super) fn untold_effects(resource: &Resource) -> Vec<&Effect> {
 }
 
 /// A resource's effects are sorted by their codes.
-fn by_code(resource: &Resource) -> impl Iterator<Item = &[Effect]> {
+pub(super) fn by_code(resource: &Resource) -> impl Iterator<Item = &[Effect]> {
     resource.effects.chunk_by(|a, b| a.code == b.code)
 }
 
@@ -160,7 +160,7 @@ fn fitting(alike: &[Effect]) -> usize {
 }
 
 /// Effects that have one code, such as `image: app 1.4 → 1.5, and 2 more`.
-fn tell(alike: &[Effect]) -> String {
+pub(super) fn tell(alike: &[Effect]) -> String {
     let Some(first) = alike.first() else {
         return String::new();
     };

@@ -112,7 +112,7 @@ fn wording(diagnostic: &Diagnostic) -> String {
     format!("{}\n{help}", diagnostic.message)
 }
 
-fn is_worth_a_line(diagnostic: &Diagnostic, options: &Options) -> bool {
+pub(super) fn is_worth_a_line(diagnostic: &Diagnostic, options: &Options) -> bool {
     match diagnostic.code {
         _ if options.verbose || diagnostic.severity != Severity::Info => true,
         // Nearly every run has these, so they are remarks on the basis and on the verdict.

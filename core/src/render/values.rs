@@ -72,16 +72,16 @@ pub(super) fn differing_parts(before: &str, after: &str) -> (Value, Value) {
     let before: Vec<char> = before.chars().collect();
     let after: Vec<char> = after.chars().collect();
     (
-        differing_part(&before, &after).into(),
-        differing_part(&after, &before).into(),
+        differing_part(&before, &after, MARGIN).into(),
+        differing_part(&after, &before, MARGIN).into(),
     )
 }
 
 /// `text` with an ellipsis for most of what it shares with `other` at either end.
-fn differing_part(text: &[char], other: &[char]) -> String {
+pub(super) fn differing_part(text: &[char], other: &[char], margin: usize) -> String {
     let (shared_start, shared_end) = line_diff::shared_ends(text, other);
-    let cut_from_start = shared_start.saturating_sub(MARGIN);
-    let cut_from_end = shared_end.saturating_sub(MARGIN);
+    let cut_from_start = shared_start.saturating_sub(margin);
+    let cut_from_end = shared_end.saturating_sub(margin);
     let mut part = String::new();
     if cut_from_start > 0 {
         part.push('…');

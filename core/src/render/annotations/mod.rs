@@ -1,0 +1,221 @@
+//! A report as an editor shows it: notes on the lines of a manifest, and diagnostics.
+
+mod blocks;
+mod fields;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::line::Line;
+use super::outcome::{self, Entry, Outcome};
+use super::{Options, escape, phrases, plan, sections};
+use crate::model::readable_path::readable;
+use crate::report::{Diagnostic, Effect, EffectCode, Range, Report};
+
+/// A hover has room for this many lines of one change, and for as many effects.
+const MAX_LINES: usize = 30;
+
+/// What an editor shows in one file. No text in it holds an invisible character.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Annotations {
+    /// At most one starts on each line, and they are in the order of their lines.
+    pub notes: Vec<Note>,
+    /// Those that the text rendering shows. One with no range of its own has its resource's.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What there is to say about one line, or about a few that change together.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Note {
+    /// Lines count from 1.
+    pub line: usize,
+    pub last_line: usize,
+    pub kind: NoteKind,
+    /// A few words to follow the line: `was 4 (drift)`.
+    pub text: String,
+    pub details: Vec<NoteDetail>,
+    /// What the changes here lead to: `scales: 4 → 2`.
+    pub effects: Vec<String>,
+}
+
+words! {
+    /// How a note is to be coloured. Where several meet on a line, the earliest of these counts.
+    NoteKind {
+        /// The resource is refused, or has no verdict.
+        Error = "error",
+        Changed = "changed",
+        Added = "added",
+        Removed = "removed",
+        /// It is no part of the verdict, as an ignored change is not.
+        Quiet = "quiet",
+    }
+}
+
+/// One change or resource, for a hover.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct NoteDetail {
+    /// The field's path, or the resource's name.
+    pub title: String,
+    /// The cause of a change, or what becomes of a resource.
+    pub remark: String,
+    /// The values as the lines of a diff. It is empty for a resource.
+    pub diff: String,
+}
+
+/// The notes and diagnostics for the manifests that were given as `text`, under the name `source`.
+/// What has no manifest, as a pruned resource has none, is noted on the first line.
+pub fn annotate(report: &Report, source: Option<&str>, text: &str) -> Annotations {
+    let is_here = |range: &Option<Range>| match range {
+        Some(range) => range.source.as_deref() == source,
+        None => true,
+    };
+    let lines: Vec<&str> = text.lines().collect();
+    let mut notes = BTreeMap::new();
+    let mut diagnostics = Vec::new();
+    for diagnostic in &report.diagnostics {
+        if is_here(&diagnostic.range) {
+            diagnostics.extend(for_people(diagnostic, None));
+        }
+    }
+    for entry in outcome::most_dangerous_first(report) {
+        let resource = entry.resource;
+        if !is_here(&resource.range) {
+            continue;
+        }
+        for diagnostic in &resource.diagnostics {
+            diagnostics.extend(for_people(diagnostic, resource.range.as_ref()));
+        }
+        let of_fields = fields::notes(&entry, &lines);
+        for note in of_resource(&entry).into_iter().chain(of_fields) {
+            notes.entry(note.line).or_insert_with(Vec::new).push(note);
+        }
+    }
+    Annotations {
+        notes: notes.into_values().filter_map(merged).collect(),
+        diagnostics,
+    }
+}
+
+fn for_people(diagnostic: &Diagnostic, fallback: Option<&Range>) -> Option<Diagnostic> {
+    if !sections::is_worth_a_line(diagnostic, &Options::default()) {
+        return None;
+    }
+    let pointer = diagnostic.pointer.as_deref().unwrap_or("");
+    let message = readable(&diagnostic.message, pointer);
+    let message_lines: Vec<String> = message.lines().map(escape::controls).collect();
+    let mut shown = diagnostic.clone();
+    shown.message = message_lines.join("\n");
+    shown.help = diagnostic.help.as_deref().map(escape::controls);
+    shown.range = diagnostic.range.as_ref().or(fallback).cloned();
+    Some(shown)
+}
+
+/// What becomes of a resource as a whole, unless its changes say it all.
+fn of_resource(entry: &Entry<'_>) -> Option<Note> {
+    let resource = entry.resource;
+    let (kind, fate) = match entry.outcome {
+        Outcome::Refused => (NoteKind::Error, "will be refused".into()),
+        Outcome::NoVerdict => (NoteKind::Error, "could not be compared".into()),
+        Outcome::Pruned => (NoteKind::Removed, "will be deleted".into()),
+        Outcome::Replaced => (NoteKind::Removed, "will be deleted and created anew".into()),
+        Outcome::Created => (NoteKind::Added, "will be created".into()),
+        Outcome::Renamed => {
+            let old_name = resource.renamed_from.as_deref().unwrap_or("another");
+            (NoteKind::Changed, format!("takes the place of {old_name}"))
+        }
+        _ if resource.effects.is_empty() => return None,
+        Outcome::Modified | Outcome::Unchanged => (NoteKind::Quiet, entry.outcome.word().into()),
+    };
+    let name = phrases::name(resource);
+    let mut told = Vec::new();
+    if resource.range.is_none() {
+        told.push(format!("{name} {fate}"));
+    } else if entry.outcome != Outcome::Modified {
+        told.push(fate.clone());
+    }
+    for alike in plan::by_code(resource) {
+        let is_told = kind == NoteKind::Removed && alike.iter().all(is_deletion);
+        if !is_told {
+            told.push(plan::tell(alike));
+        }
+    }
+    let line = first_line(resource.range.as_ref());
+    let mut note = Note::new(line, kind, &told.join("; "));
+    note.add_detail(&name, &fate, &[]);
+    note.effects = resource.effects.iter().map(in_words).collect();
+    Some(note)
+}
+
+fn is_deletion(effect: &Effect) -> bool {
+    effect.code == EffectCode::Deletes
+}
+
+fn in_words(effect: &Effect) -> String {
+    escape::controls(&format!("{}: {}", effect.code, effect.message))
+}
+
+fn first_line(range: Option<&Range>) -> usize {
+    range.map_or(1, |range| range.start.line as usize)
+}
+
+/// The notes of one line as one, with the first one's words.
+fn merged(notes: Vec<Note>) -> Option<Note> {
+    let others = notes.len().checked_sub(1)?;
+    let mut notes = notes.into_iter();
+    let mut first = notes.next()?;
+    for note in notes {
+        first.kind = first.kind.min(note.kind);
+        first.last_line = first.last_line.max(note.last_line);
+        first.details.extend(note.details);
+        for effect in note.effects {
+            if first.effects.len() <= MAX_LINES && !first.effects.contains(&effect) {
+                first.effects.push(effect);
+            }
+        }
+    }
+    if others > 0 {
+        first.text.push_str(&format!(", and {others} more"));
+    }
+    if first.effects.len() > MAX_LINES {
+        first.effects.truncate(MAX_LINES);
+        first.effects.push("and more".into());
+    }
+    Some(first)
+}
+
+impl Note {
+    fn new(line: usize, kind: NoteKind, text: &str) -> Self {
+        Self {
+            line,
+            last_line: line,
+            kind,
+            text: escape::controls(text),
+            details: Vec::new(),
+            effects: Vec::new(),
+        }
+    }
+
+    fn add_detail(&mut self, title: &str, remark: &str, values: &[Line]) {
+        let mut diff = Vec::new();
+        for line in values.iter().take(MAX_LINES) {
+            let text = format!("{}{}", line.text(), line.remarks());
+            diff.push(match line.tone.mark() {
+                Some(mark) => format!("{mark} {text}"),
+                None => text,
+            });
+        }
+        if values.len() > MAX_LINES {
+            diff.push(phrases::count(values.len() - MAX_LINES, "more line"));
+        }
+        self.details.push(NoteDetail {
+            title: escape::controls(title),
+            remark: escape::controls(remark),
+            diff: diff.join("\n"),
+        });
+    }
+}
