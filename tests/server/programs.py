@@ -1,4 +1,4 @@
-"""Finds or installs the programs that the real-server tests run: etcd, Helm, and Kubernetes by release."""
+"""Finds or installs the programs that the real-server tests run: etcd, Helm, Kubernetes by release, and an editor."""
 
 import json
 import os
@@ -61,6 +61,11 @@ def helm_program(major):
         if output_of(program, "version", "--short").startswith(f"v{major}."):
             return program
     return install("helm", f"helm{major}", [f"kubernetes-helm={major}"])
+
+
+def code_server_folder():
+    """Where code-server is installed, with the Node that it needs. It is VS Code for a browser."""
+    return install("code-server", "code-server", ["code-server=4.114"]).parents[1]
 
 
 def kubernetes_folder(release):

@@ -1,93 +1,117 @@
 import * as vscode from "vscode";
-import { Marks } from "./marks.js";
-import { Session, sourceName } from "./session.js";
-import { SCHEME, SideDocuments } from "./sides.js";
+import { Follower } from "./follower.js";
+import { DiffView, manifestOf, SCHEME } from "./view/diff-view.js";
+import { Marks } from "./view/marks.js";
+import { Status } from "./view/status.js";
 
-const TYPING_PAUSE_MS = 250;
+/** The manifests that are followed, each from its first diff until it is cleared, and the views of them. */
+class Extension implements vscode.Disposable {
+  readonly diffView = new DiffView();
+  readonly #marks = new Marks();
+  readonly #status = new Status();
+  /** A file that is closed and opened again is a new document, so these go by address. */
+  readonly #followers = new Map<string, Follower>();
 
-/** Follows each document from its first diff until it is closed or cleared. */
-class Follower {
-  readonly marks = new Marks();
-  readonly sides = new SideDocuments();
-  readonly #followed = new Map<vscode.TextDocument, { session: Session; pause?: NodeJS.Timeout }>();
+  async diff(uri: vscode.Uri): Promise<void> {
+    const document = await vscode.workspace.openTextDocument(uri);
+    const follower = this.#followerOf(uri) ?? new Follower(uri, (changed) => this.#draw(changed));
+    this.#followers.set(uri.toString(), follower);
+    await follower.read(document);
+    if (this.#followerOf(uri) === follower) await this.diffView.open(uri);
+  }
 
-  async showDiff(document: vscode.TextDocument): Promise<void> {
-    const session = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Window, title: "kubedelta: reading the cluster" },
-      () => this.#readCluster(document),
-    );
-    await this.sides.open(document, `${session.context} ↔ ${sourceName(document)} applied`);
+  clear(uri: vscode.Uri): void {
+    const follower = this.#followerOf(uri);
+    this.#followers.delete(uri.toString());
+    follower?.stop("the marks were cleared");
+  }
+
+  typed({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
+    const follower = this.#followerOf(document.uri);
+    if (!follower || contentChanges.length === 0) return;
+    follower.typed(document);
+    this.showStatus();
   }
 
   async saved(document: vscode.TextDocument): Promise<void> {
-    if (this.#followed.has(document)) await this.#readCluster(document);
+    await this.#followerOf(document.uri)?.read(document);
   }
 
-  typed(document: vscode.TextDocument): void {
-    const followed = this.#followed.get(document);
-    if (!followed) return;
-    clearTimeout(followed.pause);
-    followed.pause = setTimeout(() => showingErrors(this.#update(document, followed.session, true)), TYPING_PAUSE_MS);
+  /** A single click on another file closes a preview. While its diff is open, it is followed again on its return. */
+  closed({ uri }: vscode.TextDocument): void {
+    this.#followerOf(uri)?.stop("the manifest is closed, and the diff goes on when it is opened again");
+    if (!this.diffView.isOpen(uri)) this.#followers.delete(uri.toString());
   }
 
-  forget(document: vscode.TextDocument): void {
-    clearTimeout(this.#followed.get(document)?.pause);
-    this.#followed.delete(document);
-    this.marks.clear(document);
-    this.sides.forget(document);
+  editorsChanged(): void {
+    for (const { document } of vscode.window.visibleTextEditors) {
+      const follower = this.#followerOf(document.uri);
+      if (follower?.state.phase !== "stopped") continue;
+      if (this.diffView.isOpen(document.uri)) void follower.read(document);
+      else this.clear(document.uri);
+    }
+    this.#marks.paint();
   }
 
-  async #readCluster(document: vscode.TextDocument): Promise<Session> {
-    const session = await Session.open(document);
-    clearTimeout(this.#followed.get(document)?.pause);
-    this.#followed.set(document, { session });
-    await this.#update(document, session, false);
-    return session;
+  settingsChanged(event: vscode.ConfigurationChangeEvent): void {
+    for (const follower of this.#followers.values()) {
+      if (event.affectsConfiguration("kubedelta", follower.uri)) follower.markStale("the settings have changed");
+    }
   }
 
-  async #update(document: vscode.TextDocument, session: Session, typing: boolean): Promise<void> {
-    const { version } = document;
-    const report = await session.diff(typing);
-    const overtaken = document.version !== version || this.#followed.get(document)?.session !== session;
-    if (overtaken) return;
-    this.marks.show(document, report);
-    this.sides.update(document, report);
+  showStatus(): void {
+    const uri = activeManifest();
+    const follower = uri && this.#followerOf(uri);
+    if (follower) this.#status.show(follower.state, follower.isBehind);
+    else this.#status.hide();
+  }
+
+  dispose(): void {
+    for (const { uri } of this.#followers.values()) this.clear(uri);
+    this.#marks.dispose();
+    this.#status.dispose();
+  }
+
+  #followerOf(uri: vscode.Uri): Follower | undefined {
+    return this.#followers.get(uri.toString());
+  }
+
+  #draw({ uri, source, state }: Follower): void {
+    this.#marks.show(uri, source, state);
+    this.diffView.show(uri, state);
+    this.showStatus();
   }
 }
 
-/** Shows a failure as a notification, since nobody awaits a command or an event. */
-async function showingErrors(work: Promise<void>): Promise<void> {
-  try {
-    await work;
-  } catch (error) {
-    // A notification turns [label](target) into a link, and the message may quote a file.
-    const message = (error instanceof Error ? error.message : String(error)).replaceAll("](", "] (");
-    void vscode.window.showErrorMessage(`kubedelta: ${message}`);
-  }
+function activeManifest(): vscode.Uri | undefined {
+  const uri = vscode.window.activeTextEditor?.document.uri;
+  return uri && manifestOf(uri);
 }
 
-function activeDocument(): vscode.TextDocument {
-  const document = vscode.window.activeTextEditor?.document;
-  if (!document || document.uri.scheme === SCHEME) throw new Error("open a manifest first");
-  return document;
+/** A button in an editor's title passes that editor's file, which need not be the active one. */
+function command(name: string, run: (manifest: vscode.Uri) => Promise<void> | void): vscode.Disposable {
+  return vscode.commands.registerCommand(name, (given: unknown) => {
+    const manifest = given instanceof vscode.Uri ? manifestOf(given) : activeManifest();
+    if (manifest) return run(manifest);
+    void vscode.window.showErrorMessage("kubedelta: open a manifest first");
+  });
 }
 
 export function activate(context: vscode.ExtensionContext): void {
-  const follower = new Follower();
-  const command = (name: string, run: (document: vscode.TextDocument) => Promise<void> | void) => {
-    const onActiveDocument = async () => run(activeDocument());
-    return vscode.commands.registerCommand(name, () => showingErrors(onActiveDocument()));
-  };
+  const extension = new Extension();
+  const { window, workspace } = vscode;
   context.subscriptions.push(
-    follower.marks,
-    command("kubedelta.diff", (document) => follower.showDiff(document)),
-    command("kubedelta.clear", (document) => follower.forget(document)),
-    vscode.workspace.registerTextDocumentContentProvider(SCHEME, follower.sides),
-    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-      if (contentChanges.length > 0) follower.typed(document);
-    }),
-    vscode.workspace.onDidSaveTextDocument((document) => showingErrors(follower.saved(document))),
-    vscode.workspace.onDidCloseTextDocument((document) => follower.forget(document)),
-    vscode.window.onDidChangeVisibleTextEditors(() => follower.marks.paint()),
+    extension,
+    command("kubedelta.diff", (manifest) => extension.diff(manifest)),
+    command("kubedelta.clear", (manifest) => extension.clear(manifest)),
+    workspace.registerTextDocumentContentProvider(SCHEME, extension.diffView),
+    workspace.onDidChangeTextDocument((event) => extension.typed(event)),
+    workspace.onDidSaveTextDocument((document) => extension.saved(document)),
+    workspace.onDidCloseTextDocument((document) => extension.closed(document)),
+    // A change of language closes and opens a document, and leaves its editor as it is.
+    workspace.onDidOpenTextDocument(() => extension.editorsChanged()),
+    workspace.onDidChangeConfiguration((event) => extension.settingsChanged(event)),
+    window.onDidChangeVisibleTextEditors(() => extension.editorsChanged()),
+    window.onDidChangeActiveTextEditor(() => extension.showStatus()),
   );
 }

@@ -1,0 +1,24 @@
+// Words for what Node throws.
+
+const FILE_FAULTS: Record<string, string> = {
+  ENOENT: "it does not exist",
+  ENOTDIR: "it does not exist",
+  EISDIR: "it is a folder",
+  EACCES: "permission is denied",
+  // VS Code's file system has its own codes for the same.
+  FileNotFound: "it does not exist",
+  FileIsADirectory: "it is a folder",
+  NoPermissions: "permission is denied",
+};
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function codeOf(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "";
+}
+
+export function whyUnreadable(error: unknown): string {
+  return FILE_FAULTS[codeOf(error)] ?? messageOf(error);
+}
