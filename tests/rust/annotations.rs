@@ -57,7 +57,7 @@ fn each_edit_of_a_literal_block_is_on_its_own_lines() {
     assert_eq!(
         data_notes(&block("a b c d e f g"), &block("a B c x y d f")),
         [
-            r#"7-7 was "b" (manifest)"#,
+            "7-7 was: b (manifest)",
             "9-10 adds 2 lines (manifest)",
             "12-12 removes 1 line above (manifest), and 1 more",
         ]

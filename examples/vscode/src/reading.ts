@@ -1,8 +1,15 @@
-import { type ClusterRequest, type NamedText, type Reply, type Report, sendRequests } from "kubedelta";
+import {
+  type ClusterRequest,
+  Differ,
+  type NamedText,
+  type Reply,
+  type Report,
+  type Session,
+  sendRequests,
+} from "kubedelta";
 import { Connection } from "./cluster/connection.js";
 import type { Context } from "./cluster/kubeconfig.js";
 import { DryRuns } from "./dry-runs.js";
-import { Engine } from "./engine.js";
 import { withoutIdleRules } from "./idle-rules.js";
 import type { Settings } from "./settings.js";
 
@@ -18,17 +25,19 @@ export interface Result {
 /** One reading of the cluster, from a command or a save until the next. Typing asks only for what it lacks. */
 export class Reading {
   readonly startedAt = new Date();
-  readonly #engine: Engine;
+  readonly #session: Session;
   readonly #closed = new AbortController();
   #reads: Reply[] = [];
   #dryRuns: DryRuns | undefined;
+  /** The replies that the session has. */
+  #held: Reply[] | undefined;
 
   constructor(
     readonly context: Context,
     private readonly settings: Settings,
     config: NamedText[],
   ) {
-    this.#engine = new Engine(config, context.namespace);
+    this.#session = new Differ({ config, objects: true }).session({ defaultNamespace: context.namespace });
   }
 
   /**
@@ -46,32 +55,40 @@ export class Reading {
       return replies;
     };
 
-    this.#engine.setManifest(source, text);
+    this.#session.set("desired", { source, text });
     await this.#readObjects(send);
-    const writes = this.settings.serverDryRun ? this.#engine.requests({ serverDryRun: true }) : [];
+    const writes = this.settings.serverDryRun ? this.#session.requests({ serverDryRun: true }) : [];
     const dryRuns = this.#dryRuns ?? new DryRuns(writes, await send(writes));
     this.#dryRuns = dryRuns;
     const answered = writes.flatMap((request) => dryRuns.replyTo(request) ?? []);
-    if (answered.length > 0) this.#engine.setReplies([...this.#reads, ...answered]);
+    this.#hold([...this.#reads, ...answered]);
 
-    const report = withoutIdleRules(this.#engine.diff());
+    const report = withoutIdleRules(this.#session.diff());
     if (connection.fault && report.resources.every(({ status }) => status === "error")) throw connection.fault;
     return { report, hasStaleRefusal: dryRuns.keepRefusals(report, writes) };
   }
 
   close(): void {
     this.#closed.abort();
-    this.#engine.close();
+    this.#session.close();
   }
 
   async #readObjects(send: (requests: ClusterRequest[]) => Promise<Reply[]>): Promise<void> {
     this.#reads = this.#reads.filter(isWorthKeeping);
     for (;;) {
-      this.#engine.setReplies(this.#reads);
-      const requests = this.#engine.requests({ serverDryRun: false });
+      this.#hold(this.#reads);
+      const requests = this.#session.requests({ serverDryRun: false });
       if (requests.length === 0) return;
       this.#reads = this.#reads.concat(await send(requests));
     }
+  }
+
+  /** Most keys change no reply, and then none is copied into the session again. */
+  #hold(replies: Reply[]): void {
+    const held = this.#held;
+    if (held?.length === replies.length && replies.every((reply, index) => reply === held[index])) return;
+    this.#session.setReplies(replies);
+    this.#held = replies;
   }
 }
 

@@ -51,7 +51,10 @@ test("the extension in VS Code", needsEditor, async (t) => {
   const use = (name, parts) => writeFiles(kube, { config: kubeconfig(name, parts) });
   use("staging");
   const list = ["missing", "config"].map((name) => join(kube, name)).join(delimiter);
-  const page = await openEditor(t, folder, { kubeconfig: list, settings: { "kubedelta.serverDryRun": true } });
+  const page = await openEditor(t, folder, {
+    kubeconfig: list,
+    settings: { "kubedelta.serverDryRun": true, "kubedelta.timeout": 600 },
+  });
   const editor = workbench(page);
   const after = () => editor.side("modified");
 
@@ -133,7 +136,7 @@ test("the extension in VS Code", needsEditor, async (t) => {
     await editor.preview("settings.yaml");
     await editor.diff();
     await eventually(editor.status, /viewer · offline · Errors found\. 2 resources: 1 modified, 1 without a verdict/);
-    await eventually(editor.notes, /level debug ← .*was .*level info/);
+    await eventually(editor.notes, /level debug ← .*was: level info/);
     await eventually(editor.notes, /could not be compared/);
     await eventually(after, /"Secret login" could not be compared/);
   });

@@ -1,7 +1,7 @@
 //! Which lines of a manifest an edit of a block string is on.
 
 use super::NoteKind;
-use super::fields::old_text;
+use super::fields::{old_part, old_text};
 use crate::render::line::Line;
 use crate::render::line_diff::{self, Hunk};
 use crate::render::phrases::count;
@@ -77,9 +77,10 @@ fn describe(hunk: &Hunk, old: &[&str], new: &[&str]) -> (NoteKind, String) {
         ([was], [is]) if was.trim() == is.trim() => {
             (NoteKind::Changed, "changes the white space".into())
         }
+        // A line of a block has no quotes in the manifest either, and JSON's own would need escapes.
         ([was], [is]) => (
             NoteKind::Changed,
-            format!("was {}", old_text(was.trim(), is.trim())),
+            format!("was: {}", old_part(was.trim(), is.trim())),
         ),
         _ => (
             NoteKind::Changed,

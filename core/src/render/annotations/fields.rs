@@ -129,12 +129,16 @@ fn summary(change: &Change, lines: &[&str]) -> String {
 
 /// A text in quotes. Of a long one it is the part that differs from the new text.
 pub(super) fn old_text(before: &str, after: &str) -> String {
+    Value::from(old_part(before, after)).to_string()
+}
+
+pub(super) fn old_part(before: &str, after: &str) -> String {
     let (old, new): (Vec<char>, Vec<char>) = (before.chars().collect(), after.chars().collect());
     if old.len() <= 2 * MARGIN {
-        return Value::from(before).to_string();
+        return before.to_owned();
     }
     let part = values::differing_part(&old, &new, MARGIN);
-    Value::from(phrases::cut(&part, VALUE_WIDTH)).to_string()
+    phrases::cut(&part, VALUE_WIDTH)
 }
 
 fn short(value: &Value) -> String {

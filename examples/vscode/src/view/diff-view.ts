@@ -28,7 +28,7 @@ export class DiffView implements vscode.TextDocumentContentProvider {
 
   provideTextDocumentContent(uri: vscode.Uri): string {
     const shown = this.#shown.get(uri.query);
-    // A window that is opened again brings its tabs back.
+    // The tab of another context may still be open, or be opened again.
     const isFollowed = shown && (shown.context ?? "") === uri.fragment;
     const sides = isFollowed ? shown.sides : unknown("this diff has stopped");
     return uri.path === "/before.yaml" ? sides.before : sides.after;
