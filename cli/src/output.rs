@@ -1,6 +1,6 @@
 //! Writing the report, and messages beside it.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use anstream::AutoStream;
 use clap::ColorChoice;
@@ -21,18 +21,19 @@ pub fn print(report: &Report, flags: &OutputFlags) -> Result<(), Trouble> {
     options.max_length = flags.max_length;
     options.verbose = flags.verbose;
     options.spelling = Spelling::Flags;
-    let text = match flags.format {
-        Format::Json => report.to_json_pretty()? + "\n",
-        Format::Summary => render::report(report, render::Format::Summary, &options)?,
-        Format::Text => render::report(report, render::Format::Text, &options)?,
-        Format::Markdown => render::report(report, render::Format::Markdown, &options)?,
-        Format::Html => render::report(report, render::Format::Html, &options)?,
+    let rendered = |format| render::report(report, format, &options);
+    let written = match flags.format {
+        Format::Json => write_json(report),
+        Format::Summary => write_text(&rendered(render::Format::Summary)?),
+        Format::Text => write_text(&rendered(render::Format::Text)?),
+        Format::Markdown => write_text(&rendered(render::Format::Markdown)?),
+        Format::Html => write_text(&rendered(render::Format::Html)?),
         Format::Unified => {
             print_warnings(report);
-            render::report(report, render::Format::Unified, &options)?
+            write_text(&rendered(render::Format::Unified)?)
         }
     };
-    match write_to_stdout(&text) {
+    match written {
         Ok(()) => Ok(()),
         // A reader such as `head` has seen enough. The exit code still tells the verdict.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -82,7 +83,14 @@ fn print_if_warning(subject: &str, diagnostic: &Diagnostic) {
     }
 }
 
-fn write_to_stdout(text: &str) -> io::Result<()> {
+fn write_json(report: &Report) -> io::Result<()> {
+    let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    report.write_json_pretty(&mut stdout)?;
+    writeln!(stdout)?;
+    stdout.flush()
+}
+
+fn write_text(text: &str) -> io::Result<()> {
     let mut stdout = AutoStream::always(io::stdout().lock());
     stdout.write_all(text.as_bytes())?;
     stdout.flush()

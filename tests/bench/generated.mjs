@@ -92,6 +92,8 @@ export function release() {
 /** JSON of very many small ConfigMaps, each of which changes. */
 export function crowd(count) {
   const lines = (level) =>
-    times(count, (number) => JSON.stringify(namespaced("v1", "ConfigMap", `c${number}`, { data: { level } }))).join("\n");
+    times(count, (number) => JSON.stringify(namespaced("v1", "ConfigMap", `c${number}`, { data: { level } }))).join(
+      "\n",
+    );
   return { desired: lines("debug"), live: lines("info") };
 }

@@ -131,7 +131,13 @@ def large(folder):
     against = f"a whole diff: {whole:.0f} ms"
     row("Node, one edit to a large release", f"{keystroke:.1f} ms", against, f"1/{whole / keystroke:.0f}", "1/30")
     row("Node, that release", f"{whole:.0f} ms", f"the command: {native:.0f} ms", f"{whole / native:.1f}", "1.8")
-    row("The command, that release", f"{native:.0f} ms", f"dyff: {dyff:.0f} ms", f"{dyff / native:.1f} times as fast", "")
+    row(
+        "The command, that release",
+        f"{native:.0f} ms",
+        f"dyff: {dyff:.0f} ms",
+        f"{dyff / native:.1f} times as fast",
+        "",
+    )
 
     size = sum(file.stat().st_size for file in files("crowd"))
     for host, program, target in (("The command", command("crowd"), 15), ("Node", (*script, "crowd", folder), 25)):

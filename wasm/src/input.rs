@@ -3,6 +3,8 @@
 use kubedelta::Tape;
 use wasm_bindgen::prelude::*;
 
+use crate::memory::make_room;
+
 // A token is a tag in its low bits and a size above them. `npm/src/tape.ts` writes them.
 const TAG_BITS: u32 = 3;
 const NULL: u32 = 0;
@@ -27,15 +29,17 @@ impl Deploy {
         previous: Option<Input>,
         default_namespace: Option<String>,
     ) -> Self {
-        let mut deploy = kubedelta::Deploy::new(desired.0);
+        let others = [&live, &dry_run, &previous].into_iter().flatten();
+        make_room(others.fold(desired.bytes, |sum, it| sum.saturating_add(it.bytes)));
+        let mut deploy = kubedelta::Deploy::new(desired.parts);
         if let Some(live) = live {
-            deploy = deploy.with_live(live.0);
+            deploy = deploy.with_live(live.parts);
         }
         if let Some(dry_run) = dry_run {
-            deploy = deploy.with_dry_run(dry_run.0);
+            deploy = deploy.with_dry_run(dry_run.parts);
         }
         if let Some(previous) = previous {
-            deploy = deploy.with_previous(previous.0);
+            deploy = deploy.with_previous(previous.parts);
         }
         if let Some(namespace) = default_namespace {
             deploy = deploy.with_default_namespace(namespace);
@@ -47,7 +51,10 @@ impl Deploy {
 /// One input, to which JavaScript adds its texts and objects in order.
 #[wasm_bindgen]
 #[derive(Default)]
-pub struct Input(pub(crate) kubedelta::Input<'static>);
+pub struct Input {
+    pub(crate) parts: kubedelta::Input<'static>,
+    pub(crate) bytes: usize,
+}
 
 #[wasm_bindgen]
 impl Input {
@@ -57,19 +64,21 @@ impl Input {
     }
 
     pub fn text(&mut self, source: Option<String>, text: String) {
-        self.0.push_text(source.as_deref(), text);
+        self.bytes += text.len();
+        self.parts.push_text(source.as_deref(), text);
     }
 
     pub fn unreadable(&mut self, source: Option<String>, problem: String) {
-        self.0.push_unreadable(source.as_deref(), problem);
+        self.parts.push_unreadable(source.as_deref(), problem);
     }
 
     /// Adds a value as its tokens, and the text of its strings and numbers end to end.
     pub fn value(&mut self, tokens: &[u32], text: &[u8]) {
+        self.bytes += text.len();
         match replay(tokens, text) {
-            Some(tape) => self.0.push_tape(tape),
+            Some(tape) => self.parts.push_tape(tape),
             None => self
-                .0
+                .parts
                 .push_unreadable(None, "an object changed while it was being read"),
         }
     }

@@ -2,6 +2,7 @@
 //! other half.
 
 mod input;
+mod memory;
 mod output;
 mod session;
 mod view;
@@ -29,7 +30,7 @@ impl Differ {
     }
 
     pub fn normalize(&self, objects: Input) -> Result<String, ThrownError> {
-        to_json(&self.0.normalize(objects.0)?)
+        to_json(&self.0.normalize(objects.parts)?)
     }
 
     pub fn requests(
@@ -51,7 +52,7 @@ impl Differ {
 
 #[wasm_bindgen]
 pub fn load(input: Input) -> Result<String, ThrownError> {
-    to_json(&kubedelta::load(input.0)?)
+    to_json(&kubedelta::load(input.parts)?)
 }
 
 /// The `apiVersion` and `kind` of a client library's model class.

@@ -3,6 +3,7 @@
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
+use crate::memory::make_room;
 use crate::output::{ThrownError, to_json};
 use crate::{Differ, read_replies};
 
@@ -21,7 +22,8 @@ impl Session {
     }
 
     pub fn set(&mut self, slot: &str, name: &str, input: Input) -> Result<(), ThrownError> {
-        Ok(self.0.set(slot.parse()?, name, input.0)?)
+        make_room(input.bytes);
+        Ok(self.0.set(slot.parse()?, name, input.parts)?)
     }
 
     pub fn splice(

@@ -1,10 +1,12 @@
 //! Saving a report as JSON, and opening it again.
 
+use std::io::{self, Write};
+
 use serde::de::DeserializeOwned;
 
 use crate::Error;
 use crate::limits::MAX_DEPTH;
-use crate::model::invisible::escape_in_json;
+use crate::model::invisible::{escape_in_json, is_plain_ascii};
 use crate::model::value::{Arena, json};
 use crate::report::{FORMAT_VERSION, Report};
 
@@ -30,6 +32,31 @@ impl Report {
     /// As [`Report::to_json`], but indented.
     pub fn to_json_pretty(&self) -> Result<String, Error> {
         written(serde_json::to_string_pretty(self))
+    }
+
+    /// For the command: as [`Report::to_json_pretty`], but the text, which can be larger than the
+    /// report itself, is never held whole.
+    #[doc(hidden)]
+    pub fn write_json_pretty(&self, writer: impl Write) -> io::Result<()> {
+        Ok(serde_json::to_writer_pretty(Escaping(writer), self)?)
+    }
+}
+
+/// Escapes the invisible characters in JSON, which serde_json writes in whole characters.
+struct Escaping<W>(W);
+
+impl<W: Write> Write for Escaping<W> {
+    fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
+        if is_plain_ascii(piece) {
+            return self.0.write(piece);
+        }
+        let escaped = escape_in_json(String::from_utf8_lossy(piece).into_owned());
+        self.0.write_all(escaped.as_bytes())?;
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 

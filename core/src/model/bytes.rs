@@ -13,7 +13,12 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 /// Mirrors `base64.StdEncoding.DecodeString`, which skips line breaks.
 pub fn decode_bytes(text: &str) -> Option<Vec<u8>> {
-    BASE64.decode(text.replace(['\r', '\n'], "")).ok()
+    if memchr::memchr2(b'\r', b'\n', text.as_bytes()).is_none() {
+        return BASE64.decode(text).ok();
+    }
+    let mut joined = text.as_bytes().to_vec();
+    joined.retain(|byte| !matches!(byte, b'\r' | b'\n'));
+    BASE64.decode(joined).ok()
 }
 
 pub fn encode_bytes<'a>(arena: &'a Arena, bytes: &[u8]) -> Value<'a> {

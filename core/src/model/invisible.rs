@@ -29,10 +29,15 @@ pub fn is_invisible(character: char) -> bool {
         )
 }
 
+/// Whether JSON has nothing for [`escape_in_json`] to escape.
+pub fn is_plain_ascii(json: &[u8]) -> bool {
+    json.iter().all(|byte| *byte <= b'~')
+}
+
 /// JSON with the same meaning, in which every such character is an escape. A JSON writer has
 /// escaped those below the space already, so any that remain there are its layout.
 pub fn escape_in_json(json: String) -> String {
-    if json.bytes().all(|byte| byte <= b'~') {
+    if is_plain_ascii(json.as_bytes()) {
         return json;
     }
     let mut escaped = String::with_capacity(json.len());

@@ -80,6 +80,7 @@ pub fn diff<'a>(
             None => work_out(),
         };
         gathered.add(pair, outcome, &mut effects);
+        pair.manifest.origin.forget_places();
         scratch.reset();
     }
 

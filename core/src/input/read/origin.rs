@@ -1,6 +1,7 @@
 //! Where in the user's input a document or a field is. Values carry no positions, so a document's
 //! text is scanned again, and only when a change or a diagnostic asks.
 
+use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -32,7 +33,9 @@ pub struct DocumentText<'a> {
     syntax: Syntax,
     /// The whole document, with the comments around its content.
     bytes: Bytes,
-    root: Outline,
+    content: Bytes,
+    /// As much of it as has been scanned.
+    root: RefCell<Outline>,
 }
 
 /// Where a document came from.
@@ -78,7 +81,8 @@ impl<'a> Origin<'a> {
             source: Rc::clone(source),
             syntax,
             bytes,
-            root: Outline::new(content),
+            root: RefCell::new(Outline::new(content.clone())),
+            content,
         };
         Self::Text {
             document: Rc::new(document),
@@ -135,8 +139,8 @@ impl<'a> Origin<'a> {
         else {
             return false;
         };
-        let end = document.node(within.iter().chain(path).copied()).value.end;
-        end >= document.root.value.end
+        let (_, value) = document.node(within.iter().chain(path).copied());
+        value.end >= document.content.end
     }
 
     /// Whether this ends a text of YAML that has no line break at its end.
@@ -151,7 +155,7 @@ impl<'a> Origin<'a> {
     pub fn helm_template(&self) -> Option<&'a str> {
         match self {
             Self::Text { document, .. } => {
-                document.source.helm_template_before(document.root.start)
+                document.source.helm_template_before(document.content.start)
             }
             Self::Host { .. } => None,
         }
@@ -174,8 +178,20 @@ impl<'a> Origin<'a> {
             document, within, ..
         } = self
         {
-            let node = document.node(within.iter().copied().chain(path.iter().copied()));
-            document.source.conceal(node.value.clone());
+            let (_, value) = document.node(within.iter().copied().chain(path.iter().copied()));
+            document.source.conceal(value);
+        }
+    }
+
+    /// Frees what was scanned for ranges, which is several times the size of the text. The items
+    /// of a `List` share theirs, and so keep it.
+    pub fn forget_places(&self) {
+        if let Self::Text {
+            document, within, ..
+        } = self
+            && within.is_empty()
+        {
+            document.root.borrow_mut().children.take();
         }
     }
 
@@ -222,7 +238,7 @@ impl Origin<'_> {
         Some(Span {
             syntax: document.syntax,
             bytes: document.bytes.clone(),
-            content: document.root.value.clone(),
+            content: document.content.clone(),
         })
     }
 
@@ -286,12 +302,14 @@ impl DocumentText<'_> {
     }
 
     fn range<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> Range {
-        let node = self.node(path);
-        self.source.range(node.start..node.value.end)
+        let (start, value) = self.node(path);
+        self.source.range(start..value.end)
     }
 
-    fn node<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> &Outline {
-        let mut node = &self.root;
+    /// Where the node at a path starts, with its key, and where its value is.
+    fn node<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> (usize, Bytes) {
+        let root = self.root.borrow();
+        let mut node = &*root;
         for step in path {
             let children = node.children.get_or_init(|| self.scan_children(node));
             match Outline::find(children, self.source.text, step) {
@@ -299,7 +317,7 @@ impl DocumentText<'_> {
                 None => break,
             }
         }
-        node
+        (node.start, node.value.clone())
     }
 
     /// JSON is scanned one node at a time. YAML is scanned whole, when its root is first asked.

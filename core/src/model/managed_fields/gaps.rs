@@ -47,9 +47,13 @@ impl<'a> GapWalk<'a> {
             return;
         }
         for (name, listed) in set.fields() {
+            let child = value.get(name);
+            // Most entries are bare leaves that are there, and those need no type.
+            let is_settled = listed.is_bare() && child.is_some_and(|it| !it.is_null());
             // A Secret's `stringData` is owned, but never stored.
-            if !(self.path.is_empty() && matches!(name, "status" | "stringData")) {
-                self.child(Step::Field(name), listed, ty.field(name), value.get(name));
+            let is_unstored = self.path.is_empty() && matches!(name, "status" | "stringData");
+            if !is_settled && !is_unstored {
+                self.child(Step::Field(name), listed, ty.field(name), child);
             }
         }
         // A list that is atomic now may have had keys when the entry was written.

@@ -110,7 +110,10 @@ fn runs_within(text: &[u8], layers: usize, test: Test<'_>) -> Vec<Range<usize>> 
 /// Whether a text that is base64 from end to end, perhaps in lines, passes a test once decoded.
 pub fn passes_decoded(text: &str, test: Test<'_>) -> bool {
     let start = text.as_bytes().get(..SHORTEST_BASE64);
+    // Most texts are names or addresses, which this tells from base64 with nothing copied.
+    let is_encoded = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(&byte);
     start.is_some_and(|start| start.iter().all(|byte| is_base64(*byte)))
+        && text.bytes().all(is_encoded)
         && decode_bytes(text).is_some_and(|decoded| passes(decoded, MAX_LAYERS, test))
 }
 

@@ -28,6 +28,7 @@ pub struct Masks<'a> {
     managers: &'a [Manager<'a>],
     /// Every version of the object that was given.
     versions: &'a [Value<'a>],
+    nested: nested::Search<'a>,
     hidden_values: OnceCell<Scrubber>,
 }
 
@@ -84,6 +85,7 @@ impl<'a> Masks<'a> {
             selectors: Vec::new(),
             managers: &[],
             versions: arena.alloc_slice_copy(versions),
+            nested: nested::Search::default(),
             hidden_values: OnceCell::new(),
         };
         if let Some(rules) = settings.masks() {
@@ -113,7 +115,7 @@ impl<'a> Masks<'a> {
     }
 
     fn may_hide_in(&self, versions: &[Value<'a>]) -> bool {
-        let has_nested = || versions.iter().any(|it| nested::holds_a_secret(*it));
+        let has_nested = || versions.iter().any(|it| self.nested.finds_one_in(*it));
         self.secret.is_some()
             || !self.selectors.is_empty()
             || (!self.reveals_secrets && has_nested())
@@ -227,7 +229,7 @@ impl<'a> Masks<'a> {
             masked = overlay(self.arena, object, masked, kind.hide(hider, object, other));
         }
         if self.secret != Some(SecretKind::BuiltIn)
-            && [object, other].into_iter().any(nested::holds_a_secret)
+            && (self.nested.finds_one_in(object) || self.nested.finds_one_in(other))
         {
             masked = overlay(self.arena, object, masked, nested::hide(hider, root));
         }

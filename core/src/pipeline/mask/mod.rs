@@ -57,6 +57,7 @@ pub fn mask<'a>(
             path: spell(&masks.visible(*view, &conflict.path), Side::Next),
         });
     }
+    resource.diagnostics.reserve_exact(explained.findings.len());
     for finding in explained.findings {
         let diagnostic = masked_finding(case, masks, *view, finding);
         resource.diagnostics.push(diagnostic);
@@ -145,7 +146,7 @@ pub fn changes_between<'a>(
 }
 
 fn masked_changes<'a>(case: &Case<'a>, masks: &Masks<'a>, sets: &[ChangeSet<'a>]) -> Vec<Change> {
-    let mut changes = Vec::new();
+    let mut changes = Vec::with_capacity(sets.iter().map(|set| set.changes.len()).sum());
     let mut has_masks = false;
     for set in sets.iter().filter(|set| !set.changes.is_empty()) {
         let view = masks.view(set.before, set.after);

@@ -1,6 +1,8 @@
 //! Secrets inside other objects: among a template's `objects`, as a provider's `manifest`, or as
 //! JSON or YAML in a string.
 
+use std::cell::Cell;
+
 use memchr::memmem;
 
 use super::encodings::{Unescaped, passes_decoded};
@@ -8,7 +10,7 @@ use super::masks::Hider;
 use super::secret::SecretKind;
 use crate::input::read::{Role, read_values};
 use crate::model::path::Step;
-use crate::model::value::{Arena, Value};
+use crate::model::value::{Arena, Value, zip};
 use crate::rules::{Cover, Versions, rewrite};
 
 /// No shorter text can hold a Secret with a value.
@@ -18,19 +20,50 @@ const MAX_DEPTH_PARSED: usize = 24;
 /// The depth that a text adds, so that few texts within texts are parsed.
 const DEPTH_OF_A_TEXT: usize = 8;
 
-/// Whether there is a Secret anywhere below the root of an object.
-pub fn holds_a_secret(object: Value<'_>) -> bool {
-    has_one_below(object, 0)
+/// Looks for Secrets in the versions of one object. They are asked about often and are much alike,
+/// so only what differs from the last version that had none is looked into.
+#[derive(Default)]
+pub struct Search<'a> {
+    clean: Cell<Value<'a>>,
 }
 
-fn has_one_below(value: Value<'_>, depth: usize) -> bool {
-    let is_or_has = |child: Value<'_>| match child {
-        Value::Str(text) => text_holds_one(text, depth),
-        Value::Map(_) | Value::List(_) => is_secret(child) || has_one_below(child, depth + 1),
-        _ => false,
+impl<'a> Search<'a> {
+    /// Whether there is a Secret anywhere below the root of an object.
+    pub fn finds_one_in(&self, object: Value<'a>) -> bool {
+        if object.is_null() || object.same(self.clean.get()) {
+            return false;
+        }
+        let is_found = has_one_below(object, self.clean.get(), 0);
+        if !is_found {
+            self.clean.set(object);
+        }
+        is_found
+    }
+}
+
+/// `clean` is what stands at the same place in a version that has no Secret.
+fn has_one_below<'a>(value: Value<'a>, clean: Value<'a>, depth: usize) -> bool {
+    let is_or_has = |child: Value<'a>, clean: Option<Value<'a>>| {
+        let clean = clean.unwrap_or_default();
+        match child {
+            _ if child.same(clean) => false,
+            Value::Str(text) => text_holds_one(text, depth),
+            Value::Map(_) | Value::List(_) => {
+                is_secret(child) || has_one_below(child, clean, depth + 1)
+            }
+            _ => false,
+        }
     };
-    value.items().iter().any(|item| is_or_has(*item))
-        || value.entries().iter().any(|(_, child)| is_or_has(*child))
+    match value {
+        Value::List(items) => {
+            let mut clean_items = clean.items().iter().copied();
+            items
+                .iter()
+                .any(|item| is_or_has(*item, clean_items.next()))
+        }
+        _ => zip(value, clean)
+            .any(|(_, child, clean)| child.is_some_and(|child| is_or_has(child, clean))),
+    }
 }
 
 /// A reference to a Secret has the same `kind`, but no data.
@@ -68,7 +101,7 @@ fn text_holds_one(text: &str, depth: usize) -> bool {
     // A template or a script does not parse, and a comment is not in what does.
     !contents.problems.is_empty()
         || text.contains('#')
-        || has_one_below(documents, depth + DEPTH_OF_A_TEXT)
+        || has_one_below(documents, Value::Null, depth + DEPTH_OF_A_TEXT)
 }
 
 /// Whether a text has the words of a Secret's manifest, in JSON or YAML, however it is quoted.
