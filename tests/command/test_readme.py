@@ -1,4 +1,4 @@
-"""The README's commands for a Helm upgrade, a pull request and a drift audit, run as they are written there."""
+"""The README's commands, run as they are written there."""
 
 import os
 import re
@@ -59,3 +59,10 @@ def test_a_drift_audit(program, cluster):
     assert done.returncode == 1, done.stderr
     assert headings(done) == ["modified Deployment.apps shop/web", "created PodDisruptionBudget.policy shop/web-budget"]
     assert re.search(r"\.spec\.replicas +\(drift", done.stdout)
+
+
+def test_the_sample_is_what_the_command_prints(program):
+    readme = (ROOT / "README.md").read_text()
+    arguments, sample = re.search(r"cargo run --quiet -- (.*)\n```\n\n```text\n((?s:.*?))```", readme).groups()
+    done = subprocess.run([program, *arguments.split()], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert done.stdout == sample
