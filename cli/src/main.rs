@@ -16,7 +16,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use kubedelta::Report;
+use kubedelta::{AnyCode, Code, EffectCode, Report};
 
 use self::arguments::{Arguments, Command, ExternalDiffArguments, OutputFlags};
 
@@ -73,6 +73,7 @@ fn finish(report: &Report, flags: &OutputFlags) -> Result<Exit, Trouble> {
     for found in &tripped {
         output::say(&format!("--fail-on: {found}"));
     }
+    warn_of_a_blind_gate(report, &flags.fail_on);
     let any_change_counts = flags.fail_on.is_empty() && !flags.exit_zero;
     if !report.ok {
         Ok(Exit::Trouble)
@@ -80,5 +81,20 @@ fn finish(report: &Report, flags: &OutputFlags) -> Result<Exit, Trouble> {
         Ok(Exit::Changes)
     } else {
         Ok(Exit::Success)
+    }
+}
+
+/// A gate that cannot close must not pass in silence.
+fn warn_of_a_blind_gate(report: &Report, codes: &[AnyCode]) {
+    use EffectCode::{Dangling, Deletes, LosesData};
+    let needs_deletions = |code| matches!(code, &AnyCode::Effect(Dangling | Deletes | LosesData));
+    let unknown = AnyCode::Diagnostic(Code::DeletionsUnknown);
+    if codes.iter().any(needs_deletions)
+        && !codes.contains(&unknown)
+        && !report.matching(&[unknown]).is_empty()
+    {
+        output::say(
+            "--fail-on: deletions were not looked for; give --previous, --release or --prune",
+        );
     }
 }

@@ -10,7 +10,7 @@ import { rustEnvironment, TARGET } from "./toolchain.mjs";
 // Each build has a Cargo profile, and is left in `npm/generated/NAME`.
 
 /** wasm-opt gains it no speed, and joins functions into larger ones that V8 takes longer to compile. */
-const FAST = { name: "fast", profile: "wasm-fast" };
+const FAST = { name: "fast", profile: "wasm-fast", rustFlags: ["-Ctarget-feature=+simd128"] };
 /** Gzip finds repeats only close together, so copies of one generic function stay whole and stand side by side. */
 const FOR_GZIP = ["--one-caller-inline-max-function-size=10", "-Oz", "--reorder-functions-by-name"];
 const SMALL = { name: "small", profile: "wasm-small", wasmOpt: ["--low-memory-unused", ...FOR_GZIP] };
@@ -32,8 +32,8 @@ export async function buildModules() {
   return { fast, small };
 }
 
-async function buildModule({ name, profile, wasmOpt }, env) {
-  const compiled = await compile(profile, env);
+async function buildModule({ name, profile, rustFlags = [], wasmOpt }, env) {
+  const compiled = await compile(profile, rustFlags, env);
   const folder = join(root, "npm", "generated", name);
   const module = join(folder, "native_bg.wasm");
 
@@ -50,10 +50,10 @@ async function buildModule({ name, profile, wasmOpt }, env) {
 }
 
 /** The path of the compiler's output. */
-async function compile(profile, env) {
+async function compile(profile, ownFlags, env) {
   const targetFolder = resolve(root, env.CARGO_TARGET_DIR ?? "target");
   // The module names the source file of each possible panic, which would give away the builder's home folder.
-  const rustFlags = [`--remap-path-prefix=${env.CARGO_HOME ?? join(homedir(), ".cargo")}=`];
+  const rustFlags = [...ownFlags, `--remap-path-prefix=${env.CARGO_HOME ?? join(homedir(), ".cargo")}=`];
   const args = [
     "build",
     "--package=kubedelta-wasm",

@@ -4,7 +4,7 @@ import { checkArguments, KubedeltaError } from "./error.js";
 import { type Input, toNative } from "./input.js";
 import { parse, stringify } from "./json.js";
 import type { Options } from "./options.js";
-import type { JsonObject, Report } from "./report.js";
+import type { JsonObject, Report, Resource } from "./report.js";
 import { call, compiled } from "./runtime.js";
 import { Session } from "./session.js";
 
@@ -66,7 +66,7 @@ export class Differ {
   /** What applying `desired` will change. Bad input is a diagnostic in the report, not an exception. */
   diff(given: DiffArguments): Report {
     checkArguments(given, DIFF_ARGUMENTS);
-    return this.#withDeploy(given, (differ, deploy) => differ.diff(deploy));
+    return inBatches((take) => this.#withDeploy(given, (differ, deploy) => differ.diff(deploy, take)));
   }
 
   /** A session with these options, for diffs that follow one another. It holds nothing yet. */
@@ -94,7 +94,7 @@ export class Differ {
   diffReplies(given: RepliesArguments): Report {
     checkArguments(given, REPLIES_ARGUMENTS);
     const { replies } = given;
-    return this.#withDeploy(given, (differ, deploy) => differ.diffReplies(deploy, replies));
+    return inBatches((take) => this.#withDeploy(given, (differ, deploy) => differ.diffReplies(deploy, replies, take)));
   }
 
   /** Diffs manifests against the cluster that `send` reaches. Nothing is written to it. */
@@ -127,6 +127,14 @@ export class Differ {
       return parse(work(compiled(this.#options), deploy));
     });
   }
+}
+
+/** Puts together a report whose resources, if they are many, come ahead of it in batches of JSON. */
+function inBatches(diff: (take: (json: string) => void) => Report): Report {
+  const batches: Resource[][] = [];
+  const report = diff((json) => batches.push(parse(json)));
+  if (batches.length > 0) report.resources = batches.flat();
+  return report;
 }
 
 function defaultNamespaceOf(given: Pick<DeployArguments, "defaultNamespace">): string | undefined {

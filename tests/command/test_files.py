@@ -74,6 +74,13 @@ def test_fail_on_passes_other_changes_and_names_what_trips_it(diff, save):
     assert "did you mean deletes?" in misspelt.stderr
 
 
+def test_a_gate_on_deletions_says_when_none_were_looked_for(diff):
+    blind = diff(*FILES, "--deployer=argocd", "--fail-on=deletes")
+    assert (blind.returncode, "deletions were not looked for" in blind.stderr) == (0, True)
+    assert diff(*FILES, "--deployer=argocd", "--fail-on=deletes,deletions-unknown").returncode == 1
+    assert diff(*FILES, "--deployer=argocd", "--fail-on=deletes", "--prune").stderr == ""
+
+
 def test_each_format_is_the_librarys(diff, report, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     expected = kubedelta.diff(*(tmp_path.joinpath(name).relative_to(tmp_path) for name in FILES[1::2]), objects=True)

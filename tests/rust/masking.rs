@@ -1,3 +1,4 @@
+use base64::prelude::{BASE64_STANDARD, Engine};
 use kubedelta::Code;
 use serde_json::{Value, json};
 
@@ -134,6 +135,17 @@ fn a_mask_that_fails_hides_more_and_not_less() {
         &gadget(json!({"token": "old"})),
     ));
     assert_eq!(resource.predicted.unwrap()["spec"], "(masked: after)");
+
+    let options =
+        json!({"mask": [{"jqPathExpressions": [".spec.absent[], .metadata.annotations.a"]}]});
+    let annotated = |value| {
+        edited(
+            &gadget(json!({})),
+            &[("/metadata/annotations", json!({"a": value}))],
+        )
+    };
+    let changes = only(diff(options, &annotated("new"), &annotated("old"))).changes;
+    assert_eq!(changes[0].after, Some(json!("(masked: after)")));
 }
 
 #[test]
@@ -286,7 +298,9 @@ fn an_annotation_that_is_no_copy_stays() {
 
 #[test]
 fn no_range_gives_away_a_length() {
-    let texts: [fn(&str) -> String; 4] = [
+    let texts: [fn(&str) -> String; 6] = [
+        |value| format!("kind: Secret\nstringData:\n  a: {value}:\n"),
+        |value| format!(r#"{{"kind": "Secret", "data": {{"a": "{value}",}}}}"#),
         |value| {
             format!(
                 "apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\nstringData:\n  a: {value}"
@@ -336,6 +350,10 @@ fn a_mask_that_nearly_selects_a_field_says_what_would() {
             "under paths",
         ),
         (
+            json!({"path": format!("{env}[0].value.db.password")}),
+            "env[0].value?",
+        ),
+        (
             json!({"jsonPointers": ["/spec/replica"]}),
             "/spec/replicas?",
         ),
@@ -376,4 +394,52 @@ fn another_programs_message_loses_the_secrets_among_a_charts_values() {
         filter.scrub("primary: \"letmein\" and rendered (map[user:x])"),
         "primary: \"(masked)\" and (masked) (map[user:(masked)])"
     );
+}
+
+#[test]
+fn a_secret_is_found_in_a_string_however_it_is_spaced_or_wrapped() {
+    fn encoded(value: &str) -> String {
+        BASE64_STANDARD.encode(secret(json!({"a": value})).to_string())
+    }
+    let texts: [fn(&str) -> String; 4] = [
+        |value| format!(r#"{{"kind" : "Secret", "data" : {{"a" : "{value}"}}}}"#),
+        |value| format!("echo {} | base64 -d | kubectl apply -f -", encoded(value)),
+        |value| format!("data:text/plain;base64,{}", encoded(value)),
+        |value| {
+            let whole = encoded(value);
+            let lines: Vec<_> = whole
+                .as_bytes()
+                .chunks(64)
+                .map(String::from_utf8_lossy)
+                .collect();
+            format!("content: |\n  {}\npath: /secret.json\n", lines.join("\n  "))
+        },
+    ];
+    for text in texts {
+        let [old, new] = ["old", "new"].map(|it| config_map("c", json!({"a": text(it)})));
+        let changes = only(diff(json!({}), &new, &old)).changes;
+        assert_eq!(changes[0].after, Some(json!("(masked: after)")), "{new}");
+    }
+}
+
+#[test]
+fn a_value_is_scrubbed_as_go_escapes_or_shortens_it() {
+    for (value, quoted) in [
+        ("Zq7 pass word", "Zq7+pass+word"),
+        ("Zq7p&ss<w0rd", "Zq7p&amp;ss&lt;w0rd"),
+        ("Zq7\u{1f600}pass", "Zq7\\U0001f600pass"),
+        (
+            "Zq7x9K2mB4vN8cL1pW5rT3yH6jD0fG",
+            "Zq7x9K2mB4vN8cL1pW5rT3yH6jD0...",
+        ),
+    ] {
+        let desired = secret(json!({"a": value}));
+        let said = refused(
+            &desired,
+            &applied(&desired),
+            &format!("{quoted} is too weak"),
+        );
+        assert!(!said.contains("Zq7") && !said.contains("jD0"), "{said}");
+        assert_has(&said, &["is too weak"]);
+    }
 }

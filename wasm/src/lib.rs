@@ -7,12 +7,13 @@ mod output;
 mod session;
 mod view;
 
+use js_sys::Function;
 use kubedelta::{Error, Options, Reply, Report, Resource, render};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
 use crate::input::{Deploy, Input};
-use crate::output::{ThrownError, to_json};
+use crate::output::{ThrownError, report_to_json, to_json};
 
 #[wasm_bindgen]
 pub struct Differ(kubedelta::Differ);
@@ -25,8 +26,8 @@ impl Differ {
         Ok(Self(kubedelta::Differ::new(options)?))
     }
 
-    pub fn diff(&self, deploy: Deploy) -> Result<String, ThrownError> {
-        to_json(&self.0.diff_deploy(&deploy.0))
+    pub fn diff(&self, deploy: Deploy, take_batch: &Function) -> Result<String, JsValue> {
+        report_to_json(self.0.diff_deploy(&deploy.0), take_batch)
     }
 
     pub fn normalize(&self, objects: Input) -> Result<String, ThrownError> {
@@ -44,9 +45,14 @@ impl Differ {
     }
 
     #[wasm_bindgen(js_name = diffReplies)]
-    pub fn diff_replies(&self, deploy: Deploy, replies: JsValue) -> Result<String, ThrownError> {
-        let replies = read_replies(replies)?;
-        to_json(&self.0.diff_deploy_replies(&deploy.0, &replies))
+    pub fn diff_replies(
+        &self,
+        deploy: Deploy,
+        replies: JsValue,
+        take_batch: &Function,
+    ) -> Result<String, JsValue> {
+        let replies = read_replies(replies).map_err(ThrownError::from)?;
+        report_to_json(self.0.diff_deploy_replies(&deploy.0, &replies), take_batch)
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::io::{self, Write};
 
-use kubedelta::Error;
+use js_sys::Function;
+use kubedelta::{Error, Report};
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, Formatter, Serializer};
 use wasm_bindgen::JsValue;
 
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+const RESOURCES_IN_A_BATCH: usize = 256;
 
 /// Becomes a JavaScript error. `npm/src/runtime.ts` takes its name as a `KubedeltaError`'s `kind`.
 pub struct ThrownError(Error);
@@ -28,6 +30,17 @@ impl From<ThrownError> for JsValue {
         });
         thrown.into()
     }
+}
+
+/// The JSON of a large report would be held whole on both sides, beside the report itself. So its
+/// resources go to `take_batch` some at a time, and the JSON that is returned has none.
+pub fn report_to_json(mut report: Report, take_batch: &Function) -> Result<String, JsValue> {
+    if report.resources.len() > RESOURCES_IN_A_BATCH {
+        for batch in std::mem::take(&mut report.resources).chunks(RESOURCES_IN_A_BATCH) {
+            take_batch.call1(&JsValue::NULL, &to_json(&batch)?.into())?;
+        }
+    }
+    Ok(to_json(&report)?)
 }
 
 pub fn to_json(value: &impl Serialize) -> Result<String, ThrownError> {

@@ -1,7 +1,7 @@
 //! The changed keys of JSON or YAML inside a string. They are worked out from the values that the
 //! report shows, after masking, so they can give away nothing more.
 
-use crate::input::read::embedded_document;
+use crate::input::read::{Unquoted, embedded_document};
 use crate::model::difference::compare;
 use crate::model::path::{Side, follow, pointer, spell};
 use crate::model::readable_path::readable;
@@ -35,10 +35,18 @@ fn inner_changes(before: &str, after: &str) -> Option<Vec<InnerChange>> {
     }
     let mut room_for_paths = MAX_PATH_GROWTH * (before.len() + after.len());
     let arena = Arena::new();
-    let before = embedded_document(&arena, before)?;
-    let after = embedded_document(&arena, after)?;
-    let differences = compare(&arena, Type::any(), before, after);
+    let read_both = |unquoted| {
+        let before = embedded_document(&arena, before, unquoted)?;
+        let after = embedded_document(&arena, after, unquoted)?;
+        Some((before, after, compare(&arena, Type::any(), before, after)))
+    };
+    let (before, after, differences) = read_both(Unquoted::AsWritten)?;
     if before.is_map() != after.is_map() || differences.len() > MAX_CHANGES {
+        return None;
+    }
+    // Where `"1.10"` loses its quotes it changes its type, and only the lines can show that.
+    let (.., all_differences) = read_both(Unquoted::Marked)?;
+    if all_differences != differences {
         return None;
     }
 

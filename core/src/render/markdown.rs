@@ -40,30 +40,46 @@ pub(super) fn write(page: &Page, max_length: Option<usize>) -> String {
     }
 }
 
-/// The first sections, as many as fit. None points at another, which may be gone.
+/// The first sections, as many as fit.
 fn most_dangerous_sections(sections: &[Section], room: usize) -> String {
     let share = (room / 4).max(LEAST_SHARE);
-    let mut markdown = String::new();
-    for (position, section) in sections.iter().enumerate() {
-        match shortened(section, share.min(room - markdown.len())) {
-            Some(block) => markdown.push_str(&block),
-            None => return markdown + &omission(&count(sections.len() - position, "section")),
-        }
+    let mut blocks = Vec::new();
+    let mut used = 0;
+    for section in sections {
+        let Some(block) = shortened(section, share.min(room - used), section.pointer()) else {
+            break;
+        };
+        used += block.len();
+        blocks.push(block);
     }
-    markdown + &omission("Some lines")
+    let (kept, cut) = sections.split_at(blocks.len());
+    let Some(first_cut) = cut.first() else {
+        return blocks.concat() + &omission("Some lines");
+    };
+
+    // A resource's shared sections stand before its own or right after it. So only the last
+    // resource that is kept can point at one that is cut.
+    let last_own = kept.iter().zip(&mut blocks).rfind(|(it, _)| !it.is_shared);
+    if let Some((section, block)) = last_own
+        && first_cut.is_shared
+        && section.shared_changes > 0
+    {
+        let note = Line::new(Tone::Quiet, "more changes left out");
+        *block = shortened(section, block.len(), Some(note)).unwrap_or_default();
+    }
+    blocks.concat() + &omission(&count(cut.len(), "section"))
 }
 
-/// As much of a section as fits, if that is enough to show a field and its values.
-fn shortened(section: &Section, room: usize) -> Option<String> {
+/// As much of a section as fits, if that is enough to show a field and its values. `ending`
+/// follows it if it is whole.
+fn shortened(section: &Section, room: usize, ending: Option<Line>) -> Option<String> {
     let with_lines = |number: usize| {
         let (kept, cut) = section.lines.split_at(number);
-        let left_out = match (cut.len(), section.shared_changes) {
-            (0, 0) => None,
-            (0, changes) => Some(count(changes, "more change")),
-            (lines, _) => Some(count(lines, "more line")),
-        };
-        let last = left_out.map(|what| Line::new(Tone::Quiet, &format!("{what} left out")));
-        details(section, kept, last)
+        if cut.is_empty() {
+            return details(section, kept, ending.clone());
+        }
+        let left_out = format!("{} left out", count(cut.len(), "more line"));
+        details(section, kept, Some(Line::new(Tone::Quiet, &left_out)))
     };
     let all = section.lines.len();
     let number = most_that_fit(all, |number| with_lines(number).len() <= room)?;

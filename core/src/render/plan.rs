@@ -164,7 +164,8 @@ pub(super) fn tell(alike: &[Effect]) -> String {
     let Some(first) = alike.first() else {
         return String::new();
     };
-    if matches!(first.code, EffectCode::Deletes | EffectCode::Restarts) {
+    let is_plain_deletion = first.code == EffectCode::Deletes && first.path.is_none();
+    if is_plain_deletion || first.code == EffectCode::Restarts {
         // The code says it all.
         return first.code.to_string();
     }

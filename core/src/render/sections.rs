@@ -14,6 +14,8 @@ pub(super) struct Section {
     pub lines: Vec<Line>,
     /// How many more of the resource's changes stand in shared sections.
     pub shared_changes: usize,
+    /// It holds what several resources have alike.
+    pub is_shared: bool,
 }
 
 impl Section {
@@ -22,6 +24,7 @@ impl Section {
             title,
             lines,
             shared_changes: 0,
+            is_shared: false,
         }
     }
 
@@ -34,7 +37,8 @@ impl Section {
     }
 }
 
-/// `entries` are in the order of their danger. A shared section follows the last of its resources.
+/// `entries` are in the order of their danger. A shared section follows the most dangerous of its
+/// resources.
 pub(super) fn of(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<Section> {
     let by_entry: Vec<Vec<Paragraph>> = entries
         .iter()
@@ -45,7 +49,7 @@ pub(super) fn of(report: &Report, entries: &[Entry<'_>], options: &Options) -> V
     let mut sections = Vec::new();
     for (position, (entry, paragraphs)) in entries.iter().zip(&by_entry).enumerate() {
         sections.extend(own_section(entry, paragraphs, &shared));
-        sections.extend(shared.sections_ending_at(position, paragraphs, entries));
+        sections.extend(shared.sections_starting_at(position, paragraphs, entries));
     }
     let general = general(report, entries, options);
     let general: Vec<Line> = general.iter().flat_map(Paragraph::located_lines).collect();

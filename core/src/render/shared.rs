@@ -42,9 +42,9 @@ impl<'p> Shared<'p> {
         }
     }
 
-    /// The sections of the paragraphs that no later entry has. A set of resources has one section
+    /// The sections of the paragraphs that no earlier entry has. A set of resources has one section
     /// for the changes that they share, and one for the notes.
-    pub fn sections_ending_at(
+    pub fn sections_starting_at(
         &self,
         position: usize,
         paragraphs: &[Paragraph],
@@ -58,7 +58,7 @@ impl<'p> Shared<'p> {
             let Some(sharing) = paragraph.sharing else {
                 continue;
             };
-            if holders.last() != Some(&position) || !shown.insert(&paragraph.lines) {
+            if holders.first() != Some(&position) || !shown.insert(&paragraph.lines) {
                 continue;
             }
             let set = format!("{} {holders:?}", sharing as u8);
@@ -93,5 +93,8 @@ fn start_section(sharing: Sharing, holders: &[usize], entries: &[Entry<'_>]) -> 
         }
     }
     let lines = rows.iter().map(|row| Line::new(Tone::Quiet, row));
-    Section::new(title, lines.collect())
+    Section {
+        is_shared: true,
+        ..Section::new(title, lines.collect())
+    }
 }

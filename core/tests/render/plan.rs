@@ -240,7 +240,11 @@ fn under_every_limit_the_plan_outlasts_the_details_and_nothing_points_at_what_wa
             limit < 400 || shown.contains("the port is taken"),
             "{shown}"
         );
-        assert!(!shown.contains("shared with other"), "{shown}");
+        let has_shared_section = shown.contains("in the same way");
+        assert!(
+            has_shared_section || !shown.contains("shared with other"),
+            "{shown}"
+        );
         assert_eq!(shown.matches("```").count() % 2, 0, "{shown}");
         if shown.contains("<details>") {
             // This is the last line of the plan, and the first of the details.
@@ -261,4 +265,17 @@ fn one_huge_section_does_not_crowd_out_the_rest() {
     ];
     let shown = show(&resources, Format::Markdown, json!({"maxLength": 65536}));
     assert_in_order(&shown, &["more lines left out", "  .b\n"]);
+}
+
+#[test]
+fn a_shared_change_is_as_dangerous_as_the_worst_resource_that_has_it() {
+    let privileged = [replace(".privileged", false, true)];
+    let restarts = json!([{"code": "restarts", "message": "its template changes"}]);
+    let resources = [
+        modified("board", &[replace(".panel", 1, 2)]),
+        modified("idle", &privileged),
+        modified("spare", &privileged),
+        merged(modified("web", &privileged), json!({"effects": restarts})),
+    ];
+    assert_in_order(&text(&resources), &[".privileged", ".panel"]);
 }

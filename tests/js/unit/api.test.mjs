@@ -142,3 +142,14 @@ test("slim works once the host has supplied the module", async () => {
   await slim.init(new Response(readFileSync(requireBuilt.resolve("kubedelta/kubedelta.wasm"))));
   assert.deepEqual(slim.diff({ desired, live }), diff({ desired, live }));
 });
+
+test("a report of many resources has them all, in order, with exact integers", () => {
+  const names = Array.from({ length: 600 }, (_, number) => `c${number}`);
+  const huge = (name) => ({ apiVersion: "example.com/v1", kind: "Widget", metadata: { name }, size: 2n ** 60n });
+  const { resources } = diff({ desired: names.map(huge) }, { objects: true });
+  assert.deepEqual(
+    resources.map(({ name }) => name),
+    names,
+  );
+  assert.equal(resources.at(-1).predicted.size, 2n ** 60n);
+});

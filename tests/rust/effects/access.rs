@@ -203,3 +203,22 @@ fn a_binding_names_who_gains_and_loses_its_role() {
         ["b grants: ClusterRole view to ServiceAccount shop/app, User ann"]
     );
 }
+
+#[test]
+fn what_can_lead_to_more_rights_comes_first_and_reads_come_last() {
+    let rules = [
+        "get|apps|deployments",
+        "delete|batch|jobs",
+        "list||secrets",
+        "create|rbac.authorization.k8s.io|rolebindings",
+    ];
+    assert_eq!(
+        difference(&[], &rules),
+        [
+            "r grants: list on secrets",
+            "r grants: create on rolebindings.rbac.authorization.k8s.io",
+            "r grants: delete on jobs.batch",
+            "r grants: get on deployments.apps",
+        ]
+    );
+}

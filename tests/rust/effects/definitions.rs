@@ -93,3 +93,14 @@ fn a_served_version_that_goes_breaks_and_a_pruned_definition_loses_data() {
         "{pruned:?}"
     );
 }
+
+#[test]
+fn a_custom_resource_goes_with_its_pruned_definition() {
+    let [definition] = definition(&fields(json!({}), &[]), false);
+    let spec = &definition["spec"];
+    let api_version = format!("{}/v1", spec["group"].as_str().unwrap());
+    let kind = spec["names"]["kind"].as_str().unwrap();
+    let custom = [object(&api_version, kind, "mine", json!({}))];
+    let effects = upgrade(&[definition.clone(), custom[0].clone()], &custom);
+    assert_eq!(effects[0], "mine deletes: it goes with its CRD");
+}

@@ -62,6 +62,7 @@ fn only_names_that_differ_in_a_hash_are_paired() {
         ("conf.3fa9c1", "conf.0b77e2", true),
         ("conf-staging", "conf-production", false),
         ("conf-python2", "conf-python3", false),
+        ("conf-prd01", "conf-stg01", false),
         ("conf-20250101", "conf-20250102", false),
         ("one-57k69g6486", "other-97t26c544m", false),
     ] {

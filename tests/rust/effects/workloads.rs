@@ -187,3 +187,18 @@ fn a_namesake_in_another_group_is_no_workload() {
     });
     assert_eq!(upgrade(&[old], &[new]), NONE);
 }
+
+#[test]
+fn a_workload_whose_namespace_is_pruned_goes_and_does_not_restart() {
+    let namespace = object("v1", "Namespace", "shop", json!({}));
+    let [old, new] = [1, 2].map(|version| versioned("Deployment", json!({}), version));
+    assert_eq!(
+        upgrade(&[namespace, old], &[new]),
+        [
+            "web deletes: it goes with its Namespace",
+            "anchor deletes: it goes with its Namespace",
+            "shop loses-data: everything in the namespace is deleted",
+            "shop deletes: it has no manifest",
+        ]
+    );
+}

@@ -176,6 +176,8 @@ fn managed_fields_that_cannot_be_read_are_named() {
         ("/0/fieldsV1/f:data", json!("…")),
         ("/0/fieldsType", json!("FieldsV2")),
         ("/0/operation", Value::Null),
+        ("/0/manager", Value::Null),
+        ("/0/fieldsV1", json!({})),
         ("/0", json!("ci")),
     ] {
         let damaged = edited(

@@ -160,3 +160,57 @@ fn a_dry_run_may_lack_a_change_that_a_rule_ignores() {
         ((Status::Unchanged, Method::DryRun), vec![])
     );
 }
+
+#[test]
+fn a_field_that_the_applier_sent_is_not_taken_for_admission() {
+    let live = served_settings("1");
+    let abandoned = config_map("settings", json!({"a": "1", "b": "1"}));
+    let by_webhook = served(&abandoned, "Apply", json!({"f:data": {"f:a": {}}}));
+    let report = tried(server_side(), &settings("1"), &live, &by_webhook);
+    assert!(doubts(&report).is_empty());
+    assert_eq!(only(report).ignored[0].cause, Cause::Admission);
+
+    let sent = served(
+        &abandoned,
+        "Apply",
+        json!({"f:data": {"f:a": {}, "f:b": {}}}),
+    );
+    let report = tried(server_side(), &settings("2"), &live, &sent);
+    assert_has(
+        &says(&report, Code::DryRunUnreadable),
+        &["warning", ".data.b "],
+    );
+    assert_eq!(paths(&only(report).changes), [".data.a"]);
+}
+
+#[test]
+fn a_client_side_dry_run_does_not_hide_drift() {
+    let mut live = served_client_side(&settings("1"), json!({"f:data": {}}));
+    live["data"]["a"] = "by hand".into();
+    let mut edit = served(&live, "Update", json!({"f:data": {"f:a": {}}}));
+    let entry = &mut edit["metadata"]["managedFields"][0];
+    entry["manager"] = "kubectl-edit".into();
+    let entries = live["metadata"]["managedFields"].as_array_mut().unwrap();
+    entries.push(entry.take());
+
+    let printed = edited(&live, &[("/metadata/managedFields", Value::Null)]);
+    let report = tried(json!({}), &settings("1"), &live, &printed);
+    assert_has(&says(&report, Code::DryRunUnreadable), &["warning"]);
+    assert_eq!(outcome(&report), (Status::Modified, Method::Offline));
+}
+
+#[test]
+fn with_no_schema_a_dry_run_that_keeps_likely_defaults_is_used_with_a_note() {
+    let routes = |route: Value| gadget(json!({"routes": [route]}));
+    let stored = routes(json!({"to": "a", "weight": 1}));
+    let live = served(&stored, "Apply", json!({"f:spec": {"f:routes": {}}}));
+    let report = tried(server_side(), &routes(json!({"to": "a"})), &live, &live);
+    assert_has(
+        &says(&report, Code::DryRunUnreadable),
+        &["info", "defaults"],
+    );
+    assert_eq!(outcome(&report), (Status::Unchanged, Method::DryRun));
+
+    let report = tried(server_side(), &routes(json!({"to": "b"})), &live, &live);
+    assert_eq!(outcome(&report), (Status::Modified, Method::Offline));
+}

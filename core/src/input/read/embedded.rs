@@ -14,13 +14,27 @@ use crate::model::value::{Arena, Value, json, sorted_map};
 /// Levels of maps and lists. A report holds such a value below levels of its own.
 const MAX_DEPTH: usize = 100;
 
-/// The map or list that a text holds. It is `None` for any other text, and for YAML that its keys
-/// alone would misrepresent: several documents, aliases, tags or a repeated key.
-pub fn embedded_document<'a>(arena: &'a Arena, text: &'a str) -> Option<Value<'a>> {
+/// What becomes of an unquoted scalar that JSON would write otherwise, such as `1.10` or `NO`.
+#[derive(Clone, Copy)]
+pub enum Unquoted {
+    /// It is the string that it spells.
+    AsWritten,
+    /// It is equal to no quoted string. Such a value is only for comparing.
+    Marked,
+}
+
+/// The map or list that a text holds. It is `None` for any other text, and for one that its keys
+/// alone would misrepresent: with several documents, aliases, tags, a repeated key in YAML, or a
+/// number in JSON that has too many digits to be held.
+pub fn embedded_document<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    unquoted: Unquoted,
+) -> Option<Value<'a>> {
     if text.trim_start().starts_with(['{', '['])
         && let Ok(value) = json::parse_within(arena, text, MAX_DEPTH)
     {
-        return Some(value);
+        return (!has_rounded_integer(value)).then_some(value);
     }
     // One line with a colon is more often a sentence than a map.
     if !text.contains('\n') || has_later_document(text) {
@@ -28,9 +42,18 @@ pub fn embedded_document<'a>(arena: &'a Arena, text: &'a str) -> Option<Value<'a
     }
     let mut events = Events::new(text);
     let first = next(&mut events)?;
-    let value = node(arena, &mut events, first, 0)?;
+    let value = node(arena, &mut events, unquoted, first, 0)?;
     let is_whole = matches!(events.next(), Ok(None));
     (is_whole && (value.is_map() || value.is_list())).then_some(value)
+}
+
+fn has_rounded_integer(value: Value<'_>) -> bool {
+    match value {
+        Value::Float(number) => number.fract() == 0.0,
+        Value::List(items) => items.iter().any(|item| has_rounded_integer(*item)),
+        Value::Map(entries) => entries.iter().any(|entry| has_rounded_integer(entry.1)),
+        _ => false,
+    }
 }
 
 fn has_later_document(text: &str) -> bool {
@@ -47,6 +70,7 @@ fn next<'a>(events: &mut Events<'a>) -> Option<Event<'a>> {
 fn node<'a>(
     arena: &'a Arena,
     events: &mut Events<'a>,
+    unquoted: Unquoted,
     event: Event<'a>,
     depth: usize,
 ) -> Option<Value<'a>> {
@@ -57,7 +81,7 @@ fn node<'a>(
         Event::Scalar { value, style, .. } => {
             let text = in_arena(arena, value);
             Some(if is_plain(style) {
-                as_written(text)
+                plain(arena, text, unquoted)
             } else {
                 Value::Str(text)
             })
@@ -67,7 +91,7 @@ fn node<'a>(
             loop {
                 match next(events)? {
                     Event::SequenceEnd { .. } => break,
-                    item => items.push(node(arena, events, item, depth + 1)?),
+                    item => items.push(node(arena, events, unquoted, item, depth + 1)?),
                 }
             }
             Some(Value::List(arena.alloc_slice_copy(&items)))
@@ -81,7 +105,7 @@ fn node<'a>(
                     _ => return None,
                 };
                 let value = next(events)?;
-                entries.push((key, node(arena, events, value, depth + 1)?));
+                entries.push((key, node(arena, events, unquoted, value, depth + 1)?));
             }
             let map = sorted_map(arena, &entries);
             (map.entries().len() == entries.len()).then_some(map)
@@ -98,10 +122,11 @@ fn in_arena<'a>(arena: &'a Arena, text: Cow<'a, str>) -> &'a str {
 }
 
 /// An unquoted scalar is a number or a boolean only where JSON would write it the same way.
-fn as_written(text: &str) -> Value<'_> {
-    match scalar::plain(text) {
-        Ok(value @ (Value::Null | Value::Str(_))) => value,
-        Ok(value) if value.to_text() == text => value,
-        _ => Value::Str(text),
+fn plain<'a>(arena: &'a Arena, text: &'a str, unquoted: Unquoted) -> Value<'a> {
+    match (scalar::plain(text), unquoted) {
+        (Ok(value @ (Value::Null | Value::Str(_))), _) => value,
+        (Ok(value), _) if value.to_text() == text => value,
+        (_, Unquoted::AsWritten) => Value::Str(text),
+        (_, Unquoted::Marked) => Value::Str(arena.alloc_str(&format!("\0{text}"))),
     }
 }

@@ -152,13 +152,14 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Nothing is known of input that cannot be used, so where it may be a Secret, its range runs to
-    /// the start of the next line and gives away no length.
+    /// Nothing is known of input that cannot be used, so where it may be a Secret, its range is
+    /// whole lines and gives away no length.
     pub fn to_whole_line(&self, mut range: Range) -> Range {
         if *self
             .mentions_a_secret
             .get_or_init(|| mentions_a_secret(self.text))
         {
+            range.start.column = 1;
             range.end = Position {
                 line: range.end.line + 1,
                 column: 1,

@@ -75,7 +75,11 @@ impl<'a> Manager<'a> {
 /// mirrors `DecodeManagedFields`, but looks only at the top of each field set.
 pub fn is_readable(managed_fields: Value<'_>) -> bool {
     let is_entry = |entry: &Value<'_>| {
-        matches!(entry.field("operation").text(), "Apply" | "Update")
+        // An apply needs a manager, and the server keeps no entry for one that owns nothing.
+        let is_whole_apply = !entry.field("manager").is_zero()
+            && !(entry.field("fieldsV1").is_zero() && entry.field("subresource").is_zero());
+        let operation = entry.field("operation").text();
+        (operation == "Update" || (operation == "Apply" && is_whole_apply))
             && matches!(entry.field("fieldsType").text(), "FieldsV1" | "")
             && FieldSet::new(entry.field("fieldsV1")).is_well_formed()
     };

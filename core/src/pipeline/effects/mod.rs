@@ -6,10 +6,12 @@
 
 mod aggregation;
 mod bindings;
+mod cascade;
 mod cursor;
 mod dangling;
 mod definition;
 mod kind;
+mod permission_phrases;
 mod permissions;
 mod references;
 mod renames;
@@ -19,6 +21,7 @@ mod transition;
 mod workload;
 
 use self::aggregation::{ClusterRoles, RoleFacts};
+use self::cascade::Cascade;
 use self::dangling::Deletions;
 use self::kind::Kind;
 use self::renames::{RenameFacts, Renames};
@@ -71,6 +74,7 @@ pub struct Effects<'a> {
     inputs: Inputs<'a>,
     /// Each comes with the position of its resource in the report.
     found: Vec<(usize, Effect)>,
+    cascade: Cascade<'a>,
     deletions: Deletions<'a>,
     configuration: Configuration<'a>,
     storage: Storage<'a>,
@@ -83,6 +87,7 @@ impl<'a> Effects<'a> {
         Self {
             inputs,
             found: Vec::new(),
+            cascade: Cascade::new(inputs.pruned),
             deletions: Deletions::new(inputs.pruned),
             configuration: Configuration::default(),
             storage: Storage::default(),
@@ -145,6 +150,10 @@ impl<'a> Effects<'a> {
     /// Takes in a manifest whose resource will stand at `position` in the report.
     pub fn add_observed(&mut self, pair: &'a Pair<'a>, position: usize, observed: Observation) {
         let (member, id) = (Member { pair, position }, pair.manifest.id);
+        // Whatever the deploy does to it first does not last.
+        if let Some(deletion) = self.cascade.deletion_of(&id) {
+            return self.add(position, vec![deletion]);
+        }
         self.add(position, observed.effects);
         self.configuration.note_change(id, observed.changed_keys);
         self.storage.note(id, position, observed.storage);

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::permission_phrases::{Phrase, Power, phrases};
 use super::transition::Transition;
 use crate::model::value::Value;
 use crate::report::{Effect, EffectCode};
@@ -20,27 +21,15 @@ const LISTS: [&str; 5] = [
     "nonResourceURLs",
 ];
 
-/// The order in which people list verbs. Any other comes after these.
-const VERBS: [&str; 8] = [
-    "get",
-    "list",
-    "watch",
-    "create",
-    "update",
-    "patch",
-    "delete",
-    "deletecollection",
-];
-
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Permission<'a> {
     /// This is `None` for a URL that is no resource.
-    group: Option<&'a str>,
+    pub group: Option<&'a str>,
     /// A resource, perhaps with its subresource, or a URL.
-    resource: &'a str,
+    pub resource: &'a str,
     /// This is `None` where it holds for objects of any name.
-    name: Option<&'a str>,
-    verb: &'a str,
+    pub name: Option<&'a str>,
+    pub verb: &'a str,
 }
 
 #[derive(Default, Clone)]
@@ -144,8 +133,8 @@ impl<'a> Permissions<'a> {
             .retain(|it| !other.whole_rules.contains(it));
     }
 
-    /// Says what these permissions allow and the others do not. Where the others allow a part of
-    /// a wildcard, that part is named after the words `remainder`.
+    /// Says what these permissions allow and the others do not, the most powerful first. Where the
+    /// others allow a part of a wildcard, that part is named after the words `remainder`.
     fn phrases_beyond(&self, other: &Self, remainder: &str) -> Vec<String> {
         let (own, others) = (Wildcards::of(self), Wildcards::of(other));
         let mut beyond: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -167,19 +156,31 @@ impl<'a> Permissions<'a> {
         let (plain, partial): (Vec<_>, Vec<_>) =
             beyond.into_iter().partition(|(_, parts)| parts.is_empty());
         let mut said = phrases(plain.into_iter().map(|(it, _)| it).collect());
+        let joined = |phrases: Vec<Phrase>| {
+            let texts: Vec<_> = phrases.into_iter().map(|phrase| phrase.text).collect();
+            texts.join("; ")
+        };
         // Wildcards that differ only in their verb share a phrase.
         let same_object = |a: &(Permission<'a>, _), b: &(Permission<'a>, _)| {
             (a.0.group, a.0.resource, a.0.name) == (b.0.group, b.0.resource, b.0.name)
         };
         for run in partial.chunk_by(same_object) {
-            let wildcards = phrases(run.iter().map(|(it, _)| *it).collect()).join("; ");
+            let wildcards = phrases(run.iter().map(|(it, _)| *it).collect());
             let parts = phrases(run.iter().flat_map(|(_, parts)| parts).copied().collect());
-            said.push(format!("{wildcards} ({remainder} {})", parts.join("; ")));
+            let powers = wildcards.iter().map(|phrase| phrase.power);
+            said.push(Phrase {
+                power: powers.min().unwrap_or(Power::Reads),
+                text: format!("{} ({remainder} {})", joined(wildcards), joined(parts)),
+            });
         }
         for rule in self.whole_rules.difference(&other.whole_rules) {
-            said.push(format!("what this rule allows: {}", rule.to_text()));
+            said.push(Phrase {
+                power: Power::Writes,
+                text: format!("what this rule allows: {}", rule.to_text()),
+            });
         }
-        said
+        said.sort_by_key(|phrase| phrase.power);
+        said.into_iter().map(|phrase| phrase.text).collect()
     }
 }
 
@@ -260,65 +261,5 @@ impl<'s, 'a> Wildcards<'s, 'a> {
             }
         }
         resources
-    }
-}
-
-/// One phrase for each set of verbs and names: `get, list on pods, deployments.apps`.
-fn phrases(permissions: BTreeSet<Permission<'_>>) -> Vec<String> {
-    let mut verbs_by_object: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for permission in permissions {
-        let object = (permission.group, permission.resource, permission.name);
-        let verbs = verbs_by_object.entry(object).or_default();
-        let rank = VERBS.iter().position(|verb| *verb == permission.verb);
-        verbs.push((rank.unwrap_or(VERBS.len()), permission.verb));
-    }
-    // A verb on every name and the same verb on some names never occur together.
-    let mut names_by_resource: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for ((group, resource, name), mut verbs) in verbs_by_object {
-        verbs.sort_unstable();
-        let names = names_by_resource.entry((group, resource, verbs));
-        names.or_default().extend(name);
-    }
-    let mut resources_by_verbs: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for ((group, resource, verbs), names) in names_by_resource {
-        let resources = resources_by_verbs.entry((verbs, names)).or_default();
-        resources.push((group, resource));
-    }
-
-    let mut phrases = Vec::new();
-    for ((verbs, names), resources) in resources_by_verbs {
-        let verbs: Vec<_> = verbs.into_iter().map(|(_, verb)| verb).collect();
-        let mut phrase = format!("{} on {}", verbs.join(", "), resource_list(&resources));
-        if !names.is_empty() {
-            phrase += &format!(" named {}", names.join(", "));
-        }
-        phrases.push(phrase);
-    }
-    phrases
-}
-
-/// A group that would be repeated often is written once: `apps/{daemonsets, deployments, …}`.
-fn resource_list(resources: &[(Option<&str>, &str)]) -> String {
-    let mut parts = Vec::new();
-    for run in resources.chunk_by(|a, b| a.0 == b.0) {
-        match run {
-            [(Some(group), _), _, _, ..] if !group.is_empty() => {
-                let names: Vec<_> = run.iter().map(|(_, resource)| *resource).collect();
-                parts.push(format!("{group}/{{{}}}", names.join(", ")));
-            }
-            _ => parts.extend(run.iter().map(|it| resource_name(it.0, it.1))),
-        }
-    }
-    parts.join(", ")
-}
-
-/// As `kubectl describe` spells it: `deployments.apps/scale`.
-fn resource_name(group: Option<&str>, resource: &str) -> String {
-    match (group, resource.split_once('/')) {
-        (None, _) => format!("URL {resource}"),
-        (Some(""), _) if resource.starts_with('*') => format!("{resource} of the core group"),
-        (Some(""), _) => resource.into(),
-        (Some(group), Some((resource, subresource))) => format!("{resource}.{group}/{subresource}"),
-        (Some(group), None) => format!("{resource}.{group}"),
     }
 }

@@ -123,7 +123,7 @@ impl<'a> Renames<'a> {
                     let goes_one_way = |old: &_| destinations.get(old).and_then(sole).is_some();
                     sole(origins).filter(goes_one_way)
                 }
-                // Two dates or serial numbers need a referrer to vouch for them.
+                // Two dates, serial numbers or labels such as `prd01` need a referrer to vouch for them.
                 None => only(&created, new).and(only(&pruned, new)).filter(|old| {
                     let are_numbered = is_numbered(*old) && is_numbered(new);
                     !are_numbered && !destinations.contains_key(old)
@@ -231,8 +231,13 @@ fn stem(key: ObjectKey<'_>) -> Option<ObjectKey<'_>> {
 }
 
 fn is_numbered(key: ObjectKey<'_>) -> bool {
-    let suffix = key.name.rsplit(['-', '.']).next();
-    suffix.is_some_and(|suffix| suffix.bytes().all(|byte| byte.is_ascii_digit()))
+    const LONGEST_LABEL: usize = 4;
+    let suffix = key.name.rsplit(['-', '.']).next().unwrap_or("");
+    let label = suffix.trim_end_matches(|last: char| last.is_ascii_digit());
+    let is_word = label.len() <= LONGEST_LABEL
+        && label.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && !label.bytes().all(|byte| byte.is_ascii_hexdigit());
+    label.is_empty() || is_word
 }
 
 /// Hashes are written in hex, without vowels as Kustomize and Kubernetes write them, or with

@@ -11,6 +11,14 @@ const MAX_LAYERS: usize = 3;
 const MAX_INFLATION: u64 = 32;
 /// A shorter run of letters is more likely a word than base64.
 const SHORTEST_BASE64: usize = 12;
+/// What Go's `html.EscapeString` writes.
+const ENTITIES: [(&[u8], u8); 5] = [
+    (b"&amp;", b'&'),
+    (b"&lt;", b'<'),
+    (b"&gt;", b'>'),
+    (b"&#34;", b'"'),
+    (b"&#39;", b'\''),
+];
 
 /// A text with no backslashes, with its escapes resolved, and with one space for any white space.
 /// A value reads the same in it however often it was quoted, indented or folded.
@@ -49,18 +57,23 @@ impl Unescaped {
 /// What the start of a text stands for, and how many bytes of the text that takes.
 fn first_character<'b>(text: &'b [u8], buffer: &'b mut [u8; 4]) -> (&'b [u8], usize) {
     let hex = |digits: Range<usize>| {
-        u16::from_str_radix(str::from_utf8(text.get(digits)?).ok()?, 16).ok()
+        u32::from_str_radix(str::from_utf8(text.get(digits)?).ok()?, 16).ok()
     };
     let (unit, length) = match text {
         [b'\\', b'n' | b'r' | b't', ..] => return (b" ", 2),
+        [b'\\', b'U', ..] => (hex(2..10), 10),
         [b'\\', b'u', ..] => (hex(2..6), 6),
         [b'\\', b'x', ..] => (hex(2..4), 4),
         [b'%', ..] => (hex(1..3), 3),
+        [b'&', ..] => match ENTITIES.iter().find(|it| text.starts_with(it.0)) {
+            Some((entity, byte)) => (Some(u32::from(*byte)), entity.len()),
+            None => (None, 1),
+        },
         _ => (None, 1),
     };
     match (unit, text) {
-        (Some(unit), [b'\\', b'u', ..]) => {
-            let character = char::from_u32(unit.into()).unwrap_or(char::REPLACEMENT_CHARACTER);
+        (Some(unit), [b'\\', b'u' | b'U', ..]) => {
+            let character = char::from_u32(unit).unwrap_or(char::REPLACEMENT_CHARACTER);
             (character.encode_utf8(buffer).as_bytes(), length)
         }
         (Some(unit), _) => {
@@ -72,7 +85,7 @@ fn first_character<'b>(text: &'b [u8], buffer: &'b mut [u8; 4]) -> (&'b [u8], us
     }
 }
 
-fn is_base64(byte: u8) -> bool {
+pub fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_')
 }
 

@@ -283,12 +283,20 @@ impl<'a> Masks<'a> {
         if !any_failed {
             return masked;
         }
-        // A mask that cannot tell what it is for hides all but the metadata.
-        hider.hide_content(root.on(Side::Next), root.live).with(
-            self.arena,
-            "metadata",
-            masked.field("metadata"),
-        )
+        // A mask that cannot tell what it is for hides all but the object's name and labels.
+        let object = root.on(Side::Next);
+        let annotations = object.field("metadata").get("annotations").map(|own| {
+            let others = root
+                .live
+                .and_then(|it| it.field("metadata").get("annotations"));
+            hider.hide_values(own, others)
+        });
+        let mut metadata = masked.field("metadata");
+        if metadata.is_map() {
+            metadata = metadata.with_option(self.arena, "annotations", annotations);
+        }
+        let content = hider.hide_content(object, root.live);
+        content.with(self.arena, "metadata", metadata)
     }
 
     /// A path as it may be shown. It ends at the first mask, and names no item by a masked key.

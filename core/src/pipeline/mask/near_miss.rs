@@ -13,6 +13,7 @@ use crate::rules::{Selector, SelectorKind};
 
 /// A mask with more words than this that an object lacks is for some other object.
 const MAX_UNKNOWN_WORDS: usize = 2;
+const MAX_STEPS_IN_A_STRING: usize = 6;
 /// The words of jq's own that a mask often has.
 const JQ_WORDS: [&str; 9] = [
     "select",
@@ -64,6 +65,7 @@ pub fn mask_uses<'a>(case: &Case<'a>, masks: &Masks<'a>) -> RuleUses {
         };
         let suggestion = other_spellings(selector, &known).into_iter().find(selects);
         let suggestion = suggestion.or_else(|| mended_pointer(selector, versions));
+        let suggestion = suggestion.or_else(|| string_around(selector, selects));
         // A mask whose last word is nowhere in the object is for something else.
         let last_word = words(&selector.text).last();
         if suggestion.is_none() && !last_word.is_some_and(|word| known.contains(word)) {
@@ -78,6 +80,24 @@ fn mended_pointer(selector: &Selector, versions: [Value<'_>; 2]) -> Option<Strin
         return None;
     };
     versions.iter().find_map(|it| mend_pointer(tokens, *it))
+}
+
+/// The start of a path that goes on into a string, as one does that names a key of an embedded
+/// file. Only the whole string can be masked.
+fn string_around(selector: &Selector, selects: impl Fn(&String) -> bool) -> Option<String> {
+    if !matches!(selector.kind, SelectorKind::Pattern(_)) {
+        return None;
+    }
+    let ends = selector
+        .text
+        .rmatch_indices(['.', '['])
+        .take(MAX_STEPS_IN_A_STRING);
+    let mut starts = ends.map(|(end, _)| selector.text.split_at(end).0.to_owned());
+    let start = starts.find(|start| !start.is_empty() && selects(start))?;
+    let has_parts = [".*", "[*]"]
+        .iter()
+        .any(|part| selects(&format!("{start}{part}")));
+    (!has_parts).then_some(start)
 }
 
 fn is_joint(character: char) -> bool {

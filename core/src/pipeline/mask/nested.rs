@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use memchr::memmem;
 
-use super::encodings::{Unescaped, passes_decoded};
+use super::encodings::{Unescaped, encoded_runs, is_base64, passes_decoded};
 use super::masks::Hider;
 use super::secret::SecretKind;
 use crate::input::read::{Role, read_values};
@@ -15,6 +15,8 @@ use crate::rules::{Cover, Versions, rewrite};
 
 /// No shorter text can hold a Secret with a value.
 const SHORTEST_TEXT: usize = "kind: Secret\ndata: a".len();
+/// The base64 of `Secret` at each of its three alignments, and that of the start of gzip.
+const ENCODED_MARKS: [&str; 4] = ["U2VjcmV0", "NlY3Jld", "TZWNyZX", "H4sI"];
 /// Parsing needs stack of its own, so a text that lies deeper is judged by its words alone.
 const MAX_DEPTH_PARSED: usize = 24;
 /// The depth that a text adds, so that few texts within texts are parsed.
@@ -89,7 +91,7 @@ fn text_holds_one(text: &str, depth: usize) -> bool {
         return false;
     }
     if !names_a_secret(text.as_bytes()) {
-        return passes_decoded(text, &names_a_secret);
+        return passes_decoded(text, &names_a_secret) || has_an_encoded_one(text.as_bytes());
     }
     // Aliases could make a small text a great deal of work.
     if depth > MAX_DEPTH_PARSED || (text.contains(" &") && text.contains('*')) {
@@ -104,6 +106,19 @@ fn text_holds_one(text: &str, depth: usize) -> bool {
         || has_one_below(documents, Value::Null, depth + DEPTH_OF_A_TEXT)
 }
 
+/// Whether a part of a text, such as a script or a cloud-init file, is a Secret in base64.
+fn has_an_encoded_one(text: &[u8]) -> bool {
+    // Any run that is long enough covers one of these chunks, and prose fails each at once.
+    let is_encoded = |chunk: &[u8]| chunk.iter().all(|byte| is_base64(*byte));
+    if !text.chunks_exact(SHORTEST_TEXT).any(is_encoded) {
+        return false;
+    }
+    let mut joined = text.to_vec();
+    joined.retain(|byte| !byte.is_ascii_whitespace());
+    let has_mark = |mark: &&str| memmem::find(&joined, mark.as_bytes()).is_some();
+    ENCODED_MARKS.iter().any(has_mark) && !encoded_runs(&joined, &names_a_secret).is_empty()
+}
+
 /// Whether a text has the words of a Secret's manifest, in JSON or YAML, however it is quoted.
 pub fn names_a_secret(text: &[u8]) -> bool {
     if !memchr::memchr_iter(b'S', text).any(|at| text.split_at(at).1.starts_with(b"Secret")) {
@@ -111,6 +126,14 @@ pub fn names_a_secret(text: &[u8]) -> bool {
     }
     let mut words = Unescaped::new(text).bytes;
     words.retain(|byte| !b"\"'".contains(byte));
+    // Some writers of JSON put a space before each colon.
+    words.dedup_by(|colon, space| {
+        let is_spaced = (*space, *colon) == (b' ', b':');
+        if is_spaced {
+            *space = b':';
+        }
+        is_spaced
+    });
     let is_followed = |phrase: &str, test: fn(u8) -> bool| {
         memmem::find_iter(&words, phrase)
             .any(|at| words.get(at + phrase.len()).is_none_or(|next| test(*next)))

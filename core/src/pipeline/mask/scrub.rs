@@ -19,7 +19,7 @@ use crate::report::MASKED;
 pub const DISTINCTIVE: usize = 8;
 /// A longer value is learnt in pieces of this length, so that it is found when it is cut off too.
 const PIECE: usize = 32;
-/// A long token is as good as random, so smaller pieces of it are still its own.
+/// A token is as good as random, so smaller pieces of it are still its own.
 const TOKEN_PIECE: usize = 16;
 /// Of a longer value, only this much is learnt as Go prints a `[]byte`.
 const MAX_NUMBERED_BYTES: usize = 1024;
@@ -91,6 +91,11 @@ impl Scrubber {
         self.add(Unescaped::new(bytes).bytes.trim_ascii(), PIECE);
         self.add(BASE64_STANDARD.encode(bytes).as_bytes(), PIECE);
         self.learn_tokens(bytes);
+        if bytes.contains(&b' ') {
+            // A URL's query has a plus for each space.
+            let plus = |byte: &u8| if *byte == b' ' { b'+' } else { *byte };
+            self.add(&Vec::from_iter(bytes.iter().map(plus)), PIECE);
+        }
 
         // Go prints a []byte as numbers, with `%x`, `%#v` or `%v`. Writing to a string cannot fail.
         let (mut packed, mut hex, mut decimal) = (String::new(), String::new(), String::new());
@@ -111,8 +116,7 @@ impl Scrubber {
         let in_token = |byte: u8| byte.is_ascii_graphic() && !b"\"'\\,;:=@&{}[]<>".contains(&byte);
         for token in runs(text, in_token).filter_map(|run| text.get(run)) {
             if token.len() >= DISTINCTIVE && !is_ordinary(token) {
-                let is_long = token.len() > PIECE;
-                self.add(token, if is_long { TOKEN_PIECE } else { PIECE });
+                self.add(token, TOKEN_PIECE);
             }
         }
     }

@@ -1,32 +1,16 @@
-//! Whether a dry run was made from this manifest.
-//!
-//! A change that the manifest asks for and the dry run lacks has two explanations: the dry run is
-//! of an older manifest, or admission undoes the change. The server records ownership before
-//! admission runs, and kubectl records the manifest, so those two usually tell which it is.
+//! Whether a dry run was made from this manifest, and what to say where that is in doubt.
 
-use std::cell::OnceCell;
-
+use super::inquiry::{Explanation, Inquiry};
 use super::{Fit, misfit};
-use crate::apiserver::fold_aliases;
 use crate::model::Finding;
-use crate::model::difference::compare;
-use crate::model::managed_fields::{LAST_APPLIED, Manager, Ownership};
-use crate::model::path::{Path, Step, atomic_list_around};
-use crate::model::value::{Value, json};
+use crate::model::path::{Path, Step};
+use crate::model::value::Value;
 use crate::pipeline::case::Case;
 use crate::pipeline::keep;
 use crate::pipeline::mask::Masks;
-use crate::pipeline::pair::own_last_applied;
 use crate::pipeline::predict::Predicted;
-use crate::report::{Apply, Code, Method, Op, Severity};
+use crate::report::{Code, Method, Severity};
 use crate::rules::MatchingRule;
-
-/// Why a dry run lacks a change.
-enum Explanation {
-    Admission,
-    OlderManifest,
-    Unknown,
-}
 
 pub fn fit<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule<'a>]) -> Fit<'a> {
     let inquiry = Inquiry::new(case, predicted);
@@ -39,6 +23,12 @@ pub fn fit<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule
     let Some(live) = predicted.live else {
         return Fit::Fits;
     };
+    let own_changes = inquiry.units_of_its_own(live);
+    let is_sent_by_another = |unit: &&Path<'a>| inquiry.was_sent_but_is_not_declared(unit);
+    if is_sent_as_known && let Some(unit) = own_changes.iter().find(is_sent_by_another) {
+        let what = "was sent for the dry run, but is not in this manifest";
+        return Fit::Misfit(misfit(Some(unit), what));
+    }
     let mut changes = inquiry.units_changed(live, predicted.offline);
     let is_lacking = |unit: &Path<'a>| inquiry.at(predicted.next, unit) == inquiry.at(live, unit);
     if changes.iter().any(is_lacking) && !rules.is_empty() {
@@ -46,10 +36,11 @@ pub fn fit<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule
         changes = inquiry.units_changed(live, offline_under_rules(case, predicted, rules));
     }
 
-    let mut unexplained = None;
+    let (mut unexplained, mut likely_defaults) = (None, None);
     for unit in changes.iter().filter(|unit| is_lacking(unit)) {
         match inquiry.explain(live, unit) {
             Explanation::Admission => {}
+            Explanation::UnknownDefaults => likely_defaults = likely_defaults.or(Some(unit)),
             Explanation::Unknown => unexplained = unexplained.or(Some(unit)),
             Explanation::OlderManifest => {
                 let what = "changes with this manifest, but the dry run is of another";
@@ -57,17 +48,13 @@ pub fn fit<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule
             }
         }
     }
+    let likely_defaults = likely_defaults.filter(|_| !case.pair.dry_run_was_requested);
     let Some(unit) = unexplained else {
-        return Fit::Fits;
+        return likely_defaults.map_or(Fit::Fits, |unit| Fit::FitsWith(defaults_note(unit)));
     };
     // A request of our own is of this manifest, and changes of the server's own show that
     // something mutates this object.
-    let has_own_changes = || {
-        let units = inquiry.units_changed(live, predicted.next);
-        let mut units = units.iter();
-        units.any(|unit| inquiry.at(predicted.offline, unit) == inquiry.at(live, unit))
-    };
-    if case.pair.dry_run_was_requested || has_own_changes() {
+    if case.pair.dry_run_was_requested || !own_changes.is_empty() {
         let what = "changes with this manifest but not in the dry run, so admission seems to undo \
                     the change";
         let help = "If that is not meant, look at the cluster's mutating webhooks and policies.";
@@ -87,6 +74,12 @@ pub fn fit<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule
     Fit::Misfit(doubt)
 }
 
+fn defaults_note<'a>(unit: &[Step<'a>]) -> Finding<'a> {
+    let what = "has more in the dry run than in this manifest, which is taken for defaults";
+    let help = "Give the CRD in `schemas`, to tell its defaults from a stale dry run.";
+    Finding::at(Code::DryRunUnreadable, unit, what, help).with_severity(Severity::Info)
+}
+
 fn offline_under_rules<'a>(
     case: &Case<'a>,
     predicted: &Predicted<'a>,
@@ -99,146 +92,4 @@ fn offline_under_rules<'a>(
     };
     let (kept, _) = keep::keep(case, &offline, rules, &Masks::of_case(case));
     kept.next
-}
-
-struct Inquiry<'i, 'a> {
-    case: &'i Case<'a>,
-    predicted: &'i Predicted<'a>,
-    /// The manifest as the deployer sends it.
-    sent: Value<'a>,
-    /// The manifest that the dry run has recorded in place of live's last one.
-    recorded: Option<Value<'a>>,
-    /// `recorded`, or else the manifest that was sent the time before.
-    last_sent: Option<Value<'a>>,
-    last_sent_differs: OnceCell<bool>,
-}
-
-impl<'i, 'a> Inquiry<'i, 'a> {
-    fn new(case: &'i Case<'a>, predicted: &'i Predicted<'a>) -> Self {
-        let (server, pair) = (case.server(), case.pair);
-        let fold = |manifest| fold_aliases(server.arena, server.ty, manifest);
-        let recorded = (pair.dry_run.as_ref())
-            .filter(|_| predicted.plan.records_last_applied)
-            .and_then(|dry_run| own_last_applied(dry_run, pair.live.as_ref()))
-            .and_then(|text| json::parse(server.arena, text).ok())
-            .filter(|manifest| manifest.is_map())
-            .map(fold);
-        Self {
-            case,
-            predicted,
-            sent: fold(predicted.plan.sent),
-            recorded,
-            last_sent: recorded.or(predicted.plan.previous.map(fold)),
-            last_sent_differs: OnceCell::new(),
-        }
-    }
-
-    fn at(&self, version: Value<'a>, path: &[Step<'a>]) -> Option<Value<'a>> {
-        let server = self.case.server();
-        server.ty.lookup(server.arena, version, path)
-    }
-
-    fn last_sent_differs(&self) -> bool {
-        let compare = || {
-            self.last_sent
-                .is_some_and(|last| self.is_another_manifest(last))
-        };
-        *self.last_sent_differs.get_or_init(compare)
-    }
-
-    /// Metadata is left aside, since a deployer adds labels and annotations of its own.
-    fn is_another_manifest(&self, other: Value<'a>) -> bool {
-        let server = self.case.server();
-        let [other, sent] = [other, self.sent].map(|manifest| {
-            let manifest = manifest.without(server.arena, "metadata");
-            manifest.without(server.arena, "status")
-        });
-        other != sent && server.defaulted(other) != server.defaulted(sent)
-    }
-
-    /// What changes, in the pieces that an apply sets: fields, keyed items and atomic values, and
-    /// whole lists where items move.
-    fn units_changed(&self, live: Value<'a>, next: Value<'a>) -> Vec<Path<'a>> {
-        let server = self.case.server();
-        let mut units = Vec::new();
-        for difference in compare(server.arena, server.ty, live, next) {
-            let mut unit = difference.path;
-            if difference.op == Op::Move {
-                unit.pop();
-            }
-            unit.truncate(atomic_list_around(&unit).map_or(unit.len(), <[_]>::len));
-            if units.last() != Some(&unit) {
-                units.push(unit);
-            }
-        }
-        units
-    }
-
-    fn explain(&self, live: Value<'a>, unit: &[Step<'a>]) -> Explanation {
-        let declared = self.at(self.sent, unit);
-        let is_as_last_sent = self.last_sent.map(|last| self.at(last, unit) == declared);
-        let dry_run = self.case.pair.dry_run.as_ref();
-        let has_record = self.predicted.plan.records_last_applied
-            && dry_run.is_some_and(|it| it.annotation(LAST_APPLIED).is_some());
-        if has_record && is_as_last_sent == Some(false) {
-            return Explanation::OlderManifest;
-        }
-        if self.recorded.is_some() {
-            return Explanation::Admission;
-        }
-
-        let managers = self.case.dry_run_managers.iter();
-        let mut own_entries = managers.filter(|entry| self.case.applier.wrote(entry));
-        let has_own_entry = own_entries.clone().next().is_some();
-        let held = own_entries.find_map(|entry| self.ownership(entry, unit));
-        let is_server_side = self.case.applier.apply == Apply::Server;
-        let by_ownership = match (declared, held) {
-            // The applier has not given up what left the manifest. An update owns defaults too.
-            (None, Some(Ownership::Listed(_))) if is_server_side => Explanation::OlderManifest,
-            (None, None) if has_own_entry && is_server_side => Explanation::Admission,
-            // The server was sent all these parts, and has dropped them. A Secret's `stringData`
-            // stays owned, though, when someone deletes its `data`.
-            (Some(_), Some(Ownership::Listed(parts)))
-                if !parts.is_leaf()
-                    && self.at(live, unit).is_none()
-                    && unit != [Step::Field("data")] =>
-            {
-                Explanation::Admission
-            }
-            (Some(value), None) if self.would_be_owned(value, unit) => Explanation::OlderManifest,
-            _ => Explanation::Unknown,
-        };
-        // What the manifest does not set may follow from any field that it does, and a patch mixes
-        // up items with equal keys.
-        let depends_on_the_rest = declared.is_none() || self.predicted.plan.met_duplicates;
-        let is_same_manifest =
-            || is_as_last_sent == Some(true) && !(depends_on_the_rest && self.last_sent_differs());
-        match by_ownership {
-            Explanation::Unknown if is_same_manifest() => Explanation::Admission,
-            explanation => explanation,
-        }
-    }
-
-    /// Whether the dry run's managedFields would give the applier a value that it sets. An update
-    /// does not own a zero value, or a field that the server does not know.
-    fn would_be_owned(&self, value: Value<'a>, unit: &[Step<'a>]) -> bool {
-        let (case, managers) = (self.case, self.case.dry_run_managers);
-        let is_stored = !value.is_zero() && case.server().has_schema;
-        !managers.is_empty()
-            && (case.applier.apply == Apply::Server
-                || is_stored
-                || managers.iter().any(|it| self.ownership(it, unit).is_some()))
-    }
-
-    /// A server-side apply owns a Secret's value under the field in which it was sent.
-    fn ownership(&self, entry: &Manager<'a>, path: &[Step<'a>]) -> Option<Ownership<'a>> {
-        let server = self.case.server();
-        let at = |path: &[Step<'a>]| entry.fields.ownership_at(server.arena, server.ty, path);
-        match path {
-            [Step::Field("data"), rest @ ..] => {
-                at(path).or_else(|| at(&[&[Step::Field("stringData")], rest].concat()))
-            }
-            _ => at(path),
-        }
-    }
 }

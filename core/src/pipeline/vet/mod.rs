@@ -2,6 +2,7 @@
 //! so the offline prediction then stands in.
 
 mod content;
+mod inquiry;
 mod state;
 
 use super::case::Case;
