@@ -23,7 +23,7 @@ export function runTool(dependency, command, args) {
 }
 
 /** What a program prints, or undefined if it is missing or fails. */
-export function ask(program, args) {
-  const { status, stdout } = spawnSync(program, args, { cwd: root, encoding: "utf8" });
+export function ask(program, args, env = process.env) {
+  const { status, stdout } = spawnSync(program, args, { cwd: root, env, encoding: "utf8" });
   return status === 0 ? stdout.trim() : undefined;
 }

@@ -4,13 +4,13 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { root, run, runTool } from "./run.mjs";
+import { ask, root, run, runTool } from "./run.mjs";
 import { rustEnvironment, TARGET } from "./toolchain.mjs";
 
 // Each build has a Cargo profile, and is left in `npm/generated/NAME`.
 
 /** wasm-opt gains it no speed, and joins functions into larger ones that V8 takes longer to compile. */
-const FAST = { name: "fast", profile: "wasm-fast", rustFlags: ["-Ctarget-feature=+simd128"] };
+const FAST = { name: "fast", profile: "wasm-fast" };
 /** Gzip finds repeats only close together, so copies of one generic function stay whole and stand side by side. */
 const FOR_GZIP = ["--one-caller-inline-max-function-size=10", "-Oz", "--reorder-functions-by-name"];
 const SMALL = { name: "small", profile: "wasm-small", wasmOpt: ["--low-memory-unused", ...FOR_GZIP] };
@@ -28,8 +28,18 @@ export async function buildModules() {
     return { fast: unoptimised, small: unoptimised };
   }
   // Link-time optimisation and wasm-opt keep only one core busy, so the two builds run side by side.
-  const [fast, small] = await Promise.all([buildModule(FAST, env), buildModule(SMALL, env)]);
+  const builds = [{ ...FAST, rustFlags: flagsForSpeed(env) }, SMALL];
+  const [fast, small] = await Promise.all(builds.map((build) => buildModule(build, env)));
   return { fast, small };
+}
+
+/** V8 leaves the module for each `memory.copy`, so small copies are written out, where LLVM is new enough to be told. */
+function flagsForSpeed(env) {
+  const flags = ["-Ctarget-feature=+simd128"];
+  if (ask("rustc", ["-Cllvm-args=--help-hidden"], env)?.includes("--max-store-memcpy")) {
+    flags.push("-Cllvm-args=--max-store-memcpy=16", "-Cllvm-args=--max-store-memmove=16");
+  }
+  return flags;
 }
 
 async function buildModule({ name, profile, rustFlags = [], wasmOpt }, env) {

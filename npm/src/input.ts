@@ -20,6 +20,8 @@ const MAX_ARRAY_DEPTH = 64;
 /** Arrays that each hold the next one twice unfold without end. */
 const MAX_REPEATED_ITEMS = 100_000;
 
+const encoder = new TextEncoder();
+
 // A getter in the user's object may itself call this package, so a tape in use is never the spare one.
 let spareTape: Tape | undefined;
 
@@ -75,7 +77,7 @@ function addText(target: Target, { source, text }: NamedText): void {
     target.input.unreadable(source, messageOf(error));
     return;
   }
-  target.input.text(source, checked);
+  target.input.text(source, encoder.encode(checked));
 }
 
 function wellFormed(text: string): string {

@@ -63,9 +63,13 @@ impl Input {
         Self::default()
     }
 
-    pub fn text(&mut self, source: Option<String>, text: String) {
-        self.bytes += text.len();
-        self.parts.push_text(source.as_deref(), text);
+    /// The text comes encoded, since wasm-bindgen would copy a string one character at a time.
+    pub fn text(&mut self, source: Option<String>, utf8: Vec<u8>) {
+        self.bytes += utf8.len();
+        match String::from_utf8(utf8) {
+            Ok(text) => self.parts.push_text(source.as_deref(), text),
+            Err(error) => self.unreadable(source, error.to_string()),
+        }
     }
 
     pub fn unreadable(&mut self, source: Option<String>, problem: String) {
