@@ -42,6 +42,8 @@ def start(program, cluster, tmp_path):
         def start(*flags, **options):
             (tmp_path / "map.json").write_text(json.dumps(config_map(namespace="default")))
             options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+            # A shell's background job ignores SIGINT, and so would the command.
+            options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
             command = [program, "diff", "-f", tmp_path / "map.json", *flags]
             process = stack.enter_context(subprocess.Popen(command, env=cluster.environment(), **options))
             stack.callback(process.kill)

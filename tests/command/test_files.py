@@ -144,7 +144,9 @@ def test_two_revisions_need_no_cluster(report, save):
 
 
 def test_a_saved_dry_run_is_the_prediction(report, save):
-    save("dry-run.txt", f"Warning: mind the gap\n{json.dumps(applied(deployment(replicas=7)))}")
+    mutated = applied(deployment())
+    mutated["spec"]["replicas"] = 7
+    save("dry-run.txt", f"Warning: mind the gap\n{json.dumps(mutated)}")
     got = report(*FILES, "--dry-run", "dry-run.txt")
     assert (got["resources"][0]["method"], got["resources"][0]["changes"][0]["after"]) == ("dry-run", 7)
     assert any("mind the gap" in each["message"] for each in diagnostics(got))

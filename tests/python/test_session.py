@@ -21,7 +21,7 @@ def test_each_report_is_that_of_a_fresh_diff(tmp_path):
         assert session.delete("live", "b")
         assert not session.delete("live", "b")
         assert session.diff() == differ.diff(file, live["a"]) != earlier
-    assert statuses(earlier) == statuses(differ.diff(file, list(live.values())))
+    assert statuses(earlier.to_dict()) == {"b": "unchanged", "c": "created"}
     with pytest.raises(kubedelta.Error, match="closed"):
         session.diff()
 

@@ -35,7 +35,7 @@ pub struct DocumentText<'a> {
     bytes: Bytes,
     content: Bytes,
     /// As much of it as has been scanned.
-    root: RefCell<Outline>,
+    root: RefCell<Option<Box<Outline>>>,
 }
 
 /// Where a document came from.
@@ -81,7 +81,7 @@ impl<'a> Origin<'a> {
             source: Rc::clone(source),
             syntax,
             bytes,
-            root: RefCell::new(Outline::new(content.clone())),
+            root: RefCell::default(),
             content,
         };
         Self::Text {
@@ -191,7 +191,7 @@ impl<'a> Origin<'a> {
         } = self
             && within.is_empty()
         {
-            document.root.borrow_mut().children.take();
+            document.root.take();
         }
     }
 
@@ -308,8 +308,9 @@ impl DocumentText<'_> {
 
     /// Where the node at a path starts, with its key, and where its value is.
     fn node<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> (usize, Bytes) {
-        let root = self.root.borrow();
-        let mut node = &*root;
+        let mut root = self.root.borrow_mut();
+        let mut node: &Outline =
+            root.get_or_insert_with(|| Outline::new(self.content.clone()).into());
         for step in path {
             let children = node.children.get_or_init(|| self.scan_children(node));
             match Outline::find(children, self.source.text, step) {

@@ -76,8 +76,9 @@ impl<'a> Manager<'a> {
 pub fn is_readable(managed_fields: Value<'_>) -> bool {
     let is_entry = |entry: &Value<'_>| {
         // An apply needs a manager, and the server keeps no entry for one that owns nothing.
-        let is_whole_apply = !entry.field("manager").is_zero()
-            && !(entry.field("fieldsV1").is_zero() && entry.field("subresource").is_zero());
+        let owns_nothing =
+            entry.field("fieldsV1").is_zero() && entry.field("subresource").is_zero();
+        let is_whole_apply = !entry.field("manager").is_zero() && !owns_nothing;
         let operation = entry.field("operation").text();
         (operation == "Update" || (operation == "Apply" && is_whole_apply))
             && matches!(entry.field("fieldsType").text(), "FieldsV1" | "")

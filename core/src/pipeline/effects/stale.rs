@@ -3,8 +3,6 @@
 //! The kubelet refreshes the files of a mounted volume. It never refreshes the environment, or a
 //! file that is mounted with `subPath`.
 
-use std::collections::BTreeSet;
-
 use foldhash::{HashMap, HashSet};
 
 use super::cursor::Cursor;
@@ -27,12 +25,22 @@ pub struct Configuration<'a> {
 /// The keys of a ConfigMap or a Secret that come, go or get another value.
 #[derive(Clone)]
 pub struct ChangedKeys {
-    data: BTreeSet<String>,
+    data: Keys,
     /// These are only ever files, and never variables.
-    binary_data: BTreeSet<String>,
+    binary_data: Keys,
     /// The object is on one side only. A pod that cannot do without it has not started, or has a
     /// dangling reference.
     comes_or_goes: bool,
+}
+
+/// These are sorted. Every changed ConfigMap has them, so a set's fixed size would add up.
+#[derive(Clone)]
+struct Keys(Box<[String]>);
+
+impl Keys {
+    fn contains(&self, key: &str) -> bool {
+        self.0.binary_search_by(|it| it.as_str().cmp(key)).is_ok()
+    }
 }
 
 /// A workload whose pods stay.
@@ -47,22 +55,26 @@ impl ChangedKeys {
         if transition.kind != Kind::Config {
             return None;
         }
-        let changed_in = |field| {
-            let entries = zip(
-                transition.before.field(field),
-                transition.after.field(field),
-            );
-            let changed = entries.filter(|(_, old, new)| old != new);
-            changed.map(|(key, ..)| key.to_owned()).collect()
+        let changed_in = |fields: &[&str]| {
+            let mut keys = Vec::new();
+            for field in fields {
+                let (before, after) = (
+                    transition.before.field(field),
+                    transition.after.field(field),
+                );
+                let changed = zip(before, after).filter(|(_, old, new)| old != new);
+                keys.extend(changed.map(|(key, ..)| key));
+            }
+            keys.sort();
+            Keys(keys.into_iter().map(str::to_owned).collect())
         };
-        let mut keys = Self {
-            data: changed_in("data"),
-            binary_data: changed_in("binaryData"),
+        let keys = Self {
+            // A pruned Secret may be known only by its manifest.
+            data: changed_in(&["data", "stringData"]),
+            binary_data: changed_in(&["binaryData"]),
             comes_or_goes: transition.is_creation() || transition.is_deletion(),
         };
-        // A pruned Secret may be known only by its manifest.
-        keys.data.extend(changed_in("stringData"));
-        (!keys.data.is_empty() || !keys.binary_data.is_empty()).then_some(keys)
+        (!keys.data.0.is_empty() || !keys.binary_data.0.is_empty()).then_some(keys)
     }
 }
 
@@ -209,7 +221,7 @@ impl<'a> Reads<'_, 'a> {
             let prefix = item.text("prefix");
             let is_read = |key: &String| !overridden.contains(format!("{prefix}{key}").as_str());
             if let Some(source) = environment_source(item) {
-                self.check(source, "envFrom", |keys| keys.data.iter().any(is_read));
+                self.check(source, "envFrom", |keys| keys.data.0.iter().any(is_read));
             }
         }
     }
