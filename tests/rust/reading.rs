@@ -159,3 +159,10 @@ fn a_range_follows_the_item_and_not_its_index_in_live() {
         r#""image": "app:2""#
     );
 }
+
+#[test]
+fn a_key_that_starts_as_a_separator_does_is_written_so_that_it_reads_back() {
+    let object = json!({"apiVersion": "v1", "kind": "Node", "---a": {"---b": "---"}});
+    let text = kubedelta::render::yaml(&object);
+    assert_eq!(kubedelta::load(&text), Ok(vec![object]));
+}

@@ -43,6 +43,11 @@ pub fn sides(resource: &Resource) -> Result<Sides, Error> {
 pub fn yaml(value: &Value) -> String {
     // Folding a long string would make one changed word move every line after it.
     let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX };
-    // Should the serializer refuse a value, its JSON is valid YAML too.
-    serde_saphyr::to_string_with_options(value, options).unwrap_or_else(|_| format!("{value}\n"))
+    // kubectl cuts a text at any line that starts with `---`, even if that is the start of a key.
+    let mut root_keys = value.as_object().into_iter().flat_map(|map| map.keys());
+    match serde_saphyr::to_string_with_options(value, options) {
+        Ok(yaml) if !root_keys.any(|key| key.starts_with("---")) => yaml,
+        // JSON is valid YAML too.
+        _ => format!("{value}\n"),
+    }
 }
