@@ -143,7 +143,7 @@ def large(folder):
     for host, program, target in (("The command", command("crowd"), 15), ("Node", (*script, "crowd", folder), 25)):
         peak = cost(*program)[1]
         what = f"{host}, peak memory for 100,000 changed resources"
-        row(what, f"{peak / MB:.0f} MB", f"the input: {size / MB:.0f} MB", f"{peak / size:.0f}", target)
+        row(what, f"{peak / MB:.0f} MB", f"the input: {size / MB:.0f} MB", f"{peak / size:.1f}", target)
 
 
 def growth(_):
