@@ -7,7 +7,7 @@ use super::discovery::{Endpoint, NoEndpoint};
 use super::{ClusterReader, Purpose, Reply, Request};
 use crate::input::read::Object;
 use crate::model::Identity;
-use crate::model::schema::is_crd;
+use crate::model::schema::{defined_kind, is_crd};
 use crate::model::value::{Value, sorted_map};
 use crate::report::{Code, Diagnostic};
 
@@ -111,9 +111,7 @@ impl<'a> ClusterReader<'a> {
         manifests: &[Object<'a>],
     ) -> Option<Lookup<'a>> {
         let defines_it = |crd: &&Object<'a>| {
-            is_crd(crd.value)
-                && crd.value.at("spec.group").text() == id.group()
-                && crd.value.at("spec.names.kind").text() == id.kind
+            is_crd(crd.value) && defined_kind(crd.value) == (id.group(), id.kind)
         };
         let crd = manifests.iter().find(defines_it)?;
         let live_crd = match self.look_up(&crd.id, Purpose::Live) {

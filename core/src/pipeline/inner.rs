@@ -1,7 +1,7 @@
 //! The changed keys of JSON or YAML inside a string. They are worked out from the values that the
 //! report shows, after masking, so they can give away nothing more.
 
-use crate::input::read::{Unquoted, embedded_document};
+use crate::input::read::embedded_document;
 use crate::model::difference::compare;
 use crate::model::path::{Side, follow, pointer, spell};
 use crate::model::readable_path::readable;
@@ -35,18 +35,16 @@ fn inner_changes(before: &str, after: &str) -> Option<Vec<InnerChange>> {
     }
     let mut room_for_paths = MAX_PATH_GROWTH * (before.len() + after.len());
     let arena = Arena::new();
-    let read_both = |unquoted| {
-        let before = embedded_document(&arena, before, unquoted)?;
-        let after = embedded_document(&arena, after, unquoted)?;
-        Some((before, after, compare(&arena, Type::any(), before, after)))
-    };
-    let (before, after, differences) = read_both(Unquoted::AsWritten)?;
+    let old = embedded_document(&arena, before)?;
+    let new = embedded_document(&arena, after)?;
+    let (before, after) = (old.value, new.value);
+    let differences = compare(&arena, Type::any(), before, after);
     if before.is_map() != after.is_map() || differences.len() > MAX_CHANGES {
         return None;
     }
     // Where `"1.10"` loses its quotes it changes its type, and only the lines can show that.
-    let (.., all_differences) = read_both(Unquoted::Marked)?;
-    if all_differences != differences {
+    let is_json = old.strict.same(before) && new.strict.same(after);
+    if !is_json && compare(&arena, Type::any(), old.strict, new.strict) != differences {
         return None;
     }
 

@@ -16,30 +16,41 @@ const MAX_DEPTH: usize = 100;
 
 /// What becomes of an unquoted scalar that JSON would write otherwise, such as `1.10` or `NO`.
 #[derive(Clone, Copy)]
-pub enum Unquoted {
+enum Unquoted {
     /// It is the string that it spells.
     AsWritten,
-    /// It is equal to no quoted string. Such a value is only for comparing.
+    /// It is equal to no quoted string.
     Marked,
+}
+
+#[derive(Clone, Copy)]
+pub struct Embedded<'a> {
+    pub value: Value<'a>,
+    /// The same, but `1.10` differs from `"1.10"`. It is only for comparing. For JSON it is `value`.
+    pub strict: Value<'a>,
 }
 
 /// The map or list that a text holds. It is `None` for any other text, and for one that its keys
 /// alone would misrepresent: with several documents, aliases, tags, a repeated key in YAML, or a
 /// number in JSON that has too many digits to be held.
-pub fn embedded_document<'a>(
-    arena: &'a Arena,
-    text: &'a str,
-    unquoted: Unquoted,
-) -> Option<Value<'a>> {
+pub fn embedded_document<'a>(arena: &'a Arena, text: &'a str) -> Option<Embedded<'a>> {
     if text.trim_start().starts_with(['{', '['])
         && let Ok(value) = json::parse_within(arena, text, MAX_DEPTH)
     {
-        return (!has_rounded_integer(value)).then_some(value);
+        let strict = value;
+        return (!has_rounded_integer(value)).then_some(Embedded { value, strict });
     }
     // One line with a colon is more often a sentence than a map.
     if !text.contains('\n') || has_later_document(text) {
         return None;
     }
+    Some(Embedded {
+        value: yaml_document(arena, text, Unquoted::AsWritten)?,
+        strict: yaml_document(arena, text, Unquoted::Marked)?,
+    })
+}
+
+fn yaml_document<'a>(arena: &'a Arena, text: &'a str, unquoted: Unquoted) -> Option<Value<'a>> {
     let mut events = Events::new(text);
     let first = next(&mut events)?;
     let value = node(arena, &mut events, unquoted, first, 0)?;

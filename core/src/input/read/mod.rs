@@ -24,7 +24,7 @@ mod origin;
 mod outline;
 mod source;
 
-pub use self::embedded::{Unquoted, embedded_document};
+pub use self::embedded::embedded_document;
 pub use self::held::{Root, parse_text};
 pub use self::object::Object;
 pub use self::origin::Origin;

@@ -12,6 +12,12 @@ pub fn is_crd(object: Value<'_>) -> bool {
         && object.field("apiVersion").text() == "apiextensions.k8s.io/v1"
 }
 
+/// The group and the kind that a CRD defines.
+pub fn defined_kind(crd: Value<'_>) -> (&str, &str) {
+    let spec = crd.field("spec");
+    (spec.field("group").text(), spec.at("names.kind").text())
+}
+
 /// Adds the kinds of the CRDs among some manifests.
 pub fn add_crds<'a>(table: &mut TypeTable, manifests: impl Iterator<Item = Value<'a>>) {
     for crd in manifests.filter(|manifest| is_crd(*manifest)) {

@@ -13,7 +13,7 @@ mod table;
 mod types;
 
 pub use self::catalog::{Catalog, group_of};
-pub use self::documents::{add_crds, add_document, is_crd};
+pub use self::documents::{add_crds, add_document, defined_kind, is_crd};
 pub use self::table::{
     Field, Kind, Shape, TypeDef, TypeId, TypeTable, Zero, add_object_fields, flag,
 };

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::kind::Kind;
 use crate::model::Identity;
+use crate::model::schema::defined_kind;
 use crate::pipeline::prune::Pruned;
 use crate::report::{Effect, EffectCode};
 
@@ -23,9 +24,7 @@ impl<'a> Cascade<'a> {
                     cascade.namespaces.insert(pruned.id.name);
                 }
                 (Kind::Definition, Some(object)) => {
-                    let spec = object.value.field("spec");
-                    let kind = (spec.field("group").text(), spec.at("names.kind").text());
-                    cascade.kinds.insert(kind);
+                    cascade.kinds.insert(defined_kind(object.value));
                 }
                 _ => {}
             }

@@ -123,7 +123,7 @@ impl<'a> Renames<'a> {
                     let goes_one_way = |old: &_| destinations.get(old).and_then(sole).is_some();
                     sole(origins).filter(goes_one_way)
                 }
-                // Two dates, serial numbers or labels such as `prd01` need a referrer to vouch for them.
+                // Dates, serial numbers and labels such as `prd01` need a referrer's word.
                 None => only(&created, new).and(only(&pruned, new)).filter(|old| {
                     let are_numbered = is_numbered(*old) && is_numbered(new);
                     !are_numbered && !destinations.contains_key(old)

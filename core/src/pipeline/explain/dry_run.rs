@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use crate::deployer::Setup;
 use crate::input::read::{Ground, Refusal};
 use crate::model::Identity;
-use crate::model::schema::is_crd;
+use crate::model::schema::{defined_kind, is_crd};
 use crate::pipeline::pair::{Pair, Paired};
 use crate::report::{Code, Diagnostic, Severity};
 
@@ -32,9 +32,7 @@ impl<'a> Prerequisites<'a> {
             if manifest.id.kind == "Namespace" {
                 defined.namespaces.insert(manifest.id.name);
             } else if is_crd(manifest.value) {
-                let spec = manifest.value.field("spec");
-                let (group, kind) = (spec.field("group"), spec.at("names.kind"));
-                defined.kinds.insert((group.text(), kind.text()));
+                defined.kinds.insert(defined_kind(manifest.value));
             }
         }
         defined

@@ -283,7 +283,7 @@ impl<'a> Masks<'a> {
         if !any_failed {
             return masked;
         }
-        // A mask that cannot tell what it is for hides all but the object's name and labels.
+        // A mask that cannot tell what it is for hides the content and the annotations.
         let object = root.on(Side::Next);
         let annotations = object.field("metadata").get("annotations").map(|own| {
             let others = root

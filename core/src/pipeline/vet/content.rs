@@ -1,5 +1,7 @@
 //! Whether a dry run was made from this manifest, and what to say where that is in doubt.
 
+use std::cell::LazyCell;
+
 use super::inquiry::{Explanation, Inquiry};
 use super::{Fit, misfit};
 use crate::model::Finding;
@@ -9,7 +11,7 @@ use crate::pipeline::case::Case;
 use crate::pipeline::keep;
 use crate::pipeline::mask::Masks;
 use crate::pipeline::predict::Predicted;
-use crate::report::{Code, Method, Severity};
+use crate::report::{Apply, Code, Method, Severity};
 use crate::rules::MatchingRule;
 
 pub fn fit<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule<'a>]) -> Fit<'a> {
@@ -23,9 +25,12 @@ pub fn fit<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule
     let Some(live) = predicted.live else {
         return Fit::Fits;
     };
-    let own_changes = inquiry.units_of_its_own(live);
+    let own_changes = LazyCell::new(|| inquiry.units_of_its_own(live));
     let is_sent_by_another = |unit: &&Path<'a>| inquiry.was_sent_but_is_not_declared(unit);
-    if is_sent_as_known && let Some(unit) = own_changes.iter().find(is_sent_by_another) {
+    if is_sent_as_known
+        && case.applier.apply == Apply::Server
+        && let Some(unit) = own_changes.iter().find(is_sent_by_another)
+    {
         let what = "was sent for the dry run, but is not in this manifest";
         return Fit::Misfit(misfit(Some(unit), what));
     }

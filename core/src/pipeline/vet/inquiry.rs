@@ -112,8 +112,7 @@ impl<'i, 'a> Inquiry<'i, 'a> {
             entry.is_applier(self.case.applier.name)
                 && matches!(self.ownership(entry, unit), Some(Ownership::Listed(_)))
         };
-        self.case.applier.apply == Apply::Server
-            && !unit.contains(&Step::Field("metadata"))
+        !unit.contains(&Step::Field("metadata"))
             && self.at(self.sent, unit).is_none()
             && self.at(self.predicted.offline, unit).is_none()
             && self.case.dry_run_managers.iter().any(is_listed)
@@ -166,13 +165,16 @@ impl<'i, 'a> Inquiry<'i, 'a> {
         let is_same_manifest =
             || is_as_last_sent == Some(true) && !(depends_on_the_rest && self.last_sent_differs());
         // `kubectl apply --dry-run=client` prints live without managedFields, drift and all.
-        let may_be_a_copy = self.case.dry_run_managers.is_empty() && self.was_set_by_others(unit);
+        let may_be_a_copy =
+            || self.case.dry_run_managers.is_empty() && self.was_set_by_others(unit);
         let may_be_defaults = || match (declared, self.at(live, unit)) {
             (Some(declared), Some(stored)) => only_adds_keys(declared, stored),
             _ => false,
         };
         match by_ownership {
-            Explanation::Unknown if is_same_manifest() && !may_be_a_copy => Explanation::Admission,
+            Explanation::Unknown if is_same_manifest() && !may_be_a_copy() => {
+                Explanation::Admission
+            }
             Explanation::Unknown if !self.case.server().has_schema && may_be_defaults() => {
                 Explanation::UnknownDefaults
             }
