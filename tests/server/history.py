@@ -1,11 +1,13 @@
 """One object's life on the server: applies, with edits and other managers' writes between them."""
 
+import contextlib
 import copy
 import dataclasses
 import http
 import re
 
 from .catalog import keys_of
+from .cluster import wait_for
 from .generator import Generator
 
 #: How the object is made, then how it is applied.
@@ -125,8 +127,20 @@ class History:
         reply = self.client.get(self.manifest)
         self.live = reply.body if reply.ok else None
 
+    def is_settled(self):
+        """A CRD's kind becomes immutable when it is established, which must not fall between a read and an apply."""
+        self.refresh()
+        if not self.live:
+            return True
+        conditions = {(it["type"], it["status"]) for it in self.live.get("status", {}).get("conditions") or []}
+        return ("Established", "True") in conditions or ("NamesAccepted", "False") in conditions
+
     def apply(self, how, manifest, steps):
         """Applies for real, so that the server's answer to one case is the live object of the next."""
+        if self.kind.name == "CustomResourceDefinition":
+            # One whose names are in dispute may never be established.
+            with contextlib.suppress(TimeoutError):
+                wait_for(self.is_settled, "the CRD to be established", 5)
         if self.kind.name in WRITTEN_BY_THE_SERVER:
             self.refresh()
         case = {"kind": str(self.kind), "story": self.story, "steps": steps, "options": OPTIONS[how]}
