@@ -4,10 +4,9 @@ import contextlib
 import http
 import os
 import time
-import urllib.parse
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,9 @@ except ModuleNotFoundError:
         name="kubernetes",
     ) from None
 
+from . import _kubeconfig
+from ._login import Login
+
 _PARALLEL_REQUESTS = 8
 _MAX_RETRIES = 10  # As many as client-go makes.
 _DEFAULT_RETRY_SECONDS = 1
@@ -31,18 +33,11 @@ _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
 @dataclass
-class Context:
-    """What a kubeconfig's context says beyond the connection. The official client keeps neither."""
-
-    namespace: str | None = None
-    impersonation_headers: list[tuple[str, str]] = field(default_factory=list)
-
-
-@dataclass
 class Cluster:
     client: Any
-    context: Context
+    context: _kubeconfig.Context
     timeout: float
+    login: Login | None = None
 
     def answer(self, requests: list[Request]) -> list[Reply]:
         """The replies in the order of their requests."""
@@ -54,10 +49,12 @@ class Cluster:
     def _headers(self) -> HTTPHeaderDict:
         headers = HTTPHeaderDict(self.client.default_headers)
         headers["Accept"] = "application/json"
+        if self.login:
+            self.login.renew_if_expired()
         for setting in self.client.configuration.auth_settings().values():  # This refreshes an expired token.
             if setting["in"] == "header" and setting["value"]:
                 headers[setting["key"]] = setting["value"]
-        for name, value in self.context.impersonation_headers:
+        for name, value in self.context.impersonation_headers():
             headers.add(name, value)
         return headers
 
@@ -117,12 +114,10 @@ def connect(
     if not timeout > 0:
         raise Error("bad option: `timeout` must be more than 0")
     if client is None:
-        configuration = kubernetes.client.Configuration()
-        chosen = _configure(configuration, kubeconfig, context)
-        with kubernetes.client.ApiClient(configuration) as own:
-            yield Cluster(own, chosen, timeout)
+        with _from_kubeconfig(kubeconfig, context, timeout) as cluster:
+            yield cluster
     elif kubeconfig is None and context is None:
-        yield Cluster(_api_client(client), Context(), timeout)
+        yield Cluster(_api_client(client), _kubeconfig.Context(), timeout)
     else:
         raise Error("bad option: give either `client`, or `kubeconfig` and `context`")
 
@@ -136,49 +131,24 @@ def _api_client(client: object) -> object:
     raise Error(f"bad option: `client` must be a kubernetes.client.ApiClient, not a {type(client).__name__}")
 
 
-def _configure(configuration: Any, kubeconfig: str | os.PathLike[str] | None, context: str | None) -> Context:
-    """Fills in the connection, which is found as kubectl finds it."""
+@contextlib.contextmanager
+def _from_kubeconfig(
+    kubeconfig: str | os.PathLike[str] | None, context: str | None, timeout: float
+) -> Iterator[Cluster]:
+    """The cluster that kubectl would choose. With no kubeconfig, in a pod, that is the pod's own cluster."""
     config: Any = kubernetes.config
-    chosen = os.fspath(kubeconfig or os.environ.get("KUBECONFIG", ""))
-    default = Path("~/.kube/config").expanduser()
+    paths = os.fspath(kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config")
+    configuration = kubernetes.client.Configuration()
     try:
-        if not (chosen or context or default.exists()) and _POD_NAMESPACE.exists():
+        merged = _kubeconfig.load(paths)
+        if not (kubeconfig or context or merged.current_context) and _POD_NAMESPACE.exists():
             config.load_incluster_config(configuration)
-            return Context(_POD_NAMESPACE.read_text().strip())
-        merged = config.kube_config.KubeConfigMerger(chosen or str(default))
-        if merged.config is None:
-            raise config.ConfigException("there is no such file")
-        loader = config.kube_config.KubeConfigLoader(
-            merged.config, active_context=context, config_base_path=None, config_persister=merged.save_changes
-        )
-        loader.load_and_set(configuration)
-        current = loader.current_context["context"]
-        user = _user(merged.config, current.get("user"))
-    except config.ConfigException as error:
-        raise Error(f"cannot use the kubeconfig {chosen or default}: {error}") from error
-    return Context(current.get("namespace") or None, _impersonation_headers(user))
-
-
-def _user(kubeconfig: Any, name: str | None) -> Mapping[str, Any]:
-    """The settings of one of the kubeconfig's users. A context need not name any."""
-    if not name or not kubeconfig.safe_get("users"):
-        return {}
-    entry = kubeconfig["users"].get_with_name(name, safe=True)
-    if entry is None:
-        return {}
-    return entry.safe_get("user") or {}
-
-
-def _impersonation_headers(user: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """What client-go's `impersonatingRoundTripper` sends for `as` and the settings that go with it."""
-    headers = []
-    if user.get("as"):
-        headers.append(("Impersonate-User", str(user["as"])))
-    if user.get("as-uid"):
-        headers.append(("Impersonate-Uid", str(user["as-uid"])))
-    for group in user.get("as-groups") or ():
-        headers.append(("Impersonate-Group", str(group)))
-    for key, values in (user.get("as-user-extra") or {}).items():
-        for value in values:
-            headers.append((f"Impersonate-Extra-{urllib.parse.quote(key, safe='')}", str(value)))
-    return headers
+            chosen = _kubeconfig.Context(_POD_NAMESPACE.read_text().strip())
+            login = None
+        else:
+            chosen = merged.context(context)
+            login = Login(chosen, configuration)
+        with kubernetes.client.ApiClient(configuration) as client:
+            yield Cluster(client, chosen, timeout, login)
+    except (_kubeconfig.KubeconfigError, config.ConfigException) as error:
+        raise Error(f"cannot use the kubeconfig {paths}: {error}") from error
