@@ -6,15 +6,17 @@ pub const MAX_DEPTH: usize = 200;
 /// Bytes in one text.
 pub const MAX_TEXT_BYTES: usize = 1 << 30;
 
-/// Values that YAML aliases may add to one document. It is also what all the documents of a call
-/// may gain between them, beyond what their own sizes allow.
+/// Values that YAML aliases may add to one document. It is also what expansion may add to all the
+/// input of one call, beyond what the input's size allows.
 pub const MAX_ALIAS_VALUES: usize = 1_000_000;
 
 /// Bytes of strings that YAML aliases may add to one document.
 pub const MAX_ALIAS_BYTES: usize = 32 << 20;
 
-/// Values that schemas' defaults may add to the objects of one call, beyond what their own sizes
-/// allow.
+/// Values that expansion may add for each byte of input.
+pub(crate) const VALUES_PER_BYTE: usize = 4;
+
+/// Values that a schema's defaults may add to one object, however large the object is.
 pub(crate) const MAX_DEFAULT_VALUES: usize = 1_000_000;
 
 /// Texts inside one another, as a reply's body is inside the reply.
@@ -23,7 +25,8 @@ pub(crate) const MAX_NESTED_TEXTS: usize = 4;
 /// Bytes that one Helm release may inflate to.
 pub const MAX_RELEASE_BYTES: usize = 64 << 20;
 
-/// Steps of one jq expression on one object.
+/// Steps of one jq expression on one object, beyond 4 for each byte of the object. A small object
+/// allows fewer.
 pub const MAX_JQ_STEPS: usize = 1_000_000;
 
 /// Bytes in one jq expression.
@@ -37,6 +40,32 @@ pub(crate) const MAX_JQ_DEPTH: usize = 100;
 
 /// Ways to choose among the alternatives in a rule's glob.
 pub(crate) const MAX_GLOB_CHOICES: usize = 10_000;
+
+/// Values that defaults may add to any object, however small it is.
+pub(crate) const BASE_DEFAULT_VALUES: usize = 5_000;
+
+/// How many values a schema's defaults may add to an object of so many values.
+pub(crate) fn default_values(values: usize) -> usize {
+    MAX_DEFAULT_VALUES.min(values.saturating_mul(8).saturating_add(BASE_DEFAULT_VALUES))
+}
+
+/// How many steps one jq expression may take on an object of this size.
+pub(crate) fn jq_steps(values: usize, bytes: usize) -> usize {
+    steps(values, MAX_JQ_STEPS).saturating_add(bytes.saturating_mul(4))
+}
+
+/// How many steps it may take to check an object of this size against its schema.
+pub(crate) fn validation_steps(values: usize, bytes: usize) -> usize {
+    steps(values, 4_000_000).saturating_add(bytes.saturating_mul(16))
+}
+
+/// Steps that any object allows, however small it is.
+pub(crate) const BASE_STEPS: usize = 20_000;
+
+/// A constant alone would let many tiny objects ask for far more work than their size.
+fn steps(values: usize, most: usize) -> usize {
+    most.min(values.saturating_mul(256).saturating_add(BASE_STEPS))
+}
 
 pub(crate) fn too_deep() -> String {
     format!("nested deeper than the limit of {MAX_DEPTH} levels")

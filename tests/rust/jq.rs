@@ -246,19 +246,20 @@ fn large_honest_work_is_not_stopped() {
 }
 
 #[test]
-fn a_rule_that_drains_the_budget_of_the_call_costs_the_others_nothing() {
+fn a_rule_that_is_over_its_limit_costs_other_rules_and_objects_nothing() {
     let objects = |value| {
         let object = |n| config_map(&format!("c{n}"), json!({"a": value, "b": value}));
         (0..20).map(object).collect::<Value>()
     };
     let expressions = [r#"select("x" * 2000000000)"#, ".data.a"];
     let rules = json!({"ignoreDifferences": [{"jqPathExpressions": expressions}]});
-    let report = diff(rules, &objects("new"), &objects("old"));
+    let report = diff(rules.clone(), &objects("new"), &objects("old"));
     for resource in &report.resources {
         assert_eq!(paths(&resource.changes), [".data.b"]);
     }
-    let last = all_with(&report, Code::RuleFailed).pop().unwrap();
-    assert_has(&last.message, &["earlier runs"]);
+    let alone = diff(rules, &objects("new")[19], &objects("old")[19]);
+    assert_has(&says(&alone, Code::RuleFailed), &["limit of steps"]);
+    assert_eq!(report.resources[19], only(alone));
 }
 
 #[test]

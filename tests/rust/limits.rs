@@ -1,9 +1,10 @@
 use std::thread::Builder;
 
 use kubedelta::limits::MAX_DEPTH;
-use kubedelta::{Code, Input, Report, Status, render};
+use kubedelta::{Code, Input, Report, Resource, Status, render};
+use kubedelta_tests::fuzz::schemas;
 use kubedelta_tests::limits::{self, Case};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -63,10 +64,90 @@ fn input_at_and_past_the_limits_goes_through_every_stage_on_a_small_stack() {
 fn any_number_of_documents_may_use_aliases_in_proportion() {
     let env: Vec<_> = (0..100).map(|n| format!("k{n}: {n}")).collect();
     let spec = format!("a: &a {{{}}}\nb: [{}]\n", env.join(", "), "*a,".repeat(30));
-    // Between them they add more values than the call's reserve holds.
+    // Between them they add more values than a small input may gain.
     let text = vec![format!("{HEAD}{spec}"); 400].join("---\n");
     let report = differ(json!({})).diff(&web(), &text);
     assert!(all_with(&report, Code::UnreadableInput).is_empty());
+}
+
+/// The Gadget `g`, which must be the same alone, before the other objects and after them.
+fn whatever_its_position(options: &Value, subject: &Value, other: &Value) -> Resource {
+    let named = |n| edited(other, &[("/metadata/name", json!(format!("other{n}")))]);
+    let others: Vec<_> = (0..200).map(named).collect();
+    let subject = vec![subject.clone()];
+    let result = |objects: Vec<Value>| {
+        let old = |object| edited(object, &[("/spec", json!({"mode": "old"}))]);
+        let live = objects.iter().map(old).collect();
+        let report = diff(options.clone(), &objects.into(), &live);
+        report.resources.into_iter().find(|it| it.name == "g")
+    };
+    let alone = result(subject.clone());
+    assert_eq!(result([subject.clone(), others.clone()].concat()), alone);
+    assert_eq!(result([others, subject].concat()), alone);
+    alone.unwrap()
+}
+
+fn with_spec_schema(spec: Value) -> Value {
+    json!({"objects": true, "schemas": [schemas::crd(&spec)]})
+}
+
+#[test]
+fn a_jq_rule_gives_the_same_result_among_costly_objects() {
+    let expression = "select([range(if .spec.endless then 1e9 else 1500 end)]) | .spec.mode";
+    let rules = json!({"ignoreDifferences": [{"jqPathExpressions": [expression]}]});
+    let [subject, other] = [json!({"mode": "new"}), json!({"endless": true})].map(gadget);
+    let resource = whatever_its_position(&rules, &subject, &other);
+    assert_eq!(paths(&resource.ignored), [".spec.mode"]);
+}
+
+#[test]
+fn defaults_are_the_same_among_costly_objects() {
+    let list = |length| {
+        let items =
+            json!({"type": "array", "default": vec![0; length], "items": {"type": "integer"}});
+        json!({"type": "object", "properties": {"items": items}})
+    };
+    let properties = json!({"small": list(3_000), "large": list(50_000)});
+    let options = with_spec_schema(json!({"type": "object", "properties": properties}));
+    let [subject, other] = [json!({"small": {}}), json!({"large": {}})].map(gadget);
+    let predicted = whatever_its_position(&options, &subject, &other).predicted;
+    assert_eq!(predicted.unwrap()["spec"]["small"]["items"][2_999], 0);
+    let report = diff(options, &other, &json!([]));
+    assert_has(&says(&report, Code::UnreadableInput), &["limit of values"]);
+}
+
+#[test]
+fn a_refusal_is_found_among_objects_that_are_costly_to_check() {
+    let text = json!({"type": "string", "pattern": "^a{0,1000}$"});
+    let options = with_spec_schema(json!({"type": "object", "properties": {"mode": text}}));
+    let [subject, other] = [300, 5_000].map(|length| gadget(json!({"mode": "b".repeat(length)})));
+    let resource = whatever_its_position(&options, &subject, &other);
+    let mut codes = resource.diagnostics.iter().map(|it| it.code);
+    assert!(codes.any(|code| code == Code::InvalidValue));
+}
+
+#[test]
+fn past_the_limit_of_the_call_the_same_documents_are_refused_in_any_order() {
+    let aliased = |name: &str, levels| {
+        let doubling = (1..levels).map(|n| format!("l{n}: &l{n} [*l{0}, *l{0}]\n", n - 1));
+        let head = HEAD.replace("name: g", &format!("name: {name}"));
+        format!("{head}l0: &l0 [1]\n{}", doubling.collect::<String>())
+    };
+    let mut documents = vec![aliased("ordinary", 3), aliased("large", 12)];
+    let report = differ(json!({})).diff(&documents.join("---\n"), Input::new());
+    assert_eq!(statuses(&report), ["ordinary created", "large created"]);
+
+    documents.extend((0..3).map(|n| aliased(&format!("huge{n}"), 17)));
+    for _ in 0..documents.len() {
+        documents.rotate_left(1);
+        let report = differ(json!({})).diff(&documents.join("---\n"), Input::new());
+        assert_eq!(statuses(&report), ["ordinary created"]);
+        let refusals = all_with(&report, Code::UnreadableInput);
+        assert_eq!(refusals.len(), 4);
+        for refusal in refusals {
+            assert_has(&refusal.message, &["with those of the other documents"]);
+        }
+    }
 }
 
 #[test]

@@ -64,6 +64,11 @@ fn gadget(spec: &str) -> String {
     format!("{HEAD}spec: {spec}")
 }
 
+fn gadgets(count: usize, spec: &str) -> String {
+    let named = |n| gadget(spec).replace("name: g", &format!("name: g{n}"));
+    (0..count).map(named).collect::<Vec<_>>().join("\n---\n")
+}
+
 fn json_gadget(metadata: &str, spec: &str) -> String {
     let head = r#""apiVersion": "example.com/v1", "kind": "Gadget""#;
     format!(r#"{{{head}, "metadata": {{"name": "g"{metadata}}}, "spec": {spec}}}"#)
@@ -180,6 +185,14 @@ fn expanding() -> Vec<Case> {
     let documents: Vec<_> = (0..50)
         .map(|n| doubling_aliases("1", 17).replace("name: g", &format!("name: g{n}")))
         .collect();
+    let keys: Vec<_> = (0..700).map(|n| format!("k{n}: 0")).collect();
+    let merging = format!(
+        "---\n{HEAD}a: &a {{{}}}\nb: [{}]\n",
+        keys.join(", "),
+        "{<<: *a},".repeat(700)
+    );
+    let body = json!({"kind": "Gadget", "spec": vec![0; 50_000]});
+    let replies = format!("- body: &a '{body}'\n{}", "- body: *a\n".repeat(100));
     let release = json!({"namespace": "shop", "manifest": format!("[{}]", "0,".repeat(3_000_000))});
     let record = helm::record(1, "deployed", &helm::encode(&release.to_string(), 1));
     vec![
@@ -192,6 +205,12 @@ fn expanding() -> Vec<Case> {
         .refused("33554432 bytes"),
         Case::new("aliases in many documents", "", &documents.join("---\n"))
             .refused("with those of the other documents"),
+        Case::new("merge keys in many documents", "", &merging.repeat(40))
+            .refused("with those of the other documents"),
+        Case::new("one body in many replies", "", &replies).refused("bodies of replies expand"),
+        Case::new("defaults in many documents", &gadgets(500, "{}"), "")
+            .with("schemas", json!([schemas::crd(&lists)]))
+            .refused("defaults expand past the limit"),
         Case::new("defaults in defaults", &gadget("{}"), "")
             .with("schemas", json!([schemas::crd(&lists)]))
             .refused("defaults expand past the limit"),
@@ -258,5 +277,11 @@ fn jq() -> Vec<Case> {
         let case = changing(name, |leaf| maps(leaf, MAX_DEPTH - 1));
         case.with_jq(&expression).refused("limit of")
     };
-    expressions.map(case).into()
+    let many = Case::new("jq: many objects", &gadgets(100, "1"), &gadgets(100, "2"));
+    let mut cases = Vec::from(expressions.map(case));
+    cases.push(
+        many.with_jq("select(last(range(1e18)))")
+            .refused("limit of"),
+    );
+    cases
 }

@@ -6,6 +6,7 @@ use super::kept::Kept;
 use crate::cluster::{ClusterReader, Exchange, HeldReplies, Round, server_release};
 use crate::input::held::Stamp;
 use crate::input::read::{Contents, Role, read, read_values};
+use crate::model::budget::Budget;
 use crate::model::value::Arena;
 use crate::pipeline::{self, Context, Documents, Memory};
 use crate::{Deploy, Input, Reply, Report, Request};
@@ -111,15 +112,26 @@ impl Differ {
         deploy: &Deploy<'_>,
         replies: Replies<'_>,
         kept: &mut Kept,
+        then: impl for<'a> Fn(Reading<'a>) -> T,
+    ) -> T {
+        Budget::run(|budget| self.read_cluster(budget, deploy, replies, kept, &then))
+    }
+
+    fn read_cluster<T>(
+        &self,
+        budget: &Budget,
+        deploy: &Deploy<'_>,
+        replies: Replies<'_>,
+        kept: &mut Kept,
         then: impl for<'a> FnOnce(Reading<'a>) -> T,
     ) -> T {
         let (replies, bodies, stamp) = match replies {
             Replies::Given(replies) => (replies, &[][..], None),
             Replies::Held(held) => (held.replies(), held.bodies(), Some(held.stamp)),
         };
-        let arena = &Arena::new();
+        let arena = &Arena::within(budget);
         for reply in replies {
-            arena.budget().add_input(reply.body.len());
+            budget.add_input(reply.body.len());
         }
         let desired = read(arena, &deploy.desired, Role::Manifests);
         let previous = pipeline::read_previous(arena, deploy);

@@ -13,6 +13,7 @@ pub use self::stored::diff_stored;
 use crate::apiserver::Release;
 use crate::deployer::helm;
 use crate::input::read::{Contents, Role, read};
+use crate::model::budget::Budget;
 use crate::model::schema::{Catalog, TypeTable, add_crds, builtin};
 use crate::model::value::Arena;
 use crate::options::Settings;
@@ -78,7 +79,11 @@ impl Differ {
     }
 
     fn diff_keeping(&self, deploy: &Deploy<'_>, kept: &mut Kept) -> Report {
-        let arena = Arena::with_capacity(24 << 10);
+        Budget::run(|budget| self.diff_within(budget, deploy, kept))
+    }
+
+    fn diff_within(&self, budget: &Budget, deploy: &Deploy<'_>, kept: &mut Kept) -> Report {
+        let arena = Arena::within(budget).with_capacity(24 << 10);
         let mut documents = pipeline::read(&arena, deploy);
         documents.records = kept.records.as_ref();
         // A previous CRD stands in for one that the manifests lack.

@@ -13,7 +13,7 @@ pub use self::saved_report::from_json;
 pub use self::tape::Tape;
 pub(crate) use self::tape::Token;
 use crate::error::Error;
-use crate::limits::{MAX_TEXT_BYTES, too_long};
+use crate::limits::{MAX_DEPTH, MAX_TEXT_BYTES, too_long};
 
 /// Any number of YAML or JSON texts and objects, read in order.
 ///
@@ -44,6 +44,34 @@ pub(crate) enum Part<'a> {
     /// The parts of another input, borrowed.
     All(&'a [Part<'a>]),
     Held(&'a held::Held),
+}
+
+impl Part<'_> {
+    /// The bytes of its text, or of its objects' strings.
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Text { text, .. } => text.len(),
+            Self::Value(json) => string_bytes(json, MAX_DEPTH),
+            Self::Tape(tape) => tape.text.len(),
+            Self::Unreadable { .. } => 0,
+            Self::All(parts) => Self::total_bytes(parts),
+            Self::Held(held) => held.bytes(),
+        }
+    }
+
+    fn total_bytes(parts: &[Self]) -> usize {
+        parts.iter().map(Self::bytes).fold(0, usize::saturating_add)
+    }
+}
+
+fn string_bytes(json: &serde_json::Value, levels: usize) -> usize {
+    let of_child = |child| string_bytes(child, levels - 1);
+    match json {
+        serde_json::Value::String(text) => text.len(),
+        serde_json::Value::Array(items) if levels > 0 => items.iter().map(of_child).sum(),
+        serde_json::Value::Object(map) if levels > 0 => map.values().map(of_child).sum(),
+        _ => 0,
+    }
 }
 
 impl<'a> Input<'a> {

@@ -1,4 +1,4 @@
-//! What a regular expression may cost, in a budget's steps.
+//! What a regular expression may cost, in the steps that the limits count.
 //!
 //! The engine follows all states of a pattern at once, so a search takes at worst the text's length
 //! times their number. It tells neither that number nor the work that it did.

@@ -15,7 +15,6 @@ use super::prune::Pruned;
 use super::stages::{Findings, Outcome};
 use crate::deployer::Setup;
 use crate::input::held::Stamp;
-use crate::model::budget::{Budget, Cost};
 use crate::report::{Diagnostic, Range, Resource};
 
 #[derive(Default)]
@@ -37,7 +36,6 @@ struct Entry {
     key: Key,
     /// The lines before its document, in the text as it was then.
     lines_before: u32,
-    cost: Cost,
     findings: Findings,
     /// Where its resource stands in the last report, if it has one.
     position: Option<usize>,
@@ -61,7 +59,6 @@ impl Hasher for Key {
 /// All that the stages know of a diff as a whole.
 #[derive(Clone, Copy)]
 pub struct Circumstances<'s, 'a> {
-    pub budget: &'s Budget,
     pub context: Context<'a>,
     pub setup: &'s Setup<'a>,
     pub prerequisites: &'s Prerequisites<'a>,
@@ -75,8 +72,6 @@ pub struct Recall<'s, 'a> {
     old: HashMap<Stamp, Entry>,
     old_resources: Vec<Option<Resource>>,
     now: Circumstances<'s, 'a>,
-    /// Reading was cut short by a limit, so a stamp may not mean what it did.
-    is_unsound: bool,
 }
 
 impl Memory {
@@ -107,7 +102,6 @@ impl Memory {
         Recall {
             old,
             old_resources: std::mem::take(&mut self.resources),
-            is_unsound: now.budget.has_fallen_short(),
             memory: self,
             now,
         }
@@ -121,24 +115,21 @@ impl Recall<'_, '_> {
         let (Some(stamp), Some(key)) = (origin.stamp(), self.key_of(pair)) else {
             return self.counted(work_out(), None);
         };
-        let (outcome, cost, old_position) = match self.recalled(stamp, &key, origin.lines_before())
-        {
+        let (outcome, old_position) = match self.recalled(stamp, &key, origin.lines_before()) {
             Some(recalled) => recalled,
             None => {
-                let (start, concealed) = (self.now.budget.spent_so_far(), origin.concealments());
+                let concealed = origin.concealments();
                 let outcome = work_out();
                 // The ranges of its neighbours on a line depend on what it conceals.
-                let affects_others = origin.concealments() > concealed && !origin.has_own_lines();
-                match self.now.budget.cost_since(&start) {
-                    Some(cost) if !affects_others => (outcome, cost, None),
-                    _ => return self.counted(outcome, None),
+                if origin.concealments() > concealed && !origin.has_own_lines() {
+                    return self.counted(outcome, None);
                 }
+                (outcome, None)
             }
         };
         let entry = Entry {
             key,
             lines_before: origin.lines_before(),
-            cost,
             findings: outcome.findings.clone(),
             position: outcome
                 .resource
@@ -161,15 +152,12 @@ impl Recall<'_, '_> {
         stamp: Stamp,
         key: &Key,
         lines_before: u32,
-    ) -> Option<(Outcome, Cost, Option<usize>)> {
+    ) -> Option<(Outcome, Option<usize>)> {
         let entry = self.old.remove(&stamp).filter(|entry| entry.key == *key)?;
         let resource = match entry.position {
             Some(position) => Some(self.old_resources.get_mut(position)?.take()?),
             None => None,
         };
-        if !self.now.budget.try_repay(&entry.cost) {
-            return None;
-        }
         let mut outcome = Outcome {
             resource: resource.map(without_effects),
             findings: entry.findings,
@@ -181,7 +169,7 @@ impl Recall<'_, '_> {
                 }
             }
         }
-        Some((outcome, entry.cost, entry.position))
+        Some((outcome, entry.position))
     }
 
     /// What one resource's outcome depends on, or `None` where it is not to be remembered. A
@@ -200,7 +188,7 @@ impl Recall<'_, '_> {
             failed,
         } = pair;
         let has_messages = !warnings.is_empty() || refusal.is_some() || !diagnostics.is_empty();
-        if *failed || has_messages || self.is_unsound {
+        if *failed || has_messages {
             return None;
         }
         let mut key = Key(Vec::with_capacity(256));

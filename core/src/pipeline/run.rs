@@ -55,7 +55,6 @@ pub fn diff<'a>(
     });
     let mut recall = memory.map(|memory| {
         memory.start(Circumstances {
-            budget: arena.budget(),
             context,
             setup: &setup,
             prerequisites: &prerequisites,

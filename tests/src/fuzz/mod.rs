@@ -2,7 +2,7 @@
 //! result.
 
 pub(crate) mod helm;
-pub(crate) mod schemas;
+pub mod schemas;
 
 use std::sync::LazyLock;
 

@@ -3,12 +3,9 @@
 
 use std::cell::{Cell, OnceCell};
 
-use crate::limits::{MAX_DEFAULT_VALUES, MAX_DEPTH};
-use crate::model::budget::Work;
+use crate::limits::{self, BASE_DEFAULT_VALUES, MAX_DEPTH};
 use crate::model::value::{Arena, Size, Value};
 
-/// Any object may gain so many values without asking the budget.
-const FREE_VALUES: usize = 500;
 /// Looking through so many of a type's fields for defaults costs as much as adding one value.
 const FIELDS_PER_VALUE: usize = 64;
 
@@ -19,8 +16,8 @@ pub struct Growth<'a> {
     depth: Cell<usize>,
     added: Cell<usize>,
     is_too_deep: Cell<bool>,
-    /// The object's size and how much it may gain, once that matters.
-    limit: OnceCell<(usize, usize)>,
+    /// How many values the object may gain. Most gain too few for it to be worth measuring them.
+    limit: OnceCell<usize>,
 }
 
 impl<'a> Growth<'a> {
@@ -70,31 +67,25 @@ impl<'a> Growth<'a> {
 
     #[inline]
     pub fn is_over(&self) -> bool {
-        self.is_too_deep.get()
-            || (self.added.get() > FREE_VALUES && self.added.get() - FREE_VALUES > self.limit().1)
+        let added = self.added.get();
+        self.is_too_deep.get() || (added > BASE_DEFAULT_VALUES && added > self.limit())
     }
 
     #[cold]
-    fn limit(&self) -> (usize, usize) {
-        *self.limit.get_or_init(|| {
-            let bytes = Size::of(self.object).text_bytes();
-            (bytes, self.arena.available(Work::Defaults, 0, bytes))
-        })
+    fn limit(&self) -> usize {
+        let measure = || limits::default_values(Size::of(self.object).cost());
+        *self.limit.get_or_init(measure)
     }
 
     /// The decoded object, or the object as it was if it outgrew a limit. The arena then says so.
     pub fn finish(self, decoded: Value<'a>) -> Value<'a> {
-        if let Some(&(bytes, _)) = self.limit.get() {
-            let added = self.added.get() - FREE_VALUES;
-            self.arena.spend(Work::Defaults, 0, bytes, added);
-        }
         if !self.is_over() {
             return decoded;
         }
         let limit = if self.is_too_deep.get() {
             format!("{MAX_DEPTH} levels")
         } else {
-            format!("{MAX_DEFAULT_VALUES} values in one call")
+            "values for an object of its size".to_owned()
         };
         self.arena.note_overrun(format!(
             "its schema's defaults expand past the limit of {limit}"

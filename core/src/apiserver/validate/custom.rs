@@ -8,14 +8,12 @@ use super::formats::{API_VERSION, DNS_LABEL, DNS_SUBDOMAIN, KIND, PATH_SEGMENT};
 use super::openapi_formats;
 use super::place::{Place, either};
 use crate::apiserver::Gate;
-use crate::model::budget::Work;
+use crate::limits::{BASE_STEPS, validation_steps};
 use crate::model::path::Step;
 use crate::model::schema::constraints::{Constraints, JsonType, Keyword, Size, number};
 use crate::model::schema::{Type, flag};
 use crate::model::value::{self, Value};
 
-/// Any object may take so many steps without asking the budget.
-const FREE_STEPS: usize = 2_000;
 /// A refusal is kept with its message, which costs as much as this many steps.
 const REFUSAL_STEPS: usize = 16;
 
@@ -65,33 +63,30 @@ pub fn validate_value(value: Place<'_>, schema: &Constraints) {
 struct Walk<'w> {
     cel_rules: usize,
     steps: usize,
-    /// How many steps the budget allows beyond the free ones.
-    available: &'w dyn Fn() -> usize,
+    /// How many steps the object allows. Most walks are too short for it to be worth measuring.
+    limit: &'w dyn Fn() -> usize,
 }
 
 impl Walk<'_> {
     /// Returns how many CEL rules it met.
     fn run<'a>(root: Place<'a>, schema: &Constraints, old: Option<Value<'a>>) -> usize {
-        let bytes = LazyCell::new(|| value::Size::of(root.value()).text_bytes());
-        let budget = root.arena().budget();
-        let available = LazyCell::new(|| budget.available(Work::Validation, *bytes));
+        let limit = LazyCell::new(|| {
+            let size = value::Size::of(root.value());
+            validation_steps(size.cost(), size.text_bytes())
+        });
         let mut walk = Walk {
             cel_rules: 0,
             steps: 0,
-            available: &|| *available,
+            limit: &|| *limit,
         };
         walk.value(root, schema, old);
-        if walk.steps > FREE_STEPS {
-            let spent = (walk.steps - FREE_STEPS).min(*available);
-            budget.spend(Work::Validation, *bytes, spent);
-        }
         walk.cel_rules
     }
 
     /// Counts some steps, and says whether the walk may go on.
     fn spend(&mut self, steps: usize) -> bool {
         self.steps = self.steps.saturating_add(steps);
-        self.steps <= FREE_STEPS || self.steps - FREE_STEPS <= (self.available)()
+        self.steps <= BASE_STEPS || self.steps <= (self.limit)()
     }
 
     /// `old` is the value that this one replaces, if the server can tell. It lets pass whatever has

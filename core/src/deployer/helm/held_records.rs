@@ -6,7 +6,6 @@ use std::cell::{Cell, OnceCell};
 use elsa::FrozenVec;
 
 use crate::input::held::{HeldText, Piece};
-use crate::model::budget::{Budget, Cost};
 use crate::model::value::Value;
 
 #[derive(Default)]
@@ -14,9 +13,9 @@ pub struct HeldRecords(FrozenVec<Box<HeldRecord>>);
 
 pub struct HeldRecord {
     key: [String; 3],
-    /// What it took to inflate.
-    cost: Cost,
-    release: Piece,
+    /// How many values the inflated release counts as in the call's budget.
+    pub expansion: usize,
+    pub release: Piece,
     /// The texts of its manifests and hooks, each with about how many values it holds.
     pub texts: OnceCell<Vec<(HeldText, usize)>>,
     is_used: Cell<bool>,
@@ -28,30 +27,21 @@ fn key(record: Value<'_>) -> [&str; 3] {
 }
 
 impl HeldRecords {
-    /// The record and its release, if it is held and the budget can pay for it again.
-    pub fn find(&self, record: Value<'_>, budget: &Budget) -> Option<(&HeldRecord, Value<'_>)> {
+    pub fn find(&self, record: Value<'_>) -> Option<&HeldRecord> {
         let held = self.0.iter().find(|held| held.key == key(record))?;
         held.is_used.set(true);
-        let release = held.release.value(budget)?;
-        budget.try_repay(&held.cost).then_some((held, release))
+        Some(held)
     }
 
-    /// Holds a record that has just been inflated to `json`, and returns its release.
-    pub fn add(
-        &self,
-        record: Value<'_>,
-        json: String,
-        cost: Cost,
-        budget: &Budget,
-    ) -> (&HeldRecord, Option<Value<'_>>) {
-        let held = self.0.push_get(Box::new(HeldRecord {
+    /// Holds a record that has just been inflated to `json`.
+    pub fn add(&self, record: Value<'_>, json: String, expansion: usize) -> &HeldRecord {
+        self.0.push_get(Box::new(HeldRecord {
             key: key(record).map(str::to_owned),
-            cost,
+            expansion,
             release: Piece::of_json(json),
             texts: OnceCell::new(),
             is_used: Cell::new(true),
-        }));
-        (held, held.release.value(budget))
+        }))
     }
 
     /// Drops the records that nothing has asked for since the last time.

@@ -5,11 +5,14 @@ use std::io::Read;
 use super::held_records::{HeldRecord, HeldRecords};
 use crate::input::held::HeldText;
 use crate::input::read::{Contents, Role, read_held_texts, read_values};
-use crate::limits::{MAX_ALIAS_VALUES, MAX_RELEASE_BYTES};
-use crate::model::budget::{Work, values_in};
+use crate::limits::{MAX_ALIAS_VALUES, MAX_RELEASE_BYTES, VALUES_PER_BYTE};
+use crate::model::budget::values_in;
 use crate::model::bytes::decode_bytes;
 use crate::model::value::{Arena, Value, json, sorted_map};
 use crate::report::{Code, Diagnostic};
+
+/// So many inflated bytes count as one value in the call's budget.
+const BYTES_PER_VALUE: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Opened<'a> {
@@ -24,19 +27,16 @@ impl<'a> Opened<'a> {
         records: Option<&'a HeldRecords>,
         record: Value<'a>,
     ) -> Result<Self, Box<Diagnostic>> {
-        let budget = arena.budget();
-        let (held, release) = match records.and_then(|records| records.find(record, budget)) {
-            Some((held, release)) => (Some(held), Some(release)),
-            None => {
-                let start = budget.spent_so_far();
-                let text = inflate(arena, record)?;
-                match records.zip(budget.cost_since(&start)) {
-                    Some((records, cost)) => {
-                        let (held, release) = records.add(record, text, cost, budget);
-                        (Some(held), release)
-                    }
-                    None => (None, json::parse(arena, arena.alloc_str(&text)).ok()),
-                }
+        let (held, release) = if let Some(held) = records.and_then(|it| it.find(record)) {
+            spend(arena, record, held.expansion)?;
+            (Some(held), held.release.value())
+        } else {
+            let (text, expansion) = inflate(arena, record)?;
+            if let Some(records) = records {
+                let held = records.add(record, text, expansion);
+                (Some(held), held.release.value())
+            } else {
+                (None, json::parse(arena, arena.alloc_str(&text)).ok())
             }
         };
         match release.filter(|release| release.field("namespace").as_str().is_some()) {
@@ -64,7 +64,7 @@ impl<'a> Opened<'a> {
             let hold = |text| (HeldText::new(Some(source.into()), text), values_in(text));
             let texts = held.texts.get_or_init(|| texts.map(hold).collect());
             for (_, values) in texts {
-                pay_for_values(arena, self.record, *values)?;
+                spend(arena, self.record, *values)?;
             }
             let texts = texts.iter().map(|(text, _)| text);
             return Ok(read_held_texts(arena, texts, Role::Manifests));
@@ -72,7 +72,7 @@ impl<'a> Opened<'a> {
         let source = Value::Str(arena.alloc_str(source));
         let mut named = Vec::new();
         for text in texts {
-            pay_for_values(arena, self.record, values_in(text))?;
+            spend(arena, self.record, values_in(text))?;
             named.push(sorted_map(
                 arena,
                 &[("source", source), ("text", text.into())],
@@ -91,8 +91,10 @@ fn is_yet_to_be_created(hook: Value<'_>) -> bool {
 }
 
 /// A record holds base64 of gzipped JSON, and a Secret's `data` is base64 once more. No message
-/// quotes any of it. See `decodeRelease`.
-fn inflate(arena: &Arena, record: Value<'_>) -> Result<String, Box<Diagnostic>> {
+/// quotes any of it. See `decodeRelease`. Returns the JSON, and how many values it counts as.
+fn inflate(arena: &Arena, record: Value<'_>) -> Result<(String, usize), Box<Diagnostic>> {
+    // Nothing more is inflated once the call is past its limit.
+    spend(arena, record, 0)?;
     let fail = |what: &str| unreadable_record(record, what);
     let mut bytes = decode_bytes(record.at("data.release").text());
     if record.field("kind").text() == "Secret" {
@@ -100,37 +102,38 @@ fn inflate(arena: &Arena, record: Value<'_>) -> Result<String, Box<Diagnostic>> 
     }
     let bytes = bytes.ok_or_else(|| fail("is not base64"))?;
 
-    let (budget, record_bytes) = (arena.budget(), record.at("data.release").text().len());
-    let most = MAX_RELEASE_BYTES.min(budget.available(Work::Inflation, record_bytes));
     let mut inflated = Vec::new();
     let outcome = flate2::read::GzDecoder::new(bytes.as_slice())
-        .take(most as u64 + 1)
+        .take(MAX_RELEASE_BYTES as u64 + 1)
         .read_to_end(&mut inflated);
-    budget.spend(Work::Inflation, record_bytes, inflated.len());
-    if inflated.len() > most {
-        let with_others = if most < MAX_RELEASE_BYTES {
-            ", with the other records"
-        } else {
-            ""
-        };
-        let what = format!("inflates past the limit of {MAX_RELEASE_BYTES} bytes{with_others}");
+    let for_bytes = inflated.len() / BYTES_PER_VALUE;
+    spend(arena, record, for_bytes)?;
+    if inflated.len() > MAX_RELEASE_BYTES {
+        let what = format!("inflates past the limit of {MAX_RELEASE_BYTES} bytes");
         return Err(fail(&what));
     }
     let (Ok(_), Ok(text)) = (outcome, String::from_utf8(inflated)) else {
         return Err(fail("is damaged, or is not gzipped JSON"));
     };
-    pay_for_values(arena, record, values_in(&text))?;
-    Ok(text)
+
+    // A value takes far more memory than its text, so a limit on bytes is not enough.
+    let values = values_in(&text);
+    let for_size = VALUES_PER_BYTE.saturating_mul(record.at("data.release").text().len());
+    if values > for_size.saturating_add(MAX_ALIAS_VALUES) {
+        let what = format!("inflates past the limit of {MAX_ALIAS_VALUES} values");
+        return Err(fail(&what));
+    }
+    spend(arena, record, values)?;
+    Ok((text, for_bytes + values))
 }
 
-/// A value takes far more memory than its text, so a limit on bytes is not enough.
-fn pay_for_values(arena: &Arena, record: Value<'_>, values: usize) -> Result<(), Box<Diagnostic>> {
-    let record_bytes = record.at("data.release").text().len();
-    let budget = arena.budget();
-    if budget.try_spend(Work::Expansion, record_bytes, values) {
+/// Counts values that come out of a record towards the call's budget.
+fn spend(arena: &Arena, record: Value<'_>, values: usize) -> Result<(), Box<Diagnostic>> {
+    if arena.budget().spend(values) {
         return Ok(());
     }
-    let what = format!("inflates past the limit of {MAX_ALIAS_VALUES} values in one call");
+    let what =
+        format!("inflates past the limit of {MAX_ALIAS_VALUES} values, with the other documents");
     Err(unreadable_record(record, &what))
 }
 

@@ -29,7 +29,11 @@ pub enum Held {
         source: Option<String>,
         text: Piece,
     },
-    Object(Piece),
+    Object {
+        piece: Piece,
+        /// The size of the part that it was made from.
+        bytes: usize,
+    },
     /// A text that is past the limit, and was not copied.
     TooLong {
         source: Option<String>,
@@ -39,6 +43,18 @@ pub enum Held {
         source: Option<String>,
         problem: String,
     },
+}
+
+impl Held {
+    /// As [`Part::bytes`].
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::Transcript { text, .. } => text.text().len(),
+            Self::Object { bytes, .. } => *bytes,
+            Self::TooLong { .. } | Self::TooDeep | Self::Unreadable { .. } => 0,
+        }
+    }
 }
 
 impl HeldInput {
@@ -60,7 +76,7 @@ impl HeldInput {
         for held in part.drain(..) {
             match held {
                 Held::Text(text) => spares.extend(text.into_pieces()),
-                Held::Transcript { text: piece, .. } | Held::Object(piece) => {
+                Held::Transcript { text: piece, .. } | Held::Object { piece, .. } => {
                     spares.extend([piece])
                 }
                 Held::TooLong { .. } | Held::TooDeep | Held::Unreadable { .. } => {}
@@ -90,14 +106,18 @@ impl HeldInput {
 
 fn hold(role: Role, parts: &[Part<'_>], spares: &mut Spares, held: &mut Vec<Held>) {
     for part in parts {
+        let object = |piece| Held::Object {
+            piece,
+            bytes: part.bytes(),
+        };
         match part {
             Part::All(parts) => hold(role, parts, spares, held),
             Part::Text { source, text } => held.push(hold_text(role, source.clone(), text, spares)),
             Part::Value(json) => held.push(match Value::from_json(&Arena::new(), json) {
-                Some(value) => Held::Object(spares.piece(Content::Json(value.to_text().into()))),
+                Some(value) => object(spares.piece(Content::Json(value.to_text().into()))),
                 None => Held::TooDeep,
             }),
-            Part::Tape(tape) => held.push(Held::Object(spares.piece(Content::of_tape(tape)))),
+            Part::Tape(tape) => held.push(object(spares.piece(Content::of_tape(tape)))),
             Part::Unreadable { source, problem } => held.push(Held::Unreadable {
                 source: source.clone(),
                 problem: problem.clone(),

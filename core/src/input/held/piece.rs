@@ -13,7 +13,7 @@ use self_cell::self_cell;
 
 use crate::input::Tape;
 use crate::input::read::{Root, TextFacts, parse_tape, parse_text};
-use crate::model::budget::{Budget, Cost};
+use crate::model::budget::Budget;
 use crate::model::value::{Arena, Value, json};
 
 /// Names a document of held input. Two with one stamp have the same content, whenever they were
@@ -80,7 +80,7 @@ pub struct Piece {
     /// These are empty unless the content is a text.
     pub facts: TextFacts,
     /// It holds `None` where the content has to be read anew in each diff.
-    parsed: OnceCell<Option<(Parsed, Cost)>>,
+    parsed: OnceCell<Option<Parsed>>,
 }
 
 type Roots<'a> = Vec<Root<'a>>;
@@ -121,24 +121,30 @@ impl Piece {
         }
     }
 
-    /// The parsed content, for which the budget is charged as if it had been parsed just now. It is
-    /// `None` for content with a problem, whose message has to say where the piece is today.
+    /// The documents of a text, whose aliases count towards the call's budget. It is `None` for a
+    /// text that has to be parsed in each diff: one that expands by more than its own size allows,
+    /// or one with a problem, whose message has to say where the text is today.
     pub fn roots(&self, budget: &Budget) -> Option<&[Root<'_>]> {
-        let (parsed, cost) = self.parsed.get_or_init(|| self.parse(budget)).as_ref()?;
-        budget
-            .try_repay(cost)
-            .then(|| &parsed.borrow_dependent()[..])
+        if budget.is_exceeded() {
+            return None;
+        }
+        let parsed = self.parsed()?;
+        let (_, arena) = parsed.borrow_owner();
+        let is_within_limit = budget.spend(arena.budget().spent());
+        is_within_limit.then(|| &parsed.borrow_dependent()[..])
     }
 
-    /// As [`Self::roots`], for content that is one value.
-    pub fn value(&self, budget: &Budget) -> Option<Value<'_>> {
-        Some(self.roots(budget)?.first()?.value)
+    /// The value of JSON or of a tape. It is `None` if the value cannot be read.
+    pub fn value(&self) -> Option<Value<'_>> {
+        Some(self.parsed()?.borrow_dependent().first()?.value)
     }
 
-    fn parse(&self, budget: &Budget) -> Option<(Parsed, Cost)> {
-        let trial = budget.copy();
-        let start = trial.spent_so_far();
-        let owner = (Arc::clone(&self.content), Arena::within(&trial));
+    fn parsed(&self) -> Option<&Parsed> {
+        self.parsed.get_or_init(|| self.parse()).as_ref()
+    }
+
+    fn parse(&self) -> Option<Parsed> {
+        let owner = (Arc::clone(&self.content), Arena::within(&Budget::strict()));
         let parsed = Parsed::try_new(owner, |(content, arena)| {
             let value = match &**content {
                 Content::Text(text) => return parse_text(arena, text).ok_or(()),
@@ -147,7 +153,7 @@ impl Piece {
             };
             value.map(|value| vec![Root::of_value(value)]).ok_or(())
         });
-        Some((parsed.ok()?, trial.cost_since(&start)?))
+        parsed.ok()
     }
 }
 

@@ -39,18 +39,13 @@ pub fn parse_text<'a>(arena: &'a Arena, text: &'a str) -> Option<Vec<Root<'a>>> 
 
 impl<'a> Reader<'a> {
     pub(super) fn read_held(&mut self, held: &'a Held) {
-        let budget = self.arena.budget();
         match held {
-            Held::Text(text) => {
-                budget.add_input(text.len());
-                self.read_held_text(text);
-            }
+            Held::Text(text) => self.read_held_text(text),
             Held::Transcript { source, text } => {
-                budget.add_input(text.text().len());
                 self.stamp = Some(text.stamp);
                 self.read_text(source.as_deref(), text.text());
             }
-            Held::Object(piece) => self.read_held_object(piece),
+            Held::Object { piece, .. } => self.read_held_object(piece),
             Held::TooLong { source } => {
                 self.host_problem(source.as_deref(), &too_long(), OVER_A_LIMIT)
             }
@@ -61,13 +56,9 @@ impl<'a> Reader<'a> {
     }
 
     fn read_held_object(&mut self, piece: &'a Piece) {
-        let budget = self.arena.budget();
         self.stamp = Some(piece.stamp);
-        match (piece.value(budget), piece.tape()) {
-            (Some(value), tape) => {
-                budget.add_input(piece.text().len() + tape.map_or(0, |tape| tape.tokens.len()));
-                self.read_host_value(value, None);
-            }
+        match (piece.value(), piece.tape()) {
+            (Some(value), _) => self.read_host_value(value, None),
             (None, Some(tape)) => self.read_tape(tape),
             (None, None) => self.host_problem(None, &too_deep(), NOT_AN_OBJECT),
         }

@@ -34,8 +34,8 @@ pub use self::response::Response;
 pub use self::source::TextFacts;
 pub use self::tape::read as parse_tape;
 pub use self::text::starts_of_separators;
-use crate::input::Input;
 use crate::input::held::HeldText;
+use crate::input::{Input, Part};
 use crate::model::value::{Arena, Value};
 use crate::report::{Code, Diagnostic, Range};
 
@@ -129,6 +129,7 @@ impl<'a> Contents<'a> {
 }
 
 pub fn read<'a>(arena: &'a Arena, input: &'a Input<'a>, role: Role) -> Contents<'a> {
+    arena.budget().add_input(Part::total_bytes(&input.parts));
     let mut reader = Reader::new(arena, role);
     reader.read_parts(&input.parts);
     reader.finish()

@@ -11,8 +11,8 @@ use crate::input::{Part, Tape};
 use crate::limits::{
     MAX_ALIAS_VALUES, MAX_DEPTH, MAX_NESTED_TEXTS, MAX_TEXT_BYTES, too_deep, too_long,
 };
-use crate::model::budget::{Work, values_in};
-use crate::model::value::{Arena, Size, Value};
+use crate::model::budget::values_in;
+use crate::model::value::{Arena, Value};
 
 pub(super) const NOT_AN_OBJECT: &str =
     "Give Kubernetes objects, a List of them, or their YAML or JSON text.";
@@ -61,19 +61,12 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read_parts(&mut self, parts: &'a [Part<'a>]) {
-        let budget = self.arena.budget();
         for part in parts {
             match part {
                 Part::All(parts) => self.read_parts(parts),
-                Part::Text { source, text } => {
-                    budget.add_input(text.len());
-                    self.read_text(source.as_deref(), text);
-                }
+                Part::Text { source, text } => self.read_text(source.as_deref(), text),
                 Part::Value(json) => match Value::from_json(self.arena, json) {
-                    Some(value) => {
-                        budget.add_input(Size::of(value).text_bytes());
-                        self.read_host_value(value, None);
-                    }
+                    Some(value) => self.read_host_value(value, None),
                     None => self.host_problem(None, &too_deep(), NOT_AN_OBJECT),
                 },
                 Part::Tape(tape) => self.read_tape(tape),
@@ -85,11 +78,7 @@ impl<'a> Reader<'a> {
 
     pub fn read_tape(&mut self, tape: &'a Tape) {
         match tape::read(self.arena, tape) {
-            Ok(value) => {
-                let size = tape.tokens.len() + tape.text.len();
-                self.arena.budget().add_input(size);
-                self.read_host_value(value, None);
-            }
+            Ok(value) => self.read_host_value(value, None),
             Err(what) => self.host_problem(None, &what, NOT_AN_OBJECT),
         }
     }
@@ -147,10 +136,10 @@ impl<'a> Reader<'a> {
             ));
         }
         // Aliases can give one text as the body of any number of replies.
-        let budget = self.arena.budget();
-        if self.open_texts > 0 && !budget.try_spend(Work::Expansion, text.len(), values_in(text)) {
+        if self.open_texts > 0 && !self.arena.budget().spend(values_in(text)) {
             return Err(format!(
-                "the bodies of replies expand past the limit of {MAX_ALIAS_VALUES} values"
+                "the bodies of replies expand past the limit of {MAX_ALIAS_VALUES} values, \
+                 with the other documents"
             ));
         }
         Ok(())
@@ -193,7 +182,8 @@ impl<'a> Reader<'a> {
                 self.read_response(value, &origin);
             }
             Value::Map(_) => {
-                origin.set_stamp(self.stamp);
+                // Past the limit some documents are refused, and the numbers of the others shift.
+                origin.set_stamp(self.stamp.filter(|_| !self.arena.budget().is_exceeded()));
                 self.stamp = self.stamp.map(Stamp::next);
                 self.contents.documents.push(Document { value, origin });
             }

@@ -7,10 +7,10 @@ use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Sp
 use super::line_breaks::LineBreaks;
 use super::{Bytes, OVER_A_LIMIT, one_or_many, scalar};
 use crate::limits::{MAX_ALIAS_BYTES, MAX_ALIAS_VALUES, MAX_DEPTH, too_deep};
-use crate::model::budget::Work;
 use crate::model::value::{Arena, Entry, Size, Value, sorted_map};
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
+const WITH_OTHERS: &str = ", with those of the other documents";
 const UNICODE_BREAKS: &str = "For kubectl, U+0085, U+2028 and U+2029 end a line. Remove them, or \
                               write them as escapes in double quotes.";
 
@@ -111,7 +111,7 @@ fn build<'a>(
         entries: Vec::new(),
         items: Vec::new(),
         aliased: Size::default(),
-        available: arena.budget().available(Work::Expansion, text.len()),
+        alias_limit: arena.budget().alias_limit(text.len()),
         merged_entries: 0,
         end: 0,
     };
@@ -121,8 +121,22 @@ fn build<'a>(
         Ok(_) => builder.aliased.cost(),
         Err(_) => builder.merged_entries,
     };
-    arena.budget().spend(Work::Expansion, text.len(), cost);
-    parsed
+    arena.budget().spend(cost);
+    match parsed {
+        Ok((_, content)) if cost > arena.budget().alias_limit(text.len()) => Err(YamlError {
+            offset: content.start,
+            what: too_many_aliases(WITH_OTHERS),
+            help: Some(OVER_A_LIMIT),
+        }),
+        parsed => parsed,
+    }
+}
+
+fn too_many_aliases(suffix: &str) -> String {
+    format!(
+        "aliases expand past the limit of {MAX_ALIAS_VALUES} values \
+         or {MAX_ALIAS_BYTES} bytes{suffix}"
+    )
 }
 
 /// A value that is complete.
@@ -169,7 +183,7 @@ struct YamlBuilder<'b, 'a> {
     items: Vec<Value<'a>>,
     /// How much aliases have added so far, and how much the call's budget lets them add.
     aliased: Size,
-    available: usize,
+    alias_limit: usize,
     merged_entries: usize,
     /// The offset at which the last scalar or alias ended.
     end: usize,
@@ -280,19 +294,11 @@ impl<'a> YamlBuilder<'_, 'a> {
         let node = self.anchors.get(anchor).copied().flatten();
         let node = node.ok_or_else(|| YamlError::new(span.start, "an anchor contains itself"))?;
         self.aliased.include(node.size);
-        let is_too_much_alone =
-            self.aliased.values > MAX_ALIAS_VALUES || self.aliased.bytes > MAX_ALIAS_BYTES;
-        if is_too_much_alone || self.aliased.cost() > self.available {
-            let with_others = if is_too_much_alone {
-                ""
-            } else {
-                ", with those of the other documents"
-            };
-            let what = format!(
-                "aliases expand past the limit of {MAX_ALIAS_VALUES} values \
-                 or {MAX_ALIAS_BYTES} bytes{with_others}"
-            );
-            return Err(YamlError::limit(span.start, what));
+        if self.aliased.values > MAX_ALIAS_VALUES || self.aliased.bytes > MAX_ALIAS_BYTES {
+            return Err(YamlError::limit(span.start, too_many_aliases("")));
+        }
+        if self.aliased.cost() > self.alias_limit {
+            return Err(YamlError::limit(span.start, too_many_aliases(WITH_OTHERS)));
         }
         if self.open.len() + node.size.levels > MAX_DEPTH {
             return Err(YamlError::limit(span.start, too_deep()));

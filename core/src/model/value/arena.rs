@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use super::Value;
-use crate::model::budget::{Budget, Work};
+use crate::model::budget::Budget;
 
 /// Names a list together with one way of making keys for its items.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,8 +36,6 @@ pub struct Arena {
     positions: RefCell<Option<HashMap<KeyedList, HashMap<u64, usize>>>>,
     /// The budget of the call that this arena works for.
     budget: OnceCell<Budget>,
-    /// In the arena of one resource, the most that each job has cost so far.
-    paid: Option<RefCell<HashMap<u64, usize>>>,
     /// How the resource outgrew a limit, in words that follow its name.
     overrun: OnceCell<String>,
 }
@@ -47,14 +45,7 @@ impl Arena {
         Self::default()
     }
 
-    pub fn with_capacity(bytes: usize) -> Self {
-        Self {
-            bump: Bump::with_capacity(bytes),
-            ..Self::default()
-        }
-    }
-
-    /// Another arena for a call that has a budget already.
+    /// An arena for a call that has this budget.
     pub fn within(budget: &Budget) -> Self {
         Self {
             budget: budget.clone().into(),
@@ -62,53 +53,27 @@ impl Arena {
         }
     }
 
+    /// Starts with room for so many bytes.
+    pub fn with_capacity(self, bytes: usize) -> Self {
+        Self {
+            bump: Bump::with_capacity(bytes),
+            ..self
+        }
+    }
+
     /// An arena for one resource of this call at a time, to be reset between them.
     pub fn scratch(&self) -> Self {
-        Self {
-            bump: Bump::with_capacity(8 << 10),
-            paid: Some(RefCell::default()),
-            ..Self::within(self.budget())
-        }
+        Self::within(self.budget()).with_capacity(8 << 10)
     }
 
     pub fn reset(&mut self) {
         self.bump.reset();
         self.positions.take();
         self.overrun.take();
-        if let Some(paid) = &mut self.paid {
-            paid.get_mut().clear();
-        }
     }
 
     pub fn budget(&self) -> &Budget {
         self.budget.get_or_init(Budget::default)
-    }
-
-    /// As [`Budget::available`], for a job that the stages may do several times for one resource.
-    /// It is paid for once, so that what one stage could afford the next can too. `job` is any
-    /// number that tells it from the other jobs of its kind.
-    pub fn available(&self, work: Work, job: usize, document_bytes: usize) -> usize {
-        let available = self.budget().available(work, document_bytes);
-        available.saturating_add(self.paid_for(work, job))
-    }
-
-    /// Pays for such a job, less what it has cost before.
-    pub fn spend(&self, work: Work, job: usize, document_bytes: usize, amount: usize) {
-        let before = self.paid_for(work, job);
-        if amount <= before {
-            return;
-        }
-        self.budget().spend(work, document_bytes, amount - before);
-        if let Some(paid) = &self.paid {
-            paid.borrow_mut().insert(job_key(work, job), amount);
-        }
-    }
-
-    fn paid_for(&self, work: Work, job: usize) -> usize {
-        let Some(paid) = &self.paid else {
-            return 0;
-        };
-        paid.borrow().get(&job_key(work, job)).copied().unwrap_or(0)
     }
 
     /// Says that what was worked out for the resource is cut short, and must not be reported.
@@ -143,10 +108,6 @@ impl Arena {
             });
         positions.get(&hash(&key)).copied()
     }
-}
-
-fn job_key(work: Work, job: usize) -> u64 {
-    (job as u64) << 3 | work as u64
 }
 
 impl std::ops::Deref for Arena {

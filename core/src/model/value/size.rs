@@ -48,7 +48,7 @@ impl Size {
         self.levels = self.levels.max(child.levels + 1);
     }
 
-    /// What it costs a budget, in values. Long strings count as many.
+    /// Its size in values, as the limits count it: a long string counts as many values.
     pub fn cost(self) -> usize {
         let of_strings = self.bytes as u64 * MAX_ALIAS_VALUES as u64 / MAX_ALIAS_BYTES as u64;
         self.values.max(of_strings as usize)

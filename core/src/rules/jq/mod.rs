@@ -17,16 +17,11 @@ use jaq_core::{Compiler, Ctx, Error, Filter, Vars};
 use self::meter::{meter, parser_depth};
 use self::metered::Metered;
 use super::Failure;
-use crate::limits::{MAX_JQ_BYTES, MAX_JQ_DEPTH, MAX_JQ_OPERATORS, MAX_JQ_STEPS};
-use crate::model::budget::Work;
+use crate::limits::{MAX_JQ_BYTES, MAX_JQ_DEPTH, MAX_JQ_OPERATORS, jq_steps};
 use crate::model::value::{Arena, Size, Value};
 
 /// Tells jaq which values its filters work on.
 type Data = JustLut<Metered>;
-
-/// Any run may take so many steps without asking the budget, so that a rule that drains it costs
-/// the ordinary ones nothing.
-const FREE_STEPS: usize = 2_000;
 
 /// Definitions that jq has and jaq lacks.
 const ADDITIONS: &str = r#"
@@ -115,18 +110,12 @@ impl Program {
         object: Value<'a>,
         may_quote: bool,
     ) -> Result<&'a [Value<'a>], Failure> {
-        // The stages may run one program on several versions of a resource, and pay for one run.
-        let job = std::ptr::from_ref(self).addr();
-        let bytes = Size::of(object).text_bytes();
-        let most = MAX_JQ_STEPS.saturating_add(Work::Jq.allowance_for(bytes));
-        let steps = FREE_STEPS + most.min(arena.available(Work::Jq, job, bytes));
+        let size = Size::of(object);
+        let steps = jq_steps(size.cost(), size.text_bytes());
         fuel::fill(steps);
         let paths = self.run(arena, object, may_quote);
-        let steps_left = fuel::steps_left();
-        let spent = steps - steps_left.unwrap_or(0);
-        arena.spend(Work::Jq, job, bytes, spent.saturating_sub(FREE_STEPS));
-        if steps_left.is_none() {
-            return Err(out_of_fuel(steps < most));
+        if fuel::steps_left().is_none() {
+            return Err(out_of_fuel());
         }
         let mut paths = paths?;
         paths.sort();
@@ -189,14 +178,9 @@ fn too_deep() -> Failure {
     Failure::new(what, "Split it into several expressions.")
 }
 
-/// `is_shared` says that earlier runs of the call had left this one less than its own limit.
-fn out_of_fuel(is_shared: bool) -> Failure {
-    let with_others = if is_shared {
-        " with its earlier runs and those of other rules"
-    } else {
-        ""
-    };
-    let what = format!("is over the limit of {MAX_JQ_STEPS} steps{with_others}, or on nesting");
+/// The number of steps is left out, because it would tell how long a masked value is.
+fn out_of_fuel() -> Failure {
+    let what = "is over the limit of steps for an object of this size, or on nesting";
     Failure {
         is_over_limit: true,
         ..Failure::new(what, "Look for a loop that does not end.")
