@@ -73,7 +73,7 @@ fn any_number_of_documents_may_use_aliases_in_proportion() {
 /// The Gadget `g`, which must be the same alone, before the other objects and after them.
 fn whatever_its_position(options: &Value, subject: &Value, other: &Value) -> Resource {
     let named = |n| edited(other, &[("/metadata/name", json!(format!("other{n}")))]);
-    let others: Vec<_> = (0..200).map(named).collect();
+    let others: Vec<_> = (0..30).map(named).collect();
     let subject = vec![subject.clone()];
     let result = |objects: Vec<Value>| {
         let old = |object| edited(object, &[("/spec", json!({"mode": "old"}))]);

@@ -3,8 +3,11 @@
 //! jaq has no limit on work of its own. Operations on values pay for themselves, and for the rest a
 //! filter that costs one step is put into the syntax tree: `f` becomes `_tick | f`.
 
+use std::iter::once;
+use std::mem::take;
+
 use jaq_core::load::lex::{StrPart, Tok, Token};
-use jaq_core::load::parse::{BinaryOp, Def, Pattern, Term};
+use jaq_core::load::parse::{BinaryOp, Pattern, Term};
 use jaq_core::path::{Part, Path};
 
 use crate::limits::MAX_JQ_DEPTH;
@@ -23,6 +26,10 @@ fn tick<'s>() -> Tree<'s> {
 
 fn pipe<'s>(left: Tree<'s>, right: Tree<'s>) -> Tree<'s> {
     Term::BinOp(Box::new(left), BinaryOp::Pipe(None), Box::new(right))
+}
+
+fn tick_after(tree: &mut Tree<'_>) {
+    *tree = pipe(take(tree), tick());
 }
 
 /// The most levels that the parser may go down for these tokens.
@@ -46,11 +53,11 @@ pub fn parser_depth(tokens: &[Token<&str>]) -> usize {
     deepest
 }
 
-/// The metered program, and the names that it calls. `None` if it nests too deeply.
-pub fn meter(tree: Tree<'_>) -> Option<(Tree<'_>, Vec<&str>)> {
+/// Meters a program, and returns the names that it calls. `None` if it nests too deeply.
+pub fn meter<'s>(tree: &mut Tree<'s>) -> Option<Vec<&'s str>> {
     let mut meter = Meter::default();
-    let tree = meter.term(tree);
-    (!meter.is_too_deep).then_some((tree, meter.called))
+    meter.term(tree);
+    (!meter.is_too_deep).then_some(meter.called)
 }
 
 #[derive(Default)]
@@ -63,18 +70,10 @@ struct Meter<'s> {
 }
 
 impl<'s> Meter<'s> {
-    fn boxed(&mut self, tree: Tree<'s>) -> Box<Tree<'s>> {
-        Box::new(self.term(tree))
-    }
-
-    fn all(&mut self, trees: Vec<Tree<'s>>) -> Vec<Tree<'s>> {
-        trees.into_iter().map(|tree| self.term(tree)).collect()
-    }
-
-    fn term(&mut self, tree: Tree<'s>) -> Tree<'s> {
+    fn term(&mut self, tree: &mut Tree<'s>) {
         let outer_depth = self.depth;
         // jaq runs the parts of these inside one another.
-        self.descend(match &tree {
+        self.descend(match &*tree {
             Term::Path(_, Path(parts)) => parts.len(),
             Term::Str(_, parts) => parts.len(),
             Term::Obj(entries) => entries.len(),
@@ -82,13 +81,17 @@ impl<'s> Meter<'s> {
             Term::IfThenElse(branches, _) => branches.len(),
             _ => 1,
         });
-        let metered = if self.is_too_deep {
-            Term::Id
-        } else {
-            self.node(tree)
-        };
+        if !self.is_too_deep {
+            self.node(tree);
+        }
         self.depth = outer_depth;
-        metered
+    }
+
+    fn terms<'t>(&mut self, trees: impl IntoIterator<Item = &'t mut Tree<'s>>)
+    where
+        's: 't,
+    {
+        trees.into_iter().for_each(|tree| self.term(tree));
     }
 
     fn descend(&mut self, levels: usize) {
@@ -98,95 +101,86 @@ impl<'s> Meter<'s> {
 
     /// Calls and commas pay before they run, so that a tail call stays one. What makes a path
     /// longer pays afterwards.
-    fn node(&mut self, tree: Tree<'s>) -> Tree<'s> {
+    fn node(&mut self, tree: &mut Tree<'s>) {
         match tree {
-            Term::Id | Term::Num(_) | Term::Var(_) | Term::Break(_) | Term::Arr(None) => tree,
-            Term::Recurse => pipe(tree, tick()),
+            Term::Id | Term::Num(_) | Term::Var(_) | Term::Break(_) => {}
+            Term::Recurse => tick_after(tree),
             Term::Path(start, Path(parts)) => {
-                let parts = parts
-                    .into_iter()
-                    .map(|(part, optional)| (self.part(part), optional))
-                    .collect();
-                pipe(Term::Path(self.boxed(*start), Path(parts)), tick())
+                for (part, _) in parts {
+                    match part {
+                        Part::Index(index) => self.term(index),
+                        Part::Range(from, to) => self.terms(from.iter_mut().chain(to)),
+                    }
+                }
+                self.term(start);
+                tick_after(tree);
             }
-            Term::Call(name, args) => self.call(name, args),
-            Term::BinOp(_, BinaryOp::Comma, _) => self.commas(operands_of_commas(tree)),
-            Term::BinOp(left, BinaryOp::Pipe(Some(bound)), right) => {
-                let operator = BinaryOp::Pipe(Some(self.pattern(bound)));
-                Term::BinOp(self.boxed(*left), operator, self.boxed(*right))
+            Term::Call(name, args) => {
+                self.called.push(name);
+                self.terms(args);
+                // A filter that is passed on holds on to its caller's arguments. Tail calls would
+                // chain those without using any stack, and jaq drops the chain by recursion.
+                let may_chain = *name == "range" || self.takers_of_filters.contains(name);
+                *tree = pipe(tick(), take(tree));
+                if may_chain {
+                    tick_after(tree);
+                }
             }
+            Term::BinOp(_, BinaryOp::Comma, _) => *tree = self.commas(operands(take(tree))),
             Term::BinOp(left, operator, right) => {
-                Term::BinOp(self.boxed(*left), operator, self.boxed(*right))
+                if let BinaryOp::Pipe(Some(bound)) = operator {
+                    self.pattern(bound);
+                }
+                self.terms([&mut **left, right]);
             }
             Term::Str(format, parts) => {
-                self.called.extend(format);
-                let part = |part| match part {
-                    StrPart::Term(inner) => StrPart::Term(self.term(inner)),
-                    literal => literal,
-                };
-                Term::Str(format, parts.into_iter().map(part).collect())
+                self.called.extend(*format);
+                for part in parts {
+                    if let StrPart::Term(inner) = part {
+                        self.term(inner);
+                    }
+                }
             }
-            Term::Arr(Some(items)) => Term::Arr(Some(self.boxed(*items))),
+            Term::Arr(items) => self.terms(items.as_deref_mut()),
             Term::Obj(entries) => {
-                let entry = |(key, value): (_, Option<_>)| {
-                    (self.term(key), value.map(|value| self.term(value)))
-                };
-                Term::Obj(entries.into_iter().map(entry).collect())
+                for (key, value) in entries {
+                    self.terms(once(key).chain(value));
+                }
             }
-            Term::Neg(inner) => Term::Neg(self.boxed(*inner)),
-            Term::Label(name, inner) => Term::Label(name, self.boxed(*inner)),
-            Term::Fold(name, source, bound, args) => Term::Fold(
-                name,
+            Term::Neg(inner) | Term::Label(_, inner) => self.term(inner),
+            Term::Fold(_, source, bound, args) => {
+                self.term(source);
                 // In an update, jaq recurses once for each output of the source.
-                Box::new(pipe(self.term(*source), tick())),
-                self.pattern(bound),
-                self.all(args),
-            ),
-            Term::TryCatch(tried, caught) => {
-                Term::TryCatch(self.boxed(*tried), caught.map(|caught| self.boxed(*caught)))
+                tick_after(source);
+                self.pattern(bound);
+                self.terms(args);
             }
+            Term::TryCatch(tried, caught) => self.terms(once(tried).chain(caught).map(Box::as_mut)),
             Term::IfThenElse(branches, otherwise) => {
-                let branches = branches
-                    .into_iter()
-                    .map(|(test, then)| (self.term(test), self.term(then)))
-                    .collect();
-                Term::IfThenElse(branches, otherwise.map(|otherwise| self.boxed(*otherwise)))
+                self.terms(branches.iter_mut().flat_map(|(test, then)| [test, then]));
+                self.terms(otherwise.as_deref_mut());
             }
             Term::Def(defs, rest) => {
-                let defs = defs.into_iter().map(|def| self.definition(def)).collect();
-                Term::Def(defs, self.boxed(*rest))
+                for def in defs {
+                    if def.args.iter().any(|arg| !arg.starts_with('$')) {
+                        self.takers_of_filters.push(def.name);
+                    }
+                    // A program's own `_tick` would switch the meter off.
+                    if def.name == TICK {
+                        def.name = "_";
+                    }
+                    self.term(&mut def.body);
+                }
+                self.term(rest);
             }
         }
-    }
-
-    fn definition(&mut self, def: Def<&'s str>) -> Def<&'s str> {
-        if def.args.iter().any(|arg| !arg.starts_with('$')) {
-            self.takers_of_filters.push(def.name);
-        }
-        // A program's own `_tick` would switch the meter off.
-        let name = if def.name == TICK { "_" } else { def.name };
-        Def {
-            name,
-            body: self.term(def.body),
-            ..def
-        }
-    }
-
-    fn call(&mut self, name: &'s str, args: Vec<Tree<'s>>) -> Tree<'s> {
-        self.called.push(name);
-        let call = pipe(tick(), Term::Call(name, self.all(args)));
-        // A filter that is passed on holds on to its caller's arguments. Tail calls would chain
-        // those without using any stack, and jaq drops the chain by recursion.
-        if name == "range" || self.takers_of_filters.contains(&name) {
-            return pipe(call, tick());
-        }
-        call
     }
 
     /// Joins the operands in halves, so that a long list of paths does not nest deeply.
     fn commas(&mut self, mut operands: Vec<Tree<'s>>) -> Tree<'s> {
         if operands.len() <= 1 {
-            return self.term(operands.pop().unwrap_or(Term::Id));
+            self.terms(&mut operands);
+            return operands.pop().unwrap_or_default();
         }
         let second_half = operands.split_off(operands.len() / 2);
         self.descend(1);
@@ -196,35 +190,24 @@ impl<'s> Meter<'s> {
         pipe(tick(), both)
     }
 
-    fn part(&mut self, part: Part<Tree<'s>>) -> Part<Tree<'s>> {
-        match part {
-            Part::Index(index) => Part::Index(self.term(index)),
-            Part::Range(from, to) => {
-                Part::Range(from.map(|from| self.term(from)), to.map(|to| self.term(to)))
-            }
-        }
-    }
-
     /// Each variable adds to the depth of all that is in its scope.
-    fn pattern(&mut self, bound: Pattern<&'s str>) -> Pattern<&'s str> {
+    fn pattern(&mut self, bound: &mut Pattern<&'s str>) {
         self.descend(1);
         match bound {
-            Pattern::Var(_) => bound,
-            Pattern::Arr(items) => {
-                Pattern::Arr(items.into_iter().map(|item| self.pattern(item)).collect())
+            Pattern::Var(_) => {}
+            Pattern::Arr(items) => items.iter_mut().for_each(|item| self.pattern(item)),
+            Pattern::Obj(entries) => {
+                for (key, bound) in entries {
+                    self.term(key);
+                    self.pattern(bound);
+                }
             }
-            Pattern::Obj(entries) => Pattern::Obj(
-                entries
-                    .into_iter()
-                    .map(|(key, bound)| (self.term(key), self.pattern(bound)))
-                    .collect(),
-            ),
         }
     }
 }
 
 /// `a, b, c` is parsed as `(a, b), c`.
-fn operands_of_commas(mut tree: Tree<'_>) -> Vec<Tree<'_>> {
+fn operands(mut tree: Tree<'_>) -> Vec<Tree<'_>> {
     let mut operands = Vec::new();
     while let Term::BinOp(left, BinaryOp::Comma, right) = tree {
         operands.push(*right);

@@ -39,10 +39,7 @@ static PRELUDE: LazyLock<Vec<(Def, Vec<&str>)>> = LazyLock::new(|| {
         .chain(jaq_std::defs())
         .chain(jaq_json::defs())
         .chain(additions);
-    let metered = |def: Def| {
-        let (body, called) = meter(def.body)?;
-        Some((Def { body, ..def }, called))
-    };
+    let metered = |mut def: Def| meter(&mut def.body).map(|called| (def, called));
     defs.filter_map(metered).collect()
 });
 
@@ -70,8 +67,8 @@ impl Program {
         if parser_depth(&tokens) > MAX_JQ_DEPTH {
             return Err(too_deep());
         }
-        let parsed = load::parse(text, |parser| parser.term()).ok_or_else(invalid_syntax)?;
-        let (body, called) = meter(parsed).ok_or_else(too_deep)?;
+        let mut body = load::parse(text, |parser| parser.term()).ok_or_else(invalid_syntax)?;
+        let called = meter(&mut body).ok_or_else(too_deep)?;
 
         // jaq loads its main program from text, so the metered tree goes in as a definition.
         let mut definitions = definitions_for(called);

@@ -1,10 +1,8 @@
 //! The three native filters behind jq's `test`, `match`, `capture`, `scan`, `split` and `sub`, on a
 //! small engine for regular expressions.
 
-use std::iter::once;
-
-use jaq_core::native::{Fun, v};
-use jaq_core::{Cv, Error, Native, ValX, ValXs};
+use jaq_core::native::{Filter, Fun, bome, v};
+use jaq_core::{Cv, Error, RunPtr, ValR};
 use jaq_json::Val;
 use regex_lite::{Captures, Match, Regex, RegexBuilder};
 
@@ -27,19 +25,17 @@ enum Pieces {
 }
 
 pub fn natives() -> impl Iterator<Item = Fun<Data>> {
-    let all: [(_, Native<Data>); 3] = [
-        ("matches", Native::new(|call| run(call, Pieces::Matches))),
-        ("split_", Native::new(|call| run(call, Pieces::Gaps))),
-        ("split_matches", Native::new(|call| run(call, Pieces::Both))),
+    let all: [Filter<RunPtr<Data>>; 3] = [
+        ("matches", v(2), |call| bome(search(call, Pieces::Matches))),
+        ("split_", v(2), |call| bome(search(call, Pieces::Gaps))),
+        ("split_matches", v(2), |call| {
+            bome(search(call, Pieces::Both))
+        }),
     ];
-    all.into_iter().map(|(name, native)| (name, v(2), native))
+    all.into_iter().map(jaq_core::native::run::<Data>)
 }
 
-fn run(call: Cv<'_, Data>, wanted: Pieces) -> ValXs<'_, Metered> {
-    Box::new(once(search(call, wanted)))
-}
-
-fn search((mut context, input): Cv<'_, Data>, wanted: Pieces) -> ValX<'_, Metered> {
+fn search((mut context, input): Cv<'_, Data>, wanted: Pieces) -> ValR<Metered> {
     // The arguments are `(pattern; flags)`, and the last comes off the stack first.
     let flags = context.pop_var();
     let pattern = context.pop_var();
