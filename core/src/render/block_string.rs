@@ -1,55 +1,123 @@
-//! Where the changed lines of a YAML block string, such as a ConfigMap's file, are in the manifest.
+//! Where the lines of a YAML block string, such as a ConfigMap's file, are in the manifest.
 
-use serde_json::Value;
+use std::ops::RangeInclusive;
 
 use super::line::{Line, Tone};
-use super::{escape, values};
+use super::{escape, line_diff, values};
 use crate::report::{Change, InnerChange, Position, Range};
 
 /// An added or a removed line, and the index in the new string at which it stands or stood.
 type Edit = (usize, Line);
 
-/// Whether the manifest has one line for each line of the new string, below its key. That is so
-/// for a literal block, and not for a folded or a quoted string.
-pub(super) fn is_one(change: &Change) -> bool {
-    let (Some(Value::String(_)), Some(Value::String(after)), Some(range)) =
-        (&change.before, &change.after, &change.range)
-    else {
-        return false;
-    };
-    let below_key = range.end.line.saturating_sub(range.start.line) as usize;
-    below_key > 0 && below_key == after.trim_end().lines().count()
+/// A string that changes, and that the manifest writes on the lines below its key.
+pub(super) struct BlockString<'a> {
+    pub before: &'a str,
+    pub after: &'a str,
+    /// From the key to the end of the string.
+    pub range: &'a Range,
+    inner: &'a [InnerChange],
 }
 
-/// For each line that shows the change, the line of the manifest that it tells of.
-pub(super) fn ranges(change: &Change, shown: &[Line]) -> Vec<Option<Range>> {
-    let (Some(Value::String(before)), Some(Value::String(after)), Some(whole)) =
-        (&change.before, &change.after, &change.range)
-    else {
-        return Vec::new();
-    };
-    let mut edits = edits(before, after);
-    let mut keys = change.inner.iter().peekable();
-    let mut index = None;
-    let mut ranges = Vec::with_capacity(shown.len());
-    for line in shown {
-        if !matches!(line.tone, Tone::Added | Tone::Removed | Tone::Changed) {
-            ranges.push(None);
-            continue;
-        }
-        let is_its_line =
-            |key: &&InnerChange| line.text().starts_with(&escape::controls(&key.path));
-        let position = match keys.next_if(is_its_line) {
-            Some(key) => likeliest_edit(key, &edits),
-            None => edits.iter().position(|(_, edit)| edit == line),
-        };
-        // A line that is no edit of its own is a part of the value of the key above it.
-        if let Some(position) = position {
-            index = Some(edits.remove(position).0);
-        }
-        ranges.push(index.map(|index| line_of(whole, index)));
+impl<'a> BlockString<'a> {
+    pub fn of(change: &'a Change) -> Option<Self> {
+        let range = change.range.as_ref();
+        Some(Self {
+            before: change.before.as_ref()?.as_str()?,
+            after: change.after.as_ref()?.as_str()?,
+            range: range.filter(|it| it.end.line > it.start.line)?,
+            inner: &change.inner,
+        })
     }
-    ranges
+
+    /// Whether the manifest has as many lines below the key as the new string has. That is so for a
+    /// literal block, and not for a folded or a quoted string.
+    pub fn looks_literal(&self) -> bool {
+        let below_key = self.range.end.line - self.range.start.line;
+        below_key as usize == self.after.trim_end().lines().count()
+    }
+
+    /// As [`Self::looks_literal`], but checked against the lines of the manifest's text.
+    pub fn is_literal_in(&self, manifest: &[&str]) -> bool {
+        let written = self.written_in(manifest).iter().map(|line| line.trim());
+        self.looks_literal() && written.eq(self.after.trim_end().lines().map(str::trim))
+    }
+
+    fn written_in<'m>(&self, manifest: &'m [&'m str]) -> &'m [&'m str] {
+        let below_key = self.range.start.line as usize..self.range.end.line as usize;
+        manifest.get(below_key).unwrap_or(&[])
+    }
+
+    /// The manifest's line, counted from 1, for the line at an index of a literal block. What was
+    /// removed from the end is placed on the last line.
+    pub fn line(&self, index: usize) -> u32 {
+        let first = self.range.start.line + 1;
+        first.saturating_add(index as u32).min(self.range.end.line)
+    }
+
+    /// The manifest's lines that hold the changed part of a folded string. Folding joins lines, so
+    /// the string is followed along them. It is `None` if the string is masked or has escapes.
+    pub fn folded_lines(&self, manifest: &[&str]) -> Option<RangeInclusive<u32>> {
+        let (shared_start, shared_end) =
+            line_diff::shared_ends(self.before.as_bytes(), self.after.as_bytes());
+        let mut rest = self.after;
+        let (mut first, mut last) = (None, 0);
+        for (index, written) in self.written_in(manifest).iter().enumerate() {
+            rest = rest.trim_start();
+            if rest.len() > shared_end {
+                last = index;
+            }
+            rest = rest.strip_prefix(written.trim())?;
+            if first.is_none() && self.after.len() - rest.len() >= shared_start {
+                first = Some(index);
+            }
+        }
+        let first = first.filter(|_| rest.trim().is_empty())?;
+        Some(self.line(first)..=self.line(last.max(first)))
+    }
+
+    /// For each line that shows the change of a literal block, its line in the manifest.
+    pub fn ranges(&self, shown: &[Line]) -> Vec<Option<Range>> {
+        let mut edits = edits(self.before, self.after);
+        let mut keys = self.inner.iter().peekable();
+        let mut index = None;
+        let mut ranges = Vec::with_capacity(shown.len());
+        for line in shown {
+            if !matches!(line.tone, Tone::Added | Tone::Removed | Tone::Changed) {
+                ranges.push(None);
+                continue;
+            }
+            let is_its_line =
+                |key: &&InnerChange| line.text().starts_with(&escape::controls(&key.path));
+            let position = match keys.next_if(is_its_line) {
+                Some(key) => likeliest_edit(key, &edits),
+                None => edits.iter().position(|(_, edit)| edit == line),
+            };
+            // A line that is no edit of its own is a part of the value of the key above it.
+            if let Some(position) = position {
+                index = Some(edits.remove(position).0);
+            }
+            ranges.push(index.map(|index| self.line_range(index)));
+        }
+        ranges
+    }
+
+    fn line_range(&self, index: usize) -> Range {
+        let line = self.line(index);
+        let start = Position { line, column: 1 };
+        let end = if line == self.range.end.line {
+            self.range.end
+        } else {
+            Position {
+                line: line + 1,
+                column: 1,
+            }
+        };
+        Range {
+            start,
+            end,
+            ..self.range.clone()
+        }
+    }
 }
 
 fn edits(before: &str, after: &str) -> Vec<Edit> {
@@ -86,27 +154,4 @@ fn likeliest_edit(key: &InnerChange, edits: &[Edit]) -> Option<usize> {
         }
     }
     with_either.or((!edits.is_empty()).then_some(0))
-}
-
-/// One whole line of the string. What was removed from its end is placed on its last line.
-fn line_of(whole: &Range, index: usize) -> Range {
-    let line = (whole
-        .start
-        .line
-        .saturating_add(1)
-        .saturating_add(index as u32))
-    .min(whole.end.line);
-    let next_line = Position {
-        line: line.saturating_add(1),
-        column: 1,
-    };
-    Range {
-        start: Position { line, column: 1 },
-        end: if line == whole.end.line {
-            whole.end
-        } else {
-            next_line
-        },
-        ..whole.clone()
-    }
 }

@@ -4,10 +4,11 @@
 use serde::Serialize;
 
 use super::basis::Basis;
+use super::block_string::BlockString;
 use super::line::{Line, Tone};
 use super::outcome::{self, Entry, Outcome};
 use super::paragraphs::{self, Paragraph};
-use super::{Options, block_string, line_diff, page, phrases, plan, sections};
+use super::{Options, line_diff, page, phrases, plan, sections};
 use crate::error::Error;
 use crate::report::{Code, Diagnostic, Range, Report, Resource, Severity};
 
@@ -111,13 +112,14 @@ pub fn details(resource: &Resource, options: &Options) -> Vec<Block> {
     let block_strings: Vec<_> = entry
         .changes()
         .iter()
-        .filter(|it| block_string::is_one(it))
+        .filter_map(BlockString::of)
+        .filter(BlockString::looks_literal)
         .collect();
     let mut blocks = Vec::with_capacity(paragraphs.len());
     for paragraph in paragraphs {
-        let change = block_strings.iter().find(|it| it.range == paragraph.range);
-        let ranges = match change {
-            Some(change) => block_string::ranges(change, &paragraph.lines),
+        let range = paragraph.range.as_ref();
+        let ranges = match block_strings.iter().find(|it| Some(it.range) == range) {
+            Some(block_string) => block_string.ranges(&paragraph.lines),
             None => Vec::new(),
         };
         let mut block = block(paragraph);

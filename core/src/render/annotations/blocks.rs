@@ -1,13 +1,14 @@
-//! Which lines of a manifest an edit of a block string is on.
+//! What the notes on the edits of a block string say.
 
 use super::NoteKind;
 use super::fields::{old_part, old_text};
+use crate::render::block_string::BlockString;
 use crate::render::line::Line;
 use crate::render::line_diff::{self, Hunk};
 use crate::render::phrases::count;
 use crate::report::Change;
 
-/// One edited place in a string. Its lines are the manifest's, and count from 1.
+/// One edit of a string. Its lines are the manifest's, and count from 1.
 pub(super) struct Edit {
     pub line: usize,
     pub last_line: usize,
@@ -16,48 +17,37 @@ pub(super) struct Edit {
     pub diff: Vec<Line>,
 }
 
-/// There are none unless the lines below the key spell the new string out. They do not where it is
-/// masked, or written with escapes.
-pub(super) fn edits(change: &Change, lines: &[&str]) -> Vec<Edit> {
-    let before = change.before.as_ref().and_then(|value| value.as_str());
-    let after = change.after.as_ref().and_then(|value| value.as_str());
-    let (Some(before), Some(after), Some(range)) = (before, after, &change.range) else {
+/// There are none unless the lines below the key hold the new string as it is. They do not where
+/// the string is masked, or is written with escapes.
+pub(super) fn edits(change: &Change, manifest: &[&str]) -> Vec<Edit> {
+    let Some(block) = BlockString::of(change) else {
         return Vec::new();
     };
-    let key_line = range.start.line as usize;
-    let block = lines.get(key_line..range.end.line as usize).unwrap_or(&[]);
-    if block.is_empty() {
-        return Vec::new();
-    }
-    if !is_literal(block, after) {
-        return Vec::from_iter(in_folded(block, key_line + 1, before, after));
+    let (before, after) = (block.before, block.after);
+    if !block.is_literal_in(manifest) {
+        return Vec::from_iter(block.folded_lines(manifest).map(|lines| Edit {
+            line: *lines.start() as usize,
+            last_line: *lines.end() as usize,
+            kind: NoteKind::Changed,
+            summary: format!("was {}", old_text(before, after)),
+            diff: Vec::new(),
+        }));
     }
 
-    let (old, new) = (
-        Vec::from_iter(before.lines()),
-        Vec::from_iter(after.lines()),
-    );
+    let [old, new] = [before, after].map(|text| Vec::from_iter(text.lines()));
     let mut edits = Vec::new();
     for hunk in line_diff::hunks(before, after, 0) {
-        // Lines that were taken from the end are noted on the last that is left.
-        let last = block.len() - 1;
-        let (start, end) = (hunk.after.start, hunk.after.end.saturating_sub(1));
+        let (first, last) = (hunk.after.start, hunk.after.end.saturating_sub(1));
         let (kind, summary) = describe(&hunk, &old, &new);
         edits.push(Edit {
-            line: key_line + 1 + start.min(last),
-            last_line: key_line + 1 + end.max(start).min(last),
+            line: block.line(first) as usize,
+            last_line: block.line(last.max(first)) as usize,
             kind,
             summary,
             diff: hunk.lines,
         });
     }
     edits
-}
-
-/// Whether each line of the block is a line of the string, as it is after `|`.
-fn is_literal(block: &[&str], string: &str) -> bool {
-    let written = block.iter().map(|line| line.trim());
-    written.eq(string.trim_end().lines().map(str::trim))
 }
 
 fn describe(hunk: &Hunk, old: &[&str], new: &[&str]) -> (NoteKind, String) {
@@ -87,29 +77,4 @@ fn describe(hunk: &Hunk, old: &[&str], new: &[&str]) -> (NoteKind, String) {
             format!("replaces {}", count(removed.len(), "line")),
         ),
     }
-}
-
-/// Folding joins lines, so the stretch that differs is found by following the string along them.
-fn in_folded(block: &[&str], first_line: usize, before: &str, after: &str) -> Option<Edit> {
-    let (shared_start, shared_end) = line_diff::shared_ends(before.as_bytes(), after.as_bytes());
-    let mut rest = after;
-    let (mut line, mut last_line) = (None, first_line);
-    for (index, written) in block.iter().enumerate() {
-        rest = rest.trim_start();
-        if rest.len() > shared_end {
-            last_line = first_line + index;
-        }
-        rest = rest.strip_prefix(written.trim())?;
-        if line.is_none() && after.len() - rest.len() >= shared_start {
-            line = Some(first_line + index);
-        }
-    }
-    let line = line.filter(|_| rest.trim().is_empty())?;
-    Some(Edit {
-        line,
-        last_line: last_line.max(line),
-        kind: NoteKind::Changed,
-        summary: format!("was {}", old_text(before, after)),
-        diff: Vec::new(),
-    })
 }
