@@ -29,6 +29,9 @@ mod pipeline;
 
 mod differ;
 
+#[doc(hidden)]
+pub mod ffi;
+
 pub use cluster::{Purpose, Reply, Request, Target};
 pub use differ::{Differ, Session, Slot, load};
 #[doc(hidden)]

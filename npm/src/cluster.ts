@@ -1,6 +1,8 @@
 // Carries the core's requests through the host's own way of reaching a cluster.
 
+import * as native from "kubedelta-native";
 import { checkArguments, KubedeltaError, messageOf } from "./error.js";
+import { Handle } from "./runtime.js";
 
 /** One call to the API server. None of them changes the cluster. */
 export interface ClusterRequest {
@@ -73,17 +75,23 @@ export interface Transport {
   retryTimeout: number;
 }
 
-const TOO_MANY_REQUESTS = 429;
-const FIRST_SERVER_ERROR = 500;
-/** As many as client-go makes. */
-const MAX_RETRIES = 10;
-/** What the API server asks for. A page on another origin cannot read the header. */
-const DEFAULT_RETRY_AFTER_MS = 1000;
-
 /** Sends one round of `requests` as `diffCluster` would, and gives the replies in the same order. */
 export async function sendRequests(requests: readonly ClusterRequest[], given: SendArguments): Promise<Reply[]> {
   checkArguments(given, ["send", "concurrency", "retryTimeout"]);
-  return sendAll(requests, transportOf(given));
+  const transport = transportOf(given);
+  // The driver needs no bodies, so none is copied into the module.
+  const heads = requests.map((request) => ({ ...request, body: undefined }));
+  const driver = new Handle("round", () => new native.Driver(heads, transport.retryTimeout));
+  const replies: Reply[] = [];
+  try {
+    await sendRound(requests, transport, (position, { status, body, warnings, retryAfter }, elapsed) => {
+      replies[position] = { ...(requests[position] as ClusterRequest), status, body, warnings };
+      return driver.call((it) => it.receive(position, { status, retryAfter }, elapsed));
+    });
+    return replies;
+  } finally {
+    driver.close();
+  }
 }
 
 /** @internal */
@@ -95,39 +103,29 @@ export function transportOf({ send, concurrency = 8, retryTimeout = 30_000 }: Se
 }
 
 /**
- * The replies in the order of their requests.
+ * `receive` hands an answer to the core, which says how many milliseconds to sleep if the request is to be sent again.
  * @internal
  */
-export async function sendAll(requests: readonly ClusterRequest[], transport: Transport): Promise<Reply[]> {
-  const replies: Reply[] = [];
+export async function sendRound(
+  requests: readonly ClusterRequest[],
+  { send, concurrency }: Transport,
+  receive: (position: number, answer: Answer, elapsed: number) => number | undefined,
+): Promise<void> {
   // The workers share one iterator, so each request goes to whichever of them is free first.
   const queue = requests.entries();
   const worker = async () => {
-    for (const [index, request] of queue) {
-      const { status, body, warnings } = await sendWithRetries(request, transport);
-      replies[index] = { ...request, status, body, warnings: warnings ?? [] };
+    for (const [position, request] of queue) {
+      const started = Date.now();
+      for (;;) {
+        const { status, body, warnings, retryAfter } = await sendOnce(request, send);
+        const answer = { status, body, warnings: warnings ?? [], retryAfter: retryAfter?.toString() };
+        const delay = receive(position, answer, Date.now() - started);
+        if (delay === undefined) break;
+        await new Promise((resolve) => setTimeout(resolve, delay));
+      }
     }
   };
-  await Promise.all(Array.from({ length: Math.min(transport.concurrency, requests.length) }, worker));
-  return replies;
-}
-
-/** No request changes the cluster, so any of them can be sent again. The last answer stands. */
-async function sendWithRetries(request: ClusterRequest, { send, retryTimeout }: Transport): Promise<Answer> {
-  const deadline = Date.now() + retryTimeout;
-  for (let retries = 0; ; retries++) {
-    const answer = await sendOnce(request, send);
-    const delay = retryDelay(answer);
-    if (delay === undefined || retries === MAX_RETRIES || Date.now() + delay >= deadline) return answer;
-    await new Promise((resolve) => setTimeout(resolve, delay));
-  }
-}
-
-/** The milliseconds to wait, if the server asks to be tried again. This follows client-go's `checkWait`. */
-function retryDelay({ status, retryAfter }: Answer): number | undefined {
-  if (status !== TOO_MANY_REQUESTS && status < FIRST_SERVER_ERROR) return undefined;
-  if (/^\d+$/.test(retryAfter ?? "")) return Number(retryAfter) * 1000;
-  return status === TOO_MANY_REQUESTS ? DEFAULT_RETRY_AFTER_MS : undefined;
+  await Promise.all(Array.from({ length: Math.min(concurrency, requests.length) }, worker));
 }
 
 async function sendOnce(request: ClusterRequest, send: Send): Promise<Answer> {

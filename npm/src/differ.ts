@@ -1,11 +1,11 @@
 import * as native from "kubedelta-native";
-import { type ClusterRequest, type Reply, type SendArguments, sendAll, transportOf } from "./cluster.js";
+import { type ClusterRequest, type Reply, type SendArguments, sendRound, transportOf } from "./cluster.js";
 import { checkArguments, KubedeltaError } from "./error.js";
 import { type Input, toNative } from "./input.js";
 import { parse, stringify } from "./json.js";
 import type { Options } from "./options.js";
 import type { JsonObject, Report, Resource } from "./report.js";
-import { call, compiled } from "./runtime.js";
+import { call, compiled, Handle } from "./runtime.js";
 import { Session } from "./session.js";
 
 /** What every kind of diff is told about the deploy. */
@@ -100,33 +100,47 @@ export class Differ {
   /** Diffs manifests against the cluster that `send` reaches. Nothing is written to it. */
   async diffCluster(given: ClusterArguments): Promise<Report> {
     checkArguments(given, CLUSTER_ARGUMENTS);
-    const { desired, previous, defaultNamespace, serverDryRun } = given;
     const transport = transportOf(given);
-    const deploy = { desired, previous, defaultNamespace };
-    let replies: Reply[] = [];
-    for (;;) {
-      const requests = this.requests({ ...deploy, replies, serverDryRun });
-      if (requests.length === 0) return this.diffReplies({ ...deploy, replies });
-      replies = replies.concat(await sendAll(requests, transport));
+    const diff = new Handle("diff", () => {
+      const deploy = toNativeDeploy(given);
+      return new native.ClusterDiff(
+        compiled(this.#options),
+        deploy,
+        given.serverDryRun === true,
+        transport.retryTimeout,
+      );
+    });
+    try {
+      for (;;) {
+        const requests = diff.call((it) => parse<ClusterRequest[]>(it.nextRound()));
+        if (requests.length === 0) return inBatches((take) => diff.call((it) => parse(it.report(take))));
+        await sendRound(requests, transport, (...attempt) => diff.call((it) => it.receive(...attempt)));
+      }
+    } finally {
+      diff.close();
     }
   }
 
   /** Converts the inputs, runs the work on them and parses the JSON that it returns. */
   #withDeploy<T>(given: DiffArguments, work: (differ: native.Differ, deploy: native.Deploy) => string): T {
-    const { desired, live, dryRun, previous } = given;
-    const defaultNamespace = defaultNamespaceOf(given);
     return call(() => {
-      // The inputs come first, since a getter in one of them could push these options out of the cache.
-      const deploy = new native.Deploy(
-        toNative(desired),
-        toNativeIfGiven(live),
-        toNativeIfGiven(dryRun),
-        toNativeIfGiven(previous),
-        defaultNamespace,
-      );
+      const deploy = toNativeDeploy(given);
       return parse(work(compiled(this.#options), deploy));
     });
   }
+}
+
+/** Call this before `compiled`, since a getter in an input could push the options out of the cache. */
+function toNativeDeploy(given: DiffArguments): native.Deploy {
+  const { desired, live, dryRun, previous } = given;
+  const defaultNamespace = defaultNamespaceOf(given);
+  return new native.Deploy(
+    toNative(desired),
+    toNativeIfGiven(live),
+    toNativeIfGiven(dryRun),
+    toNativeIfGiven(previous),
+    defaultNamespace,
+  );
 }
 
 /** Puts together a report whose resources, if they are many, come ahead of it in batches of JSON. */

@@ -64,9 +64,32 @@ function restart(): void {
   native.__wbg_reset_state();
 }
 
-/** This changes when the instance is replaced, and all that lived in it is gone. */
-export function currentInstance(): number {
-  return restarts;
+/** An object of the module that outlives one call. It is lost if the instance is replaced. */
+export class Handle<T extends { free(): void }> {
+  readonly #noun: string;
+  readonly #instance: number;
+  #object: T | undefined;
+
+  /** `noun` names the object in errors. */
+  constructor(noun: string, create: () => T) {
+    this.#noun = noun;
+    this.#object = call(create);
+    this.#instance = restarts;
+  }
+
+  call<R>(work: (object: T) => R): R {
+    const object = this.#object;
+    if (!object) throw new KubedeltaError("runtime", `the ${this.#noun} is closed`);
+    if (this.#instance !== restarts) {
+      throw new KubedeltaError("runtime", `the ${this.#noun} was lost when a call was abandoned; start a new one`);
+    }
+    return call(() => work(object));
+  }
+
+  close(): void {
+    if (this.#instance === restarts) this.#object?.free();
+    this.#object = undefined;
+  }
 }
 
 /** The core's differ for options in JSON. It is valid until the next use of this function. */

@@ -2,11 +2,11 @@
 
 import * as native from "kubedelta-native";
 import type { ClusterRequest, Reply } from "./cluster.js";
-import { checkArguments, KubedeltaError } from "./error.js";
+import { checkArguments } from "./error.js";
 import { type Input, isNamedText, toNative } from "./input.js";
 import { parse } from "./json.js";
 import type { Report, Resource } from "./report.js";
-import { call, compiled, currentInstance } from "./runtime.js";
+import { call, compiled, Handle } from "./runtime.js";
 import { changedStretch } from "./stretch.js";
 
 /** One of the inputs that a session holds. `schemas` add to those of the options. */
@@ -25,8 +25,7 @@ type Objects = Pick<Resource, (typeof OBJECT_FIELDS)[number]>;
  * the report that a fresh diff would. Get one from `differ.session()`, and `close` it to free its memory at once.
  */
 export class Session {
-  #native: native.Session | undefined;
-  readonly #instance: number;
+  readonly #native: Handle<native.Session>;
   /** The parts that are one text, by slot and name. */
   readonly #texts = new Map<string, WholeText>();
   /** The objects of each resource of the last report. */
@@ -34,8 +33,7 @@ export class Session {
 
   /** @internal */
   constructor(options: string, defaultNamespace: string | undefined) {
-    this.#native = call(() => new native.Session(compiled(options), defaultNamespace));
-    this.#instance = currentInstance();
+    this.#native = new Handle("session", () => new native.Session(compiled(options), defaultNamespace));
   }
 
   /**
@@ -49,7 +47,7 @@ export class Session {
     if (!(old && next && this.#splice(slot, name, old, next))) {
       // A getter in the input may close this session, so the input comes first.
       const converted = call(() => toNative(input));
-      this.#call((session) => session.set(String(slot), String(name), converted));
+      this.#native.call((session) => session.set(String(slot), String(name), converted));
     }
     if (next) this.#texts.set(key, next);
   }
@@ -57,18 +55,18 @@ export class Session {
   /** Removes a part, and says whether it was there. */
   delete(slot: Slot, name = ""): boolean {
     this.#texts.delete(JSON.stringify([slot, name]));
-    return this.#call((session) => session.delete(String(slot), String(name)));
+    return this.#native.call((session) => session.delete(String(slot), String(name)));
   }
 
   /** The replies to every round of `requests` so far, which take the place of `live` and `dryRun` until `null` is set. */
   setReplies(replies: readonly Reply[] | null): void {
-    this.#call((session) => session.setReplies(replies ?? null));
+    this.#native.call((session) => session.setReplies(replies ?? null));
   }
 
   /** As `Differ.requests`, for what the session holds. */
   requests(given: { serverDryRun?: boolean | undefined } = {}): ClusterRequest[] {
     checkArguments(given, ["serverDryRun"]);
-    return this.#call((session) => parse(session.requests(given.serverDryRun === true)));
+    return this.#native.call((session) => parse(session.requests(given.serverDryRun === true)));
   }
 
   /**
@@ -76,7 +74,7 @@ export class Session {
    * `predicted` and `toApply` as in the last report, so those are frozen.
    */
   diff(): Report {
-    const [report, reused] = this.#call((session) => parse<[Report, (number | null)[]]>(session.diff()));
+    const [report, reused] = this.#native.call((session) => parse<[Report, (number | null)[]]>(session.diff()));
     this.#objects = report.resources.map((resource, position) => {
       const objects = this.#objects[reused[position] ?? -1] ?? frozenObjects(resource);
       Object.assign(resource, objects);
@@ -87,8 +85,7 @@ export class Session {
 
   /** Frees all that the session holds. A session that is never closed is freed some time after it is unreachable. */
   close(): void {
-    if (this.#instance === currentInstance()) this.#native?.free();
-    this.#native = undefined;
+    this.#native.close();
     this.#texts.clear();
     this.#objects = [];
   }
@@ -98,16 +95,7 @@ export class Session {
     if (old.source !== next.source) return false;
     const { start, end, text } = changedStretch(old.text, next.text);
     if (text.length > next.text.length / 2 || !text.isWellFormed()) return false;
-    return this.#call((session) => session.splice(slot, name, start, end, text));
-  }
-
-  #call<T>(work: (session: native.Session) => T): T {
-    const session = this.#native;
-    if (!session) throw new KubedeltaError("runtime", "the session is closed");
-    if (this.#instance !== currentInstance()) {
-      throw new KubedeltaError("runtime", "the session was lost when a call was abandoned; start a new one");
-    }
-    return call(() => work(session));
+    return this.#native.call((session) => session.splice(slot, name, start, end, text));
   }
 }
 

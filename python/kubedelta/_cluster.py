@@ -1,7 +1,7 @@
 """Sends the core's requests with the official client's connection and credentials, but none of its models."""
 
 import contextlib
-import http
+import functools
 import os
 import time
 from collections.abc import Iterator
@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from . import _native
 from ._errors import Error
-from ._requests import Reply, Request
+from ._requests import Request
 
 try:
     import kubernetes
@@ -27,8 +28,8 @@ from . import _kubeconfig
 from ._login import Login
 
 _PARALLEL_REQUESTS = 8
-_MAX_RETRIES = 10  # As many as client-go makes.
-_DEFAULT_RETRY_SECONDS = 1
+#: urllib3 refuses a timeout of 0, which is what is left after a sleep that ran late.
+_LEAST_TIMEOUT = 0.001
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
@@ -39,14 +40,27 @@ class Cluster:
     timeout: float
     login: Login | None = None
 
-    def answer(self, requests: list[Request]) -> list[Reply]:
-        """The replies in the order of their requests."""
-        headers = self._headers()
+    def drive(self, diff: _native.ClusterDiff) -> None:
+        """Sends every round of requests that the diff asks for."""
         workers = min(_PARALLEL_REQUESTS, self.client.configuration.connection_pool_maxsize or 1)
         with ThreadPoolExecutor(workers) as pool:
-            return list(pool.map(lambda request: self._send_with_retries(request, headers), requests))
+            while requests := diff.next_round():
+                send = functools.partial(self._send_until_done, diff, self.headers())
+                list(pool.map(send, range(len(requests)), map(Request, requests)))
 
-    def _headers(self) -> HTTPHeaderDict:
+    def _send_until_done(
+        self, diff: _native.ClusterDiff, headers: HTTPHeaderDict, position: int, request: Request
+    ) -> None:
+        started = time.monotonic()
+        while True:
+            seconds_left = max(started + self.timeout - time.monotonic(), _LEAST_TIMEOUT)
+            attempt = self.send(request, headers, seconds_left)
+            delay = diff.receive(position, attempt, time.monotonic() - started)
+            if delay is None:
+                return
+            time.sleep(delay)
+
+    def headers(self) -> HTTPHeaderDict:
         headers = HTTPHeaderDict(self.client.default_headers)
         headers["Accept"] = "application/json"
         if self.login:
@@ -58,22 +72,8 @@ class Cluster:
             headers.add(name, value)
         return headers
 
-    def _send_with_retries(self, request: Request, headers: HTTPHeaderDict) -> Reply:
-        """No request changes the cluster, so any of them can be sent again. The last answer stands."""
-        deadline = time.monotonic() + self.timeout
-        reply, delay = self._send_once(request, headers, self.timeout)
-        for _ in range(_MAX_RETRIES):
-            if delay is None:
-                break
-            seconds_left = deadline - time.monotonic() - delay
-            if seconds_left <= 0:
-                break
-            time.sleep(delay)
-            reply, delay = self._send_once(request, headers, seconds_left)
-        return reply
-
-    def _send_once(self, request: Request, headers: HTTPHeaderDict, timeout: float) -> tuple[Reply, float | None]:
-        """The reply and, if another try may do better, the seconds to wait before it."""
+    def send(self, request: Request, headers: HTTPHeaderDict, timeout: float) -> dict[str, Any]:
+        """Sends the request once, and returns the core's `Attempt`."""
         if request.content_type:
             headers = headers.copy()
             headers["Content-Type"] = request.content_type
@@ -88,23 +88,15 @@ class Cluster:
                 retries=False,
                 redirect=False,
             )
-        except urllib3.exceptions.ProtocolError as error:
-            # The server or a load balancer has closed a connection that was kept alive.
-            return request.reply(0, str(error)), 0
         except urllib3.exceptions.HTTPError as error:
-            return request.reply(0, str(error)), None
-        reply = request.reply(response.status, response.data, response.headers.getlist("Warning"))
-        return reply, _retry_delay(response.status, response.headers.get("Retry-After", ""))
-
-
-def _retry_delay(status: int, retry_after: str) -> float | None:
-    """The seconds to wait, if the server asks to be tried again. This follows client-go's `checkWait`."""
-    throttled = status == http.HTTPStatus.TOO_MANY_REQUESTS
-    if not throttled and status < http.HTTPStatus.INTERNAL_SERVER_ERROR:
-        return None
-    if retry_after.isdecimal():
-        return float(retry_after)
-    return _DEFAULT_RETRY_SECONDS if throttled else None
+            is_lost = isinstance(error, urllib3.exceptions.ProtocolError)
+            return {"status": 0, "body": str(error), "connectionLost": is_lost}
+        return {
+            "status": response.status,
+            "body": response.data.decode(errors="replace"),
+            "warnings": response.headers.getlist("Warning"),
+            "retryAfter": response.headers.get("Retry-After"),
+        }
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _native, _options
-from ._inputs import Input, parts, to_json
+from ._inputs import Input, to_json
 from ._options import Options
 from ._report import Report
 from ._requests import Reply, Request
@@ -95,18 +95,11 @@ class Differ:
         """
         from ._cluster import connect  # It needs the official client, which is optional.
 
-        # Each round reads the inputs again, and a stream can be read only once.
-        desired = list(parts(desired))
-        if previous is not None:
-            previous = list(parts(previous))
-        replies: list[Reply] = []
         with connect(client, kubeconfig, context, timeout) as cluster:
             namespace = cluster.context.namespace
-            while requests := self.requests(
-                desired, replies, previous=previous, default_namespace=namespace, dry_run=server_dry_run
-            ):
-                replies += cluster.answer(requests)
-        return self.diff_replies(desired, replies, previous=previous, default_namespace=namespace)
+            diff = _native.ClusterDiff(self._native, desired, previous, namespace, server_dry_run, timeout)
+            cluster.drive(diff)
+        return Report(diff.report())
 
     def __getstate__(self) -> str:
         return self._options

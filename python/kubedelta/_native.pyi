@@ -3,6 +3,7 @@ from typing import Any, ClassVar, final
 __all__ = [
     "MAX_TEXT_BYTES",
     "VERSION",
+    "ClusterDiff",
     "Differ",
     "Report",
     "Session",
@@ -34,6 +35,21 @@ class Differ:
     def diff_replies(
         self, desired: object, previous: object, default_namespace: str | None, replies: list[dict[str, Any]]
     ) -> Report: ...
+
+@final
+class ClusterDiff:
+    def __new__(
+        cls,
+        differ: Differ,
+        desired: object,
+        previous: object,
+        default_namespace: str | None,
+        dry_run: bool,
+        retry_timeout: float,
+    ) -> ClusterDiff: ...
+    def next_round(self) -> list[dict[str, Any]]: ...
+    def receive(self, position: int, attempt: dict[str, Any], elapsed: float) -> float | None: ...
+    def report(self) -> Report: ...
 
 @final
 class Report:

@@ -1,6 +1,7 @@
 //! `kubedelta._native` converts arguments, releases the GIL and calls the core. Users meet only
 //! the Python package around it.
 
+mod cluster;
 mod input;
 mod session;
 mod walk;
@@ -205,6 +206,8 @@ fn model_type(class_name: &str) -> Option<(String, String)> {
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::cluster::ClusterDiff;
     #[pymodule_export]
     use super::session::Session;
     #[pymodule_export]

@@ -88,7 +88,7 @@ def test_a_name_that_looks_like_a_subresource_is_read(diff, cluster):
     ("retry_after", "refusals", "flags", "attempts", "status"),
     [
         ("0", 2, (), 3, "created"),
-        ("0", 99, (), 6, "error"),
+        ("0", 99, (), 11, "error"),
         ("3600", 99, (), 1, "error"),
         ("9", 99, ("--request-timeout=9s",), 1, "error"),
     ],

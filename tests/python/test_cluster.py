@@ -120,8 +120,8 @@ def test_the_server_sees_all_that_is_impersonated(cluster, tmp_path):
         "contentType": "application/json",
     }
     with connect(None, edited_kubeconfig(cluster, tmp_path, "user", **settings), None, 30) as connection:
-        (reply,) = connection.answer([kubedelta.Request(request)])
-    assert json.loads(reply.body)["status"]["userInfo"] == {
+        attempt = connection.send(kubedelta.Request(request), connection.headers(), 30)
+    assert json.loads(attempt["body"])["status"]["userInfo"] == {
         "username": "ci",
         "uid": "7",
         "groups": ["a", "b", "system:authenticated"],

@@ -7,6 +7,7 @@ mod changes;
 mod cluster;
 mod config;
 mod deployers;
+mod driver;
 mod dry_runs;
 mod effects;
 mod evidence;

@@ -1,6 +1,7 @@
 //! The core as a WebAssembly module. It is private to the npm package, whose `npm/src` is the
 //! other half.
 
+mod cluster;
 mod input;
 mod memory;
 mod output;
@@ -8,10 +9,11 @@ mod session;
 mod view;
 
 use js_sys::Function;
-use kubedelta::{Error, Options, Reply, Report, Resource, render};
+use kubedelta::{Error, Options, Report, Resource, render};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
+use crate::cluster::read_replies;
 use crate::input::{Deploy, Input};
 use crate::output::{ThrownError, report_to_json, to_json};
 
@@ -112,20 +114,4 @@ pub fn yaml(value: &str) -> Result<String, ThrownError> {
 /// `error_kind` is the variant of [`Error`] that says what could not be read.
 fn from_json<T: DeserializeOwned>(json: &str, error_kind: fn(String) -> Error) -> Result<T, Error> {
     kubedelta::from_json(json).map_err(|error| error_kind(error.to_string()))
-}
-
-/// Replies cross as JavaScript objects. Their bodies are JSON already, and sending them as JSON
-/// would escape each a second time.
-fn read_replies(replies: JsValue) -> Result<Vec<Reply>, Error> {
-    serde_wasm_bindgen::from_value(replies).map_err(|error| {
-        // serde quotes a value of the wrong type, and a reply's body may be a Secret.
-        let error = error.to_string();
-        let what = match error.rsplit_once(", expected ") {
-            Some((_, expected)) => format!("expected {expected}"),
-            None => error,
-        };
-        Error::Input(format!(
-            "each reply must be its request with a status, a text body and warnings: {what}"
-        ))
-    })
 }

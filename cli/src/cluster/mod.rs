@@ -6,9 +6,12 @@ mod runs;
 #[cfg(unix)]
 mod socket;
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+use std::time::{Duration, Instant};
 
+use kubedelta::ffi::{Attempt, ClusterDiff, Driver, NextStep};
 use kubedelta::{Deploy, Differ, Reply, Report, Request};
 use serde_json::json;
 
@@ -25,12 +28,15 @@ const UNAUTHORIZED: u16 = 401;
 
 /// A way to the server.
 trait Transport: Sync {
-    /// A request that fails is a reply too. Trouble means that none can be sent.
-    fn send(&self, request: &Request) -> Result<Reply, Trouble>;
+    /// A request that fails is an attempt too. Trouble means that none can be sent. `elapsed` is
+    /// how much of the request's timeout earlier attempts have used.
+    fn send(&self, request: &Request, elapsed: Duration) -> Result<Attempt, Trouble>;
+
+    fn retry_timeout(&self) -> Duration;
 }
 
-fn no_answer(request: &Request, why: impl Into<String>) -> Reply {
-    Reply::new(request, NO_ANSWER, why, Vec::new())
+fn no_answer(why: impl Into<String>) -> Attempt {
+    Attempt::new(NO_ANSWER, why, Vec::new())
 }
 
 pub struct Cluster {
@@ -44,24 +50,27 @@ impl Cluster {
     /// The first request goes alone and with no progress shown, since a credential plugin may
     /// prompt for it. If it fails, nobody is prompted or kept waiting again for each object.
     pub fn connect(kubectl: &Kubectl, asks_for_dry_runs: bool) -> Result<Self, Trouble> {
-        let transport = open_transport(kubectl, asks_for_dry_runs)?;
-        let reply = transport.send(&discovery_request("/version")?)?;
-        let has_failed = matches!(reply.status, NO_ANSWER | UNAUTHORIZED);
-        Ok(Self {
-            transport,
+        let mut cluster = Self {
+            transport: open_transport(kubectl, asks_for_dry_runs)?,
             asks_for_dry_runs,
-            failed_login: has_failed.then_some(reply),
-        })
+            failed_login: None,
+        };
+        let reply = cluster.discover("/version")?;
+        if matches!(reply.status, NO_ANSWER | UNAUTHORIZED) {
+            cluster.failed_login = Some(reply);
+        }
+        Ok(cluster)
     }
 
     pub fn diff(&self, differ: &Differ, deploy: &Deploy) -> Result<Report, Trouble> {
         let progress = Progress::start();
-        let mut replies = Vec::new();
+        let retry_timeout = self.transport.retry_timeout();
+        let mut diff = ClusterDiff::new(differ, deploy, self.asks_for_dry_runs, retry_timeout);
         loop {
             progress.begin("comparing");
-            let requests = differ.deploy_requests(deploy, &replies, self.asks_for_dry_runs);
+            let requests = diff.next_round()?;
             if requests.is_empty() {
-                return Ok(differ.diff_deploy_replies(deploy, &replies));
+                return Ok(diff.report());
             }
             let task = if requests.iter().all(is_read) {
                 "reading the cluster"
@@ -69,46 +78,63 @@ impl Cluster {
                 "asking for dry runs"
             };
             progress.begin_counting(task, requests.len());
-            replies.extend(self.send_all(&requests, &progress)?);
+            self.send_round(&requests, &mut diff, &progress)?;
         }
     }
 
     /// Reads a discovery document, such as `/apis`.
     pub fn discover(&self, path: &str) -> Result<Reply, Trouble> {
-        self.send(&discovery_request(path)?)
+        let request = discovery_request(path)?;
+        let mut driver = Driver::new(self.transport.retry_timeout());
+        driver.start_round(std::slice::from_ref(&request))?;
+        let started = Instant::now();
+        loop {
+            let attempt = self.send(&request, started.elapsed())?;
+            match driver.receive(0, attempt, started.elapsed())? {
+                NextStep::Retry(delay) => thread::sleep(delay),
+                NextStep::Done(reply) => return Ok(*reply),
+            }
+        }
     }
 
-    /// A reply to every request, in no particular order.
-    fn send_all(&self, requests: &[Request], progress: &Progress) -> Result<Vec<Reply>, Trouble> {
-        let next = AtomicUsize::new(0);
-        let work = || -> Result<Vec<Reply>, Trouble> {
-            let mut replies = Vec::new();
-            while let Some(request) = requests.get(next.fetch_add(1, Ordering::Relaxed)) {
-                replies.push(self.send(request)?);
+    fn send_round(
+        &self,
+        requests: &[Request],
+        diff: &mut ClusterDiff,
+        progress: &Progress,
+    ) -> Result<(), Trouble> {
+        let (next, diff) = (AtomicUsize::new(0), Mutex::new(diff));
+        let work = || -> Result<(), Trouble> {
+            loop {
+                let position = next.fetch_add(1, Ordering::Relaxed);
+                let Some(request) = requests.get(position) else {
+                    return Ok(());
+                };
+                let started = Instant::now();
+                let attempt_once = || -> Result<Option<Duration>, Trouble> {
+                    let attempt = self.send(request, started.elapsed())?;
+                    let mut diff = diff.lock().map_err(|_| "a request was lost")?;
+                    Ok(diff.receive(position, attempt, started.elapsed())?)
+                };
+                while let Some(delay) = attempt_once()? {
+                    thread::sleep(delay);
+                }
                 progress.advance();
             }
-            Ok(replies)
         };
         thread::scope(|scope| {
             let workers: Vec<_> = (0..PARALLEL_REQUESTS).map(|_| scope.spawn(work)).collect();
-            let mut replies = Vec::new();
             for worker in workers {
-                let outcome = worker.join().map_err(|_| "a request was lost")?;
-                replies.extend(outcome?);
+                worker.join().map_err(|_| "a request was lost")??;
             }
-            Ok(replies)
+            Ok(())
         })
     }
 
-    fn send(&self, request: &Request) -> Result<Reply, Trouble> {
-        // The core never asks for a write. The promise matters enough to check it twice.
-        if !is_read(request) && !is_dry_run(request) {
-            let Request { method, path, .. } = request;
-            return Err(format!("refusing to send {method} {path}, which is no dry run").into());
-        }
+    fn send(&self, request: &Request, elapsed: Duration) -> Result<Attempt, Trouble> {
         match &self.failed_login {
-            Some(login) => Ok(Reply::new(request, login.status, &login.body, Vec::new())),
-            None => self.transport.send(request),
+            Some(login) => Ok(Attempt::new(login.status, &login.body, Vec::new())),
+            None => self.transport.send(request, elapsed),
         }
     }
 }
@@ -130,11 +156,6 @@ fn open_transport(kubectl: &Kubectl, _dry_runs: bool) -> Result<Box<dyn Transpor
 
 fn is_read(request: &Request) -> bool {
     request.method == "GET"
-}
-
-fn is_dry_run(request: &Request) -> bool {
-    let mut parameters = request.url.split(['?', '&']).skip(1);
-    parameters.any(|parameter| parameter == "dryRun=All")
 }
 
 fn discovery_request(path: &str) -> Result<Request, Trouble> {

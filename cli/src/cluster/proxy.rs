@@ -9,8 +9,9 @@ use std::process::Stdio;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use kubedelta::Request;
+use kubedelta::ffi::Attempt;
 use kubedelta::limits::MAX_TEXT_BYTES;
-use kubedelta::{Reply, Request};
 use tempfile::TempDir;
 use ureq::Agent;
 use ureq::http::{self, StatusCode, header};
@@ -24,9 +25,8 @@ use crate::process::{self, Background};
 const START_TIMEOUT: Duration = Duration::from_secs(15);
 const START_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-const MAX_RETRIES: usize = 5;
-/// The longest `Retry-After` that is waited for.
-const MAX_RETRY_DELAY: Duration = Duration::from_secs(10);
+/// For how long a request is retried if `--request-timeout` sets no limit.
+const DEFAULT_RETRY_TIMEOUT: Duration = Duration::from_secs(60);
 
 type Response = http::Response<Vec<u8>>;
 
@@ -73,25 +73,7 @@ impl Proxy {
         }))
     }
 
-    /// A server that is too busy says when to come back. The proxy leaves that to its client.
-    fn send_with_retries(&self, request: &Request) -> Result<Response, ureq::Error> {
-        let started = Instant::now();
-        let time_left = || Some(self.timeout?.saturating_sub(started.elapsed()));
-        let mut response = self.send_once(request, self.timeout)?;
-        for _ in 0..MAX_RETRIES {
-            let Some(delay) = retry_delay(&response) else {
-                break;
-            };
-            if delay > MAX_RETRY_DELAY || time_left().is_some_and(|left| left <= delay) {
-                break;
-            }
-            thread::sleep(delay);
-            response = self.send_once(request, time_left())?;
-        }
-        Ok(response)
-    }
-
-    fn send_once(
+    fn exchange(
         &self,
         request: &Request,
         timeout: Option<Duration>,
@@ -113,24 +95,32 @@ impl Proxy {
 }
 
 impl Transport for Proxy {
-    fn send(&self, request: &Request) -> Result<Reply, Trouble> {
-        let response = match self.send_with_retries(request) {
+    fn send(&self, request: &Request, elapsed: Duration) -> Result<Attempt, Trouble> {
+        let time_left = self.timeout.map(|it| it.saturating_sub(elapsed));
+        let response = match self.exchange(request, time_left) {
             Ok(response) => response,
             Err(ureq::Error::Timeout(_)) => {
-                return Ok(no_answer(request, "no answer within --request-timeout"));
+                return Ok(no_answer("no answer within --request-timeout"));
             }
-            Err(error) => return Ok(no_answer(request, format!("kubectl proxy: {error}"))),
+            Err(error) => return Ok(no_answer(format!("kubectl proxy: {error}"))),
         };
         let body = String::from_utf8_lossy(response.body());
         if is_proxys_own_failure(&response) {
-            return Ok(no_answer(request, body.trim()));
+            return Ok(no_answer(body.trim()));
         }
         let mut warnings = Vec::new();
         for warning in response.headers().get_all(header::WARNING) {
             warnings.push(String::from_utf8_lossy(warning.as_bytes()).into_owned());
         }
-        let status = response.status().as_u16();
-        Ok(Reply::new(request, status, body, warnings))
+        let retry_after = response.headers().get(header::RETRY_AFTER);
+        Ok(Attempt {
+            retry_after: retry_after.and_then(|value| Some(value.to_str().ok()?.to_owned())),
+            ..Attempt::new(response.status().as_u16(), body, warnings)
+        })
+    }
+
+    fn retry_timeout(&self) -> Duration {
+        self.timeout.unwrap_or(DEFAULT_RETRY_TIMEOUT)
     }
 }
 
@@ -143,16 +133,6 @@ fn starts_listening(process: &mut Background, socket: &Path) -> bool {
         thread::sleep(START_POLL_INTERVAL);
     }
     false
-}
-
-/// As client-go's `checkWait`.
-fn retry_delay(response: &Response) -> Option<Duration> {
-    let status = response.status();
-    if status != StatusCode::TOO_MANY_REQUESTS && !status.is_server_error() {
-        return None;
-    }
-    let seconds = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
-    Some(Duration::from_secs(seconds.parse().ok()?))
 }
 
 /// When the proxy cannot log in or reach the server, it answers 500 in plain text. Whatever the

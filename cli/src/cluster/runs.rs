@@ -6,8 +6,10 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
-use kubedelta::{Reply, Request};
+use kubedelta::Request;
+use kubedelta::ffi::Attempt;
 use serde_json::{Value, json};
 
 use super::{Transport, is_read, no_answer};
@@ -128,7 +130,7 @@ impl Runs {
 }
 
 impl Transport for Runs {
-    fn send(&self, request: &Request) -> Result<Reply, Trouble> {
+    fn send(&self, request: &Request, _elapsed: Duration) -> Result<Attempt, Trouble> {
         let output = if is_read(request) {
             self.run(self.raw("get", &request.url), None)?
         } else {
@@ -137,15 +139,18 @@ impl Transport for Runs {
         let log = Log::read(&String::from_utf8_lossy(&output.stderr), request);
         if output.status.success() {
             let body = String::from_utf8_lossy(&output.stdout);
-            return Ok(Reply::new(request, 200, body, log.warnings));
+            return Ok(Attempt::new(200, body, log.warnings));
         }
         Ok(match log.status_code {
-            Some(code) if code >= 300 => {
-                Reply::new(request, code, log.failure_body(code), log.warnings)
-            }
-            _ if log.complaint.is_empty() => no_answer(request, "kubectl failed in silence"),
-            _ => no_answer(request, log.complaint.join("\n")),
+            Some(code) if code >= 300 => Attempt::new(code, log.failure_body(code), log.warnings),
+            _ if log.complaint.is_empty() => no_answer("kubectl failed in silence"),
+            _ => no_answer(log.complaint.join("\n")),
         })
+    }
+
+    /// kubectl has made its own retries by the time that it fails.
+    fn retry_timeout(&self) -> Duration {
+        Duration::ZERO
     }
 }
 

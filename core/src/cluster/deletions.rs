@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 
 use super::discovery::Endpoint;
-use super::listing::{ListQuery, NoList};
-use super::objects::Lookup;
+use super::listing::{FetchError, ListQuery};
+use super::objects::ObjectLookup;
 use super::{ClusterReader, Purpose, Request};
 use crate::deployer::flux::Inventory;
 use crate::deployer::{History, Setup, Tracker, argocd};
@@ -17,9 +17,9 @@ use crate::report::{Code, Diagnostic, Severity};
 
 /// The objects that have been asked for, so that none is read twice.
 #[derive(Default)]
-struct Asked<'a>(HashSet<ObjectKey<'a>>);
+struct RequestedObjects<'a>(HashSet<ObjectKey<'a>>);
 
-impl<'a> Asked<'a> {
+impl<'a> RequestedObjects<'a> {
     /// A cluster-scoped object may have been given the default namespace.
     fn is_new(&mut self, id: &Identity<'a>, default_namespace: &'a str) -> bool {
         self.0.insert(id.or_namespace(default_namespace).key())
@@ -33,29 +33,29 @@ impl<'a> ClusterReader<'a> {
         history: &History<'a>,
         manifests: &[Object<'a>],
     ) {
-        let mut asked = Asked::default();
+        let mut requested = RequestedObjects::default();
         for manifest in manifests {
-            asked.is_new(&manifest.id, self.namespace);
+            requested.is_new(&manifest.id, self.namespace);
         }
-        let mut recorded = Vec::new();
+        let mut deployed_before = Vec::new();
         if history.is_whole {
             for (manifest, namespace) in &history.manifests {
-                recorded.push(Identity::of_object(manifest.value).or_namespace(namespace));
+                deployed_before.push(Identity::of_object(manifest.value).or_namespace(namespace));
             }
         }
         let tracked = self.read_tracker(setup);
         let must_search = tracked.is_none() && setup.searches_live();
-        recorded.extend(tracked.into_iter().flatten());
+        deployed_before.extend(tracked.into_iter().flatten());
 
         let mut failed = Vec::new();
-        for id in recorded {
-            if id.name.is_empty() || !asked.is_new(&id, self.namespace) {
+        for id in deployed_before {
+            if id.name.is_empty() || !requested.is_new(&id, self.namespace) {
                 continue;
             }
             let lookup = match self.look_up(&id, Purpose::Inventory) {
-                found @ Lookup::Found(_) => found,
-                Lookup::Absent | Lookup::Unserved => Lookup::Absent,
-                Lookup::Failed(_) | Lookup::Unknown(_) => {
+                found @ ObjectLookup::Found(_) => found,
+                ObjectLookup::Absent | ObjectLookup::Unserved => ObjectLookup::Absent,
+                ObjectLookup::Failed(_) | ObjectLookup::Unknown(_) => {
                     failed.push(id.to_string());
                     continue;
                 }
@@ -64,16 +64,16 @@ impl<'a> ClusterReader<'a> {
             self.snapshot.live.push(envelope);
         }
         if must_search && self.exchange.is_settled() {
-            self.search(setup, manifests, &mut asked, &mut failed);
+            self.search(setup, manifests, &mut requested, &mut failed);
         }
-        self.snapshot.notes.extend(warning_about(&failed));
+        self.snapshot.diagnostics.extend(warning_about(&failed));
     }
 
     /// The objects that the deployer's own resource says it has, if that can be read.
     fn read_tracker(&mut self, setup: &Setup<'a>) -> Option<Vec<Identity<'a>>> {
         let tracker = setup.tracker()?;
         let request = Request::get(Purpose::Inventory, &tracker.path());
-        let in_cluster = self.fetch(request).unwrap_or(Value::Null);
+        let in_cluster = self.fetch(request).map_or(Value::Null, |it| it.body);
         match tracker {
             Tracker::Application { .. } => argocd::tracked_objects(self.exchange.arena, in_cluster),
             Tracker::Kustomization { .. } => {
@@ -90,18 +90,19 @@ impl<'a> ClusterReader<'a> {
         }
     }
 
-    /// Lists every kind, in the namespaces of the manifests, for objects with the deployer's marks.
+    /// Lists every kind, in the namespaces of the manifests, for objects with the deployer's
+    /// tracking labels.
     fn search(
         &mut self,
         setup: &Setup<'a>,
         manifests: &[Object<'a>],
-        asked: &mut Asked<'a>,
+        requested: &mut RequestedObjects<'a>,
         failed: &mut Vec<String>,
     ) {
         let endpoints = match self.deletable_kinds(failed) {
             Ok(endpoints) => endpoints,
-            Err(NoList::Unanswered) => return,
-            Err(NoList::Failed { why, .. }) => {
+            Err(FetchError::Unanswered) => return,
+            Err(FetchError::Failed { why, .. }) => {
                 failed.push(format!("the list of API groups ({why})"));
                 return;
             }
@@ -125,15 +126,16 @@ impl<'a> ClusterReader<'a> {
                     page_size: "250",
                 };
                 match self.list(endpoint, &query) {
-                    Ok(mut objects) => {
-                        objects.retain(|object| {
-                            setup.has_deployed(*object)
-                                && asked.is_new(&Identity::of_object(*object), self.namespace)
+                    Ok(mut items) => {
+                        items.retain(|item| {
+                            setup.has_deployed(item.object)
+                                && requested
+                                    .is_new(&Identity::of_object(item.object), self.namespace)
                         });
-                        self.snapshot.live.extend(objects);
+                        self.snapshot.add_listed(items);
                     }
-                    Err(NoList::Unanswered) => {}
-                    Err(NoList::Failed { .. }) => failed.push(endpoint.plural.to_owned()),
+                    Err(FetchError::Unanswered) => {}
+                    Err(FetchError::Failed { .. }) => failed.push(endpoint.plural.to_owned()),
                 }
             }
         }
@@ -141,7 +143,7 @@ impl<'a> ClusterReader<'a> {
 }
 
 /// Events are many, and nobody deploys them. A cluster-scoped object is listed only for a tool with
-/// marks, since it could be anyone's.
+/// tracking labels, since it could be anyone's.
 fn is_worth_listing(setup: &Setup<'_>, endpoint: &Endpoint<'_>) -> bool {
     endpoint.kind != "Event" && (endpoint.namespaced || setup.owner.is_some())
 }

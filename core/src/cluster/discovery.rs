@@ -18,7 +18,7 @@ pub struct Endpoint<'a> {
 
 /// Why a kind has no endpoint.
 #[derive(Clone)]
-pub enum NoEndpoint {
+pub enum DiscoveryError {
     Unanswered,
     Unserved,
     Failed(String),
@@ -77,7 +77,7 @@ pub struct Discovery<'a> {
     catalog: Catalog<'a>,
     pub fetched: TypeTable,
     /// By `apiVersion` and kind.
-    endpoints: HashMap<(&'a str, &'a str), Result<Endpoint<'a>, NoEndpoint>>,
+    endpoints: HashMap<(&'a str, &'a str), Result<Endpoint<'a>, DiscoveryError>>,
 }
 
 impl<'a> Discovery<'a> {
@@ -101,7 +101,7 @@ impl<'a> Discovery<'a> {
         &mut self,
         exchange: &mut Exchange<'a>,
         id: &Identity<'a>,
-    ) -> Result<Endpoint<'a>, NoEndpoint> {
+    ) -> Result<Endpoint<'a>, DiscoveryError> {
         let key = (id.api_version, id.kind);
         if let Some(found) = self.endpoints.get(&key) {
             return found.clone();
@@ -156,8 +156,8 @@ impl<'a> Discovery<'a> {
             let Some(reply) = request.and_then(|request| exchange.ask(request)) else {
                 return Ok(());
             };
-            let outcome = exchange.outcome(reply);
-            match outcome.and_then(|document| add_document(&mut self.fetched, document)) {
+            let document = reply.body_or_error();
+            match document.and_then(|document| add_document(&mut self.fetched, document)) {
                 Ok(()) => return Ok(()),
                 Err(why) => reasons.push(format!("{source} ({why})")),
             }
@@ -169,19 +169,19 @@ impl<'a> Discovery<'a> {
 fn discover<'a>(
     exchange: &mut Exchange<'a>,
     id: &Identity<'a>,
-) -> Result<Endpoint<'a>, NoEndpoint> {
+) -> Result<Endpoint<'a>, DiscoveryError> {
     let request = Request::get(Purpose::Discovery, &api_root(id.api_version));
-    let request = request.ok_or(NoEndpoint::Unserved)?;
-    let reply = exchange.ask(request).ok_or(NoEndpoint::Unanswered)?;
-    if reply.status == 404 {
-        return Err(NoEndpoint::Unserved);
+    let request = request.ok_or(DiscoveryError::Unserved)?;
+    let reply = exchange.ask(request).ok_or(DiscoveryError::Unanswered)?;
+    if reply.raw.status == 404 {
+        return Err(DiscoveryError::Unserved);
     }
-    let list = exchange.outcome(reply).map_err(|why| {
-        NoEndpoint::Failed(format!("discovery of {} failed with {why}", id.api_version))
+    let list = reply.body_or_error().map_err(|why| {
+        DiscoveryError::Failed(format!("discovery of {} failed with {why}", id.api_version))
     })?;
     let resources = list.field("resources").items().iter();
     let mut endpoints = resources.filter_map(|resource| Endpoint::of(id.api_version, *resource));
     endpoints
         .find(|it| it.kind == id.kind)
-        .ok_or(NoEndpoint::Unserved)
+        .ok_or(DiscoveryError::Unserved)
 }

@@ -2,9 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::held::parse_body;
-use super::{Purpose, Reply, Request};
-use crate::model::value::{Arena, Value};
+use super::{ParsedReply, Purpose, Request};
+use crate::model::value::Arena;
 
 /// What tells one request from another. Creations are all posted to their collection's path, and
 /// the pages of a list differ only in their query.
@@ -18,20 +17,17 @@ struct RequestKey<'t> {
 
 pub struct Exchange<'a> {
     pub(super) arena: &'a Arena,
-    replies: &'a [Reply],
+    replies: Vec<ParsedReply<'a>>,
     positions: HashMap<RequestKey<'a>, usize>,
-    /// The bodies that a session has parsed already, by the addresses of their replies.
-    bodies: HashMap<*const Reply, Value<'a>>,
     unanswered: Vec<Request>,
     unanswered_urls: HashSet<String>,
 }
 
 impl<'a> Exchange<'a> {
-    /// `bodies` are those of the replies, or else empty.
-    pub fn new(arena: &'a Arena, replies: &'a [Reply], bodies: &[Value<'a>]) -> Self {
+    pub fn new(arena: &'a Arena, replies: Vec<ParsedReply<'a>>) -> Self {
         let mut positions = HashMap::default();
         // Where a host has tried a request again, the later reply counts.
-        for (position, reply) in replies.iter().enumerate() {
+        for (position, reply) in replies.iter().map(|it| it.raw).enumerate() {
             let detail = match reply.method.as_str() {
                 "POST" => reply.target.as_ref().map(|target| target.name.as_str()),
                 "GET" => reply.url.as_deref().filter(|url| url.contains('?')),
@@ -48,17 +44,12 @@ impl<'a> Exchange<'a> {
             arena,
             replies,
             positions,
-            bodies: replies
-                .iter()
-                .map(std::ptr::from_ref)
-                .zip(bodies.iter().copied())
-                .collect(),
             unanswered: Vec::new(),
             unanswered_urls: HashSet::default(),
         }
     }
 
-    pub(super) fn reply_to(&self, request: &Request) -> Option<&'a Reply> {
+    pub(super) fn reply_to(&self, request: &Request) -> Option<ParsedReply<'a>> {
         let detail = match request.method.as_str() {
             "POST" => request.target.as_ref().map(|target| target.name.as_str()),
             _ => Some(request.url.as_str()),
@@ -71,12 +62,12 @@ impl<'a> Exchange<'a> {
             };
             self.positions.get(&key).copied()
         };
-        self.replies
-            .get(position_with(detail).or(position_with(None))?)
+        let position = position_with(detail).or(position_with(None))?;
+        self.replies.get(position).copied()
     }
 
     /// The reply to a GET, which becomes one of the next round's requests if there is none yet.
-    pub(super) fn ask(&mut self, request: Request) -> Option<&'a Reply> {
+    pub(super) fn ask(&mut self, request: Request) -> Option<ParsedReply<'a>> {
         let reply = self.reply_to(&request);
         if reply.is_none() && self.unanswered_urls.insert(request.url.clone()) {
             self.unanswered.push(request);
@@ -92,32 +83,5 @@ impl<'a> Exchange<'a> {
 
     pub(super) fn unanswered(&self) -> &[Request] {
         &self.unanswered
-    }
-
-    /// A reply's body, or null if that is not JSON.
-    pub(super) fn body_of(&self, reply: &'a Reply) -> Value<'a> {
-        match self.bodies.get(&std::ptr::from_ref(reply)) {
-            Some(body) => *body,
-            None => parse_body(self.arena, reply),
-        }
-    }
-
-    /// The body of a reply that succeeded, or else a few words on the failure.
-    pub(super) fn outcome(&self, reply: &'a Reply) -> Result<Value<'a>, String> {
-        let body = self.body_of(reply);
-        if reply.succeeded() && body.is_map() {
-            return Ok(body);
-        }
-        if reply.succeeded() {
-            return Err("the reply is not a JSON object".into());
-        }
-        let said = body.field("message").as_str();
-        Err(
-            match (reply.status, said.or(reply.body.trim().lines().next())) {
-                (0, Some(said)) => said.to_owned(),
-                (status, Some(said)) => format!("status {status}: {said}"),
-                (status, None) => format!("status {status}"),
-            },
-        )
     }
 }

@@ -1,13 +1,20 @@
 //! Listing the objects of a kind page by page, and finding the kinds that can be listed.
 
 use super::discovery::{Endpoint, api_root};
-use super::{ClusterReader, Purpose, Request};
+use super::{ClusterReader, ParsedReply, Purpose, Request};
+use crate::input::held::Stamp;
 use crate::model::value::Value;
 
-/// Why a list cannot be had.
-pub enum NoList {
+/// Why a GET, or a whole list, gave no result.
+pub enum FetchError {
     Unanswered,
     Failed { status: u16, why: String },
+}
+
+pub struct ListItem<'a> {
+    pub object: Value<'a>,
+    /// The stamp of its page's reply, numbered with its position on the page.
+    pub stamp: Option<Stamp>,
 }
 
 pub struct ListQuery<'t> {
@@ -24,7 +31,7 @@ impl<'a> ClusterReader<'a> {
         &mut self,
         endpoint: &Endpoint<'a>,
         query: &ListQuery<'_>,
-    ) -> Result<Vec<Value<'a>>, NoList> {
+    ) -> Result<Vec<ListItem<'a>>, FetchError> {
         let arena = self.exchange.arena;
         let mut items = Vec::new();
         let mut tokens: Vec<&str> = Vec::new();
@@ -33,10 +40,14 @@ impl<'a> ClusterReader<'a> {
             parameters.extend(query.label_selector.map(|it| ("labelSelector", it)));
             parameters.extend(tokens.last().map(|token| ("continue", *token)));
             let request = Request::get(query.purpose, &endpoint.collection(query.namespace));
-            let page = self.fetch(request.map(|request| request.with_query(&parameters)))?;
-            for item in page.field("items").items() {
+            let reply = self.fetch(request.map(|request| request.with_query(&parameters)))?;
+            let page = reply.body;
+            for (position, item) in page.field("items").items().iter().enumerate() {
                 let item = item.with(arena, "apiVersion", endpoint.api_version.into());
-                items.push(item.with(arena, "kind", endpoint.kind.into()));
+                items.push(ListItem {
+                    object: item.with(arena, "kind", endpoint.kind.into()),
+                    stamp: reply.stamp.map(|stamp| stamp.numbered(position + 1)),
+                });
             }
             let why = match page.at("metadata.continue").text() {
                 _ if page.get("items").is_none() => "the reply is not a list",
@@ -49,7 +60,7 @@ impl<'a> ClusterReader<'a> {
                 }
             };
             let why = why.into();
-            return Err(NoList::Failed { status: 0, why });
+            return Err(FetchError::Failed { status: 0, why });
         }
     }
 
@@ -58,10 +69,10 @@ impl<'a> ClusterReader<'a> {
     pub(super) fn deletable_kinds(
         &mut self,
         failed: &mut Vec<String>,
-    ) -> Result<Vec<Endpoint<'a>>, NoList> {
+    ) -> Result<Vec<Endpoint<'a>>, FetchError> {
         let groups = self.fetch(Request::get(Purpose::Discovery, &["apis"]))?;
         let mut api_versions = vec![("", "v1")];
-        for group in groups.field("groups").items() {
+        for group in groups.body.field("groups").items() {
             // A kind may be served only in a version that is not its group's preferred one.
             let versions = group.field("versions").items().iter().copied();
             for version in [group.field("preferredVersion")]
@@ -82,9 +93,9 @@ impl<'a> ClusterReader<'a> {
         let mut endpoints = Vec::new();
         for (group, api_version) in api_versions {
             let list = match self.fetch(Request::get(Purpose::Discovery, &api_root(api_version))) {
-                Ok(list) => list,
-                Err(NoList::Unanswered) => continue,
-                Err(NoList::Failed { .. }) => {
+                Ok(reply) => reply.body,
+                Err(FetchError::Unanswered) => continue,
+                Err(FetchError::Failed { .. }) => {
                     failed.push(api_version.to_owned());
                     continue;
                 }
@@ -102,20 +113,25 @@ impl<'a> ClusterReader<'a> {
             }
         }
         if !self.exchange.is_settled() {
-            return Err(NoList::Unanswered);
+            return Err(FetchError::Unanswered);
         }
         Ok(endpoints)
     }
 
-    /// The body of the reply to a GET. There is no request for a name that cannot be in a URL.
-    pub(super) fn fetch(&mut self, request: Option<Request>) -> Result<Value<'a>, NoList> {
+    /// The reply to a GET, if that succeeded. There is no request for a name that cannot be in a URL.
+    pub(super) fn fetch(
+        &mut self,
+        request: Option<Request>,
+    ) -> Result<ParsedReply<'a>, FetchError> {
         let Some(request) = request else {
             let why = "a name cannot be part of a URL".into();
-            return Err(NoList::Failed { status: 0, why });
+            return Err(FetchError::Failed { status: 0, why });
         };
-        let reply = self.exchange.ask(request).ok_or(NoList::Unanswered)?;
-        let status = reply.status;
-        let outcome = self.exchange.outcome(reply);
-        outcome.map_err(|why| NoList::Failed { status, why })
+        let reply = self.exchange.ask(request).ok_or(FetchError::Unanswered)?;
+        let status = reply.raw.status;
+        match reply.body_or_error() {
+            Ok(_) => Ok(reply),
+            Err(why) => Err(FetchError::Failed { status, why }),
+        }
     }
 }

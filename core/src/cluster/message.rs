@@ -1,6 +1,7 @@
 //! Requests and replies as plain data.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
@@ -23,7 +24,7 @@ words! {
         Schema = "schema",
         Live = "live",
         DryRun = "dry-run",
-        /// Asking for the server's release.
+        /// Asking for the server's Kubernetes version.
         Version = "version",
         /// Reading a Helm release's Secrets.
         Release = "release",
@@ -57,7 +58,7 @@ impl Target {
 }
 
 /// One HTTP request to the API server. Send it with `Accept: application/json`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Request {
@@ -75,6 +76,18 @@ pub struct Request {
     /// Not masked: for a Secret it holds the real values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<String>,
+}
+
+/// The body is left out, since it may be a Secret.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Request")
+            .field("purpose", &self.purpose)
+            .field("target", &self.target)
+            .field("method", &self.method)
+            .field("url", &self.url)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Request {
@@ -112,7 +125,7 @@ impl Request {
 
 /// The server's answer to a request, as it came. In JSON it is the request with `status`,
 /// `body` and `warnings` set.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reply {
     pub method: String,
@@ -130,6 +143,18 @@ pub struct Reply {
     /// The values of the `Warning` headers.
     #[serde(default)]
     pub warnings: Vec<String>,
+}
+
+/// The body and the warnings are left out, since either may hold a Secret's values.
+impl fmt::Debug for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reply")
+            .field("target", &self.target)
+            .field("method", &self.method)
+            .field("url", self.url.as_ref().unwrap_or(&self.path))
+            .field("status", &self.status)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Reply {

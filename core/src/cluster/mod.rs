@@ -1,26 +1,30 @@
 //! The requests that a diff makes of a cluster, and what their replies mean.
 //!
-//! Nothing is kept between rounds. Each round reads as far as the replies so far allow, and what
-//! it then finds unanswered is the next round's requests.
+//! Each round reads as far as the replies so far allow, and what it then finds unanswered is the
+//! next round's requests. `driver` checks and retries those, and `cache` has the parsed replies.
 
+mod cache;
 mod deletions;
 mod discovery;
+mod driver;
 mod exchange;
-mod held;
 mod listing;
 mod message;
 mod objects;
 mod releases;
 mod version;
 
+pub use self::cache::{ParsedReply, ReplyCache};
 use self::discovery::Discovery;
+pub use self::driver::{Attempt, Driver, NextStep};
 pub use self::exchange::Exchange;
-pub use self::held::HeldReplies;
+use self::listing::ListItem;
 pub use self::message::{Purpose, Reply, Request, Target};
-pub use self::version::server_release;
+pub use self::version::server_version;
 use crate::deployer::flux::Inventory;
 use crate::deployer::helm::HeldRecords;
 use crate::deployer::{Clues, Setup, WriteRequest};
+use crate::input::held::Stamp;
 use crate::input::read::{Contents, Object};
 use crate::model::Identity;
 use crate::model::schema::{Catalog, TypeTable};
@@ -31,15 +35,26 @@ use crate::report::{Code, Diagnostic, Severity};
 /// What the replies say of the cluster, in the form that a diff takes.
 #[derive(Default)]
 pub struct Snapshot<'a> {
-    /// Objects, and whole replies for the objects that are absent or could not be read.
+    /// The whole reply for each object that was read by name, and the objects that were listed.
     pub live: Vec<Value<'a>>,
+    /// The stamps of the listed objects, in their order.
+    pub listed_stamps: Vec<Option<Stamp>>,
     pub dry_runs: Vec<Value<'a>>,
     /// The Helm release that was named has no revision yet.
     pub release_is_new: bool,
     pub inventory: Option<Inventory>,
     pub absent_namespaces: Vec<&'a str>,
     /// The warnings about reads that failed, and that the diff can do without.
-    pub notes: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a> Snapshot<'a> {
+    fn add_listed(&mut self, items: Vec<ListItem<'a>>) {
+        for item in items {
+            self.live.push(item.object);
+            self.listed_stamps.push(item.stamp);
+        }
+    }
 }
 
 /// One round's reading of a cluster.
@@ -49,12 +64,12 @@ pub struct ClusterReader<'a> {
     /// The namespace of manifests that name none.
     namespace: &'a str,
     discovery: Discovery<'a>,
-    records: Option<&'a HeldRecords>,
+    release_cache: Option<&'a HeldRecords>,
     snapshot: Snapshot<'a>,
 }
 
-/// The outcome of a round.
-pub struct Round<'a> {
+/// What a round has learned, and the requests that it still needs replies to.
+pub struct RoundResult<'a> {
     exchange: Exchange<'a>,
     discovery: Discovery<'a>,
     pub snapshot: Snapshot<'a>,
@@ -67,36 +82,39 @@ impl<'a> ClusterReader<'a> {
         settings: &'a Settings,
         catalog: Catalog<'a>,
         namespace: &'a str,
-        records: Option<&'a HeldRecords>,
+        release_cache: Option<&'a HeldRecords>,
     ) -> Self {
         Self {
             exchange,
             settings,
             namespace,
             discovery: Discovery::new(catalog),
-            records,
+            release_cache,
             snapshot: Snapshot::default(),
         }
     }
 
-    pub fn read(mut self, desired: &Contents<'a>, previous: Option<Contents<'a>>) -> Round<'a> {
+    pub fn read(
+        mut self,
+        desired: &Contents<'a>,
+        previous: Option<Contents<'a>>,
+    ) -> RoundResult<'a> {
         let profile = &self.settings.profile;
         let is_implied = previous.is_some() || profile.release.is_some();
         let asks_for_deletions = profile.prune.unwrap_or(is_implied);
 
         let manifests = self.wanted(desired);
-        let replies = self.read_objects(&manifests);
+        let deployed = self.read_objects(&manifests);
         if self.exchange.is_settled() {
-            let deployed = self.parsed(&replies);
             self.check_namespaces(&manifests, &deployed);
-            let records = match previous {
+            let release_secrets = match previous {
                 Some(_) => Vec::new(),
-                None => self.read_releases(&deployed),
+                None => self.read_release_secrets(&deployed),
             };
             if asks_for_deletions && self.exchange.is_settled() {
-                self.read_the_rest(&manifests, &deployed, &records, previous);
+                self.read_prunable(&manifests, &deployed, &release_secrets, previous);
             }
-            self.snapshot.live.extend(records);
+            self.snapshot.add_listed(release_secrets);
         }
         if asks_for_deletions && !self.exchange.is_settled() {
             let warning = Diagnostic::new(
@@ -105,10 +123,10 @@ impl<'a> ClusterReader<'a> {
                 "Ask for requests again until there are none.",
             );
             self.snapshot
-                .notes
+                .diagnostics
                 .push(warning.with_severity(Severity::Warning));
         }
-        Round {
+        RoundResult {
             exchange: self.exchange,
             discovery: self.discovery,
             snapshot: self.snapshot,
@@ -137,21 +155,21 @@ impl<'a> ClusterReader<'a> {
     }
 
     /// Reads what the deploy may delete, which takes knowing who deploys.
-    fn read_the_rest(
+    fn read_prunable(
         &mut self,
         manifests: &[Object<'a>],
         deployed: &[Value<'a>],
-        records: &[Value<'a>],
+        release_secrets: &[ListItem<'a>],
         previous: Option<Contents<'a>>,
     ) {
         let profile = &self.settings.profile;
         let clues = Clues {
             manifests: &Vec::from_iter(manifests),
             deployed: Some(deployed),
-            other_live: records,
+            other_live: &Vec::from_iter(release_secrets.iter().map(|it| it.object)),
             previous: previous.or_else(|| self.snapshot.release_is_new.then(Contents::default)),
             inventory: None,
-            records: self.records,
+            records: self.release_cache,
         };
         let (setup, history) = Setup::new(self.exchange.arena, profile, self.namespace, clues);
         if setup.looks_for_deletions() {
@@ -160,7 +178,7 @@ impl<'a> ClusterReader<'a> {
     }
 }
 
-impl Round<'_> {
+impl RoundResult<'_> {
     pub fn fetched_schemas(&self) -> &TypeTable {
         &self.discovery.fetched
     }

@@ -3,8 +3,8 @@
 
 use foldhash::HashSet;
 
-use super::discovery::{Endpoint, NoEndpoint};
-use super::{ClusterReader, Purpose, Reply, Request};
+use super::discovery::{DiscoveryError, Endpoint};
+use super::{ClusterReader, ParsedReply, Purpose, Request};
 use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::schema::{defined_kind, is_crd};
@@ -12,31 +12,31 @@ use crate::model::value::{Value, sorted_map};
 use crate::report::{Code, Diagnostic};
 
 /// What the cluster has said about one object.
-pub enum Lookup<'a> {
-    Found(&'a Reply),
+pub enum ObjectLookup<'a> {
+    Found(ParsedReply<'a>),
     Absent,
     /// A 404 that is not about the object. Its kind is not served, or a proxy has answered.
     Unserved,
-    Failed(&'a Reply),
+    Failed(ParsedReply<'a>),
     /// There is no reply to go by, for this reason.
     Unknown(String),
 }
 
 impl<'a> ClusterReader<'a> {
-    /// Adds each manifest's live object and dry run to the snapshot. Returns the replies that hold
-    /// a live object.
-    pub(super) fn read_objects(&mut self, manifests: &[Object<'a>]) -> Vec<&'a Reply> {
+    /// Adds each manifest's live object and dry run to the snapshot. Returns the live objects that
+    /// exist.
+    pub(super) fn read_objects(&mut self, manifests: &[Object<'a>]) -> Vec<Value<'a>> {
         let mut found = Vec::new();
         let mut kinds = HashSet::default();
         for Object { id, .. } in manifests {
             let mut lookup = self.look_up(id, Purpose::Live);
-            if let Lookup::Unserved = lookup
+            if let ObjectLookup::Unserved = lookup
                 && let Some(in_another_version) = self.look_up_under_new_crd(id, manifests)
             {
                 lookup = in_another_version;
             }
-            if let Lookup::Found(reply) = lookup {
-                found.push(reply);
+            if let ObjectLookup::Found(reply) = lookup {
+                found.push(reply.body);
             }
             let envelope = self.envelope(id, lookup);
             self.snapshot.live.push(envelope);
@@ -50,7 +50,7 @@ impl<'a> ClusterReader<'a> {
             for method in ["PATCH", "PUT", "POST"] {
                 let request = endpoint.request(Purpose::DryRun, method, id);
                 if let Some(reply) = request.and_then(|it| self.exchange.reply_to(&it)) {
-                    let envelope = self.envelope(id, Lookup::Found(reply));
+                    let envelope = self.envelope(id, ObjectLookup::Found(reply));
                     self.snapshot.dry_runs.push(envelope);
                 }
             }
@@ -58,48 +58,30 @@ impl<'a> ClusterReader<'a> {
         found
     }
 
-    pub(super) fn parsed(&self, replies: &[&'a Reply]) -> Vec<Value<'a>> {
-        replies.iter().map(|it| self.exchange.body_of(it)).collect()
-    }
-
-    pub(super) fn look_up(&mut self, id: &Identity<'a>, purpose: Purpose) -> Lookup<'a> {
+    pub(super) fn look_up(&mut self, id: &Identity<'a>, purpose: Purpose) -> ObjectLookup<'a> {
         match self.discovery.endpoint(&mut self.exchange, id) {
             Ok(endpoint) => self.get(&endpoint, id, purpose),
-            Err(NoEndpoint::Unserved) => Lookup::Unserved,
-            Err(NoEndpoint::Failed(why)) => Lookup::Unknown(why),
-            Err(NoEndpoint::Unanswered) => Lookup::Unknown(UNANSWERED.into()),
+            Err(DiscoveryError::Unserved) => ObjectLookup::Unserved,
+            Err(DiscoveryError::Failed(why)) => ObjectLookup::Unknown(why),
+            Err(DiscoveryError::Unanswered) => ObjectLookup::Unknown(UNANSWERED.into()),
         }
     }
 
-    fn get(&mut self, endpoint: &Endpoint<'a>, id: &Identity<'a>, purpose: Purpose) -> Lookup<'a> {
+    fn get(
+        &mut self,
+        endpoint: &Endpoint<'a>,
+        id: &Identity<'a>,
+        purpose: Purpose,
+    ) -> ObjectLookup<'a> {
         let Some(request) = endpoint.request(purpose, "GET", id) else {
-            return Lookup::Unknown("its name cannot be part of a URL".into());
+            return ObjectLookup::Unknown("its name cannot be part of a URL".into());
         };
         match self.exchange.ask(request) {
-            None => Lookup::Unknown(UNANSWERED.into()),
-            Some(reply) if reply.succeeded() => Lookup::Found(reply),
-            Some(reply) if reply.status != 404 => Lookup::Failed(reply),
-            Some(reply) if self.is_about_the_object(reply, id) => Lookup::Absent,
-            Some(_) => Lookup::Unserved,
-        }
-    }
-
-    /// Whether a 404 says that this object is absent.
-    fn is_about_the_object(&self, reply: &'a Reply, id: &Identity<'_>) -> bool {
-        let status = self.exchange.body_of(reply);
-        // A host may pass on no body at all.
-        if reply.body.trim().is_empty() || status == Value::EMPTY_MAP {
-            return true;
-        }
-        if status.field("kind").text() != "Status" {
-            return false;
-        }
-        match status.get("details") {
-            Some(details) => [id.name, id.namespace].contains(&details.field("name").text()),
-            None => !status
-                .field("message")
-                .text()
-                .contains("could not find the requested"),
+            None => ObjectLookup::Unknown(UNANSWERED.into()),
+            Some(reply) if reply.raw.succeeded() => ObjectLookup::Found(reply),
+            Some(reply) if reply.raw.status != 404 => ObjectLookup::Failed(reply),
+            Some(reply) if is_about_the_object(reply, id) => ObjectLookup::Absent,
+            Some(_) => ObjectLookup::Unserved,
         }
     }
 
@@ -109,18 +91,18 @@ impl<'a> ClusterReader<'a> {
         &mut self,
         id: &Identity<'a>,
         manifests: &[Object<'a>],
-    ) -> Option<Lookup<'a>> {
+    ) -> Option<ObjectLookup<'a>> {
         let defines_it = |crd: &&Object<'a>| {
             is_crd(crd.value) && defined_kind(crd.value) == (id.group(), id.kind)
         };
         let crd = manifests.iter().find(defines_it)?;
         let live_crd = match self.look_up(&crd.id, Purpose::Live) {
-            Lookup::Found(reply) => self.exchange.body_of(reply),
+            ObjectLookup::Found(reply) => reply.body,
             other => return Some(other),
         };
         let versions = live_crd.at("spec.versions").items();
         let Some(served) = versions.iter().find(|it| it.field("served").is_true()) else {
-            return Some(Lookup::Absent);
+            return Some(ObjectLookup::Absent);
         };
         let api_version = format!("{}/{}", id.group(), served.field("name").text());
         let endpoint = Endpoint {
@@ -135,7 +117,7 @@ impl<'a> ClusterReader<'a> {
             .discovery
             .fetch_schema(&mut self.exchange, endpoint, id.group())
         {
-            self.snapshot.notes.push(Diagnostic::new(
+            self.snapshot.diagnostics.push(Diagnostic::new(
                 Code::MissingSchema,
                 format!(
                     "the schema of {} {} could not be fetched from {reasons}",
@@ -147,14 +129,14 @@ impl<'a> ClusterReader<'a> {
     }
 
     /// A lookup as the whole reply that a diff takes. The body is borrowed, not copied.
-    pub(super) fn envelope(&self, id: &Identity<'a>, lookup: Lookup<'a>) -> Value<'a> {
+    pub(super) fn envelope(&self, id: &Identity<'a>, lookup: ObjectLookup<'a>) -> Value<'a> {
         let arena = self.exchange.arena;
         let (status, body, warnings): (u16, &str, &[String]) = match lookup {
-            Lookup::Found(reply) | Lookup::Failed(reply) => {
-                (reply.status, &reply.body, &reply.warnings)
+            ObjectLookup::Found(reply) | ObjectLookup::Failed(reply) => {
+                (reply.raw.status, &reply.raw.body, &reply.raw.warnings)
             }
-            Lookup::Absent => (404, "", &[]),
-            Lookup::Unserved => {
+            ObjectLookup::Absent => (404, "", &[]),
+            ObjectLookup::Unserved => {
                 let why = format!(
                     "the cluster does not serve {} {}, or something other than the API server has \
                      answered; is its CRD installed?",
@@ -162,7 +144,7 @@ impl<'a> ClusterReader<'a> {
                 );
                 (0, arena.alloc_str(&why), &[])
             }
-            Lookup::Unknown(why) => (0, arena.alloc_str(&why), &[]),
+            ObjectLookup::Unknown(why) => (0, arena.alloc_str(&why), &[]),
         };
         let target = [
             ("apiVersion", id.api_version.into()),
@@ -199,13 +181,32 @@ impl<'a> ClusterReader<'a> {
                 continue;
             };
             // Anything less than the server's own word, such as a 403, leaves the question open.
-            let details = self.exchange.body_of(reply).field("details");
+            let details = reply.body.field("details");
             let names_it = details.field("kind").text() == "namespaces"
                 && details.field("name").text() == id.namespace;
-            if reply.status == 404 && names_it {
+            if reply.raw.status == 404 && names_it {
                 self.snapshot.absent_namespaces.push(id.namespace);
             }
         }
+    }
+}
+
+/// Whether a 404 says that this object is absent.
+fn is_about_the_object(reply: ParsedReply<'_>, id: &Identity<'_>) -> bool {
+    let status = reply.body;
+    // A host may pass on no body at all.
+    if reply.raw.body.trim().is_empty() || status == Value::EMPTY_MAP {
+        return true;
+    }
+    if status.field("kind").text() != "Status" {
+        return false;
+    }
+    match status.get("details") {
+        Some(details) => [id.name, id.namespace].contains(&details.field("name").text()),
+        None => !status
+            .field("message")
+            .text()
+            .contains("could not find the requested"),
     }
 }
 

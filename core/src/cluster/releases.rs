@@ -1,7 +1,8 @@
-//! Reading Helm's records of the release that is named, or of those that the live objects name.
+//! Reading the release Secrets of the Helm release that is named, or of the releases that the live
+//! objects name. Helm's `configmap` driver stores them as ConfigMaps.
 
 use super::discovery::Endpoint;
-use super::listing::{ListQuery, NoList};
+use super::listing::{FetchError, ListItem, ListQuery};
 use super::{ClusterReader, Purpose};
 use crate::deployer::{Owner, helm};
 use crate::model::value::Value;
@@ -21,10 +22,10 @@ const CONFIG_MAPS: Endpoint<'static> = Endpoint {
 };
 
 impl<'a> ClusterReader<'a> {
-    pub(super) fn read_releases(&mut self, deployed: &[Value<'a>]) -> Vec<Value<'a>> {
+    pub(super) fn read_release_secrets(&mut self, deployed: &[Value<'a>]) -> Vec<ListItem<'a>> {
         let profile = &self.settings.profile;
         let in_live = helm::releases_named_by(profile, deployed);
-        let mut records = Vec::new();
+        let mut secrets = Vec::new();
         for release in helm::releases_to_read(profile, self.namespace, deployed) {
             let Owner::Release { name, namespace } = release else {
                 continue;
@@ -34,7 +35,7 @@ impl<'a> ClusterReader<'a> {
                 purpose: Purpose::Release,
                 namespace: helm::storage_namespace(profile, namespace),
                 label_selector: Some(&selector),
-                // Each record may take a megabyte.
+                // Each release Secret may take a megabyte.
                 page_size: "20",
             };
             let has_objects = in_live.contains(&release);
@@ -44,22 +45,22 @@ impl<'a> ClusterReader<'a> {
             }
             match listed {
                 Ok(own) if own.is_empty() => self.snapshot.release_is_new = !has_objects,
-                Ok(own) => records.extend(own),
-                Err(NoList::Unanswered) => {}
+                Ok(own) => secrets.extend(own),
+                Err(FetchError::Unanswered) => {}
                 // A host that does not know this request answers so, and nobody asked for it.
-                Err(NoList::Failed { status: 404, .. }) if profile.release.is_none() => {}
-                Err(NoList::Failed { why, .. }) => {
+                Err(FetchError::Failed { status: 404, .. }) if profile.release.is_none() => {}
+                Err(FetchError::Failed { why, .. }) => {
                     let warning = Diagnostic::new(
                         Code::RequestFailed,
-                        format!("the records of {release} could not be read: {why}"),
+                        format!("the release Secrets of {release} could not be read: {why}"),
                         "What Helm removes is estimated without them. Use an account that may \
                          list Secrets, or give the last revision's manifests as `previous`.",
                     );
                     let warning = warning.with_severity(Severity::Warning);
-                    self.snapshot.notes.push(warning);
+                    self.snapshot.diagnostics.push(warning);
                 }
             }
         }
-        records
+        secrets
     }
 }

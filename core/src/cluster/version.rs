@@ -1,19 +1,19 @@
-//! Asking the server which release it runs.
+//! Asking the server which Kubernetes version it runs.
 
 use super::{Exchange, Purpose, Request};
 use crate::apiserver::Release;
 use crate::options::Settings;
 
-/// The release that the server names. This is `None` where the options name one, and where the
+/// The version that the server names. This is `None` where the options name one, and where the
 /// server has not answered or gives no version.
-pub fn server_release(exchange: &mut Exchange<'_>, settings: &Settings) -> Option<Release> {
+pub fn server_version(exchange: &mut Exchange<'_>, settings: &Settings) -> Option<Release> {
     let options = &settings.options;
     if options.kubernetes_version.is_some() {
         return None;
     }
     let reply = exchange.ask(Request::get(Purpose::Version, &["version"])?)?;
-    let version = exchange.outcome(reply).ok()?;
-    // A server that emulates an older release behaves as that one does.
+    let version = reply.body_or_error().ok()?;
+    // A server that emulates an older version behaves as that one does.
     let emulated = version.field("emulationMinor").text();
     let name = match emulated.trim_end_matches('+') {
         "" => version.field("gitVersion").text().to_owned(),

@@ -1,9 +1,11 @@
 //! A diff against a cluster. The core names the requests, and the host brings back the raw
-//! replies. Nothing is kept between rounds, so a host may make them however it likes.
+//! replies. These functions have no state, so a host may make the rounds however it likes.
 
 use super::Differ;
 use super::kept::Kept;
-use crate::cluster::{ClusterReader, Exchange, HeldReplies, Round, server_release};
+use crate::cluster::{
+    ClusterReader, Exchange, ParsedReply, ReplyCache, RoundResult, server_version,
+};
 use crate::input::held::Stamp;
 use crate::input::read::{Contents, Role, read, read_values};
 use crate::model::budget::Budget;
@@ -12,16 +14,16 @@ use crate::pipeline::{self, Context, Documents, Memory};
 use crate::{Deploy, Input, Reply, Report, Request};
 
 #[derive(Clone, Copy)]
-pub(super) enum Replies<'a> {
+pub(super) enum ReplySource<'a> {
     Given(&'a [Reply]),
-    Held(&'a HeldReplies),
+    Cached(&'a ReplyCache),
 }
 
-/// A cluster, as far as the replies tell of it.
-struct Reading<'a> {
+/// What a round hands on to the pipeline.
+struct RoundOutput<'a> {
     arena: &'a Arena,
     context: Context<'a>,
-    round: &'a Round<'a>,
+    round: &'a RoundResult<'a>,
     /// This gives the documents of a diff, which a round that still has requests does not need.
     documents: Box<dyn FnOnce() -> Documents<'a> + 'a>,
     memory: Option<&'a mut Memory>,
@@ -55,9 +57,9 @@ impl Differ {
         replies: &[Reply],
         dry_run: bool,
     ) -> Vec<Request> {
-        self.requests_keeping(
+        self.requests_with_cache(
             deploy,
-            Replies::Given(replies),
+            ReplySource::Given(replies),
             dry_run,
             &mut Kept::default(),
         )
@@ -65,22 +67,22 @@ impl Differ {
 
     /// As [`Self::diff_replies`], from the replies to [`Self::deploy_requests`].
     pub fn diff_deploy_replies(&self, deploy: &Deploy<'_>, replies: &[Reply]) -> Report {
-        self.diff_replies_keeping(deploy, Replies::Given(replies), &mut Kept::default())
+        self.diff_replies_with_cache(deploy, ReplySource::Given(replies), &mut Kept::default())
     }
 
-    pub(super) fn requests_keeping(
+    pub(super) fn requests_with_cache(
         &self,
         deploy: &Deploy<'_>,
-        replies: Replies<'_>,
+        replies: ReplySource<'_>,
         dry_run: bool,
-        kept: &mut Kept,
+        cache: &mut Kept,
     ) -> Vec<Request> {
-        self.in_a_round(deploy, replies, kept, |reading| {
-            let round = reading.round;
+        self.in_a_round(deploy, replies, cache, |output| {
+            let round = output.round;
             let mut requests = round.unanswered().to_vec();
             if requests.is_empty() && dry_run {
-                let documents = (reading.documents)();
-                pipeline::for_each_write(reading.arena, reading.context, documents, |id, write| {
+                let documents = (output.documents)();
+                pipeline::for_each_write(output.arena, output.context, documents, |id, write| {
                     requests.extend(round.dry_run(id, write));
                 });
             }
@@ -88,63 +90,74 @@ impl Differ {
         })
     }
 
-    pub(super) fn diff_replies_keeping(
+    pub(super) fn diff_replies_with_cache(
         &self,
         deploy: &Deploy<'_>,
-        replies: Replies<'_>,
-        kept: &mut Kept,
+        replies: ReplySource<'_>,
+        cache: &mut Kept,
     ) -> Report {
-        self.in_a_round(deploy, replies, kept, |reading| {
-            let (documents, notes) = ((reading.documents)(), reading.round.snapshot.notes.clone());
+        self.in_a_round(deploy, replies, cache, |output| {
+            let (documents, diagnostics) = (
+                (output.documents)(),
+                output.round.snapshot.diagnostics.clone(),
+            );
             pipeline::diff(
-                reading.arena,
-                reading.context,
+                output.arena,
+                output.context,
                 documents,
-                notes,
-                reading.memory,
+                diagnostics,
+                output.memory,
             )
         })
     }
 
-    /// Reads the cluster as far as the replies go, and hands the outcome to `then`.
+    /// Reads the cluster as far as the replies go, and hands the result to `then`.
     fn in_a_round<T>(
         &self,
         deploy: &Deploy<'_>,
-        replies: Replies<'_>,
-        kept: &mut Kept,
-        then: impl for<'a> Fn(Reading<'a>) -> T,
+        replies: ReplySource<'_>,
+        cache: &mut Kept,
+        then: impl for<'a> Fn(RoundOutput<'a>) -> T,
     ) -> T {
-        Budget::run(|budget| self.read_cluster(budget, deploy, replies, kept, &then))
+        Budget::run(|budget| self.read_cluster(budget, deploy, replies, cache, &then))
     }
 
     fn read_cluster<T>(
         &self,
         budget: &Budget,
         deploy: &Deploy<'_>,
-        replies: Replies<'_>,
-        kept: &mut Kept,
-        then: impl for<'a> FnOnce(Reading<'a>) -> T,
+        replies: ReplySource<'_>,
+        cache: &mut Kept,
+        then: impl for<'a> FnOnce(RoundOutput<'a>) -> T,
     ) -> T {
-        let (replies, bodies, stamp) = match replies {
-            Replies::Given(replies) => (replies, &[][..], None),
-            Replies::Held(held) => (held.replies(), held.bodies(), Some(held.stamp)),
-        };
         let arena = &Arena::within(budget);
-        for reply in replies {
-            budget.add_input(reply.body.len());
+        let parse = |reply| ParsedReply::new(arena, reply, None);
+        let (replies, stamp): (Vec<_>, _) = match replies {
+            ReplySource::Given(replies) => (replies.iter().map(parse).collect(), None),
+            ReplySource::Cached(replies) => (replies.iter().collect(), Some(replies.stamp)),
+        };
+        for reply in &replies {
+            budget.add_input(reply.raw.body.len());
         }
         let desired = read(arena, &deploy.desired, Role::Manifests);
         let previous = pipeline::read_previous(arena, deploy);
         let namespace = self.default_namespace(deploy, previous.as_ref());
-        kept.crds
-            .update(desired.documents.iter(), kept.memory.as_mut());
+        cache
+            .crds
+            .update(desired.documents.iter(), cache.memory.as_mut());
 
-        let mut exchange = Exchange::new(arena, replies, bodies);
-        let asked = server_release(&mut exchange, &self.settings);
+        let mut exchange = Exchange::new(arena, replies);
+        let asked = server_version(&mut exchange, &self.settings);
         let release = asked.as_ref().unwrap_or(&self.settings.release);
-        let mut context = self.context(release, &kept.crds.table, kept.schemas.as_ref(), namespace);
-        let (catalog, records) = (context.catalog, kept.records.as_ref());
-        let reader = ClusterReader::new(exchange, &self.settings, catalog, namespace, records);
+        let mut context = self.context(
+            release,
+            &cache.crds.table,
+            cache.schemas.as_ref(),
+            namespace,
+        );
+        let (catalog, release_cache) = (context.catalog, cache.records.as_ref());
+        let reader =
+            ClusterReader::new(exchange, &self.settings, catalog, namespace, release_cache);
         let round = &reader.read(&desired, previous);
         context.catalog.fetched = round.fetched_schemas();
 
@@ -154,42 +167,45 @@ impl Differ {
             live: Some(stamped(
                 read_values(arena, &snapshot.live, Role::Live),
                 stamp,
+                &snapshot.listed_stamps,
             )),
-            dry_runs: stamped(read_values(arena, &snapshot.dry_runs, Role::DryRun), stamp),
+            dry_runs: stamped(
+                read_values(arena, &snapshot.dry_runs, Role::DryRun),
+                stamp,
+                &[],
+            ),
             dry_runs_were_requested: true,
             previous: pipeline::read_previous(arena, deploy)
                 .or(snapshot.release_is_new.then(Contents::default)),
             inventory: snapshot.inventory.as_ref(),
             absent_namespaces: &snapshot.absent_namespaces,
-            records,
+            records: release_cache,
         });
-        then(Reading {
+        then(RoundOutput {
             arena,
             context,
             round,
             documents,
-            memory: kept.memory.as_mut(),
+            memory: cache.memory.as_mut(),
         })
     }
 }
 
-/// Stamps what came from a session's replies. While those stay, a manifest has only one dry run,
-/// but its live object may come from a list or from a read of its own. The held bodies never move,
-/// so an address tells those two apart.
-fn stamped(mut contents: Contents<'_>, stamp: Option<Stamp>) -> Contents<'_> {
-    let Some(stamp) = stamp else {
-        return contents;
-    };
-    for live in &mut contents.documents {
-        let address = live.value.field("metadata").entries().as_ptr().addr();
-        live.origin.set_stamp(Some(stamp.numbered(address)));
+/// Stamps what came from cached replies. While the cache's `stamp` is the same, a manifest has only
+/// one dry run and one object that was read by name. A listed object has a stamp of its own.
+fn stamped<'a>(
+    mut contents: Contents<'a>,
+    stamp: Option<Stamp>,
+    listed_stamps: &[Option<Stamp>],
+) -> Contents<'a> {
+    // The counts differ if a listed item was not one object. Without stamps nothing is reused.
+    if contents.documents.len() == listed_stamps.len() {
+        for (listed, stamp) in contents.documents.iter_mut().zip(listed_stamps) {
+            listed.origin.set_stamp(*stamp);
+        }
     }
-    for dry_run in contents
-        .replies
-        .iter_mut()
-        .flat_map(|reply| &mut reply.body)
-    {
-        dry_run.origin.set_stamp(Some(stamp));
+    for object in contents.replies.iter_mut().flat_map(|it| &mut it.body) {
+        object.origin.set_stamp(stamp);
     }
     contents
 }

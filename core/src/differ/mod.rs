@@ -1,12 +1,14 @@
 //! The public entry points.
 
 mod against_cluster;
+mod cluster_diff;
 mod kept;
 mod session;
 mod stored;
 
 use std::sync::Arc;
 
+pub use self::cluster_diff::ClusterDiff;
 use self::kept::Kept;
 pub use self::session::{Session, Slot};
 pub use self::stored::diff_stored;

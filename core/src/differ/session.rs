@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::Differ;
-use super::against_cluster::Replies;
+use super::against_cluster::ReplySource;
 use super::kept::Kept;
-use crate::cluster::HeldReplies;
+use crate::cluster::ReplyCache;
 use crate::input::held::{HeldInput, Stamp};
 use crate::input::read::{Role, read};
 use crate::model::schema::{TypeTable, add_document};
@@ -43,7 +43,7 @@ words! {
 pub struct Session {
     differ: Differ,
     inputs: Inputs,
-    replies: Option<HeldReplies>,
+    replies: Option<ReplyCache>,
     kept: Kept,
     /// The schemas have changed since they were compiled into `kept`.
     has_new_schemas: bool,
@@ -121,8 +121,9 @@ impl Session {
     /// The replies to every round of [`Self::requests`] so far. While the session has some, it
     /// diffs as [`Differ::diff_deploy_replies`] does. With `None` it goes back to its live objects.
     pub fn set_replies(&mut self, replies: Option<Vec<Reply>>) {
-        if self.replies.as_ref().map(HeldReplies::replies) != replies.as_deref() {
-            self.replies = replies.map(HeldReplies::new);
+        match replies {
+            Some(replies) => self.replies.get_or_insert_default().replace(replies),
+            None => self.replies = None,
         }
     }
 
@@ -132,10 +133,10 @@ impl Session {
         let replies = self
             .replies
             .as_ref()
-            .map_or(Replies::Given(&[]), Replies::Held);
+            .map_or(ReplySource::Given(&[]), ReplySource::Cached);
         let deploy = self.inputs.deploy();
         self.differ
-            .requests_keeping(&deploy, replies, dry_run, &mut self.kept)
+            .requests_with_cache(&deploy, replies, dry_run, &mut self.kept)
     }
 
     /// What the deploy will change, as the inputs stand now.
@@ -147,9 +148,10 @@ impl Session {
         }
         let (deploy, kept) = (self.inputs.deploy(), &mut self.kept);
         self.report = match &self.replies {
-            Some(held) => self
-                .differ
-                .diff_replies_keeping(&deploy, Replies::Held(held), kept),
+            Some(replies) => {
+                self.differ
+                    .diff_replies_with_cache(&deploy, ReplySource::Cached(replies), kept)
+            }
             None => self.differ.diff_keeping(&deploy, kept),
         };
         if let Some(records) = &mut self.kept.records {

@@ -30,7 +30,7 @@ export class Reading {
   #reads: Reply[] = [];
   #dryRuns: DryRuns | undefined;
   /** The replies that the session has. */
-  #held: Reply[] | undefined;
+  #cached: Reply[] | undefined;
 
   constructor(
     readonly context: Context,
@@ -61,7 +61,7 @@ export class Reading {
     const dryRuns = this.#dryRuns ?? new DryRuns(writes, await send(writes));
     this.#dryRuns = dryRuns;
     const answered = writes.flatMap((request) => dryRuns.replyTo(request) ?? []);
-    this.#hold([...this.#reads, ...answered]);
+    this.#setReplies([...this.#reads, ...answered]);
 
     const report = withoutIdleRules(this.#session.diff());
     if (connection.fault && report.resources.every(({ status }) => status === "error")) throw connection.fault;
@@ -76,7 +76,7 @@ export class Reading {
   async #readObjects(send: (requests: ClusterRequest[]) => Promise<Reply[]>): Promise<void> {
     this.#reads = this.#reads.filter(isWorthKeeping);
     for (;;) {
-      this.#hold(this.#reads);
+      this.#setReplies(this.#reads);
       const requests = this.#session.requests({ serverDryRun: false });
       if (requests.length === 0) return;
       this.#reads = this.#reads.concat(await send(requests));
@@ -84,11 +84,11 @@ export class Reading {
   }
 
   /** Most keys change no reply, and then none is copied into the session again. */
-  #hold(replies: Reply[]): void {
-    const held = this.#held;
-    if (held?.length === replies.length && replies.every((reply, index) => reply === held[index])) return;
+  #setReplies(replies: Reply[]): void {
+    const cached = this.#cached;
+    if (cached?.length === replies.length && replies.every((reply, index) => reply === cached[index])) return;
     this.#session.setReplies(replies);
-    this.#held = replies;
+    this.#cached = replies;
   }
 }
 

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { configMap, requireBuilt, statuses } from "../support.mjs";
 
-const { Differ } = requireBuilt("kubedelta");
+const { Differ, sendRequests } = requireBuilt("kubedelta");
 
 const desired = configMap("app", { mode: "new" });
 const live = configMap("app", { mode: "old" });
@@ -59,4 +59,34 @@ test("a dry run that stays throttled is not a refusal", async (t) => {
   assert.deepEqual([status, method], ["modified", "offline"]);
   const { code, severity } = diagnostics.find(({ message }) => message.includes("try later"));
   assert.notDeepEqual([code, severity], ["dry-run-rejected", "error"]);
+});
+
+test("sendRequests retries as diffCluster does, and sends nothing of a round that has a write", async () => {
+  const requests = new Differ().requests({ desired, replies: [] });
+  const sent = [];
+  const send = ({ url }) => (sent.push(url) === 1 ? failure(429, "0") : { status: 404, body: url });
+  const write = { ...requests[0], method: "DELETE" };
+  await assert.rejects(sendRequests([...requests, write], { send }), { kind: "input", message: /refusing to send/ });
+  assert.deepEqual(sent, []);
+
+  const replies = await sendRequests(requests, { send });
+  assert.deepEqual(
+    replies,
+    requests.map((request) => ({ ...request, status: 404, body: request.url, warnings: [] })),
+  );
+  assert.equal(sent.length, requests.length + 1);
+});
+
+test("an answer of the wrong type ends the diff, and a late answer does the module no harm", async () => {
+  const session = new Differ().session();
+  session.set("desired", desired);
+  let answerLate;
+  const late = new Promise((resolve) => {
+    answerLate = resolve;
+  });
+  const send = ({ purpose }) => (purpose === "live" ? { status: "hunter2", body: "" } : late);
+  await assert.rejects(new Differ().diffCluster({ desired, send }), { kind: "input", message: /^(?!.*hunter2)`send`/ });
+  answerLate({ status: 404, body: "" });
+  await new Promise(setImmediate);
+  assert.equal(session.diff().ok, true);
 });

@@ -1,4 +1,4 @@
-// Why a request got no answer from the API server, in words that say what to mend.
+// Why a request got no answer from the API server, in words that say what to fix.
 
 import type { IncomingMessage } from "node:http";
 import { codeOf, messageOf, whyUnreadable } from "../errors.js";

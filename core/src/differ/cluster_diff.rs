@@ -1,0 +1,104 @@
+//! A whole diff against a cluster, as the command and the packages make it.
+
+use std::time::Duration;
+
+use super::Differ;
+use super::against_cluster::ReplySource;
+use super::kept::Kept;
+use crate::cluster::{Attempt, Driver, NextStep, ReplyCache};
+use crate::input::held::HeldInput;
+use crate::input::read::Role;
+use crate::{Deploy, Error, Input, Report, Request};
+
+/// Has the parsed manifests and replies from one round to the next. A host sends the requests of
+/// [`Self::next_round`] and gives each attempt to [`Self::receive`], until a round is empty.
+pub struct ClusterDiff {
+    differ: Differ,
+    deploy: CachedDeploy,
+    dry_run: bool,
+    driver: Driver,
+    replies: ReplyCache,
+    cache: Kept,
+}
+
+struct CachedDeploy {
+    desired: HeldInput,
+    previous: Option<HeldInput>,
+    default_namespace: Option<String>,
+}
+
+impl ClusterDiff {
+    /// A request is retried only within `retry_timeout` of its first attempt.
+    pub fn new(
+        differ: &Differ,
+        deploy: &Deploy<'_>,
+        dry_run: bool,
+        retry_timeout: Duration,
+    ) -> Self {
+        let cached = |role, input: &Input<'_>| {
+            let mut cached = HeldInput::new(role);
+            cached.set("", input);
+            cached
+        };
+        Self {
+            differ: differ.clone(),
+            deploy: CachedDeploy {
+                desired: cached(Role::Manifests, &deploy.desired),
+                previous: deploy
+                    .previous
+                    .as_ref()
+                    .map(|it| cached(Role::Previous, it)),
+                default_namespace: deploy.default_namespace.clone(),
+            },
+            dry_run,
+            driver: Driver::new(retry_timeout),
+            replies: ReplyCache::default(),
+            cache: Kept {
+                // There is only one report, so no resource's result is ever reused.
+                memory: None,
+                ..Kept::for_a_session()
+            },
+        }
+    }
+
+    /// The requests to send next, in any order. None of them is a write.
+    pub fn next_round(&mut self) -> Result<Vec<Request>, Error> {
+        let (deploy, replies) = (self.deploy.get(), ReplySource::Cached(&self.replies));
+        let requests =
+            self.differ
+                .requests_with_cache(&deploy, replies, self.dry_run, &mut self.cache);
+        self.driver.start_round(&requests)?;
+        Ok(requests)
+    }
+
+    /// As [`Driver::receive`]. Returns how long to sleep, if the request is to be sent again.
+    pub fn receive(
+        &mut self,
+        position: usize,
+        attempt: Attempt,
+        elapsed: Duration,
+    ) -> Result<Option<Duration>, Error> {
+        match self.driver.receive(position, attempt, elapsed)? {
+            NextStep::Retry(delay) => return Ok(Some(delay)),
+            NextStep::Done(reply) => self.replies.push(*reply),
+        }
+        Ok(None)
+    }
+
+    pub fn report(&mut self) -> Report {
+        let (deploy, replies) = (self.deploy.get(), ReplySource::Cached(&self.replies));
+        self.differ
+            .diff_replies_with_cache(&deploy, replies, &mut self.cache)
+    }
+}
+
+impl CachedDeploy {
+    fn get(&self) -> Deploy<'_> {
+        Deploy {
+            desired: self.desired.as_input(),
+            previous: self.previous.as_ref().map(HeldInput::as_input),
+            default_namespace: self.default_namespace.clone(),
+            ..Deploy::default()
+        }
+    }
+}
