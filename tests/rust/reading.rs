@@ -166,3 +166,30 @@ fn a_key_that_starts_as_a_separator_does_is_written_so_that_it_reads_back() {
     let text = kubedelta::render::yaml(&object);
     assert_eq!(kubedelta::load(&text), Ok(vec![object]));
 }
+
+#[test]
+fn debug_prints_names_and_sizes_but_no_content() {
+    let secret = json!({"kind": "Secret", "stringData": {"password": "hunter2"}});
+    let text = secret.to_string();
+    let mut input = Input::new();
+    input.push_text(Some("secret.yaml"), &text);
+    input.push_bytes(None, text.as_bytes());
+    input.push_value(secret.clone());
+    input.push_unreadable(Some("broken.yaml"), "hunter2");
+    let deploy = kubedelta::Deploy::new(&input)
+        .with_live(&secret)
+        .with_dry_run(&text)
+        .with_previous(&input);
+    let options = json!({"schemas": [secret], "config": [text], "namespace": "shop"});
+    let options = kubedelta::Options::from_value(options).unwrap();
+    let mut tape = kubedelta::Tape::new();
+    tape.string("hunter2");
+    tape.int(8_675_309);
+
+    let printed = format!("{input:?} {deploy:#?} {options:?} {tape:?}");
+    let size = format!("bytes: {}", text.len());
+    assert_has(&printed, &["secret.yaml", &size, "config: 1 given", "shop"]);
+    for content in ["hunter2", "password", "8675309"] {
+        assert!(!printed.contains(content), "{printed}");
+    }
+}

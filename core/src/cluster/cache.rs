@@ -3,7 +3,7 @@
 use self_cell::self_cell;
 
 use super::Reply;
-use crate::input::held::Stamp;
+use crate::input::cache::Stamp;
 use crate::model::value::{Arena, Value, json};
 
 #[derive(Clone, Copy)]

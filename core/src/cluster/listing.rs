@@ -2,7 +2,7 @@
 
 use super::discovery::{Endpoint, api_root};
 use super::{ClusterReader, ParsedReply, Purpose, Request};
-use crate::input::held::Stamp;
+use crate::input::cache::Stamp;
 use crate::model::value::Value;
 
 /// Why a GET, or a whole list, gave no result.

@@ -24,7 +24,7 @@ pub use self::version::server_version;
 use crate::deployer::flux::Inventory;
 use crate::deployer::helm::HeldRecords;
 use crate::deployer::{Clues, Setup, WriteRequest};
-use crate::input::held::Stamp;
+use crate::input::cache::Stamp;
 use crate::input::read::{Contents, Object};
 use crate::model::Identity;
 use crate::model::schema::{Catalog, TypeTable};

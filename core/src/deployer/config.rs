@@ -105,7 +105,7 @@ fn add_each(
     for document in contents.into_documents().map_err(fail)? {
         add(document.value).map_err(|error| match error {
             Error::Options(what) if document.origin.is_text() => {
-                fail(format!("{}: {what}", document.origin.place()))
+                fail(format!("{}: {what}", document.origin.location()))
             }
             Error::Options(what) => fail(what),
             other => other,

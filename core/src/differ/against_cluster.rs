@@ -6,7 +6,7 @@ use super::kept::Kept;
 use crate::cluster::{
     ClusterReader, Exchange, ParsedReply, ReplyCache, RoundResult, server_version,
 };
-use crate::input::held::Stamp;
+use crate::input::cache::Stamp;
 use crate::input::read::{Contents, Role, read, read_values};
 use crate::model::budget::Budget;
 use crate::model::value::Arena;

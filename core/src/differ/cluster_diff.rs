@@ -6,7 +6,7 @@ use super::Differ;
 use super::against_cluster::ReplySource;
 use super::kept::Kept;
 use crate::cluster::{Attempt, Driver, NextStep, ReplyCache};
-use crate::input::held::HeldInput;
+use crate::input::cache::CachedInput;
 use crate::input::read::Role;
 use crate::{Deploy, Error, Input, Report, Request};
 
@@ -22,8 +22,8 @@ pub struct ClusterDiff {
 }
 
 struct CachedDeploy {
-    desired: HeldInput,
-    previous: Option<HeldInput>,
+    desired: CachedInput,
+    previous: Option<CachedInput>,
     default_namespace: Option<String>,
 }
 
@@ -36,7 +36,7 @@ impl ClusterDiff {
         retry_timeout: Duration,
     ) -> Self {
         let cached = |role, input: &Input<'_>| {
-            let mut cached = HeldInput::new(role);
+            let mut cached = CachedInput::new(role);
             cached.set("", input);
             cached
         };
@@ -96,7 +96,7 @@ impl CachedDeploy {
     fn get(&self) -> Deploy<'_> {
         Deploy {
             desired: self.desired.as_input(),
-            previous: self.previous.as_ref().map(HeldInput::as_input),
+            previous: self.previous.as_ref().map(CachedInput::as_input),
             default_namespace: self.default_namespace.clone(),
             ..Deploy::default()
         }

@@ -1,7 +1,7 @@
 //! What one diff takes over from the one before it. A fresh diff starts with nothing.
 
 use crate::deployer::helm::HeldRecords;
-use crate::input::held::Stamp;
+use crate::input::cache::Stamp;
 use crate::input::read::Document;
 use crate::model::schema::{TypeTable, add_crds, is_crd};
 use crate::pipeline::Memory;

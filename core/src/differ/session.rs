@@ -6,7 +6,7 @@ use super::Differ;
 use super::against_cluster::ReplySource;
 use super::kept::Kept;
 use crate::cluster::ReplyCache;
-use crate::input::held::{HeldInput, Stamp};
+use crate::input::cache::{CachedInput, Stamp};
 use crate::input::read::{Role, read};
 use crate::model::schema::{TypeTable, add_document};
 use crate::model::value::Arena;
@@ -14,18 +14,18 @@ use crate::pipeline::Memory;
 use crate::{Deploy, Error, Input, Reply, Report, Request};
 
 words! {
-    /// One of the inputs that a [`Session`] holds.
+    /// One of the inputs of a [`Session`].
     Slot {
         Desired = "desired",
         Live = "live",
         Previous = "previous",
         DryRun = "dryRun",
-        /// CRDs and OpenAPI documents, which add to those of the options.
+        /// CRDs and OpenAPI documents, which add to the schemas of the options.
         Schemas = "schemas",
     }
 }
 
-/// Holds the inputs of a diff between calls. Each diff reads and compares again only the documents
+/// Caches the inputs of a diff between calls. Each diff reads and compares again only the documents
 /// that changed, and gives the report that a fresh diff of the same inputs would.
 ///
 /// ```
@@ -47,32 +47,32 @@ pub struct Session {
     kept: Kept,
     /// The schemas have changed since they were compiled into `kept`.
     has_new_schemas: bool,
-    /// What stands for the compiled ones.
+    /// Identifies the compiled schemas in cache keys.
     schemas_stamp: Option<Stamp>,
-    /// The last report, whose resources the next one takes over.
+    /// The last report, whose resources the next report reuses.
     report: Report,
 }
 
 struct Inputs {
-    desired: HeldInput,
-    live: HeldInput,
-    previous: HeldInput,
-    dry_run: HeldInput,
-    schemas: HeldInput,
+    desired: CachedInput,
+    live: CachedInput,
+    previous: CachedInput,
+    dry_run: CachedInput,
+    schemas: CachedInput,
     default_namespace: Option<String>,
 }
 
 impl Differ {
-    /// A session with these options, which holds nothing yet.
+    /// A session with these options, which has no inputs yet.
     pub fn session(&self) -> Session {
         Session {
             differ: self.clone(),
             inputs: Inputs {
-                desired: HeldInput::new(Role::Manifests),
-                live: HeldInput::new(Role::Live),
-                previous: HeldInput::new(Role::Previous),
-                dry_run: HeldInput::new(Role::DryRun),
-                schemas: HeldInput::new(Role::Settings),
+                desired: CachedInput::new(Role::Manifests),
+                live: CachedInput::new(Role::Live),
+                previous: CachedInput::new(Role::Previous),
+                dry_run: CachedInput::new(Role::DryRun),
+                schemas: CachedInput::new(Role::Settings),
                 default_namespace: None,
             },
             replies: None,
@@ -127,7 +127,7 @@ impl Session {
         }
     }
 
-    /// As [`Differ::deploy_requests`], for what the session holds.
+    /// As [`Differ::deploy_requests`], for the session's inputs.
     pub fn requests(&mut self, dry_run: bool) -> Vec<Request> {
         self.compile_schemas();
         let replies = self
@@ -190,7 +190,7 @@ impl Session {
     }
 
     /// For the bindings, so that a long text need not be copied for one keystroke: edits a part
-    /// that is one text. The stretch is in UTF-16 code units. On false, set the whole text.
+    /// that is one text. The range is in UTF-16 code units. On false, set the whole text.
     #[doc(hidden)]
     pub fn splice(&mut self, slot: Slot, name: &str, units: Range<usize>, new: &str) -> bool {
         let text = self.inputs.of(slot).text_mut(name);
@@ -200,7 +200,7 @@ impl Session {
     fn compile_schemas(&mut self) {
         if std::mem::take(&mut self.has_new_schemas) {
             let mut table = self.differ.settings.schemas.clone();
-            // Each part was tried when it was set.
+            // Each part was checked when it was set.
             add_schemas(&mut table, &self.inputs.schemas.as_input()).ok();
             self.kept.schemas = Some(table);
             self.schemas_stamp = Some(Stamp::new());
@@ -209,7 +209,7 @@ impl Session {
 }
 
 impl Inputs {
-    fn of(&mut self, slot: Slot) -> &mut HeldInput {
+    fn of(&mut self, slot: Slot) -> &mut CachedInput {
         match slot {
             Slot::Desired => &mut self.desired,
             Slot::Live => &mut self.live,
@@ -238,7 +238,7 @@ fn add_schemas(table: &mut TypeTable, input: &Input<'_>) -> Result<(), Error> {
         .map_err(fail)?
     {
         add_document(table, document.value)
-            .map_err(|what| fail(format!("{}: {what}", document.origin.place())))?;
+            .map_err(|what| fail(format!("{}: {what}", document.origin.location())))?;
     }
     Ok(())
 }

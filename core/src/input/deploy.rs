@@ -39,23 +39,23 @@ impl<'a> Deploy<'a> {
         self
     }
 
-    /// The server's answers to a dry run. A resource that has one is predicted by that.
+    /// The server's answers to a dry run. A resource that has a dry run is predicted from it.
     #[must_use]
     pub fn with_dry_run(mut self, dry_run: impl Into<Input<'a>>) -> Self {
         self.dry_run = dry_run.into();
         self
     }
 
-    /// What was deployed last: manifests, or Helm's release Secrets. If live objects are never
-    /// given, they are taken to be what deploying this to an empty cluster would store.
+    /// What was deployed last: manifests, or Helm's release Secrets. If no live objects are given,
+    /// they are taken to be what an empty cluster would store for these previous manifests.
     #[must_use]
     pub fn with_previous(mut self, previous: impl Into<Input<'a>>) -> Self {
         self.previous = Some(previous.into());
         self
     }
 
-    /// The host's own default, such as a kubeconfig context's namespace. It counts where neither
-    /// a manifest, the options nor their `config` name one.
+    /// The host's own default, such as a kubeconfig context's namespace. It is used where the
+    /// manifest, the options and their `config` all leave the namespace unset.
     #[must_use]
     pub fn with_default_namespace(mut self, namespace: impl Into<String>) -> Self {
         self.default_namespace = Some(namespace.into());

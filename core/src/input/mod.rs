@@ -1,12 +1,13 @@
 //! What a host hands over: texts, objects and server replies.
 
+pub(crate) mod cache;
 mod deploy;
-pub(crate) mod held;
 pub(crate) mod read;
 mod saved_report;
 mod tape;
 
 use std::borrow::Cow;
+use std::fmt;
 
 pub use self::deploy::Deploy;
 pub use self::saved_report::from_json;
@@ -15,7 +16,8 @@ pub(crate) use self::tape::Token;
 use crate::error::Error;
 use crate::limits::{MAX_DEPTH, MAX_TEXT_BYTES, too_long};
 
-/// Any number of YAML or JSON texts and objects, read in order.
+/// Any number of YAML or JSON texts and objects, read in order. `Debug` prints their names and
+/// sizes, and never their content.
 ///
 /// ```
 /// let mut manifests = kubedelta::Input::new();
@@ -26,11 +28,11 @@ use crate::limits::{MAX_DEPTH, MAX_TEXT_BYTES, too_long};
 /// ```
 #[derive(Debug, Clone, Default)]
 pub struct Input<'a> {
-    pub(crate) parts: Vec<Part<'a>>,
+    pub(crate) parts: Vec<InputPart<'a>>,
 }
 
-#[derive(Debug, Clone)]
-pub(crate) enum Part<'a> {
+#[derive(Clone)]
+pub(crate) enum InputPart<'a> {
     Text {
         source: Option<String>,
         text: Cow<'a, str>,
@@ -42,12 +44,12 @@ pub(crate) enum Part<'a> {
         problem: String,
     },
     /// The parts of another input, borrowed.
-    All(&'a [Part<'a>]),
-    Held(&'a held::Held),
+    All(&'a [InputPart<'a>]),
+    Cached(&'a cache::CachedPart),
 }
 
-impl Part<'_> {
-    /// The bytes of its text, or of its objects' strings.
+impl InputPart<'_> {
+    /// The size of the part: the bytes of a text, or of the strings in an object.
     fn bytes(&self) -> usize {
         match self {
             Self::Text { text, .. } => text.len(),
@@ -55,12 +57,29 @@ impl Part<'_> {
             Self::Tape(tape) => tape.text.len(),
             Self::Unreadable { .. } => 0,
             Self::All(parts) => Self::total_bytes(parts),
-            Self::Held(held) => held.bytes(),
+            Self::Cached(cached) => cached.bytes(),
         }
     }
 
     fn total_bytes(parts: &[Self]) -> usize {
         parts.iter().map(Self::bytes).fold(0, usize::saturating_add)
+    }
+}
+
+/// The content may be a Secret, so only names and sizes are printed.
+impl fmt::Debug for InputPart<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (kind, source) = match self {
+            Self::All(parts) => return parts.fmt(f),
+            Self::Text { source, .. } => ("Text", source),
+            Self::Unreadable { source, .. } => ("Unreadable", source),
+            Self::Value(_) | Self::Tape(_) => ("Value", &None),
+            Self::Cached(_) => ("Cached", &None),
+        };
+        f.debug_struct(kind)
+            .field("source", source)
+            .field("bytes", &self.bytes())
+            .finish()
     }
 }
 
@@ -82,7 +101,7 @@ impl<'a> Input<'a> {
 
     /// Adds YAML or JSON text. `source` names it in messages and ranges.
     pub fn push_text(&mut self, source: Option<&str>, text: impl Into<Cow<'a, str>>) {
-        self.push(Part::Text {
+        self.push(InputPart::Text {
             source: source.map(Into::into),
             text: text.into(),
         });
@@ -98,29 +117,29 @@ impl<'a> Input<'a> {
 
     /// Adds an object, a `List`, a text, `{source, text}`, a server's reply, or a list of these.
     pub fn push_value(&mut self, value: serde_json::Value) {
-        self.push(Part::Value(Cow::Owned(value)));
+        self.push(InputPart::Value(Cow::Owned(value)));
     }
 
-    /// Records input that the host could not fetch or convert, so that the report is not `ok` and
+    /// Adds input that the host could not fetch or convert, so that the report is not `ok` and
     /// nothing is pruned.
     pub fn push_unreadable(&mut self, source: Option<&str>, problem: impl Into<String>) {
-        self.push(Part::Unreadable {
+        self.push(InputPart::Unreadable {
             source: source.map(Into::into),
             problem: problem.into(),
         });
     }
 
-    /// For the bindings: adds what [`Self::push_value`] takes, as recorded from a host's objects.
+    /// For the bindings: adds what [`Self::push_value`] takes, as a tape of a host's objects.
     #[doc(hidden)]
     pub fn push_tape(&mut self, tape: Tape) {
-        self.push(Part::Tape(tape));
+        self.push(InputPart::Tape(tape));
     }
 
-    fn push(&mut self, part: Part<'a>) {
+    fn push(&mut self, part: InputPart<'a>) {
         self.parts.push(part);
     }
 
-    fn of(part: Part<'a>) -> Self {
+    fn of(part: InputPart<'a>) -> Self {
         Self { parts: vec![part] }
     }
 }
@@ -142,7 +161,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
 
 impl<'a> From<&'a str> for Input<'a> {
     fn from(text: &'a str) -> Self {
-        Self::of(Part::Text {
+        Self::of(InputPart::Text {
             source: None,
             text: text.into(),
         })
@@ -157,12 +176,12 @@ impl<'a> From<&'a String> for Input<'a> {
 
 impl<'a> From<&'a serde_json::Value> for Input<'a> {
     fn from(value: &'a serde_json::Value) -> Self {
-        Self::of(Part::Value(Cow::Borrowed(value)))
+        Self::of(InputPart::Value(Cow::Borrowed(value)))
     }
 }
 
 impl<'a> From<&'a Input<'_>> for Input<'a> {
     fn from(input: &'a Input<'_>) -> Self {
-        Self::of(Part::All(&input.parts))
+        Self::of(InputPart::All(&input.parts))
     }
 }

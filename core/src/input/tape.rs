@@ -1,23 +1,33 @@
-//! A flat recording of a host's object. It owns its text, so the host's runtime can go on while the
-//! core works.
+//! A host's object as a flat list of tokens. A tape owns its text, so the host's runtime can go on
+//! while the core works.
 
 /// One value, written in document order. Each entry of a map is a `string` key and then a value.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Tape {
     pub(crate) tokens: Vec<Token>,
     pub(crate) text: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Token {
     Null,
     Bool(bool),
     Int(i64),
     Float(f64),
-    /// The next so many bytes of `text`.
+    /// A string, which is the next bytes of `text`. The number is its length.
     Str(usize),
     List(usize),
     Map(usize),
+}
+
+/// The content may be a Secret, so only its size is printed.
+impl std::fmt::Debug for Tape {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Tape")
+            .field("tokens", &self.tokens.len())
+            .field("bytes", &self.text.len())
+            .finish()
+    }
 }
 
 impl Tape {

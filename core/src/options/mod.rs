@@ -12,7 +12,7 @@ use crate::{Error, KnownTypeField, Rule};
 
 /// Settings of a [`Differ`](crate::Differ). An option left unset takes its value from `config`,
 /// else its default.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Options {
@@ -85,6 +85,25 @@ words! {
         Helm4 = "helm4",
         Flux = "flux",
         ArgoCd = "argocd",
+    }
+}
+
+/// Prints the options that are set. `schemas` and `config` are only counted, because they are input
+/// and may hold secrets.
+impl std::fmt::Debug for Options {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let options = serde_json::to_value(self).unwrap_or_default();
+        let mut shown = f.debug_struct("Options");
+        for (name, value) in options.as_object().into_iter().flatten() {
+            match (name.as_str(), value) {
+                (_, Value::Null) => &mut shown,
+                ("schemas" | "config", Value::Array(given)) => {
+                    shown.field(name, &format_args!("{} given", given.len()))
+                }
+                _ => shown.field(name, &format_args!("{value}")),
+            };
+        }
+        shown.finish()
     }
 }
 

@@ -14,7 +14,7 @@ use super::pair::Pair;
 use super::prune::Pruned;
 use super::stages::{Findings, Outcome};
 use crate::deployer::Setup;
-use crate::input::held::Stamp;
+use crate::input::cache::Stamp;
 use crate::report::{Diagnostic, Range, Resource};
 
 #[derive(Default)]

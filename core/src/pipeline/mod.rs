@@ -83,7 +83,7 @@ pub fn normalize(
     let case = Case::new(&scratch, context, &setup, &mut inferred, &pair);
     let stored = predict::predict(&case).offline;
     if let Some(what) = scratch.overrun() {
-        return Err(format!("{}: {what}", pair.manifest.origin.place()));
+        return Err(format!("{}: {what}", pair.manifest.origin.location()));
     }
     Ok(Masks::of_case(&case).alone(stored).to_json())
 }

@@ -79,7 +79,7 @@ pub fn diff<'a>(
             None => work_out(),
         };
         gathered.add(pair, outcome, &mut effects);
-        pair.manifest.origin.forget_places();
+        pair.manifest.origin.drop_outline();
         scratch.reset();
     }
 

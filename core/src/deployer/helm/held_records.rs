@@ -5,7 +5,7 @@ use std::cell::{Cell, OnceCell};
 
 use elsa::FrozenVec;
 
-use crate::input::held::{HeldText, Piece};
+use crate::input::cache::{CacheEntry, CachedText};
 use crate::model::value::Value;
 
 #[derive(Default)]
@@ -15,9 +15,9 @@ pub struct HeldRecord {
     key: [String; 3],
     /// How many values the inflated release counts as in the call's budget.
     pub expansion: usize,
-    pub release: Piece,
+    pub release: CacheEntry,
     /// The texts of its manifests and hooks, each with about how many values it holds.
-    pub texts: OnceCell<Vec<(HeldText, usize)>>,
+    pub texts: OnceCell<Vec<(CachedText, usize)>>,
     is_used: Cell<bool>,
 }
 
@@ -38,7 +38,7 @@ impl HeldRecords {
         self.0.push_get(Box::new(HeldRecord {
             key: key(record).map(str::to_owned),
             expansion,
-            release: Piece::of_json(json),
+            release: CacheEntry::of_json(json),
             texts: OnceCell::new(),
             is_used: Cell::new(true),
         }))

@@ -3,8 +3,8 @@
 use std::io::Read;
 
 use super::held_records::{HeldRecord, HeldRecords};
-use crate::input::held::HeldText;
-use crate::input::read::{Contents, Role, read_held_texts, read_values};
+use crate::input::cache::CachedText;
+use crate::input::read::{Contents, Role, read_cached_texts, read_values};
 use crate::limits::{MAX_ALIAS_VALUES, MAX_RELEASE_BYTES, VALUES_PER_BYTE};
 use crate::model::budget::values_in;
 use crate::model::bytes::decode_bytes;
@@ -61,13 +61,13 @@ impl<'a> Opened<'a> {
         let texts = holders.map(|holder| holder.field("manifest").text());
 
         if let Some(held) = self.held {
-            let hold = |text| (HeldText::new(Some(source.into()), text), values_in(text));
+            let hold = |text| (CachedText::new(Some(source.into()), text), values_in(text));
             let texts = held.texts.get_or_init(|| texts.map(hold).collect());
             for (_, values) in texts {
                 spend(arena, self.record, *values)?;
             }
             let texts = texts.iter().map(|(text, _)| text);
-            return Ok(read_held_texts(arena, texts, Role::Manifests));
+            return Ok(read_cached_texts(arena, texts, Role::Manifests));
         }
         let source = Value::Str(arena.alloc_str(source));
         let mut named = Vec::new();

@@ -1,6 +1,6 @@
 //! JSON or YAML inside a string, such as a ConfigMap's file.
 //!
-//! Some program other than kubectl will read it, so YAML is taken as it is written: the key `on`
+//! A program other than kubectl will read the string, so YAML is taken as written: the key `on`
 //! stays a word, and the version `1.10` keeps its zero.
 
 use std::borrow::Cow;
@@ -17,34 +17,34 @@ const MAX_DEPTH: usize = 100;
 /// What becomes of an unquoted scalar that JSON would write otherwise, such as `1.10` or `NO`.
 #[derive(Clone, Copy)]
 enum Unquoted {
-    /// It is the string that it spells.
+    /// The scalar is read as a string.
     AsWritten,
-    /// It is equal to no quoted string.
+    /// The scalar is marked, so that it differs from every quoted string.
     Marked,
 }
 
 #[derive(Clone, Copy)]
-pub struct Embedded<'a> {
+pub struct EmbeddedDocument<'a> {
     pub value: Value<'a>,
-    /// The same, but `1.10` differs from `"1.10"`. It is only for comparing. For JSON it is `value`.
+    /// Like `value`, but `1.10` differs from `"1.10"`. Use it only for comparing.
     pub strict: Value<'a>,
 }
 
-/// The map or list that a text holds. It is `None` for any other text, and for one that its keys
-/// alone would misrepresent: with several documents, aliases, tags, a repeated key in YAML, or a
-/// number in JSON that has too many digits to be held.
-pub fn embedded_document<'a>(arena: &'a Arena, text: &'a str) -> Option<Embedded<'a>> {
+/// The map or list that a text holds. Returns `None` for any other text, and for a text whose
+/// value would misrepresent it: one with several documents, aliases, tags, a repeated key in YAML,
+/// or a JSON number with too many digits.
+pub fn embedded_document<'a>(arena: &'a Arena, text: &'a str) -> Option<EmbeddedDocument<'a>> {
     if text.trim_start().starts_with(['{', '['])
         && let Ok(value) = json::parse_within(arena, text, MAX_DEPTH)
     {
         let strict = value;
-        return (!has_rounded_integer(value)).then_some(Embedded { value, strict });
+        return (!has_rounded_integer(value)).then_some(EmbeddedDocument { value, strict });
     }
     // One line with a colon is more often a sentence than a map.
     if !text.contains('\n') || has_later_document(text) {
         return None;
     }
-    Some(Embedded {
+    Some(EmbeddedDocument {
         value: yaml_document(arena, text, Unquoted::AsWritten)?,
         strict: yaml_document(arena, text, Unquoted::Marked)?,
     })

@@ -1,10 +1,11 @@
 //! The line breaks of YAML 1.1 that YAML 1.2 lacks: U+0085, U+2028 and U+2029. For kubectl each
-//! ends a line, and so a comment, and it writes the last two as they are. The parser knows only
-//! YAML 1.2, so it is given a copy with line feeds, and a scalar then gets its own breaks back.
+//! ends a line, and therefore a comment, and kubectl writes the last two unescaped. The parser
+//! knows only YAML 1.2, so it is given a copy with line feeds, and scalars then get their own
+//! breaks back.
 
 use granit_parser::{Event, ScalarStyle};
 
-use super::Bytes;
+use super::ByteRange;
 use super::yaml::Events;
 use crate::model::value::Arena;
 
@@ -20,7 +21,7 @@ pub(super) struct LineBreaks<'a> {
 }
 
 impl<'a> LineBreaks<'a> {
-    /// This is `None` for a text that has no such break.
+    /// Returns `None` for a text that has no such break.
     pub fn of(arena: &'a Arena, text: &str) -> Option<Self> {
         // These are the last bytes of the three characters.
         memchr::memchr3(0x85, 0xa8, 0xa9, text.as_bytes())?;
@@ -45,7 +46,7 @@ impl<'a> LineBreaks<'a> {
         })
     }
 
-    /// An offset of the copy as one of the text, in which a separator has three bytes.
+    /// Converts an offset in the copy to an offset in the text, where a separator has three bytes.
     pub fn in_the_text(&self, offset: usize) -> usize {
         offset + 2 * self.count_before(offset)
     }
@@ -62,9 +63,9 @@ impl<'a> LineBreaks<'a> {
         }
     }
 
-    /// The value of the scalar at some bytes of the copy, with its separators back in it. This is
-    /// `None` where it is not known what go-yaml makes of them.
-    pub fn restore(&self, value: &str, style: ScalarStyle, mut bytes: Bytes) -> Option<String> {
+    /// The value of the scalar at some bytes of the copy, with its separators restored. Returns
+    /// `None` if we do not know how go-yaml reads the separators there.
+    pub fn restore(&self, value: &str, style: ScalarStyle, mut bytes: ByteRange) -> Option<String> {
         let is_literal = matches!(style, ScalarStyle::Literal { .. });
         if is_literal && !value.trim().is_empty() {
             // The empty lines between the header and the first text are part of the value.

@@ -72,7 +72,7 @@ fn units_in(bytes: &[u8]) -> usize {
     let units = |byte: &u8| match byte {
         // This byte continues a character.
         0x80..=0xbf => 0,
-        // This one starts a character of four bytes, which is a surrogate pair.
+        // This byte starts a character of four bytes, which is a surrogate pair.
         0xf0.. => 2,
         _ => 1,
     };

@@ -5,8 +5,8 @@ mod object;
 mod reader;
 
 // The forms that input comes in.
+mod cached;
 mod embedded;
-mod held;
 mod line_breaks;
 mod pages;
 mod refusal;
@@ -24,25 +24,25 @@ mod origin;
 mod outline;
 mod source;
 
+pub use self::cached::{ParsedDocument, parse_text};
 pub use self::embedded::embedded_document;
-pub use self::held::{Root, parse_text};
 pub use self::object::Object;
 pub use self::origin::Origin;
 use self::reader::Reader;
-pub use self::refusal::{Ground, Refusal};
+pub use self::refusal::{Refusal, RefusalKind};
 pub use self::response::Response;
-pub use self::source::TextFacts;
+pub use self::source::TextSummary;
 pub use self::tape::read as parse_tape;
 pub use self::text::starts_of_separators;
-use crate::input::held::HeldText;
-use crate::input::{Input, Part};
+use crate::input::cache::CachedText;
+use crate::input::{Input, InputPart};
 use crate::model::value::{Arena, Value};
 use crate::report::{Code, Diagnostic, Range};
 
 const OVER_A_LIMIT: &str = "Split the input, or leave out what no cluster would accept.";
 
-/// A stretch of a text, by its byte offsets.
-type Bytes = std::ops::Range<usize>;
+/// A range of byte offsets in a text.
+type ByteRange = std::ops::Range<usize>;
 
 /// What an input is for, which decides what it may hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,7 +77,7 @@ pub struct Document<'a> {
     pub origin: Origin<'a>,
 }
 
-/// Input that cannot be used. The message says where it is.
+/// Input that cannot be used. The message starts with the location.
 #[derive(Debug, Clone)]
 pub struct Problem {
     pub message: String,
@@ -119,7 +119,7 @@ impl<'a> Contents<'a> {
         bodies.chain(self.replies).chain(problems).collect()
     }
 
-    /// For callers that need all of the input or none of it.
+    /// For callers that need the whole input, and fail on any problem.
     pub fn into_documents(self) -> Result<Vec<Document<'a>>, String> {
         match self.problems.first() {
             Some(problem) => Err(problem.to_string()),
@@ -129,7 +129,9 @@ impl<'a> Contents<'a> {
 }
 
 pub fn read<'a>(arena: &'a Arena, input: &'a Input<'a>, role: Role) -> Contents<'a> {
-    arena.budget().add_input(Part::total_bytes(&input.parts));
+    arena
+        .budget()
+        .add_input(InputPart::total_bytes(&input.parts));
     let mut reader = Reader::new(arena, role);
     reader.read_parts(&input.parts);
     reader.finish()
@@ -144,15 +146,15 @@ pub fn read_values<'a>(arena: &'a Arena, values: &[Value<'a>], role: Role) -> Co
     reader.finish()
 }
 
-/// As [`read_values`], for texts that a session holds.
-pub fn read_held_texts<'a>(
+/// As [`read_values`], for texts that a session has cached.
+pub fn read_cached_texts<'a>(
     arena: &'a Arena,
-    texts: impl Iterator<Item = &'a HeldText>,
+    texts: impl Iterator<Item = &'a CachedText>,
     role: Role,
 ) -> Contents<'a> {
     let mut reader = Reader::new(arena, role);
     for text in texts {
-        reader.read_held_text(text);
+        reader.read_cached_text(text);
     }
     reader.finish()
 }

@@ -6,9 +6,9 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::outline::{self, Outline};
-use super::source::Source;
-use super::{Bytes, Problem, Role};
-use crate::input::held::Stamp;
+use super::source::SourceText;
+use super::{ByteRange, Problem, Role};
+use crate::input::cache::Stamp;
 use crate::model::path::{Id, Step};
 use crate::report::Range;
 
@@ -20,28 +20,25 @@ pub enum Syntax {
 
 /// Where a document is in its text.
 #[derive(Clone)]
-pub struct Span {
+pub struct DocumentSpan {
     pub syntax: Syntax,
     /// The whole document, with the comments around its content.
-    pub bytes: Bytes,
-    pub content: Bytes,
+    pub bytes: ByteRange,
+    pub content: ByteRange,
 }
 
-/// The stretch of a text that holds one document.
+/// The part of a text that holds one document.
 pub struct DocumentText<'a> {
-    source: Rc<Source<'a>>,
-    syntax: Syntax,
-    /// The whole document, with the comments around its content.
-    bytes: Bytes,
-    content: Bytes,
-    /// As much of it as has been scanned.
-    root: RefCell<Option<Box<Outline>>>,
+    source: Rc<SourceText<'a>>,
+    span: DocumentSpan,
+    /// The positions of the document's nodes, as far as they have been scanned.
+    outline: RefCell<Option<Box<Outline>>>,
 }
 
 /// Where a document came from.
 #[derive(Clone)]
 pub enum Origin<'a> {
-    /// One of the host's own objects, which has only a number, or an item of it if it is a `List`.
+    /// An object that the host passed, or an item of such a `List`. It has a number but no line.
     Host {
         name: Option<&'a str>,
         role: Role,
@@ -53,7 +50,7 @@ pub enum Origin<'a> {
     Text {
         document: Rc<DocumentText<'a>>,
         within: Vec<Step<'static>>,
-        /// Nothing follows it in its text.
+        /// Nothing follows the document in its text.
         is_last: bool,
         stamp: Option<Stamp>,
     },
@@ -70,19 +67,12 @@ impl<'a> Origin<'a> {
         }
     }
 
-    pub fn text(source: &Rc<Source<'a>>, span: Span) -> Self {
-        let Span {
-            syntax,
-            bytes,
-            content,
-        } = span;
-        let is_last = source.surroundings.is_last && bytes.end == source.text.len();
+    pub fn text(source: &Rc<SourceText<'a>>, span: DocumentSpan) -> Self {
+        let is_last = source.enclosing.is_last && span.bytes.end == source.text.len();
         let document = DocumentText {
             source: Rc::clone(source),
-            syntax,
-            bytes,
-            root: RefCell::default(),
-            content,
+            span,
+            outline: RefCell::default(),
         };
         Self::Text {
             document: Rc::new(document),
@@ -119,10 +109,10 @@ impl<'a> Origin<'a> {
     }
 
     pub fn is_yaml(&self) -> bool {
-        matches!(self, Self::Text { document, .. } if document.syntax == Syntax::Yaml)
+        matches!(self, Self::Text { document, .. } if document.span.syntax == Syntax::Yaml)
     }
 
-    /// Whether this is YAML that nothing follows in its text, and so could have lost its end.
+    /// Whether this is YAML that nothing follows in its text, and that may therefore be truncated.
     pub fn ends_a_yaml_text(&self) -> bool {
         self.is_yaml() && matches!(self, Self::Text { is_last: true, .. })
     }
@@ -140,7 +130,7 @@ impl<'a> Origin<'a> {
             return false;
         };
         let (_, value) = document.node(within.iter().chain(path).copied());
-        value.end >= document.content.end
+        value.end >= document.span.content.end
     }
 
     /// Whether this ends a text of YAML that has no line break at its end.
@@ -154,9 +144,9 @@ impl<'a> Origin<'a> {
     /// them. The later documents of one template may have no comment of their own.
     pub fn helm_template(&self) -> Option<&'a str> {
         match self {
-            Self::Text { document, .. } => {
-                document.source.helm_template_before(document.content.start)
-            }
+            Self::Text { document, .. } => document
+                .source
+                .helm_template_before(document.span.content.start),
             Self::Host { .. } => None,
         }
     }
@@ -183,26 +173,26 @@ impl<'a> Origin<'a> {
         }
     }
 
-    /// Frees what was scanned for ranges, which is several times the size of the text. The items
-    /// of a `List` share theirs, and so keep it.
-    pub fn forget_places(&self) {
+    /// Frees the outline, which is several times the size of the text. The items of a `List` share
+    /// one outline, so it is not freed for them.
+    pub fn drop_outline(&self) {
         if let Self::Text {
             document, within, ..
         } = self
             && within.is_empty()
         {
-            document.root.take();
+            document.outline.take();
         }
     }
 
-    /// `app.yaml:12`, or the nearest to that which is known.
-    pub fn place(&self) -> String {
+    /// The location for a message: `app.yaml:12`, or else a name or an object's number.
+    pub fn location(&self) -> String {
         match self {
             Self::Text {
                 document, within, ..
             } => document
                 .source
-                .place(&document.range(within.iter().copied())),
+                .location(&document.range(within.iter().copied())),
             Self::Host {
                 name: Some(name), ..
             } => (*name).to_owned(),
@@ -217,7 +207,7 @@ impl<'a> Origin<'a> {
 
     pub fn problem(&self, what: &str, help: &'static str) -> Problem {
         Problem {
-            message: format!("{}: {what}", self.place()),
+            message: format!("{}: {what}", self.location()),
             help,
             range: match self {
                 Self::Text { document, .. } => {
@@ -229,20 +219,16 @@ impl<'a> Origin<'a> {
     }
 }
 
-/// What a session needs in order to tell whether a document is as it was.
+/// What a session needs in order to tell whether a document has changed.
 impl Origin<'_> {
-    pub fn span(&self) -> Option<Span> {
+    pub fn span(&self) -> Option<DocumentSpan> {
         let Self::Text { document, .. } = self else {
             return None;
         };
-        Some(Span {
-            syntax: document.syntax,
-            bytes: document.bytes.clone(),
-            content: document.content.clone(),
-        })
+        Some(document.span.clone())
     }
 
-    /// Only a document of held input has one.
+    /// Only a cached document has a stamp.
     pub fn stamp(&self) -> Option<Stamp> {
         let (Self::Host { stamp, .. } | Self::Text { stamp, .. }) = self;
         *stamp
@@ -253,8 +239,8 @@ impl Origin<'_> {
         *stamp = new;
     }
 
-    /// Writes all that the stages can learn of the document, but for the lines before it. It gives
-    /// `None` for a document with no stamp.
+    /// Writes the document's part of a cache key: all that the stages can learn of the document,
+    /// except its line number. Returns `None` for a document with no stamp.
     pub fn write_key(&self, key: &mut impl Hasher) -> Option<()> {
         self.stamp()?.hash(key);
         if let Self::Text {
@@ -262,15 +248,15 @@ impl Origin<'_> {
         } = self
         {
             let source = &document.source;
-            (source.name, source.surroundings.template).hash(key);
+            (source.name, source.enclosing.template).hash(key);
             (is_last, source.concealments.get()).hash(key);
         }
         Some(())
     }
 
-    /// The lines before the document's piece of a held text.
+    /// In a cached text, the number of lines before the document's entry.
     pub fn lines_before(&self) -> u32 {
-        self.source().map_or(0, |it| it.surroundings.lines_before)
+        self.source().map_or(0, |it| it.enclosing.lines_before)
     }
 
     /// How many values have been concealed in the document's text so far.
@@ -278,13 +264,13 @@ impl Origin<'_> {
         self.source().map_or(0, |it| it.concealments.get())
     }
 
-    /// Whether it is certain that no other document shares a line with this one.
+    /// Whether it is certain that no other document shares a line with this document.
     pub fn has_own_lines(&self) -> bool {
         matches!(self, Self::Text { document, within, .. }
-            if within.is_empty() && document.source.surroundings.is_one_document)
+            if within.is_empty() && document.source.enclosing.is_one_document)
     }
 
-    fn source(&self) -> Option<&Source<'_>> {
+    fn source(&self) -> Option<&SourceText<'_>> {
         match self {
             Self::Text { document, .. } => Some(&document.source),
             Self::Host { .. } => None,
@@ -295,7 +281,7 @@ impl Origin<'_> {
 impl DocumentText<'_> {
     /// Whether a List's kind comes after its items, as kubectl writes it.
     fn ends_with_kind(&self) -> bool {
-        let text = self.source.slice(self.bytes.clone());
+        let text = self.source.slice(self.span.bytes.clone());
         let kind = memchr::memmem::rfind(text.as_bytes(), b"\nkind:");
         kind.and_then(|at| text.get(at..))
             .is_some_and(|rest| !rest.contains("\nitems:"))
@@ -307,10 +293,10 @@ impl DocumentText<'_> {
     }
 
     /// Where the node at a path starts, with its key, and where its value is.
-    fn node<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> (usize, Bytes) {
-        let mut root = self.root.borrow_mut();
+    fn node<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> (usize, ByteRange) {
+        let mut outline = self.outline.borrow_mut();
         let mut node: &Outline =
-            root.get_or_insert_with(|| Outline::new(self.content.clone()).into());
+            outline.get_or_insert_with(|| Outline::new(self.span.content.clone()).into());
         for step in path {
             let children = node.children.get_or_init(|| self.scan_children(node));
             match Outline::find(children, self.source.text, step) {
@@ -323,9 +309,9 @@ impl DocumentText<'_> {
 
     /// JSON is scanned one node at a time. YAML is scanned whole, when its root is first asked.
     fn scan_children(&self, node: &Outline) -> Vec<Outline> {
-        match self.syntax {
+        match self.span.syntax {
             Syntax::Json => outline::of_json(self.source.text, node.value.clone()),
-            Syntax::Yaml => outline::of_yaml(self.source.text, self.bytes.clone()),
+            Syntax::Yaml => outline::of_yaml(self.source.text, self.span.bytes.clone()),
         }
     }
 }

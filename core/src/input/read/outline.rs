@@ -1,33 +1,33 @@
-//! The places of a document's nodes in its text. The document has been read once already, so it is
-//! valid and within the nesting limit.
+//! The positions of a document's nodes in its text. The document has been read once already, so it
+//! is valid and within the nesting limit.
 
 use std::cell::OnceCell;
 
 use granit_parser::{Event, Span};
 
 use super::yaml::{Events, is_plain, offset};
-use super::{Bytes, scalar};
+use super::{ByteRange, scalar};
 use crate::model::path::{Side, Step};
 use crate::model::value::{Value, key_order};
 
-/// A node's place: from its key, if it has one, to the end of its value.
+/// A node's position: from its key, if it has one, to the end of its value.
 pub struct Outline {
     key: KeyText,
     pub start: usize,
-    pub value: Bytes,
+    pub value: ByteRange,
     /// A list's items in order, or a map's entries sorted by key.
     pub children: OnceCell<Vec<Outline>>,
 }
 
 enum KeyText {
-    /// It stands in the text as it is.
-    Written(Bytes),
-    /// It had to be unescaped or converted.
+    /// The key is in the text as it is.
+    Written(ByteRange),
+    /// The key had to be unescaped or converted.
     Resolved(Box<str>),
 }
 
 impl Outline {
-    pub fn new(value: Bytes) -> Self {
+    pub fn new(value: ByteRange) -> Self {
         Self {
             key: KeyText::Written(0..0),
             start: value.start,
@@ -61,7 +61,7 @@ fn sorted_by_key(mut entries: Vec<Outline>, text: &str) -> Vec<Outline> {
 }
 
 /// The children of one JSON value. Their own children are found when they are asked for.
-pub fn of_json(text: &str, value: Bytes) -> Vec<Outline> {
+pub fn of_json(text: &str, value: ByteRange) -> Vec<Outline> {
     let is_map = match text.as_bytes().get(value.start) {
         Some(b'{') => true,
         Some(b'[') => false,
@@ -90,7 +90,7 @@ pub fn of_json(text: &str, value: Bytes) -> Vec<Outline> {
     sorted_by_key(children, text)
 }
 
-fn json_key(text: &str, quoted: Bytes) -> KeyText {
+fn json_key(text: &str, quoted: ByteRange) -> KeyText {
     if let Some(written) = text.get(quoted.clone())
         && written.contains('\\')
         && let Ok(key) = serde_json::from_str::<String>(written)
@@ -103,11 +103,11 @@ fn json_key(text: &str, quoted: Bytes) -> KeyText {
 /// Steps through the keys and values between two brackets.
 struct JsonScanner<'t> {
     text: &'t str,
-    unread: Bytes,
+    unread: ByteRange,
 }
 
 impl JsonScanner<'_> {
-    fn next_value(&mut self) -> Option<Bytes> {
+    fn next_value(&mut self) -> Option<ByteRange> {
         let unread = self.text.as_bytes().get(self.unread.clone())?;
         let gap = unread
             .iter()
@@ -147,7 +147,7 @@ fn json_len(json: &[u8]) -> usize {
 }
 
 /// The children of a YAML document's root, with all that is below them.
-pub fn of_yaml(text: &str, document: Bytes) -> Vec<Outline> {
+pub fn of_yaml(text: &str, document: ByteRange) -> Vec<Outline> {
     let Some(yaml) = text.get(document.clone()) else {
         return Vec::new();
     };
@@ -170,7 +170,7 @@ struct YamlScanner<'t> {
 }
 
 impl YamlScanner<'_> {
-    fn bytes(&self, span: Span) -> Bytes {
+    fn bytes(&self, span: Span) -> ByteRange {
         self.base + offset(span.start)..self.base + offset(span.end)
     }
 
@@ -185,7 +185,7 @@ impl YamlScanner<'_> {
     }
 
     /// The children of the node that an event starts. `value` grows to take them in.
-    fn children(&mut self, start: &Event<'_>, value: &mut Bytes) -> Vec<Outline> {
+    fn children(&mut self, start: &Event<'_>, value: &mut ByteRange) -> Vec<Outline> {
         let is_map = match start {
             Event::MappingStart { .. } => true,
             Event::SequenceStart { .. } => false,

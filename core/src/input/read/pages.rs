@@ -1,4 +1,4 @@
-//! The pages of lists, among which one may be missing.
+//! Finds a paginated list that lacks a page.
 
 use foldhash::HashMap;
 
@@ -7,10 +7,10 @@ use crate::model::value::Value;
 
 /// The lists whose last page has not come yet.
 #[derive(Default)]
-pub(super) struct Pages<'a> {
-    /// The latest page of each, by its kind and its resourceVersion, which all its pages share.
+pub(super) struct ListPages<'a> {
+    /// The latest page of each list, by the kind and resourceVersion that all its pages share.
     open: HashMap<(&'a str, Option<&'a str>), Page<'a>>,
-    /// The pages that something other than their next one has followed.
+    /// Pages that were followed by something other than their next page.
     broken: Vec<Page<'a>>,
     count: usize,
 }
@@ -21,7 +21,7 @@ struct Page<'a> {
     number: usize,
 }
 
-impl<'a> Pages<'a> {
+impl<'a> ListPages<'a> {
     pub fn add(&mut self, list: Value<'a>, origin: &Origin<'a>) {
         let version = list.at("metadata.resourceVersion").as_str();
         let key = (list.field("kind").text(), version);
@@ -41,7 +41,7 @@ impl<'a> Pages<'a> {
         }
     }
 
-    /// Where the first page is that lacks its next one.
+    /// The origin of the first page whose next page is missing.
     pub fn first_unfinished(&self) -> Option<Origin<'a>> {
         let unfinished = self.open.values().chain(&self.broken);
         let first = unfinished.min_by_key(|page| page.number)?;

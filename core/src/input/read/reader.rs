@@ -1,13 +1,13 @@
-//! Goes through the parts of an input, and sorts what they hold into documents, responses and
+//! Goes through the parts of an input, and sorts their content into documents, responses and
 //! problems.
 
 use std::rc::Rc;
 
-use super::pages::Pages;
-use super::source::Source;
+use super::pages::ListPages;
+use super::source::SourceText;
 use super::{Contents, Document, OVER_A_LIMIT, Origin, Role, response, tape, text};
-use crate::input::held::Stamp;
-use crate::input::{Part, Tape};
+use crate::input::cache::Stamp;
+use crate::input::{InputPart, Tape};
 use crate::limits::{
     MAX_ALIAS_VALUES, MAX_DEPTH, MAX_NESTED_TEXTS, MAX_TEXT_BYTES, too_deep, too_long,
 };
@@ -23,11 +23,12 @@ pub(super) struct Reader<'a> {
     pub contents: Contents<'a>,
     /// How many of the host's own objects have come so far, to number them in messages.
     host_objects: usize,
-    pages: Pages<'a>,
-    /// How many texts, and how many lists and replies in all of them, are around what is being read.
+    pages: ListPages<'a>,
+    /// How many texts enclose the value that is being read.
     pub open_texts: usize,
+    /// How many lists and replies enclose that value, across all the texts.
     depth: usize,
-    /// The stamp of the next document, while held input is read.
+    /// The stamp of the next document, while cached input is read.
     pub stamp: Option<Stamp>,
 }
 
@@ -38,7 +39,7 @@ impl<'a> Reader<'a> {
             role,
             contents: Contents::default(),
             host_objects: 0,
-            pages: Pages::default(),
+            pages: ListPages::default(),
             open_texts: 0,
             depth: 0,
             stamp: None,
@@ -53,25 +54,27 @@ impl<'a> Reader<'a> {
         self.contents
     }
 
-    /// Reads something by itself, and returns what it holds without adding that to the contents.
+    /// Runs `read`, and returns what it found in place of adding that to `self.contents`.
     pub fn apart(&mut self, read: impl FnOnce(&mut Self)) -> Contents<'a> {
         let outer = std::mem::take(&mut self.contents);
         read(self);
         std::mem::replace(&mut self.contents, outer)
     }
 
-    pub fn read_parts(&mut self, parts: &'a [Part<'a>]) {
+    pub fn read_parts(&mut self, parts: &'a [InputPart<'a>]) {
         for part in parts {
             match part {
-                Part::All(parts) => self.read_parts(parts),
-                Part::Text { source, text } => self.read_text(source.as_deref(), text),
-                Part::Value(json) => match Value::from_json(self.arena, json) {
+                InputPart::All(parts) => self.read_parts(parts),
+                InputPart::Text { source, text } => self.read_text(source.as_deref(), text),
+                InputPart::Value(json) => match Value::from_json(self.arena, json) {
                     Some(value) => self.read_host_value(value, None),
                     None => self.host_problem(None, &too_deep(), NOT_AN_OBJECT),
                 },
-                Part::Tape(tape) => self.read_tape(tape),
-                Part::Unreadable { source, problem } => self.unreadable(source.as_deref(), problem),
-                Part::Held(held) => self.read_held(held),
+                InputPart::Tape(tape) => self.read_tape(tape),
+                InputPart::Unreadable { source, problem } => {
+                    self.unreadable(source.as_deref(), problem)
+                }
+                InputPart::Cached(cached) => self.read_cached(cached),
             }
         }
     }
@@ -84,7 +87,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn unreadable(&mut self, name: Option<&'a str>, problem: &str) {
-        let help = "Mend this input; no verdict is given without it.";
+        let help = "Fix this input; no verdict is given without it.";
         self.host_problem(name, problem, help);
     }
 
@@ -113,7 +116,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read_text(&mut self, name: Option<&'a str>, text: &'a str) {
-        if let Err(what) = self.admit_text(text) {
+        if let Err(what) = self.check_text_limits(text) {
             self.host_problem(name, &what, OVER_A_LIMIT);
             return;
         }
@@ -126,7 +129,7 @@ impl<'a> Reader<'a> {
         self.open_texts -= 1;
     }
 
-    fn admit_text(&self, text: &str) -> Result<(), String> {
+    fn check_text_limits(&self, text: &str) -> Result<(), String> {
         if text.len() > MAX_TEXT_BYTES {
             return Err(too_long());
         }
@@ -147,10 +150,10 @@ impl<'a> Reader<'a> {
 
     /// Reads a text that holds nothing but YAML or JSON documents.
     pub fn read_documents(&mut self, name: Option<&'a str>, text: &'a str) {
-        self.read_source(&Rc::new(Source::new(name, self.role, text)));
+        self.read_source(&Rc::new(SourceText::new(name, self.role, text)));
     }
 
-    pub fn read_source(&mut self, source: &Rc<Source<'a>>) {
+    pub fn read_source(&mut self, source: &Rc<SourceText<'a>>) {
         text::read(self.arena, source, &mut |parsed| match parsed {
             Ok(document) if document.value.is_null() => {}
             Ok(document) => self.read_document(document.value, document.origin),
@@ -158,7 +161,7 @@ impl<'a> Reader<'a> {
         });
     }
 
-    /// Each text may nest as deep as the limit, so the depth is counted across them too.
+    /// Each text may nest as deep as the limit, so the depth is also counted across texts.
     pub fn read_document(&mut self, value: Value<'a>, origin: Origin<'a>) {
         if self.depth >= MAX_DEPTH {
             self.problem(&origin, &too_deep(), OVER_A_LIMIT);
@@ -234,7 +237,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether a map is a `List` or the like. Go writes an empty one with `items: null`.
+/// Whether a map is a `List` or the like. Go writes an empty list with `items: null`.
 fn is_list_object(value: Value<'_>) -> bool {
     let kind = value.field("kind").text();
     match value.get("items") {

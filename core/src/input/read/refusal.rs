@@ -1,5 +1,5 @@
-//! Why a server refused a request. Its status, reason and details say most of that. The English is
-//! read only where they leave it open, and then only the words that the server itself puts first.
+//! Why a server refused a request. The status, reason and details usually tell. The message is
+//! read only where they do not, and then only the prefix that the server itself writes.
 
 use crate::model::value::Value;
 
@@ -26,8 +26,9 @@ pub struct Refusal {
     first_cause: Option<String>,
 }
 
+/// What a refusal means for the diff.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ground {
+pub enum RefusalKind {
     NotFound,
     /// This user may not make the request.
     NotAllowed,
@@ -69,29 +70,29 @@ impl Refusal {
         }
     }
 
-    pub fn ground(&self) -> Ground {
-        let said = self.servers_words();
+    pub fn kind(&self) -> RefusalKind {
+        let said = self.server_message();
         // A webhook chooses its own status, reason and details. All that the server adds is this
         // start of the message, in `ToStatusErr`.
         if let Some((_, verdict)) = said.split_once("admission webhook \"") {
             let verdict = verdict.split_once("\" ").map_or("", |(_, rest)| rest);
             if self.status == 400 && verdict.starts_with("does not support dry run") {
-                return Ground::NoDryRun;
+                return RefusalKind::NoDryRun;
             }
-            return Ground::Other;
+            return RefusalKind::Other;
         }
         match (self.status, self.first_cause.as_deref()) {
-            (409, Some("FieldManagerConflict")) => Ground::Conflicts,
-            (0 | 409, None) if said.contains(CONFLICTS) => Ground::Conflicts,
-            (403, None) if self.is_from_the_authorizer(said) => Ground::NotAllowed,
-            (404, _) => Ground::NotFound,
-            (429, _) => Ground::Throttled,
-            _ => Ground::Other,
+            (409, Some("FieldManagerConflict")) => RefusalKind::Conflicts,
+            (0 | 409, None) if said.contains(CONFLICTS) => RefusalKind::Conflicts,
+            (403, None) if self.is_from_the_authorizer(said) => RefusalKind::NotAllowed,
+            (404, _) => RefusalKind::NotFound,
+            (429, _) => RefusalKind::Throttled,
+            _ => RefusalKind::Other,
         }
     }
 
-    /// kubectl quotes the patch before the server's message, and any text may stand in that.
-    fn servers_words(&self) -> &str {
+    /// kubectl quotes the patch before the server's message, and the patch may hold any text.
+    fn server_message(&self) -> &str {
         match self.message.split_once("\nto:\nResource: ") {
             Some((head, rest)) if head.contains("error when applying patch:") => rest,
             _ => &self.message,
@@ -109,7 +110,7 @@ impl Refusal {
             Some((_, why)) => {
                 why.starts_with("user \"") && why.contains("attempting to grant RBAC")
             }
-            // A proxy in front of the server has its own words for it, or none.
+            // A proxy in front of the server words its refusal in its own way, or not at all.
             None => !said.contains("denied"),
         }
     }

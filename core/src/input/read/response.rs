@@ -1,7 +1,7 @@
 //! What a server said: a body, warnings, and perhaps a refusal.
 //!
-//! It comes as a bare `Status`, or in a host's envelope `{for, status, body, warnings}`. The third
-//! form, all that kubectl printed, is read by `transcript`.
+//! A response comes as a bare `Status`, or in a host's envelope `{for, status, body, warnings}`.
+//! The third form, kubectl's output, is read by `transcript`.
 
 use super::reader::Reader;
 use super::{Document, Origin, Problem, Refusal, Role, one_or_many, warning_header};
@@ -12,7 +12,7 @@ pub(super) const NO_OBJECT: &str = "Pass the body of the server's answer whole."
 
 #[derive(Default)]
 pub struct Response<'a> {
-    /// The resource that it is about, as far as it says. The kind may be empty or a plural.
+    /// The resource that the response names, if any. The kind may be empty or a plural.
     pub target: Option<Identity<'a>>,
     pub body: Option<Document<'a>>,
     pub warnings: Vec<String>,
@@ -39,11 +39,11 @@ impl<'a> Response<'a> {
         }
     }
 
-    /// This response as the refusal that its HTTP status shows it to be.
+    /// Turns the response into a refusal, because its HTTP status is a failure.
     fn refused(self, status: i64, body: Value<'a>) -> Self {
         let mut refusal = match self.refusal {
             Some(refusal) => refusal,
-            // A proxy's error page is no Status, nor is a client's word that it got no answer.
+            // A proxy's error page is not a Status, and neither is a client's connection error.
             None => Refusal::new(status, body.text().trim().lines().next().unwrap_or("")),
         };
         refusal.status = status;
@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
         if let Some(status) = failure {
             response = response.refused(status, body);
         } else if is_list && (response.target.is_none() || self.role == Role::DryRun) {
-            // Its items are taken care of, so only its warnings are left to tell.
+            // The list's items have been added, so only its warnings are left to report.
             if response.warnings.is_empty() {
                 return;
             }

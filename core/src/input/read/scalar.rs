@@ -25,7 +25,7 @@ pub fn plain(text: &str) -> Result<Value<'_>, &'static str> {
     })
 }
 
-/// A scalar that starts as a number does. It is a string if it does not go on as one, like `1.2.3`.
+/// A scalar that starts like a number. It may still be a string, such as `1.2.3`.
 fn number_or_string(text: &str) -> Result<Value<'_>, &'static str> {
     if matches!(without_sign(text), ".inf" | ".Inf" | ".INF") {
         return Err(NOT_FINITE);
@@ -83,7 +83,7 @@ fn integer(text: &str) -> Option<Value<'static>> {
     }
 }
 
-/// A scalar with a tag. `core` is the tag's name if it is one of YAML's own. Any other tag gives a
+/// A scalar with a tag. `core` is the tag's name if YAML defines the tag. Any other tag gives a
 /// string.
 pub fn tagged<'a>(
     arena: &'a Arena,

@@ -5,49 +5,49 @@ use std::cell::{Cell, OnceCell, RefCell};
 use foldhash::HashMap;
 
 use super::line_index::{LineIndex, code_units};
-use super::{Bytes, Problem, Role};
+use super::{ByteRange, Problem, Role};
 use crate::report::{Position, Range};
 
 /// Helm's `renderResources` writes this before the output of each template.
 const HELM_COMMENT: &str = "# Source: ";
 
-pub struct Source<'a> {
+pub struct SourceText<'a> {
     pub name: Option<&'a str>,
     role: Role,
     pub text: &'a str,
     lines: OnceCell<LineIndex>,
     /// The offsets of Helm's comments, in order.
     helm_comments: OnceCell<Vec<usize>>,
-    /// For each line on which a hidden value starts or ends, where the first such value starts.
+    /// For each line on which a masked value starts or ends, where the first such value starts.
     concealed: RefCell<HashMap<u32, Position>>,
     /// How often a value has been concealed.
     pub concealments: Cell<usize>,
     mentions_a_secret: OnceCell<bool>,
-    pub surroundings: Surroundings<'a>,
+    pub enclosing: EnclosingText<'a>,
 }
 
-/// What a piece of a held text cannot tell of the whole text by itself.
+/// What a cache entry needs to know about the whole text that it is part of.
 #[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
+pub struct EnclosingText<'a> {
     pub lines_before: u32,
-    /// The template that the last of Helm's comments before the piece names.
+    /// The template that the last of Helm's comments before the cache entry names.
     pub template: Option<&'a str>,
     pub is_last: bool,
-    /// The piece is known to hold one document and no more.
+    /// The cache entry is known to hold one document and no more.
     pub is_one_document: bool,
     pub mentions_a_secret: bool,
 }
 
-/// What takes a pass over a text to find out. A session does so once for each piece.
+/// Facts that take a pass over a text to find. A session finds them once for each cache entry.
 #[derive(Default)]
-pub struct TextFacts {
+pub struct TextSummary {
     pub line_breaks: u32,
     pub code_units: usize,
     pub mentions_a_secret: bool,
     helm_comments: Vec<usize>,
 }
 
-impl TextFacts {
+impl TextSummary {
     pub fn of(text: &str) -> Self {
         Self {
             line_breaks: memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32,
@@ -69,7 +69,7 @@ fn helm_comments(text: &str) -> Vec<usize> {
     comments.filter(starts_a_line).collect()
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceText<'a> {
     pub fn new(name: Option<&'a str>, role: Role, text: &'a str) -> Self {
         Self {
             name,
@@ -80,7 +80,7 @@ impl<'a> Source<'a> {
             concealed: RefCell::default(),
             concealments: Cell::new(0),
             mentions_a_secret: OnceCell::new(),
-            surroundings: Surroundings {
+            enclosing: EnclosingText {
                 lines_before: 0,
                 template: None,
                 is_last: true,
@@ -90,12 +90,12 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// The source as a piece of a longer text.
-    pub fn among(self, surroundings: Surroundings<'a>, facts: &TextFacts) -> Self {
+    /// Marks the text as one cache entry of a longer text.
+    pub fn within(self, enclosing: EnclosingText<'a>, summary: &TextSummary) -> Self {
         Self {
-            surroundings,
-            helm_comments: facts.helm_comments.clone().into(),
-            mentions_a_secret: surroundings.mentions_a_secret.into(),
+            enclosing,
+            helm_comments: summary.helm_comments.clone().into(),
+            mentions_a_secret: enclosing.mentions_a_secret.into(),
             ..self
         }
     }
@@ -103,12 +103,12 @@ impl<'a> Source<'a> {
     fn position(&self, offset: usize) -> Position {
         let lines = self.lines.get_or_init(|| LineIndex::new(self.text));
         let mut position = lines.position(self.text, offset);
-        position.line += self.surroundings.lines_before;
+        position.line += self.enclosing.lines_before;
         position
     }
 
-    /// A stretch of the text. One that is empty, backwards or outside the text gives nothing.
-    pub fn slice(&self, bytes: Bytes) -> &'a str {
+    /// A range of the text. A range that is backwards or outside the text gives an empty string.
+    pub fn slice(&self, bytes: ByteRange) -> &'a str {
         self.text.get(bytes).unwrap_or("")
     }
 
@@ -120,8 +120,8 @@ impl<'a> Source<'a> {
             .unwrap_or("")
     }
 
-    /// The lines and columns of a stretch, less any white space at its end.
-    pub fn range(&self, bytes: Bytes) -> Range {
+    /// The lines and columns of a byte range, without any white space at its end.
+    pub fn range(&self, bytes: ByteRange) -> Range {
         let end = bytes.start + self.slice(bytes.clone()).trim_end().len();
         Range {
             source: self.name.map(Into::into),
@@ -131,9 +131,10 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Any column after a hidden value would give away its length. So from now on, the start of
-    /// this value stands for all that follows on its first line, and for all of its last.
-    pub fn conceal(&self, value: Bytes) {
+    /// Any column after a masked value would give away the value's length. So from now on, every
+    /// later position on the value's first line, and all of its last line, is reported as the start
+    /// of the value.
+    pub fn conceal(&self, value: ByteRange) {
         let end = value.start + self.slice(value.clone()).trim_end().len();
         let (first, last) = (self.position(value.start), self.position(end));
         let start = self.before_concealed(first);
@@ -152,8 +153,8 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Nothing is known of input that cannot be used, so where it may be a Secret, its range is
-    /// whole lines and gives away no length.
+    /// Unreadable input cannot be masked. If the text may hold a Secret, the range is widened to
+    /// whole lines, so that it gives away no value's length.
     pub fn to_whole_line(&self, mut range: Range) -> Range {
         if *self
             .mentions_a_secret
@@ -168,8 +169,8 @@ impl<'a> Source<'a> {
         range
     }
 
-    /// A problem that runs from the start of a stretch to the end of its line, or of the stretch.
-    pub fn problem(&self, bytes: Bytes, what: &str, help: &'static str) -> Problem {
+    /// A problem at a byte range. Its range ends with the first line at the latest.
+    pub fn problem(&self, bytes: ByteRange, what: &str, help: &'static str) -> Problem {
         // A parser may point past the end, or into the middle of a character.
         let mut start = bytes.start.min(bytes.end).min(self.text.len());
         while !self.text.is_char_boundary(start) {
@@ -177,14 +178,14 @@ impl<'a> Source<'a> {
         }
         let range = self.range(start..bytes.end.min(start + self.rest_of_line(start).len()));
         Problem {
-            message: format!("{}: {what}", self.place(&range)),
+            message: format!("{}: {what}", self.location(&range)),
             help,
             range: Some(self.to_whole_line(range)),
         }
     }
 
     /// For example, `app.yaml:12`.
-    pub fn place(&self, range: &Range) -> String {
+    pub fn location(&self, range: &Range) -> String {
         match self.name {
             Some(name) => format!("{name}:{}", range.start.line),
             None => format!("{}, line {}", self.role.describe(), range.start.line),
@@ -197,7 +198,7 @@ impl<'a> Source<'a> {
         let (before, _) = comments.split_at(comments.partition_point(|&start| start < offset));
         match before.last() {
             Some(start) => Some(self.rest_of_line(start + HELM_COMMENT.len()).trim()),
-            None => self.surroundings.template,
+            None => self.enclosing.template,
         }
     }
 }

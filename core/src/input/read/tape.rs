@@ -1,4 +1,4 @@
-//! Reads the recording of a host's object into the arena.
+//! Reads the tape of a host's object into the arena.
 
 use crate::input::{Tape, Token};
 use crate::limits::{MAX_DEPTH, too_deep};
@@ -20,7 +20,7 @@ pub fn read<'a>(arena: &'a Arena, tape: &'a Tape) -> Result<Value<'a>, String> {
 enum TapeError {
     TooDeep,
     NotFinite,
-    /// It ends, or lacks a key, where a list or a map promised more.
+    /// The tape ends, or lacks a key, where a list or a map promised more.
     CutShort,
 }
 

@@ -1,23 +1,27 @@
-//! Cuts a text into documents and parses each. The cuts are made at `---` lines before anything is
-//! parsed, as apimachinery's `YAMLReader` makes them, so one broken document costs no other.
+//! Splits a text into documents and parses each. Like apimachinery's `YAMLReader`, it splits at
+//! `---` lines before parsing, so a broken document does not affect the other documents.
 
 use std::rc::Rc;
 
-use super::origin::{Origin, Span, Syntax};
-use super::source::Source;
-use super::{Bytes, Document, Problem, yaml};
+use super::origin::{DocumentSpan, Origin, Syntax};
+use super::source::SourceText;
+use super::{ByteRange, Document, Problem, yaml};
 use crate::model::value::{Arena, Value, json};
 
 const BOM: char = '\u{feff}';
 const SEPARATOR: &str = "---";
-const MEND_SYNTAX: &str = "Mend the syntax there; kubectl would refuse this document too.";
+const FIX_SYNTAX: &str = "Fix the syntax there; kubectl would refuse this document too.";
 pub const UNRENDERED: &str =
     "This looks like an unrendered Helm template. Diff the output of `helm template` instead.";
 
-type Parsed<'a> = Result<Document<'a>, Problem>;
+type ParseResult<'a> = Result<Document<'a>, Problem>;
 
-/// Gives `found` each document of a text in turn, or what is wrong with it.
-pub fn read<'a>(arena: &'a Arena, source: &Rc<Source<'a>>, found: &mut dyn FnMut(Parsed<'a>)) {
+/// Calls `found` with each document of a text in turn, or with the document's error.
+pub fn read<'a>(
+    arena: &'a Arena,
+    source: &Rc<SourceText<'a>>,
+    found: &mut dyn FnMut(ParseResult<'a>),
+) {
     TextReader {
         arena,
         source,
@@ -26,15 +30,15 @@ pub fn read<'a>(arena: &'a Arena, source: &Rc<Source<'a>>, found: &mut dyn FnMut
     .read();
 }
 
-/// Where each `---` line starts, but for one on the first line.
+/// Where each `---` line starts, except on the first line.
 pub fn starts_of_separators(text: &str) -> impl Iterator<Item = usize> {
     memchr::memmem::find_iter(text.as_bytes(), b"\n---").map(|line_break| line_break + 1)
 }
 
 struct TextReader<'r, 'a> {
     arena: &'a Arena,
-    source: &'r Rc<Source<'a>>,
-    found: &'r mut dyn FnMut(Parsed<'a>),
+    source: &'r Rc<SourceText<'a>>,
+    found: &'r mut dyn FnMut(ParseResult<'a>),
 }
 
 impl<'a> TextReader<'_, 'a> {
@@ -42,14 +46,14 @@ impl<'a> TextReader<'_, 'a> {
         let text = self.source.text;
         let mut start = text.len() - text.trim_start_matches(BOM).len();
         for end in starts_of_separators(text).chain([text.len()]) {
-            let piece = self.source.slice(start..end);
-            if let Some(offset) = memchr::memmem::find(piece.as_bytes(), b"\r---") {
+            let document = self.source.slice(start..end);
+            if let Some(offset) = memchr::memmem::find(document.as_bytes(), b"\r---") {
                 let what = "a document separator follows a bare carriage return";
                 let help = "kubectl would read nothing after it. Save the file with LF or CRLF \
                             line endings.";
                 self.problem(start + offset, what, help);
             }
-            if piece.starts_with(SEPARATOR) {
+            if document.starts_with(SEPARATOR) {
                 start = self.skip_separator(start);
             }
             self.read_between_separators(start..end);
@@ -73,7 +77,7 @@ impl<'a> TextReader<'_, 'a> {
         offset + line.len()
     }
 
-    fn read_between_separators(&mut self, bytes: Bytes) {
+    fn read_between_separators(&mut self, bytes: ByteRange) {
         // Files that were joined together may each bring a byte order mark.
         let text = self.source.slice(bytes.clone()).trim_start_matches(BOM);
         let bytes = bytes.end - text.len()..bytes.end;
@@ -85,14 +89,14 @@ impl<'a> TextReader<'_, 'a> {
         }
     }
 
-    fn parse_yaml(&self, bytes: Bytes) -> Parsed<'a> {
+    fn parse_yaml(&self, bytes: ByteRange) -> ParseResult<'a> {
         let text = self.source.slice(bytes.clone());
         match yaml::parse(self.arena, text) {
             Ok((value, content)) => {
                 let content = bytes.start + content.start..bytes.start + content.end;
                 let origin = Origin::text(
                     self.source,
-                    Span {
+                    DocumentSpan {
                         syntax: Syntax::Yaml,
                         bytes,
                         content,
@@ -104,7 +108,7 @@ impl<'a> TextReader<'_, 'a> {
                 let help = match error.help {
                     Some(help) => help,
                     None if holds_template(text) => UNRENDERED,
-                    None => MEND_SYNTAX,
+                    None => FIX_SYNTAX,
                 };
                 Err(self
                     .source
@@ -115,11 +119,11 @@ impl<'a> TextReader<'_, 'a> {
 
     /// Reads JSON values one after another, or else YAML in flow style, as apimachinery's
     /// `YAMLOrJSONDecoder` does.
-    fn read_json_stream(&mut self, bytes: Bytes) {
+    fn read_json_stream(&mut self, bytes: ByteRange) {
         let mut rest = self.source.slice(bytes.clone()).trim_start();
         let mut is_first = true;
-        // Where the next value starts, once one was broken. An unclosed value takes in all after
-        // it, and reading that again for each of many such values would take quadratic time.
+        // Where the next value starts, once a value was broken. An unclosed value takes in the rest
+        // of the text, and reading the rest again for each such value would take quadratic time.
         let mut next_start = None;
         while !rest.is_empty() {
             let start = bytes.end - rest.len();
@@ -135,7 +139,7 @@ impl<'a> TextReader<'_, 'a> {
                     end = start + len;
                     let origin = Origin::text(
                         self.source,
-                        Span {
+                        DocumentSpan {
                             syntax: Syntax::Json,
                             bytes: start..end,
                             content: start..end,
@@ -144,7 +148,7 @@ impl<'a> TextReader<'_, 'a> {
                     Ok(Document { value, origin })
                 }
                 Err(error) => {
-                    // A value that starts a line is the next one, whatever is wrong with this one.
+                    // After a broken value, reading goes on at the next `{` that starts a line.
                     end = start + rest.find("\n{").unwrap_or(rest.len());
                     next_start = Some(end);
                     let yaml_start = if is_first { bytes.start } else { start };
@@ -158,8 +162,8 @@ impl<'a> TextReader<'_, 'a> {
         }
     }
 
-    /// Reads as YAML what failed as JSON. It is `None` where JSON's error is the one to show.
-    fn retry_as_yaml(&self, bytes: Bytes, text: &str) -> Option<Parsed<'a>> {
+    /// Reads as YAML what failed as JSON. Returns `None` if the JSON error should be shown.
+    fn retry_as_yaml(&self, bytes: ByteRange, text: &str) -> Option<ParseResult<'a>> {
         // If the syntax is JSON's, then YAML would only misread what is wrong with the value.
         if json::first_value_len(text).is_ok() {
             return None;
@@ -189,7 +193,7 @@ impl<'a> TextReader<'_, 'a> {
         let help = if error.is_eof() {
             "The text is cut off. Fetch or save it again."
         } else {
-            MEND_SYNTAX
+            FIX_SYNTAX
         };
         self.source.problem(
             offset..start + text.len(),

@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
         if let [only] = responses.as_mut_slice() {
             only.warnings.extend(warnings);
         } else if !warnings.is_empty() {
-            // Among several objects, nothing says which one a warning is about.
+            // Among several objects, nothing says which object a warning is about.
             responses.push(Response {
                 warnings,
                 ..Response::default()
@@ -145,7 +145,7 @@ impl<'a> Transcript<'a> {
             .skip(1)
             .take_while(|line| continues_error(line));
         let (error, _) = text.split_at(first_line.len() + more.map(str::len).sum::<usize>());
-        self.errors.push(without_joint(error));
+        self.errors.push(without_joiner(error));
         self.keep_line_breaks(error);
         error.len()
     }
@@ -164,13 +164,13 @@ fn leading_json(text: &str) -> Option<&str> {
 }
 
 /// Argo CD joins kubectl's two streams with ". ".
-fn without_joint(line: &str) -> &str {
+fn without_joiner(line: &str) -> &str {
     line.strip_prefix(". ").unwrap_or(line)
 }
 
 /// The rest of a line after the mark of a warning, as client-go's `warningWriter` prints it.
 fn warning_in(line: &str) -> Option<&str> {
-    let line = without_joint(line);
+    let line = without_joiner(line);
     for mark in ["Warning: ", "warning: ", "\x1b[33;1mWarning:\x1b[0m "] {
         if let Some(warning) = line.strip_prefix(mark) {
             return Some(warning);
@@ -184,7 +184,7 @@ fn warning_in(line: &str) -> Option<&str> {
 }
 
 fn is_error(line: &str) -> bool {
-    let line = without_joint(line);
+    let line = without_joiner(line);
     ERROR_STARTS.iter().any(|start| line.starts_with(start))
         || (line.starts_with("The ") && line.contains(" is invalid"))
 }

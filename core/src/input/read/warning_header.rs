@@ -21,7 +21,7 @@ pub fn texts(header: &str) -> Vec<String> {
             ',' => expects_text = true,
             '"' => {
                 let quoted = read_quoted(&mut characters);
-                // A second quoted string in one warning is its date.
+                // A second quoted string in a warning is the warning's date.
                 if expects_text {
                     texts.push(quoted);
                 }
@@ -39,7 +39,7 @@ fn starts_with_code(header: &str) -> bool {
         .is_some_and(|code| code.ends_with(' ') && code.trim_end().parse::<u16>().is_ok())
 }
 
-/// Reads from just after an opening quote to just after its closing one.
+/// Reads from just after an opening quote to just after the closing quote.
 fn read_quoted(characters: &mut Chars<'_>) -> String {
     let mut text = String::new();
     while let Some(character) = characters.next() {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput};
 
 use super::line_breaks::LineBreaks;
-use super::{Bytes, OVER_A_LIMIT, one_or_many, scalar};
+use super::{ByteRange, OVER_A_LIMIT, one_or_many, scalar};
 use crate::limits::{MAX_ALIAS_BYTES, MAX_ALIAS_VALUES, MAX_DEPTH, too_deep};
 use crate::model::value::{Arena, Entry, Size, Value, sorted_map};
 
@@ -14,7 +14,7 @@ const WITH_OTHERS: &str = ", with those of the other documents";
 const UNICODE_BREAKS: &str = "For kubectl, U+0085, U+2028 and U+2029 end a line. Remove them, or \
                               write them as escapes in double quotes.";
 
-/// What is wrong, and at which byte. It never quotes the text, which may hold a secret.
+/// What is wrong, and at which byte. The message never quotes the text, which may hold a secret.
 pub struct YamlError {
     pub offset: usize,
     pub what: String,
@@ -52,7 +52,7 @@ impl From<ScanError> for YamlError {
 }
 
 pub fn offset(marker: Marker) -> usize {
-    // Only a parser that reads from a stream lacks byte offsets, and ours reads a string.
+    // Only a parser that reads from a stream lacks byte offsets, and this parser reads a string.
     marker.byte_offset().unwrap_or_default()
 }
 
@@ -81,7 +81,7 @@ impl<'a> Events<'a> {
 }
 
 /// The document, and where its content lies between the comments around it.
-pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Result<(Value<'a>, Bytes), YamlError> {
+pub fn parse<'a>(arena: &'a Arena, text: &'a str) -> Result<(Value<'a>, ByteRange), YamlError> {
     let Some(breaks) = LineBreaks::of(arena, text) else {
         return build(arena, text, None);
     };
@@ -102,7 +102,7 @@ fn build<'a>(
     arena: &'a Arena,
     text: &'a str,
     breaks: Option<&LineBreaks<'a>>,
-) -> Result<(Value<'a>, Bytes), YamlError> {
+) -> Result<(Value<'a>, ByteRange), YamlError> {
     let mut builder = YamlBuilder {
         arena,
         breaks,
@@ -141,29 +141,29 @@ fn too_many_aliases(suffix: &str) -> String {
 
 /// A value that is complete.
 #[derive(Clone, Copy)]
-struct Node<'a> {
+struct YamlNode<'a> {
     value: Value<'a>,
-    /// Its size with its aliases written out, which is how every later stage walks it.
+    /// The value's size with aliases expanded, which is how every later stage walks it.
     size: Size,
     start: Marker,
     is_merge_key: bool,
 }
 
 /// A map or a list whose end has not come yet.
-struct Open<'a> {
-    awaits: Awaits<'a>,
-    /// Where its children start among the builder's entries or items.
+struct OpenCollection<'a> {
+    expecting: Expecting<'a>,
+    /// Where the children start among the builder's entries or items.
     first_child: usize,
     /// The size of its children so far.
     children: Size,
     anchor: Option<usize>,
     start: Marker,
-    /// Some of its entries come from `<<`, and are meant to be overridden.
+    /// Some of the entries come from `<<`, and are meant to be overridden.
     has_merged: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Awaits<'a> {
+enum Expecting<'a> {
     Item,
     Key,
     ValueOf(&'a str),
@@ -171,17 +171,17 @@ enum Awaits<'a> {
     MapsToMerge,
 }
 
-/// It keeps its own stack, because the parser's events would make each level of a recursion large.
+/// Has its own stack, because the parser's events would make each level of a recursion large.
 struct YamlBuilder<'b, 'a> {
     arena: &'a Arena,
     breaks: Option<&'b LineBreaks<'a>>,
     /// The node of each anchor by its number, once that node is complete.
-    anchors: Vec<Option<Node<'a>>>,
+    anchors: Vec<Option<YamlNode<'a>>>,
     /// The maps and lists that are open and their children so far, the innermost last.
-    open: Vec<Open<'a>>,
+    open: Vec<OpenCollection<'a>>,
     entries: Vec<Entry<'a>>,
     items: Vec<Value<'a>>,
-    /// How much aliases have added so far, and how much the call's budget lets them add.
+    /// How much aliases have added so far, and how many values they may add.
     aliased: Size,
     alias_limit: usize,
     merged_entries: usize,
@@ -190,7 +190,7 @@ struct YamlBuilder<'b, 'a> {
 }
 
 impl<'a> YamlBuilder<'_, 'a> {
-    fn document(&mut self, mut events: Events<'a>) -> Result<(Value<'a>, Bytes), YamlError> {
+    fn document(&mut self, mut events: Events<'a>) -> Result<(Value<'a>, ByteRange), YamlError> {
         while let Some((event, span)) = events.next()? {
             let Some(node) = self.node_ending_with(event, span)? else {
                 continue;
@@ -210,7 +210,7 @@ impl<'a> YamlBuilder<'_, 'a> {
         &mut self,
         event: Event<'a>,
         span: Span,
-    ) -> Result<Option<Node<'a>>, YamlError> {
+    ) -> Result<Option<YamlNode<'a>>, YamlError> {
         let anchor = event.anchor_id();
         match event {
             Event::Scalar {
@@ -232,7 +232,7 @@ impl<'a> YamlBuilder<'_, 'a> {
                     None => Ok(Value::Str(text)),
                 };
                 let value = resolved.map_err(|what| YamlError::new(span.start, what))?;
-                let node = Node {
+                let node = YamlNode {
                     value,
                     size: Size::of_node(value),
                     start: span.start,
@@ -244,12 +244,12 @@ impl<'a> YamlBuilder<'_, 'a> {
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(),
             _ if self.open.len() >= MAX_DEPTH => Err(YamlError::limit(span.start, too_deep())),
             _ => {
-                let (awaits, first_child) = match event {
-                    Event::SequenceStart { .. } => (Awaits::Item, self.items.len()),
-                    _ => (Awaits::Key, self.entries.len()),
+                let (expecting, first_child) = match event {
+                    Event::SequenceStart { .. } => (Expecting::Item, self.items.len()),
+                    _ => (Expecting::Key, self.entries.len()),
                 };
-                self.open.push(Open {
-                    awaits,
+                self.open.push(OpenCollection {
+                    expecting,
                     first_child,
                     children: Size::default(),
                     anchor,
@@ -279,7 +279,7 @@ impl<'a> YamlBuilder<'_, 'a> {
         }
     }
 
-    fn anchored(&mut self, anchor: Option<usize>, node: Node<'a>) -> Node<'a> {
+    fn anchored(&mut self, anchor: Option<usize>, node: YamlNode<'a>) -> YamlNode<'a> {
         if let Some(id) = anchor {
             self.anchors.resize(self.anchors.len().max(id + 1), None);
             if let Some(slot) = self.anchors.get_mut(id) {
@@ -289,7 +289,7 @@ impl<'a> YamlBuilder<'_, 'a> {
         node
     }
 
-    fn alias(&mut self, anchor: usize, span: Span) -> Result<Node<'a>, YamlError> {
+    fn alias(&mut self, anchor: usize, span: Span) -> Result<YamlNode<'a>, YamlError> {
         self.end = offset(span.end);
         let node = self.anchors.get(anchor).copied().flatten();
         let node = node.ok_or_else(|| YamlError::new(span.start, "an anchor contains itself"))?;
@@ -303,18 +303,18 @@ impl<'a> YamlBuilder<'_, 'a> {
         if self.open.len() + node.size.levels > MAX_DEPTH {
             return Err(YamlError::limit(span.start, too_deep()));
         }
-        Ok(Node {
+        Ok(YamlNode {
             start: span.start,
             is_merge_key: false,
             ..node
         })
     }
 
-    fn close(&mut self) -> Result<Option<Node<'a>>, YamlError> {
+    fn close(&mut self) -> Result<Option<YamlNode<'a>>, YamlError> {
         let Some(open) = self.open.pop() else {
             return Ok(None);
         };
-        let value = if let Awaits::Item = open.awaits {
+        let value = if let Expecting::Item = open.expecting {
             let items = self.items.split_at(open.first_child).1;
             let list = Value::List(self.arena.alloc_slice_copy(items));
             self.items.truncate(open.first_child);
@@ -336,7 +336,7 @@ impl<'a> YamlBuilder<'_, 'a> {
             self.entries.truncate(open.first_child);
             map
         };
-        let node = Node {
+        let node = YamlNode {
             value,
             size: Size {
                 values: open.children.values + Size::of_node(value).values,
@@ -349,35 +349,35 @@ impl<'a> YamlBuilder<'_, 'a> {
         Ok(Some(self.anchored(open.anchor, node)))
     }
 
-    fn add_child(&mut self, node: Node<'a>) -> Result<(), YamlError> {
+    fn add_child(&mut self, node: YamlNode<'a>) -> Result<(), YamlError> {
         let Some(parent) = self.open.last_mut() else {
             return Ok(());
         };
-        match parent.awaits {
-            Awaits::Key if node.is_merge_key => parent.awaits = Awaits::MapsToMerge,
-            Awaits::Key => {
+        match parent.expecting {
+            Expecting::Key if node.is_merge_key => parent.expecting = Expecting::MapsToMerge,
+            Expecting::Key => {
                 let key = scalar::key(self.arena, node.value)
                     .map_err(|what| YamlError::new(node.start, what))?;
                 parent.children.bytes += key.len();
-                parent.awaits = Awaits::ValueOf(key);
+                parent.expecting = Expecting::ValueOf(key);
             }
-            Awaits::Item => {
+            Expecting::Item => {
                 parent.children.include(node.size);
                 self.items.push(node.value);
             }
-            Awaits::ValueOf(key) => {
+            Expecting::ValueOf(key) => {
                 parent.children.include(node.size);
-                parent.awaits = Awaits::Key;
+                parent.expecting = Expecting::Key;
                 self.entries.push((key, node.value));
             }
-            Awaits::MapsToMerge => {
-                // The maps' entries become the parent's own, and so lie no deeper than those.
+            Expecting::MapsToMerge => {
+                // The maps' entries become the parent's own, and so lie at the parent's level.
                 let wrappers = if node.value.is_list() { 2 } else { 1 };
                 parent.children.include(Size {
                     levels: node.size.levels.saturating_sub(wrappers),
                     ..node.size
                 });
-                parent.awaits = Awaits::Key;
+                parent.expecting = Expecting::Key;
                 parent.has_merged = true;
                 self.merge(node)?;
             }
@@ -387,7 +387,7 @@ impl<'a> YamlBuilder<'_, 'a> {
 
     /// As in go-yaml's `decoder.merge`, a merge overrides the keys before it, and the first map of
     /// a list wins.
-    fn merge(&mut self, node: Node<'a>) -> Result<(), YamlError> {
+    fn merge(&mut self, node: YamlNode<'a>) -> Result<(), YamlError> {
         let maps = one_or_many(&node.value);
         if !maps.iter().all(|map| map.is_map()) {
             let what = "`<<` needs a map or a list of maps";
@@ -401,8 +401,8 @@ impl<'a> YamlBuilder<'_, 'a> {
     }
 }
 
-/// Whether the entries of one map are those of two Kubernetes objects. Below the root, a reference
-/// to an object has a kind too, but no metadata.
+/// Whether one map has the entries of two Kubernetes objects. Below the root, a reference to an
+/// object has a kind too, but no metadata.
 fn holds_two_objects(entries: &[Entry<'_>], is_root: bool) -> bool {
     let values_of = |wanted: &'static str| {
         let named = entries.iter().filter(move |(key, _)| *key == wanted);

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use foldhash::HashSet;
 
 use crate::deployer::Setup;
-use crate::input::read::{Ground, Refusal};
+use crate::input::read::{Refusal, RefusalKind};
 use crate::model::Identity;
 use crate::model::schema::{defined_kind, is_crd};
 use crate::pipeline::pair::{Pair, Paired};
@@ -66,7 +66,8 @@ impl<'a> Prerequisites<'a> {
 pub fn what_the_server_said(pair: &Pair<'_>, prerequisites: &Prerequisites<'_>) -> Vec<Diagnostic> {
     let mut said: Vec<_> = pair.warnings.iter().map(|text| warning(text)).collect();
     if let Some(refusal) = &pair.refusal {
-        if refusal.ground() == Ground::NotFound && prerequisites.are_needed_by(&pair.manifest.id) {
+        if refusal.kind() == RefusalKind::NotFound && prerequisites.are_needed_by(&pair.manifest.id)
+        {
             said.push(awaits_prerequisite(refusal));
         } else {
             said.push(rejection(refusal));
@@ -106,27 +107,27 @@ fn rejection(refusal: &Refusal) -> Diagnostic {
         let message = format!("the server refused the dry run: {refusal}");
         Diagnostic::new(Code::DryRunRejected, message, help)
     };
-    match refusal.ground() {
-        Ground::Throttled => offline(
+    match refusal.kind() {
+        RefusalKind::Throttled => offline(
             Code::RequestFailed,
             "the server was too busy for a dry run",
             "Try again later, to see what admission webhooks would do.",
         ),
-        Ground::NotAllowed => offline(
+        RefusalKind::NotAllowed => offline(
             Code::DryRunRejected,
             "this user may not make a dry run",
             "To see what admission webhooks would do, use an account that may patch the object.",
         ),
-        Ground::NoDryRun => offline(
+        RefusalKind::NoDryRun => offline(
             Code::DryRunRejected,
             "a webhook allows no dry run",
             "If it has no side effects, set its sideEffects to None or NoneOnDryRun.",
         ),
-        Ground::Conflicts => refused(
+        RefusalKind::Conflicts => refused(
             "Drop those fields from the manifest, or take them with --force-conflicts, in the dry \
              run too. The changes shown are the offline prediction.",
         ),
-        Ground::NotFound | Ground::Other => {
+        RefusalKind::NotFound | RefusalKind::Other => {
             refused("Mend what the server names. The changes shown are the offline prediction.")
         }
     }

@@ -120,7 +120,7 @@ impl<'a> Pairing<'a> {
             None => pair.live = Some(object),
             Some(first) if first.value == object.value => {}
             Some(first) => {
-                let place = first.origin.place();
+                let place = first.origin.location();
                 let problem = object.origin.problem(
                     &format!("{} differs from its copy at {place}", object.id),
                     "Give the live objects of one cluster at one time.",

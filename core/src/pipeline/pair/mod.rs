@@ -179,7 +179,7 @@ impl<'a> Pairing<'a> {
             self.paired.pairs.push(Pair::new(manifest));
             return;
         };
-        let place = first.manifest.origin.place();
+        let place = first.manifest.origin.location();
         let what = format!("{} is given twice, first at {place}", manifest.id);
         let twice = |help| {
             let problem = manifest.origin.problem(&what, help);
