@@ -1,6 +1,7 @@
 """Fixtures for every test that needs a real API server."""
 
 import contextlib
+import functools
 
 import pytest
 from server.cluster import start, under_ci
@@ -21,6 +22,17 @@ def cluster():
         yield running
 
 
+@pytest.fixture(scope="session")
+def require():
+    """Calls a function that finds or installs a program. If that fails, the test is skipped, or fails under CI."""
+
+    def call(find, *arguments):
+        with skipping_if_unavailable():
+            return find(*arguments)
+
+    return call
+
+
 @pytest.fixture
 def namespace(cluster):
     """The name of a namespace that no other test uses."""
@@ -28,11 +40,6 @@ def namespace(cluster):
 
 
 @pytest.fixture(scope="session")
-def helm():
+def helm(require):
     """A function from a major version, 3 or 4, to the path of that Helm."""
-
-    def find(major):
-        with skipping_if_unavailable():
-            return helm_program(major)
-
-    return find
+    return functools.partial(require, helm_program)

@@ -1,5 +1,10 @@
-use kubedelta::{ALLOCATED, Change, Report, Resource};
-use kubedelta_tests::fixtures::{self, Expectation};
+//! Makes a test of each file in `tests/fixtures`, so that `cargo test NAME` runs one alone.
+
+use std::process::ExitCode;
+
+use kubedelta::{ALLOCATED, Change, Effect, Report, Resource, render};
+use kubedelta_tests::fixtures::{self, Expectation, Fixture};
+use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::{Value, json};
 
 fn sorted<T: ToString>(items: impl IntoIterator<Item = T>) -> Value {
@@ -73,6 +78,10 @@ impl Mismatches {
             }
         }
 
+        for (format, texts) in &expect.renders {
+            self.check_rendering(report, format, texts);
+        }
+
         let whole_text = json!(report).to_string();
         for text in &expect.never {
             if whole_text.contains(text) {
@@ -84,6 +93,19 @@ impl Mismatches {
             self.check_resource(expect, first);
         } else if expect.is_about_a_resource() {
             self.0.push("it has no resource".into());
+        }
+    }
+
+    fn check_rendering(&mut self, report: &Report, format: &str, texts: &[String]) {
+        let known = format.parse().expect("the name of a format");
+        let rendering = render::report(report, known, &Default::default()).expect("a rendering");
+        let mut rest = rendering.as_str();
+        for text in texts {
+            let Some((_, after)) = rest.split_once(text) else {
+                let mismatch = format!("{format} lacks {text:?} at its turn:\n{rendering}");
+                return self.0.push(mismatch);
+            };
+            rest = after;
         }
     }
 
@@ -104,6 +126,23 @@ impl Mismatches {
         if let Some(wanted) = &expect.conflicts {
             let got = resource.conflicts.iter().map(|conflict| json!(conflict));
             self.check("conflicts", sorted(got), sorted(wanted));
+        }
+        if let Some(wanted) = &expect.effects {
+            let as_expected = |effect: &Effect| {
+                let whole = format!("{}: {}", effect.code, effect.message);
+                let is_code_only = wanted.iter().any(|it| it == effect.code.as_str());
+                if is_code_only && !wanted.contains(&whole) {
+                    effect.code.to_string()
+                } else {
+                    whole
+                }
+            };
+            let got = resource.effects.iter().map(as_expected);
+            self.check("effects", sorted(got), sorted(wanted));
+        }
+        if let Some(wanted) = &expect.refused_fields {
+            let got = resource.diagnostics.iter().flat_map(|it| &it.field);
+            self.check("refusedFields", sorted(got), sorted(wanted));
         }
         for (pointer, cause) in &expect.causes {
             let change = resource
@@ -133,29 +172,23 @@ impl Mismatches {
     }
 }
 
-#[test]
-fn every_fixture_holds() {
-    let all = fixtures::all();
-    assert!(!all.is_empty());
-    let mut failures = Vec::new();
-    for (name, fixture) in &all {
-        let mut mismatches = Mismatches::default();
-        mismatches.check_report(&fixture.expect, &fixture.report());
-        for mismatch in mismatches.0 {
-            failures.push(format!("{name}: {mismatch}"));
-        }
+fn run(fixture: &Fixture) -> Result<(), Failed> {
+    let report = fixture.report();
+    let mut mismatches = Mismatches::default();
+    mismatches.check_report(&fixture.expect, &report);
+    if Report::from_json(&json!(report).to_string())? != report {
+        let mismatch = "the report is different once it is saved and opened";
+        mismatches.0.push(mismatch.into());
     }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    if mismatches.0.is_empty() {
+        return Ok(());
+    }
+    Err(format!("{}\n{}", fixture.about, mismatches.0.join("\n")).into())
 }
 
-#[test]
-fn every_report_opens_again_unchanged() {
-    for (name, fixture) in fixtures::all() {
-        let report = fixture.report();
-        assert_eq!(
-            Report::from_json(&json!(report).to_string()).unwrap(),
-            report,
-            "{name}"
-        );
-    }
+fn main() -> ExitCode {
+    let trial = |(name, fixture)| Trial::test(name, move || run(&fixture));
+    let trials: Vec<_> = fixtures::all().into_iter().map(trial).collect();
+    assert!(!trials.is_empty(), "there are no fixtures");
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

@@ -11,7 +11,6 @@ mod driver;
 mod dry_runs;
 mod effects;
 mod evidence;
-mod fixtures;
 mod jq;
 mod limits;
 mod masking;

@@ -1,4 +1,4 @@
-"""Finds or installs the programs that the real-server tests run: etcd, Helm, Kubernetes by release, and an editor."""
+"""Finds or installs the programs that the real-server tests run: etcd, Helm, Go, Kubernetes and an editor."""
 
 import json
 import os
@@ -63,6 +63,10 @@ def helm_program(major):
     return install("helm", f"helm{major}", [f"kubernetes-helm={major}"])
 
 
+def go_program():
+    return next(iter(candidates("go")), None) or install("go", "go", ["go-nocgo"])
+
+
 def code_server_folder():
     """Where code-server is installed, with the Node that it needs. It is VS Code for a browser."""
     return install("code-server", "code-server", ["code-server=4.114"]).parents[1]
@@ -76,25 +80,34 @@ def kubernetes_folder(release):
     for server in candidates("kube-apiserver"):
         if f" v{release}." in output_of(server, "--version") and (server.parent / "kubectl").exists():
             return server.parent
+    return own_kubernetes_program("kube-apiserver", release).parent
+
+
+def controller_manager_program(release):
+    """envtest's downloads have no kube-controller-manager, so it may be in another folder than kube-apiserver."""
+    beside = kubernetes_folder(release) / "kube-controller-manager"
+    return beside if beside.exists() else own_kubernetes_program(beside.name, release)
+
+
+def own_kubernetes_program(name, release):
+    """A program of Kubernetes, installed or built once under .tools, with kubectl beside it."""
     prefix = f"kubernetes-{release}"
     if release in PACKAGED:
-        packages = [f"kubernetes-{part}={PACKAGED[release]}" for part in ("server", "client")]
-        return install("kube-apiserver", prefix, packages).parent
-    folder = TOOLS / prefix / "bin"
-    if not (folder / "kube-apiserver").exists():
-        build(release, folder)
-    return folder
+        return install(name, prefix, [f"kubernetes-{part}={PACKAGED[release]}" for part in ("server", "client")])
+    program = TOOLS / prefix / "bin" / name
+    if not program.exists():
+        build(release, [name, "kubectl"], program.parent)
+    return program
 
 
-def build(release, folder):
+def build(release, names, folder):
     """Builds the latest patch of a release, which takes about a quarter of an hour of CPU."""
-    if not shutil.which("go"):
-        raise UnavailableError(f"conda-forge lacks Kubernetes {release}, and there is no Go to build it with")
+    toolchain = go_program()
     with tempfile.TemporaryDirectory() as workspace:
 
         def go(*arguments):
             environment = os.environ | {"CGO_ENABLED": "0"}
-            command = ["go", *arguments]
+            command = [toolchain, *arguments]
             return subprocess.run(command, cwd=workspace, env=environment, stdout=subprocess.PIPE, check=True).stdout
 
         go("mod", "init", "servers")
@@ -107,5 +120,5 @@ def build(release, folder):
         stamp = {"gitVersion": version, "gitMajor": "1", "gitMinor": release.removeprefix("1.")}
         packages = ("k8s.io/component-base/version", "k8s.io/client-go/pkg/version")
         flags = " ".join(f"-X {package}.{name}={value}" for package in packages for name, value in stamp.items())
-        commands = [f"k8s.io/kubernetes/cmd/{name}" for name in ("kube-apiserver", "kubectl")]
+        commands = [f"k8s.io/kubernetes/cmd/{name}" for name in names]
         go("build", "-mod=mod", f"-ldflags=-s -w {flags}", "-o", f"{folder}/", *commands)

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import shutil
 
 import pytest
 
@@ -11,6 +10,7 @@ from .deploys.authors import release_kinds
 from .deploys.history import ReleaseHistory
 from .deploys.scorer import Scorer, by_name, checks, true_status
 from .deploys.ways import WAYS, way_of
+from .programs import go_program
 
 INVALID = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "Not Valid"}}
 SEED = 2
@@ -19,8 +19,8 @@ NUMBERS = (0, 1, 2, 4, 5, 6, 7, 9, 10, 15, 17, 63)
 
 
 @pytest.fixture(scope="module")
-def records_of(cluster, helm):
-    """A function from a way to its records. `cluster` and `helm` decide on skipping.
+def records_of(cluster, helm, require):
+    """A function from a way to its records. The fixtures that it takes decide on skipping.
 
     The server is its own, so that no other test holds an address that a history asks for.
     """
@@ -31,8 +31,8 @@ def records_of(cluster, helm):
 
         @functools.cache
         def play(way):
-            if way == "flux" and not shutil.which("go"):
-                pytest.skip("there is no Go to build Flux's apply library with")
+            if way == "flux":
+                require(go_program)
             return [ReleaseHistory(own, kinds, SEED, number).play() for number in NUMBERS if way_of(number) == way]
 
         yield play

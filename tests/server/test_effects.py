@@ -10,13 +10,13 @@ from .cluster import wait_for
 from .effects import roles
 from .effects.controllers import listed, settle, start_with_controllers
 from .effects.rollouts import MANAGER, History, Round
+from .programs import controller_manager_program
 
 
 @pytest.fixture(scope="module")
-def controlled(cluster):
-    """`cluster` decides on skipping."""
-    if not cluster.kubectl_program.with_name("kube-controller-manager").exists():
-        pytest.skip("there is no kube-controller-manager beside this release's kube-apiserver")
+def controlled(cluster, require):
+    """`cluster` and `require` decide on skipping."""
+    require(controller_manager_program, cluster.release)
     with start_with_controllers() as own:
         yield own
 

@@ -44,8 +44,8 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, 
     Value::deserialize(deserializer).map(Some)
 }
 
-/// `statuses`, `diagnostics`, `noDiagnostics` and `never` are about the whole report, and the rest
-/// is about its first resource. Lists of pointers are exact sets, and maps are by pointer.
+/// `statuses`, `diagnostics`, `noDiagnostics`, `renders` and `never` are about the whole report, and
+/// the rest is about its first resource. Lists of pointers are exact sets, and maps are by pointer.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Expectation {
@@ -58,6 +58,10 @@ pub struct Expectation {
     pub ignored: Option<Vec<String>>,
     pub unmanaged: Option<Vec<String>>,
     pub conflicts: Option<Vec<Value>>,
+    /// All its effects, in any order. Each is a code, or `code: message`.
+    pub effects: Option<Vec<String>>,
+    /// The `field` of each refusal, as the server names it. It is an exact set.
+    pub refused_fields: Option<Vec<String>>,
     #[serde(default)]
     pub causes: BTreeMap<String, String>,
     #[serde(default)]
@@ -71,6 +75,9 @@ pub struct Expectation {
     pub to_apply: BTreeMap<String, Value>,
     /// All that the server stored, less status and bookkeeping.
     pub stored: Option<Value>,
+    /// By format, such as `text` or `markdown`: texts that the rendering has, in this order.
+    #[serde(default)]
+    pub renders: BTreeMap<String, Vec<String>>,
     /// Text that must be nowhere in the report.
     #[serde(default)]
     pub never: Vec<String>,
@@ -84,6 +91,8 @@ impl Expectation {
             || self.ignored.is_some()
             || self.unmanaged.is_some()
             || self.conflicts.is_some()
+            || self.effects.is_some()
+            || self.refused_fields.is_some()
             || self.stored.is_some()
             || !self.causes.is_empty()
             || !self.predicted.is_empty()

@@ -8,12 +8,11 @@ import dataclasses
 import functools
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from ..programs import TOOLS, UnavailableError, helm_program
+from ..programs import TOOLS, go_program, helm_program
 
 RELEASE = "shop"
 FLUX = "kustomize.toolkit.fluxcd.io"
@@ -26,11 +25,9 @@ find_helm = functools.cache(helm_program)
 @functools.cache
 def flux_program():
     """Builds the program in flux/. Go's cache makes every build but the first quick."""
-    if not shutil.which("go"):
-        raise UnavailableError("there is no Go to build Flux's apply library with")
     program = TOOLS / "flux" / "bin" / "flux"
     # Optimising the Kubernetes client would take far longer than the program ever runs.
-    command = ["go", "build", "-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w", "-o", program, "."]
+    command = [go_program(), "build", "-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w", "-o", program, "."]
     subprocess.run(command, cwd=Path(__file__).parent / "flux", env=os.environ | {"CGO_ENABLED": "0"}, check=True)
     return program
 

@@ -4,6 +4,7 @@ import contextlib
 import time
 
 from ..cluster import DEFAULT_RELEASE, background, start
+from ..programs import controller_manager_program
 
 NODES = 2
 CONTROLLERS = "deployment,replicaset,statefulset,daemonset,garbagecollector,pvc-protection,clusterrole-aggregation"
@@ -29,7 +30,7 @@ def start_with_controllers(release=DEFAULT_RELEASE):
             "kube-api-qps": 1000,
             "kube-api-burst": 1000,
         }
-        with background(cluster.kubectl_program.with_name("kube-controller-manager"), flags, cluster.kubeconfig.parent):
+        with background(controller_manager_program(release), flags, cluster.kubeconfig.parent):
             yield cluster
 
 
