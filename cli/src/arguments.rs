@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Arg, Args, ColorChoice, Parser, Subcommand, ValueEnum};
-use kubedelta::AnyCode;
+use kubedelta::{AnyCode, Topic};
 
 use crate::helm::HelmFlags;
 use crate::process::Watched;
@@ -146,9 +147,14 @@ pub struct OutputFlags {
     #[arg(long)]
     pub exit_zero: bool,
     /// Exit 1 only for these effects or diagnostics, such as loses-data,deletes. Other changes
-    /// exit 0, and trouble is still 2. Repeatable
+    /// exit 0. Exit 2 if one of them could not be checked. Repeatable
     #[arg(long, value_name = "CODE,...", value_delimiter = ',', value_parser = code)]
     pub fail_on: Vec<AnyCode>,
+
+    /// Let --fail-on pass although these topics were not checked, such as encrypted. Repeatable
+    #[arg(long, value_name = "TOPIC,...", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(Topic::ALL.iter().map(|it| it.as_str())))]
+    pub allow_unchecked: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -262,6 +268,10 @@ pub struct ComparisonFlags {
     /// Mask a further field on every resource, or the fields that rules select. Repeatable
     #[arg(long, value_name = "FIELD|YAML|FILE")]
     pub mask: Vec<String>,
+    /// Accept no manifests, an empty --previous, or an empty --config or --mask file
+    #[arg(long, switch())]
+    pub allow_empty: Option<bool>,
+
     /// Do not mask
     #[arg(long, switch())]
     pub reveal_secrets: Option<bool>,

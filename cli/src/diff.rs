@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use kubedelta::ffi::mark_as_rendered;
 use kubedelta::{Deploy, Differ, Input, Report};
 
 use crate::arguments::{DiffArguments, ExternalDiffArguments};
@@ -53,9 +54,18 @@ fn read_deploy(
     kubectl: &Kubectl,
     files: &mut Files,
 ) -> Result<Deploy<'static>, Trouble> {
+    let flags = &arguments.comparison;
+    let add_kustomization = |folder: &Path, input: &mut Input| -> Result<(), Trouble> {
+        let manifests = kubectl.kustomize(folder, flags.reveal_secrets == Some(true))?;
+        input.push_bytes(
+            Some(&format!("<kustomize {}>", folder.display())),
+            &manifests,
+        );
+        Ok(())
+    };
     let mut desired = files.input(&arguments.filename)?;
     for folder in &arguments.kustomize {
-        add_kustomization(folder, kubectl, &mut desired)?;
+        add_kustomization(folder, &mut desired)?;
     }
     let mut deploy = Deploy::new(desired);
 
@@ -64,13 +74,24 @@ fn read_deploy(
         let mut previous = Input::new();
         for path in &arguments.previous {
             if files::is_kustomization(path) {
-                add_kustomization(path, kubectl, &mut previous)?;
+                add_kustomization(path, &mut previous)?;
+            } else if arguments.previous.len() > 1 && flags.allow_empty != Some(true) {
+                files.add_unless_empty(path, &mut previous)?;
             } else {
                 files.add(path, &mut previous)?;
             }
         }
         deploy = deploy.with_previous(previous);
     }
+    let previous_is_built = arguments
+        .previous
+        .iter()
+        .all(|it| files::is_kustomization(it));
+    mark_as_rendered(
+        &mut deploy,
+        arguments.filename.is_empty(),
+        previous_is_built,
+    );
     if !arguments.live.is_empty() {
         deploy = deploy.with_live(files.input(&arguments.live)?);
     }
@@ -78,10 +99,4 @@ fn read_deploy(
         deploy = deploy.with_dry_run(files.input(&arguments.dry_run)?);
     }
     Ok(deploy)
-}
-
-fn add_kustomization(folder: &Path, kubectl: &Kubectl, input: &mut Input) -> Result<(), Trouble> {
-    let source = format!("<kustomize {}>", folder.display());
-    input.push_bytes(Some(&source), &kubectl.kustomize(folder)?);
-    Ok(())
 }

@@ -59,14 +59,39 @@ impl Files {
         Ok(())
     }
 
+    /// As [`Self::add`], but a path that holds no object becomes an error in the report. The core
+    /// sees only whether all paths together are empty.
+    pub fn add_unless_empty(&mut self, path: &Path, input: &mut Input) -> Result<(), Trouble> {
+        let mut is_empty = true;
+        for file in self.read(path)? {
+            let mut alone = Input::new();
+            if let (true, Ok(bytes)) = (is_empty, &file.content) {
+                alone.push_bytes(None, bytes);
+                is_empty = kubedelta::load(alone).is_ok_and(|objects| objects.is_empty());
+            }
+            is_empty &= file.content.is_ok();
+            file.add_to(input);
+        }
+        if is_empty {
+            let problem = "it is empty; if that is meant, add --allow-empty";
+            input.push_unreadable(Some(&path.display().to_string()), problem);
+        }
+        Ok(())
+    }
+
     /// Files as the options `schemas` and `config` take them.
     pub fn documents(&mut self, paths: &[PathBuf]) -> Result<Vec<Value>, Trouble> {
         let mut documents = Vec::new();
         for path in paths {
+            let count_before = documents.len();
             for File { source, content } in self.read(path)? {
                 let bytes = content.map_err(|why| format!("{source}: cannot be read: {why}"))?;
                 let text = kubedelta::decode(&bytes).map_err(|why| format!("{source}: {why}"))?;
                 documents.push(json!({"source": source, "text": text}));
+            }
+            // A folder with no files counts as an empty file.
+            if documents.len() == count_before {
+                documents.push(json!({"source": path.display().to_string(), "text": ""}));
             }
         }
         Ok(documents)

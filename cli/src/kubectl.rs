@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use kubedelta::MessageFilter;
+use kubedelta::ffi::program_message;
 use serde_json::Value;
 
 use crate::arguments::ClusterFlags;
@@ -114,13 +114,12 @@ impl Kubectl {
     }
 
     /// The manifests that a kustomization builds.
-    pub fn kustomize(&self, folder: &Path) -> Result<Vec<u8>, Trouble> {
+    pub fn kustomize(&self, folder: &Path, reveals_secrets: bool) -> Result<Vec<u8>, Trouble> {
         let mut command = Command::new(&self.program);
         command.args(["kustomize", "--"]).arg(folder);
-        let filter = MessageFilter::default();
-        let output = relay::run(command.stdin(Stdio::null()), None, Some(&filter));
+        let output = relay::run(command.stdin(Stdio::null()), None, reveals_secrets);
         let output = output.map_err(|error| self.cannot_run(&error))?;
-        relay::show(&output.stderr, &filter);
+        relay::show(&output.stderr, program_message);
         if !output.status.success() {
             return Err(format!("kubectl kustomize could not build {}", folder.display()).into());
         }

@@ -16,7 +16,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use kubedelta::{AnyCode, Code, EffectCode, Report};
+use kubedelta::Report;
+use kubedelta::render::Spelling;
 
 use self::arguments::{Arguments, Command, ExternalDiffArguments, OutputFlags};
 
@@ -71,30 +72,20 @@ fn finish(report: &Report, flags: &OutputFlags) -> Result<Exit, Trouble> {
     output::print(report, flags)?;
     let tripped = report.matching(&flags.fail_on);
     for found in &tripped {
-        output::say(&format!("--fail-on: {found}"));
+        match found.unchecked {
+            Some(topic) => output::say(&format!(
+                "--fail-on: {} To accept this, add --allow-unchecked {topic}.",
+                Spelling::Flags.respell(&found.to_string())
+            )),
+            None => output::say(&format!("--fail-on: {found}")),
+        }
     }
-    warn_of_a_blind_gate(report, &flags.fail_on);
     let any_change_counts = flags.fail_on.is_empty() && !flags.exit_zero;
-    if !report.ok {
+    if !report.ok || tripped.iter().any(|found| found.unchecked.is_some()) {
         Ok(Exit::Trouble)
     } else if !tripped.is_empty() || (report.changed && any_change_counts) {
         Ok(Exit::Changes)
     } else {
         Ok(Exit::Success)
-    }
-}
-
-/// A gate that cannot close must not pass in silence.
-fn warn_of_a_blind_gate(report: &Report, codes: &[AnyCode]) {
-    use EffectCode::{Dangling, Deletes, LosesData};
-    let needs_deletions = |code| matches!(code, &AnyCode::Effect(Dangling | Deletes | LosesData));
-    let unknown = AnyCode::Diagnostic(Code::DeletionsUnknown);
-    if codes.iter().any(needs_deletions)
-        && !codes.contains(&unknown)
-        && !report.matching(&[unknown]).is_empty()
-    {
-        output::say(
-            "--fail-on: deletions were not looked for; give --previous, --release or --prune",
-        );
     }
 }

@@ -48,6 +48,8 @@ pub fn read(
         "objects": objects,
         "mask": mask_rules(comparison, files)?,
         "revealSecrets": comparison.reveal_secrets,
+        "allowUnchecked": output.allow_unchecked,
+        "allowEmpty": comparison.allow_empty,
     }))?;
     options.feature_gates = comparison.feature_gates.iter().cloned().collect();
     options.schemas = files.documents(&comparison.schemas)?;
@@ -69,7 +71,15 @@ fn mask_rules(flags: &ComparisonFlags, files: &mut Files) -> Result<Vec<Value>, 
         if is_field(argument) {
             rules.push(rule_for_every_resource(argument));
         } else {
-            rules.extend(entries_in("--mask", argument, files)?);
+            let entries = entries_in("--mask", argument, files)?;
+            if entries.is_empty() && flags.allow_empty != Some(true) {
+                return Err(format!(
+                    "--mask: {argument} has no rules. If a command makes it, check that it \
+                     succeeded, or else add --allow-empty"
+                )
+                .into());
+            }
+            rules.extend(entries);
         }
     }
     Ok(rules)

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::thread;
 
-use kubedelta::MessageFilter;
+use kubedelta::ffi::program_message;
+use kubedelta::render::escape_controls;
 
 use crate::process;
 
@@ -13,18 +14,19 @@ use crate::process;
 const LONGEST_PROMPT: usize = 512;
 
 /// Runs a program to its end. Warnings and prompts are passed on as they come. Its account of a
-/// failure is kept as the output's `stderr`, so that the caller can learn more before it is shown.
+/// failure is kept as the output's `stderr`, for the caller to show. If it `reveals_secrets`, all
+/// is passed on as it is.
 pub fn run(
     command: &mut Command,
     folder: Option<&Path>,
-    filter: Option<&MessageFilter>,
+    reveals_secrets: bool,
 ) -> io::Result<Output> {
-    let Some(filter) = filter else {
+    if reveals_secrets {
         return process::run(command, folder);
-    };
+    }
     let (reader, writer) = io::pipe()?;
     thread::scope(|scope| {
-        let relay = scope.spawn(|| pass_on(reader, filter));
+        let relay = scope.spawn(|| pass_on(reader));
         let output = process::run(command.stderr(writer), folder);
         // The command holds the pipe open for as long as it has it.
         command.stderr(Stdio::null());
@@ -36,7 +38,7 @@ pub fn run(
 }
 
 /// Gives all from the first line that reports an error.
-fn pass_on(mut reader: impl Read, filter: &MessageFilter) -> io::Result<Vec<u8>> {
+fn pass_on(mut reader: impl Read) -> io::Result<Vec<u8>> {
     let mut pending = Vec::new();
     let mut buffer = vec![0; 64 << 10];
     loop {
@@ -50,12 +52,12 @@ fn pass_on(mut reader: impl Read, filter: &MessageFilter) -> io::Result<Vec<u8>>
         let length: usize = warnings.map(<[u8]>::len).sum();
         if length < pending.len() {
             let mut failure = pending.split_off(length);
-            show(&pending, filter);
+            show(&pending, program_message);
             reader.read_to_end(&mut failure)?;
             return Ok(failure);
         }
         if pending.ends_with(b"\n") || pending.len() <= LONGEST_PROMPT {
-            show(&std::mem::take(&mut pending), filter);
+            show(&std::mem::take(&mut pending), program_message);
         }
     }
 }
@@ -64,8 +66,10 @@ fn is_error(line: &[u8]) -> bool {
     line.starts_with(b"Error: ") || line.starts_with(b"error: ")
 }
 
-pub fn show(message: &[u8], filter: &MessageFilter) {
-    let scrubbed = filter.scrub(&String::from_utf8_lossy(message));
+/// `clean` takes the secret values out of a message.
+pub fn show(message: &[u8], clean: fn(&str) -> String) {
+    let cleaned = clean(&String::from_utf8_lossy(message));
+    let lines: Vec<_> = cleaned.split('\n').map(escape_controls).collect();
     // There is nowhere else to say that standard error is closed.
-    let _ = io::stderr().write_all(scrubbed.as_bytes());
+    let _ = io::stderr().write_all(lines.join("\n").as_bytes());
 }

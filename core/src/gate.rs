@@ -6,30 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Identity, nearest};
-use crate::{Code, Diagnostic, EffectCode, Error, Report, Resource};
-
-/// The code of an effect or of a diagnostic.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum AnyCode {
-    Effect(EffectCode),
-    Diagnostic(Code),
-}
-
-impl AnyCode {
-    /// The spelling in JSON.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Effect(code) => code.as_str(),
-            Self::Diagnostic(code) => code.as_str(),
-        }
-    }
-
-    fn all() -> impl Iterator<Item = Self> {
-        let effects = EffectCode::ALL.iter().copied().map(Self::Effect);
-        effects.chain(Code::ALL.iter().copied().map(Self::Diagnostic))
-    }
-}
+use crate::{AnyCode, Diagnostic, EffectCode, Error, Report, Resource, Topic};
 
 /// An unknown code is an error, since a gate with a misspelt one would never close.
 impl FromStr for AnyCode {
@@ -51,7 +28,8 @@ impl FromStr for AnyCode {
     }
 }
 
-/// An effect or a diagnostic whose code was asked for.
+/// An effect or a diagnostic whose code was asked for, or the reason why the report could not have
+/// found one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Match {
@@ -60,6 +38,9 @@ pub struct Match {
     /// Such as `Deployment shop/web`. A diagnostic that belongs to no single resource has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resource: Option<String>,
+    /// Set where nothing was found, but the code may be missing because this was not checked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<Topic>,
 }
 
 impl fmt::Display for Match {
@@ -72,8 +53,9 @@ impl fmt::Display for Match {
 }
 
 impl Report {
-    /// The effects and diagnostics that have any of these codes, in the report's order. A gate
-    /// should also ask for [`Report::ok`], since a resource with an error has no effects.
+    /// The effects and diagnostics that have any of these codes, in the report's order. If there
+    /// are none, it returns each unchecked topic that could hide one, so a gate closes then too. A
+    /// gate should also ask for [`Report::ok`], since a refused resource has no effects.
     ///
     /// ```
     /// use kubedelta::{Differ, Options};
@@ -93,6 +75,7 @@ impl Report {
                     code: code.as_str().into(),
                     message: message.into(),
                     resource: resource.map(name_of),
+                    unchecked: None,
                 });
             }
         };
@@ -110,6 +93,24 @@ impl Report {
         }
         for Diagnostic { code, message, .. } in &self.diagnostics {
             consider(None, AnyCode::Diagnostic(*code), message);
+        }
+        if found.is_empty() {
+            return self.unchecked_matches(codes);
+        }
+        found
+    }
+
+    fn unchecked_matches(&self, codes: &[AnyCode]) -> Vec<Match> {
+        let mut found = Vec::new();
+        for gap in self.unchecked.iter().filter(|gap| !gap.allowed) {
+            if let Some(code) = codes.iter().find(|code| gap.codes.contains(code)) {
+                found.push(Match {
+                    code: code.as_str().into(),
+                    message: format!("not checked: {}. {}", gap.message, gap.help),
+                    resource: None,
+                    unchecked: Some(gap.topic),
+                });
+            }
         }
         found
     }

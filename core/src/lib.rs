@@ -37,15 +37,14 @@ pub use differ::{Differ, Session, Slot, load};
 #[doc(hidden)]
 pub use differ::{diff_stored, model_type, read_values};
 pub use error::Error;
-pub use gate::{AnyCode, Match};
+pub use gate::Match;
 pub use input::{Deploy, Input};
 #[doc(hidden)]
 pub use input::{Tape, decode, from_json};
 pub use options::{ApplyMode, DeployerMode, Options};
-#[doc(hidden)]
-pub use pipeline::MessageFilter;
 pub use report::{
-    ALLOCATED, Apply, Cause, Change, Code, Conflict, Deployer, Diagnostic, Effect, EffectCode,
-    FORMAT_VERSION, InnerChange, Method, Op, Position, Range, Report, Resource, Severity, Status,
+    ALLOCATED, AnyCode, Apply, Cause, Change, Code, Conflict, Deployer, Diagnostic, Effect,
+    EffectCode, FORMAT_VERSION, InnerChange, Method, Op, Position, Range, Report, Resource,
+    Severity, Status, Topic, Unchecked,
 };
 pub use rules::{KnownTypeField, Rule};

@@ -386,17 +386,6 @@ fn a_mask_that_nearly_selects_a_field_says_what_would() {
 }
 
 #[test]
-fn another_programs_message_loses_the_secrets_among_a_charts_values() {
-    let mut filter = kubedelta::MessageFilter::default();
-    filter.add_chart_values(&json!({"auth": {"password": "letmein"}, "mode": "primary"}));
-    filter.add_manifests(&(&secret(json!({"a": "rendered"})).to_string()).into());
-    assert_eq!(
-        filter.scrub("primary: \"letmein\" and rendered (map[user:x])"),
-        "primary: \"(masked)\" and (masked) (map[user:(masked)])"
-    );
-}
-
-#[test]
 fn a_secret_is_found_in_a_string_however_it_is_spaced_or_wrapped() {
     fn encoded(value: &str) -> String {
         BASE64_STANDARD.encode(secret(json!({"a": value})).to_string())

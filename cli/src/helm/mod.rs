@@ -4,8 +4,8 @@ mod capabilities;
 mod crds;
 mod flags;
 mod program;
-mod secrets;
 
+use kubedelta::ffi::mark_as_rendered;
 use kubedelta::{Deploy, Differ, Input, Report};
 use serde_json::json;
 
@@ -39,7 +39,9 @@ pub fn run(arguments: &HelmArguments) -> Result<Report, Trouble> {
     let differ = differ(arguments, &helm, &rendered)?;
     let mut desired = Input::new();
     desired.push_text(Some("<helm>"), rendered.text);
-    cluster.diff(&differ, &Deploy::new(desired))
+    let mut deploy = Deploy::new(desired);
+    mark_as_rendered(&mut deploy, true, false);
+    cluster.diff(&differ, &deploy)
 }
 
 /// The core looks for a release's record in Secrets, and would take any other for a new release.

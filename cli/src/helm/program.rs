@@ -2,18 +2,18 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
-use kubedelta::{Input, MessageFilter};
+use kubedelta::ffi::{helm_failure, program_message};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::Rendered;
 use super::capabilities::Capabilities;
 use super::flags::Use;
-use super::{Rendered, crds, secrets};
 use crate::arguments::HelmArguments;
 use crate::kubectl::flag;
-use crate::{Trouble, process, relay};
+use crate::{Trouble, relay};
 
 /// Before Helm 3.13 a dry run could not reach the cluster, so `lookup` found nothing.
 const OLDEST_HELM3_MINOR: u32 = 13;
@@ -29,8 +29,7 @@ pub struct Helm<'a> {
     arguments: &'a HelmArguments,
     pub namespace: &'a str,
     pub major: Major,
-    /// For Helm's messages. There is none where secrets are to be revealed.
-    filter: Option<MessageFilter>,
+    reveals_secrets: bool,
 }
 
 /// What `helm list` prints of a release.
@@ -93,7 +92,7 @@ impl<'a> Helm<'a> {
     pub fn new(arguments: &'a HelmArguments, namespace: &'a str) -> Result<Self, Trouble> {
         let mut command = Command::new(&arguments.helm);
         command.args(["version", "--short"]);
-        let major = major_of(printed(run(&mut command, None, None)?, "tell its version")?.trim())?;
+        let major = major_of(printed(run(&mut command, None, true)?, "tell its version")?.trim())?;
         if major == Major::Helm3 {
             for name in ["server-side", "force-conflicts", "force-replace"] {
                 if arguments.helm_flags.last(name).is_some() {
@@ -101,12 +100,11 @@ impl<'a> Helm<'a> {
                 }
             }
         }
-        let masks = arguments.comparison.reveal_secrets != Some(true);
         Ok(Self {
             arguments,
             namespace,
             major,
-            filter: masks.then(|| secrets::filter_for(&arguments.helm_flags)),
+            reveals_secrets: arguments.comparison.reveal_secrets == Some(true),
         })
     }
 
@@ -197,35 +195,14 @@ impl<'a> Helm<'a> {
     fn render(&self, mut command: Command, folder: Option<&Path>) -> Result<String, Trouble> {
         let HelmArguments { release, chart, .. } = self.arguments;
         command.arg("--").arg(release).arg(chart);
-        let output = run(&mut command, folder, self.filter.as_ref())?;
-        if !output.stderr.is_empty() {
-            let mut filter = secrets::filter_for(&self.arguments.helm_flags);
-            if let Some(manifests) = self.render_unchecked() {
-                let mut input = Input::new();
-                input.push_bytes(None, &manifests);
-                filter.add_manifests(&input);
-            }
-            relay::show(&output.stderr, &filter);
-        }
+        let output = run(&mut command, folder, self.reveals_secrets)?;
+        relay::show(&output.stderr, helm_failure);
         printed(output, "prepare the release")
     }
 
-    /// The chart as far as Helm can render it alone, to learn which Secrets a refusal may quote.
-    fn render_unchecked(&self) -> Option<Vec<u8>> {
-        crds::check_values_can_be_read_twice(&self.arguments.helm_flags).ok()?;
-        let HelmArguments { release, chart, .. } = self.arguments;
-        // With `--debug`, Helm prints its output even where that is not all YAML.
-        let mut command = self.command(&["template", "--debug"], &[Use::Chart, Use::Render]);
-        command.arg("--").arg(release).arg(chart);
-        command.stdin(Stdio::null()).stderr(Stdio::null());
-        Some(process::run(&mut command, None).ok()?.stdout)
-    }
-
     fn output_of(&self, mut command: Command, purpose: &str) -> Result<String, Trouble> {
-        let output = run(&mut command, None, self.filter.as_ref())?;
-        if let Some(filter) = &self.filter {
-            relay::show(&output.stderr, filter);
-        }
+        let output = run(&mut command, None, self.reveals_secrets)?;
+        relay::show(&output.stderr, program_message);
         printed(output, purpose)
     }
 
@@ -259,9 +236,9 @@ fn major_of(version: &str) -> Result<Major, Trouble> {
 fn run(
     command: &mut Command,
     folder: Option<&Path>,
-    filter: Option<&MessageFilter>,
+    reveals_secrets: bool,
 ) -> Result<Output, Trouble> {
-    relay::run(command, folder, filter).map_err(|error| {
+    relay::run(command, folder, reveals_secrets).map_err(|error| {
         let program = command.get_program().display();
         format!("cannot run {program}: {error}; install it, or name it with --helm").into()
     })

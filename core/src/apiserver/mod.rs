@@ -37,7 +37,7 @@ mod time;
 pub mod validate;
 
 pub use self::allocate::is_allocated;
-pub use self::apply::{ApplyRequest, FieldConflict};
+pub use self::apply::{ApplyRequest, Conversion, FieldConflict, converts_exactly};
 pub use self::bookkeeping::without_bookkeeping;
 use self::decode::UnknownFields;
 pub use self::decode::canonical;

@@ -13,7 +13,7 @@ use crate::deployer::{History, Setup, Tracker, argocd};
 use crate::input::read::Object;
 use crate::model::value::Value;
 use crate::model::{Identity, ObjectKey};
-use crate::report::{Code, Diagnostic, Severity};
+use crate::report::{Code, Deployer, Diagnostic, Severity};
 
 /// The objects that have been asked for, so that none is read twice.
 #[derive(Default)]
@@ -63,7 +63,14 @@ impl<'a> ClusterReader<'a> {
             let envelope = self.envelope(&id, lookup);
             self.snapshot.live.push(envelope);
         }
-        if must_search && self.exchange.is_settled() {
+        let is_tool = setup.deployer.is_some_and(|it| it != Deployer::Kubectl);
+        if must_search && is_tool && setup.owner.is_none() {
+            self.snapshot.diagnostics.push(Diagnostic::new(
+                Code::DeletionsUnknown,
+                "deletions were not looked for, because no live object says whose these manifests are",
+                "Give the Application or Kustomization as `config`, or set `release`.",
+            ));
+        } else if must_search && self.exchange.is_settled() {
             self.search(setup, manifests, &mut requested, &mut failed);
         }
         self.snapshot.diagnostics.extend(warning_about(&failed));
@@ -110,6 +117,7 @@ impl<'a> ClusterReader<'a> {
         let namespaces = manifests.iter().map(|manifest| manifest.id.namespace);
         let namespaces: BTreeSet<_> = namespaces
             .chain(setup.profile.argocd.namespaces())
+            .chain(manifests.is_empty().then_some(self.namespace))
             .collect();
         let cluster_scope = BTreeSet::from([""]);
         let selector = setup.label_selector();

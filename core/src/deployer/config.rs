@@ -69,19 +69,28 @@ impl Profile {
     }
 }
 
-/// Reads the documents in an option's value. An error says which option and which document.
+/// Reads the documents in an option's value. An error says which option and which document. It
+/// returns the name of the first value that holds no document, if there is one.
 pub fn each_document(
     budget: &Budget,
     option: &str,
     values: &[serde_json::Value],
     mut add: impl FnMut(Value<'_>) -> Result<(), Error>,
-) -> Result<(), Error> {
+) -> Result<Option<String>, Error> {
+    let mut first_empty = None;
     for (position, value) in values.iter().enumerate() {
         let (arena, input) = (Arena::within(budget), Input::from(value));
         let contents = read(&arena, &input, Role::Settings);
-        add_each(&format!("{option}[{position}]"), contents, &mut add)?;
+        let label = format!("{option}[{position}]");
+        if contents.documents.is_empty() && first_empty.is_none() {
+            first_empty = Some(match value.get("source").and_then(|it| it.as_str()) {
+                Some(source) => format!("{label}: {source}"),
+                None => label.clone(),
+            });
+        }
+        add_each(&label, contents, &mut add)?;
     }
-    Ok(())
+    Ok(first_empty)
 }
 
 /// Reads the maps in a setting, which is YAML in a string, or a list of them.

@@ -7,7 +7,7 @@ use super::marks::annotation;
 use super::{Action, Plan, Setup, Subject};
 use crate::model::Identity;
 use crate::model::value::Value;
-use crate::report::{Code, Diagnostic};
+use crate::report::{Code, Diagnostic, Topic};
 
 pub const HELM_HOOK: &str = "helm.sh/hook";
 pub const ARGOCD_HOOK: &str = "argocd.argoproj.io/hook";
@@ -69,7 +69,10 @@ pub fn run<'a>(
         (None, Some(live)) => ordinary.action.carry_out(server).object != live,
         (None, None) if setup.knows_history => true,
         (None, None) => {
-            return left_out(subject, "is a hook with no earlier run to be compared with");
+            return Plan {
+                unchecked: vec![Topic::Hooks],
+                ..left_out(subject, "is a hook with no earlier run to be compared with")
+            };
         }
     };
     if !has_changed {

@@ -39,6 +39,7 @@ pub use self::plan::{Action, Plan};
 pub use self::profile::{Duplicate, Profile};
 pub use self::request::WriteRequest;
 pub use self::setup::{Clues, Setup};
+pub use self::sops::is_encrypted;
 pub use self::tracker::Tracker;
 use crate::apiserver::ApiServer;
 use crate::input::read::Origin;

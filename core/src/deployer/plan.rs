@@ -9,7 +9,7 @@ use crate::apiserver::validate::{self, Submission};
 use crate::apiserver::{ApiServer, ApplyRequest, Write, Written};
 use crate::model::managed_fields::{FieldSet, Manager};
 use crate::model::value::Value;
-use crate::report::{Apply, Code, Deployer, Diagnostic};
+use crate::report::{Apply, Code, Deployer, Diagnostic, Topic};
 
 #[derive(Clone, Copy)]
 pub enum Action<'a> {
@@ -56,11 +56,14 @@ pub struct Plan<'a> {
     /// The deployer puts other values in place of some, so they cannot be validated.
     pub has_placeholders: bool,
     pub notes: Vec<Diagnostic>,
+    /// What cannot be checked about this manifest.
+    pub unchecked: Vec<Topic>,
 }
 
 impl<'a> Applier<'a> {
     pub fn plan(&self, subject: &Subject<'a>) -> Plan<'a> {
-        let (subject, note) = sops::without_ciphertext(subject);
+        let is_encrypted = sops::is_encrypted(subject.desired);
+        let (subject, note) = sops::without_ciphertext(subject, self.setup.has_cluster);
         let mut plan = match self.deployer {
             _ if self.setup.profile.is_verbatim => kubectl::plan(self, &subject),
             Some(Deployer::Helm3 | Deployer::Helm4) => helm::plan(self, &subject),
@@ -68,8 +71,11 @@ impl<'a> Applier<'a> {
             Some(Deployer::ArgoCd) => argocd::plan(self, &subject),
             Some(Deployer::Kubectl) | None => kubectl::plan(self, &subject),
         };
-        plan.has_placeholders |= note.is_some();
-        plan.notes.extend(note);
+        plan.has_placeholders |= is_encrypted;
+        if let Some(note) = note.filter(|_| plan.writes()) {
+            plan.notes.push(note);
+            plan.unchecked.push(Topic::Encrypted);
+        }
         plan
     }
 
@@ -169,6 +175,7 @@ impl<'a> Plan<'a> {
             met_duplicates: false,
             has_placeholders: false,
             notes: Vec::new(),
+            unchecked: Vec::new(),
         }
     }
 

@@ -1,75 +1,133 @@
 //! Manifests that SOPS has encrypted. The deployer decrypts them first, with a key that we lack.
+//!
+//! SOPS keeps the ciphertext of a value that an edit leaves alone. So a ciphertext that differs
+//! from the previous manifest's counts as a change, and any other counts as the live value.
 
 use super::Subject;
 use crate::model::bytes::encode_bytes;
-use crate::model::value::{Arena, Value};
+use crate::model::value::{Arena, Value, sorted_map};
 use crate::report::{Code, Diagnostic};
 
-/// Stands for a value that live lacks. It is JSON, because some types of Secret must hold that.
-const UNKNOWN: &str = r#"{"value":"encrypted by SOPS"}"#;
+pub fn is_encrypted(manifest: Value<'_>) -> bool {
+    manifest.field("sops").get("mac").is_some()
+}
 
-/// The subject with live's value in place of each encrypted one, so that only keys can differ.
-pub fn without_ciphertext<'a>(subject: &Subject<'a>) -> (Subject<'a>, Option<Diagnostic>) {
-    let arena = subject.server.arena;
+/// The subject with a stand-in for each encrypted value, and a note if any was not compared.
+pub fn without_ciphertext<'a>(
+    subject: &Subject<'a>,
+    has_cluster: bool,
+) -> (Subject<'a>, Option<Diagnostic>) {
     let live = subject.server.live.unwrap_or(Value::Null);
-    let decrypted = Subject {
-        desired: decrypt(arena, subject.desired, live),
-        previous: subject.previous.map(|it| decrypt(arena, it, live)),
-        ..*subject
+    let mut decryption = Decryption {
+        arena: subject.server.arena,
+        has_cluster,
+        is_secret: subject.id.kind == "Secret",
+        is_incomplete: false,
     };
-    let note = is_encrypted(subject.desired).then(|| {
+    let desired = decryption.manifest(subject.desired, subject.previous.unwrap_or_default(), live);
+    let note = decryption.is_incomplete.then(|| {
         Diagnostic::new(
             Code::SopsEncrypted,
             "the manifest is encrypted by SOPS, so its keys are compared but not its values",
             "To compare the values too, give the output of sops --decrypt.",
         )
     });
+    let previous = subject.previous.map(|it| decryption.manifest(it, it, live));
+    let decrypted = Subject {
+        desired,
+        previous,
+        ..*subject
+    };
     (decrypted, note)
-}
-
-fn is_encrypted(manifest: Value<'_>) -> bool {
-    manifest.field("sops").get("mac").is_some()
 }
 
 fn is_ciphertext(value: Value<'_>) -> bool {
     value.text().starts_with("ENC[")
 }
 
-fn decrypt<'a>(arena: &'a Arena, manifest: Value<'a>, live: Value<'a>) -> Value<'a> {
-    if !is_encrypted(manifest) {
-        return manifest;
+struct Decryption<'a> {
+    arena: &'a Arena,
+    has_cluster: bool,
+    is_secret: bool,
+    /// Some value may differ from the live one, and was not compared.
+    is_incomplete: bool,
+}
+
+impl<'a> Decryption<'a> {
+    fn manifest(&mut self, manifest: Value<'a>, previous: Value<'a>, live: Value<'a>) -> Value<'a> {
+        if !is_encrypted(manifest) {
+            return manifest;
+        }
+        let mut manifest = manifest.without(self.arena, "sops");
+        if self.is_secret {
+            manifest = self.secret_data(manifest, previous, live);
+        }
+        self.node(manifest, previous, live)
     }
-    let mut manifest = manifest.without(arena, "sops");
-    if manifest.field("kind").text() == "Secret" {
-        // Live has every value under `data`, in base64.
-        let unknown = encode_bytes(arena, UNKNOWN.as_bytes());
+
+    /// Moves the encrypted values to `data`, in base64, where a live Secret has them.
+    fn secret_data(
+        &mut self,
+        secret: Value<'a>,
+        previous: Value<'a>,
+        live: Value<'a>,
+    ) -> Value<'a> {
+        let arena = self.arena;
+        let mut data = Vec::new();
         for field in ["data", "stringData"] {
-            for &(key, value) in manifest.field(field).entries() {
+            for &(key, value) in secret.field(field).entries() {
                 if is_ciphertext(value) {
-                    let rest = manifest.field(field).without(arena, key);
-                    manifest =
-                        manifest.with_option(arena, field, Some(rest).filter(|it| !it.is_zero()));
-                    let value = live.field("data").get(key).unwrap_or(unknown);
-                    let data = manifest.field("data").with(arena, key, value);
-                    manifest = manifest.with(arena, "data", data);
+                    let old = previous.field("stringData").get(key);
+                    let old = old.unwrap_or(previous.field("data").field(key));
+                    let live_value = self.live_value(value, old, live.field("data").field(key));
+                    let encoded = || encode_bytes(arena, stand_in(value).as_bytes());
+                    data.push((key, live_value.unwrap_or_else(encoded)));
+                } else if field == "data" {
+                    data.push((key, value));
                 }
             }
         }
+        let plain = secret.field("stringData");
+        let plain = plain.map_entries(arena, |_, value| (!is_ciphertext(value)).then_some(value));
+        let unless_empty = |map: Value<'a>| Some(map).filter(|it| !it.is_zero());
+        secret
+            .with_option(arena, "stringData", unless_empty(plain))
+            .with_option(arena, "data", unless_empty(sorted_map(arena, &data)))
     }
-    with_live_values(arena, manifest, live)
+
+    fn node(&mut self, value: Value<'a>, previous: Value<'a>, live: Value<'a>) -> Value<'a> {
+        let arena = self.arena;
+        match value {
+            Value::Map(_) => value.map_entries(arena, |key, child| {
+                Some(self.node(child, previous.field(key), live.field(key)))
+            }),
+            Value::List(_) => value.map_items(arena, |position, item| {
+                let at = |list: Value<'a>| list.items().get(position).copied().unwrap_or_default();
+                Some(self.node(item, at(previous), at(live)))
+            }),
+            _ if is_ciphertext(value) => self
+                .live_value(value, previous, live)
+                .unwrap_or_else(|| Value::Str(arena.alloc_str(&stand_in(value)))),
+            _ => value,
+        }
+    }
+
+    /// The live value, if a ciphertext is taken to hold that.
+    fn live_value(
+        &mut self,
+        ciphertext: Value<'a>,
+        previous: Value<'a>,
+        live: Value<'a>,
+    ) -> Option<Value<'a>> {
+        let has_changed = is_ciphertext(previous) && previous != ciphertext;
+        let is_same_as_live = !self.has_cluster && previous == ciphertext;
+        self.is_incomplete |= !is_same_as_live;
+        (!has_changed && !live.is_null()).then_some(live)
+    }
 }
 
-fn with_live_values<'a>(arena: &'a Arena, value: Value<'a>, live: Value<'a>) -> Value<'a> {
-    match value {
-        Value::Map(_) => value.map_entries(arena, |key, child| {
-            Some(with_live_values(arena, child, live.field(key)))
-        }),
-        Value::List(_) => value.map_items(arena, |position, item| {
-            let live = live.items().get(position).copied();
-            Some(with_live_values(arena, item, live.unwrap_or(Value::Null)))
-        }),
-        _ if !is_ciphertext(value) => value,
-        _ if live.is_null() => UNKNOWN.into(),
-        _ => live,
-    }
+/// Two stand-ins are equal only if their ciphertexts are. A stand-in is JSON, because some types of
+/// Secret must hold that.
+fn stand_in(ciphertext: Value<'_>) -> String {
+    format!(r#"{{"encryptedBySops":{}}}"#, ciphertext.to_text())
 }

@@ -6,6 +6,7 @@ use super::kept::Kept;
 use crate::cluster::{
     ClusterReader, Exchange, ParsedReply, ReplyCache, RoundResult, server_version,
 };
+use crate::input::MayBeEmpty;
 use crate::input::cache::Stamp;
 use crate::input::read::{Contents, Role, read, read_values};
 use crate::model::budget::Budget;
@@ -177,6 +178,10 @@ impl Differ {
             dry_runs_were_requested: true,
             previous: pipeline::read_previous(arena, deploy)
                 .or(snapshot.release_is_new.then(Contents::default)),
+            may_be_empty: MayBeEmpty {
+                previous: deploy.may_be_empty.previous || deploy.previous.is_none(),
+                ..deploy.may_be_empty
+            },
             inventory: snapshot.inventory.as_ref(),
             absent_namespaces: &snapshot.absent_namespaces,
             records: release_cache,

@@ -6,6 +6,7 @@ use super::Differ;
 use super::against_cluster::ReplySource;
 use super::kept::Kept;
 use crate::cluster::{Attempt, Driver, NextStep, ReplyCache};
+use crate::input::MayBeEmpty;
 use crate::input::cache::CachedInput;
 use crate::input::read::Role;
 use crate::{Deploy, Error, Input, Report, Request};
@@ -25,6 +26,7 @@ struct CachedDeploy {
     desired: CachedInput,
     previous: Option<CachedInput>,
     default_namespace: Option<String>,
+    may_be_empty: MayBeEmpty,
 }
 
 impl ClusterDiff {
@@ -49,6 +51,7 @@ impl ClusterDiff {
                     .as_ref()
                     .map(|it| cached(Role::Previous, it)),
                 default_namespace: deploy.default_namespace.clone(),
+                may_be_empty: deploy.may_be_empty,
             },
             dry_run,
             driver: Driver::new(retry_timeout),
@@ -98,6 +101,7 @@ impl CachedDeploy {
             desired: self.desired.as_input(),
             previous: self.previous.as_ref().map(CachedInput::as_input),
             default_namespace: self.default_namespace.clone(),
+            may_be_empty: self.may_be_empty,
             ..Deploy::default()
         }
     }

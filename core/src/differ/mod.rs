@@ -129,10 +129,7 @@ impl Differ {
         add_crds(&mut crds, documents.iter().map(|document| document.value));
         let namespace = self.default_namespace(&deploy, None);
         let context = self.context(&self.settings.release, &crds, None, namespace);
-        documents
-            .into_iter()
-            .map(|document| pipeline::normalize(&arena, context, document).map_err(Error::Input))
-            .collect()
+        pipeline::normalize(&arena, context, documents).map_err(Error::Input)
     }
 
     /// The namespace of manifests that name none. Helm keeps its records in the release's own.

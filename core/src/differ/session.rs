@@ -226,6 +226,7 @@ impl Inputs {
             dry_run: self.dry_run.as_input(),
             previous: (!self.previous.is_empty()).then(|| self.previous.as_input()),
             default_namespace: self.default_namespace.clone(),
+            ..Deploy::default()
         }
     }
 }

@@ -4,7 +4,10 @@
 use std::sync::Arc;
 
 use crate::options::Settings;
-use crate::{Cause, Code, Diagnostic, Differ, Error, Input, Options, Report, Resource, Status};
+use crate::{
+    Cause, Code, Diagnostic, Differ, Error, Input, Options, Report, Resource, Status, Topic,
+    Unchecked,
+};
 
 /// For the command: `merged` is the server's dry run, and stands in for the manifests too.
 #[doc(hidden)]
@@ -13,10 +16,12 @@ pub fn diff_stored(
     live: &Input<'_>,
     merged: &Input<'_>,
 ) -> Result<Report, Error> {
+    let says_whether_it_prunes = options.prune.is_some();
     let options = Options {
         // Without the manifests nothing can prove admission noise.
         include_mutation_webhook: Some(true),
         prune: Some(true),
+        allow_empty: Some(true),
         ..options
     };
     let mut settings = Settings::new(&options)?;
@@ -29,7 +34,27 @@ pub fn diff_stored(
     for resource in &mut report.resources {
         forget_the_manifest(resource);
     }
-    Ok(Report::new(report.resources, report.diagnostics))
+    // The dry run is the server's word on all else.
+    let mut unchecked = Vec::new();
+    if !says_whether_it_prunes {
+        unchecked.push(Unchecked {
+            allowed: differ
+                .settings
+                .options
+                .allow_unchecked
+                .contains(&Topic::Deletions),
+            ..Unchecked::new(
+                Topic::Deletions,
+                "kubectl diff shows deletions only with its own --prune",
+                "If it has that flag, set `prune` here too. If the deploy deletes nothing, set \
+                 `prune` to false.",
+            )
+        });
+    }
+    Ok(Report {
+        unchecked,
+        ..Report::new(report.resources, report.diagnostics)
+    })
 }
 
 /// Drops what was concluded from taking the dry run for a manifest.
@@ -43,6 +68,7 @@ fn forget_the_manifest(resource: &mut Resource) {
             Code::RuleFailed | Code::UnknownManager | Code::IgnoredButApplied => true,
             _ => diagnostic.is_error(),
         });
+    resource.refused = resource.diagnostics.iter().any(Diagnostic::is_refusal);
     let has_errors = resource.diagnostics.iter().any(Diagnostic::is_error);
     if resource.status == Status::Error && had_errors && !has_errors {
         resource.status = Status::Unchanged;
@@ -58,4 +84,5 @@ fn forget_the_manifest(resource: &mut Resource) {
     resource.field_manager = None;
     resource.range = None;
     resource.to_apply = None;
+    resource.withheld = Default::default();
 }

@@ -21,6 +21,14 @@ pub struct Deploy<'a> {
     pub(crate) dry_run: Input<'a>,
     pub(crate) previous: Option<Input<'a>>,
     pub(crate) default_namespace: Option<String>,
+    pub(crate) may_be_empty: MayBeEmpty,
+}
+
+/// The inputs that are known not to be what a failed command has left.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct MayBeEmpty {
+    pub desired: bool,
+    pub previous: bool,
 }
 
 impl<'a> Deploy<'a> {

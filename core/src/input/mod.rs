@@ -10,6 +10,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 pub use self::deploy::Deploy;
+pub(crate) use self::deploy::MayBeEmpty;
 pub use self::saved_report::from_json;
 pub use self::tape::Tape;
 pub(crate) use self::tape::Token;

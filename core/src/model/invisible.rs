@@ -1,4 +1,4 @@
-//! Characters that a reader cannot see, or that act on a terminal.
+//! Characters that a reader cannot see, or that act on a terminal or on a CI runner.
 
 use std::fmt::Write;
 
@@ -29,9 +29,19 @@ pub fn is_invisible(character: char) -> bool {
         )
 }
 
+/// Whether a text starts with what a CI runner takes for a command anywhere in a line, such as
+/// `##[error]`, `##vso[task.setvariable]` or `##teamcity[buildStatus]`.
+pub fn starts_runner_command(text: &str) -> bool {
+    let rest = text.strip_prefix("##");
+    rest.is_some_and(|it| {
+        it.trim_start_matches(|letter: char| letter.is_ascii_alphabetic())
+            .starts_with('[')
+    })
+}
+
 /// Whether JSON has nothing for [`escape_in_json`] to escape.
 pub fn is_plain_ascii(json: &[u8]) -> bool {
-    json.iter().all(|byte| *byte <= b'~')
+    json.iter().all(|byte| *byte <= b'~' && *byte != b'#')
 }
 
 /// JSON with the same meaning, in which every such character is an escape. A JSON writer has
@@ -41,8 +51,9 @@ pub fn escape_in_json(json: String) -> String {
         return json;
     }
     let mut escaped = String::with_capacity(json.len());
-    for character in json.chars() {
-        if character <= '~' || !is_invisible(character) {
+    for (at, character) in json.char_indices() {
+        let is_command = character == '#' && starts_runner_command(json.split_at(at).1);
+        if !is_command && (character <= '~' || !is_invisible(character)) {
             escaped.push(character);
             continue;
         }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::settings::Settings;
-use crate::{Error, KnownTypeField, Rule};
+use crate::{Error, KnownTypeField, Rule, Topic};
 
 /// Settings of a [`Differ`](crate::Differ). An option left unset takes its value from `config`,
 /// else its default.
@@ -65,6 +65,11 @@ pub struct Options {
     /// The cluster's release, such as `1.31` or `v1.31.4-eks-2d5f260`. Asked of the cluster by
     /// default, or else the newest that is known.
     pub kubernetes_version: Option<String>,
+    /// Topics that close no gate when they are unchecked.
+    pub allow_unchecked: Vec<Topic>,
+    /// No manifests, an empty `previous` or an empty `config` file is meant. It is an error by
+    /// default, because it is what a failed command leaves.
+    pub allow_empty: Option<bool>,
 }
 
 words! {
@@ -126,7 +131,7 @@ impl Options {
             .map_err(|error| Error::Options(error.to_string()))
     }
 
-    /// Takes from other options each value that is not set here, but for the lists that add up.
+    /// Takes from other options each value that is not set here, but for rules and schemas.
     fn fill_in(&mut self, other: &Self) {
         fn fill<T: Clone>(own: &mut Option<T>, other: &Option<T>) {
             if own.is_none() {
@@ -146,6 +151,8 @@ impl Options {
         {
             self.deployer = other.deployer;
         }
+        self.allow_unchecked.extend(&other.allow_unchecked);
+        fill(&mut self.allow_empty, &other.allow_empty);
         fill(&mut self.argocd_annotations, &other.argocd_annotations);
         fill(&mut self.count_unmanaged, &other.count_unmanaged);
         fill(&mut self.force_conflicts, &other.force_conflicts);

@@ -52,9 +52,15 @@ impl Settings {
         };
         let budget = Budget::default();
         settings.add_options(&budget, "", options)?;
-        each_document(&budget, "config", &options.config, |file| {
+        let empty_file = each_document(&budget, "config", &options.config, |file| {
             settings.add_config(&budget, file)
         })?;
+        if let Some(name) = empty_file.filter(|_| settings.options.allow_empty != Some(true)) {
+            return Err(Error::Options(format!(
+                "{name} is empty. If a command makes it, check that it succeeded, or else set \
+                 `allowEmpty`"
+            )));
+        }
         settings.finish().map_err(Error::Options)?;
         Ok(settings)
     }

@@ -2,7 +2,7 @@
 
 use super::Context;
 use super::pair::Pair;
-use crate::apiserver::{ApiServer, without_bookkeeping};
+use crate::apiserver::{ApiServer, Conversion, without_bookkeeping};
 use crate::deployer::{Applier, Setup, Subject};
 use crate::input::read::Object;
 use crate::model::Finding;
@@ -91,7 +91,12 @@ impl<'a> Case<'a> {
         };
         let applier = Applier::choose(setup, &subject, dry_run_managers);
         if !setup.has_cluster {
-            subject.server = applier.after_first_deploy(&subject);
+            subject.server = match &pair.previous {
+                Some(previous) if previous.id.api_version != id.api_version => {
+                    deployed_in_version(&applier, &subject, previous.id.api_version)
+                }
+                _ => applier.after_first_deploy(&subject),
+            };
         }
         Self {
             context,
@@ -138,6 +143,37 @@ impl<'a> Case<'a> {
         }
         object
     }
+}
+
+/// The server once the previous manifest has been deployed in its own API version, as a read in the
+/// new manifest's version shows it.
+fn deployed_in_version<'a>(
+    applier: &Applier<'a>,
+    subject: &Subject<'a>,
+    api_version: &'a str,
+) -> ApiServer<'a> {
+    let (server, id) = (subject.server, subject.id);
+    let arena = server.arena;
+    let Some(ty) = server.catalog.type_of(api_version, id.kind) else {
+        return applier.after_first_deploy(subject);
+    };
+    let deployed = applier.after_first_deploy(&Subject {
+        server: ApiServer { ty, ..server },
+        ..*subject
+    });
+    let mut read = ApiServer {
+        ty: server.ty,
+        ..deployed
+    };
+    if let Some(conversion) = Conversion::of(ty) {
+        read.live = (deployed.live).map(|live| server.defaulted(conversion.convert(arena, live)));
+        let managers = arena.alloc_slice_copy(deployed.managers);
+        for manager in managers.iter_mut() {
+            manager.api_version = api_version;
+        }
+        read.managers = managers;
+    }
+    read
 }
 
 /// Whether the status is a field like any other: it is no subresource, and a manifest has or had

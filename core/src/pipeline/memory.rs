@@ -10,6 +10,7 @@ use foldhash::HashMap;
 
 use super::Context;
 use super::explain::Prerequisites;
+use super::mask::DiffSecrets;
 use super::pair::Pair;
 use super::prune::Pruned;
 use super::stages::{Findings, Outcome};
@@ -63,6 +64,7 @@ pub struct Circumstances<'s, 'a> {
     pub setup: &'s Setup<'a>,
     pub prerequisites: &'s Prerequisites<'a>,
     pub pruned: &'s [Pruned<'a>],
+    pub secrets: &'s DiffSecrets<'a>,
 }
 
 /// The memory during one diff.
@@ -90,6 +92,7 @@ impl Memory {
         now.context.namespace.hash(&mut key);
         now.context.catalog.fetched.kind_count().hash(&mut key);
         now.setup.write_key(&mut key);
+        now.secrets.fingerprint().hash(&mut key);
         for pruned in now.pruned {
             pruned.id.key().hash(&mut key);
         }

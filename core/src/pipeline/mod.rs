@@ -17,13 +17,15 @@ mod predict;
 mod prune;
 mod ranges;
 mod read;
+mod resource;
 mod run;
 mod stages;
+mod unchecked;
 mod vet;
 
 use self::case::Case;
-use self::mask::Masks;
-pub use self::mask::MessageFilter;
+use self::mask::{DiffSecrets, Masks};
+pub use self::mask::{helm_failure, program_message};
 pub use self::memory::Memory;
 use self::pair::Pair;
 pub use self::read::{Documents, read, read_previous};
@@ -68,22 +70,33 @@ pub fn for_each_write<'a>(
     }
 }
 
-/// One object as the server would store it on creation, masked. No deployer adds to it.
-pub fn normalize(
-    arena: &Arena,
-    context: Context<'_>,
-    document: Document<'_>,
-) -> Result<serde_json::Value, String> {
-    let object = document.identify().map_err(|problem| problem.to_string())?;
-    let id = pair::Namespaces::new(context).resolve(object.id);
-    let pair = Pair::new(Object { id, ..object });
+/// Objects as the server would store them on creation, masked. No deployer adds to them.
+pub fn normalize<'a>(
+    arena: &'a Arena,
+    context: Context<'a>,
+    documents: Vec<Document<'a>>,
+) -> Result<Vec<serde_json::Value>, String> {
+    let namespaces = pair::Namespaces::new(context);
+    let mut pairs = Vec::with_capacity(documents.len());
+    for document in documents {
+        let object = document.identify().map_err(|problem| problem.to_string())?;
+        let id = namespaces.resolve(object.id);
+        pairs.push(Pair::new(Object { id, ..object }));
+    }
+    let secrets = DiffSecrets::new(context.settings, Vec::new(), &pairs);
     let profile = context.settings.profile.without_tool();
     let setup = Setup::plain(&profile, context.namespace);
-    let (scratch, mut inferred) = (arena.scratch(), TypeTable::new());
-    let case = Case::new(&scratch, context, &setup, &mut inferred, &pair);
-    let stored = predict::predict(&case).offline;
-    if let Some(what) = scratch.overrun() {
-        return Err(format!("{}: {what}", pair.manifest.origin.location()));
+    let mut normalized = Vec::with_capacity(pairs.len());
+    for pair in &pairs {
+        let (scratch, mut inferred) = (arena.scratch(), TypeTable::new());
+        let case = Case::new(&scratch, context, &setup, &mut inferred, pair);
+        let stored = predict::predict(&case).offline;
+        if let Some(what) = scratch.overrun() {
+            return Err(format!("{}: {what}", pair.manifest.origin.location()));
+        }
+        let mut masks = Masks::of_case(&secrets, &case);
+        mask::mask_uses(&case, &mut masks);
+        normalized.push(masks.alone(stored).to_json());
     }
-    Ok(Masks::of_case(&case).alone(stored).to_json())
+    Ok(normalized)
 }

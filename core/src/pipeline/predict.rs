@@ -48,7 +48,16 @@ pub fn predict<'a>(case: &Case<'a>) -> Predicted<'a> {
     }
 }
 
-impl Predicted<'_> {
+impl<'a> Predicted<'a> {
+    /// `object` with each change that the offline prediction makes to live.
+    pub fn with_offline_changes(&self, case: &Case<'a>, object: Value<'a>) -> Value<'a> {
+        let server = case.server();
+        match self.live {
+            Some(live) => carry_over(server.arena, server.ty, object, live, self.offline),
+            None => self.offline,
+        }
+    }
+
     pub fn is_recreation(&self) -> bool {
         matches!(self.plan.action, Action::Recreate(_))
     }

@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 
 use super::Context;
-use super::mask::{Masks, blank_resource};
+use super::mask::{DiffSecrets, Masks};
 use super::pair::Paired;
+use super::resource::blank_resource;
 use crate::apiserver::without_bookkeeping;
-use crate::deployer::{Evidence, Fate, Setup};
+use crate::deployer::{Evidence, Fate, Setup, flux};
 use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::schema::Type;
@@ -33,6 +34,8 @@ struct Candidate<'c, 'a> {
     id: Identity<'a>,
     /// The live object, or else its previous manifest. An inventory gives neither.
     object: Option<&'c Object<'a>>,
+    /// Its previous manifest, or null.
+    previous: Value<'a>,
     evidence: Evidence,
 }
 
@@ -41,10 +44,11 @@ pub fn prune<'a>(
     context: Context<'a>,
     setup: &Setup<'a>,
     paired: &'a Paired<'a>,
+    secrets: &'a DiffSecrets<'a>,
 ) -> Pruning<'a> {
     let mut pruning = Pruning::default();
     // An object may belong to a manifest that could not be read.
-    if !setup.looks_for_deletions() || !paired.has_manifests || !paired.all_manifests_read {
+    if !setup.looks_for_deletions() || !paired.all_manifests_read {
         return pruning;
     }
     let mut settled = paired.left_out.clone();
@@ -72,11 +76,11 @@ pub fn prune<'a>(
                 "Delete it by hand if it is no longer wanted.",
             )),
             Fate::Deleted => {
-                let resource = deletion(arena, context, setup, &candidate);
+                let resource = deletion(arena, context, setup, secrets, &candidate);
                 pruning.resources.push(resource);
             }
             Fate::DeletedFrom(other) => {
-                let mut resource = deletion(arena, context, setup, &candidate);
+                let mut resource = deletion(arena, context, setup, secrets, &candidate);
                 resource.diagnostics.push(Diagnostic::new(
                     Code::ResourceMoved,
                     format!("the object has moved to {other}, but this deploy still deletes it"),
@@ -101,11 +105,13 @@ fn candidates<'c, 'a>(
         Some(live) => Candidate {
             id: live.id,
             object: Some(*live),
+            previous: manifest.map_or(Value::Null, |it| it.value),
             evidence: Evidence::Recorded,
         },
         None => Candidate {
             id,
             object: manifest,
+            previous: Value::Null,
             evidence: Evidence::RecordedOnly,
         },
     };
@@ -126,6 +132,7 @@ fn candidates<'c, 'a>(
         candidates.extend(paired.extraneous.iter().map(|live| Candidate {
             id: live.id,
             object: Some(live),
+            previous: Value::Null,
             evidence: Evidence::Found,
         }));
     }
@@ -136,6 +143,7 @@ fn deletion<'a>(
     arena: &'a Arena,
     context: Context<'a>,
     setup: &Setup<'a>,
+    secrets: &'a DiffSecrets<'a>,
     candidate: &Candidate<'_, 'a>,
 ) -> Resource {
     let id = &candidate.id;
@@ -145,7 +153,9 @@ fn deletion<'a>(
         resource.live = Some(match candidate.object {
             Some(object) => {
                 let ty = context.catalog.type_of(id.api_version, id.kind);
-                let masks = Masks::of_object(context, arena, ty.unwrap_or_else(Type::any), object);
+                let may_substitute = flux::may_substitute_secrets(setup.profile, setup.deployer);
+                let masks = Masks::of_object(secrets, arena, ty.unwrap_or_else(Type::any), object)
+                    .with_previous(candidate.previous, may_substitute);
                 let content = without_bookkeeping(arena, object.value, id.namespace);
                 masks.alone(content).to_json()
             }

@@ -2,9 +2,9 @@
 
 use crate::deployer::flux::Inventory;
 use crate::deployer::helm::HeldRecords;
-use crate::input::Deploy;
 use crate::input::read::{self, Contents, Role};
-use crate::model::value::Arena;
+use crate::input::{Deploy, MayBeEmpty};
+use crate::model::value::{Arena, Value};
 
 /// All that a diff is given, read but not yet matched up.
 pub struct Documents<'a> {
@@ -15,12 +15,26 @@ pub struct Documents<'a> {
     /// The dry runs answer requests that were made for these manifests.
     pub dry_runs_were_requested: bool,
     pub previous: Option<Contents<'a>>,
+    pub may_be_empty: MayBeEmpty,
     /// What a Kustomization in the cluster says that Flux has applied.
     pub inventory: Option<&'a Inventory>,
     /// The namespaces that the cluster is known to lack.
     pub absent_namespaces: &'a [&'a str],
     /// Where a session keeps the records of Helm's that it has opened.
     pub records: Option<&'a HeldRecords>,
+}
+
+impl<'a> Documents<'a> {
+    /// Every object that was given, hooks and duplicates too.
+    pub fn objects(&self) -> Vec<Value<'a>> {
+        let mut objects = Vec::new();
+        let optional = self.live.iter().chain(&self.previous);
+        for contents in optional.chain([&self.desired, &self.dry_runs]) {
+            let bodies = contents.replies.iter().flat_map(|response| &response.body);
+            objects.extend(contents.documents.iter().chain(bodies).map(|it| it.value));
+        }
+        objects
+    }
 }
 
 pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
@@ -35,6 +49,7 @@ pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
         dry_runs: read::read(arena, &deploy.dry_run, Role::DryRun),
         dry_runs_were_requested: false,
         previous: read_previous(arena, deploy),
+        may_be_empty: deploy.may_be_empty,
         inventory: None,
         absent_namespaces: &[],
         records: None,

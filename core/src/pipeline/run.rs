@@ -5,15 +5,17 @@ use super::case::Case;
 use super::effects::{Effects, Inputs};
 use super::explain::{self, Prerequisites};
 use super::keep::RuleTally;
-use super::mask::ServerMessages;
+use super::mask::DiffSecrets;
 use super::memory::{Circumstances, Memory};
-use super::pair::{self, Pair};
+use super::pair::{self, Pair, Paired};
 use super::stages::{Outcome, Stages};
+use super::unchecked::UncheckedTopics;
 use super::{Context, Documents, inner, prune};
 use crate::deployer::Setup;
+use crate::model::Identity;
 use crate::model::schema::TypeTable;
 use crate::model::value::Arena;
-use crate::report::{Code, Deployer, Diagnostic, Report, Resource};
+use crate::report::{Code, Deployer, Diagnostic, Report, Resource, Topic};
 use crate::rules::RuleSet;
 
 /// `diagnostics` are what the caller has found already. A session gives its `memory`.
@@ -25,19 +27,25 @@ pub fn diff<'a>(
     memory: Option<&mut Memory>,
 ) -> Report {
     let settings = context.settings;
-    let messages = ServerMessages::new(context, &documents);
+    let mut objects = documents.objects();
     let absent_namespaces = documents.absent_namespaces;
     let (paired, setup) = pair::pair(arena, context, documents);
+    objects.extend(paired.departed.iter().map(|it| it.value));
+    let secrets = DiffSecrets::new(settings, objects, &paired.pairs);
     diagnostics.extend(settings.notices.iter().cloned());
     if let Some(message) = context.release.substitution() {
         let help = "Give a dry run, or the cluster's OpenAPI v3 in `schemas`, to be sure.";
         diagnostics.push(Diagnostic::new(Code::UnknownRelease, message, help));
     }
     diagnostics.extend(paired.diagnostics.iter().cloned());
-    diagnostics.extend(messages.withheld_if_unsafe(&paired, explain::unaddressed(&paired)));
+    let mut unaddressed = explain::unaddressed(&paired);
+    if !paired.all_manifests_read {
+        secrets.withhold(&mut unaddressed);
+    }
+    diagnostics.extend(unaddressed);
 
     let prerequisites = Prerequisites::new(&paired.pairs, &setup, absent_namespaces);
-    let pruning = prune::prune(arena, context, &setup, &paired);
+    let pruning = prune::prune(arena, context, &setup, &paired, &secrets);
     let no_rules = RuleSet::default();
     let mut gathered = Gathered {
         ignore_rules: RuleTally::new(&settings.rules),
@@ -45,13 +53,23 @@ pub fn diff<'a>(
         resources: Vec::with_capacity(paired.pairs.len() + pruning.resources.len()),
         diagnostics,
         unevaluated_rules: 0,
+        unchecked: UncheckedTopics::default(),
     };
+    for &hook in &paired.unnamed_hooks {
+        let name = hook.at("metadata.generateName").text();
+        let id = Identity {
+            name,
+            ..Identity::of_object(hook)
+        };
+        gathered.unchecked.add(Topic::Hooks, &id, hook);
+    }
     let mut effects = Effects::new(Inputs {
         arena,
         context,
         setup: &setup,
         paired: &paired,
         pruned: &pruning.objects,
+        secrets: &secrets,
     });
     let mut recall = memory.map(|memory| {
         memory.start(Circumstances {
@@ -59,6 +77,7 @@ pub fn diff<'a>(
             setup: &setup,
             prerequisites: &prerequisites,
             pruned: &pruning.objects,
+            secrets: &secrets,
         })
     });
 
@@ -67,7 +86,7 @@ pub fn diff<'a>(
     for pair in &paired.pairs {
         let stages = Stages {
             prerequisites: &prerequisites,
-            messages: &messages,
+            secrets: &secrets,
             effects: &effects,
         };
         let work_out = || {
@@ -86,7 +105,7 @@ pub fn diff<'a>(
     gathered.resources.extend(pruning.resources);
     effects.finish(&mut gathered.resources);
     gathered.diagnostics.extend(pruning.diagnostics);
-    gathered.into_report(context, &setup, &messages)
+    gathered.into_report(context, &setup, &paired, &secrets)
 }
 
 /// What one diff gathers as it goes through its manifests.
@@ -96,6 +115,7 @@ struct Gathered<'r> {
     resources: Vec<Resource>,
     diagnostics: Vec<Diagnostic>,
     unevaluated_rules: usize,
+    unchecked: UncheckedTopics,
 }
 
 impl Gathered<'_> {
@@ -105,6 +125,10 @@ impl Gathered<'_> {
         self.ignore_rules.add(&findings.ignore_rules);
         self.mask_rules.add(&findings.mask_rules);
         self.unevaluated_rules += findings.unevaluated_rules;
+        for topic in findings.unchecked {
+            self.unchecked
+                .add(topic, &pair.manifest.id, pair.manifest.value);
+        }
         if let Some(resource) = outcome.resource {
             effects.add_observed(pair, self.resources.len(), findings.observation);
             self.resources.push(resource);
@@ -115,7 +139,8 @@ impl Gathered<'_> {
         self,
         context: Context<'_>,
         setup: &Setup<'_>,
-        messages: &ServerMessages<'_>,
+        paired: &Paired<'_>,
+        secrets: &DiffSecrets<'_>,
     ) -> Report {
         let (mut resources, mut diagnostics) = (self.resources, self.diagnostics);
         if !diagnostics
@@ -131,11 +156,14 @@ impl Gathered<'_> {
             diagnostics.extend(explain::near_miss_masks(&self.mask_rules, &resources));
         }
         diagnostics.extend(explain::unevaluated_rules(self.unevaluated_rules));
-        messages.scrub(None, &mut diagnostics);
+        secrets.clean(None, &mut diagnostics);
         for resource in &mut resources {
             inner::add_inner_changes(&mut resource.rename_changes);
         }
+        let allowed = &context.settings.options.allow_unchecked;
+        let unchecked = self.unchecked.finish(setup, paired, &diagnostics, allowed);
         let mut report = Report::new(resources, diagnostics);
+        report.unchecked = unchecked;
         report.kubernetes_version = Some(context.release.name());
         report
     }

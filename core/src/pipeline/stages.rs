@@ -4,12 +4,12 @@ use super::case::Case;
 use super::effects::{Effects, Observation};
 use super::explain::{self, Explained, Prerequisites};
 use super::keep::{self, RuleUses};
-use super::mask::{self, Masks, ServerMessages};
+use super::mask::{self, DiffSecrets, Masks};
 use super::vet::{self, Fit};
-use super::{compare, inner, predict};
+use super::{compare, inner, predict, resource, unchecked};
 use crate::deployer::Action;
 use crate::model::value::Value;
-use crate::report::{Diagnostic, Resource};
+use crate::report::{Diagnostic, Resource, Topic};
 
 /// All that one manifest adds to a report.
 pub struct Outcome {
@@ -28,35 +28,37 @@ pub struct Findings {
     pub observation: Observation,
     /// How many CEL rules the server would evaluate.
     pub unevaluated_rules: usize,
+    pub unchecked: Vec<Topic>,
 }
 
 /// What the stages may ask of the whole diff.
 #[derive(Clone, Copy)]
 pub struct Stages<'s, 'a> {
     pub prerequisites: &'s Prerequisites<'a>,
-    pub messages: &'s ServerMessages<'a>,
+    pub secrets: &'s DiffSecrets<'a>,
     pub effects: &'s Effects<'a>,
 }
 
 impl Stages<'_, '_> {
     pub fn run(self, case: &Case<'_>) -> Outcome {
         let manifest = &case.pair.manifest;
-        let masks = Masks::of_case(case);
+        let mut masks = Masks::of_case(self.secrets, case);
         let all_rules = &case.context.settings.rules;
         let rules = all_rules.matching(&manifest.id, &case.labelled_versions());
         let mut findings = Findings {
             ignore_rules: RuleUses::untried(&rules),
-            mask_rules: mask::mask_uses(case, &masks),
+            mask_rules: mask::mask_uses(case, &mut masks),
             ..Findings::default()
         };
         if case.pair.failed {
             let explained = explain::failure(case, self.prerequisites);
-            return self.finish(case, &masks, explained, None, findings);
+            return self.finish(case, &masks, explained, &[], findings);
         }
 
-        let predicted = predict::predict(case);
+        let mut predicted = predict::predict(case);
         if let Action::LeaveOut = predicted.plan.action {
-            masks.conceal_lengths(manifest);
+            masks.conceal_lengths(manifest, || false);
+            findings.unchecked = predicted.plan.unchecked;
             for note in predicted.plan.notes {
                 findings
                     .notes
@@ -67,18 +69,28 @@ impl Stages<'_, '_> {
                 findings,
             };
         }
-        let doubt = match vet::vet(case, &predicted, &rules) {
-            Fit::Fits => None,
+        let fit = vet::vet(case, &predicted, &rules);
+        let is_unproven = matches!(fit, Fit::Unproven);
+        let doubt = match fit {
+            Fit::Fits | Fit::Unproven => None,
             Fit::FitsWith(doubt) => Some(doubt),
+            Fit::Incomplete(doubt) => {
+                predicted.next = predicted.with_offline_changes(case, predicted.next);
+                Some(doubt)
+            }
             Fit::Misfit(reason) => return self.run(&case.without_dry_run(reason)),
         };
-        let (kept, uses) = keep::keep(case, &predicted, &rules, &masks);
+        let (kept, uses) = keep::keep(case, &predicted, &rules, &|| masks.is_empty());
         findings.ignore_rules = uses;
-        let written = predicted.plan.writes().then_some(kept.written);
+        let mut written = Vec::from_iter(predicted.plan.writes().then_some(kept.written));
+        if is_unproven {
+            written.push(predicted.with_offline_changes(case, kept.written));
+        }
         let compared = compare::compare(case, kept);
         let mut explained = explain::explain(case, &predicted, compared, self.prerequisites);
         explained.findings.extend(doubt);
-        self.finish(case, &masks, explained, written, findings)
+        findings.unchecked = unchecked::topics(case, &predicted, &explained);
+        self.finish(case, &masks, explained, &written, findings)
     }
 
     fn finish<'c>(
@@ -86,13 +98,13 @@ impl Stages<'_, '_> {
         case: &Case<'c>,
         masks: &Masks<'c>,
         explained: Explained<'c>,
-        written: Option<Value<'c>>,
+        written: &[Value<'c>],
         mut findings: Findings,
     ) -> Outcome {
         let explained = explain::within_limits(case, explained, self.prerequisites);
         findings.unevaluated_rules = explained.unevaluated_rules;
         findings.observation = self.effects.observe(case, masks, &explained, written);
-        let mut resource = mask::mask(case, masks, self.messages, explained);
+        let mut resource = resource::build(case, masks, self.secrets, explained);
         inner::add_inner_changes(&mut resource.changes);
         Outcome {
             resource: Some(resource),

@@ -1,13 +1,18 @@
 //! Keeps users' text from acting on a terminal or a page.
 
-use crate::model::invisible::is_invisible;
+use crate::model::invisible::{is_invisible, starts_runner_command};
 
-/// Spells out the characters that cannot be seen, or would move the cursor, end the line or reorder
-/// what is shown.
+/// Escapes the characters that cannot be seen, or would move the cursor, end the line, reorder what
+/// is shown or start a command to a CI runner.
 pub fn controls(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character != '\t' && is_invisible(character) {
+    let indent = text.len() - text.trim_start().len();
+    for (at, character) in text.char_indices() {
+        let rest = text.split_at(at).1;
+        // GitHub's runner also takes a line that starts with `::` for a command.
+        if starts_runner_command(rest) || (at == indent && rest.starts_with("::")) {
+            escaped.extend(character.escape_unicode());
+        } else if character != '\t' && is_invisible(character) {
             escaped.extend(character.escape_default());
         } else {
             escaped.push(character);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::line::Tone;
 use super::phrases;
-use crate::report::{Change, Code, Diagnostic, EffectCode, Report, Resource, Status};
+use crate::report::{Change, Diagnostic, EffectCode, Report, Resource, Status};
 
 /// These are in the order of their danger.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +26,7 @@ impl Outcome {
 
     pub fn of(resource: &Resource) -> Self {
         match resource.status {
-            _ if resource.diagnostics.iter().any(is_refusal) => Self::Refused,
+            _ if resource.refused => Self::Refused,
             Status::Error => Self::NoVerdict,
             Status::Pruned => Self::Pruned,
             Status::Replaced => Self::Replaced,
@@ -59,24 +59,6 @@ impl Outcome {
             Self::Unchanged => Tone::Quiet,
         }
     }
-}
-
-/// Whether an error is about the apply. The others are about the input.
-fn is_refusal(diagnostic: &Diagnostic) -> bool {
-    use Code::*;
-    diagnostic.is_error()
-        && matches!(
-            diagnostic.code,
-            ApplyConflict
-                | DeployRefused
-                | DryRunRejected
-                | DuplicateKey
-                | ImmutableField
-                | InvalidType
-                | InvalidValue
-                | UnknownField
-                | UnservedKind
-        )
 }
 
 /// A resource, or the two that make a renaming.

@@ -6,8 +6,9 @@ use super::line::{Line, Tone};
 use super::outcome::{self, Entry};
 use super::plan::{self, Step};
 use super::sections::{self, Section};
-use super::{Options, phrases, summary};
-use crate::report::{Code, Report, Severity};
+use super::summary::{qualifies_verdict, summary};
+use super::{Options, phrases};
+use crate::report::{Code, Report, Topic};
 
 /// The last lines of a terminal name at most this many failures.
 const NAMED_FAILURES: usize = 10;
@@ -63,19 +64,22 @@ impl Page {
     }
 }
 
-/// Where the summary says that deletions were not looked for, a remark says how to look.
+/// The summary, with a remark that names the unchecked topics which the summary does not. If the
+/// summary says that deletions were not looked for, a remark says how to look.
 pub(super) fn verdict(report: &Report, options: &Options) -> Line {
     let tone = if report.ok { Tone::Field } else { Tone::Error };
     let mut line = Line::new(tone, &summary(report));
-    for diagnostic in &report.diagnostics {
-        if diagnostic.code == Code::DeletionsUnknown && diagnostic.severity == Severity::Info {
-            let help = diagnostic.help.as_deref().unwrap_or("");
-            line.add_remark(&format!(
-                "{}: {}",
-                diagnostic.code,
-                options.spelling.respell(help)
-            ));
+    let mut other_topics = Vec::new();
+    for gap in &report.unchecked {
+        if !qualifies_verdict(report, gap) {
+            other_topics.push(gap.topic.as_str());
+        } else if gap.topic == Topic::Deletions {
+            let help = options.spelling.respell(&gap.help);
+            line.add_remark(&format!("{}: {help}", Code::DeletionsUnknown));
         }
+    }
+    if !other_topics.is_empty() {
+        line.add_remark(&format!("not checked: {}", other_topics.join(", ")));
     }
     line
 }

@@ -3,7 +3,7 @@
 
 use super::line::{Line, Tone};
 use super::outcome::{Entry, Outcome};
-use crate::report::{Change, Effect, EffectCode, Resource};
+use crate::report::{Change, Diagnostic, Effect, EffectCode, Resource};
 
 /// Whether the resource's effects tell all that the changes to its rules mean.
 pub(super) fn reads_as_permissions(entry: &Entry<'_>) -> bool {
@@ -16,9 +16,11 @@ pub(super) fn reads_as_permissions(entry: &Entry<'_>) -> bool {
         && (resource.effects.iter().any(is_permission) || is_only_regrouped(resource))
 }
 
-/// A report that 0.1.0 saved has no effects to go by, and names no deployer either.
+/// No effects proves that no permission changes, unless the effects may be missing. Some saved
+/// reports have none beside an error, and the oldest have none at all and name no deployer.
 fn is_only_regrouped(resource: &Resource) -> bool {
-    resource.deployer.is_some() && resource.effects.is_empty()
+    let has_error = resource.diagnostics.iter().any(Diagnostic::is_error);
+    resource.deployer.is_some() && resource.effects.is_empty() && !has_error
 }
 
 pub(super) fn is_in_rules(change: &Change) -> bool {

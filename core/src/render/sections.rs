@@ -82,6 +82,17 @@ pub(super) fn general(report: &Report, entries: &[Entry<'_>], options: &Options)
         }
     }
 
+    for gap in report.unchecked.iter().filter(|_| options.verbose) {
+        let help = options.spelling.respell(&gap.help);
+        notes.push(Paragraph::alone(vec![
+            Line::new(
+                Tone::Quiet,
+                &format!("unchecked[{}]: {}", gap.topic, gap.message),
+            ),
+            Line::new(Tone::Quiet, &format!("  help: {help}")),
+        ]));
+    }
+
     let (mut messages, mut information) = (Groups::default(), Vec::new());
     let mut reasons = Groups::default();
     for &Entry { resource, .. } in entries {

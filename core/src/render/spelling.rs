@@ -14,7 +14,7 @@ words! {
 
 /// The options and inputs that help may name. Those that are ordinary words count only in
 /// backticks.
-const NAMES: &str = "apply argocdAnnotations config countUnmanaged deployer dryRun exclude \
+const NAMES: &str = "allowEmpty allowUnchecked apply argocdAnnotations config countUnmanaged deployer dryRun exclude \
     featureGates fieldManager forceConflicts handTools ignoreAggregatedRoles ignoreDifferences \
     includeMutationWebhook knownTypeFields kubernetesVersion live mask migrateClientSide \
     namespace objects previous prune release revealSecrets schemas";

@@ -2,21 +2,16 @@
 
 use super::outcome::{self, Entry, Outcome};
 use super::phrases::count;
-use crate::report::{Code, Diagnostic, Report, Severity};
+use crate::report::{Code, Diagnostic, Report, Severity, Topic, Unchecked};
 
-/// What "No changes" must not be read without.
-const CAVEATS: [(Code, &str); 5] = [
+/// The findings that "No changes" must not be read without, besides what is unchecked.
+const CAVEATS: [(Code, &str); 2] = [
     (Code::ApplyConflict, "an apply has conflicts"),
     (
         Code::IgnoredButApplied,
         "an apply would still change what is ignored",
     ),
-    (Code::DryRunUnreadable, "a dry run is in doubt"),
-    (Code::RemovalsUnknown, "removed fields may not show"),
-    (Code::DeletionsUnknown, DELETIONS_UNKNOWN),
 ];
-
-const DELETIONS_UNKNOWN: &str = "deletions were not looked for";
 
 /// The verdict and its counts on one line. It holds none of the user's text.
 pub fn summary(report: &Report) -> String {
@@ -34,29 +29,58 @@ pub fn summary(report: &Report) -> String {
 }
 
 fn verdict(report: &Report) -> String {
-    let has = |code| all_diagnostics(report).any(|diagnostic| diagnostic.code == code);
+    let mut gaps = report
+        .unchecked
+        .iter()
+        .filter(|gap| qualifies_verdict(report, gap));
     if report.changed {
         let verdict = if report.ok {
             "Changes found"
         } else {
             "Errors found"
         };
-        if has(Code::DeletionsUnknown) {
-            return format!("{verdict}, and {DELETIONS_UNKNOWN}");
-        }
-        return verdict.into();
+        return match gaps.next() {
+            Some(gap) => format!("{verdict}, and {}", in_words(gap.topic)),
+            None => verdict.into(),
+        };
     }
     let mut caveats = Vec::new();
     for (code, words) in CAVEATS {
-        if has(code) {
+        if has(report, code) {
             caveats.push(words);
         }
     }
+    caveats.extend(gaps.map(|gap| in_words(gap.topic)));
     if caveats.is_empty() {
         "No changes".into()
     } else {
         format!("No changes, but {}", caveats.join(", and "))
     }
+}
+
+/// Whether the verdict itself names an unchecked topic. Deletions are named only for a tool that
+/// deletes, since a plain `kubectl apply` does not.
+pub(super) fn qualifies_verdict(report: &Report, gap: &Unchecked) -> bool {
+    match gap.topic {
+        Topic::Deletions => has(report, Code::DeletionsUnknown),
+        _ => !report.changed,
+    }
+}
+
+fn in_words(topic: Topic) -> &'static str {
+    match topic {
+        Topic::Deletions => "deletions were not looked for",
+        Topic::Removals => "removed fields may not show",
+        Topic::Admission => "a dry run is in doubt",
+        Topic::Hooks => "a hook was not compared",
+        Topic::Encrypted => "encrypted values were not compared",
+        Topic::Rendering => "the deployer may alter the manifests first",
+        Topic::Conflicts => "conflicts may not show",
+    }
+}
+
+fn has(report: &Report, code: Code) -> bool {
+    all_diagnostics(report).any(|diagnostic| diagnostic.code == code)
 }
 
 fn outcome_counts(entries: &[Entry<'_>]) -> Vec<String> {

@@ -1,6 +1,8 @@
 //! The diagnostic codes. `docs/diagnostics.md` says what each one means.
 
-use crate::Severity;
+use serde::{Deserialize, Serialize};
+
+use super::{EffectCode, Severity};
 
 words! {
     /// The stable name of a kind of diagnostic.
@@ -58,5 +60,29 @@ impl Code {
             AssumedManager | ToApplyWithheld | HookSkipped | DeletionsUnknown | ResourceSkipped
             | ResourceKept | SopsEncrypted | CelNotEvaluated => Severity::Info,
         }
+    }
+}
+
+/// The code of an effect or of a diagnostic.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum AnyCode {
+    Effect(EffectCode),
+    Diagnostic(Code),
+}
+
+impl AnyCode {
+    /// The code as JSON has it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Effect(code) => code.as_str(),
+            Self::Diagnostic(code) => code.as_str(),
+        }
+    }
+
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        let effects = EffectCode::ALL.iter().copied().map(Self::Effect);
+        effects.chain(Code::ALL.iter().copied().map(Self::Diagnostic))
     }
 }

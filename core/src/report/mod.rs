@@ -5,12 +5,17 @@ mod words;
 
 mod code;
 mod effect;
+mod saved;
+mod to_apply;
+mod unchecked;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-pub use self::code::Code;
+pub use self::code::{AnyCode, Code};
 pub use self::effect::{Effect, EffectCode};
+pub(crate) use self::to_apply::Withheld;
+pub use self::unchecked::{Topic, Unchecked};
 
 /// The version of the report's JSON form that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -26,7 +31,7 @@ pub(crate) const MASKS: [&str; 3] = [MASKED, MASKED_BEFORE, MASKED_AFTER];
 
 /// What applying a set of manifests will change.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", from = "saved::SavedReport")]
 #[non_exhaustive]
 pub struct Report {
     pub format_version: u32,
@@ -40,6 +45,8 @@ pub struct Report {
     pub resources: Vec<Resource>,
     /// Findings that belong to no single resource.
     pub diagnostics: Vec<Diagnostic>,
+    /// What the diff could not check. Whatever is not listed here was checked.
+    pub unchecked: Vec<Unchecked>,
 }
 
 impl Report {
@@ -57,6 +64,7 @@ impl Report {
             kubernetes_version: None,
             resources,
             diagnostics,
+            unchecked: Vec::new(),
         }
     }
 }
@@ -72,6 +80,9 @@ pub struct Resource {
     pub namespace: Option<String>,
     pub name: String,
     pub status: Status,
+    /// The server or the deployer will refuse the object. An error about the input is no refusal.
+    #[serde(default)]
+    pub refused: bool,
     pub method: Method,
     pub apply: Apply,
     /// Who was taken to apply the manifest, where that is known.
@@ -106,9 +117,12 @@ pub struct Resource {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub predicted: Option<Value>,
     /// The manifest to send so that ignored fields keep their live values. Needs the option
-    /// `objects`.
+    /// `objects`, and is absent where it would hold a masked value: see
+    /// [`Report::manifests_to_apply`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub to_apply: Option<Value>,
+    #[serde(skip)]
+    pub(crate) withheld: Withheld,
 }
 
 /// One difference between the live object and the prediction.
@@ -226,6 +240,25 @@ impl Diagnostic {
 
     pub(crate) fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// Whether this says that the server or the deployer will refuse the object. The other errors
+    /// are about the input.
+    pub(crate) fn is_refusal(&self) -> bool {
+        use Code::*;
+        self.is_error()
+            && matches!(
+                self.code,
+                ApplyConflict
+                    | DeployRefused
+                    | DryRunRejected
+                    | DuplicateKey
+                    | ImmutableField
+                    | InvalidType
+                    | InvalidValue
+                    | UnknownField
+                    | UnservedKind
+            )
     }
 }
 

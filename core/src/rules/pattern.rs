@@ -59,6 +59,12 @@ impl CompiledPattern {
         if text.is_empty() || text == "." {
             return Err(Failure::new("is empty", help));
         }
+        if text.starts_with("..") {
+            return Err(Failure::new(
+                "starts with two dots, and a path cannot search every depth",
+                "Give the whole path, with * for any key, or use jqPathExpressions.",
+            ));
+        }
         if text.starts_with('/') {
             return Err(Failure::new(
                 "is a JSON pointer",

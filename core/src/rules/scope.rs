@@ -173,8 +173,17 @@ impl Scope {
         let Matcher::Glob(written) = &self.kind else {
             return false;
         };
-        written.len().abs_diff(kind.len()) <= 2
-            && strsim::osa_distance(&written.to_ascii_lowercase(), &kind.to_ascii_lowercase()) <= 2
+        // kubectl also takes `deployments.apps`, and short names such as `cm`, `svc` and `netpol`.
+        let is_short_name = !written.contains(char::is_uppercase);
+        let written = written.split('.').next().unwrap_or("").to_ascii_lowercase();
+        let kind = kind.to_ascii_lowercase();
+        let mut letters = kind.chars();
+        let abbreviates = written.chars().next() == kind.chars().next()
+            && written.chars().all(|letter| letters.any(|it| it == letter));
+        (is_short_name && abbreviates)
+            || (written.len().abs_diff(kind.len()) <= 2
+                && strsim::osa_distance(&written, &kind)
+                    <= 2 + usize::from(written.ends_with("ies")))
     }
 }
 

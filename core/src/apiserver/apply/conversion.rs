@@ -66,6 +66,19 @@ impl Conversion {
     }
 }
 
+/// Whether an autoscaler can be converted exactly: v1 has a field for all that it holds.
+pub fn converts_exactly(arena: &Arena, ty: Type<'_>, autoscaler: Value<'_>) -> bool {
+    let Some(conversion) = Conversion::of(ty) else {
+        return false;
+    };
+    let converted = conversion.convert(arena, autoscaler);
+    [autoscaler, converted].iter().all(|version| {
+        let annotations = version.at("metadata.annotations");
+        annotations.get(METRICS_ANNOTATION).is_none()
+            && annotations.get(BEHAVIOR_ANNOTATION).is_none()
+    })
+}
+
 /// Sets an annotation, or removes it if the value is null or empty.
 fn annotate<'a>(object: &mut Editor<'a>, key: &'a str, value: Value<'a>) {
     let annotations = object.at("metadata.annotations");

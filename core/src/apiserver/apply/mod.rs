@@ -8,7 +8,7 @@ mod prune;
 mod versions;
 
 pub use self::conflicts::FieldConflict;
-pub use self::conversion::METRICS_ANNOTATION;
+pub use self::conversion::{Conversion, METRICS_ANNOTATION, converts_exactly};
 use super::{ApiServer, Written};
 use crate::model::value::Value;
 

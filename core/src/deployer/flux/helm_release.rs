@@ -21,6 +21,7 @@ pub struct HelmRelease {
     pub storage_namespace: Option<String>,
     common_metadata: CommonMetadata,
     corrects_drift: bool,
+    has_post_renderers: bool,
     crds_on_upgrade: CrdPolicy,
 }
 
@@ -81,6 +82,7 @@ pub fn import_helm_release(
         storage_namespace: storage_namespace.map(str::to_owned),
         common_metadata: CommonMetadata::of(label, spec)?,
         corrects_drift: spec.at("driftDetection.mode").text() == "enabled",
+        has_post_renderers: !spec.field("postRenderers").is_zero(),
         crds_on_upgrade: match spec.at("upgrade.crds").text() {
             "Create" => CrdPolicy::Create,
             "CreateReplace" => CrdPolicy::CreateReplace,
@@ -106,6 +108,12 @@ pub fn mark_for_helm_release<'a>(
     }
     marker.carry_label(live.or(setup.example), NAME_LABEL);
     marker.carry_label(live.or(setup.example), NAMESPACE_LABEL);
+}
+
+/// Whether the controller patches the chart's output, and this manifest has not been through that.
+pub fn post_renders(setup: &Setup<'_>, manifest: Value<'_>) -> bool {
+    let release = setup.profile.helm_release.as_ref();
+    release.is_some_and(|it| it.has_post_renderers) && label(manifest, NAME_LABEL).is_none()
 }
 
 /// Whether the controller undoes drift in this object, in custom resources too.

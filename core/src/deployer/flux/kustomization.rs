@@ -27,6 +27,11 @@ pub struct Kustomization {
     pub(super) force: bool,
     pub(super) common_metadata: CommonMetadata,
     pub inventory: Inventory,
+    /// It has patches, images or other settings that kustomize applies to the manifests.
+    has_transformers: bool,
+    has_post_build: bool,
+    /// Some variables of `postBuild` come from a Secret.
+    pub(super) substitutes_secrets: bool,
 }
 
 pub fn import_kustomization(
@@ -55,6 +60,12 @@ pub fn import_kustomization(
         force: spec.field("force").is_true(),
         common_metadata: CommonMetadata::of(label, spec)?,
         inventory: Inventory::of(document),
+        has_transformers: BUILD_FIELDS
+            .iter()
+            .any(|field| *field != "postBuild" && !spec.field(field).is_zero()),
+        has_post_build: !spec.field("postBuild").is_zero(),
+        substitutes_secrets: (spec.at("postBuild.substituteFrom").items().iter())
+            .any(|source| source.field("kind").text() == "Secret"),
     });
     Ok(())
 }
@@ -81,6 +92,13 @@ pub fn wanted_kustomization<'a>(
 }
 
 impl Kustomization {
+    /// Whether Flux may still alter a manifest before it applies it. The output of `flux build` has
+    /// the Kustomization's labels, and has been through all but the variables of the cluster.
+    pub(super) fn alters(&self, manifest: Value<'_>) -> bool {
+        (self.has_transformers && super::owner(manifest).is_none())
+            || (self.has_post_build && super::has_variables(manifest))
+    }
+
     /// `targetNamespace` also moves the objects that name a namespace, which only the build does.
     pub(super) fn namespace_notice(&self, id: &Identity<'_>) -> Option<Diagnostic> {
         let target = self.target_namespace.as_deref()?;

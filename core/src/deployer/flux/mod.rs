@@ -7,19 +7,20 @@ mod kustomization;
 
 pub use self::helm_release::HelmRelease;
 pub(super) use self::helm_release::{
-    corrects_drift, import_helm_release, mark_for_helm_release, unwatched_drift, upgrades_crds,
+    corrects_drift, import_helm_release, mark_for_helm_release, post_renders, unwatched_drift,
+    upgrades_crds,
 };
 pub use self::inventory::Inventory;
 pub(super) use self::kustomization::import_kustomization;
 pub use self::kustomization::{Kustomization, wanted_kustomization};
 use super::applier::Takeover;
 use super::marks::{Marker, annotation, label};
-use super::{Action, Applier, Evidence, Fate, Owner, Plan, Setup, Subject, kubectl};
+use super::{Action, Applier, Evidence, Fate, Owner, Plan, Profile, Setup, Subject, kubectl};
 use crate::apiserver::{ApiServer, canonical, fold_aliases};
 use crate::model::managed_fields::Manager;
 use crate::model::schema::flag;
 use crate::model::value::Value;
-use crate::report::{Code, Diagnostic};
+use crate::report::{Code, Deployer, Diagnostic, Topic};
 
 pub(super) const MANAGER: &str = "kustomize-controller";
 const NAME_LABEL: &str = "kustomize.toolkit.fluxcd.io/name";
@@ -130,6 +131,9 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a>
     };
 
     let kustomization = setup.profile.kustomization.as_ref();
+    if kustomization.is_some_and(|it| it.alters(subject.desired)) {
+        plan.unchecked.push(Topic::Rendering);
+    }
     let forces = FORCE.is_on_either(subject) || kustomization.is_some_and(|it| it.force);
     let early_refusal = plan.refusal_before_takeover(applier, subject);
     if forces && (early_refusal.is_some() || plan.is_invalid_update(applier, subject)) {
@@ -180,13 +184,19 @@ fn changes_only_unwatched_metadata<'a>(server: &ApiServer<'a>, action: Action<'a
 }
 
 /// Whether a manifest has a `${VARIABLE}` that `postBuild` may replace.
-fn has_variables(value: Value<'_>) -> bool {
+pub fn has_variables(value: Value<'_>) -> bool {
     match value {
         Value::Str(text) => text.contains("${"),
         Value::List(items) => items.iter().any(|item| has_variables(*item)),
         Value::Map(entries) => entries.iter().any(|(_, child)| has_variables(*child)),
         _ => false,
     }
+}
+
+/// Whether a variable may stand for a value of a Secret. Only a Kustomization can say that none does.
+pub fn may_substitute_secrets(profile: &Profile, deployer: Option<Deployer>) -> bool {
+    let kustomization = profile.kustomization.as_ref();
+    deployer == Some(Deployer::Flux) && kustomization.is_none_or(|it| it.substitutes_secrets)
 }
 
 /// See `shouldSkipApply`.

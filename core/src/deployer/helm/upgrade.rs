@@ -7,7 +7,7 @@ use crate::deployer::marks::annotation;
 use crate::deployer::{Action, Applier, Plan, Setup, Subject, flux};
 use crate::model::schema::{flag, is_crd};
 use crate::model::value::Value;
-use crate::report::{Apply, Code, Deployer, Diagnostic};
+use crate::report::{Apply, Code, Deployer, Diagnostic, Topic};
 
 const DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
 
@@ -29,6 +29,9 @@ pub fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
     plan.notes
         .extend(ownership::adoption_refusal(applier, subject));
     plan.notes.extend(two_names_refusal(applier, subject));
+    if flux::post_renders(applier.setup, subject.desired) {
+        plan.unchecked.push(Topic::Rendering);
+    }
     plan
 }
 

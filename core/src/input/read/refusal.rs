@@ -99,17 +99,14 @@ impl Refusal {
         }
     }
 
-    /// Admission plugins answer `Forbidden` too, with their own reason after the same opening.
-    /// See `forbiddenMessage` and RBAC's `ConfirmNoEscalation`.
+    /// Admission plugins and RBAC's check for escalation answer `Forbidden` too, with their own
+    /// reason after the same opening. They refuse the content. See `forbiddenMessage`.
     fn is_from_the_authorizer(&self, said: &str) -> bool {
         if !matches!(self.reason.as_str(), "" | "Forbidden") {
             return false;
         }
         match said.split_once("forbidden: ") {
-            Some((_, why)) if why.starts_with("User \"") => why.contains("\" cannot "),
-            Some((_, why)) => {
-                why.starts_with("user \"") && why.contains("attempting to grant RBAC")
-            }
+            Some((_, why)) => why.starts_with("User \"") && why.contains("\" cannot "),
             // A proxy in front of the server words its refusal in its own way, or not at all.
             None => !said.contains("denied"),
         }
@@ -120,6 +117,9 @@ impl std::fmt::Display for Refusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         if self.message.is_empty() {
             write!(f, "HTTP status {}", self.status)
+        } else if let Some((_, said)) = self.server_message().split_once("\nfor: ") {
+            // The patch that kubectl quotes first holds the whole manifest.
+            write!(f, "for: {said}")
         } else {
             f.write_str(&self.message)
         }

@@ -154,9 +154,8 @@ impl<'a> ClusterRoles<'a> {
                     after: role.after,
                     ..Transition::of_nothing(inputs, object.id)
                 };
-                let masks = Masks::of_object(inputs.context, inputs.arena, transition.ty, object);
-                if !masks.is_empty() {
-                    let masked = transition.masked(&masks);
+                let masks = Masks::of_object(inputs.secrets, inputs.arena, transition.ty, object);
+                if let Some(masked) = transition.masked(&masks) {
                     (role.before, role.after) = (masked.before, masked.after);
                     any_masked = true;
                 }

@@ -1,6 +1,8 @@
 //! The kinds that effects are known for. Another group's kind of the same name is none of them.
 
 use crate::model::Identity;
+use crate::model::value::Value;
+use crate::report::{EffectCode, Topic};
 
 pub const RBAC: &str = "rbac.authorization.k8s.io";
 
@@ -86,5 +88,32 @@ impl Workload {
             Self::CronJob => "spec.jobTemplate.spec.template.spec",
             _ => "spec.template.spec",
         }
+    }
+}
+
+/// The effects that may go unseen when a topic is unchecked for this manifest.
+pub fn effects_at_stake(
+    topic: Topic,
+    id: &Identity<'_>,
+    manifest: Value<'_>,
+) -> &'static [EffectCode] {
+    use EffectCode::*;
+    let policy = manifest.at("spec.persistentVolumeClaimRetentionPolicy.whenScaled");
+    let loses_claims = policy.text() == "Delete";
+    match (topic, Kind::of(id)) {
+        // Patches can change anything, and a hook that is not compared may be new.
+        (Topic::Rendering, _) => EffectCode::ALL,
+        (Topic::Hooks, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Grants],
+        (Topic::Hooks | Topic::Admission | Topic::Conflicts | Topic::Deletions, _) => &[],
+
+        (_, Kind::Config) => &[StaleConfig],
+        (_, Kind::Workload(_)) if loses_claims => &[LosesData, Restarts, Scales, Image],
+        (Topic::Removals, Kind::Workload(_)) => &[Restarts, Scales],
+        (Topic::Removals, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Revokes],
+        (Topic::Removals, _) => &[],
+        (Topic::Encrypted, Kind::Workload(_)) => &[Restarts, Scales, Image],
+        (Topic::Encrypted, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Grants, Revokes],
+        (Topic::Encrypted, Kind::Definition) => &[BreaksApi],
+        (Topic::Encrypted, _) => &[],
     }
 }

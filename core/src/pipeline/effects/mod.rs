@@ -24,6 +24,7 @@ use self::aggregation::{ClusterRoles, RoleFacts};
 use self::cascade::Cascade;
 use self::dangling::Deletions;
 use self::kind::Kind;
+pub use self::kind::effects_at_stake;
 use self::renames::{RenameFacts, Renames};
 use self::stale::{ChangedKeys, Configuration, Running};
 use self::storage::{Storage, StorageFacts};
@@ -31,7 +32,7 @@ use self::transition::Transition;
 use super::Context;
 use super::case::Case;
 use super::explain::Explained;
-use super::mask::Masks;
+use super::mask::{DiffSecrets, Masks};
 use super::pair::{Pair, Paired};
 use super::prune::Pruned;
 use crate::deployer::Setup;
@@ -49,6 +50,7 @@ pub struct Inputs<'a> {
     pub setup: &'a Setup<'a>,
     pub paired: &'a Paired<'a>,
     pub pruned: &'a [Pruned<'a>],
+    pub secrets: &'a DiffSecrets<'a>,
 }
 
 /// A manifest, and where its resource stands in the report.
@@ -96,21 +98,22 @@ impl<'a> Effects<'a> {
         }
     }
 
-    /// `written` is the object that the deploy really leaves, if it writes one.
+    /// `written` is the object that the deploy really leaves, if it writes one. Beside a dry run
+    /// that may be of another manifest there are two: the dry run's and then the manifest's.
     pub fn observe<'c>(
         &self,
         case: &Case<'c>,
         masks: &Masks<'c>,
         explained: &Explained<'c>,
-        written: Option<Value<'c>>,
+        written: &[Value<'c>],
     ) -> Observation {
         let kind = Kind::of(&case.pair.manifest.id);
         let mut observed = Observation::default();
-        let mut findings = explained.findings.iter();
-        let is_refused = findings.any(|finding| finding.diagnostic.is_error());
-        let Some(after) = written.filter(|_| !is_refused) else {
+        let Some((&after, others)) = written.split_last().filter(|_| !explained.is_refused())
+        else {
             return observed;
         };
+
         let server = case.server();
         let is_replaced = explained.status == Status::Replaced;
         let transition = Transition {
@@ -126,7 +129,18 @@ impl<'a> Effects<'a> {
         let differs = is_replaced || explained.live.is_none() || explained.changes.is_some();
 
         if differs {
-            observed.effects = transition.masked_effects(masks, own_effects);
+            for &after in others {
+                let of_dry_run = Transition {
+                    after,
+                    ..transition
+                };
+                observed
+                    .effects
+                    .extend(of_dry_run.masked_effects(masks, own_effects));
+            }
+            let mut effects = transition.masked_effects(masks, own_effects);
+            effects.retain(|effect| !observed.effects.contains(effect));
+            observed.effects.extend(effects);
             observed.changed_keys = ChangedKeys::of(&transition);
             observed.storage = StorageFacts::of(&transition);
             observed.renames = self.renames.facts_of(&transition);
@@ -194,7 +208,7 @@ impl<'a> Effects<'a> {
         };
         let effects = match pruned.object {
             Some(object) => {
-                let masks = Masks::of_object(inputs.context, inputs.arena, transition.ty, object);
+                let masks = Masks::of_object(inputs.secrets, inputs.arena, transition.ty, object);
                 transition.masked_effects(&masks, own_effects)
             }
             None => own_effects(&transition),

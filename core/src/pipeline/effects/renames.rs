@@ -17,6 +17,7 @@ use crate::pipeline::case::Case;
 use crate::pipeline::mask::{self, Masks};
 use crate::pipeline::predict::predict;
 use crate::pipeline::prune::Pruned;
+use crate::pipeline::resource::changes_between;
 use crate::report::{Change, Resource};
 
 pub struct Renames<'a> {
@@ -169,8 +170,9 @@ fn changes<'a>(
         });
         deployed.live.unwrap_or(renamed)
     };
-    let masks = Masks::of_case(&case).and(inputs.context, old);
-    mask::changes_between(&case, &masks, case.canonical(before), after)
+    let mut masks = Masks::of_case(inputs.secrets, &case).and(old);
+    mask::mask_uses(&case, &mut masks);
+    changes_between(&case, &masks, case.canonical(before), after)
 }
 
 /// An annotation that repeats the name, such as Argo CD's tracking id, goes with the name and is no

@@ -119,8 +119,8 @@ impl<'a> Configuration<'a> {
                 after: pair.manifest.value,
                 ..Transition::of_nothing(inputs, pair.manifest.id)
             };
-            let masks = Masks::of_object(inputs.context, inputs.arena, transition.ty, deployed)
-                .and(inputs.context, &pair.manifest);
+            let masks = Masks::of_object(inputs.secrets, inputs.arena, transition.ty, deployed)
+                .and(&pair.manifest);
             let effects = transition.masked_effects(&masks, |it| self.stale_in(it, running));
             found.extend(effects.into_iter().map(|effect| (position, effect)));
         }

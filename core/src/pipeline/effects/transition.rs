@@ -9,7 +9,7 @@ use crate::model::Identity;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::pipeline::mask::Masks;
-use crate::report::{Effect, MASKED};
+use crate::report::{Effect, EffectCode, MASKED};
 
 #[derive(Clone, Copy)]
 pub struct Transition<'a> {
@@ -65,20 +65,24 @@ impl<'a> Transition<'a> {
         find: impl Fn(&Self) -> Vec<Effect>,
     ) -> Vec<Effect> {
         let real = find(self);
-        if real.is_empty() || masks.is_empty() {
+        // A deletion's message has no value in it.
+        if real.iter().all(|effect| effect.code == EffectCode::Deletes) {
             return real;
         }
-        without_masked_values(real, &find(&self.masked(masks)))
+        match self.masked(masks) {
+            Some(masked) => without_masked_values(real, &find(&masked)),
+            None => real,
+        }
     }
 
-    pub fn masked(&self, masks: &Masks<'a>) -> Self {
+    /// It is `None` where nothing is masked.
+    pub fn masked(&self, masks: &Masks<'a>) -> Option<Self> {
         let view = masks.view(self.before, self.after);
-        let if_present = |real: Value<'a>, masked| if real.is_null() { real } else { masked };
-        Self {
-            before: if_present(self.before, view.live),
-            after: if_present(self.after, view.next),
+        view.has_masks.then_some(Self {
+            before: view.live,
+            after: view.next,
             ..*self
-        }
+        })
     }
 }
 

@@ -33,7 +33,7 @@ pub fn findings<'a>(
     }
     if case.last_applied_is_damaged && predicted.plan.records_last_applied {
         let error = Diagnostic::new(
-            Code::UnreadableInput,
+            Code::DeployRefused,
             "the live object's last-applied annotation is not a JSON object, so kubectl cannot \
              apply",
             "Mend it with kubectl apply set-last-applied.",

@@ -40,6 +40,12 @@ pub struct Explained<'a> {
     pub unevaluated_rules: usize,
 }
 
+impl Explained<'_> {
+    pub fn is_refused(&self) -> bool {
+        self.findings.iter().any(|it| it.diagnostic.is_refusal())
+    }
+}
+
 /// Changes, with the two versions of the object that their paths run through.
 pub struct ChangeSet<'a> {
     pub before: Value<'a>,

@@ -14,7 +14,6 @@ pub use self::rules::RuleFault;
 use self::rules::Rules;
 pub use self::tally::{MAX_SUGGESTIONS, RuleTally, RuleUses, SelectorUse, mend_pointer};
 use super::case::Case;
-use super::mask::Masks;
 use super::predict::Predicted;
 use crate::apiserver::fold_aliases;
 use crate::model::carry::carry_over;
@@ -54,11 +53,12 @@ pub struct Ignored<'a> {
     pub differences: Vec<(Difference<'a>, &'a str)>,
 }
 
+/// jq's errors quote the object, which is safe only if `may_quote` says so.
 pub fn keep<'a>(
     case: &Case<'a>,
     predicted: &Predicted<'a>,
     matching: &[MatchingRule<'a>],
-    masks: &Masks<'a>,
+    may_quote: &dyn Fn() -> bool,
 ) -> (Kept<'a>, RuleUses) {
     let mut kept = Kept {
         live: predicted.live,
@@ -75,7 +75,7 @@ pub fn keep<'a>(
         return (kept, RuleUses::untried(matching));
     };
 
-    let rules = Rules::new(case.server(), matching, masks);
+    let rules = Rules::new(case.server(), matching, may_quote);
     let mut uses = RuleUses::default();
     if !matching.is_empty() {
         uses = kept.apply_rules(case, predicted, &rules, live);

@@ -5,7 +5,6 @@ use crate::apiserver::ApiServer;
 use crate::model::managed_fields::Manager;
 use crate::model::nearest;
 use crate::model::value::Value;
-use crate::pipeline::mask::Masks;
 use crate::rules::{
     Failure, Intent, MatchingRule, Selection, Selector, SelectorKind, Versions, restore,
 };
@@ -42,14 +41,14 @@ impl<'s, 'a> Rules<'s, 'a> {
     pub fn new(
         server: &'s ApiServer<'a>,
         matching: &'s [MatchingRule<'a>],
-        masks: &Masks<'a>,
+        may_quote: &dyn Fn() -> bool,
     ) -> Self {
         let mut selectors = matching.iter().flat_map(|it| &it.rule.selectors);
         let runs_jq = selectors.any(|it| matches!(it.kind, SelectorKind::Jq(_)));
         Self {
             server,
             matching,
-            may_quote: runs_jq && masks.is_empty(),
+            may_quote: runs_jq && may_quote(),
         }
     }
 

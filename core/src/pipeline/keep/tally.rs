@@ -50,6 +50,11 @@ impl RuleUses {
         Self::new(matching, |_| SelectorUse::Untried)
     }
 
+    /// Keeps the rules whose positions pass a test.
+    pub fn retain(&mut self, test: impl Fn(usize) -> bool) {
+        self.rules.retain(|(position, _)| test(*position));
+    }
+
     /// Which selectors of the ignore rules select something in an object.
     pub(super) fn of_selection<'a>(
         matching: &[MatchingRule<'_>],

@@ -1,38 +1,43 @@
-//! What is hidden in one resource. A mask shows neither a length nor a hash, only whether the
-//! value changed.
+//! What is hidden in one resource.
 
 use std::cell::OnceCell;
 
-use super::scrub::Scrubber;
-use super::secret::SecretKind;
-use super::{copies, nested};
+use super::credentials::{CredentialWalk, holds_a_value};
+use super::hider::{Hider, is_mask};
+use super::known::KnownValues;
+use super::secret::{SecretKind, is_valid_key};
+use super::secrets::DiffSecrets;
+use super::substituted::Substituted;
+use crate::deployer::{flux, is_encrypted};
 use crate::input::read::{Object, Origin};
 use crate::model::Identity;
 use crate::model::managed_fields::{LAST_APPLIED, Manager};
 use crate::model::path::{Id, Path, Side, Step};
 use crate::model::schema::Type;
-use crate::model::value::{Arena, Value, json};
-use crate::options::Settings;
-use crate::pipeline::Context;
+use crate::model::value::{Arena, Value};
 use crate::pipeline::case::Case;
-use crate::report::{MASKED, MASKED_AFTER, MASKED_BEFORE, MASKS};
-use crate::rules::{Intent, Selection, Selector, Selectors, Versions, rewrite};
+use crate::report::{MASKED, MASKED_AFTER, MASKED_BEFORE};
+use crate::rules::{Intent, Selection, Selector, Versions, rewrite};
 
 pub struct Masks<'a> {
-    arena: &'a Arena,
-    ty: Type<'a>,
-    reveals_secrets: bool,
+    pub(super) arena: &'a Arena,
+    pub(super) ty: Type<'a>,
+    pub(super) diff: &'a DiffSecrets<'a>,
     secret: Option<SecretKind>,
     /// The entries of the `mask` rules that are for this resource.
     selectors: Vec<&'a Selector>,
-    managers: &'a [Manager<'a>],
+    pub(super) managers: &'a [Manager<'a>],
     /// Every version of the object that was given.
-    versions: &'a [Value<'a>],
-    nested: nested::Search<'a>,
-    hidden_values: OnceCell<Scrubber>,
+    versions: Vec<Value<'a>>,
+    /// The manifest and the previous one, if Flux may fill in their variables from a Secret.
+    templates: Option<[Value<'a>; 2]>,
+    /// SOPS encrypts the object, or a mask narrowly misses one of its fields.
+    pub(super) hides_everything: bool,
+    hidden_values: OnceCell<KnownValues>,
 }
 
-/// Two versions of an object, fit to be shown.
+/// Two versions of an object, of which all that differs is fit to be shown. Under the option
+/// `objects` the rest is too.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub live: Value<'a>,
@@ -42,280 +47,244 @@ pub struct View<'a> {
 }
 
 impl<'a> Masks<'a> {
-    pub fn of_case(case: &Case<'a>) -> Self {
-        let server = case.server();
-        let (id, versions) = (&case.pair.manifest.id, case.labelled_versions());
-        let [desired, live] = versions;
-        let others = [server.last_applied, case.subject.previous, case.dry_run];
-        let [last_applied, previous, dry_run] = others.map(Option::unwrap_or_default);
-        let all = [desired, live, last_applied, previous, dry_run];
-        Self {
-            ty: server.ty,
-            managers: server.managers,
-            versions: server.arena.alloc(all),
-            ..Self::untyped(case.context.settings, server.arena, id, &versions)
+    pub fn of_case(diff: &'a DiffSecrets<'a>, case: &Case<'a>) -> Self {
+        let (server, subject) = (case.server(), &case.subject);
+        let mut masks = Self::new(
+            diff,
+            server.arena,
+            server.ty,
+            &subject.id,
+            &case.labelled_versions(),
+        );
+        masks.managers = server.managers;
+        for version in [server.last_applied, subject.previous, case.dry_run] {
+            masks.add_version(version.unwrap_or_default());
         }
+        let templates = [subject.desired, subject.previous.unwrap_or_default()];
+        if flux::may_substitute_secrets(case.setup.profile, case.applier.deployer)
+            && templates.into_iter().any(flux::has_variables)
+        {
+            masks.templates = Some(templates);
+        }
+        masks
     }
 
     pub fn of_object(
-        context: Context<'a>,
+        diff: &'a DiffSecrets<'a>,
         arena: &'a Arena,
         ty: Type<'a>,
         object: &Object<'a>,
     ) -> Self {
         Self {
-            ty,
             managers: object.managers(arena),
-            ..Self::untyped(context.settings, arena, &object.id, &[object.value])
+            ..Self::new(diff, arena, ty, &object.id, &[object.value])
         }
     }
 
     /// A rule may choose the resource by the labels of any of its `versions`.
-    pub(super) fn untyped(
-        settings: &'a Settings,
+    fn new(
+        diff: &'a DiffSecrets<'a>,
         arena: &'a Arena,
+        ty: Type<'a>,
         id: &Identity<'_>,
         versions: &[Value<'a>],
     ) -> Self {
-        let mut masks = Self {
+        let rules = diff.rules_for(id, versions).into_iter();
+        Self {
             arena,
-            ty: Type::any(),
-            reveals_secrets: true,
-            secret: None,
-            selectors: Vec::new(),
+            ty,
+            diff,
+            secret: SecretKind::of(id),
+            selectors: rules.flat_map(|it| &it.rule.selectors).collect(),
             managers: &[],
-            versions: arena.alloc_slice_copy(versions),
-            nested: nested::Search::default(),
+            versions: versions.to_vec(),
+            templates: None,
+            hides_everything: versions.iter().copied().any(is_encrypted),
             hidden_values: OnceCell::new(),
-        };
-        if let Some(rules) = settings.masks() {
-            masks.reveals_secrets = false;
-            masks.secret = SecretKind::of(id);
-            for matching in rules.matching(id, versions) {
-                masks.selectors.extend(&matching.rule.selectors);
-            }
         }
-        masks
+    }
+
+    fn add_version(&mut self, version: Value<'a>) {
+        self.hides_everything |= is_encrypted(version);
+        self.versions.push(version);
     }
 
     /// Adds the masks that are for another object, which is to be shown beside this one.
-    pub fn and(mut self, context: Context<'a>, other: &Object<'a>) -> Self {
-        let theirs = Self::untyped(context.settings, self.arena, &other.id, &[other.value]);
-        self.selectors.extend(theirs.selectors);
-        self.versions = self
-            .arena
-            .alloc_slice_copy(&[self.versions, theirs.versions].concat());
-        self.hidden_values.take();
+    pub fn and(mut self, other: &Object<'a>) -> Self {
+        let rules = self.diff.rules_for(&other.id, &[other.value]).into_iter();
+        self.selectors
+            .extend(rules.flat_map(|it| &it.rule.selectors));
+        self.add_version(other.value);
         self
     }
 
-    /// Whether no version of the object has anything to hide.
-    pub fn is_empty(&self) -> bool {
-        !self.may_hide_in(self.versions)
+    /// Adds what a pruned object's last manifest says about it.
+    pub fn with_previous(mut self, manifest: Value<'a>, may_substitute: bool) -> Self {
+        self.add_version(manifest);
+        if may_substitute && flux::has_variables(manifest) {
+            self.templates = Some([manifest; 2]);
+        }
+        self
     }
 
-    fn may_hide_in(&self, versions: &[Value<'a>]) -> bool {
-        let has_nested = || versions.iter().any(|it| self.nested.finds_one_in(*it));
+    pub(super) fn reveals_secrets(&self) -> bool {
+        self.diff.settings.masks().is_none()
+    }
+
+    /// Whether the object has masks that depend on where a value stands.
+    fn has_fixed_masks(&self) -> bool {
         self.secret.is_some()
+            || self.hides_everything
             || !self.selectors.is_empty()
-            || (!self.reveals_secrets && has_nested())
+            || self.templates.is_some()
+    }
+
+    /// Whether no version of the object has anything to hide. This looks at all of each.
+    pub fn is_empty(&self) -> bool {
+        self.versions.iter().all(|it| self.alone(*it).same(*it))
     }
 
     pub fn view(&self, live: Value<'a>, next: Value<'a>) -> View<'a> {
-        let mut view = View {
-            live,
-            next,
-            has_masks: false,
-        };
-        if self.may_hide_in(&[live, next]) {
-            view.live = self.hide(live, next, MASKED_BEFORE);
-            view.next = self.hide(next, live, MASKED_AFTER);
-            view.has_masks = !view.live.same(live) || !view.next.same(next);
+        let skips_unchanged = self.diff.settings.options.objects != Some(true);
+        let masked_live = self.hide(live, next, MASKED_BEFORE, skips_unchanged, true);
+        let masked_next = self.hide(next, live, MASKED_AFTER, skips_unchanged, true);
+        View {
+            live: masked_live,
+            next: masked_next,
+            has_masks: !masked_live.same(live) || !masked_next.same(next),
         }
-        view
     }
 
-    /// An object that is shown with no other version beside it.
+    /// An object that is shown whole, with no other version beside it.
     pub fn alone(&self, object: Value<'a>) -> Value<'a> {
-        if !self.may_hide_in(&[object]) {
-            return object;
-        }
-        self.hide(object, object, MASKED)
-    }
-
-    pub fn hides_anything_in(&self, object: Value<'a>) -> bool {
-        !self.alone(object).same(object)
+        self.hide(object, Value::Null, MASKED, false, true)
     }
 
     /// Keeps every later range in a manifest's text from giving away the length of a hidden value.
-    pub fn conceal_lengths(&self, manifest: &Object<'a>) {
-        if manifest.origin.is_text() {
+    /// Other credentials than a Secret's and a rule's are looked for only if one `is_shown`.
+    pub fn conceal_lengths(&self, manifest: &Object<'a>, is_shown: impl FnOnce() -> bool) {
+        if manifest.origin.is_text() && (self.has_fixed_masks() || is_shown()) {
             let masked = self.alone(manifest.value);
             conceal(&manifest.origin, &mut Vec::new(), manifest.value, masked);
         }
     }
 
     /// The values that are hidden in any version of the object.
-    pub(super) fn hidden_values(&self) -> &Scrubber {
+    pub(super) fn hidden_values(&self) -> &KnownValues {
         self.hidden_values.get_or_init(|| {
-            let mut scrubber = Scrubber::default();
-            self.teach(&mut scrubber);
-            scrubber
+            let mut values = KnownValues::default();
+            for &version in &self.versions {
+                let annotations = version
+                    .at("metadata.annotations")
+                    .without(self.arena, LAST_APPLIED);
+                let version =
+                    version.with_path(self.arena, "metadata.annotations", Some(annotations));
+                let masked = self.hide(version, Value::Null, MASKED, false, false);
+                add_hidden(&mut values, "", version, masked);
+            }
+            values
         })
     }
 
-    /// Teaches a scrubber the hidden values. Of a copy it learns those too, and not the words around
-    /// them.
-    pub(super) fn teach(&self, scrubber: &mut Scrubber) {
-        for &version in self.versions {
-            if version.is_null() || !self.may_hide_in(&[version]) {
-                continue;
-            }
-            let copy = version.at("metadata.annotations").field(LAST_APPLIED);
-            let copy = json::parse(self.arena, copy.text()).ok();
-            for object in [version].into_iter().chain(copy) {
-                let metadata = object.field("metadata");
-                let annotations = metadata
-                    .field("annotations")
-                    .without(self.arena, LAST_APPLIED);
-                let object =
-                    object.with_path(self.arena, "metadata.annotations", Some(annotations));
-                self.teach_object(object, scrubber);
-            }
-        }
-    }
-
-    fn teach_object(&self, object: Value<'a>, scrubber: &mut Scrubber) {
-        let root = Versions::root(self.ty, object, object);
-        let mut learn = |value| {
-            scrubber.learn(value);
-            if self.secret.is_some() {
-                scrubber.learn_keys(value);
-            }
-        };
-        self.hide_originals(&mut Hider::new(self.arena, MASKED, &mut learn), root);
-
-        let no_values = Scrubber::default();
-        let mut learn = |copy: Value<'a>| scrubber.learn_tokens(copy.text().as_bytes());
-        copies::hide(
-            &mut Hider::new(self.arena, MASKED, &mut learn),
-            root,
-            &|| &no_values,
-        );
-    }
-
-    /// A value that differs from the one in `other` becomes `changed`.
-    fn hide(&self, object: Value<'a>, other: Value<'a>, changed: &'a str) -> Value<'a> {
-        if object.is_null() {
+    /// A value that differs from the one in `other` becomes `changed`. Each kind of mask judges the
+    /// real object, so that none can blind another.
+    fn hide(
+        &self,
+        object: Value<'a>,
+        other: Value<'a>,
+        changed: &'static str,
+        skips_unchanged: bool,
+        looks_for_copies: bool,
+    ) -> Value<'a> {
+        if object.is_null() || self.reveals_secrets() {
             return object;
         }
-        let mut forget = |_| {};
-        let mut hider = Hider::new(self.arena, changed, &mut forget);
-        let beside = if other.is_null() { object } else { other };
-        let root = Versions::root(self.ty, beside, object);
-        let originals = self.hide_originals(&mut hider, root);
-        let copies = copies::hide(&mut hider, root, &|| self.hidden_values());
-        overlay(self.arena, object, originals, copies)
-    }
+        let (arena, hider) = (
+            self.arena,
+            Hider {
+                arena: self.arena,
+                changed,
+            },
+        );
+        let of_object = || self.hidden_values();
+        let walk = CredentialWalk {
+            hider,
+            of_secrets: &|| self.diff.values(),
+            of_object: looks_for_copies.then_some(&of_object),
+            hides_copies: self.has_fixed_masks(),
+            skips_unchanged,
+        };
+        let mut masked = match self.secret {
+            Some(kind) => {
+                let hidden = kind.hide(hider, object, other);
+                // What is hidden already needs no search.
+                let rest = object.map_entries(arena, |key, value| {
+                    (!matches!(key, "data" | "stringData")).then_some(value)
+                });
+                let searched = walk.hide(self.ty, rest, Some(other));
+                hidden.map_entries(arena, |key, value| match rest.get(key) {
+                    Some(real) => Some(hider.overlay(real, value, searched.get(key)?)),
+                    None => Some(value),
+                })
+            }
+            None => walk.hide(self.ty, object, Some(other)),
+        };
 
-    /// Each kind of mask judges the real object, so that none can blind another.
-    fn hide_originals(&self, hider: &mut Hider<'_, 'a>, root: Versions<'a>) -> Value<'a> {
-        let (object, other) = (root.on(Side::Next), root.on(Side::Live));
-        let mut masked = object;
+        let root = Versions::root(
+            self.ty,
+            if other.is_null() { object } else { other },
+            object,
+        );
+        let mut hides_everything =
+            self.hides_everything && self.secret != Some(SecretKind::BuiltIn);
+        let mut hide_node = |path: &[Step<'a>], node: Versions<'a>| match path {
+            [] => Some(hider.hide_object(node.next?, other)),
+            _ => Some(hider.hide_values(node.next?, node.live)),
+        };
         if !self.selectors.is_empty() {
-            masked = self.hide_selected(hider, root);
+            // A mask that fails cannot tell what it is for.
+            let on_failure = |_, _| hides_everything = true;
+            let selectors = self.selectors.iter().copied();
+            let selection = Selection::start(
+                arena,
+                selectors,
+                root,
+                self.managers,
+                Intent::Mask,
+                on_failure,
+            );
+            let selected = rewrite(arena, &selection, root, &mut Vec::new(), &mut hide_node);
+            masked = hider.overlay(object, selected.unwrap_or_default(), masked);
         }
-        if let Some(kind) = self.secret {
-            masked = overlay(self.arena, object, masked, kind.hide(hider, object, other));
+        if let Some(templates) = self.templates {
+            let cover = Substituted { arena, templates };
+            let substituted = rewrite(arena, &cover, root, &mut Vec::new(), &mut hide_node);
+            masked = hider.overlay(object, substituted.unwrap_or_default(), masked);
         }
-        if self.secret != Some(SecretKind::BuiltIn)
-            && (self.nested.finds_one_in(object) || self.nested.finds_one_in(other))
-        {
-            masked = overlay(self.arena, object, masked, nested::hide(hider, root));
+        if hides_everything {
+            masked = hider.overlay(object, hider.hide_object(object, other), masked);
         }
         masked
     }
 
-    /// Those of some selectors that hide anything in an object, if only because they fail there.
-    pub(super) fn in_use(
-        &self,
-        selectors: &[&Selector],
-        desired: Value<'a>,
-        live: Value<'a>,
-    ) -> Selectors {
-        let wanted = selectors.iter().map(|it| std::ptr::from_ref(*it)).collect();
-        let mut failed = Selectors::default();
-        let root = Versions::root(self.ty, live, desired);
-        let selection = Selection::start(
-            self.arena,
-            selectors.iter().copied(),
-            root,
-            self.managers,
-            Intent::Mask,
-            |selector, _| {
-                if !selector.is_broken() {
-                    failed.insert(selector);
-                }
-            },
-        );
-        failed.extend(selection.in_use(root, &wanted));
-        failed
-    }
-
-    fn hide_selected(&self, hider: &mut Hider<'_, 'a>, root: Versions<'a>) -> Value<'a> {
-        let mut any_failed = false;
-        let selection = Selection::start(
-            self.arena,
-            self.selectors.iter().copied(),
-            root,
-            self.managers,
-            Intent::Mask,
-            |_, _| any_failed = true,
-        );
-        let mut hide = |path: &[Step<'a>], node: Versions<'a>| {
-            Some(match path {
-                [] => hider.hide_content(node.next?, node.live),
-                _ => hider.hide_values(node.next?, node.live),
-            })
-        };
-        let masked = rewrite(self.arena, &selection, root, &mut Vec::new(), &mut hide);
-        let masked = masked.unwrap_or(Value::Null);
-        if !any_failed {
-            return masked;
-        }
-        // A mask that cannot tell what it is for hides the content and the annotations.
-        let object = root.on(Side::Next);
-        let annotations = object.field("metadata").get("annotations").map(|own| {
-            let others = root
-                .live
-                .and_then(|it| it.field("metadata").get("annotations"));
-            hider.hide_values(own, others)
-        });
-        let mut metadata = masked.field("metadata");
-        if metadata.is_map() {
-            metadata = metadata.with_option(self.arena, "annotations", annotations);
-        }
-        let content = hider.hide_content(object, root.live);
-        content.with(self.arena, "metadata", metadata)
-    }
-
-    /// A path as it may be shown. It ends at the first mask, and names no item by a masked key.
+    /// A path as it may be shown. It ends at the first mask or before a key that holds a value, and
+    /// names no item by a masked key.
     pub fn visible(&self, view: View<'a>, path: &[Step<'a>]) -> Path<'a> {
-        if !view.has_masks {
-            return path.to_vec();
-        }
         let mut ty = self.ty;
         let (mut in_live, mut in_next) = (Some(view.live), Some(view.next));
-        let mut visible = Vec::new();
+        let mut visible = Vec::with_capacity(path.len());
         for &step in path {
-            if in_live.is_some_and(is_mask) || in_next.is_some_and(is_mask) {
+            if in_live.is_some_and(is_mask)
+                || in_next.is_some_and(is_mask)
+                || self.hides_key(&visible, step)
+            {
                 break;
             }
             in_live = in_live.and_then(|value| step.child(value, Side::Live));
             in_next = in_next.and_then(|value| step.child(value, Side::Next));
             let is_shown = |id| {
                 let mut items = [in_live, in_next].into_iter().flatten();
-                items.any(|item| shows_id(ty.id(self.arena, item), id))
+                !view.has_masks || items.any(|item| shows_id(ty.id(self.arena, item), id))
             };
             visible.push(match step {
                 Step::Item { id, live, next } if !is_shown(id) => Step::Item {
@@ -329,26 +298,31 @@ impl<'a> Masks<'a> {
         }
         visible
     }
+
+    fn hides_key(&self, above: &[Step<'a>], step: Step<'a>) -> bool {
+        let (Step::Field(key), false) = (step, self.reveals_secrets()) else {
+            return false;
+        };
+        let is_label = matches!(above, [Step::Field("metadata"), _]);
+        holds_a_value(key) || (self.secret.is_some() && !is_label && !is_valid_key(key))
+    }
 }
 
-/// An object with the masks of two masked versions of it.
-fn overlay<'a>(arena: &'a Arena, real: Value<'a>, one: Value<'a>, two: Value<'a>) -> Value<'a> {
-    match (one, two) {
-        _ if two.same(real) => one,
-        _ if one.same(real) => two,
-        (Value::Map(_), Value::Map(_)) => one.map_entries(arena, |key, child| {
-            Some(overlay(arena, real.field(key), child, two.field(key)))
-        }),
-        (Value::List(_), Value::List(items)) => one.map_items(arena, |position, child| {
-            Some(overlay(
-                arena,
-                *real.items().get(position)?,
-                child,
-                *items.get(position)?,
-            ))
-        }),
-        (Value::Str(_), _) => one,
-        _ => two,
+/// Adds the values of `real` that `masked` hides.
+fn add_hidden(values: &mut KnownValues, key: &str, real: Value<'_>, masked: Value<'_>) {
+    match (real, masked) {
+        _ if masked.same(real) => {}
+        (Value::Map(entries), Value::Map(_)) => {
+            for &(key, child) in entries {
+                add_hidden(values, key, child, masked.field(key));
+            }
+        }
+        (Value::List(items), Value::List(masked_items)) => {
+            for (item, masked_item) in items.iter().zip(masked_items) {
+                add_hidden(values, key, *item, *masked_item);
+            }
+        }
+        _ => values.add(key, real),
     }
 }
 
@@ -357,7 +331,7 @@ fn conceal<'a>(origin: &Origin<'a>, path: &mut Path<'a>, real: Value<'a>, masked
     if masked.same(real) {
         return;
     }
-    if is_mask(masked) {
+    if masked.as_str().is_some() {
         return origin.conceal(path);
     }
     let fields = masked.entries().iter().map(|(key, _)| Step::Field(key));
@@ -370,10 +344,6 @@ fn conceal<'a>(origin: &Origin<'a>, path: &mut Path<'a>, real: Value<'a>, masked
     }
 }
 
-fn is_mask(value: Value<'_>) -> bool {
-    MASKS.contains(&value.text())
-}
-
 /// Whether the identity of a masked item still holds all of the real one.
 fn shows_id<'a>(shown: Id<'a>, real: Id<'a>) -> bool {
     let (Id::Key(shown), Id::Key(real)) = (shown, real) else {
@@ -381,57 +351,4 @@ fn shows_id<'a>(shown: Id<'a>, real: Id<'a>) -> bool {
     };
     let mut key_fields = real.entries().iter();
     key_fields.all(|(name, value)| shown.get(name) == Some(*value))
-}
-
-/// Puts masks in place of values. Each comes with the `other` version's value at the same place.
-pub(super) struct Hider<'s, 'a> {
-    pub arena: &'a Arena,
-    changed: &'a str,
-    on_hidden: &'s mut dyn FnMut(Value<'a>),
-}
-
-impl<'s, 'a> Hider<'s, 'a> {
-    fn new(arena: &'a Arena, changed: &'a str, on_hidden: &'s mut dyn FnMut(Value<'a>)) -> Self {
-        Self {
-            arena,
-            changed,
-            on_hidden,
-        }
-    }
-
-    pub fn hide(&mut self, value: Value<'a>, other: Option<Value<'a>>) -> Value<'a> {
-        (self.on_hidden)(value);
-        if other.is_some_and(|other| other != value) {
-            Value::Str(self.changed)
-        } else {
-            Value::Str(MASKED)
-        }
-    }
-
-    /// A map keeps its keys, so that the report can say which of them changed.
-    pub fn hide_values(&mut self, value: Value<'a>, other: Option<Value<'a>>) -> Value<'a> {
-        self.hide_values_except(value, other, &[])
-    }
-
-    /// A whole object keeps what names it, too.
-    fn hide_content(&mut self, object: Value<'a>, other: Option<Value<'a>>) -> Value<'a> {
-        self.hide_values_except(object, other, &["apiVersion", "kind", "metadata"])
-    }
-
-    fn hide_values_except(
-        &mut self,
-        value: Value<'a>,
-        other: Option<Value<'a>>,
-        shown: &[&str],
-    ) -> Value<'a> {
-        if !value.is_map() {
-            return self.hide(value, other);
-        }
-        value.map_entries(self.arena, |key, child| {
-            if shown.contains(&key) {
-                return Some(child);
-            }
-            Some(self.hide(child, other.and_then(|other| other.get(key))))
-        })
-    }
 }

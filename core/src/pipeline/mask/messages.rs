@@ -1,110 +1,63 @@
-//! The server's messages, which may quote any Secret of the input and not only the one that they
-//! are about.
+//! The server's messages. A value that is quoted as it stands gets a mask. From the first sign of
+//! one in any other form, the rest of the message is withheld.
 
-use std::cell::{LazyCell, OnceCell};
-
+use super::encoded::any_decoded;
+use super::known::KnownValues;
 use super::masks::Masks;
-use super::quoted::{encoded_objects, quoted_data};
-use super::scrub::{DISTINCTIVE, Scrubber, without};
-use crate::model::Identity;
-use crate::model::value::{Arena, Value};
-use crate::pipeline::pair::Paired;
-use crate::pipeline::{Context, Documents};
-use crate::report::{Code, Diagnostic};
+use super::names::is_random_word;
+use super::secrets::DiffSecrets;
+use super::text::{credentials_in, holds_a_secret, replace_ranges};
+use crate::report::{Code, Diagnostic, MASKED};
 
-pub struct ServerMessages<'a> {
-    context: Context<'a>,
-    /// Every object given, hooks and duplicates too.
-    objects: Vec<Value<'a>>,
-    /// The hidden values of those, which are gathered once a message needs them.
-    all_secrets: OnceCell<Scrubber>,
-}
+pub const WITHHELD: &str = "(the rest is withheld, as it may quote a secret)";
 
-impl<'a> ServerMessages<'a> {
-    pub fn new(context: Context<'a>, documents: &Documents<'a>) -> Self {
-        let mut objects = Vec::new();
-        let optional = documents.live.iter().chain(&documents.previous);
-        for contents in optional.chain([&documents.desired, &documents.dry_runs]) {
-            let bodies = contents.replies.iter().flat_map(|response| &response.body);
-            objects.extend(contents.documents.iter().chain(bodies).map(|it| it.value));
-        }
-        Self {
-            context,
-            objects,
-            all_secrets: OnceCell::new(),
-        }
-    }
+const HOW_TO_SEE_IT: &str = "Set `revealSecrets` to see the whole message.";
 
-    fn reveals_secrets(&self) -> bool {
-        self.context.settings.masks().is_none()
-    }
+/// How a Secret's data starts, in JSON, in YAML or as Go prints it, with the backslashes taken out.
+const DATA_KEYS: [&str; 4] = ["data\":", "Data\":", "data:", "Data:"];
 
-    fn all_secrets(&self) -> &Scrubber {
-        self.all_secrets.get_or_init(|| {
-            let (mut arena, mut scrubber) = (Arena::new(), Scrubber::default());
-            for &object in &self.objects {
-                let id = Identity::of_object(object).or_namespace(self.context.namespace);
-                Masks::untyped(self.context.settings, &arena, &id, &[object]).teach(&mut scrubber);
-                arena.reset();
-            }
-            scrubber
-        })
-    }
-
-    /// Scrubs the diagnostics of one resource, or with no `masks` those that belong to none.
-    pub fn scrub(&self, masks: Option<&Masks<'_>>, diagnostics: &mut [Diagnostic]) {
-        if self.reveals_secrets() {
+impl DiffSecrets<'_> {
+    /// Cleans the diagnostics of one resource, or with no `masks` those that belong to none.
+    pub fn clean(&self, masks: Option<&Masks<'_>>, diagnostics: &mut [Diagnostic]) {
+        if self.settings.masks().is_none() {
             return;
         }
-        let has_secrets = LazyCell::new(|| masks.is_none_or(|masks| !masks.is_empty()));
-        for diagnostic in diagnostics {
-            let mentions_secrets = ["Secret", "secret"].map(|it| diagnostic.message.contains(it));
-            if !quotes_the_server(diagnostic) {
-                // A note on a schema or a list that could not be fetched may end in the reply.
-                if mentions_secrets.contains(&true) {
-                    let message = &diagnostic.message;
-                    diagnostic.message = without(message, quoted_data(message));
-                }
-                continue;
-            }
+        for diagnostic in diagnostics.iter_mut().filter(|it| quotes_the_server(it)) {
+            let mut known = vec![self.values()];
+            known.extend(masks.map(Masks::hidden_values));
+            let has_secrets = masks.is_none_or(|masks| !masks.is_empty());
             let (ours, said) = diagnostic.message.split_at(own_words(diagnostic));
-            let mut found = encoded_objects(said);
-            if mentions_secrets.contains(&true) || *has_secrets {
-                found.extend(quoted_data(said));
+            let (shown, is_cut) = cleaned(said, &known, has_secrets);
+            diagnostic.message = format!("{ours}{shown}");
+            if let Some(help) = diagnostic.help.as_mut().filter(|_| is_cut) {
+                *help = format!("{help} {HOW_TO_SEE_IT}");
             }
-            if let Some(masks) = masks {
-                found.extend(masks.hidden_values().find(said.as_bytes(), 0));
-            }
-            // Another resource's short values would only garble the message.
-            let shortest = if masks.is_some() { DISTINCTIVE } else { 0 };
-            found.extend(self.all_secrets().find(said.as_bytes(), shortest));
-            diagnostic.message = format!("{ours}{}", without(said, found));
         }
     }
 
-    /// The values of a manifest that could not be read are not known, so they cannot be scrubbed
-    /// from a message that may be about it.
-    pub fn withheld_if_unsafe(
-        &self,
-        paired: &Paired<'_>,
-        mut unaddressed: Vec<Diagnostic>,
-    ) -> Vec<Diagnostic> {
-        if !self.reveals_secrets() && !paired.all_manifests_read {
-            for diagnostic in &mut unaddressed {
-                diagnostic.message = "the server's message is withheld: it may quote a Secret in \
-                                      a manifest that could not be read"
-                    .into();
-            }
+    /// The values of a manifest that could not be read are not known, so nothing shows that a
+    /// message which may be about it is clean.
+    pub fn withhold(&self, diagnostics: &mut [Diagnostic]) {
+        for diagnostic in diagnostics
+            .iter_mut()
+            .filter(|_| self.settings.masks().is_some())
+        {
+            diagnostic.message = "the server's message is withheld: it may quote a Secret in a \
+                                  manifest that could not be read"
+                .into();
+            diagnostic.help = Some(HOW_TO_SEE_IT.into());
         }
-        unaddressed
     }
 }
 
+/// A note on a schema or a list that could not be fetched may end in the reply too.
 fn quotes_the_server(diagnostic: &Diagnostic) -> bool {
-    matches!(
-        diagnostic.code,
-        Code::ServerWarning | Code::DryRunRejected | Code::RequestFailed
-    )
+    use Code::*;
+    match diagnostic.code {
+        ServerWarning | DryRunRejected | RequestFailed => true,
+        MissingSchema | DeletionsUnknown => diagnostic.message.contains("(status "),
+        _ => false,
+    }
 }
 
 /// The length of what comes before the server's words, such as "the server refused the dry run".
@@ -113,4 +66,106 @@ fn own_words(diagnostic: &Diagnostic) -> usize {
         Some(colon) if diagnostic.code != Code::ServerWarning => colon,
         _ => 0,
     }
+}
+
+/// A message that is fit to be shown, and whether its end was withheld. It `has_secrets` if it is
+/// about an object with something to hide, or may be.
+pub(super) fn cleaned(message: &str, known: &[&KnownValues], has_secrets: bool) -> (String, bool) {
+    let mut ranges = credentials_in(message);
+    for values in known {
+        ranges.extend(values.find(message));
+        if has_secrets {
+            ranges.extend(values.find_common(message, &['"', '\'', ' ', ':', '=']));
+        }
+    }
+    ranges.retain(|range| {
+        !is_a_name(
+            message.split_at(range.start).0,
+            message.split_at(range.end).1,
+        )
+    });
+    let masked = replace_ranges(message, ranges, |_, _| MASKED.into());
+
+    let fragments = known
+        .iter()
+        .filter_map(|values| values.first_fragment(&masked));
+    let may_quote_data = has_secrets || masked.contains("ecret");
+    let data = may_quote_data.then(|| start_of_data(&masked)).flatten();
+    let encoded = start_of_encoded(&masked, known, has_secrets);
+    let Some(first) = fragments.chain(data).chain(encoded).min() else {
+        return (masked, false);
+    };
+    // A fragment may be the end of a word that is all secret.
+    let shown = masked
+        .split_at(first)
+        .0
+        .trim_end_matches(|it: char| !it.is_whitespace());
+    (format!("{shown}{WITHHELD}"), true)
+}
+
+/// Whether a value stands where a message names what it is about. A mask there would garble the
+/// message, and let a reader guess the value.
+fn is_a_name(before: &str, after: &str) -> bool {
+    (before.ends_with("namespace \"") && after.starts_with('"'))
+        || after.starts_with("\" is forbidden")
+        || after.starts_with("\" is invalid")
+        || (before.ends_with("data[") && after.starts_with(']'))
+        || before.ends_with(".data.")
+}
+
+/// Where a message starts to print a Secret's data, or bytes as numbers.
+fn start_of_data(message: &str) -> Option<usize> {
+    let is_data = |(at, _): &(usize, &str)| {
+        let (before, rest) = message.split_at(at.saturating_sub(1));
+        let key: String = rest.chars().filter(|it| *it != '\\').take(10).collect();
+        let value = DATA_KEYS.iter().find_map(|it| key.strip_prefix(it));
+        // `data: Forbidden` is a field and a reason.
+        let is_map = value.is_some_and(|it| {
+            it.trim_start_matches(' ')
+                .starts_with(['{', 'm', 'n', '\n', '\r'])
+        });
+        is_map && !before.ends_with("meta")
+    };
+    let data = message
+        .match_indices("ata")
+        .filter(|(at, _)| message.is_char_boundary(at.saturating_sub(1)))
+        .find(is_data);
+    let is_numbers = |(at, _): &(usize, &str)| {
+        let words = message.split_at(at + 1).1.splitn(4, ' ').take(3);
+        words
+            .filter(|it| it.len() <= 3 && it.parse::<u8>().is_ok())
+            .count()
+            == 3
+    };
+    let numbers = message.match_indices('[').find(is_numbers);
+    let bytes = ["[]byte{", "[]uint8{"]
+        .into_iter()
+        .filter_map(|it| message.find(it));
+    bytes
+        .chain(data.map(|(at, _)| at - 1))
+        .chain(numbers.map(|(at, _)| at))
+        .min()
+}
+
+/// Where the first word starts that may be a secret in base64, in hex or as an exponent.
+fn start_of_encoded(message: &str, known: &[&KnownValues], has_secrets: bool) -> Option<usize> {
+    let is_secret = |decoded: &str| {
+        holds_a_secret(decoded)
+            || known
+                .iter()
+                .any(|it| it.first_fragment(decoded).is_some() || it.is_one(decoded))
+    };
+    let is_unreadable = |word: &str| {
+        let mut runs = word.split(|it: char| !it.is_ascii_alphanumeric());
+        word.contains("e+")
+            || (!word.contains("sha256:") && runs.any(|it| it.len() >= 16 && is_random_word(it)))
+    };
+    let mut offset = 0;
+    for word in message.split_inclusive(char::is_whitespace) {
+        if (has_secrets && is_unreadable(word)) || any_decoded(word, &is_secret) {
+            return Some(offset);
+        }
+        offset += word.len();
+    }
+    None
 }

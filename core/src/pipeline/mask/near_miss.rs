@@ -1,4 +1,4 @@
-//! Masks that hide nothing. Their silence would be a leak, so one that nearly matches says so.
+//! Masks that select nothing. One that nearly selects a field says so, and hides the whole object.
 
 use std::cell::LazyCell;
 
@@ -9,7 +9,7 @@ use crate::model::nearest;
 use crate::model::value::Value;
 use crate::pipeline::case::Case;
 use crate::pipeline::keep::{MAX_SUGGESTIONS, RuleUses, SelectorUse, mend_pointer};
-use crate::rules::{Selector, SelectorKind};
+use crate::rules::{Intent, Selection, Selector, SelectorKind, Selectors, Versions};
 
 /// A mask with more words than this that an object lacks is for some other object.
 const MAX_UNKNOWN_WORDS: usize = 2;
@@ -28,17 +28,14 @@ const JQ_WORDS: [&str; 9] = [
 ];
 
 /// Which masks select something in a resource, and what the others may have meant.
-pub fn mask_uses<'a>(case: &Case<'a>, masks: &Masks<'a>) -> RuleUses {
+pub fn mask_uses<'a>(case: &Case<'a>, masks: &mut Masks<'a>) -> RuleUses {
     let versions @ [desired, live] = case.labelled_versions();
-    let rules = match case.context.settings.masks() {
-        Some(rules) => rules.matching(&case.pair.manifest.id, &versions),
-        None => Vec::new(),
-    };
+    let rules = masks.diff.rules_for(&case.pair.manifest.id, &versions);
     if rules.is_empty() {
         return RuleUses::default();
     }
     let selectors: Vec<_> = rules.iter().flat_map(|it| &it.rule.selectors).collect();
-    let in_use = masks.in_use(&selectors, desired, live);
+    let in_use = selectors_in_use(masks, &selectors, desired, live);
     // A suggestion is shown, so it takes its words from what is not hidden.
     let known = LazyCell::new(|| {
         let mut known = HashSet::default();
@@ -49,19 +46,20 @@ pub fn mask_uses<'a>(case: &Case<'a>, masks: &Masks<'a>) -> RuleUses {
         known.extend(managers.flat_map(|manager| words(manager.name)));
         known
     });
-    let mut searches = 0;
-    RuleUses::new(&rules, |selector| {
+    let (mut searches, mut has_near_miss) = (0, false);
+    let mut uses = RuleUses::new(&rules, |selector| {
         if in_use.contains(&std::ptr::from_ref(selector)) {
             return SelectorUse::Settled;
         }
+        // A pointer takes no wildcard, so this one was meant as a path.
+        has_near_miss |=
+            matches!(selector.kind, SelectorKind::Pointer(_)) && selector.text.contains('*');
         if searches == MAX_SUGGESTIONS {
             return SelectorUse::Untried;
         }
         searches += 1;
         let selects = |text: &String| {
-            !masks
-                .in_use(&[&selector.respelt(text)], desired, live)
-                .is_empty()
+            !selectors_in_use(masks, &[&selector.respelt(text)], desired, live).is_empty()
         };
         let suggestion = other_spellings(selector, &known).into_iter().find(selects);
         let suggestion = suggestion.or_else(|| mended_pointer(selector, versions));
@@ -71,8 +69,46 @@ pub fn mask_uses<'a>(case: &Case<'a>, masks: &Masks<'a>) -> RuleUses {
         if suggestion.is_none() && !last_word.is_some_and(|word| known.contains(word)) {
             return SelectorUse::Untried;
         }
+        has_near_miss |= suggestion.is_some();
         SelectorUse::Idle { suggestion }
-    })
+    });
+    masks.hides_everything |= has_near_miss;
+    // A rule that only narrowly misses the resource is reported as one that matches nothing.
+    let id = &case.pair.manifest.id;
+    uses.retain(|position| {
+        rules
+            .iter()
+            .any(|it| it.position == position && it.rule.scope.matches(id, &versions))
+    });
+    uses
+}
+
+/// The selectors that hide anything in an object, if only because they fail there.
+fn selectors_in_use<'a>(
+    masks: &Masks<'a>,
+    selectors: &[&Selector],
+    desired: Value<'a>,
+    live: Value<'a>,
+) -> Selectors {
+    let wanted = selectors.iter().map(|it| std::ptr::from_ref(*it)).collect();
+    let mut failed = Selectors::default();
+    let root = Versions::root(masks.ty, live, desired);
+    let on_failure = |selector: &Selector, _| {
+        if !selector.is_broken() {
+            failed.insert(std::ptr::from_ref(selector));
+        }
+    };
+    let selectors = selectors.iter().copied();
+    let selection = Selection::start(
+        masks.arena,
+        selectors,
+        root,
+        masks.managers,
+        Intent::Mask,
+        on_failure,
+    );
+    failed.extend(selection.in_use(root, &wanted));
+    failed
 }
 
 fn mended_pointer(selector: &Selector, versions: [Value<'_>; 2]) -> Option<String> {

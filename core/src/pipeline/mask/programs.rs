@@ -1,66 +1,94 @@
-//! What Helm and kustomize print when they fail, which no diff has seen.
+//! What Helm and kustomize print, which may quote values that no diff has seen: from a pipe, from an
+//! earlier revision or made at random.
 
-use serde_json::Value as Json;
+use super::messages::{WITHHELD, cleaned};
 
-use super::masks::Masks;
-use super::quoted::{encoded_objects, printed_maps, quoted_data};
-use super::scrub::{Scrubber, without};
-use crate::Input;
-use crate::input::read::{Role, read};
-use crate::model::Identity;
-use crate::model::value::{Arena, Value};
-use crate::options::Settings;
+/// After one of these, Go prints a map or a value.
+const STARTS_OF_VALUES: [&str; 5] = ["map[", "{\"", "value (", "literal source", "unmarshal "];
 
-/// A value of a chart is taken for a secret if one of the keys above it has one of these.
-const SECRET_WORDS: [&str; 6] = ["pass", "secret", "token", "key", "credential", "private"];
+/// What Helm puts before the cause of a failure.
+const PREAMBLES: [&str; 4] = [
+    "Error: ",
+    "error: ",
+    "UPGRADE FAILED: ",
+    "INSTALLATION FAILED: ",
+];
 
-/// For the command: takes secret values out of another program's messages.
-#[derive(Default)]
-pub struct MessageFilter {
-    scrubber: Scrubber,
+/// How the failures start that are about the chart, the cluster or the release, and not its values.
+const FAILURES_WITHOUT_VALUES: [&str; 14] = [
+    "an error occurred while checking for chart dependencies",
+    "another operation",
+    "chart ",
+    "could not ",
+    "failed to download",
+    "failed to perform",
+    "kubernetes cluster unreachable",
+    "open ",
+    "path ",
+    "query: ",
+    "rendered manifests contain a resource that already exists",
+    "repo ",
+    "unable to continue with",
+    "unable to detect chart",
+];
+
+/// The usual reasons for which a template or its output is wrong.
+const REASONS: [&str; 9] = [
+    "nil pointer evaluating",
+    "wrong type for value",
+    "can't evaluate field",
+    "did not find expected",
+    "could not find expected",
+    "mapping values are not allowed",
+    "cannot unmarshal",
+    "no matches for kind",
+    "unknown field",
+];
+
+/// For the command: a warning of Helm's, or any message of kustomize's, up to where it quotes a value.
+pub fn program_message(message: &str) -> String {
+    let start_of_value = STARTS_OF_VALUES
+        .iter()
+        .filter_map(|it| message.find(it))
+        .min();
+    let shown = message.split_at(start_of_value.unwrap_or(message.len())).0;
+    match cleaned(shown, &[], false) {
+        (shown, false) if start_of_value.is_none() => shown,
+        (shown, is_cut) => {
+            let note = if is_cut { "" } else { WITHHELD };
+            format!("{shown}{note}\nTo see all of it, add --reveal-secrets.\n")
+        }
+    }
 }
 
-impl MessageFilter {
-    /// Learns the values of the Secrets among some manifests.
-    pub fn add_manifests(&mut self, manifests: &Input<'_>) {
-        let (arena, settings) = (Arena::new(), Settings::default());
-        for document in read(&arena, manifests, Role::Manifests).documents {
-            let id = Identity::of_object(document.value);
-            Masks::untyped(&settings, &arena, &id, &[document.value]).teach(&mut self.scrubber);
-        }
+/// For the command: why Helm could not render a chart. A template can print any value in any form,
+/// so only Helm's own first words are shown, which give the place.
+pub fn helm_failure(message: &str) -> String {
+    let mut cause = message.trim_end();
+    while let Some(rest) = PREAMBLES.iter().find_map(|it| cause.strip_prefix(it)) {
+        cause = rest;
     }
-
-    /// Learns those of a chart's values that are named like a secret, or that look like one.
-    pub fn add_chart_values(&mut self, values: &Json) {
-        if let Some(values) = Value::from_json(&Arena::new(), values) {
-            self.add_value(values, false);
-        }
+    let lower_case = cause.to_ascii_lowercase();
+    if FAILURES_WITHOUT_VALUES
+        .iter()
+        .any(|it| lower_case.starts_with(it))
+    {
+        return program_message(message);
     }
-
-    fn add_value(&mut self, value: Value<'_>, is_secret: bool) {
-        match value {
-            Value::Map(entries) => {
-                for (key, child) in entries {
-                    let key = key.to_ascii_lowercase();
-                    let is_named = SECRET_WORDS.iter().any(|word| key.contains(word));
-                    self.add_value(*child, is_secret || is_named);
-                }
-            }
-            Value::List(items) => {
-                for item in items {
-                    self.add_value(*item, is_secret);
-                }
-            }
-            _ if is_secret => self.scrubber.learn(value),
-            _ => self.scrubber.learn_tokens(value.text().as_bytes()),
-        }
-    }
-
-    pub fn scrub(&self, message: &str) -> String {
-        let mut found = self.scrubber.find(message.as_bytes(), 0);
-        found.extend(quoted_data(message));
-        found.extend(printed_maps(message));
-        found.extend(encoded_objects(message));
-        without(message, found)
-    }
+    let place = cause.strip_prefix("template: ").unwrap_or(cause);
+    let Some(end) = [": ", ":\n", "\n"]
+        .iter()
+        .filter_map(|it| place.find(it))
+        .min()
+    else {
+        return program_message(message);
+    };
+    let (place, rest) = place.split_at(end);
+    let opening = message
+        .split_at(message.trim_end().len() - rest.len() - place.len())
+        .0;
+    let (shown, _) = cleaned(&format!("{opening}{place}"), &[], false);
+    let reason = REASONS.iter().find(|it| rest.contains(**it));
+    let reason = reason.map_or(String::new(), |it| format!("{it} "));
+    format!("{shown}: {reason}{WITHHELD}\nTo see all of it, add --reveal-secrets.\n")
 }

@@ -1,6 +1,6 @@
 //! What of a Secret is secret.
 
-use super::masks::Hider;
+use super::hider::Hider;
 use crate::model::Identity;
 use crate::model::schema::{Type, builtin};
 use crate::model::value::Value;
@@ -10,32 +10,45 @@ pub enum SecretKind {
     /// Kubernetes' own. All is hidden but what is known to be harmless, since a misspelt or
     /// misplaced `data` holds secrets too.
     BuiltIn,
-    /// Another group's kind of the same name, in which only `data` and `stringData` are hidden.
-    Namesake,
+    /// A kind such as ClusterSecret, or a part of an object that says `kind: Secret`. Only `data`
+    /// and `stringData` are hidden.
+    Lookalike,
 }
 
 impl SecretKind {
     pub fn of(id: &Identity<'_>) -> Option<Self> {
-        let is_spelt_right = id.kind.eq_ignore_ascii_case("secret");
+        let kind = id.kind.trim();
         if id.group().contains('.') {
-            return is_spelt_right.then_some(Self::Namesake);
+            return (kind.ends_with("Secret") || kind == "secret").then_some(Self::Lookalike);
         }
         let has_one_typo =
-            (5..=8).contains(&id.kind.len()) && strsim::osa_distance(id.kind.trim(), "Secret") <= 1;
-        (is_spelt_right || has_one_typo).then_some(Self::BuiltIn)
+            (5..=8).contains(&kind.len()) && strsim::osa_distance(kind, "Secret") <= 1;
+        (has_one_typo || kind.eq_ignore_ascii_case("secret")).then_some(Self::BuiltIn)
     }
 
-    pub(super) fn hide<'a>(
-        self,
-        hider: &mut Hider<'_, 'a>,
-        secret: Value<'a>,
-        other: Value<'a>,
-    ) -> Value<'a> {
+    /// The kind of a map inside another object, such as a template's `objects`. A reference to a
+    /// Secret has no data, so nothing of it is hidden.
+    pub fn of_part(value: Value<'_>) -> Option<Self> {
+        if !value.field("kind").text().eq_ignore_ascii_case("secret") {
+            return None;
+        }
+        let is_whole = value.field("apiVersion").text() == "v1" && value.field("metadata").is_map();
+        Some(if is_whole {
+            Self::BuiltIn
+        } else {
+            Self::Lookalike
+        })
+    }
+
+    pub fn hide<'a>(self, hider: Hider<'a>, secret: Value<'a>, other: Value<'a>) -> Value<'a> {
         secret.map_entries(hider.arena, |key, value| {
+            let is_data =
+                key.eq_ignore_ascii_case("data") || key.eq_ignore_ascii_case("stringData");
             Some(match (key, value) {
+                _ if self == Self::BuiltIn && !is_valid_key(key) => return None,
                 (_, Value::Null) => value,
-                ("data" | "stringData", _) => hider.hide_values(value, other.get(key)),
-                _ if self == Self::Namesake => value,
+                _ if is_data => hide_data(hider, value, other.get(key)),
+                _ if self == Self::Lookalike => value,
                 ("apiVersion" | "kind" | "type", Value::Str(_)) => value,
                 ("immutable", Value::Bool(_)) => value,
                 ("metadata", Value::Map(_)) => hide_misplaced(hider, value, other.field(key)),
@@ -45,12 +58,22 @@ impl SecretKind {
     }
 }
 
+/// Whether a Secret may have this key. In `{password:x}` a missing space makes the value part of it.
+pub fn is_valid_key(key: &str) -> bool {
+    key.bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}
+
+pub fn hide_data<'a>(hider: Hider<'a>, data: Value<'a>, other: Option<Value<'a>>) -> Value<'a> {
+    if data.entries().iter().all(|(key, _)| is_valid_key(key)) {
+        hider.hide_values(data, other)
+    } else {
+        hider.hide(data, other)
+    }
+}
+
 /// Hides what does not belong in metadata, such as data that is indented too far.
-fn hide_misplaced<'a>(
-    hider: &mut Hider<'_, 'a>,
-    metadata: Value<'a>,
-    other: Value<'a>,
-) -> Value<'a> {
+fn hide_misplaced<'a>(hider: Hider<'a>, metadata: Value<'a>, other: Value<'a>) -> Value<'a> {
     let arena = hider.arena;
     let object_meta = Type::builtin(builtin::META_V1_OBJECT_META);
     metadata.map_entries(arena, |field, value| {
@@ -61,7 +84,7 @@ fn hide_misplaced<'a>(
             _ => !value.is_map() && !value.is_list(),
         };
         if object_meta.declared(field).is_none() || !(fits || value.is_zero()) {
-            return Some(hider.hide(value, other.get(field)));
+            return is_valid_key(field).then(|| hider.hide(value, other.get(field)));
         }
         if !matches!(field, "labels" | "annotations") {
             return Some(value);

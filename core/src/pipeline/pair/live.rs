@@ -133,7 +133,11 @@ impl<'a> Pairing<'a> {
 
 /// Whether the manifest's version of a built-in kind has no place for some of the live object.
 /// An autoscaler in v1 keeps most of what v2 has in annotations.
-fn is_in_another_shape(catalog: Catalog<'_>, live: &Object<'_>, manifest: &Identity<'_>) -> bool {
+pub(super) fn is_in_another_shape(
+    catalog: Catalog<'_>,
+    live: &Object<'_>,
+    manifest: &Identity<'_>,
+) -> bool {
     if live.id.api_version == manifest.api_version {
         return false;
     }

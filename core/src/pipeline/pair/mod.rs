@@ -13,8 +13,8 @@ pub use self::cut_off::{is_at_the_end, own_last_applied};
 pub use self::namespaces::Namespaces;
 use super::{Context, Documents};
 use crate::deployer::{Duplicate, Setup, unnamed_hook};
-use crate::input::read::{Contents, Object, Refusal};
-use crate::model::value::Arena;
+use crate::input::read::{Contents, Object, Problem, Refusal};
+use crate::model::value::{Arena, Value};
 use crate::model::{Identity, ObjectKey};
 use crate::report::{Code, Diagnostic, Severity};
 
@@ -74,7 +74,8 @@ pub struct Paired<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// This is false where two revisions are compared.
     pub has_cluster: bool,
-    pub has_manifests: bool,
+    /// The hooks that have only a `generateName`, and so nothing to be compared with.
+    pub unnamed_hooks: Vec<Value<'a>>,
     pub all_manifests_read: bool,
 }
 
@@ -99,19 +100,38 @@ pub fn pair<'a>(
             ..Paired::default()
         },
     };
-    pairing.add_manifests(documents.desired);
+    let allows_empty = context.settings.options.allow_empty == Some(true);
+    pairing.add_manifests(
+        documents.desired,
+        allows_empty || documents.may_be_empty.desired,
+    );
     pairing.add_live(live);
     pairing.hint_at_another_namespace();
     for dry_run in dry_runs {
         pairing.add_dry_run(dry_run, documents.dry_runs_were_requested);
     }
-    let setup = pairing.add_previous(
-        arena,
-        documents.previous,
-        documents.inventory,
-        documents.records,
-    );
+    let mut previous = documents.previous;
+    if !allows_empty && !documents.may_be_empty.previous {
+        refuse_if_empty(&mut previous);
+    }
+    let setup = pairing.add_previous(arena, previous, documents.inventory, documents.records);
     (pairing.paired, setup)
+}
+
+/// An empty `previous` is what a failed command leaves. Taken at its word, it would hide every
+/// deletion.
+fn refuse_if_empty(previous: &mut Option<Contents<'_>>) {
+    if let Some(previous) = previous
+        && previous.documents.is_empty()
+        && previous.problems.is_empty()
+    {
+        previous.problems.push(Problem {
+            message: "there are no previous manifests".into(),
+            help: "If a command makes them, check that it succeeded. If nothing was deployed \
+                   before, set `allowEmpty`.",
+            range: None,
+        });
+    }
 }
 
 struct Pairing<'a> {
@@ -137,15 +157,15 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    fn add_manifests(&mut self, desired: Contents<'a>) {
+    fn add_manifests(&mut self, desired: Contents<'a>, may_be_empty: bool) {
         let mut problems = desired.problems;
-        self.paired.has_manifests = !desired.documents.is_empty();
-        if desired.documents.is_empty() && problems.is_empty() {
+        let is_missing = desired.documents.is_empty() && problems.is_empty() && !may_be_empty;
+        if is_missing {
             self.paired.diagnostics.push(Diagnostic::new(
                 Code::UnreadableInput,
                 "there are no manifests",
-                "Give at least one object. If a command makes the manifests, check that it \
-                 succeeded.",
+                "If a command makes the manifests, check that it succeeded. If everything is to be \
+                 deleted, set `allowEmpty`.",
             ));
         }
         self.paired.pairs.reserve_exact(desired.documents.len());
@@ -153,6 +173,7 @@ impl<'a> Pairing<'a> {
             if let Some(note) = unnamed_hook(document.value) {
                 let note = note.with_range(document.origin.range(&[]));
                 self.paired.diagnostics.push(note);
+                self.paired.unnamed_hooks.push(document.value);
                 continue;
             }
             match document.identify() {
@@ -160,7 +181,7 @@ impl<'a> Pairing<'a> {
                 Err(problem) => problems.push(problem),
             }
         }
-        self.paired.all_manifests_read = problems.is_empty();
+        self.paired.all_manifests_read = problems.is_empty() && !is_missing;
         for problem in problems {
             let diagnostic = problem.diagnostic(Code::UnreadableInput);
             self.paired.diagnostics.push(diagnostic);

@@ -1,12 +1,15 @@
 //! Working out who deploys, and giving each manifest its previous one.
 
+use super::live::is_in_another_shape;
 use super::{Pair, Pairing};
+use crate::apiserver::converts_exactly;
 use crate::deployer::flux::Inventory;
 use crate::deployer::helm::HeldRecords;
 use crate::deployer::{Clues, Setup, is_hook, unnamed_hook};
 use crate::input::read::{Contents, Object};
+use crate::model::schema::Catalog;
 use crate::model::value::Arena;
-use crate::report::Code;
+use crate::report::{Code, Diagnostic, Severity};
 
 impl<'a> Pairing<'a> {
     pub(super) fn add_previous(
@@ -49,11 +52,41 @@ impl<'a> Pairing<'a> {
             let id = self.namespaces.resolve(object.id.or_namespace(namespace));
             let object = Object { id, ..object };
             match self.find(id) {
-                Some(pair) => pair.set_previous(object),
+                Some(pair) => {
+                    if !setup.has_cluster {
+                        check_version(arena, context.catalog, pair, &object);
+                    }
+                    pair.set_previous(object);
+                }
                 None => self.paired.departed.push(object),
             }
         }
         setup
+    }
+}
+
+/// Where two revisions are compared, the previous manifest stands for the live object, and must fit
+/// the manifest's API version as that would.
+fn check_version(arena: &Arena, catalog: Catalog<'_>, pair: &mut Pair<'_>, previous: &Object<'_>) {
+    let (old, new) = (previous.id.api_version, pair.manifest.id.api_version);
+    if old == new {
+        return;
+    }
+    let mismatch = |consequence| {
+        Diagnostic::new(
+            Code::VersionMismatch,
+            format!("the previous manifest is in {old} and this one in {new}, {consequence}"),
+            "To see what the server converts it to, compare with a cluster.",
+        )
+    };
+    let own_type = catalog.type_of(old, previous.id.kind);
+    if own_type.is_some_and(|ty| converts_exactly(arena, ty, previous.value)) {
+        let note = mismatch("so it is converted for the comparison");
+        pair.diagnostics.push(note.with_severity(Severity::Info));
+    } else if is_in_another_shape(catalog, previous, &pair.manifest.id) {
+        pair.fail(mismatch("which have different fields").with_severity(Severity::Error));
+    } else {
+        pair.diagnostics.push(mismatch("so fields may differ"));
     }
 }
 

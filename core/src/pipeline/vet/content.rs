@@ -9,7 +9,6 @@ use crate::model::path::{Path, Step};
 use crate::model::value::Value;
 use crate::pipeline::case::Case;
 use crate::pipeline::keep;
-use crate::pipeline::mask::Masks;
 use crate::pipeline::predict::Predicted;
 use crate::report::{Apply, Code, Method, Severity};
 use crate::rules::MatchingRule;
@@ -22,8 +21,10 @@ pub fn fit<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule
         let what = "the dry run's last-applied annotation holds another manifest";
         return Fit::Misfit(misfit(None, what));
     }
+    let is_proven =
+        case.pair.dry_run_was_requested || (is_sent_as_known && inquiry.recorded.is_some());
     let Some(live) = predicted.live else {
-        return Fit::Fits;
+        return if is_proven { Fit::Fits } else { Fit::Unproven };
     };
     let own_changes = LazyCell::new(|| inquiry.units_of_its_own(live));
     let is_sent_by_another = |unit: &&Path<'a>| inquiry.was_sent_but_is_not_declared(unit);
@@ -55,11 +56,18 @@ pub fn fit<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule
     }
     let likely_defaults = likely_defaults.filter(|_| !case.pair.dry_run_was_requested);
     let Some(unit) = unexplained else {
-        return likely_defaults.map_or(Fit::Fits, |unit| Fit::FitsWith(defaults_note(unit)));
+        let is_altered = |unit: &Path<'a>| {
+            !is_lacking(unit)
+                && inquiry.at(predicted.next, unit) != inquiry.at(predicted.offline, unit)
+        };
+        return match likely_defaults {
+            Some(unit) => Fit::FitsWith(defaults_note(unit)),
+            None if !is_proven && changes.iter().any(is_altered) => Fit::Unproven,
+            None => Fit::Fits,
+        };
     };
-    // A request of our own is of this manifest, and changes of the server's own show that
-    // something mutates this object.
-    if case.pair.dry_run_was_requested || !own_changes.is_empty() {
+
+    if case.pair.dry_run_was_requested {
         let what = "changes with this manifest but not in the dry run, so admission seems to undo \
                     the change";
         let help = "If that is not meant, look at the cluster's mutating webhooks and policies.";
@@ -71,12 +79,12 @@ pub fn fit<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule
     let help = "Make the dry run again. If admission does undo the change, give `previous`.";
     let doubt = Finding::at(Code::DryRunUnreadable, unit, what, help);
     let mut doubt = doubt.with_severity(Severity::Warning);
-    // A dry run that has some of the manifest's changes is most likely of this manifest.
-    if !changes.iter().all(is_lacking) {
-        return Fit::FitsWith(doubt);
+    if own_changes.is_empty() && changes.iter().all(is_lacking) {
+        doubt.diagnostic.message += "; the prediction is offline";
+        return Fit::Misfit(doubt);
     }
-    doubt.diagnostic.message += "; the prediction is offline";
-    Fit::Misfit(doubt)
+    doubt.diagnostic.message += "; the manifest's changes are added to it";
+    Fit::Incomplete(doubt)
 }
 
 fn defaults_note<'a>(unit: &[Step<'a>]) -> Finding<'a> {
@@ -95,6 +103,6 @@ fn offline_under_rules<'a>(
         method: Method::Offline,
         ..predicted.clone()
     };
-    let (kept, _) = keep::keep(case, &offline, rules, &Masks::of_case(case));
+    let (kept, _) = keep::keep(case, &offline, rules, &|| false);
     kept.next
 }

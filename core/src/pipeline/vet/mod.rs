@@ -15,15 +15,22 @@ use crate::rules::MatchingRule;
 const RUN_IT_AGAIN: &str = "Make the dry run again, from these manifests, when you fetch live.";
 
 pub enum Fit<'a> {
+    /// The dry run is of this manifest, or there is none.
     Fits,
-    /// The dry run is used, but the user should know this about it.
+    /// The same, but the user should know this about the dry run.
     FitsWith(Finding<'a>),
+    /// The dry run has every change of the manifest, but some with other values, and nothing
+    /// proves that admission made them so. The manifest's own effects count too.
+    Unproven,
+    /// The dry run lacks a change of the manifest, and nothing proves that admission undoes it.
+    /// The manifest's changes are added to it.
+    Incomplete(Finding<'a>),
     /// The dry run is set aside, for this reason.
     Misfit(Finding<'a>),
 }
 
 pub fn vet<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule<'a>]) -> Fit<'a> {
-    // Two stored states have no manifest, and the one is all that is known of the other's future.
+    // Under `kubectl diff` there is no manifest to check the dry run against.
     if predicted.method != Method::DryRun || case.setup.profile.is_verbatim {
         return Fit::Fits;
     }

@@ -1,0 +1,168 @@
+//! Values that are known to be secret, and where a text repeats them. The work grows with the text,
+//! and not with the number of values.
+
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+
+use super::names::{Hint, is_harmless, is_random_word, looks_random};
+use super::text::credentials_in;
+use crate::model::bytes::decode_bytes;
+use crate::model::value::Value;
+
+#[derive(Default)]
+pub struct KnownValues {
+    /// The values that do not turn up by chance, and so count inside any text.
+    distinctive: Needles,
+    /// Words and short numbers, which count only where they stand alone.
+    common: Needles,
+    /// Parts that stay the same however a value is escaped, quoted or cut off.
+    fragments: Needles,
+}
+
+impl KnownValues {
+    /// Adds every value below a key, as it is written and decoded from base64.
+    pub fn add(&mut self, key: &str, value: Value<'_>) {
+        match value {
+            Value::Null | Value::Bool(_) => {}
+            Value::Int(_) | Value::Float(_) => self.add_text(key, &value.to_text()),
+            Value::Str(text) => {
+                self.add_text(key, text);
+                if let Some(Ok(decoded)) = decode_bytes(text).map(String::from_utf8) {
+                    self.add_text(key, &decoded);
+                }
+            }
+            Value::List(items) => items.iter().for_each(|item| self.add(key, *item)),
+            Value::Map(entries) => entries
+                .iter()
+                .for_each(|(key, child)| self.add(key, *child)),
+        }
+    }
+
+    pub fn add_text(&mut self, key: &str, text: &str) {
+        let text = text.trim();
+        let is_named = Hint::of(key) == Hint::Credential;
+        if is_harmless(text) && !is_named || text.is_empty() {
+            self.common
+                .add_if(!text.contains('/') && text.parse::<u16>().is_ok(), text);
+            return;
+        }
+        self.add_whole(text, is_named);
+        for range in credentials_in(text) {
+            self.add_whole(text.get(range).unwrap_or(""), true);
+        }
+    }
+
+    fn add_whole(&mut self, text: &str, is_named: bool) {
+        let is_distinctive =
+            text.len() >= 8 && (is_named || text.len() >= 20 || looks_random(text));
+        self.distinctive.add_if(is_distinctive, text);
+        self.common.add_if(!is_distinctive, text);
+
+        // A file has many words that any message may have too.
+        let is_file = text.contains('\n');
+        let words = text.split(|it: char| !it.is_ascii_alphanumeric());
+        let is_one_word = words.clone().nth(1).is_none();
+        for (position, word) in words.enumerate() {
+            let leads = position == 0 && !is_file && !is_one_word && !text.contains("://");
+            let is_telling = is_random_word(word) || (leads && is_distinctive && word.len() >= 3);
+            self.fragments
+                .add_if(is_telling, word.get(..10).unwrap_or(word));
+        }
+    }
+
+    pub fn is_one(&self, text: &str) -> bool {
+        let text = text.trim();
+        self.distinctive.texts.contains(text)
+            || (self.common.texts.contains(text) && !is_harmless(text))
+    }
+
+    /// Where a text has distinctive values, or common ones that are assigned to something.
+    pub fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = self.find_common(text, &['=']);
+        found.retain(|range| !is_harmless(text.get(range.clone()).unwrap_or("")));
+        found.extend(self.distinctive.find(text));
+        found
+    }
+
+    /// Where a common value follows one of these characters, and is no part of a longer word.
+    pub fn find_common(&self, text: &str, after: &[char]) -> Vec<Range<usize>> {
+        let mut found = self.common.find(text);
+        found.retain(|range| {
+            let (before, rest) = (text.split_at(range.start).0, text.split_at(range.end).1);
+            let goes_on = rest
+                .trim_start_matches(['.', '-', '/', '_'])
+                .starts_with(char::is_alphanumeric);
+            (before.is_empty() || before.ends_with(after)) && !goes_on
+        });
+        found
+    }
+
+    pub fn first_fragment(&self, text: &str) -> Option<usize> {
+        self.fragments.find(text).first().map(|range| range.start)
+    }
+}
+
+/// Texts to look for, by their first bytes.
+#[derive(Default)]
+struct Needles {
+    texts: HashSet<String>,
+    /// The lengths of the texts that start so, the longest first.
+    lengths: HashMap<[u8; 2], Vec<usize>>,
+}
+
+impl Needles {
+    /// A longer text is looked for by this much of its start, and then taken whole.
+    const LONGEST: usize = 64;
+
+    fn add_if(&mut self, condition: bool, text: &str) {
+        let Some(start) = text.as_bytes().first_chunk().filter(|_| condition) else {
+            return;
+        };
+        self.texts.insert(text.to_owned());
+        let head = (0..=Self::LONGEST)
+            .rev()
+            .find_map(|end| text.get(..end))
+            .unwrap_or(text);
+        if head.len() < text.len() {
+            // Files often start alike, so they count only whole. A token counts by its start.
+            if text.contains(char::is_whitespace) {
+                return;
+            }
+            self.texts.insert(head.to_owned());
+        }
+        let lengths = self.lengths.entry(*start).or_default();
+        if let Err(at) = lengths.binary_search_by(|it| head.len().cmp(it)) {
+            lengths.insert(at, head.len());
+        }
+    }
+
+    fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found: Vec<Range<usize>> = Vec::new();
+        if self.lengths.is_empty() {
+            return found;
+        }
+        for (start, pair) in text.as_bytes().windows(2).enumerate() {
+            let lengths = pair.first_chunk().and_then(|pair| self.lengths.get(pair));
+            let fits = |length: &&usize| {
+                text.get(start..start + **length)
+                    .is_some_and(|it| self.texts.contains(it))
+            };
+            let is_inside_last = found
+                .last()
+                .is_some_and(|last| start + Self::LONGEST < last.end);
+            if let Some(&length) = lengths
+                .filter(|_| !is_inside_last)
+                .and_then(|it| it.iter().find(fits))
+            {
+                let mut end = start + length;
+                if length + 4 > Self::LONGEST {
+                    let rest = text.split_at(end).1;
+                    end += rest.find(char::is_whitespace).unwrap_or(rest.len());
+                }
+                found.push(start..end);
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,152 @@
+//! What the diff could not check, gathered into one entry for each topic.
+
+use std::collections::BTreeMap;
+
+use super::case::Case;
+use super::effects::effects_at_stake;
+use super::explain::Explained;
+use super::pair::Paired;
+use super::predict::Predicted;
+use crate::deployer::Setup;
+use crate::model::Identity;
+use crate::model::value::Value;
+use crate::report::{AnyCode, Apply, Code, Diagnostic, Method, Status, Topic, Unchecked};
+
+/// The topics that are unchecked for one manifest.
+pub fn topics(case: &Case<'_>, predicted: &Predicted<'_>, explained: &Explained<'_>) -> Vec<Topic> {
+    let (plan, server) = (&predicted.plan, case.server());
+    let mut topics = plan.unchecked.clone();
+    if !plan.writes() {
+        return topics;
+    }
+    let has = |code| {
+        explained
+            .findings
+            .iter()
+            .any(|it| it.diagnostic.code == code)
+    };
+    let is_update = server.live.is_some() && !predicted.is_recreation();
+
+    // A dry run that the user gave may be older than the manifest, and only a record of the last
+    // apply can show a field that has left since.
+    let may_be_stale = predicted.method == Method::DryRun
+        && !case.pair.dry_run_was_requested
+        && !case.setup.profile.is_verbatim;
+    let has_record = !server.managers.is_empty() || plan.previous.is_some();
+    if has(Code::RemovalsUnknown) || (is_update && may_be_stale && !has_record) {
+        topics.push(Topic::Removals);
+    }
+
+    let changes = !matches!(explained.status, Status::Unchanged | Status::Error);
+    let is_offline = predicted.method == Method::Offline;
+    if (changes && is_offline) || (may_be_stale || is_offline) && has(Code::DryRunUnreadable) {
+        topics.push(Topic::Admission);
+    }
+
+    let knows_owners = case.setup.has_cluster && !server.managers.is_empty();
+    if is_update && changes && case.applier.apply == Apply::Server && !knows_owners {
+        topics.push(Topic::Conflicts);
+    }
+    topics
+}
+
+/// Gathers the topics of all manifests.
+#[derive(Default)]
+pub struct UncheckedTopics {
+    /// Each entry comes with the number of manifests that it is about. Its message is the name of
+    /// the first until [`Self::finish`] words it.
+    by_topic: BTreeMap<Topic, (Unchecked, usize)>,
+}
+
+impl UncheckedTopics {
+    pub fn add(&mut self, topic: Topic, id: &Identity<'_>, manifest: Value<'_>) {
+        let first = || (Unchecked::new(topic, id.to_string(), ""), 0);
+        let (gap, count) = self.by_topic.entry(topic).or_insert_with(first);
+        let effects = effects_at_stake(topic, id, manifest).iter().copied();
+        gap.add_codes(effects.map(AnyCode::Effect));
+        *count += 1;
+    }
+
+    /// `diagnostics` are the report's own.
+    pub fn finish(
+        self,
+        setup: &Setup<'_>,
+        paired: &Paired<'_>,
+        diagnostics: &[Diagnostic],
+        allowed: &[Topic],
+    ) -> Vec<Unchecked> {
+        let with_code = |code| diagnostics.iter().find(|it| it.code == code);
+        let mut all = Vec::from_iter(deletions(setup, paired, with_code(Code::DeletionsUnknown)));
+        for (topic, (mut gap, count)) in self.by_topic {
+            let (what, help) = wording(topic);
+            gap.message = match count {
+                1 => format!("{what} {}", gap.message),
+                _ => format!("{what} {} and {} more", gap.message, count - 1),
+            };
+            gap.help = help.into();
+            if topic == Topic::Admission && with_code(Code::CelNotEvaluated).is_some() {
+                gap.add_codes([Code::InvalidValue, Code::ImmutableField].map(AnyCode::Diagnostic));
+            }
+            all.push(gap);
+        }
+        for gap in &mut all {
+            gap.allowed = allowed.contains(&gap.topic);
+        }
+        all
+    }
+}
+
+/// The start of the message, which the resources' names follow, and the help.
+fn wording(topic: Topic) -> (&'static str, &'static str) {
+    match topic {
+        Topic::Deletions => ("deletions were not looked for beside", LOOK_FOR_DELETIONS),
+        Topic::Removals => (
+            "fields that left the manifest may not show for",
+            "Give `previous`, or fetch the live objects with kubectl get --show-managed-fields.",
+        ),
+        Topic::Admission => (
+            "no dry run shows what admission webhooks, policies and CEL rules do to",
+            "Give a server dry run of these manifests.",
+        ),
+        Topic::Hooks => (
+            "there is no earlier run to compare with the hook",
+            "Give `previous`, and give the hook a name if it has only a generateName.",
+        ),
+        Topic::Encrypted => ("SOPS hides values of", "Give the output of sops --decrypt."),
+        Topic::Rendering => (
+            "Flux's patches, variables or post-renderers may still alter",
+            "Give the manifests as Flux renders them.",
+        ),
+        Topic::Conflicts => (
+            "no managedFields show who owns the changed fields of",
+            "Give live objects that were fetched with kubectl get --show-managed-fields.",
+        ),
+    }
+}
+
+const LOOK_FOR_DELETIONS: &str = "If these are all of the manifests, give `previous`, `release` or \
+    `prune`. If the deploy deletes nothing, set `prune` to false.";
+
+/// `diagnostic` is the report's `deletions-unknown`, which knows the deployer or the failed read.
+fn deletions(
+    setup: &Setup<'_>,
+    paired: &Paired<'_>,
+    diagnostic: Option<&Diagnostic>,
+) -> Option<Unchecked> {
+    let (message, help) = match diagnostic {
+        _ if setup.profile.prune == Some(false) => return None,
+        Some(diagnostic) => (
+            diagnostic.message.as_str(),
+            diagnostic.help.as_deref().unwrap_or(""),
+        ),
+        None if !setup.looks_for_deletions() => {
+            ("deletions were not looked for", LOOK_FOR_DELETIONS)
+        }
+        None if !paired.all_manifests_read => (
+            "deletions were not looked for, because the manifests could not all be read",
+            "Fix the errors in the manifests.",
+        ),
+        None => return None,
+    };
+    Some(Unchecked::new(Topic::Deletions, message, help))
+}
