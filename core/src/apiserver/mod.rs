@@ -3,7 +3,7 @@
 //! It knows nothing of the tools that write to it. A [`Write`] is all that it sees of them.
 //!
 //! A write is first merged with the live object, by `apply` or `patch`. It then goes through these
-//! steps, each in its own module and each with the [`Release`] as its context:
+//! steps, each in its own module and each with the [`KubernetesVersion`] as its context:
 //!
 //! | Step | What happens |
 //! |---|---|
@@ -28,13 +28,13 @@ pub mod patch;
 mod pod_resources;
 mod prepare;
 mod quantity;
-mod release;
 mod secret;
 mod served;
 mod service;
 mod status;
 mod time;
 pub mod validate;
+mod version;
 
 pub use self::allocate::is_allocated;
 pub use self::apply::{ApplyRequest, Conversion, FieldConflict, converts_exactly};
@@ -44,10 +44,10 @@ pub use self::decode::canonical;
 pub use self::gates::Gate;
 use self::patch::{Dialect, Patch};
 pub use self::prepare::DroppedField;
-pub use self::release::Release;
 pub use self::secret::fold_aliases;
 pub use self::served::ApiStatus;
 pub use self::status::is_written_with_status;
+pub use self::version::KubernetesVersion;
 use crate::model::managed_fields::Manager;
 use crate::model::path::Path;
 use crate::model::schema::{Catalog, Type, builtin, flag};
@@ -58,7 +58,7 @@ use crate::model::value::{Arena, Editor, Value};
 #[derive(Clone, Copy)]
 pub struct ApiServer<'a> {
     pub arena: &'a Arena,
-    pub release: &'a Release,
+    pub kube_version: &'a KubernetesVersion,
     pub catalog: Catalog<'a>,
     pub ty: Type<'a>,
     /// This is false where `ty` is only what managedFields give away.
@@ -142,14 +142,14 @@ impl<'a> ApiServer<'a> {
             object =
                 decode::without_new_nulls(self.arena, object, self.live.unwrap_or(Value::Null));
         }
-        let unknown_fields = if self.release.is_known() {
+        let unknown_fields = if self.kube_version.is_known() {
             UnknownFields::Drop
         } else {
             UnknownFields::Keep
         };
         decode::decode(
             self.arena,
-            self.release,
+            self.kube_version,
             self.ty,
             object,
             self.live,
@@ -161,7 +161,7 @@ impl<'a> ApiServer<'a> {
     pub fn defaulted(&self, manifest: Value<'a>) -> Value<'a> {
         decode::decode(
             self.arena,
-            self.release,
+            self.kube_version,
             self.ty,
             manifest,
             None,

@@ -2,15 +2,17 @@
 
 use super::edit::CONTAINER_LISTS;
 use super::quantity::Quantity;
-use super::{Gate, Release};
+use super::{Gate, KubernetesVersion};
 use crate::model::value::{Editor, Value};
 
 const LIMITS: &str = "resources.limits";
 const REQUESTS: &str = "resources.requests";
 
 /// This is how it is done until 1.36: on every write. See `SetDefaults_Pod`.
-pub fn default_when_decoded(release: &Release, spec: &mut Editor<'_>) {
-    if !has_own_resources(release, spec) || release.enables(Gate::PodLevelResourcesFixDefaulting) {
+pub fn default_when_decoded(kube_version: &KubernetesVersion, spec: &mut Editor<'_>) {
+    if !has_own_resources(kube_version, spec)
+        || kube_version.enables(Gate::PodLevelResourcesFixDefaulting)
+    {
         return;
     }
     default_huge_page_limits(spec);
@@ -21,16 +23,18 @@ pub fn default_when_decoded(release: &Release, spec: &mut Editor<'_>) {
 
 /// From 1.37 it is done once, after admission has added its containers. See
 /// `DefaultPodLevelResources`.
-pub fn default_when_created(release: &Release, spec: &mut Editor<'_>) {
-    if has_own_resources(release, spec) && release.enables(Gate::PodLevelResourcesFixDefaulting) {
+pub fn default_when_created(kube_version: &KubernetesVersion, spec: &mut Editor<'_>) {
+    if has_own_resources(kube_version, spec)
+        && kube_version.enables(Gate::PodLevelResourcesFixDefaulting)
+    {
         default_huge_page_limits(spec);
         default_requests(spec);
         default_limits(spec);
     }
 }
 
-fn has_own_resources(release: &Release, spec: &Editor<'_>) -> bool {
-    release.enables(Gate::PodLevelResources) && (spec.has(LIMITS) || spec.has(REQUESTS))
+fn has_own_resources(kube_version: &KubernetesVersion, spec: &Editor<'_>) -> bool {
+    kube_version.enables(Gate::PodLevelResources) && (spec.has(LIMITS) || spec.has(REQUESTS))
 }
 
 /// Where every container has a limit, so does the pod: their total, or its own request if that is

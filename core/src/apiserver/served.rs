@@ -1,6 +1,6 @@
 //! Which versions of which built-in kinds a release serves.
 
-use super::Release;
+use super::KubernetesVersion;
 use crate::model::schema::builtin::KINDS;
 use crate::model::schema::group_of;
 use crate::model::schema::releases::NONE;
@@ -18,10 +18,10 @@ pub enum ApiStatus {
     NotYet {
         first: u8,
     },
-    /// `release` is the minor version of the first release without it, and `replacement` the
+    /// `kube_version` is the minor version of the first release without it, and `replacement` the
     /// `apiVersion` in which this release serves the kind.
     Removed {
-        release: u8,
+        kube_version: u8,
         replacement: Option<&'static str>,
     },
     /// The group is built in, but no known release has this kind in this version.
@@ -30,7 +30,7 @@ pub enum ApiStatus {
     Foreign,
 }
 
-impl Release {
+impl KubernetesVersion {
     pub fn api_status(&self, api_version: &str, kind: &str) -> ApiStatus {
         let found = KINDS
             .iter()
@@ -48,7 +48,7 @@ impl Release {
         match (row.available.first(), row.available.last()) {
             (Some(first), _) if self.minor() < first => ApiStatus::NotYet { first },
             (_, Some(last)) if self.minor() > last => ApiStatus::Removed {
-                release: last + 1,
+                kube_version: last + 1,
                 replacement: self.replacement(group_of(api_version), kind),
             },
             _ => ApiStatus::Optional,
@@ -91,8 +91,8 @@ mod tests {
 
     #[test]
     fn knows_when_versions_came_and_went() {
-        let removed = |release, replacement| Removed {
-            release,
+        let removed = |kube_version, replacement| Removed {
+            kube_version,
             replacement,
         };
         let (flow, beta_flow) = (
@@ -127,9 +127,9 @@ mod tests {
             ("1.33", "apps/v1", "deployment", NoSuchKind),
             ("1.33", "example.com/v1", "Deployment", Foreign),
         ] {
-            let release = Release::new(Some(version), &Default::default()).unwrap();
+            let kube_version = KubernetesVersion::new(Some(version), &Default::default()).unwrap();
             assert_eq!(
-                release.api_status(api_version, kind),
+                kube_version.api_status(api_version, kind),
                 status,
                 "{api_version} {kind}"
             );

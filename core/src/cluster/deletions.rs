@@ -9,7 +9,7 @@ use super::listing::{FetchError, ListQuery};
 use super::objects::ObjectLookup;
 use super::{ClusterReader, Purpose, Request};
 use crate::deployer::flux::Inventory;
-use crate::deployer::{History, Setup, Tracker, argocd};
+use crate::deployer::{DeployerSetup, History, Tracker, argocd};
 use crate::input::read::Object;
 use crate::model::value::Value;
 use crate::model::{Identity, ObjectKey};
@@ -29,7 +29,7 @@ impl<'a> RequestedObjects<'a> {
 impl<'a> ClusterReader<'a> {
     pub(super) fn read_deletions(
         &mut self,
-        setup: &Setup<'a>,
+        setup: &DeployerSetup<'a>,
         history: &History<'a>,
         manifests: &[Object<'a>],
     ) {
@@ -77,7 +77,7 @@ impl<'a> ClusterReader<'a> {
     }
 
     /// The objects that the deployer's own resource says it has, if that can be read.
-    fn read_tracker(&mut self, setup: &Setup<'a>) -> Option<Vec<Identity<'a>>> {
+    fn read_tracker(&mut self, setup: &DeployerSetup<'a>) -> Option<Vec<Identity<'a>>> {
         let tracker = setup.tracker()?;
         let request = Request::get(Purpose::Inventory, &tracker.path());
         let in_cluster = self.fetch(request).map_or(Value::Null, |it| it.body);
@@ -101,7 +101,7 @@ impl<'a> ClusterReader<'a> {
     /// tracking labels.
     fn search(
         &mut self,
-        setup: &Setup<'a>,
+        setup: &DeployerSetup<'a>,
         manifests: &[Object<'a>],
         requested: &mut RequestedObjects<'a>,
         failed: &mut Vec<String>,
@@ -116,7 +116,7 @@ impl<'a> ClusterReader<'a> {
         };
         let namespaces = manifests.iter().map(|manifest| manifest.id.namespace);
         let namespaces: BTreeSet<_> = namespaces
-            .chain(setup.profile.argocd.namespaces())
+            .chain(setup.config.argocd.namespaces())
             .chain(manifests.is_empty().then_some(self.namespace))
             .collect();
         let cluster_scope = BTreeSet::from([""]);
@@ -152,7 +152,7 @@ impl<'a> ClusterReader<'a> {
 
 /// Events are many, and nobody deploys them. A cluster-scoped object is listed only for a tool with
 /// tracking labels, since it could be anyone's.
-fn is_worth_listing(setup: &Setup<'_>, endpoint: &Endpoint<'_>) -> bool {
+fn is_worth_listing(setup: &DeployerSetup<'_>, endpoint: &Endpoint<'_>) -> bool {
     endpoint.kind != "Event" && (endpoint.namespaced || setup.owner.is_some())
 }
 

@@ -22,8 +22,8 @@ use self::listing::ListItem;
 pub use self::message::{Purpose, Reply, Request, Target};
 pub use self::version::server_version;
 use crate::deployer::flux::Inventory;
-use crate::deployer::helm::HeldRecords;
-use crate::deployer::{Clues, Setup, WriteRequest};
+use crate::deployer::helm::ReleaseCache;
+use crate::deployer::{DeployerEvidence, DeployerSetup, WriteRequest};
 use crate::input::cache::Stamp;
 use crate::input::read::{Contents, Object};
 use crate::model::Identity;
@@ -64,7 +64,7 @@ pub struct ClusterReader<'a> {
     /// The namespace of manifests that name none.
     namespace: &'a str,
     discovery: Discovery<'a>,
-    release_cache: Option<&'a HeldRecords>,
+    release_cache: Option<&'a ReleaseCache>,
     snapshot: Snapshot<'a>,
 }
 
@@ -82,7 +82,7 @@ impl<'a> ClusterReader<'a> {
         settings: &'a Settings,
         catalog: Catalog<'a>,
         namespace: &'a str,
-        release_cache: Option<&'a HeldRecords>,
+        release_cache: Option<&'a ReleaseCache>,
     ) -> Self {
         Self {
             exchange,
@@ -99,9 +99,9 @@ impl<'a> ClusterReader<'a> {
         desired: &Contents<'a>,
         previous: Option<Contents<'a>>,
     ) -> RoundResult<'a> {
-        let profile = &self.settings.profile;
-        let is_implied = previous.is_some() || profile.release.is_some();
-        let asks_for_deletions = profile.prune.unwrap_or(is_implied);
+        let config = &self.settings.deployer;
+        let is_implied = previous.is_some() || config.release.is_some();
+        let asks_for_deletions = config.prune.unwrap_or(is_implied);
 
         let manifests = self.wanted(desired);
         let deployed = self.read_objects(&manifests);
@@ -162,8 +162,8 @@ impl<'a> ClusterReader<'a> {
         release_secrets: &[ListItem<'a>],
         previous: Option<Contents<'a>>,
     ) {
-        let profile = &self.settings.profile;
-        let clues = Clues {
+        let config = &self.settings.deployer;
+        let evidence = DeployerEvidence {
             manifests: &Vec::from_iter(manifests),
             deployed: Some(deployed),
             other_live: &Vec::from_iter(release_secrets.iter().map(|it| it.object)),
@@ -171,7 +171,8 @@ impl<'a> ClusterReader<'a> {
             inventory: None,
             records: self.release_cache,
         };
-        let (setup, history) = Setup::new(self.exchange.arena, profile, self.namespace, clues);
+        let (setup, history) =
+            DeployerSetup::new(self.exchange.arena, config, self.namespace, evidence);
         if setup.looks_for_deletions() {
             self.read_deletions(&setup, &history, manifests);
         }

@@ -23,17 +23,17 @@ const CONFIG_MAPS: Endpoint<'static> = Endpoint {
 
 impl<'a> ClusterReader<'a> {
     pub(super) fn read_release_secrets(&mut self, deployed: &[Value<'a>]) -> Vec<ListItem<'a>> {
-        let profile = &self.settings.profile;
-        let in_live = helm::releases_named_by(profile, deployed);
+        let config = &self.settings.deployer;
+        let in_live = helm::releases_named_by(config, deployed);
         let mut secrets = Vec::new();
-        for release in helm::releases_to_read(profile, self.namespace, deployed) {
+        for release in helm::releases_to_read(config, self.namespace, deployed) {
             let Owner::Release { name, namespace } = release else {
                 continue;
             };
-            let selector = helm::record_selector(name);
+            let selector = helm::release_secret_selector(name);
             let query = ListQuery {
                 purpose: Purpose::Release,
-                namespace: helm::storage_namespace(profile, namespace),
+                namespace: helm::storage_namespace(config, namespace),
                 label_selector: Some(&selector),
                 // Each release Secret may take a megabyte.
                 page_size: "20",
@@ -48,7 +48,7 @@ impl<'a> ClusterReader<'a> {
                 Ok(own) => secrets.extend(own),
                 Err(FetchError::Unanswered) => {}
                 // A host that does not know this request answers so, and nobody asked for it.
-                Err(FetchError::Failed { status: 404, .. }) if profile.release.is_none() => {}
+                Err(FetchError::Failed { status: 404, .. }) if config.release.is_none() => {}
                 Err(FetchError::Failed { why, .. }) => {
                     let warning = Diagnostic::new(
                         Code::RequestFailed,

@@ -1,12 +1,15 @@
 //! Asking the server which Kubernetes version it runs.
 
 use super::{Exchange, Purpose, Request};
-use crate::apiserver::Release;
+use crate::apiserver::KubernetesVersion;
 use crate::options::Settings;
 
 /// The version that the server names. This is `None` where the options name one, and where the
 /// server has not answered or gives no version.
-pub fn server_version(exchange: &mut Exchange<'_>, settings: &Settings) -> Option<Release> {
+pub fn server_version(
+    exchange: &mut Exchange<'_>,
+    settings: &Settings,
+) -> Option<KubernetesVersion> {
     let options = &settings.options;
     if options.kubernetes_version.is_some() {
         return None;
@@ -19,5 +22,5 @@ pub fn server_version(exchange: &mut Exchange<'_>, settings: &Settings) -> Optio
         "" => version.field("gitVersion").text().to_owned(),
         minor => format!("{}.{minor}", version.field("emulationMajor").text()),
     };
-    Release::new(Some(&name), &options.feature_gates).ok()
+    KubernetesVersion::new(Some(&name), &options.feature_gates).ok()
 }

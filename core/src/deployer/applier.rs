@@ -1,13 +1,13 @@
 //! Who writes one object, and how. A wrong choice hides removals, so each resource reports it.
 
 use super::guess::{self, Guess};
-use super::{Setup, Subject, argocd, flux, helm, kubectl};
+use super::{DeployTarget, DeployerSetup, argocd, flux, helm, kubectl};
 use crate::model::managed_fields::Manager;
 use crate::report::{Apply, Deployer};
 
 #[derive(Clone, Copy)]
 pub struct Applier<'a> {
-    pub(super) setup: &'a Setup<'a>,
+    pub(super) setup: &'a DeployerSetup<'a>,
     /// This is `None` for a bare request under some field manager.
     pub deployer: Option<Deployer>,
     pub apply: Apply,
@@ -37,31 +37,35 @@ pub enum Takeover<'a> {
 
 impl<'a> Applier<'a> {
     /// `dry_run` holds the managers of the dry run, if there is one.
-    pub fn choose(setup: &'a Setup<'a>, subject: &Subject<'a>, dry_run: &[Manager<'a>]) -> Self {
-        let profile = setup.profile;
+    pub fn choose(
+        setup: &'a DeployerSetup<'a>,
+        target: &DeployTarget<'a>,
+        dry_run: &[Manager<'a>],
+    ) -> Self {
+        let config = setup.config;
         let Guess {
             deployer,
             apply,
             name,
             is_certain,
-        } = guess::who_applies(setup, subject, dry_run);
+        } = guess::who_applies(setup, target, dry_run);
         let plain = Self {
             setup,
             deployer,
             apply,
             name,
             guessed: !is_certain,
-            shows_admission: profile.include_mutation_webhook == Some(true),
+            shows_admission: config.include_mutation_webhook == Some(true),
             takeover: Takeover::Nobody,
         };
         let mut applier = match deployer {
-            _ if profile.is_verbatim => return plain,
+            _ if config.is_verbatim => return plain,
             Some(Deployer::Helm3 | Deployer::Helm4) => helm::applier(plain),
-            Some(Deployer::Flux) => flux::applier(plain, subject),
-            Some(Deployer::ArgoCd) => argocd::applier(plain, subject),
-            Some(Deployer::Kubectl) | None => kubectl::applier(plain, subject),
+            Some(Deployer::Flux) => flux::applier(plain, target),
+            Some(Deployer::ArgoCd) => argocd::applier(plain, target),
+            Some(Deployer::Kubectl) | None => kubectl::applier(plain, target),
         };
-        match profile.migrate_client_side {
+        match config.migrate_client_side {
             _ if applier.apply == Apply::Client => applier.takeover = Takeover::Nobody,
             Some(false) => applier.takeover = Takeover::Nobody,
             Some(true) if applier.takeover == Takeover::Nobody => {
@@ -121,7 +125,7 @@ impl<'a> Applier<'a> {
 
     /// Whether a conflict stops the apply. Flux and Argo CD always apply with force.
     pub fn stops_at_conflicts(&self) -> bool {
-        self.setup.profile.force_conflicts == Some(false) && !self.always_forces()
+        self.setup.config.force_conflicts == Some(false) && !self.always_forces()
     }
 
     pub fn always_forces(&self) -> bool {

@@ -1,130 +1,90 @@
-//! The deployers' own files, given as `config`.
+//! What the options and the `config` files say of the deployer.
 
-use serde::de::DeserializeOwned;
+use super::hooks::{is_hook, runs_on_upgrade};
+use super::{argocd, flux, helm};
+use crate::model::value::Value;
+use crate::report::{Apply, Deployer};
 
-use super::{Profile, argocd, flux, helm};
-use crate::input::read::{Contents, Role, read, read_values};
-use crate::model::budget::Budget;
-use crate::model::value::{Arena, Value};
-use crate::report::{Apply, Code, Deployer, Diagnostic};
-use crate::rules::{CompiledRule, KnownType};
-use crate::{Error, Input};
-
-/// What one file says in the terms of kubedelta's options. An option that is set wins over it.
 #[derive(Default)]
-pub struct Imported {
+pub struct DeployerConfig {
     pub deployer: Option<Deployer>,
     pub apply: Option<Apply>,
-    pub field_manager: Option<&'static str>,
-    pub namespace: Option<String>,
+    pub field_manager: Option<String>,
+    pub migrate_client_side: Option<bool>,
+    pub force_conflicts: Option<bool>,
+    pub prune: Option<bool>,
+    /// The Helm release that the manifests are the whole of.
     pub release: Option<String>,
     pub include_mutation_webhook: Option<bool>,
-    pub ignore_aggregated_roles: Option<bool>,
-    pub rules: Vec<CompiledRule>,
-    pub masks: Vec<CompiledRule>,
-    pub known_types: Vec<KnownType>,
-    /// The settings that bear on the result, but that cannot be honoured.
-    pub notices: Vec<Diagnostic>,
-    /// For reading the settings that are YAML in a string.
-    pub(super) budget: Budget,
+    pub argocd_annotations: Option<bool>,
+    /// The manifests go to the server as they stand, and what has none is deleted. That is so for
+    /// the results of a dry run, on which some tool has done its work already.
+    pub is_verbatim: bool,
+
+    pub helm_flags: helm::Flags,
+    pub helm_release: Option<flux::HelmRelease>,
+    pub kustomization: Option<flux::Kustomization>,
+    pub argocd: argocd::Config,
 }
 
-impl Imported {
-    pub(super) fn cannot_honour(&mut self, setting: &str, why: &str) {
-        self.notices.push(Diagnostic::new(
-            Code::UnsupportedSetting,
-            format!("{setting} {why}"),
-            "The diff is made without it. Check whether it matters for these resources.",
-        ));
+/// What it means that two manifests have one name.
+pub enum Duplicate {
+    Error,
+    LastWins,
+    /// A hook may share its name with another hook, or with an object that is kept in sync.
+    Hook {
+        keeps_last: bool,
+    },
+}
+
+impl DeployerConfig {
+    pub fn duplicate(&self, first: Value<'_>, last: Value<'_>) -> Duplicate {
+        if (is_hook(first) || is_hook(last)) && self.deployer != Some(Deployer::Kubectl) {
+            let keeps_last = !is_hook(last) || (is_hook(first) && runs_on_upgrade(last));
+            return Duplicate::Hook { keeps_last };
+        }
+        match self.deployer {
+            // See `DeduplicateTargetObjects`.
+            Some(Deployer::ArgoCd) => Duplicate::LastWins,
+            _ => Duplicate::Error,
+        }
     }
-}
 
-impl Profile {
-    /// Reads one document that has a kind. What only its tool has a word for stays in the profile.
-    pub fn import(&mut self, budget: &Budget, document: Value<'_>) -> Result<Imported, Error> {
-        let kind = document.field("kind").text();
-        let label = format!("{kind} {}", document.at("metadata.name").text());
-        let is_flux = document.field("apiVersion").text().contains("fluxcd.io");
-        let mut imported = Imported {
-            budget: budget.clone(),
-            ..Imported::default()
+    /// The way of applying that was asked for. A field manager alone means server-side.
+    pub fn way(&self) -> Option<Apply> {
+        match (self.apply, &self.field_manager) {
+            (None, Some(_)) => Some(Apply::Server),
+            (apply, _) => apply,
+        }
+    }
+
+    /// The same way of applying, with no tool that adds to a manifest or leaves one out.
+    pub fn without_tool(&self) -> Self {
+        Self {
+            apply: self.way(),
+            is_verbatim: true,
+            ..Self::default()
+        }
+    }
+
+    /// Says why these settings cannot be one deploy's.
+    pub fn check(&self) -> Result<(), String> {
+        let Some(deployer) = self.deployer else {
+            return Ok(());
         };
-        match kind {
-            "Application" | "ApplicationSet" => {
-                argocd::import_application(&mut self.argocd, &label, document, &mut imported)?;
+        match (deployer, self.apply) {
+            (Deployer::Helm3, Some(Apply::Server)) => {
+                Err("Helm 3 cannot apply server-side; for Helm 4, set `deployer` to helm4".into())
             }
-            "ConfigMap" => argocd::import_config_map(&mut self.argocd, document, &mut imported)?,
-            "HelmRelease" => flux::import_helm_release(self, &label, document, &mut imported)?,
-            // kustomize's own file has the same kind, but no spec.
-            "Kustomization" if is_flux || document.get("spec").is_some() => {
-                flux::import_kustomization(self, &label, document, &mut imported)?;
+            (Deployer::Flux, Some(Apply::Client)) => {
+                Err("Flux always applies server-side, so apply cannot be client".into())
             }
-            "HelmFlags" => self.helm_flags = deserialize::<helm::Flags>(kind, document)?,
-            _ => imported.cannot_honour(
-                &label,
-                "is no Application, argocd-cm, HelmRelease, Flux Kustomization or map of options",
-            ),
+            _ if self.release.is_some() && self.helm_release.is_none() && !deployer.is_helm() => {
+                Err(format!(
+                    "release names a Helm release, but the deployer is {deployer}"
+                ))
+            }
+            _ => Ok(()),
         }
-        Ok(imported)
     }
-}
-
-/// Reads the documents in an option's value. An error says which option and which document. It
-/// returns the name of the first value that holds no document, if there is one.
-pub fn each_document(
-    budget: &Budget,
-    option: &str,
-    values: &[serde_json::Value],
-    mut add: impl FnMut(Value<'_>) -> Result<(), Error>,
-) -> Result<Option<String>, Error> {
-    let mut first_empty = None;
-    for (position, value) in values.iter().enumerate() {
-        let (arena, input) = (Arena::within(budget), Input::from(value));
-        let contents = read(&arena, &input, Role::Settings);
-        let label = format!("{option}[{position}]");
-        if contents.documents.is_empty() && first_empty.is_none() {
-            first_empty = Some(match value.get("source").and_then(|it| it.as_str()) {
-                Some(source) => format!("{label}: {source}"),
-                None => label.clone(),
-            });
-        }
-        add_each(&label, contents, &mut add)?;
-    }
-    Ok(first_empty)
-}
-
-/// Reads the maps in a setting, which is YAML in a string, or a list of them.
-pub(super) fn each_in(
-    budget: Budget,
-    label: &str,
-    setting: Value<'_>,
-    mut add: impl FnMut(Value<'_>) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let arena = Arena::within(&budget);
-    let contents = read_values(&arena, &[setting], Role::Settings);
-    add_each(&format!("{label}[0]"), contents, &mut add)
-}
-
-fn add_each(
-    label: &str,
-    contents: Contents<'_>,
-    add: &mut dyn FnMut(Value<'_>) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let fail = |what: String| Error::Options(format!("{label}: {what}"));
-    for document in contents.into_documents().map_err(fail)? {
-        add(document.value).map_err(|error| match error {
-            Error::Options(what) if document.origin.is_text() => {
-                fail(format!("{}: {what}", document.origin.location()))
-            }
-            Error::Options(what) => fail(what),
-            other => other,
-        })?;
-    }
-    Ok(())
-}
-
-/// Reads a setting as a type. An error names the field at fault, after the label.
-pub fn deserialize<T: DeserializeOwned>(label: &str, value: Value<'_>) -> Result<T, Error> {
-    serde_path_to_error::deserialize(value.to_json())
-        .map_err(|error| Error::Options(format!("{label}: {error}")))
 }

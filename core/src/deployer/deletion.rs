@@ -1,35 +1,35 @@
 //! What becomes of an object that has no manifest.
 
-use super::{Owner, Setup, argocd, flux, helm};
+use super::{DeployerSetup, Owner, argocd, flux, helm};
 use crate::model::value::Value;
 use crate::report::{Code, Deployer, Diagnostic};
 
 /// Why an object is thought of at all.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Evidence {
+pub enum FoundIn {
     /// The previous manifests or an inventory have it, and it is live.
-    Recorded,
+    HistoryAndLive,
     /// The same, but the live objects that were given lack it, so its marks cannot be seen.
-    RecordedOnly,
+    HistoryOnly,
     /// It is merely among the live objects.
-    Found,
+    LiveOnly,
 }
 
-pub enum Fate<'a> {
-    Deleted,
+pub enum DeletionPolicy<'a> {
+    Delete,
     /// It is deleted, although it belongs to another owner by now.
-    DeletedFrom(Owner<'a>),
+    DeleteFrom(Owner<'a>),
     /// The deployer would delete it, were it not for this.
-    Kept(String),
+    Keep(String),
     /// It is none of the deployer's business.
-    Untouched,
+    NotManaged,
 }
 
-impl<'a> Setup<'a> {
+impl<'a> DeployerSetup<'a> {
     /// One file is often a small part of a release, so deletions are looked for only when asked.
     pub fn looks_for_deletions(&self) -> bool {
-        let implied = self.knows_history || self.profile.release.is_some();
-        self.profile.prune.unwrap_or(implied)
+        let implied = self.knows_history || self.config.release.is_some();
+        self.config.prune.unwrap_or(implied)
     }
 
     /// Whether live objects that no record names may be deleted too.
@@ -39,29 +39,31 @@ impl<'a> Setup<'a> {
             _ if !self.looks_for_deletions() => false,
             Some(Deployer::Helm3 | Deployer::Helm4) => !self.knows_history,
             Some(Deployer::Flux) if has_inventory => false,
-            _ => self.profile.prune == Some(true),
+            _ => self.config.prune == Some(true),
         }
     }
 
     /// `object` is the live one, or else its previous manifest.
-    pub fn fate(&self, object: Value<'a>, evidence: Evidence) -> Fate<'a> {
-        if self.profile.is_verbatim {
-            return Fate::Deleted;
+    pub fn deletion_policy(&self, object: Value<'a>, evidence: FoundIn) -> DeletionPolicy<'a> {
+        if self.config.is_verbatim {
+            return DeletionPolicy::Delete;
         }
         // A controller copies the labels or annotations of an object to those that it makes.
         let owners = object.at("metadata.ownerReferences").items();
         let is_controlled = owners.iter().any(|it| it.field("controller").is_true());
-        if is_controlled && evidence == Evidence::Found {
-            return Fate::Untouched;
+        if is_controlled && evidence == FoundIn::LiveOnly {
+            return DeletionPolicy::NotManaged;
         }
         match self.deployer {
-            Some(Deployer::Helm3 | Deployer::Helm4) => helm::fate(self, object, evidence),
-            Some(Deployer::Flux) => flux::fate(self, object, evidence),
-            Some(Deployer::ArgoCd) => argocd::fate(self, object, evidence),
-            Some(Deployer::Kubectl) | None if self.profile.argocd_annotations == Some(true) => {
-                argocd::fate_by_annotations(&self.profile.argocd, object)
+            Some(Deployer::Helm3 | Deployer::Helm4) => {
+                helm::deletion_policy(self, object, evidence)
             }
-            Some(Deployer::Kubectl) | None => Fate::Deleted,
+            Some(Deployer::Flux) => flux::deletion_policy(self, object, evidence),
+            Some(Deployer::ArgoCd) => argocd::deletion_policy(self, object, evidence),
+            Some(Deployer::Kubectl) | None if self.config.argocd_annotations == Some(true) => {
+                argocd::deletion_policy_of_annotations(&self.config.argocd, object)
+            }
+            Some(Deployer::Kubectl) | None => DeletionPolicy::Delete,
         }
     }
 
@@ -72,11 +74,11 @@ impl<'a> Setup<'a> {
             .deployer
             .or(seen)
             .filter(|it| *it != Deployer::Kubectl)?;
-        if self.knows_history || self.profile.prune.is_some() || self.profile.is_verbatim {
+        if self.knows_history || self.config.prune.is_some() || self.config.is_verbatim {
             return None;
         }
         let title = deployer.title();
-        let (message, help) = if self.profile.release.is_some() {
+        let (message, help) = if self.config.release.is_some() {
             (
                 "the release's record was not given, so deletions were looked for only among the \
                  live objects"

@@ -1,6 +1,6 @@
 //! Telling the tool and its field manager from what was said, from a dry run, or from live.
 
-use super::{Owner, Setup, Subject, argocd, flux, helm, kubectl};
+use super::{DeployTarget, DeployerSetup, Owner, argocd, flux, helm, kubectl};
 use crate::apiserver::ApiServer;
 use crate::model::managed_fields::{Manager, ManagerIndex, Ownership};
 use crate::model::path::Step;
@@ -16,17 +16,17 @@ pub struct Guess<'a> {
 }
 
 pub fn who_applies<'a>(
-    setup: &Setup<'a>,
-    subject: &Subject<'a>,
+    setup: &DeployerSetup<'a>,
+    target: &DeployTarget<'a>,
     dry_run: &[Manager<'a>],
 ) -> Guess<'a> {
-    let profile = setup.profile;
+    let config = setup.config;
     match setup.named {
         Some(Deployer::Kubectl) | None => {}
-        Some(named) => return as_tool(named, setup, subject, true),
+        Some(named) => return as_tool(named, setup, target, true),
     }
-    if let (Some(name), Some(apply)) = (profile.field_manager.as_deref(), profile.way()) {
-        let is_bare = profile.apply == Some(Apply::Server) && name != kubectl::SERVER_SIDE;
+    if let (Some(name), Some(apply)) = (config.field_manager.as_deref(), config.way()) {
+        let is_bare = config.apply == Some(Apply::Server) && name != kubectl::SERVER_SIDE;
         let deployer = match setup.named {
             None if is_bare => None,
             None => tool_called(name, apply),
@@ -40,11 +40,11 @@ pub fn who_applies<'a>(
         };
     }
 
-    let server = &subject.server;
+    let server = &target.server;
     let could_apply = |entry: &&Manager<'a>| {
         let is_ruled_out =
             setup.named.is_some() && tool_of(entry).is_some_and(|it| it != Deployer::Kubectl);
-        profile.apply.is_none_or(|apply| apply == way_of(entry))
+        config.apply.is_none_or(|apply| apply == way_of(entry))
             && entry.subresource.is_empty()
             && !kubectl::is_bookkeeping(entry)
             && !is_ruled_out
@@ -53,21 +53,23 @@ pub fn who_applies<'a>(
         return as_entry(entry, setup, true);
     }
 
-    let was_told_client = profile.apply == Some(Apply::Client);
-    match best_fit(subject, server.managers.iter().filter(could_apply)) {
+    let was_told_client = config.apply == Some(Apply::Client);
+    match best_fit(target, server.managers.iter().filter(could_apply)) {
         Some(entry) if entry.applied => return as_entry(entry, setup, false),
         // Where client-side apply was asked for, it takes more than the name to mean Helm.
-        Some(entry) if helm::is_entry(entry) && (!was_told_client || helm::owns_marks(entry)) => {
+        Some(entry)
+            if helm::is_entry(entry) && (!was_told_client || helm::owns_tracking_labels(entry)) =>
+        {
             return as_entry(entry, setup, was_told_client);
         }
         _ => {}
     }
     if setup.named.is_none()
-        && let Some(deployer) = tool_by_marks(setup, subject)
+        && let Some(deployer) = tool_by_tracking_labels(setup, target)
     {
-        return as_tool(deployer, setup, subject, was_told_client);
+        return as_tool(deployer, setup, target, was_told_client);
     }
-    if profile.apply == Some(Apply::Server) {
+    if config.apply == Some(Apply::Server) {
         return as_kubectl(Apply::Server, kubectl::SERVER_SIDE, false);
     }
     // Any other update may be from `kubectl create` or a controller, which will not apply.
@@ -114,7 +116,7 @@ fn way_of(entry: &Manager<'_>) -> Apply {
     }
 }
 
-fn as_entry<'a>(entry: &Manager<'a>, setup: &Setup<'a>, is_certain: bool) -> Guess<'a> {
+fn as_entry<'a>(entry: &Manager<'a>, setup: &DeployerSetup<'a>, is_certain: bool) -> Guess<'a> {
     Guess {
         deployer: setup.named.or_else(|| tool_of(entry)),
         apply: way_of(entry),
@@ -133,12 +135,15 @@ fn as_kubectl(apply: Apply, name: &str, is_certain: bool) -> Guess<'_> {
 }
 
 /// The tool of an object whose managedFields show no applier.
-fn tool_by_marks(setup: &Setup<'_>, subject: &Subject<'_>) -> Option<Deployer> {
-    let server = &subject.server;
+fn tool_by_tracking_labels(
+    setup: &DeployerSetup<'_>,
+    target: &DeployTarget<'_>,
+) -> Option<Deployer> {
+    let server = &target.server;
     let Some(live) = server.live else {
         return setup.deployer;
     };
-    let own_tool = match Owner::of(setup.profile, live) {
+    let own_tool = match Owner::of(setup.config, live) {
         Some(Owner::Application { .. }) => Some(Deployer::ArgoCd),
         // Neither Flux nor Helm leaves last-applied.
         _ if server.last_applied.is_some() => None,
@@ -156,40 +161,40 @@ fn tool_by_marks(setup: &Setup<'_>, subject: &Subject<'_>) -> Option<Deployer> {
     }
     // A chart's object is Helm's to write, whoever made the one in the cluster.
     let helm = setup.deployer.filter(|deployer| deployer.is_helm())?;
-    let belongs = setup.claims_every_manifest() || subject.origin.helm_template().is_some();
+    let belongs = setup.claims_every_manifest() || target.origin.helm_template().is_some();
     belongs.then_some(helm)
 }
 
 /// A tool that is known, with the way and the manager that it uses for this object.
 fn as_tool<'a>(
     deployer: Deployer,
-    setup: &Setup<'a>,
-    subject: &Subject<'a>,
+    setup: &DeployerSetup<'a>,
+    target: &DeployTarget<'a>,
     is_certain: bool,
 ) -> Guess<'a> {
-    let profile = setup.profile;
-    let server = &subject.server;
+    let config = setup.config;
+    let server = &target.server;
     let entry = own_entry(deployer, server.managers).or_else(|| {
         let managed_fields = setup.example?.at("metadata.managedFields");
         own_entry(deployer, Manager::read_all(server.arena, managed_fields))
     });
     // Whoever put Helm's marks on an object that the release is about to adopt is not Helm.
-    let is_new = deployer.is_helm() && setup.knows_history && subject.previous.is_none();
+    let is_new = deployer.is_helm() && setup.knows_history && target.previous.is_none();
     let is_adopted = is_new && server.live.is_some();
     let entry = entry.filter(|entry| !is_adopted || helm::is_manager(entry.name));
     let shown = entry.map(way_of);
     let (apply, usual_name) = match deployer {
         Deployer::Helm3 | Deployer::Helm4 => {
-            (helm::way(deployer, setup, shown), helm::manager(profile))
+            (helm::way(deployer, setup, shown), helm::manager(config))
         }
         Deployer::Flux => (Apply::Server, flux::MANAGER),
         Deployer::ArgoCd => (
-            profile.way().or(shown).unwrap_or(Apply::Client),
+            config.way().or(shown).unwrap_or(Apply::Client),
             argocd::MANAGER,
         ),
         Deployer::Kubectl => (Apply::Client, kubectl::CLIENT_SIDE),
     };
-    let name = match (profile.field_manager.as_deref(), entry) {
+    let name = match (config.field_manager.as_deref(), entry) {
         (Some(name), _) => name,
         (None, Some(entry)) if deployer != Deployer::ArgoCd => entry.name,
         (None, _) => usual_name,
@@ -233,7 +238,7 @@ fn shown_by_dry_run<'m, 'a>(
 /// The manager whose fields overlap the manifest most. A tie goes to a server-side applier, and
 /// then to the later.
 fn best_fit<'m, 'a>(
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
     candidates: impl Iterator<Item = &'m Manager<'a>> + Clone,
 ) -> Option<&'m Manager<'a>> {
     let ApiServer {
@@ -241,7 +246,7 @@ fn best_fit<'m, 'a>(
         ty,
         last_applied,
         ..
-    } = subject.server;
+    } = target.server;
     let mut candidates = candidates.filter(|entry| !kubectl::is_edit(entry));
     if candidates.clone().count() <= 1 && last_applied.is_none() {
         return candidates.next();
@@ -254,7 +259,7 @@ fn best_fit<'m, 'a>(
         return None;
     }
     candidates.max_by_key(|entry| {
-        let overlap = overlap(arena, ty, subject.desired, Ownership::Listed(entry.fields));
+        let overlap = overlap(arena, ty, target.desired, Ownership::Listed(entry.fields));
         let has_only_the_annotation = overlap == 0 && entry.wrote_last_applied();
         // An apply that changed no value has no time. It came after the one that set the values.
         let recency = (entry.time.is_empty(), entry.time);

@@ -1,6 +1,6 @@
 //! The field managers that stand for a person at a keyboard.
 
-use super::marks::annotation;
+use super::tracking::annotation;
 use crate::model::managed_fields::Manager;
 use crate::model::value::{Arena, Value};
 use crate::rules::Matcher;

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::helm::{self, HeldRecords, Revision};
-use super::{Owner, Profile};
+use super::helm::{self, ReleaseCache, Revision};
+use super::{DeployerConfig, Owner};
 use crate::input::read::{Contents, Document};
 use crate::model::value::{Arena, Value};
 use crate::report::{Code, Diagnostic};
@@ -30,19 +30,19 @@ pub struct Sources<'s, 'a> {
     pub others: &'s [Value<'a>],
     /// The owner that most of `deployed` name.
     pub owner: Option<Owner<'a>>,
-    pub records: Option<&'a HeldRecords>,
+    pub records: Option<&'a ReleaseCache>,
 }
 
 impl<'a> History<'a> {
     pub fn read(
         arena: &'a Arena,
-        profile: &'a Profile,
+        config: &'a DeployerConfig,
         namespace: &'a str,
         sources: Sources<'_, 'a>,
     ) -> Self {
         let mut history = Self::default();
         let Some(previous) = sources.previous else {
-            history.add_records_in_live(arena, profile, namespace, &sources);
+            history.add_release_secrets_in_live(arena, config, namespace, &sources);
             return history;
         };
 
@@ -53,7 +53,7 @@ impl<'a> History<'a> {
         }
         let mut records = Vec::new();
         for document in previous.documents {
-            if helm::is_record(document.value) {
+            if helm::is_release_secret(document.value) {
                 records.push(document.value);
             } else {
                 history.manifests.push((document, namespace));
@@ -61,8 +61,8 @@ impl<'a> History<'a> {
         }
         if !records.is_empty() {
             history.names_helm = true;
-            let wanted = helm::wanted_release(profile, namespace, sources.owner);
-            match helm::choose_release(&records, wanted, profile.release.is_some()) {
+            let wanted = helm::wanted_release(config, namespace, sources.owner);
+            match helm::choose_release(&records, wanted, config.release.is_some()) {
                 Ok(own) => history.revision = history.add_release(arena, sources.records, &own),
                 Err(error) => history.fail(*error),
             }
@@ -71,15 +71,19 @@ impl<'a> History<'a> {
     }
 
     /// A dump of a namespace holds Helm's records, and so does what was read from a cluster.
-    fn add_records_in_live(
+    fn add_release_secrets_in_live(
         &mut self,
         arena: &'a Arena,
-        profile: &'a Profile,
+        config: &'a DeployerConfig,
         namespace: &'a str,
         sources: &Sources<'_, 'a>,
     ) {
         let mut records: HashMap<&str, Vec<_>> = HashMap::default();
-        for &record in sources.others.iter().filter(|it| helm::is_record(**it)) {
+        for &record in sources
+            .others
+            .iter()
+            .filter(|it| helm::is_release_secret(**it))
+        {
             records
                 .entry(helm::release_name(record))
                 .or_default()
@@ -88,21 +92,21 @@ impl<'a> History<'a> {
         if records.is_empty() {
             return;
         }
-        let wanted = helm::wanted_release(profile, namespace, sources.owner);
-        for release in helm::releases_to_read(profile, namespace, sources.deployed) {
+        let wanted = helm::wanted_release(config, namespace, sources.owner);
+        for release in helm::releases_to_read(config, namespace, sources.deployed) {
             let Owner::Release { name, .. } = release else {
                 continue;
             };
             let namesakes = records.get(name).map_or(&[][..], Vec::as_slice);
-            let own = helm::records_of(namesakes, release);
+            let own = helm::release_secrets_of(namesakes, release);
             if own.is_empty() {
                 continue;
             }
             let is_wanted = Some(release) == wanted;
             if is_wanted {
-                self.names_helm = profile.release.is_some();
-                self.is_whole = self.names_helm || profile.prune == Some(true);
-            } else if profile.prune == Some(true) {
+                self.names_helm = config.release.is_some();
+                self.is_whole = self.names_helm || config.prune == Some(true);
+            } else if config.prune == Some(true) {
                 // What leaves the wanted release must not be confused with this one's objects.
                 continue;
             }
@@ -116,7 +120,7 @@ impl<'a> History<'a> {
     fn add_release(
         &mut self,
         arena: &'a Arena,
-        held: Option<&'a HeldRecords>,
+        held: Option<&'a ReleaseCache>,
         records: &[Value<'a>],
     ) -> Option<Revision<'a>> {
         let record = match helm::open_release(arena, held, records) {

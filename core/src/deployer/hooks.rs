@@ -3,8 +3,8 @@
 //! A hook is reported when there is evidence that it changed. Otherwise it is only noted, or a
 //! chart with a hook could never be said to have no changes.
 
-use super::marks::annotation;
-use super::{Action, Plan, Setup, Subject};
+use super::tracking::annotation;
+use super::{Action, DeployTarget, DeployerSetup, Plan};
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::report::{Code, Diagnostic, Topic};
@@ -49,21 +49,21 @@ pub fn runs_on_install(manifest: Value<'_>) -> bool {
 }
 
 /// The plan for a hook that this deploy does not run.
-pub fn not_run<'a>(subject: &Subject<'a>) -> Plan<'a> {
-    left_out(subject, "is a hook that this deploy does not run")
+pub fn not_run<'a>(target: &DeployTarget<'a>) -> Plan<'a> {
+    left_out(target, "is a hook that this deploy does not run")
 }
 
 /// The plan for a hook that runs. `ordinary` is what the tool would do if it were no hook, and
 /// `deletes_first` is whether it deletes the object of the last run before it creates the next.
 pub fn run<'a>(
-    setup: &Setup<'a>,
-    subject: &Subject<'a>,
+    setup: &DeployerSetup<'a>,
+    target: &DeployTarget<'a>,
     ordinary: Plan<'a>,
     deletes_first: bool,
 ) -> Plan<'a> {
-    let server = &subject.server;
-    let has_changed = match (subject.previous, server.live) {
-        (Some(previous), _) => previous != subject.desired,
+    let server = &target.server;
+    let has_changed = match (target.previous, server.live) {
+        (Some(previous), _) => previous != target.desired,
         // Helm's record has every hook that the last revision ran, so this object is from another.
         (None, Some(_)) if setup.revision.is_some() => true,
         (None, Some(live)) => ordinary.action.carry_out(server).object != live,
@@ -71,13 +71,13 @@ pub fn run<'a>(
         (None, None) => {
             return Plan {
                 unchecked: vec![Topic::Hooks],
-                ..left_out(subject, "is a hook with no earlier run to be compared with")
+                ..left_out(target, "is a hook with no earlier run to be compared with")
             };
         }
     };
     if !has_changed {
         return left_out(
-            subject,
+            target,
             "is a hook that has not changed, though it runs again",
         );
     }
@@ -87,14 +87,14 @@ pub fn run<'a>(
     ordinary
 }
 
-fn left_out<'a>(subject: &Subject<'a>, predicate: &str) -> Plan<'a> {
+fn left_out<'a>(target: &DeployTarget<'a>, predicate: &str) -> Plan<'a> {
     let note = Diagnostic::new(
         Code::HookSkipped,
-        format!("{} {predicate}", subject.id),
+        format!("{} {predicate}", target.id),
         "A hook is reported when it differs from its live object or from its previous manifest.",
     );
     Plan {
         notes: vec![note],
-        ..Plan::new(Action::LeaveOut, subject.desired)
+        ..Plan::new(Action::LeaveOut, target.desired)
     }
 }

@@ -3,8 +3,8 @@
 //!
 //! | Type | Holds for |
 //! |---|---|
-//! | [`Profile`] | A `Differ`: what the options and `config` say of the tool |
-//! | [`History`], [`Setup`] | A diff: what was deployed last, and whose the manifests are |
+//! | [`DeployerConfig`] | A `Differ`: what the options and `config` say of the tool |
+//! | [`History`], [`DeployerSetup`] | A diff: what was deployed last, and whose the manifests are |
 //! | [`Applier`], [`Plan`] | A resource: who writes it, and what they send |
 //!
 //! No other module knows a tool's annotations or tests a field manager's name.
@@ -19,28 +19,28 @@ mod hand_tools;
 pub mod helm;
 mod history;
 mod hooks;
+mod import;
 mod kubectl;
-mod marks;
 mod plan;
-mod profile;
 mod request;
 mod setup;
 mod sops;
 mod tracker;
+mod tracking;
 
 pub use self::applier::Applier;
-pub use self::config::{Imported, deserialize, each_document};
-pub use self::deletion::{Evidence, Fate};
+pub use self::config::{DeployerConfig, Duplicate};
+pub use self::deletion::{DeletionPolicy, FoundIn};
 pub use self::hand_tools::{HandTools, with_routine_edits};
 pub use self::history::History;
 pub use self::hooks::{is_hook, unnamed_hook};
-pub use self::marks::Owner;
+pub use self::import::{Imported, deserialize, each_document};
 pub use self::plan::{Action, Plan};
-pub use self::profile::{Duplicate, Profile};
 pub use self::request::WriteRequest;
-pub use self::setup::{Clues, Setup};
+pub use self::setup::{DeployerEvidence, DeployerSetup};
 pub use self::sops::is_encrypted;
 pub use self::tracker::Tracker;
+pub use self::tracking::Owner;
 use crate::apiserver::ApiServer;
 use crate::input::read::Origin;
 use crate::model::Identity;
@@ -49,7 +49,7 @@ use crate::report::Deployer;
 
 /// One manifest and the server that it goes to. Manifests are without status and bookkeeping.
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct DeployTarget<'a> {
     pub server: ApiServer<'a>,
     pub id: Identity<'a>,
     pub origin: &'a Origin<'a>,

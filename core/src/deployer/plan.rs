@@ -3,7 +3,7 @@
 
 use super::applier::Takeover;
 use super::kubectl::client_side;
-use super::{Applier, Subject, argocd, flux, helm, kubectl, sops};
+use super::{Applier, DeployTarget, argocd, flux, helm, kubectl, sops};
 use crate::apiserver::patch::{Dialect, Patch};
 use crate::apiserver::validate::{self, Submission};
 use crate::apiserver::{ApiServer, ApplyRequest, Write, Written};
@@ -48,7 +48,7 @@ pub struct Plan<'a> {
     pub base: Option<Value<'a>>,
     /// What would undo the drift that `action` leaves in fields of the manifest.
     pub repair: Option<Action<'a>>,
-    pub records_last_applied: bool,
+    pub writes_last_applied: bool,
     /// The deployer asks the server to refuse unknown fields.
     pub is_strict: bool,
     /// The patch met list items with equal keys in live or in `base`.
@@ -61,15 +61,15 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Applier<'a> {
-    pub fn plan(&self, subject: &Subject<'a>) -> Plan<'a> {
-        let is_encrypted = sops::is_encrypted(subject.desired);
-        let (subject, note) = sops::without_ciphertext(subject, self.setup.has_cluster);
+    pub fn plan(&self, target: &DeployTarget<'a>) -> Plan<'a> {
+        let is_encrypted = sops::is_encrypted(target.desired);
+        let (target, note) = sops::without_ciphertext(target, self.setup.has_cluster);
         let mut plan = match self.deployer {
-            _ if self.setup.profile.is_verbatim => kubectl::plan(self, &subject),
-            Some(Deployer::Helm3 | Deployer::Helm4) => helm::plan(self, &subject),
-            Some(Deployer::Flux) => flux::plan(self, &subject),
-            Some(Deployer::ArgoCd) => argocd::plan(self, &subject),
-            Some(Deployer::Kubectl) | None => kubectl::plan(self, &subject),
+            _ if self.setup.config.is_verbatim => kubectl::plan(self, &target),
+            Some(Deployer::Helm3 | Deployer::Helm4) => helm::plan(self, &target),
+            Some(Deployer::Flux) => flux::plan(self, &target),
+            Some(Deployer::ArgoCd) => argocd::plan(self, &target),
+            Some(Deployer::Kubectl) | None => kubectl::plan(self, &target),
         };
         plan.has_placeholders |= is_encrypted;
         if let Some(note) = note.filter(|_| plan.writes()) {
@@ -80,15 +80,15 @@ impl<'a> Applier<'a> {
     }
 
     /// The server as it is once the previous manifest has been deployed to an empty cluster.
-    pub fn after_first_deploy(&self, subject: &Subject<'a>) -> ApiServer<'a> {
-        let empty = subject.server;
-        let Some(previous) = subject.previous else {
+    pub fn after_first_deploy(&self, target: &DeployTarget<'a>) -> ApiServer<'a> {
+        let empty = target.server;
+        let Some(previous) = target.previous else {
             return empty;
         };
-        let plan = self.plan(&Subject {
+        let plan = self.plan(&DeployTarget {
             desired: previous,
             previous: None,
-            ..*subject
+            ..*target
         });
         if matches!(plan.action, Action::LeaveOut) {
             return empty;
@@ -101,7 +101,7 @@ impl<'a> Applier<'a> {
             live: Some(plan.action.carry_out(&empty).object),
             live_status: empty.status_on_creation(),
             managers,
-            last_applied: plan.records_last_applied.then_some(plan.sent),
+            last_applied: plan.writes_last_applied.then_some(plan.sent),
             ..empty
         }
     }
@@ -170,7 +170,7 @@ impl<'a> Plan<'a> {
             previous: None,
             base: None,
             repair: None,
-            records_last_applied: false,
+            writes_last_applied: false,
             is_strict: false,
             met_duplicates: false,
             has_placeholders: false,
@@ -180,14 +180,14 @@ impl<'a> Plan<'a> {
     }
 
     /// The deployer does not write the object, for the reason that the note gives.
-    pub(super) fn skip(subject: &Subject<'a>, note: Diagnostic) -> Self {
-        let action = match subject.server.live {
+    pub(super) fn skip(target: &DeployTarget<'a>, note: Diagnostic) -> Self {
+        let action = match target.server.live {
             Some(_) => Action::Skip,
             None => Action::LeaveOut,
         };
         Self {
             notes: vec![note],
-            ..Self::new(action, subject.desired)
+            ..Self::new(action, target.desired)
         }
     }
 
@@ -197,9 +197,9 @@ impl<'a> Plan<'a> {
     }
 
     /// What the server is asked to validate.
-    pub fn submission(&self, applier: &Applier<'a>, subject: &Subject<'a>) -> Submission<'a> {
+    pub fn submission(&self, applier: &Applier<'a>, target: &DeployTarget<'a>) -> Submission<'a> {
         Submission {
-            id: subject.id,
+            id: target.id,
             manifest: self.sent,
             apply: match self.action {
                 Action::Apply(_) => Apply::Server,
@@ -207,7 +207,7 @@ impl<'a> Plan<'a> {
                 _ => Apply::Client,
             },
             strict: self.is_strict && applier.is_named(),
-            records_last_applied: self.records_last_applied,
+            writes_last_applied: self.writes_last_applied,
             merged: Value::Null,
             sends_strategic_patch: matches!(
                 self.action,
@@ -217,9 +217,13 @@ impl<'a> Plan<'a> {
     }
 
     /// Whether the server would refuse this write over the live object as invalid.
-    pub(super) fn is_invalid_update(&self, applier: &Applier<'a>, subject: &Subject<'a>) -> bool {
-        let server = &subject.server;
-        server.live.is_some() && self.refusal(self.action, applier, subject).is_some()
+    pub(super) fn is_invalid_update(
+        &self,
+        applier: &Applier<'a>,
+        target: &DeployTarget<'a>,
+    ) -> bool {
+        let server = &target.server;
+        server.live.is_some() && self.refusal(self.action, applier, target).is_some()
     }
 
     /// kubectl applies, and Flux makes its dry run, before they take fields over. A field that is
@@ -227,12 +231,12 @@ impl<'a> Plan<'a> {
     pub(super) fn refusal_before_takeover(
         &self,
         applier: &Applier<'a>,
-        subject: &Subject<'a>,
+        target: &DeployTarget<'a>,
     ) -> Option<Diagnostic> {
         let Action::Apply(apply) = self.action else {
             return None;
         };
-        if apply.after_takeover.is_none() || subject.server.managers.is_empty() {
+        if apply.after_takeover.is_none() || target.server.managers.is_empty() {
             return None;
         }
         let first_try = Action::Apply(ServerSide {
@@ -240,8 +244,8 @@ impl<'a> Plan<'a> {
             cleaned: None,
             ..apply
         });
-        let cause = self.refusal(first_try, applier, subject)?;
-        if self.is_invalid_update(applier, subject) {
+        let cause = self.refusal(first_try, applier, target)?;
+        if self.is_invalid_update(applier, target) {
             return None; // The predicted object has a refusal of its own.
         }
         let field = cause.field.as_deref().unwrap_or("the object");
@@ -260,13 +264,13 @@ impl<'a> Plan<'a> {
         &self,
         action: Action<'a>,
         applier: &Applier<'a>,
-        subject: &Subject<'a>,
+        target: &DeployTarget<'a>,
     ) -> Option<Diagnostic> {
-        let server = &subject.server;
+        let server = &target.server;
         let written = action.carry_out(server);
         let submission = Submission {
             merged: written.merged,
-            ..self.submission(applier, subject)
+            ..self.submission(applier, target)
         };
         let verdict = validate::object(server, &submission, written.object, !self.has_placeholders);
         let mut causes = verdict.refusals.into_iter().map(|it| it.diagnostic);
@@ -284,7 +288,7 @@ impl<'a> Plan<'a> {
                     ..apply
                 })
             }
-            Action::Patch(..) | Action::Replace(_) if !self.records_last_applied => {
+            Action::Patch(..) | Action::Replace(_) if !self.writes_last_applied => {
                 client_side::three_way(server, None, self.sent, server.live?).action
             }
             _ => return None,

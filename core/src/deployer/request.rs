@@ -39,7 +39,7 @@ impl<'a> Plan<'a> {
                 apply.request.manifest,
             ),
         };
-        if self.records_last_applied {
+        if self.writes_last_applied {
             body = with_last_applied(arena, body, self.sent);
         }
         Some(WriteRequest {

@@ -6,17 +6,17 @@ use std::hash::{Hash, Hasher};
 use foldhash::HashSet;
 
 use super::flux::Inventory;
-use super::helm::{self, HeldRecords, Revision};
+use super::helm::{self, ReleaseCache, Revision};
 use super::history::{History, Sources};
-use super::{Owner, Profile, argocd, flux};
+use super::{DeployerConfig, Owner, argocd, flux};
 use crate::input::read::{Contents, Object};
 use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::value::{Arena, Value};
 use crate::model::{Identity, ObjectKey};
 use crate::report::Deployer;
 
-pub struct Setup<'a> {
-    pub profile: &'a Profile,
+pub struct DeployerSetup<'a> {
+    pub config: &'a DeployerConfig,
     /// The namespace of manifests that name none.
     pub namespace: &'a str,
     /// The tool that the options, `config` or `previous` name.
@@ -39,71 +39,72 @@ pub struct Setup<'a> {
 }
 
 /// What a diff was given, as far as it tells who deploys.
-pub struct Clues<'s, 'a> {
+pub struct DeployerEvidence<'s, 'a> {
     pub manifests: &'s [&'s Object<'a>],
     /// The live objects that have a manifest. This is `None` where two revisions are compared.
     pub deployed: Option<&'s [Value<'a>]>,
     pub other_live: &'s [Value<'a>],
     pub previous: Option<Contents<'a>>,
     pub inventory: Option<&'a Inventory>,
-    pub records: Option<&'a HeldRecords>,
+    pub records: Option<&'a ReleaseCache>,
 }
 
-impl<'a> Setup<'a> {
+impl<'a> DeployerSetup<'a> {
     pub fn new(
         arena: &'a Arena,
-        profile: &'a Profile,
+        config: &'a DeployerConfig,
         namespace: &'a str,
-        clues: Clues<'_, 'a>,
+        evidence: DeployerEvidence<'_, 'a>,
     ) -> (Self, History<'a>) {
-        let deployed = clues.deployed.unwrap_or(&[]);
-        let shown = Owner::of_most(profile, deployed);
+        let deployed = evidence.deployed.unwrap_or(&[]);
+        let shown = Owner::of_most(config, deployed);
         let sources = Sources {
-            previous: clues.previous,
+            previous: evidence.previous,
             deployed,
-            others: clues.other_live,
+            others: evidence.other_live,
             owner: shown,
-            records: clues.records,
+            records: evidence.records,
         };
-        let history = History::read(arena, profile, namespace, sources);
+        let history = History::read(arena, config, namespace, sources);
 
-        let helm = helm::major_version(profile, history.revision.as_ref(), deployed);
-        let names_release = profile.release.is_some() && profile.helm_release.is_none();
-        let named = match profile.deployer {
-            _ if profile.is_verbatim => None,
+        let helm = helm::major_version(config, history.revision.as_ref(), deployed);
+        let names_release = config.release.is_some() && config.helm_release.is_none();
+        let named = match config.deployer {
+            _ if config.is_verbatim => None,
             None if history.names_helm || names_release => Some(helm),
             deployer => deployer,
         };
         let is_chart = |manifest: &&Object<'a>| manifest.origin.helm_template().is_some();
         let deployer = match shown {
-            _ if profile.is_verbatim => None,
+            _ if config.is_verbatim => None,
             _ if named.is_some() => named,
-            _ if profile.helm_release.is_some() => Some(helm),
+            _ if config.helm_release.is_some() => Some(helm),
             Some(Owner::Release { .. }) => Some(helm),
             Some(Owner::Kustomization { .. }) => Some(Deployer::Flux),
             Some(Owner::Application { .. }) => Some(Deployer::ArgoCd),
-            None if clues.deployed.is_none() && clues.manifests.iter().any(is_chart) => Some(helm),
+            None if evidence.deployed.is_none() && evidence.manifests.iter().any(is_chart) => {
+                Some(helm)
+            }
             None => None,
         };
 
         let owner = match (deployer, &history.revision) {
             (Some(Deployer::Helm3 | Deployer::Helm4), Some(revision)) => Some(revision.owner()),
             (Some(Deployer::Helm3 | Deployer::Helm4), None) => {
-                helm::wanted_release(profile, namespace, shown)
+                helm::wanted_release(config, namespace, shown)
             }
-            (Some(Deployer::Flux), _) => flux::wanted_kustomization(profile, shown),
-            (Some(Deployer::ArgoCd), _) => argocd::wanted_application(arena, profile, shown),
+            (Some(Deployer::Flux), _) => flux::wanted_kustomization(config, shown),
+            (Some(Deployer::ArgoCd), _) => argocd::wanted_application(arena, config, shown),
             _ => None,
         };
-        let mut live = deployed.iter().chain(clues.other_live).copied();
-        let example =
-            owner.and_then(|owner| live.find(|it| Owner::of(profile, *it) == Some(owner)));
+        let mut live = deployed.iter().chain(evidence.other_live).copied();
+        let example = owner.and_then(|owner| live.find(|it| Owner::of(config, *it) == Some(owner)));
 
-        let manifests = clues.manifests.iter().map(|manifest| manifest.value);
-        let everything = manifests.chain(clues.other_live.iter().copied());
-        let in_config = profile.kustomization.as_ref();
+        let manifests = evidence.manifests.iter().map(|manifest| manifest.value);
+        let everything = manifests.chain(evidence.other_live.iter().copied());
+        let in_config = config.kustomization.as_ref();
         let setup = Self {
-            profile,
+            config,
             namespace,
             named,
             deployer,
@@ -111,8 +112,8 @@ impl<'a> Setup<'a> {
             example,
             revision: history.revision,
             knows_history: history.is_whole,
-            has_cluster: clues.deployed.is_some(),
-            inventory: clues.inventory.or(in_config.map(|it| &it.inventory)),
+            has_cluster: evidence.deployed.is_some(),
+            inventory: evidence.inventory.or(in_config.map(|it| &it.inventory)),
             autoscaled: everything
                 .filter_map(|object| scale_target(object, namespace))
                 .collect(),
@@ -121,9 +122,9 @@ impl<'a> Setup<'a> {
     }
 
     /// The setup of manifests that belong to nothing.
-    pub fn plain(profile: &'a Profile, namespace: &'a str) -> Self {
+    pub fn plain(config: &'a DeployerConfig, namespace: &'a str) -> Self {
         Self {
-            profile,
+            config,
             namespace,
             named: None,
             deployer: None,
@@ -141,7 +142,7 @@ impl<'a> Setup<'a> {
     pub fn write_key(&self, key: &mut impl Hasher) {
         let Self {
             // A session has only one.
-            profile: _,
+            config: _,
             namespace,
             named,
             deployer,
@@ -185,8 +186,8 @@ impl<'a> Setup<'a> {
     /// The namespace that the deployer creates if it is missing.
     pub fn created_namespace(&self) -> Option<&'a str> {
         let creates = match self.deployer {
-            Some(Deployer::Helm3 | Deployer::Helm4) => self.profile.helm_flags.create_namespace,
-            Some(Deployer::ArgoCd) => self.profile.argocd.creates_namespace(),
+            Some(Deployer::Helm3 | Deployer::Helm4) => self.config.helm_flags.create_namespace,
+            Some(Deployer::ArgoCd) => self.config.argocd.creates_namespace(),
             _ => false,
         };
         creates.then_some(self.namespace)
@@ -195,9 +196,9 @@ impl<'a> Setup<'a> {
 
 impl<'a> Owner<'a> {
     /// The owner that at least half of some live objects name.
-    pub fn of_most(profile: &Profile, live: &[Value<'a>]) -> Option<Self> {
+    pub fn of_most(config: &DeployerConfig, live: &[Value<'a>]) -> Option<Self> {
         let mut counts = BTreeMap::new();
-        for owner in live.iter().filter_map(|object| Self::of(profile, *object)) {
+        for owner in live.iter().filter_map(|object| Self::of(config, *object)) {
             *counts.entry(owner).or_insert(0) += 1;
         }
         let (owner, count) = counts.into_iter().max_by_key(|(_, count)| *count)?;

@@ -3,7 +3,7 @@
 //! SOPS keeps the ciphertext of a value that an edit leaves alone. So a ciphertext that differs
 //! from the previous manifest's counts as a change, and any other counts as the live value.
 
-use super::Subject;
+use super::DeployTarget;
 use crate::model::bytes::encode_bytes;
 use crate::model::value::{Arena, Value, sorted_map};
 use crate::report::{Code, Diagnostic};
@@ -14,17 +14,17 @@ pub fn is_encrypted(manifest: Value<'_>) -> bool {
 
 /// The subject with a stand-in for each encrypted value, and a note if any was not compared.
 pub fn without_ciphertext<'a>(
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
     has_cluster: bool,
-) -> (Subject<'a>, Option<Diagnostic>) {
-    let live = subject.server.live.unwrap_or(Value::Null);
+) -> (DeployTarget<'a>, Option<Diagnostic>) {
+    let live = target.server.live.unwrap_or(Value::Null);
     let mut decryption = Decryption {
-        arena: subject.server.arena,
+        arena: target.server.arena,
         has_cluster,
-        is_secret: subject.id.kind == "Secret",
+        is_secret: target.id.kind == "Secret",
         is_incomplete: false,
     };
-    let desired = decryption.manifest(subject.desired, subject.previous.unwrap_or_default(), live);
+    let desired = decryption.manifest(target.desired, target.previous.unwrap_or_default(), live);
     let note = decryption.is_incomplete.then(|| {
         Diagnostic::new(
             Code::SopsEncrypted,
@@ -32,11 +32,11 @@ pub fn without_ciphertext<'a>(
             "To compare the values too, give the output of sops --decrypt.",
         )
     });
-    let previous = subject.previous.map(|it| decryption.manifest(it, it, live));
-    let decrypted = Subject {
+    let previous = target.previous.map(|it| decryption.manifest(it, it, live));
+    let decrypted = DeployTarget {
         desired,
         previous,
-        ..*subject
+        ..*target
     };
     (decrypted, note)
 }

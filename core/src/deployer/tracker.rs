@@ -1,6 +1,6 @@
 //! How to find, in a cluster, the objects that a deployer keeps track of.
 
-use super::{Owner, Setup, argocd, flux, helm, kubectl};
+use super::{DeployerSetup, Owner, argocd, flux, helm, kubectl};
 use crate::model::value::Value;
 use crate::report::Deployer;
 
@@ -38,7 +38,7 @@ impl<'a> Tracker<'a> {
     }
 }
 
-impl<'a> Setup<'a> {
+impl<'a> DeployerSetup<'a> {
     pub fn tracker(&self) -> Option<Tracker<'a>> {
         match self.owner? {
             Owner::Release { .. } => None,
@@ -46,7 +46,7 @@ impl<'a> Setup<'a> {
                 Some(Tracker::Kustomization { namespace, name })
             }
             Owner::Application { name } => {
-                let own_namespace = self.profile.argocd.application_namespace();
+                let own_namespace = self.config.argocd.application_namespace();
                 let (namespace, name) = name.split_once('_').unwrap_or((own_namespace, name));
                 Some(Tracker::Application { namespace, name })
             }
@@ -64,16 +64,16 @@ impl<'a> Setup<'a> {
 
     /// Whether an object that was found by listing is one that this deployer has put there.
     pub fn has_deployed(&self, live: Value<'a>) -> bool {
-        let profile = self.profile;
+        let config = self.config;
         match self.deployer {
             Some(Deployer::Kubectl) | None => {
-                Owner::of(profile, live).is_none()
-                    && kubectl::was_applied(live, profile.field_manager.as_deref())
+                Owner::of(config, live).is_none()
+                    && kubectl::was_applied(live, config.field_manager.as_deref())
             }
             _ if self.owner.is_none() => false,
             Some(Deployer::Helm3 | Deployer::Helm4) => helm::owner(live) == self.owner,
             Some(Deployer::Flux) => flux::owner(live) == self.owner,
-            Some(Deployer::ArgoCd) => argocd::owner(&profile.argocd, live) == self.owner,
+            Some(Deployer::ArgoCd) => argocd::owner(&config.argocd, live) == self.owner,
         }
     }
 }

@@ -2,7 +2,7 @@
 //! replies. These functions have no state, so a host may make the rounds however it likes.
 
 use super::Differ;
-use super::kept::Kept;
+use super::cache::SessionCache;
 use crate::cluster::{
     ClusterReader, Exchange, ParsedReply, ReplyCache, RoundResult, server_version,
 };
@@ -11,7 +11,7 @@ use crate::input::cache::Stamp;
 use crate::input::read::{Contents, Role, read, read_values};
 use crate::model::budget::Budget;
 use crate::model::value::Arena;
-use crate::pipeline::{self, Context, Documents, Memory};
+use crate::pipeline::{self, DiffContext, Documents, ResultCache};
 use crate::{Deploy, Input, Reply, Report, Request};
 
 #[derive(Clone, Copy)]
@@ -23,11 +23,11 @@ pub(super) enum ReplySource<'a> {
 /// What a round hands on to the pipeline.
 struct RoundOutput<'a> {
     arena: &'a Arena,
-    context: Context<'a>,
+    context: DiffContext<'a>,
     round: &'a RoundResult<'a>,
     /// This gives the documents of a diff, which a round that still has requests does not need.
     documents: Box<dyn FnOnce() -> Documents<'a> + 'a>,
-    memory: Option<&'a mut Memory>,
+    results: Option<&'a mut ResultCache>,
 }
 
 impl Differ {
@@ -62,13 +62,17 @@ impl Differ {
             deploy,
             ReplySource::Given(replies),
             dry_run,
-            &mut Kept::default(),
+            &mut SessionCache::default(),
         )
     }
 
     /// As [`Self::diff_replies`], from the replies to [`Self::deploy_requests`].
     pub fn diff_deploy_replies(&self, deploy: &Deploy<'_>, replies: &[Reply]) -> Report {
-        self.diff_replies_with_cache(deploy, ReplySource::Given(replies), &mut Kept::default())
+        self.diff_replies_with_cache(
+            deploy,
+            ReplySource::Given(replies),
+            &mut SessionCache::default(),
+        )
     }
 
     pub(super) fn requests_with_cache(
@@ -76,7 +80,7 @@ impl Differ {
         deploy: &Deploy<'_>,
         replies: ReplySource<'_>,
         dry_run: bool,
-        cache: &mut Kept,
+        cache: &mut SessionCache,
     ) -> Vec<Request> {
         self.in_a_round(deploy, replies, cache, |output| {
             let round = output.round;
@@ -95,7 +99,7 @@ impl Differ {
         &self,
         deploy: &Deploy<'_>,
         replies: ReplySource<'_>,
-        cache: &mut Kept,
+        cache: &mut SessionCache,
     ) -> Report {
         self.in_a_round(deploy, replies, cache, |output| {
             let (documents, diagnostics) = (
@@ -107,7 +111,7 @@ impl Differ {
                 output.context,
                 documents,
                 diagnostics,
-                output.memory,
+                output.results,
             )
         })
     }
@@ -117,7 +121,7 @@ impl Differ {
         &self,
         deploy: &Deploy<'_>,
         replies: ReplySource<'_>,
-        cache: &mut Kept,
+        cache: &mut SessionCache,
         then: impl for<'a> Fn(RoundOutput<'a>) -> T,
     ) -> T {
         Budget::run(|budget| self.read_cluster(budget, deploy, replies, cache, &then))
@@ -128,7 +132,7 @@ impl Differ {
         budget: &Budget,
         deploy: &Deploy<'_>,
         replies: ReplySource<'_>,
-        cache: &mut Kept,
+        cache: &mut SessionCache,
         then: impl for<'a> FnOnce(RoundOutput<'a>) -> T,
     ) -> T {
         let arena = &Arena::within(budget);
@@ -145,13 +149,13 @@ impl Differ {
         let namespace = self.default_namespace(deploy, previous.as_ref());
         cache
             .crds
-            .update(desired.documents.iter(), cache.memory.as_mut());
+            .update(desired.documents.iter(), cache.results.as_mut());
 
         let mut exchange = Exchange::new(arena, replies);
         let asked = server_version(&mut exchange, &self.settings);
-        let release = asked.as_ref().unwrap_or(&self.settings.release);
+        let kube_version = asked.as_ref().unwrap_or(&self.settings.kube_version);
         let mut context = self.context(
-            release,
+            kube_version,
             &cache.crds.table,
             cache.schemas.as_ref(),
             namespace,
@@ -191,7 +195,7 @@ impl Differ {
             context,
             round,
             documents,
-            memory: cache.memory.as_mut(),
+            results: cache.results.as_mut(),
         })
     }
 }

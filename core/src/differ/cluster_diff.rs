@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Differ;
 use super::against_cluster::ReplySource;
-use super::kept::Kept;
+use super::cache::SessionCache;
 use crate::cluster::{Attempt, Driver, NextStep, ReplyCache};
 use crate::input::MayBeEmpty;
 use crate::input::cache::CachedInput;
@@ -19,7 +19,7 @@ pub struct ClusterDiff {
     dry_run: bool,
     driver: Driver,
     replies: ReplyCache,
-    cache: Kept,
+    cache: SessionCache,
 }
 
 struct CachedDeploy {
@@ -56,10 +56,10 @@ impl ClusterDiff {
             dry_run,
             driver: Driver::new(retry_timeout),
             replies: ReplyCache::default(),
-            cache: Kept {
+            cache: SessionCache {
                 // There is only one report, so no resource's result is ever reused.
-                memory: None,
-                ..Kept::for_a_session()
+                results: None,
+                ..SessionCache::for_a_session()
             },
         }
     }

@@ -1,25 +1,25 @@
 //! The public entry points.
 
 mod against_cluster;
+mod cache;
 mod cluster_diff;
-mod kept;
 mod session;
 mod stored;
 
 use std::sync::Arc;
 
+use self::cache::SessionCache;
 pub use self::cluster_diff::ClusterDiff;
-use self::kept::Kept;
 pub use self::session::{Session, Slot};
 pub use self::stored::diff_stored;
-use crate::apiserver::Release;
+use crate::apiserver::KubernetesVersion;
 use crate::deployer::helm;
 use crate::input::read::{Contents, Role, read};
 use crate::model::budget::Budget;
 use crate::model::schema::{Catalog, TypeTable, add_crds, builtin};
 use crate::model::value::Arena;
 use crate::options::Settings;
-use crate::pipeline::{self, Context};
+use crate::pipeline::{self, DiffContext};
 use crate::{Deploy, Error, Input, Options, Report};
 
 /// Compiled options. Make one and use it for many diffs, from any thread.
@@ -77,40 +77,56 @@ impl Differ {
 
     /// What a deploy will change, from whichever inputs it has.
     pub fn diff_deploy(&self, deploy: &Deploy<'_>) -> Report {
-        self.diff_keeping(deploy, &mut Kept::default())
+        self.diff_keeping(deploy, &mut SessionCache::default())
     }
 
-    fn diff_keeping(&self, deploy: &Deploy<'_>, kept: &mut Kept) -> Report {
-        Budget::run(|budget| self.diff_within(budget, deploy, kept))
+    fn diff_keeping(&self, deploy: &Deploy<'_>, cache: &mut SessionCache) -> Report {
+        Budget::run(|budget| self.diff_within(budget, deploy, cache))
     }
 
-    fn diff_within(&self, budget: &Budget, deploy: &Deploy<'_>, kept: &mut Kept) -> Report {
+    fn diff_within(
+        &self,
+        budget: &Budget,
+        deploy: &Deploy<'_>,
+        cache: &mut SessionCache,
+    ) -> Report {
         let arena = Arena::within(budget).with_capacity(24 << 10);
         let mut documents = pipeline::read(&arena, deploy);
-        documents.records = kept.records.as_ref();
+        documents.records = cache.records.as_ref();
         // A previous CRD stands in for one that the manifests lack.
         let manifests = documents.previous.iter().chain([&documents.desired]);
         let manifests = manifests.flat_map(|contents| &contents.documents);
-        kept.crds.update(manifests, kept.memory.as_mut());
+        cache.crds.update(manifests, cache.results.as_mut());
         let namespace = self.default_namespace(deploy, documents.previous.as_ref());
-        let release = &self.settings.release;
-        let context = self.context(release, &kept.crds.table, kept.schemas.as_ref(), namespace);
-        pipeline::diff(&arena, context, documents, Vec::new(), kept.memory.as_mut())
+        let kube_version = &self.settings.kube_version;
+        let context = self.context(
+            kube_version,
+            &cache.crds.table,
+            cache.schemas.as_ref(),
+            namespace,
+        );
+        pipeline::diff(
+            &arena,
+            context,
+            documents,
+            Vec::new(),
+            cache.results.as_mut(),
+        )
     }
 
     /// `schemas` are a session's, which take the place of the options'.
     fn context<'a>(
         &'a self,
-        release: &'a Release,
+        kube_version: &'a KubernetesVersion,
         crds: &'a TypeTable,
         schemas: Option<&'a TypeTable>,
         namespace: &'a str,
-    ) -> Context<'a> {
+    ) -> DiffContext<'a> {
         let schemas = schemas.unwrap_or(&self.settings.schemas);
-        Context {
+        DiffContext {
             settings: &self.settings,
-            release,
-            catalog: Catalog::new(crds, schemas, release.minor()),
+            kube_version,
+            catalog: Catalog::new(crds, schemas, kube_version.minor()),
             namespace,
         }
     }
@@ -128,7 +144,7 @@ impl Differ {
         let mut crds = TypeTable::new();
         add_crds(&mut crds, documents.iter().map(|document| document.value));
         let namespace = self.default_namespace(&deploy, None);
-        let context = self.context(&self.settings.release, &crds, None, namespace);
+        let context = self.context(&self.settings.kube_version, &crds, None, namespace);
         pipeline::normalize(&arena, context, documents).map_err(Error::Input)
     }
 
@@ -140,7 +156,7 @@ impl Differ {
     ) -> &'a str {
         let candidates = [
             self.namespace(),
-            previous.and_then(|previous| helm::records_namespace(&previous.documents)),
+            previous.and_then(|previous| helm::namespace_of_release_secrets(&previous.documents)),
             deploy.default_namespace.as_deref(),
         ];
         let mut namespaces = candidates.into_iter().flatten();

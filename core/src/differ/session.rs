@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use super::Differ;
 use super::against_cluster::ReplySource;
-use super::kept::Kept;
+use super::cache::SessionCache;
 use crate::cluster::ReplyCache;
 use crate::input::cache::{CachedInput, Stamp};
 use crate::input::read::{Role, read};
 use crate::model::schema::{TypeTable, add_document};
 use crate::model::value::Arena;
-use crate::pipeline::Memory;
+use crate::pipeline::ResultCache;
 use crate::{Deploy, Error, Input, Reply, Report, Request};
 
 words! {
@@ -44,8 +44,8 @@ pub struct Session {
     differ: Differ,
     inputs: Inputs,
     replies: Option<ReplyCache>,
-    kept: Kept,
-    /// The schemas have changed since they were compiled into `kept`.
+    cache: SessionCache,
+    /// The schemas have changed since they were compiled into `cache`.
     has_new_schemas: bool,
     /// Identifies the compiled schemas in cache keys.
     schemas_stamp: Option<Stamp>,
@@ -76,7 +76,7 @@ impl Differ {
                 default_namespace: None,
             },
             replies: None,
-            kept: Kept::for_a_session(),
+            cache: SessionCache::for_a_session(),
             has_new_schemas: false,
             schemas_stamp: None,
             report: Report::new(Vec::new(), Vec::new()),
@@ -136,25 +136,25 @@ impl Session {
             .map_or(ReplySource::Given(&[]), ReplySource::Cached);
         let deploy = self.inputs.deploy();
         self.differ
-            .requests_with_cache(&deploy, replies, dry_run, &mut self.kept)
+            .requests_with_cache(&deploy, replies, dry_run, &mut self.cache)
     }
 
     /// What the deploy will change, as the inputs stand now.
     pub fn diff(&mut self) -> &Report {
         self.compile_schemas();
-        if let Some(memory) = &mut self.kept.memory {
-            memory.take_over(std::mem::take(&mut self.report.resources));
-            memory.sources = [self.schemas_stamp, self.replies.as_ref().map(|it| it.stamp)];
+        if let Some(results) = &mut self.cache.results {
+            results.take_over(std::mem::take(&mut self.report.resources));
+            results.sources = [self.schemas_stamp, self.replies.as_ref().map(|it| it.stamp)];
         }
-        let (deploy, kept) = (self.inputs.deploy(), &mut self.kept);
+        let (deploy, cache) = (self.inputs.deploy(), &mut self.cache);
         self.report = match &self.replies {
             Some(replies) => {
                 self.differ
-                    .diff_replies_with_cache(&deploy, ReplySource::Cached(replies), kept)
+                    .diff_replies_with_cache(&deploy, ReplySource::Cached(replies), cache)
             }
-            None => self.differ.diff_keeping(&deploy, kept),
+            None => self.differ.diff_keeping(&deploy, cache),
         };
-        if let Some(records) = &mut self.kept.records {
+        if let Some(records) = &mut self.cache.records {
             records.forget_unused();
         }
         &self.report
@@ -164,7 +164,7 @@ impl Session {
     /// was not diffed again. Only its ranges and effects can then differ. Pruned resources come
     /// last in a report, and are not listed.
     pub fn reused(&self) -> &[Option<usize>] {
-        self.kept.memory.as_ref().map_or(&[], Memory::reused)
+        self.cache.results.as_ref().map_or(&[], ResultCache::reused)
     }
 
     /// For the bindings: shows the last report without the objects of the reused resources, which
@@ -202,7 +202,7 @@ impl Session {
             let mut table = self.differ.settings.schemas.clone();
             // Each part was checked when it was set.
             add_schemas(&mut table, &self.inputs.schemas.as_input()).ok();
-            self.kept.schemas = Some(table);
+            self.cache.schemas = Some(table);
             self.schemas_stamp = Some(Stamp::new());
         }
     }

@@ -25,7 +25,7 @@ pub fn diff_stored(
         ..options
     };
     let mut settings = Settings::new(&options)?;
-    settings.profile.is_verbatim = true;
+    settings.deployer.is_verbatim = true;
     let differ = Differ {
         options: Arc::new(options),
         settings: Arc::new(settings),

@@ -126,7 +126,7 @@ pub fn pointer_tokens(pointer: &str) -> Option<Vec<String>> {
 /// The path as the server spells it in a conflict: `.spec.ports[port=80,protocol="TCP"].name`.
 /// This mirrors `Path.String` in structured-merge-diff's `fieldpath`, except where a rule would
 /// take a `*` for a wildcard: such a key is written `["*"]`, and such a value `[name=="*"]`.
-pub fn spell(path: &[Step<'_>], side: Side) -> String {
+pub fn format_path(path: &[Step<'_>], side: Side) -> String {
     let mut text = String::with_capacity(64);
     for &step in path {
         let id = match step {

@@ -1,8 +1,8 @@
 //! Options, and the files that they name, compiled once into what a diff needs.
 
 use super::{ApplyMode, DeployerMode, Options};
-use crate::apiserver::Release;
-use crate::deployer::{HandTools, Imported, Profile, argocd, deserialize, each_document};
+use crate::apiserver::KubernetesVersion;
+use crate::deployer::{DeployerConfig, HandTools, Imported, argocd, deserialize, each_document};
 use crate::model::Identity;
 use crate::model::budget::Budget;
 use crate::model::schema::{TypeTable, add_document};
@@ -27,8 +27,8 @@ const RULE_LISTS: [&str; 5] = [
 pub struct Settings {
     /// The options with those of the `config` files filled in, but for their lists.
     pub options: Options,
-    pub release: Release,
-    pub profile: Profile,
+    pub kube_version: KubernetesVersion,
+    pub deployer: DeployerConfig,
     pub schemas: TypeTable,
     known_types: Vec<KnownType>,
     known_type_index: ScopeIndex,
@@ -45,9 +45,10 @@ impl Settings {
     pub fn new(options: &Options) -> Result<Self, Error> {
         // The schemas extend one release's types, and are compiled before any file is read.
         let version = options.kubernetes_version.as_deref();
-        let release = Release::new(version, &Default::default()).map_err(Error::Options)?;
+        let kube_version =
+            KubernetesVersion::new(version, &Default::default()).map_err(Error::Options)?;
         let mut settings = Self {
-            schemas: TypeTable::extending(release.minor()),
+            schemas: TypeTable::extending(kube_version.minor()),
             ..Self::default()
         };
         let budget = Budget::default();
@@ -126,7 +127,7 @@ impl Settings {
         } else if document.field("kind").is_zero() {
             self.add_options_file(budget, document.to_json())?;
         } else {
-            let imported = self.profile.import(budget, document)?;
+            let imported = self.deployer.import(budget, document)?;
             self.add_imported(imported);
         }
         Ok(())
@@ -163,9 +164,9 @@ impl Settings {
             ..Options::default()
         };
         // A file that is for another tool than the chosen one does not say how this one applies.
-        let chosen = self.profile.deployer.or(named_deployer(&self.options));
+        let chosen = self.deployer.deployer.or(named_deployer(&self.options));
         if imported.deployer.is_none() || chosen.is_none() || chosen == imported.deployer {
-            self.profile.deployer = chosen.or(imported.deployer);
+            self.deployer.deployer = chosen.or(imported.deployer);
             implied.field_manager = imported.field_manager.map(Into::into);
             implied.apply = imported.apply.map(|apply| match apply {
                 Apply::Client => ApplyMode::Client,
@@ -181,35 +182,35 @@ impl Settings {
 
     /// Works out what depends on several options, once every file has had its say.
     fn finish(&mut self) -> Result<(), String> {
-        let (options, profile) = (&self.options, &mut self.profile);
-        self.release = Release::new(
+        let (options, config) = (&self.options, &mut self.deployer);
+        self.kube_version = KubernetesVersion::new(
             options.kubernetes_version.as_deref(),
             &options.feature_gates,
         )?;
         self.hand_tools = HandTools::new(options.hand_tools.as_deref())?;
 
-        profile.deployer = profile.deployer.or(named_deployer(options));
-        profile.apply = match options.apply {
+        config.deployer = config.deployer.or(named_deployer(options));
+        config.apply = match options.apply {
             Some(ApplyMode::Client) => Some(Apply::Client),
             Some(ApplyMode::Server) => Some(Apply::Server),
             Some(ApplyMode::Auto) | None => None,
         };
-        profile.field_manager.clone_from(&options.field_manager);
-        profile.migrate_client_side = options.migrate_client_side;
-        profile.force_conflicts = options.force_conflicts;
-        profile.prune = options.prune;
-        profile.release.clone_from(&options.release);
-        profile.include_mutation_webhook = options.include_mutation_webhook;
-        profile.argocd_annotations = options.argocd_annotations;
-        profile.check()?;
+        config.field_manager.clone_from(&options.field_manager);
+        config.migrate_client_side = options.migrate_client_side;
+        config.force_conflicts = options.force_conflicts;
+        config.prune = options.prune;
+        config.release.clone_from(&options.release);
+        config.include_mutation_webhook = options.include_mutation_webhook;
+        config.argocd_annotations = options.argocd_annotations;
+        config.check()?;
 
         if options.ignore_aggregated_roles == Some(true) {
             self.rules.push(aggregated_roles());
         }
-        if profile.deployer == Some(Deployer::ArgoCd) {
+        if config.deployer == Some(Deployer::ArgoCd) {
             self.known_types.push(argocd::known_type()?);
         }
-        if profile.argocd.respects_ignore_differences() {
+        if config.argocd.respects_ignore_differences() {
             // The rules that are for a whole installation are Argo CD's own too.
             self.rules.respect_installation_wide();
         }

@@ -3,7 +3,7 @@
 
 use crate::input::read::embedded_document;
 use crate::model::difference::compare;
-use crate::model::path::{Side, follow, pointer, spell};
+use crate::model::path::{Side, follow, format_path, pointer};
 use crate::model::readable_path::readable;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
@@ -51,7 +51,7 @@ fn inner_changes(before: &str, after: &str) -> Option<Vec<InnerChange>> {
     let mut changes = Vec::new();
     for difference in differences {
         let (steps, side) = (&difference.path, difference.side());
-        let path = readable(&spell(steps, side), &pointer(steps, side));
+        let path = readable(&format_path(steps, side), &pointer(steps, side));
         room_for_paths = room_for_paths.checked_sub(path.len())?;
         let value_in = |version, side| match difference.op {
             Op::Move => None,

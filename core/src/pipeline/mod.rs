@@ -4,34 +4,34 @@
 //! `keep`, `compare`, `explain` and `mask` by itself, and `prune` takes the objects that have none.
 //! `effects` looks at each resource before it is masked, and at the whole set in the end.
 
-mod case;
+mod cache;
+mod check_dry_run;
 mod compare;
 mod effects;
 mod explain;
+mod ignore;
 mod inner;
-mod keep;
 mod mask;
-mod memory;
 mod pair;
 mod predict;
 mod prune;
 mod ranges;
 mod read;
 mod resource;
+mod resource_input;
 mod run;
 mod stages;
 mod unchecked;
-mod vet;
 
-use self::case::Case;
+pub use self::cache::ResultCache;
 use self::mask::{DiffSecrets, Masks};
 pub use self::mask::{helm_failure, program_message};
-pub use self::memory::Memory;
 use self::pair::Pair;
 pub use self::read::{Documents, read, read_previous};
+use self::resource_input::ResourceInput;
 pub use self::run::diff;
-use crate::apiserver::Release;
-use crate::deployer::{Setup, WriteRequest};
+use crate::apiserver::KubernetesVersion;
+use crate::deployer::{DeployerSetup, WriteRequest};
 use crate::input::read::{Document, Object};
 use crate::model::Identity;
 use crate::model::schema::{Catalog, TypeTable};
@@ -40,9 +40,9 @@ use crate::options::Settings;
 
 /// What holds for every resource of one diff.
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
+pub struct DiffContext<'a> {
     pub settings: &'a Settings,
-    pub release: &'a Release,
+    pub kube_version: &'a KubernetesVersion,
     pub catalog: Catalog<'a>,
     /// The namespace of manifests that name none.
     pub namespace: &'a str,
@@ -51,7 +51,7 @@ pub struct Context<'a> {
 /// Calls `visit` with what the deployer would send for each resource that it writes.
 pub fn for_each_write<'a>(
     arena: &'a Arena,
-    context: Context<'a>,
+    context: DiffContext<'a>,
     documents: Documents<'a>,
     mut visit: impl FnMut(&Identity<'_>, &WriteRequest<'_>),
 ) {
@@ -60,12 +60,13 @@ pub fn for_each_write<'a>(
     for pair in paired.pairs.iter().filter(|pair| !pair.failed) {
         scratch.reset();
         let mut inferred = TypeTable::new();
-        let case = Case::new(&scratch, context, &setup, &mut inferred, pair);
-        let live = case.pair.live.as_ref();
+        let input = ResourceInput::new(&scratch, context, &setup, &mut inferred, pair);
+        let live = input.pair.live.as_ref();
         let resource_version = live.and_then(|live| live.metadata().get("resourceVersion"));
-        let plan = case.applier.plan(&case.subject);
-        if let Some(request) = plan.request(case.server().arena, &case.applier, resource_version) {
-            visit(&case.pair.manifest.id, &request);
+        let plan = input.applier.plan(&input.target);
+        if let Some(request) = plan.request(input.server().arena, &input.applier, resource_version)
+        {
+            visit(&input.pair.manifest.id, &request);
         }
     }
 }
@@ -73,7 +74,7 @@ pub fn for_each_write<'a>(
 /// Objects as the server would store them on creation, masked. No deployer adds to them.
 pub fn normalize<'a>(
     arena: &'a Arena,
-    context: Context<'a>,
+    context: DiffContext<'a>,
     documents: Vec<Document<'a>>,
 ) -> Result<Vec<serde_json::Value>, String> {
     let namespaces = pair::Namespaces::new(context);
@@ -84,18 +85,18 @@ pub fn normalize<'a>(
         pairs.push(Pair::new(Object { id, ..object }));
     }
     let secrets = DiffSecrets::new(context.settings, Vec::new(), &pairs);
-    let profile = context.settings.profile.without_tool();
-    let setup = Setup::plain(&profile, context.namespace);
+    let config = context.settings.deployer.without_tool();
+    let setup = DeployerSetup::plain(&config, context.namespace);
     let mut normalized = Vec::with_capacity(pairs.len());
     for pair in &pairs {
         let (scratch, mut inferred) = (arena.scratch(), TypeTable::new());
-        let case = Case::new(&scratch, context, &setup, &mut inferred, pair);
-        let stored = predict::predict(&case).offline;
+        let input = ResourceInput::new(&scratch, context, &setup, &mut inferred, pair);
+        let stored = predict::predict(&input).offline;
         if let Some(what) = scratch.overrun() {
             return Err(format!("{}: {what}", pair.manifest.origin.location()));
         }
-        let mut masks = Masks::of_case(&secrets, &case);
-        mask::mask_uses(&case, &mut masks);
+        let mut masks = Masks::of_resource(&secrets, &input);
+        mask::mask_uses(&input, &mut masks);
         normalized.push(masks.alone(stored).to_json());
     }
     Ok(normalized)

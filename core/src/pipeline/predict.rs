@@ -1,7 +1,7 @@
 //! What the deployer sends, and what the server makes of it. This runs beside a dry run too, as
 //! evidence for the later stages.
 
-use super::case::Case;
+use super::resource_input::ResourceInput;
 use crate::apiserver::Written;
 use crate::deployer::{Action, Plan};
 use crate::model::carry::carry_over;
@@ -23,25 +23,25 @@ pub struct Predicted<'a> {
     pub method: Method,
 }
 
-pub fn predict<'a>(case: &Case<'a>) -> Predicted<'a> {
-    let server = case.server();
-    let plan = case.applier.plan(&case.subject);
+pub fn predict<'a>(input: &ResourceInput<'a>) -> Predicted<'a> {
+    let server = input.server();
+    let plan = input.applier.plan(&input.target);
     let written = plan.action.carry_out(server);
-    let offline = case.canonical(written.object);
-    let (next, method) = match case.dry_run {
+    let offline = input.canonical(written.object);
+    let (next, method) = match input.dry_run {
         Some(dry_run) if plan.action.can_be_tried() => {
             let whole = match plan.without_removals(server) {
                 Some(plain) => carry_over(server.arena, server.ty, dry_run, plain, written.object),
                 None => dry_run,
             };
-            (case.canonical(whole), Method::DryRun)
+            (input.canonical(whole), Method::DryRun)
         }
         _ => (offline, Method::Offline),
     };
     Predicted {
         plan,
         written,
-        live: server.live.map(|live| case.canonical(live)),
+        live: server.live.map(|live| input.canonical(live)),
         offline,
         next,
         method,
@@ -50,8 +50,8 @@ pub fn predict<'a>(case: &Case<'a>) -> Predicted<'a> {
 
 impl<'a> Predicted<'a> {
     /// `object` with each change that the offline prediction makes to live.
-    pub fn with_offline_changes(&self, case: &Case<'a>, object: Value<'a>) -> Value<'a> {
-        let server = case.server();
+    pub fn with_offline_changes(&self, input: &ResourceInput<'a>, object: Value<'a>) -> Value<'a> {
+        let server = input.server();
         match self.live {
             Some(live) => carry_over(server.arena, server.ty, object, live, self.offline),
             None => self.offline,

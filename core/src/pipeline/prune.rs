@@ -2,12 +2,12 @@
 
 use foldhash::HashMap;
 
-use super::Context;
+use super::DiffContext;
 use super::mask::{DiffSecrets, Masks};
 use super::pair::Paired;
 use super::resource::blank_resource;
 use crate::apiserver::without_bookkeeping;
-use crate::deployer::{Evidence, Fate, Setup, flux};
+use crate::deployer::{DeletionPolicy, DeployerSetup, FoundIn, flux};
 use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::schema::Type;
@@ -36,13 +36,13 @@ struct Candidate<'c, 'a> {
     object: Option<&'c Object<'a>>,
     /// Its previous manifest, or null.
     previous: Value<'a>,
-    evidence: Evidence,
+    evidence: FoundIn,
 }
 
 pub fn prune<'a>(
     arena: &'a Arena,
-    context: Context<'a>,
-    setup: &Setup<'a>,
+    context: DiffContext<'a>,
+    setup: &DeployerSetup<'a>,
     paired: &'a Paired<'a>,
     secrets: &'a DiffSecrets<'a>,
 ) -> Pruning<'a> {
@@ -60,26 +60,29 @@ pub fn prune<'a>(
         if !settled.insert(id.key()) || context.settings.excludes(&id, value) {
             continue;
         }
-        let fate = setup.fate(value, candidate.evidence);
-        if matches!(fate, Fate::Deleted | Fate::DeletedFrom(_)) {
+        let deletion_policy = setup.deletion_policy(value, candidate.evidence);
+        if matches!(
+            deletion_policy,
+            DeletionPolicy::Delete | DeletionPolicy::DeleteFrom(_)
+        ) {
             pruning.objects.push(Pruned {
                 id,
                 object: candidate.object,
-                is_live: candidate.evidence != Evidence::RecordedOnly,
+                is_live: candidate.evidence != FoundIn::HistoryOnly,
             });
         }
-        match fate {
-            Fate::Untouched => {}
-            Fate::Kept(reason) => pruning.diagnostics.push(Diagnostic::new(
+        match deletion_policy {
+            DeletionPolicy::NotManaged => {}
+            DeletionPolicy::Keep(reason) => pruning.diagnostics.push(Diagnostic::new(
                 Code::ResourceKept,
                 format!("{id} has left the manifests, but it stays because {reason}"),
                 "Delete it by hand if it is no longer wanted.",
             )),
-            Fate::Deleted => {
+            DeletionPolicy::Delete => {
                 let resource = deletion(arena, context, setup, secrets, &candidate);
                 pruning.resources.push(resource);
             }
-            Fate::DeletedFrom(other) => {
+            DeletionPolicy::DeleteFrom(other) => {
                 let mut resource = deletion(arena, context, setup, secrets, &candidate);
                 resource.diagnostics.push(Diagnostic::new(
                     Code::ResourceMoved,
@@ -96,7 +99,7 @@ pub fn prune<'a>(
 /// The objects that were on record come first, and one may come more than once.
 fn candidates<'c, 'a>(
     arena: &'a Arena,
-    setup: &Setup<'a>,
+    setup: &DeployerSetup<'a>,
     paired: &'c Paired<'a>,
 ) -> Vec<Candidate<'c, 'a>> {
     let extraneous = paired.extraneous.iter();
@@ -106,13 +109,13 @@ fn candidates<'c, 'a>(
             id: live.id,
             object: Some(*live),
             previous: manifest.map_or(Value::Null, |it| it.value),
-            evidence: Evidence::Recorded,
+            evidence: FoundIn::HistoryAndLive,
         },
         None => Candidate {
             id,
             object: manifest,
             previous: Value::Null,
-            evidence: Evidence::RecordedOnly,
+            evidence: FoundIn::HistoryOnly,
         },
     };
 
@@ -133,7 +136,7 @@ fn candidates<'c, 'a>(
             id: live.id,
             object: Some(live),
             previous: Value::Null,
-            evidence: Evidence::Found,
+            evidence: FoundIn::LiveOnly,
         }));
     }
     candidates
@@ -141,8 +144,8 @@ fn candidates<'c, 'a>(
 
 fn deletion<'a>(
     arena: &'a Arena,
-    context: Context<'a>,
-    setup: &Setup<'a>,
+    context: DiffContext<'a>,
+    setup: &DeployerSetup<'a>,
     secrets: &'a DiffSecrets<'a>,
     candidate: &Candidate<'_, 'a>,
 ) -> Resource {
@@ -153,7 +156,7 @@ fn deletion<'a>(
         resource.live = Some(match candidate.object {
             Some(object) => {
                 let ty = context.catalog.type_of(id.api_version, id.kind);
-                let may_substitute = flux::may_substitute_secrets(setup.profile, setup.deployer);
+                let may_substitute = flux::may_substitute_secrets(setup.config, setup.deployer);
                 let masks = Masks::of_object(secrets, arena, ty.unwrap_or_else(Type::any), object)
                     .with_previous(candidate.previous, may_substitute);
                 let content = without_bookkeeping(arena, object.value, id.namespace);

@@ -1,17 +1,17 @@
 //! Where a field of the stored object stands in the user's text.
 
-use super::case::Case;
+use super::resource_input::ResourceInput;
 use crate::model::path::{Id, Side, Step};
 use crate::model::value::Value;
 use crate::report::Range;
 
 /// Follows a path into the manifest as far as it goes there.
-pub fn range_in_manifest<'a>(case: &Case<'a>, path: &[Step<'a>]) -> Option<Range> {
-    let manifest = &case.pair.manifest;
+pub fn range_in_manifest<'a>(input: &ResourceInput<'a>, path: &[Step<'a>]) -> Option<Range> {
+    let manifest = &input.pair.manifest;
     if !manifest.origin.is_text() {
         return None;
     }
-    let mut ty = case.server().ty;
+    let mut ty = input.server().ty;
     let mut value = manifest.value;
     let mut path_in_manifest = Vec::with_capacity(path.len());
     for &step in path {
@@ -20,7 +20,7 @@ pub fn range_in_manifest<'a>(case: &Case<'a>, path: &[Step<'a>]) -> Option<Range
             Step::Field(_) => step,
             Step::Item { .. } => {
                 let position = ty
-                    .position(case.server().arena, value.items(), step)
+                    .position(input.server().arena, value.items(), step)
                     .or_else(|| position_by_merge_key(value, step));
                 let Some(position) = position else { break };
                 Step::item(Id::Position, position)

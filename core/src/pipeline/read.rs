@@ -1,7 +1,7 @@
 //! The first stage: the host's texts and objects become documents.
 
 use crate::deployer::flux::Inventory;
-use crate::deployer::helm::HeldRecords;
+use crate::deployer::helm::ReleaseCache;
 use crate::input::read::{self, Contents, Role};
 use crate::input::{Deploy, MayBeEmpty};
 use crate::model::value::{Arena, Value};
@@ -21,7 +21,7 @@ pub struct Documents<'a> {
     /// The namespaces that the cluster is known to lack.
     pub absent_namespaces: &'a [&'a str],
     /// Where a session keeps the records of Helm's that it has opened.
-    pub records: Option<&'a HeldRecords>,
+    pub records: Option<&'a ReleaseCache>,
 }
 
 impl<'a> Documents<'a> {

@@ -3,11 +3,11 @@
 
 use std::cell::LazyCell;
 
-use super::case::Case;
 use super::explain::{ChangeSet, Explained, ExplainedChange};
 use super::mask::{DiffSecrets, Masks, View};
 use super::ranges::range_in_manifest;
-use crate::model::path::{Side, Step, follow, pointer, spell};
+use super::resource_input::ResourceInput;
+use crate::model::path::{Side, Step, follow, format_path, pointer};
 use crate::model::value::Value;
 use crate::model::{Finding, Identity, difference};
 use crate::report::{
@@ -15,39 +15,39 @@ use crate::report::{
 };
 
 pub fn build<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     masks: &Masks<'a>,
     secrets: &DiffSecrets<'_>,
     explained: Explained<'a>,
 ) -> Resource {
-    let manifest = &case.pair.manifest;
+    let manifest = &input.pair.manifest;
     let (live, next) = (explained.live, explained.next);
     let view = LazyCell::new(|| masks.view(live.unwrap_or_default(), next.unwrap_or_default()));
     masks.conceal_lengths(manifest, || explained.changes.is_some() && view.has_masks);
     let mut resource = blank_resource(&manifest.id, explained.status);
     resource.refused = explained.is_refused();
     resource.method = explained.method;
-    resource.deployer = case.applier.deployer;
-    resource.apply = case.applier.apply;
-    resource.field_manager = Some(case.applier.name.into());
+    resource.deployer = input.applier.deployer;
+    resource.apply = input.applier.apply;
+    resource.field_manager = Some(input.applier.name.into());
     resource.range = manifest.origin.range(&[]);
-    resource.changes = masked_changes(case, masks, explained.changes.as_slice());
-    resource.ignored = masked_changes(case, masks, &explained.ignored);
-    resource.unmanaged = masked_changes(case, masks, explained.unmanaged.as_slice());
+    resource.changes = masked_changes(input, masks, explained.changes.as_slice());
+    resource.ignored = masked_changes(input, masks, &explained.ignored);
+    resource.unmanaged = masked_changes(input, masks, explained.unmanaged.as_slice());
     for conflict in &explained.conflicts {
         resource.conflicts.push(Conflict {
             manager: conflict.manager.into(),
-            path: spell(&masks.visible(*view, &conflict.path), Side::Next),
+            path: format_path(&masks.visible(*view, &conflict.path), Side::Next),
         });
     }
     resource.diagnostics.reserve_exact(explained.findings.len());
     for finding in explained.findings {
-        let diagnostic = masked_finding(case, masks, || *view, finding);
+        let diagnostic = masked_finding(input, masks, || *view, finding);
         resource.diagnostics.push(diagnostic);
     }
     secrets.clean(Some(masks), &mut resource.diagnostics);
 
-    if case.context.settings.options.objects == Some(true) {
+    if input.context.settings.options.objects == Some(true) {
         resource.live = explained.live.map(|_| view.live.to_json());
         resource.predicted = explained.next.map(|_| view.next.to_json());
         match explained.to_apply {
@@ -96,12 +96,12 @@ pub fn blank_resource(id: &Identity<'_>, status: Status) -> Resource {
 
 /// What differs between an object and the one that takes its place under another name.
 pub fn changes_between<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     masks: &Masks<'a>,
     before: Value<'a>,
     after: Value<'a>,
 ) -> Vec<Change> {
-    let server = case.server();
+    let server = input.server();
     let mut changes = Vec::new();
     for difference in difference::compare(server.arena, server.ty, before, after) {
         changes.push(ExplainedChange {
@@ -116,17 +116,21 @@ pub fn changes_between<'a>(
         after,
         changes,
     };
-    masked_changes(case, masks, &[set])
+    masked_changes(input, masks, &[set])
 }
 
-fn masked_changes<'a>(case: &Case<'a>, masks: &Masks<'a>, sets: &[ChangeSet<'a>]) -> Vec<Change> {
+fn masked_changes<'a>(
+    input: &ResourceInput<'a>,
+    masks: &Masks<'a>,
+    sets: &[ChangeSet<'a>],
+) -> Vec<Change> {
     let mut changes = Vec::with_capacity(sets.iter().map(|set| set.changes.len()).sum());
     let mut has_masks = false;
     for set in sets.iter().filter(|set| !set.changes.is_empty()) {
         let view = masks.view(set.before, set.after);
         has_masks |= view.has_masks;
         for change in &set.changes {
-            changes.push(masked_change(case, masks, view, change));
+            changes.push(masked_change(input, masks, view, change));
         }
     }
     // Several differences inside one masked value are one change.
@@ -137,7 +141,7 @@ fn masked_changes<'a>(case: &Case<'a>, masks: &Masks<'a>, sets: &[ChangeSet<'a>]
 }
 
 fn masked_change<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     masks: &Masks<'a>,
     view: View<'a>,
     change: &ExplainedChange<'a>,
@@ -156,7 +160,7 @@ fn masked_change<'a>(
     };
     Change {
         op,
-        path: spell(&path, side),
+        path: format_path(&path, side),
         pointer: pointer(&path, side),
         from: (op == Op::Move).then(|| pointer(&path, Side::Live)),
         before: value_in(view.live, Side::Live),
@@ -164,13 +168,13 @@ fn masked_change<'a>(
         inner: Vec::new(),
         cause: change.cause,
         owners: change.owners.iter().map(|name| (*name).into()).collect(),
-        range: range_in_manifest(case, &difference.path),
+        range: range_in_manifest(input, &difference.path),
         reason: change.reason.map(Into::into),
     }
 }
 
 fn masked_finding<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     masks: &Masks<'a>,
     view: impl FnOnce() -> View<'a>,
     finding: Finding<'a>,
@@ -178,7 +182,7 @@ fn masked_finding<'a>(
     let mut diagnostic = finding.diagnostic;
     let Some(path) = finding.path else {
         if diagnostic.range.is_none() {
-            diagnostic.range = range_in_manifest(case, &[]);
+            diagnostic.range = range_in_manifest(input, &[]);
         }
         return diagnostic;
     };
@@ -206,10 +210,10 @@ fn masked_finding<'a>(
     let subject = if visible.is_empty() {
         "the object".into()
     } else {
-        spell(&visible, side)
+        format_path(&visible, side)
     };
     diagnostic.message = format!("{subject} {}", diagnostic.message);
     diagnostic.pointer = Some(pointer(&visible, side));
-    diagnostic.range = range_in_manifest(case, &path);
+    diagnostic.range = range_in_manifest(input, &path);
     diagnostic
 }

@@ -1,30 +1,30 @@
 //! One whole diff: it gathers the outcomes of the manifests, and what holds for the set, into a
 //! report.
 
-use super::case::Case;
+use super::cache::{Circumstances, ResultCache};
 use super::effects::{Effects, Inputs};
 use super::explain::{self, Prerequisites};
-use super::keep::RuleTally;
+use super::ignore::RuleTally;
 use super::mask::DiffSecrets;
-use super::memory::{Circumstances, Memory};
 use super::pair::{self, Pair, Paired};
-use super::stages::{Outcome, Stages};
+use super::resource_input::ResourceInput;
+use super::stages::{ResourceResult, Stages};
 use super::unchecked::UncheckedTopics;
-use super::{Context, Documents, inner, prune};
-use crate::deployer::Setup;
+use super::{DiffContext, Documents, inner, prune};
+use crate::deployer::DeployerSetup;
 use crate::model::Identity;
 use crate::model::schema::TypeTable;
 use crate::model::value::Arena;
 use crate::report::{Code, Deployer, Diagnostic, Report, Resource, Topic};
 use crate::rules::RuleSet;
 
-/// `diagnostics` are what the caller has found already. A session gives its `memory`.
+/// `diagnostics` are what the caller has found already. A session gives its `cache`.
 pub fn diff<'a>(
     arena: &'a Arena,
-    context: Context<'a>,
+    context: DiffContext<'a>,
     documents: Documents<'a>,
     mut diagnostics: Vec<Diagnostic>,
-    memory: Option<&mut Memory>,
+    cache: Option<&mut ResultCache>,
 ) -> Report {
     let settings = context.settings;
     let mut objects = documents.objects();
@@ -33,7 +33,7 @@ pub fn diff<'a>(
     objects.extend(paired.departed.iter().map(|it| it.value));
     let secrets = DiffSecrets::new(settings, objects, &paired.pairs);
     diagnostics.extend(settings.notices.iter().cloned());
-    if let Some(message) = context.release.substitution() {
+    if let Some(message) = context.kube_version.substitution() {
         let help = "Give a dry run, or the cluster's OpenAPI v3 in `schemas`, to be sure.";
         diagnostics.push(Diagnostic::new(Code::UnknownRelease, message, help));
     }
@@ -71,8 +71,8 @@ pub fn diff<'a>(
         pruned: &pruning.objects,
         secrets: &secrets,
     });
-    let mut recall = memory.map(|memory| {
-        memory.start(Circumstances {
+    let mut cached_run = cache.map(|cache| {
+        cache.start(Circumstances {
             context,
             setup: &setup,
             prerequisites: &prerequisites,
@@ -91,10 +91,16 @@ pub fn diff<'a>(
         };
         let work_out = || {
             let mut inferred = TypeTable::new();
-            stages.run(&Case::new(&scratch, context, &setup, &mut inferred, pair))
+            stages.run(&ResourceInput::new(
+                &scratch,
+                context,
+                &setup,
+                &mut inferred,
+                pair,
+            ))
         };
-        let outcome = match &mut recall {
-            Some(recall) => recall.outcome(pair, work_out),
+        let outcome = match &mut cached_run {
+            Some(cached_run) => cached_run.outcome(pair, work_out),
             None => work_out(),
         };
         gathered.add(pair, outcome, &mut effects);
@@ -119,7 +125,7 @@ struct Gathered<'r> {
 }
 
 impl Gathered<'_> {
-    fn add<'p>(&mut self, pair: &'p Pair<'p>, outcome: Outcome, effects: &mut Effects<'p>) {
+    fn add<'p>(&mut self, pair: &'p Pair<'p>, outcome: ResourceResult, effects: &mut Effects<'p>) {
         let findings = outcome.findings;
         self.diagnostics.extend(findings.notes);
         self.ignore_rules.add(&findings.ignore_rules);
@@ -137,8 +143,8 @@ impl Gathered<'_> {
 
     fn into_report(
         self,
-        context: Context<'_>,
-        setup: &Setup<'_>,
+        context: DiffContext<'_>,
+        setup: &DeployerSetup<'_>,
         paired: &Paired<'_>,
         secrets: &DiffSecrets<'_>,
     ) -> Report {
@@ -164,7 +170,7 @@ impl Gathered<'_> {
         let unchecked = self.unchecked.finish(setup, paired, &diagnostics, allowed);
         let mut report = Report::new(resources, diagnostics);
         report.unchecked = unchecked;
-        report.kubernetes_version = Some(context.release.name());
+        report.kubernetes_version = Some(context.kube_version.name());
         report
     }
 }

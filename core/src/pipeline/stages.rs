@@ -1,18 +1,18 @@
 //! Takes one manifest through the stages that need no other resource.
 
-use super::case::Case;
+use super::check_dry_run::{self, DryRunCheck};
 use super::effects::{Effects, Observation};
 use super::explain::{self, Explained, Prerequisites};
-use super::keep::{self, RuleUses};
+use super::ignore::{self, RuleUses};
 use super::mask::{self, DiffSecrets, Masks};
-use super::vet::{self, Fit};
+use super::resource_input::ResourceInput;
 use super::{compare, inner, predict, resource, unchecked};
 use crate::deployer::Action;
 use crate::model::value::Value;
 use crate::report::{Diagnostic, Resource, Topic};
 
 /// All that one manifest adds to a report.
-pub struct Outcome {
+pub struct ResourceResult {
     /// This is `None` for a manifest that the deployer leaves out.
     pub resource: Option<Resource>,
     pub findings: Findings,
@@ -40,22 +40,22 @@ pub struct Stages<'s, 'a> {
 }
 
 impl Stages<'_, '_> {
-    pub fn run(self, case: &Case<'_>) -> Outcome {
-        let manifest = &case.pair.manifest;
-        let mut masks = Masks::of_case(self.secrets, case);
-        let all_rules = &case.context.settings.rules;
-        let rules = all_rules.matching(&manifest.id, &case.labelled_versions());
+    pub fn run(self, input: &ResourceInput<'_>) -> ResourceResult {
+        let manifest = &input.pair.manifest;
+        let mut masks = Masks::of_resource(self.secrets, input);
+        let all_rules = &input.context.settings.rules;
+        let rules = all_rules.matching(&manifest.id, &input.labelled_versions());
         let mut findings = Findings {
             ignore_rules: RuleUses::untried(&rules),
-            mask_rules: mask::mask_uses(case, &mut masks),
+            mask_rules: mask::mask_uses(input, &mut masks),
             ..Findings::default()
         };
-        if case.pair.failed {
-            let explained = explain::failure(case, self.prerequisites);
-            return self.finish(case, &masks, explained, &[], findings);
+        if input.pair.failed {
+            let explained = explain::failure(input, self.prerequisites);
+            return self.finish(input, &masks, explained, &[], findings);
         }
 
-        let mut predicted = predict::predict(case);
+        let mut predicted = predict::predict(input);
         if let Action::LeaveOut = predicted.plan.action {
             masks.conceal_lengths(manifest, || false);
             findings.unchecked = predicted.plan.unchecked;
@@ -64,49 +64,49 @@ impl Stages<'_, '_> {
                     .notes
                     .push(note.with_range(manifest.origin.range(&[])));
             }
-            return Outcome {
+            return ResourceResult {
                 resource: None,
                 findings,
             };
         }
-        let fit = vet::vet(case, &predicted, &rules);
-        let is_unproven = matches!(fit, Fit::Unproven);
+        let fit = check_dry_run::check(input, &predicted, &rules);
+        let is_unproven = matches!(fit, DryRunCheck::Unproven);
         let doubt = match fit {
-            Fit::Fits | Fit::Unproven => None,
-            Fit::FitsWith(doubt) => Some(doubt),
-            Fit::Incomplete(doubt) => {
-                predicted.next = predicted.with_offline_changes(case, predicted.next);
+            DryRunCheck::Matches | DryRunCheck::Unproven => None,
+            DryRunCheck::MatchesWith(doubt) => Some(doubt),
+            DryRunCheck::Incomplete(doubt) => {
+                predicted.next = predicted.with_offline_changes(input, predicted.next);
                 Some(doubt)
             }
-            Fit::Misfit(reason) => return self.run(&case.without_dry_run(reason)),
+            DryRunCheck::Mismatch(reason) => return self.run(&input.without_dry_run(reason)),
         };
-        let (kept, uses) = keep::keep(case, &predicted, &rules, &|| masks.is_empty());
+        let (filtered, uses) = ignore::filter(input, &predicted, &rules, &|| masks.is_empty());
         findings.ignore_rules = uses;
-        let mut written = Vec::from_iter(predicted.plan.writes().then_some(kept.written));
+        let mut written = Vec::from_iter(predicted.plan.writes().then_some(filtered.written));
         if is_unproven {
-            written.push(predicted.with_offline_changes(case, kept.written));
+            written.push(predicted.with_offline_changes(input, filtered.written));
         }
-        let compared = compare::compare(case, kept);
-        let mut explained = explain::explain(case, &predicted, compared, self.prerequisites);
+        let compared = compare::compare(input, filtered);
+        let mut explained = explain::explain(input, &predicted, compared, self.prerequisites);
         explained.findings.extend(doubt);
-        findings.unchecked = unchecked::topics(case, &predicted, &explained);
-        self.finish(case, &masks, explained, &written, findings)
+        findings.unchecked = unchecked::topics(input, &predicted, &explained);
+        self.finish(input, &masks, explained, &written, findings)
     }
 
     fn finish<'c>(
         self,
-        case: &Case<'c>,
+        input: &ResourceInput<'c>,
         masks: &Masks<'c>,
         explained: Explained<'c>,
         written: &[Value<'c>],
         mut findings: Findings,
-    ) -> Outcome {
-        let explained = explain::within_limits(case, explained, self.prerequisites);
+    ) -> ResourceResult {
+        let explained = explain::within_limits(input, explained, self.prerequisites);
         findings.unevaluated_rules = explained.unevaluated_rules;
-        findings.observation = self.effects.observe(case, masks, &explained, written);
-        let mut resource = resource::build(case, masks, self.secrets, explained);
+        findings.observation = self.effects.observe(input, masks, &explained, written);
+        let mut resource = resource::build(input, masks, self.secrets, explained);
         inner::add_inner_changes(&mut resource.changes);
-        Outcome {
+        ResourceResult {
             resource: Some(resource),
             findings,
         }

@@ -2,19 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use super::case::Case;
 use super::effects::effects_at_stake;
 use super::explain::Explained;
 use super::pair::Paired;
 use super::predict::Predicted;
-use crate::deployer::Setup;
+use super::resource_input::ResourceInput;
+use crate::deployer::DeployerSetup;
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::report::{AnyCode, Apply, Code, Diagnostic, Method, Status, Topic, Unchecked};
 
 /// The topics that are unchecked for one manifest.
-pub fn topics(case: &Case<'_>, predicted: &Predicted<'_>, explained: &Explained<'_>) -> Vec<Topic> {
-    let (plan, server) = (&predicted.plan, case.server());
+pub fn topics(
+    input: &ResourceInput<'_>,
+    predicted: &Predicted<'_>,
+    explained: &Explained<'_>,
+) -> Vec<Topic> {
+    let (plan, server) = (&predicted.plan, input.server());
     let mut topics = plan.unchecked.clone();
     if !plan.writes() {
         return topics;
@@ -30,8 +34,8 @@ pub fn topics(case: &Case<'_>, predicted: &Predicted<'_>, explained: &Explained<
     // A dry run that the user gave may be older than the manifest, and only a record of the last
     // apply can show a field that has left since.
     let may_be_stale = predicted.method == Method::DryRun
-        && !case.pair.dry_run_was_requested
-        && !case.setup.profile.is_verbatim;
+        && !input.pair.dry_run_was_requested
+        && !input.setup.config.is_verbatim;
     let has_record = !server.managers.is_empty() || plan.previous.is_some();
     if has(Code::RemovalsUnknown) || (is_update && may_be_stale && !has_record) {
         topics.push(Topic::Removals);
@@ -43,8 +47,8 @@ pub fn topics(case: &Case<'_>, predicted: &Predicted<'_>, explained: &Explained<
         topics.push(Topic::Admission);
     }
 
-    let knows_owners = case.setup.has_cluster && !server.managers.is_empty();
-    if is_update && changes && case.applier.apply == Apply::Server && !knows_owners {
+    let knows_owners = input.setup.has_cluster && !server.managers.is_empty();
+    if is_update && changes && input.applier.apply == Apply::Server && !knows_owners {
         topics.push(Topic::Conflicts);
     }
     topics
@@ -70,7 +74,7 @@ impl UncheckedTopics {
     /// `diagnostics` are the report's own.
     pub fn finish(
         self,
-        setup: &Setup<'_>,
+        setup: &DeployerSetup<'_>,
         paired: &Paired<'_>,
         diagnostics: &[Diagnostic],
         allowed: &[Topic],
@@ -129,12 +133,12 @@ const LOOK_FOR_DELETIONS: &str = "If these are all of the manifests, give `previ
 
 /// `diagnostic` is the report's `deletions-unknown`, which knows the deployer or the failed read.
 fn deletions(
-    setup: &Setup<'_>,
+    setup: &DeployerSetup<'_>,
     paired: &Paired<'_>,
     diagnostic: Option<&Diagnostic>,
 ) -> Option<Unchecked> {
     let (message, help) = match diagnostic {
-        _ if setup.profile.prune == Some(false) => return None,
+        _ if setup.config.prune == Some(false) => return None,
         Some(diagnostic) => (
             diagnostic.message.as_str(),
             diagnostic.help.as_deref().unwrap_or(""),

@@ -4,14 +4,14 @@
 use super::line::{Line, Tone};
 use super::outcome::{Entry, Outcome};
 use super::paragraphs::{Paragraph, Sharing};
-use super::{Options, causes, definition, inner, phrases, role, values};
+use super::{Options, causes, crd, inner, phrases, role, values};
 use crate::model::readable_path::readable;
 use crate::report::{Cause, Change, MASKS, Op, Resource};
 
 pub(super) fn of_entry(entry: &Entry<'_>, options: &Options) -> Vec<Paragraph> {
     let resource = entry.resource;
     let folds = |is_of_the_kind: bool| is_of_the_kind && !options.verbose;
-    let is_definition = folds(definition::is_definition(resource));
+    let is_crd = folds(crd::is_crd(resource));
     let reads_as_permissions = folds(role::reads_as_permissions(entry));
 
     let mut shown = Vec::new();
@@ -19,15 +19,15 @@ pub(super) fn of_entry(entry: &Entry<'_>, options: &Options) -> Vec<Paragraph> {
     for change in entry.changes() {
         if reads_as_permissions && role::is_in_rules(change) {
             rule_changes.push(change);
-        } else if is_definition && definition::is_description(change) {
+        } else if is_crd && crd::is_description(change) {
             descriptions += 1;
         } else {
-            shown.push((change, values_of(change, is_definition, options)));
+            shown.push((change, values_of(change, is_crd, options)));
         }
     }
 
-    let repeats = if is_definition {
-        definition::repeats(&shown)
+    let repeats = if is_crd {
+        crd::repeats(&shown)
     } else {
         vec![Some(0); shown.len()]
     };
@@ -74,10 +74,10 @@ fn heading(resource: &Resource, change: &Change, path: &str) -> Line {
     heading
 }
 
-pub(super) fn values_of(change: &Change, is_definition: bool, options: &Options) -> Vec<Line> {
+pub(super) fn values_of(change: &Change, is_crd: bool, options: &Options) -> Vec<Line> {
     let whole = |tone, value| {
-        if is_definition {
-            definition::outline(tone, value, &change.pointer)
+        if is_crd {
+            crd::outline(tone, value, &change.pointer)
         } else {
             values::whole(tone, value)
         }

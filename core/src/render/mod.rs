@@ -25,7 +25,7 @@ mod summary;
 // Changes in the user's terms.
 mod block_string;
 mod changes;
-mod definition;
+mod crd;
 mod inner;
 mod line_diff;
 mod role;

@@ -38,7 +38,7 @@ pub fn prune<'a>(
         arena,
         applier: request.manager,
         owners: Owners::new(arena, server.ty, server.managers),
-        keeps_emptied_containers: server.release.keeps_emptied_containers(),
+        keeps_emptied_containers: server.kube_version.keeps_emptied_containers(),
         path: Vec::with_capacity(12),
         kept_by_others: Vec::new(),
     };

@@ -3,7 +3,7 @@
 
 use super::growth::Growth;
 use super::scalar;
-use crate::apiserver::Release;
+use crate::apiserver::KubernetesVersion;
 use crate::apiserver::default::set_defaults;
 use crate::model::schema::{Field, Shape, Type, Zero, builtin, flag};
 use crate::model::value::{Arena, Editor, Entry, Rebuild, Value, key_order};
@@ -21,7 +21,7 @@ pub struct Decoder<'g, 'a> {
     pub arena: &'a Arena,
     pub growth: &'g Growth<'a>,
     /// The release whose defaults are set, if any are.
-    pub defaults: Option<&'a Release>,
+    pub defaults: Option<&'a KubernetesVersion>,
     pub unknown_fields: UnknownFields,
 }
 
@@ -62,9 +62,9 @@ impl<'a> Decoder<'_, 'a> {
 
     fn with_defaults(&self, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
         match self.defaults {
-            Some(release) if ty.origin() != builtin::ANY => {
+            Some(kube_version) if ty.origin() != builtin::ANY => {
                 let mut editor = Editor::new(self.arena, value);
-                set_defaults(release, ty.origin(), &mut editor);
+                set_defaults(kube_version, ty.origin(), &mut editor);
                 editor.value
             }
             _ => value,

@@ -9,7 +9,7 @@ use self::go_type::Decoder;
 pub use self::go_type::{UnknownFields, type_of_field};
 use self::growth::Growth;
 pub use self::scalar::{canonicalize, fits};
-use super::Release;
+use super::KubernetesVersion;
 use crate::model::schema::{Type, builtin, flag};
 use crate::model::value::{Arena, Value};
 
@@ -17,7 +17,7 @@ use crate::model::value::{Arena, Value};
 /// through this already, and is skipped.
 pub fn decode<'a>(
     arena: &'a Arena,
-    release: &'a Release,
+    kube_version: &'a KubernetesVersion,
     ty: Type<'a>,
     object: Value<'a>,
     stored: Option<Value<'a>>,
@@ -35,7 +35,11 @@ pub fn decode<'a>(
         let decoder = Decoder {
             arena,
             growth: &growth,
-            defaults: if has_defaults { Some(release) } else { None },
+            defaults: if has_defaults {
+                Some(kube_version)
+            } else {
+                None
+            },
             unknown_fields,
         };
         let decoded = decoder.decode(ty, object, stored.unwrap_or(Value::Null));

@@ -14,19 +14,19 @@ pub use self::workload::cpu_metric;
 use super::allocate::PLACEHOLDER;
 use super::quantity::Quantity;
 use super::service::{has_cluster_ip, is_externally_accessible, is_load_balancer};
-use super::{Release, secret};
+use super::{KubernetesVersion, secret};
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin::*;
 use crate::model::value::{Editor, Value};
 
 const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 
-pub fn set_defaults(release: &Release, ty: TypeId, value: &mut Editor<'_>) {
+pub fn set_defaults(kube_version: &KubernetesVersion, ty: TypeId, value: &mut Editor<'_>) {
     match ty {
         // Pods
-        CORE_V1_POD => pod::pod(release, value),
+        CORE_V1_POD => pod::pod(kube_version, value),
         CORE_V1_POD_TEMPLATE_SPEC => pod::drop_init_container_annotations(value),
-        CORE_V1_POD_SPEC => pod::spec(release, value),
+        CORE_V1_POD_SPEC => pod::spec(kube_version, value),
         CORE_V1_CONTAINER | CORE_V1_EPHEMERAL_CONTAINER => pod::container(value),
         CORE_V1_PROBE => {
             value.default("timeoutSeconds", 1);
@@ -43,11 +43,11 @@ pub fn set_defaults(release: &Release, ty: TypeId, value: &mut Editor<'_>) {
 
         // Workloads
         APPS_V1_DEPLOYMENT_SPEC => workload::deployment(value),
-        APPS_V1_STATEFUL_SET_SPEC => workload::stateful_set(release, value),
+        APPS_V1_STATEFUL_SET_SPEC => workload::stateful_set(kube_version, value),
         APPS_V1_DAEMON_SET_SPEC => workload::daemon_set(value),
         APPS_V1_REPLICA_SET_SPEC => value.default("replicas", 1),
         CORE_V1_REPLICATION_CONTROLLER => workload::replication_controller(value),
-        BATCH_V1_JOB => workload::job(release, value),
+        BATCH_V1_JOB => workload::job(kube_version, value),
         BATCH_V1_CRON_JOB_SPEC => workload::cron_job(value),
         BATCH_V1_POD_FAILURE_POLICY_ON_POD_CONDITIONS_PATTERN => {
             value.default_zero("status", "True");
@@ -88,7 +88,7 @@ pub fn set_defaults(release: &Release, ty: TypeId, value: &mut Editor<'_>) {
         RESOURCE_V1_DEVICE_TAINT => value.default("timeAdded", PLACEHOLDER),
 
         _ => {
-            volume::set_defaults(release, ty, value);
+            volume::set_defaults(kube_version, ty, value);
             cluster::set_defaults(ty, value);
         }
     }

@@ -1,10 +1,10 @@
 //! The defaults of pods, and of the pod spec in every template.
 
-use crate::apiserver::{Gate, Release, pod_resources};
+use crate::apiserver::{Gate, KubernetesVersion, pod_resources};
 use crate::model::value::{Editor, Value};
 
 /// See `SetDefaults_PodSpec`.
-pub fn spec(release: &Release, spec: &mut Editor<'_>) {
+pub fn spec(kube_version: &KubernetesVersion, spec: &mut Editor<'_>) {
     spec.default("dnsPolicy", "ClusterFirst");
     spec.default("restartPolicy", "Always");
     spec.default("securityContext", Value::EMPTY_MAP);
@@ -14,7 +14,7 @@ pub fn spec(release: &Release, spec: &mut Editor<'_>) {
     // is left.
     spec.default("serviceAccountName", spec.at("serviceAccount"));
     spec.set("serviceAccount", spec.at("serviceAccountName"));
-    if release.enables(Gate::DefaultHostNetworkHostPortsInPodTemplates) {
+    if kube_version.enables(Gate::DefaultHostNetworkHostPortsInPodTemplates) {
         host_network_ports(spec);
     }
 }
@@ -29,7 +29,7 @@ pub fn container(container: &mut Editor<'_>) {
 }
 
 /// The defaults that a template does not get. See `SetDefaults_Pod`.
-pub fn pod(release: &Release, pod: &mut Editor<'_>) {
+pub fn pod(kube_version: &KubernetesVersion, pod: &mut Editor<'_>) {
     drop_init_container_annotations(pod);
     pod.within("spec", |spec| {
         spec.each_container(|container| {
@@ -40,7 +40,7 @@ pub fn pod(release: &Release, pod: &mut Editor<'_>) {
         if matches!(spec.at("terminationGracePeriodSeconds"), Value::Int(..0)) {
             spec.set("terminationGracePeriodSeconds", 1);
         }
-        pod_resources::default_when_decoded(release, spec);
+        pod_resources::default_when_decoded(kube_version, spec);
     });
 }
 

@@ -1,14 +1,14 @@
 //! The defaults of volumes, claims and storage drivers.
 
 use super::pod::pull_policy;
-use crate::apiserver::{Gate, Release};
+use crate::apiserver::{Gate, KubernetesVersion};
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin::*;
 use crate::model::value::{Editor, Value};
 
-pub fn set_defaults(release: &Release, ty: TypeId, value: &mut Editor<'_>) {
+pub fn set_defaults(kube_version: &KubernetesVersion, ty: TypeId, value: &mut Editor<'_>) {
     match ty {
-        CORE_V1_VOLUME => volume(release, value),
+        CORE_V1_VOLUME => volume(kube_version, value),
         CORE_V1_SECRET_VOLUME_SOURCE
         | CORE_V1_CONFIG_MAP_VOLUME_SOURCE
         | CORE_V1_DOWNWARD_API_VOLUME_SOURCE
@@ -45,17 +45,17 @@ pub fn set_defaults(release: &Release, ty: TypeId, value: &mut Editor<'_>) {
             value.default("reclaimPolicy", "Delete");
             value.default("volumeBindingMode", "Immediate");
         }
-        STORAGE_V1_CSI_DRIVER_SPEC => csi_driver(release, value),
+        STORAGE_V1_CSI_DRIVER_SPEC => csi_driver(kube_version, value),
         _ => {}
     }
 }
 
-fn volume(release: &Release, volume: &mut Editor<'_>) {
+fn volume(kube_version: &KubernetesVersion, volume: &mut Editor<'_>) {
     let has_source = volume.value.entries().iter().any(|(key, _)| *key != "name");
     if !has_source {
         volume.set("emptyDir", Value::EMPTY_MAP);
     }
-    if release.enables(Gate::ImageVolume) {
+    if kube_version.enables(Gate::ImageVolume) {
         volume.within("image", |image| {
             image.default("pullPolicy", pull_policy(image.text("reference")));
         });
@@ -63,7 +63,7 @@ fn volume(release: &Release, volume: &mut Editor<'_>) {
 }
 
 /// See `SetDefaults_CSIDriver`.
-fn csi_driver(release: &Release, spec: &mut Editor<'_>) {
+fn csi_driver(kube_version: &KubernetesVersion, spec: &mut Editor<'_>) {
     spec.default("attachRequired", true);
     spec.default("podInfoOnMount", false);
     spec.default("storageCapacity", false);
@@ -73,10 +73,10 @@ fn csi_driver(release: &Release, spec: &mut Editor<'_>) {
         "volumeLifecycleModes",
         Value::List(&[Value::Str("Persistent")]),
     );
-    if release.enables(Gate::SELinuxMountReadWriteOncePod) {
+    if kube_version.enables(Gate::SELinuxMountReadWriteOncePod) {
         spec.default("seLinuxMount", false);
     }
-    if release.enables(Gate::VolumeLimitScaling) {
+    if kube_version.enables(Gate::VolumeLimitScaling) {
         spec.default("preventPodSchedulingIfMissing", false);
     }
 }

@@ -1,7 +1,7 @@
 //! The defaults of the kinds that run pods, and of their autoscaler.
 
 use crate::apiserver::apply::METRICS_ANNOTATION;
-use crate::apiserver::{Gate, Release};
+use crate::apiserver::{Gate, KubernetesVersion};
 use crate::model::value::{Arena, Editor, Value, sorted_map};
 
 /// See `SetDefaults_Deployment`.
@@ -27,11 +27,11 @@ pub fn daemon_set(spec: &mut Editor<'_>) {
 }
 
 /// See `SetDefaults_StatefulSet`.
-pub fn stateful_set(release: &Release, spec: &mut Editor<'_>) {
+pub fn stateful_set(kube_version: &KubernetesVersion, spec: &mut Editor<'_>) {
     spec.default("replicas", 1);
     spec.default("revisionHistoryLimit", 10);
     spec.default("podManagementPolicy", "OrderedReady");
-    if release.enables(Gate::StatefulSetAutoDeletePVC) {
+    if kube_version.enables(Gate::StatefulSetAutoDeletePVC) {
         spec.default("persistentVolumeClaimRetentionPolicy.whenDeleted", "Retain");
         spec.default("persistentVolumeClaimRetentionPolicy.whenScaled", "Retain");
     }
@@ -43,7 +43,7 @@ pub fn stateful_set(release: &Release, spec: &mut Editor<'_>) {
     if spec.text("updateStrategy.type") == "RollingUpdate" {
         spec.within("updateStrategy.rollingUpdate", |rolling_update| {
             rolling_update.default("partition", 0);
-            if release.enables(Gate::MaxUnavailableStatefulSet) {
+            if kube_version.enables(Gate::MaxUnavailableStatefulSet) {
                 rolling_update.default("maxUnavailable", 1);
             }
         });
@@ -66,7 +66,7 @@ pub fn replication_controller(controller: &mut Editor<'_>) {
 }
 
 /// A CronJob's template gets none of these. See `SetDefaults_Job`.
-pub fn job(release: &Release, job: &mut Editor<'_>) {
+pub fn job(kube_version: &KubernetesVersion, job: &mut Editor<'_>) {
     job.default("metadata.labels", job.at("spec.template.metadata.labels"));
     job.within("spec", |spec| {
         if !spec.has("parallelism") {
@@ -82,7 +82,7 @@ pub fn job(release: &Release, job: &mut Editor<'_>) {
         spec.default("completionMode", "NonIndexed");
         spec.default("suspend", false);
         spec.default("manualSelector", false);
-        if release.enables(Gate::JobPodReplacementPolicy) {
+        if kube_version.enables(Gate::JobPodReplacementPolicy) {
             let policy = if spec.has("podFailurePolicy") {
                 "Failed"
             } else {

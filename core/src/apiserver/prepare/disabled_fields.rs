@@ -104,7 +104,7 @@ impl<'a> Dropper<'_, 'a> {
 
     fn disabled_fields_of(&self, ty: Type<'a>) -> &'a [GatedField] {
         let owner = ty.origin();
-        let all = &self.server.release.disabled_fields;
+        let all = &self.server.kube_version.disabled_fields;
         let (_, from_owner) = all.split_at(all.partition_point(|field| field.owner < owner));
         let count = from_owner
             .iter()

@@ -30,7 +30,7 @@ pub fn prepare<'a>(server: &ApiServer<'a>, object: &mut Editor<'a>) -> Vec<Dropp
 
 fn prepare_for_create<'a>(server: &ApiServer<'a>, object: &mut Editor<'a>) {
     match server.ty.origin() {
-        CORE_V1_POD => pod::prepare_for_create(server.release, object),
+        CORE_V1_POD => pod::prepare_for_create(server.kube_version, object),
         BATCH_V1_JOB => generate_job_selector(object),
         CORE_V1_NAMESPACE => object.append_once("spec.finalizers", "kubernetes".into()),
         CORE_V1_NODE => object.remove("spec.configSource"),
@@ -51,7 +51,7 @@ fn prepare_for_update<'a>(server: &ApiServer<'a>, object: &mut Editor<'a>, live:
         object.set(path, live.at(path));
     }
     match server.ty.origin() {
-        CORE_V1_POD => pod::prepare_for_update(server.release, object, live),
+        CORE_V1_POD => pod::prepare_for_update(server.kube_version, object, live),
         CORE_V1_SERVICE => {
             object.within("spec", |spec| {
                 drop_type_dependent_fields(spec, live.field("spec"))

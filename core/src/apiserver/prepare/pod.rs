@@ -1,33 +1,37 @@
 //! The strategy of pods.
 
-use crate::apiserver::{Gate, Release, pod_resources};
+use crate::apiserver::{Gate, KubernetesVersion, pod_resources};
 use crate::model::value::{Arena, Editor, Value, sorted_map};
 
 /// With a container's name after it, this is the key of an annotation.
 pub const APP_ARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
 
-pub fn prepare_for_create(release: &Release, pod: &mut Editor<'_>) {
+pub fn prepare_for_create(kube_version: &KubernetesVersion, pod: &mut Editor<'_>) {
     let labels = pod.at("metadata.labels");
-    if release.enables(Gate::MatchLabelKeysInPodAffinity) {
+    if kube_version.enables(Gate::MatchLabelKeysInPodAffinity) {
         mutate_pod_affinity(pod, labels);
     }
     // See `mutateTopologySpreadConstraints`.
-    if release.enables(Gate::MatchLabelKeysInPodTopologySpreadSelectorMerge) {
+    if kube_version.enables(Gate::MatchLabelKeysInPodTopologySpreadSelectorMerge) {
         pod.each("spec.topologySpreadConstraints", |it| {
             require_own_labels(it, labels)
         });
     }
-    if release.enables(Gate::AppArmorFields) {
-        apply_app_armor_version_skew(release, pod);
+    if kube_version.enables(Gate::AppArmorFields) {
+        apply_app_armor_version_skew(kube_version, pod);
     }
     pod.within("spec", |spec| {
-        pod_resources::default_when_created(release, spec)
+        pod_resources::default_when_created(kube_version, spec)
     });
 }
 
-pub fn prepare_for_update<'a>(release: &Release, pod: &mut Editor<'a>, live: Value<'a>) {
+pub fn prepare_for_update<'a>(
+    kube_version: &KubernetesVersion,
+    pod: &mut Editor<'a>,
+    live: Value<'a>,
+) {
     // A client that does not know the field must not remove it.
-    if release.enables(Gate::PodLevelResourcesFixDefaulting) {
+    if kube_version.enables(Gate::PodLevelResourcesFixDefaulting) {
         pod.default("spec.resources", live.at("spec.resources"));
     }
 }
@@ -73,7 +77,7 @@ fn require_own_labels<'a>(term: &mut Editor<'a>, labels: Value<'a>) {
 
 /// An AppArmor annotation is copied to the field that succeeded it. Until 1.33 the field is also
 /// copied to the annotation, for older kubelets. See `applyAppArmorVersionSkew`.
-fn apply_app_armor_version_skew(release: &Release, pod: &mut Editor<'_>) {
+fn apply_app_armor_version_skew(kube_version: &KubernetesVersion, pod: &mut Editor<'_>) {
     const PROFILE: &str = "securityContext.appArmorProfile";
     if pod.text("spec.os.name") == "windows" {
         return;
@@ -85,18 +89,18 @@ fn apply_app_armor_version_skew(release: &Release, pod: &mut Editor<'_>) {
         spec.each_container(|container| {
             let key = &*arena.alloc_str(&format!("{APP_ARMOR}{}", container.text("name")));
             if let Some(annotation) = annotations.get(key) {
-                if let Some(profile) = profile_of_annotation(arena, annotation.text())
-                    && profile != of_pod
+                if let Some(config) = profile_of_annotation(arena, annotation.text())
+                    && config != of_pod
                 {
-                    container.default(PROFILE, profile);
+                    container.default(PROFILE, config);
                 }
-            } else if release.minor() <= 33 {
-                let profile = if container.has(PROFILE) {
+            } else if kube_version.minor() <= 33 {
+                let config = if container.has(PROFILE) {
                     container.at(PROFILE)
                 } else {
                     of_pod
                 };
-                if let Some(annotation) = annotation_of_profile(arena, profile) {
+                if let Some(annotation) = annotation_of_profile(arena, config) {
                     annotations = annotations.with(arena, key, annotation.into());
                 }
             }
@@ -107,25 +111,25 @@ fn apply_app_armor_version_skew(release: &Release, pod: &mut Editor<'_>) {
 
 /// See `ApparmorFieldForAnnotation`.
 fn profile_of_annotation<'a>(arena: &'a Arena, annotation: &'a str) -> Option<Value<'a>> {
-    let mut profile = Editor::new(arena, Value::EMPTY_MAP);
+    let mut config = Editor::new(arena, Value::EMPTY_MAP);
     match annotation {
-        "unconfined" => profile.set("type", "Unconfined"),
-        "runtime/default" => profile.set("type", "RuntimeDefault"),
+        "unconfined" => config.set("type", "Unconfined"),
+        "runtime/default" => config.set("type", "RuntimeDefault"),
         _ => {
-            profile.set("localhostProfile", annotation.strip_prefix("localhost/")?);
-            profile.set("type", "Localhost");
+            config.set("localhostProfile", annotation.strip_prefix("localhost/")?);
+            config.set("type", "Localhost");
         }
     }
-    Some(profile.value)
+    Some(config.value)
 }
 
 /// See `appArmorAnnotationForField`.
-fn annotation_of_profile<'a>(arena: &'a Arena, profile: Value<'a>) -> Option<&'a str> {
-    match profile.field("type").text() {
+fn annotation_of_profile<'a>(arena: &'a Arena, config: Value<'a>) -> Option<&'a str> {
+    match config.field("type").text() {
         "Unconfined" => Some("unconfined"),
         "RuntimeDefault" => Some("runtime/default"),
         "Localhost" => {
-            let name = profile.field("localhostProfile").as_str()?;
+            let name = config.field("localhostProfile").as_str()?;
             Some(arena.alloc_str(&format!("localhost/{name}")))
         }
         _ => None,

@@ -4,9 +4,9 @@
 use std::cell::LazyCell;
 
 use super::builtin::meta;
+use super::field::{Field, either};
 use super::formats::{API_VERSION, DNS_LABEL, DNS_SUBDOMAIN, KIND, PATH_SEGMENT};
 use super::openapi_formats;
-use super::place::{Place, either};
 use crate::apiserver::Gate;
 use crate::limits::{BASE_STEPS, validation_steps};
 use crate::model::path::Step;
@@ -18,7 +18,7 @@ use crate::model::value::{self, Value};
 const REFUSAL_STEPS: usize = 16;
 
 /// Returns how many CEL rules the server would evaluate too.
-pub fn validate<'a>(object: Place<'a>, schema: &'a Constraints, live: Option<Value<'a>>) -> usize {
+pub fn validate<'a>(object: Field<'a>, schema: &'a Constraints, live: Option<Value<'a>>) -> usize {
     meta::object_meta(object.at("metadata"), DNS_SUBDOMAIN);
     let ratchets = !object.gate_is_off(Gate::CRDValidationRatcheting);
     Walk::run(object, schema, live.filter(|_| ratchets))
@@ -27,7 +27,7 @@ pub fn validate<'a>(object: Place<'a>, schema: &'a Constraints, live: Option<Val
 /// Server-side apply turns a map or a list into null when it prunes all that was in it. If the
 /// manifest still has it, as `{}` or `[]`, the null stays and fails the schema. The prediction
 /// lacks such a field, unless it is nullable or has a default.
-pub fn emptied<'a>(place: Place<'a>, ty: Type<'a>, manifest: Value<'a>, merged: Value<'a>) {
+pub fn emptied<'a>(place: Field<'a>, ty: Type<'a>, manifest: Value<'a>, merged: Value<'a>) {
     let arena = place.arena();
     for (step, sent) in ty.children(arena, manifest) {
         let child_type = ty.child(step);
@@ -54,7 +54,7 @@ pub fn emptied<'a>(place: Place<'a>, ty: Type<'a>, manifest: Value<'a>, merged: 
 }
 
 /// Checks one value, such as a schema's own default.
-pub fn validate_value(value: Place<'_>, schema: &Constraints) {
+pub fn validate_value(value: Field<'_>, schema: &Constraints) {
     Walk::run(value, schema, None);
 }
 
@@ -69,7 +69,7 @@ struct Walk<'w> {
 
 impl Walk<'_> {
     /// Returns how many CEL rules it met.
-    fn run<'a>(root: Place<'a>, schema: &Constraints, old: Option<Value<'a>>) -> usize {
+    fn run<'a>(root: Field<'a>, schema: &Constraints, old: Option<Value<'a>>) -> usize {
         let limit = LazyCell::new(|| {
             let size = value::Size::of(root.value());
             validation_steps(size.cost(), size.text_bytes())
@@ -91,7 +91,7 @@ impl Walk<'_> {
 
     /// `old` is the value that this one replaces, if the server can tell. It lets pass whatever has
     /// not changed: `ratchetingValueValidator`.
-    fn value<'a>(&mut self, place: Place<'a>, schema: &Constraints, old: Option<Value<'a>>) {
+    fn value<'a>(&mut self, place: Field<'a>, schema: &Constraints, old: Option<Value<'a>>) {
         let value = place.value();
         if !self.spend(1 + value.entries().len() + value.items().len()) || old == Some(value) {
             return;
@@ -146,7 +146,7 @@ impl Walk<'_> {
 
     /// `schemaPropsValidator`. Where an alternative has a keyword that is not checked here, only a
     /// failure of all alternatives is certain.
-    fn alternatives<'a>(&mut self, place: Place<'a>, keyword: &Keyword, old: Option<Value<'a>>) {
+    fn alternatives<'a>(&mut self, place: Field<'a>, keyword: &Keyword, old: Option<Value<'a>>) {
         // The server's cause has no field, and its message has the path.
         let whole = place.spelt_from_root("<nil>");
         let is_certain = |schema| is_checked_exactly(schema, place.value(), old.is_some());
@@ -180,7 +180,7 @@ impl Walk<'_> {
 
     fn passes<'a>(
         &mut self,
-        place: Place<'a>,
+        place: Field<'a>,
         schema: &Constraints,
         old: Option<Value<'a>>,
     ) -> bool {
@@ -216,7 +216,7 @@ fn is_checked_exactly(schema: &Constraints, value: Value<'_>, had_old: bool) -> 
 
 /// For each item of a list, the old item with the same keys: `CorrelatedObject.Index`.
 fn correlate<'a>(
-    list: Place<'a>,
+    list: Field<'a>,
     keys: &[String],
     old: Option<Value<'a>>,
 ) -> Vec<Option<Value<'a>>> {
@@ -255,7 +255,7 @@ fn advice_bytes(keyword: &Keyword) -> usize {
 
 /// Checks a keyword that has no schemas of its own. Each passes over a value of another type.
 #[inline(never)]
-fn check(place: Place<'_>, keyword: &Keyword) {
+fn check(place: Field<'_>, keyword: &Keyword) {
     let value = place.value();
     // The server compares an integer with a bound that it has cut to an integer.
     let as_compared = |bound: f64| {
@@ -374,7 +374,7 @@ fn unit_name(unit: Size) -> &'static str {
 }
 
 /// `validateEmbeddedResource`
-fn embedded_resource(object: Place<'_>) {
+fn embedded_resource(object: Field<'_>) {
     object.at("apiVersion").required().is(API_VERSION);
     object.at("kind").required().is(KIND);
     object.at("metadata").check(|metadata| {

@@ -7,12 +7,12 @@ mod builtin;
 mod custom;
 #[rustfmt::skip]
 mod declared;
+mod field;
 mod formats;
 mod immutable;
 mod last_applied;
 mod openapi_formats;
 mod patch_order;
-mod place;
 mod schema;
 mod stored;
 mod unserved;
@@ -36,7 +36,7 @@ pub struct Submission<'a> {
     /// The deployer was named, not guessed, and it asks for strict field validation.
     pub strict: bool,
     /// The deployer also sends the manifest in the last-applied annotation.
-    pub records_last_applied: bool,
+    pub writes_last_applied: bool,
     /// What the deployer sends is a strategic merge patch that is not empty.
     pub sends_strategic_patch: bool,
     /// What the server merges it to, before it decodes that. It is null where this is not known.
@@ -87,7 +87,7 @@ pub fn object<'a>(
             .extend(immutable::check(server, live, object));
     }
     // The first client-side apply writes the annotation even if it changes nothing else.
-    if submission.records_last_applied && !(is_unchanged && server.last_applied.is_some()) {
+    if submission.writes_last_applied && !(is_unchanged && server.last_applied.is_some()) {
         verdict
             .refusals
             .extend(last_applied::check(submission.manifest, object));

@@ -3,13 +3,13 @@
 //! Each test accepts all that the server's does. Some accept a little more.
 
 use super::address::{Address, Cidr};
+use super::field::Field;
 use super::formats::{DNS_LABEL, DNS_SUBDOMAIN, is_digits, is_made_of};
-use super::place::Place;
 use crate::apiserver::duration;
 use crate::model::value::Value;
 
 /// `name` is without its dashes. The server ignores a format that it does not know.
-pub fn check(place: Place<'_>, name: &str) {
+pub fn check(place: Field<'_>, name: &str) {
     match (place.value(), name) {
         (Value::Int(number), "int32") if place.since(36) && i32::try_from(number).is_err() => {
             place

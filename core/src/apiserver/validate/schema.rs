@@ -145,8 +145,9 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
 
     #[cold]
     fn unknown_field(&mut self, parent: Type<'a>, name: &str, value: Value<'a>) {
-        let release = self.server.release;
-        let is_certain = parent.is(flag::CLOSED) || (release.is_known() && self.server.has_schema);
+        let kube_version = self.server.kube_version;
+        let is_certain =
+            parent.is(flag::CLOSED) || (kube_version.is_known() && self.server.has_schema);
         let is_refused = match self.submission.apply {
             // OpenAPI cannot tell a struct with no fields from a map that takes any.
             Apply::Server if parent.fields().is_empty() && !parent.is(flag::CUSTOM) => false,
@@ -176,7 +177,7 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
             )
         };
         let help = match parent.releases_of(name).first() {
-            Some(first) if first > release.minor() => {
+            Some(first) if first > kube_version.minor() => {
                 format!("The field comes with Kubernetes 1.{first}. Leave it out until then.")
             }
             _ => match nearest(

@@ -2,8 +2,8 @@
 
 use foldhash::HashSet;
 
+use super::field::{Cause, Field};
 use super::formats::{DNS_LABEL, PATH_SEGMENT};
-use super::place::{Cause, Place};
 use super::{Submission, Verdict, builtin, custom, refusal};
 use crate::apiserver::{ApiServer, Write};
 use crate::model::path::Step;
@@ -59,7 +59,7 @@ fn run<'a>(
     object: Value<'a>,
     old: Option<Value<'a>>,
 ) -> (Vec<Cause<'a>>, usize) {
-    let root = Place::root(server.arena, server.release, object, old);
+    let root = Field::root(server.arena, server.kube_version, object, old);
     let id = &submission.id;
     let mut unevaluated_rules = 0;
     if let Some(constraints) = server.catalog.constraints_of(id.api_version, id.kind) {

@@ -1,6 +1,6 @@
 //! A built-in kind in a version, a group or a spelling that the release does not serve.
 
-use crate::apiserver::{ApiServer, ApiStatus, Release};
+use crate::apiserver::{ApiServer, ApiStatus, KubernetesVersion};
 use crate::model::path::Step;
 use crate::model::schema::builtin::OLDEST;
 use crate::model::schema::group_of;
@@ -13,27 +13,27 @@ pub fn check<'a>(
     id: &Identity<'_>,
     live_version: Option<&str>,
 ) -> Option<Finding<'a>> {
-    let release = server.release;
-    let is_older_than_known = release.minor() == OLDEST && !release.is_known();
+    let kube_version = server.kube_version;
+    let is_older_than_known = kube_version.minor() == OLDEST && !kube_version.is_known();
     // Where the release is a guess, a live object shows that the cluster serves its version.
-    let is_in_use = live_version == Some(id.api_version) && !release.is_known();
+    let is_in_use = live_version == Some(id.api_version) && !kube_version.is_known();
     if server.has_schema || is_older_than_known || is_in_use {
         return None;
     }
     let kind = id.kind;
-    let fault = match release.api_status(id.api_version, kind) {
+    let fault = match kube_version.api_status(id.api_version, kind) {
         ApiStatus::Served | ApiStatus::Optional | ApiStatus::Foreign => return None,
         ApiStatus::NotYet { first } => Fault {
             field: "apiVersion",
             predicate: format!("names a version of {kind} that comes with Kubernetes 1.{first}"),
-            help: match version_serving(release, id) {
+            help: match version_serving(kube_version, id) {
                 Some(served) => format!("Use {served}, or upgrade the cluster."),
                 None => "Upgrade the cluster first.".to_owned(),
             },
             holds_in_any_release: false,
         },
         ApiStatus::Removed {
-            release: removed,
+            kube_version: removed,
             replacement,
         } => Fault {
             field: "apiVersion",
@@ -44,9 +44,9 @@ pub fn check<'a>(
             },
             holds_in_any_release: removed <= OLDEST,
         },
-        ApiStatus::NoSuchKind => no_such_kind(release, id),
+        ApiStatus::NoSuchKind => no_such_kind(kube_version, id),
     };
-    let is_certain = release.is_known() || fault.holds_in_any_release;
+    let is_certain = kube_version.is_known() || fault.holds_in_any_release;
     let path = [Step::Field(fault.field)];
     let mut finding = Finding::at(Code::UnservedKind, &path, fault.predicate, fault.help);
     finding.diagnostic.field = Some(fault.field.to_owned());
@@ -65,8 +65,8 @@ struct Fault {
     holds_in_any_release: bool,
 }
 
-fn no_such_kind(release: &Release, id: &Identity<'_>) -> Fault {
-    if let Some(served) = version_serving(release, id) {
+fn no_such_kind(kube_version: &KubernetesVersion, id: &Identity<'_>) -> Fault {
+    if let Some(served) = version_serving(kube_version, id) {
         return Fault {
             field: "apiVersion",
             predicate: format!("names a version that has no {}", id.kind),
@@ -75,12 +75,14 @@ fn no_such_kind(release: &Release, id: &Identity<'_>) -> Fault {
             holds_in_any_release: group_of(served) != id.group(),
         };
     }
-    let meant = nearest(id.kind, release.served_kinds().map(|(_, kind)| kind));
+    let meant = nearest(id.kind, kube_version.served_kinds().map(|(_, kind)| kind));
     let meant = meant.map(|kind| Identity { kind, ..*id });
     Fault {
         field: "kind",
         predicate: format!("is not a kind of {}", id.api_version),
-        help: match meant.and_then(|meant| Some((meant.kind, version_serving(release, &meant)?))) {
+        help: match meant
+            .and_then(|meant| Some((meant.kind, version_serving(kube_version, &meant)?)))
+        {
             Some((kind, served)) if served == id.api_version => format!("Did you mean {kind}?"),
             Some((kind, served)) => format!("Did you mean {kind}, in {served}?"),
             None => "See kubectl api-resources for the kinds that the cluster has.".to_owned(),
@@ -90,8 +92,10 @@ fn no_such_kind(release: &Release, id: &Identity<'_>) -> Fault {
 }
 
 /// The version in which a release serves a kind: the one that was asked for, or else the highest.
-fn version_serving(release: &Release, id: &Identity<'_>) -> Option<&'static str> {
-    let versions = release.served_kinds().filter(|(_, kind)| *kind == id.kind);
+fn version_serving(kube_version: &KubernetesVersion, id: &Identity<'_>) -> Option<&'static str> {
+    let versions = kube_version
+        .served_kinds()
+        .filter(|(_, kind)| *kind == id.kind);
     versions
         .map(|(version, _)| version)
         .max_by_key(|version| (*version == id.api_version, *version))

@@ -2,7 +2,7 @@
 
 use super::options::{COMPARE_OPTIONS, SyncOptions};
 use super::{Config, MANAGER};
-use crate::deployer::marks::annotation;
+use crate::deployer::tracking::annotation;
 use crate::deployer::{Imported, deserialize};
 use crate::model::value::Value;
 use crate::report::{Apply, Deployer};

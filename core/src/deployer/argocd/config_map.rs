@@ -1,7 +1,7 @@
 //! The `argocd-cm` ConfigMap, given as `config`.
 
 use super::{Config, TrackingMethod};
-use crate::deployer::config::each_in;
+use crate::deployer::import::each_in;
 use crate::deployer::{Imported, deserialize};
 use crate::model::path::{Side, Step, pointer};
 use crate::model::value::{Arena, Value, sorted_map};

@@ -12,11 +12,13 @@ use self::options::SyncOptions;
 use self::tracking::TrackingMethod;
 pub use self::tracking::tracked_objects;
 use self::tracking::{is_tracked, owner_in};
-pub(super) use self::tracking::{owner, wanted_application, with_marks};
+pub(super) use self::tracking::{owner, wanted_application, with_tracking_labels};
 use super::applier::Takeover;
 use super::hooks::{self, ARGOCD_HOOK};
-use super::marks::annotation;
-use super::{Action, Applier, Evidence, Fate, Owner, Plan, Setup, Subject, kubectl};
+use super::tracking::annotation;
+use super::{
+    Action, Applier, DeletionPolicy, DeployTarget, DeployerSetup, FoundIn, Owner, Plan, kubectl,
+};
 use crate::KnownTypeField;
 use crate::model::schema::is_crd;
 use crate::model::value::Value;
@@ -82,12 +84,12 @@ pub(super) fn is_manager(name: &str) -> bool {
     name.contains("argocd") && name != "argocd-server"
 }
 
-fn reads_annotations(setup: &Setup<'_>) -> bool {
-    setup.profile.argocd_annotations != Some(false)
+fn reads_annotations(setup: &DeployerSetup<'_>) -> bool {
+    setup.config.argocd_annotations != Some(false)
 }
 
 /// The options on one object, or none where annotations are turned off.
-fn options_on(setup: &Setup<'_>, object: Value<'_>) -> SyncOptions {
+fn options_on(setup: &DeployerSetup<'_>, object: Value<'_>) -> SyncOptions {
     if reads_annotations(setup) {
         SyncOptions::of_object(object).0
     } else {
@@ -97,10 +99,10 @@ fn options_on(setup: &Setup<'_>, object: Value<'_>) -> SyncOptions {
 
 /// Server-side, Argo CD migrates one manager's fields itself, and the kubectl inside it migrates
 /// whoever wrote last-applied. See `syncContext.applyObject`.
-pub(super) fn applier<'a>(applier: Applier<'a>, subject: &Subject<'a>) -> Applier<'a> {
-    let mut applier = applier_by_annotations(applier, subject);
-    let config = &applier.setup.profile.argocd;
-    let own = options_on(applier.setup, subject.desired);
+pub(super) fn applier<'a>(applier: Applier<'a>, target: &DeployTarget<'a>) -> Applier<'a> {
+    let mut applier = applier_by_annotations(applier, target);
+    let config = &applier.setup.config.argocd;
+    let own = options_on(applier.setup, target.desired);
     let application = config.application.as_ref();
     let named = application.and_then(|it| it.migration_manager.as_deref());
     let migrates = own.migrate.or(config.options().migrate) != Some(false);
@@ -113,9 +115,9 @@ pub(super) fn applier<'a>(applier: Applier<'a>, subject: &Subject<'a>) -> Applie
 /// An applier with what the manifest's own annotations say of it.
 pub(super) fn applier_by_annotations<'a>(
     mut applier: Applier<'a>,
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
 ) -> Applier<'a> {
-    let own = options_on(applier.setup, subject.desired);
+    let own = options_on(applier.setup, target.desired);
     if let Some(shows_admission) = own.include_mutation_webhook {
         applier.shows_admission = shows_admission;
     }
@@ -124,7 +126,7 @@ pub(super) fn applier_by_annotations<'a>(
             applier.apply = Apply::Server;
             applier.name = applier
                 .setup
-                .profile
+                .config
                 .field_manager
                 .as_deref()
                 .unwrap_or(MANAGER);
@@ -141,14 +143,14 @@ pub(super) fn applier_by_annotations<'a>(
     applier
 }
 
-pub(super) fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
-    let (setup, manifest) = (applier.setup, subject.desired);
-    let mut plan = sync(applier, subject);
+pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
+    let (setup, manifest) = (applier.setup, target.desired);
+    let mut plan = sync(applier, target);
     if !reads_annotations(setup) {
         return plan;
     }
     if hooks::is_hook(manifest) {
-        return plan_hook(setup, subject, plan);
+        return plan_hook(setup, target, plan);
     }
     for setting in SyncOptions::of_object(manifest).1 {
         plan.notes.push(Diagnostic::new(
@@ -161,23 +163,23 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a>
 }
 
 /// See `syncContext.applyObject`.
-fn sync<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
-    let (setup, live) = (applier.setup, subject.server.live);
+fn sync<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
+    let (setup, live) = (applier.setup, target.server.live);
     let as_sent = |manifest| match applier.deployer {
-        Some(Deployer::ArgoCd) => with_marks(applier, subject, manifest),
-        _ => kubectl::with_marks(applier, subject, manifest),
+        Some(Deployer::ArgoCd) => with_tracking_labels(applier, target, manifest),
+        _ => kubectl::with_tracking_labels(applier, target, manifest),
     };
-    let (sent, previous) = (as_sent(subject.desired), subject.previous.map(as_sent));
+    let (sent, previous) = (as_sent(target.desired), target.previous.map(as_sent));
 
-    let of_application = setup.profile.argocd.options();
-    let own = options_on(setup, subject.desired);
+    let of_application = setup.config.argocd.options();
+    let own = options_on(setup, target.desired);
     let of_live = options_on(setup, live.unwrap_or(Value::Null));
     let replaces = of_application.replace || own.replace || of_live.replace;
     let forces = own.force || of_live.force;
 
     let mut plan = if replaces {
         // Deleting one of these would delete all that is in it, so they are only ever updated.
-        let is_container = is_crd(sent) || subject.id.kind == "Namespace";
+        let is_container = is_crd(sent) || target.id.kind == "Namespace";
         let action = match live {
             None => Action::Create(sent),
             Some(_) if forces && !is_container => Action::Recreate(sent),
@@ -188,41 +190,41 @@ fn sync<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
             ..Plan::new(action, sent)
         }
     } else {
-        kubectl::apply(applier, subject, sent, previous)
+        kubectl::apply(applier, target, sent, previous)
     };
     plan.is_strict = !of_application.skips_validation && !own.skips_validation;
     if !replaces && applier.apply == Apply::Client {
         // `kubectl apply --force` deletes an object whose patch is refused as invalid.
-        if changes_role_ref(subject) || (forces && plan.is_invalid_update(applier, subject)) {
+        if changes_role_ref(target) || (forces && plan.is_invalid_update(applier, target)) {
             plan.action = Action::Recreate(sent);
             plan.notes.clear();
         }
     }
-    plan.notes.extend(shared_resource(setup, subject));
+    plan.notes.extend(shared_resource(setup, target));
     plan
 }
 
 /// Before a client-side apply Argo CD runs `kubectl auth reconcile`, which deletes a binding whose
 /// `roleRef` differs. See `computeReconciledRoleBinding`.
-fn changes_role_ref(subject: &Subject<'_>) -> bool {
+fn changes_role_ref(target: &DeployTarget<'_>) -> bool {
     const AUTOUPDATE: &str = "rbac.authorization.kubernetes.io/autoupdate";
-    let Some(live) = subject.server.live else {
+    let Some(live) = target.server.live else {
         return false;
     };
     let differs = |field| {
-        subject.desired.field("roleRef").field(field).text()
+        target.desired.field("roleRef").field(field).text()
             != live.field("roleRef").field(field).text()
     };
-    subject.id.api_version == "rbac.authorization.k8s.io/v1"
+    target.id.api_version == "rbac.authorization.k8s.io/v1"
         && ["apiGroup", "kind", "name"].into_iter().any(differs)
         && annotation(live, AUTOUPDATE) != Some("false")
 }
 
 /// The word on an object that another Application tracks.
-fn shared_resource(setup: &Setup<'_>, subject: &Subject<'_>) -> Option<Diagnostic> {
-    let config = &setup.profile.argocd;
+fn shared_resource(setup: &DeployerSetup<'_>, target: &DeployTarget<'_>) -> Option<Diagnostic> {
+    let config = &setup.config.argocd;
     let own = setup.owner.filter(|_| setup.claims_every_manifest())?;
-    let actual = owner_in(setup, subject.server.live?).filter(|actual| *actual != own)?;
+    let actual = owner_in(setup, target.server.live?).filter(|actual| *actual != own)?;
     if config.options().fail_on_shared_resource {
         return Some(Diagnostic::new(
             Code::DeployRefused,
@@ -238,18 +240,22 @@ fn shared_resource(setup: &Setup<'_>, subject: &Subject<'_>) -> Option<Diagnosti
 }
 
 /// Argo CD runs Helm's hooks as its own, those for an install too. See `hook.Types`.
-fn plan_hook<'a>(setup: &Setup<'a>, subject: &Subject<'a>, mut ordinary: Plan<'a>) -> Plan<'a> {
+fn plan_hook<'a>(
+    setup: &DeployerSetup<'a>,
+    target: &DeployTarget<'a>,
+    mut ordinary: Plan<'a>,
+) -> Plan<'a> {
     const POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
     const HELM_POLICY: &str = "helm.sh/hook-delete-policy";
 
-    let manifest = subject.desired;
+    let manifest = target.desired;
     let runs = if annotation(manifest, ARGOCD_HOOK).is_some() {
         hooks::lists_any(manifest, ARGOCD_HOOK, &["PreSync", "Sync", "PostSync"])
     } else {
         hooks::runs_on_install(manifest) || hooks::runs_on_upgrade(manifest)
     };
     if !runs {
-        return hooks::not_run(subject);
+        return hooks::not_run(target);
     }
     let has_policy = annotation(manifest, POLICY)
         .or(annotation(manifest, HELM_POLICY))
@@ -262,48 +268,57 @@ fn plan_hook<'a>(setup: &Setup<'a>, subject: &Subject<'a>, mut ordinary: Plan<'a
             &["before-hook-creation", "hook-succeeded"],
         );
     ordinary.notes.clear();
-    hooks::run(setup, subject, ordinary, is_gone_by_then)
+    hooks::run(setup, target, ordinary, is_gone_by_then)
 }
 
 /// Argo CD deletes what it tracks and has no manifest for. See `syncContext.pruneObject`.
-pub(super) fn fate<'a>(setup: &Setup<'a>, object: Value<'a>, evidence: Evidence) -> Fate<'a> {
-    let config = &setup.profile.argocd;
+pub(super) fn deletion_policy<'a>(
+    setup: &DeployerSetup<'a>,
+    object: Value<'a>,
+    evidence: FoundIn,
+) -> DeletionPolicy<'a> {
+    let config = &setup.config.argocd;
     if is_crd(object) && owner(config, object).is_none() {
         return match evidence {
-            Evidence::Found => Fate::Untouched,
-            _ => Fate::Kept("Argo CD does not track CRDs".into()),
+            FoundIn::LiveOnly => DeletionPolicy::NotManaged,
+            _ => DeletionPolicy::Keep("Argo CD does not track CRDs".into()),
         };
     }
     // Where nothing shows how objects are tracked, the lack of a mark proves nothing.
     let knows_tracking = setup.example.is_some() || config.tracking_method.is_some();
     match (evidence, owner_in(setup, object)) {
         _ if is_tracked(setup, object) => {}
-        (Evidence::RecordedOnly, _) => {}
-        (Evidence::Recorded, Some(other @ Owner::Application { .. })) => {
-            return Fate::Kept(format!("it has moved to {other}"));
+        (FoundIn::HistoryOnly, _) => {}
+        (FoundIn::HistoryAndLive, Some(other @ Owner::Application { .. })) => {
+            return DeletionPolicy::Keep(format!("it has moved to {other}"));
         }
-        (Evidence::Recorded, None) if !knows_tracking => {}
-        (Evidence::Recorded, _) => return Fate::Kept("Argo CD does not track it".into()),
-        (Evidence::Found, _) => return Fate::Untouched,
+        (FoundIn::HistoryAndLive, None) if !knows_tracking => {}
+        (FoundIn::HistoryAndLive, _) => {
+            return DeletionPolicy::Keep("Argo CD does not track it".into());
+        }
+        (FoundIn::LiveOnly, _) => return DeletionPolicy::NotManaged,
     }
     if !reads_annotations(setup) {
-        return Fate::Deleted;
+        return DeletionPolicy::Delete;
     }
-    fate_by_annotations(config, object)
+    deletion_policy_of_annotations(config, object)
 }
 
 /// An object's own `Prune` option wins over the Application's. `IgnoreExtraneous` only keeps it
 /// out of the sync status. See `isPruningDisabled`.
-pub(super) fn fate_by_annotations<'a>(config: &Config, object: Value<'a>) -> Fate<'a> {
+pub(super) fn deletion_policy_of_annotations<'a>(
+    config: &Config,
+    object: Value<'a>,
+) -> DeletionPolicy<'a> {
     if hooks::is_hook(object) {
-        return Fate::Untouched;
+        return DeletionPolicy::NotManaged;
     }
     match (
         SyncOptions::of_object(object).0.prune,
         config.options().prune,
     ) {
-        (Some(false), _) => Fate::Kept("it has the sync option Prune=false".into()),
-        (None, Some(false)) => Fate::Kept("the Application has Prune=false".into()),
-        _ => Fate::Deleted,
+        (Some(false), _) => DeletionPolicy::Keep("it has the sync option Prune=false".into()),
+        (None, Some(false)) => DeletionPolicy::Keep("the Application has Prune=false".into()),
+        _ => DeletionPolicy::Delete,
     }
 }

@@ -1,6 +1,6 @@
 //! Sync and compare options, from an Application or from one object's annotations.
 
-use crate::deployer::marks::annotation;
+use crate::deployer::tracking::annotation;
 use crate::model::value::Value;
 
 const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";

@@ -1,8 +1,8 @@
 //! How Argo CD marks the objects of an Application, and knows them again. See `resourceTracking`.
 
 use super::{Config, is_manager};
-use crate::deployer::marks::{Marker, annotation, label};
-use crate::deployer::{Applier, Owner, Profile, Setup, Subject};
+use crate::deployer::tracking::{TrackingLabels, annotation, label};
+use crate::deployer::{Applier, DeployTarget, DeployerConfig, DeployerSetup, Owner};
 use crate::model::Identity;
 use crate::model::schema::is_crd;
 use crate::model::value::{Arena, Value};
@@ -56,15 +56,15 @@ pub fn owner<'a>(config: &Config, live: Value<'a>) -> Option<Owner<'a>> {
 
 /// As [`owner`], knowing how the set's objects are tracked. Where that is by annotation, a label
 /// alone is only the chart's.
-pub fn owner_in<'a>(setup: &Setup<'a>, live: Value<'a>) -> Option<Owner<'a>> {
+pub fn owner_in<'a>(setup: &DeployerSetup<'a>, live: Value<'a>) -> Option<Owner<'a>> {
     if tracks_by_annotation(setup) && annotation(live, TRACKING_ID).is_none() {
         return None;
     }
-    owner(&setup.profile.argocd, live)
+    owner(&setup.config.argocd, live)
 }
 
-fn tracks_by_annotation(setup: &Setup<'_>) -> bool {
-    match setup.profile.argocd.tracking_method {
+fn tracks_by_annotation(setup: &DeployerSetup<'_>) -> bool {
+    match setup.config.argocd.tracking_method {
         Some(method) => method != TrackingMethod::Label,
         None => setup
             .example
@@ -75,11 +75,11 @@ fn tracks_by_annotation(setup: &Setup<'_>) -> bool {
 /// The Application that is being synced: the one in `config`, or else the one that live shows.
 pub fn wanted_application<'a>(
     arena: &'a Arena,
-    profile: &'a Profile,
+    config: &'a DeployerConfig,
     shown: Option<Owner<'a>>,
 ) -> Option<Owner<'a>> {
     let shown = shown.filter(|owner| matches!(owner, Owner::Application { .. }));
-    let application = profile.argocd.application.as_ref();
+    let application = config.argocd.application.as_ref();
     let Some((application, name)) = application.and_then(|it| Some((it, it.name.as_deref()?)))
     else {
         return shown;
@@ -114,8 +114,8 @@ pub fn tracked_objects<'a>(arena: &'a Arena, application: Value<'a>) -> Option<V
 }
 
 /// Whether Argo CD takes a live object for one of the Application's.
-pub fn is_tracked<'a>(setup: &Setup<'a>, live: Value<'a>) -> bool {
-    let config = &setup.profile.argocd;
+pub fn is_tracked<'a>(setup: &DeployerSetup<'a>, live: Value<'a>) -> bool {
+    let config = &setup.config.argocd;
     let actual = owner_in(setup, live);
     if actual.is_none() || (setup.owner.is_some() && actual != setup.owner) {
         return false;
@@ -138,15 +138,15 @@ pub fn is_tracked<'a>(setup: &Setup<'a>, live: Value<'a>) -> bool {
 }
 
 /// A manifest with the Application's marks, which win over its own. See `SetAppInstance`.
-pub fn with_marks<'a>(
+pub fn with_tracking_labels<'a>(
     applier: &Applier<'a>,
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
     manifest: Value<'a>,
 ) -> Value<'a> {
-    let (setup, server) = (applier.setup, &subject.server);
-    let config = &setup.profile.argocd;
-    let mut marker = Marker::new(server.arena, manifest);
-    let of_its_own = marked_name(setup, subject);
+    let (setup, server) = (applier.setup, &target.server);
+    let config = &setup.config.argocd;
+    let mut marker = TrackingLabels::new(server.arena, manifest);
+    let of_its_own = marked_name(setup, target);
     let marked = server.live.filter(|_| of_its_own.is_some());
     // Newer releases do not track CRDs.
     if is_crd(manifest) && marked.is_none() {
@@ -184,10 +184,10 @@ pub fn with_marks<'a>(
         marker.label(key, name);
     }
     if method != TrackingMethod::Label {
-        let id = subject.id.or_namespace(setup.namespace);
+        let id = target.id.or_namespace(setup.namespace);
         let own = marked.and_then(|live| annotation(live, TRACKING_ID));
         // Only an Application tells the namespace that goes into a cluster-scoped object's id.
-        let keeps_own = subject.id.namespace.is_empty() && config.application.is_none();
+        let keeps_own = target.id.namespace.is_empty() && config.application.is_none();
         let tracking_id = own.filter(|_| keeps_own).unwrap_or_else(|| {
             let (group, kind) = (id.group(), id.kind);
             let text = format!("{name}:{group}/{kind}:{}/{}", id.namespace, id.name);
@@ -203,14 +203,14 @@ pub fn with_marks<'a>(
 }
 
 /// The name of the Application whose mark the live object bears.
-fn marked_name<'a>(setup: &Setup<'a>, subject: &Subject<'a>) -> Option<&'a str> {
-    let live = subject.server.live?;
+fn marked_name<'a>(setup: &DeployerSetup<'a>, target: &DeployTarget<'a>) -> Option<&'a str> {
+    let live = target.server.live?;
     if let Some(Owner::Application { name }) = owner_in(setup, live) {
         return Some(name);
     }
     // The default label counts on what Argo CD has written, which `live` itself no longer shows.
-    let was_written = subject.server.managers.iter().any(|it| is_manager(it.name));
+    let was_written = target.server.managers.iter().any(|it| is_manager(it.name));
     let may_track_by_label =
-        !tracks_by_annotation(setup) && setup.profile.argocd.instance_label.is_none();
+        !tracks_by_annotation(setup) && setup.config.argocd.instance_label.is_none();
     label(live, INSTANCE_LABEL).filter(|_| was_written && may_track_by_label)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::deployer::marks::Marker;
+use crate::deployer::tracking::TrackingLabels;
 use crate::deployer::{Imported, deserialize};
 use crate::model::value::Value;
 use crate::rules::{CompiledRule, LabelSelector, Matcher, Scope};
@@ -25,7 +25,7 @@ impl CommonMetadata {
         Ok(given.unwrap_or_default())
     }
 
-    pub fn put_on<'a>(&'a self, marker: &mut Marker<'a>) {
+    pub fn put_on<'a>(&'a self, marker: &mut TrackingLabels<'a>) {
         for (key, value) in &self.labels {
             marker.label(key, value);
         }

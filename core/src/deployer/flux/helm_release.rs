@@ -3,8 +3,8 @@
 use super::Switch;
 use super::config::{CommonMetadata, ignore_rules, notice_unapplied};
 use crate::Error;
-use crate::deployer::marks::{Marker, label};
-use crate::deployer::{Applier, Imported, Plan, Profile, Setup, Subject};
+use crate::deployer::tracking::{TrackingLabels, label};
+use crate::deployer::{Applier, DeployTarget, DeployerConfig, DeployerSetup, Imported, Plan};
 use crate::model::difference::compare;
 use crate::model::value::Value;
 use crate::report::{Apply, Code, Diagnostic};
@@ -34,7 +34,7 @@ enum CrdPolicy {
 }
 
 pub fn import_helm_release(
-    profile: &mut Profile,
+    config: &mut DeployerConfig,
     label: &str,
     document: Value<'_>,
     imported: &mut Imported,
@@ -43,7 +43,7 @@ pub fn import_helm_release(
     let rules = spec.at("driftDetection.ignore");
     imported.rules = ignore_rules(&format!("{label}: driftDetection.ignore"), rules)?;
     notice_unapplied(label, spec, &["postRenderers"], imported);
-    if profile.helm_release.is_some() {
+    if config.helm_release.is_some() {
         let why = "is a second one, of which only the rules count; diff each release by itself";
         imported.cannot_honour(label, why);
         return Ok(());
@@ -70,13 +70,13 @@ pub fn import_helm_release(
         _ => None,
     };
 
-    let flags = &mut profile.helm_flags;
+    let flags = &mut config.helm_flags;
     flags.take_ownership = !spec.at("upgrade.disableTakeOwnership").is_true();
     flags.force_replace = spec.at("upgrade.force").is_true();
     flags.no_hooks = spec.at("upgrade.disableHooks").is_true();
     flags.create_namespace = spec.at("install.createNamespace").is_true();
     let storage_namespace = spec.field("storageNamespace").as_str().or(namespace);
-    profile.helm_release = Some(HelmRelease {
+    config.helm_release = Some(HelmRelease {
         name: name.to_owned(),
         namespace: namespace.map(str::to_owned),
         storage_namespace: storage_namespace.map(str::to_owned),
@@ -94,11 +94,11 @@ pub fn import_helm_release(
 
 /// Adds what helm-controller's own post-renderers do: `commonMetadata` and `OriginLabels`.
 pub fn mark_for_helm_release<'a>(
-    setup: &Setup<'a>,
+    setup: &DeployerSetup<'a>,
     live: Option<Value<'a>>,
-    marker: &mut Marker<'a>,
+    marker: &mut TrackingLabels<'a>,
 ) {
-    if let Some(release) = &setup.profile.helm_release {
+    if let Some(release) = &setup.config.helm_release {
         release.common_metadata.put_on(marker);
         let is_labelled = live.is_none_or(|live| label(live, NAME_LABEL).is_some());
         if let (Some(namespace), true) = (&release.namespace, is_labelled || setup.knows_history) {
@@ -111,20 +111,20 @@ pub fn mark_for_helm_release<'a>(
 }
 
 /// Whether the controller patches the chart's output, and this manifest has not been through that.
-pub fn post_renders(setup: &Setup<'_>, manifest: Value<'_>) -> bool {
-    let release = setup.profile.helm_release.as_ref();
+pub fn post_renders(setup: &DeployerSetup<'_>, manifest: Value<'_>) -> bool {
+    let release = setup.config.helm_release.as_ref();
     release.is_some_and(|it| it.has_post_renderers) && label(manifest, NAME_LABEL).is_none()
 }
 
 /// Whether the controller undoes drift in this object, in custom resources too.
-pub fn corrects_drift(setup: &Setup<'_>, subject: &Subject<'_>) -> bool {
-    let release = setup.profile.helm_release.as_ref();
-    release.is_some_and(|it| it.corrects_drift) && !DRIFT_DETECTION_DISABLED.is_on_either(subject)
+pub fn corrects_drift(setup: &DeployerSetup<'_>, target: &DeployTarget<'_>) -> bool {
+    let release = setup.config.helm_release.as_ref();
+    release.is_some_and(|it| it.corrects_drift) && !DRIFT_DETECTION_DISABLED.is_on_either(target)
 }
 
 /// Whether an upgrade writes a CRD from the chart's `crds` folder.
-pub fn upgrades_crds(setup: &Setup<'_>, is_absent: bool) -> bool {
-    let release = setup.profile.helm_release.as_ref();
+pub fn upgrades_crds(setup: &DeployerSetup<'_>, is_absent: bool) -> bool {
+    let release = setup.config.helm_release.as_ref();
     match release.map(|release| release.crds_on_upgrade) {
         Some(CrdPolicy::CreateReplace) => true,
         Some(CrdPolicy::Create) => is_absent,
@@ -135,14 +135,13 @@ pub fn upgrades_crds(setup: &Setup<'_>, is_absent: bool) -> bool {
 /// The note on an object that has only drifted, and that the controller is told not to watch.
 pub fn unwatched_drift<'a>(
     applier: &Applier<'a>,
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
     plan: &Plan<'a>,
 ) -> Option<Diagnostic> {
-    let server = &subject.server;
+    let server = &target.server;
     let live = server.live?;
-    let is_fluxs =
-        applier.setup.profile.helm_release.is_some() || label(live, NAME_LABEL).is_some();
-    if !is_fluxs || !DRIFT_DETECTION_DISABLED.is_on_either(subject) {
+    let is_fluxs = applier.setup.config.helm_release.is_some() || label(live, NAME_LABEL).is_some();
+    if !is_fluxs || !DRIFT_DETECTION_DISABLED.is_on_either(target) {
         return None;
     }
     let next = plan.action.carry_out(server).object;
@@ -159,7 +158,7 @@ pub fn unwatched_drift<'a>(
             Code::ResourceSkipped,
             format!(
                 "{} has drifted, but it has {DRIFT_DETECTION_DISABLED}, so Flux leaves it",
-                subject.id
+                target.id
             ),
             "The next upgrade of the release may still undo the drift.",
         )

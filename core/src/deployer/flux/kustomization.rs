@@ -3,7 +3,7 @@
 use super::Inventory;
 use super::config::{CommonMetadata, ignore_rules, notice_unapplied};
 use crate::Error;
-use crate::deployer::{Imported, Owner, Profile};
+use crate::deployer::{DeployerConfig, Imported, Owner};
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::report::{Code, Deployer, Diagnostic};
@@ -35,12 +35,12 @@ pub struct Kustomization {
 }
 
 pub fn import_kustomization(
-    profile: &mut Profile,
+    config: &mut DeployerConfig,
     label: &str,
     document: Value<'_>,
     imported: &mut Imported,
 ) -> Result<(), Error> {
-    if profile.kustomization.is_some() {
+    if config.kustomization.is_some() {
         imported.cannot_honour(label, "is a second one; diff each Kustomization by itself");
         return Ok(());
     }
@@ -53,7 +53,7 @@ pub fn import_kustomization(
         rule.respected = true;
     }
     notice_unapplied(label, spec, &BUILD_FIELDS, imported);
-    profile.kustomization = Some(Kustomization {
+    config.kustomization = Some(Kustomization {
         name: document.at("metadata.name").text().to_owned(),
         namespace: text_at("metadata.namespace"),
         target_namespace: text_at("spec.targetNamespace"),
@@ -72,11 +72,11 @@ pub fn import_kustomization(
 
 /// The Kustomization that is being deployed: the one in `config`, or else the one that live shows.
 pub fn wanted_kustomization<'a>(
-    profile: &'a Profile,
+    config: &'a DeployerConfig,
     shown: Option<Owner<'a>>,
 ) -> Option<Owner<'a>> {
     let shown = shown.filter(|owner| matches!(owner, Owner::Kustomization { .. }));
-    let Some(given) = &profile.kustomization else {
+    let Some(given) = &config.kustomization else {
         return shown;
     };
     // A file in a repository often leaves its namespace to kustomize.

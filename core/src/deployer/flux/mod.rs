@@ -14,8 +14,11 @@ pub use self::inventory::Inventory;
 pub(super) use self::kustomization::import_kustomization;
 pub use self::kustomization::{Kustomization, wanted_kustomization};
 use super::applier::Takeover;
-use super::marks::{Marker, annotation, label};
-use super::{Action, Applier, Evidence, Fate, Owner, Plan, Profile, Setup, Subject, kubectl};
+use super::tracking::{TrackingLabels, annotation, label};
+use super::{
+    Action, Applier, DeletionPolicy, DeployTarget, DeployerConfig, DeployerSetup, FoundIn, Owner,
+    Plan, kubectl,
+};
 use crate::apiserver::{ApiServer, canonical, fold_aliases};
 use crate::model::managed_fields::Manager;
 use crate::model::schema::flag;
@@ -52,8 +55,8 @@ impl Switch {
         values.any(|value| value.eq_ignore_ascii_case(self.value))
     }
 
-    fn is_on_either(self, subject: &Subject<'_>) -> bool {
-        self.is_on(subject.desired) || subject.server.live.is_some_and(|live| self.is_on(live))
+    fn is_on_either(self, target: &DeployTarget<'_>) -> bool {
+        self.is_on(target.desired) || target.server.live.is_some_and(|live| self.is_on(live))
     }
 }
 
@@ -80,8 +83,8 @@ pub(super) fn owner_selector(name: &str, namespace: &str) -> String {
     format!("{NAME_LABEL}={name},{NAMESPACE_LABEL}={namespace}")
 }
 
-pub(super) fn applier<'a>(mut applier: Applier<'a>, subject: &Subject<'a>) -> Applier<'a> {
-    if !MERGE.is_on_either(subject) {
+pub(super) fn applier<'a>(mut applier: Applier<'a>, target: &DeployTarget<'a>) -> Applier<'a> {
+    if !MERGE.is_on_either(target) {
         applier.takeover = Takeover::LikeFlux;
     }
     applier
@@ -95,22 +98,22 @@ pub(super) fn takes_over(entry: &Manager<'_>, own_name: &str) -> bool {
 }
 
 /// See `ResourceManager.Apply`.
-pub(super) fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
-    let (setup, server) = (applier.setup, &subject.server);
-    if let Some(switch) = reason_to_skip(subject) {
+pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
+    let (setup, server) = (applier.setup, &target.server);
+    if let Some(switch) = reason_to_skip(target) {
         let note = Diagnostic::new(
             Code::ResourceSkipped,
-            format!("{} has {switch}, so Flux does not apply it", subject.id),
+            format!("{} has {switch}, so Flux does not apply it", target.id),
             "Nothing that differs from the manifest will change.",
         );
-        return Plan::skip(subject, note);
+        return Plan::skip(target, note);
     }
 
-    let as_sent = |manifest| with_marks(applier, subject, normalized(server, manifest));
-    let (sent, previous) = (as_sent(subject.desired), subject.previous.map(as_sent));
+    let as_sent = |manifest| with_tracking_labels(applier, target, normalized(server, manifest));
+    let (sent, previous) = (as_sent(target.desired), target.previous.map(as_sent));
     let mut action = applier.server_side(server, sent, previous);
     if let (Action::Apply(apply), Takeover::LikeFlux) = (&mut action, applier.takeover) {
-        apply.cleaned = without_legacy_marks(server);
+        apply.cleaned = without_legacy_tracking_labels(server);
     }
     if changes_only_unwatched_metadata(server, action) {
         let note = Diagnostic::new(
@@ -118,31 +121,31 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a>
             format!(
                 "{} differs only in metadata that Flux does not compare, such as finalizers or \
                  ownerReferences, so Flux does not apply it",
-                subject.id
+                target.id
             ),
             "The difference is applied along with the next other change to the object.",
         );
-        return Plan::skip(subject, note);
+        return Plan::skip(target, note);
     }
     let mut plan = Plan {
         previous,
-        has_placeholders: has_variables(subject.desired),
+        has_placeholders: has_variables(target.desired),
         ..Plan::new(action, sent)
     };
 
-    let kustomization = setup.profile.kustomization.as_ref();
-    if kustomization.is_some_and(|it| it.alters(subject.desired)) {
+    let kustomization = setup.config.kustomization.as_ref();
+    if kustomization.is_some_and(|it| it.alters(target.desired)) {
         plan.unchecked.push(Topic::Rendering);
     }
-    let forces = FORCE.is_on_either(subject) || kustomization.is_some_and(|it| it.force);
-    let early_refusal = plan.refusal_before_takeover(applier, subject);
-    if forces && (early_refusal.is_some() || plan.is_invalid_update(applier, subject)) {
+    let forces = FORCE.is_on_either(target) || kustomization.is_some_and(|it| it.force);
+    let early_refusal = plan.refusal_before_takeover(applier, target);
+    if forces && (early_refusal.is_some() || plan.is_invalid_update(applier, target)) {
         plan.action = Action::Recreate(sent);
     } else {
         plan.notes.extend(early_refusal);
     }
     plan.notes
-        .extend(kustomization.and_then(|it| it.namespace_notice(&subject.id)));
+        .extend(kustomization.and_then(|it| it.namespace_notice(&target.id)));
     if let (Some(own), Some(actual)) = (setup.owner, server.live.and_then(owner))
         && own != actual
         && setup.claims_every_manifest()
@@ -194,18 +197,18 @@ pub fn has_variables(value: Value<'_>) -> bool {
 }
 
 /// Whether a variable may stand for a value of a Secret. Only a Kustomization can say that none does.
-pub fn may_substitute_secrets(profile: &Profile, deployer: Option<Deployer>) -> bool {
-    let kustomization = profile.kustomization.as_ref();
+pub fn may_substitute_secrets(config: &DeployerConfig, deployer: Option<Deployer>) -> bool {
+    let kustomization = config.kustomization.as_ref();
     deployer == Some(Deployer::Flux) && kustomization.is_none_or(|it| it.substitutes_secrets)
 }
 
 /// See `shouldSkipApply`.
-fn reason_to_skip(subject: &Subject<'_>) -> Option<Switch> {
-    if subject.server.live.is_some() && IF_NOT_PRESENT.is_on(subject.desired) {
+fn reason_to_skip(target: &DeployTarget<'_>) -> Option<Switch> {
+    if target.server.live.is_some() && IF_NOT_PRESENT.is_on(target.desired) {
         return Some(IF_NOT_PRESENT);
     }
     let mut switches = [RECONCILE_DISABLED, IGNORE].into_iter();
-    switches.find(|switch| switch.is_on_either(subject))
+    switches.find(|switch| switch.is_on_either(target))
 }
 
 /// Flux sends a manifest through its Go type first, where client-go has one. That drops zero
@@ -223,14 +226,14 @@ fn normalized<'a>(server: &ApiServer<'a>, manifest: Value<'a>) -> Value<'a> {
 }
 
 /// A manifest with the Kustomization's labels and its `commonMetadata`.
-pub(super) fn with_marks<'a>(
+pub(super) fn with_tracking_labels<'a>(
     applier: &Applier<'a>,
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
     manifest: Value<'a>,
 ) -> Value<'a> {
-    let (setup, live) = (applier.setup, subject.server.live);
-    let mut marker = Marker::new(subject.server.arena, manifest);
-    if let Some(kustomization) = &setup.profile.kustomization {
+    let (setup, live) = (applier.setup, target.server.live);
+    let mut marker = TrackingLabels::new(target.server.arena, manifest);
+    if let Some(kustomization) = &setup.config.kustomization {
         kustomization.common_metadata.put_on(&mut marker);
     }
     let is_the_sets = live.is_none() || setup.claims_every_manifest();
@@ -244,7 +247,7 @@ pub(super) fn with_marks<'a>(
 }
 
 /// The live object without the marks of older Flux, if it has any. See `cleanupMetadata`.
-fn without_legacy_marks<'a>(server: &ApiServer<'a>) -> Option<Value<'a>> {
+fn without_legacy_tracking_labels<'a>(server: &ApiServer<'a>) -> Option<Value<'a>> {
     const LEGACY: [(&str, &str); 3] = [
         (
             "metadata.annotations",
@@ -265,7 +268,11 @@ fn without_legacy_marks<'a>(server: &ApiServer<'a>) -> Option<Value<'a>> {
 }
 
 /// Flux deletes what has left its inventory and still bears its labels. See `deleteObjects`.
-pub(super) fn fate<'a>(setup: &Setup<'a>, object: Value<'a>, evidence: Evidence) -> Fate<'a> {
+pub(super) fn deletion_policy<'a>(
+    setup: &DeployerSetup<'a>,
+    object: Value<'a>,
+    evidence: FoundIn,
+) -> DeletionPolicy<'a> {
     let actual = owner(object);
     let is_own = actual.is_some() && (actual == setup.owner || setup.owner.is_none());
     // Endpoints have their Service's labels, but Flux has never written them.
@@ -275,21 +282,21 @@ pub(super) fn fate<'a>(setup: &Setup<'a>, object: Value<'a>, evidence: Evidence)
             .iter()
             .any(|it| is_manager(it.field("manager").text()));
     match (evidence, actual) {
-        (Evidence::Found, _) if !is_own || !was_applied => return Fate::Untouched,
-        (Evidence::Recorded, Some(other)) if !is_own => {
-            return Fate::Kept(format!("it has moved to {other}"));
+        (FoundIn::LiveOnly, _) if !is_own || !was_applied => return DeletionPolicy::NotManaged,
+        (FoundIn::HistoryAndLive, Some(other)) if !is_own => {
+            return DeletionPolicy::Keep(format!("it has moved to {other}"));
         }
-        (Evidence::Recorded, None) => {
-            return Fate::Kept("it lacks the Kustomization's labels".into());
+        (FoundIn::HistoryAndLive, None) => {
+            return DeletionPolicy::Keep("it lacks the Kustomization's labels".into());
         }
         _ => {}
     }
     if setup.inventory.is_some_and(|inventory| !inventory.prunes) {
-        return Fate::Kept("the Kustomization does not have prune: true".into());
+        return DeletionPolicy::Keep("the Kustomization does not have prune: true".into());
     }
     let mut switches = [PRUNE_DISABLED, RECONCILE_DISABLED, IGNORE].into_iter();
     match switches.find(|switch| switch.is_on(object)) {
-        Some(switch) => Fate::Kept(format!("it has {switch}")),
-        None => Fate::Deleted,
+        Some(switch) => DeletionPolicy::Keep(format!("it has {switch}")),
+        None => DeletionPolicy::Delete,
     }
 }

@@ -1,26 +1,30 @@
 //! `helm upgrade --install`, of Helm 3 and Helm 4, and as Flux's helm-controller runs it.
 
+mod decode;
 mod estimate;
-mod held_records;
-mod opening;
 mod ownership;
-mod record;
+mod release_cache;
+mod release_secret;
 mod upgrade;
 
 use serde::Deserialize;
 
-pub use self::held_records::HeldRecords;
 pub(super) use self::ownership::{
-    OBJECT_SELECTOR, fate, owner, owns_marks, wanted_release, with_marks,
+    OBJECT_SELECTOR, deletion_policy, owner, owns_tracking_labels, wanted_release,
+    with_tracking_labels,
 };
 pub use self::ownership::{releases_named_by, releases_to_read};
-pub use self::record::{
-    Revision, is_record, record_selector, records_namespace, storage_namespace,
+pub use self::release_cache::ReleaseCache;
+pub use self::release_secret::{
+    Revision, is_release_secret, namespace_of_release_secrets, release_secret_selector,
+    storage_namespace,
 };
-pub(super) use self::record::{choose_release, open_release, records_of, release_name};
+pub(super) use self::release_secret::{
+    choose_release, open_release, release_name, release_secrets_of,
+};
 pub(super) use self::upgrade::plan;
 use super::applier::Takeover;
-use super::{Applier, Profile, Setup};
+use super::{Applier, DeployerConfig, DeployerSetup};
 use crate::model::managed_fields::Manager;
 use crate::model::value::Value;
 use crate::report::{Apply, Deployer};
@@ -40,8 +44,8 @@ pub struct Flags {
 }
 
 /// Helm's field manager is the name of its program. See `getManagedFieldsManager`.
-pub(super) fn manager(profile: &Profile) -> &'static str {
-    match profile.helm_release {
+pub(super) fn manager(config: &DeployerConfig) -> &'static str {
+    match config.helm_release {
         Some(_) => "helm-controller",
         None => "helm",
     }
@@ -53,7 +57,7 @@ pub(super) fn is_manager(name: &str) -> bool {
 
 /// Whether Helm wrote an entry of managedFields.
 pub(super) fn is_entry(entry: &Manager<'_>) -> bool {
-    !entry.wrote_last_applied() && (is_manager(entry.name) || owns_marks(entry))
+    !entry.wrote_last_applied() && (is_manager(entry.name) || owns_tracking_labels(entry))
 }
 
 /// The oldest Helm that applies in a way. Client-side, the two do the same.
@@ -66,7 +70,7 @@ pub(super) fn version_that(apply: Apply) -> Deployer {
 
 /// Which Helm deploys, where nobody said.
 pub(super) fn major_version(
-    profile: &Profile,
+    config: &DeployerConfig,
     revision: Option<&Revision<'_>>,
     live: &[Value<'_>],
 ) -> Deployer {
@@ -81,7 +85,7 @@ pub(super) fn major_version(
         Some(revision) => revision.is_from_helm_4,
         None => live.iter().any(has_applied),
     };
-    if is_helm_4 || profile.apply == Some(Apply::Server) {
+    if is_helm_4 || config.apply == Some(Apply::Server) {
         Deployer::Helm4
     } else {
         Deployer::Helm3
@@ -90,12 +94,12 @@ pub(super) fn major_version(
 
 /// Helm 4 goes on as the last revision did, and installs server-side. `shown` is how live says
 /// that Helm wrote it. See `getUpgradeServerSideValue`.
-pub(super) fn way(version: Deployer, setup: &Setup<'_>, shown: Option<Apply>) -> Apply {
+pub(super) fn way(version: Deployer, setup: &DeployerSetup<'_>, shown: Option<Apply>) -> Apply {
     if version == Deployer::Helm3 {
         return Apply::Client;
     }
     let recorded = setup.revision.map(|revision| revision.latest_way);
-    let way = setup.profile.apply.or(recorded).or(shown);
+    let way = setup.config.apply.or(recorded).or(shown);
     way.unwrap_or(Apply::Server)
 }
 

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::deployer::marks::{Marker, annotation, label};
-use crate::deployer::{Applier, Evidence, Fate, Owner, Profile, Setup, Subject, flux, hooks};
+use crate::deployer::tracking::{TrackingLabels, annotation, label};
+use crate::deployer::{
+    Applier, DeletionPolicy, DeployTarget, DeployerConfig, DeployerSetup, FoundIn, Owner, flux,
+    hooks,
+};
 use crate::model::managed_fields::Manager;
 use crate::model::value::Value;
 use crate::report::{Code, Diagnostic};
@@ -23,39 +26,39 @@ pub fn owner(live: Value<'_>) -> Option<Owner<'_>> {
 }
 
 /// The releases that some live objects belong to, each once.
-pub fn releases_named_by<'a>(profile: &Profile, live: &[Value<'a>]) -> Vec<Owner<'a>> {
-    let owners = live.iter().filter_map(|object| Owner::of(profile, *object));
+pub fn releases_named_by<'a>(config: &DeployerConfig, live: &[Value<'a>]) -> Vec<Owner<'a>> {
+    let owners = live.iter().filter_map(|object| Owner::of(config, *object));
     let releases = owners.filter(|owner| matches!(owner, Owner::Release { .. }));
     releases.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// The releases whose records a diff can use, where it was given no `previous`.
 pub fn releases_to_read<'a>(
-    profile: &'a Profile,
+    config: &'a DeployerConfig,
     namespace: &'a str,
     live: &[Value<'a>],
 ) -> Vec<Owner<'a>> {
-    let is_another_tool = profile.deployer.is_some_and(|deployer| !deployer.is_helm());
-    match &profile.release {
-        _ if is_another_tool || profile.is_verbatim => Vec::new(),
+    let is_another_tool = config.deployer.is_some_and(|deployer| !deployer.is_helm());
+    match &config.release {
+        _ if is_another_tool || config.is_verbatim => Vec::new(),
         Some(name) => vec![Owner::Release { name, namespace }],
-        None => releases_named_by(profile, live),
+        None => releases_named_by(config, live),
     }
 }
 
 /// The release that is being deployed: the one that is named, or else the one that live shows.
 pub fn wanted_release<'a>(
-    profile: &'a Profile,
+    config: &'a DeployerConfig,
     namespace: &'a str,
     shown: Option<Owner<'a>>,
 ) -> Option<Owner<'a>> {
-    match &profile.release {
+    match &config.release {
         Some(name) => Some(Owner::Release { name, namespace }),
         None => shown.filter(|owner| matches!(owner, Owner::Release { .. })),
     }
 }
 
-pub fn owns_marks(entry: &Manager<'_>) -> bool {
+pub fn owns_tracking_labels(entry: &Manager<'_>) -> bool {
     let metadata = entry.fields.field("metadata");
     let annotations = metadata.and_then(|metadata| metadata.field("annotations"));
     annotations.is_some_and(|annotations| annotations.field(RELEASE_NAME).is_some())
@@ -63,12 +66,12 @@ pub fn owns_marks(entry: &Manager<'_>) -> bool {
 
 /// A manifest with the release's label and annotations, which win over the chart's own. See
 /// `setMetadataVisitor`.
-pub fn with_marks<'a>(
+pub fn with_tracking_labels<'a>(
     applier: &Applier<'a>,
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
     manifest: Value<'a>,
 ) -> Value<'a> {
-    let (setup, live) = (applier.setup, subject.server.live);
+    let (setup, live) = (applier.setup, target.server.live);
     let of_the_set = setup.owner.filter(|it| matches!(it, Owner::Release { .. }));
     let of_its_own = live.and_then(owner);
     let is_surely_marked = live.is_none() || setup.claims_every_manifest();
@@ -79,7 +82,7 @@ pub fn with_marks<'a>(
     };
 
     // Helm reads the labels as text to add its own, which makes a null an empty string.
-    let mut marker = Marker::new(subject.server.arena, manifest);
+    let mut marker = TrackingLabels::new(target.server.arena, manifest);
     for (key, value) in manifest.at("metadata.labels").entries() {
         if value.is_null() {
             marker.label(key, "");
@@ -99,9 +102,9 @@ pub fn with_marks<'a>(
 
 /// Helm refuses an object that is new to the release and exists already, unless it bears the
 /// release's marks. See `existingResourceConflict`.
-pub fn adoption_refusal(applier: &Applier<'_>, subject: &Subject<'_>) -> Option<Diagnostic> {
-    let (setup, live) = (applier.setup, subject.server.live?);
-    if subject.previous.is_some() || setup.profile.helm_flags.take_ownership {
+pub fn adoption_refusal(applier: &Applier<'_>, target: &DeployTarget<'_>) -> Option<Diagnostic> {
+    let (setup, live) = (applier.setup, target.server.live?);
+    if target.previous.is_some() || setup.config.helm_flags.take_ownership {
         return None;
     }
     let wanted = setup.owner.filter(|it| matches!(it, Owner::Release { .. }));
@@ -111,9 +114,9 @@ pub fn adoption_refusal(applier: &Applier<'_>, subject: &Subject<'_>) -> Option<
         return None;
     }
     // With no record, an object that Helm has written may be in the release and have lost a mark.
-    let was_written = subject.server.managers.iter().any(super::is_entry);
+    let was_written = target.server.managers.iter().any(super::is_entry);
     let is_anothers = actual.is_some() && actual != wanted && setup.claims_every_manifest();
-    if !setup.knows_history && !is_anothers && (was_written || subject.server.managers.is_empty()) {
+    if !setup.knows_history && !is_anothers && (was_written || target.server.managers.is_empty()) {
         return None;
     }
     let whose = match actual {
@@ -130,18 +133,22 @@ pub fn adoption_refusal(applier: &Applier<'_>, subject: &Subject<'_>) -> Option<
 }
 
 /// Helm deletes what the last revision had and this one lacks. See `Client.update`.
-pub fn fate<'a>(setup: &Setup<'a>, object: Value<'a>, evidence: Evidence) -> Fate<'a> {
+pub fn deletion_policy<'a>(
+    setup: &DeployerSetup<'a>,
+    object: Value<'a>,
+    evidence: FoundIn,
+) -> DeletionPolicy<'a> {
     let actual = owner(object);
     let is_own = actual.is_some() && (actual == setup.owner || setup.owner.is_none());
-    if hooks::is_hook(object) || (evidence == Evidence::Found && !is_own) {
-        return Fate::Untouched;
+    if hooks::is_hook(object) || (evidence == FoundIn::LiveOnly && !is_own) {
+        return DeletionPolicy::NotManaged;
     }
     if annotation(object, RESOURCE_POLICY) == Some("keep") {
-        return Fate::Kept(format!("it has {RESOURCE_POLICY}: keep"));
+        return DeletionPolicy::Keep(format!("it has {RESOURCE_POLICY}: keep"));
     }
     match actual {
         // An upgrade does not look whose the object is by now.
-        Some(other) if !is_own => Fate::DeletedFrom(other),
-        _ => Fate::Deleted,
+        Some(other) if !is_own => DeletionPolicy::DeleteFrom(other),
+        _ => DeletionPolicy::Delete,
     }
 }

@@ -6,8 +6,8 @@ mod three_way;
 
 use super::applier::Takeover;
 use super::guess::tool_called;
-use super::marks::{Marker, annotation};
-use super::{Action, Applier, Plan, Subject, argocd, flux, helm};
+use super::tracking::{TrackingLabels, annotation};
+use super::{Action, Applier, DeployTarget, Plan, argocd, flux, helm};
 use crate::model::managed_fields::{LAST_APPLIED, Manager};
 use crate::model::value::Value;
 use crate::report::{Apply, Code, Deployer, Diagnostic};
@@ -50,68 +50,71 @@ pub fn was_applied(live: Value<'_>, field_manager: Option<&str>) -> bool {
 }
 
 /// kubectl migrates from client-side apply under any field manager. See `migrateToSSAIfNecessary`.
-pub fn applier<'a>(mut applier: Applier<'a>, subject: &Subject<'a>) -> Applier<'a> {
+pub fn applier<'a>(mut applier: Applier<'a>, target: &DeployTarget<'a>) -> Applier<'a> {
     if applier.deployer == Some(Deployer::Kubectl) {
         applier.takeover = Takeover::ClientSide { and: None };
     }
-    if applier.setup.profile.argocd_annotations == Some(true) {
-        return argocd::applier_by_annotations(applier, subject);
+    if applier.setup.config.argocd_annotations == Some(true) {
+        return argocd::applier_by_annotations(applier, target);
     }
     applier
 }
 
-pub fn plan<'a>(applier: &Applier<'a>, subject: &Subject<'a>) -> Plan<'a> {
-    if applier.setup.profile.argocd_annotations == Some(true) && !applier.setup.profile.is_verbatim
-    {
-        return argocd::plan(applier, subject);
+pub fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
+    if applier.setup.config.argocd_annotations == Some(true) && !applier.setup.config.is_verbatim {
+        return argocd::plan(applier, target);
     }
-    let sent = with_marks(applier, subject, subject.desired);
-    let previous = subject.previous.map(|it| with_marks(applier, subject, it));
+    let sent = with_tracking_labels(applier, target, target.desired);
+    let previous = target
+        .previous
+        .map(|it| with_tracking_labels(applier, target, it));
     let mut plan = Plan {
         is_strict: applier.deployer.is_some(),
-        ..apply(applier, subject, sent, previous)
+        ..apply(applier, target, sent, previous)
     };
-    let early_refusal = plan.refusal_before_takeover(applier, subject);
+    let early_refusal = plan.refusal_before_takeover(applier, target);
     plan.notes.extend(early_refusal);
     plan
 }
 
 /// A manifest with the marks of a tool that is not modelled as such. They are no removals.
-pub fn with_marks<'a>(
+pub fn with_tracking_labels<'a>(
     applier: &Applier<'a>,
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
     manifest: Value<'a>,
 ) -> Value<'a> {
-    if applier.is_named() || subject.server.live.is_none() {
+    if applier.is_named() || target.server.live.is_none() {
         return manifest;
     }
     let manifest = match tool_called(applier.name, applier.apply) {
-        Some(Deployer::Helm3 | Deployer::Helm4) => helm::with_marks(applier, subject, manifest),
-        Some(Deployer::Flux) => flux::with_marks(applier, subject, manifest),
-        Some(Deployer::ArgoCd) => argocd::with_marks(applier, subject, manifest),
+        Some(Deployer::Helm3 | Deployer::Helm4) => {
+            helm::with_tracking_labels(applier, target, manifest)
+        }
+        Some(Deployer::Flux) => flux::with_tracking_labels(applier, target, manifest),
+        Some(Deployer::ArgoCd) => argocd::with_tracking_labels(applier, target, manifest),
         Some(Deployer::Kubectl) | None => manifest,
     };
     // kpt and Config Sync apply through kubectl's library, and may leave its manager's name.
-    let mut marker = Marker::new(subject.server.arena, manifest);
-    marker.carry_annotation(subject.server.live, "config.k8s.io/owning-inventory");
+    let mut marker = TrackingLabels::new(target.server.arena, manifest);
+    marker.carry_annotation(target.server.live, "config.k8s.io/owning-inventory");
     marker.manifest
 }
 
 /// `kubectl apply` of a manifest that has its marks. See `ApplyOptions.applyOneObject`.
 pub fn apply<'a>(
     applier: &Applier<'a>,
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
     sent: Value<'a>,
     previous: Option<Value<'a>>,
 ) -> Plan<'a> {
-    let server = &subject.server;
+    let server = &target.server;
     if applier.apply == Apply::Server {
-        return server_side(applier, subject, sent, previous);
+        return server_side(applier, target, sent, previous);
     }
     let Some(live) = server.live else {
         let object = client_side::for_creation(server.arena, sent);
         return Plan {
-            records_last_applied: true,
+            writes_last_applied: true,
             ..Plan::new(Action::Create(object), sent)
         };
     };
@@ -120,7 +123,7 @@ pub fn apply<'a>(
     let base = server.last_applied.or(stand_in);
     let mut plan = Plan {
         previous: previous.or(base),
-        records_last_applied: true,
+        writes_last_applied: true,
         ..client_side::three_way(server, base, sent, live)
     };
     if plan.previous.is_none() && !server.managers.is_empty() {
@@ -138,24 +141,24 @@ pub fn apply<'a>(
 /// second apply, kubectl only warns, and the first stands.
 fn server_side<'a>(
     applier: &Applier<'a>,
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
     sent: Value<'a>,
     previous: Option<Value<'a>>,
 ) -> Plan<'a> {
     let plan_of = |applier: &Applier<'a>| Plan {
         previous,
-        ..Plan::new(applier.server_side(&subject.server, sent, previous), sent)
+        ..Plan::new(applier.server_side(&target.server, sent, previous), sent)
     };
     let plan = plan_of(applier);
     let Takeover::ClientSide { and } = applier.takeover else {
         return plan;
     };
-    let migrates = subject
+    let migrates = target
         .server
         .managers
         .iter()
         .any(|it| applier.takes_over(it));
-    if !migrates || !plan.is_invalid_update(applier, subject) {
+    if !migrates || !plan.is_invalid_update(applier, target) {
         return plan;
     }
     // Argo CD has done its own part of the takeover before it runs kubectl.
@@ -164,7 +167,7 @@ fn server_side<'a>(
         ..*applier
     };
     let mut first = plan_of(&first_applier);
-    if first.is_invalid_update(&first_applier, subject) {
+    if first.is_invalid_update(&first_applier, target) {
         return plan;
     }
     first.notes.push(Diagnostic::new(

@@ -1,7 +1,7 @@
 //! A node of an object that knows its way back to the root. Its path is spelt only when an effect
 //! names it.
 
-use crate::model::path::{Side, Step, spell};
+use crate::model::path::{Side, Step, format_path};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::report::{Effect, EffectCode};
@@ -69,7 +69,7 @@ impl<'a> Cursor<'a> {
     pub fn path(self) -> String {
         let mut steps = Vec::new();
         self.push_steps(&mut steps);
-        spell(&steps, Side::Next)
+        format_path(&steps, Side::Next)
     }
 
     /// An effect that comes from this node.

@@ -7,9 +7,9 @@
 mod aggregation;
 mod bindings;
 mod cascade;
+mod crd;
 mod cursor;
 mod dangling;
-mod definition;
 mod kind;
 mod permission_phrases;
 mod permissions;
@@ -29,13 +29,13 @@ use self::renames::{RenameFacts, Renames};
 use self::stale::{ChangedKeys, Configuration, Running};
 use self::storage::{Storage, StorageFacts};
 use self::transition::Transition;
-use super::Context;
-use super::case::Case;
+use super::DiffContext;
 use super::explain::Explained;
 use super::mask::{DiffSecrets, Masks};
 use super::pair::{Pair, Paired};
 use super::prune::Pruned;
-use crate::deployer::Setup;
+use super::resource_input::ResourceInput;
+use crate::deployer::DeployerSetup;
 use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::schema::Type;
@@ -46,8 +46,8 @@ use crate::report::{Effect, EffectCode, Resource, Status};
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pub arena: &'a Arena,
-    pub context: Context<'a>,
-    pub setup: &'a Setup<'a>,
+    pub context: DiffContext<'a>,
+    pub setup: &'a DeployerSetup<'a>,
     pub paired: &'a Paired<'a>,
     pub pruned: &'a [Pruned<'a>],
     pub secrets: &'a DiffSecrets<'a>,
@@ -102,25 +102,25 @@ impl<'a> Effects<'a> {
     /// that may be of another manifest there are two: the dry run's and then the manifest's.
     pub fn observe<'c>(
         &self,
-        case: &Case<'c>,
+        input: &ResourceInput<'c>,
         masks: &Masks<'c>,
         explained: &Explained<'c>,
         written: &[Value<'c>],
     ) -> Observation {
-        let kind = Kind::of(&case.pair.manifest.id);
+        let kind = Kind::of(&input.pair.manifest.id);
         let mut observed = Observation::default();
         let Some((&after, others)) = written.split_last().filter(|_| !explained.is_refused())
         else {
             return observed;
         };
 
-        let server = case.server();
+        let server = input.server();
         let is_replaced = explained.status == Status::Replaced;
         let transition = Transition {
             arena: server.arena,
             ty: server.ty,
             kind,
-            id: case.pair.manifest.id,
+            id: input.pair.manifest.id,
             before: explained.live.unwrap_or(Value::Null),
             after,
             status: server.live_status,
@@ -254,7 +254,7 @@ fn own_effects(transition: &Transition<'_>) -> Vec<Effect> {
             permissions::effects(transition)
         }
         Kind::Binding => bindings::effects(transition),
-        Kind::Definition => definition::effects(transition),
+        Kind::Definition => crd::effects(transition),
         _ => Vec::new(),
     };
     if transition.is_replaced {

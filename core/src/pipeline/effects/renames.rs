@@ -8,16 +8,16 @@ use super::references::{Reference, references};
 use super::transition::Transition;
 use super::{Inputs, Member};
 use crate::apiserver::without_bookkeeping;
-use crate::deployer::Subject;
+use crate::deployer::DeployTarget;
 use crate::input::read::Object;
 use crate::model::ObjectKey;
 use crate::model::schema::TypeTable;
 use crate::model::value::{Arena, Value};
-use crate::pipeline::case::Case;
 use crate::pipeline::mask::{self, Masks};
 use crate::pipeline::predict::predict;
 use crate::pipeline::prune::Pruned;
 use crate::pipeline::resource::changes_between;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Change, Resource};
 
 pub struct Renames<'a> {
@@ -150,7 +150,7 @@ fn changes<'a>(
     is_live: bool,
 ) -> Vec<Change> {
     let (arena, mut inferred) = (inputs.arena.scratch(), TypeTable::new());
-    let case = Case::new(
+    let input = ResourceInput::new(
         &arena,
         inputs.context,
         inputs.setup,
@@ -160,24 +160,29 @@ fn changes<'a>(
     let id = member.pair.manifest.id;
     let renamed = without_bookkeeping(&arena, old.value, id.namespace);
     let renamed = renamed.with_path(&arena, "metadata.name", Some(id.name.into()));
-    let after = predict(&case).next;
+    let after = predict(&input).next;
     let before = if is_live {
-        with_marks_renamed(&arena, case.server().read_back(renamed), after, old.id.name)
+        with_tracking_labels_renamed(
+            &arena,
+            input.server().read_back(renamed),
+            after,
+            old.id.name,
+        )
     } else {
-        let deployed = case.applier.after_first_deploy(&Subject {
+        let deployed = input.applier.after_first_deploy(&DeployTarget {
             previous: Some(renamed),
-            ..case.subject
+            ..input.target
         });
         deployed.live.unwrap_or(renamed)
     };
-    let mut masks = Masks::of_case(inputs.secrets, &case).and(old);
-    mask::mask_uses(&case, &mut masks);
-    changes_between(&case, &masks, case.canonical(before), after)
+    let mut masks = Masks::of_resource(inputs.secrets, &input).and(old);
+    mask::mask_uses(&input, &mut masks);
+    changes_between(&input, &masks, input.canonical(before), after)
 }
 
 /// An annotation that repeats the name, such as Argo CD's tracking id, goes with the name and is no
 /// edit of its own.
-fn with_marks_renamed<'a>(
+fn with_tracking_labels_renamed<'a>(
     arena: &'a Arena,
     before: Value<'a>,
     after: Value<'a>,

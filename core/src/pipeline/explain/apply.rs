@@ -4,34 +4,34 @@ use crate::apiserver::FieldConflict;
 use crate::deployer::Applier;
 use crate::model::path::Step;
 use crate::model::{Finding, nearest};
-use crate::pipeline::case::Case;
-use crate::pipeline::keep::Kept;
+use crate::pipeline::ignore::Filtered;
 use crate::pipeline::predict::Predicted;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Apply, Code, Diagnostic, Severity};
 
 /// The conflicts of the apply, but for those on fields that the deployer leaves alone.
-pub fn conflicts<'a>(predicted: &Predicted<'a>, kept: &Kept<'a>) -> Vec<FieldConflict<'a>> {
+pub fn conflicts<'a>(predicted: &Predicted<'a>, filtered: &Filtered<'a>) -> Vec<FieldConflict<'a>> {
     let mut conflicts = predicted.written.conflicts.clone();
     conflicts.retain(|conflict| {
-        let mut left_alone = kept.left_alone.iter();
+        let mut left_alone = filtered.left_alone.iter();
         !left_alone.any(|path| conflict.path.starts_with(path))
     });
     conflicts
 }
 
 pub fn findings<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
-    kept: &Kept<'a>,
+    filtered: &Filtered<'a>,
 ) -> Vec<Finding<'a>> {
     let mut found = Vec::new();
-    if case.dry_run.is_none() {
-        found.extend(gated_fields(case, predicted));
+    if input.dry_run.is_none() {
+        found.extend(gated_fields(input, predicted));
     }
-    if case.server().live.is_none() || predicted.is_recreation() {
+    if input.server().live.is_none() || predicted.is_recreation() {
         return found;
     }
-    if case.last_applied_is_damaged && predicted.plan.records_last_applied {
+    if input.last_applied_is_damaged && predicted.plan.writes_last_applied {
         let error = Diagnostic::new(
             Code::DeployRefused,
             "the live object's last-applied annotation is not a JSON object, so kubectl cannot \
@@ -40,9 +40,9 @@ pub fn findings<'a>(
         );
         found.push(error.into());
     }
-    found.extend(doubts(case, predicted).into_iter().map(Finding::from));
-    for conflict in &conflicts(predicted, kept) {
-        found.push(about_conflict(&case.applier, conflict));
+    found.extend(doubts(input, predicted).into_iter().map(Finding::from));
+    for conflict in &conflicts(predicted, filtered) {
+        found.push(about_conflict(&input.applier, conflict));
     }
     found
 }
@@ -71,10 +71,10 @@ fn about_conflict<'a>(applier: &Applier<'_>, conflict: &FieldConflict<'a>) -> Fi
     Finding::at(Code::ApplyConflict, path, predicate, help)
 }
 
-fn gated_fields<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
+fn gated_fields<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
     let mut found = Vec::new();
     for gated in &predicted.written.gated {
-        let dotted = case.server().arena.alloc_str(&gated.path);
+        let dotted = input.server().arena.alloc_str(&gated.path);
         let path: Vec<_> = dotted.split('.').map(Step::Field).collect();
         let predicate = format!(
             "is dropped by the server, because the feature gate {} is off",
@@ -87,17 +87,17 @@ fn gated_fields<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'
 }
 
 /// The reasons why a removal could be missed.
-fn doubts(case: &Case<'_>, predicted: &Predicted<'_>) -> Vec<Diagnostic> {
-    let (server, applier, plan) = (case.server(), &case.applier, &predicted.plan);
+fn doubts(input: &ResourceInput<'_>, predicted: &Predicted<'_>) -> Vec<Diagnostic> {
+    let (server, applier, plan) = (input.server(), &input.applier, &predicted.plan);
     let mut doubts = Vec::new();
     let has_record = !server.managers.is_empty() || plan.previous.is_some();
     let is_said = plan
         .notes
         .iter()
         .any(|note| note.code == Code::RemovalsUnknown);
-    if case.dry_run.is_none() && !has_record && !is_said {
+    if input.dry_run.is_none() && !has_record && !is_said {
         // The server gives every object a uid.
-        let live = case.pair.live.as_ref();
+        let live = input.pair.live.as_ref();
         let help = if live.is_some_and(|live| live.metadata().get("uid").is_none()) {
             "If these are the manifests of an earlier revision, give them as `previous` and not as \
              `live`. Fetch live objects with kubectl get --show-managed-fields."
@@ -111,7 +111,8 @@ fn doubts(case: &Case<'_>, predicted: &Predicted<'_>) -> Vec<Diagnostic> {
             help,
         ));
     }
-    if applier.guessed && case.setup.has_cluster && (has_record || applier.apply == Apply::Server) {
+    if applier.guessed && input.setup.has_cluster && (has_record || applier.apply == Apply::Server)
+    {
         doubts.push(Diagnostic::new(
             Code::AssumedManager,
             format!("assumed a {}-side apply by {}", applier.apply, applier.name),

@@ -6,12 +6,12 @@ use crate::model::difference::Difference;
 use crate::model::managed_fields::{Manager, Owners, names};
 use crate::model::path::{Path, Step, atomic_list_around};
 use crate::model::value::Value;
-use crate::pipeline::case::Case;
 use crate::pipeline::predict::Predicted;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Cause, Method, Op};
 
 pub struct Causes<'s, 'a> {
-    case: &'s Case<'a>,
+    input: &'s ResourceInput<'a>,
     predicted: &'s Predicted<'a>,
     /// The manifest as the deployer sends it.
     sent: Value<'a>,
@@ -43,13 +43,13 @@ impl<'a> LastAnswer<'a> {
 }
 
 impl<'s, 'a> Causes<'s, 'a> {
-    pub fn new(case: &'s Case<'a>, predicted: &'s Predicted<'a>) -> Self {
-        let server = case.server();
+    pub fn new(input: &'s ResourceInput<'a>, predicted: &'s Predicted<'a>) -> Self {
+        let server = input.server();
         let fold = |manifest| fold_aliases(server.arena, server.ty, manifest);
         let previous = predicted.plan.previous.map(fold);
-        let has_entry = server.managers.iter().any(|it| case.applier.wrote(it));
+        let has_entry = server.managers.iter().any(|it| input.applier.wrote(it));
         Self {
-            case,
+            input,
             predicted,
             sent: fold(predicted.plan.sent),
             previous,
@@ -86,7 +86,7 @@ impl<'s, 'a> Causes<'s, 'a> {
 
         let sent_now = self.declared(self.sent, path);
         let sent_before = self.previous.and_then(|it| self.declared(it, path));
-        let applier = &self.case.applier;
+        let applier = &self.input.applier;
         let edited_by_others = !owners.is_empty()
             && owners
                 .iter()
@@ -106,7 +106,7 @@ impl<'s, 'a> Causes<'s, 'a> {
             };
         }
         // What nobody owns the server put there, and it is the server that clears it.
-        let is_unowned = owners.is_empty() && !self.case.server().managers.is_empty();
+        let is_unowned = owners.is_empty() && !self.input.server().managers.is_empty();
         if goes && sent_before.is_none() && is_unowned {
             return Cause::Default;
         }
@@ -142,7 +142,7 @@ impl<'s, 'a> Causes<'s, 'a> {
             return false;
         };
         // With no schema, the offline prediction cannot tell what the server prunes.
-        if op == Op::Remove && !self.case.server().has_schema {
+        if op == Op::Remove && !self.input.server().has_schema {
             return false;
         }
         if let Some(answer) = self.same_offline.get(unit) {
@@ -153,14 +153,14 @@ impl<'s, 'a> Causes<'s, 'a> {
     }
 
     fn lookup(&self, version: Value<'a>, path: &[Step<'a>]) -> Option<Value<'a>> {
-        let server = self.case.server();
+        let server = self.input.server();
         let value = server.ty.lookup(server.arena, version, path)?;
         (!value.is_null()).then_some(value)
     }
 
     /// What a manifest has at a path. A null says "unset", unless the field is one that stores it.
     fn declared(&self, manifest: Value<'a>, path: &[Step<'a>]) -> Option<Value<'a>> {
-        let server = self.case.server();
+        let server = self.input.server();
         let value = server.ty.lookup(server.arena, manifest, path)?;
         let is_stored = || {
             let stored = server.ty.lookup(server.arena, self.predicted.next, path);
@@ -183,7 +183,7 @@ impl<'s, 'a> Causes<'s, 'a> {
         if let Some(answer) = self.same_order.get(list) {
             return answer;
         }
-        let server = self.case.server();
+        let server = self.input.server();
         let list_type = list.iter().fold(server.ty, |ty, step| ty.child(*step));
         let keys_in = |manifest| match self.lookup(manifest, list) {
             Some(items) => list_type.keys(server.arena, items.items()),

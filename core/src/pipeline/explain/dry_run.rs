@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use foldhash::HashSet;
 
-use crate::deployer::Setup;
+use crate::deployer::DeployerSetup;
 use crate::input::read::{Refusal, RefusalKind};
 use crate::model::Identity;
 use crate::model::schema::{defined_kind, is_crd};
@@ -22,7 +22,11 @@ pub struct Prerequisites<'a> {
 }
 
 impl<'a> Prerequisites<'a> {
-    pub fn new(pairs: &[Pair<'a>], setup: &Setup<'a>, absent_namespaces: &'a [&'a str]) -> Self {
+    pub fn new(
+        pairs: &[Pair<'a>],
+        setup: &DeployerSetup<'a>,
+        absent_namespaces: &'a [&'a str],
+    ) -> Self {
         let mut defined = Self {
             namespaces: setup.created_namespace().into_iter().collect(),
             kinds: HashSet::default(),

@@ -2,8 +2,8 @@
 
 mod apply;
 mod cause;
+mod damaged_live;
 mod dry_run;
-mod records;
 mod refusals;
 mod rules;
 mod schema;
@@ -13,10 +13,10 @@ use self::cause::Causes;
 pub use self::dry_run::{Prerequisites, unaddressed};
 pub use self::refusals::unevaluated_rules;
 pub use self::rules::{idle_rules, near_miss_masks};
-use super::case::Case;
 use super::compare::Compared;
-use super::keep::Kept;
+use super::ignore::Filtered;
 use super::predict::Predicted;
+use super::resource_input::ResourceInput;
 use crate::apiserver::FieldConflict;
 use crate::model::Finding;
 use crate::model::difference::Difference;
@@ -62,12 +62,12 @@ pub struct ExplainedChange<'a> {
 }
 
 /// The account of a resource whose input allows no verdict.
-pub fn failure<'a>(case: &Case<'a>, prerequisites: &Prerequisites<'_>) -> Explained<'a> {
-    let said = dry_run::what_the_server_said(case.pair, prerequisites);
-    let diagnostics = case.pair.diagnostics.iter().cloned().chain(said);
+pub fn failure<'a>(input: &ResourceInput<'a>, prerequisites: &Prerequisites<'_>) -> Explained<'a> {
+    let said = dry_run::what_the_server_said(input.pair, prerequisites);
+    let diagnostics = input.pair.diagnostics.iter().cloned().chain(said);
     Explained {
         status: Status::Error,
-        method: if case.dry_run.is_some() {
+        method: if input.dry_run.is_some() {
             Method::DryRun
         } else {
             Method::Offline
@@ -86,32 +86,32 @@ pub fn failure<'a>(case: &Case<'a>, prerequisites: &Prerequisites<'_>) -> Explai
 
 /// A resource that outgrew a limit on the way has no verdict, whatever the stages made of it.
 pub fn within_limits<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     explained: Explained<'a>,
     prerequisites: &Prerequisites<'_>,
 ) -> Explained<'a> {
-    let Some(what) = case.server().arena.overrun() else {
+    let Some(what) = input.server().arena.overrun() else {
         return explained;
     };
     let help = "Look for a default that holds its own type, or lists of defaults in one another.";
-    let mut failed = failure(case, prerequisites);
+    let mut failed = failure(input, prerequisites);
     let error = Diagnostic::new(Code::UnreadableInput, what, help);
     failed.findings.push(error.into());
     failed
 }
 
 pub fn explain<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
     compared: Compared<'a>,
     prerequisites: &Prerequisites<'_>,
 ) -> Explained<'a> {
-    let kept = compared.kept;
-    let mut findings = findings(case, predicted, &kept, prerequisites);
-    let verdict = refusals::of_the_object(case, predicted, &kept, &findings);
+    let filtered = compared.filtered;
+    let mut findings = findings(input, predicted, &filtered, prerequisites);
+    let verdict = refusals::of_the_object(input, predicted, &filtered, &findings);
     findings.extend(verdict.refusals);
 
-    let status = if kept.live.is_none() {
+    let status = if filtered.live.is_none() {
         Status::Created
     } else if predicted.is_recreation() {
         Status::Replaced
@@ -125,31 +125,34 @@ pub fn explain<'a>(
     let mut explained = Explained {
         status,
         method: predicted.method,
-        live: kept.live,
+        live: filtered.live,
         next: Some(compared.next),
-        to_apply: Some(kept.to_apply),
+        to_apply: Some(filtered.to_apply),
         changes: None,
         ignored: Vec::new(),
         unmanaged: None,
-        conflicts: apply::conflicts(predicted, &kept),
+        conflicts: apply::conflicts(predicted, &filtered),
         findings,
         unevaluated_rules: verdict.unevaluated_rules,
     };
 
     let nothing_differs = compared.changes.is_empty()
         && compared.unmanaged.is_empty()
-        && kept.ignored.iter().all(|pass| pass.differences.is_empty());
-    let Some(live) = kept.live.filter(|_| !nothing_differs) else {
+        && filtered
+            .ignored
+            .iter()
+            .all(|pass| pass.differences.is_empty());
+    let Some(live) = filtered.live.filter(|_| !nothing_differs) else {
         return explained;
     };
-    let mut causes = Causes::new(case, predicted);
+    let mut causes = Causes::new(input, predicted);
     let changes = compared.changes.into_iter();
     explained.changes = Some(ChangeSet {
         before: live,
         after: compared.next,
         changes: changes.map(|change| causes.explain(change)).collect(),
     });
-    for pass in kept.ignored {
+    for pass in filtered.ignored {
         let with_reason = |(difference, reason)| ExplainedChange {
             reason: Some(reason),
             ..causes.explain(difference)
@@ -160,14 +163,14 @@ pub fn explain<'a>(
             changes: pass.differences.into_iter().map(with_reason).collect(),
         });
     }
-    if let Some(bare) = kept.without_hand_edits {
+    if let Some(bare) = filtered.without_hand_edits {
         let as_drift = |addition| ExplainedChange {
             cause: Cause::Drift,
             ..causes.explain(addition)
         };
         explained.unmanaged = Some(ChangeSet {
             before: bare,
-            after: kept.next,
+            after: filtered.next,
             changes: compared.unmanaged.into_iter().map(as_drift).collect(),
         });
     }
@@ -175,28 +178,28 @@ pub fn explain<'a>(
 }
 
 fn findings<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
-    kept: &Kept<'a>,
+    filtered: &Filtered<'a>,
     prerequisites: &Prerequisites<'_>,
 ) -> Vec<Finding<'a>> {
     let plan = &predicted.plan;
-    let mut diagnostics = case.pair.diagnostics.clone();
+    let mut diagnostics = input.pair.diagnostics.clone();
     diagnostics.extend(plan.notes.iter().cloned());
     if plan.action.can_be_tried() {
-        diagnostics.extend(dry_run::what_the_server_said(case.pair, prerequisites));
+        diagnostics.extend(dry_run::what_the_server_said(input.pair, prerequisites));
     }
-    diagnostics.extend(prerequisites.missing_namespace(&case.subject.id));
+    diagnostics.extend(prerequisites.missing_namespace(&input.target.id));
 
     let mut findings: Vec<_> = diagnostics.into_iter().map(Finding::from).collect();
-    findings.extend(case.dry_run_misfit.clone());
+    findings.extend(input.dry_run_mismatch.clone());
     if plan.writes() {
-        findings.extend(records::doubt(case, predicted));
-        findings.extend(schema::findings(case));
-        findings.extend(refusals::of_the_manifest(case, predicted));
-        findings.extend(apply::findings(case, predicted, kept));
-        findings.extend(stranded::findings(case, predicted));
-        findings.extend(rules::findings(kept, &case.applier));
+        findings.extend(damaged_live::doubt(input, predicted));
+        findings.extend(schema::findings(input));
+        findings.extend(refusals::of_the_manifest(input, predicted));
+        findings.extend(apply::findings(input, predicted, filtered));
+        findings.extend(stranded::findings(input, predicted));
+        findings.extend(rules::findings(filtered, &input.applier));
     }
     findings
 }

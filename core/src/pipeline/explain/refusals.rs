@@ -3,38 +3,41 @@
 use crate::apiserver::ApiServer;
 use crate::apiserver::validate::{self, Submission, Verdict};
 use crate::model::Finding;
-use crate::model::path::{Side, spell};
+use crate::model::path::{Side, format_path};
 use crate::model::value::Value;
-use crate::pipeline::case::Case;
-use crate::pipeline::keep::Kept;
+use crate::pipeline::ignore::Filtered;
 use crate::pipeline::predict::Predicted;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Apply, Code, Diagnostic, Method, Severity};
 
-fn submission<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Submission<'a> {
+fn submission<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Submission<'a> {
     Submission {
         merged: predicted.written.merged,
-        ..predicted.plan.submission(&case.applier, &case.subject)
+        ..predicted.plan.submission(&input.applier, &input.target)
     }
 }
 
 /// Unknown fields, wrong types and duplicate keys.
-pub fn of_the_manifest<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
-    let submission = submission(case, predicted);
-    let mut found = validate::manifest(case.server(), &submission);
-    if let Some(dry_run) = case.dry_run {
-        found.retain_mut(|finding| stands_beside(case, dry_run, finding));
+pub fn of_the_manifest<'a>(
+    input: &ResourceInput<'a>,
+    predicted: &Predicted<'a>,
+) -> Vec<Finding<'a>> {
+    let submission = submission(input, predicted);
+    let mut found = validate::manifest(input.server(), &submission);
+    if let Some(dry_run) = input.dry_run {
+        found.retain_mut(|finding| stands_beside(input, dry_run, finding));
     }
     if predicted.plan.met_duplicates || predicted.written.met_duplicates {
-        add_earlier_duplicates(case, &submission, &mut found);
+        add_earlier_duplicates(input, &submission, &mut found);
     }
     found
 }
 
 /// What is wrong with the object that the apply would store. `earlier` is what was found so far.
 pub fn of_the_object<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
-    kept: &Kept<'a>,
+    filtered: &Filtered<'a>,
     earlier: &[Finding<'a>],
 ) -> Verdict<'a> {
     if predicted.method == Method::DryRun || !predicted.plan.writes() {
@@ -44,25 +47,25 @@ pub fn of_the_object<'a>(
     // The live object is spelt as the prediction is, so that a known type is no change.
     let server = predicted.plan.action.meets(&ApiServer {
         live: predicted.live,
-        ..*case.server()
+        ..*input.server()
     });
-    let submission = submission(case, predicted);
-    let mut verdict = validate::object(&server, &submission, kept.next, is_decodable);
-    if !verdict.refusals.is_empty() && !kept.next.same(predicted.next) {
+    let submission = submission(input, predicted);
+    let mut verdict = validate::object(&server, &submission, filtered.next, is_decodable);
+    if !verdict.refusals.is_empty() && !filtered.next.same(predicted.next) {
         // It is not known whether ignored fields will be sent, so a refusal must hold either way.
         let of_a_plain_apply = validate::object(&server, &submission, predicted.next, is_decodable);
         verdict
             .refusals
             .retain(|finding| of_a_plain_apply.refusals.contains(finding));
     }
-    if !case.setup.has_cluster
+    if !input.setup.has_cluster
         && let Some(live_status) = server.status_in_use()
     {
         let in_use = ApiServer {
             live_status,
             ..server
         };
-        let sure = validate::object(&in_use, &submission, kept.next, is_decodable).refusals;
+        let sure = validate::object(&in_use, &submission, filtered.next, is_decodable).refusals;
         for finding in verdict.refusals.iter_mut().filter(|it| !sure.contains(it)) {
             finding.diagnostic.severity = Severity::Warning;
             finding.diagnostic.message += ", unless the claim is bound by then";
@@ -90,9 +93,13 @@ pub fn unevaluated_rules(count: usize) -> Option<Diagnostic> {
 
 /// Whether a finding still holds, given what the server made of the manifest. It is reworded if
 /// the dry run settles what it only suspected.
-fn stands_beside<'a>(case: &Case<'a>, dry_run: Value<'a>, finding: &mut Finding<'a>) -> bool {
+fn stands_beside<'a>(
+    input: &ResourceInput<'a>,
+    dry_run: Value<'a>,
+    finding: &mut Finding<'a>,
+) -> bool {
     if let (Code::UnknownField, Some(path)) = (finding.diagnostic.code, &finding.path) {
-        let server = case.server();
+        let server = input.server();
         if server.ty.lookup(server.arena, dry_run, path).is_some() {
             return false;
         }
@@ -103,16 +110,21 @@ fn stands_beside<'a>(case: &Case<'a>, dry_run: Value<'a>, finding: &mut Finding<
 
 /// Adds the duplicate keys of what was there before the manifest, each path once.
 fn add_earlier_duplicates<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     submission: &Submission<'a>,
     found: &mut Vec<Finding<'a>>,
 ) {
-    let server = case.server();
+    let server = input.server();
     let mut versions = vec![(server.live, "the live object")];
     if submission.apply == Apply::Client {
         versions.push((server.last_applied, "the last manifest"));
     }
-    let spelt = |finding: &Finding<'a>| finding.path.as_deref().map(|path| spell(path, Side::Next));
+    let spelt = |finding: &Finding<'a>| {
+        finding
+            .path
+            .as_deref()
+            .map(|path| format_path(path, Side::Next))
+    };
     for (version, name) in versions {
         let Some(version) = version else { continue };
         let reported: foldhash::HashSet<_> = found

@@ -6,14 +6,18 @@ use foldhash::{HashMap, HashSet};
 
 use crate::deployer::Applier;
 use crate::model::{Finding, Identity};
-use crate::pipeline::keep::{Kept, RuleFault, RuleTally, SelectorUse};
+use crate::pipeline::ignore::{Filtered, RuleFault, RuleTally, SelectorUse};
 use crate::report::{Code, Diagnostic, Resource, Severity, Status};
 use crate::rules::{CompiledRule, Failure, Matcher, Scope, Selector, SelectorKind};
 
 /// What there is to say about the rules of one resource.
-pub fn findings<'a>(kept: &Kept<'a>, applier: &Applier<'_>) -> Vec<Finding<'a>> {
-    let mut found: Vec<_> = kept.rule_faults.iter().map(|it| fault(it).into()).collect();
-    found.extend(ignored_but_applied(kept, applier));
+pub fn findings<'a>(filtered: &Filtered<'a>, applier: &Applier<'_>) -> Vec<Finding<'a>> {
+    let mut found: Vec<_> = filtered
+        .rule_faults
+        .iter()
+        .map(|it| fault(it).into())
+        .collect();
+    found.extend(ignored_but_applied(filtered, applier));
     found
 }
 
@@ -36,8 +40,8 @@ fn failed(selector: &Selector, failure: &Failure) -> Diagnostic {
     Diagnostic::new(Code::RuleFailed, message, &failure.help)
 }
 
-fn ignored_but_applied<'a>(kept: &Kept<'a>, applier: &Applier<'_>) -> Option<Finding<'a>> {
-    let (first, others) = kept.still_applied.split_first()?;
+fn ignored_but_applied<'a>(filtered: &Filtered<'a>, applier: &Applier<'_>) -> Option<Finding<'a>> {
+    let (first, others) = filtered.still_applied.split_first()?;
     let predicate = match others.len() {
         0 => "is ignored, but a plain apply would still change it".into(),
         more => format!("and {more} more are ignored, but a plain apply would still change them"),

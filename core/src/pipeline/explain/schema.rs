@@ -4,27 +4,27 @@
 use crate::apiserver::validate;
 use crate::model::schema::Catalog;
 use crate::model::{Finding, Identity};
-use crate::pipeline::case::Case;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Code, Diagnostic};
 
-pub fn findings<'a>(case: &Case<'a>) -> Vec<Finding<'a>> {
-    let id = &case.pair.manifest.id;
-    let live_version = case.pair.live.as_ref().map(|live| live.id.api_version);
-    if case.dry_run.is_none()
-        && let Some(unserved) = validate::served(case.server(), id, live_version)
+pub fn findings<'a>(input: &ResourceInput<'a>) -> Vec<Finding<'a>> {
+    let id = &input.pair.manifest.id;
+    let live_version = input.pair.live.as_ref().map(|live| live.id.api_version);
+    if input.dry_run.is_none()
+        && let Some(unserved) = validate::served(input.server(), id, live_version)
     {
         return vec![unserved];
     }
     let mut found = Vec::new();
-    if case.dry_run.is_none() && !case.server().has_schema {
+    if input.dry_run.is_none() && !input.server().has_schema {
         let message = format!(
             "there is no schema for {} {}, so a removal may only be a default",
             id.api_version, id.kind
         );
-        let help = how_to_get_a_schema(case.context.catalog, id);
+        let help = how_to_get_a_schema(input.context.catalog, id);
         found.push(Diagnostic::new(Code::MissingSchema, message, help).into());
     }
-    if let Some(live) = &case.pair.live
+    if let Some(live) = &input.pair.live
         && live.id.api_version != id.api_version
     {
         let message = format!(

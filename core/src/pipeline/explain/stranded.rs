@@ -3,15 +3,15 @@
 use crate::apiserver::fold_aliases;
 use crate::model::Finding;
 use crate::model::managed_fields::{Manager, Owners, names};
-use crate::model::path::{Path, Side, Step, spell};
+use crate::model::path::{Path, Side, Step, format_path};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value, sorted_map};
-use crate::pipeline::case::Case;
 use crate::pipeline::predict::Predicted;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Apply, Code};
 
-pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
-    let server = case.server();
+pub fn findings<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
+    let server = input.server();
     let (arena, ty) = (server.arena, server.ty);
     let (Some(live), false) = (server.live, predicted.is_recreation()) else {
         return Vec::new();
@@ -20,14 +20,14 @@ pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'
     let mut owners = Owners::new(arena, ty, server.managers);
     let mut dropped = Vec::new();
     for path in &predicted.written.kept_by_others {
-        add_given_up(case, &mut owners, live, &mut path.clone(), &mut dropped);
+        add_given_up(input, &mut owners, live, &mut path.clone(), &mut dropped);
     }
     let plan = &predicted.plan;
     let earlier_manifests = [
         plan.previous
             .filter(|previous| plan.base.is_none_or(|base| !base.same(*previous))),
-        plan.base.or_else(|| earlier_last_applied(case)),
-        owned_string_data(case),
+        plan.base.or_else(|| earlier_last_applied(input)),
+        owned_string_data(input),
     ];
     for earlier in earlier_manifests.into_iter().flatten() {
         let earlier = fold_aliases(arena, ty, earlier);
@@ -49,24 +49,24 @@ pub fn findings<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'
     // A field that only returns to its default is not stranded.
     let defaulted = server.defaulted(predicted.plan.sent);
     dropped.retain(|path| at(defaulted, path) != at(predicted.next, path));
-    dropped.sort_by_cached_key(|path| spell(path, Side::Live));
-    dropped.dedup_by_key(|path| spell(path, Side::Live));
+    dropped.sort_by_cached_key(|path| format_path(path, Side::Live));
+    dropped.dedup_by_key(|path| format_path(path, Side::Live));
     dropped
         .iter()
-        .map(|path| finding(case, owners.touching(path), path))
+        .map(|path| finding(input, owners.touching(path), path))
         .collect()
 }
 
 /// Adds a field that the applier gives up. A map as such is no loss, so of that it adds the
 /// entries that the applier owned.
 fn add_given_up<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     owners: &mut Owners<'a>,
     live: Value<'a>,
     path: &mut Path<'a>,
     dropped: &mut Vec<Path<'a>>,
 ) {
-    let server = case.server();
+    let server = input.server();
     let ty = path.iter().fold(server.ty, |ty, step| ty.child(*step));
     let value = server
         .ty
@@ -81,32 +81,32 @@ fn add_given_up<'a>(
         if owners
             .touching(path)
             .iter()
-            .any(|it| case.applier.inherits(it))
+            .any(|it| input.applier.inherits(it))
         {
-            add_given_up(case, owners, live, path, dropped);
+            add_given_up(input, owners, live, path, dropped);
         }
         path.pop();
     }
 }
 
 /// last-applied, unless it is from someone's `kubectl apply` after the server-side applier's own.
-fn earlier_last_applied<'a>(case: &Case<'a>) -> Option<Value<'a>> {
-    let managers = case.server().managers;
-    if let Some(own) = managers.iter().find(|entry| case.applier.wrote(entry)) {
+fn earlier_last_applied<'a>(input: &ResourceInput<'a>) -> Option<Value<'a>> {
+    let managers = input.server().managers;
+    if let Some(own) = managers.iter().find(|entry| input.applier.wrote(entry)) {
         let is_later = |entry: &Manager<'a>| entry.time > own.time && entry.wrote_last_applied();
         if managers.iter().any(is_later) {
             return None;
         }
     }
-    case.server().last_applied
+    input.server().last_applied
 }
 
 /// The keys of a Secret's `stringData` that a server-side applier owns. The server never stores
 /// them there, so giving one up removes nothing.
-fn owned_string_data<'a>(case: &Case<'a>) -> Option<Value<'a>> {
-    let server = case.server();
+fn owned_string_data<'a>(input: &ResourceInput<'a>) -> Option<Value<'a>> {
+    let server = input.server();
     let mut entries = server.managers.iter();
-    let own = entries.find(|entry| entry.applied && case.applier.wrote(entry))?;
+    let own = entries.find(|entry| entry.applied && input.applier.wrote(entry))?;
     let owned = own.fields.field("stringData")?.fields();
     let keys: Vec<_> = owned.map(|(key, _)| (key, Value::Str(""))).collect();
     let string_data = sorted_map(server.arena, &keys);
@@ -144,9 +144,13 @@ fn find_dropped<'a>(
     }
 }
 
-fn finding<'a>(case: &Case<'a>, mut keepers: Vec<Manager<'a>>, path: &[Step<'a>]) -> Finding<'a> {
+fn finding<'a>(
+    input: &ResourceInput<'a>,
+    mut keepers: Vec<Manager<'a>>,
+    path: &[Step<'a>],
+) -> Finding<'a> {
     // Ownership keeps a field alive only under server-side apply.
-    keepers.retain(|entry| case.applier.apply == Apply::Server && !case.applier.inherits(entry));
+    keepers.retain(|entry| input.applier.apply == Apply::Server && !input.applier.inherits(entry));
     let owners = names(keepers.iter()).join(" and ");
     let (reason, help) = if keepers.is_empty() {
         (

@@ -15,7 +15,7 @@ use crate::model::managed_fields::{LAST_APPLIED, Manager};
 use crate::model::path::{Id, Path, Side, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
-use crate::pipeline::case::Case;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{MASKED, MASKED_AFTER, MASKED_BEFORE};
 use crate::rules::{Intent, Selection, Selector, Versions, rewrite};
 
@@ -47,21 +47,21 @@ pub struct View<'a> {
 }
 
 impl<'a> Masks<'a> {
-    pub fn of_case(diff: &'a DiffSecrets<'a>, case: &Case<'a>) -> Self {
-        let (server, subject) = (case.server(), &case.subject);
+    pub fn of_resource(diff: &'a DiffSecrets<'a>, input: &ResourceInput<'a>) -> Self {
+        let (server, target) = (input.server(), &input.target);
         let mut masks = Self::new(
             diff,
             server.arena,
             server.ty,
-            &subject.id,
-            &case.labelled_versions(),
+            &target.id,
+            &input.labelled_versions(),
         );
         masks.managers = server.managers;
-        for version in [server.last_applied, subject.previous, case.dry_run] {
+        for version in [server.last_applied, target.previous, input.dry_run] {
             masks.add_version(version.unwrap_or_default());
         }
-        let templates = [subject.desired, subject.previous.unwrap_or_default()];
-        if flux::may_substitute_secrets(case.setup.profile, case.applier.deployer)
+        let templates = [target.desired, target.previous.unwrap_or_default()];
+        if flux::may_substitute_secrets(input.setup.config, input.applier.deployer)
             && templates.into_iter().any(flux::has_variables)
         {
             masks.templates = Some(templates);

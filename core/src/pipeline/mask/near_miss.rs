@@ -7,8 +7,8 @@ use foldhash::HashSet;
 use super::masks::Masks;
 use crate::model::nearest;
 use crate::model::value::Value;
-use crate::pipeline::case::Case;
-use crate::pipeline::keep::{MAX_SUGGESTIONS, RuleUses, SelectorUse, mend_pointer};
+use crate::pipeline::ignore::{MAX_SUGGESTIONS, RuleUses, SelectorUse, suggest_pointer};
+use crate::pipeline::resource_input::ResourceInput;
 use crate::rules::{Intent, Selection, Selector, SelectorKind, Selectors, Versions};
 
 /// A mask with more words than this that an object lacks is for some other object.
@@ -28,9 +28,9 @@ const JQ_WORDS: [&str; 9] = [
 ];
 
 /// Which masks select something in a resource, and what the others may have meant.
-pub fn mask_uses<'a>(case: &Case<'a>, masks: &mut Masks<'a>) -> RuleUses {
-    let versions @ [desired, live] = case.labelled_versions();
-    let rules = masks.diff.rules_for(&case.pair.manifest.id, &versions);
+pub fn mask_uses<'a>(input: &ResourceInput<'a>, masks: &mut Masks<'a>) -> RuleUses {
+    let versions @ [desired, live] = input.labelled_versions();
+    let rules = masks.diff.rules_for(&input.pair.manifest.id, &versions);
     if rules.is_empty() {
         return RuleUses::default();
     }
@@ -42,7 +42,7 @@ pub fn mask_uses<'a>(case: &Case<'a>, masks: &mut Masks<'a>) -> RuleUses {
         for version in versions {
             add_words(masks.alone(version), &mut known);
         }
-        let managers = case.server().managers.iter();
+        let managers = input.server().managers.iter();
         known.extend(managers.flat_map(|manager| words(manager.name)));
         known
     });
@@ -61,8 +61,8 @@ pub fn mask_uses<'a>(case: &Case<'a>, masks: &mut Masks<'a>) -> RuleUses {
         let selects = |text: &String| {
             !selectors_in_use(masks, &[&selector.respelt(text)], desired, live).is_empty()
         };
-        let suggestion = other_spellings(selector, &known).into_iter().find(selects);
-        let suggestion = suggestion.or_else(|| mended_pointer(selector, versions));
+        let suggestion = suggestions(selector, &known).into_iter().find(selects);
+        let suggestion = suggestion.or_else(|| suggested_pointer(selector, versions));
         let suggestion = suggestion.or_else(|| string_around(selector, selects));
         // A mask whose last word is nowhere in the object is for something else.
         let last_word = words(&selector.text).last();
@@ -74,7 +74,7 @@ pub fn mask_uses<'a>(case: &Case<'a>, masks: &mut Masks<'a>) -> RuleUses {
     });
     masks.hides_everything |= has_near_miss;
     // A rule that only narrowly misses the resource is reported as one that matches nothing.
-    let id = &case.pair.manifest.id;
+    let id = &input.pair.manifest.id;
     uses.retain(|position| {
         rules
             .iter()
@@ -111,11 +111,11 @@ fn selectors_in_use<'a>(
     failed
 }
 
-fn mended_pointer(selector: &Selector, versions: [Value<'_>; 2]) -> Option<String> {
+fn suggested_pointer(selector: &Selector, versions: [Value<'_>; 2]) -> Option<String> {
     let SelectorKind::Pointer(tokens) = &selector.kind else {
         return None;
     };
-    versions.iter().find_map(|it| mend_pointer(tokens, *it))
+    versions.iter().find_map(|it| suggest_pointer(tokens, *it))
 }
 
 /// The start of a path that goes on into a string, as one does that names a key of an embedded
@@ -161,33 +161,33 @@ fn add_words<'a>(value: Value<'a>, known: &mut HashSet<&'a str>) {
 
 /// A mask with the nearest of an object's words in place of those that it lacks, and the mask with
 /// the pattern of an item's name in the other case.
-fn other_spellings(selector: &Selector, known: &HashSet<&str>) -> Vec<String> {
+fn suggestions(selector: &Selector, known: &HashSet<&str>) -> Vec<String> {
     let is_unknown = |word: &str| !known.contains(word) && !JQ_WORDS.contains(&word);
-    let mut spellings = Vec::new();
+    let mut candidates = Vec::new();
     let unknown = words(&selector.text)
         .filter(|word| is_unknown(word))
         .count();
     if unknown > MAX_UNKNOWN_WORDS {
-        return spellings;
+        return candidates;
     }
-    let mut mended = String::new();
+    let mut corrected = String::new();
     for part in selector.text.split_inclusive(is_joint) {
         let word = part.trim_end_matches(is_joint);
         if words(word).any(is_unknown) {
-            mended.push_str(nearest(word, known.iter().copied()).unwrap_or(word));
-            mended.push_str(part.split_at(word.len()).1);
+            corrected.push_str(nearest(word, known.iter().copied()).unwrap_or(word));
+            corrected.push_str(part.split_at(word.len()).1);
         } else {
-            mended.push_str(part);
+            corrected.push_str(part);
         }
     }
-    if let Some((before, rest)) = mended.split_once('"')
+    if let Some((before, rest)) = corrected.split_once('"')
         && let Some((name, after)) = rest.split_once('"')
     {
         for name in [name.to_ascii_uppercase(), name.to_ascii_lowercase()] {
-            spellings.push(format!("{before}\"{name}\"{after}"));
+            candidates.push(format!("{before}\"{name}\"{after}"));
         }
     }
-    spellings.insert(0, mended);
-    spellings.retain(|text| *text != selector.text);
-    spellings
+    candidates.insert(0, corrected);
+    candidates.retain(|text| *text != selector.text);
+    candidates
 }

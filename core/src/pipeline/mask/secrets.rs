@@ -29,7 +29,7 @@ impl<'a> DiffSecrets<'a> {
             .flat_map(|pair| [Some(&pair.manifest), pair.previous.as_ref()]);
         let objects = paired.flatten().map(|it| it.value).chain(others);
         let is_secret = |it: &Value<'a>| {
-            SecretKind::of(&Identity::of_object(*it)).is_some() && !helm::is_record(*it)
+            SecretKind::of(&Identity::of_object(*it)).is_some() && !helm::is_release_secret(*it)
         };
         Self {
             settings,

@@ -107,13 +107,13 @@ fn is_named_by(id: &Identity<'_>, refused: &Identity<'_>) -> bool {
         return false;
     }
     let kind = id.kind.to_ascii_lowercase();
-    let spellings = [
+    let candidates = [
         format!("{kind}s"),
         format!("{kind}es"),
         format!("{}ies", kind.trim_end_matches('y')),
         kind,
     ];
-    spellings.contains(&refused.kind.to_ascii_lowercase())
+    candidates.contains(&refused.kind.to_ascii_lowercase())
 }
 
 fn why_unusable(catalog: Catalog<'_>, dry_run: &Object<'_>, pair: &Pair<'_>) -> Option<Problem> {

@@ -11,8 +11,8 @@ use foldhash::{HashMap, HashSet};
 
 pub use self::cut_off::{is_at_the_end, own_last_applied};
 pub use self::namespaces::Namespaces;
-use super::{Context, Documents};
-use crate::deployer::{Duplicate, Setup, unnamed_hook};
+use super::{DiffContext, Documents};
+use crate::deployer::{DeployerSetup, Duplicate, unnamed_hook};
 use crate::input::read::{Contents, Object, Problem, Refusal};
 use crate::model::value::{Arena, Value};
 use crate::model::{Identity, ObjectKey};
@@ -81,9 +81,9 @@ pub struct Paired<'a> {
 
 pub fn pair<'a>(
     arena: &'a Arena,
-    context: Context<'a>,
+    context: DiffContext<'a>,
     documents: Documents<'a>,
-) -> (Paired<'a>, Setup<'a>) {
+) -> (Paired<'a>, DeployerSetup<'a>) {
     let has_cluster = documents.live.is_some();
     let live = documents.live.map_or_else(Vec::new, Contents::into_replies);
     let dry_runs = documents.dry_runs.into_replies();
@@ -135,7 +135,7 @@ fn refuse_if_empty(previous: &mut Option<Contents<'_>>) {
 }
 
 struct Pairing<'a> {
-    context: Context<'a>,
+    context: DiffContext<'a>,
     namespaces: Namespaces<'a>,
     /// Where each resource is among the pairs.
     positions: HashMap<ObjectKey<'a>, usize>,
@@ -207,7 +207,7 @@ impl<'a> Pairing<'a> {
             problem.diagnostic(Code::DuplicateResource)
         };
         match settings
-            .profile
+            .deployer
             .duplicate(first.manifest.value, manifest.value)
         {
             Duplicate::Error => first.fail(twice(

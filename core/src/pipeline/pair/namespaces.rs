@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use crate::input::read::Response;
 use crate::model::Identity;
 use crate::model::schema::Catalog;
-use crate::pipeline::Context;
+use crate::pipeline::DiffContext;
 
 pub struct Namespaces<'a> {
     catalog: Catalog<'a>,
@@ -16,7 +16,7 @@ pub struct Namespaces<'a> {
 }
 
 impl<'a> Namespaces<'a> {
-    pub fn new(context: Context<'a>) -> Self {
+    pub fn new(context: DiffContext<'a>) -> Self {
         Self {
             catalog: context.catalog,
             default: context.namespace,

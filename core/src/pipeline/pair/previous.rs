@@ -4,8 +4,8 @@ use super::live::is_in_another_shape;
 use super::{Pair, Pairing};
 use crate::apiserver::converts_exactly;
 use crate::deployer::flux::Inventory;
-use crate::deployer::helm::HeldRecords;
-use crate::deployer::{Clues, Setup, is_hook, unnamed_hook};
+use crate::deployer::helm::ReleaseCache;
+use crate::deployer::{DeployerEvidence, DeployerSetup, is_hook, unnamed_hook};
 use crate::input::read::{Contents, Object};
 use crate::model::schema::Catalog;
 use crate::model::value::Arena;
@@ -17,14 +17,14 @@ impl<'a> Pairing<'a> {
         arena: &'a Arena,
         previous: Option<Contents<'a>>,
         inventory: Option<&'a Inventory>,
-        records: Option<&'a HeldRecords>,
-    ) -> Setup<'a> {
+        records: Option<&'a ReleaseCache>,
+    ) -> DeployerSetup<'a> {
         let pairs = &self.paired.pairs;
         let manifests: Vec<_> = pairs.iter().map(|pair| &pair.manifest).collect();
         let live = pairs.iter().filter_map(|pair| pair.live.as_ref());
         let deployed: Vec<_> = live.map(|object| object.value).collect();
         let other_live: Vec<_> = self.paired.extraneous.iter().map(|it| it.value).collect();
-        let clues = Clues {
+        let evidence = DeployerEvidence {
             manifests: &manifests,
             deployed: self.paired.has_cluster.then_some(&deployed),
             other_live: &other_live,
@@ -33,8 +33,12 @@ impl<'a> Pairing<'a> {
             records,
         };
         let context = self.context;
-        let (setup, history) =
-            Setup::new(arena, &context.settings.profile, context.namespace, clues);
+        let (setup, history) = DeployerSetup::new(
+            arena,
+            &context.settings.deployer,
+            context.namespace,
+            evidence,
+        );
 
         self.paired.diagnostics.extend(history.diagnostics);
         for (document, namespace) in history.manifests {

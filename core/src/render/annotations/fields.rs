@@ -6,7 +6,7 @@ use super::{MAX_LINES, Note, NoteKind, blocks, first_line, in_words};
 use crate::model::readable_path::last_field;
 use crate::render::line::Line;
 use crate::render::outcome::Entry;
-use crate::render::{Options, causes, changes, definition, phrases, values};
+use crate::render::{Options, causes, changes, crd, phrases, values};
 use crate::report::{Change, Effect, Op, Resource};
 
 /// A note gives this many characters of an old value, so that its cause stays in sight.
@@ -103,8 +103,8 @@ fn is_on_its_own_line(change: &Change, lines: &[&str]) -> bool {
 }
 
 fn values(resource: &Resource, change: &Change) -> Vec<Line> {
-    let is_definition = definition::is_definition(resource);
-    changes::values_of(change, is_definition, &Options::default())
+    let is_crd = crd::is_crd(resource);
+    changes::values_of(change, is_crd, &Options::default())
 }
 
 /// There is little room beside a line, so its own key is not repeated.

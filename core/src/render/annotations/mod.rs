@@ -118,7 +118,7 @@ fn for_people(diagnostic: &Diagnostic, fallback: Option<&Range>) -> Option<Diagn
 /// What becomes of a resource as a whole, unless its changes say it all.
 fn of_resource(entry: &Entry<'_>) -> Option<Note> {
     let resource = entry.resource;
-    let (kind, fate) = match entry.outcome {
+    let (kind, deletion_policy) = match entry.outcome {
         Outcome::Refused => (NoteKind::Error, "will be refused".into()),
         Outcome::NoVerdict => (NoteKind::Error, "could not be compared".into()),
         Outcome::Pruned => (NoteKind::Removed, "will be deleted".into()),
@@ -134,9 +134,9 @@ fn of_resource(entry: &Entry<'_>) -> Option<Note> {
     let name = phrases::name(resource);
     let mut told = Vec::new();
     if resource.range.is_none() {
-        told.push(format!("{name} {fate}"));
+        told.push(format!("{name} {deletion_policy}"));
     } else if entry.outcome != Outcome::Modified {
-        told.push(fate.clone());
+        told.push(deletion_policy.clone());
     }
     for alike in plan::by_code(resource) {
         let is_told = kind == NoteKind::Removed && alike.iter().all(is_deletion);
@@ -146,7 +146,7 @@ fn of_resource(entry: &Entry<'_>) -> Option<Note> {
     }
     let line = first_line(resource.range.as_ref());
     let mut note = Note::new(line, kind, &told.join("; "));
-    note.add_detail(&name, &fate, &[]);
+    note.add_detail(&name, &deletion_policy, &[]);
     note.effects = resource.effects.iter().map(in_words).collect();
     Some(note)
 }

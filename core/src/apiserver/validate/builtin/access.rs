@@ -6,7 +6,7 @@ use crate::model::bytes::decode_bytes;
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// `ValidateRole`
-pub fn role(role: Place<'_>) {
+pub fn role(role: Field<'_>) {
     role.at("rules").each(|rule| {
         policy_rule(rule);
         rule.at("nonResourceURLs")
@@ -15,7 +15,7 @@ pub fn role(role: Place<'_>) {
 }
 
 /// `ValidateClusterRole`
-pub fn cluster_role(role: Place<'_>) {
+pub fn cluster_role(role: Field<'_>) {
     role.at("rules").each(policy_rule);
     role.at("aggregationRule").check(|rule| {
         rule.at("clusterRoleSelectors")
@@ -25,7 +25,7 @@ pub fn cluster_role(role: Place<'_>) {
 }
 
 /// `ValidatePolicyRule`
-fn policy_rule(rule: Place<'_>) {
+fn policy_rule(rule: Field<'_>) {
     rule.at("verbs").required();
     if !rule.has("nonResourceURLs") {
         rule.require(&["apiGroups", "resources"]);
@@ -36,13 +36,13 @@ fn policy_rule(rule: Place<'_>) {
 }
 
 /// `ValidateRoleBinding`
-pub fn role_binding(binding: Place<'_>) {
+pub fn role_binding(binding: Field<'_>) {
     role_reference(binding.at("roleRef"), &["Role", "ClusterRole"]);
     binding.at("subjects").each(subject);
 }
 
 /// `ValidateClusterRoleBinding`
-pub fn cluster_role_binding(binding: Place<'_>) {
+pub fn cluster_role_binding(binding: Field<'_>) {
     role_reference(binding.at("roleRef"), &["ClusterRole"]);
     binding.at("subjects").each(|bound| {
         subject(bound);
@@ -52,14 +52,14 @@ pub fn cluster_role_binding(binding: Place<'_>) {
     });
 }
 
-fn role_reference(reference: Place<'_>, kinds: &[&str]) {
+fn role_reference(reference: Field<'_>, kinds: &[&str]) {
     reference.at("apiGroup").one_of(&[RBAC]);
     reference.at("kind").one_of(kinds);
     reference.at("name").required().is(PATH_SEGMENT);
 }
 
 /// `ValidateRoleBindingSubject`
-fn subject(subject: Place<'_>) {
+fn subject(subject: Field<'_>) {
     let name = subject.at("name").required();
     match subject
         .at("kind")
@@ -75,7 +75,7 @@ fn subject(subject: Place<'_>) {
 }
 
 /// `validateCertificateSigningRequest`. What the request's PEM block holds is not looked into.
-pub fn signing_request(request: Place<'_>) {
+pub fn signing_request(request: Field<'_>) {
     let spec = request.at("spec");
     let pem = decode_bytes(spec.text_of("request"));
     if pem.is_some_and(|it| {
@@ -96,7 +96,7 @@ pub fn signing_request(request: Place<'_>) {
 }
 
 /// `ValidateClusterTrustBundle`. The certificates themselves are not looked into.
-pub fn trust_bundle(bundle: Place<'_>) {
+pub fn trust_bundle(bundle: Field<'_>) {
     let spec = bundle.at("spec");
     let signer = spec.at("signerName").is(SIGNER_NAME);
     let prefix = if signer.exists() {
@@ -119,7 +119,7 @@ pub fn trust_bundle(bundle: Place<'_>) {
 }
 
 /// `ValidatePodCertificateRequestCreate`, but for the key and the proof of its possession.
-pub fn pod_certificate_request(request: Place<'_>) {
+pub fn pod_certificate_request(request: Field<'_>) {
     let spec = request.at("spec");
     spec.at("signerName").required().is(SIGNER_NAME);
     for name in ["podName", "serviceAccountName", "nodeName"] {

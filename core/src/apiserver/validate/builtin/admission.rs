@@ -3,7 +3,7 @@
 use super::*;
 
 /// `validateValidatingWebhookConfiguration` and `validateMutatingWebhookConfiguration`.
-pub fn webhook_configuration(configuration: Place<'_>) {
+pub fn webhook_configuration(configuration: Field<'_>) {
     configuration
         .at("webhooks")
         .unique_by("name")
@@ -29,7 +29,7 @@ pub fn webhook_configuration(configuration: Place<'_>) {
 }
 
 /// `validateAdmissionReviewVersions`, and its twin for conversion webhooks.
-pub fn review_versions(versions: Place<'_>) {
+pub fn review_versions(versions: Field<'_>) {
     versions.unique().each_is(DNS_1035_LABEL);
     if !versions.contains("v1") && !versions.contains("v1beta1") {
         versions.refuse("must have v1 or v1beta1");
@@ -37,7 +37,7 @@ pub fn review_versions(versions: Place<'_>) {
 }
 
 /// `ValidateWebhookURL` and `ValidateWebhookService`.
-pub fn client_config(config: Place<'_>) {
+pub fn client_config(config: Field<'_>) {
     config.exactly_one_of(&["url", "service"]);
     config.at("url").is(WEBHOOK_URL);
     config.at("service").check(|service| {
@@ -80,7 +80,7 @@ static WEBHOOK_PATH: &Format = &Format {
 };
 
 /// The fields that a webhook and a policy's `MatchResources` share.
-fn matching(holder: Place<'_>) {
+fn matching(holder: Field<'_>) {
     holder
         .at("matchPolicy")
         .one_of(MATCH_RESOURCES_MATCH_POLICY);
@@ -89,7 +89,7 @@ fn matching(holder: Place<'_>) {
 }
 
 /// Refuses a list that is empty, or that has `*` and more.
-pub fn wildcard_stands_alone(list: Place<'_>) -> Place<'_> {
+pub fn wildcard_stands_alone(list: Field<'_>) -> Field<'_> {
     if list.required().count() > 1 && list.contains("*") {
         list.refuse("may have nothing else beside *");
     }
@@ -97,7 +97,7 @@ pub fn wildcard_stands_alone(list: Place<'_>) -> Place<'_> {
 }
 
 /// `validateRuleWithOperations` and `validateNamedRuleWithOperations`.
-fn rule(rule: Place<'_>) {
+fn rule(rule: Field<'_>) {
     wildcard_stands_alone(rule.at("operations")).each_one_of(RULE_WITH_OPERATIONS_OPERATIONS);
     wildcard_stands_alone(rule.at("apiGroups"));
     for version in wildcard_stands_alone(rule.at("apiVersions")).items() {
@@ -109,7 +109,7 @@ fn rule(rule: Place<'_>) {
 }
 
 /// `validateResources`, which lets a wildcard pass if it comes after what it covers.
-fn rule_resources(resources: Place<'_>) {
+fn rule_resources(resources: Field<'_>) {
     let mut earlier = foldhash::HashSet::default();
     let mut last_without_subresource = "";
     for resource in resources.items() {
@@ -132,12 +132,12 @@ fn rule_resources(resources: Place<'_>) {
 }
 
 /// Refuses an expression that is blank. Whether it compiles is not known.
-pub fn expression(expression: Place<'_>) {
+pub fn expression(expression: Field<'_>) {
     expression.holding(expression.text().trim()).required();
 }
 
 /// `validateMatchConditions`
-fn match_conditions(conditions: Place<'_>) {
+fn match_conditions(conditions: Field<'_>) {
     for condition in conditions.max_items(64).unique_by("name").items() {
         condition.at("name").required().is(QUALIFIED_NAME);
         expression(condition.at("expression"));
@@ -145,14 +145,14 @@ fn match_conditions(conditions: Place<'_>) {
 }
 
 /// `validateMatchResources`
-fn match_resources(resources: Place<'_>) {
+fn match_resources(resources: Field<'_>) {
     matching(resources);
     resources.at("resourceRules").each(rule);
     resources.at("excludeResourceRules").each(rule);
 }
 
 /// What validating and mutating policies share.
-fn policy_spec(spec: Place<'_>) {
+fn policy_spec(spec: Field<'_>) {
     spec.at("failurePolicy")
         .one_of(VALIDATING_ADMISSION_POLICY_SPEC_FAILURE_POLICY);
     spec.at("paramKind").check(param_kind);
@@ -167,7 +167,7 @@ fn policy_spec(spec: Place<'_>) {
 }
 
 /// `validateParamKind`
-fn param_kind(kind: Place<'_>) {
+fn param_kind(kind: Field<'_>) {
     kind.at("kind").required().is(KIND);
     let api_version = kind.at("apiVersion").required();
     let (group, version) = api_version
@@ -181,7 +181,7 @@ fn param_kind(kind: Place<'_>) {
 }
 
 /// `validateValidatingAdmissionPolicySpec`
-pub fn validating_policy(policy: Place<'_>) {
+pub fn validating_policy(policy: Field<'_>) {
     let spec = policy.at("spec");
     policy_spec(spec);
     if spec.count_of(&["validations", "auditAnnotations"]) == 0 {
@@ -214,7 +214,7 @@ pub fn validating_policy(policy: Place<'_>) {
 }
 
 /// Checks the message of a CEL rule.
-pub fn one_line(message: Place<'_>) {
+pub fn one_line(message: Field<'_>) {
     let text = message.text().trim();
     if text.is_empty() || text.contains('\n') {
         message.refuse("must be one line that is not blank");
@@ -222,7 +222,7 @@ pub fn one_line(message: Place<'_>) {
 }
 
 /// What the bindings of validating and mutating policies share.
-fn binding_spec(spec: Place<'_>) {
+fn binding_spec(spec: Field<'_>) {
     spec.at("policyName").required().is(DNS_SUBDOMAIN);
     spec.at("matchResources").check(match_resources);
     // `validateParamRef`
@@ -242,7 +242,7 @@ fn binding_spec(spec: Place<'_>) {
 }
 
 /// `validateValidatingAdmissionPolicyBindingSpec`
-pub fn validating_binding(binding: Place<'_>) {
+pub fn validating_binding(binding: Field<'_>) {
     let spec = binding.at("spec");
     binding_spec(spec);
     let actions = spec.at("validationActions").required().unique();
@@ -253,7 +253,7 @@ pub fn validating_binding(binding: Place<'_>) {
 }
 
 /// `validateMutatingAdmissionPolicySpec` and `validateMutation`.
-pub fn mutating_policy(policy: Place<'_>) {
+pub fn mutating_policy(policy: Field<'_>) {
     let spec = policy.at("spec");
     policy_spec(spec);
     spec.at("matchConstraints")
@@ -277,7 +277,7 @@ pub fn mutating_policy(policy: Place<'_>) {
 }
 
 /// `validateMutatingAdmissionPolicyBindingSpec`
-pub fn mutating_binding(binding: Place<'_>) {
+pub fn mutating_binding(binding: Field<'_>) {
     let spec = binding.at("spec");
     binding_spec(spec);
     spec.at("matchResources")
@@ -285,7 +285,7 @@ pub fn mutating_binding(binding: Place<'_>) {
         .each(spares_deletions);
 }
 
-fn spares_deletions(rule: Place<'_>) {
+fn spares_deletions(rule: Field<'_>) {
     for operation in rule.at("operations").items() {
         if operation.text() == "DELETE" {
             operation.refuse("may not be DELETE, which leaves nothing to mutate");

@@ -12,7 +12,7 @@ const SOURCES: &[(&str, &str)] = &[
 ];
 
 /// `validateHorizontalPodAutoscalerSpec`, which sees both API versions in the form of the second.
-pub fn autoscaler(autoscaler: Place<'_>) {
+pub fn autoscaler(autoscaler: Field<'_>) {
     let spec = autoscaler.at("spec");
     let min = spec
         .at("minReplicas")
@@ -43,7 +43,7 @@ pub fn autoscaler(autoscaler: Place<'_>) {
         .at_least(1);
     let metrics = spec.at("metrics");
     metrics.each(metric);
-    let is_outside = |metric: &Place<'_>| matches!(metric.text_of("type"), "Object" | "External");
+    let is_outside = |metric: &Field<'_>| matches!(metric.text_of("type"), "Object" | "External");
     if min.value() == Value::Int(0) && metrics.exists() && !metrics.items().iter().any(is_outside) {
         metrics.refuse("must have an Object or External metric to scale to zero");
     }
@@ -53,7 +53,7 @@ pub fn autoscaler(autoscaler: Place<'_>) {
 }
 
 /// `ValidateCrossVersionObjectReference`
-fn object_reference(reference: Place<'_>) {
+fn object_reference(reference: Field<'_>) {
     reference.at("kind").required().is(PATH_SEGMENT);
     reference.at("name").required().is(PATH_SEGMENT);
     if reference.since(34) {
@@ -62,7 +62,7 @@ fn object_reference(reference: Place<'_>) {
 }
 
 /// `validateMetricSpec`
-fn metric(metric: Place<'_>) {
+fn metric(metric: Field<'_>) {
     let types: Vec<_> = SOURCES.iter().map(|(name, _)| *name).collect();
     let metric_type = metric.at("type").one_of(&types).text();
     for (name, field) in SOURCES {
@@ -75,7 +75,7 @@ fn metric(metric: Place<'_>) {
 }
 
 /// `validateObjectSource` and its like, with `validateMetricTarget`.
-fn source(source: Place<'_>) {
+fn source(source: Field<'_>) {
     let target = source.at("target");
     target
         .at("type")
@@ -115,7 +115,7 @@ fn source(source: Place<'_>) {
 }
 
 /// `validateScalingRules`
-fn scaling_rules(rules: Place<'_>) {
+fn scaling_rules(rules: Field<'_>) {
     rules.at("stabilizationWindowSeconds").between(0, 3600);
     rules.at("selectPolicy").one_of(&["Max", "Min", "Disabled"]);
     rules.at("tolerance").not_negative();

@@ -4,7 +4,7 @@ use super::*;
 use crate::apiserver::is_allocated;
 
 /// `ValidateJob`
-pub fn job(job: Place<'_>) {
+pub fn job(job: Field<'_>) {
     let spec = job.at("spec");
     job_spec(spec);
     spec.at("selector").must_exist();
@@ -28,9 +28,9 @@ pub fn job(job: Place<'_>) {
 }
 
 /// `validateGeneratedSelector`
-fn generated_selector<'a>(spec: Place<'a>, name: Place<'a>) {
+fn generated_selector<'a>(spec: Field<'a>, name: Field<'a>) {
     const HELP: &str = "Leave the selector and its labels to the server, or set manualSelector.";
-    let is_generated = |label: Place<'a>| match label
+    let is_generated = |label: Field<'a>| match label
         .name()
         .strip_prefix("batch.kubernetes.io/")
         .unwrap_or(label.name())
@@ -56,7 +56,7 @@ fn generated_selector<'a>(spec: Place<'a>, name: Place<'a>) {
 }
 
 /// `validateJobSpec`
-fn job_spec(spec: Place<'_>) {
+fn job_spec(spec: Field<'_>) {
     for name in [
         "parallelism",
         "completions",
@@ -95,7 +95,7 @@ fn job_spec(spec: Place<'_>) {
     }
 }
 
-fn indexed(spec: Place<'_>) {
+fn indexed(spec: Field<'_>) {
     const MANY: i64 = 100_000;
     let completions = spec.at("completions");
     // A CronJob's template has no defaults yet, and so the server asks for this there too.
@@ -148,7 +148,7 @@ fn count_indexes(list: &str, completions: i64) -> Option<i64> {
 }
 
 /// `validatePodFailurePolicy`
-fn failure_policy(spec: Place<'_>) {
+fn failure_policy(spec: Field<'_>) {
     let pod = spec.at("template").at("spec");
     for rule in spec
         .at("podFailurePolicy")
@@ -175,7 +175,7 @@ fn failure_policy(spec: Place<'_>) {
 }
 
 /// `validatePodFailurePolicyRuleOnExitCodes`
-fn exit_codes(codes: Place<'_>) {
+fn exit_codes(codes: Field<'_>) {
     let operator = codes
         .at("operator")
         .one_of(POD_FAILURE_POLICY_ON_EXIT_CODES_REQUIREMENT_OPERATOR);
@@ -191,7 +191,7 @@ fn exit_codes(codes: Place<'_>) {
 }
 
 /// `ValidateCronJobCreate` and `validateCronJobSpec`.
-pub fn cron_job(cron_job: Place<'_>) {
+pub fn cron_job(cron_job: Field<'_>) {
     if !cron_job.is_update() {
         // The controller adds eleven characters to make a Job's name.
         cron_job.at("metadata").at("name").max_bytes(52);

@@ -3,14 +3,14 @@
 use super::*;
 
 /// `ValidateNamespace`
-pub fn namespace(namespace: Place<'_>) {
+pub fn namespace(namespace: Field<'_>) {
     for finalizer in namespace.at("spec").at("finalizers").items() {
         meta::finalizer_name(finalizer.as_parent().is(QUALIFIED_NAME));
     }
 }
 
 /// `ValidateNode` and `validateNodeTaints`.
-pub fn node(node: Place<'_>) {
+pub fn node(node: Field<'_>) {
     let spec = node.at("spec");
     let taints = spec.at("taints").spelt_from_root("metadata.taints");
     taints.unique_items_by(&["key", "effect"]).each(|taint| {
@@ -23,7 +23,7 @@ pub fn node(node: Place<'_>) {
 }
 
 /// `ValidateRuntimeClass`
-pub fn runtime_class(class: Place<'_>) {
+pub fn runtime_class(class: Field<'_>) {
     class.at("handler").is(DNS_LABEL);
     let fixed = class.at("overhead").at("podFixed");
     resources::resource_list(fixed.spelt("limits"));
@@ -40,7 +40,7 @@ pub fn runtime_class(class: Place<'_>) {
 }
 
 /// `ValidatePriorityClass`
-pub fn priority_class(class: Place<'_>) {
+pub fn priority_class(class: Field<'_>) {
     let name = class.at("metadata").at("name");
     match name.text() {
         "system-cluster-critical" | "system-node-critical" => {}
@@ -53,7 +53,7 @@ pub fn priority_class(class: Place<'_>) {
 }
 
 /// `ValidateLeaseSpec`
-pub fn lease(lease: Place<'_>) {
+pub fn lease(lease: Field<'_>) {
     let spec = lease.at("spec");
     spec.at("leaseDurationSeconds").at_least(1);
     spec.at("leaseTransitions").at_least(0);
@@ -71,7 +71,7 @@ pub fn lease(lease: Place<'_>) {
 }
 
 /// `ValidateAPIService`
-pub fn api_service(service: Place<'_>) {
+pub fn api_service(service: Field<'_>) {
     let spec = service.at("spec");
     let name = service.at("metadata").at("name");
     if name.text().split_once('.') != Some((spec.text_of("version"), spec.text_of("group"))) {
@@ -96,7 +96,7 @@ pub fn api_service(service: Place<'_>) {
 }
 
 /// `legacyValidateEvent`
-pub fn core_event(event: Place<'_>) {
+pub fn core_event(event: Field<'_>) {
     let involved = event.at("involvedObject").at("namespace");
     if event.has("eventTime") {
         timed_event(event, involved, ["reportingComponent", "message"]);
@@ -109,7 +109,7 @@ pub fn core_event(event: Place<'_>) {
 }
 
 /// `ValidateEventCreate`, for events.k8s.io.
-pub fn event(event: Place<'_>) {
+pub fn event(event: Field<'_>) {
     let regarding = event
         .at("regarding")
         .spelt("involvedObject")
@@ -140,7 +140,7 @@ pub fn event(event: Place<'_>) {
 }
 
 /// The two API versions have their own names for the fields `controller` and `message`.
-fn timed_event<'a>(event: Place<'a>, involved: Place<'a>, [controller, message]: [&'a str; 2]) {
+fn timed_event<'a>(event: Field<'a>, involved: Field<'a>, [controller, message]: [&'a str; 2]) {
     let own = event.at("metadata").text_of("namespace");
     if !involved.exists() && !matches!(own, "" | "default" | "kube-system") {
         involved.refuse("is required outside the namespaces default and kube-system");
@@ -153,7 +153,7 @@ fn timed_event<'a>(event: Place<'a>, involved: Place<'a>, [controller, message]:
 }
 
 /// `ValidateStorageVersionMigration`
-pub fn migration(migration: Place<'_>) {
+pub fn migration(migration: Field<'_>) {
     let resource = migration.at("spec").at("resource");
     resource.at("resource").required().is(DNS_1035_LABEL);
     resource.at("group").optional().is(DNS_SUBDOMAIN);

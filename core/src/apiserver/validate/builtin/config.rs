@@ -10,7 +10,7 @@ const TOO_LARGE: &str = "has more than 1 MiB of data";
 const SPLIT: &str = "Split the data over several objects, or keep it in a volume.";
 
 /// `ValidateConfigMap`
-pub fn config_map(config_map: Place<'_>) {
+pub fn config_map(config_map: Field<'_>) {
     let (text, binary) = (config_map.at("data"), config_map.at("binaryData"));
     let mut bytes = encoded_bytes(binary);
     for entry in text.entries() {
@@ -26,7 +26,7 @@ pub fn config_map(config_map: Place<'_>) {
 }
 
 /// Checks the keys of a map of base64, and returns the size of what its values stand for.
-fn encoded_bytes(map: Place<'_>) -> usize {
+fn encoded_bytes(map: Field<'_>) -> usize {
     let mut bytes = 0;
     for entry in map.entries() {
         bytes += entry.key_is(CONFIG_KEY).text().trim_end_matches('=').len() * 3 / 4;
@@ -35,7 +35,7 @@ fn encoded_bytes(map: Place<'_>) -> usize {
 }
 
 /// `ValidateSecret`
-pub fn secret(secret: Place<'_>) {
+pub fn secret(secret: Field<'_>) {
     let data = secret.at("data");
     if encoded_bytes(data) > MAX_BYTES {
         data.refuse_with(TOO_LARGE, SPLIT);
@@ -63,7 +63,7 @@ pub fn secret(secret: Place<'_>) {
     }
 }
 
-fn json_object(entry: Place<'_>) {
+fn json_object(entry: Field<'_>) {
     let Some(bytes) = entry.must_exist().value().as_str().and_then(decode_bytes) else {
         return;
     };

@@ -5,7 +5,7 @@ use crate::model::value::KeyIndex;
 
 /// What a container's rules need to know of its pod.
 pub struct PodContext<'a> {
-    spec: Place<'a>,
+    spec: Field<'a>,
     volumes: KeyIndex<'a>,
     /// The names of a StatefulSet's claims, each of which hides a volume of the same name.
     claim_templates: KeyIndex<'a>,
@@ -13,7 +13,7 @@ pub struct PodContext<'a> {
 }
 
 impl<'a> PodContext<'a> {
-    pub fn new(spec: Place<'a>, claim_templates: Value<'a>) -> Self {
+    pub fn new(spec: Field<'a>, claim_templates: Value<'a>) -> Self {
         Self {
             spec,
             volumes: spec.at("volumes").index_by(&["name"]),
@@ -23,7 +23,7 @@ impl<'a> PodContext<'a> {
     }
 
     /// Checks that a name is a volume's. Returns that volume, unless it is a StatefulSet's claim.
-    fn volume_named(&self, name: Place<'a>) -> Option<Place<'a>> {
+    fn volume_named(&self, name: Field<'a>) -> Option<Field<'a>> {
         if name.is_empty() || self.claim_templates.first(name.value()).is_some() {
             return None;
         }
@@ -87,7 +87,7 @@ pub fn containers(pod: &PodContext<'_>) {
 }
 
 /// `validateContainerCommon`
-fn common<'a>(container: Place<'a>, pod: &PodContext<'a>) {
+fn common<'a>(container: Field<'a>, pod: &PodContext<'a>) {
     container.at("name").required().is(DNS_LABEL);
     container.at("image").required();
     container
@@ -111,7 +111,7 @@ fn common<'a>(container: Place<'a>, pod: &PodContext<'a>) {
 }
 
 /// `validateFileKeyRefVolumes`
-fn env_files<'a>(env: Place<'a>, pod: &PodContext<'a>) {
+fn env_files<'a>(env: Field<'a>, pod: &PodContext<'a>) {
     for (index, variable) in env.value().items().iter().enumerate() {
         if variable.field("valueFrom").get("fileKeyRef").is_some() {
             let selector = env.item(index).at("valueFrom").at("fileKeyRef");
@@ -127,7 +127,7 @@ fn env_files<'a>(env: Place<'a>, pod: &PodContext<'a>) {
 }
 
 /// `validateContainerPorts`
-fn ports(ports: Place<'_>) {
+fn ports(ports: Field<'_>) {
     for port in ports.unique_by("name").items() {
         port.at("name").is(PORT_NAME);
         port_number(port.at("containerPort").required());
@@ -137,7 +137,7 @@ fn ports(ports: Place<'_>) {
 }
 
 /// `checkHostPortConflicts` and `validatePodHostNetworkDeps`.
-fn host_ports(containers: &[Place<'_>], host_network: bool) {
+fn host_ports(containers: &[Field<'_>], host_network: bool) {
     let mut taken = foldhash::HashSet::default();
     for container in containers {
         for port in container.at("ports").items() {
@@ -159,13 +159,13 @@ fn host_ports(containers: &[Place<'_>], host_network: bool) {
     }
 }
 
-fn env_name(name: Place<'_>) {
+fn env_name(name: Field<'_>) {
     let is_strict = name.gate_is_off(Gate::RelaxedEnvironmentVariableValidation);
     name.is(if is_strict { STRICT_ENV_NAME } else { ENV_NAME });
 }
 
 /// `ValidateEnv` and `validateEnvVarValueFrom`.
-fn env_var(variable: Place<'_>) {
+fn env_var(variable: Field<'_>) {
     const FIELDS: &[&str] = &[
         "metadata.name",
         "metadata.namespace",
@@ -207,13 +207,13 @@ fn env_var(variable: Place<'_>) {
 }
 
 /// `validateConfigMapKeySelector` and `validateSecretKeySelector`.
-fn key_selector(selector: Place<'_>) {
+fn key_selector(selector: Field<'_>) {
     selector.at("name").required().is(DNS_SUBDOMAIN);
     selector.at("key").required().is(CONFIG_KEY);
 }
 
 /// `validateObjectFieldSelector`
-pub fn field_selector(selector: Place<'_>, supported: &[&str]) {
+pub fn field_selector(selector: Field<'_>, supported: &[&str]) {
     if !selector.exists() {
         return;
     }
@@ -233,7 +233,7 @@ pub fn field_selector(selector: Place<'_>, supported: &[&str]) {
 }
 
 /// `validateContainerResourceFieldSelector`
-pub fn resource_selector(selector: Place<'_>) {
+pub fn resource_selector(selector: Field<'_>) {
     const RESOURCES: &[&str] = &[
         "limits.cpu",
         "limits.memory",
@@ -261,7 +261,7 @@ pub fn resource_selector(selector: Place<'_>) {
 }
 
 /// `ValidateEnvFrom`
-fn env_from(source: Place<'_>) {
+fn env_from(source: Field<'_>) {
     const REFERENCES: &[&str] = &["configMapRef", "secretRef"];
     env_name(source.at("prefix"));
     source.as_parent().exactly_one_of(REFERENCES);
@@ -273,7 +273,7 @@ fn env_from(source: Place<'_>) {
 }
 
 /// `ValidateVolumeMounts`
-fn mounts<'a>(container: Place<'a>, pod: &PodContext<'a>) {
+fn mounts<'a>(container: Field<'a>, pod: &PodContext<'a>) {
     for mount in container.at("volumeMounts").unique_by("mountPath").items() {
         pod.volume_named(mount.at("name").required());
         mount.at("mountPath").required();
@@ -301,7 +301,7 @@ fn mounts<'a>(container: Place<'a>, pod: &PodContext<'a>) {
 }
 
 /// `ValidateVolumeDevices`
-fn devices<'a>(container: Place<'a>, pod: &PodContext<'a>) {
+fn devices<'a>(container: Field<'a>, pod: &PodContext<'a>) {
     let devices = container.at("volumeDevices");
     if devices.is_empty() {
         return;
@@ -328,7 +328,7 @@ fn devices<'a>(container: Place<'a>, pod: &PodContext<'a>) {
 }
 
 /// `validateResizePolicy`
-fn resize_policy<'a>(policies: Place<'a>, pod: &PodContext<'a>) {
+fn resize_policy<'a>(policies: Field<'a>, pod: &PodContext<'a>) {
     for policy in policies.unique_items_by(&["resourceName"]).items() {
         let policy = policy.as_parent();
         policy
@@ -345,7 +345,7 @@ fn resize_policy<'a>(policies: Place<'a>, pod: &PodContext<'a>) {
 }
 
 /// `validateContainerRestartPolicy`
-fn restart_rules(container: Place<'_>) {
+fn restart_rules(container: Field<'_>) {
     let policy = container
         .at("restartPolicy")
         .one_of(POD_SPEC_RESTART_POLICY);
@@ -363,7 +363,7 @@ fn restart_rules(container: Place<'_>) {
 
 /// `validateLifecycle`, `validateLivenessProbe`, `validateReadinessProbe` and
 /// `validateStartupProbe`.
-fn probes_and_hooks<'a>(container: Place<'a>, pod: &PodContext<'a>) {
+fn probes_and_hooks<'a>(container: Field<'a>, pod: &PodContext<'a>) {
     let lifecycle = container.at("lifecycle");
     for name in ["postStart", "preStop"] {
         let hook = lifecycle.at(name);
@@ -387,7 +387,7 @@ fn probes_and_hooks<'a>(container: Place<'a>, pod: &PodContext<'a>) {
 }
 
 /// `validateProbe`
-fn probe(probe: Place<'_>) {
+fn probe(probe: Field<'_>) {
     handler(probe);
     for name in [
         "initialDelaySeconds",
@@ -408,7 +408,7 @@ fn probe(probe: Place<'_>) {
 }
 
 /// `validateHandler`
-fn handler(handler: Place<'_>) {
+fn handler(handler: Field<'_>) {
     const ACTIONS: &[&str] = &["exec", "httpGet", "tcpSocket", "grpc", "sleep"];
     let Some(action) = handler.member_of(ACTIONS, "an action, such as exec or httpGet") else {
         return;

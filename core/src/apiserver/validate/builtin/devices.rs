@@ -4,7 +4,7 @@ use super::*;
 use crate::model::value::KeyIndex;
 
 /// `ValidateDeviceClass`
-pub fn device_class(class: Place<'_>) {
+pub fn device_class(class: Field<'_>) {
     let spec = class.at("spec");
     spec.at("selectors").check(selectors);
     spec.at("config").max_items(32).each(configuration);
@@ -17,7 +17,7 @@ pub fn device_class(class: Place<'_>) {
 }
 
 /// `validateSelector`
-fn selectors(selectors: Place<'_>) {
+fn selectors(selectors: Field<'_>) {
     for selector in selectors.max_items(32).items() {
         selector.at("cel").must_exist().check(|cel| {
             admission::expression(cel.at("expression").max_bytes(10 * 1024));
@@ -26,7 +26,7 @@ fn selectors(selectors: Place<'_>) {
 }
 
 /// `validateDeviceConfiguration`
-fn configuration(configuration: Place<'_>) {
+fn configuration(configuration: Field<'_>) {
     configuration.at("opaque").must_exist().check(|opaque| {
         opaque.at("driver").required().is(DRIVER_NAME);
         let parameters = opaque.at("parameters").must_exist();
@@ -37,7 +37,7 @@ fn configuration(configuration: Place<'_>) {
 }
 
 /// `ValidateResourceClaimTemplate`
-pub fn claim_template(template: Place<'_>) {
+pub fn claim_template(template: Field<'_>) {
     let spec = template.at("spec");
     spec.at("metadata").at("labels").check(meta::labels);
     spec.at("metadata")
@@ -47,7 +47,7 @@ pub fn claim_template(template: Place<'_>) {
 }
 
 /// `validateDeviceClaim`
-pub fn claim(claim: Place<'_>) {
+pub fn claim(claim: Field<'_>) {
     let devices = claim.at("spec").at("devices");
     let requests = unique_names(devices.at("requests").max_items(32));
     requests.each(request);
@@ -69,7 +69,7 @@ pub fn claim(claim: Place<'_>) {
 }
 
 /// `validateSet`, which has blamed the whole item since the group's rules became declarative.
-fn unique_names(list: Place<'_>) -> Place<'_> {
+fn unique_names(list: Field<'_>) -> Field<'_> {
     if list.before(35) {
         list.unique_by("name")
     } else {
@@ -78,7 +78,7 @@ fn unique_names(list: Place<'_>) -> Place<'_> {
 }
 
 /// `validateRequestNameRef`
-fn request_references<'a>(references: Place<'a>, requests: Place<'a>, names: &KeyIndex<'a>) {
+fn request_references<'a>(references: Field<'a>, requests: Field<'a>, names: &KeyIndex<'a>) {
     for reference in references.max_items(32).unique().items() {
         let (name, alternative) = match reference.text().split_once('/') {
             Some((name, alternative)) => (name, Some(alternative)),
@@ -95,7 +95,7 @@ fn request_references<'a>(references: Place<'a>, requests: Place<'a>, names: &Ke
 }
 
 /// `validateDeviceRequest`
-fn request(request: Place<'_>) {
+fn request(request: Field<'_>) {
     request.at("name").is(DNS_LABEL);
     request.exactly_one_of(&["exactly", "firstAvailable"]);
     request.at("exactly").check(exact_request);
@@ -106,7 +106,7 @@ fn request(request: Place<'_>) {
 }
 
 /// `validateExactDeviceRequest`
-fn exact_request(request: Place<'_>) {
+fn exact_request(request: Field<'_>) {
     request.at("deviceClassName").required().is(DNS_SUBDOMAIN);
     request.at("selectors").check(selectors);
     match request
@@ -156,7 +156,7 @@ static ATTRIBUTE_WITH_DOMAIN: &Format = &Format {
 };
 
 /// `validateResourceSliceSpec`
-pub fn slice(slice: Place<'_>) {
+pub fn slice(slice: Field<'_>) {
     let spec = slice.at("spec");
     spec.at("driver").required().is(DRIVER_NAME);
     let pool = spec.at("pool");
@@ -175,7 +175,7 @@ pub fn slice(slice: Place<'_>) {
     }
 }
 
-fn nodes(holder: Place<'_>) {
+fn nodes(holder: Field<'_>) {
     holder.at("nodeName").is(DNS_SUBDOMAIN);
     holder.at("nodeSelector").check(scheduling::node_selector);
     holder
@@ -190,7 +190,7 @@ fn nodes(holder: Place<'_>) {
 }
 
 /// `validateDevice`
-fn device(device: Place<'_>) {
+fn device(device: Field<'_>) {
     device.at("name").is(DNS_LABEL);
     nodes(device);
     let (attributes, capacity) = (device.at("attributes"), device.at("capacity"));
@@ -224,14 +224,14 @@ fn device(device: Place<'_>) {
 }
 
 /// `validateDeviceTaint`
-fn taint(taint: Place<'_>) {
+fn taint(taint: Field<'_>) {
     taint.at("key").is(QUALIFIED_NAME);
     taint.at("value").is(LABEL_VALUE);
     taint.at("effect").one_of(DEVICE_TAINT_EFFECT);
 }
 
 /// `validateDeviceTaintRuleSpec`
-pub fn taint_rule(rule: Place<'_>) {
+pub fn taint_rule(rule: Field<'_>) {
     let spec = rule.at("spec");
     spec.at("taint").check(taint);
     let selector = spec.at("deviceSelector");

@@ -4,7 +4,7 @@ use super::admission::wildcard_stands_alone;
 use super::*;
 
 /// `ValidateFlowSchemaSpec`
-pub fn flow_schema(schema: Place<'_>) {
+pub fn flow_schema(schema: Field<'_>) {
     let spec = schema.at("spec");
     let least = if schema.at("metadata").text_of("name") == "exempt" {
         1
@@ -30,7 +30,7 @@ pub fn flow_schema(schema: Place<'_>) {
 }
 
 /// `ValidateFlowSchemaSubject`
-fn subject(subject: Place<'_>) {
+fn subject(subject: Field<'_>) {
     let own = match subject
         .at("kind")
         .one_of(&["ServiceAccount", "User", "Group"])
@@ -55,7 +55,7 @@ fn subject(subject: Place<'_>) {
     });
 }
 
-fn verbs(rule: Place<'_>) {
+fn verbs(rule: Field<'_>) {
     const VERBS: &[&str] = &[
         "*",
         "get",
@@ -74,7 +74,7 @@ fn verbs(rule: Place<'_>) {
 }
 
 /// `ValidateFlowSchemaResourcePolicyRule`
-fn resource_rule(rule: Place<'_>) {
+fn resource_rule(rule: Field<'_>) {
     verbs(rule);
     wildcard_stands_alone(rule.at("apiGroups"));
     wildcard_stands_alone(rule.at("resources"));
@@ -88,7 +88,7 @@ fn resource_rule(rule: Place<'_>) {
 }
 
 /// `ValidateFlowSchemaNonResourcePolicyRule` and `ValidateNonResourceURLPath`.
-fn non_resource_rule(rule: Place<'_>) {
+fn non_resource_rule(rule: Field<'_>) {
     verbs(rule);
     for url in wildcard_stands_alone(rule.at("nonResourceURLs")).items() {
         let path = url.text();
@@ -101,7 +101,7 @@ fn non_resource_rule(rule: Place<'_>) {
 }
 
 /// `ValidatePriorityLevelConfigurationSpec`
-pub fn priority_level(level: Place<'_>) {
+pub fn priority_level(level: Field<'_>) {
     let spec = level.at("spec");
     let is_exempt = level.at("metadata").text_of("name") == "exempt";
     let (own, other) = if is_exempt {
@@ -122,7 +122,7 @@ pub fn priority_level(level: Place<'_>) {
 }
 
 /// `ValidateLimitResponse` and `ValidatePriorityLevelQueuingConfiguration`.
-fn limit_response(response: Place<'_>) {
+fn limit_response(response: Field<'_>) {
     let queuing = response.at("queuing");
     if response.at("type").one_of(&["Queue", "Reject"]).text() != "Queue" {
         return queuing.forbidden("unless the type is Queue");

@@ -7,7 +7,7 @@ use super::*;
 pub const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
 
 /// `ValidateObjectMeta`
-pub fn object_meta(metadata: Place<'_>, name_format: &Format) {
+pub fn object_meta(metadata: Field<'_>, name_format: &Format) {
     let generate_name = metadata.at("generateName").optional();
     if metadata.is_update() {
         name_prefix(generate_name, PATH_SEGMENT);
@@ -22,7 +22,7 @@ pub fn object_meta(metadata: Place<'_>, name_format: &Format) {
 }
 
 /// Checks a name that the server may add to, so that it may end in a dash: `maskTrailingDash`.
-pub fn name_prefix(prefix: Place<'_>, format: &Format) {
+pub fn name_prefix(prefix: Field<'_>, format: &Format) {
     let mut kept = prefix.text().chars();
     if prefix.text().len() > 1 && kept.next_back() == Some('-') {
         kept.next_back();
@@ -34,7 +34,7 @@ pub fn name_prefix(prefix: Place<'_>, format: &Format) {
 }
 
 /// `ValidateLabels`
-pub fn labels(labels: Place<'_>) {
+pub fn labels(labels: Field<'_>) {
     for label in labels.entries() {
         if label.changed() {
             label.as_parent().key_is(QUALIFIED_NAME).is(LABEL_VALUE);
@@ -43,7 +43,7 @@ pub fn labels(labels: Place<'_>) {
 }
 
 /// `ValidateAnnotations`
-pub fn annotations(annotations: Place<'_>) {
+pub fn annotations(annotations: Field<'_>) {
     for annotation in annotations.entries() {
         annotation.as_parent().key_is(QUALIFIED_NAME_IN_ANY_CASE);
     }
@@ -64,7 +64,7 @@ pub fn text_bytes(map: Value<'_>) -> usize {
 }
 
 /// `ValidateOwnerReferences`
-fn owner_references(owners: Place<'_>) {
+fn owner_references(owners: Field<'_>) {
     let mut controllers = 0;
     for owner in owners.items() {
         let owner = if owner.since(36) {
@@ -88,7 +88,7 @@ fn owner_references(owners: Place<'_>) {
 }
 
 /// `ValidateFinalizers`
-fn finalizers(finalizers: Place<'_>) {
+fn finalizers(finalizers: Field<'_>) {
     for finalizer in finalizers.items() {
         finalizer.as_parent().is(QUALIFIED_NAME);
     }
@@ -98,7 +98,7 @@ fn finalizers(finalizers: Place<'_>) {
 }
 
 /// `validateKubeFinalizerName`
-pub fn finalizer_name(finalizer: Place<'_>) {
+pub fn finalizer_name(finalizer: Field<'_>) {
     let name = finalizer.text();
     if !name.contains('/') && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion") {
         finalizer.refuse_with("has no domain", "Write it like example.com/cleanup.");
@@ -106,7 +106,7 @@ pub fn finalizer_name(finalizer: Place<'_>) {
 }
 
 /// `ValidateLabelSelector`
-pub fn label_selector(selector: Place<'_>) {
+pub fn label_selector(selector: Field<'_>) {
     selector.at("matchLabels").check(labels);
     for requirement in selector.at("matchExpressions").items() {
         requirement.at("key").is(QUALIFIED_NAME);
@@ -119,7 +119,7 @@ pub fn label_selector(selector: Place<'_>) {
 }
 
 /// The part that the requirements of label, node and scope selectors share.
-pub fn values_fit_operator(requirement: Place<'_>) {
+pub fn values_fit_operator(requirement: Field<'_>) {
     let values = requirement.at("values");
     match requirement.text_of("operator") {
         "In" | "NotIn" => _ = values.required(),
@@ -129,7 +129,7 @@ pub fn values_fit_operator(requirement: Place<'_>) {
 }
 
 /// `Selector.Matches`. An operator that is not known is refused elsewhere, and matches here.
-pub fn selects(selector: Place<'_>, labels: Value<'_>) -> bool {
+pub fn selects(selector: Field<'_>, labels: Value<'_>) -> bool {
     for requirement in selector.at("matchExpressions").items() {
         let label = labels.get(requirement.text_of("key"));
         let is_listed = label.is_some_and(|it| requirement.at("values").contains(it.text()));

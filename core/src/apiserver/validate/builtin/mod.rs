@@ -11,8 +11,8 @@ mod batch;
 mod cluster;
 mod config;
 mod container;
+mod crd;
 mod cron;
-mod definition;
 mod devices;
 mod flow_control;
 pub mod meta;
@@ -28,16 +28,16 @@ mod volumes;
 mod workloads;
 
 use super::declared::*;
+use super::field::{Field, either};
 use super::formats::*;
-use super::place::{Place, either};
 use crate::apiserver::Gate;
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin as types;
 use crate::model::value::Value;
 
-type Rule = fn(Place<'_>);
+type Rule = fn(Field<'_>);
 
-pub fn validate(kind: TypeId, object: Place<'_>) {
+pub fn validate(kind: TypeId, object: Field<'_>) {
     let (name, rule) = rules_of(kind, object);
     let metadata = object.at("metadata");
     meta::object_meta(metadata, name);
@@ -48,7 +48,7 @@ pub fn validate(kind: TypeId, object: Place<'_>) {
 }
 
 /// The form of a kind's names, and its rule for all but the metadata.
-fn rules_of(kind: TypeId, object: Place<'_>) -> (&'static Format, Rule) {
+fn rules_of(kind: TypeId, object: Field<'_>) -> (&'static Format, Rule) {
     use types::*;
     match kind {
         CORE_V1_POD => (DNS_SUBDOMAIN, pod::pod),
@@ -114,7 +114,7 @@ fn rules_of(kind: TypeId, object: Place<'_>) -> (&'static Format, Rule) {
         ADMISSIONREGISTRATION_V1_MUTATING_ADMISSION_POLICY_BINDING => {
             (DNS_SUBDOMAIN, admission::mutating_binding)
         }
-        APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION => (DNS_SUBDOMAIN, definition::definition),
+        APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION => (DNS_SUBDOMAIN, crd::definition),
         APIREGISTRATION_V1_API_SERVICE => (PATH_SEGMENT, cluster::api_service),
         FLOWCONTROL_V1_FLOW_SCHEMA | FLOWCONTROL_V1BETA3_FLOW_SCHEMA => {
             (DNS_SUBDOMAIN, flow_control::flow_schema)
@@ -165,17 +165,17 @@ fn checks_finalizer_names(kind: TypeId) -> bool {
 const MAX_INT32: i64 = i32::MAX as i64;
 
 /// `IsValidPortNum`
-fn port_number(port: Place<'_>) {
+fn port_number(port: Field<'_>) {
     port.between(1, 65535);
 }
 
 /// `ValidatePortNumOrName`
-fn port_number_or_name(port: Place<'_>) {
+fn port_number_or_name(port: Field<'_>) {
     port_number(port.is(PORT_NAME));
 }
 
 /// `IsValidIPForLegacyField`
-fn ip(address: Place<'_>) {
+fn ip(address: Field<'_>) {
     address.is(if address.gate_is_on(Gate::StrictIPCIDRValidation) {
         STRICT_IP
     } else {
@@ -184,7 +184,7 @@ fn ip(address: Place<'_>) {
 }
 
 /// `IsValidCIDRForLegacyField`
-fn cidr(range: Place<'_>) {
+fn cidr(range: Field<'_>) {
     range.is(if range.gate_is_on(Gate::StrictIPCIDRValidation) {
         STRICT_CIDR
     } else {

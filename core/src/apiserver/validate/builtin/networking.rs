@@ -4,7 +4,7 @@ use super::*;
 use crate::apiserver::validate::address::{Address, Cidr};
 
 /// `ValidateIngressCreate` and `ValidateIngressSpec`.
-pub fn ingress(ingress: Place<'_>) {
+pub fn ingress(ingress: Field<'_>) {
     let spec = ingress.at("spec");
     if spec.count_of(&["defaultBackend", "rules"]) == 0 {
         spec.refuse("must have defaultBackend or rules");
@@ -28,7 +28,7 @@ pub fn ingress(ingress: Place<'_>) {
 }
 
 /// `validateIngressRules`
-fn rule(rule: Place<'_>) {
+fn rule(rule: Field<'_>) {
     let host = rule.at("host").is(HOST);
     if Address::parse(host.text()).is_some() {
         host.refuse("must be a DNS name, not an IP address");
@@ -38,7 +38,7 @@ fn rule(rule: Place<'_>) {
 }
 
 /// `validateHTTPIngressPath`
-fn http_path(route: Place<'_>) {
+fn http_path(route: Field<'_>) {
     let path = route.at("path").is(ABSOLUTE_PATH);
     let path_type = route
         .at("pathType")
@@ -55,7 +55,7 @@ fn http_path(route: Place<'_>) {
 }
 
 /// `validateIngressBackend`
-fn backend(backend: Place<'_>) {
+fn backend(backend: Field<'_>) {
     backend.exactly_one_of(&["service", "resource"]);
     backend.at("resource").check(typed_reference);
     let service = backend.at("service");
@@ -76,14 +76,14 @@ fn backend(backend: Place<'_>) {
 }
 
 /// `validateIngressTypedLocalObjectReference`
-fn typed_reference(reference: Place<'_>) {
+fn typed_reference(reference: Field<'_>) {
     reference.at("apiGroup").is(DNS_SUBDOMAIN);
     reference.at("kind").required().is(PATH_SEGMENT);
     reference.at("name").required().is(PATH_SEGMENT);
 }
 
 /// `validateIngressClassSpec`
-pub fn ingress_class(class: Place<'_>) {
+pub fn ingress_class(class: Field<'_>) {
     let spec = class.at("spec");
     spec.at("controller")
         .required()
@@ -104,7 +104,7 @@ pub fn ingress_class(class: Place<'_>) {
 }
 
 /// `ValidateNetworkPolicySpec`
-pub fn network_policy(policy: Place<'_>) {
+pub fn network_policy(policy: Field<'_>) {
     let spec = policy.at("spec");
     spec.at("podSelector").check(meta::label_selector);
     for (direction, peers) in [("ingress", "from"), ("egress", "to")] {
@@ -119,7 +119,7 @@ pub fn network_policy(policy: Place<'_>) {
 }
 
 /// `ValidateNetworkPolicyPort`
-fn policy_port(range: Place<'_>) {
+fn policy_port(range: Field<'_>) {
     range.at("protocol").one_of(NETWORK_POLICY_PORT_PROTOCOL);
     port_number_or_name(range.at("port"));
     match range.at("port").value() {
@@ -129,7 +129,7 @@ fn policy_port(range: Place<'_>) {
 }
 
 /// `ValidateNetworkPolicyPeer` and `ValidateIPBlock`.
-fn peer(peer: Place<'_>) {
+fn peer(peer: Field<'_>) {
     const SELECTORS: &[&str] = &["podSelector", "namespaceSelector"];
     let block = peer.at("ipBlock");
     if block.exists() == (peer.count_of(SELECTORS) > 0) {
@@ -156,7 +156,7 @@ fn peer(peer: Place<'_>) {
 }
 
 /// `validateIPAddressParentReference`
-pub fn ip_address(address: Place<'_>) {
+pub fn ip_address(address: Field<'_>) {
     let name = address.at("metadata").at("name");
     if name.text().contains(|c: char| c.is_ascii_uppercase()) {
         name.refuse("must be in lower case");
@@ -174,11 +174,11 @@ pub fn ip_address(address: Place<'_>) {
 }
 
 /// `ValidateServiceCIDR`
-pub fn service_cidr(range: Place<'_>) {
+pub fn service_cidr(range: Field<'_>) {
     one_range_for_each_family(range.at("spec").at("cidrs").required().each_is(STRICT_CIDR));
 }
 
-pub fn one_range_for_each_family(ranges: Place<'_>) {
+pub fn one_range_for_each_family(ranges: Field<'_>) {
     let family_of = |index| Cidr::parse(ranges.item(index).text()).map(|it| it.address.family());
     if ranges.count() > 2 || (ranges.count() == 2 && family_of(0) == family_of(1)) {
         ranges.refuse("may have only one range of each IP family");

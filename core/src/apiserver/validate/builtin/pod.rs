@@ -4,7 +4,7 @@ use super::container::{self, PodContext};
 use super::*;
 
 /// `ValidatePodCreate`, and `validatePodMetadataAndSpec` for an update.
-pub fn pod(pod: Place<'_>) {
+pub fn pod(pod: Field<'_>) {
     let spec = pod.at("spec");
     let annotations = pod.at("metadata").at("annotations");
     pod_annotations(annotations, spec);
@@ -26,12 +26,12 @@ pub fn pod(pod: Place<'_>) {
 }
 
 /// `ValidatePodTemplateSpec`
-pub fn template(template: Place<'_>) {
+pub fn template(template: Field<'_>) {
     template_with_claims(template, Value::Null);
 }
 
 /// The same for a StatefulSet, whose list of `volumeClaimTemplates` are volumes too.
-pub fn template_with_claims<'a>(template: Place<'a>, claim_templates: Value<'a>) {
+pub fn template_with_claims<'a>(template: Field<'a>, claim_templates: Value<'a>) {
     let spec = template.at("spec");
     let annotations = template_metadata(template);
     pod_spec(spec, claim_templates);
@@ -40,7 +40,7 @@ pub fn template_with_claims<'a>(template: Place<'a>, claim_templates: Value<'a>)
 }
 
 /// Checks a template's labels and annotations, and returns the annotations.
-pub fn template_metadata(template: Place<'_>) -> Place<'_> {
+pub fn template_metadata(template: Field<'_>) -> Field<'_> {
     let metadata = template.at("metadata").as_parent();
     let annotations = metadata.at("annotations");
     metadata.at("labels").check(meta::labels);
@@ -49,7 +49,7 @@ pub fn template_metadata(template: Place<'_>) -> Place<'_> {
     annotations
 }
 
-pub fn all_containers(spec: Place<'_>) -> impl Iterator<Item = Place<'_>> {
+pub fn all_containers(spec: Field<'_>) -> impl Iterator<Item = Field<'_>> {
     let (init, regular) = (
         spec.at("initContainers").items(),
         spec.at("containers").items(),
@@ -58,7 +58,7 @@ pub fn all_containers(spec: Place<'_>) -> impl Iterator<Item = Place<'_>> {
 }
 
 /// `ValidatePodSpecificAnnotations`
-fn pod_annotations<'a>(annotations: Place<'a>, spec: Place<'a>) {
+fn pod_annotations<'a>(annotations: Field<'a>, spec: Field<'a>) {
     for annotation in annotations.entries() {
         let text = annotation.text();
         match annotation.name() {
@@ -77,7 +77,7 @@ fn pod_annotations<'a>(annotations: Place<'a>, spec: Place<'a>) {
 }
 
 /// `ValidatePodSpec`
-fn pod_spec<'a>(spec: Place<'a>, claim_templates: Value<'a>) {
+fn pod_spec<'a>(spec: Field<'a>, claim_templates: Value<'a>) {
     volumes::pod_volumes(spec.at("volumes"), claim_templates);
     spec.at("resourceClaims").check(resource_claims);
     container::containers(&PodContext::new(spec, claim_templates));
@@ -111,7 +111,7 @@ fn pod_spec<'a>(spec: Place<'a>, claim_templates: Value<'a>) {
 }
 
 /// `validatePodResourceClaims`
-fn resource_claims(claims: Place<'_>) {
+fn resource_claims(claims: Field<'_>) {
     const SOURCES: &[&str] = &["resourceClaimName", "resourceClaimTemplateName"];
     for claim in claims.unique_by("name").items() {
         claim.at("name").required().is(DNS_LABEL);
@@ -129,7 +129,7 @@ fn resource_claims(claims: Place<'_>) {
 }
 
 /// `validatePodDNSConfig`, `ValidateHostAliases` and `validateHostnameOverride`.
-fn names_and_dns(spec: Place<'_>) {
+fn names_and_dns(spec: Field<'_>) {
     let hostname_override = spec.at("hostnameOverride").max_bytes(64).is(DNS_SUBDOMAIN);
     if hostname_override.exists() {
         for name in ["setHostnameAsFQDN", "hostNetwork"] {
@@ -150,7 +150,7 @@ fn names_and_dns(spec: Place<'_>) {
     config.check(dns_config);
 }
 
-fn dns_config(config: Place<'_>) {
+fn dns_config(config: Field<'_>) {
     config.at("nameservers").max_items(3).each(ip);
     let searches = config.at("searches").max_items(32);
     let is_strict = config.gate_is_off(Gate::RelaxedDNSSearchValidation);

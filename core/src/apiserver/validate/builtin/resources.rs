@@ -72,7 +72,7 @@ static ANY_RESOURCE: &Format = &Format {
 };
 
 /// `ValidateResourceQuantityValue`
-fn quantity(amount: Place<'_>) {
+fn quantity(amount: Field<'_>) {
     let name = amount.name();
     let is_extended = !is_native(name) && !name.starts_with("requests.");
     let is_fraction = amount
@@ -85,7 +85,7 @@ fn quantity(amount: Place<'_>) {
 }
 
 /// Checks a container's requests or limits.
-pub fn resource_list(list: Place<'_>) {
+pub fn resource_list(list: Field<'_>) {
     for amount in list.entries() {
         quantity(amount.key_is(CONTAINER_RESOURCE));
         if let Some(size) = amount.name().strip_prefix(HUGE_PAGES) {
@@ -101,7 +101,7 @@ pub fn resource_list(list: Place<'_>) {
 }
 
 /// `validateResourceRequirements`
-pub fn requirements(resources: Place<'_>) {
+pub fn requirements(resources: Field<'_>) {
     let (requests, limits) = (resources.at("requests"), resources.at("limits"));
     resource_list(requests);
     resource_list(limits);
@@ -139,7 +139,7 @@ pub fn requirements(resources: Place<'_>) {
 }
 
 /// `validateResourceClaimNames`
-pub fn claim_references<'a>(references: Place<'a>, claims_of_pod: &KeyIndex<'a>) {
+pub fn claim_references<'a>(references: Field<'a>, claims_of_pod: &KeyIndex<'a>) {
     for reference in references.unique().items() {
         let name = reference.at("name").as_parent().required();
         if name.exists() && claims_of_pod.first(name.value()).is_none() {
@@ -150,7 +150,7 @@ pub fn claim_references<'a>(references: Place<'a>, claims_of_pod: &KeyIndex<'a>)
 }
 
 /// `validatePodResources`
-pub fn pod_resources(spec: Place<'_>) {
+pub fn pod_resources(spec: Field<'_>) {
     let resources = spec.at("resources");
     if !resources.exists() {
         return;
@@ -188,7 +188,7 @@ pub fn pod_resources(spec: Place<'_>) {
 }
 
 /// `ValidateLimitRange`
-pub fn limit_range(range: Place<'_>) {
+pub fn limit_range(range: Field<'_>) {
     for limit in range.at("spec").at("limits").unique_by("type").items() {
         let limit_type = limit.at("type").is(QUALIFIED_NAME);
         if !limit_type.text().contains('/') {
@@ -225,7 +225,7 @@ pub fn limit_range(range: Place<'_>) {
     }
 }
 
-fn limit_order(limit: Place<'_>) {
+fn limit_order(limit: Field<'_>) {
     // The lesser field, the greater one, and the one that the server blames.
     const ORDER: &[[&str; 3]] = &[
         ["min", "max", "min"],
@@ -274,7 +274,7 @@ fn limit_order(limit: Place<'_>) {
 }
 
 /// `ValidateResourceQuotaSpec`
-pub fn resource_quota(quota: Place<'_>) {
+pub fn resource_quota(quota: Field<'_>) {
     let spec = quota.at("spec");
     let hard = spec.at("hard");
     for amount in hard.entries() {
@@ -304,7 +304,7 @@ pub fn resource_quota(quota: Place<'_>) {
 }
 
 /// `validateResourceQuotaScopes`, and the same in `validateScopedResourceSelectorRequirement`.
-fn quota_scopes<'a>(list: Place<'a>, scopes: &[Place<'a>], hard: Place<'a>) {
+fn quota_scopes<'a>(list: Field<'a>, scopes: &[Field<'a>], hard: Field<'a>) {
     for scope in scopes {
         scope.one_of(RESOURCE_QUOTA_SPEC_SCOPES);
         // `IsResourceQuotaScopeValidForResource`

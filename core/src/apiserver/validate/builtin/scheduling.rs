@@ -6,7 +6,7 @@ const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 /// The part of `ValidatePodSpec` that is for the scheduler.
-pub fn pod_scheduling(spec: Place<'_>) {
+pub fn pod_scheduling(spec: Field<'_>) {
     spec.at("nodeSelector").check(meta::labels);
     spec.at("tolerations").each(toleration);
     spec.at("affinity").check(affinity);
@@ -18,7 +18,7 @@ pub fn pod_scheduling(spec: Place<'_>) {
 }
 
 /// `ValidateTolerations`
-pub fn toleration(toleration: Place<'_>) {
+pub fn toleration(toleration: Field<'_>) {
     let operator = toleration.at("operator");
     let value = toleration.at("value").spelt("operator");
     if toleration.at("key").is(QUALIFIED_NAME).is_empty() && operator.text() != "Exists" {
@@ -37,7 +37,7 @@ pub fn toleration(toleration: Place<'_>) {
 }
 
 /// `validateAffinity`
-fn affinity(affinity: Place<'_>) {
+fn affinity(affinity: Field<'_>) {
     let nodes = affinity.at("nodeAffinity");
     nodes.at(REQUIRED).check(node_selector);
     nodes.at(PREFERRED).each(|term| {
@@ -54,7 +54,7 @@ fn affinity(affinity: Place<'_>) {
 }
 
 /// `ValidateNodeSelector`
-pub fn node_selector(selector: Place<'_>) {
+pub fn node_selector(selector: Field<'_>) {
     for term in selector.at("nodeSelectorTerms").required().items() {
         node_selector_term(*term);
         if term.since(33) {
@@ -65,7 +65,7 @@ pub fn node_selector(selector: Place<'_>) {
 }
 
 /// `ValidateNodeSelectorTerm`
-fn node_selector_term(term: Place<'_>) {
+fn node_selector_term(term: Field<'_>) {
     term.at("matchExpressions").each(|requirement| {
         requirement.at("key").is(QUALIFIED_NAME);
         let operator = requirement
@@ -88,7 +88,7 @@ fn node_selector_term(term: Place<'_>) {
 }
 
 /// `validatePodAffinityTerm`
-fn pod_affinity_term(term: Place<'_>) {
+fn pod_affinity_term(term: Field<'_>) {
     term.at("labelSelector").check(meta::label_selector);
     term.at("namespaceSelector").check(meta::label_selector);
     term.at("topologyKey").required().is(QUALIFIED_NAME);
@@ -106,7 +106,7 @@ fn pod_affinity_term(term: Place<'_>) {
 }
 
 /// `validateLabelKeys`
-fn label_keys<'a>(term: Place<'a>, name: &'a str) {
+fn label_keys<'a>(term: Field<'a>, name: &'a str) {
     let keys = term.at(name).each_is(QUALIFIED_NAME);
     if !term.has("labelSelector") {
         keys.forbidden("without a labelSelector");
@@ -114,7 +114,7 @@ fn label_keys<'a>(term: Place<'a>, name: &'a str) {
 }
 
 /// `validateTopologySpreadConstraints`
-fn spread_constraints(constraints: Place<'_>) {
+fn spread_constraints(constraints: Field<'_>) {
     for constraint in constraints.items() {
         constraint.at("maxSkew").at_least(1);
         constraint.at("topologyKey").required();

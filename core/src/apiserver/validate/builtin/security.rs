@@ -8,7 +8,7 @@ const POD_SECCOMP: &str = "seccomp.security.alpha.kubernetes.io/pod";
 const CONTAINER_SECCOMP: &str = "container.seccomp.security.alpha.kubernetes.io/";
 
 /// `validatePodSpecSecurityContext`, `validateHostUsers` and `validateOS`.
-pub fn pod_security(spec: Place<'_>) {
+pub fn pod_security(spec: Field<'_>) {
     let context = spec.at("securityContext");
     context.check(pod_context);
     sysctls(context.at("sysctls"), spec);
@@ -44,7 +44,7 @@ pub fn pod_security(spec: Place<'_>) {
     }
 }
 
-fn pod_context(context: Place<'_>) {
+fn pod_context(context: Field<'_>) {
     shared_context(context);
     context.at("fsGroup").between(0, MAX_INT32);
     context
@@ -66,7 +66,7 @@ fn pod_context(context: Place<'_>) {
 }
 
 /// `ValidateSecurityContext`
-pub fn container_context(context: Place<'_>) {
+pub fn container_context(context: Field<'_>) {
     shared_context(context);
     context.at("procMount").one_of(SECURITY_CONTEXT_PROC_MOUNT);
     if context.at("allowPrivilegeEscalation").value() == Value::Bool(false)
@@ -82,14 +82,14 @@ pub fn container_context(context: Place<'_>) {
 }
 
 /// The fields that a pod's context and a container's both have.
-fn shared_context(context: Place<'_>) {
+fn shared_context(context: Field<'_>) {
     context.at("runAsUser").between(0, MAX_INT32);
     context.at("runAsGroup").between(0, MAX_INT32);
     context
         .at("seccompProfile")
-        .check(|it| _ = profile(it).is(RELATIVE_PATH));
+        .check(|it| _ = config(it).is(RELATIVE_PATH));
     context.at("appArmorProfile").check(|it| {
-        let name = profile(it).max_bytes(4095);
+        let name = config(it).max_bytes(4095);
         if name.exists() && (name.is_empty() || name.text().trim() != name.text()) {
             name.refuse("may not be empty, or start or end with white space");
         }
@@ -98,9 +98,9 @@ fn shared_context(context: Place<'_>) {
 }
 
 /// `validateSeccompProfileField` and `ValidateAppArmorProfileField`. Returns the profile's name.
-fn profile(profile: Place<'_>) -> Place<'_> {
-    let name = profile.at("localhostProfile");
-    if profile.at("type").one_of(SECCOMP_PROFILE_TYPE).text() == "Localhost" {
+fn config(config: Field<'_>) -> Field<'_> {
+    let name = config.at("localhostProfile");
+    if config.at("type").one_of(SECCOMP_PROFILE_TYPE).text() == "Localhost" {
         name.must_exist();
     } else {
         name.forbidden("unless the type is Localhost");
@@ -109,7 +109,7 @@ fn profile(profile: Place<'_>) -> Place<'_> {
 }
 
 /// `validateWindowsSecurityContextOptions`
-fn windows_options(options: Place<'_>) {
+fn windows_options(options: Field<'_>) {
     options.at("gmsaCredentialSpecName").is(DNS_SUBDOMAIN);
     options
         .at("gmsaCredentialSpec")
@@ -128,7 +128,7 @@ fn windows_options(options: Place<'_>) {
 }
 
 /// `validateSysctls`
-fn sysctls<'a>(sysctls: Place<'a>, spec: Place<'a>) {
+fn sysctls<'a>(sysctls: Field<'a>, spec: Field<'a>) {
     for sysctl in sysctls.unique_by("name").items() {
         let name = sysctl.at("name").required().is(SYSCTL_NAME);
         let dotted = name.text().replace('/', ".");
@@ -154,7 +154,7 @@ fn sysctls<'a>(sysctls: Place<'a>, spec: Place<'a>) {
 }
 
 /// `validateWindowsHostProcessPod`
-fn host_process(spec: Place<'_>) {
+fn host_process(spec: Field<'_>) {
     let of_pod = host_process_of(spec);
     let (mut containers, mut on_host) = (0, 0);
     for container in all_containers(spec) {
@@ -178,7 +178,7 @@ fn host_process(spec: Place<'_>) {
     }
 }
 
-fn host_process_of(holder: Place<'_>) -> Place<'_> {
+fn host_process_of(holder: Field<'_>) -> Field<'_> {
     holder
         .at("securityContext")
         .at("windowsOptions")
@@ -186,7 +186,7 @@ fn host_process_of(holder: Place<'_>) -> Place<'_> {
 }
 
 /// `validateLinux`
-fn linux(spec: Place<'_>) {
+fn linux(spec: Field<'_>) {
     for holder in all_containers(spec).chain([spec]) {
         holder
             .at("securityContext")
@@ -196,7 +196,7 @@ fn linux(spec: Place<'_>) {
 }
 
 /// `validateWindows`
-fn windows(spec: Place<'_>) {
+fn windows(spec: Field<'_>) {
     const LINUX_ONLY: &[&str] = &[
         "allowPrivilegeEscalation",
         "appArmorProfile",
@@ -232,11 +232,11 @@ fn windows(spec: Place<'_>) {
 }
 
 /// `ValidateSeccompPodAnnotations` and `ValidateAppArmorPodAnnotations`.
-pub fn profile_annotation<'a>(annotation: Place<'a>, spec: Place<'a>) {
-    let (key, profile) = (annotation.name(), annotation.text());
-    let local = profile.strip_prefix("localhost/");
+pub fn profile_annotation<'a>(annotation: Field<'a>, spec: Field<'a>) {
+    let (key, config) = (annotation.name(), annotation.text());
+    let local = config.strip_prefix("localhost/");
     if let Some(name) = key.strip_prefix(APP_ARMOR) {
-        let is_named = |container: Place<'_>| container.text_of("name") == name;
+        let is_named = |container: Field<'_>| container.text_of("name") == name;
         if !all_containers(spec).any(is_named) && !spec.has("ephemeralContainers") {
             annotation.refuse("names no container of the pod");
         }
@@ -258,25 +258,25 @@ pub fn profile_annotation<'a>(annotation: Place<'a>, spec: Place<'a>) {
 }
 
 /// `validateSeccompAnnotationsAndFields` and `validateAppArmorAnnotationsAndFieldsMatchOnCreate`.
-pub fn profiles_match_annotations<'a>(spec: Place<'a>, annotations: Place<'a>) {
+pub fn profiles_match_annotations<'a>(spec: Field<'a>, annotations: Field<'a>) {
     if annotations.is_empty() {
         return;
     }
-    let check = |holder: Place<'a>, field: &'a str, key: &str| {
-        let profile = holder.at("securityContext").at(field);
+    let check = |holder: Field<'a>, field: &'a str, key: &str| {
+        let config = holder.at("securityContext").at(field);
         let Some(annotated) = annotations.value().field(key).as_str() else {
             return;
         };
-        let matches = match profile.text_of("type") {
+        let matches = match config.text_of("type") {
             "Unconfined" => annotated == "unconfined",
             "RuntimeDefault" => matches!(annotated, "runtime/default" | "docker/default"),
             "Localhost" => {
-                annotated.strip_prefix("localhost/") == Some(profile.text_of("localhostProfile"))
+                annotated.strip_prefix("localhost/") == Some(config.text_of("localhostProfile"))
             }
             _ => true,
         };
         if !matches {
-            profile
+            config
                 .at("type")
                 .refuse("differs from the annotation for the same profile");
         }

@@ -6,7 +6,7 @@ use crate::apiserver::is_allocated;
 use crate::apiserver::validate::address::Address;
 
 /// The form of a Service's name, wherever it is named.
-pub fn name_format(near: Place<'_>) -> &'static Format {
+pub fn name_format(near: Field<'_>) -> &'static Format {
     if near.gate_is_off(Gate::RelaxedServiceNameValidation) {
         DNS_1035_LABEL
     } else {
@@ -15,7 +15,7 @@ pub fn name_format(near: Place<'_>) -> &'static Format {
 }
 
 /// `ValidateService`
-pub fn service(service: Place<'_>) {
+pub fn service(service: Field<'_>) {
     let spec = service.at("spec");
     let service_type = spec.at("type").one_of(SERVICE_SPEC_TYPE).text();
     if service_type == "ExternalName" {
@@ -49,7 +49,7 @@ pub fn service(service: Place<'_>) {
     }
 }
 
-fn external_name(spec: Place<'_>) {
+fn external_name(spec: Field<'_>) {
     const WHEN: &str = "for the type ExternalName";
     spec.forbid(&["clusterIPs", "ipFamilies", "ipFamilyPolicy"], WHEN);
     spec.at("clusterIP").spelt("clusterIPs").forbidden(WHEN);
@@ -61,7 +61,7 @@ fn external_name(spec: Place<'_>) {
 }
 
 /// `ValidateServiceClusterIPsRelatedFields`, and what `initIPFamilies` refuses in any cluster.
-fn cluster_ips(spec: Place<'_>) {
+fn cluster_ips(spec: Field<'_>) {
     let (primary, addresses) = (spec.at("clusterIP"), spec.at("clusterIPs"));
     let first = addresses.item(0);
     if is_allocated(primary.value()) {
@@ -101,7 +101,7 @@ fn cluster_ips(spec: Place<'_>) {
 }
 
 /// `validateServicePort`, and the checks for duplicates in `ValidateService`.
-fn ports(ports: Place<'_>, service_type: &str) {
+fn ports(ports: Field<'_>, service_type: &str) {
     for port in ports
         .unique_by("name")
         .unique_items_by(&["port", "protocol"])
@@ -129,7 +129,7 @@ fn ports(ports: Place<'_>, service_type: &str) {
 }
 
 /// `validateServiceExternalTrafficPolicy` and its neighbours.
-fn traffic_policies(spec: Place<'_>, service_type: &str) {
+fn traffic_policies(spec: Field<'_>, service_type: &str) {
     let external = spec.at("externalTrafficPolicy");
     let is_external = match service_type {
         "ClusterIP" => spec.has("externalIPs"),
@@ -157,7 +157,7 @@ fn traffic_policies(spec: Place<'_>, service_type: &str) {
     }
 }
 
-fn load_balancer<'a>(spec: Place<'a>, annotations: Place<'a>) {
+fn load_balancer<'a>(spec: Field<'a>, annotations: Field<'a>) {
     let ranges = spec
         .at("loadBalancerSourceRanges")
         .spelt("LoadBalancerSourceRanges");
@@ -183,13 +183,13 @@ fn load_balancer<'a>(spec: Place<'a>, annotations: Place<'a>) {
     }
 }
 
-fn routable_ip(address: Place<'_>) {
+fn routable_ip(address: Field<'_>) {
     ip(address);
     address.is(ROUTABLE_IP);
 }
 
 /// `validateEndpointSubsets`
-pub fn endpoints(endpoints: Place<'_>) {
+pub fn endpoints(endpoints: Field<'_>) {
     endpoints.at("subsets").each(|subset| {
         if subset.count_of(&["addresses", "notReadyAddresses"]) == 0 {
             subset.refuse("must have addresses or notReadyAddresses");
@@ -211,19 +211,19 @@ pub fn endpoints(endpoints: Place<'_>) {
     });
 }
 
-fn endpoint_names(endpoint: Place<'_>) {
+fn endpoint_names(endpoint: Field<'_>) {
     endpoint.at("hostname").is(DNS_LABEL);
     endpoint.at("nodeName").is(DNS_SUBDOMAIN);
 }
 
-fn endpoint_port(port: Place<'_>) {
+fn endpoint_port(port: Field<'_>) {
     port.at("name").optional().is(DNS_LABEL);
     port.at("protocol").one_of(ENDPOINT_PORT_PROTOCOL);
     port.at("appProtocol").is(QUALIFIED_NAME);
 }
 
 /// `ValidateEndpointSlice`
-pub fn endpoint_slice(slice: Place<'_>) {
+pub fn endpoint_slice(slice: Field<'_>) {
     let address_type = slice
         .at("addressType")
         .one_of(ENDPOINT_SLICE_ADDRESS_TYPE)

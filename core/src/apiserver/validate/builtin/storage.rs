@@ -4,12 +4,12 @@
 use super::*;
 
 /// `ValidatePersistentVolumeClaim`
-pub fn claim(claim: Place<'_>) {
+pub fn claim(claim: Field<'_>) {
     claim.at("spec").check(claim_spec);
 }
 
 /// `ValidatePersistentVolumeClaimSpec`
-pub fn claim_spec(spec: Place<'_>) {
+pub fn claim_spec(spec: Field<'_>) {
     access_modes(spec.at("accessModes"));
     spec.at("selector").check(meta::label_selector);
     spec.at("resources")
@@ -46,7 +46,7 @@ pub fn claim_spec(spec: Place<'_>) {
 }
 
 /// `validateDataSource` and `validateDataSourceRef`.
-fn data_source(source: Place<'_>) {
+fn data_source(source: Field<'_>) {
     source.require(&["kind", "name"]);
     if source
         .at("apiGroup")
@@ -61,7 +61,7 @@ fn data_source(source: Place<'_>) {
     }
 }
 
-fn access_modes(modes: Place<'_>) {
+fn access_modes(modes: Field<'_>) {
     const ONE_POD: &str = "ReadWriteOncePod";
     for mode in modes.required().items() {
         mode.as_parent().one_of(PERSISTENT_VOLUME_SPEC_ACCESS_MODES);
@@ -72,7 +72,7 @@ fn access_modes(modes: Place<'_>) {
 }
 
 /// `ValidatePersistentVolume`
-pub fn volume(volume: Place<'_>) {
+pub fn volume(volume: Field<'_>) {
     let spec = volume.at("spec");
     volume_spec(spec);
     let capacity = spec.at("capacity");
@@ -96,7 +96,7 @@ pub fn volume(volume: Place<'_>) {
 }
 
 /// The part of `ValidatePersistentVolumeSpec` that holds for an inline volume too.
-fn volume_spec(spec: Place<'_>) {
+fn volume_spec(spec: Field<'_>) {
     access_modes(spec.at("accessModes"));
     volumes::persistent_source(spec);
     if spec
@@ -109,7 +109,7 @@ fn volume_spec(spec: Place<'_>) {
 }
 
 /// `ValidateVolumeAttachment` and `ValidateVolumeAttachmentV1`.
-pub fn attachment(attachment: Place<'_>) {
+pub fn attachment(attachment: Field<'_>) {
     let spec = attachment.at("spec");
     spec.at("attacher").required();
     spec.at("nodeName").is(DNS_SUBDOMAIN);
@@ -134,7 +134,7 @@ pub fn attachment(attachment: Place<'_>) {
 }
 
 /// `ValidateStorageClass`
-pub fn storage_class(class: Place<'_>) {
+pub fn storage_class(class: Field<'_>) {
     class
         .at("provisioner")
         .required()
@@ -166,7 +166,7 @@ pub fn storage_class(class: Place<'_>) {
 }
 
 /// `validateParameters`
-fn parameters(parameters: Place<'_>) {
+fn parameters(parameters: Field<'_>) {
     if parameters.max_items(512).value().get("").is_some() {
         parameters.refuse("has an empty key");
     }
@@ -176,7 +176,7 @@ fn parameters(parameters: Place<'_>) {
 }
 
 /// `ValidateVolumeAttributesClass`
-pub fn attributes_class(class: Place<'_>) {
+pub fn attributes_class(class: Field<'_>) {
     class
         .at("driverName")
         .required()
@@ -188,7 +188,7 @@ pub fn attributes_class(class: Place<'_>) {
 }
 
 /// `validateCSIDriverSpec`
-pub fn csi_driver(driver: Place<'_>) {
+pub fn csi_driver(driver: Field<'_>) {
     let spec = driver.at("spec");
     spec.at("fsGroupPolicy")
         .one_of(&["File", "None", "ReadWriteOnceWithFSType"]);
@@ -208,7 +208,7 @@ pub fn csi_driver(driver: Place<'_>) {
 }
 
 /// `validateCSINodeDrivers`
-pub fn csi_node(node: Place<'_>) {
+pub fn csi_node(node: Field<'_>) {
     for driver in node
         .at("spec")
         .at("drivers")
@@ -229,7 +229,7 @@ pub fn csi_node(node: Place<'_>) {
 }
 
 /// `ValidateCSIStorageCapacity`
-pub fn csi_capacity(capacity: Place<'_>) {
+pub fn csi_capacity(capacity: Field<'_>) {
     capacity.at("nodeTopology").check(meta::label_selector);
     capacity.at("storageClassName").is(DNS_SUBDOMAIN);
     capacity.at("capacity").not_negative();

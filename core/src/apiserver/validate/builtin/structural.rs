@@ -14,13 +14,13 @@ const MAP_TYPE: &str = "x-kubernetes-map-type";
 const RULES: &str = "x-kubernetes-validations";
 const JUNCTORS: &[&str] = &["allOf", "anyOf", "oneOf"];
 
-pub fn root(schema: Place<'_>) {
+pub fn root(schema: Field<'_>) {
     schema.at("type").one_of(&["object"]);
     schema.forbid(&["nullable", "additionalProperties"], "at the root");
     object_fields(schema);
     // `validateStructuralMetadataInvariants`
     let metadata = schema.at("properties").key("metadata");
-    let is_name = |property: &Place<'_>| matches!(property.name(), "name" | "generateName");
+    let is_name = |property: &Field<'_>| matches!(property.name(), "name" | "generateName");
     if metadata.count_of(&["description", "required", PRESERVE_UNKNOWN]) > 0
         || !metadata.at("properties").entries().iter().all(is_name)
     {
@@ -30,7 +30,7 @@ pub fn root(schema: Place<'_>) {
 }
 
 /// The part of `validateCustomResourceDefinitionValidation` for a status subresource.
-pub fn root_with_status(schema: Place<'_>) {
+pub fn root_with_status(schema: Field<'_>) {
     const UNFIT: &[&str] = &[
         "allOf",
         "anyOf",
@@ -64,7 +64,7 @@ pub fn schema_at<'a>(mut schema: Value<'a>, path: &str) -> Value<'a> {
 }
 
 /// A schema that describes a value, and those below it.
-fn node(schema: Place<'_>) {
+fn node(schema: Field<'_>) {
     if !schema.value().is_map() {
         return;
     }
@@ -80,7 +80,7 @@ fn node(schema: Place<'_>) {
 
 /// What holds for every schema, under a junctor too.
 #[inline(never)]
-fn keywords(schema: Place<'_>) {
+fn keywords(schema: Field<'_>) {
     const UNSUPPORTED: &[&str] = &[
         "$ref",
         "additionalItems",
@@ -119,7 +119,7 @@ fn looks_around(pattern: &str) -> bool {
 
 /// `validateStructuralInvariants`, and the rules for Kubernetes' extensions.
 #[inline(never)]
-fn invariants(schema: Place<'_>) {
+fn invariants(schema: Field<'_>) {
     let of_type = schema.at("type");
     of_type.one_of(&["object", "array", "string", "integer", "number", "boolean"]);
     if schema.count_of(&[INT_OR_STRING, PRESERVE_UNKNOWN]) == 0 {
@@ -175,7 +175,7 @@ fn invariants(schema: Place<'_>) {
 }
 
 /// The fields that every object has keep their types.
-fn object_fields(schema: Place<'_>) {
+fn object_fields(schema: Field<'_>) {
     for (name, of_type) in [
         ("apiVersion", "string"),
         ("kind", "string"),
@@ -189,7 +189,7 @@ fn object_fields(schema: Place<'_>) {
     }
 }
 
-fn list_type(schema: Place<'_>) {
+fn list_type(schema: Field<'_>) {
     schema.at("type").must_exist().one_of(&["array"]);
     let (list_type, keys) = (schema.at(LIST_TYPE), schema.at(LIST_KEYS));
     list_type.must_exist().one_of(if keys.exists() {
@@ -215,7 +215,7 @@ fn list_type(schema: Place<'_>) {
 }
 
 /// `validateMapListKeysMapSet`
-fn list_keys<'a>(keys: Place<'a>, items: Place<'a>) {
+fn list_keys<'a>(keys: Field<'a>, items: Field<'a>) {
     if !keys.repeats(&[]).is_empty() {
         keys.refuse("has one key twice");
     }
@@ -235,7 +235,7 @@ fn list_keys<'a>(keys: Place<'a>, items: Place<'a>) {
     }
 }
 
-fn cel_rule(rule: Place<'_>) {
+fn cel_rule(rule: Field<'_>) {
     admission::expression(rule.at("rule"));
     rule.at("messageExpression").check(admission::expression);
     rule.at("message").check(admission::one_line);
@@ -250,11 +250,11 @@ fn cel_rule(rule: Place<'_>) {
 }
 
 /// `ValidateDefaults`
-fn default(schema: Place<'_>) {
+fn default(schema: Field<'_>) {
     custom::validate_value(schema.at("default"), &Constraints::of(schema.value()));
 }
 
-fn junctors(schema: Place<'_>) {
+fn junctors(schema: Field<'_>) {
     for name in JUNCTORS {
         if schema.has(name) && !spells_out_int_or_string(schema.value().field(name)) {
             schema.at(name).each(nested);
@@ -275,7 +275,7 @@ fn spells_out_int_or_string(schemas: Value<'_>) -> bool {
 }
 
 /// `validateNestedValueValidation`
-fn nested(schema: Place<'_>) {
+fn nested(schema: Field<'_>) {
     const STRUCTURAL: &[&str] = &[
         "type",
         "additionalProperties",

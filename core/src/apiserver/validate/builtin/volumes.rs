@@ -64,7 +64,7 @@ pub const PERSISTENT_SOURCES: &[&str] = &[
 ];
 
 /// The names of a StatefulSet's `volumeClaimTemplates`.
-pub fn claim_names<'a>(near: Place<'a>, claim_templates: Value<'a>) -> KeyIndex<'a> {
+pub fn claim_names<'a>(near: Field<'a>, claim_templates: Value<'a>) -> KeyIndex<'a> {
     let names = claim_templates
         .items()
         .iter()
@@ -73,9 +73,9 @@ pub fn claim_names<'a>(near: Place<'a>, claim_templates: Value<'a>) -> KeyIndex<
 }
 
 /// `ValidateVolumes`. A StatefulSet's claims come first, and each hides any volume of its name.
-pub fn pod_volumes<'a>(volumes: Place<'a>, claim_templates: Value<'a>) {
+pub fn pod_volumes<'a>(volumes: Field<'a>, claim_templates: Value<'a>) {
     let hidden = claim_names(volumes, claim_templates);
-    let is_visible = |volume: &&Place<'a>| hidden.first(volume.at("name").value()).is_none();
+    let is_visible = |volume: &&Field<'a>| hidden.first(volume.at("name").value()).is_none();
     for volume in volumes.repeats(&["name"]).iter().filter(is_visible) {
         volume.at("name").duplicate();
     }
@@ -88,7 +88,7 @@ pub fn pod_volumes<'a>(volumes: Place<'a>, claim_templates: Value<'a>) {
     }
 }
 
-fn pod_volume(volume: Place<'_>) {
+fn pod_volume(volume: Field<'_>) {
     volume.at("name").required().is(DNS_LABEL);
     // A source that the schema lacks may be newer than it, and is reported as an unknown field.
     if volume.count() > 1 && volume.count_of(POD_SOURCES) == 0 {
@@ -132,7 +132,7 @@ fn pod_volume(volume: Place<'_>) {
 }
 
 /// The source of a PersistentVolume.
-pub fn persistent_source(spec: Place<'_>) {
+pub fn persistent_source(spec: Field<'_>) {
     let Some(source) = spec.member_of(PERSISTENT_SOURCES, "a source, such as csi") else {
         return;
     };
@@ -152,7 +152,7 @@ pub fn persistent_source(spec: Place<'_>) {
 }
 
 /// `validateCSIPersistentVolumeSource`
-fn persistent_csi(source: Place<'_>) {
+fn persistent_csi(source: Field<'_>) {
     source.at("driver").required().is(DRIVER_NAME);
     source.at("volumeHandle").required();
     for name in [
@@ -169,7 +169,7 @@ fn persistent_csi(source: Place<'_>) {
 }
 
 /// The sources that both have: `validateNFSVolumeSource` and its like.
-fn shared_source(source: Place<'_>) {
+fn shared_source(source: Field<'_>) {
     match source.name() {
         "hostPath" => {
             source.at("path").required().is(DESCENDING_PATH);
@@ -246,13 +246,13 @@ fn shared_source(source: Place<'_>) {
     }
 }
 
-fn disk<'a>(source: Place<'a>, id: &'a str) {
+fn disk<'a>(source: Field<'a>, id: &'a str) {
     source.at(id).required();
     source.at("partition").between(0, 255);
 }
 
 /// `validateAzureDisk`
-fn azure_disk(source: Place<'_>) {
+fn azure_disk(source: Field<'_>) {
     source.at("diskName").required();
     source
         .at("cachingMode")
@@ -270,7 +270,7 @@ fn azure_disk(source: Place<'_>) {
     }
 }
 
-fn file_mode(mode: Place<'_>) {
+fn file_mode(mode: Field<'_>) {
     if !(0..=0o777).contains(&mode.int()) {
         let help =
             "YAML reads 0644 as octal, but 644 as decimal. JSON has only decimal, so use 420.";
@@ -279,7 +279,7 @@ fn file_mode(mode: Place<'_>) {
 }
 
 /// `validateSecretVolumeSource`, `validateConfigMapVolumeSource` and `validateKeyToPath`.
-fn keys_to_paths<'a>(source: Place<'a>, name: &'a str) {
+fn keys_to_paths<'a>(source: Field<'a>, name: &'a str) {
     source.at(name).required();
     file_mode(source.at("defaultMode"));
     for item in source.at("items").items() {
@@ -290,7 +290,7 @@ fn keys_to_paths<'a>(source: Place<'a>, name: &'a str) {
 }
 
 /// `validateDownwardAPIVolumeSource`
-fn downward_api(source: Place<'_>) {
+fn downward_api(source: Field<'_>) {
     const FIELDS: &[&str] = &[
         "metadata.name",
         "metadata.namespace",
@@ -312,7 +312,7 @@ fn downward_api(source: Place<'_>) {
 }
 
 /// `validateProjectedVolumeSource`
-fn projected(volume: Place<'_>) {
+fn projected(volume: Field<'_>) {
     file_mode(volume.at("defaultMode"));
     let mut paths = foldhash::HashSet::default();
     for projection in volume.at("sources").items() {
@@ -347,7 +347,7 @@ fn projected(volume: Place<'_>) {
     }
 }
 
-fn trust_bundle(source: Place<'_>) {
+fn trust_bundle(source: Field<'_>) {
     source.exactly_one_of(&["name", "signerName"]);
     source.at("signerName").is(SIGNER_NAME);
     source.at("path").required().is(PATH_IN_VOLUME);
@@ -358,7 +358,7 @@ fn trust_bundle(source: Place<'_>) {
     }
 }
 
-fn pod_certificate(source: Place<'_>) {
+fn pod_certificate(source: Field<'_>) {
     const KEY_TYPES: &[&str] = &[
         "RSA3072",
         "RSA4096",
@@ -382,7 +382,7 @@ fn pod_certificate(source: Place<'_>) {
 }
 
 /// `ValidatePersistentVolumeClaimTemplate`
-fn claim_template(template: Place<'_>) {
+fn claim_template(template: Field<'_>) {
     for field in template.at("metadata").entries() {
         let field = field.spelt(field.name());
         match field.name() {

@@ -3,7 +3,7 @@
 use super::*;
 
 /// `ValidateDeploymentSpec`
-pub fn deployment(deployment: Place<'_>) {
+pub fn deployment(deployment: Field<'_>) {
     let spec = deployment.at("spec");
     controller_spec(spec);
     spec.at("template").check(pod::template);
@@ -34,13 +34,13 @@ pub fn deployment(deployment: Place<'_>) {
 }
 
 /// `ValidateReplicaSetSpec`
-pub fn replica_set(set: Place<'_>) {
+pub fn replica_set(set: Field<'_>) {
     controller_spec(set.at("spec"));
     set.at("spec").at("template").check(pod::template);
 }
 
 /// `ValidateDaemonSetSpec`
-pub fn daemon_set(set: Place<'_>) {
+pub fn daemon_set(set: Field<'_>) {
     let spec = set.at("spec");
     controller_spec(spec);
     if !spec.has("selector") {
@@ -67,7 +67,7 @@ pub fn daemon_set(set: Place<'_>) {
 }
 
 /// `ValidateStatefulSetSpec`
-pub fn stateful_set(set: Place<'_>) {
+pub fn stateful_set(set: Field<'_>) {
     let spec = set.at("spec");
     controller_spec(spec);
     spec.at("podManagementPolicy")
@@ -118,7 +118,7 @@ pub fn stateful_set(set: Place<'_>) {
 }
 
 /// `ValidateReplicationControllerSpec`
-pub fn replication_controller(controller: Place<'_>) {
+pub fn replication_controller(controller: Field<'_>) {
     let spec = controller.at("spec");
     spec.at("replicas").at_least(0);
     spec.at("minReadySeconds").at_least(0);
@@ -133,13 +133,13 @@ pub fn replication_controller(controller: Place<'_>) {
 }
 
 /// `ValidateControllerRevision`
-pub fn controller_revision(revision: Place<'_>) {
+pub fn controller_revision(revision: Field<'_>) {
     revision.at("data").must_exist();
     revision.at("revision").at_least(0);
 }
 
 /// `ValidatePodDisruptionBudgetSpec`
-pub fn disruption_budget(budget: Place<'_>) {
+pub fn disruption_budget(budget: Field<'_>) {
     let spec = budget.at("spec");
     spec.at_most_one_of(&["minAvailable", "maxUnavailable"]);
     share_of_pods(spec.at("minAvailable"));
@@ -150,7 +150,7 @@ pub fn disruption_budget(budget: Place<'_>) {
 }
 
 /// What the controllers of the apps group have in common.
-fn controller_spec(spec: Place<'_>) {
+fn controller_spec(spec: Field<'_>) {
     spec.at("replicas").at_least(0);
     spec.at("minReadySeconds").at_least(0);
     spec.at("selector").required();
@@ -159,7 +159,7 @@ fn controller_spec(spec: Place<'_>) {
 }
 
 /// Checks a selector, and that it selects the template's pods.
-pub fn selector_and_labels(spec: Place<'_>) {
+pub fn selector_and_labels(spec: Field<'_>) {
     let selector = spec.at("selector");
     selector.check(meta::label_selector);
     if !meta::selects(selector, template_labels(spec).value()) {
@@ -167,16 +167,16 @@ pub fn selector_and_labels(spec: Place<'_>) {
     }
 }
 
-pub fn template_labels(spec: Place<'_>) -> Place<'_> {
+pub fn template_labels(spec: Field<'_>) -> Field<'_> {
     spec.at("template").at("metadata").at("labels")
 }
 
-fn refuse_unselected(spec: Place<'_>) {
+fn refuse_unselected(spec: Field<'_>) {
     let help = "Give the template every label that the selector asks for.";
     template_labels(spec).refuse_with("does not match spec.selector", help);
 }
 
-fn runs_for_ever(spec: Place<'_>) {
+fn runs_for_ever(spec: Field<'_>) {
     let pod = spec.at("template").at("spec");
     pod.at("restartPolicy").one_of(&["Always"]);
     pod.at("activeDeadlineSeconds")
@@ -184,7 +184,7 @@ fn runs_for_ever(spec: Place<'_>) {
 }
 
 /// `ValidatePositiveIntOrPercent`. Returns the number, if there is a valid one.
-fn count_or_percent(amount: Place<'_>) -> Option<i64> {
+fn count_or_percent(amount: Field<'_>) -> Option<i64> {
     let Value::Str(text) = amount.at_least(0).value() else {
         return amount.value().as_int();
     };
@@ -197,7 +197,7 @@ fn count_or_percent(amount: Place<'_>) -> Option<i64> {
 }
 
 /// The same, with `IsNotMoreThan100Percent`.
-fn share_of_pods(amount: Place<'_>) -> Option<i64> {
+fn share_of_pods(amount: Field<'_>) -> Option<i64> {
     let number = count_or_percent(amount);
     if amount.value().as_str().is_some() && number > Some(100) {
         amount.refuse("may not be more than 100%");

@@ -93,7 +93,7 @@ impl<'a> Update<'a> {
             "spec.volumeClaimTemplates",
             "spec.podManagementPolicy",
         ]);
-        if self.release.minor() < 31 {
+        if self.kube_version.minor() < 31 {
             self.immutable(&["spec.revisionHistoryLimit"]);
         }
     }
@@ -116,12 +116,12 @@ impl<'a> Update<'a> {
         // `validatePodTemplateUpdate`: a suspended Job that never ran can still be steered.
         let never_ran = self.live_status.get("startTime").is_none();
         let may_resume_changed = self
-            .release
+            .kube_version
             .enables(Gate::MutableSchedulingDirectivesForSuspendedJobs);
         let is_suspended = self.live.at("spec.suspend").is_true();
         if is_suspended
             && self
-                .release
+                .kube_version
                 .enables(Gate::MutablePodResourcesForSuspendedJobs)
         {
             self.allow_in_containers("spec.template.spec.containers", "resources");
@@ -274,7 +274,10 @@ impl<'a> Update<'a> {
         let [Some(live), Some(next)] = self.both(PATH).map(amount) else {
             return;
         };
-        let is_refused = if self.release.enables(Gate::RecoverVolumeExpansionFailure) {
+        let is_refused = if self
+            .kube_version
+            .enables(Gate::RecoverVolumeExpansionFailure)
+        {
             amount(self.live_status.at("capacity.storage")) >= Some(next)
         } else {
             true
@@ -319,7 +322,7 @@ impl<'a> Update<'a> {
             .at("spec.nodeAffinity")
             .to_text()
             .contains("beta.kubernetes.io/");
-        if !has_beta_label && !self.release.enables(Gate::MutablePVNodeAffinity) {
+        if !has_beta_label && !self.kube_version.enables(Gate::MutablePVNodeAffinity) {
             self.immutable_once_set(&["spec.nodeAffinity"]);
         }
         if let [Value::Str(_), Value::Null] = self.both("spec.volumeAttributesClassName") {
@@ -437,14 +440,16 @@ impl<'a> Update<'a> {
     /// `ValidateCSIDriverUpdate`
     fn csi_driver(&mut self) {
         self.immutable(&["spec.attachRequired", "spec.volumeLifecycleModes"]);
-        if self.release.minor() < 30 {
+        if self.kube_version.minor() < 30 {
             self.immutable(&["spec.podInfoOnMount", "spec.fsGroupPolicy"]);
         }
     }
 
     /// `ValidateCSINodeUpdate`
     fn csi_node(&mut self) {
-        let may_recount = self.release.enables(Gate::MutableCSINodeAllocatableCount);
+        let may_recount = self
+            .kube_version
+            .enables(Gate::MutableCSINodeAllocatableCount);
         let mutable = if may_recount { "allocatable" } else { "" };
         let [live, next] = self.both_without("spec.drivers", mutable).map(Value::items);
         let has_changed = |old: &Value<'_>| {

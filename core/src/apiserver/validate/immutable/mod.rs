@@ -5,7 +5,7 @@ mod kinds;
 
 use super::{field_of, refusal};
 use crate::apiserver::quantity::Quantity;
-use crate::apiserver::{ApiServer, Release};
+use crate::apiserver::{ApiServer, KubernetesVersion};
 use crate::model::Finding;
 use crate::model::path::{Id, Path, Step};
 use crate::model::schema::{Shape, Type, flag};
@@ -17,7 +17,7 @@ pub fn check<'a>(server: &ApiServer<'a>, live: Value<'a>, next: Value<'a>) -> Ve
     let (kind, is_custom) = (server.ty.origin(), server.ty.is(flag::CUSTOM));
     let mut update = Update {
         arena: server.arena,
-        release: server.release,
+        kube_version: server.kube_version,
         ty: server.ty,
         live,
         live_status: server.live_status,
@@ -32,7 +32,7 @@ pub fn check<'a>(server: &ApiServer<'a>, live: Value<'a>, next: Value<'a>) -> Ve
         update.rules_of_kind(kind);
     }
     for path in &update.refused {
-        let field = match advice::blamed_field(kind, server.release.minor(), path) {
+        let field = match advice::blamed_field(kind, server.kube_version.minor(), path) {
             Some(field) => field.to_owned(),
             None => field_of(server.ty, path),
         };
@@ -51,7 +51,7 @@ pub fn check<'a>(server: &ApiServer<'a>, live: Value<'a>, next: Value<'a>) -> Ve
 /// One update under validation. Its methods take paths with dots between the fields.
 struct Update<'a> {
     arena: &'a Arena,
-    release: &'a Release,
+    kube_version: &'a KubernetesVersion,
     ty: Type<'a>,
     live: Value<'a>,
     live_status: Value<'a>,

@@ -7,21 +7,21 @@ use crate::model::managed_fields::{ChildOwners, Ownership};
 use crate::model::path::{Id, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
-use crate::pipeline::case::Case;
 use crate::pipeline::predict::Predicted;
+use crate::pipeline::resource_input::ResourceInput;
 
 /// `next` without the edits that no rule ignores, or `None` if there are none.
 pub fn without_hand_edits<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
     rules: &Rules<'_, 'a>,
     next: Value<'a>,
 ) -> Option<Value<'a>> {
-    let server = case.server();
-    let mut bare = without_additions(case, predicted, next);
-    bare = without_scaling(case, predicted, bare);
+    let server = input.server();
+    let mut bare = without_additions(input, predicted, next);
+    bare = without_scaling(input, predicted, bare);
     if let Some(repair) = predicted.plan.repair {
-        let repaired = case.canonical(repair.carry_out(server).object);
+        let repaired = input.canonical(repair.carry_out(server).object);
         bare = carry_over(server.arena, server.ty, bare, predicted.offline, repaired);
     }
     if bare == next {
@@ -32,13 +32,17 @@ pub fn without_hand_edits<'a>(
 }
 
 /// Drops the fields that people's tools own and the manifest does not declare.
-fn without_additions<'a>(case: &Case<'a>, predicted: &Predicted<'a>, next: Value<'a>) -> Value<'a> {
-    let server = case.server();
+fn without_additions<'a>(
+    input: &ResourceInput<'a>,
+    predicted: &Predicted<'a>,
+    next: Value<'a>,
+) -> Value<'a> {
+    let server = input.server();
     let mut by_hand = Vec::new();
     for manager in server.managers {
-        if !case.applier.inherits(manager)
+        if !input.applier.inherits(manager)
             && !manager.fields.is_leaf()
-            && case.context.settings.hand_tools.includes(manager)
+            && input.context.settings.hand_tools.includes(manager)
         {
             by_hand.push(Ownership::Listed(manager.fields));
         }
@@ -49,7 +53,7 @@ fn without_additions<'a>(case: &Case<'a>, predicted: &Predicted<'a>, next: Value
     let root = Place {
         predicted: next,
         live: server.live,
-        desired: Some(with_routine_edits(server.arena, case.subject.desired, next)),
+        desired: Some(with_routine_edits(server.arena, input.target.desired, next)),
         defaulted: Some(server.defaulted(with_routine_edits(
             server.arena,
             predicted.plan.sent,
@@ -61,9 +65,13 @@ fn without_additions<'a>(case: &Case<'a>, predicted: &Predicted<'a>, next: Value
 
 /// The server records no owner when it scales an object whose `replicas` nobody owns. So a count
 /// that is neither declared, nor owned, nor the default, nor an autoscaler's is a person's.
-fn without_scaling<'a>(case: &Case<'a>, predicted: &Predicted<'a>, next: Value<'a>) -> Value<'a> {
+fn without_scaling<'a>(
+    input: &ResourceInput<'a>,
+    predicted: &Predicted<'a>,
+    next: Value<'a>,
+) -> Value<'a> {
     const REPLICAS: &str = "spec.replicas";
-    let server = case.server();
+    let server = input.server();
     let replicas = next.at(REPLICAS);
     if replicas.is_null() || !predicted.plan.sent.at(REPLICAS).is_null() {
         return next;
@@ -72,7 +80,7 @@ fn without_scaling<'a>(case: &Case<'a>, predicted: &Predicted<'a>, next: Value<'
     let mut managers = server.managers.iter();
     if server.managers.is_empty()
         || managers.any(|manager| manager.touches(server.arena, server.ty, &path))
-        || case.setup.is_autoscaled(&case.subject.id)
+        || input.setup.is_autoscaled(&input.target.id)
         || server.live.is_none_or(|live| live.at(REPLICAS) != replicas)
     {
         return next;

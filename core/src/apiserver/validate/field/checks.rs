@@ -3,12 +3,12 @@
 //! A check passes over a place that holds nothing, so that only `required` and `must_exist` ask
 //! for a value. No message quotes a value of the object, since a mask may cover any.
 
-use super::Place;
+use super::Field;
 use crate::apiserver::validate::declared::INT64_FIELDS;
 use crate::apiserver::validate::formats::Format;
 use crate::model::value::Value;
 
-impl<'a> Place<'a> {
+impl<'a> Field<'a> {
     /// Refuses an absent or a zero value. Later checks of the result then have nothing to add.
     pub fn required(self) -> Self {
         if self.is_empty() {

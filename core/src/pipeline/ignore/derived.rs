@@ -1,10 +1,10 @@
 //! Changes that only follow from ignored ones, as a Service's node ports follow from its type.
 
 use crate::apiserver::without_bookkeeping;
-use crate::deployer::Subject;
+use crate::deployer::DeployTarget;
 use crate::model::path::Step;
 use crate::model::value::{Arena, Value};
-use crate::pipeline::case::Case;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::rules::{Cover, Versions};
 
 /// Covers what a plain apply changes, but an apply that respects the rules would leave.
@@ -16,19 +16,23 @@ pub struct Derived<'a> {
 
 impl<'a> Derived<'a> {
     /// `plain` is the offline prediction, and `manifest` has live's values in the ignored fields.
-    pub fn new(case: &Case<'a>, plain: Value<'a>, manifest: Value<'a>) -> Self {
-        let arena = case.server().arena;
-        let content = without_bookkeeping(arena, manifest, case.pair.manifest.id.namespace);
-        let compared_status = case
-            .subject
+    pub fn new(input: &ResourceInput<'a>, plain: Value<'a>, manifest: Value<'a>) -> Self {
+        let arena = input.server().arena;
+        let content = without_bookkeeping(arena, manifest, input.pair.manifest.id.namespace);
+        let compared_status = input
+            .target
             .desired
             .get("status")
             .and(manifest.get("status"));
-        let subject = Subject {
+        let subject = DeployTarget {
             desired: content.with_option(arena, "status", compared_status),
-            ..case.subject
+            ..input.target
         };
-        let written = case.applier.plan(&subject).action.carry_out(case.server());
+        let written = input
+            .applier
+            .plan(&subject)
+            .action
+            .carry_out(input.server());
         Self {
             arena,
             plain: Some(plain),

@@ -78,7 +78,7 @@ impl RuleUses {
             {
                 searches += 1;
                 let mut objects = [root.live, root.next].into_iter().flatten();
-                suggestion = objects.find_map(|object| mend_pointer(tokens, object));
+                suggestion = objects.find_map(|object| suggest_pointer(tokens, object));
             }
             SelectorUse::Idle { suggestion }
         })
@@ -136,8 +136,8 @@ impl<'r> RuleTally<'r> {
 
 /// The pointer to a field that exists, where this one has a typo, has a slash that needs `~1`,
 /// or names `stringData`.
-pub fn mend_pointer(mut tokens: &[String], mut value: Value<'_>) -> Option<String> {
-    let mut mended = String::new();
+pub fn suggest_pointer(mut tokens: &[String], mut value: Value<'_>) -> Option<String> {
+    let mut corrected = String::new();
     while let Some((token, mut rest)) = tokens.split_first() {
         let mut keys = value.entries().iter().map(|(key, _)| *key);
         let key = if value.is_list() && token == "*" {
@@ -156,8 +156,8 @@ pub fn mend_pointer(mut tokens: &[String], mut value: Value<'_>) -> Option<Strin
             Value::List(items) => *items.get(key.parse::<usize>().ok()?)?,
             _ => value.get(key)?,
         };
-        mended += &pointer(&[Step::Field(key)], Side::Live);
+        corrected += &pointer(&[Step::Field(key)], Side::Live);
         tokens = rest;
     }
-    Some(mended)
+    Some(corrected)
 }

@@ -3,7 +3,7 @@
 use super::*;
 
 /// `ValidateCustomResourceDefinition`
-pub fn definition(definition: Place<'_>) {
+pub fn definition(definition: Field<'_>) {
     let (metadata, spec) = (definition.at("metadata"), definition.at("spec"));
     let group = spec.at("group").required().is(DNS_SUBDOMAIN);
     if group.exists() && !group.text().contains('.') {
@@ -44,7 +44,7 @@ pub fn definition(definition: Place<'_>) {
 }
 
 /// `validateAPIApproval`
-fn api_approval(annotations: Place<'_>, group: &str) {
+fn api_approval(annotations: Field<'_>, group: &str) {
     let dotted = format!(".{group}");
     if dotted.ends_with(".k8s.io") || dotted.ends_with(".kubernetes.io") {
         let approval = annotations.key("api-approved.kubernetes.io");
@@ -56,7 +56,7 @@ fn api_approval(annotations: Place<'_>, group: &str) {
 }
 
 /// `ValidateCustomResourceDefinitionNames`
-fn names(names: Place<'_>) {
+fn names(names: Field<'_>) {
     names.at("plural").required().is(DNS_1035_LABEL);
     names.at("singular").is(DNS_1035_LABEL);
     names.at("shortNames").each_is(DNS_1035_LABEL);
@@ -69,7 +69,7 @@ fn names(names: Place<'_>) {
 }
 
 /// `validateCustomResourceConversion`
-fn conversion(conversion: Place<'_>) {
+fn conversion(conversion: Field<'_>) {
     let webhook = conversion.at("webhook").as_parent();
     let config = webhook.at("clientConfig").spelt("webhookClientConfig");
     let versions = webhook.at("conversionReviewVersions");
@@ -90,7 +90,7 @@ fn conversion(conversion: Place<'_>) {
 }
 
 /// `validateCustomResourceDefinitionVersion`
-fn version<'a>(version: Place<'a>, versions: Place<'a>) {
+fn version<'a>(version: Field<'a>, versions: Field<'a>) {
     // What all versions have in common the server moves up into the spec, and names there.
     let part = |name: &'a str, when_shared: &'a str| {
         let own = version.at(name);
@@ -129,8 +129,8 @@ fn version<'a>(version: Place<'a>, versions: Place<'a>) {
 }
 
 /// `ValidateCustomResourceDefinitionSubresources`
-fn scale(scale: Place<'_>) {
-    let must_lie_under = |path: Place<'_>, parents: &[&str]| {
+fn scale(scale: Field<'_>) {
+    let must_lie_under = |path: Field<'_>, parents: &[&str]| {
         if path.exists() && !parents.iter().any(|parent| path.text().starts_with(parent)) {
             path.refuse(&format!("must start with {}", either(parents)));
         }
@@ -144,7 +144,7 @@ fn scale(scale: Place<'_>) {
 }
 
 /// `ValidateCustomResourceColumnDefinition`
-fn column(column: Place<'_>) {
+fn column(column: Field<'_>) {
     const FORMATS: &[&str] = &[
         "int32",
         "int64",
@@ -169,7 +169,7 @@ fn column(column: Place<'_>) {
 }
 
 /// `ValidateCustomResourceSelectableFields`
-fn selectable_fields<'a>(fields: Place<'a>, schema: Value<'a>) {
+fn selectable_fields<'a>(fields: Field<'a>, schema: Value<'a>) {
     for field in fields.max_items(8).unique_by("jsonPath").items() {
         let path = field.at("jsonPath");
         let selected = structural::schema_at(schema, path.text()).field("type");

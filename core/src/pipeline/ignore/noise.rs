@@ -4,8 +4,8 @@ use crate::apiserver::is_pod_template;
 use crate::model::managed_fields::{ChildOwners, Manager, ManagerIndex, Ownership};
 use crate::model::path::Step;
 use crate::model::value::{Arena, Value};
-use crate::pipeline::case::Case;
 use crate::pipeline::predict::Predicted;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::Method;
 use crate::rules::{Cover, Versions};
 
@@ -30,9 +30,9 @@ pub struct Noise<'a> {
 impl<'a> Noise<'a> {
     /// This is `None` where noise is to be shown, or where nothing can be proven because the
     /// applier is a guess or ownership is not on record.
-    pub fn new(case: &Case<'a>, predicted: &Predicted<'a>) -> Option<Self> {
-        let (before, after) = (case.server().managers, case.dry_run_managers);
-        let applier = &case.applier;
+    pub fn new(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Option<Self> {
+        let (before, after) = (input.server().managers, input.dry_run_managers);
+        let applier = &input.applier;
         if applier.guessed || applier.shows_admission || before.is_empty() || after.is_empty() {
             return None;
         }
@@ -47,7 +47,7 @@ impl<'a> Noise<'a> {
             after: index_after.find(manager).map(ownership),
         });
         Some(Self::of_node(
-            case.server().arena,
+            input.server().arena,
             owners.collect(),
             Some(predicted.offline),
         ))

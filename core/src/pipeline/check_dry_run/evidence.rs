@@ -11,9 +11,9 @@ use crate::model::difference::compare;
 use crate::model::managed_fields::{LAST_APPLIED, Manager, Ownership};
 use crate::model::path::{Path, Step, atomic_list_around};
 use crate::model::value::{Value, json};
-use crate::pipeline::case::Case;
 use crate::pipeline::pair::own_last_applied;
 use crate::pipeline::predict::Predicted;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Apply, Op};
 
 /// Why a dry run lacks a change.
@@ -25,8 +25,8 @@ pub enum Explanation {
     Unknown,
 }
 
-pub struct Inquiry<'i, 'a> {
-    case: &'i Case<'a>,
+pub struct DryRunEvidence<'i, 'a> {
+    input: &'i ResourceInput<'a>,
     predicted: &'i Predicted<'a>,
     /// The manifest as the deployer sends it.
     sent: Value<'a>,
@@ -37,18 +37,18 @@ pub struct Inquiry<'i, 'a> {
     last_sent_differs: OnceCell<bool>,
 }
 
-impl<'i, 'a> Inquiry<'i, 'a> {
-    pub fn new(case: &'i Case<'a>, predicted: &'i Predicted<'a>) -> Self {
-        let (server, pair) = (case.server(), case.pair);
+impl<'i, 'a> DryRunEvidence<'i, 'a> {
+    pub fn new(input: &'i ResourceInput<'a>, predicted: &'i Predicted<'a>) -> Self {
+        let (server, pair) = (input.server(), input.pair);
         let fold = |manifest| fold_aliases(server.arena, server.ty, manifest);
         let recorded = (pair.dry_run.as_ref())
-            .filter(|_| predicted.plan.records_last_applied)
+            .filter(|_| predicted.plan.writes_last_applied)
             .and_then(|dry_run| own_last_applied(dry_run, pair.live.as_ref()))
             .and_then(|text| json::parse(server.arena, text).ok())
             .filter(|manifest| manifest.is_map())
             .map(fold);
         Self {
-            case,
+            input,
             predicted,
             sent: fold(predicted.plan.sent),
             recorded,
@@ -58,7 +58,7 @@ impl<'i, 'a> Inquiry<'i, 'a> {
     }
 
     pub fn at(&self, version: Value<'a>, path: &[Step<'a>]) -> Option<Value<'a>> {
-        let server = self.case.server();
+        let server = self.input.server();
         server.ty.lookup(server.arena, version, path)
     }
 
@@ -72,7 +72,7 @@ impl<'i, 'a> Inquiry<'i, 'a> {
 
     /// Metadata is left aside, since a deployer adds labels and annotations of its own.
     fn is_another_manifest(&self, other: Value<'a>) -> bool {
-        let server = self.case.server();
+        let server = self.input.server();
         let [other, sent] = [other, self.sent].map(|manifest| {
             let manifest = manifest.without(server.arena, "metadata");
             manifest.without(server.arena, "status")
@@ -83,7 +83,7 @@ impl<'i, 'a> Inquiry<'i, 'a> {
     /// What changes, in the pieces that an apply sets: fields, keyed items and atomic values, and
     /// whole lists where items move.
     pub fn units_changed(&self, live: Value<'a>, next: Value<'a>) -> Vec<Path<'a>> {
-        let server = self.case.server();
+        let server = self.input.server();
         let mut units = Vec::new();
         for difference in compare(server.arena, server.ty, live, next) {
             let mut unit = difference.path;
@@ -109,27 +109,27 @@ impl<'i, 'a> Inquiry<'i, 'a> {
     /// left aside, since a deployer adds labels and annotations of its own.
     pub fn was_sent_but_is_not_declared(&self, unit: &[Step<'a>]) -> bool {
         let is_listed = |entry: &Manager<'a>| {
-            entry.is_applier(self.case.applier.name)
+            entry.is_applier(self.input.applier.name)
                 && matches!(self.ownership(entry, unit), Some(Ownership::Listed(_)))
         };
         !unit.contains(&Step::Field("metadata"))
             && self.at(self.sent, unit).is_none()
             && self.at(self.predicted.offline, unit).is_none()
-            && self.case.dry_run_managers.iter().any(is_listed)
+            && self.input.dry_run_managers.iter().any(is_listed)
     }
 
     /// Whether live has a value from other managers alone.
     fn was_set_by_others(&self, unit: &[Step<'a>]) -> bool {
-        let managers = self.case.server().managers.iter();
+        let managers = self.input.server().managers.iter();
         let mut owners = managers.filter(|entry| self.ownership(entry, unit).is_some());
-        owners.clone().next().is_some() && !owners.any(|entry| self.case.applier.wrote(entry))
+        owners.clone().next().is_some() && !owners.any(|entry| self.input.applier.wrote(entry))
     }
 
     pub fn explain(&self, live: Value<'a>, unit: &[Step<'a>]) -> Explanation {
         let declared = self.at(self.sent, unit);
         let is_as_last_sent = self.last_sent.map(|last| self.at(last, unit) == declared);
-        let dry_run = self.case.pair.dry_run.as_ref();
-        let has_record = self.predicted.plan.records_last_applied
+        let dry_run = self.input.pair.dry_run.as_ref();
+        let has_record = self.predicted.plan.writes_last_applied
             && dry_run.is_some_and(|it| it.annotation(LAST_APPLIED).is_some());
         if has_record && is_as_last_sent == Some(false) {
             return Explanation::OlderManifest;
@@ -138,11 +138,11 @@ impl<'i, 'a> Inquiry<'i, 'a> {
             return Explanation::Admission;
         }
 
-        let managers = self.case.dry_run_managers.iter();
-        let mut own_entries = managers.filter(|entry| self.case.applier.wrote(entry));
+        let managers = self.input.dry_run_managers.iter();
+        let mut own_entries = managers.filter(|entry| self.input.applier.wrote(entry));
         let has_own_entry = own_entries.clone().next().is_some();
         let held = own_entries.find_map(|entry| self.ownership(entry, unit));
-        let is_server_side = self.case.applier.apply == Apply::Server;
+        let is_server_side = self.input.applier.apply == Apply::Server;
         let by_ownership = match (declared, held) {
             // The applier has not given up what left the manifest. An update owns defaults too.
             (None, Some(Ownership::Listed(_))) if is_server_side => Explanation::OlderManifest,
@@ -166,7 +166,7 @@ impl<'i, 'a> Inquiry<'i, 'a> {
             || is_as_last_sent == Some(true) && !(depends_on_the_rest && self.last_sent_differs());
         // `kubectl apply --dry-run=client` prints live without managedFields, drift and all.
         let may_be_a_copy =
-            || self.case.dry_run_managers.is_empty() && self.was_set_by_others(unit);
+            || self.input.dry_run_managers.is_empty() && self.was_set_by_others(unit);
         let may_be_defaults = || match (declared, self.at(live, unit)) {
             (Some(declared), Some(stored)) => only_adds_keys(declared, stored),
             _ => false,
@@ -175,7 +175,7 @@ impl<'i, 'a> Inquiry<'i, 'a> {
             Explanation::Unknown if is_same_manifest() && !may_be_a_copy() => {
                 Explanation::Admission
             }
-            Explanation::Unknown if !self.case.server().has_schema && may_be_defaults() => {
+            Explanation::Unknown if !self.input.server().has_schema && may_be_defaults() => {
                 Explanation::UnknownDefaults
             }
             explanation => explanation,
@@ -185,17 +185,17 @@ impl<'i, 'a> Inquiry<'i, 'a> {
     /// Whether the dry run's managedFields would give the applier a value that it sets. An update
     /// does not own a zero value, or a field that the server does not know.
     fn would_be_owned(&self, value: Value<'a>, unit: &[Step<'a>]) -> bool {
-        let (case, managers) = (self.case, self.case.dry_run_managers);
-        let is_stored = !value.is_zero() && case.server().has_schema;
+        let (input, managers) = (self.input, self.input.dry_run_managers);
+        let is_stored = !value.is_zero() && input.server().has_schema;
         !managers.is_empty()
-            && (case.applier.apply == Apply::Server
+            && (input.applier.apply == Apply::Server
                 || is_stored
                 || managers.iter().any(|it| self.ownership(it, unit).is_some()))
     }
 
     /// A server-side apply owns a Secret's value under the field in which it was sent.
     fn ownership(&self, entry: &Manager<'a>, path: &[Step<'a>]) -> Option<Ownership<'a>> {
-        let server = self.case.server();
+        let server = self.input.server();
         let at = |path: &[Step<'a>]| entry.fields.ownership_at(server.arena, server.ty, path);
         match path {
             [Step::Field("data"), rest @ ..] => {

@@ -1,9 +1,9 @@
 //! One resource, made ready for the stages: its type, its versions, and who applies it.
 
-use super::Context;
+use super::DiffContext;
 use super::pair::Pair;
 use crate::apiserver::{ApiServer, Conversion, without_bookkeeping};
-use crate::deployer::{Applier, Setup, Subject};
+use crate::deployer::{Applier, DeployTarget, DeployerSetup};
 use crate::input::read::Object;
 use crate::model::Finding;
 use crate::model::managed_fields::{LAST_APPLIED, Manager, infer_type};
@@ -12,26 +12,26 @@ use crate::model::value::{Arena, Value, json};
 
 /// No stage changes this.
 #[derive(Clone)]
-pub struct Case<'a> {
-    pub context: Context<'a>,
-    pub setup: &'a Setup<'a>,
+pub struct ResourceInput<'a> {
+    pub context: DiffContext<'a>,
+    pub setup: &'a DeployerSetup<'a>,
     pub pair: &'a Pair<'a>,
-    pub subject: Subject<'a>,
+    pub target: DeployTarget<'a>,
     pub applier: Applier<'a>,
     pub dry_run: Option<Value<'a>>,
     pub dry_run_managers: &'a [Manager<'a>],
     /// Why the dry run was set aside, if it was.
-    pub dry_run_misfit: Option<Finding<'a>>,
+    pub dry_run_mismatch: Option<Finding<'a>>,
     /// The live object has the annotation, but that holds no JSON object.
     pub last_applied_is_damaged: bool,
 }
 
-impl<'a> Case<'a> {
+impl<'a> ResourceInput<'a> {
     /// `inferred` takes the type of a kind that has no schema.
     pub fn new(
         arena: &'a Arena,
-        context: Context<'a>,
-        setup: &'a Setup<'a>,
+        context: DiffContext<'a>,
+        setup: &'a DeployerSetup<'a>,
         inferred: &'a mut TypeTable,
         pair: &'a Pair<'a>,
     ) -> Self {
@@ -59,7 +59,7 @@ impl<'a> Case<'a> {
         let last_applied = last_applied.map(content_of);
         let empty = ApiServer {
             arena,
-            release: context.release,
+            kube_version: context.kube_version,
             catalog: context.catalog,
             ty,
             has_schema: schema.is_some(),
@@ -80,7 +80,7 @@ impl<'a> Case<'a> {
             },
             None => empty,
         };
-        let mut subject = Subject {
+        let mut target = DeployTarget {
             server,
             id,
             origin: &pair.manifest.origin,
@@ -89,24 +89,24 @@ impl<'a> Case<'a> {
                 content_of(previous.value).with(arena, "apiVersion", id.api_version.into())
             }),
         };
-        let applier = Applier::choose(setup, &subject, dry_run_managers);
+        let applier = Applier::choose(setup, &target, dry_run_managers);
         if !setup.has_cluster {
-            subject.server = match &pair.previous {
+            target.server = match &pair.previous {
                 Some(previous) if previous.id.api_version != id.api_version => {
-                    deployed_in_version(&applier, &subject, previous.id.api_version)
+                    deployed_in_version(&applier, &target, previous.id.api_version)
                 }
-                _ => applier.after_first_deploy(&subject),
+                _ => applier.after_first_deploy(&target),
             };
         }
         Self {
             context,
             setup,
             pair,
-            subject,
+            target,
             applier,
             dry_run: pair.dry_run.as_ref().map(read_back),
             dry_run_managers,
-            dry_run_misfit: None,
+            dry_run_mismatch: None,
             last_applied_is_damaged: annotation.is_some() && last_applied.is_none(),
         }
     }
@@ -115,24 +115,24 @@ impl<'a> Case<'a> {
     pub fn without_dry_run(&self, reason: Finding<'a>) -> Self {
         let mut applier = self.applier;
         if self.setup.has_cluster {
-            applier = Applier::choose(self.setup, &self.subject, &[]);
+            applier = Applier::choose(self.setup, &self.target, &[]);
         }
         Self {
             applier,
             dry_run: None,
             dry_run_managers: &[],
-            dry_run_misfit: Some(reason),
+            dry_run_mismatch: Some(reason),
             ..self.clone()
         }
     }
 
     pub fn server(&self) -> &ApiServer<'a> {
-        &self.subject.server
+        &self.target.server
     }
 
     /// The versions by whose labels a rule may choose this resource.
     pub fn labelled_versions(&self) -> [Value<'a>; 2] {
-        let desired = self.subject.desired;
+        let desired = self.target.desired;
         [desired, self.server().live.unwrap_or(desired)]
     }
 
@@ -149,17 +149,17 @@ impl<'a> Case<'a> {
 /// new manifest's version shows it.
 fn deployed_in_version<'a>(
     applier: &Applier<'a>,
-    subject: &Subject<'a>,
+    target: &DeployTarget<'a>,
     api_version: &'a str,
 ) -> ApiServer<'a> {
-    let (server, id) = (subject.server, subject.id);
+    let (server, id) = (target.server, target.id);
     let arena = server.arena;
     let Some(ty) = server.catalog.type_of(api_version, id.kind) else {
-        return applier.after_first_deploy(subject);
+        return applier.after_first_deploy(target);
     };
-    let deployed = applier.after_first_deploy(&Subject {
+    let deployed = applier.after_first_deploy(&DeployTarget {
         server: ApiServer { ty, ..server },
-        ..*subject
+        ..*target
     });
     let mut read = ApiServer {
         ty: server.ty,

@@ -46,7 +46,7 @@ impl Node {
     }
 }
 
-pub(super) fn is_definition(resource: &Resource) -> bool {
+pub(super) fn is_crd(resource: &Resource) -> bool {
     resource.kind == "CustomResourceDefinition"
         && resource.api_version.starts_with("apiextensions.k8s.io/")
 }

@@ -1,25 +1,25 @@
 //! What one diff takes over from the one before it. A fresh diff starts with nothing.
 
-use crate::deployer::helm::HeldRecords;
+use crate::deployer::helm::ReleaseCache;
 use crate::input::cache::Stamp;
 use crate::input::read::Document;
 use crate::model::schema::{TypeTable, add_crds, is_crd};
-use crate::pipeline::Memory;
+use crate::pipeline::ResultCache;
 
 #[derive(Default)]
-pub struct Kept {
+pub struct SessionCache {
     /// The options' schemas with a session's own, once it has been given any.
     pub schemas: Option<TypeTable>,
     pub crds: CompiledCrds,
-    pub records: Option<HeldRecords>,
-    pub memory: Option<Memory>,
+    pub records: Option<ReleaseCache>,
+    pub results: Option<ResultCache>,
 }
 
-impl Kept {
+impl SessionCache {
     pub fn for_a_session() -> Self {
         Self {
-            records: Some(HeldRecords::default()),
-            memory: Some(Memory::default()),
+            records: Some(ReleaseCache::default()),
+            results: Some(ResultCache::default()),
             ..Self::default()
         }
     }
@@ -39,7 +39,7 @@ impl CompiledCrds {
     pub fn update<'d, 'a: 'd>(
         &mut self,
         documents: impl Iterator<Item = &'d Document<'a>>,
-        memory: Option<&mut Memory>,
+        results: Option<&mut ResultCache>,
     ) {
         let crds: Vec<_> = documents.filter(|it| is_crd(it.value)).collect();
         let stamps: Option<Vec<_>> = crds.iter().map(|it| it.origin.stamp()).collect();
@@ -49,8 +49,8 @@ impl CompiledCrds {
         self.stamps = stamps;
         self.table = TypeTable::new();
         add_crds(&mut self.table, crds.iter().map(|it| it.value));
-        if let Some(memory) = memory {
-            memory.crds = Some(Stamp::new());
+        if let Some(results) = results {
+            results.crds = Some(Stamp::new());
         }
     }
 }

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 pub use self::checks::either;
 use crate::apiserver::quantity::Quantity;
-use crate::apiserver::{Gate, Release, is_allocated};
+use crate::apiserver::{Gate, KubernetesVersion, is_allocated};
 use crate::model::path::{Id, Path, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, ArenaVec, KeyIndex, Value};
@@ -15,7 +15,7 @@ use crate::model::value::{Arena, ArenaVec, KeyIndex, Value};
 /// One reason for a refusal, like the server's `field.Error`.
 #[derive(Clone, Copy)]
 pub struct Cause<'a> {
-    pub place: Place<'a>,
+    pub place: Field<'a>,
     /// What is wrong, in words that go on from the field's path.
     pub predicate: &'a str,
     pub help: Option<&'a str>,
@@ -24,7 +24,7 @@ pub struct Cause<'a> {
 /// What all the places of one object share.
 struct Validation<'a> {
     arena: &'a Arena,
-    release: &'a Release,
+    kube_version: &'a KubernetesVersion,
     is_update: bool,
     causes: RefCell<ArenaVec<'a, Cause<'a>>>,
 }
@@ -46,7 +46,7 @@ enum Spelling<'a> {
 #[derive(Clone, Copy)]
 struct Link<'a> {
     validation: &'a Validation<'a>,
-    parent: Option<Place<'a>>,
+    parent: Option<Field<'a>>,
     /// The key that leads here from a map.
     name: &'a str,
     /// The index that leads here from a list.
@@ -59,20 +59,20 @@ struct Link<'a> {
 
 /// The counterpart of the server's `field.Path`, together with the value there.
 #[derive(Clone, Copy)]
-pub struct Place<'a>(&'a Link<'a>);
+pub struct Field<'a>(&'a Link<'a>);
 
 /// Getting about.
-impl<'a> Place<'a> {
+impl<'a> Field<'a> {
     /// The root of an object. `old` is `None` for a creation.
     pub fn root(
         arena: &'a Arena,
-        release: &'a Release,
+        kube_version: &'a KubernetesVersion,
         value: Value<'a>,
         old: Option<Value<'a>>,
     ) -> Self {
         let validation = arena.alloc(Validation {
             arena,
-            release,
+            kube_version,
             is_update: old.is_some(),
             causes: RefCell::new(ArenaVec::new_in(arena)),
         });
@@ -214,7 +214,7 @@ impl<'a> Place<'a> {
 }
 
 /// Reading.
-impl<'a> Place<'a> {
+impl<'a> Field<'a> {
     pub fn value(self) -> Value<'a> {
         self.0.value
     }
@@ -289,24 +289,24 @@ impl<'a> Place<'a> {
 
     /// For a rule that came with release 1.`minor`. It does not hold where the release is a guess.
     pub fn since(self, minor: u8) -> bool {
-        let release = self.0.validation.release;
-        release.is_known() && release.minor() >= minor
+        let kube_version = self.0.validation.kube_version;
+        kube_version.is_known() && kube_version.minor() >= minor
     }
 
     /// For a rule that release 1.`minor` dropped.
     pub fn before(self, minor: u8) -> bool {
-        self.0.validation.release.minor() < minor
+        self.0.validation.kube_version.minor() < minor
     }
 
     /// For a rule that a feature gate brings. It does not hold where the release is a guess.
     pub fn gate_is_on(self, gate: Gate) -> bool {
-        let release = self.0.validation.release;
-        release.is_known() && release.enables(gate)
+        let kube_version = self.0.validation.kube_version;
+        kube_version.is_known() && kube_version.enables(gate)
     }
 
     /// For a rule that a feature gate lifts.
     pub fn gate_is_off(self, gate: Gate) -> bool {
-        !self.0.validation.release.enables(gate)
+        !self.0.validation.kube_version.enables(gate)
     }
 
     /// The items of a list by some of their fields, or by themselves if none is named.
@@ -337,7 +337,7 @@ impl<'a> Place<'a> {
 }
 
 /// Refusing.
-impl<'a> Place<'a> {
+impl<'a> Field<'a> {
     pub fn refuse(self, predicate: &str) {
         self.add_cause(predicate, None);
     }
@@ -361,7 +361,7 @@ impl<'a> Place<'a> {
 }
 
 /// Reporting.
-impl<'a> Place<'a> {
+impl<'a> Field<'a> {
     /// What has been refused so far, anywhere in the object.
     pub fn causes(self) -> Vec<Cause<'a>> {
         self.0.validation.causes.borrow().to_vec()

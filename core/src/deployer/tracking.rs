@@ -1,6 +1,6 @@
 //! The labels and annotations by which a tool knows its own objects.
 
-use super::{Profile, argocd, flux, helm};
+use super::{DeployerConfig, argocd, flux, helm};
 use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::value::{Arena, Value};
 
@@ -15,8 +15,8 @@ pub enum Owner<'a> {
 impl<'a> Owner<'a> {
     /// The owner that a live object names. Marks outlive the tool that made them, so those of the
     /// tools that take objects over from Helm come first.
-    pub fn of(profile: &Profile, live: Value<'a>) -> Option<Self> {
-        if let Some(application) = argocd::owner(&profile.argocd, live) {
+    pub fn of(config: &DeployerConfig, live: Value<'a>) -> Option<Self> {
+        if let Some(application) = argocd::owner(&config.argocd, live) {
             return Some(application);
         }
         // Neither Flux nor Helm leaves this annotation, so kubectl has applied the object since.
@@ -50,12 +50,12 @@ pub fn annotation<'a>(object: Value<'a>, key: &str) -> Option<&'a str> {
 }
 
 /// A manifest on which a tool is putting its marks.
-pub struct Marker<'a> {
+pub struct TrackingLabels<'a> {
     arena: &'a Arena,
     pub manifest: Value<'a>,
 }
 
-impl<'a> Marker<'a> {
+impl<'a> TrackingLabels<'a> {
     pub fn new(arena: &'a Arena, manifest: Value<'a>) -> Self {
         Self { arena, manifest }
     }

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::held_records::{HeldRecord, HeldRecords};
+use super::release_cache::{CachedRelease, ReleaseCache};
 use crate::input::cache::CachedText;
 use crate::input::read::{Contents, Role, read_cached_texts, read_values};
 use crate::limits::{MAX_ALIAS_VALUES, MAX_RELEASE_BYTES, VALUES_PER_BYTE};
@@ -15,16 +15,16 @@ use crate::report::{Code, Diagnostic};
 const BYTES_PER_VALUE: usize = 64;
 
 #[derive(Clone, Copy)]
-pub struct Opened<'a> {
+pub struct DecodedRelease<'a> {
     record: Value<'a>,
     pub release: Value<'a>,
-    held: Option<&'a HeldRecord>,
+    held: Option<&'a CachedRelease>,
 }
 
-impl<'a> Opened<'a> {
+impl<'a> DecodedRelease<'a> {
     pub fn new(
         arena: &'a Arena,
-        records: Option<&'a HeldRecords>,
+        records: Option<&'a ReleaseCache>,
         record: Value<'a>,
     ) -> Result<Self, Box<Diagnostic>> {
         let (held, release) = if let Some(held) = records.and_then(|it| it.find(record)) {
@@ -45,7 +45,7 @@ impl<'a> Opened<'a> {
                 release,
                 held,
             }),
-            None => Err(unreadable_record(record, "holds no release")),
+            None => Err(unreadable_release_secret(record, "holds no release")),
         }
     }
 
@@ -95,7 +95,7 @@ fn is_yet_to_be_created(hook: Value<'_>) -> bool {
 fn inflate(arena: &Arena, record: Value<'_>) -> Result<(String, usize), Box<Diagnostic>> {
     // Nothing more is inflated once the call is past its limit.
     spend(arena, record, 0)?;
-    let fail = |what: &str| unreadable_record(record, what);
+    let fail = |what: &str| unreadable_release_secret(record, what);
     let mut bytes = decode_bytes(record.at("data.release").text());
     if record.field("kind").text() == "Secret" {
         bytes = bytes.and_then(|once| decode_bytes(str::from_utf8(&once).ok()?));
@@ -134,10 +134,10 @@ fn spend(arena: &Arena, record: Value<'_>, values: usize) -> Result<(), Box<Diag
     }
     let what =
         format!("inflates past the limit of {MAX_ALIAS_VALUES} values, with the other documents");
-    Err(unreadable_record(record, &what))
+    Err(unreadable_release_secret(record, &what))
 }
 
-fn unreadable_record(record: Value<'_>, what: &str) -> Box<Diagnostic> {
+fn unreadable_release_secret(record: Value<'_>, what: &str) -> Box<Diagnostic> {
     let name = record.at("metadata.name").text();
     unreadable(
         format!("Helm's record {name} {what}"),

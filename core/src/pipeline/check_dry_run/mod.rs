@@ -2,11 +2,11 @@
 //! so the offline prediction then stands in.
 
 mod content;
-mod inquiry;
+mod evidence;
 mod state;
 
-use super::case::Case;
 use super::predict::Predicted;
+use super::resource_input::ResourceInput;
 use crate::model::Finding;
 use crate::model::path::Step;
 use crate::report::{Code, Diagnostic, Method, Severity};
@@ -14,11 +14,11 @@ use crate::rules::MatchingRule;
 
 const RUN_IT_AGAIN: &str = "Make the dry run again, from these manifests, when you fetch live.";
 
-pub enum Fit<'a> {
+pub enum DryRunCheck<'a> {
     /// The dry run is of this manifest, or there is none.
-    Fits,
+    Matches,
     /// The same, but the user should know this about the dry run.
-    FitsWith(Finding<'a>),
+    MatchesWith(Finding<'a>),
     /// The dry run has every change of the manifest, but some with other values, and nothing
     /// proves that admission made them so. The manifest's own effects count too.
     Unproven,
@@ -26,22 +26,26 @@ pub enum Fit<'a> {
     /// The manifest's changes are added to it.
     Incomplete(Finding<'a>),
     /// The dry run is set aside, for this reason.
-    Misfit(Finding<'a>),
+    Mismatch(Finding<'a>),
 }
 
-pub fn vet<'a>(case: &Case<'a>, predicted: &Predicted<'a>, rules: &[MatchingRule<'a>]) -> Fit<'a> {
+pub fn check<'a>(
+    input: &ResourceInput<'a>,
+    predicted: &Predicted<'a>,
+    rules: &[MatchingRule<'a>],
+) -> DryRunCheck<'a> {
     // Under `kubectl diff` there is no manifest to check the dry run against.
-    if predicted.method != Method::DryRun || case.setup.profile.is_verbatim {
-        return Fit::Fits;
+    if predicted.method != Method::DryRun || input.setup.config.is_verbatim {
+        return DryRunCheck::Matches;
     }
-    match state::misfit(case) {
-        Some(reason) => Fit::Misfit(reason),
-        None => content::fit(case, predicted, rules),
+    match state::mismatch(input) {
+        Some(reason) => DryRunCheck::Mismatch(reason),
+        None => content::fit(input, predicted, rules),
     }
 }
 
 /// `what` goes on from the path, if there is one.
-fn misfit<'a>(path: Option<&[Step<'a>]>, what: &str) -> Finding<'a> {
+fn mismatch<'a>(path: Option<&[Step<'a>]>, what: &str) -> Finding<'a> {
     let message = format!("{what}, so the prediction is offline");
     let finding = match path {
         Some(path) => Finding::at(Code::DryRunUnreadable, path, message, RUN_IT_AGAIN),

@@ -1,9 +1,9 @@
 //! The Secrets, or ConfigMaps, in which Helm keeps each revision of a release.
 
-use super::held_records::HeldRecords;
-use super::opening::{Opened, unreadable};
-use crate::deployer::marks::label;
-use crate::deployer::{Owner, Profile};
+use super::decode::{DecodedRelease, unreadable};
+use super::release_cache::ReleaseCache;
+use crate::deployer::tracking::label;
+use crate::deployer::{DeployerConfig, Owner};
 use crate::input::read::Document;
 use crate::model::value::{Arena, Value};
 use crate::report::{Apply, Code, Diagnostic};
@@ -36,7 +36,7 @@ pub struct OpenRelease<'a> {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn is_record(object: Value<'_>) -> bool {
+pub fn is_release_secret(object: Value<'_>) -> bool {
     match object.field("kind").text() {
         "Secret" => object.field("type").text() == "helm.sh/release.v1",
         "ConfigMap" => {
@@ -47,13 +47,13 @@ pub fn is_record(object: Value<'_>) -> bool {
 }
 
 /// The label selector that lists the records of a release.
-pub fn record_selector(release: &str) -> String {
+pub fn release_secret_selector(release: &str) -> String {
     format!("owner=helm,name={release}")
 }
 
 /// Where the records of a release are. Flux can keep them apart from its objects.
-pub fn storage_namespace<'a>(profile: &'a Profile, release_namespace: &'a str) -> &'a str {
-    let stored_in = profile
+pub fn storage_namespace<'a>(config: &'a DeployerConfig, release_namespace: &'a str) -> &'a str {
+    let stored_in = config
         .helm_release
         .as_ref()
         .and_then(|it| it.storage_namespace.as_deref());
@@ -61,10 +61,10 @@ pub fn storage_namespace<'a>(profile: &'a Profile, release_namespace: &'a str) -
 }
 
 /// The namespace of the records among some documents, if they have just one.
-pub fn records_namespace<'a>(documents: &[Document<'a>]) -> Option<&'a str> {
+pub fn namespace_of_release_secrets<'a>(documents: &[Document<'a>]) -> Option<&'a str> {
     let records = documents
         .iter()
-        .filter(|document| is_record(document.value));
+        .filter(|document| is_release_secret(document.value));
     let mut namespaces = records.map(|record| record.value.at("metadata.namespace").as_str());
     let first = namespaces.next()??;
     namespaces
@@ -86,7 +86,7 @@ pub fn release_name(record: Value<'_>) -> &str {
 }
 
 /// The records of one release. Where its own namespace has none, they may be stored elsewhere.
-pub fn records_of<'a>(records: &[Value<'a>], release: Owner<'_>) -> Vec<Value<'a>> {
+pub fn release_secrets_of<'a>(records: &[Value<'a>], release: Owner<'_>) -> Vec<Value<'a>> {
     let Owner::Release { name, namespace } = release else {
         return Vec::new();
     };
@@ -109,7 +109,7 @@ pub fn choose_release<'a>(
     is_named: bool,
 ) -> Result<Vec<Value<'a>>, Box<Diagnostic>> {
     if let Some(wanted) = wanted {
-        let own = records_of(records, wanted);
+        let own = release_secrets_of(records, wanted);
         if !own.is_empty() {
             return Ok(own);
         }
@@ -144,14 +144,14 @@ pub fn choose_release<'a>(
 /// is `None` for a release that was uninstalled. See `Upgrade.prepareUpgrade`.
 pub fn open_release<'a>(
     arena: &'a Arena,
-    held: Option<&'a HeldRecords>,
+    held: Option<&'a ReleaseCache>,
     records: &[Value<'a>],
 ) -> Result<Option<OpenRelease<'a>>, Box<Diagnostic>> {
     let number = |record: &Value<'a>| name_and_number(*record).1;
     let Some(latest) = records.iter().copied().max_by_key(number) else {
         return Ok(None);
     };
-    let opened_latest = Opened::new(arena, held, latest)?;
+    let opened_latest = DecodedRelease::new(arena, held, latest)?;
     let latest_release = opened_latest.release;
     let status = latest_release.at("info.status").text();
     if status == "uninstalled" {
@@ -163,7 +163,7 @@ pub fn open_release<'a>(
     let opened = if current.same(latest) {
         opened_latest
     } else {
-        Opened::new(arena, held, current)?
+        DecodedRelease::new(arena, held, current)?
     };
     let release = opened.release;
 

@@ -8,18 +8,18 @@ use std::hash::{Hash, Hasher};
 
 use foldhash::HashMap;
 
-use super::Context;
+use super::DiffContext;
 use super::explain::Prerequisites;
 use super::mask::DiffSecrets;
 use super::pair::Pair;
 use super::prune::Pruned;
-use super::stages::{Findings, Outcome};
-use crate::deployer::Setup;
+use super::stages::{Findings, ResourceResult};
+use crate::deployer::DeployerSetup;
 use crate::input::cache::Stamp;
 use crate::report::{Diagnostic, Range, Resource};
 
 #[derive(Default)]
-pub struct Memory {
+pub struct ResultCache {
     circumstances: Key,
     /// By the stamps of their manifests.
     entries: HashMap<Stamp, Entry>,
@@ -60,23 +60,23 @@ impl Hasher for Key {
 /// All that the stages know of a diff as a whole.
 #[derive(Clone, Copy)]
 pub struct Circumstances<'s, 'a> {
-    pub context: Context<'a>,
-    pub setup: &'s Setup<'a>,
+    pub context: DiffContext<'a>,
+    pub setup: &'s DeployerSetup<'a>,
     pub prerequisites: &'s Prerequisites<'a>,
     pub pruned: &'s [Pruned<'a>],
     pub secrets: &'s DiffSecrets<'a>,
 }
 
 /// The memory during one diff.
-pub struct Recall<'s, 'a> {
-    memory: &'s mut Memory,
+pub struct CachedRun<'s, 'a> {
+    cache: &'s mut ResultCache,
     /// The entries of the last diff. Those that are left over in the end are dropped.
     old: HashMap<Stamp, Entry>,
     old_resources: Vec<Option<Resource>>,
     now: Circumstances<'s, 'a>,
 }
 
-impl Memory {
+impl ResultCache {
     /// Takes over the resources of the last report, so that none has to be copied.
     pub fn take_over(&mut self, resources: Vec<Resource>) {
         self.resources = resources.into_iter().map(Some).collect();
@@ -86,7 +86,7 @@ impl Memory {
         &self.reused
     }
 
-    pub(super) fn start<'s, 'a>(&'s mut self, now: Circumstances<'s, 'a>) -> Recall<'s, 'a> {
+    pub(super) fn start<'s, 'a>(&'s mut self, now: Circumstances<'s, 'a>) -> CachedRun<'s, 'a> {
         let mut key = Key::default();
         self.sources.hash(&mut key);
         now.context.namespace.hash(&mut key);
@@ -102,24 +102,28 @@ impl Memory {
             old.clear();
         }
         self.reused.clear();
-        Recall {
+        CachedRun {
             old,
             old_resources: std::mem::take(&mut self.resources),
-            memory: self,
+            cache: self,
             now,
         }
     }
 }
 
-impl Recall<'_, '_> {
+impl CachedRun<'_, '_> {
     /// The outcome of a manifest: the remembered one if that still holds, or else a new one.
-    pub fn outcome(&mut self, pair: &Pair<'_>, work_out: impl FnOnce() -> Outcome) -> Outcome {
+    pub fn outcome(
+        &mut self,
+        pair: &Pair<'_>,
+        work_out: impl FnOnce() -> ResourceResult,
+    ) -> ResourceResult {
         let origin = &pair.manifest.origin;
         let (Some(stamp), Some(key)) = (origin.stamp(), self.key_of(pair)) else {
             return self.counted(work_out(), None);
         };
-        let (outcome, old_position) = match self.recalled(stamp, &key, origin.lines_before()) {
-            Some(recalled) => recalled,
+        let (outcome, old_position) = match self.cached(stamp, &key, origin.lines_before()) {
+            Some(cached) => cached,
             None => {
                 let concealed = origin.concealments();
                 let outcome = work_out();
@@ -137,31 +141,31 @@ impl Recall<'_, '_> {
             position: outcome
                 .resource
                 .is_some()
-                .then_some(self.memory.reused.len()),
+                .then_some(self.cache.reused.len()),
         };
-        self.memory.entries.insert(stamp, entry);
+        self.cache.entries.insert(stamp, entry);
         self.counted(outcome, old_position)
     }
 
-    fn counted(&mut self, outcome: Outcome, old_position: Option<usize>) -> Outcome {
+    fn counted(&mut self, outcome: ResourceResult, old_position: Option<usize>) -> ResourceResult {
         if outcome.resource.is_some() {
-            self.memory.reused.push(old_position);
+            self.cache.reused.push(old_position);
         }
         outcome
     }
 
-    fn recalled(
+    fn cached(
         &mut self,
         stamp: Stamp,
         key: &Key,
         lines_before: u32,
-    ) -> Option<(Outcome, Option<usize>)> {
+    ) -> Option<(ResourceResult, Option<usize>)> {
         let entry = self.old.remove(&stamp).filter(|entry| entry.key == *key)?;
         let resource = match entry.position {
             Some(position) => Some(self.old_resources.get_mut(position)?.take()?),
             None => None,
         };
-        let mut outcome = Outcome {
+        let mut outcome = ResourceResult {
             resource: resource.map(without_effects),
             findings: entry.findings,
         };
@@ -209,7 +213,7 @@ impl Recall<'_, '_> {
         }
         let (id, now) = (&manifest.id, self.now);
         let needs_crds = !now.context.catalog.is_built_in(id.api_version, id.kind);
-        needs_crds.then_some(self.memory.crds).hash(&mut key);
+        needs_crds.then_some(self.cache.crds).hash(&mut key);
         dry_run_was_requested.hash(&mut key);
         now.setup.is_autoscaled(id).hash(&mut key);
         now.prerequisites.write_key(id, &mut key);
@@ -228,7 +232,7 @@ fn without_effects(resource: Resource) -> Resource {
 }
 
 /// Every range of an outcome. They are all in its manifest.
-fn ranges(outcome: &mut Outcome) -> Vec<&mut Range> {
+fn ranges(outcome: &mut ResourceResult) -> Vec<&mut Range> {
     fn of(diagnostics: &mut [Diagnostic]) -> impl Iterator<Item = &mut Range> {
         diagnostics.iter_mut().flat_map(|it| &mut it.range)
     }

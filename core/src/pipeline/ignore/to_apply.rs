@@ -5,7 +5,7 @@ use crate::model::managed_fields::Ownership;
 use crate::model::path::{Id, Path, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
-use crate::pipeline::case::Case;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::Apply;
 use crate::rules::{Versions, rewrite};
 
@@ -13,20 +13,20 @@ use crate::rules::{Versions, rewrite};
 /// apply needs. A server-side apply also leaves out those that another manager owns, so that the
 /// manager can go on changing them.
 pub fn to_apply<'a>(
-    case: &Case<'a>,
+    input: &ResourceInput<'a>,
     rules: &Rules<'_, 'a>,
     live: Value<'a>,
     manifest: Value<'a>,
 ) -> Value<'a> {
-    if case.applier.apply == Apply::Client {
+    if input.applier.apply == Apply::Client {
         return manifest;
     }
-    let server = case.server();
+    let server = input.server();
     let arena = server.arena;
     let others: Vec<_> = server
         .managers
         .iter()
-        .filter(|manager| !case.applier.inherits(manager))
+        .filter(|manager| !input.applier.inherits(manager))
         .collect();
 
     let mut holds_live_value = false;
@@ -52,7 +52,7 @@ pub fn to_apply<'a>(
     let rest = without_emptied(arena, manifest, rest.unwrap_or(manifest));
 
     // A value copied from live goes stale, so the apply is made to fail if live changes first.
-    let live_object = case.pair.live.as_ref();
+    let live_object = input.pair.live.as_ref();
     match live_object.and_then(|live| live.metadata().get("resourceVersion")) {
         Some(version) if holds_live_value => {
             rest.with_path(arena, "metadata.resourceVersion", Some(version))

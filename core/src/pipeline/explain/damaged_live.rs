@@ -5,18 +5,18 @@ use crate::input::read::Object;
 use crate::model::Finding;
 use crate::model::managed_fields::{Gap, is_readable};
 use crate::model::value::Value;
-use crate::pipeline::case::Case;
 use crate::pipeline::pair::is_at_the_end;
 use crate::pipeline::predict::Predicted;
+use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Code, Diagnostic};
 
 const FETCH_AGAIN: &str =
     "Fetch the live object again with kubectl get --show-managed-fields, and give it unedited.";
 
 /// The first reason, if there is any, why a removal could be missed.
-pub fn doubt<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Option<Finding<'a>> {
-    let live = case.pair.live.as_ref()?;
-    let server = case.server();
+pub fn doubt<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Option<Finding<'a>> {
+    let live = input.pair.live.as_ref()?;
+    let server = input.server();
     let about_the_object =
         |message: &str| Some(Diagnostic::new(Code::RemovalsUnknown, message, FETCH_AGAIN).into());
     let unreadable = "the live object's managedFields cannot be read, so owners and fields that \
@@ -25,7 +25,7 @@ pub fn doubt<'a>(case: &Case<'a>, predicted: &Predicted<'a>) -> Option<Finding<'
         return about_the_object(unreadable);
     }
     for entry in server.managers {
-        if !case.applier.inherits(entry) || entry.api_version != live.id.api_version {
+        if !input.applier.inherits(entry) || entry.api_version != live.id.api_version {
             continue;
         }
         let gaps = entry.gaps(server.arena, server.ty, live.value);

@@ -9,7 +9,7 @@ use crate::model::schema::builtin::{NEWEST, OLDEST};
 
 /// Everything that the server's steps ask about the server itself.
 #[derive(Debug, Clone)]
-pub struct Release {
+pub struct KubernetesVersion {
     /// What the user or the cluster said, if anything.
     named: Option<Version>,
     /// The known release that is modelled.
@@ -59,14 +59,14 @@ impl Version {
     }
 }
 
-impl Default for Release {
+impl Default for KubernetesVersion {
     /// The newest release is assumed, since it drops the fewest fields and so hides no change.
     fn default() -> Self {
         Self::with_gates(None, &[])
     }
 }
 
-impl Release {
+impl KubernetesVersion {
     /// The release that the options `kubernetesVersion` and `featureGates` describe, or what is
     /// wrong with them.
     pub fn new(
@@ -101,17 +101,17 @@ impl Release {
                 *state = is_on;
             }
         }
-        let mut release = Self {
+        let mut kube_version = Self {
             named,
             minor,
             gates,
             disabled_fields: Vec::new(),
         };
-        release.disabled_fields = gated_fields(minor)
+        kube_version.disabled_fields = gated_fields(minor)
             .into_iter()
-            .filter(|field| !release.enables(field.gate))
+            .filter(|field| !kube_version.enables(field.gate))
             .collect();
-        release
+        kube_version
     }
 
     /// The minor version of the release that is modelled: 34 for 1.34.
@@ -185,9 +185,9 @@ fn unknown_gate(name: &str) -> String {
 mod tests {
     use super::*;
 
-    fn release(version: &str, gates: &[(&str, bool)]) -> Result<Release, String> {
+    fn kube_version(version: &str, gates: &[(&str, bool)]) -> Result<KubernetesVersion, String> {
         let gates = gates.iter().map(|(name, on)| (name.to_string(), *on));
-        Release::new(Some(version), &gates.collect())
+        KubernetesVersion::new(Some(version), &gates.collect())
     }
 
     #[test]
@@ -199,27 +199,31 @@ mod tests {
             "v1.31.4+k3s1",
             "v1.31.0-rc.1",
         ] {
-            let release = release(text, &[]).unwrap();
-            assert_eq!((release.minor(), release.is_known()), (31, true), "{text}");
-            assert_eq!(release.substitution(), None);
+            let kube_version = kube_version(text, &[]).unwrap();
+            assert_eq!(
+                (kube_version.minor(), kube_version.is_known()),
+                (31, true),
+                "{text}"
+            );
+            assert_eq!(kube_version.substitution(), None);
         }
         for text in ["", "1", "31", "latest", "1.x", "1.31.x"] {
-            assert!(release(text, &[]).is_err(), "{text}");
+            assert!(kube_version(text, &[]).is_err(), "{text}");
         }
     }
 
     #[test]
     fn takes_the_nearest_known_release_and_says_so() {
         for (text, minor) in [("1.3", OLDEST), ("1.285", NEWEST), ("2.0", NEWEST)] {
-            let release = release(text, &[]).unwrap();
+            let kube_version = kube_version(text, &[]).unwrap();
             assert_eq!(
-                (release.minor(), release.is_known()),
+                (kube_version.minor(), kube_version.is_known()),
                 (minor, false),
                 "{text}"
             );
-            assert!(release.substitution().unwrap().contains(text));
+            assert!(kube_version.substitution().unwrap().contains(text));
         }
-        let assumed = Release::default();
+        let assumed = KubernetesVersion::default();
         assert_eq!((assumed.minor(), assumed.is_known()), (NEWEST, false));
         assert_eq!(assumed.substitution(), None);
     }
@@ -227,7 +231,7 @@ mod tests {
     #[test]
     fn gates_follow_the_release_unless_they_are_set() {
         let enables = |version, gates: &[_]| {
-            release(version, gates)
+            kube_version(version, gates)
                 .unwrap()
                 .enables(Gate::UserNamespacesSupport)
         };
@@ -238,8 +242,8 @@ mod tests {
 
     #[test]
     fn a_misspelt_gate_is_refused_unless_the_release_is_unknown() {
-        let error = release("1.34", &[("ImageVolumes", true)]).unwrap_err();
+        let error = kube_version("1.34", &[("ImageVolumes", true)]).unwrap_err();
         assert!(error.contains("did you mean ImageVolume?"), "{error}");
-        assert!(release("1.99", &[("NotInventedYet", true)]).is_ok());
+        assert!(kube_version("1.99", &[("NotInventedYet", true)]).is_ok());
     }
 }

@@ -9,9 +9,9 @@ use crate::input::cache::{CacheEntry, CachedText};
 use crate::model::value::Value;
 
 #[derive(Default)]
-pub struct HeldRecords(FrozenVec<Box<HeldRecord>>);
+pub struct ReleaseCache(FrozenVec<Box<CachedRelease>>);
 
-pub struct HeldRecord {
+pub struct CachedRelease {
     key: [String; 3],
     /// How many values the inflated release counts as in the call's budget.
     pub expansion: usize,
@@ -26,16 +26,16 @@ fn key(record: Value<'_>) -> [&str; 3] {
     ["kind", "metadata.name", "data.release"].map(|path| record.at(path).text())
 }
 
-impl HeldRecords {
-    pub fn find(&self, record: Value<'_>) -> Option<&HeldRecord> {
+impl ReleaseCache {
+    pub fn find(&self, record: Value<'_>) -> Option<&CachedRelease> {
         let held = self.0.iter().find(|held| held.key == key(record))?;
         held.is_used.set(true);
         Some(held)
     }
 
     /// Holds a record that has just been inflated to `json`.
-    pub fn add(&self, record: Value<'_>, json: String, expansion: usize) -> &HeldRecord {
-        self.0.push_get(Box::new(HeldRecord {
+    pub fn add(&self, record: Value<'_>, json: String, expansion: usize) -> &CachedRelease {
+        self.0.push_get(Box::new(CachedRelease {
             key: key(record).map(str::to_owned),
             expansion,
             release: CacheEntry::of_json(json),

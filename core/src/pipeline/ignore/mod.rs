@@ -12,9 +12,9 @@ use self::derived::Derived;
 use self::noise::Noise;
 pub use self::rules::RuleFault;
 use self::rules::Rules;
-pub use self::tally::{MAX_SUGGESTIONS, RuleTally, RuleUses, SelectorUse, mend_pointer};
-use super::case::Case;
+pub use self::tally::{MAX_SUGGESTIONS, RuleTally, RuleUses, SelectorUse, suggest_pointer};
 use super::predict::Predicted;
+use super::resource_input::ResourceInput;
 use crate::apiserver::fold_aliases;
 use crate::model::carry::carry_over;
 use crate::model::difference::Difference;
@@ -27,7 +27,7 @@ const NOISE: &str =
     "admission noise: only the dry run has this change, and the applier does not own the field";
 const DERIVED: &str = "the server derives this from a field that a rule ignores";
 
-pub struct Kept<'a> {
+pub struct Filtered<'a> {
     pub live: Option<Value<'a>>,
     /// The prediction, with live's values wherever a change is ignored.
     pub next: Value<'a>,
@@ -54,50 +54,51 @@ pub struct Ignored<'a> {
 }
 
 /// jq's errors quote the object, which is safe only if `may_quote` says so.
-pub fn keep<'a>(
-    case: &Case<'a>,
+pub fn filter<'a>(
+    input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
     matching: &[MatchingRule<'a>],
     may_quote: &dyn Fn() -> bool,
-) -> (Kept<'a>, RuleUses) {
-    let mut kept = Kept {
+) -> (Filtered<'a>, RuleUses) {
+    let mut filtered = Filtered {
         live: predicted.live,
         next: predicted.next,
         written: predicted.next,
         ignored: Vec::new(),
         without_hand_edits: None,
-        to_apply: case.pair.manifest.value,
+        to_apply: input.pair.manifest.value,
         rule_faults: Vec::new(),
         still_applied: Vec::new(),
         left_alone: Vec::new(),
     };
     let Some(live) = predicted.live else {
-        return (kept, RuleUses::untried(matching));
+        return (filtered, RuleUses::untried(matching));
     };
 
-    let rules = Rules::new(case.server(), matching, may_quote);
+    let rules = Rules::new(input.server(), matching, may_quote);
     let mut uses = RuleUses::default();
     if !matching.is_empty() {
-        uses = kept.apply_rules(case, predicted, &rules, live);
+        uses = filtered.apply_rules(input, predicted, &rules, live);
     }
-    if let Some(noise) = Noise::new(case, predicted) {
-        kept.put_back(case, live, &noise, NOISE);
+    if let Some(noise) = Noise::new(input, predicted) {
+        filtered.put_back(input, live, &noise, NOISE);
     }
     if predicted.plan.writes() {
-        kept.without_hand_edits = unmanaged::without_hand_edits(case, predicted, &rules, kept.next);
+        filtered.without_hand_edits =
+            unmanaged::without_hand_edits(input, predicted, &rules, filtered.next);
     }
-    (kept, uses)
+    (filtered, uses)
 }
 
-impl<'a> Kept<'a> {
+impl<'a> Filtered<'a> {
     fn apply_rules(
         &mut self,
-        case: &Case<'a>,
+        input: &ResourceInput<'a>,
         predicted: &Predicted<'a>,
         rules: &Rules<'_, 'a>,
         live: Value<'a>,
     ) -> RuleUses {
-        let (arena, ty) = (case.server().arena, case.server().ty);
+        let (arena, ty) = (input.server().arena, input.server().ty);
         let root = Versions::root(ty, live, predicted.next);
         let (selection, faults, uses) = rules.select_and_tally(root);
         let (next, undone) = restore(arena, &selection, root);
@@ -123,28 +124,28 @@ impl<'a> Kept<'a> {
 
         // The server derives nothing in a custom resource.
         let may_derive = !next.same(predicted.next) && next != live && !ty.is(flag::CUSTOM);
-        let wants_objects = case.context.settings.options.objects == Some(true);
+        let wants_objects = input.context.settings.options.objects == Some(true);
         if !may_derive && !wants_objects {
             return uses;
         }
 
         // This starts from the offline prediction, so that nothing a webhook did is copied.
-        let kept_offline = if predicted.next.same(predicted.offline) {
+        let filtered_offline = if predicted.next.same(predicted.offline) {
             next
         } else {
             rules.restore(live, predicted.offline)
         };
-        let mut manifest = case.pair.manifest.value;
-        if kept_offline != predicted.offline {
+        let mut manifest = input.pair.manifest.value;
+        if filtered_offline != predicted.offline {
             let folded = fold_aliases(arena, ty, manifest);
-            manifest = carry_over(arena, ty, folded, predicted.offline, kept_offline);
+            manifest = carry_over(arena, ty, folded, predicted.offline, filtered_offline);
         }
         if may_derive {
-            let derived = Derived::new(case, predicted.offline, manifest);
-            self.put_back(case, live, &derived, DERIVED);
+            let derived = Derived::new(input, predicted.offline, manifest);
+            self.put_back(input, live, &derived, DERIVED);
         }
         if wants_objects {
-            self.to_apply = to_apply::to_apply(case, rules, live, manifest);
+            self.to_apply = to_apply::to_apply(input, rules, live, manifest);
         }
         uses
     }
@@ -152,13 +153,13 @@ impl<'a> Kept<'a> {
     /// Puts live's values back where they are covered, and lists what that undid.
     fn put_back(
         &mut self,
-        case: &Case<'a>,
+        input: &ResourceInput<'a>,
         live: Value<'a>,
         cover: &impl Cover<'a>,
         reason: &'a str,
     ) {
-        let root = Versions::root(case.server().ty, live, self.next);
-        let (next, undone) = restore(case.server().arena, cover, root);
+        let root = Versions::root(input.server().ty, live, self.next);
+        let (next, undone) = restore(input.server().arena, cover, root);
         let with_reason = undone
             .into_iter()
             .map(|(difference, _)| (difference, reason));
