@@ -1,5 +1,6 @@
 //! Makes a test of each file in `tests/fixtures`, so that `cargo test NAME` runs one alone.
 
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use kubedelta::{ALLOCATED, Change, Effect, Report, Resource, render};
@@ -78,6 +79,12 @@ impl Mismatches {
             }
         }
 
+        if let Some(wanted) = &expect.unchecked {
+            let topics = report.unchecked.iter().map(|it| it.topic.as_str());
+            let got = BTreeSet::from_iter(topics);
+            self.check("unchecked", sorted(got), sorted(wanted));
+        }
+
         for (format, texts) in &expect.renders {
             self.check_rendering(report, format, texts);
         }
@@ -139,6 +146,9 @@ impl Mismatches {
             };
             let got = resource.effects.iter().map(as_expected);
             self.check("effects", sorted(got), sorted(wanted));
+        }
+        if let Some(wanted) = expect.refused {
+            self.check("refused", json!(resource.refused), json!(wanted));
         }
         if let Some(wanted) = &expect.refused_fields {
             let got = resource.diagnostics.iter().flat_map(|it| &it.field);

@@ -44,8 +44,9 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, 
     Value::deserialize(deserializer).map(Some)
 }
 
-/// `statuses`, `diagnostics`, `noDiagnostics`, `renders` and `never` are about the whole report, and
-/// the rest is about its first resource. Lists of pointers are exact sets, and maps are by pointer.
+/// `statuses`, `diagnostics`, `noDiagnostics`, `unchecked`, `renders` and `never` are about the whole
+/// report, and the rest is about its first resource. Lists of pointers are exact sets, and maps are
+/// by pointer.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Expectation {
@@ -60,6 +61,8 @@ pub struct Expectation {
     pub conflicts: Option<Vec<Value>>,
     /// All its effects, in any order. Each is a code, or `code: message`.
     pub effects: Option<Vec<String>>,
+    /// Whether the server or the deployer will refuse it.
+    pub refused: Option<bool>,
     /// The `field` of each refusal, as the server names it. It is an exact set.
     pub refused_fields: Option<Vec<String>>,
     #[serde(default)]
@@ -68,6 +71,8 @@ pub struct Expectation {
     pub diagnostics: Vec<String>,
     #[serde(default)]
     pub no_diagnostics: Vec<String>,
+    /// The topics of the report's `unchecked`. It is an exact set.
+    pub unchecked: Option<Vec<String>>,
     #[serde(default)]
     pub predicted: BTreeMap<String, Value>,
     /// Null stands for a field that must be absent.
@@ -92,6 +97,7 @@ impl Expectation {
             || self.unmanaged.is_some()
             || self.conflicts.is_some()
             || self.effects.is_some()
+            || self.refused.is_some()
             || self.refused_fields.is_some()
             || self.stored.is_some()
             || !self.causes.is_empty()
