@@ -169,7 +169,7 @@ impl<'a> ClusterReader<'a> {
             other_live: &Vec::from_iter(release_secrets.iter().map(|it| it.object)),
             previous: previous.or_else(|| self.snapshot.release_is_new.then(Contents::default)),
             inventory: None,
-            records: self.release_cache,
+            release_cache: self.release_cache,
         };
         let (setup, history) =
             DeployerSetup::new(self.exchange.arena, config, self.namespace, evidence);

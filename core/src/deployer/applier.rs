@@ -1,4 +1,5 @@
-//! Who writes one object, and how. A wrong choice hides removals, so each resource reports it.
+//! Which deployer and field manager write one object, and whether client-side or server-side. A
+//! wrong choice hides removals, so each resource reports it.
 
 use super::guess::{self, Guess};
 use super::{DeployTarget, DeployerSetup, argocd, flux, helm, kubectl};
@@ -13,15 +14,15 @@ pub struct Applier<'a> {
     pub apply: Apply,
     /// The field manager.
     pub name: &'a str,
-    /// Nobody said who applies, so this is the best fit to live.
+    /// The deployer was not named, so it is guessed from the live object.
     pub guessed: bool,
     /// Admission noise in a dry run counts as changes.
     pub shows_admission: bool,
     pub(super) takeover: Takeover<'a>,
 }
 
-/// Whose fields a server-side applier makes its own, by rewriting managedFields. Those that its
-/// manifest lacks are then removed.
+/// The managers whose fields a server-side applier takes over by rewriting managedFields. The apply
+/// then removes any of these fields that the manifest lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Takeover<'a> {
     Nobody,
@@ -76,8 +77,8 @@ impl<'a> Applier<'a> {
         applier
     }
 
-    /// How this deployer's users keep it from changing a field that a rule ignores.
-    pub fn how_to_spare_a_field(&self) -> &'static str {
+    /// The help text on how to stop this deployer from overwriting an ignored field.
+    pub fn how_to_keep_live_value(&self) -> &'static str {
         match self.deployer {
             Some(Deployer::ArgoCd) => "Set the sync option RespectIgnoreDifferences=true.",
             Some(Deployer::Helm3 | Deployer::Helm4 | Deployer::Flux) => {
@@ -94,7 +95,7 @@ impl<'a> Applier<'a> {
             && entry.applied == (self.apply == Apply::Server)
     }
 
-    /// Whether an entry's fields are this applier's to remove.
+    /// Whether this applier owns or takes over an entry's fields, and so can remove them.
     pub fn inherits(&self, entry: &Manager<'_>) -> bool {
         self.wrote(entry) || self.takes_over(entry)
     }
@@ -117,7 +118,7 @@ impl<'a> Applier<'a> {
     /// `has_applied` is whether this applier has written the object before.
     pub fn is_outsider(&self, entry: &Manager<'_>, has_applied: bool) -> bool {
         let is_own = self.inherits(entry) && entry.name == self.name;
-        if is_own || kubectl::came_before(entry) {
+        if is_own || kubectl::is_earlier_deployer(entry) {
             return false;
         }
         has_applied || kubectl::is_kubectl(entry.name) || !entry.subresource.is_empty()

@@ -13,12 +13,12 @@ pub struct DeployerConfig {
     pub migrate_client_side: Option<bool>,
     pub force_conflicts: Option<bool>,
     pub prune: Option<bool>,
-    /// The Helm release that the manifests are the whole of.
+    /// The Helm release name. Its objects that are not in the manifests are reported as deleted.
     pub release: Option<String>,
     pub include_mutation_webhook: Option<bool>,
     pub argocd_annotations: Option<bool>,
-    /// The manifests go to the server as they stand, and what has none is deleted. That is so for
-    /// the results of a dry run, on which some tool has done its work already.
+    /// The manifests are sent unchanged, and an object without a manifest is deleted. This is set
+    /// for dry-run results, which a deployer has already processed.
     pub is_verbatim: bool,
 
     pub helm_flags: helm::Flags,
@@ -50,24 +50,24 @@ impl DeployerConfig {
         }
     }
 
-    /// The way of applying that was asked for. A field manager alone means server-side.
-    pub fn way(&self) -> Option<Apply> {
+    /// The requested apply mode. A field manager alone means server-side.
+    pub fn apply_mode(&self) -> Option<Apply> {
         match (self.apply, &self.field_manager) {
             (None, Some(_)) => Some(Apply::Server),
             (apply, _) => apply,
         }
     }
 
-    /// The same way of applying, with no tool that adds to a manifest or leaves one out.
+    /// The same apply mode, without a deployer that adds labels to a manifest or skips it.
     pub fn without_tool(&self) -> Self {
         Self {
-            apply: self.way(),
+            apply: self.apply_mode(),
             is_verbatim: true,
             ..Self::default()
         }
     }
 
-    /// Says why these settings cannot be one deploy's.
+    /// Returns an error if the settings contradict each other.
     pub fn check(&self) -> Result<(), String> {
         let Some(deployer) = self.deployer else {
             return Ok(());

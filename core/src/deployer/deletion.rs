@@ -1,15 +1,16 @@
-//! What becomes of an object that has no manifest.
+//! The deletion policy: whether the deployer deletes an object that has no manifest.
 
 use super::{DeployerSetup, Owner, argocd, flux, helm};
 use crate::model::value::Value;
 use crate::report::{Code, Deployer, Diagnostic};
 
-/// Why an object is thought of at all.
+/// Where an object without a manifest was found.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FoundIn {
     /// The previous manifests or an inventory have it, and it is live.
     HistoryAndLive,
-    /// The same, but the live objects that were given lack it, so its marks cannot be seen.
+    /// The previous manifests or an inventory have it, but the given live objects do not, so its
+    /// tracking labels are unknown.
     HistoryOnly,
     /// It is merely among the live objects.
     LiveOnly,
@@ -17,11 +18,11 @@ pub enum FoundIn {
 
 pub enum DeletionPolicy<'a> {
     Delete,
-    /// It is deleted, although it belongs to another owner by now.
+    /// The object is deleted, although it now belongs to this other owner.
     DeleteFrom(Owner<'a>),
-    /// The deployer would delete it, were it not for this.
+    /// The deployer keeps the object, for this reason.
     Keep(String),
-    /// It is none of the deployer's business.
+    /// The deployer does not manage the object.
     NotManaged,
 }
 
@@ -32,7 +33,8 @@ impl<'a> DeployerSetup<'a> {
         self.config.prune.unwrap_or(implied)
     }
 
-    /// Whether live objects that no record names may be deleted too.
+    /// Whether to also look for deletions among live objects that are in no previous manifest or
+    /// inventory.
     pub fn searches_live(&self) -> bool {
         let has_inventory = self.inventory.is_some_and(|it| it.entries.is_some());
         match self.deployer {
@@ -43,23 +45,23 @@ impl<'a> DeployerSetup<'a> {
         }
     }
 
-    /// `object` is the live one, or else its previous manifest.
-    pub fn deletion_policy(&self, object: Value<'a>, evidence: FoundIn) -> DeletionPolicy<'a> {
+    /// `object` is the live object, or else its previous manifest.
+    pub fn deletion_policy(&self, object: Value<'a>, found_in: FoundIn) -> DeletionPolicy<'a> {
         if self.config.is_verbatim {
             return DeletionPolicy::Delete;
         }
         // A controller copies the labels or annotations of an object to those that it makes.
         let owners = object.at("metadata.ownerReferences").items();
         let is_controlled = owners.iter().any(|it| it.field("controller").is_true());
-        if is_controlled && evidence == FoundIn::LiveOnly {
+        if is_controlled && found_in == FoundIn::LiveOnly {
             return DeletionPolicy::NotManaged;
         }
         match self.deployer {
             Some(Deployer::Helm3 | Deployer::Helm4) => {
-                helm::deletion_policy(self, object, evidence)
+                helm::deletion_policy(self, object, found_in)
             }
-            Some(Deployer::Flux) => flux::deletion_policy(self, object, evidence),
-            Some(Deployer::ArgoCd) => argocd::deletion_policy(self, object, evidence),
+            Some(Deployer::Flux) => flux::deletion_policy(self, object, found_in),
+            Some(Deployer::ArgoCd) => argocd::deletion_policy(self, object, found_in),
             Some(Deployer::Kubectl) | None if self.config.argocd_annotations == Some(true) => {
                 argocd::deletion_policy_of_annotations(&self.config.argocd, object)
             }
@@ -67,8 +69,8 @@ impl<'a> DeployerSetup<'a> {
         }
     }
 
-    /// The word that a tool which deletes objects is at work, and that this diff cannot tell
-    /// which. `seen` is such a tool among those of the resources.
+    /// The diagnostic for a deployer that prunes, when this diff cannot tell what it will delete.
+    /// `seen` is such a deployer that was detected on one of the resources.
     pub fn deletions_unknown(&self, seen: Option<Deployer>) -> Option<Diagnostic> {
         let deployer = self
             .deployer

@@ -1,4 +1,4 @@
-//! Telling the tool and its field manager from what was said, from a dry run, or from live.
+//! Detects the deployer and its field manager from the options, a dry run or the live object.
 
 use super::{DeployTarget, DeployerSetup, Owner, argocd, flux, helm, kubectl};
 use crate::apiserver::ApiServer;
@@ -25,7 +25,7 @@ pub fn who_applies<'a>(
         Some(Deployer::Kubectl) | None => {}
         Some(named) => return as_tool(named, setup, target, true),
     }
-    if let (Some(name), Some(apply)) = (config.field_manager.as_deref(), config.way()) {
+    if let (Some(name), Some(apply)) = (config.field_manager.as_deref(), config.apply_mode()) {
         let is_bare = config.apply == Some(Apply::Server) && name != kubectl::SERVER_SIDE;
         let deployer = match setup.named {
             None if is_bare => None,
@@ -44,7 +44,9 @@ pub fn who_applies<'a>(
     let could_apply = |entry: &&Manager<'a>| {
         let is_ruled_out =
             setup.named.is_some() && tool_of(entry).is_some_and(|it| it != Deployer::Kubectl);
-        config.apply.is_none_or(|apply| apply == way_of(entry))
+        config
+            .apply
+            .is_none_or(|apply| apply == apply_mode_of(entry))
             && entry.subresource.is_empty()
             && !kubectl::is_bookkeeping(entry)
             && !is_ruled_out
@@ -56,7 +58,8 @@ pub fn who_applies<'a>(
     let was_told_client = config.apply == Some(Apply::Client);
     match best_fit(target, server.managers.iter().filter(could_apply)) {
         Some(entry) if entry.applied => return as_entry(entry, setup, false),
-        // Where client-side apply was asked for, it takes more than the name to mean Helm.
+        // Where client-side apply was asked for, the manager's name alone is not enough to detect
+        // Helm.
         Some(entry)
             if helm::is_entry(entry) && (!was_told_client || helm::owns_tracking_labels(entry)) =>
         {
@@ -97,18 +100,18 @@ pub fn tool_called(name: &str, apply: Apply) -> Option<Deployer> {
 
 /// Helm's manager is named after its program, which may be one that embeds it.
 fn tool_of(entry: &Manager<'_>) -> Option<Deployer> {
-    match tool_called(entry.name, way_of(entry)) {
+    match tool_called(entry.name, apply_mode_of(entry)) {
         Some(Deployer::Kubectl) | None
             if helm::is_entry(entry) && !kubectl::is_kubectl(entry.name) =>
         {
-            Some(helm::version_that(way_of(entry)))
+            Some(helm::version_that(apply_mode_of(entry)))
         }
         Some(Deployer::Helm3) if entry.wrote_last_applied() => Some(Deployer::Kubectl),
         tool => tool,
     }
 }
 
-fn way_of(entry: &Manager<'_>) -> Apply {
+fn apply_mode_of(entry: &Manager<'_>) -> Apply {
     if entry.applied {
         Apply::Server
     } else {
@@ -119,7 +122,7 @@ fn way_of(entry: &Manager<'_>) -> Apply {
 fn as_entry<'a>(entry: &Manager<'a>, setup: &DeployerSetup<'a>, is_certain: bool) -> Guess<'a> {
     Guess {
         deployer: setup.named.or_else(|| tool_of(entry)),
-        apply: way_of(entry),
+        apply: apply_mode_of(entry),
         name: entry.name,
         is_certain,
     }
@@ -159,13 +162,13 @@ fn tool_by_tracking_labels(
     if server.managers.is_empty() && own_tool.is_some() {
         return own_tool;
     }
-    // A chart's object is Helm's to write, whoever made the one in the cluster.
+    // Helm writes every object of a chart, whoever created the live object.
     let helm = setup.deployer.filter(|deployer| deployer.is_helm())?;
     let belongs = setup.claims_every_manifest() || target.origin.helm_template().is_some();
     belongs.then_some(helm)
 }
 
-/// A tool that is known, with the way and the manager that it uses for this object.
+/// The apply mode and field manager that a known deployer uses for this object.
 fn as_tool<'a>(
     deployer: Deployer,
     setup: &DeployerSetup<'a>,
@@ -178,18 +181,20 @@ fn as_tool<'a>(
         let managed_fields = setup.example?.at("metadata.managedFields");
         own_entry(deployer, Manager::read_all(server.arena, managed_fields))
     });
-    // Whoever put Helm's marks on an object that the release is about to adopt is not Helm.
+    // On an object that the release is about to adopt, Helm's tracking labels were set by another
+    // manager.
     let is_new = deployer.is_helm() && setup.knows_history && target.previous.is_none();
     let is_adopted = is_new && server.live.is_some();
     let entry = entry.filter(|entry| !is_adopted || helm::is_manager(entry.name));
-    let shown = entry.map(way_of);
+    let shown = entry.map(apply_mode_of);
     let (apply, usual_name) = match deployer {
-        Deployer::Helm3 | Deployer::Helm4 => {
-            (helm::way(deployer, setup, shown), helm::manager(config))
-        }
+        Deployer::Helm3 | Deployer::Helm4 => (
+            helm::apply_mode(deployer, setup, shown),
+            helm::manager(config),
+        ),
         Deployer::Flux => (Apply::Server, flux::MANAGER),
         Deployer::ArgoCd => (
-            config.way().or(shown).unwrap_or(Apply::Client),
+            config.apply_mode().or(shown).unwrap_or(Apply::Client),
             argocd::MANAGER,
         ),
         Deployer::Kubectl => (Apply::Client, kubectl::CLIENT_SIDE),
@@ -207,7 +212,8 @@ fn as_tool<'a>(
     }
 }
 
-/// A tool's entry in managedFields. If it has applied in both ways, server-side is the later.
+/// A tool's entry in managedFields. If it has both a client-side and a server-side entry, the
+/// server-side entry is the newer.
 fn own_entry<'m, 'a>(deployer: Deployer, entries: &'m [Manager<'a>]) -> Option<&'m Manager<'a>> {
     let is_own = |entry: &&Manager<'a>| match tool_of(entry) {
         Some(tool) => tool == deployer || (tool.is_helm() && deployer.is_helm()),

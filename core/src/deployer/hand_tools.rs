@@ -33,8 +33,8 @@ impl HandTools {
     }
 }
 
-/// A manifest with what routine commands have left in live, which is nobody's drift. That is the
-/// time of the last `kubectl rollout restart`.
+/// Copies the annotation of `kubectl rollout restart` from live into the manifest, so that a
+/// restart does not count as drift.
 pub fn with_routine_edits<'a>(arena: &'a Arena, manifest: Value<'a>, live: Value<'a>) -> Value<'a> {
     const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
     const ANNOTATIONS: &str = "spec.template.metadata.annotations";

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::helm::{self, ReleaseCache, Revision};
-use super::{DeployerConfig, Owner};
-use crate::input::read::{Contents, Document};
+use super::{DeployerConfig, DeployerEvidence, Owner};
+use crate::input::read::Document;
 use crate::model::value::{Arena, Value};
 use crate::report::{Code, Diagnostic};
 
@@ -12,37 +12,28 @@ use crate::report::{Code, Diagnostic};
 pub struct History<'a> {
     /// The previous manifests, each with the namespace that it went to if it names none.
     pub manifests: Vec<(Document<'a>, &'a str)>,
-    /// The manifests are all that was deployed, so what they have and `desired` lacks has left.
+    /// The manifests are everything that was deployed, so any that `desired` lacks has left the
+    /// release.
     pub is_whole: bool,
-    /// Helm's record of the release that is being deployed, if the manifests come from that.
+    /// The Helm revision that the manifests come from, if they come from a release Secret.
     pub revision: Option<Revision<'a>>,
-    /// The user gave the record or named its release, and so said that Helm deploys.
+    /// The user gave a release Secret or a release name, which makes Helm the deployer.
     pub names_helm: bool,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Where a history may come from.
-pub struct Sources<'s, 'a> {
-    pub previous: Option<Contents<'a>>,
-    /// The live objects that have a manifest.
-    pub deployed: &'s [Value<'a>],
-    /// The other live objects, among which Helm's records may be.
-    pub others: &'s [Value<'a>],
-    /// The owner that most of `deployed` name.
-    pub owner: Option<Owner<'a>>,
-    pub records: Option<&'a ReleaseCache>,
-}
-
 impl<'a> History<'a> {
-    pub fn read(
+    /// Takes `previous` out of the evidence. `owner` is the owner that most live objects name.
+    pub(super) fn read(
         arena: &'a Arena,
         config: &'a DeployerConfig,
         namespace: &'a str,
-        sources: Sources<'_, 'a>,
+        evidence: &mut DeployerEvidence<'_, 'a>,
+        owner: Option<Owner<'a>>,
     ) -> Self {
         let mut history = Self::default();
-        let Some(previous) = sources.previous else {
-            history.add_release_secrets_in_live(arena, config, namespace, &sources);
+        let Some(previous) = evidence.previous.take() else {
+            history.add_release_secrets_in_live(arena, config, namespace, evidence, owner);
             return history;
         };
 
@@ -51,54 +42,59 @@ impl<'a> History<'a> {
             let error = problem.diagnostic(Code::UnreadableInput);
             history.diagnostics.push(error);
         }
-        let mut records = Vec::new();
+        let mut secrets = Vec::new();
         for document in previous.documents {
             if helm::is_release_secret(document.value) {
-                records.push(document.value);
+                secrets.push(document.value);
             } else {
                 history.manifests.push((document, namespace));
             }
         }
-        if !records.is_empty() {
+        if !secrets.is_empty() {
             history.names_helm = true;
-            let wanted = helm::wanted_release(config, namespace, sources.owner);
-            match helm::choose_release(&records, wanted, config.release.is_some()) {
-                Ok(own) => history.revision = history.add_release(arena, sources.records, &own),
+            let wanted = helm::wanted_release(config, namespace, owner);
+            match helm::choose_release(&secrets, wanted, config.release.is_some()) {
+                Ok(own) => {
+                    history.revision = history.add_release(arena, evidence.release_cache, &own)
+                }
                 Err(error) => history.fail(*error),
             }
         }
         history
     }
 
-    /// A dump of a namespace holds Helm's records, and so does what was read from a cluster.
+    /// Live objects include release Secrets when they are a dump of a namespace or were read from a
+    /// cluster.
     fn add_release_secrets_in_live(
         &mut self,
         arena: &'a Arena,
         config: &'a DeployerConfig,
         namespace: &'a str,
-        sources: &Sources<'_, 'a>,
+        evidence: &DeployerEvidence<'_, 'a>,
+        owner: Option<Owner<'a>>,
     ) {
-        let mut records: HashMap<&str, Vec<_>> = HashMap::default();
-        for &record in sources
-            .others
+        let mut secrets: HashMap<&str, Vec<_>> = HashMap::default();
+        for &secret in evidence
+            .other_live
             .iter()
             .filter(|it| helm::is_release_secret(**it))
         {
-            records
-                .entry(helm::release_name(record))
+            secrets
+                .entry(helm::release_name(secret))
                 .or_default()
-                .push(record);
+                .push(secret);
         }
-        if records.is_empty() {
+        if secrets.is_empty() {
             return;
         }
-        let wanted = helm::wanted_release(config, namespace, sources.owner);
-        for release in helm::releases_to_read(config, namespace, sources.deployed) {
+        let wanted = helm::wanted_release(config, namespace, owner);
+        let deployed = evidence.deployed.unwrap_or(&[]);
+        for release in helm::releases_to_read(config, namespace, deployed) {
             let Owner::Release { name, .. } = release else {
                 continue;
             };
-            let namesakes = records.get(name).map_or(&[][..], Vec::as_slice);
-            let own = helm::release_secrets_of(namesakes, release);
+            let same_name = secrets.get(name).map_or(&[][..], Vec::as_slice);
+            let own = helm::release_secrets_of(same_name, release);
             if own.is_empty() {
                 continue;
             }
@@ -107,10 +103,11 @@ impl<'a> History<'a> {
                 self.names_helm = config.release.is_some();
                 self.is_whole = self.names_helm || config.prune == Some(true);
             } else if config.prune == Some(true) {
-                // What leaves the wanted release must not be confused with this one's objects.
+                // This other release's objects must not be reported as deleted from the wanted
+                // release.
                 continue;
             }
-            let revision = self.add_release(arena, sources.records, &own);
+            let revision = self.add_release(arena, evidence.release_cache, &own);
             if is_wanted {
                 self.revision = revision;
             }
@@ -120,22 +117,22 @@ impl<'a> History<'a> {
     fn add_release(
         &mut self,
         arena: &'a Arena,
-        held: Option<&'a ReleaseCache>,
-        records: &[Value<'a>],
+        cache: Option<&'a ReleaseCache>,
+        secrets: &[Value<'a>],
     ) -> Option<Revision<'a>> {
-        let record = match helm::open_release(arena, held, records) {
-            Ok(record) => record?,
+        let release = match helm::open_release(arena, cache, secrets) {
+            Ok(release) => release?,
             Err(error) => {
                 self.fail(*error);
                 return None;
             }
         };
-        self.diagnostics.extend(record.diagnostics);
-        let namespace = record.revision.namespace;
-        let manifests = record.manifests.into_iter();
+        self.diagnostics.extend(release.diagnostics);
+        let namespace = release.revision.namespace;
+        let manifests = release.manifests.into_iter();
         self.manifests
             .extend(manifests.map(|manifest| (manifest, namespace)));
-        Some(record.revision)
+        Some(release.revision)
     }
 
     fn fail(&mut self, error: Diagnostic) {

@@ -31,7 +31,7 @@ pub fn unnamed_hook(manifest: Value<'_>) -> Option<Diagnostic> {
     })
 }
 
-/// Whether an annotation's list, with commas between its words, has one of these.
+/// Whether a comma-separated annotation contains one of `words`.
 pub fn lists_any(manifest: Value<'_>, key: &str, words: &[&str]) -> bool {
     let Some(list) = annotation(manifest, key) else {
         return false;
@@ -53,8 +53,9 @@ pub fn not_run<'a>(target: &DeployTarget<'a>) -> Plan<'a> {
     left_out(target, "is a hook that this deploy does not run")
 }
 
-/// The plan for a hook that runs. `ordinary` is what the tool would do if it were no hook, and
-/// `deletes_first` is whether it deletes the object of the last run before it creates the next.
+/// The plan for a hook that runs. `ordinary` is what the tool would do for a manifest that is not a
+/// hook, and `deletes_first` is whether it deletes the object of the last run before it creates the
+/// next.
 pub fn run<'a>(
     setup: &DeployerSetup<'a>,
     target: &DeployTarget<'a>,
@@ -64,7 +65,8 @@ pub fn run<'a>(
     let server = &target.server;
     let has_changed = match (target.previous, server.live) {
         (Some(previous), _) => previous != target.desired,
-        // Helm's record has every hook that the last revision ran, so this object is from another.
+        // The release Secret has every hook that the last revision ran, so this object is from
+        // another revision.
         (None, Some(_)) if setup.revision.is_some() => true,
         (None, Some(live)) => ordinary.action.carry_out(server).object != live,
         (None, None) if setup.knows_history => true,

@@ -23,14 +23,14 @@ pub struct Imported {
     pub rules: Vec<CompiledRule>,
     pub masks: Vec<CompiledRule>,
     pub known_types: Vec<KnownType>,
-    /// The settings that bear on the result, but that cannot be honoured.
+    /// Warnings about settings that affect the result but are not supported.
     pub notices: Vec<Diagnostic>,
     /// For reading the settings that are YAML in a string.
     pub(super) budget: Budget,
 }
 
 impl Imported {
-    pub(super) fn cannot_honour(&mut self, setting: &str, why: &str) {
+    pub(super) fn warn_unsupported(&mut self, setting: &str, why: &str) {
         self.notices.push(Diagnostic::new(
             Code::UnsupportedSetting,
             format!("{setting} {why}"),
@@ -40,7 +40,8 @@ impl Imported {
 }
 
 impl DeployerConfig {
-    /// Reads one document that has a kind. What only its tool has a word for stays in the profile.
+    /// Reads one document that has a kind. Settings that have no equivalent option are stored in
+    /// `self`.
     pub fn import(&mut self, budget: &Budget, document: Value<'_>) -> Result<Imported, Error> {
         let kind = document.field("kind").text();
         let label = format!("{kind} {}", document.at("metadata.name").text());
@@ -60,7 +61,7 @@ impl DeployerConfig {
                 flux::import_kustomization(self, &label, document, &mut imported)?;
             }
             "HelmFlags" => self.helm_flags = deserialize::<helm::Flags>(kind, document)?,
-            _ => imported.cannot_honour(
+            _ => imported.warn_unsupported(
                 &label,
                 "is no Application, argocd-cm, HelmRelease, Flux Kustomization or map of options",
             ),

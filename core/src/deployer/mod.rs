@@ -4,7 +4,7 @@
 //! | Type | Holds for |
 //! |---|---|
 //! | [`DeployerConfig`] | A `Differ`: what the options and `config` say of the tool |
-//! | [`History`], [`DeployerSetup`] | A diff: what was deployed last, and whose the manifests are |
+//! | [`History`], [`DeployerSetup`] | A diff: what was deployed last, and who owns the manifests |
 //! | [`Applier`], [`Plan`] | A resource: who writes it, and what they send |
 //!
 //! No other module knows a tool's annotations or tests a field manager's name.

@@ -1,4 +1,5 @@
-//! Whose the manifests of one diff are, and which tool deploys them.
+//! Which release, Kustomization or Application owns the manifests of one diff, and which tool
+//! deploys them.
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -7,7 +8,7 @@ use foldhash::HashSet;
 
 use super::flux::Inventory;
 use super::helm::{self, ReleaseCache, Revision};
-use super::history::{History, Sources};
+use super::history::History;
 use super::{DeployerConfig, Owner, argocd, flux};
 use crate::input::read::{Contents, Object};
 use crate::model::managed_fields::LAST_APPLIED;
@@ -21,14 +22,14 @@ pub struct DeployerSetup<'a> {
     pub namespace: &'a str,
     /// The tool that the options, `config` or `previous` name.
     pub named: Option<Deployer>,
-    /// The tool of the set as a whole: the named one, or else the one that live shows.
+    /// The deployer of the manifests as a whole: `named`, or else detected from the live objects.
     pub deployer: Option<Deployer>,
     pub owner: Option<Owner<'a>>,
-    /// A live object that bears the owner's marks, and so shows how the tool marks and applies.
-    /// Look only at what [`Self::write_key`] takes of it.
+    /// A live object with the owner's tracking labels, which shows how the deployer labels and
+    /// applies objects. Read only the fields that [`Self::write_key`] hashes.
     pub example: Option<Value<'a>>,
     pub revision: Option<Revision<'a>>,
-    /// What was deployed last is known whole, so a manifest with no previous one is new.
+    /// All previous manifests are known, so an object without a previous manifest is new.
     pub knows_history: bool,
     /// This is false where two revisions are compared.
     pub has_cluster: bool,
@@ -38,7 +39,7 @@ pub struct DeployerSetup<'a> {
     autoscaled: HashSet<ObjectKey<'a>>,
 }
 
-/// What a diff was given, as far as it tells who deploys.
+/// The inputs of a diff that show which tool deploys, and what it deployed last.
 pub struct DeployerEvidence<'s, 'a> {
     pub manifests: &'s [&'s Object<'a>],
     /// The live objects that have a manifest. This is `None` where two revisions are compared.
@@ -46,7 +47,7 @@ pub struct DeployerEvidence<'s, 'a> {
     pub other_live: &'s [Value<'a>],
     pub previous: Option<Contents<'a>>,
     pub inventory: Option<&'a Inventory>,
-    pub records: Option<&'a ReleaseCache>,
+    pub release_cache: Option<&'a ReleaseCache>,
 }
 
 impl<'a> DeployerSetup<'a> {
@@ -54,18 +55,11 @@ impl<'a> DeployerSetup<'a> {
         arena: &'a Arena,
         config: &'a DeployerConfig,
         namespace: &'a str,
-        evidence: DeployerEvidence<'_, 'a>,
+        mut evidence: DeployerEvidence<'_, 'a>,
     ) -> (Self, History<'a>) {
         let deployed = evidence.deployed.unwrap_or(&[]);
         let shown = Owner::of_most(config, deployed);
-        let sources = Sources {
-            previous: evidence.previous,
-            deployed,
-            others: evidence.other_live,
-            owner: shown,
-            records: evidence.records,
-        };
-        let history = History::read(arena, config, namespace, sources);
+        let history = History::read(arena, config, namespace, &mut evidence, shown);
 
         let helm = helm::major_version(config, history.revision.as_ref(), deployed);
         let names_release = config.release.is_some() && config.helm_release.is_none();
@@ -121,7 +115,7 @@ impl<'a> DeployerSetup<'a> {
         (setup, history)
     }
 
-    /// The setup of manifests that belong to nothing.
+    /// The setup for manifests that have no owner and no deployer.
     pub fn plain(config: &'a DeployerConfig, namespace: &'a str) -> Self {
         Self {
             config,
@@ -138,7 +132,7 @@ impl<'a> DeployerSetup<'a> {
         }
     }
 
-    /// Writes all that bears on every resource alike, for a session to compare.
+    /// Hashes the fields that affect every resource, for a session's cache key.
     pub fn write_key(&self, key: &mut impl Hasher) {
         let Self {
             // A session has only one.
@@ -151,16 +145,16 @@ impl<'a> DeployerSetup<'a> {
             revision,
             knows_history,
             has_cluster,
-            // It bears only on deletions, which are worked out in each diff.
+            // The inventory affects only deletions, which are never cached.
             inventory: _,
-            // Each resource asks for itself.
+            // Each resource has this in its own key.
             autoscaled: _,
         } = self;
         (namespace, named, deployer, owner, revision).hash(key);
         (knows_history, has_cluster, example.is_some()).hash(key);
         if let Some(metadata) = example.map(|object| object.field("metadata")) {
-            for marks in ["labels", "annotations"] {
-                for (name, value) in metadata.field(marks).entries() {
+            for section in ["labels", "annotations"] {
+                for (name, value) in metadata.field(section).entries() {
                     (name, (*name != LAST_APPLIED).then(|| value.text())).hash(key);
                 }
             }
@@ -173,8 +167,8 @@ impl<'a> DeployerSetup<'a> {
         }
     }
 
-    /// Whether a manifest's being here says that it belongs to the owner. Without that, the input
-    /// may hold objects of several tools.
+    /// Whether every manifest is known to belong to the owner. Otherwise the input may hold objects
+    /// of several deployers.
     pub(super) fn claims_every_manifest(&self) -> bool {
         self.named.is_some() || self.knows_history
     }

@@ -12,7 +12,7 @@ pub fn is_encrypted(manifest: Value<'_>) -> bool {
     manifest.field("sops").get("mac").is_some()
 }
 
-/// The subject with a stand-in for each encrypted value, and a note if any was not compared.
+/// The target with a placeholder for each encrypted value, and a note if any was not compared.
 pub fn without_ciphertext<'a>(
     target: &DeployTarget<'a>,
     has_cluster: bool,
@@ -80,7 +80,7 @@ impl<'a> Decryption<'a> {
                     let old = previous.field("stringData").get(key);
                     let old = old.unwrap_or(previous.field("data").field(key));
                     let live_value = self.live_value(value, old, live.field("data").field(key));
-                    let encoded = || encode_bytes(arena, stand_in(value).as_bytes());
+                    let encoded = || encode_bytes(arena, placeholder(value).as_bytes());
                     data.push((key, live_value.unwrap_or_else(encoded)));
                 } else if field == "data" {
                     data.push((key, value));
@@ -107,12 +107,12 @@ impl<'a> Decryption<'a> {
             }),
             _ if is_ciphertext(value) => self
                 .live_value(value, previous, live)
-                .unwrap_or_else(|| Value::Str(arena.alloc_str(&stand_in(value)))),
+                .unwrap_or_else(|| Value::Str(arena.alloc_str(&placeholder(value)))),
             _ => value,
         }
     }
 
-    /// The live value, if a ciphertext is taken to hold that.
+    /// The live value, if the ciphertext is assumed to decrypt to it.
     fn live_value(
         &mut self,
         ciphertext: Value<'a>,
@@ -126,8 +126,8 @@ impl<'a> Decryption<'a> {
     }
 }
 
-/// Two stand-ins are equal only if their ciphertexts are. A stand-in is JSON, because some types of
-/// Secret must hold that.
-fn stand_in(ciphertext: Value<'_>) -> String {
+/// Two placeholders are equal only if their ciphertexts are. A placeholder is JSON, because some
+/// types of Secret must hold that.
+fn placeholder(ciphertext: Value<'_>) -> String {
     format!(r#"{{"encryptedBySops":{}}}"#, ciphertext.to_text())
 }

@@ -13,8 +13,8 @@ pub enum Owner<'a> {
 }
 
 impl<'a> Owner<'a> {
-    /// The owner that a live object names. Marks outlive the tool that made them, so those of the
-    /// tools that take objects over from Helm come first.
+    /// The owner that a live object names. Tracking labels outlive the tool that set them, so Argo
+    /// CD and Flux, which take objects over from Helm, are checked first.
     pub fn of(config: &DeployerConfig, live: Value<'a>) -> Option<Self> {
         if let Some(application) = argocd::owner(&config.argocd, live) {
             return Some(application);
@@ -49,7 +49,7 @@ pub fn annotation<'a>(object: Value<'a>, key: &str) -> Option<&'a str> {
     annotations.field(key).as_str()
 }
 
-/// A manifest on which a tool is putting its marks.
+/// Adds a deployer's tracking labels and annotations to a manifest.
 pub struct TrackingLabels<'a> {
     arena: &'a Arena,
     pub manifest: Value<'a>,
@@ -88,7 +88,7 @@ impl<'a> TrackingLabels<'a> {
 
     fn set(&mut self, path: &'a str, key: &'a str, value: &'a str) {
         let map = self.manifest.at(path);
-        // Anything but a map is the manifest's fault, which validation must still see.
+        // Anything but a map is an error in the manifest, which is left for validation to report.
         if map.is_map() || map.is_null() {
             let map = map.with(self.arena, key, value.into());
             self.manifest = self.manifest.with_path(self.arena, path, Some(map));

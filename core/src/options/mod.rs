@@ -140,7 +140,9 @@ impl Options {
         }
 
         // Who applies and how is one choice, so a file cannot overrule half of it.
-        if self.way().is_none() || (self.way() == other.way() && self.field_manager.is_none()) {
+        if self.apply_mode().is_none()
+            || (self.apply_mode() == other.apply_mode() && self.field_manager.is_none())
+        {
             self.apply = other.apply;
             self.field_manager.clone_from(&other.field_manager);
             fill(&mut self.migrate_client_side, &other.migrate_client_side);
@@ -177,7 +179,7 @@ impl Options {
     }
 
     /// A field manager alone means server-side.
-    fn way(&self) -> Option<ApplyMode> {
+    fn apply_mode(&self) -> Option<ApplyMode> {
         match (self.apply, &self.field_manager) {
             (None, Some(_)) => Some(ApplyMode::Server),
             (apply, _) => apply,

@@ -12,14 +12,14 @@ use crate::{Error, Rule};
 const MIGRATION_MANAGER: &str = "argocd.argoproj.io/client-side-apply-migration-manager";
 
 pub struct Application {
-    /// This is `None` where an ApplicationSet has a template for it.
+    /// This is `None` where an ApplicationSet templates the name.
     pub name: Option<String>,
     pub namespace: Option<String>,
     destination: Option<String>,
     pub options: SyncOptions,
     /// The manager whose fields a server-side sync takes over, in place of kubectl's.
     pub migration_manager: Option<String>,
-    /// Where its status says that it has objects.
+    /// The namespaces of the resources in its status.
     pub namespaces: Vec<String>,
 }
 
@@ -31,14 +31,14 @@ pub fn import_application(
 ) -> Result<(), Error> {
     if document.field("kind").text() == "ApplicationSet" {
         if !document.at("spec.templatePatch").is_zero() {
-            imported.cannot_honour(&format!("{label}: templatePatch"), "is not applied");
+            imported.warn_unsupported(&format!("{label}: templatePatch"), "is not applied");
         }
         document = document.at("spec.template");
     }
     let spec = document.field("spec");
     let options = read_options(label, document, imported);
     if !spec.at("syncPolicy.managedNamespaceMetadata").is_zero() {
-        imported.cannot_honour(
+        imported.warn_unsupported(
             &format!("{label}: managedNamespaceMetadata"),
             "is not compared; add the Namespace as a manifest",
         );
@@ -51,14 +51,14 @@ pub fn import_application(
     let destination = literal_at("spec.destination.namespace");
     let destination_label = format!("{label}: destination.namespace");
     if destination.is_none() && spec.at("destination.namespace").as_str().is_some() {
-        imported.cannot_honour(&destination_label, "is a template; set `namespace`");
+        imported.warn_unsupported(&destination_label, "is a template; set `namespace`");
     }
     if let Some(first) = &config.application
         && destination.is_some()
         && destination != first.destination
     {
         let why = "differs from the one in force; diff each Application by itself";
-        imported.cannot_honour(&destination_label, why);
+        imported.warn_unsupported(&destination_label, why);
     }
 
     imported.deployer = Some(Deployer::ArgoCd);
@@ -93,12 +93,12 @@ fn read_options(label: &str, application: Value<'_>, imported: &mut Imported) ->
         unsupported.push("the option Force=true, for a whole Application,".into());
     }
     for setting in unsupported {
-        imported.cannot_honour(&format!("{label}: {setting}"), "is not modelled");
+        imported.warn_unsupported(&format!("{label}: {setting}"), "is not modelled");
     }
     options
 }
 
-/// Argo CD takes a rule's group and kind as globs, but its name and namespace as they stand.
+/// Argo CD takes a rule's group and kind as globs, but its name and namespace literally.
 fn read_rules(
     label: &str,
     spec: Value<'_>,
@@ -109,15 +109,15 @@ fn read_rules(
     let mut compiled = Vec::new();
     for (position, rule) in rules.iter().flatten().enumerate() {
         let label = format!("{label}: ignoreDifferences[{position}]");
-        let mut one = CompiledRule::new(label, rule)?;
+        let mut compiled_rule = CompiledRule::new(label, rule)?;
         if !rule.name.is_empty() {
-            one.scope.name = Matcher::exact(&rule.name);
+            compiled_rule.scope.name = Matcher::exact(&rule.name);
         }
         if !rule.namespace.is_empty() {
-            one.scope.namespace = Matcher::exact(&rule.namespace);
+            compiled_rule.scope.namespace = Matcher::exact(&rule.namespace);
         }
-        one.respected = options.respect_ignore_differences;
-        compiled.push(one);
+        compiled_rule.respected = options.respect_ignore_differences;
+        compiled.push(compiled_rule);
     }
     Ok(compiled)
 }

@@ -30,7 +30,7 @@ pub fn import_config_map(
     let name = document.at("metadata.name").text();
     let data = document.field("data").entries();
     if !name.contains("argocd") && !data.iter().any(|(key, _)| key.starts_with("resource.")) {
-        imported.cannot_honour(&format!("ConfigMap {name}"), "is not argocd-cm");
+        imported.warn_unsupported(&format!("ConfigMap {name}"), "is not argocd-cm");
     }
     for &(key, value) in data {
         let label = format!("{name}: {key}");
@@ -54,7 +54,7 @@ pub fn import_config_map(
                     Ok(())
                 })?
             }
-            "resource.exclusions" | "resource.inclusions" => imported.cannot_honour(
+            "resource.exclusions" | "resource.inclusions" => imported.warn_unsupported(
                 &label,
                 "is not applied; leave such resources out with `exclude`",
             ),
@@ -81,7 +81,7 @@ fn import_split_key(
 ) -> Result<(), Error> {
     let rest = key.strip_prefix("resource.customizations.");
     let Some((what, kinds)) = rest.and_then(|rest| rest.split_once('.')) else {
-        imported.cannot_honour(label, "is not a key that kubedelta knows");
+        imported.warn_unsupported(label, "is not a key that kubedelta knows");
         return Ok(());
     };
     let kinds = GroupKind::parse(if kinds == "all" { "*_*" } else { kinds }, '_');
@@ -126,7 +126,7 @@ fn import_customization(
             });
             match known_type {
                 Ok(known_type) => imported.known_types.push(known_type),
-                Err(why) => imported.cannot_honour(&format!("{label}:"), &why),
+                Err(why) => imported.warn_unsupported(&format!("{label}:"), &why),
             }
             Ok(())
         }),
@@ -138,7 +138,7 @@ fn import_customization(
         | "actions"
         | "ignoreResourceUpdates" => Ok(()),
         _ => {
-            imported.cannot_honour(label, "is not a customization that kubedelta knows");
+            imported.warn_unsupported(label, "is not a customization that kubedelta knows");
             Ok(())
         }
     }
@@ -176,7 +176,8 @@ fn annotation_mask(label: String, keys: &str) -> Result<Option<CompiledRule>, Er
     installation_wide(label, &rule).map(Some)
 }
 
-/// A rule for every Application of an installation, so it is no fault if it matches nothing here.
+/// A rule for every Application of an installation, so there is no warning if it matches nothing
+/// here.
 fn installation_wide(label: String, rule: &Rule) -> Result<CompiledRule, Error> {
     Ok(CompiledRule {
         expected: false,
@@ -194,9 +195,9 @@ fn import_compare_options(label: &str, options: Value<'_>, imported: &mut Import
             ("ignoreResourceStatusField", Value::Str("all"))
             | ("ignoreDifferencesOnResourceUpdates", _) => {}
             ("ignoreResourceStatusField", _) => {
-                imported.cannot_honour(&label, "has no effect; status is never compared");
+                imported.warn_unsupported(&label, "has no effect; status is never compared");
             }
-            _ => imported.cannot_honour(&label, "is not an option that kubedelta knows"),
+            _ => imported.warn_unsupported(&label, "is not an option that kubedelta knows"),
         }
     }
 }

@@ -44,7 +44,7 @@ impl Config {
         }
     }
 
-    /// Where the Application itself is.
+    /// The namespace of the Application object itself.
     pub(super) fn application_namespace(&self) -> &str {
         let application = self.application.as_ref();
         application
@@ -79,7 +79,7 @@ pub fn known_type() -> Result<KnownType, String> {
     })
 }
 
-/// `argocd-server` is not among them: that is a person in the web editor.
+/// `argocd-server` does not count, because it stands for a person in the web editor.
 pub(super) fn is_manager(name: &str) -> bool {
     name.contains("argocd") && name != "argocd-server"
 }
@@ -112,7 +112,7 @@ pub(super) fn applier<'a>(applier: Applier<'a>, target: &DeployTarget<'a>) -> Ap
     applier
 }
 
-/// An applier with what the manifest's own annotations say of it.
+/// Adjusts an applier by the sync options in the manifest's annotations.
 pub(super) fn applier_by_annotations<'a>(
     mut applier: Applier<'a>,
     target: &DeployTarget<'a>,
@@ -178,7 +178,7 @@ fn sync<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     let forces = own.force || of_live.force;
 
     let mut plan = if replaces {
-        // Deleting one of these would delete all that is in it, so they are only ever updated.
+        // Deleting a CRD or a Namespace would delete its objects, so these are only ever updated.
         let is_container = is_crd(sent) || target.id.kind == "Namespace";
         let action = match live {
             None => Action::Create(sent),
@@ -220,7 +220,7 @@ fn changes_role_ref(target: &DeployTarget<'_>) -> bool {
         && annotation(live, AUTOUPDATE) != Some("false")
 }
 
-/// The word on an object that another Application tracks.
+/// The diagnostic for an object that another Application tracks.
 fn shared_resource(setup: &DeployerSetup<'_>, target: &DeployTarget<'_>) -> Option<Diagnostic> {
     let config = &setup.config.argocd;
     let own = setup.owner.filter(|_| setup.claims_every_manifest())?;
@@ -260,7 +260,7 @@ fn plan_hook<'a>(
     let has_policy = annotation(manifest, POLICY)
         .or(annotation(manifest, HELM_POLICY))
         .is_some();
-    let is_gone_by_then = !has_policy
+    let is_deleted_before_next_run = !has_policy
         || hooks::lists_any(manifest, POLICY, &["BeforeHookCreation", "HookSucceeded"])
         || hooks::lists_any(
             manifest,
@@ -268,25 +268,25 @@ fn plan_hook<'a>(
             &["before-hook-creation", "hook-succeeded"],
         );
     ordinary.notes.clear();
-    hooks::run(setup, target, ordinary, is_gone_by_then)
+    hooks::run(setup, target, ordinary, is_deleted_before_next_run)
 }
 
 /// Argo CD deletes what it tracks and has no manifest for. See `syncContext.pruneObject`.
 pub(super) fn deletion_policy<'a>(
     setup: &DeployerSetup<'a>,
     object: Value<'a>,
-    evidence: FoundIn,
+    found_in: FoundIn,
 ) -> DeletionPolicy<'a> {
     let config = &setup.config.argocd;
     if is_crd(object) && owner(config, object).is_none() {
-        return match evidence {
+        return match found_in {
             FoundIn::LiveOnly => DeletionPolicy::NotManaged,
             _ => DeletionPolicy::Keep("Argo CD does not track CRDs".into()),
         };
     }
-    // Where nothing shows how objects are tracked, the lack of a mark proves nothing.
+    // If the tracking method is unknown, a missing tracking label proves nothing.
     let knows_tracking = setup.example.is_some() || config.tracking_method.is_some();
-    match (evidence, owner_in(setup, object)) {
+    match (found_in, owner_in(setup, object)) {
         _ if is_tracked(setup, object) => {}
         (FoundIn::HistoryOnly, _) => {}
         (FoundIn::HistoryAndLive, Some(other @ Owner::Application { .. })) => {

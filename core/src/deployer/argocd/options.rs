@@ -8,7 +8,7 @@ pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
 const IGNORE_DIFFERENCES: &str = "argocd.argoproj.io/ignore-differences";
 
 /// These decide when Argo CD syncs or how it makes its own diff, but not what a sync changes.
-const NO_BEARING: [&str; 8] = [
+const IRRELEVANT_OPTIONS: [&str; 8] = [
     "ApplyOutOfSyncOnly",
     "Delete",
     "IgnoreExtraneous",
@@ -62,7 +62,7 @@ impl SyncOptions {
                 ("CreateNamespace", Ok(on)) => options.create_namespace = on,
                 ("FailOnSharedResource", Ok(on)) => options.fail_on_shared_resource = on,
                 ("RespectIgnoreDifferences", Ok(on)) => options.respect_ignore_differences = on,
-                _ if name.is_empty() || NO_BEARING.contains(&name) => {}
+                _ if name.is_empty() || IRRELEVANT_OPTIONS.contains(&name) => {}
                 _ => unsupported.push(format!("the option {option}")),
             }
         }

@@ -1,4 +1,5 @@
-//! How Argo CD marks the objects of an Application, and knows them again. See `resourceTracking`.
+//! The label and annotation by which Argo CD tracks an Application's objects. See
+//! `resourceTracking`.
 
 use super::{Config, is_manager};
 use crate::deployer::tracking::{TrackingLabels, annotation, label};
@@ -11,7 +12,7 @@ const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
 /// Argo CD's default label, which charts set too.
 const INSTANCE_LABEL: &str = "app.kubernetes.io/instance";
-/// The label that its own chart and its manual use in place of that.
+/// The label that Argo CD's Helm chart and documentation use instead of the default.
 const OWN_INSTANCE_LABEL: &str = "argocd.argoproj.io/instance";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,8 +55,8 @@ pub fn owner<'a>(config: &Config, live: Value<'a>) -> Option<Owner<'a>> {
     tracks_by_label.then_some(Owner::Application { name })
 }
 
-/// As [`owner`], knowing how the set's objects are tracked. Where that is by annotation, a label
-/// alone is only the chart's.
+/// Like [`owner`], but uses this deploy's tracking method. With annotation tracking, a label alone
+/// was set by the chart and not by Argo CD.
 pub fn owner_in<'a>(setup: &DeployerSetup<'a>, live: Value<'a>) -> Option<Owner<'a>> {
     if tracks_by_annotation(setup) && annotation(live, TRACKING_ID).is_none() {
         return None;
@@ -113,7 +114,7 @@ pub fn tracked_objects<'a>(arena: &'a Arena, application: Value<'a>) -> Option<V
     Some(resources.iter().map(identify).collect())
 }
 
-/// Whether Argo CD takes a live object for one of the Application's.
+/// Whether Argo CD tracks a live object as part of the Application.
 pub fn is_tracked<'a>(setup: &DeployerSetup<'a>, live: Value<'a>) -> bool {
     let config = &setup.config.argocd;
     let actual = owner_in(setup, live);
@@ -132,12 +133,15 @@ pub fn is_tracked<'a>(setup: &DeployerSetup<'a>, live: Value<'a>) -> bool {
     let id = Identity::of_object(live);
     let mut parts = tracking_id.splitn(3, ':').skip(1);
     let kind = parts.next().and_then(|kind| kind.split_once('/'));
-    let place = parts.next().and_then(|place| place.split_once('/'));
+    let namespaced_name = parts
+        .next()
+        .and_then(|namespaced_name| namespaced_name.split_once('/'));
     let is_here = |(namespace, name)| name == id.name && ["", namespace].contains(&id.namespace);
-    kind == Some((id.group(), id.kind)) && place.is_some_and(is_here)
+    kind == Some((id.group(), id.kind)) && namespaced_name.is_some_and(is_here)
 }
 
-/// A manifest with the Application's marks, which win over its own. See `SetAppInstance`.
+/// A manifest with the Application's tracking label or annotation, which overrides the manifest's.
+/// See `SetAppInstance`.
 pub fn with_tracking_labels<'a>(
     applier: &Applier<'a>,
     target: &DeployTarget<'a>,
@@ -145,18 +149,18 @@ pub fn with_tracking_labels<'a>(
 ) -> Value<'a> {
     let (setup, server) = (applier.setup, &target.server);
     let config = &setup.config.argocd;
-    let mut marker = TrackingLabels::new(server.arena, manifest);
-    let of_its_own = marked_name(setup, target);
-    let marked = server.live.filter(|_| of_its_own.is_some());
-    // Newer releases do not track CRDs.
-    if is_crd(manifest) && marked.is_none() {
+    let mut labels = TrackingLabels::new(server.arena, manifest);
+    let live_owner = tracking_application(setup, target);
+    let tracked = server.live.filter(|_| live_owner.is_some());
+    // Newer versions of Argo CD do not track CRDs.
+    if is_crd(manifest) && tracked.is_none() {
         return manifest;
     }
-    let example = marked.or(setup.example);
+    let example = tracked.or(setup.example);
     let name = match setup.owner {
         Some(Owner::Application { name }) if setup.claims_every_manifest() => Some(name),
-        Some(Owner::Application { name }) => of_its_own.or(Some(name)),
-        _ => of_its_own,
+        Some(Owner::Application { name }) => live_owner.or(Some(name)),
+        _ => live_owner,
     };
     let Some(name) = name else { return manifest };
 
@@ -169,7 +173,7 @@ pub fn with_tracking_labels<'a>(
         (None, Some(example)) => {
             // A label that has this value, and that the manifest lacks, is Argo CD's.
             let adds_label = label(example, key) == Some(name) && label(manifest, key).is_none();
-            if adds_label && (marked.is_some() || key != INSTANCE_LABEL) {
+            if adds_label && (tracked.is_some() || key != INSTANCE_LABEL) {
                 TrackingMethod::AnnotationAndLabel
             } else {
                 TrackingMethod::Annotation
@@ -181,11 +185,11 @@ pub fn with_tracking_labels<'a>(
     };
 
     if method != TrackingMethod::Annotation {
-        marker.label(key, name);
+        labels.label(key, name);
     }
     if method != TrackingMethod::Label {
         let id = target.id.or_namespace(setup.namespace);
-        let own = marked.and_then(|live| annotation(live, TRACKING_ID));
+        let own = tracked.and_then(|live| annotation(live, TRACKING_ID));
         // Only an Application tells the namespace that goes into a cluster-scoped object's id.
         let keeps_own = target.id.namespace.is_empty() && config.application.is_none();
         let tracking_id = own.filter(|_| keeps_own).unwrap_or_else(|| {
@@ -193,17 +197,20 @@ pub fn with_tracking_labels<'a>(
             let text = format!("{name}:{group}/{kind}:{}/{}", id.namespace, id.name);
             server.arena.alloc_str(&text)
         });
-        marker.annotate(TRACKING_ID, tracking_id);
+        labels.annotate(TRACKING_ID, tracking_id);
         match &config.installation_id {
-            Some(installation) => marker.annotate(INSTALLATION_ID, installation),
-            None => marker.carry_annotation(example, INSTALLATION_ID),
+            Some(installation) => labels.annotate(INSTALLATION_ID, installation),
+            None => labels.carry_annotation(example, INSTALLATION_ID),
         }
     }
-    marker.manifest
+    labels.manifest
 }
 
-/// The name of the Application whose mark the live object bears.
-fn marked_name<'a>(setup: &DeployerSetup<'a>, target: &DeployTarget<'a>) -> Option<&'a str> {
+/// The Application that the live object's tracking label or annotation names.
+fn tracking_application<'a>(
+    setup: &DeployerSetup<'a>,
+    target: &DeployTarget<'a>,
+) -> Option<&'a str> {
     let live = target.server.live?;
     if let Some(Owner::Application { name }) = owner_in(setup, live) {
         return Some(name);

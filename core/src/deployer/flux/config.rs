@@ -25,12 +25,12 @@ impl CommonMetadata {
         Ok(given.unwrap_or_default())
     }
 
-    pub fn put_on<'a>(&'a self, marker: &mut TrackingLabels<'a>) {
+    pub fn put_on<'a>(&'a self, labels: &mut TrackingLabels<'a>) {
         for (key, value) in &self.labels {
-            marker.label(key, value);
+            labels.label(key, value);
         }
         for (key, value) in &self.annotations {
-            marker.annotate(key, value);
+            labels.annotate(key, value);
         }
     }
 }
@@ -42,7 +42,7 @@ struct IgnoreRule {
     target: Option<RuleTarget>,
 }
 
-/// Each name is a regular expression over the whole of it.
+/// Group, version, kind, name and namespace are anchored regular expressions.
 #[derive(Deserialize, Default)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct RuleTarget {
@@ -70,7 +70,7 @@ impl RuleTarget {
     }
 }
 
-/// Compiles a list of Flux's ignore rules, which messages call by `label`.
+/// Compiles a list of Flux's ignore rules, which `label` names in messages.
 pub fn ignore_rules(label: &str, rules: Value<'_>) -> Result<Vec<CompiledRule>, Error> {
     let mut compiled = Vec::new();
     for (position, rule) in rules.items().iter().enumerate() {
@@ -87,16 +87,21 @@ pub fn ignore_rules(label: &str, rules: Value<'_>) -> Result<Vec<CompiledRule>, 
     Ok(compiled)
 }
 
-/// Names the fields of a spec that change the manifests before Flux applies them, and a suspension.
-pub fn notice_unapplied(label: &str, spec: Value<'_>, fields: &[&str], imported: &mut Imported) {
+/// Warns about `suspend`, and about spec fields that change the manifests before Flux applies them.
+pub fn warn_about_unapplied_fields(
+    label: &str,
+    spec: Value<'_>,
+    fields: &[&str],
+    imported: &mut Imported,
+) {
     for field in fields.iter().filter(|field| !spec.field(field).is_zero()) {
-        imported.cannot_honour(
+        imported.warn_unsupported(
             &format!("{label}: spec.{field}"),
             "is not applied; give the manifests as Flux renders them",
         );
     }
     if spec.field("suspend").is_true() {
-        imported.cannot_honour(
+        imported.warn_unsupported(
             &format!("{label}: spec.suspend"),
             "stops Flux from deploying; the diff shows what it will do once it is resumed",
         );

@@ -1,7 +1,7 @@
 //! A Flux `HelmRelease`, and what helm-controller does beyond Helm.
 
 use super::Switch;
-use super::config::{CommonMetadata, ignore_rules, notice_unapplied};
+use super::config::{CommonMetadata, ignore_rules, warn_about_unapplied_fields};
 use crate::Error;
 use crate::deployer::tracking::{TrackingLabels, label};
 use crate::deployer::{Applier, DeployTarget, DeployerConfig, DeployerSetup, Imported, Plan};
@@ -17,7 +17,7 @@ const DRIFT_DETECTION_DISABLED: Switch =
 pub struct HelmRelease {
     name: String,
     namespace: Option<String>,
-    /// Where Helm's records are.
+    /// The namespace of the release Secrets.
     pub storage_namespace: Option<String>,
     common_metadata: CommonMetadata,
     corrects_drift: bool,
@@ -42,10 +42,10 @@ pub fn import_helm_release(
     let spec = document.field("spec");
     let rules = spec.at("driftDetection.ignore");
     imported.rules = ignore_rules(&format!("{label}: driftDetection.ignore"), rules)?;
-    notice_unapplied(label, spec, &["postRenderers"], imported);
+    warn_about_unapplied_fields(label, spec, &["postRenderers"], imported);
     if config.helm_release.is_some() {
         let why = "is a second one, of which only the rules count; diff each release by itself";
-        imported.cannot_honour(label, why);
+        imported.warn_unsupported(label, why);
         return Ok(());
     }
 
@@ -61,7 +61,7 @@ pub fn import_helm_release(
     };
     if release.len() > 53 {
         let why = "gives a release name that Flux shortens with a hash; set `release`";
-        imported.cannot_honour(label, why);
+        imported.warn_unsupported(label, why);
     }
     imported.release = Some(release).filter(|release| !release.is_empty());
     imported.apply = match spec.at("upgrade.serverSideApply").text() {
@@ -93,24 +93,24 @@ pub fn import_helm_release(
 }
 
 /// Adds what helm-controller's own post-renderers do: `commonMetadata` and `OriginLabels`.
-pub fn mark_for_helm_release<'a>(
+pub fn add_helm_release_labels<'a>(
     setup: &DeployerSetup<'a>,
     live: Option<Value<'a>>,
-    marker: &mut TrackingLabels<'a>,
+    labels: &mut TrackingLabels<'a>,
 ) {
     if let Some(release) = &setup.config.helm_release {
-        release.common_metadata.put_on(marker);
+        release.common_metadata.put_on(labels);
         let is_labelled = live.is_none_or(|live| label(live, NAME_LABEL).is_some());
         if let (Some(namespace), true) = (&release.namespace, is_labelled || setup.knows_history) {
-            marker.label(NAME_LABEL, &release.name);
-            marker.label(NAMESPACE_LABEL, namespace);
+            labels.label(NAME_LABEL, &release.name);
+            labels.label(NAMESPACE_LABEL, namespace);
         }
     }
-    marker.carry_label(live.or(setup.example), NAME_LABEL);
-    marker.carry_label(live.or(setup.example), NAMESPACE_LABEL);
+    labels.carry_label(live.or(setup.example), NAME_LABEL);
+    labels.carry_label(live.or(setup.example), NAMESPACE_LABEL);
 }
 
-/// Whether the controller patches the chart's output, and this manifest has not been through that.
+/// Whether the controller patches the chart's output, and this manifest has not been patched yet.
 pub fn post_renders(setup: &DeployerSetup<'_>, manifest: Value<'_>) -> bool {
     let release = setup.config.helm_release.as_ref();
     release.is_some_and(|it| it.has_post_renderers) && label(manifest, NAME_LABEL).is_none()
@@ -140,8 +140,9 @@ pub fn unwatched_drift<'a>(
 ) -> Option<Diagnostic> {
     let server = &target.server;
     let live = server.live?;
-    let is_fluxs = applier.setup.config.helm_release.is_some() || label(live, NAME_LABEL).is_some();
-    if !is_fluxs || !DRIFT_DETECTION_DISABLED.is_on_either(target) {
+    let is_flux_release =
+        applier.setup.config.helm_release.is_some() || label(live, NAME_LABEL).is_some();
+    if !is_flux_release || !DRIFT_DETECTION_DISABLED.is_on_either(target) {
         return None;
     }
     let next = plan.action.carry_out(server).object;

@@ -1,7 +1,7 @@
 //! A Flux `Kustomization`, given as `config`.
 
 use super::Inventory;
-use super::config::{CommonMetadata, ignore_rules, notice_unapplied};
+use super::config::{CommonMetadata, ignore_rules, warn_about_unapplied_fields};
 use crate::Error;
 use crate::deployer::{DeployerConfig, Imported, Owner};
 use crate::model::Identity;
@@ -41,7 +41,7 @@ pub fn import_kustomization(
     imported: &mut Imported,
 ) -> Result<(), Error> {
     if config.kustomization.is_some() {
-        imported.cannot_honour(label, "is a second one; diff each Kustomization by itself");
+        imported.warn_unsupported(label, "is a second one; diff each Kustomization by itself");
         return Ok(());
     }
     let spec = document.field("spec");
@@ -52,7 +52,7 @@ pub fn import_kustomization(
     for rule in &mut imported.rules {
         rule.respected = true;
     }
-    notice_unapplied(label, spec, &BUILD_FIELDS, imported);
+    warn_about_unapplied_fields(label, spec, &BUILD_FIELDS, imported);
     config.kustomization = Some(Kustomization {
         name: document.at("metadata.name").text().to_owned(),
         namespace: text_at("metadata.namespace"),
@@ -93,14 +93,14 @@ pub fn wanted_kustomization<'a>(
 
 impl Kustomization {
     /// Whether Flux may still alter a manifest before it applies it. The output of `flux build` has
-    /// the Kustomization's labels, and has been through all but the variables of the cluster.
+    /// the Kustomization's labels, and lacks only the substitution of variables from the cluster.
     pub(super) fn alters(&self, manifest: Value<'_>) -> bool {
         (self.has_transformers && super::owner(manifest).is_none())
             || (self.has_post_build && super::has_variables(manifest))
     }
 
     /// `targetNamespace` also moves the objects that name a namespace, which only the build does.
-    pub(super) fn namespace_notice(&self, id: &Identity<'_>) -> Option<Diagnostic> {
+    pub(super) fn namespace_warning(&self, id: &Identity<'_>) -> Option<Diagnostic> {
         let target = self.target_namespace.as_deref()?;
         if id.namespace.is_empty() || id.namespace == target {
             return None;

@@ -7,7 +7,7 @@ mod kustomization;
 
 pub use self::helm_release::HelmRelease;
 pub(super) use self::helm_release::{
-    corrects_drift, import_helm_release, mark_for_helm_release, post_renders, unwatched_drift,
+    add_helm_release_labels, corrects_drift, import_helm_release, post_renders, unwatched_drift,
     upgrades_crds,
 };
 pub use self::inventory::Inventory;
@@ -93,8 +93,8 @@ pub(super) fn applier<'a>(mut applier: Applier<'a>, target: &DeployTarget<'a>) -
 /// Flux undoes what was done with kubectl, by taking those fields. See the `FieldManagers` of
 /// `KustomizationReconciler.apply`.
 pub(super) fn takes_over(entry: &Manager<'_>, own_name: &str) -> bool {
-    let is_forerunner = entry.name == kubectl::BEFORE_FIRST_APPLY || entry.name == own_name;
-    kubectl::is_kubectl(entry.name) || (is_forerunner && !entry.applied)
+    let is_earlier_manager = entry.name == kubectl::BEFORE_FIRST_APPLY || entry.name == own_name;
+    kubectl::is_kubectl(entry.name) || (is_earlier_manager && !entry.applied)
 }
 
 /// See `ResourceManager.Apply`.
@@ -145,7 +145,7 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
         plan.notes.extend(early_refusal);
     }
     plan.notes
-        .extend(kustomization.and_then(|it| it.namespace_notice(&target.id)));
+        .extend(kustomization.and_then(|it| it.namespace_warning(&target.id)));
     if let (Some(own), Some(actual)) = (setup.owner, server.live.and_then(owner))
         && own != actual
         && setup.claims_every_manifest()
@@ -232,21 +232,23 @@ pub(super) fn with_tracking_labels<'a>(
     manifest: Value<'a>,
 ) -> Value<'a> {
     let (setup, live) = (applier.setup, target.server.live);
-    let mut marker = TrackingLabels::new(target.server.arena, manifest);
+    let mut labels = TrackingLabels::new(target.server.arena, manifest);
     if let Some(kustomization) = &setup.config.kustomization {
-        kustomization.common_metadata.put_on(&mut marker);
+        kustomization.common_metadata.put_on(&mut labels);
     }
-    let is_the_sets = live.is_none() || setup.claims_every_manifest();
-    if let (Some(Owner::Kustomization { name, namespace }), true) = (setup.owner, is_the_sets) {
-        marker.label(NAME_LABEL, name);
-        marker.label(NAMESPACE_LABEL, namespace);
+    let belongs_to_deploy = live.is_none() || setup.claims_every_manifest();
+    if let (Some(Owner::Kustomization { name, namespace }), true) = (setup.owner, belongs_to_deploy)
+    {
+        labels.label(NAME_LABEL, name);
+        labels.label(NAMESPACE_LABEL, namespace);
     }
-    marker.carry_label(live, NAME_LABEL);
-    marker.carry_label(live, NAMESPACE_LABEL);
-    marker.manifest
+    labels.carry_label(live, NAME_LABEL);
+    labels.carry_label(live, NAMESPACE_LABEL);
+    labels.manifest
 }
 
-/// The live object without the marks of older Flux, if it has any. See `cleanupMetadata`.
+/// The live object without the tracking labels and annotations of older Flux versions, if it has
+/// any. See `cleanupMetadata`.
 fn without_legacy_tracking_labels<'a>(server: &ApiServer<'a>) -> Option<Value<'a>> {
     const LEGACY: [(&str, &str); 3] = [
         (
@@ -267,11 +269,12 @@ fn without_legacy_tracking_labels<'a>(server: &ApiServer<'a>) -> Option<Value<'a
     (!cleaned.same(live)).then_some(cleaned)
 }
 
-/// Flux deletes what has left its inventory and still bears its labels. See `deleteObjects`.
+/// Flux deletes an object that has left its inventory and still has its labels. See
+/// `deleteObjects`.
 pub(super) fn deletion_policy<'a>(
     setup: &DeployerSetup<'a>,
     object: Value<'a>,
-    evidence: FoundIn,
+    found_in: FoundIn,
 ) -> DeletionPolicy<'a> {
     let actual = owner(object);
     let is_own = actual.is_some() && (actual == setup.owner || setup.owner.is_none());
@@ -281,7 +284,7 @@ pub(super) fn deletion_policy<'a>(
         || entries
             .iter()
             .any(|it| is_manager(it.field("manager").text()));
-    match (evidence, actual) {
+    match (found_in, actual) {
         (FoundIn::LiveOnly, _) if !is_own || !was_applied => return DeletionPolicy::NotManaged,
         (FoundIn::HistoryAndLive, Some(other)) if !is_own => {
             return DeletionPolicy::Keep(format!("it has moved to {other}"));

@@ -1,4 +1,4 @@
-//! Gets a release, and the manifests in it, out of one of Helm's records.
+//! Decodes a release Secret into the release and its manifests.
 
 use std::io::Read;
 
@@ -16,36 +16,36 @@ const BYTES_PER_VALUE: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct DecodedRelease<'a> {
-    record: Value<'a>,
+    secret: Value<'a>,
     pub release: Value<'a>,
-    held: Option<&'a CachedRelease>,
+    cached: Option<&'a CachedRelease>,
 }
 
 impl<'a> DecodedRelease<'a> {
     pub fn new(
         arena: &'a Arena,
-        records: Option<&'a ReleaseCache>,
-        record: Value<'a>,
+        cache: Option<&'a ReleaseCache>,
+        secret: Value<'a>,
     ) -> Result<Self, Box<Diagnostic>> {
-        let (held, release) = if let Some(held) = records.and_then(|it| it.find(record)) {
-            spend(arena, record, held.expansion)?;
-            (Some(held), held.release.value())
+        let (cached, release) = if let Some(cached) = cache.and_then(|it| it.find(secret)) {
+            spend(arena, secret, cached.expansion)?;
+            (Some(cached), cached.release.value())
         } else {
-            let (text, expansion) = inflate(arena, record)?;
-            if let Some(records) = records {
-                let held = records.add(record, text, expansion);
-                (Some(held), held.release.value())
+            let (text, expansion) = inflate(arena, secret)?;
+            if let Some(cache) = cache {
+                let cached = cache.add(secret, text, expansion);
+                (Some(cached), cached.release.value())
             } else {
                 (None, json::parse(arena, arena.alloc_str(&text)).ok())
             }
         };
         match release.filter(|release| release.field("namespace").as_str().is_some()) {
             Some(release) => Ok(Self {
-                record,
+                secret,
                 release,
-                held,
+                cached,
             }),
-            None => Err(unreadable_release_secret(record, "holds no release")),
+            None => Err(unreadable_release_secret(secret, "holds no release")),
         }
     }
 
@@ -57,14 +57,14 @@ impl<'a> DecodedRelease<'a> {
     ) -> Result<Contents<'a>, Box<Diagnostic>> {
         let hooks = self.release.field("hooks").items().iter().copied();
         let hooks = hooks.filter(|hook| !is_yet_to_be_created(*hook));
-        let holders = [self.release].into_iter().chain(hooks);
-        let texts = holders.map(|holder| holder.field("manifest").text());
+        let parts = [self.release].into_iter().chain(hooks);
+        let texts = parts.map(|part| part.field("manifest").text());
 
-        if let Some(held) = self.held {
-            let hold = |text| (CachedText::new(Some(source.into()), text), values_in(text));
-            let texts = held.texts.get_or_init(|| texts.map(hold).collect());
+        if let Some(cached) = self.cached {
+            let to_cached = |text| (CachedText::new(Some(source.into()), text), values_in(text));
+            let texts = cached.texts.get_or_init(|| texts.map(to_cached).collect());
             for (_, values) in texts {
-                spend(arena, self.record, *values)?;
+                spend(arena, self.secret, *values)?;
             }
             let texts = texts.iter().map(|(text, _)| text);
             return Ok(read_cached_texts(arena, texts, Role::Manifests));
@@ -72,7 +72,7 @@ impl<'a> DecodedRelease<'a> {
         let source = Value::Str(arena.alloc_str(source));
         let mut named = Vec::new();
         for text in texts {
-            spend(arena, self.record, values_in(text))?;
+            spend(arena, self.secret, values_in(text))?;
             named.push(sorted_map(
                 arena,
                 &[("source", source), ("text", text.into())],
@@ -82,63 +82,64 @@ impl<'a> DecodedRelease<'a> {
     }
 }
 
-/// Whether a recorded hook did not run, and will leave its object behind when it does. That is so
-/// of a `pre-upgrade` hook after an install, whose first run is a change in itself.
+/// Whether a hook in the release did not run, and will leave its object behind when it does. That
+/// is so of a `pre-upgrade` hook after an install, whose first run is a change in itself.
 fn is_yet_to_be_created(hook: Value<'_>) -> bool {
     let has_run = !hook.at("last_run.phase").text().is_empty();
     let policies = hook.field("delete_policies").items();
     !has_run && !policies.iter().any(|it| it.text() == "hook-succeeded")
 }
 
-/// A record holds base64 of gzipped JSON, and a Secret's `data` is base64 once more. No message
-/// quotes any of it. See `decodeRelease`. Returns the JSON, and how many values it counts as.
-fn inflate(arena: &Arena, record: Value<'_>) -> Result<(String, usize), Box<Diagnostic>> {
+/// A release Secret holds base64 of gzipped JSON, and a Secret's `data` is base64 once more. No
+/// message quotes any of it. See `decodeRelease`. Returns the JSON, and how many values it counts
+/// as.
+fn inflate(arena: &Arena, secret: Value<'_>) -> Result<(String, usize), Box<Diagnostic>> {
     // Nothing more is inflated once the call is past its limit.
-    spend(arena, record, 0)?;
-    let fail = |what: &str| unreadable_release_secret(record, what);
-    let mut bytes = decode_bytes(record.at("data.release").text());
-    if record.field("kind").text() == "Secret" {
+    spend(arena, secret, 0)?;
+    let fail = |what: &str| unreadable_release_secret(secret, what);
+    let mut bytes = decode_bytes(secret.at("data.release").text());
+    if secret.field("kind").text() == "Secret" {
         bytes = bytes.and_then(|once| decode_bytes(str::from_utf8(&once).ok()?));
     }
     let bytes = bytes.ok_or_else(|| fail("is not base64"))?;
 
     let mut inflated = Vec::new();
-    let outcome = flate2::read::GzDecoder::new(bytes.as_slice())
+    let result = flate2::read::GzDecoder::new(bytes.as_slice())
         .take(MAX_RELEASE_BYTES as u64 + 1)
         .read_to_end(&mut inflated);
     let for_bytes = inflated.len() / BYTES_PER_VALUE;
-    spend(arena, record, for_bytes)?;
+    spend(arena, secret, for_bytes)?;
     if inflated.len() > MAX_RELEASE_BYTES {
         let what = format!("inflates past the limit of {MAX_RELEASE_BYTES} bytes");
         return Err(fail(&what));
     }
-    let (Ok(_), Ok(text)) = (outcome, String::from_utf8(inflated)) else {
+    let (Ok(_), Ok(text)) = (result, String::from_utf8(inflated)) else {
         return Err(fail("is damaged, or is not gzipped JSON"));
     };
 
     // A value takes far more memory than its text, so a limit on bytes is not enough.
     let values = values_in(&text);
-    let for_size = VALUES_PER_BYTE.saturating_mul(record.at("data.release").text().len());
+    let for_size = VALUES_PER_BYTE.saturating_mul(secret.at("data.release").text().len());
     if values > for_size.saturating_add(MAX_ALIAS_VALUES) {
         let what = format!("inflates past the limit of {MAX_ALIAS_VALUES} values");
         return Err(fail(&what));
     }
-    spend(arena, record, values)?;
+    spend(arena, secret, values)?;
     Ok((text, for_bytes + values))
 }
 
-/// Counts values that come out of a record towards the call's budget.
-fn spend(arena: &Arena, record: Value<'_>, values: usize) -> Result<(), Box<Diagnostic>> {
+/// Counts values that come out of a release Secret towards the call's budget.
+fn spend(arena: &Arena, secret: Value<'_>, values: usize) -> Result<(), Box<Diagnostic>> {
     if arena.budget().spend(values) {
         return Ok(());
     }
     let what =
         format!("inflates past the limit of {MAX_ALIAS_VALUES} values, with the other documents");
-    Err(unreadable_release_secret(record, &what))
+    Err(unreadable_release_secret(secret, &what))
 }
 
-fn unreadable_release_secret(record: Value<'_>, what: &str) -> Box<Diagnostic> {
-    let name = record.at("metadata.name").text();
+fn unreadable_release_secret(secret: Value<'_>, what: &str) -> Box<Diagnostic> {
+    let name = secret.at("metadata.name").text();
     unreadable(
         format!("Helm's record {name} {what}"),
         "Fetch it again with kubectl get secrets -l owner=helm -o yaml.",

@@ -1,4 +1,4 @@
-//! What Helm sent the time before, as far as its entry in managedFields shows it.
+//! Estimates Helm's previous manifest from its entry in managedFields.
 //!
 //! This can only be an estimate. The entry lacks the fields that someone has edited since, and it
 //! has the defaults that the server filled in.
@@ -15,7 +15,8 @@ pub fn owned_part<'a>(applier: &Applier<'a>, server: &ApiServer<'a>) -> Option<V
     Some(entry.fields.extract(server.arena, server.ty, server.live?))
 }
 
-/// The base for a patch. One that does not look at live needs to know of others' edits too.
+/// The base for a patch. For a patch that ignores the live object, the base also needs the fields
+/// that other managers have edited.
 pub fn base<'a>(
     applier: &Applier<'a>,
     server: &ApiServer<'a>,
@@ -26,12 +27,12 @@ pub fn base<'a>(
     let Some(owned) = owned_part(applier, server) else {
         return Value::EMPTY_MAP;
     };
-    let place = Place {
+    let node = NodeVersions {
         owned,
         sent: Some(sent),
         defaulted: Some(server.defaulted(sent)),
     };
-    let mut base = without_defaults(server, ty, place).unwrap_or(Value::EMPTY_MAP);
+    let mut base = without_defaults(server, ty, node).unwrap_or(Value::EMPTY_MAP);
 
     // A chart that writes a Secret's stringData has most likely always done so.
     if sent.get("data").is_none() && sent.get("stringData").is_some() {
@@ -41,7 +42,8 @@ pub fn base<'a>(
         base = base.without(arena, "data");
         base = base.with_option(arena, "stringData", keys.is_map().then_some(keys));
     }
-    // Where someone else has set a field of the manifest, the chart is taken to be as it was.
+    // Where someone else has set a field of the manifest, the chart's value is assumed to be
+    // unchanged.
     if ignores_live {
         for other in server.managers.iter().filter(|entry| !applier.wrote(entry)) {
             if !other.fields.is_leaf() {
@@ -54,27 +56,27 @@ pub fn base<'a>(
 
 /// One node in each version of the object.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct NodeVersions<'a> {
     owned: Value<'a>,
     sent: Option<Value<'a>>,
     /// The manifest with its defaults.
     defaulted: Option<Value<'a>>,
 }
 
-/// What is owned, less the defaults that were never in a manifest.
+/// The owned fields, without the defaults that were never in a manifest.
 fn without_defaults<'a>(
     server: &ApiServer<'a>,
     ty: Type<'a>,
-    place: Place<'a>,
+    node: NodeVersions<'a>,
 ) -> Option<Value<'a>> {
-    let Some(defaulted) = place.defaulted else {
-        return Some(place.owned);
+    let Some(defaulted) = node.defaulted else {
+        return Some(node.owned);
     };
-    if place.sent.is_none() && place.owned == defaulted {
+    if node.sent.is_none() && node.owned == defaulted {
         return None;
     }
     let arena = server.arena;
-    let owned = without_own_defaults(server, ty, place);
+    let owned = without_own_defaults(server, ty, node);
     let rest = ty.map_children(arena, owned, |step, child| {
         if let Step::Item {
             id: Id::Position | Id::Member(_),
@@ -83,25 +85,29 @@ fn without_defaults<'a>(
         {
             return Some(child);
         }
-        let child = Place {
+        let child = NodeVersions {
             owned: child,
-            sent: place.sent.and_then(|sent| ty.find(arena, sent, step)),
+            sent: node.sent.and_then(|sent| ty.find(arena, sent, step)),
             defaulted: ty.find(arena, defaulted, step),
         };
         without_defaults(server, ty.child(step), child)
     });
-    let was_all_defaults = place.sent.is_none() && matches!(rest, Value::Map([]));
+    let was_all_defaults = node.sent.is_none() && matches!(rest, Value::Map([]));
     (!was_all_defaults).then_some(rest)
 }
 
 /// Drops the scalars that follow from the struct's other old values, as `imagePullPolicy: Always`
 /// follows from an image that was `latest`.
-fn without_own_defaults<'a>(server: &ApiServer<'a>, ty: Type<'a>, place: Place<'a>) -> Value<'a> {
-    let (Some(sent), false) = (place.sent, ty.is(flag::CUSTOM)) else {
-        return place.owned;
+fn without_own_defaults<'a>(
+    server: &ApiServer<'a>,
+    ty: Type<'a>,
+    node: NodeVersions<'a>,
+) -> Value<'a> {
+    let (Some(sent), false) = (node.sent, ty.is(flag::CUSTOM)) else {
+        return node.owned;
     };
-    let mut rest = place.owned;
-    for &(key, value) in place.owned.entries() {
+    let mut rest = node.owned;
+    for &(key, value) in node.owned.entries() {
         let is_scalar = !value.is_map() && !value.is_list();
         if is_scalar && sent.get(key).is_none() && ty.declared(key).is_some() {
             let without = rest.without(server.arena, key);
@@ -113,7 +119,7 @@ fn without_own_defaults<'a>(server: &ApiServer<'a>, ty: Type<'a>, place: Place<'
     rest
 }
 
-/// A map with the entries of another that it lacks, at every depth.
+/// Adds to `map` the entries of `other` that it lacks, recursively.
 fn filled_in<'a>(arena: &'a Arena, map: Value<'a>, other: Value<'a>) -> Value<'a> {
     if !map.is_map() || !other.is_map() {
         return map;

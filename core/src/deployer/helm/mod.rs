@@ -60,7 +60,7 @@ pub(super) fn is_entry(entry: &Manager<'_>) -> bool {
     !entry.wrote_last_applied() && (is_manager(entry.name) || owns_tracking_labels(entry))
 }
 
-/// The oldest Helm that applies in a way. Client-side, the two do the same.
+/// The oldest Helm that supports an apply mode. Client-side, Helm 3 and Helm 4 behave the same.
 pub(super) fn version_that(apply: Apply) -> Deployer {
     match apply {
         Apply::Client => Deployer::Helm3,
@@ -68,7 +68,7 @@ pub(super) fn version_that(apply: Apply) -> Deployer {
     }
 }
 
-/// Which Helm deploys, where nobody said.
+/// Detects Helm's major version when the options do not give it.
 pub(super) fn major_version(
     config: &DeployerConfig,
     revision: Option<&Revision<'_>>,
@@ -92,22 +92,26 @@ pub(super) fn major_version(
     }
 }
 
-/// Helm 4 goes on as the last revision did, and installs server-side. `shown` is how live says
-/// that Helm wrote it. See `getUpgradeServerSideValue`.
-pub(super) fn way(version: Deployer, setup: &DeployerSetup<'_>, shown: Option<Apply>) -> Apply {
+/// Helm 4 upgrades with the last revision's apply mode, and installs server-side. `shown` is the
+/// mode in the live object's managedFields. See `getUpgradeServerSideValue`.
+pub(super) fn apply_mode(
+    version: Deployer,
+    setup: &DeployerSetup<'_>,
+    shown: Option<Apply>,
+) -> Apply {
     if version == Deployer::Helm3 {
         return Apply::Client;
     }
-    let recorded = setup.revision.map(|revision| revision.latest_way);
-    let way = setup.config.apply.or(recorded).or(shown);
-    way.unwrap_or(Apply::Server)
+    let of_revision = setup.revision.map(|revision| revision.latest_apply);
+    let apply_mode = setup.config.apply.or(of_revision).or(shown);
+    apply_mode.unwrap_or(Apply::Server)
 }
 
 /// Helm 4 takes over its own client-side fields when a release turns server-side. See
 /// `upgradeClientSideFieldManager`.
 pub(super) fn applier(mut applier: Applier<'_>) -> Applier<'_> {
     let revision = applier.setup.revision;
-    if revision.is_none_or(|revision| revision.way == Apply::Client) {
+    if revision.is_none_or(|revision| revision.apply == Apply::Client) {
         applier.takeover = Takeover::UpdatesOf(applier.name);
     }
     applier

@@ -32,7 +32,7 @@ pub fn releases_named_by<'a>(config: &DeployerConfig, live: &[Value<'a>]) -> Vec
     releases.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-/// The releases whose records a diff can use, where it was given no `previous`.
+/// The releases whose Secrets a diff can use when it has no `previous`.
 pub fn releases_to_read<'a>(
     config: &'a DeployerConfig,
     namespace: &'a str,
@@ -72,36 +72,36 @@ pub fn with_tracking_labels<'a>(
     manifest: Value<'a>,
 ) -> Value<'a> {
     let (setup, live) = (applier.setup, target.server.live);
-    let of_the_set = setup.owner.filter(|it| matches!(it, Owner::Release { .. }));
-    let of_its_own = live.and_then(owner);
-    let is_surely_marked = live.is_none() || setup.claims_every_manifest();
-    let release = if is_surely_marked {
-        of_the_set.or(of_its_own)
+    let deploy_owner = setup.owner.filter(|it| matches!(it, Owner::Release { .. }));
+    let live_owner = live.and_then(owner);
+    let is_surely_tracked = live.is_none() || setup.claims_every_manifest();
+    let release = if is_surely_tracked {
+        deploy_owner.or(live_owner)
     } else {
-        of_its_own.or(of_the_set.filter(|_| setup.example.is_some()))
+        live_owner.or(deploy_owner.filter(|_| setup.example.is_some()))
     };
 
     // Helm reads the labels as text to add its own, which makes a null an empty string.
-    let mut marker = TrackingLabels::new(target.server.arena, manifest);
+    let mut labels = TrackingLabels::new(target.server.arena, manifest);
     for (key, value) in manifest.at("metadata.labels").entries() {
         if value.is_null() {
-            marker.label(key, "");
+            labels.label(key, "");
         }
     }
     if let Some(Owner::Release { name, namespace }) = release {
-        marker.annotate(RELEASE_NAME, name);
-        marker.annotate(RELEASE_NAMESPACE, namespace);
+        labels.annotate(RELEASE_NAME, name);
+        labels.annotate(RELEASE_NAMESPACE, namespace);
     }
     let has_the_label = live.is_some_and(|live| label(live, MANAGED_BY) == Some("Helm"));
-    if release.is_some() || is_surely_marked || has_the_label {
-        marker.label(MANAGED_BY, "Helm");
+    if release.is_some() || is_surely_tracked || has_the_label {
+        labels.label(MANAGED_BY, "Helm");
     }
-    flux::mark_for_helm_release(setup, live, &mut marker);
-    marker.manifest
+    flux::add_helm_release_labels(setup, live, &mut labels);
+    labels.manifest
 }
 
-/// Helm refuses an object that is new to the release and exists already, unless it bears the
-/// release's marks. See `existingResourceConflict`.
+/// Helm refuses an object that is new to the release and exists already, unless it has the
+/// release's tracking labels. See `existingResourceConflict`.
 pub fn adoption_refusal(applier: &Applier<'_>, target: &DeployTarget<'_>) -> Option<Diagnostic> {
     let (setup, live) = (applier.setup, target.server.live?);
     if target.previous.is_some() || setup.config.helm_flags.take_ownership {
@@ -113,10 +113,14 @@ pub fn adoption_refusal(applier: &Applier<'_>, target: &DeployTarget<'_>) -> Opt
     if is_labelled && actual.is_some() && (actual == wanted || wanted.is_none()) {
         return None;
     }
-    // With no record, an object that Helm has written may be in the release and have lost a mark.
+    // Without a release Secret, an object that Helm wrote may be in the release and have lost a
+    // tracking label.
     let was_written = target.server.managers.iter().any(super::is_entry);
-    let is_anothers = actual.is_some() && actual != wanted && setup.claims_every_manifest();
-    if !setup.knows_history && !is_anothers && (was_written || target.server.managers.is_empty()) {
+    let has_other_owner = actual.is_some() && actual != wanted && setup.claims_every_manifest();
+    if !setup.knows_history
+        && !has_other_owner
+        && (was_written || target.server.managers.is_empty())
+    {
         return None;
     }
     let whose = match actual {
@@ -136,18 +140,18 @@ pub fn adoption_refusal(applier: &Applier<'_>, target: &DeployTarget<'_>) -> Opt
 pub fn deletion_policy<'a>(
     setup: &DeployerSetup<'a>,
     object: Value<'a>,
-    evidence: FoundIn,
+    found_in: FoundIn,
 ) -> DeletionPolicy<'a> {
     let actual = owner(object);
     let is_own = actual.is_some() && (actual == setup.owner || setup.owner.is_none());
-    if hooks::is_hook(object) || (evidence == FoundIn::LiveOnly && !is_own) {
+    if hooks::is_hook(object) || (found_in == FoundIn::LiveOnly && !is_own) {
         return DeletionPolicy::NotManaged;
     }
     if annotation(object, RESOURCE_POLICY) == Some("keep") {
         return DeletionPolicy::Keep(format!("it has {RESOURCE_POLICY}: keep"));
     }
     match actual {
-        // An upgrade does not look whose the object is by now.
+        // An upgrade does not check which release owns the object now.
         Some(other) if !is_own => DeletionPolicy::DeleteFrom(other),
         _ => DeletionPolicy::Delete,
     }

@@ -1,4 +1,4 @@
-//! The records of Helm's that a session has opened, so that it need not inflate and parse a whole
+//! A session's cache of decoded release Secrets, so that it need not inflate and parse a whole
 //! release for each diff.
 
 use std::cell::{Cell, OnceCell};
@@ -21,22 +21,22 @@ pub struct CachedRelease {
     is_used: Cell<bool>,
 }
 
-/// All that what a record opens to depends on.
-fn key(record: Value<'_>) -> [&str; 3] {
-    ["kind", "metadata.name", "data.release"].map(|path| record.at(path).text())
+/// The fields that determine the decoded release.
+fn key(secret: Value<'_>) -> [&str; 3] {
+    ["kind", "metadata.name", "data.release"].map(|path| secret.at(path).text())
 }
 
 impl ReleaseCache {
-    pub fn find(&self, record: Value<'_>) -> Option<&CachedRelease> {
-        let held = self.0.iter().find(|held| held.key == key(record))?;
-        held.is_used.set(true);
-        Some(held)
+    pub fn find(&self, secret: Value<'_>) -> Option<&CachedRelease> {
+        let cached = self.0.iter().find(|cached| cached.key == key(secret))?;
+        cached.is_used.set(true);
+        Some(cached)
     }
 
-    /// Holds a record that has just been inflated to `json`.
-    pub fn add(&self, record: Value<'_>, json: String, expansion: usize) -> &CachedRelease {
+    /// Caches a release Secret that has just been inflated to `json`.
+    pub fn add(&self, secret: Value<'_>, json: String, expansion: usize) -> &CachedRelease {
         self.0.push_get(Box::new(CachedRelease {
-            key: key(record).map(str::to_owned),
+            key: key(secret).map(str::to_owned),
             expansion,
             release: CacheEntry::of_json(json),
             texts: OnceCell::new(),
@@ -44,8 +44,8 @@ impl ReleaseCache {
         }))
     }
 
-    /// Drops the records that nothing has asked for since the last time.
+    /// Evicts the releases that were not used since the last call.
     pub fn forget_unused(&mut self) {
-        self.0.as_mut().retain(|held| held.is_used.take());
+        self.0.as_mut().retain(|cached| cached.is_used.take());
     }
 }

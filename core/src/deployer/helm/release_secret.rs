@@ -14,9 +14,9 @@ pub struct Revision<'a> {
     pub name: &'a str,
     pub namespace: &'a str,
     /// How this revision was applied.
-    pub way: Apply,
-    /// How the latest revision was applied, which may be a failed one after this.
-    pub latest_way: Apply,
+    pub apply: Apply,
+    /// How the latest revision was applied, which may be a later, failed revision.
+    pub latest_apply: Apply,
     pub is_from_helm_4: bool,
 }
 
@@ -46,12 +46,12 @@ pub fn is_release_secret(object: Value<'_>) -> bool {
     }
 }
 
-/// The label selector that lists the records of a release.
+/// The label selector that lists a release's Secrets.
 pub fn release_secret_selector(release: &str) -> String {
     format!("owner=helm,name={release}")
 }
 
-/// Where the records of a release are. Flux can keep them apart from its objects.
+/// The namespace of a release's Secrets. Flux can store them apart from the release's objects.
 pub fn storage_namespace<'a>(config: &'a DeployerConfig, release_namespace: &'a str) -> &'a str {
     let stored_in = config
         .helm_release
@@ -60,56 +60,56 @@ pub fn storage_namespace<'a>(config: &'a DeployerConfig, release_namespace: &'a 
     stored_in.unwrap_or(release_namespace)
 }
 
-/// The namespace of the records among some documents, if they have just one.
+/// The namespace of the release Secrets among some documents, if they all share one.
 pub fn namespace_of_release_secrets<'a>(documents: &[Document<'a>]) -> Option<&'a str> {
-    let records = documents
+    let secrets = documents
         .iter()
         .filter(|document| is_release_secret(document.value));
-    let mut namespaces = records.map(|record| record.value.at("metadata.namespace").as_str());
+    let mut namespaces = secrets.map(|secret| secret.value.at("metadata.namespace").as_str());
     let first = namespaces.next()??;
     namespaces
         .all(|other| other == Some(first))
         .then_some(first)
 }
 
-/// A record is named `sh.helm.release.v1.NAME.vNUMBER`.
-fn name_and_number(record: Value<'_>) -> (&str, u64) {
-    let full_name = record.at("metadata.name").text();
+/// A release Secret is named `sh.helm.release.v1.NAME.vNUMBER`.
+fn name_and_number(secret: Value<'_>) -> (&str, u64) {
+    let full_name = secret.at("metadata.name").text();
     let rest = full_name.trim_start_matches("sh.helm.release.v1.");
     let (name, number) = rest.rsplit_once(".v").unwrap_or((rest, ""));
     (name, number.parse().unwrap_or(0))
 }
 
-/// The name of the release that a record is of.
-pub fn release_name(record: Value<'_>) -> &str {
-    name_and_number(record).0
+/// The release name in a release Secret's name.
+pub fn release_name(secret: Value<'_>) -> &str {
+    name_and_number(secret).0
 }
 
-/// The records of one release. Where its own namespace has none, they may be stored elsewhere.
-pub fn release_secrets_of<'a>(records: &[Value<'a>], release: Owner<'_>) -> Vec<Value<'a>> {
+/// The Secrets of one release. Where its own namespace has none, they may be stored elsewhere.
+pub fn release_secrets_of<'a>(secrets: &[Value<'a>], release: Owner<'_>) -> Vec<Value<'a>> {
     let Owner::Release { name, namespace } = release else {
         return Vec::new();
     };
-    let mut own: Vec<_> = records.to_vec();
-    own.retain(|record| name_and_number(*record).0 == name);
-    let namespace_of = |record: &Value<'a>| record.at("metadata.namespace").text();
+    let mut own: Vec<_> = secrets.to_vec();
+    own.retain(|secret| name_and_number(*secret).0 == name);
+    let namespace_of = |secret: &Value<'a>| secret.at("metadata.namespace").text();
     let is_spread = own
         .iter()
         .any(|it| own.first().map(namespace_of) != Some(namespace_of(it)));
     if is_spread {
-        own.retain(|record| namespace_of(record) == namespace);
+        own.retain(|secret| namespace_of(secret) == namespace);
     }
     own
 }
 
-/// The records of the release that is being deployed, among those that were given as `previous`.
+/// The Secrets of the release that is being deployed, among those that were given as `previous`.
 pub fn choose_release<'a>(
-    records: &[Value<'a>],
+    secrets: &[Value<'a>],
     wanted: Option<Owner<'_>>,
     is_named: bool,
 ) -> Result<Vec<Value<'a>>, Box<Diagnostic>> {
     if let Some(wanted) = wanted {
-        let own = release_secrets_of(records, wanted);
+        let own = release_secrets_of(secrets, wanted);
         if !own.is_empty() {
             return Ok(own);
         }
@@ -121,18 +121,18 @@ pub fn choose_release<'a>(
             ));
         }
     }
-    let release_of = |record: &Value<'a>| {
+    let release_of = |secret: &Value<'a>| {
         (
-            record.at("metadata.namespace").text(),
-            name_and_number(*record).0,
+            secret.at("metadata.namespace").text(),
+            name_and_number(*secret).0,
         )
     };
-    let first = records.first().map(release_of);
-    if records
+    let first = secrets.first().map(release_of);
+    if secrets
         .iter()
-        .all(|record| Some(release_of(record)) == first)
+        .all(|secret| Some(release_of(secret)) == first)
     {
-        return Ok(records.to_vec());
+        return Ok(secrets.to_vec());
     }
     Err(unreadable(
         "previous holds the records of several Helm releases".into(),
@@ -144,26 +144,26 @@ pub fn choose_release<'a>(
 /// is `None` for a release that was uninstalled. See `Upgrade.prepareUpgrade`.
 pub fn open_release<'a>(
     arena: &'a Arena,
-    held: Option<&'a ReleaseCache>,
-    records: &[Value<'a>],
+    cache: Option<&'a ReleaseCache>,
+    secrets: &[Value<'a>],
 ) -> Result<Option<OpenRelease<'a>>, Box<Diagnostic>> {
-    let number = |record: &Value<'a>| name_and_number(*record).1;
-    let Some(latest) = records.iter().copied().max_by_key(number) else {
+    let number = |secret: &Value<'a>| name_and_number(*secret).1;
+    let Some(latest) = secrets.iter().copied().max_by_key(number) else {
         return Ok(None);
     };
-    let opened_latest = DecodedRelease::new(arena, held, latest)?;
+    let opened_latest = DecodedRelease::new(arena, cache, latest)?;
     let latest_release = opened_latest.release;
     let status = latest_release.at("info.status").text();
     if status == "uninstalled" {
         return Ok(None);
     }
-    let deployed = records.iter().copied();
-    let deployed = deployed.filter(|record| label(*record, "status") == Some("deployed"));
+    let deployed = secrets.iter().copied();
+    let deployed = deployed.filter(|secret| label(*secret, "status") == Some("deployed"));
     let current = deployed.max_by_key(number).unwrap_or(latest);
     let opened = if current.same(latest) {
         opened_latest
     } else {
-        DecodedRelease::new(arena, held, current)?
+        DecodedRelease::new(arena, cache, current)?
     };
     let release = opened.release;
 
@@ -196,15 +196,15 @@ pub fn open_release<'a>(
     if let Some(problem) = contents.problems.first() {
         return Err(problem.diagnostic(Code::UnreadableInput).into());
     }
-    let way_of = |release: Value<'a>| match release.field("apply_method").text() {
+    let apply_method_of = |release: Value<'a>| match release.field("apply_method").text() {
         "ssa" => Apply::Server,
         _ => Apply::Client,
     };
     let revision = Revision {
         name,
         namespace: release.field("namespace").text(),
-        way: way_of(release),
-        latest_way: way_of(latest_release),
+        apply: apply_method_of(release),
+        latest_apply: apply_method_of(latest_release),
         is_from_helm_4: latest_release.get("apply_method").is_some(),
     };
     Ok(Some(OpenRelease {

@@ -121,11 +121,11 @@ fn is_upgrade(setup: &DeployerSetup<'_>) -> bool {
     setup.revision.is_some() || setup.example.is_some()
 }
 
-/// A hook gets none of the release's marks. See `Configuration.execHook`.
+/// A hook gets none of the release's tracking labels. See `Configuration.execHook`.
 fn plan_hook<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     let (setup, manifest) = (applier.setup, target.desired);
     let on_upgrade = hooks::runs_on_upgrade(manifest);
-    // Whatever has run before is being upgraded, even if nothing else shows it.
+    // If the hook has run before, this is an upgrade, even if nothing else shows it.
     let has_run = target.server.live.is_some() || target.previous.is_some();
     let runs = if is_upgrade(setup) || has_run {
         on_upgrade
@@ -163,13 +163,13 @@ fn is_from_crds_folder(setup: &DeployerSetup<'_>, target: &DeployTarget<'_>) -> 
         let mut folders = path.split('/').skip(1).step_by(2);
         return folders.find(|folder| *folder != "charts") == Some("crds");
     }
-    // Only from that folder does Helm create a CRD without marking it.
+    // Only from that folder does Helm create a CRD without tracking labels.
     let server = &target.server;
-    let is_unmarked = server
+    let is_untracked = server
         .live
         .is_some_and(|live| ownership::owner(live).is_none());
-    let is_helms = server.managers.iter().any(super::is_entry);
-    is_unmarked && is_helms && target.previous.is_none() && is_upgrade(setup)
+    let is_written_by_helm = server.managers.iter().any(super::is_entry);
+    is_untracked && is_written_by_helm && target.previous.is_none() && is_upgrade(setup)
 }
 
 /// An install creates the CRDs in `crds/`, and nothing upgrades them. See `Install.installCRDs`.

@@ -74,11 +74,12 @@ pub fn for_creation<'a>(arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
     patch::without_nulls(arena, manifest)
 }
 
-/// An object or a patch with the record of a manifest in it. See `GetModifiedConfiguration`.
+/// An object or a patch with a manifest in its last-applied annotation. See
+/// `GetModifiedConfiguration`.
 pub fn with_last_applied<'a>(arena: &'a Arena, body: Value<'a>, manifest: Value<'a>) -> Value<'a> {
-    let record = with_annotations_map(arena, manifest).to_text() + "\n";
-    let record = Value::Str(arena.alloc_str(&record));
-    let annotations = body.at(ANNOTATIONS).with(arena, LAST_APPLIED, record);
+    let last_applied = with_annotations_map(arena, manifest).to_text() + "\n";
+    let last_applied = Value::Str(arena.alloc_str(&last_applied));
+    let annotations = body.at(ANNOTATIONS).with(arena, LAST_APPLIED, last_applied);
     body.with_path(arena, ANNOTATIONS, Some(annotations))
 }
 

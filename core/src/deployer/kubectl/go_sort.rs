@@ -9,7 +9,7 @@ use crate::model::value::{Arena, KeyIndex, Value};
 
 /// Go sorts a range of up to this many items by insertion.
 const SHORT: usize = 12;
-/// From this many items on, Go takes more samples for a pivot, and mends a nearly sorted range.
+/// From this many items on, Go takes more samples for a pivot, and fixes a nearly sorted range.
 const LONG: usize = 50;
 /// Choosing a pivot in a long range makes this many comparisons.
 const COMPARISONS_FOR_A_PIVOT: u32 = 12;
@@ -59,7 +59,7 @@ fn bit_length(number: usize) -> u32 {
 /// Its ranges run from `from` up to but not including `to`.
 struct Sorter<'k> {
     keys: &'k [String],
-    /// For each place, the position in `keys` of the item that is there now.
+    /// For each index, the position in `keys` of the item that is there now.
     order: Vec<usize>,
 }
 
@@ -137,7 +137,7 @@ impl Sorter<'_> {
         }
     }
 
-    /// Moves an item towards the front, to its place or as far as `floor`.
+    /// Moves an item towards the front, to its sorted position or as far as `floor`.
     fn move_forward(&mut self, mut at: usize, floor: usize) {
         while at > floor && self.is_before(at, at - 1) {
             self.swap(at, at - 1);
@@ -198,7 +198,7 @@ impl Sorter<'_> {
         in_order(a, b).1
     }
 
-    /// Mends up to five misplaced items of a long range, and says whether the range is then in
+    /// Fixes up to five misplaced items of a long range, and says whether the range is then in
     /// order. See `partialInsertionSort`.
     fn finish_nearly_sorted(&mut self, from: usize, to: usize) -> bool {
         let mut at = from + 1;

@@ -35,7 +35,7 @@ pub fn is_edit(entry: &Manager<'_>) -> bool {
 }
 
 /// Whether an entry is from an earlier way of deploying. Overwriting it undoes nobody's edit.
-pub fn came_before(entry: &Manager<'_>) -> bool {
+pub fn is_earlier_deployer(entry: &Manager<'_>) -> bool {
     ["kubectl-create", BEFORE_FIRST_APPLY].contains(&entry.name) || entry.wrote_last_applied()
 }
 
@@ -77,7 +77,8 @@ pub fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     plan
 }
 
-/// A manifest with the marks of a tool that is not modelled as such. They are no removals.
+/// Adds the tracking labels of a deployer that is known only by its field manager, so that they are
+/// not reported as removed.
 pub fn with_tracking_labels<'a>(
     applier: &Applier<'a>,
     target: &DeployTarget<'a>,
@@ -95,12 +96,12 @@ pub fn with_tracking_labels<'a>(
         Some(Deployer::Kubectl) | None => manifest,
     };
     // kpt and Config Sync apply through kubectl's library, and may leave its manager's name.
-    let mut marker = TrackingLabels::new(target.server.arena, manifest);
-    marker.carry_annotation(target.server.live, "config.k8s.io/owning-inventory");
-    marker.manifest
+    let mut labels = TrackingLabels::new(target.server.arena, manifest);
+    labels.carry_annotation(target.server.live, "config.k8s.io/owning-inventory");
+    labels.manifest
 }
 
-/// `kubectl apply` of a manifest that has its marks. See `ApplyOptions.applyOneObject`.
+/// `kubectl apply` of a manifest that has its tracking labels. See `ApplyOptions.applyOneObject`.
 pub fn apply<'a>(
     applier: &Applier<'a>,
     target: &DeployTarget<'a>,
@@ -119,8 +120,8 @@ pub fn apply<'a>(
         };
     };
     // An object with no managedFields may have been stripped of its annotation too.
-    let stand_in = previous.filter(|_| server.managers.is_empty());
-    let base = server.last_applied.or(stand_in);
+    let fallback = previous.filter(|_| server.managers.is_empty());
+    let base = server.last_applied.or(fallback);
     let mut plan = Plan {
         previous: previous.or(base),
         writes_last_applied: true,

@@ -50,7 +50,7 @@ fn ignored_but_applied<'a>(filtered: &Filtered<'a>, applier: &Applier<'_>) -> Op
         Code::IgnoredButApplied,
         first,
         predicate,
-        applier.how_to_spare_a_field(),
+        applier.how_to_keep_live_value(),
     ))
 }
 

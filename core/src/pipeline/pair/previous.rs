@@ -17,7 +17,7 @@ impl<'a> Pairing<'a> {
         arena: &'a Arena,
         previous: Option<Contents<'a>>,
         inventory: Option<&'a Inventory>,
-        records: Option<&'a ReleaseCache>,
+        release_cache: Option<&'a ReleaseCache>,
     ) -> DeployerSetup<'a> {
         let pairs = &self.paired.pairs;
         let manifests: Vec<_> = pairs.iter().map(|pair| &pair.manifest).collect();
@@ -30,7 +30,7 @@ impl<'a> Pairing<'a> {
             other_live: &other_live,
             previous,
             inventory,
-            records,
+            release_cache,
         };
         let context = self.context;
         let (setup, history) = DeployerSetup::new(
