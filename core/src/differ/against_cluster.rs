@@ -20,7 +20,7 @@ pub(super) enum ReplySource<'a> {
     Cached(&'a ReplyCache),
 }
 
-/// What a round hands on to the pipeline.
+/// What a round passes to the pipeline.
 struct RoundOutput<'a> {
     arena: &'a Arena,
     context: DiffContext<'a>,

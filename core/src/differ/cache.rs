@@ -1,4 +1,4 @@
-//! What one diff takes over from the one before it. A fresh diff starts with nothing.
+//! What a session caches between diffs. A fresh diff starts with an empty cache.
 
 use crate::deployer::helm::ReleaseCache;
 use crate::input::cache::Stamp;
@@ -8,7 +8,7 @@ use crate::pipeline::ResultCache;
 
 #[derive(Default)]
 pub struct SessionCache {
-    /// The options' schemas with a session's own, once it has been given any.
+    /// The schemas of the options plus those of the session, if the session has any.
     pub schemas: Option<TypeTable>,
     pub crds: CompiledCrds,
     pub records: Option<ReleaseCache>,
@@ -29,13 +29,14 @@ impl SessionCache {
 #[derive(Default)]
 pub struct CompiledCrds {
     pub table: TypeTable,
-    /// The stamps of the CRDs. It is `None` where one has none, and so may differ next time.
+    /// The stamps of the CRDs. This is `None` if a CRD has no stamp, and then the table is never
+    /// reused.
     stamps: Option<Vec<Stamp>>,
 }
 
 impl CompiledCrds {
-    /// Compiles the CRDs among some documents, unless they are those of last time. Of two for one
-    /// kind, the later counts.
+    /// Compiles the CRDs among some documents, unless they are unchanged since the last call. If
+    /// two define the same kind, the later CRD wins.
     pub fn update<'d, 'a: 'd>(
         &mut self,
         documents: impl Iterator<Item = &'d Document<'a>>,

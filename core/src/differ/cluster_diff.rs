@@ -11,7 +11,7 @@ use crate::input::cache::CachedInput;
 use crate::input::read::Role;
 use crate::{Deploy, Error, Input, Report, Request};
 
-/// Has the parsed manifests and replies from one round to the next. A host sends the requests of
+/// Caches the parsed manifests and replies between rounds. A host sends the requests of
 /// [`Self::next_round`] and gives each attempt to [`Self::receive`], until a round is empty.
 pub struct ClusterDiff {
     differ: Differ,

@@ -65,7 +65,7 @@ impl Differ {
         self.diff_deploy(&Deploy::new(desired).with_live(live))
     }
 
-    /// As [`Self::diff`], but a resource that has a dry run is predicted by that.
+    /// As [`Self::diff`], but a resource that has a dry run uses it as the prediction.
     pub fn diff_with_dry_run<'a>(
         &self,
         desired: impl Into<Input<'a>>,
@@ -114,7 +114,7 @@ impl Differ {
         )
     }
 
-    /// `schemas` are a session's, which take the place of the options'.
+    /// `schemas` are a session's schemas, which replace those of the options.
     fn context<'a>(
         &'a self,
         kube_version: &'a KubernetesVersion,
@@ -148,7 +148,8 @@ impl Differ {
         pipeline::normalize(&arena, context, documents).map_err(Error::Input)
     }
 
-    /// The namespace of manifests that name none. Helm keeps its records in the release's own.
+    /// The namespace of manifests that name none. Helm stores its release Secrets in the release's
+    /// namespace.
     fn default_namespace<'a>(
         &'a self,
         deploy: &'a Deploy<'_>,

@@ -1,5 +1,5 @@
-//! Two stored states of the same objects and no manifests, as `kubectl diff` hands them to another
-//! program.
+//! Compares the live and merged objects that `kubectl diff` passes to an external diff program.
+//! There are no manifests.
 
 use std::sync::Arc;
 
@@ -34,7 +34,7 @@ pub fn diff_stored(
     for resource in &mut report.resources {
         forget_the_manifest(resource);
     }
-    // The dry run is the server's word on all else.
+    // The server's dry run has checked everything except deletions.
     let mut unchecked = Vec::new();
     if !says_whether_it_prunes {
         unchecked.push(Unchecked {
@@ -57,13 +57,14 @@ pub fn diff_stored(
     })
 }
 
-/// Drops what was concluded from taking the dry run for a manifest.
+/// Drops the results that come only from treating the dry run as a manifest.
 fn forget_the_manifest(resource: &mut Resource) {
     let had_errors = resource.diagnostics.iter().any(Diagnostic::is_error);
     resource
         .diagnostics
         .retain(|diagnostic| match diagnostic.code {
-            // The server took the object. It is kubectl that put asterisks in a Secret's base64.
+            // The server accepted the object. The invalid base64 comes from kubectl masking a
+            // Secret with asterisks.
             Code::InvalidType => false,
             Code::RuleFailed | Code::UnknownManager | Code::IgnoredButApplied => true,
             _ => diagnostic.is_error(),

@@ -18,17 +18,19 @@ use crate::{Error, KnownTypeField, Rule, Topic};
 pub struct Options {
     /// How the manifests are applied. Worked out from live by default.
     pub apply: Option<ApplyMode>,
-    /// Who applies. With `auto` it implies server-side apply. Worked out from live by default.
+    /// The field manager that applies. With `auto` it implies server-side apply. Worked out from
+    /// live by default.
     pub field_manager: Option<String>,
     /// First take over the fields of client-side apply. By default, as the deployer does.
     pub migrate_client_side: Option<bool>,
-    /// For manifests that name none. `default` by default.
+    /// The namespace for manifests that have none. `default` by default.
     pub namespace: Option<String>,
     /// CRDs and OpenAPI v3 documents: objects, `List`s, texts or `{source, text}`.
     pub schemas: Vec<Value>,
-    /// Feature gates that the cluster sets otherwise than Kubernetes does by default.
+    /// Feature gates that the cluster sets differently from the Kubernetes defaults.
     pub feature_gates: BTreeMap<String, bool>,
-    /// Fields of custom resources that hold a Kubernetes type, so that its spellings compare equal.
+    /// Fields of custom resources that hold a Kubernetes type, so that equivalent values such as
+    /// `1000m` and `1` compare equal.
     pub known_type_fields: Vec<KnownTypeField>,
     /// Fields that keep their live values.
     pub ignore_differences: Vec<Rule>,
@@ -56,19 +58,19 @@ pub struct Options {
     pub config: Vec<Value>,
     /// The tool that deploys the manifests. Taken from `config`, else from live, by default.
     pub deployer: Option<DeployerMode>,
-    /// The Helm release that the manifests are the whole of.
+    /// The Helm release name. Its objects that are not in the manifests are reported as deleted.
     pub release: Option<String>,
     /// If false, a conflict is an error, as it is for an unforced apply. True by default.
     pub force_conflicts: Option<bool>,
-    /// Resources to leave out, chosen as a rule chooses them.
+    /// Resources to leave out, selected as by an ignore rule.
     pub exclude: Vec<Rule>,
-    /// The cluster's release, such as `1.31` or `v1.31.4-eks-2d5f260`. Asked of the cluster by
-    /// default, or else the newest that is known.
+    /// The cluster's Kubernetes version, such as `1.31` or `v1.31.4-eks-2d5f260`. By default it is
+    /// read from the cluster, or else is the newest known version.
     pub kubernetes_version: Option<String>,
     /// Topics that close no gate when they are unchecked.
     pub allow_unchecked: Vec<Topic>,
-    /// No manifests, an empty `previous` or an empty `config` file is meant. It is an error by
-    /// default, because it is what a failed command leaves.
+    /// Accept no manifests, an empty `previous` or an empty `config` file. By default each is an
+    /// error, because a failed command produces empty output.
     pub allow_empty: Option<bool>,
 }
 
@@ -113,8 +115,8 @@ impl std::fmt::Debug for Options {
 }
 
 impl Options {
-    /// Reads options in their JSON spelling. `null` means the default, and a lone `schemas` or
-    /// `config` entry needs no list around it.
+    /// Reads options from JSON. `null` means the default, and a lone `schemas` or `config` entry
+    /// needs no list around it.
     pub fn from_value(value: Value) -> Result<Self, Error> {
         let mut given = match value {
             Value::Object(given) => given,
@@ -131,7 +133,7 @@ impl Options {
             .map_err(|error| Error::Options(error.to_string()))
     }
 
-    /// Takes from other options each value that is not set here, but for rules and schemas.
+    /// Fills each unset option from `other`, except for rules and schemas.
     fn fill_in(&mut self, other: &Self) {
         fn fill<T: Clone>(own: &mut Option<T>, other: &Option<T>) {
             if own.is_none() {
@@ -139,7 +141,8 @@ impl Options {
             }
         }
 
-        // Who applies and how is one choice, so a file cannot overrule half of it.
+        // The field manager and the apply mode go together, so a file cannot override just one of
+        // them.
         if self.apply_mode().is_none()
             || (self.apply_mode() == other.apply_mode() && self.field_manager.is_none())
         {

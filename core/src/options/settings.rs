@@ -11,7 +11,7 @@ use crate::report::{Apply, Deployer, Diagnostic};
 use crate::rules::{CompiledRule, KnownType, Matcher, RuleSet, Scope, ScopeIndex, SelectorKind};
 use crate::{Error, Rule};
 
-/// The version of the options file that this release writes and reads.
+/// The version of the options file that this version of kubedelta writes and reads.
 const FILE_FORMAT_VERSION: u64 = 1;
 
 /// A map in `config` that has one of these is a rule, pasted without `ignoreDifferences` around it.
@@ -25,7 +25,7 @@ const RULE_LISTS: [&str; 5] = [
 
 #[derive(Default)]
 pub struct Settings {
-    /// The options with those of the `config` files filled in, but for their lists.
+    /// The options with those of the `config` files filled in, except for their lists.
     pub options: Options,
     pub kube_version: KubernetesVersion,
     pub deployer: DeployerConfig,
@@ -43,7 +43,8 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(options: &Options) -> Result<Self, Error> {
-        // The schemas extend one release's types, and are compiled before any file is read.
+        // The schemas extend one Kubernetes version's types, and are compiled before any file is
+        // read.
         let version = options.kubernetes_version.as_deref();
         let kube_version =
             KubernetesVersion::new(version, &Default::default()).map_err(Error::Options)?;
@@ -84,8 +85,8 @@ impl Settings {
         positions.filter_map(|position| self.known_types.get(position))
     }
 
-    /// What is set already stays, and lists add up. `prefix` says in messages where the options
-    /// come from.
+    /// Options that are already set win, and lists are appended. `prefix` says in messages where
+    /// the options come from.
     fn add_options(&mut self, budget: &Budget, prefix: &str, given: &Options) -> Result<(), Error> {
         for (name, value) in [
             ("fieldManager", &given.field_manager),
@@ -180,7 +181,7 @@ impl Settings {
         self.notices.extend(imported.notices);
     }
 
-    /// Works out what depends on several options, once every file has had its say.
+    /// Computes the settings that depend on several options, after every file has been read.
     fn finish(&mut self) -> Result<(), String> {
         let (options, config) = (&self.options, &mut self.deployer);
         self.kube_version = KubernetesVersion::new(
@@ -248,7 +249,7 @@ fn compile_mask(label: String, rule: &Rule) -> Result<CompiledRule, Error> {
     Ok(mask)
 }
 
-/// Leaving a resource out hides all of its changes, so a rule that may mean less is refused.
+/// Excluding a resource hides all of its changes, so a rule that selects fields is rejected.
 fn compile_exclusion(rule: &Rule) -> Result<Scope, String> {
     let field_lists = [
         &rule.json_pointers,

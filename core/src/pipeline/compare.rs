@@ -1,5 +1,5 @@
-//! Live against the prediction. No differences is the verdict "unchanged", so the verdict and the
-//! diff cannot disagree.
+//! Compares the live object with the prediction. The status is "unchanged" exactly when there are
+//! no differences, so the status and the diff cannot disagree.
 
 use super::ignore::Filtered;
 use super::resource_input::ResourceInput;

@@ -1,5 +1,5 @@
 //! The changed keys of JSON or YAML inside a string. They are worked out from the values that the
-//! report shows, after masking, so they can give away nothing more.
+//! report shows, after masking, so they cannot leak a masked value.
 
 use crate::input::read::embedded_document;
 use crate::model::difference::compare;
@@ -15,7 +15,8 @@ const MAX_STRING_BYTES: usize = 2 << 20;
 /// With more changed keys than this, the string has been replaced and not edited.
 const MAX_CHANGES: usize = 10_000;
 
-/// Every path repeats the keys above it, so their bytes are held to this multiple of the strings'.
+/// Every path repeats the keys above it, so their total size is limited to this multiple of the
+/// strings'.
 const MAX_PATH_GROWTH: usize = 16;
 
 pub fn add_inner_changes(changes: &mut [Change]) {

@@ -1,8 +1,9 @@
 //! The stages of a diff. Each takes what the one before it returned, and returns its own value.
 //!
-//! `read` and `pair` see the whole input. Each manifest then goes through `predict`, `vet`,
-//! `keep`, `compare`, `explain` and `mask` by itself, and `prune` takes the objects that have none.
-//! `effects` looks at each resource before it is masked, and at the whole set in the end.
+//! `read` and `pair` see the whole input. Each manifest then goes through `predict`,
+//! `check_dry_run`, `ignore`, `compare`, `explain` and `mask` by itself, and `prune` takes the
+//! objects that have none. `effects` looks at each resource before it is masked, and at the whole
+//! set in the end.
 
 mod cache;
 mod check_dry_run;

@@ -30,13 +30,13 @@ pub struct Pruned<'a> {
     pub is_live: bool,
 }
 
-struct Candidate<'c, 'a> {
+struct DeletionCandidate<'c, 'a> {
     id: Identity<'a>,
     /// The live object, or else its previous manifest. An inventory gives neither.
     object: Option<&'c Object<'a>>,
     /// Its previous manifest, or null.
     previous: Value<'a>,
-    evidence: FoundIn,
+    found_in: FoundIn,
 }
 
 pub fn prune<'a>(
@@ -51,16 +51,16 @@ pub fn prune<'a>(
     if !setup.looks_for_deletions() || !paired.all_manifests_read {
         return pruning;
     }
-    let mut settled = paired.left_out.clone();
-    settled.extend(paired.pairs.iter().map(|pair| pair.manifest.id.key()));
-    settled.extend(&paired.known_absent);
+    let mut seen = paired.left_out.clone();
+    seen.extend(paired.pairs.iter().map(|pair| pair.manifest.id.key()));
+    seen.extend(&paired.known_absent);
     for candidate in candidates(arena, setup, paired) {
         let id = candidate.id;
         let value = candidate.object.map_or(Value::Null, |object| object.value);
-        if !settled.insert(id.key()) || context.settings.excludes(&id, value) {
+        if !seen.insert(id.key()) || context.settings.excludes(&id, value) {
             continue;
         }
-        let deletion_policy = setup.deletion_policy(value, candidate.evidence);
+        let deletion_policy = setup.deletion_policy(value, candidate.found_in);
         if matches!(
             deletion_policy,
             DeletionPolicy::Delete | DeletionPolicy::DeleteFrom(_)
@@ -68,7 +68,7 @@ pub fn prune<'a>(
             pruning.objects.push(Pruned {
                 id,
                 object: candidate.object,
-                is_live: candidate.evidence != FoundIn::HistoryOnly,
+                is_live: candidate.found_in != FoundIn::HistoryOnly,
             });
         }
         match deletion_policy {
@@ -96,32 +96,39 @@ pub fn prune<'a>(
     pruning
 }
 
-/// The objects that were on record come first, and one may come more than once.
+/// Objects from the previous manifests and the inventory come first. An object may appear more than
+/// once.
 fn candidates<'c, 'a>(
     arena: &'a Arena,
     setup: &DeployerSetup<'a>,
     paired: &'c Paired<'a>,
-) -> Vec<Candidate<'c, 'a>> {
+) -> Vec<DeletionCandidate<'c, 'a>> {
     let extraneous = paired.extraneous.iter();
     let live: HashMap<_, _> = extraneous.map(|it| (it.id.key(), it)).collect();
-    let recorded = |id: Identity<'a>, manifest: Option<&'c Object<'a>>| match live.get(&id.key()) {
-        Some(live) => Candidate {
-            id: live.id,
-            object: Some(*live),
-            previous: manifest.map_or(Value::Null, |it| it.value),
-            evidence: FoundIn::HistoryAndLive,
-        },
-        None => Candidate {
-            id,
-            object: manifest,
-            previous: Value::Null,
-            evidence: FoundIn::HistoryOnly,
-        },
-    };
+    let from_history =
+        |id: Identity<'a>, manifest: Option<&'c Object<'a>>| match live.get(&id.key()) {
+            Some(live) => DeletionCandidate {
+                id: live.id,
+                object: Some(*live),
+                previous: manifest.map_or(Value::Null, |it| it.value),
+                found_in: FoundIn::HistoryAndLive,
+            },
+            None => DeletionCandidate {
+                id,
+                object: manifest,
+                previous: Value::Null,
+                found_in: FoundIn::HistoryOnly,
+            },
+        };
 
     let mut candidates = Vec::new();
     if setup.knows_history {
-        candidates.extend(paired.departed.iter().map(|it| recorded(it.id, Some(it))));
+        candidates.extend(
+            paired
+                .departed
+                .iter()
+                .map(|it| from_history(it.id, Some(it))),
+        );
     }
     for id in setup
         .inventory
@@ -129,14 +136,14 @@ fn candidates<'c, 'a>(
         .into_iter()
         .flatten()
     {
-        candidates.push(recorded(id, None));
+        candidates.push(from_history(id, None));
     }
     if setup.searches_live() {
-        candidates.extend(paired.extraneous.iter().map(|live| Candidate {
+        candidates.extend(paired.extraneous.iter().map(|live| DeletionCandidate {
             id: live.id,
             object: Some(live),
             previous: Value::Null,
-            evidence: FoundIn::LiveOnly,
+            found_in: FoundIn::LiveOnly,
         }));
     }
     candidates
@@ -147,7 +154,7 @@ fn deletion<'a>(
     context: DiffContext<'a>,
     setup: &DeployerSetup<'a>,
     secrets: &'a DiffSecrets<'a>,
-    candidate: &Candidate<'_, 'a>,
+    candidate: &DeletionCandidate<'_, 'a>,
 ) -> Resource {
     let id = &candidate.id;
     let mut resource = blank_resource(id, Status::Pruned);

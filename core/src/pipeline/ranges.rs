@@ -1,4 +1,4 @@
-//! Where a field of the stored object stands in the user's text.
+//! Finds the range of a stored object's field in the manifest's text.
 
 use super::resource_input::ResourceInput;
 use crate::model::path::{Id, Side, Step};
@@ -43,7 +43,7 @@ fn is_in_string_data(manifest: Value<'_>, path: &[Step<'_>]) -> bool {
     manifest.get("data").is_none()
 }
 
-/// The place of an item that a step names by client-side apply's merge key, which may be only a
+/// The index of an item that a step names by client-side apply's merge key, which may be only a
 /// part of the item's identity.
 fn position_by_merge_key(list: Value<'_>, step: Step<'_>) -> Option<usize> {
     let Step::Item {

@@ -20,7 +20,7 @@ pub struct Documents<'a> {
     pub inventory: Option<&'a Inventory>,
     /// The namespaces that the cluster is known to lack.
     pub absent_namespaces: &'a [&'a str],
-    /// Where a session keeps the records of Helm's that it has opened.
+    /// A session's cache of decoded Helm release Secrets.
     pub records: Option<&'a ReleaseCache>,
 }
 

@@ -65,7 +65,7 @@ pub fn build<'a>(
     resource
 }
 
-/// A resource of which nothing is said yet but its name and its status.
+/// A resource with only its identity and status set.
 pub fn blank_resource(id: &Identity<'_>, status: Status) -> Resource {
     Resource {
         api_version: id.api_version.into(),

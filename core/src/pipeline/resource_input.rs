@@ -20,7 +20,7 @@ pub struct ResourceInput<'a> {
     pub applier: Applier<'a>,
     pub dry_run: Option<Value<'a>>,
     pub dry_run_managers: &'a [Manager<'a>],
-    /// Why the dry run was set aside, if it was.
+    /// Why the dry run is not used, if it does not match.
     pub dry_run_mismatch: Option<Finding<'a>>,
     /// The live object has the annotation, but that holds no JSON object.
     pub last_applied_is_damaged: bool,
@@ -111,7 +111,8 @@ impl<'a> ResourceInput<'a> {
         }
     }
 
-    /// The case as it is if no dry run is given, which then does not name the applier either.
+    /// The same input without its dry run. The applier is chosen again, since the dry run may have
+    /// determined it.
     pub fn without_dry_run(&self, reason: Finding<'a>) -> Self {
         let mut applier = self.applier;
         if self.setup.has_cluster {
@@ -136,7 +137,7 @@ impl<'a> ResourceInput<'a> {
         [desired, self.server().live.unwrap_or(desired)]
     }
 
-    /// A version of the object as it is compared, with its known types in canonical spelling.
+    /// A version of the object as it is compared, with its known types in canonical form.
     pub fn canonical(&self, mut object: Value<'a>) -> Value<'a> {
         for known_type in self.context.settings.known_types(&self.pair.manifest.id) {
             object = known_type.canonicalize(self.server().arena, &self.pair.manifest.id, object);

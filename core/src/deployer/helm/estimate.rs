@@ -27,7 +27,7 @@ pub fn base<'a>(
     let Some(owned) = owned_part(applier, server) else {
         return Value::EMPTY_MAP;
     };
-    let node = NodeVersions {
+    let node = OwnedNode {
         owned,
         sent: Some(sent),
         defaulted: Some(server.defaulted(sent)),
@@ -56,7 +56,7 @@ pub fn base<'a>(
 
 /// One node in each version of the object.
 #[derive(Clone, Copy)]
-struct NodeVersions<'a> {
+struct OwnedNode<'a> {
     owned: Value<'a>,
     sent: Option<Value<'a>>,
     /// The manifest with its defaults.
@@ -67,7 +67,7 @@ struct NodeVersions<'a> {
 fn without_defaults<'a>(
     server: &ApiServer<'a>,
     ty: Type<'a>,
-    node: NodeVersions<'a>,
+    node: OwnedNode<'a>,
 ) -> Option<Value<'a>> {
     let Some(defaulted) = node.defaulted else {
         return Some(node.owned);
@@ -85,7 +85,7 @@ fn without_defaults<'a>(
         {
             return Some(child);
         }
-        let child = NodeVersions {
+        let child = OwnedNode {
             owned: child,
             sent: node.sent.and_then(|sent| ty.find(arena, sent, step)),
             defaulted: ty.find(arena, defaulted, step),
@@ -101,7 +101,7 @@ fn without_defaults<'a>(
 fn without_own_defaults<'a>(
     server: &ApiServer<'a>,
     ty: Type<'a>,
-    node: NodeVersions<'a>,
+    node: OwnedNode<'a>,
 ) -> Value<'a> {
     let (Some(sent), false) = (node.sent, ty.is(flag::CUSTOM)) else {
         return node.owned;

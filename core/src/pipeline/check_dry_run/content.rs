@@ -1,4 +1,4 @@
-//! Whether a dry run was made from this manifest, and what to say where that is in doubt.
+//! Checks that a dry run was made from this manifest, and warns where that is uncertain.
 
 use std::cell::LazyCell;
 
@@ -13,7 +13,7 @@ use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Apply, Code, Method, Severity};
 use crate::rules::MatchingRule;
 
-pub fn fit<'a>(
+pub fn check_content<'a>(
     input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
     rules: &[MatchingRule<'a>],
@@ -21,12 +21,12 @@ pub fn fit<'a>(
     let evidence = DryRunEvidence::new(input, predicted);
     // Rules and decryption alter what is sent.
     let is_sent_as_known = rules.is_empty() && !predicted.plan.has_placeholders;
-    if is_sent_as_known && evidence.recorded.is_some() && evidence.last_sent_differs() {
+    if is_sent_as_known && evidence.last_applied.is_some() && evidence.last_sent_differs() {
         let what = "the dry run's last-applied annotation holds another manifest";
         return DryRunCheck::Mismatch(mismatch(None, what));
     }
     let is_proven =
-        input.pair.dry_run_was_requested || (is_sent_as_known && evidence.recorded.is_some());
+        input.pair.dry_run_was_requested || (is_sent_as_known && evidence.last_applied.is_some());
     let Some(live) = predicted.live else {
         return if is_proven {
             DryRunCheck::Matches
@@ -34,7 +34,7 @@ pub fn fit<'a>(
             DryRunCheck::Unproven
         };
     };
-    let own_changes = LazyCell::new(|| evidence.units_of_its_own(live));
+    let own_changes = LazyCell::new(|| evidence.units_only_in_dry_run(live));
     let is_sent_by_another = |unit: &&Path<'a>| evidence.was_sent_but_is_not_declared(unit);
     if is_sent_as_known
         && input.applier.apply == Apply::Server
@@ -43,11 +43,11 @@ pub fn fit<'a>(
         let what = "was sent for the dry run, but is not in this manifest";
         return DryRunCheck::Mismatch(mismatch(Some(unit), what));
     }
-    let mut changes = evidence.units_changed(live, predicted.offline);
+    let mut changes = evidence.changed_units(live, predicted.offline);
     let is_lacking = |unit: &Path<'a>| evidence.at(predicted.next, unit) == evidence.at(live, unit);
     if changes.iter().any(is_lacking) && !rules.is_empty() {
         // The dry run may be of `toApply`, which rightly lacks the changes that rules ignore.
-        changes = evidence.units_changed(live, offline_under_rules(input, predicted, rules));
+        changes = evidence.changed_units(live, offline_under_rules(input, predicted, rules));
     }
 
     let (mut unexplained, mut likely_defaults) = (None, None);
@@ -85,14 +85,14 @@ pub fn fit<'a>(
     let what = "changes with this manifest but not in the dry run, which is stale unless admission \
                 undoes the change";
     let help = "Make the dry run again. If admission does undo the change, give `previous`.";
-    let doubt = Finding::at(Code::DryRunUnreadable, unit, what, help);
-    let mut doubt = doubt.with_severity(Severity::Warning);
+    let warning = Finding::at(Code::DryRunUnreadable, unit, what, help);
+    let mut warning = warning.with_severity(Severity::Warning);
     if own_changes.is_empty() && changes.iter().all(is_lacking) {
-        doubt.diagnostic.message += "; the prediction is offline";
-        return DryRunCheck::Mismatch(doubt);
+        warning.diagnostic.message += "; the prediction is offline";
+        return DryRunCheck::Mismatch(warning);
     }
-    doubt.diagnostic.message += "; the manifest's changes are added to it";
-    DryRunCheck::Incomplete(doubt)
+    warning.diagnostic.message += "; the manifest's changes are added to it";
+    DryRunCheck::Incomplete(warning)
 }
 
 fn defaults_note<'a>(unit: &[Step<'a>]) -> Finding<'a> {
@@ -111,6 +111,6 @@ fn offline_under_rules<'a>(
         method: Method::Offline,
         ..predicted.clone()
     };
-    let (kept, _) = ignore::filter(input, &offline, rules, &|| false);
-    kept.next
+    let (filtered, _) = ignore::filter(input, &offline, rules, &|| false);
+    filtered.next
 }

@@ -1,8 +1,10 @@
-//! What a dry run's own records say of the manifest that it was made from.
+//! What a dry run's managedFields and last-applied annotation show about the manifest that it was
+//! made from.
 //!
 //! A change that the manifest asks for and the dry run lacks has two explanations: the dry run is
 //! of an older manifest, or admission undoes the change. The server records ownership before
-//! admission runs, and kubectl records the manifest, so those two usually tell which it is.
+//! admission runs, and kubectl writes the manifest to last-applied, so these usually show which
+//! explanation holds.
 
 use std::cell::OnceCell;
 
@@ -30,9 +32,9 @@ pub struct DryRunEvidence<'i, 'a> {
     predicted: &'i Predicted<'a>,
     /// The manifest as the deployer sends it.
     sent: Value<'a>,
-    /// The manifest that the dry run has recorded in place of live's last one.
-    pub recorded: Option<Value<'a>>,
-    /// `recorded`, or else the manifest that was sent the time before.
+    /// The dry run's last-applied annotation, if it differs from the live object's.
+    pub last_applied: Option<Value<'a>>,
+    /// `last_applied`, or else the previous manifest as it was sent.
     last_sent: Option<Value<'a>>,
     last_sent_differs: OnceCell<bool>,
 }
@@ -41,7 +43,7 @@ impl<'i, 'a> DryRunEvidence<'i, 'a> {
     pub fn new(input: &'i ResourceInput<'a>, predicted: &'i Predicted<'a>) -> Self {
         let (server, pair) = (input.server(), input.pair);
         let fold = |manifest| fold_aliases(server.arena, server.ty, manifest);
-        let recorded = (pair.dry_run.as_ref())
+        let last_applied = (pair.dry_run.as_ref())
             .filter(|_| predicted.plan.writes_last_applied)
             .and_then(|dry_run| own_last_applied(dry_run, pair.live.as_ref()))
             .and_then(|text| json::parse(server.arena, text).ok())
@@ -51,8 +53,8 @@ impl<'i, 'a> DryRunEvidence<'i, 'a> {
             input,
             predicted,
             sent: fold(predicted.plan.sent),
-            recorded,
-            last_sent: recorded.or(predicted.plan.previous.map(fold)),
+            last_applied,
+            last_sent: last_applied.or(predicted.plan.previous.map(fold)),
             last_sent_differs: OnceCell::new(),
         }
     }
@@ -80,9 +82,9 @@ impl<'i, 'a> DryRunEvidence<'i, 'a> {
         other != sent && server.defaulted(other) != server.defaulted(sent)
     }
 
-    /// What changes, in the pieces that an apply sets: fields, keyed items and atomic values, and
-    /// whole lists where items move.
-    pub fn units_changed(&self, live: Value<'a>, next: Value<'a>) -> Vec<Path<'a>> {
+    /// The changed paths, in the units that an apply sets: fields, keyed items and atomic values,
+    /// and whole lists where items move.
+    pub fn changed_units(&self, live: Value<'a>, next: Value<'a>) -> Vec<Path<'a>> {
         let server = self.input.server();
         let mut units = Vec::new();
         for difference in compare(server.arena, server.ty, live, next) {
@@ -99,8 +101,8 @@ impl<'i, 'a> DryRunEvidence<'i, 'a> {
     }
 
     /// What the dry run changes, and the offline prediction does not.
-    pub fn units_of_its_own(&self, live: Value<'a>) -> Vec<Path<'a>> {
-        let mut units = self.units_changed(live, self.predicted.next);
+    pub fn units_only_in_dry_run(&self, live: Value<'a>) -> Vec<Path<'a>> {
+        let mut units = self.changed_units(live, self.predicted.next);
         units.retain(|unit| self.at(self.predicted.offline, unit) == self.at(live, unit));
         units
     }
@@ -129,21 +131,21 @@ impl<'i, 'a> DryRunEvidence<'i, 'a> {
         let declared = self.at(self.sent, unit);
         let is_as_last_sent = self.last_sent.map(|last| self.at(last, unit) == declared);
         let dry_run = self.input.pair.dry_run.as_ref();
-        let has_record = self.predicted.plan.writes_last_applied
+        let has_last_applied = self.predicted.plan.writes_last_applied
             && dry_run.is_some_and(|it| it.annotation(LAST_APPLIED).is_some());
-        if has_record && is_as_last_sent == Some(false) {
+        if has_last_applied && is_as_last_sent == Some(false) {
             return Explanation::OlderManifest;
         }
-        if self.recorded.is_some() {
+        if self.last_applied.is_some() {
             return Explanation::Admission;
         }
 
         let managers = self.input.dry_run_managers.iter();
         let mut own_entries = managers.filter(|entry| self.input.applier.wrote(entry));
         let has_own_entry = own_entries.clone().next().is_some();
-        let held = own_entries.find_map(|entry| self.ownership(entry, unit));
+        let owned = own_entries.find_map(|entry| self.ownership(entry, unit));
         let is_server_side = self.input.applier.apply == Apply::Server;
-        let by_ownership = match (declared, held) {
+        let by_ownership = match (declared, owned) {
             // The applier has not given up what left the manifest. An update owns defaults too.
             (None, Some(Ownership::Listed(_))) if is_server_side => Explanation::OlderManifest,
             (None, None) if has_own_entry && is_server_side => Explanation::Admission,

@@ -1,5 +1,5 @@
-//! Whether a dry run is of this manifest over this live object. One that is not would hide changes,
-//! so the offline prediction then stands in.
+//! Checks that a dry run was made from this manifest and this live object. Any other dry run would
+//! hide changes, so the offline prediction is used instead.
 
 mod content;
 mod evidence;
@@ -17,7 +17,7 @@ const RUN_IT_AGAIN: &str = "Make the dry run again, from these manifests, when y
 pub enum DryRunCheck<'a> {
     /// The dry run is of this manifest, or there is none.
     Matches,
-    /// The same, but the user should know this about the dry run.
+    /// The dry run matches, with a note for the user.
     MatchesWith(Finding<'a>),
     /// The dry run has every change of the manifest, but some with other values, and nothing
     /// proves that admission made them so. The manifest's own effects count too.
@@ -25,7 +25,7 @@ pub enum DryRunCheck<'a> {
     /// The dry run lacks a change of the manifest, and nothing proves that admission undoes it.
     /// The manifest's changes are added to it.
     Incomplete(Finding<'a>),
-    /// The dry run is set aside, for this reason.
+    /// The dry run is not used, for this reason.
     Mismatch(Finding<'a>),
 }
 
@@ -40,11 +40,11 @@ pub fn check<'a>(
     }
     match state::mismatch(input) {
         Some(reason) => DryRunCheck::Mismatch(reason),
-        None => content::fit(input, predicted, rules),
+        None => content::check_content(input, predicted, rules),
     }
 }
 
-/// `what` goes on from the path, if there is one.
+/// The message is the path, if there is one, followed by `what`.
 fn mismatch<'a>(path: Option<&[Step<'a>]>, what: &str) -> Finding<'a> {
     let message = format!("{what}, so the prediction is offline");
     let finding = match path {

@@ -1,5 +1,5 @@
-//! Whether a dry run started from the live object. It keeps the uid and the resourceVersion of the
-//! object that it met.
+//! Whether a dry run started from the live object. A dry run keeps the uid and the resourceVersion
+//! of the stored object.
 
 use crate::input::read::Object;
 use crate::model::Finding;
@@ -54,7 +54,8 @@ fn only_status_moved(input: &ResourceInput<'_>, live: &Object<'_>, dry_run: &Obj
         Some(then) => now.time == then.time,
         None => input.applier.wrote(now),
     };
-    // An entry goes when the apply takes its last field, but then the dry run is no older than it.
+    // An entry is removed when the apply takes its last field, but then the dry run is not older
+    // than that entry.
     let newest = after.iter().map(|entry| entry.time).max();
     let came_later = |then: &Manager<'_>| {
         then.subresource != "status"

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use super::kind::Kind;
 use super::permissions::{Permissions, difference};
 use super::transition::{Transition, without_masked_values};
-use super::{Inputs, Member};
+use super::{Inputs, ReportEntry};
 use crate::input::read::Object;
 use crate::model::value::{Value, json};
 use crate::pipeline::mask::Masks;
@@ -31,7 +31,7 @@ const BUILT_IN: [(&str, &[&str]); 3] = [
 
 /// How many selectors may be tried and permissions copied in one diff. Roles that all select one
 /// another would otherwise take cubic time.
-const MOST_STEPS: usize = 5_000_000;
+const MAX_STEPS: usize = 5_000_000;
 
 pub fn aggregates(transition: &Transition<'_>) -> bool {
     is_aggregated(transition.before) || is_aggregated(transition.after)
@@ -52,7 +52,7 @@ struct ClusterRole<'a> {
     name: &'a str,
     /// This is `None` for a role that the deploy does not write, and so has no effects.
     position: Option<usize>,
-    /// What it was given as, which decides its masks.
+    /// The role's deployed object and manifest, which determine its masks.
     given: [Option<&'a Object<'a>>; 2],
     before: Value<'a>,
     after: Value<'a>,
@@ -74,19 +74,19 @@ impl RoleFacts {
 }
 
 impl<'a> ClusterRoles<'a> {
-    pub fn note(&mut self, inputs: Inputs<'a>, member: Member<'a>, facts: RoleFacts) {
-        let deployed = inputs.deployed(member.pair);
+    pub fn note(&mut self, inputs: Inputs<'a>, entry: ReportEntry<'a>, facts: RoleFacts) {
+        let deployed = inputs.deployed(entry.pair);
         let before = deployed.map_or(Value::Null, |object| object.value);
         let mut after = before;
         if let Some(text) = facts.after {
             let text = inputs.arena.alloc_str(&text);
-            after = json::parse(inputs.arena, text).unwrap_or(member.pair.manifest.value);
+            after = json::parse(inputs.arena, text).unwrap_or(entry.pair.manifest.value);
             self.any_differs = true;
         }
         self.roles.push(ClusterRole {
-            name: member.pair.manifest.id.name,
-            position: Some(member.position),
-            given: [deployed, Some(&member.pair.manifest)],
+            name: entry.pair.manifest.id.name,
+            position: Some(entry.position),
+            given: [deployed, Some(&entry.pair.manifest)],
             before,
             after,
         });
@@ -107,7 +107,7 @@ impl<'a> ClusterRoles<'a> {
         if !self.any_differs {
             return Vec::new();
         }
-        self.add_bystanders(inputs);
+        self.add_unwritten_roles(inputs);
         let mut effects = effects_of(&self.roles);
         if effects.iter().any(|of_role| !of_role.is_empty())
             && let Some(masked) = self.masked(inputs)
@@ -126,7 +126,7 @@ impl<'a> ClusterRoles<'a> {
     }
 
     /// The roles of the input that stay as they are, since they are refused or have no manifest.
-    fn add_bystanders(&mut self, inputs: Inputs<'a>) {
+    fn add_unwritten_roles(&mut self, inputs: Inputs<'a>) {
         let mut known: HashSet<_> = self.roles.iter().map(|role| role.name).collect();
         let paired = inputs.paired;
         let deployed = paired.pairs.iter().filter_map(|pair| inputs.deployed(pair));
@@ -143,7 +143,7 @@ impl<'a> ClusterRoles<'a> {
         }
     }
 
-    /// The roles as they may be shown, or `None` if no mask is for any of them.
+    /// The masked roles, or `None` if no mask applies to any of them.
     fn masked(&self, inputs: Inputs<'a>) -> Option<Vec<ClusterRole<'a>>> {
         let mut roles = self.roles.clone();
         let mut any_masked = false;
@@ -152,7 +152,7 @@ impl<'a> ClusterRoles<'a> {
                 let transition = Transition {
                     before: role.before,
                     after: role.after,
-                    ..Transition::of_nothing(inputs, object.id)
+                    ..Transition::empty(inputs, object.id)
                 };
                 let masks = Masks::of_object(inputs.secrets, inputs.arena, transition.ty, object);
                 if let Some(masked) = transition.masked(&masks) {
@@ -167,8 +167,8 @@ impl<'a> ClusterRoles<'a> {
 
 /// The effects of aggregation on each role, in the order of `roles`.
 fn effects_of(roles: &[ClusterRole<'_>]) -> Vec<Vec<Effect>> {
-    let old = State::new(roles.iter().map(|role| role.before).collect());
-    let new = State::new(roles.iter().map(|role| role.after).collect());
+    let old = RoleSet::new(roles.iter().map(|role| role.before).collect());
+    let new = RoleSet::new(roles.iter().map(|role| role.after).collect());
     let mut steps = 0;
     let mut all = Vec::new();
     for (index, role) in roles.iter().enumerate() {
@@ -184,13 +184,13 @@ fn effects_of(roles: &[ClusterRole<'_>]) -> Vec<Vec<Effect>> {
     all
 }
 
-/// All roles, on one side of the deploy.
-struct State<'a> {
+/// All ClusterRoles, either before or after the deploy.
+struct RoleSet<'a> {
     roles: Vec<Value<'a>>,
     selectors: Vec<Vec<LabelSelector>>,
 }
 
-impl<'a> State<'a> {
+impl<'a> RoleSet<'a> {
     fn new(roles: Vec<Value<'a>>) -> Self {
         let compiled = |role: &Value<'a>| {
             let selectors = role.at(SELECTORS).items().iter();
@@ -217,7 +217,7 @@ impl<'a> State<'a> {
                 permissions.add(&own);
             }
             *steps += selectors.len() * self.roles.len();
-            if *steps > MOST_STEPS {
+            if *steps > MAX_STEPS {
                 return None;
             }
             for selector in selectors {
@@ -236,7 +236,7 @@ impl<'a> State<'a> {
 fn through_selectors<'a>(
     role: &ClusterRole<'a>,
     index: usize,
-    states: [&State<'a>; 2],
+    states: [&RoleSet<'a>; 2],
     steps: &mut usize,
 ) -> Vec<Effect> {
     let [Some(mut old), Some(mut new)] = states.map(|state| state.permissions(index, steps)) else {
@@ -290,8 +290,8 @@ fn selected(selector: Value<'_>) -> String {
     format!("with {}", terms.join(", "))
 }
 
-/// `admin`, `edit` and `view` are seldom among the manifests, so the role that joins or leaves
-/// them says so.
+/// `admin`, `edit` and `view` are seldom among the manifests, so the effect is reported on the role
+/// that joins or leaves them.
 fn through_built_in_roles(role: &ClusterRole<'_>) -> Option<Effect> {
     let [old, new] = [role.before, role.after].map(|version| {
         let has_rules = is_aggregated(version) || !version.field("rules").items().is_empty();

@@ -53,7 +53,8 @@ impl Binding {
     }
 }
 
-/// One name for each spelling of a subject. See `appliesToUser`.
+/// The canonical name of a subject. A ServiceAccount can also be written as a User. See
+/// `appliesToUser`.
 fn subject(subject: Value<'_>, binding_namespace: &str) -> String {
     let (kind, name) = (subject.field("kind").text(), subject.field("name").text());
     let account = match (kind, subject.field("namespace").text()) {

@@ -1,4 +1,5 @@
-//! `deletes` on an object that keeps its manifest, and goes with its Namespace or its CRD.
+//! `deletes` on an object that still has a manifest, but is deleted along with its Namespace or its
+//! CRD.
 
 use foldhash::HashSet;
 
@@ -23,7 +24,7 @@ impl<'a> Cascade<'a> {
                 (Kind::Namespace, _) => {
                     cascade.namespaces.insert(pruned.id.name);
                 }
-                (Kind::Definition, Some(object)) => {
+                (Kind::Crd, Some(object)) => {
                     cascade.kinds.insert(defined_kind(object.value));
                 }
                 _ => {}

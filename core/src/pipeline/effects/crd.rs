@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::cursor::Cursor;
+use super::node::Node;
 use super::transition::Transition;
 use crate::model::value::Value;
 use crate::report::{Effect, EffectCode};
@@ -11,7 +11,7 @@ const SCHEMA: &str = "schema.openAPIV3Schema";
 const KEEPS_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 
 /// A message names this many fields, and counts the rest.
-const MOST_NAMED: usize = 4;
+const MAX_NAMED_FIELDS: usize = 4;
 
 pub fn effects(transition: &Transition<'_>) -> Vec<Effect> {
     if transition.is_deletion() {
@@ -34,7 +34,7 @@ pub fn effects(transition: &Transition<'_>) -> Vec<Effect> {
             effects.push(old.effect(EffectCode::BreaksApi, message));
             continue;
         };
-        let mut breaks = Breaks::default();
+        let mut breaks = BreakingChanges::default();
         breaks.compare(old.value.at(SCHEMA), new.at(SCHEMA));
         for (verb, fields) in [
             ("drops", breaks.dropped),
@@ -55,35 +55,35 @@ pub fn effects(transition: &Transition<'_>) -> Vec<Effect> {
 
 /// What breaks in one version.
 #[derive(Default)]
-struct Breaks<'a> {
-    /// The way to the field at hand in a custom resource, such as `.spec`, `.ports`, `[]`.
+struct BreakingChanges<'a> {
+    /// The path to the current field in a custom resource, such as `.spec`, `.ports`, `[]`.
     path: Vec<[&'a str; 2]>,
-    dropped: Fields<'a>,
-    retyped: Fields<'a>,
-    required: Fields<'a>,
+    dropped: FieldList<'a>,
+    retyped: FieldList<'a>,
+    required: FieldList<'a>,
 }
 
 #[derive(Default)]
-struct Fields<'a> {
+struct FieldList<'a> {
     names: Vec<String>,
     unnamed: usize,
-    /// Where the first of them is in the definition.
-    first: Option<Cursor<'a>>,
+    /// Where the first of the fields is in the CRD.
+    first: Option<Node<'a>>,
 }
 
-impl<'a> Fields<'a> {
-    fn add(&mut self, path: &[[&str; 2]], ending: &str, place: Cursor<'a>) {
-        if self.names.len() < MOST_NAMED {
+impl<'a> FieldList<'a> {
+    fn add(&mut self, path: &[[&str; 2]], ending: &str, node: Node<'a>) {
+        if self.names.len() < MAX_NAMED_FIELDS {
             self.names.push(path.as_flattened().concat() + ending);
         } else {
             self.unnamed += 1;
         }
-        self.first.get_or_insert(place);
+        self.first.get_or_insert(node);
     }
 }
 
-impl<'a> Breaks<'a> {
-    fn compare(&mut self, old: Value<'a>, new: Cursor<'a>) {
+impl<'a> BreakingChanges<'a> {
+    fn compare(&mut self, old: Value<'a>, new: Node<'a>) {
         if old.same(new.value) {
             return;
         }
@@ -100,14 +100,14 @@ impl<'a> Breaks<'a> {
         }
     }
 
-    fn within(&mut self, step: [&'a str; 2], old: Value<'a>, new: Cursor<'a>) {
+    fn within(&mut self, step: [&'a str; 2], old: Value<'a>, new: Node<'a>) {
         self.path.push(step);
         self.compare(old, new);
         self.path.pop();
     }
 
     /// The server fills in a default before it validates, so a field that has one may be left out.
-    fn compare_required(&mut self, old: Value<'a>, new: Cursor<'a>) {
+    fn compare_required(&mut self, old: Value<'a>, new: Node<'a>) {
         let (was, is) = (old.field("required"), new.value.field("required"));
         let has_default = |schema: Value<'a>, name| {
             let property = schema.field("properties").field(name);
@@ -128,7 +128,7 @@ impl<'a> Breaks<'a> {
     }
 
     /// See `Prune` in apiextensions-apiserver.
-    fn compare_properties(&mut self, old: Value<'a>, new: Cursor<'a>) {
+    fn compare_properties(&mut self, old: Value<'a>, new: Node<'a>) {
         let (properties, others) = (new.field("properties"), new.field("additionalProperties"));
         let keeps_others = takes_any_field(new.value);
         let is_resource =

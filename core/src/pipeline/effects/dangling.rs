@@ -10,13 +10,14 @@ use crate::model::ObjectKey;
 use crate::pipeline::prune::Pruned;
 use crate::report::{Effect, EffectCode};
 
-/// The pruned objects that another could need. One that is replaced is there again afterwards.
+/// The pruned objects that another object could refer to. A replaced object exists again
+/// afterwards, so it does not count.
 pub struct Deletions<'a>(HashSet<ObjectKey<'a>>);
 
 impl<'a> Deletions<'a> {
     pub fn new(pruned: &[Pruned<'a>]) -> Self {
         let keys = pruned.iter().map(|pruned| pruned.id.key());
-        Self(keys.filter(may_be_missed).collect())
+        Self(keys.filter(may_be_referenced).collect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -46,7 +47,7 @@ impl<'a> Deletions<'a> {
         effects
     }
 
-    /// `namespace` is the referrer's. If that is deleted, the referrer goes too.
+    /// `namespace` is the referrer's. If that namespace is deleted, the referrer is deleted too.
     fn breaks(&self, reference: &Reference<'_>, namespace: &str) -> bool {
         let target = reference.target;
         let goes_with_its_namespace = target.namespace != namespace
@@ -57,7 +58,7 @@ impl<'a> Deletions<'a> {
     }
 }
 
-fn may_be_missed(key: &ObjectKey<'_>) -> bool {
+fn may_be_referenced(key: &ObjectKey<'_>) -> bool {
     match (key.kind, key.name) {
         // Controllers put these back in every namespace.
         ("ServiceAccount", "default") | ("ConfigMap", "kube-root-ca.crt") => false,

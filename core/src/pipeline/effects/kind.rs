@@ -1,4 +1,4 @@
-//! The kinds that effects are known for. Another group's kind of the same name is none of them.
+//! The kinds that effects are known for. A kind of the same name in another group is `Other`.
 
 use crate::model::Identity;
 use crate::model::value::Value;
@@ -20,7 +20,7 @@ pub enum Kind {
     /// A RoleBinding or a ClusterRoleBinding.
     Binding,
     /// A CustomResourceDefinition.
-    Definition,
+    Crd,
     Ingress,
     Gateway,
     /// A route of the Gateway API.
@@ -36,7 +36,7 @@ pub enum Workload {
     Deployment,
     StatefulSet,
     DaemonSet,
-    /// A ReplicationController is one too, for all that matters here.
+    /// A ReplicaSet or a ReplicationController, which have the same effects.
     ReplicaSet,
     Job,
     CronJob,
@@ -63,7 +63,7 @@ impl Kind {
             (RBAC, "Role") => Self::Role,
             (RBAC, "ClusterRole") => Self::ClusterRole,
             (RBAC, "RoleBinding" | "ClusterRoleBinding") => Self::Binding,
-            ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::Definition,
+            ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::Crd,
             ("networking.k8s.io", "Ingress") => Self::Ingress,
             ("gateway.networking.k8s.io", "Gateway") => Self::Gateway,
             (
@@ -113,7 +113,7 @@ pub fn effects_at_stake(
         (Topic::Removals, _) => &[],
         (Topic::Encrypted, Kind::Workload(_)) => &[Restarts, Scales, Image],
         (Topic::Encrypted, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Grants, Revokes],
-        (Topic::Encrypted, Kind::Definition) => &[BreaksApi],
+        (Topic::Encrypted, Kind::Crd) => &[BreaksApi],
         (Topic::Encrypted, _) => &[],
     }
 }

@@ -8,9 +8,9 @@ mod aggregation;
 mod bindings;
 mod cascade;
 mod crd;
-mod cursor;
 mod dangling;
 mod kind;
+mod node;
 mod permission_phrases;
 mod permissions;
 mod references;
@@ -26,7 +26,7 @@ use self::dangling::Deletions;
 use self::kind::Kind;
 pub use self::kind::effects_at_stake;
 use self::renames::{RenameFacts, Renames};
-use self::stale::{ChangedKeys, Configuration, Running};
+use self::stale::{ChangedKeys, RunningPods, StaleConfigCheck};
 use self::storage::{Storage, StorageFacts};
 use self::transition::Transition;
 use super::DiffContext;
@@ -53,20 +53,20 @@ pub struct Inputs<'a> {
     pub secrets: &'a DiffSecrets<'a>,
 }
 
-/// A manifest, and where its resource stands in the report.
+/// A manifest, and the index of its resource in the report.
 #[derive(Clone, Copy)]
-struct Member<'a> {
+struct ReportEntry<'a> {
     pair: &'a Pair<'a>,
     position: usize,
 }
 
-/// All that effects need to know of one resource. It depends on no other, but for which objects
-/// are pruned.
+/// All that effects need to know of one resource. It depends on other resources only through which
+/// objects are pruned.
 #[derive(Clone, Default)]
 pub struct Observation {
     effects: Vec<Effect>,
     changed_keys: Option<ChangedKeys>,
-    running: Option<Running>,
+    running: Option<RunningPods>,
     storage: StorageFacts,
     cluster_role: Option<RoleFacts>,
     renames: RenameFacts,
@@ -78,7 +78,7 @@ pub struct Effects<'a> {
     found: Vec<(usize, Effect)>,
     cascade: Cascade<'a>,
     deletions: Deletions<'a>,
-    configuration: Configuration<'a>,
+    stale_config: StaleConfigCheck<'a>,
     storage: Storage<'a>,
     cluster_roles: ClusterRoles<'a>,
     renames: Renames<'a>,
@@ -91,7 +91,7 @@ impl<'a> Effects<'a> {
             found: Vec::new(),
             cascade: Cascade::new(inputs.pruned),
             deletions: Deletions::new(inputs.pruned),
-            configuration: Configuration::default(),
+            stale_config: StaleConfigCheck::default(),
             storage: Storage::default(),
             cluster_roles: ClusterRoles::default(),
             renames: Renames::new(inputs),
@@ -151,7 +151,7 @@ impl<'a> Effects<'a> {
         let mut effects = observed.effects.iter();
         let restarts = effects.any(|it| it.code == EffectCode::Restarts);
         if !restarts && workload::keeps_pods(&transition) {
-            observed.running = Some(Running::of(&transition));
+            observed.running = Some(RunningPods::of(&transition));
         }
         if !self.deletions.is_empty() {
             let find = |it: &Transition<'c>| self.deletions.dangling(it, restarts);
@@ -161,22 +161,22 @@ impl<'a> Effects<'a> {
         observed
     }
 
-    /// Takes in a manifest whose resource will stand at `position` in the report.
+    /// Adds a manifest whose resource will be at `position` in the report.
     pub fn add_observed(&mut self, pair: &'a Pair<'a>, position: usize, observed: Observation) {
-        let (member, id) = (Member { pair, position }, pair.manifest.id);
-        // Whatever the deploy does to it first does not last.
+        let (entry, id) = (ReportEntry { pair, position }, pair.manifest.id);
+        // The object is deleted in the end, so its other effects do not matter.
         if let Some(deletion) = self.cascade.deletion_of(&id) {
             return self.add(position, vec![deletion]);
         }
         self.add(position, observed.effects);
-        self.configuration.note_change(id, observed.changed_keys);
+        self.stale_config.note_change(id, observed.changed_keys);
         self.storage.note(id, position, observed.storage);
-        self.renames.note(member, observed.renames);
+        self.renames.note(entry, observed.renames);
         if let Some(role) = observed.cluster_role {
-            self.cluster_roles.note(self.inputs, member, role);
+            self.cluster_roles.note(self.inputs, entry, role);
         }
         if let Some(running) = observed.running {
-            self.configuration.note_running(member, running);
+            self.stale_config.note_running(entry, running);
         }
     }
 
@@ -187,7 +187,7 @@ impl<'a> Effects<'a> {
         for (position, pruned) in (first_pruned..).zip(inputs.pruned) {
             self.observe_pruned(position, pruned);
         }
-        self.found.extend(self.configuration.stale(inputs));
+        self.found.extend(self.stale_config.stale(inputs));
         self.found.extend(self.storage.losses(inputs));
         self.found.extend(self.cluster_roles.aggregated(inputs));
         self.renames.pair_up(inputs, resources);
@@ -204,7 +204,7 @@ impl<'a> Effects<'a> {
         let inputs = self.inputs;
         let transition = Transition {
             before: pruned.object.map_or(Value::Null, |object| object.value),
-            ..Transition::of_nothing(inputs, pruned.id)
+            ..Transition::empty(inputs, pruned.id)
         };
         let effects = match pruned.object {
             Some(object) => {
@@ -214,7 +214,7 @@ impl<'a> Effects<'a> {
             None => own_effects(&transition),
         };
         self.add(position, effects);
-        self.configuration
+        self.stale_config
             .note_change(pruned.id, ChangedKeys::of(&transition));
         self.storage
             .note(pruned.id, position, StorageFacts::of(&transition));
@@ -235,7 +235,7 @@ impl<'a> Inputs<'a> {
         ty.unwrap_or_else(Type::any)
     }
 
-    /// What stands in the cluster under a manifest's name, as the input gives it.
+    /// A manifest's live object, or its previous manifest where two revisions are compared.
     fn deployed(&self, pair: &'a Pair<'a>) -> Option<&'a Object<'a>> {
         if self.paired.has_cluster {
             pair.live.as_ref()
@@ -254,7 +254,7 @@ fn own_effects(transition: &Transition<'_>) -> Vec<Effect> {
             permissions::effects(transition)
         }
         Kind::Binding => bindings::effects(transition),
-        Kind::Definition => crd::effects(transition),
+        Kind::Crd => crd::effects(transition),
         _ => Vec::new(),
     };
     if transition.is_replaced {

@@ -113,7 +113,7 @@ fn resource_list(resources: &[(Option<&str>, &str)]) -> String {
     parts.join(", ")
 }
 
-/// As `kubectl describe` spells it: `deployments.apps/scale`.
+/// In the format of `kubectl describe`: `deployments.apps/scale`.
 fn resource_name(group: Option<&str>, resource: &str) -> String {
     match (group, resource.split_once('/')) {
         (None, _) => format!("URL {resource}"),

@@ -10,7 +10,7 @@ use crate::report::{Effect, EffectCode};
 
 /// A rule allows the product of its lists, so a short one can stand for very many permissions. One
 /// set of rules may have this many, and `PERMISSIONS_PER_WORD` more for each word in it.
-const MOST_PERMISSIONS: usize = 4096;
+const MAX_PERMISSIONS: usize = 4096;
 const PERMISSIONS_PER_WORD: usize = 32;
 
 const LISTS: [&str; 5] = [
@@ -69,10 +69,10 @@ pub fn difference<'a>(old: &Permissions<'a>, new: &Permissions<'a>) -> Vec<Effec
 impl<'a> Permissions<'a> {
     pub fn of(rules: Value<'a>) -> Self {
         let mut permissions = Self::default();
-        let mut room = MOST_PERMISSIONS;
+        let mut remaining = MAX_PERMISSIONS;
         for rule in rules.items() {
             let lengths = LISTS.map(|list| rule.field(list).items().len());
-            room += PERMISSIONS_PER_WORD * lengths.iter().sum::<usize>();
+            remaining += PERMISSIONS_PER_WORD * lengths.iter().sum::<usize>();
         }
         for &rule in rules.items() {
             let lengths = LISTS.map(|list| rule.field(list).items().len().max(1));
@@ -80,10 +80,10 @@ impl<'a> Permissions<'a> {
             let all_words = LISTS.into_iter().flat_map(|list| words(rule, list));
             let weight = 1 + all_words.map(str::len).max().unwrap_or(0) / 256;
             let size = lengths.into_iter().fold(weight, usize::saturating_mul);
-            if size > room {
+            if size > remaining {
                 permissions.whole_rules.insert(rule);
             } else {
-                room -= size;
+                remaining -= size;
                 permissions.add_rule(rule);
             }
         }
@@ -155,7 +155,7 @@ impl<'a> Permissions<'a> {
 
         let (plain, partial): (Vec<_>, Vec<_>) =
             beyond.into_iter().partition(|(_, parts)| parts.is_empty());
-        let mut said = phrases(plain.into_iter().map(|(it, _)| it).collect());
+        let mut descriptions = phrases(plain.into_iter().map(|(it, _)| it).collect());
         let joined = |phrases: Vec<Phrase>| {
             let texts: Vec<_> = phrases.into_iter().map(|phrase| phrase.text).collect();
             texts.join("; ")
@@ -168,19 +168,19 @@ impl<'a> Permissions<'a> {
             let wildcards = phrases(run.iter().map(|(it, _)| *it).collect());
             let parts = phrases(run.iter().flat_map(|(_, parts)| parts).copied().collect());
             let powers = wildcards.iter().map(|phrase| phrase.power);
-            said.push(Phrase {
+            descriptions.push(Phrase {
                 power: powers.min().unwrap_or(Power::Reads),
                 text: format!("{} ({remainder} {})", joined(wildcards), joined(parts)),
             });
         }
         for rule in self.whole_rules.difference(&other.whole_rules) {
-            said.push(Phrase {
+            descriptions.push(Phrase {
                 power: Power::Writes,
                 text: format!("what this rule allows: {}", rule.to_text()),
             });
         }
-        said.sort_by_key(|phrase| phrase.power);
-        said.into_iter().map(|phrase| phrase.text).collect()
+        descriptions.sort_by_key(|phrase| phrase.power);
+        descriptions.into_iter().map(|phrase| phrase.text).collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The objects that an object names, and needs in order to work.
 
-use super::cursor::Cursor;
 use super::kind::{Kind, RBAC, Workload};
+use super::node::Node;
 use super::workload::containers;
 use crate::model::ObjectKey;
 
@@ -9,7 +9,7 @@ use crate::model::ObjectKey;
 pub struct Reference<'a> {
     pub target: ObjectKey<'a>,
     /// The field that holds the name.
-    pub field: Cursor<'a>,
+    pub field: Node<'a>,
     /// The referrer works without the target.
     pub is_optional: bool,
 }
@@ -26,7 +26,7 @@ const VOLUMES_WITH_SECRETS: [&str; 7] = [
 ];
 
 /// `namespace` is the referrer's own.
-pub fn references<'a>(kind: Kind, namespace: &'a str, object: Cursor<'a>) -> Vec<Reference<'a>> {
+pub fn references<'a>(kind: Kind, namespace: &'a str, object: Node<'a>) -> Vec<Reference<'a>> {
     let mut list = References {
         namespace,
         found: Vec::new(),
@@ -57,7 +57,7 @@ pub fn references<'a>(kind: Kind, namespace: &'a str, object: Cursor<'a>) -> Vec
             }
         }
         Kind::ApiService => list.add_namespaced("Service", object.at("spec.service")),
-        Kind::Definition => {
+        Kind::Crd => {
             let service = object.at("spec.conversion.webhook.clientConfig.service");
             list.add_namespaced("Service", service);
         }
@@ -83,15 +83,15 @@ pub fn core_key<'a>(kind: &'a str, namespace: &'a str, name: &'a str) -> ObjectK
 
 /// A ConfigMap or a Secret where a pod's spec names it.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct ConfigSource<'a> {
     pub kind: &'static str,
     /// The map with the name, and perhaps `optional`, `key` or `items`.
-    pub selector: Cursor<'a>,
+    pub selector: Node<'a>,
     pub name_field: &'static str,
 }
 
 /// What an item of `env` reads, if anything.
-pub fn variable_source(variable: Cursor<'_>) -> Option<Source<'_>> {
+pub fn variable_source(variable: Node<'_>) -> Option<ConfigSource<'_>> {
     source(
         variable,
         "valueFrom.configMapKeyRef",
@@ -100,12 +100,12 @@ pub fn variable_source(variable: Cursor<'_>) -> Option<Source<'_>> {
 }
 
 /// What an item of `envFrom` reads.
-pub fn environment_source(item: Cursor<'_>) -> Option<Source<'_>> {
+pub fn environment_source(item: Node<'_>) -> Option<ConfigSource<'_>> {
     source(item, "configMapRef", "secretRef")
 }
 
 /// What the files of a volume come from.
-pub fn volume_sources(volume: Cursor<'_>) -> Vec<Source<'_>> {
+pub fn volume_sources(volume: Node<'_>) -> Vec<ConfigSource<'_>> {
     let mut sources = Vec::new();
     if let Some(mut whole) = source(volume, "configMap", "secret") {
         if whole.kind == "Secret" {
@@ -119,11 +119,11 @@ pub fn volume_sources(volume: Cursor<'_>) -> Vec<Source<'_>> {
     sources
 }
 
-fn source<'a>(parent: Cursor<'a>, config_map: &'a str, secret: &'a str) -> Option<Source<'a>> {
+fn source<'a>(parent: Node<'a>, config_map: &'a str, secret: &'a str) -> Option<ConfigSource<'a>> {
     let choices = [("ConfigMap", config_map), ("Secret", secret)];
     let is_given = |(_, path): &(&str, &str)| parent.value.at(path).is_map();
     let (kind, path) = choices.into_iter().find(is_given)?;
-    Some(Source {
+    Some(ConfigSource {
         kind,
         selector: parent.at(path),
         name_field: "name",
@@ -137,7 +137,7 @@ struct References<'a> {
 
 impl<'a> References<'a> {
     /// The target's name is taken from `field`.
-    fn push(&mut self, target: ObjectKey<'a>, field: Cursor<'a>, is_optional: bool) {
+    fn push(&mut self, target: ObjectKey<'a>, field: Node<'a>, is_optional: bool) {
         let name = field.value.text();
         if !name.is_empty() {
             self.found.push(Reference {
@@ -149,14 +149,14 @@ impl<'a> References<'a> {
     }
 
     /// An object of the core group in the referrer's namespace.
-    fn add(&mut self, kind: &'a str, parent: Cursor<'a>, path: &'a str) {
+    fn add(&mut self, kind: &'a str, parent: Node<'a>, path: &'a str) {
         if !parent.text(path).is_empty() {
             self.push(core_key(kind, self.namespace, ""), parent.at(path), false);
         }
     }
 
     /// A map with a `name` and perhaps a `namespace`.
-    fn add_namespaced(&mut self, kind: &'a str, selector: Cursor<'a>) {
+    fn add_namespaced(&mut self, kind: &'a str, selector: Node<'a>) {
         let namespace = match selector.text("namespace") {
             "" => self.namespace,
             given => given,
@@ -164,7 +164,7 @@ impl<'a> References<'a> {
         self.push(core_key(kind, namespace, ""), selector.field("name"), false);
     }
 
-    fn add_sources(&mut self, sources: impl IntoIterator<Item = Source<'a>>) {
+    fn add_sources(&mut self, sources: impl IntoIterator<Item = ConfigSource<'a>>) {
         for source in sources {
             self.push(
                 core_key(source.kind, self.namespace, ""),
@@ -175,7 +175,7 @@ impl<'a> References<'a> {
     }
 
     /// See `VisitPodSecretNames` and `VisitPodConfigmapNames`.
-    fn of_pod(&mut self, pod: Cursor<'a>) {
+    fn of_pod(&mut self, pod: Node<'a>) {
         for container in containers(pod) {
             for variable in container.each("env") {
                 self.add_sources(variable_source(variable));
@@ -200,13 +200,13 @@ impl<'a> References<'a> {
         self.add("ServiceAccount", pod, "serviceAccountName");
     }
 
-    fn of_pull_secrets(&mut self, holder: Cursor<'a>) {
+    fn of_pull_secrets(&mut self, holder: Node<'a>) {
         for secret in holder.each("imagePullSecrets") {
             self.add("Secret", secret, "name");
         }
     }
 
-    fn of_binding(&mut self, binding: Cursor<'a>) {
+    fn of_binding(&mut self, binding: Node<'a>) {
         let kind = binding.text("roleRef.kind");
         let role = ObjectKey {
             group: RBAC,
@@ -222,7 +222,7 @@ impl<'a> References<'a> {
         }
     }
 
-    fn of_ingress(&mut self, spec: Cursor<'a>) {
+    fn of_ingress(&mut self, spec: Node<'a>) {
         self.add("Service", spec, "defaultBackend.service.name");
         for rule in spec.each("rules") {
             for path in rule.each("http.paths") {
@@ -235,7 +235,7 @@ impl<'a> References<'a> {
     }
 
     /// A reference of the Gateway API is to `kind` unless it names another.
-    fn of_gateway_api(&mut self, kind: &'a str, selectors: Vec<Cursor<'a>>) {
+    fn of_gateway_api(&mut self, kind: &'a str, selectors: Vec<Node<'a>>) {
         for selector in selectors {
             if selector.text("group").is_empty() && ["", kind].contains(&selector.text("kind")) {
                 self.add_namespaced(kind, selector);

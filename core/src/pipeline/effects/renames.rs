@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use super::kind::Kind;
 use super::references::{Reference, references};
 use super::transition::Transition;
-use super::{Inputs, Member};
+use super::{Inputs, ReportEntry};
 use crate::apiserver::without_bookkeeping;
 use crate::deployer::DeployTarget;
 use crate::input::read::Object;
@@ -23,7 +23,7 @@ use crate::report::{Change, Resource};
 pub struct Renames<'a> {
     /// The pruned objects with hashed names.
     pruned: HashMap<ObjectKey<'a>, &'a Pruned<'a>>,
-    created: Vec<Member<'a>>,
+    created: Vec<ReportEntry<'a>>,
     /// Each is a reference that moves from one hashed name to another of the same stem.
     moves: HashSet<(ObjectKey<'a>, ObjectKey<'a>)>,
     arena: &'a Arena,
@@ -66,9 +66,9 @@ impl<'a> Renames<'a> {
         facts
     }
 
-    pub fn note(&mut self, member: Member<'a>, facts: RenameFacts) {
+    pub fn note(&mut self, entry: ReportEntry<'a>, facts: RenameFacts) {
         if facts.is_created {
-            self.created.push(member);
+            self.created.push(entry);
         }
         for words in facts.moves {
             let [group, kind, namespace, from, to] = words.map(|it| &*self.arena.alloc_str(&it));
@@ -82,8 +82,8 @@ impl<'a> Renames<'a> {
         }
     }
 
-    /// A reference moves where one field gets another name, or else where one name of a stem
-    /// leaves the referrer and one comes.
+    /// A reference moves if one field gets another name, or if the referrer loses exactly one name
+    /// of a stem and gains exactly one.
     fn moves_in(transition: &Transition<'_>) -> Vec<[String; 5]> {
         let [old, new] = [transition.old(), transition.next()].map(|version| {
             let mut hashed = references(transition.kind, transition.id.namespace, version);
@@ -117,25 +117,26 @@ impl<'a> Renames<'a> {
         }
         let created = by_stem(self.created.iter().map(|it| it.pair.manifest.id.key()));
         let pruned = by_stem(self.pruned.keys().copied());
-        for member in &self.created {
-            let new = member.pair.manifest.id.key();
+        for entry in &self.created {
+            let new = entry.pair.manifest.id.key();
             let old = match origins.get(&new) {
                 Some(origins) => {
                     let goes_one_way = |old: &_| destinations.get(old).and_then(sole).is_some();
                     sole(origins).filter(goes_one_way)
                 }
-                // Dates, serial numbers and labels such as `prd01` need a referrer's word.
+                // Dates, serial numbers and labels such as `prd01` count as a rename only if a
+                // reference moves.
                 None => only(&created, new).and(only(&pruned, new)).filter(|old| {
                     let are_numbered = is_numbered(*old) && is_numbered(new);
                     !are_numbered && !destinations.contains_key(old)
                 }),
             };
             if let Some(old) = old.and_then(|old| self.pruned.get(&old))
-                && let Some(resource) = resources.get_mut(member.position)
+                && let Some(resource) = resources.get_mut(entry.position)
             {
                 resource.renamed_from = Some(old.id.name.into());
                 if let Some(object) = old.object {
-                    resource.rename_changes = changes(inputs, *member, object, old.is_live);
+                    resource.rename_changes = changes(inputs, *entry, object, old.is_live);
                 }
             }
         }
@@ -145,7 +146,7 @@ impl<'a> Renames<'a> {
 /// Predicts the created object once more, and compares the old one with it.
 fn changes<'a>(
     inputs: Inputs<'a>,
-    member: Member<'a>,
+    entry: ReportEntry<'a>,
     old: &'a Object<'a>,
     is_live: bool,
 ) -> Vec<Change> {
@@ -155,9 +156,9 @@ fn changes<'a>(
         inputs.context,
         inputs.setup,
         &mut inferred,
-        member.pair,
+        entry.pair,
     );
-    let id = member.pair.manifest.id;
+    let id = entry.pair.manifest.id;
     let renamed = without_bookkeeping(&arena, old.value, id.namespace);
     let renamed = renamed.with_path(&arena, "metadata.name", Some(id.name.into()));
     let after = predict(&input).next;
@@ -180,8 +181,8 @@ fn changes<'a>(
     changes_between(&input, &masks, input.canonical(before), after)
 }
 
-/// An annotation that repeats the name, such as Argo CD's tracking id, goes with the name and is no
-/// edit of its own.
+/// An annotation that repeats the name, such as Argo CD's tracking id, changes with the name and is
+/// not a separate edit.
 fn with_tracking_labels_renamed<'a>(
     arena: &'a Arena,
     before: Value<'a>,

@@ -5,32 +5,34 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::cursor::Cursor;
 use super::kind::{Kind, Workload};
-use super::references::{Source, core_key, environment_source, variable_source, volume_sources};
+use super::node::Node;
+use super::references::{
+    ConfigSource, core_key, environment_source, variable_source, volume_sources,
+};
 use super::transition::Transition;
 use super::workload::containers;
-use super::{Inputs, Member};
+use super::{Inputs, ReportEntry};
 use crate::model::value::{Value, zip};
 use crate::model::{Identity, ObjectKey};
 use crate::pipeline::mask::Masks;
 use crate::report::{Effect, EffectCode};
 
 #[derive(Default)]
-pub struct Configuration<'a> {
+pub struct StaleConfigCheck<'a> {
     changed: HashMap<ObjectKey<'a>, ChangedKeys>,
-    running: Vec<(Member<'a>, Running)>,
+    running: Vec<(ReportEntry<'a>, RunningPods)>,
 }
 
-/// The keys of a ConfigMap or a Secret that come, go or get another value.
+/// The keys of a ConfigMap or a Secret that are added, removed or changed.
 #[derive(Clone)]
 pub struct ChangedKeys {
     data: Keys,
     /// These are only ever files, and never variables.
     binary_data: Keys,
-    /// The object is on one side only. A pod that cannot do without it has not started, or has a
-    /// dangling reference.
-    comes_or_goes: bool,
+    /// The object is created or deleted. A pod that requires it has not started, or has a dangling
+    /// reference.
+    is_created_or_deleted: bool,
 }
 
 /// These are sorted. Every changed ConfigMap has them, so a set's fixed size would add up.
@@ -45,7 +47,7 @@ impl Keys {
 
 /// A workload whose pods stay.
 #[derive(Clone)]
-pub struct Running {
+pub struct RunningPods {
     /// The containers of a bare Pod that start again, since their image changes.
     restarted: HashSet<String>,
 }
@@ -72,13 +74,13 @@ impl ChangedKeys {
             // A pruned Secret may be known only by its manifest.
             data: changed_in(&["data", "stringData"]),
             binary_data: changed_in(&["binaryData"]),
-            comes_or_goes: transition.is_creation() || transition.is_deletion(),
+            is_created_or_deleted: transition.is_creation() || transition.is_deletion(),
         };
         (!keys.data.0.is_empty() || !keys.binary_data.0.is_empty()).then_some(keys)
     }
 }
 
-impl Running {
+impl RunningPods {
     pub fn of(transition: &Transition<'_>) -> Self {
         let mut restarted = HashSet::default();
         if transition.kind == Kind::Workload(Workload::Pod) {
@@ -93,15 +95,15 @@ impl Running {
     }
 }
 
-impl<'a> Configuration<'a> {
+impl<'a> StaleConfigCheck<'a> {
     pub fn note_change(&mut self, id: Identity<'a>, keys: Option<ChangedKeys>) {
         if let Some(keys) = keys {
             self.changed.insert(id.key(), keys);
         }
     }
 
-    pub fn note_running(&mut self, member: Member<'a>, running: Running) {
-        self.running.push((member, running));
+    pub fn note_running(&mut self, entry: ReportEntry<'a>, running: RunningPods) {
+        self.running.push((entry, running));
     }
 
     /// The pods that run were made from the template as it is deployed, so no prediction is needed.
@@ -110,14 +112,14 @@ impl<'a> Configuration<'a> {
         if self.changed.is_empty() {
             return found;
         }
-        for &(Member { pair, position }, ref running) in &self.running {
+        for &(ReportEntry { pair, position }, ref running) in &self.running {
             let Some(deployed) = inputs.deployed(pair) else {
                 continue;
             };
             let transition = Transition {
                 before: deployed.value,
                 after: pair.manifest.value,
-                ..Transition::of_nothing(inputs, pair.manifest.id)
+                ..Transition::empty(inputs, pair.manifest.id)
             };
             let masks = Masks::of_object(inputs.secrets, inputs.arena, transition.ty, deployed)
                 .and(&pair.manifest);
@@ -127,12 +129,12 @@ impl<'a> Configuration<'a> {
         found
     }
 
-    fn stale_in(&self, transition: &Transition<'a>, running: &Running) -> Vec<Effect> {
+    fn stale_in(&self, transition: &Transition<'a>, running: &RunningPods) -> Vec<Effect> {
         let Kind::Workload(workload) = transition.kind else {
             return Vec::new();
         };
         let pod = transition.old().at(workload.pod_spec());
-        let mut reads = Reads {
+        let mut reads = PodReads {
             changed: &self.changed,
             namespace: transition.id.namespace,
             named: HashSet::default(),
@@ -197,16 +199,16 @@ fn cleaned(path: &str) -> &str {
 }
 
 /// Goes through what one pod reads at its start, and names each changed object once.
-struct Reads<'s, 'a> {
+struct PodReads<'s, 'a> {
     changed: &'s HashMap<ObjectKey<'a>, ChangedKeys>,
     namespace: &'a str,
     named: HashSet<ObjectKey<'a>>,
     effects: Vec<Effect>,
 }
 
-impl<'a> Reads<'_, 'a> {
+impl<'a> PodReads<'_, 'a> {
     /// See `makeEnvironmentVariables`, in which `env` wins over `envFrom`.
-    fn environment(&mut self, container: Cursor<'a>) {
+    fn environment(&mut self, container: Node<'a>) {
         let variables = container.each("env");
         for source in variables.iter().copied().filter_map(variable_source) {
             let key = source.selector.text("key");
@@ -226,7 +228,7 @@ impl<'a> Reads<'_, 'a> {
         }
     }
 
-    fn files(&mut self, volume: Cursor<'a>, mounted: &SubPaths<'_>) {
+    fn files(&mut self, volume: Node<'a>, mounted: &SubPaths<'_>) {
         for source in volume_sources(volume) {
             self.check(source, "subPath", |keys| {
                 let has_changed = |key| keys.data.contains(key) || keys.binary_data.contains(key);
@@ -242,14 +244,22 @@ impl<'a> Reads<'_, 'a> {
         }
     }
 
-    fn check(&mut self, source: Source<'a>, how: &str, is_read: impl Fn(&ChangedKeys) -> bool) {
+    fn check(
+        &mut self,
+        source: ConfigSource<'a>,
+        how: &str,
+        is_read: impl Fn(&ChangedKeys) -> bool,
+    ) {
         let name = source.selector.text(source.name_field);
         let target = core_key(source.kind, self.namespace, name);
         let Some(keys) = self.changed.get(&target) else {
             return;
         };
         let is_optional = source.selector.value.field("optional").is_true();
-        if (is_optional || !keys.comes_or_goes) && is_read(keys) && self.named.insert(target) {
+        if (is_optional || !keys.is_created_or_deleted)
+            && is_read(keys)
+            && self.named.insert(target)
+        {
             let message = format!("{} {name}, read through {how}", source.kind);
             let field = source.selector.field(source.name_field);
             let effect = field.effect(EffectCode::StaleConfig, message);

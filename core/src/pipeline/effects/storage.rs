@@ -1,4 +1,4 @@
-//! `loses-data`: what a deleted object holds goes with it.
+//! `loses-data`: deleting an object deletes the data in it.
 
 use foldhash::HashMap;
 
@@ -29,7 +29,7 @@ pub struct StorageFacts {
     retains: Option<bool>,
 }
 
-/// Claims that are deleted. Whether their data goes too is for their volumes to say.
+/// Claims that are deleted. Their volumes' reclaim policies decide whether the data is deleted too.
 #[derive(Clone)]
 struct DeletedClaims {
     /// The message's start, which says what is deleted.
@@ -81,7 +81,7 @@ impl StorageFacts {
         }
         facts.certain_loss = Some(match transition.kind {
             Kind::Namespace => "everything in the namespace is deleted",
-            Kind::Definition => "every object of this kind is deleted, in every namespace",
+            Kind::Crd => "every object of this kind is deleted, in every namespace",
             Kind::Volume if before.is_null() => "its storage goes, unless its policy is Retain",
             Kind::Volume if !retains(before) => "its reclaim policy does not keep the storage",
             _ => return facts,
@@ -134,10 +134,10 @@ impl<'a> Storage<'a> {
         }
         let policies = ReclaimPolicies::new(inputs, self.written_volumes);
         for (position, deleted) in self.deleted_claims {
-            let verdicts: Vec<_> = deleted.claims.iter().map(|it| policies.of(it)).collect();
-            let message = if verdicts.contains(&Some(false)) {
+            let retained: Vec<_> = deleted.claims.iter().map(|it| policies.of(it)).collect();
+            let message = if retained.contains(&Some(false)) {
                 format!("{}, and the data is deleted", deleted.what)
-            } else if verdicts.contains(&None) {
+            } else if retained.contains(&None) {
                 format!(
                     "{}, and the data is deleted unless the reclaim policy is Retain",
                     deleted.what
@@ -177,14 +177,14 @@ impl<'a> ReclaimPolicies<'a> {
         let pruned = inputs.pruned.iter().filter_map(|pruned| pruned.object);
         let deployed = paired.pairs.iter().filter_map(|pair| inputs.deployed(pair));
         for object in pruned.chain(&paired.extraneous).chain(deployed) {
-            policies.learn(object);
+            policies.add(object);
         }
         // Deployers prune last, so a policy that this deploy sets is in force by then.
         policies.volumes.extend(written_volumes);
         policies
     }
 
-    fn learn(&mut self, object: &Object<'a>) {
+    fn add(&mut self, object: &Object<'a>) {
         let (id, value) = (object.id, object.value);
         if Kind::of(&id) == Kind::Volume {
             self.volumes.insert(id.name, retains(value));

@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::Inputs;
-use super::cursor::Cursor;
 use super::kind::Kind;
+use super::node::Node;
 use crate::model::Identity;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
@@ -27,8 +27,8 @@ pub struct Transition<'a> {
 }
 
 impl<'a> Transition<'a> {
-    /// A start for an object that has no prediction at hand.
-    pub fn of_nothing(inputs: Inputs<'a>, id: Identity<'a>) -> Self {
+    /// A transition with null on both sides, as a base for objects that have no prediction.
+    pub fn empty(inputs: Inputs<'a>, id: Identity<'a>) -> Self {
         Self {
             arena: inputs.arena,
             ty: inputs.type_of(&id),
@@ -50,15 +50,15 @@ impl<'a> Transition<'a> {
         self.after.is_null()
     }
 
-    pub fn old(&self) -> Cursor<'a> {
-        Cursor::root(self.arena, self.ty, self.before)
+    pub fn old(&self) -> Node<'a> {
+        Node::root(self.arena, self.ty, self.before)
     }
 
-    pub fn next(&self) -> Cursor<'a> {
-        Cursor::root(self.arena, self.ty, self.after)
+    pub fn next(&self) -> Node<'a> {
+        Node::root(self.arena, self.ty, self.after)
     }
 
-    /// The effects that `find` gives, fit to be shown.
+    /// The effects that `find` returns, without masked values.
     pub fn masked_effects(
         &self,
         masks: &Masks<'a>,
@@ -86,8 +86,8 @@ impl<'a> Transition<'a> {
     }
 }
 
-/// Real values decide which effects there are. An effect keeps its words only if the masked
-/// objects give the very same ones, so no message and no path can hold a masked value.
+/// Real values decide which effects there are. An effect keeps its message only if the masked
+/// objects give the same message, so no message and no path can hold a masked value.
 pub fn without_masked_values(real: Vec<Effect>, from_masked: &[Effect]) -> Vec<Effect> {
     let harmless: HashSet<_> = from_masked.iter().collect();
     let mut shown = Vec::new();

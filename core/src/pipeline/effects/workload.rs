@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::cursor::Cursor;
 use super::kind::{Kind, Workload};
+use super::node::Node;
 use super::transition::Transition;
 use crate::apiserver::validate::equivalent;
 use crate::model::schema::Type;
 use crate::model::value::{Value, zip};
 use crate::report::{Effect, EffectCode};
 
-/// The status tells that no pod is on the live template, but not which one they are on.
+/// The status can show that no pod is on the live template, but not which template the pods are on.
 const UNLESS_IT_RETURNS: &str = ", unless this returns to the template that they run";
 
 pub fn effects(workload: Workload, transition: &Transition<'_>) -> Vec<Effect> {
@@ -64,7 +64,7 @@ pub fn has_finished(transition: &Transition<'_>) -> bool {
 }
 
 /// The containers of a pod's spec, init containers and sidecars first.
-pub fn containers(pod: Cursor<'_>) -> Vec<Cursor<'_>> {
+pub fn containers(pod: Node<'_>) -> Vec<Node<'_>> {
     [pod.each("initContainers"), pod.each("containers")].concat()
 }
 
@@ -211,8 +211,8 @@ fn deployment_restarts(transition: &Transition<'_>) -> Option<Effect> {
     Some(cause.effect(EffectCode::Restarts, message))
 }
 
-/// See `IsPodUpdated`. A template that is only respelt gets a new revision, but keeps its
-/// generation, and with that its pods.
+/// See `IsPodUpdated`. A template that differs only in formatting, such as of a quantity, gets a
+/// new revision. Its generation stays, so its pods do not restart.
 fn daemon_set_restarts(transition: &Transition<'_>) -> Option<Effect> {
     let (before, after) = (transition.before, transition.after);
     if is_on_delete(after) {
@@ -240,7 +240,8 @@ fn daemon_set_restarts(transition: &Transition<'_>) -> Option<Effect> {
     Some(cause.effect(EffectCode::Restarts, message))
 }
 
-/// See `updateStatefulSet`. Revisions are compared as text, so a respelt quantity counts.
+/// See `updateStatefulSet`. Revisions are compared as text, so a reformatted quantity counts as a
+/// change.
 fn stateful_set_restarts(transition: &Transition<'_>) -> Option<Effect> {
     let (before, after) = (transition.before, transition.after);
     let staying = overlap(&ordinals(before), &ordinals(after));
@@ -278,18 +279,19 @@ fn stateful_set_restarts(transition: &Transition<'_>) -> Option<Effect> {
 fn outdated_ordinals(transition: &Transition<'_>) -> Range<i64> {
     let (before, status) = (transition.before, transition.status);
     let all = ordinals(before);
-    let held = overlap(
+    let not_updated = overlap(
         &all,
         &(all.start..all.start.saturating_add(held_back(before))),
     );
-    let outdated = outdated_pods(transition, "replicas", "updatedReplicas").clamp(0, size(&held));
+    let outdated =
+        outdated_pods(transition, "replicas", "updatedReplicas").clamp(0, size(&not_updated));
     // A rollout goes from the highest ordinal down, and leaves the lowest outdated. If it was
     // undone halfway, the outdated pods are those that it had reached.
     let current = status.field("currentRevision");
     if !current.is_null() && current == status.field("updateRevision") {
-        held.end - outdated..held.end
+        not_updated.end - outdated..not_updated.end
     } else {
-        held.start..held.start + outdated
+        not_updated.start..not_updated.start + outdated
     }
 }
 

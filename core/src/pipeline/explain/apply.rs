@@ -9,7 +9,7 @@ use crate::pipeline::predict::Predicted;
 use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Apply, Code, Diagnostic, Severity};
 
-/// The conflicts of the apply, but for those on fields that the deployer leaves alone.
+/// The conflicts of the apply, except those on fields that the deployer leaves alone.
 pub fn conflicts<'a>(predicted: &Predicted<'a>, filtered: &Filtered<'a>) -> Vec<FieldConflict<'a>> {
     let mut conflicts = predicted.written.conflicts.clone();
     conflicts.retain(|conflict| {
@@ -40,7 +40,11 @@ pub fn findings<'a>(
         );
         found.push(error.into());
     }
-    found.extend(doubts(input, predicted).into_iter().map(Finding::from));
+    found.extend(
+        removal_warnings(input, predicted)
+            .into_iter()
+            .map(Finding::from),
+    );
     for conflict in &conflicts(predicted, filtered) {
         found.push(about_conflict(&input.applier, conflict));
     }
@@ -86,16 +90,16 @@ fn gated_fields<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec
     found
 }
 
-/// The reasons why a removal could be missed.
-fn doubts(input: &ResourceInput<'_>, predicted: &Predicted<'_>) -> Vec<Diagnostic> {
+/// Warnings that a removed field could be missed.
+fn removal_warnings(input: &ResourceInput<'_>, predicted: &Predicted<'_>) -> Vec<Diagnostic> {
     let (server, applier, plan) = (input.server(), &input.applier, &predicted.plan);
-    let mut doubts = Vec::new();
-    let has_record = !server.managers.is_empty() || plan.previous.is_some();
-    let is_said = plan
+    let mut removal_warnings = Vec::new();
+    let knows_previous_apply = !server.managers.is_empty() || plan.previous.is_some();
+    let is_reported = plan
         .notes
         .iter()
         .any(|note| note.code == Code::RemovalsUnknown);
-    if input.dry_run.is_none() && !has_record && !is_said {
+    if input.dry_run.is_none() && !knows_previous_apply && !is_reported {
         // The server gives every object a uid.
         let live = input.pair.live.as_ref();
         let help = if live.is_some_and(|live| live.metadata().get("uid").is_none()) {
@@ -104,16 +108,18 @@ fn doubts(input: &ResourceInput<'_>, predicted: &Predicted<'_>) -> Vec<Diagnosti
         } else {
             "Fetch the live objects with kubectl get --show-managed-fields, or give `previous`."
         };
-        doubts.push(Diagnostic::new(
+        removal_warnings.push(Diagnostic::new(
             Code::RemovalsUnknown,
             "the live object does not say what was applied before, so fields that left the \
              manifest do not show",
             help,
         ));
     }
-    if applier.guessed && input.setup.has_cluster && (has_record || applier.apply == Apply::Server)
+    if applier.guessed
+        && input.setup.has_cluster
+        && (knows_previous_apply || applier.apply == Apply::Server)
     {
-        doubts.push(Diagnostic::new(
+        removal_warnings.push(Diagnostic::new(
             Code::AssumedManager,
             format!("assumed a {}-side apply by {}", applier.apply, applier.name),
             "If that is wrong, removals may be missed: set `deployer` or `fieldManager`.",
@@ -132,7 +138,7 @@ fn doubts(input: &ResourceInput<'_>, predicted: &Predicted<'_>) -> Vec<Diagnosti
             applier.name
         );
         let help = format!("Did you mean {meant} as fieldManager?");
-        doubts.push(Diagnostic::new(Code::UnknownManager, message, help));
+        removal_warnings.push(Diagnostic::new(Code::UnknownManager, message, help));
     }
-    doubts
+    removal_warnings
 }

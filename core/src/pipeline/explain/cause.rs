@@ -15,7 +15,7 @@ pub struct Causes<'s, 'a> {
     predicted: &'s Predicted<'a>,
     /// The manifest as the deployer sends it.
     sent: Value<'a>,
-    /// The manifest as it was sent the time before, where that is on record in full.
+    /// The manifest as it was sent in the previous deploy, if it is fully known.
     previous: Option<Value<'a>>,
     /// The applier has written this object before.
     has_applied: bool,
@@ -25,8 +25,8 @@ pub struct Causes<'s, 'a> {
     same_value: LastAnswer<'a>,
 }
 
-/// The changes in one list come together, and each asks the same about the whole list. Keeping
-/// the last answer keeps a long list linear.
+/// The changes in one list are adjacent, and each needs the same answer about the whole list.
+/// Caching the last answer makes a long list take linear time.
 #[derive(Default)]
 struct LastAnswer<'a>(Option<(Path<'a>, bool)>);
 
@@ -105,7 +105,7 @@ impl<'s, 'a> Causes<'s, 'a> {
                 Cause::Default
             };
         }
-        // What nobody owns the server put there, and it is the server that clears it.
+        // A field with no owner was set by the server, which also clears it.
         let is_unowned = owners.is_empty() && !self.input.server().managers.is_empty();
         if goes && sent_before.is_none() && is_unowned {
             return Cause::Default;

@@ -1,4 +1,4 @@
-//! A live object whose record of what was applied is damaged, or does not fit the rest of it.
+//! Detects a live object whose managedFields are damaged or do not match its content.
 
 use crate::apiserver::is_written_with_status;
 use crate::input::read::Object;
@@ -14,7 +14,10 @@ const FETCH_AGAIN: &str =
     "Fetch the live object again with kubectl get --show-managed-fields, and give it unedited.";
 
 /// The first reason, if there is any, why a removal could be missed.
-pub fn doubt<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Option<Finding<'a>> {
+pub fn removal_warning<'a>(
+    input: &ResourceInput<'a>,
+    predicted: &Predicted<'a>,
+) -> Option<Finding<'a>> {
     let live = input.pair.live.as_ref()?;
     let server = input.server();
     let about_the_object =
@@ -60,7 +63,7 @@ pub fn doubt<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Option
     None
 }
 
-/// Whether a text of YAML ends with it, and it has no status, which is the last thing that a server writes.
+/// Whether the object is the last in a YAML text and has no status, which a server writes last.
 fn ends_early(live: &Object<'_>) -> bool {
     live.origin.ends_a_yaml_text() && live.value.get("status").is_none()
 }

@@ -55,7 +55,7 @@ impl<'a> Prerequisites<'a> {
         ))
     }
 
-    /// Writes all that these say about one object, for a session to compare.
+    /// Hashes the prerequisites of one object, for a session's cache key.
     pub fn write_key(&self, id: &Identity<'_>, key: &mut impl Hasher) {
         let is_absent = self.absent_namespaces.contains(&id.namespace);
         let has_namespace = self.namespaces.contains(id.namespace);
@@ -67,17 +67,17 @@ impl<'a> Prerequisites<'a> {
     }
 }
 
-pub fn what_the_server_said(pair: &Pair<'_>, prerequisites: &Prerequisites<'_>) -> Vec<Diagnostic> {
-    let mut said: Vec<_> = pair.warnings.iter().map(|text| warning(text)).collect();
+pub fn server_diagnostics(pair: &Pair<'_>, prerequisites: &Prerequisites<'_>) -> Vec<Diagnostic> {
+    let mut from_server: Vec<_> = pair.warnings.iter().map(|text| warning(text)).collect();
     if let Some(refusal) = &pair.refusal {
         if refusal.kind() == RefusalKind::NotFound && prerequisites.are_needed_by(&pair.manifest.id)
         {
-            said.push(awaits_prerequisite(refusal));
+            from_server.push(awaits_prerequisite(refusal));
         } else {
-            said.push(rejection(refusal));
+            from_server.push(rejection(refusal));
         }
     }
-    said
+    from_server
 }
 
 /// What the server said about no resource in particular.

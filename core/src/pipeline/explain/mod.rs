@@ -1,4 +1,4 @@
-//! A cause for each change, the diagnostics, and the verdict.
+//! Works out a resource's status, its diagnostics, and the cause of each change.
 
 mod apply;
 mod cause;
@@ -61,10 +61,10 @@ pub struct ExplainedChange<'a> {
     pub reason: Option<&'a str>,
 }
 
-/// The account of a resource whose input allows no verdict.
+/// The result for a resource whose input is unusable. Its status is `error`.
 pub fn failure<'a>(input: &ResourceInput<'a>, prerequisites: &Prerequisites<'_>) -> Explained<'a> {
-    let said = dry_run::what_the_server_said(input.pair, prerequisites);
-    let diagnostics = input.pair.diagnostics.iter().cloned().chain(said);
+    let from_server = dry_run::server_diagnostics(input.pair, prerequisites);
+    let diagnostics = input.pair.diagnostics.iter().cloned().chain(from_server);
     Explained {
         status: Status::Error,
         method: if input.dry_run.is_some() {
@@ -84,7 +84,7 @@ pub fn failure<'a>(input: &ResourceInput<'a>, prerequisites: &Prerequisites<'_>)
     }
 }
 
-/// A resource that outgrew a limit on the way has no verdict, whatever the stages made of it.
+/// A resource that exceeded a limit gets the status `error`, whatever the stages returned.
 pub fn within_limits<'a>(
     input: &ResourceInput<'a>,
     explained: Explained<'a>,
@@ -187,14 +187,14 @@ fn findings<'a>(
     let mut diagnostics = input.pair.diagnostics.clone();
     diagnostics.extend(plan.notes.iter().cloned());
     if plan.action.can_be_tried() {
-        diagnostics.extend(dry_run::what_the_server_said(input.pair, prerequisites));
+        diagnostics.extend(dry_run::server_diagnostics(input.pair, prerequisites));
     }
     diagnostics.extend(prerequisites.missing_namespace(&input.target.id));
 
     let mut findings: Vec<_> = diagnostics.into_iter().map(Finding::from).collect();
     findings.extend(input.dry_run_mismatch.clone());
     if plan.writes() {
-        findings.extend(damaged_live::doubt(input, predicted));
+        findings.extend(damaged_live::removal_warning(input, predicted));
         findings.extend(schema::findings(input));
         findings.extend(refusals::of_the_manifest(input, predicted));
         findings.extend(apply::findings(input, predicted, filtered));

@@ -10,7 +10,7 @@ use crate::pipeline::ignore::{Filtered, RuleFault, RuleTally, SelectorUse};
 use crate::report::{Code, Diagnostic, Resource, Severity, Status};
 use crate::rules::{CompiledRule, Failure, Matcher, Scope, Selector, SelectorKind};
 
-/// What there is to say about the rules of one resource.
+/// The diagnostics about the ignore rules of one resource.
 pub fn findings<'a>(filtered: &Filtered<'a>, applier: &Applier<'_>) -> Vec<Finding<'a>> {
     let mut found: Vec<_> = filtered
         .rule_faults
@@ -24,7 +24,7 @@ pub fn findings<'a>(filtered: &Filtered<'a>, applier: &Applier<'_>) -> Vec<Findi
 fn fault(fault: &RuleFault<'_>) -> Diagnostic {
     match fault {
         RuleFault::Failed { selector, failure } => failed(selector, failure),
-        RuleFault::MisspeltManager { selector, meant } => Diagnostic::new(
+        RuleFault::UnknownManager { selector, meant } => Diagnostic::new(
             Code::UnknownManager,
             format!(
                 "{} names no manager of this object, which has {meant}",
@@ -56,18 +56,18 @@ fn ignored_but_applied<'a>(filtered: &Filtered<'a>, applier: &Applier<'_>) -> Op
 
 /// The ignore rules, and the entries of them, that did nothing in the whole diff.
 pub fn idle_rules(tally: &RuleTally<'_>, resources: &[Resource]) -> Vec<Diagnostic> {
-    let candidates = LazyCell::new(|| Candidates::new(resources));
+    let index = LazyCell::new(|| ResourceIndex::new(resources));
     let mut found = Vec::new();
     for used in tally.rules.iter().filter(|used| used.rule.expected) {
         if !used.matched {
             found.push(unmatched(
                 used.rule,
-                candidates.near_miss(&used.rule.scope).as_deref(),
+                index.near_miss(&used.rule.scope).as_deref(),
             ));
         }
         for (selector, state) in used.rule.selectors.iter().zip(&used.selectors) {
             match (state, &selector.kind) {
-                // Rules are not run on a creation, but one that cannot run is a fault all the same.
+                // Rules are not run on a creation, but a broken rule is still reported.
                 (SelectorUse::Untried, SelectorKind::Broken(failure)) => {
                     found.push(failed(selector, failure));
                 }
@@ -83,11 +83,11 @@ pub fn idle_rules(tally: &RuleTally<'_>, resources: &[Resource]) -> Vec<Diagnost
 
 /// A mask is often for kinds that are not there, so only one that narrowly misses is reported.
 pub fn near_miss_masks(tally: &RuleTally<'_>, resources: &[Resource]) -> Vec<Diagnostic> {
-    let candidates = LazyCell::new(|| Candidates::new(resources));
+    let index = LazyCell::new(|| ResourceIndex::new(resources));
     let mut found = Vec::new();
     for used in tally.rules.iter().filter(|used| used.rule.expected) {
         if !used.matched {
-            let near_miss = candidates.near_miss(&used.rule.scope);
+            let near_miss = index.near_miss(&used.rule.scope);
             found.extend(near_miss.map(|help| unmatched(used.rule, Some(&help))));
             continue;
         }
@@ -111,16 +111,16 @@ pub fn near_miss_masks(tally: &RuleTally<'_>, resources: &[Resource]) -> Vec<Dia
 }
 
 /// The resources that a rule may have been meant for.
-struct Candidates<'r> {
+struct ResourceIndex<'r> {
     all: Vec<Identity<'r>>,
     by_name: HashMap<&'r str, Vec<Identity<'r>>>,
     /// The first resource of each kind in each namespace.
     samples: Vec<Identity<'r>>,
 }
 
-impl<'r> Candidates<'r> {
+impl<'r> ResourceIndex<'r> {
     fn new(resources: &'r [Resource]) -> Self {
-        let mut candidates = Self {
+        let mut index = Self {
             all: Vec::new(),
             by_name: HashMap::default(),
             samples: Vec::new(),
@@ -133,23 +133,23 @@ impl<'r> Candidates<'r> {
                 namespace: resource.namespace.as_deref().unwrap_or(""),
                 name: &resource.name,
             };
-            candidates.all.push(id);
-            candidates.by_name.entry(id.name).or_default().push(id);
+            index.all.push(id);
+            index.by_name.entry(id.name).or_default().push(id);
             if sampled.insert(Identity { name: "", ..id }.key()) {
-                candidates.samples.push(id);
+                index.samples.push(id);
             }
         }
-        candidates
+        index
     }
 
-    /// What to change so that a rule would match one of them.
+    /// What to change so that a rule would match one of the resources.
     fn near_miss(&self, scope: &Scope) -> Option<String> {
-        let (namesakes, others) = match (scope.name.literal(), &scope.name) {
+        let (same_name, others) = match (scope.name.literal(), &scope.name) {
             (Some(name), _) => (self.by_name.get(name), &self.samples),
             (None, Matcher::Any) => (None, &self.samples),
             (None, _) => (None, &self.all),
         };
-        let mut ids = namesakes.into_iter().flatten().chain(others);
+        let mut ids = same_name.into_iter().flatten().chain(others);
         ids.find_map(|id| scope.near_miss(id))
     }
 }

@@ -57,8 +57,8 @@ pub fn findings<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec
         .collect()
 }
 
-/// Adds a field that the applier gives up. A map as such is no loss, so of that it adds the
-/// entries that the applier owned.
+/// Adds a field that the applier gives up. For a map, it adds the entries that the applier owned
+/// instead of the map itself.
 fn add_given_up<'a>(
     input: &ResourceInput<'a>,
     owners: &mut Owners<'a>,
@@ -146,18 +146,22 @@ fn find_dropped<'a>(
 
 fn finding<'a>(
     input: &ResourceInput<'a>,
-    mut keepers: Vec<Manager<'a>>,
+    mut remaining_owners: Vec<Manager<'a>>,
     path: &[Step<'a>],
 ) -> Finding<'a> {
     // Ownership keeps a field alive only under server-side apply.
-    keepers.retain(|entry| input.applier.apply == Apply::Server && !input.applier.inherits(entry));
-    let owners = names(keepers.iter()).join(" and ");
-    let (reason, help) = if keepers.is_empty() {
+    remaining_owners
+        .retain(|entry| input.applier.apply == Apply::Server && !input.applier.inherits(entry));
+    let owners = names(remaining_owners.iter()).join(" and ");
+    let (reason, help) = if remaining_owners.is_empty() {
         (
             "the server keeps it".to_owned(),
             "Migrating ownership would not remove it. Remove it with kubectl edit or patch.",
         )
-    } else if keepers.iter().all(|keeper| keeper.wrote_last_applied()) {
+    } else if remaining_owners
+        .iter()
+        .all(|owner| owner.wrote_last_applied())
+    {
         (
             format!("{owners} still owns it"),
             "Migrating ownership would remove it: run kubectl apply --server-side, and set \

@@ -11,7 +11,7 @@ use crate::rules::{Cover, Versions};
 pub struct Derived<'a> {
     arena: &'a Arena,
     plain: Option<Value<'a>>,
-    respectful: Option<Value<'a>>,
+    with_rules: Option<Value<'a>>,
 }
 
 impl<'a> Derived<'a> {
@@ -24,19 +24,15 @@ impl<'a> Derived<'a> {
             .desired
             .get("status")
             .and(manifest.get("status"));
-        let subject = DeployTarget {
+        let target = DeployTarget {
             desired: content.with_option(arena, "status", compared_status),
             ..input.target
         };
-        let written = input
-            .applier
-            .plan(&subject)
-            .action
-            .carry_out(input.server());
+        let written = input.applier.plan(&target).action.carry_out(input.server());
         Self {
             arena,
             plain: Some(plain),
-            respectful: Some(written.object),
+            with_rules: Some(written.object),
         }
     }
 }
@@ -49,13 +45,13 @@ impl<'a> Cover<'a> for Derived<'a> {
         let derived = Self {
             arena: self.arena,
             plain: child(self.plain),
-            respectful: child(self.respectful),
+            with_rules: child(self.with_rules),
         };
-        (derived.plain != derived.respectful).then_some(derived)
+        (derived.plain != derived.with_rules).then_some(derived)
     }
 
     fn covers(&self, node: &Versions<'a>) -> Option<()> {
-        let is_derived = self.respectful == node.live && self.plain == node.next;
+        let is_derived = self.with_rules == node.live && self.plain == node.next;
         (is_derived && !node.both_are_containers()).then_some(())
     }
 }

@@ -1,5 +1,6 @@
-//! Where a rule or proven admission noise covers a field, live's value goes back into the
-//! prediction. This never touches the inputs, so it holds for additions and removals alike.
+//! Applies ignore rules. Where a rule or proven admission noise covers a field, the live value is
+//! restored in the prediction. This never touches the inputs, so it holds for additions and
+//! removals alike.
 
 mod derived;
 mod noise;
@@ -31,7 +32,8 @@ pub struct Filtered<'a> {
     pub live: Option<Value<'a>>,
     /// The prediction, with live's values wherever a change is ignored.
     pub next: Value<'a>,
-    /// What the deployer really leaves. It has live's values only where the rules are its own.
+    /// What the deployer really leaves. It has the live values only for rules that the deployer
+    /// itself respects.
     pub written: Value<'a>,
     pub ignored: Vec<Ignored<'a>>,
     /// `next` without what people added by hand, if they added anything.
@@ -39,9 +41,9 @@ pub struct Filtered<'a> {
     /// The manifest to send so that ignored fields keep their live values.
     pub to_apply: Value<'a>,
     pub rule_faults: Vec<RuleFault<'a>>,
-    /// The ignored fields that the deployer changes all the same, since it lacks their rules.
+    /// The ignored fields that the deployer changes anyway, since it does not have these rules.
     pub still_applied: Vec<Path<'a>>,
-    /// The ignored fields that the deployer leaves alone, since their rules are its own.
+    /// The ignored fields that the deployer leaves alone, since it respects these rules.
     pub left_alone: Vec<Path<'a>>,
 }
 
@@ -81,7 +83,7 @@ pub fn filter<'a>(
         uses = filtered.apply_rules(input, predicted, &rules, live);
     }
     if let Some(noise) = Noise::new(input, predicted) {
-        filtered.put_back(input, live, &noise, NOISE);
+        filtered.restore_live_values(input, live, &noise, NOISE);
     }
     if predicted.plan.writes() {
         filtered.without_hand_edits =
@@ -142,7 +144,7 @@ impl<'a> Filtered<'a> {
         }
         if may_derive {
             let derived = Derived::new(input, predicted.offline, manifest);
-            self.put_back(input, live, &derived, DERIVED);
+            self.restore_live_values(input, live, &derived, DERIVED);
         }
         if wants_objects {
             self.to_apply = to_apply::to_apply(input, rules, live, manifest);
@@ -150,8 +152,9 @@ impl<'a> Filtered<'a> {
         uses
     }
 
-    /// Puts live's values back where they are covered, and lists what that undid.
-    fn put_back(
+    /// Restores the live values of the covered fields, and lists the changes that are ignored as a
+    /// result.
+    fn restore_live_values(
         &mut self,
         input: &ResourceInput<'a>,
         live: Value<'a>,

@@ -11,7 +11,7 @@ use crate::rules::{Cover, Versions};
 
 /// What one manager owns of a node, before and after the dry run.
 #[derive(Clone, Copy)]
-struct Holding<'a> {
+struct OwnershipChange<'a> {
     is_applier: bool,
     before: Option<Ownership<'a>>,
     after: Option<Ownership<'a>>,
@@ -21,7 +21,7 @@ struct Holding<'a> {
 /// and that no other manager gains or loses.
 pub struct Noise<'a> {
     arena: &'a Arena,
-    owners: Vec<Holding<'a>>,
+    owners: Vec<OwnershipChange<'a>>,
     index: Option<ChildOwners<'a>>,
     /// What the offline prediction has at this node.
     offline: Option<Value<'a>>,
@@ -29,7 +29,7 @@ pub struct Noise<'a> {
 
 impl<'a> Noise<'a> {
     /// This is `None` where noise is to be shown, or where nothing can be proven because the
-    /// applier is a guess or ownership is not on record.
+    /// applier is a guess or managedFields are missing.
     pub fn new(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Option<Self> {
         let (before, after) = (input.server().managers, input.dry_run_managers);
         let applier = &input.applier;
@@ -41,7 +41,7 @@ impl<'a> Noise<'a> {
         }
         let (index_before, index_after) = (ManagerIndex::new(before), ManagerIndex::new(after));
         let ownership = |entry: &Manager<'a>| Ownership::Listed(entry.fields);
-        let owners = before.iter().chain(after).map(|manager| Holding {
+        let owners = before.iter().chain(after).map(|manager| OwnershipChange {
             is_applier: manager.name == applier.name && manager.subresource.is_empty(),
             before: index_before.find(manager).map(ownership),
             after: index_after.find(manager).map(ownership),
@@ -53,7 +53,11 @@ impl<'a> Noise<'a> {
         ))
     }
 
-    fn of_node(arena: &'a Arena, owners: Vec<Holding<'a>>, offline: Option<Value<'a>>) -> Self {
+    fn of_node(
+        arena: &'a Arena,
+        owners: Vec<OwnershipChange<'a>>,
+        offline: Option<Value<'a>>,
+    ) -> Self {
         let ownerships = owners.iter().enumerate().flat_map(|(position, owner)| {
             [owner.before, owner.after]
                 .into_iter()
@@ -83,7 +87,7 @@ impl<'a> Cover<'a> for Noise<'a> {
         for owner in &*ChildOwners::narrow(self.index.as_ref(), &self.owners, parent.ty, step) {
             let (before, after) = (of_child(owner.before), of_child(owner.after));
             if before.is_some() || after.is_some() {
-                owners.push(Holding {
+                owners.push(OwnershipChange {
                     is_applier: owner.is_applier,
                     before,
                     after,
@@ -101,7 +105,8 @@ impl<'a> Cover<'a> for Noise<'a> {
         if node.both_are_containers() || self.offline != node.live {
             return None;
         }
-        let is_bystander = |owner: &Holding<'a>| !owner.is_applier && owner.before == owner.after;
-        self.owners.iter().all(is_bystander).then_some(())
+        let is_unaffected =
+            |owner: &OwnershipChange<'a>| !owner.is_applier && owner.before == owner.after;
+        self.owners.iter().all(is_unaffected).then_some(())
     }
 }

@@ -9,14 +9,14 @@ use crate::rules::{
     Failure, Intent, MatchingRule, Selection, Selector, SelectorKind, Versions, restore,
 };
 
-/// An entry of a rule that cannot do its work on this resource.
+/// A selector of a rule that fails on this resource.
 pub enum RuleFault<'a> {
     Failed {
         selector: &'a Selector,
         failure: Failure,
     },
     /// It names a manager that the object lacks, and the object has one of nearly that name.
-    MisspeltManager {
+    UnknownManager {
         selector: &'a Selector,
         meant: &'a str,
     },
@@ -25,7 +25,7 @@ pub enum RuleFault<'a> {
 impl<'a> RuleFault<'a> {
     pub fn selector(&self) -> &'a Selector {
         match self {
-            Self::Failed { selector, .. } | Self::MisspeltManager { selector, .. } => selector,
+            Self::Failed { selector, .. } | Self::UnknownManager { selector, .. } => selector,
         }
     }
 }
@@ -85,7 +85,7 @@ impl<'s, 'a> Rules<'s, 'a> {
         self.start(root, |_, _| {})
     }
 
-    /// As [`Self::select`], and says which entries of the rules do their work.
+    /// As [`Self::select`], and also reports which selectors failed or selected nothing.
     pub fn select_and_tally(
         &self,
         root: Versions<'a>,
@@ -96,7 +96,7 @@ impl<'s, 'a> Rules<'s, 'a> {
         });
         for selector in self.selectors() {
             if let Some(meant) = meant_manager(selector, self.server.managers) {
-                faults.push(RuleFault::MisspeltManager { selector, meant });
+                faults.push(RuleFault::UnknownManager { selector, meant });
             }
         }
         let uses = RuleUses::of_selection(self.matching, &selection, root, &faults);
@@ -124,7 +124,8 @@ impl<'s, 'a> Rules<'s, 'a> {
     }
 }
 
-/// A manager that the object lacks is no fault, unless it has one whose name is nearly the same.
+/// The manager that a selector probably meant. A missing manager is reported only if the object has
+/// one with a similar name.
 fn meant_manager<'a>(selector: &Selector, managers: &[Manager<'a>]) -> Option<&'a str> {
     let SelectorKind::Manager(name) = &selector.kind else {
         return None;

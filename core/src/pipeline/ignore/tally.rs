@@ -14,7 +14,7 @@ pub const MAX_SUGGESTIONS: usize = 16;
 
 #[derive(Clone)]
 pub enum SelectorUse {
-    /// It has met no object that says anything about it.
+    /// The selector has not been run on any object.
     Untried,
     /// It has selected nothing.
     Idle { suggestion: Option<String> },
@@ -45,7 +45,7 @@ impl RuleUses {
         Self { rules }
     }
 
-    /// Rules are not run on a creation, or where the input allows no verdict.
+    /// Rules are not run on a creation, or on a resource whose input is unusable.
     pub fn untried(matching: &[MatchingRule<'_>]) -> Self {
         Self::new(matching, |_| SelectorUse::Untried)
     }
@@ -92,7 +92,7 @@ pub struct RuleTally<'r> {
 
 pub struct RuleUse<'r> {
     pub rule: &'r CompiledRule,
-    /// It is for at least one resource.
+    /// The rule matches at least one resource.
     pub matched: bool,
     /// There is one for each of the rule's selectors.
     pub selectors: Vec<SelectorUse>,
@@ -110,7 +110,8 @@ impl<'r> RuleTally<'r> {
         }
     }
 
-    /// A selector that works on one resource is settled, and the first suggestion for one stays.
+    /// A selector that selects a field in any resource is settled. Otherwise its first suggestion
+    /// is kept.
     pub fn add(&mut self, uses: &RuleUses) {
         for (position, selectors) in &uses.rules {
             let Some(used) = self.rules.get_mut(*position) else {

@@ -18,17 +18,23 @@ pub fn without_hand_edits<'a>(
     next: Value<'a>,
 ) -> Option<Value<'a>> {
     let server = input.server();
-    let mut bare = without_additions(input, predicted, next);
-    bare = without_scaling(input, predicted, bare);
+    let mut without_edits = without_additions(input, predicted, next);
+    without_edits = without_scaling(input, predicted, without_edits);
     if let Some(repair) = predicted.plan.repair {
         let repaired = input.canonical(repair.carry_out(server).object);
-        bare = carry_over(server.arena, server.ty, bare, predicted.offline, repaired);
+        without_edits = carry_over(
+            server.arena,
+            server.ty,
+            without_edits,
+            predicted.offline,
+            repaired,
+        );
     }
-    if bare == next {
+    if without_edits == next {
         return None;
     }
-    let bare = rules.restore(next, bare);
-    (bare != next).then_some(bare)
+    let without_edits = rules.restore(next, without_edits);
+    (without_edits != next).then_some(without_edits)
 }
 
 /// Drops the fields that people's tools own and the manifest does not declare.
@@ -50,7 +56,7 @@ fn without_additions<'a>(
     if by_hand.is_empty() {
         return next;
     }
-    let root = Place {
+    let root = UnmanagedNode {
         predicted: next,
         live: server.live,
         desired: Some(with_routine_edits(server.arena, input.target.desired, next)),
@@ -94,7 +100,7 @@ fn without_scaling<'a>(
 
 /// One node in each version of the object.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct UnmanagedNode<'a> {
     predicted: Value<'a>,
     live: Option<Value<'a>>,
     desired: Option<Value<'a>>,
@@ -105,14 +111,14 @@ struct Place<'a> {
 fn strip<'a>(
     arena: &'a Arena,
     ty: Type<'a>,
-    place: Place<'a>,
+    node: UnmanagedNode<'a>,
     by_hand: &[Ownership<'a>],
 ) -> Value<'a> {
-    if ty.is_atomic(place.predicted) {
-        return place.predicted;
+    if ty.is_atomic(node.predicted) {
+        return node.predicted;
     }
     let index = ChildOwners::new(arena, by_hand.len(), by_hand.iter().copied().enumerate());
-    ty.map_children(arena, place.predicted, |step, predicted| {
+    ty.map_children(arena, node.predicted, |step, predicted| {
         let by_hand: Vec<_> = ChildOwners::narrow(index.as_ref(), by_hand, ty, step)
             .iter()
             .filter_map(|owned| owned.step(arena, ty, step))
@@ -121,11 +127,11 @@ fn strip<'a>(
             return Some(predicted);
         }
         let find = |version: Option<Value<'a>>| ty.find(arena, version?, step);
-        let child = Place {
+        let child = UnmanagedNode {
             predicted,
-            live: find(place.live),
-            desired: find(place.desired),
-            defaulted: find(place.defaulted),
+            live: find(node.live),
+            desired: find(node.desired),
+            defaulted: find(node.defaulted),
         };
         if is_addition(arena, ty.child(step), step, child, &by_hand) {
             return None;
@@ -138,19 +144,20 @@ fn is_addition<'a>(
     arena: &'a Arena,
     ty: Type<'a>,
     step: Step<'a>,
-    place: Place<'a>,
+    node: UnmanagedNode<'a>,
     by_hand: &[Ownership<'a>],
 ) -> bool {
-    let is_declared = place.desired.is_some_and(|desired| !desired.is_null())
-        || place.defaulted == Some(place.predicted);
-    let holds_defaults = place.defaulted.is_some() && !ty.is_atomic(place.predicted);
-    if is_declared || holds_defaults || place.live != Some(place.predicted) {
+    let is_declared = node.desired.is_some_and(|desired| !desired.is_null())
+        || node.defaulted == Some(node.predicted);
+    let holds_defaults = node.defaulted.is_some() && !ty.is_atomic(node.predicted);
+    if is_declared || holds_defaults || node.live != Some(node.predicted) {
         return false;
     }
-    // Whoever added an item answers for it, though others may have filled in some of its fields.
+    // An item belongs to the manager that added it, though others may have filled in some of its
+    // fields.
     let is_item = matches!(step, Step::Item { id: Id::Key(_), .. });
     by_hand.iter().any(|owned| match owned {
         Ownership::Listed(fields) if is_item => fields.is_member(),
-        _ => owned.covers(arena, ty, place.predicted),
+        _ => owned.covers(arena, ty, node.predicted),
     })
 }

@@ -1,5 +1,5 @@
-//! Noticing that an object from a server has lost its end. JSON then fails to parse, but YAML is
-//! still valid, so the object's own records of what it held have to tell.
+//! Detects a truncated object from a server. Truncated JSON fails to parse, but truncated YAML is
+//! still valid, so the object is checked against its own managedFields and last-applied annotation.
 
 use crate::apiserver::is_written_with_status;
 use crate::input::read::{Object, Problem};
@@ -59,7 +59,7 @@ pub fn cut_off(
         });
     let lacks_applied_fields = || {
         let applied = json::parse(arena, last_applied?).ok()?;
-        let path = shortfall(arena, ty, applied, object, &mut Vec::new())?;
+        let path = truncated_path(arena, ty, applied, object, &mut Vec::new())?;
         // Whoever else had changed the value would own it now.
         let mut appliers = managers.iter().filter(|entry| entry.wrote_last_applied());
         let is_untouched = appliers.any(|entry| entry.touches(arena, ty, &path));
@@ -136,7 +136,7 @@ fn sorts_last(mut value: Value<'_>, path: &[Step<'_>]) -> bool {
 
 /// The path at the end of an object where it has less than a manifest declares: no field, fewer
 /// items or only the start of a value.
-fn shortfall<'a>(
+fn truncated_path<'a>(
     arena: &'a Arena,
     ty: Type<'a>,
     declared: Value<'a>,
@@ -147,7 +147,7 @@ fn shortfall<'a>(
     let is_short = match (declared, stored) {
         (Value::Map(_), Value::Map(_)) | (Value::List(_), Value::List(_)) => false,
         (Value::Map(_) | Value::List(_), _) | (_, Value::Null) => has_content(declared),
-        // The server respells other scalars, as `1000m` becomes `1`.
+        // The server canonicalizes other scalars, as `1000m` becomes `1`.
         _ if matches!(ty.shape(), Shape::Str | Shape::Int | Shape::Any) => {
             is_cut_from(stored, declared)
         }
@@ -168,7 +168,7 @@ fn shortfall<'a>(
         };
         if may_be_cut {
             path.push(step);
-            let found = shortfall(arena, ty.child(step), child, object, path);
+            let found = truncated_path(arena, ty.child(step), child, object, path);
             path.pop();
             if found.is_some() {
                 return found;

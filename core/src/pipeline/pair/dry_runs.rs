@@ -1,4 +1,4 @@
-//! Giving each manifest its dry run, with the server's warnings or its refusal.
+//! Pairs each manifest with its dry run, with the server's warnings or its refusal.
 
 use super::cut_off::{cut_off, own_last_applied};
 use super::{Pair, Pairing};
@@ -34,7 +34,7 @@ impl<'a> Pairing<'a> {
         if target.is_some_and(is_left_out) {
             return;
         }
-        let Some(pair) = self.addressee(target) else {
+        let Some(pair) = self.pair_for_response(target) else {
             if let Some(object) = object {
                 let what = format!("{} has no manifest", object.id);
                 let problem = object.origin.problem(&what, MISPLACED);
@@ -69,7 +69,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// The resource that a response is about, if exactly one fits.
-    fn addressee(&mut self, target: Option<Identity<'a>>) -> Option<&mut Pair<'a>> {
+    fn pair_for_response(&mut self, target: Option<Identity<'a>>) -> Option<&mut Pair<'a>> {
         if let Some(id) = target.filter(|id| !id.api_version.is_empty()) {
             return self.find(self.namespaces.resolve(id));
         }
@@ -78,22 +78,26 @@ impl<'a> Pairing<'a> {
         }
         let target = target?;
         let pairs = &mut self.paired.pairs;
-        let namesakes = self.namesakes.get_or_insert_with(|| {
-            let mut namesakes: foldhash::HashMap<_, Vec<_>> = Default::default();
+        let positions_by_name = self.positions_by_name.get_or_insert_with(|| {
+            let mut positions_by_name: foldhash::HashMap<_, Vec<_>> = Default::default();
             for (position, pair) in pairs.iter().enumerate() {
-                namesakes
+                positions_by_name
                     .entry(pair.manifest.id.name)
                     .or_default()
                     .push(position);
             }
-            namesakes
+            positions_by_name
         });
         let is_named = |at: &usize| {
             pairs
                 .get(*at)
                 .is_some_and(|it| is_named_by(&it.manifest.id, &target))
         };
-        let mut named = namesakes.get(target.name)?.iter().copied().filter(is_named);
+        let mut named = positions_by_name
+            .get(target.name)?
+            .iter()
+            .copied()
+            .filter(is_named);
         match (named.next(), named.next()) {
             (Some(only), None) => pairs.get_mut(only),
             _ => None,

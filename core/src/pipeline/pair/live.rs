@@ -1,4 +1,4 @@
-//! Giving each manifest its live object. A failure to read one never counts as its absence.
+//! Pairs each manifest with its live object. A failure to read one never counts as its absence.
 
 use foldhash::HashSet;
 
@@ -68,8 +68,8 @@ impl<'a> Pairing<'a> {
         cut_off(catalog, object, manifest, object.annotation(LAST_APPLIED))
     }
 
-    /// Manifests that name no namespace, of which live has none in the default one but some in
-    /// another, were most likely meant for that other.
+    /// Suggests setting `namespace` if manifests without one have no live objects in the default
+    /// namespace, but do have some in another.
     pub(super) fn hint_at_another_namespace(&mut self) {
         if self.paired.extraneous.is_empty() {
             return;
@@ -106,7 +106,7 @@ impl<'a> Pairing<'a> {
             return;
         };
         match &pair.live {
-            None if is_in_another_shape(catalog, &object, &pair.manifest.id) => {
+            None if has_incompatible_version(catalog, &object, &pair.manifest.id) => {
                 let wanted = pair.manifest.id.api_version;
                 let message = format!(
                     "the live object is in {} and the manifest in {wanted}, which have different \
@@ -120,9 +120,9 @@ impl<'a> Pairing<'a> {
             None => pair.live = Some(object),
             Some(first) if first.value == object.value => {}
             Some(first) => {
-                let place = first.origin.location();
+                let location = first.origin.location();
                 let problem = object.origin.problem(
-                    &format!("{} differs from its copy at {place}", object.id),
+                    &format!("{} differs from its copy at {location}", object.id),
                     "Give the live objects of one cluster at one time.",
                 );
                 pair.fail(problem.diagnostic(Code::DuplicateResource));
@@ -131,9 +131,9 @@ impl<'a> Pairing<'a> {
     }
 }
 
-/// Whether the manifest's version of a built-in kind has no place for some of the live object.
-/// An autoscaler in v1 keeps most of what v2 has in annotations.
-pub(super) fn is_in_another_shape(
+/// Whether the manifest's version of a built-in kind cannot represent some fields of the live
+/// object. An autoscaler in v1 keeps most of what v2 has in annotations.
+pub(super) fn has_incompatible_version(
     catalog: Catalog<'_>,
     live: &Object<'_>,
     manifest: &Identity<'_>,

@@ -31,7 +31,7 @@ pub struct Pair<'a> {
     /// Why the server refused the dry run.
     pub refusal: Option<Refusal>,
     pub diagnostics: Vec<Diagnostic>,
-    /// The input allows no verdict. The diagnostics say why.
+    /// The input is unusable, so the status is `error`. The diagnostics say why.
     pub failed: bool,
 }
 
@@ -61,7 +61,7 @@ pub struct Paired<'a> {
     pub pairs: Vec<Pair<'a>>,
     /// The live objects that have no manifest.
     pub extraneous: Vec<Object<'a>>,
-    /// The previous manifests that have no successor.
+    /// The previous manifests whose objects are no longer in `desired`.
     pub departed: Vec<Object<'a>>,
     /// The objects of which the server has said that they do not exist.
     pub known_absent: HashSet<ObjectKey<'a>>,
@@ -94,7 +94,7 @@ pub fn pair<'a>(
         context,
         namespaces,
         positions: HashMap::default(),
-        namesakes: None,
+        positions_by_name: None,
         paired: Paired {
             has_cluster,
             ..Paired::default()
@@ -112,15 +112,15 @@ pub fn pair<'a>(
     }
     let mut previous = documents.previous;
     if !allows_empty && !documents.may_be_empty.previous {
-        refuse_if_empty(&mut previous);
+        reject_if_empty(&mut previous);
     }
     let setup = pairing.add_previous(arena, previous, documents.inventory, documents.records);
     (pairing.paired, setup)
 }
 
-/// An empty `previous` is what a failed command leaves. Taken at its word, it would hide every
+/// An empty `previous` is often the output of a failed command. Accepting it would hide every
 /// deletion.
-fn refuse_if_empty(previous: &mut Option<Contents<'_>>) {
+fn reject_if_empty(previous: &mut Option<Contents<'_>>) {
     if let Some(previous) = previous
         && previous.documents.is_empty()
         && previous.problems.is_empty()
@@ -139,8 +139,8 @@ struct Pairing<'a> {
     namespaces: Namespaces<'a>,
     /// Where each resource is among the pairs.
     positions: HashMap<ObjectKey<'a>, usize>,
-    /// Where the resources of each name are, once a refusal has given no more than a name.
-    namesakes: Option<HashMap<&'a str, Vec<usize>>>,
+    /// The pairs by name. It is built when a refusal identifies its object only by name.
+    positions_by_name: Option<HashMap<&'a str, Vec<usize>>>,
     paired: Paired<'a>,
 }
 
@@ -200,8 +200,8 @@ impl<'a> Pairing<'a> {
             self.paired.pairs.push(Pair::new(manifest));
             return;
         };
-        let place = first.manifest.origin.location();
-        let what = format!("{} is given twice, first at {place}", manifest.id);
+        let location = first.manifest.origin.location();
+        let what = format!("{} is given twice, first at {location}", manifest.id);
         let twice = |help| {
             let problem = manifest.origin.problem(&what, help);
             problem.diagnostic(Code::DuplicateResource)

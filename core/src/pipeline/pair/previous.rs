@@ -1,6 +1,6 @@
-//! Working out who deploys, and giving each manifest its previous one.
+//! Detects the deployer, and pairs each manifest with its previous manifest.
 
-use super::live::is_in_another_shape;
+use super::live::has_incompatible_version;
 use super::{Pair, Pairing};
 use crate::apiserver::converts_exactly;
 use crate::deployer::flux::Inventory;
@@ -69,8 +69,8 @@ impl<'a> Pairing<'a> {
     }
 }
 
-/// Where two revisions are compared, the previous manifest stands for the live object, and must fit
-/// the manifest's API version as that would.
+/// Where two revisions are compared, the previous manifest stands for the live object, so its API
+/// version must be compatible with the manifest's.
 fn check_version(arena: &Arena, catalog: Catalog<'_>, pair: &mut Pair<'_>, previous: &Object<'_>) {
     let (old, new) = (previous.id.api_version, pair.manifest.id.api_version);
     if old == new {
@@ -87,7 +87,7 @@ fn check_version(arena: &Arena, catalog: Catalog<'_>, pair: &mut Pair<'_>, previ
     if own_type.is_some_and(|ty| converts_exactly(arena, ty, previous.value)) {
         let note = mismatch("so it is converted for the comparison");
         pair.diagnostics.push(note.with_severity(Severity::Info));
-    } else if is_in_another_shape(catalog, previous, &pair.manifest.id) {
+    } else if has_incompatible_version(catalog, previous, &pair.manifest.id) {
         pair.fail(mismatch("which have different fields").with_severity(Severity::Error));
     } else {
         pair.diagnostics.push(mismatch("so fields may differ"));
@@ -95,7 +95,8 @@ fn check_version(arena: &Arena, catalog: Catalog<'_>, pair: &mut Pair<'_>, previ
 }
 
 impl<'a> Pair<'a> {
-    /// A release may have had a hook and an ordinary object of one name. Each follows its like.
+    /// A release may have had a hook and an ordinary object of the same name. A hook is paired with
+    /// the hook, and an ordinary object with the ordinary object.
     fn set_previous(&mut self, object: Object<'a>) {
         let is_alike = is_hook(object.value) == is_hook(self.manifest.value);
         if is_alike || self.previous.is_none() {

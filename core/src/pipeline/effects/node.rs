@@ -1,5 +1,5 @@
-//! A node of an object that knows its way back to the root. Its path is spelt only when an effect
-//! names it.
+//! A node of an object, with a link to its parent. Its field path is formatted only when an effect
+//! needs it.
 
 use crate::model::path::{Side, Step, format_path};
 use crate::model::schema::Type;
@@ -7,33 +7,33 @@ use crate::model::value::{Arena, Value};
 use crate::report::{Effect, EffectCode};
 
 #[derive(Clone, Copy)]
-pub struct Cursor<'a> {
+pub struct Node<'a> {
     arena: &'a Arena,
     /// This is null where the object has no such node.
     pub value: Value<'a>,
-    origin: Origin<'a>,
+    parent: Parent<'a>,
 }
 
 #[derive(Clone, Copy)]
-enum Origin<'a> {
+enum Parent<'a> {
     Root(Type<'a>),
-    Field(&'a Cursor<'a>, &'a str),
-    Item(&'a Cursor<'a>, usize),
+    Field(&'a Node<'a>, &'a str),
+    Item(&'a Node<'a>, usize),
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> Node<'a> {
     pub fn root(arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> Self {
         Self {
             arena,
             value,
-            origin: Origin::Root(ty),
+            parent: Parent::Root(ty),
         }
     }
 
     pub fn field(self, name: &'a str) -> Self {
         Self {
             value: self.value.field(name),
-            origin: Origin::Field(self.arena.alloc(self), name),
+            parent: Parent::Field(self.arena.alloc(self), name),
             ..self
         }
     }
@@ -50,22 +50,22 @@ impl<'a> Cursor<'a> {
             return Vec::new();
         }
         let list = &*self.arena.alloc(self.at(path));
-        let mut cursors = Vec::with_capacity(items.len());
+        let mut nodes = Vec::with_capacity(items.len());
         for (index, &value) in items.iter().enumerate() {
-            cursors.push(Self {
+            nodes.push(Self {
                 value,
-                origin: Origin::Item(list, index),
+                parent: Parent::Item(list, index),
                 ..self
             });
         }
-        cursors
+        nodes
     }
 
     pub fn text(self, path: &str) -> &'a str {
         self.value.at(path).text()
     }
 
-    /// The path, as a change's is spelt.
+    /// The field path, in the format of `Change::path`.
     pub fn path(self) -> String {
         let mut steps = Vec::new();
         self.push_steps(&mut steps);
@@ -82,10 +82,10 @@ impl<'a> Cursor<'a> {
 
     /// Returns the type of this node.
     fn push_steps(self, steps: &mut Vec<Step<'a>>) -> Type<'a> {
-        let (parent, step) = match self.origin {
-            Origin::Root(ty) => return ty,
-            Origin::Field(parent, name) => (parent.push_steps(steps), Step::Field(name)),
-            Origin::Item(list, index) => {
+        let (parent, step) = match self.parent {
+            Parent::Root(ty) => return ty,
+            Parent::Field(parent, name) => (parent.push_steps(steps), Step::Field(name)),
+            Parent::Item(list, index) => {
                 let ty = list.push_steps(steps);
                 let id = ty.id(self.arena, self.value);
                 (ty, Step::item(id, index))
