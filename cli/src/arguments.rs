@@ -19,7 +19,7 @@ Examples:
   kubedelta helm shop ./chart -n shop -f values.yaml             a Helm upgrade
   KUBECTL_EXTERNAL_DIFF=kubedelta kubectl diff -f app.yaml
 
-Exit codes: 0 no changes, 1 changes, 2 trouble.";
+Exit codes: 0 no changes, 1 changes, 2 error.";
 
 /// Shows what applying Kubernetes manifests will change in a cluster, and why. It never writes to
 /// the cluster.
@@ -140,10 +140,10 @@ pub struct OutputFlags {
     /// Show what is otherwise folded into a count, such as each ignored change
     #[arg(short, long)]
     pub verbose: bool,
-    /// Cut Markdown to at most this many bytes, the least dangerous details first
+    /// Limit Markdown to this many bytes, dropping the least dangerous details first
     #[arg(long, value_name = "BYTES")]
     pub max_length: Option<usize>,
-    /// Exit 0 when there are changes. Trouble is still 2
+    /// Exit 0 when there are changes. Errors still exit 2
     #[arg(long)]
     pub exit_zero: bool,
     /// Exit 1 only for these effects or diagnostics, such as loses-data,deletes. Other changes
@@ -170,8 +170,8 @@ pub enum Format {
 #[derive(Args)]
 #[command(next_help_heading = "Reading the cluster")]
 pub struct ClusterFlags {
-    /// Ask the server for dry runs, which needs permission to write. Where it is lacking, predict
-    /// offline
+    /// Ask the server for dry runs, which needs permission to write. Without that permission,
+    /// predict offline
     #[arg(long)]
     pub server_dry_run: bool,
     /// The kubeconfig context
@@ -188,14 +188,14 @@ pub struct ClusterFlags {
 #[derive(Args, Default)]
 #[command(next_help_heading = "How the manifests are deployed")]
 pub struct DeployerFlags {
-    /// The tool that deploys [default: from --config, else worked out from live]
+    /// The tool that deploys [default: from --config, else detected from the live objects]
     #[arg(long, value_name = "TOOL")]
     #[arg(value_parser = ["auto", "kubectl", "helm3", "helm4", "flux", "argocd"])]
     pub deployer: Option<String>,
-    /// The Helm release that the manifests are the whole of
+    /// Helm release name. Its objects that are not in the manifests are reported as deleted
     #[arg(long, value_name = "NAME")]
     pub release: Option<String>,
-    /// For manifests that name none [default: the context's namespace, or `default`]
+    /// Namespace for manifests that have none [default: the context's namespace, or `default`]
     #[arg(short, long, value_name = "NAME")]
     pub namespace: Option<String>,
     /// Report the objects that have no manifest and that the deployer would delete
@@ -207,7 +207,7 @@ pub struct DeployerFlags {
     /// The same as --apply server
     #[arg(long, conflicts_with = "apply")]
     pub server_side: bool,
-    /// Who applies, for server-side apply [default: worked out from live]
+    /// Field manager for server-side apply [default: detected from the live objects]
     #[arg(long, value_name = "NAME")]
     pub field_manager: Option<String>,
     /// With =false, a conflict in a server-side apply is an error [default: true]
@@ -228,38 +228,39 @@ pub struct ComparisonFlags {
     /// or a file of options. Repeatable
     #[arg(long, value_name = "PATH")]
     pub config: Vec<PathBuf>,
-    /// The release to predict for, such as 1.31 [default: the cluster's, else the newest known]
+    /// Kubernetes version to predict for, such as 1.31 [default: the cluster's, else the newest
+    /// known]
     #[arg(long, value_name = "VERSION")]
     pub kubernetes_version: Option<String>,
     /// CRDs and OpenAPI v3 documents. Repeatable
     #[arg(long, value_name = "PATH", alias = "schema")]
     pub schemas: Vec<PathBuf>,
-    /// Feature gates that the cluster sets otherwise than by default
+    /// Feature gates that the cluster sets differently from the Kubernetes defaults
     #[arg(long, value_name = "NAME=BOOL,...", value_delimiter = ',', value_parser = feature_gate)]
     pub feature_gates: Vec<(String, bool)>,
     /// Fields of custom resources that hold a Kubernetes type, as YAML or in a file. Repeatable
     #[arg(long, value_name = "YAML|FILE")]
     pub known_type_fields: Vec<String>,
-    /// Resources to leave out, chosen as a rule chooses them: '{kind: Secret}'. Repeatable
+    /// Resources to leave out, selected as by an ignore rule: '{kind: Secret}'. Repeatable
     #[arg(long, value_name = "YAML|FILE")]
     pub exclude: Vec<String>,
-    /// Keep this field's live value on every resource. The path is spelt as in a report. Repeatable
+    /// Ignore this field on every resource. Write its path as a report shows it. Repeatable
     #[arg(long, value_name = "FIELD")]
     pub ignore: Vec<String>,
-    /// Rules in Argo CD's form, as YAML or in a file. Repeatable
+    /// Ignore rules in Argo CD's format, as YAML or in a file. Repeatable
     #[arg(long, value_name = "YAML|FILE")]
     pub ignore_differences: Vec<String>,
     /// Ignore the rules of aggregated ClusterRoles
     #[arg(long, switch())]
     pub ignore_aggregated_roles: Option<bool>,
-    /// Count admission noise in a dry run as changes
+    /// Count what mutating webhooks change in a dry run as changes
     #[arg(long, switch())]
     pub include_mutation_webhook: Option<bool>,
-    /// Globs for the field managers that are people's tools [default: kubectl's editing commands
+    /// Globs for the field managers that count as manual edits [default: kubectl's editing commands
     /// and dashboards]
     #[arg(long, value_name = "GLOB,...", value_delimiter = ',')]
     pub hand_tools: Option<Vec<String>>,
-    /// Count what people added by hand as changes
+    /// Count fields that were added by hand as changes
     #[arg(long, switch())]
     pub count_unmanaged: Option<bool>,
     /// Show created and pruned objects whole, and add live, predicted and toApply to JSON
@@ -272,12 +273,12 @@ pub struct ComparisonFlags {
     #[arg(long, switch())]
     pub allow_empty: Option<bool>,
 
-    /// Do not mask
+    /// Show secret values instead of masking them
     #[arg(long, switch())]
     pub reveal_secrets: Option<bool>,
 }
 
-/// clap says itself which option is bad.
+/// Parses a `--fail-on` code. The error does not name the flag, because clap does.
 fn code(word: &str) -> Result<AnyCode, String> {
     word.parse().map_err(|error| match error {
         kubedelta::Error::Options(what) => what,

@@ -73,7 +73,7 @@ impl Files {
             file.add_to(input);
         }
         if is_empty {
-            let problem = "it is empty; if that is meant, add --allow-empty";
+            let problem = "it is empty; if that is intended, add --allow-empty";
             input.push_unreadable(Some(&path.display().to_string()), problem);
         }
         Ok(())

@@ -26,7 +26,7 @@ pub struct Kubectl {
 }
 
 /// What the command needs to know of the kubeconfig's context.
-pub struct Context {
+pub struct KubeContext {
     pub namespace: Option<String>,
     pub server: Option<String>,
 }
@@ -80,7 +80,7 @@ impl Kubectl {
         format!("cannot run {program}: {error}; install it, or name it with --kubectl").into()
     }
 
-    pub fn context(&self) -> Result<Context, Trouble> {
+    pub fn context(&self) -> Result<KubeContext, Trouble> {
         let mut command = self.command(&["config", "view", "--minify", "--output=json"]);
         command.stdin(Stdio::null()).stderr(Stdio::piped());
         let output = self.run(&mut command, None)?;
@@ -91,14 +91,14 @@ impl Kubectl {
             .map_err(|error| format!("cannot read what `kubectl config view` printed: {error}"))?;
         let text = |pointer| Some(config.pointer(pointer)?.as_str()?.to_owned());
         let server = self.server.clone();
-        Ok(Context {
+        Ok(KubeContext {
             namespace: text("/contexts/0/context/namespace"),
             server: server.or_else(|| text("/clusters/0/cluster/server")),
         })
     }
 
     /// kubectl needs no context in a pod, or when it is told the server.
-    fn without_context(&self, complaint: &str) -> Result<Context, Trouble> {
+    fn without_context(&self, complaint: &str) -> Result<KubeContext, Trouble> {
         let is_in_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
         if !is_in_pod && self.server.is_none() {
             return Err(format!(
@@ -107,7 +107,7 @@ impl Kubectl {
             )
             .into());
         }
-        Ok(Context {
+        Ok(KubeContext {
             namespace: if is_in_pod { pod_namespace() } else { None },
             server: self.server.clone(),
         })

@@ -21,7 +21,7 @@ use kubedelta::render::Spelling;
 
 use self::arguments::{Arguments, Command, ExternalDiffArguments, OutputFlags};
 
-/// What stops the command before it has a report.
+/// An error that stops the command before it has a report.
 type Trouble = Box<dyn std::error::Error + Send + Sync>;
 
 /// The exit codes of `kubectl diff`.

@@ -57,7 +57,7 @@ pub fn say_trouble(trouble: &Trouble) {
     }
 }
 
-/// A unified diff has no place for them.
+/// Warnings go to standard error, because a unified diff cannot show them.
 fn print_warnings(report: &Report) {
     for diagnostic in &report.diagnostics {
         print_if_warning("", diagnostic);
@@ -96,7 +96,7 @@ fn write_text(text: &str) -> io::Result<()> {
     stdout.flush()
 }
 
-/// The line may quote the user's text, so control characters are spelt out.
+/// The line may quote the user's text, so control characters are escaped.
 fn write_to_stderr(line: &str) {
     let _ = writeln!(io::stderr(), "{}", render::escape_controls(line));
 }

@@ -131,7 +131,7 @@ pub struct Watched {
     folder: Option<PathBuf>,
 }
 
-/// The whole life of a watchdog.
+/// The main function of a watchdog process.
 pub fn watch(watched: &Watched) -> Result<(), Trouble> {
     // Ctrl-C, or a signal to every process of this name, must not end the watchdog first.
     ctrlc::set_handler(|| ())?;

@@ -1,4 +1,4 @@
-//! A sign of life on standard error. Short work shows nothing.
+//! Progress messages on standard error. Short work shows nothing.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};

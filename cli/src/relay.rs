@@ -13,9 +13,9 @@ use crate::process;
 /// A short line that has not ended may be a login prompt, which must not wait for more.
 const LONGEST_PROMPT: usize = 512;
 
-/// Runs a program to its end. Warnings and prompts are passed on as they come. Its account of a
-/// failure is kept as the output's `stderr`, for the caller to show. If it `reveals_secrets`, all
-/// is passed on as it is.
+/// Runs a program to its end. Warnings and prompts are passed on as they come. Its error message is
+/// returned as the output's `stderr`, for the caller to show. If it `reveals_secrets`, all is
+/// passed on as it is.
 pub fn run(
     command: &mut Command,
     folder: Option<&Path>,
@@ -37,7 +37,7 @@ pub fn run(
     })
 }
 
-/// Gives all from the first line that reports an error.
+/// Forwards warnings, and returns everything from the first line that reports an error.
 fn pass_on(mut reader: impl Read) -> io::Result<Vec<u8>> {
     let mut pending = Vec::new();
     let mut buffer = vec![0; 64 << 10];

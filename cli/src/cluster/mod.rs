@@ -26,10 +26,10 @@ const PARALLEL_REQUESTS: usize = 8;
 const NO_ANSWER: u16 = 0;
 const UNAUTHORIZED: u16 = 401;
 
-/// A way to the server.
+/// A way to send requests to the API server.
 trait Transport: Sync {
-    /// A request that fails is an attempt too. Trouble means that none can be sent. `elapsed` is
-    /// how much of the request's timeout earlier attempts have used.
+    /// A request that fails is an attempt too. An error means that no request can be sent.
+    /// `elapsed` is how much of the request's timeout earlier attempts have used.
     fn send(&self, request: &Request, elapsed: Duration) -> Result<Attempt, Trouble>;
 
     fn retry_timeout(&self) -> Duration;

@@ -16,7 +16,7 @@ use super::{Transport, is_read, no_answer};
 use crate::kubectl::{Kubectl, flag};
 use crate::{Trouble, process};
 
-/// The first minor release of kubectl whose `--raw` keeps the path of the server's URL.
+/// The first minor version of kubectl whose `--raw` keeps the path of the server's URL.
 const RAW_KEEPS_SERVER_PATH: u32 = 34;
 
 pub struct Runs {
@@ -143,7 +143,7 @@ impl Transport for Runs {
         }
         Ok(match log.status_code {
             Some(code) if code >= 300 => Attempt::new(code, log.failure_body(code), log.warnings),
-            _ if log.complaint.is_empty() => no_answer("kubectl failed in silence"),
+            _ if log.complaint.is_empty() => no_answer("kubectl failed without an error message"),
             _ => no_answer(log.complaint.join("\n")),
         })
     }
@@ -171,7 +171,7 @@ fn minor_release(kubectl: &Kubectl) -> Result<u32, Trouble> {
     let version: Value = serde_json::from_slice(&kubectl.run(&mut command, None)?.stdout)?;
     let text = version.pointer("/clientVersion/gitVersion");
     let minor = text.and_then(|text| text.as_str()?.split('.').nth(1)?.parse().ok());
-    Ok(minor.ok_or("`kubectl version` names no release")?)
+    Ok(minor.ok_or("`kubectl version` printed no version")?)
 }
 
 /// What kubectl wrote to standard error about one request.
@@ -214,7 +214,7 @@ impl Log {
             Some(status) => status.clone(),
             None => json!({"status": "Failure", "code": code, "message": message}),
         };
-        // client-go makes a Status up for a body that was none, such as a gateway's 404 page.
+        // client-go invents a Status for a body that is not a Status, such as a gateway's 404 page.
         if let Some(cause) = status.pointer("/details/causes/0")
             && cause.get("reason") == Some(&json!("UnexpectedServerResponse"))
         {
@@ -238,7 +238,7 @@ fn is_log_entry(line: &str) -> bool {
     date.is_some_and(|date| date.len() == 4 && date.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
-/// A response is logged as `GET URL 404 Not Found` or, by newer releases, as
+/// A response is logged as `GET URL 404 Not Found` or, by newer versions of kubectl, as
 /// `verb="GET" url="URL" status="404 Not Found"`. A run that patches logs its reads too.
 fn status_code_in(entry: &str, request: &Request) -> Option<u16> {
     let mut words = entry.split([' ', '"']);

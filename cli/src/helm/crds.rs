@@ -14,14 +14,14 @@ use crate::{Trouble, process};
 
 #[derive(Default)]
 pub struct Crds {
-    /// Each with a `# Source:` comment, by which the core knows it for one of `crds/`.
+    /// Each with a `# Source:` comment, which tells the core that it is from `crds/`.
     pub manifests: String,
     /// What they add to the cluster's capabilities.
     pub api_versions: BTreeSet<String>,
 }
 
 impl Crds {
-    /// Those of the chart and of its enabled subcharts.
+    /// The CRDs of the chart and of its enabled subcharts.
     pub fn of(helm: &Helm, capabilities: &Capabilities) -> Result<Self, Trouble> {
         // On standard output, Helm's `# Source:` comments could not be told from a file's own.
         let folder = process::private_folder()?;

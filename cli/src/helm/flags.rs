@@ -28,7 +28,7 @@ enum Form {
 /// What a flag is for, which decides the runs of Helm that get it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
-    /// Reaching the cluster, in a way that is Helm's own business.
+    /// Reaching the cluster, with a setting that only Helm needs.
     Cluster,
     /// Choosing the cluster or the user. kubectl gets it too, under this name.
     Kubectl(&'static str),
@@ -40,7 +40,7 @@ pub enum Use {
     PostRender,
     /// `helm upgrade` alone.
     Upgrade,
-    /// It has no bearing on what a deploy that succeeds will store.
+    /// The flag does not affect what a successful deploy stores.
     Dropped,
     /// It cannot be honoured, for this reason.
     Refused(&'static str),
@@ -174,10 +174,10 @@ const FLAGS: &[Flag] = &[
 
 const HELP: &str = "\
 It also takes the flags of `helm upgrade`, such as -f, --set, --version, --reuse-values and
---kube-context. Those with no bearing on the result, such as --wait, are accepted and do nothing.
+--kube-context. Flags that do not affect the result, such as --wait, are accepted and do nothing.
 --dry-run and --hide-secret are refused.
 
-Exit codes: 0 no changes, 1 changes, 2 trouble.";
+Exit codes: 0 no changes, 1 changes, 2 error.";
 
 /// As Go's `strconv.ParseBool`. To Helm, an empty variable is false.
 fn switch_value(text: &str) -> Result<OsString, &'static str> {
@@ -242,7 +242,7 @@ impl HelmFlags {
         arguments
     }
 
-    /// Has kubectl reach the same cluster as Helm, as the same user.
+    /// Makes kubectl reach the same cluster as Helm, as the same user.
     pub fn pass_to(&self, kubectl: &mut crate::kubectl::Kubectl) {
         for given in &self.0 {
             let Kubectl(name) = given.flag.usage else {

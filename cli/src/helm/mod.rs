@@ -44,7 +44,8 @@ pub fn run(arguments: &HelmArguments) -> Result<Report, Trouble> {
     cluster.diff(&differ, &deploy)
 }
 
-/// The core looks for a release's record in Secrets, and would take any other for a new release.
+/// The core reads releases only from Secrets, so a release in other storage would look like a new
+/// install.
 fn check_storage_driver() -> Result<(), Trouble> {
     match std::env::var("HELM_DRIVER").as_deref() {
         Err(_) | Ok("" | "secret" | "secrets") => Ok(()),

@@ -84,8 +84,8 @@ fn add(count: &AtomicUsize, amount: usize) -> usize {
     sum
 }
 
-/// About how many values a YAML or JSON text holds. Each needs one of these marks.
+/// About how many values a YAML or JSON text holds. Each value needs one of these delimiters.
 pub fn values_in(text: &str) -> usize {
-    let is_mark = |byte: &u8| matches!(byte, b',' | b':' | b'-' | b'?' | b'[' | b'{');
-    text.bytes().filter(is_mark).count()
+    let is_delimiter = |byte: &u8| matches!(byte, b',' | b':' | b'-' | b'?' | b'[' | b'{');
+    text.bytes().filter(is_delimiter).count()
 }

@@ -37,7 +37,7 @@ fn edit<'a>(
             }
             Some(edited)
         }
-        // An atomic list that the target does not spell out can only be given whole.
+        // An atomic list that the target does not list in full can only be given whole.
         (Some(Value::List(before)), Some(Value::List(after)))
             if ty.is_associative() || target_or_null.items().len() == before.len() =>
         {

@@ -1,5 +1,5 @@
-//! Compares the live object with the prediction. Finding no difference is the verdict "unchanged",
-//! so the verdict and the diff cannot disagree.
+//! Compares the live object with the prediction. The status is "unchanged" exactly when there is no
+//! difference, so the status and the diff cannot disagree.
 
 use crate::model::align::align;
 use crate::model::path::{Path, Side, Step};

@@ -1,9 +1,9 @@
-//! A diagnostic that is still to be given its place.
+//! A diagnostic whose field path is not formatted yet.
 
 use super::path::{Path, Step};
 use crate::report::{Code, Diagnostic, Severity};
 
-/// A diagnostic about a field. Its message goes on from the field's path, which can be spelt only
+/// A diagnostic about a field. Its message follows the field's path, which can be formatted only
 /// after masking, because the key of a list item may be a secret.
 #[derive(Clone, PartialEq)]
 pub struct Finding<'a> {

@@ -1,4 +1,5 @@
-//! Where a node lies in two versions of an object, and the two ways of writing that down.
+//! The path of a node in two versions of an object, and its two formats: JSON pointer and field
+//! path.
 
 use std::fmt::Write;
 
@@ -123,7 +124,7 @@ pub fn pointer_tokens(pointer: &str) -> Option<Vec<String>> {
     )
 }
 
-/// The path as the server spells it in a conflict: `.spec.ports[port=80,protocol="TCP"].name`.
+/// The path as the server formats it in a conflict: `.spec.ports[port=80,protocol="TCP"].name`.
 /// This mirrors `Path.String` in structured-merge-diff's `fieldpath`, except where a rule would
 /// take a `*` for a wildcard: such a key is written `["*"]`, and such a value `[name=="*"]`.
 pub fn format_path(path: &[Step<'_>], side: Side) -> String {

@@ -42,8 +42,8 @@ pub struct Options {
     pub argocd_annotations: Option<bool>,
     /// Report what the deployer deletes. True by default with `previous` or `release`.
     pub prune: Option<bool>,
-    /// Globs for the field managers that are people's tools. By default they are kubectl's editing
-    /// commands and dashboards.
+    /// Globs for the field managers that count as manual edits. By default they are kubectl's
+    /// editing commands and dashboards.
     pub hand_tools: Option<Vec<String>>,
     /// Count what people added by hand as changes.
     pub count_unmanaged: Option<bool>,
@@ -51,7 +51,7 @@ pub struct Options {
     pub objects: Option<bool>,
     /// Further fields to mask, selected as by an ignore rule.
     pub mask: Vec<Rule>,
-    /// Do not mask.
+    /// Show secret values instead of masking them.
     pub reveal_secrets: Option<bool>,
     /// Files to take options from, given like `schemas`: an Argo CD `Application`, `argocd-cm`, a
     /// Flux `Kustomization` or `HelmRelease`, or a map of these options.

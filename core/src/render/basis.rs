@@ -1,5 +1,5 @@
-//! What the verdicts rest on: who deploys, and whether there was a dry run. What holds for most
-//! resources is said once, and a resource says only how it departs from that.
+//! The basis of a prediction: the deployer, the field manager, and whether there was a dry run.
+//! What is true of most resources is printed once, and each resource shows only its exceptions.
 
 use super::groups::Groups;
 use super::line::{Line, Tone};
@@ -7,7 +7,7 @@ use super::outcome::Entry;
 use super::{Options, phrases};
 use crate::report::{Code, Method, Resource, Status};
 
-/// Each of these gives one part of a basis, for the resources that it bears on.
+/// Each function gives one part of a basis, or `None` if that part does not apply to the resource.
 const PARTS: [fn(&Resource) -> Option<String>; 3] = [deployer, applier, method];
 
 /// The commonest wording of each part.
@@ -44,16 +44,16 @@ impl Basis {
     }
 
     /// It is empty for a resource that is like most.
-    pub fn departures(&self, resource: &Resource) -> String {
-        let mut departures = Vec::new();
+    pub fn exceptions(&self, resource: &Resource) -> String {
+        let mut exceptions = Vec::new();
         for (part, commonest) in PARTS.iter().zip(&self.0) {
-            departures.extend(part(resource).filter(|wording| wording != commonest));
+            exceptions.extend(part(resource).filter(|wording| wording != commonest));
         }
-        departures.join(", ")
+        exceptions.join(", ")
     }
 }
 
-/// As the deployer of most resources, it goes without saying.
+/// kubectl is the default deployer, so it is named only as an exception.
 const KUBECTL: &str = "kubectl";
 
 fn deployer(resource: &Resource) -> Option<String> {

@@ -7,7 +7,7 @@ use super::{escape, line_diff, values};
 use crate::report::{Change, InnerChange, Position, Range};
 
 /// An added or a removed line, and the index in the new string at which it stands or stood.
-type Edit = (usize, Line);
+type ChangedLine = (usize, Line);
 
 /// A string that changes, and that the manifest writes on the lines below its key.
 pub(super) struct BlockString<'a> {
@@ -120,7 +120,7 @@ impl<'a> BlockString<'a> {
     }
 }
 
-fn edits(before: &str, after: &str) -> Vec<Edit> {
+fn edits(before: &str, after: &str) -> Vec<ChangedLine> {
     let mut edits = Vec::new();
     for hunk in values::text_hunks(before, after, 0) {
         let mut index = hunk.after.start;
@@ -135,7 +135,7 @@ fn edits(before: &str, after: &str) -> Vec<Edit> {
 
 /// A key inside a string has no position. Its line is taken to be the first edit that has both its
 /// name and its value, else the first with either.
-fn likeliest_edit(key: &InnerChange, edits: &[Edit]) -> Option<usize> {
+fn likeliest_edit(key: &InnerChange, edits: &[ChangedLine]) -> Option<usize> {
     let (tone, value) = match &key.after {
         Some(after) => (Tone::Added, after),
         None => (Tone::Removed, key.before.as_ref()?),

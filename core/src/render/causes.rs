@@ -8,12 +8,12 @@ use crate::report::{ALLOCATED, Apply, Cause, Change, Code, Op, Resource};
 /// The cause of a change in words, such as "drift: kubectl-edit changed this". Where the change's
 /// resource is at hand, [`explain_in`] also says what is in doubt.
 pub fn explain(change: &Change) -> String {
-    format!("{}: {}", change.cause, as_fact(change))
+    format!("{}: {}", change.cause, certain_cause(change))
 }
 
 /// As [`explain`], but it does not state as fact what only the previous manifest could show.
 pub fn explain_in(resource: &Resource, change: &Change) -> String {
-    match with_doubt(resource, change) {
+    match uncertain_cause(resource, change) {
         Some(words) => format!("{}: {words}", change.cause),
         None => explain(change),
     }
@@ -23,7 +23,7 @@ pub fn explain_in(resource: &Resource, change: &Change) -> String {
 /// for the change. Saying nothing of an addition also leaves open whether it restores something.
 pub(super) fn remark(resource: &Resource, change: &Change) -> String {
     let is_usual = change.cause == Cause::Manifest
-        && (change.op == Op::Add || with_doubt(resource, change).is_none());
+        && (change.op == Op::Add || uncertain_cause(resource, change).is_none());
     if is_usual {
         String::new()
     } else {
@@ -53,7 +53,7 @@ pub(super) fn explain_unmanaged(resource: &Resource, field: &Change) -> String {
     }
 }
 
-fn as_fact(change: &Change) -> String {
+fn certain_cause(change: &Change) -> String {
     let who = owners_or(change, "someone");
     match (change.cause, change.op) {
         (Cause::Manifest, Op::Add) => "adds this".into(),
@@ -78,8 +78,8 @@ fn as_fact(change: &Change) -> String {
     }
 }
 
-/// Other words for a change whose history the live object does not settle.
-fn with_doubt(resource: &Resource, change: &Change) -> Option<String> {
+/// Hedged wording for a change whose cause the live object does not prove.
+fn uncertain_cause(resource: &Resource, change: &Change) -> Option<String> {
     let lacks_previous = removals_are_unknown(resource);
     // managedFields keep no trace of who deleted a field, or of who scaled a workload to zero.
     let is_untraceable =

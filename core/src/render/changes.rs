@@ -95,8 +95,8 @@ pub(super) fn values_of(change: &Change, is_crd: bool, options: &Options) -> Vec
 }
 
 fn paragraph(entry: &Entry<'_>, change: &Change, lines: Vec<Line>) -> Paragraph {
-    // Masks look alike whatever they hide, so they do not show that two changes are the same. And
-    // only a resource that is modified may be listed among such.
+    // Masks look alike whatever they hide, so they do not show that two changes are the same. Also,
+    // a shared section lists only modified resources.
     let is_masked = lines
         .iter()
         .any(|line| MASKS.iter().any(|mask| line.text().contains(mask)));

@@ -11,10 +11,10 @@ use crate::report::{Cause, Change, Resource};
 /// A schema that takes more lines than this is shown with only the names of its properties.
 const WHOLE_SCHEMA_LINES: usize = 12;
 
-/// What a node of a definition is. A property may be named `description` too, and a default value
+/// Which part of a CRD a node is. A property may be named `description` too, and a default value
 /// may have such a field.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Node {
+enum CrdPart {
     Root,
     /// Part of `spec`, above the schemas.
     Spec,
@@ -27,7 +27,7 @@ enum Node {
     Other,
 }
 
-impl Node {
+impl CrdPart {
     fn at(pointer: &str) -> Self {
         pointer.split('/').skip(1).fold(Self::Root, Self::child)
     }
@@ -52,7 +52,7 @@ pub(super) fn is_crd(resource: &Resource) -> bool {
 }
 
 pub(super) fn is_description(change: &Change) -> bool {
-    Node::at(&change.pointer) == Node::Description
+    CrdPart::at(&change.pointer) == CrdPart::Description
 }
 
 /// A schema has no references, so one Go type that changes shows in every place that uses it. For
@@ -80,35 +80,35 @@ pub(super) fn repeats(changes: &[(&Change, Vec<Line>)]) -> Vec<Option<usize>> {
     repeats
 }
 
-/// A part of a definition that is added or removed, without its descriptions.
+/// A part of a CRD that is added or removed, without its descriptions.
 pub(super) fn outline(tone: Tone, value: &Value, pointer: &str) -> Vec<Line> {
     let mut value = value.clone();
-    shorten(&mut value, Node::at(pointer), false);
+    shorten(&mut value, CrdPart::at(pointer), false);
     let lines = values::whole(tone, &value);
     if lines.len() <= WHOLE_SCHEMA_LINES {
         return lines;
     }
-    shorten(&mut value, Node::at(pointer), true);
+    shorten(&mut value, CrdPart::at(pointer), true);
     values::whole(tone, &value)
 }
 
-fn shorten(value: &mut Value, node: Node, only_names: bool) {
+fn shorten(value: &mut Value, part: CrdPart, only_names: bool) {
     match value {
-        Value::Object(properties) if only_names && node == Node::Properties => {
+        Value::Object(properties) if only_names && part == CrdPart::Properties => {
             let names: Vec<&str> = properties.keys().map(String::as_str).collect();
             *value = format!("({})", names.join(", ")).into();
         }
         Value::Object(fields) => {
-            if node.child("description") == Node::Description {
+            if part.child("description") == CrdPart::Description {
                 fields.remove("description");
             }
             for (key, field) in fields {
-                shorten(field, node.child(key), only_names);
+                shorten(field, part.child(key), only_names);
             }
         }
         Value::Array(items) => {
             for item in items {
-                shorten(item, node.child(""), only_names);
+                shorten(item, part.child(""), only_names);
             }
         }
         _ => {}

@@ -1,4 +1,4 @@
-//! Counts how often each thing would be said, so that it can be said once.
+//! Groups equal texts, so that each is printed once with a count.
 
 use std::collections::HashMap;
 
@@ -39,7 +39,8 @@ impl<'r> Groups<'r> {
         false
     }
 
-    /// Of equally common texts this gives the first, and of none an empty one.
+    /// The most common text. A tie goes to the first, and the result is empty if there are no
+    /// texts.
     pub fn commonest(&self) -> String {
         let commonest = self.all.iter().rev().max_by_key(|group| group.times);
         commonest.map_or(String::new(), |group| group.text.clone())

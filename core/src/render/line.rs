@@ -12,7 +12,7 @@ pub(super) enum Tone {
     Field,
     Removed,
     Added,
-    /// What is edited, told in one line.
+    /// An edit, described in one line.
     Changed,
     /// An unchanged line of a line diff.
     Context,

@@ -9,7 +9,7 @@ use super::sections::Section;
 
 /// Under a limit, one section may take a quarter of the room, and never has to do with less than
 /// this many bytes. So one huge section does not crowd out all that is less dangerous.
-const LEAST_SHARE: usize = 4096;
+const MIN_SECTION_BYTES: usize = 4096;
 
 /// There is always room for the line that says what was left out.
 const OMISSION_BYTES: usize = 100;
@@ -42,7 +42,7 @@ pub(super) fn write(page: &Page, max_length: Option<usize>) -> String {
 
 /// The first sections, as many as fit.
 fn most_dangerous_sections(sections: &[Section], room: usize) -> String {
-    let share = (room / 4).max(LEAST_SHARE);
+    let share = (room / 4).max(MIN_SECTION_BYTES);
     let mut blocks = Vec::new();
     let mut used = 0;
     for section in sections {

@@ -126,7 +126,7 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Reads options in their JSON spelling. `null` means the default.
+    /// Reads options from JSON. `null` means the default.
     pub fn from_value(mut value: Value) -> Result<Self, Error> {
         match &mut value {
             Value::Null => return Ok(Self::default()),

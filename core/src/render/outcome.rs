@@ -1,4 +1,4 @@
-//! What becomes of each resource, as a reviewer would put it, and which to read first.
+//! The status that is displayed for each resource, and the order in which resources are listed.
 
 use std::collections::HashMap;
 

@@ -4,7 +4,7 @@
 use super::basis::Basis;
 use super::line::{Line, Tone};
 use super::outcome::{self, Entry};
-use super::plan::{self, Step};
+use super::plan::{self, PlanItem};
 use super::sections::{self, Section};
 use super::summary::{qualifies_verdict, summary};
 use super::{Options, phrases};
@@ -17,7 +17,7 @@ pub(super) struct Page {
     pub verdict: Line,
     /// What the verdict rests on. A clean run has none, so that it takes one line.
     pub basis: Option<Line>,
-    pub plan: Vec<Step>,
+    pub plan: Vec<PlanItem>,
     /// The most dangerous is the first.
     pub sections: Vec<Section>,
     /// One short line for each thing that failed.
@@ -43,7 +43,7 @@ impl Page {
         options: &Options,
     ) -> Self {
         let basis = Basis::of(entries);
-        let plan = plan::steps(report, entries, &basis, options);
+        let plan = plan::items(report, entries, &basis, options);
         let is_clean = plan.is_empty() && sections.is_empty() && !options.verbose;
         Self {
             verdict: verdict(report, options),
@@ -57,8 +57,8 @@ impl Page {
     /// The basis and the plan, line by line.
     pub fn plan_lines(&self) -> Vec<Line> {
         let mut lines = Vec::from_iter(self.basis.clone());
-        for step in &self.plan {
-            lines.extend(step.lines());
+        for item in &self.plan {
+            lines.extend(item.lines());
         }
         lines
     }

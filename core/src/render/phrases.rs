@@ -1,4 +1,4 @@
-//! The words for resources, values and places that all formats share.
+//! The wording of resource names, values and locations that all formats share.
 
 use serde_json::Value;
 
@@ -36,7 +36,7 @@ pub(super) fn name(resource: &Resource) -> String {
     name_as(resource, &resource.name)
 }
 
-/// The same for a resource of that kind and namespace that has another name.
+/// Like [`name`], but with another `metadata.name`.
 pub(super) fn name_as(resource: &Resource, name: &str) -> String {
     let kind = qualified_kind(resource);
     match &resource.namespace {
@@ -53,7 +53,7 @@ pub(super) fn qualified_kind(resource: &Resource) -> String {
     }
 }
 
-/// The deployer as its users call it. kubectl goes without saying.
+/// The deployer's display name. It is `None` for kubectl, the default.
 pub(super) fn deployer(resource: &Resource) -> Option<&'static str> {
     match resource.deployer? {
         Deployer::Kubectl => None,
@@ -68,13 +68,13 @@ pub(super) fn deployer(resource: &Resource) -> Option<&'static str> {
 /// comes first, though the line is the output's and not the template's.
 pub(super) fn location(range: &Range) -> String {
     let start = range.start;
-    let place = match &range.source {
+    let position = match &range.source {
         Some(source) => format!("{source}:{}:{}", start.line, start.column),
         None => format!("line {}", start.line),
     };
     match &range.template {
-        Some(template) => format!("{template}, rendered at {place}"),
-        None => place,
+        Some(template) => format!("{template}, rendered at {position}"),
+        None => position,
     }
 }
 

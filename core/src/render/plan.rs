@@ -17,14 +17,14 @@ const WORD_WIDTH: usize = 9;
 const CAVEATS: [Code; 2] = [Code::ApplyConflict, Code::IgnoredButApplied];
 
 /// The lines of one resource, or of one error that belongs to none.
-pub(super) struct Step {
+pub(super) struct PlanItem {
     pub line: Line,
     /// The same with only the name, the codes and the start of an error, for where there is little room.
     pub terse: Line,
     errors: Vec<Line>,
 }
 
-impl Step {
+impl PlanItem {
     pub fn lines(&self) -> Vec<Line> {
         let mut lines = vec![self.line.clone()];
         lines.extend_from_slice(&self.errors);
@@ -32,17 +32,17 @@ impl Step {
     }
 }
 
-pub(super) fn steps(
+pub(super) fn items(
     report: &Report,
     entries: &[Entry<'_>],
     basis: &Basis,
     options: &Options,
-) -> Vec<Step> {
-    let mut steps = Vec::new();
+) -> Vec<PlanItem> {
+    let mut items = Vec::new();
     for error in report.diagnostics.iter().filter(|it| it.is_error()) {
         let mut lines = error_lines(error, options).into_iter();
         if let Some(line) = lines.next() {
-            steps.push(Step {
+            items.push(PlanItem {
                 terse: Line::new(Tone::Error, &phrases::cut(line.text(), MESSAGES_WIDTH)),
                 line,
                 errors: lines.collect(),
@@ -50,9 +50,9 @@ pub(super) fn steps(
         }
     }
     for entry in entries.iter().filter(|entry| is_listed(entry)) {
-        steps.push(step(entry, basis, options));
+        items.push(item(entry, basis, options));
     }
-    steps
+    items
 }
 
 pub(super) fn is_listed(entry: &Entry<'_>) -> bool {
@@ -61,7 +61,7 @@ pub(super) fn is_listed(entry: &Entry<'_>) -> bool {
         || !caveats(entry.resource).is_empty()
 }
 
-fn step(entry: &Entry<'_>, basis: &Basis, options: &Options) -> Step {
+fn item(entry: &Entry<'_>, basis: &Basis, options: &Options) -> PlanItem {
     let resource = entry.resource;
     let mut codes = Vec::new();
     let mut errors = Vec::new();
@@ -94,7 +94,7 @@ fn step(entry: &Entry<'_>, basis: &Basis, options: &Options) -> Step {
     if let Some(error) = resource.diagnostics.iter().find(|it| it.is_error()) {
         terse.add_remark(&phrases::cut(&error.message, MESSAGES_WIDTH));
     }
-    Step {
+    PlanItem {
         line,
         terse,
         errors,
@@ -103,7 +103,7 @@ fn step(entry: &Entry<'_>, basis: &Basis, options: &Options) -> Step {
 
 /// A resource's effects and caveats, such as `restarts; image: app 1.4 → 1.5`.
 pub(super) fn findings(resource: &Resource) -> String {
-    let mut told: Vec<String> = by_code(resource).map(tell).collect();
+    let mut told: Vec<String> = by_code(resource).map(describe_effects).collect();
     told.extend(caveats(resource).into_iter().map(str::to_owned));
     told.join("; ")
 }
@@ -115,7 +115,7 @@ pub(super) fn add_remarks(line: &mut Line, entry: &Entry<'_>, basis: &Basis) {
     if !entry.changes().is_empty() {
         line.add_remark(&count(entry.changes().len(), "change"));
     }
-    line.add_remark(&basis.departures(entry.resource));
+    line.add_remark(&basis.exceptions(entry.resource));
 }
 
 fn error_lines(error: &Diagnostic, options: &Options) -> Vec<Line> {
@@ -137,7 +137,7 @@ fn caveats(resource: &Resource) -> Vec<&'static str> {
 pub(super) fn untold_effects(resource: &Resource) -> Vec<&Effect> {
     let mut untold = Vec::new();
     for alike in by_code(resource) {
-        if fitting(alike) < alike.len() {
+        if count_that_fit(alike) < alike.len() {
             untold.extend(alike);
         }
     }
@@ -150,7 +150,7 @@ pub(super) fn by_code(resource: &Resource) -> impl Iterator<Item = &[Effect]> {
 }
 
 /// How many of the messages fit in a line.
-fn fitting(alike: &[Effect]) -> usize {
+fn count_that_fit(alike: &[Effect]) -> usize {
     let mut width = 0;
     let fits = |effect: &&Effect| {
         width += effect.message.len();
@@ -160,7 +160,7 @@ fn fitting(alike: &[Effect]) -> usize {
 }
 
 /// Effects that have one code, such as `image: app 1.4 → 1.5, and 2 more`.
-pub(super) fn tell(alike: &[Effect]) -> String {
+pub(super) fn describe_effects(alike: &[Effect]) -> String {
     let Some(first) = alike.first() else {
         return String::new();
     };
@@ -170,7 +170,7 @@ pub(super) fn tell(alike: &[Effect]) -> String {
         return first.code.to_string();
     }
     let mut messages = vec![phrases::cut(&first.message, MESSAGES_WIDTH)];
-    for effect in alike.iter().take(fitting(alike)).skip(1) {
+    for effect in alike.iter().take(count_that_fit(alike)).skip(1) {
         messages.push(effect.message.clone());
     }
     if messages.len() < alike.len() {

@@ -22,9 +22,9 @@ impl<'p> Shared<'p> {
         let mut shared: HashMap<_, Vec<usize>> = HashMap::new();
         for (position, paragraphs) in by_entry.iter().enumerate() {
             for paragraph in paragraphs.iter().filter(|it| it.sharing.is_some()) {
-                let holders = shared.entry(paragraph.lines.as_slice()).or_default();
-                if holders.last() != Some(&position) {
-                    holders.push(position);
+                let sharers = shared.entry(paragraph.lines.as_slice()).or_default();
+                if sharers.last() != Some(&position) {
+                    sharers.push(position);
                 }
             }
         }
@@ -32,12 +32,12 @@ impl<'p> Shared<'p> {
     }
 
     pub fn contains(&self, paragraph: &Paragraph) -> bool {
-        !self.holders(paragraph).is_empty()
+        !self.sharers(paragraph).is_empty()
     }
 
-    fn holders(&self, paragraph: &Paragraph) -> &[usize] {
+    fn sharers(&self, paragraph: &Paragraph) -> &[usize] {
         match self.0.get(paragraph.lines.as_slice()) {
-            Some(holders) if paragraph.sharing.is_some() && holders.len() >= SHARED_FROM => holders,
+            Some(sharers) if paragraph.sharing.is_some() && sharers.len() >= SHARED_FROM => sharers,
             _ => &[],
         }
     }
@@ -54,17 +54,17 @@ impl<'p> Shared<'p> {
         let mut known_sets: HashMap<String, usize> = HashMap::new();
         let mut shown = HashSet::new();
         for paragraph in paragraphs {
-            let holders = self.holders(paragraph);
+            let sharers = self.sharers(paragraph);
             let Some(sharing) = paragraph.sharing else {
                 continue;
             };
-            if holders.first() != Some(&position) || !shown.insert(&paragraph.lines) {
+            if sharers.first() != Some(&position) || !shown.insert(&paragraph.lines) {
                 continue;
             }
-            let set = format!("{} {holders:?}", sharing as u8);
+            let set = format!("{} {sharers:?}", sharing as u8);
             let index = *known_sets.entry(set).or_insert(sections.len());
             if index == sections.len() {
-                sections.push(start_section(sharing, holders, entries));
+                sections.push(start_section(sharing, sharers, entries));
             }
             if let Some(section) = sections.get_mut(index) {
                 section.lines.extend_from_slice(&paragraph.lines);
@@ -75,8 +75,8 @@ impl<'p> Shared<'p> {
 }
 
 /// A section that so far holds only the names of its resources.
-fn start_section(sharing: Sharing, holders: &[usize], entries: &[Entry<'_>]) -> Section {
-    let number = holders.len();
+fn start_section(sharing: Sharing, sharers: &[usize], entries: &[Entry<'_>]) -> Section {
+    let number = sharers.len();
     let title = match sharing {
         Sharing::Change => Line::new(
             Tone::Changed,
@@ -85,7 +85,7 @@ fn start_section(sharing: Sharing, holders: &[usize], entries: &[Entry<'_>]) -> 
         Sharing::Note => Line::new(Tone::Quiet, &format!("notes on {number} resources")),
     };
     let mut rows: Vec<String> = Vec::new();
-    for entry in holders.iter().filter_map(|&position| entries.get(position)) {
+    for entry in sharers.iter().filter_map(|&position| entries.get(position)) {
         let name = phrases::name(entry.resource);
         match rows.last_mut() {
             Some(row) if row.len() + name.len() < NAMES_WIDTH => row.extend([", ", &name]),

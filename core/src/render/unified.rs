@@ -57,7 +57,8 @@ fn write_entry(terminal: &mut Terminal, entry: &Entry<'_>, options: &Options) ->
     }
     let hunks = line_diff::hunks(&texts.before, &texts.after, options.context);
     if hunks.is_empty() {
-        // The object ends up as it was. It is replaced by its like, or unmanaged fields count.
+        // The object ends up as it was. It is replaced by an identical object, or unmanaged fields
+        // count.
         write_heading(terminal, entry);
         for paragraph in paragraphs::of_entry(entry, options) {
             for line in &paragraph.lines {
@@ -97,7 +98,7 @@ fn file_name(folder: &str, resource: &Resource, content: &str) -> Line {
     Line::new(Tone::Field, &path)
 }
 
-/// Lines count from 1, and an empty stretch is named by the line before it.
+/// Lines count from 1, and an empty range is named by the line before it.
 fn extent(lines: &Range<usize>) -> String {
     let first = if lines.is_empty() {
         lines.start

@@ -30,7 +30,7 @@ pub fn sides(resource: &Resource) -> Result<Sides, Error> {
     };
     let after = match &resource.predicted {
         Some(predicted) => yaml(predicted),
-        // With no prediction there is no verdict, and an empty side would read as a deletion.
+        // There is no prediction, and an empty side would read as a deletion.
         None if resource.status == Status::Error => {
             "# No prediction: see the diagnostics.\n".into()
         }

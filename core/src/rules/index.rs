@@ -38,7 +38,7 @@ impl RuleSet {
         &self.rules
     }
 
-    /// Has the deployer respect the rules that are for a whole installation.
+    /// Marks the installation-wide rules as respected by the deployer.
     pub fn respect_installation_wide(&mut self) {
         for rule in self.rules.iter_mut().filter(|rule| !rule.expected) {
             rule.respected = true;

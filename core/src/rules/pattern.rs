@@ -1,4 +1,5 @@
-//! Paths as reports spell them, with wildcards: `.spec.containers[name="istio-*"].env[*].value`.
+//! Field paths in the format of reports, with wildcards:
+//! `.spec.containers[name="istio-*"].env[*].value`.
 //!
 //! A bare key may hold dots and brackets, as `app.kubernetes.io/name` does. So only an object can
 //! tell where it ends. A pattern is cut into segments at every `.` and `[`, and a key may match
@@ -77,8 +78,8 @@ impl CompiledPattern {
 
         let text = format!(".{}", text.strip_prefix('.').unwrap_or(text));
         let mut segments = Vec::new();
-        for (start, mark) in text.match_indices(['.', '[']) {
-            let kind = match mark {
+        for (start, delimiter) in text.match_indices(['.', '[']) {
+            let kind = match delimiter {
                 "." => quoted_key_at(&text, start + 1).unwrap_or(SegmentKind::Key),
                 _ => quoted_key_at(&text, start)
                     .or_else(|| bracket_at(&text, start))

@@ -49,7 +49,7 @@ impl<'a, C: Cover<'a>> Restore<'a, C> {
             Some(Step::Item { id, .. }) => Some(*id),
             _ => None,
         };
-        // Part of an item cannot be kept, or kept out, without the item itself.
+        // Part of an item cannot be restored if the item itself is added or removed.
         if item_id.is_some() && (node.live.is_none() || node.next.is_none()) {
             return node.next;
         }
@@ -71,7 +71,7 @@ impl<'a, C: Cover<'a>> Restore<'a, C> {
         if self.undone.len() == undone_before {
             return node.next;
         }
-        // An added map or list goes too, once all that it brought is kept out.
+        // An added map or list is dropped too, if all of its contents are ignored.
         if live.is_null() && matches!(restored, Value::Map([]) | Value::List([])) {
             return node.live;
         }

@@ -27,7 +27,8 @@ pub struct Rule {
     pub jq_path_expressions: Vec<String>,
     #[serde(deserialize_with = "or_default")]
     pub managed_fields_managers: Vec<String>,
-    /// Paths as reports spell them, with `*` for any key or item. `path` takes a single one.
+    /// Field paths in the format of reports, with `*` for any key or item. `path` takes a single
+    /// one.
     #[serde(alias = "path", deserialize_with = "one_or_many")]
     pub paths: Vec<String>,
 }

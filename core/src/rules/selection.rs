@@ -115,7 +115,8 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    /// Starts selectors at the root of an object. `failed` hears of each that cannot be used.
+    /// Starts selectors at the root of an object. `failed` is called for each selector that cannot
+    /// be used.
     pub fn start(
         arena: &'a Arena,
         selectors: impl Iterator<Item = &'a Selector>,
@@ -205,7 +206,7 @@ impl<'a> Selection<'a> {
             cursors.filter(|(selector, _)| wanted.contains(&std::ptr::from_ref(*selector)));
         let cursors = ArenaVec::from_iter_in(cursors, self.arena).into_bump_slice();
         let found = RefCell::new(Selectors::default());
-        let census = Census {
+        let probe = UsageProbe {
             selection: Self::new(self.arena, self.intent, cursors),
             found: &found,
         };
@@ -219,7 +220,7 @@ impl<'a> Selection<'a> {
             }
             rewrite(
                 self.arena,
-                &census,
+                &probe,
                 versions,
                 &mut Vec::new(),
                 &mut |_, node| node.next,
@@ -295,13 +296,13 @@ impl<'a> Selection<'a> {
 /// Some selectors, each known by its address.
 pub type Selectors = HashSet<*const Selector>;
 
-/// Goes wherever a selection leads and covers nothing, to note each selector that would.
-struct Census<'c, 'a> {
+/// Walks a selection without covering any node, and collects the selectors that select something.
+struct UsageProbe<'c, 'a> {
     selection: Selection<'a>,
     found: &'c RefCell<Selectors>,
 }
 
-impl<'a> Cover<'a> for Census<'_, 'a> {
+impl<'a> Cover<'a> for UsageProbe<'_, 'a> {
     type Why = ();
 
     fn step(&self, parent: &Versions<'a>, step: Step<'a>, child: &Versions<'a>) -> Option<Self> {
@@ -355,8 +356,9 @@ fn run_jq<'a>(
     Ok([at_root(live, Side::Live), at_root(next, Side::Next)])
 }
 
-/// Wildcards over dotted keys can come to the same rest of a pattern in ever more ways.
-fn has_come_to(
+/// Whether a selector already has a cursor at this offset. Wildcards over dotted keys can reach the
+/// same offset in very many ways.
+fn has_cursor_at(
     cursors: &[(&Selector, Cursor<'_>)],
     selector: &Selector,
     rest: Pattern<'_>,
@@ -396,7 +398,7 @@ impl<'a> Cover<'a> for Selection<'a> {
                 Cursor::Pointer(_) => {}
                 Cursor::Pattern(pattern, side) => {
                     self.advance_pattern(pattern, side, step, child, |rest| {
-                        if !has_come_to(&cursors, selector, rest, side) {
+                        if !has_cursor_at(&cursors, selector, rest, side) {
                             cursors.push((selector, Cursor::Pattern(rest, side)));
                         }
                     });

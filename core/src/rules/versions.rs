@@ -1,11 +1,11 @@
-//! One place in two versions of an object, and what can cover such places.
+//! One node in two versions of an object, and the trait for what selects such nodes.
 
 use crate::model::align::{Aligned, align};
 use crate::model::path::{Side, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Rebuild, Value, zip};
 
-/// One place in the live object and in the next version of it. Either may lack it.
+/// One node in the live object and in the next version of the object. Either may lack the node.
 #[derive(Clone, Copy)]
 pub struct Versions<'a> {
     pub ty: Type<'a>,

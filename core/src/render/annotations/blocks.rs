@@ -1,4 +1,4 @@
-//! What the notes on the edits of a block string say.
+//! Editor notes for the edited lines of a block string.
 
 use super::NoteKind;
 use super::fields::{old_part, old_text};
@@ -9,7 +9,7 @@ use crate::render::phrases::count;
 use crate::report::Change;
 
 /// One edit of a string. Its lines are the manifest's, and count from 1.
-pub(super) struct Edit {
+pub(super) struct BlockEdit {
     pub line: usize,
     pub last_line: usize,
     pub kind: NoteKind,
@@ -19,13 +19,13 @@ pub(super) struct Edit {
 
 /// There are none unless the lines below the key hold the new string as it is. They do not where
 /// the string is masked, or is written with escapes.
-pub(super) fn edits(change: &Change, manifest: &[&str]) -> Vec<Edit> {
+pub(super) fn edits(change: &Change, manifest: &[&str]) -> Vec<BlockEdit> {
     let Some(block) = BlockString::of(change) else {
         return Vec::new();
     };
     let (before, after) = (block.before, block.after);
     if !block.is_literal_in(manifest) {
-        return Vec::from_iter(block.folded_lines(manifest).map(|lines| Edit {
+        return Vec::from_iter(block.folded_lines(manifest).map(|lines| BlockEdit {
             line: *lines.start() as usize,
             last_line: *lines.end() as usize,
             kind: NoteKind::Changed,
@@ -39,7 +39,7 @@ pub(super) fn edits(change: &Change, manifest: &[&str]) -> Vec<Edit> {
     for hunk in line_diff::hunks(before, after, 0) {
         let (first, last) = (hunk.after.start, hunk.after.end.saturating_sub(1));
         let (kind, summary) = describe(&hunk, &old, &new);
-        edits.push(Edit {
+        edits.push(BlockEdit {
             line: block.line(first) as usize,
             last_line: block.line(last.max(first)) as usize,
             kind,

@@ -145,7 +145,8 @@ fn short(value: &Value) -> String {
     phrases::cut(&phrases::brief(value), VALUE_WIDTH)
 }
 
-/// Whether the one's field holds the other's. An effect with no field is of the whole resource.
+/// Whether the effect's field contains the change's field, or the reverse. An effect with no field
+/// applies to the whole resource.
 fn comes_from(effect: &Effect, change: &Change) -> bool {
     let holds = |outer: &str, inner: &str| {
         let rest = inner.strip_prefix(outer);

@@ -22,7 +22,8 @@ const MAX_LINES: usize = 30;
 pub struct Annotations {
     /// At most one starts on each line, and they are in the order of their lines.
     pub notes: Vec<Note>,
-    /// Those that the text rendering shows. One with no range of its own has its resource's.
+    /// The diagnostics that the text rendering shows. A diagnostic without a range gets its
+    /// resource's range.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -45,12 +46,12 @@ pub struct Note {
 words! {
     /// How a note is to be coloured. Where several meet on a line, the earliest of these counts.
     NoteKind {
-        /// The resource is refused, or has no verdict.
+        /// The resource is refused, or could not be compared.
         Error = "error",
         Changed = "changed",
         Added = "added",
         Removed = "removed",
-        /// It is no part of the verdict, as an ignored change is not.
+        /// The note does not affect the status, as for an ignored change.
         Quiet = "quiet",
     }
 }
@@ -68,7 +69,7 @@ pub struct NoteDetail {
 }
 
 /// The notes and diagnostics for the manifests that were given as `text`, under the name `source`.
-/// What has no manifest, as a pruned resource has none, is noted on the first line.
+/// A resource with no manifest, such as a pruned resource, is noted on the first line.
 pub fn annotate(report: &Report, source: Option<&str>, text: &str) -> Annotations {
     let is_here = |range: &Option<Range>| match range {
         Some(range) => range.source.as_deref() == source,
@@ -79,7 +80,7 @@ pub fn annotate(report: &Report, source: Option<&str>, text: &str) -> Annotation
     let mut diagnostics = Vec::new();
     for diagnostic in &report.diagnostics {
         if is_here(&diagnostic.range) {
-            diagnostics.extend(for_people(diagnostic, None));
+            diagnostics.extend(for_editor(diagnostic, None));
         }
     }
     for entry in outcome::most_dangerous_first(report) {
@@ -88,7 +89,7 @@ pub fn annotate(report: &Report, source: Option<&str>, text: &str) -> Annotation
             continue;
         }
         for diagnostic in &resource.diagnostics {
-            diagnostics.extend(for_people(diagnostic, resource.range.as_ref()));
+            diagnostics.extend(for_editor(diagnostic, resource.range.as_ref()));
         }
         let of_fields = fields::notes(&entry, &lines);
         for note in of_resource(&entry).into_iter().chain(of_fields) {
@@ -101,7 +102,7 @@ pub fn annotate(report: &Report, source: Option<&str>, text: &str) -> Annotation
     }
 }
 
-fn for_people(diagnostic: &Diagnostic, fallback: Option<&Range>) -> Option<Diagnostic> {
+fn for_editor(diagnostic: &Diagnostic, fallback: Option<&Range>) -> Option<Diagnostic> {
     if !sections::is_worth_a_line(diagnostic, &Options::default()) {
         return None;
     }
@@ -118,7 +119,7 @@ fn for_people(diagnostic: &Diagnostic, fallback: Option<&Range>) -> Option<Diagn
 /// What becomes of a resource as a whole, unless its changes say it all.
 fn of_resource(entry: &Entry<'_>) -> Option<Note> {
     let resource = entry.resource;
-    let (kind, deletion_policy) = match entry.outcome {
+    let (kind, action) = match entry.outcome {
         Outcome::Refused => (NoteKind::Error, "will be refused".into()),
         Outcome::NoVerdict => (NoteKind::Error, "could not be compared".into()),
         Outcome::Pruned => (NoteKind::Removed, "will be deleted".into()),
@@ -134,19 +135,19 @@ fn of_resource(entry: &Entry<'_>) -> Option<Note> {
     let name = phrases::name(resource);
     let mut told = Vec::new();
     if resource.range.is_none() {
-        told.push(format!("{name} {deletion_policy}"));
+        told.push(format!("{name} {action}"));
     } else if entry.outcome != Outcome::Modified {
-        told.push(deletion_policy.clone());
+        told.push(action.clone());
     }
     for alike in plan::by_code(resource) {
         let is_told = kind == NoteKind::Removed && alike.iter().all(is_deletion);
         if !is_told {
-            told.push(plan::tell(alike));
+            told.push(plan::describe_effects(alike));
         }
     }
     let line = first_line(resource.range.as_ref());
     let mut note = Note::new(line, kind, &told.join("; "));
-    note.add_detail(&name, &deletion_policy, &[]);
+    note.add_detail(&name, &action, &[]);
     note.effects = resource.effects.iter().map(in_words).collect();
     Some(note)
 }
@@ -163,7 +164,7 @@ fn first_line(range: Option<&Range>) -> usize {
     range.map_or(1, |range| range.start.line as usize)
 }
 
-/// The notes of one line as one, with the first one's words.
+/// Merges the notes of one line, keeping the first note's text.
 fn merged(notes: Vec<Note>) -> Option<Note> {
     let others = notes.len().checked_sub(1)?;
     let mut notes = notes.into_iter();
