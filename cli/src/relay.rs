@@ -44,7 +44,9 @@ fn pass_on(mut reader: impl Read) -> io::Result<Vec<u8>> {
     loop {
         let count = reader.read(&mut buffer)?;
         if count == 0 {
-            return Ok(pending);
+            // Nothing here was an error, so it is the end of a warning.
+            show(&pending, program_message);
+            return Ok(Vec::new());
         }
         pending.extend(buffer.iter().take(count));
         let lines = pending.split_inclusive(|byte| *byte == b'\n');

@@ -22,7 +22,7 @@ fn a_mask_shows_only_that_a_value_changed() {
     let report = diff(json!({"objects": true}), &desired, &applied(&live));
     assert_has(
         &says(&report, Code::ToApplyWithheld),
-        &["apply the manifest itself"],
+        &["manifests to apply"],
     );
     let resource = only(report);
     assert_eq!(paths(&resource.changes), [".data.new"]);
@@ -64,13 +64,26 @@ fn normalize_masks_unless_told_not_to() {
 #[test]
 fn a_server_message_loses_the_secret_and_keeps_its_sense() {
     let desired = secret(json!({"pin": "12", "token": "a\"quoted\"\ntoken"}));
-    let message = r#"Invalid value: "a\"quoted\"\ntoken" and "12": longer than 123 bytes"#;
-    let refusal = json!({"kind": "Status", "code": 422, "message": message});
-    let said = says(
-        &differ(json!({})).diff_with_dry_run(&desired, &desired, &refusal),
-        Code::DryRunRejected,
+    let said = refused(
+        &desired,
+        &desired,
+        r#"Invalid value: "12": longer than 123 bytes"#,
     );
-    assert_has(&said, &[r#"and "(masked)": longer than 123 bytes"#]);
+    assert_has(
+        &said,
+        &[r#"Invalid value: "(masked)": longer than 123 bytes"#],
+    );
+
+    // An escaped value has no end that can be told for sure.
+    let said = refused(
+        &desired,
+        &desired,
+        r#"Invalid value: "a\"quoted\"\ntoken": too long"#,
+    );
+    assert_has(
+        &said,
+        &["Invalid value: (the rest is withheld", "revealSecrets"],
+    );
     assert!(
         !said.contains("quoted") && !said.contains("token"),
         "{said}"
@@ -134,7 +147,10 @@ fn a_mask_that_fails_hides_more_and_not_less() {
         &gadget(json!({"token": "new"})),
         &gadget(json!({"token": "old"})),
     ));
-    assert_eq!(resource.predicted.unwrap()["spec"], "(masked: after)");
+    assert_eq!(
+        resource.predicted.unwrap()["spec"],
+        json!({"token": "(masked: after)"})
+    );
 
     let options =
         json!({"mask": [{"jqPathExpressions": [".spec.absent[], .metadata.annotations.a"]}]});
@@ -234,32 +250,18 @@ fn ordinary_words_and_paths_stay_in_a_message() {
 }
 
 #[test]
-fn data_that_no_input_has_is_taken_out_of_a_message_by_its_shape() {
+fn a_message_is_withheld_from_where_it_prints_data_that_no_input_has() {
     let desired = secret(json!({"pin": 12345678901.5}));
-    for (message, expected) in [
-        ("got 1.23456789015e+10!", "got (masked)!"),
-        (
-            r#"{"data":{"a":"x}\"y","b":"z"},"type":"Opaque"}"#,
-            r#"{"data":{"a":(masked),"b":(masked)},"type":"Opaque"}"#,
-        ),
-        (
-            r#""{\"stringData\":{\"a\":\"x,y\"}}": no"#,
-            r#""{\"stringData\":{\"a\":(masked)}}": no"#,
-        ),
-        (
-            "map[data:map[a:x y] metadata:map[name:s]]",
-            "map[data:map[a:(masked)] metadata:map[name:s]]",
-        ),
-        (
-            r#"Data:map[string][]uint8{"a":[]uint8{0x1, 0x2}}, Type"#,
-            r#"Data:map[string][]uint8{"a":(masked)}, Type"#,
-        ),
-        (
-            "data:\n  a: |\n    x: y\ntype: Opaque",
-            "data:\n  a: (masked)\n    (masked)\ntype: Opaque",
-        ),
+    for rest in [
+        "1.23456789015e+10!",
+        r#"{"data":{"a":"x}\"y","b":"z"},"type":"Opaque"}"#,
+        r#""{\"stringData\":{\"a\":\"x,y\"}}": no"#,
+        "map[data:map[a:x y] metadata:map[name:s]]",
+        r#"Data:map[string][]uint8{"a":[]uint8{0x1, 0x2}}, Type"#,
+        "data:\n  a: |\n    x: y\ntype: Opaque",
     ] {
-        assert_has(&refused(&desired, &desired, message), &[expected]);
+        let said = refused(&desired, &desired, &format!("cannot store {rest}"));
+        assert_has(&said, &["cannot store (the rest is withheld"]);
     }
 }
 
@@ -423,12 +425,8 @@ fn a_value_is_scrubbed_as_go_escapes_or_shortens_it() {
         ),
     ] {
         let desired = secret(json!({"a": value}));
-        let said = refused(
-            &desired,
-            &applied(&desired),
-            &format!("{quoted} is too weak"),
-        );
+        let said = refused(&desired, &applied(&desired), &format!("too weak: {quoted}"));
         assert!(!said.contains("Zq7") && !said.contains("jD0"), "{said}");
-        assert_has(&said, &["is too weak"]);
+        assert_has(&said, &["too weak: ("]);
     }
 }

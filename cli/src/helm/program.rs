@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use kubedelta::ffi::{helm_failure, program_message};
+use kubedelta::ffi::helm_failure;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -202,7 +202,7 @@ impl<'a> Helm<'a> {
 
     fn output_of(&self, mut command: Command, purpose: &str) -> Result<String, Trouble> {
         let output = run(&mut command, None, self.reveals_secrets)?;
-        relay::show(&output.stderr, program_message);
+        relay::show(&output.stderr, helm_failure);
         printed(output, purpose)
     }
 

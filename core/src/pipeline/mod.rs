@@ -97,7 +97,7 @@ pub fn normalize<'a>(
             return Err(format!("{}: {what}", pair.manifest.origin.location()));
         }
         let mut masks = Masks::of_resource(&secrets, &input);
-        mask::mask_uses(&input, &mut masks);
+        mask::mask_uses(&mut masks, &pair.manifest.id, input.labelled_versions());
         normalized.push(masks.alone(stored).to_json());
     }
     Ok(normalized)

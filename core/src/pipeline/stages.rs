@@ -47,7 +47,7 @@ impl Stages<'_, '_> {
         let rules = all_rules.matching(&manifest.id, &input.labelled_versions());
         let mut findings = Findings {
             ignore_rules: RuleUses::untried(&rules),
-            mask_rules: mask::mask_uses(input, &mut masks),
+            mask_rules: mask::mask_uses(&mut masks, &manifest.id, input.labelled_versions()),
             ..Findings::default()
         };
         if input.pair.failed {

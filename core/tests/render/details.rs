@@ -335,10 +335,10 @@ fn the_summary_says_when_deletions_were_not_looked_for() {
             "Changes found, and deletions were not looked for. 1 resource",
         ),
     ] {
-        let mut report = report(&[resource("web", status, json!({}))]);
-        report
-            .diagnostics
-            .push(serde_json::from_value(unknown.clone()).unwrap());
+        let mut saved = json!(report(&[resource("web", status, json!({}))]));
+        saved["diagnostics"] = json!([unknown]);
+        saved["unchecked"] = json!([{"topic": "deletions", "message": "m", "help": "h"}]);
+        let report = serde_json::from_value(saved).unwrap();
         for format in [Format::Text, Format::Markdown, Format::Html] {
             let shown = render::report(&report, format, &Default::default()).unwrap();
             assert!(shown.contains(verdict), "{shown}");

@@ -177,7 +177,7 @@ fn changes<'a>(
         deployed.live.unwrap_or(renamed)
     };
     let mut masks = Masks::of_resource(inputs.secrets, &input).and(old);
-    mask::mask_uses(&input, &mut masks);
+    mask::mask_uses(&mut masks, &input.target.id, input.labelled_versions());
     changes_between(&input, &masks, input.canonical(before), after)
 }
 

@@ -18,10 +18,10 @@ const GZIP: &str = "H4sI";
 
 /// Whether some base64 in a text, perhaps in several lines, passes a test once it is decoded.
 pub fn any_decoded(text: &str, test: &dyn Fn(&str) -> bool) -> bool {
-    any_within(text, MAX_LAYERS, test)
+    any_within(text, MAX_LAYERS, true, test)
 }
 
-fn any_within(text: &str, layers: usize, test: &dyn Fn(&str) -> bool) -> bool {
+fn any_within(text: &str, layers: usize, may_inflate: bool, test: &dyn Fn(&str) -> bool) -> bool {
     let is_base64 = |it: char| it.is_ascii_alphanumeric() || matches!(it, '+' | '/' | '-' | '_');
     let may_be_encoded = |run: &&str| {
         run.len() >= SHORTEST_BASE64
@@ -40,8 +40,12 @@ fn any_within(text: &str, layers: usize, test: &dyn Fn(&str) -> bool) -> bool {
         .filter(may_be_encoded)
         .any(|run| {
             if let Some(gzip) = run.find(GZIP).and_then(|at| decode(run.get(at..)?)) {
-                // Gzip within gzip would multiply the limit on inflation.
-                return test(&inflate(&gzip));
+                // Gzip within gzip would multiply the limit on inflation, so it is taken to pass.
+                if !may_inflate {
+                    return true;
+                }
+                let inflated = inflate(&gzip);
+                return test(&inflated) || any_within(&inflated, MAX_LAYERS, false, test);
             }
             // A prefix such as `gz-` is of the same alphabet, so the groups of four may start anywhere.
             (0..4)
@@ -49,7 +53,7 @@ fn any_within(text: &str, layers: usize, test: &dyn Fn(&str) -> bool) -> bool {
                 .any(|bytes| {
                     let decoded = readable(&bytes);
                     !decoded.is_empty()
-                        && (test(&decoded) || any_within(&decoded, layers - 1, test))
+                        && (test(&decoded) || any_within(&decoded, layers - 1, may_inflate, test))
                 })
         })
 }

@@ -18,11 +18,34 @@ pub struct KnownValues {
     common: Needles,
     /// Parts that stay the same however a value is escaped, quoted or cut off.
     fragments: Needles,
+    /// The values that are hidden wherever a field has nothing else.
+    whole: HashSet<String>,
 }
 
+/// A plain word under one of these keys of a Secret is likely in many other fields by chance.
+const KEYS_OF_PLAIN_WORDS: [&str; 6] = ["user", "name", "host", "database", "db", "namespace"];
+
 impl KnownValues {
+    /// Adds the values of `real` that `masked` hides.
+    pub fn add_hidden(&mut self, key: &str, real: Value<'_>, masked: Value<'_>) {
+        match (real, masked) {
+            _ if masked.same(real) => {}
+            (Value::Map(entries), Value::Map(_)) => {
+                for &(key, child) in entries {
+                    self.add_hidden(key, child, masked.field(key));
+                }
+            }
+            (Value::List(items), Value::List(masked_items)) => {
+                for (item, masked_item) in items.iter().zip(masked_items) {
+                    self.add_hidden(key, *item, *masked_item);
+                }
+            }
+            _ => self.add(key, real),
+        }
+    }
+
     /// Adds every value below a key, as it is written and decoded from base64.
-    pub fn add(&mut self, key: &str, value: Value<'_>) {
+    fn add(&mut self, key: &str, value: Value<'_>) {
         match value {
             Value::Null | Value::Bool(_) => {}
             Value::Int(_) | Value::Float(_) => self.add_text(key, &value.to_text()),
@@ -47,40 +70,50 @@ impl KnownValues {
                 .add_if(!text.contains('/') && text.parse::<u16>().is_ok(), text);
             return;
         }
-        self.add_whole(text, is_named);
+        let key = key.to_ascii_lowercase();
+        let is_plain = !is_named && KEYS_OF_PLAIN_WORDS.iter().any(|it| key.ends_with(it));
+        self.add_whole(text, is_named, is_plain);
         for range in credentials_in(text) {
-            self.add_whole(text.get(range).unwrap_or(""), true);
+            self.add_whole(text.get(range).unwrap_or(""), true, false);
         }
     }
 
-    fn add_whole(&mut self, text: &str, is_named: bool) {
-        let is_distinctive =
-            text.len() >= 8 && (is_named || text.len() >= 20 || looks_random(text));
+    fn add_whole(&mut self, text: &str, is_named: bool, is_plain: bool) {
+        // JSON, Go, HTML and URLs each escape other characters, and each in its own way.
+        let may_be_escaped =
+            text.contains(|it: char| !it.is_ascii_alphanumeric() && !"-_./:".contains(it));
+        let is_distinctive = text.len() >= 8
+            && (is_named || may_be_escaped || text.len() >= 20 || looks_random(text));
         self.distinctive.add_if(is_distinctive, text);
         self.common.add_if(!is_distinctive, text);
+        if is_distinctive || !(is_plain || is_harmless(text)) {
+            self.whole.insert(text.to_owned());
+        }
 
-        // A file has many words that any message may have too.
-        let is_file = text.contains('\n');
-        let words = text.split(|it: char| !it.is_ascii_alphanumeric());
-        let is_one_word = words.clone().nth(1).is_none();
-        for (position, word) in words.enumerate() {
-            let leads = position == 0 && !is_file && !is_one_word && !text.contains("://");
-            let is_telling = is_random_word(word) || (leads && is_distinctive && word.len() >= 3);
+        // A file or a URL has many words that any message may have too.
+        let has_common_words =
+            text.contains("://") || (text.contains('\n') && text.contains([':', '=']));
+        let needs_fragments = is_distinctive && may_be_escaped && !has_common_words;
+        for (position, word) in text
+            .split(|it: char| !it.is_ascii_alphanumeric())
+            .enumerate()
+        {
+            let shortest = if position == 0 { 3 } else { 6 };
+            let is_telling = is_random_word(word) || (needs_fragments && word.len() >= shortest);
             self.fragments
                 .add_if(is_telling, word.get(..10).unwrap_or(word));
         }
     }
 
     pub fn is_one(&self, text: &str) -> bool {
-        let text = text.trim();
-        self.distinctive.texts.contains(text)
-            || (self.common.texts.contains(text) && !is_harmless(text))
+        self.whole.contains(text.trim())
     }
 
     /// Where a text has distinctive values, or common ones that are assigned to something.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = self.find_common(text, &['=']);
-        found.retain(|range| !is_harmless(text.get(range.clone()).unwrap_or("")));
+        found
+            .retain(|range| range.start > 0 && !is_harmless(text.get(range.clone()).unwrap_or("")));
         found.extend(self.distinctive.find(text));
         found
     }

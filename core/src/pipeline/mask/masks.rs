@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use super::credentials::{CredentialWalk, holds_a_value};
 use super::hider::{Hider, is_mask};
 use super::known::KnownValues;
+use super::near_miss::mask_uses;
 use super::secret::{SecretKind, is_valid_key};
 use super::secrets::DiffSecrets;
 use super::substituted::Substituted;
@@ -75,10 +76,10 @@ impl<'a> Masks<'a> {
         ty: Type<'a>,
         object: &Object<'a>,
     ) -> Self {
-        Self {
-            managers: object.managers(arena),
-            ..Self::new(diff, arena, ty, &object.id, &[object.value])
-        }
+        let mut masks = Self::new(diff, arena, ty, &object.id, &[object.value]);
+        masks.managers = object.managers(arena);
+        mask_uses(&mut masks, &object.id, [object.value; 2]);
+        masks
     }
 
     /// A rule may choose the resource by the labels of any of its `versions`.
@@ -180,7 +181,7 @@ impl<'a> Masks<'a> {
                 let version =
                     version.with_path(self.arena, "metadata.annotations", Some(annotations));
                 let masked = self.hide(version, Value::Null, MASKED, false, false);
-                add_hidden(&mut values, "", version, masked);
+                values.add_hidden("", version, masked);
             }
             values
         })
@@ -305,24 +306,6 @@ impl<'a> Masks<'a> {
         };
         let is_label = matches!(above, [Step::Field("metadata"), _]);
         holds_a_value(key) || (self.secret.is_some() && !is_label && !is_valid_key(key))
-    }
-}
-
-/// Adds the values of `real` that `masked` hides.
-fn add_hidden(values: &mut KnownValues, key: &str, real: Value<'_>, masked: Value<'_>) {
-    match (real, masked) {
-        _ if masked.same(real) => {}
-        (Value::Map(entries), Value::Map(_)) => {
-            for &(key, child) in entries {
-                add_hidden(values, key, child, masked.field(key));
-            }
-        }
-        (Value::List(items), Value::List(masked_items)) => {
-            for (item, masked_item) in items.iter().zip(masked_items) {
-                add_hidden(values, key, *item, *masked_item);
-            }
-        }
-        _ => values.add(key, real),
     }
 }
 

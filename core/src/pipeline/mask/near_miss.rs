@@ -5,10 +5,10 @@ use std::cell::LazyCell;
 use foldhash::HashSet;
 
 use super::masks::Masks;
+use crate::model::Identity;
 use crate::model::nearest;
 use crate::model::value::Value;
 use crate::pipeline::ignore::{MAX_SUGGESTIONS, RuleUses, SelectorUse, suggest_pointer};
-use crate::pipeline::resource_input::ResourceInput;
 use crate::rules::{Intent, Selection, Selector, SelectorKind, Selectors, Versions};
 
 /// A mask with more words than this that an object lacks is for some other object.
@@ -28,9 +28,13 @@ const JQ_WORDS: [&str; 9] = [
 ];
 
 /// Which masks select something in a resource, and what the others may have meant.
-pub fn mask_uses<'a>(input: &ResourceInput<'a>, masks: &mut Masks<'a>) -> RuleUses {
-    let versions @ [desired, live] = input.labelled_versions();
-    let rules = masks.diff.rules_for(&input.pair.manifest.id, &versions);
+pub fn mask_uses<'a>(
+    masks: &mut Masks<'a>,
+    id: &Identity<'_>,
+    versions: [Value<'a>; 2],
+) -> RuleUses {
+    let [desired, live] = versions;
+    let rules = masks.diff.rules_for(id, &versions);
     if rules.is_empty() {
         return RuleUses::default();
     }
@@ -42,7 +46,7 @@ pub fn mask_uses<'a>(input: &ResourceInput<'a>, masks: &mut Masks<'a>) -> RuleUs
         for version in versions {
             add_words(masks.alone(version), &mut known);
         }
-        let managers = input.server().managers.iter();
+        let managers = masks.managers.iter();
         known.extend(managers.flat_map(|manager| words(manager.name)));
         known
     });
@@ -74,7 +78,6 @@ pub fn mask_uses<'a>(input: &ResourceInput<'a>, masks: &mut Masks<'a>) -> RuleUs
     });
     masks.hides_everything |= has_near_miss;
     // A rule that only narrowly misses the resource is reported as one that matches nothing.
-    let id = &input.pair.manifest.id;
     uses.retain(|position| {
         rules
             .iter()

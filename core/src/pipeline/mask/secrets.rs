@@ -2,19 +2,21 @@
 
 use std::cell::OnceCell;
 
+use super::hider::Hider;
 use super::known::KnownValues;
 use super::secret::{SecretKind, is_valid_key};
 use crate::deployer::helm;
 use crate::model::Identity;
-use crate::model::value::Value;
+use crate::model::value::{Arena, Value};
 use crate::options::Settings;
 use crate::pipeline::pair::Pair;
+use crate::report::MASKED;
 use crate::rules::{MatchingRule, RuleSet};
 
 pub struct DiffSecrets<'a> {
     pub(super) settings: &'a Settings,
     /// Every Secret that was given, in any role.
-    secrets: Vec<Value<'a>>,
+    secrets: Vec<(SecretKind, Value<'a>)>,
     /// They are gathered once something is about to be shown.
     values: OnceCell<KnownValues>,
     /// The positions of the `mask` rules that match no object.
@@ -28,12 +30,13 @@ impl<'a> DiffSecrets<'a> {
             .iter()
             .flat_map(|pair| [Some(&pair.manifest), pair.previous.as_ref()]);
         let objects = paired.flatten().map(|it| it.value).chain(others);
-        let is_secret = |it: &Value<'a>| {
-            SecretKind::of(&Identity::of_object(*it)).is_some() && !helm::is_release_secret(*it)
-        };
+        let with_kind = |it: Value<'a>| Some((SecretKind::of(&Identity::of_object(it))?, it));
+        let secrets = objects.filter_map(with_kind);
         Self {
             settings,
-            secrets: objects.filter(is_secret).collect(),
+            secrets: secrets
+                .filter(|(_, it)| !helm::is_release_secret(*it))
+                .collect(),
             values: OnceCell::new(),
             unmatched_masks: settings
                 .masks()
@@ -43,19 +46,23 @@ impl<'a> DiffSecrets<'a> {
 
     /// All that a resource's masks take from other objects, for a session to compare.
     pub fn fingerprint(&self) -> String {
-        let mut text = format!("{:?}", self.unmatched_masks);
-        for secret in &self.secrets {
-            text.extend(["data", "stringData"].map(|field| secret.field(field).to_text()));
-        }
-        text
+        let data = |(_, it): &(SecretKind, Value<'_>)| {
+            ["data", "stringData"].map(|field| it.field(field).to_text())
+        };
+        let distinct = std::collections::BTreeSet::from_iter(self.secrets.iter().map(data));
+        format!("{:?}{distinct:?}", self.unmatched_masks)
     }
 
     pub(super) fn values(&self) -> &KnownValues {
         self.values.get_or_init(|| {
             let mut values = KnownValues::default();
-            for secret in &self.secrets {
+            let hider = Hider {
+                arena: &Arena::new(),
+                changed: MASKED,
+            };
+            for &(kind, secret) in &self.secrets {
+                values.add_hidden("", secret, kind.hide(hider, secret, Value::Null));
                 for data in ["data", "stringData"].map(|field| secret.field(field)) {
-                    values.add("", data);
                     for (key, _) in data.entries().iter().filter(|(key, _)| !is_valid_key(key)) {
                         values.add_text("password", key);
                     }
