@@ -212,6 +212,77 @@ fn only_what_changed_is_diffed_again() {
 }
 
 #[test]
+fn a_resource_is_diffed_again_when_its_autoscaler_comes_or_goes() {
+    let manifest = edited(&web(), &[("/spec/replicas", Value::Null)]);
+    let mut live = edited(&applied(&manifest), &[("/spec/replicas", json!(9))]);
+    live["metadata"]["managedFields"] = json!([{
+        "manager": "kubectl-client-side-apply", "operation": "Update",
+        "fieldsV1": {"f:spec": {"f:selector": {}}},
+    }]);
+    let scaler = |name: &str| {
+        let spec = json!({"spec": {"scaleTargetRef": {"kind": "Deployment", "name": name}}});
+        let kind = "HorizontalPodAutoscaler";
+        Part::Object(namespaced("autoscaling/v2", kind, "scaler", spec))
+    };
+    let mut held = Mirrored::new(json!({}));
+    held.set(Slot::Desired, "", Part::Object(manifest));
+    held.set(Slot::Live, "web", Part::Object(live));
+    held.redone();
+    held.set(Slot::Live, "scaler", scaler("another"));
+    assert_eq!(held.redone(), [""; 0]);
+    for (target, scaled_by_hand) in [("web", 0), ("another", 1)] {
+        held.set(Slot::Live, "scaler", scaler(target));
+        assert_eq!(held.redone(), ["web"]);
+        let resource = &held.session.diff().resources[0];
+        assert_eq!(resource.unmanaged.len(), scaled_by_hand);
+    }
+}
+
+#[test]
+fn a_resource_is_diffed_again_when_what_it_needs_is_pruned() {
+    let objects = release();
+    let mut held = Mirrored::new(json!({}));
+    held.set(Slot::Previous, "", text_of(&objects[..4]));
+    for (number, object) in objects[..4].iter().enumerate() {
+        held.set(
+            Slot::Desired,
+            &number.to_string(),
+            Part::Object(object.clone()),
+        );
+    }
+    held.redone();
+    for (number, redone) in [&["plain", "keys", "web"][..], &["web"]].iter().enumerate() {
+        held.delete(Slot::Desired, &number.to_string());
+        assert_eq!(held.redone(), *redone);
+        let web = &held.session.diff().resources[2 - number];
+        assert_eq!(web.effects.len(), number + 1);
+    }
+}
+
+#[test]
+fn a_resource_is_diffed_again_when_its_setup_changes() {
+    let marked = |name: &str, release: &str| {
+        let mut live = config_map(name, json!({}));
+        live["metadata"]["labels"] = json!({"app.kubernetes.io/managed-by": "Helm"});
+        live["metadata"]["annotations"] = json!({
+            "meta.helm.sh/release-name": release, "meta.helm.sh/release-namespace": "shop",
+        });
+        live
+    };
+    let mut held = Mirrored::new(json!({"objects": true}));
+    let manifests = ["old", "new"].map(|name| config_map(name, json!({})));
+    held.set(Slot::Desired, "", text_of(&manifests));
+    for release in ["one", "two"] {
+        held.set(Slot::Live, "", Part::Object(marked("old", release)));
+        assert_eq!(held.redone(), ["old", "new"]);
+    }
+    let mut watched = marked("old", "two");
+    watched["metadata"]["resourceVersion"] = "2".into();
+    held.set(Slot::Live, "", Part::Object(watched));
+    assert_eq!(held.redone(), ["old"]);
+}
+
+#[test]
 fn the_manifests_in_helms_record_are_kept_too() {
     let mut objects = release();
     let mut held = Mirrored::new(json!({}));

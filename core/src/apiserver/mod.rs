@@ -1,20 +1,19 @@
-//! The API server of one release: what it stores for a write, or why it refuses to.
+//! The API server of one Kubernetes version: what it stores for a request, or why it refuses to.
 //!
-//! It knows nothing of the tools that write to it. A [`Write`] is all that it sees of them.
+//! It knows nothing of the tools that write to it. Every [`Request`] goes through
+//! [`ApiServer::handle`], which has these steps, each in its own module:
 //!
-//! A write is first merged with the live object, by `apply` or `patch`. It then goes through these
-//! steps, each in its own module and each with the [`KubernetesVersion`] as its context:
-//!
-//! | Step | What happens |
+//! | Step | What happens to the object |
 //! |---|---|
+//! | `apply`, `patch` | The request is merged with the live object. |
 //! | `decode` | It becomes a Go type or is pruned by a CRD's schema. |
 //! | `default` | Defaults are set, type by type, in the same walk. |
-//! | `admit` | The built-in admission plugins change it. |
+//! | `admission` | The built-in plugins change it, or deny the request. |
 //! | `allocate` | A Service gets addresses and ports, or keeps those it has. |
 //! | `prepare` | Its kind's strategy drops disabled fields, and carries others over from live. |
-//! | `validate` | It is stored, or refused. The pipeline asks this apart from the rest. |
+//! | `validate` | It is stored, or refused. |
 
-mod admit;
+mod admission;
 mod allocate;
 mod apply;
 mod bookkeeping;
@@ -28,112 +27,104 @@ pub mod patch;
 mod pod_resources;
 mod prepare;
 mod quantity;
+mod request;
+mod response;
 mod secret;
 mod served;
 mod service;
 mod status;
 mod time;
-pub mod validate;
+mod validate;
 mod version;
 
 pub use self::allocate::is_allocated;
-pub use self::apply::{ApplyRequest, Conversion, FieldConflict, converts_exactly};
+pub use self::apply::{Conversion, FieldConflict, converts_exactly};
 pub use self::bookkeeping::without_bookkeeping;
 use self::decode::UnknownFields;
 pub use self::decode::canonical;
 pub use self::gates::Gate;
-use self::patch::{Dialect, Patch};
 pub use self::prepare::DroppedField;
+pub use self::request::{Operation, Request};
+use self::response::Merged;
+pub use self::response::Response;
 pub use self::secret::fold_aliases;
 pub use self::served::ApiStatus;
 pub use self::status::is_written_with_status;
+pub use self::validate::{Verdict, as_unknown_field_warning, equivalent, unserved_kind};
 pub use self::version::KubernetesVersion;
+use crate::model::ClusterState;
 use crate::model::managed_fields::Manager;
-use crate::model::path::Path;
-use crate::model::schema::{Catalog, Type, builtin, flag};
+use crate::model::schema::{Catalog, Type, flag};
 use crate::model::value::{Arena, Editor, Value};
 
-/// The server as one object meets it: the release, the object's type, and what is stored under
-/// its name. Every object here is without status and bookkeeping.
+/// The server as one object meets it: its version, the object's type, what is stored under the
+/// object's name, and the other objects.
 #[derive(Clone, Copy)]
 pub struct ApiServer<'a> {
     pub arena: &'a Arena,
     pub kube_version: &'a KubernetesVersion,
     pub catalog: Catalog<'a>,
+    pub state: &'a ClusterState<'a>,
     pub ty: Type<'a>,
     /// This is false where `ty` is only what managedFields give away.
     pub has_schema: bool,
+    /// The old object whole, with its status and bookkeeping. It is null if there is none.
+    pub stored: Value<'a>,
+    /// The old object without status and bookkeeping, which is how requests have theirs.
     pub live: Option<Value<'a>>,
-    /// The live object's status, on which some rules for updates depend.
-    pub live_status: Value<'a>,
     /// The live object's managedFields.
     pub managers: &'a [Manager<'a>],
     /// The manifest in the live object's last-applied annotation.
     pub last_applied: Option<Value<'a>>,
 }
 
-/// A request that changes one object.
-#[derive(Clone, Copy)]
-pub enum Write<'a> {
-    /// A POST of a new object, or a PUT over the live one.
-    Whole(Value<'a>),
-    /// A strategic or a JSON merge patch. `None` is the empty patch.
-    Patch(Dialect, Option<Patch<'a>>),
-    /// A server-side apply, with force.
-    Apply(ApplyRequest<'a>),
-}
-
-/// What a write leaves in the cluster.
-#[derive(Clone, Default)]
-pub struct Written<'a> {
-    pub object: Value<'a>,
-    /// The object as the merge left it, before any of the steps.
-    pub merged: Value<'a>,
-    /// What the same server-side apply would be refused for without force.
-    pub conflicts: Vec<FieldConflict<'a>>,
-    /// Fields that a server-side applier gives up, but that another manager keeps alive.
-    pub kept_by_others: Vec<Path<'a>>,
-    /// Fields that the server drops because their feature is off.
-    pub gated: Vec<DroppedField>,
-    /// The merge met live list items with equal keys.
-    pub met_duplicates: bool,
-}
-
 impl<'a> ApiServer<'a> {
-    pub fn write(&self, write: &Write<'a>) -> Written<'a> {
-        let merged = self.merge(write);
-        if self.live.is_some_and(|live| live.same(merged.object)) {
-            return merged;
+    pub fn handle(&self, request: Request<'a>) -> Response<'a> {
+        let mut response = Response::new(*self, request, self.merge(&request));
+        if self.live.is_some_and(|live| live.same(response.object)) {
+            return response;
         }
-        let kind = self.ty.origin();
-        let mut object = Editor::new(self.arena, self.decode_and_default(merged.object));
-        admit::admit(kind, &mut object, self.live);
-        allocate::allocate(kind, &mut object, self.live);
-        let gated = prepare::prepare(self, &mut object);
-        Written {
-            object: object.value,
-            merged: merged.object,
-            gated,
-            ..merged
+        let mut object = Editor::new(self.arena, response.object);
+        if let Operation::Delete = request.operation {
+            response.denials = admission::admit(self, &request, &mut object);
+            return response;
+        }
+        object.value = self.decode_and_default(object.value);
+        response.denials = admission::admit(self, &request, &mut object);
+        allocate::allocate(self.ty.origin(), &mut object, self.live);
+        response.gated = prepare::prepare(self, request.user, &mut object);
+        response.object = object.value;
+        response
+    }
+
+    /// The server with nothing stored under the object's name.
+    pub fn without_object(&self) -> Self {
+        Self {
+            stored: Value::Null,
+            live: None,
+            managers: &[],
+            last_applied: None,
+            ..*self
         }
     }
 
-    /// The object that a request asks for, before any of the steps.
-    fn merge(&self, write: &Write<'a>) -> Written<'a> {
+    /// The object that a request asks for, before any other step.
+    fn merge(&self, request: &Request<'a>) -> Merged<'a> {
         let live = self.live.unwrap_or(Value::Null);
-        let object = match write {
-            Write::Whole(object) => *object,
-            Write::Apply(request) if self.live.is_none() => request.manifest,
-            Write::Apply(request) => return apply::apply(self, request, live),
-            Write::Patch(dialect, Some(patch)) => {
+        let object = match &request.operation {
+            Operation::Store(object) => *object,
+            Operation::Apply if self.live.is_none() => request.manifest,
+            Operation::Apply => return apply::apply(self, request, live),
+            Operation::Patch(dialect, Some(patch)) => {
                 // A patch cannot delete the object itself.
                 patch::apply(self.arena, *dialect, self.live, patch).unwrap_or(live)
             }
-            Write::Patch(_, None) => live,
+            Operation::Patch(_, None) => live,
+            Operation::Delete => Value::Null,
         };
-        Written {
+        Merged {
             object,
-            ..Written::default()
+            ..Merged::default()
         }
     }
 
@@ -169,17 +160,12 @@ impl<'a> ApiServer<'a> {
         )
     }
 
-    /// An object that some server returned, spelt as predictions are. Another release's server,
-    /// or a client's model, may spell a built-in object otherwise.
+    /// An object that some server returned, in the canonical form that predictions have. A server of
+    /// another version, or a client's model, may write a built-in object otherwise.
     pub fn read_back(&self, object: Value<'a>) -> Value<'a> {
         if self.ty.is(flag::CUSTOM) {
             return object;
         }
         self.defaulted(object)
     }
-}
-
-/// Whether a value is a pod template, in a built-in kind or in a custom one.
-pub fn is_pod_template(ty: Type<'_>, value: Value<'_>) -> bool {
-    ty.origin() == builtin::CORE_V1_POD_TEMPLATE_SPEC || value.at("spec.containers").is_list()
 }

@@ -15,19 +15,32 @@ pub fn is_written_with_status(ty: Type<'_>) -> bool {
 }
 
 impl<'a> ApiServer<'a> {
-    /// What a new object has. See `SetDefaults_PersistentVolumeClaim`.
-    pub fn status_on_creation(&self) -> Value<'a> {
-        match self.ty.origin() {
-            CORE_V1_PERSISTENT_VOLUME_CLAIM => Value::Map(&[("phase", Value::Str("Pending"))]),
-            _ => Value::Null,
-        }
+    /// The live object's status, on which some rules for updates depend.
+    pub fn live_status(&self) -> Value<'a> {
+        self.stored.field("status")
     }
 
-    /// What the object has once its controller has done its work, if that allows more updates.
-    pub fn status_in_use(&self) -> Option<Value<'a>> {
-        match self.ty.origin() {
-            CORE_V1_PERSISTENT_VOLUME_CLAIM => Some(Value::Map(&[("phase", Value::Str("Bound"))])),
-            _ => None,
+    /// The server once it has created an object. See `SetDefaults_PersistentVolumeClaim`.
+    pub fn with_new_object(&self, object: Value<'a>) -> Self {
+        let server = Self {
+            stored: object,
+            live: Some(object),
+            ..*self
+        };
+        server.with_claim_phase("Pending").unwrap_or(server)
+    }
+
+    /// The server once a controller has bound the live claim, which allows more updates. It is
+    /// `None` for any other object.
+    pub fn with_bound_claim(&self) -> Option<Self> {
+        self.with_claim_phase("Bound")
+    }
+
+    fn with_claim_phase(&self, phase: &'a str) -> Option<Self> {
+        if self.ty.origin() != CORE_V1_PERSISTENT_VOLUME_CLAIM || self.live.is_none() {
+            return None;
         }
+        let stored = (self.stored).with_path(self.arena, "status.phase", Some(phase.into()));
+        Some(Self { stored, ..*self })
     }
 }

@@ -5,7 +5,7 @@ use super::{argocd, flux, helm};
 use crate::model::value::Value;
 use crate::report::{Apply, Deployer};
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct DeployerConfig {
     pub deployer: Option<Deployer>,
     pub apply: Option<Apply>,

@@ -4,7 +4,7 @@
 //! chart with a hook could never be said to have no changes.
 
 use super::tracking::annotation;
-use super::{Action, DeployTarget, DeployerSetup, Plan};
+use super::{Action, Applier, DeployTarget, Plan};
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::report::{Code, Diagnostic, Topic};
@@ -57,18 +57,18 @@ pub fn not_run<'a>(target: &DeployTarget<'a>) -> Plan<'a> {
 /// hook, and `deletes_first` is whether it deletes the object of the last run before it creates the
 /// next.
 pub fn run<'a>(
-    setup: &DeployerSetup<'a>,
+    applier: &Applier<'a>,
     target: &DeployTarget<'a>,
     ordinary: Plan<'a>,
     deletes_first: bool,
 ) -> Plan<'a> {
-    let server = &target.server;
+    let (setup, server) = (applier.setup, &target.server);
     let has_changed = match (target.previous, server.live) {
         (Some(previous), _) => previous != target.desired,
         // The release Secret has every hook that the last revision ran, so this object is from
         // another revision.
         (None, Some(_)) if setup.revision.is_some() => true,
-        (None, Some(live)) => ordinary.action.carry_out(server).object != live,
+        (None, Some(live)) => ordinary.object(applier, target) != live,
         (None, None) if setup.knows_history => true,
         (None, None) => {
             return Plan {

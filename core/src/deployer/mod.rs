@@ -23,6 +23,7 @@ mod import;
 mod kubectl;
 mod plan;
 mod request;
+mod send;
 mod setup;
 mod sops;
 mod tracker;

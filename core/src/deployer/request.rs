@@ -33,11 +33,7 @@ impl<'a> Plan<'a> {
             Action::Patch(dialect, Some(patch)) => {
                 ("PATCH", dialect.content_type(), patch.to_value(arena))
             }
-            Action::Apply(apply) => (
-                "PATCH",
-                "application/apply-patch+yaml",
-                apply.request.manifest,
-            ),
+            Action::Apply(_) => ("PATCH", "application/apply-patch+yaml", self.sent),
         };
         if self.writes_last_applied {
             body = with_last_applied(arena, body, self.sent);

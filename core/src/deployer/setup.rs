@@ -2,9 +2,6 @@
 //! deploys them.
 
 use std::collections::BTreeMap;
-use std::hash::{Hash, Hasher};
-
-use foldhash::HashSet;
 
 use super::flux::Inventory;
 use super::helm::{self, ReleaseCache, Revision};
@@ -13,9 +10,10 @@ use super::{DeployerConfig, Owner, argocd, flux};
 use crate::input::read::{Contents, Object};
 use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::value::{Arena, Value};
-use crate::model::{Identity, ObjectKey};
 use crate::report::Deployer;
 
+/// A session keys each resource's result on the value of its setup.
+#[derive(Hash)]
 pub struct DeployerSetup<'a> {
     pub config: &'a DeployerConfig,
     /// The namespace of manifests that name none.
@@ -25,8 +23,8 @@ pub struct DeployerSetup<'a> {
     /// The deployer of the manifests as a whole: `named`, or else detected from the live objects.
     pub deployer: Option<Deployer>,
     pub owner: Option<Owner<'a>>,
-    /// A live object with the owner's tracking labels, which shows how the deployer labels and
-    /// applies objects. Read only the fields that [`Self::write_key`] hashes.
+    /// The [`tracking_metadata`] of one of the owner's live objects, which shows how the deployer
+    /// labels and applies objects.
     pub example: Option<Value<'a>>,
     pub revision: Option<Revision<'a>>,
     /// All previous manifests are known, so an object without a previous manifest is new.
@@ -35,8 +33,6 @@ pub struct DeployerSetup<'a> {
     pub has_cluster: bool,
     /// What Flux has applied, where that is known.
     pub inventory: Option<&'a Inventory>,
-    /// The workloads that an autoscaler of the input scales.
-    autoscaled: HashSet<ObjectKey<'a>>,
 }
 
 /// The inputs of a diff that show which tool deploys, and what it deployed last.
@@ -94,8 +90,6 @@ impl<'a> DeployerSetup<'a> {
         let mut live = deployed.iter().chain(evidence.other_live).copied();
         let example = owner.and_then(|owner| live.find(|it| Owner::of(config, *it) == Some(owner)));
 
-        let manifests = evidence.manifests.iter().map(|manifest| manifest.value);
-        let everything = manifests.chain(evidence.other_live.iter().copied());
         let in_config = config.kustomization.as_ref();
         let setup = Self {
             config,
@@ -103,14 +97,11 @@ impl<'a> DeployerSetup<'a> {
             named,
             deployer,
             owner,
-            example,
+            example: example.map(|object| tracking_metadata(arena, object)),
             revision: history.revision,
             knows_history: history.is_whole,
             has_cluster: evidence.deployed.is_some(),
             inventory: evidence.inventory.or(in_config.map(|it| &it.inventory)),
-            autoscaled: everything
-                .filter_map(|object| scale_target(object, namespace))
-                .collect(),
         };
         (setup, history)
     }
@@ -128,42 +119,6 @@ impl<'a> DeployerSetup<'a> {
             knows_history: false,
             has_cluster: true,
             inventory: None,
-            autoscaled: HashSet::default(),
-        }
-    }
-
-    /// Hashes the fields that affect every resource, for a session's cache key.
-    pub fn write_key(&self, key: &mut impl Hasher) {
-        let Self {
-            // A session has only one.
-            config: _,
-            namespace,
-            named,
-            deployer,
-            owner,
-            example,
-            revision,
-            knows_history,
-            has_cluster,
-            // The inventory affects only deletions, which are never cached.
-            inventory: _,
-            // Each resource has this in its own key.
-            autoscaled: _,
-        } = self;
-        (namespace, named, deployer, owner, revision).hash(key);
-        (knows_history, has_cluster, example.is_some()).hash(key);
-        if let Some(metadata) = example.map(|object| object.field("metadata")) {
-            for section in ["labels", "annotations"] {
-                for (name, value) in metadata.field(section).entries() {
-                    (name, (*name != LAST_APPLIED).then(|| value.text())).hash(key);
-                }
-            }
-            for entry in metadata.field("managedFields").items() {
-                // A watch brings a new status often, and no deployer writes one.
-                if entry.field("subresource").text() != "status" {
-                    entry.to_text().hash(key);
-                }
-            }
         }
     }
 
@@ -171,10 +126,6 @@ impl<'a> DeployerSetup<'a> {
     /// of several deployers.
     pub(super) fn claims_every_manifest(&self) -> bool {
         self.named.is_some() || self.knows_history
-    }
-
-    pub fn is_autoscaled(&self, id: &Identity<'a>) -> bool {
-        self.autoscaled.contains(&id.key())
     }
 
     /// The namespace that the deployer creates if it is missing.
@@ -200,15 +151,16 @@ impl<'a> Owner<'a> {
     }
 }
 
-/// The workload that a HorizontalPodAutoscaler scales, or any kind with the same field.
-fn scale_target<'a>(object: Value<'a>, default_namespace: &'a str) -> Option<ObjectKey<'a>> {
-    let reference = object.field("spec").get("scaleTargetRef")?;
-    let autoscaler = Identity::of_object(object).or_namespace(default_namespace);
-    let target = Identity {
-        api_version: reference.field("apiVersion").as_str().unwrap_or("apps/v1"),
-        kind: reference.field("kind").as_str().unwrap_or("Deployment"),
-        namespace: autoscaler.namespace,
-        name: reference.field("name").text(),
-    };
-    Some(target.key())
+/// An object with only the metadata that deployers write. The rest changes often under a watch,
+/// and would have a session diff every resource again.
+fn tracking_metadata<'a>(arena: &'a Arena, object: Value<'a>) -> Value<'a> {
+    let is_deployers = |entry: &Value<'_>| entry.field("subresource").text() != "status";
+    let metadata = object.field("metadata");
+    let metadata = metadata.map_entries(arena, |key, value| match key {
+        "labels" => Some(value),
+        "annotations" => Some(value.without(arena, LAST_APPLIED)),
+        "managedFields" => Some(value.map_items(arena, |_, it| Some(it).filter(is_deployers))),
+        _ => None,
+    });
+    Value::EMPTY_MAP.with(arena, "metadata", metadata)
 }

@@ -21,6 +21,18 @@ pub struct ObjectKey<'a> {
     pub name: &'a str,
 }
 
+impl<'a> ObjectKey<'a> {
+    /// The key of an object of the core group.
+    pub const fn core(kind: &'a str, namespace: &'a str, name: &'a str) -> Self {
+        Self {
+            group: "",
+            kind,
+            namespace,
+            name,
+        }
+    }
+}
+
 impl<'a> Identity<'a> {
     /// `names` holds the name and namespace: an object's metadata, or a response's `for`.
     pub fn of(value: Value<'a>, names: Value<'a>) -> Self {

@@ -1,40 +1,44 @@
-//! What a session remembers of each manifest, so that it need not go through the stages again.
+//! A session's cache of each manifest's result, so that it need not go through the stages again.
 //!
-//! An outcome is used again only if all that it was worked out from is the same: the circumstances
-//! of the whole diff, and the resource's own documents. Only its lines may have moved. Whatever
-//! spans resources, such as pruning and effects, is worked out anew in each diff.
+//! A result is reused only if all that its stages were given is the same: the resource's own
+//! documents, its schema, its deployer's setup, and the answer to each look-up that it made in the
+//! [`ClusterState`](crate::model::ClusterState). Only its lines may have moved. Whatever spans
+//! resources, such as pruning and effects, is computed again in each diff.
 
 use std::hash::{Hash, Hasher};
+use std::mem::take;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::DiffContext;
-use super::explain::Prerequisites;
-use super::mask::DiffSecrets;
+use super::DiffInput;
 use super::pair::Pair;
-use super::prune::Pruned;
 use super::stages::{Findings, ResourceResult};
 use crate::deployer::DeployerSetup;
 use crate::input::cache::Stamp;
+use crate::model::Query;
 use crate::report::{Diagnostic, Range, Resource};
 
 #[derive(Default)]
 pub struct ResultCache {
-    circumstances: Key,
     /// By the stamps of their manifests.
     entries: HashMap<Stamp, Entry>,
+    /// The answer to each look-up of the entries.
+    answers: HashMap<Query, Key>,
+    /// A stamp for each value that a setup had in the last diff.
+    setups: HashMap<Key, Stamp>,
     /// The resources of the last report, until the next diff takes them.
     resources: Vec<Option<Resource>>,
     /// For each manifest's resource in the last report, where it was in the one before.
     reused: Vec<Option<usize>>,
-    /// What stands for the schemas that the session was given, and for the replies that it holds.
+    /// The stamps of the session's schemas and of its replies, which may have schemas too.
     pub sources: [Option<Stamp>; 2],
-    /// What stands for the CRDs among the manifests.
+    /// The stamp of the CRDs among the manifests.
     pub crds: Option<Stamp>,
 }
 
 struct Entry {
     key: Key,
+    lookups: Vec<Query>,
     /// The lines before its document, in the text as it was then.
     lines_before: u32,
     findings: Findings,
@@ -42,38 +46,36 @@ struct Entry {
     position: Option<usize>,
 }
 
-/// Values written end to end, to be compared exactly.
-#[derive(Default, PartialEq, Eq)]
+/// The bytes that a value hashes, to be compared exactly.
+#[derive(PartialEq, Eq, Hash)]
 struct Key(Vec<u8>);
+
+impl Key {
+    fn of(value: impl Hash) -> Self {
+        let mut key = Self(Vec::with_capacity(256));
+        value.hash(&mut key);
+        key
+    }
+}
 
 impl Hasher for Key {
     fn write(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
     }
 
-    /// A key is never used as a hash.
+    /// A key is never reduced to a number.
     fn finish(&self) -> u64 {
         0
     }
 }
 
-/// All that the stages know of a diff as a whole.
-#[derive(Clone, Copy)]
-pub struct Circumstances<'s, 'a> {
-    pub context: DiffContext<'a>,
-    pub setup: &'s DeployerSetup<'a>,
-    pub prerequisites: &'s Prerequisites<'a>,
-    pub pruned: &'s [Pruned<'a>],
-    pub secrets: &'s DiffSecrets<'a>,
-}
-
-/// The memory during one diff.
-pub struct CachedRun<'s, 'a> {
-    cache: &'s mut ResultCache,
-    /// The entries of the last diff. Those that are left over in the end are dropped.
-    old: HashMap<Stamp, Entry>,
+/// The cache during one diff. What this diff does not take from the last one is dropped with it.
+pub struct CachedRun<'a> {
+    cache: &'a mut ResultCache,
+    diff: DiffInput<'a>,
+    old_entries: HashMap<Stamp, Entry>,
+    old_setups: HashMap<Key, Stamp>,
     old_resources: Vec<Option<Resource>>,
-    now: Circumstances<'s, 'a>,
 }
 
 impl ResultCache {
@@ -86,103 +88,114 @@ impl ResultCache {
         &self.reused
     }
 
-    pub(super) fn start<'s, 'a>(&'s mut self, now: Circumstances<'s, 'a>) -> CachedRun<'s, 'a> {
-        let mut key = Key::default();
-        self.sources.hash(&mut key);
-        now.context.namespace.hash(&mut key);
-        now.context.catalog.fetched.kind_count().hash(&mut key);
-        now.setup.write_key(&mut key);
-        now.secrets.fingerprint().hash(&mut key);
-        for pruned in now.pruned {
-            pruned.id.key().hash(&mut key);
-        }
-        let mut old = std::mem::take(&mut self.entries);
-        if key != self.circumstances {
-            self.circumstances = key;
-            old.clear();
-        }
+    /// Repeats each look-up once, and drops the entries for which an answer has changed.
+    pub(super) fn start<'a>(&'a mut self, diff: DiffInput<'a>) -> CachedRun<'a> {
+        let mut entries = take(&mut self.entries);
+        let in_use: HashSet<_> = entries.values().flat_map(|it| &it.lookups).collect();
+        self.answers.retain(|query, answer| {
+            in_use.contains(query) && *answer == Key::of(diff.state.answer(query))
+        });
+        entries.retain(|_, entry| entry.lookups.iter().all(|it| self.answers.contains_key(it)));
         self.reused.clear();
         CachedRun {
-            old,
-            old_resources: std::mem::take(&mut self.resources),
+            diff,
+            old_entries: entries,
+            old_setups: take(&mut self.setups),
+            old_resources: take(&mut self.resources),
             cache: self,
-            now,
         }
     }
 }
 
-impl CachedRun<'_, '_> {
-    /// The outcome of a manifest: the remembered one if that still holds, or else a new one.
-    pub fn outcome(
+impl CachedRun<'_> {
+    /// A stamp that stays the same from diff to diff while the setup's value does. A setup is too
+    /// large to be part of every resource's key.
+    pub fn stamp_of(&mut self, setup: &DeployerSetup<'_>) -> Stamp {
+        let key = Key::of((setup, self.diff.secrets.fingerprint()));
+        let old = self.old_setups.get(&key).copied();
+        let entry = self.cache.setups.entry(key);
+        *entry.or_insert_with(|| old.unwrap_or_else(Stamp::new))
+    }
+
+    /// The result of a manifest: the cached one if that still holds, or else a new one. `setup` is
+    /// the stamp of the manifest's setup.
+    pub fn result(
         &mut self,
         pair: &Pair<'_>,
-        work_out: impl FnOnce() -> ResourceResult,
+        setup: Stamp,
+        compute: impl FnOnce() -> ResourceResult,
     ) -> ResourceResult {
         let origin = &pair.manifest.origin;
-        let (Some(stamp), Some(key)) = (origin.stamp(), self.key_of(pair)) else {
-            return self.counted(work_out(), None);
+        let (Some(stamp), Some(key)) = (origin.stamp(), self.key_of(pair, setup)) else {
+            return self.counted(compute(), None);
         };
-        let (outcome, old_position) = match self.cached(stamp, &key, origin.lines_before()) {
+        let cached = self.cached(stamp, &key, origin.lines_before());
+        let (result, lookups, old_position) = match cached {
             Some(cached) => cached,
             None => {
-                let concealed = origin.concealments();
-                let outcome = work_out();
+                let (state, concealed) = (self.diff.state, origin.concealments());
+                let (result, lookups) = state.record(compute);
                 // The ranges of its neighbours on a line depend on what it conceals.
                 if origin.concealments() > concealed && !origin.has_own_lines() {
-                    return self.counted(outcome, None);
+                    return self.counted(result, None);
                 }
-                (outcome, None)
+                for query in &lookups {
+                    let answer = self.cache.answers.entry(query.clone());
+                    answer.or_insert_with(|| Key::of(state.answer(query)));
+                }
+                (result, lookups, None)
             }
         };
         let entry = Entry {
             key,
+            lookups,
             lines_before: origin.lines_before(),
-            findings: outcome.findings.clone(),
-            position: outcome
-                .resource
-                .is_some()
-                .then_some(self.cache.reused.len()),
+            findings: result.findings.clone(),
+            position: result.resource.is_some().then_some(self.cache.reused.len()),
         };
         self.cache.entries.insert(stamp, entry);
-        self.counted(outcome, old_position)
+        self.counted(result, old_position)
     }
 
-    fn counted(&mut self, outcome: ResourceResult, old_position: Option<usize>) -> ResourceResult {
-        if outcome.resource.is_some() {
+    fn counted(&mut self, result: ResourceResult, old_position: Option<usize>) -> ResourceResult {
+        if result.resource.is_some() {
             self.cache.reused.push(old_position);
         }
-        outcome
+        result
     }
 
+    /// A cached result, with its look-ups and its position in the last report.
     fn cached(
         &mut self,
         stamp: Stamp,
         key: &Key,
         lines_before: u32,
-    ) -> Option<(ResourceResult, Option<usize>)> {
-        let entry = self.old.remove(&stamp).filter(|entry| entry.key == *key)?;
+    ) -> Option<(ResourceResult, Vec<Query>, Option<usize>)> {
+        let entry = self
+            .old_entries
+            .remove(&stamp)
+            .filter(|it| it.key == *key)?;
         let resource = match entry.position {
             Some(position) => Some(self.old_resources.get_mut(position)?.take()?),
             None => None,
         };
-        let mut outcome = ResourceResult {
+        let mut result = ResourceResult {
             resource: resource.map(without_effects),
             findings: entry.findings,
         };
         if lines_before != entry.lines_before {
-            for range in ranges(&mut outcome) {
+            for range in ranges(&mut result) {
                 for position in [&mut range.start, &mut range.end] {
                     position.line = position.line - entry.lines_before + lines_before;
                 }
             }
         }
-        Some((outcome, entry.position))
+        Some((result, entry.lookups, entry.position))
     }
 
-    /// What one resource's outcome depends on, or `None` where it is not to be remembered. A
-    /// server's message is scrubbed of every Secret of the input, and a diagnostic of the pairing
-    /// may name a place.
-    fn key_of(&self, pair: &Pair<'_>) -> Option<Key> {
+    /// What a resource's stages are given, or `None` where its result is not to be cached. A
+    /// server's message has no stamp, and a diagnostic of the pairing may name a line.
+    fn key_of(&self, pair: &Pair<'_>, setup: Stamp) -> Option<Key> {
         let Pair {
             manifest,
             live,
@@ -198,7 +211,11 @@ impl CachedRun<'_, '_> {
         if *failed || has_messages {
             return None;
         }
-        let mut key = Key(Vec::with_capacity(256));
+        let (id, catalog) = (&manifest.id, self.diff.context.catalog);
+        let needs_crds = !catalog.is_built_in(id.api_version, id.kind);
+        let crds = needs_crds.then_some(self.cache.crds);
+        let schemas = (self.cache.sources, catalog.fetched.kind_count(), crds);
+        let mut key = Key::of((setup, schemas, dry_run_was_requested));
         for object in [
             Some(manifest),
             live.as_ref(),
@@ -207,16 +224,9 @@ impl CachedRun<'_, '_> {
         ] {
             object.is_some().hash(&mut key);
             if let Some(object) = object {
-                object.id.namespace.hash(&mut key);
-                object.origin.write_key(&mut key)?;
+                (object.id.namespace, object.origin.version()?).hash(&mut key);
             }
         }
-        let (id, now) = (&manifest.id, self.now);
-        let needs_crds = !now.context.catalog.is_built_in(id.api_version, id.kind);
-        needs_crds.then_some(self.cache.crds).hash(&mut key);
-        dry_run_was_requested.hash(&mut key);
-        now.setup.is_autoscaled(id).hash(&mut key);
-        now.prerequisites.write_key(id, &mut key);
         Some(key)
     }
 }
@@ -231,13 +241,13 @@ fn without_effects(resource: Resource) -> Resource {
     }
 }
 
-/// Every range of an outcome. They are all in its manifest.
-fn ranges(outcome: &mut ResourceResult) -> Vec<&mut Range> {
+/// Every range of a result. They are all in its manifest.
+fn ranges(result: &mut ResourceResult) -> Vec<&mut Range> {
     fn of(diagnostics: &mut [Diagnostic]) -> impl Iterator<Item = &mut Range> {
         diagnostics.iter_mut().flat_map(|it| &mut it.range)
     }
-    let mut ranges: Vec<_> = of(&mut outcome.findings.notes).collect();
-    if let Some(resource) = &mut outcome.resource {
+    let mut ranges: Vec<_> = of(&mut result.findings.notes).collect();
+    if let Some(resource) = &mut result.resource {
         ranges.extend(&mut resource.range);
         ranges.extend(of(&mut resource.diagnostics));
         for changes in [

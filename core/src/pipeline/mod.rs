@@ -1,13 +1,14 @@
 //! The stages of a diff. Each takes what the one before it returned, and returns its own value.
 //!
 //! `read` and `pair` see the whole input. Each manifest then goes through `predict`,
-//! `check_dry_run`, `ignore`, `compare`, `explain` and `mask` by itself, and `prune` takes the
-//! objects that have none. `effects` looks at each resource before it is masked, and at the whole
-//! set in the end.
+//! `check_dry_run`, `ignore`, `compare`, `explain` and `resource` by itself, and `prune` takes
+//! the objects that have none. `effects` looks at each resource before it is masked, and at the
+//! whole set in the end.
 
 mod cache;
 mod check_dry_run;
 mod compare;
+mod diff_input;
 mod effects;
 mod explain;
 mod ignore;
@@ -25,18 +26,19 @@ mod stages;
 mod unchecked;
 
 pub use self::cache::ResultCache;
+use self::diff_input::{DiffInput, cluster_state};
 use self::mask::{DiffSecrets, Masks};
 pub use self::mask::{helm_failure, program_message};
 use self::pair::Pair;
 pub use self::read::{Documents, read, read_previous};
 use self::resource_input::ResourceInput;
 pub use self::run::diff;
-use crate::apiserver::KubernetesVersion;
+use crate::apiserver::{ApiServer, KubernetesVersion};
 use crate::deployer::{DeployerSetup, WriteRequest};
 use crate::input::read::{Document, Object};
-use crate::model::Identity;
-use crate::model::schema::{Catalog, TypeTable};
-use crate::model::value::Arena;
+use crate::model::schema::{Catalog, Type, TypeTable};
+use crate::model::value::{Arena, Value};
+use crate::model::{ClusterState, Identity};
 use crate::options::Settings;
 
 /// What holds for every resource of one diff.
@@ -49,6 +51,30 @@ pub struct DiffContext<'a> {
     pub namespace: &'a str,
 }
 
+impl<'a> DiffContext<'a> {
+    /// The server for an object, with nothing stored under its name.
+    fn server(
+        &self,
+        arena: &'a Arena,
+        state: &'a ClusterState<'a>,
+        id: &Identity<'_>,
+    ) -> ApiServer<'a> {
+        let schema = self.catalog.type_of(id.api_version, id.kind);
+        ApiServer {
+            arena,
+            kube_version: self.kube_version,
+            catalog: self.catalog,
+            state,
+            ty: schema.unwrap_or_else(Type::any),
+            has_schema: schema.is_some(),
+            stored: Value::Null,
+            live: None,
+            managers: &[],
+            last_applied: None,
+        }
+    }
+}
+
 /// Calls `visit` with what the deployer would send for each resource that it writes.
 pub fn for_each_write<'a>(
     arena: &'a Arena,
@@ -57,11 +83,12 @@ pub fn for_each_write<'a>(
     mut visit: impl FnMut(&Identity<'_>, &WriteRequest<'_>),
 ) {
     let (paired, setup) = pair::pair(arena, context, documents);
+    let state = cluster_state(arena, &setup, &paired);
     let mut scratch = arena.scratch();
     for pair in paired.pairs.iter().filter(|pair| !pair.failed) {
         scratch.reset();
         let mut inferred = TypeTable::new();
-        let input = ResourceInput::new(&scratch, context, &setup, &mut inferred, pair);
+        let input = ResourceInput::new(&scratch, context, &state, &setup, &mut inferred, pair);
         let live = input.pair.live.as_ref();
         let resource_version = live.and_then(|live| live.metadata().get("resourceVersion"));
         let plan = input.applier.plan(&input.target);
@@ -85,13 +112,14 @@ pub fn normalize<'a>(
         let id = namespaces.resolve(object.id);
         pairs.push(Pair::new(Object { id, ..object }));
     }
+    let state = ClusterState::default();
     let secrets = DiffSecrets::new(context.settings, Vec::new(), &pairs);
     let config = context.settings.deployer.without_tool();
     let setup = DeployerSetup::plain(&config, context.namespace);
     let mut normalized = Vec::with_capacity(pairs.len());
     for pair in &pairs {
         let (scratch, mut inferred) = (arena.scratch(), TypeTable::new());
-        let input = ResourceInput::new(&scratch, context, &setup, &mut inferred, pair);
+        let input = ResourceInput::new(&scratch, context, &state, &setup, &mut inferred, pair);
         let stored = predict::predict(&input).offline;
         if let Some(what) = scratch.overrun() {
             return Err(format!("{}: {what}", pair.manifest.origin.location()));

@@ -1,19 +1,23 @@
 //! What the deployer sends, and what the server makes of it. This runs beside a dry run too, as
 //! evidence for the later stages.
 
+use std::rc::Rc;
+
 use super::resource_input::ResourceInput;
-use crate::apiserver::Written;
+use crate::apiserver::Response;
 use crate::deployer::{Action, Plan};
 use crate::model::carry::carry_over;
 use crate::model::value::Value;
 use crate::report::Method;
 
-/// Each object here is spelt as it is compared.
+/// Each object here is in the canonical form in which it is compared.
 #[derive(Clone)]
 pub struct Predicted<'a> {
     pub plan: Plan<'a>,
-    /// All that the model of the server says of the plan.
-    pub written: Written<'a>,
+    /// What the model of the server answers, if the plan sends anything.
+    pub response: Option<Rc<Response<'a>>>,
+    /// The object that the plan leaves, before it is made canonical.
+    pub stored: Value<'a>,
     pub live: Option<Value<'a>>,
     /// The object that the model predicts.
     pub offline: Value<'a>,
@@ -25,13 +29,15 @@ pub struct Predicted<'a> {
 
 pub fn predict<'a>(input: &ResourceInput<'a>) -> Predicted<'a> {
     let server = input.server();
-    let plan = input.applier.plan(&input.target);
-    let written = plan.action.carry_out(server);
-    let offline = input.canonical(written.object);
+    let (applier, target) = (&input.applier, &input.target);
+    let plan = applier.plan(target);
+    let response = plan.response(applier, target).cloned();
+    let stored = plan.object(applier, target);
+    let offline = input.canonical(stored);
     let (next, method) = match input.dry_run {
         Some(dry_run) if plan.action.can_be_tried() => {
-            let whole = match plan.without_removals(server) {
-                Some(plain) => carry_over(server.arena, server.ty, dry_run, plain, written.object),
+            let whole = match plan.without_removals(applier, target) {
+                Some(plain) => carry_over(server.arena, server.ty, dry_run, plain, stored),
                 None => dry_run,
             };
             (input.canonical(whole), Method::DryRun)
@@ -40,7 +46,8 @@ pub fn predict<'a>(input: &ResourceInput<'a>) -> Predicted<'a> {
     };
     Predicted {
         plan,
-        written,
+        response,
+        stored,
         live: server.live.map(|live| input.canonical(live)),
         offline,
         next,

@@ -2,22 +2,19 @@
 
 use foldhash::HashMap;
 
-use super::DiffContext;
-use super::mask::{DiffSecrets, Masks};
+use super::mask::Masks;
 use super::pair::Paired;
 use super::resource::blank_resource;
-use crate::apiserver::without_bookkeeping;
-use crate::deployer::{DeletionPolicy, DeployerSetup, FoundIn, flux};
+use super::{DiffContext, DiffInput};
+use crate::apiserver::{ApiServer, Operation, Request, without_bookkeeping};
+use crate::deployer::{DeletionPolicy, DeployerSetup, FoundIn, Owner, flux};
 use crate::input::read::Object;
 use crate::model::Identity;
-use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::report::{Code, Diagnostic, Resource, Status};
 
 #[derive(Default)]
 pub struct Pruning<'a> {
-    pub resources: Vec<Resource>,
-    /// There is one for each of `resources`.
     pub objects: Vec<Pruned<'a>>,
     /// The notes on the objects that the deployer keeps.
     pub diagnostics: Vec<Diagnostic>,
@@ -28,6 +25,10 @@ pub struct Pruned<'a> {
     pub object: Option<&'a Object<'a>>,
     /// `object` is the live one, and not its previous manifest.
     pub is_live: bool,
+    /// Its previous manifest, or null.
+    previous: Value<'a>,
+    /// The owner that it has moved to, if the deployer deletes it all the same.
+    moved_to: Option<Owner<'a>>,
 }
 
 struct DeletionCandidate<'c, 'a> {
@@ -44,7 +45,6 @@ pub fn prune<'a>(
     context: DiffContext<'a>,
     setup: &DeployerSetup<'a>,
     paired: &'a Paired<'a>,
-    secrets: &'a DiffSecrets<'a>,
 ) -> Pruning<'a> {
     let mut pruning = Pruning::default();
     // An object may belong to a manifest that could not be read.
@@ -60,38 +60,26 @@ pub fn prune<'a>(
         if !seen.insert(id.key()) || context.settings.excludes(&id, value) {
             continue;
         }
-        let deletion_policy = setup.deletion_policy(value, candidate.found_in);
-        if matches!(
-            deletion_policy,
-            DeletionPolicy::Delete | DeletionPolicy::DeleteFrom(_)
-        ) {
-            pruning.objects.push(Pruned {
-                id,
-                object: candidate.object,
-                is_live: candidate.found_in != FoundIn::HistoryOnly,
-            });
-        }
-        match deletion_policy {
-            DeletionPolicy::NotManaged => {}
-            DeletionPolicy::Keep(reason) => pruning.diagnostics.push(Diagnostic::new(
-                Code::ResourceKept,
-                format!("{id} has left the manifests, but it stays because {reason}"),
-                "Delete it by hand if it is no longer wanted.",
-            )),
-            DeletionPolicy::Delete => {
-                let resource = deletion(arena, context, setup, secrets, &candidate);
-                pruning.resources.push(resource);
-            }
-            DeletionPolicy::DeleteFrom(other) => {
-                let mut resource = deletion(arena, context, setup, secrets, &candidate);
-                resource.diagnostics.push(Diagnostic::new(
-                    Code::ResourceMoved,
-                    format!("the object has moved to {other}, but this deploy still deletes it"),
-                    "To save it, annotate it with helm.sh/resource-policy: keep first.",
+        let moved_to = match setup.deletion_policy(value, candidate.found_in) {
+            DeletionPolicy::Delete => None,
+            DeletionPolicy::DeleteFrom(other) => Some(other),
+            DeletionPolicy::NotManaged => continue,
+            DeletionPolicy::Keep(reason) => {
+                pruning.diagnostics.push(Diagnostic::new(
+                    Code::ResourceKept,
+                    format!("{id} has left the manifests, but it stays because {reason}"),
+                    "Delete it by hand if it is no longer wanted.",
                 ));
-                pruning.resources.push(resource);
+                continue;
             }
-        }
+        };
+        pruning.objects.push(Pruned {
+            id,
+            object: candidate.object,
+            is_live: candidate.found_in != FoundIn::HistoryOnly,
+            previous: candidate.previous,
+            moved_to,
+        });
     }
     pruning
 }
@@ -149,24 +137,33 @@ fn candidates<'c, 'a>(
     candidates
 }
 
-fn deletion<'a>(
-    arena: &'a Arena,
-    context: DiffContext<'a>,
-    setup: &DeployerSetup<'a>,
-    secrets: &'a DiffSecrets<'a>,
-    candidate: &DeletionCandidate<'_, 'a>,
-) -> Resource {
-    let id = &candidate.id;
-    let mut resource = blank_resource(id, Status::Pruned);
+/// Sends the deletion to the server, and returns the object's resource in the report.
+pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> Resource {
+    let (arena, context, setup, id) = (diff.arena, diff.context, diff.setup, pruned.id);
+    let stored = pruned.object.map_or(Value::Null, |object| object.value);
+    let content = without_bookkeeping(arena, stored, id.namespace);
+    let server = ApiServer {
+        stored,
+        live: Some(content),
+        ..context.server(arena, diff.state, &id)
+    };
+    let mut resource = blank_resource(&id, Status::Pruned);
     resource.deployer = setup.deployer;
+    resource.diagnostics = server.handle(Request::new(Operation::Delete, id)).denials;
+    resource.refused = resource.diagnostics.iter().any(Diagnostic::is_refusal);
+    if let Some(other) = pruned.moved_to {
+        resource.diagnostics.push(Diagnostic::new(
+            Code::ResourceMoved,
+            format!("the object has moved to {other}, but this deploy still deletes it"),
+            "To save it, annotate it with helm.sh/resource-policy: keep first.",
+        ));
+    }
     if context.settings.options.objects == Some(true) {
-        resource.live = Some(match candidate.object {
+        resource.live = Some(match pruned.object {
             Some(object) => {
-                let ty = context.catalog.type_of(id.api_version, id.kind);
                 let may_substitute = flux::may_substitute_secrets(setup.config, setup.deployer);
-                let masks = Masks::of_object(secrets, arena, ty.unwrap_or_else(Type::any), object)
-                    .with_previous(candidate.previous, may_substitute);
-                let content = without_bookkeeping(arena, object.value, id.namespace);
+                let masks = Masks::of_object(diff.secrets, arena, server.ty, object)
+                    .with_previous(pruned.previous, may_substitute);
                 masks.alone(content).to_json()
             }
             None => serde_json::json!({

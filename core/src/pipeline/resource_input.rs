@@ -5,10 +5,10 @@ use super::pair::Pair;
 use crate::apiserver::{ApiServer, Conversion, without_bookkeeping};
 use crate::deployer::{Applier, DeployTarget, DeployerSetup};
 use crate::input::read::Object;
-use crate::model::Finding;
 use crate::model::managed_fields::{LAST_APPLIED, Manager, infer_type};
 use crate::model::schema::{Type, TypeTable, flag};
 use crate::model::value::{Arena, Value, json};
+use crate::model::{ClusterState, Finding};
 
 /// No stage changes this.
 #[derive(Clone)]
@@ -31,6 +31,7 @@ impl<'a> ResourceInput<'a> {
     pub fn new(
         arena: &'a Arena,
         context: DiffContext<'a>,
+        state: &'a ClusterState<'a>,
         setup: &'a DeployerSetup<'a>,
         inferred: &'a mut TypeTable,
         pair: &'a Pair<'a>,
@@ -38,11 +39,12 @@ impl<'a> ResourceInput<'a> {
         let id = pair.manifest.id;
         let managers = managers_of(arena, pair.live.as_ref());
         let dry_run_managers = managers_of(arena, pair.dry_run.as_ref());
-        let schema = context.catalog.type_of(id.api_version, id.kind);
-        let ty = schema.unwrap_or_else(|| {
+        let mut empty = context.server(arena, state, &id);
+        let schema = empty.has_schema.then_some(empty.ty);
+        if !empty.has_schema {
             let type_id = infer_type(arena, inferred, managers.iter().chain(dry_run_managers));
-            Type::new(inferred, type_id)
-        });
+            empty.ty = Type::new(inferred, type_id);
+        }
 
         let annotation = pair.live.as_ref().and_then(last_applied_annotation);
         let last_applied = annotation
@@ -57,17 +59,6 @@ impl<'a> ResourceInput<'a> {
             }
         };
         let last_applied = last_applied.map(content_of);
-        let empty = ApiServer {
-            arena,
-            kube_version: context.kube_version,
-            catalog: context.catalog,
-            ty,
-            has_schema: schema.is_some(),
-            live: None,
-            live_status: Value::Null,
-            managers,
-            last_applied,
-        };
         let read_back = |object: &Object<'a>| {
             let content = content_of(object.value);
             empty.read_back(content.with(arena, "apiVersion", id.api_version.into()))
@@ -75,7 +66,9 @@ impl<'a> ResourceInput<'a> {
         let server = match &pair.live {
             Some(live) => ApiServer {
                 live: Some(read_back(live)),
-                live_status: live.value.field("status"),
+                stored: live.value,
+                managers,
+                last_applied,
                 ..empty
             },
             None => empty,
@@ -168,6 +161,7 @@ fn deployed_in_version<'a>(
     };
     if let Some(conversion) = Conversion::of(ty) {
         read.live = (deployed.live).map(|live| server.defaulted(conversion.convert(arena, live)));
+        read.stored = read.live.unwrap_or_default();
         let managers = arena.alloc_slice_copy(deployed.managers);
         for manager in managers.iter_mut() {
             manager.api_version = api_version;

@@ -1,17 +1,16 @@
-//! One whole diff: it gathers the outcomes of the manifests, and what holds for the set, into a
+//! One whole diff: it gathers the results of the manifests, and what holds for the set, into a
 //! report.
 
-use super::cache::{Circumstances, ResultCache};
-use super::effects::{Effects, Inputs};
-use super::explain::{self, Prerequisites};
+use super::cache::ResultCache;
+use super::effects::Effects;
+use super::explain;
 use super::ignore::RuleTally;
 use super::mask::DiffSecrets;
-use super::pair::{self, Pair, Paired};
+use super::pair::{self, Pair};
 use super::resource_input::ResourceInput;
-use super::stages::{ResourceResult, Stages};
+use super::stages::{self, ResourceResult};
 use super::unchecked::UncheckedTopics;
-use super::{DiffContext, Documents, inner, prune};
-use crate::deployer::DeployerSetup;
+use super::{DiffContext, DiffInput, Documents, cluster_state, inner, prune};
 use crate::model::Identity;
 use crate::model::schema::TypeTable;
 use crate::model::value::Arena;
@@ -28,9 +27,13 @@ pub fn diff<'a>(
 ) -> Report {
     let settings = context.settings;
     let mut objects = documents.objects();
-    let absent_namespaces = documents.absent_namespaces;
     let (paired, setup) = pair::pair(arena, context, documents);
     objects.extend(paired.departed.iter().map(|it| it.value));
+    let pruning = prune::prune(arena, context, &setup, &paired);
+    let mut state = cluster_state(arena, &setup, &paired);
+    for pruned in &pruning.objects {
+        state.mark_pruned(pruned.id.key());
+    }
     let secrets = DiffSecrets::new(settings, objects, &paired.pairs);
     diagnostics.extend(settings.notices.iter().cloned());
     if let Some(message) = context.kube_version.substitution() {
@@ -44,13 +47,11 @@ pub fn diff<'a>(
     }
     diagnostics.extend(unaddressed);
 
-    let prerequisites = Prerequisites::new(&paired.pairs, &setup, absent_namespaces);
-    let pruning = prune::prune(arena, context, &setup, &paired, &secrets);
     let no_rules = RuleSet::default();
     let mut gathered = Gathered {
         ignore_rules: RuleTally::new(&settings.rules),
         mask_rules: RuleTally::new(settings.masks().unwrap_or(&no_rules)),
-        resources: Vec::with_capacity(paired.pairs.len() + pruning.resources.len()),
+        resources: Vec::with_capacity(paired.pairs.len() + pruning.objects.len()),
         diagnostics,
         unevaluated_rules: 0,
         unchecked: UncheckedTopics::default(),
@@ -63,55 +64,41 @@ pub fn diff<'a>(
         };
         gathered.unchecked.add(Topic::Hooks, &id, hook);
     }
-    let mut effects = Effects::new(Inputs {
+    let diff = DiffInput {
         arena,
         context,
         setup: &setup,
         paired: &paired,
         pruned: &pruning.objects,
+        state: &state,
         secrets: &secrets,
-    });
-    let mut cached_run = cache.map(|cache| {
-        cache.start(Circumstances {
-            context,
-            setup: &setup,
-            prerequisites: &prerequisites,
-            pruned: &pruning.objects,
-            secrets: &secrets,
-        })
-    });
+    };
+    let mut effects = Effects::new(diff);
+    let mut cached_run = cache.map(|cache| cache.start(diff));
+    let setup_stamp = cached_run.as_mut().map(|run| run.stamp_of(&setup));
 
     // Each resource works in a scratch arena, which is then reset.
     let mut scratch = arena.scratch();
     for pair in &paired.pairs {
-        let stages = Stages {
-            prerequisites: &prerequisites,
-            secrets: &secrets,
-            effects: &effects,
-        };
-        let work_out = || {
+        let compute = || {
             let mut inferred = TypeTable::new();
-            stages.run(&ResourceInput::new(
-                &scratch,
-                context,
-                &setup,
-                &mut inferred,
-                pair,
-            ))
+            let input = ResourceInput::new(&scratch, context, &state, &setup, &mut inferred, pair);
+            stages::run(&input, &secrets)
         };
-        let outcome = match &mut cached_run {
-            Some(cached_run) => cached_run.outcome(pair, work_out),
-            None => work_out(),
+        let result = match cached_run.as_mut().zip(setup_stamp) {
+            Some((run, setup_stamp)) => run.result(pair, setup_stamp, compute),
+            None => compute(),
         };
-        gathered.add(pair, outcome, &mut effects);
+        gathered.add(pair, result, &mut effects);
         pair.manifest.origin.drop_outline();
         scratch.reset();
     }
 
-    gathered.resources.extend(pruning.resources);
+    let deletions = diff.pruned.iter().map(|it| prune::delete(diff, it));
+    gathered.resources.extend(deletions);
     effects.finish(&mut gathered.resources);
     gathered.diagnostics.extend(pruning.diagnostics);
-    gathered.into_report(context, &setup, &paired, &secrets)
+    gathered.into_report(diff)
 }
 
 /// What one diff gathers as it goes through its manifests.
@@ -125,8 +112,8 @@ struct Gathered<'r> {
 }
 
 impl Gathered<'_> {
-    fn add<'p>(&mut self, pair: &'p Pair<'p>, outcome: ResourceResult, effects: &mut Effects<'p>) {
-        let findings = outcome.findings;
+    fn add<'p>(&mut self, pair: &'p Pair<'p>, result: ResourceResult, effects: &mut Effects<'p>) {
+        let findings = result.findings;
         self.diagnostics.extend(findings.notes);
         self.ignore_rules.add(&findings.ignore_rules);
         self.mask_rules.add(&findings.mask_rules);
@@ -135,19 +122,14 @@ impl Gathered<'_> {
             self.unchecked
                 .add(topic, &pair.manifest.id, pair.manifest.value);
         }
-        if let Some(resource) = outcome.resource {
+        if let Some(resource) = result.resource {
             effects.add_observed(pair, self.resources.len(), findings.observation);
             self.resources.push(resource);
         }
     }
 
-    fn into_report(
-        self,
-        context: DiffContext<'_>,
-        setup: &DeployerSetup<'_>,
-        paired: &Paired<'_>,
-        secrets: &DiffSecrets<'_>,
-    ) -> Report {
+    fn into_report(self, diff: DiffInput<'_>) -> Report {
+        let (context, setup) = (diff.context, diff.setup);
         let (mut resources, mut diagnostics) = (self.resources, self.diagnostics);
         if !diagnostics
             .iter()
@@ -162,12 +144,14 @@ impl Gathered<'_> {
             diagnostics.extend(explain::near_miss_masks(&self.mask_rules, &resources));
         }
         diagnostics.extend(explain::unevaluated_rules(self.unevaluated_rules));
-        secrets.clean(None, &mut diagnostics);
+        diff.secrets.clean(None, &mut diagnostics);
         for resource in &mut resources {
             inner::add_inner_changes(&mut resource.rename_changes);
         }
         let allowed = &context.settings.options.allow_unchecked;
-        let unchecked = self.unchecked.finish(setup, paired, &diagnostics, allowed);
+        let unchecked = self
+            .unchecked
+            .finish(setup, diff.paired, &diagnostics, allowed);
         let mut report = Report::new(resources, diagnostics);
         report.unchecked = unchecked;
         report.kubernetes_version = Some(context.kube_version.name());

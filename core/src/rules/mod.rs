@@ -6,7 +6,6 @@
 mod index;
 mod jq;
 mod known_types;
-mod labels;
 mod pattern;
 mod restore;
 mod rewrite;
@@ -17,7 +16,6 @@ mod versions;
 
 pub use self::index::{MatchingRule, RuleSet, ScopeIndex};
 pub use self::known_types::KnownType;
-pub use self::labels::LabelSelector;
 pub use self::restore::restore;
 pub use self::rewrite::rewrite;
 pub use self::rule::{KnownTypeField, Rule};

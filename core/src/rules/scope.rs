@@ -1,8 +1,9 @@
 //! Which resources a rule is for.
 
-use super::{LabelSelector, Rule};
+use super::Rule;
 use crate::limits::MAX_GLOB_CHOICES;
 use crate::model::Identity;
+use crate::model::label_selector::LabelSelector;
 use crate::model::value::Value;
 
 /// A test for one part of a resource's identity.

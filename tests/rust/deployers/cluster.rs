@@ -324,3 +324,27 @@ fn a_session_asks_and_reports_as_the_differ_does() {
     session.set_replies(None);
     assert_eq!(statuses(session.diff()), ["b created", "a created"]);
 }
+
+#[test]
+fn a_session_notices_that_the_deploy_creates_a_missing_namespace() {
+    let missing = json!({"kind": "Status", "details": {"kind": "namespaces", "name": "shop"}});
+    let server = Server::with(&[]).answering("/api/v1/namespaces/shop", 404, missing);
+    let mut session = differ(json!({})).session();
+    let manifest = config_map("a", json!({})).to_string();
+    session.set(Slot::Desired, "a", manifest.as_str()).unwrap();
+    let mut replies = Vec::new();
+    for _ in 0..20 {
+        for request in session.requests(false) {
+            let (status, body) = server.answer(&request);
+            replies.push(Reply::new(&request, status, body.to_string(), Vec::new()));
+        }
+        session.set_replies(Some(replies.clone()));
+    }
+    assert!(session.diff().resources[0].refused);
+
+    let namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}";
+    session.set(Slot::Desired, "shop", namespace).unwrap();
+    assert!(!session.diff().resources[0].refused);
+    session.delete(Slot::Desired, "shop");
+    assert!(session.diff().resources[0].refused);
+}

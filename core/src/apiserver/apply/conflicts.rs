@@ -1,11 +1,14 @@
 //! The fields of other managers that an apply sets to something else. See `Updater.update` in
 //! structured-merge-diff.
 
-use crate::apiserver::{ApiServer, ApplyRequest};
+use crate::apiserver::{ApiServer, Request};
 use crate::model::managed_fields::{ChildOwners, Manager, Ownership};
 use crate::model::path::{Path, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Editor, KeyIndex, Value, zip};
+
+/// The one field manager that the server treats apart. See `lastAppliedManager`.
+const KUBECTL: &str = "kubectl";
 
 #[derive(Debug, Clone)]
 pub struct FieldConflict<'a> {
@@ -17,13 +20,13 @@ pub struct FieldConflict<'a> {
 /// manager's `1`.
 pub fn find<'a>(
     server: &ApiServer<'a>,
-    request: &ApplyRequest<'a>,
+    request: &Request<'a>,
     live: Value<'a>,
     merged: Value<'a>,
 ) -> Vec<FieldConflict<'a>> {
     let ApiServer { arena, ty, .. } = *server;
     let mut others = server.managers.to_vec();
-    others.retain(|manager| !manager.is_applier(request.manager));
+    others.retain(|manager| !manager.is_applier(request.field_manager));
     // Live comes without last-applied, but the server sees annotations if that was among them.
     let mut live = Editor::new(arena, live);
     if server.last_applied.is_some() {
@@ -41,7 +44,7 @@ pub fn find<'a>(
 
     // The server lets kubectl take over what client-side apply set and nobody has changed since.
     // See `allowedConflictsFromLastApplied`.
-    if request.trusts_last_applied
+    if request.field_manager == KUBECTL
         && let Some(last_applied) = server.last_applied
     {
         conflicts.retain(|conflict| {

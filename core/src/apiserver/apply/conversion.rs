@@ -2,7 +2,7 @@
 //! autoscaler. Server-side apply converts an object to the version in which each manager wrote, so
 //! this needs to be true only to where values go. See `pkg/apis/autoscaling/v1/conversion.go`.
 
-use crate::apiserver::ApplyRequest;
+use crate::apiserver::Request;
 use crate::apiserver::default::cpu_metric;
 use crate::model::managed_fields::Manager;
 use crate::model::schema::Type;
@@ -187,7 +187,7 @@ pub fn undo_pruning<'a>(
 /// Whether the applier's `behavior` goes whole, because all that anyone still owns of it is the
 /// bare field. An empty one does not come back from v1, so it counts as given up. The managers'
 /// fields must be those of v2. See `addBackDanglingItems`.
-pub fn loses_behavior(request: &ApplyRequest<'_>, managers: &[Manager<'_>]) -> bool {
+pub fn loses_behavior(request: &Request<'_>, managers: &[Manager<'_>]) -> bool {
     let mut was_owned = false;
     for manager in managers {
         let Some(owned) = manager
@@ -197,7 +197,7 @@ pub fn loses_behavior(request: &ApplyRequest<'_>, managers: &[Manager<'_>]) -> b
         else {
             continue;
         };
-        if manager.is_applier(request.manager) {
+        if manager.is_applier(request.field_manager) {
             was_owned = true;
         } else if !owned.is_leaf() {
             return false;

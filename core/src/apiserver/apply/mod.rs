@@ -9,25 +9,11 @@ mod versions;
 
 pub use self::conflicts::FieldConflict;
 pub use self::conversion::{Conversion, METRICS_ANNOTATION, converts_exactly};
-use super::{ApiServer, Written};
+use super::{ApiServer, Merged, Request};
 use crate::model::value::Value;
 
-#[derive(Clone, Copy)]
-pub struct ApplyRequest<'a> {
-    pub manifest: Value<'a>,
-    /// The field manager.
-    pub manager: &'a str,
-    /// The manager is the one that the server lets take, without force, what last-applied shows
-    /// that client-side apply set. See `lastAppliedManager`.
-    pub trusts_last_applied: bool,
-}
-
 /// The object that an apply over `live` asks the server to store.
-pub fn apply<'a>(
-    server: &ApiServer<'a>,
-    request: &ApplyRequest<'a>,
-    live: Value<'a>,
-) -> Written<'a> {
+pub fn apply<'a>(server: &ApiServer<'a>, request: &Request<'a>, live: Value<'a>) -> Merged<'a> {
     let merged = merge::merge(server.arena, server.ty, live, request.manifest);
     let server = &ApiServer {
         managers: versions::counted_managers(server, request.manifest),
@@ -45,12 +31,10 @@ pub fn apply<'a>(
             (pruned, conflicts)
         }
     };
-    Written {
+    Merged {
         object: pruned.object,
-        merged: pruned.object,
         conflicts,
         kept_by_others: pruned.kept_by_others,
-        gated: Vec::new(),
         met_duplicates: merged.met_duplicates,
     }
 }

@@ -4,7 +4,7 @@
 //! adding back what anyone still owns (`addBackOwnedItems`) or nobody did (`addBackDanglingItems`).
 //! This is one walk with the same result.
 
-use crate::apiserver::{ApiServer, ApplyRequest};
+use crate::apiserver::{ApiServer, Request};
 use crate::model::managed_fields::{FieldSet, Manager, Owners};
 use crate::model::path::{Path, Step};
 use crate::model::schema::Type;
@@ -16,15 +16,11 @@ pub struct Pruned<'a> {
     pub kept_by_others: Vec<Path<'a>>,
 }
 
-pub fn prune<'a>(
-    server: &ApiServer<'a>,
-    request: &ApplyRequest<'a>,
-    merged: Value<'a>,
-) -> Pruned<'a> {
+pub fn prune<'a>(server: &ApiServer<'a>, request: &Request<'a>, merged: Value<'a>) -> Pruned<'a> {
     let arena = server.arena;
     let mut owned: Option<FieldSet<'a>> = None;
     for manager in server.managers {
-        if manager.is_applier(request.manager) {
+        if manager.is_applier(request.field_manager) {
             owned = Some(owned.map_or(manager.fields, |it| it.union(arena, manager.fields)));
         }
     }
@@ -36,7 +32,7 @@ pub fn prune<'a>(
     };
     let mut pruner = Pruner {
         arena,
-        applier: request.manager,
+        applier: request.field_manager,
         owners: Owners::new(arena, server.ty, server.managers),
         keeps_emptied_containers: server.kube_version.keeps_emptied_containers(),
         path: Vec::with_capacity(12),

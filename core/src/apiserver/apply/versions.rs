@@ -4,7 +4,7 @@
 use super::conflicts::{self, FieldConflict};
 use super::conversion::{Conversion, loses_behavior, undo_pruning};
 use super::prune::{self, Pruned};
-use crate::apiserver::{ApiServer, ApplyRequest, canonical};
+use crate::apiserver::{ApiServer, Request, canonical};
 use crate::model::managed_fields::{FieldSet, Manager};
 use crate::model::value::Value;
 
@@ -39,12 +39,12 @@ pub fn other_version_in_use(server: &ApiServer<'_>) -> Option<Conversion> {
 /// version than its own is whatever the values that it owns turn into.
 pub fn prune<'a>(
     server: &ApiServer<'a>,
-    request: &ApplyRequest<'a>,
+    request: &Request<'a>,
     other: Conversion,
     merged: Value<'a>,
 ) -> Pruned<'a> {
     let applied_in_other =
-        |it: &Manager<'a>| it.is_applier(request.manager) && other.was_used_by(it);
+        |it: &Manager<'a>| it.is_applier(request.field_manager) && other.was_used_by(it);
     if server.managers.iter().any(applied_in_other) {
         prune_in_other_version(server, request, other, merged)
     } else {
@@ -54,7 +54,7 @@ pub fn prune<'a>(
 
 fn prune_in_this_version<'a>(
     server: &ApiServer<'a>,
-    request: &ApplyRequest<'a>,
+    request: &Request<'a>,
     other: Conversion,
     merged: Value<'a>,
 ) -> Pruned<'a> {
@@ -84,7 +84,7 @@ fn prune_in_this_version<'a>(
 
 fn prune_in_other_version<'a>(
     server: &ApiServer<'a>,
-    request: &ApplyRequest<'a>,
+    request: &Request<'a>,
     other: Conversion,
     merged: Value<'a>,
 ) -> Pruned<'a> {
@@ -96,7 +96,7 @@ fn prune_in_other_version<'a>(
             manager.fields = FieldSet::of(arena, ty, other.convert(arena, owned));
         }
     }
-    let request = ApplyRequest {
+    let request = Request {
         manifest: other.convert(arena, request.manifest),
         ..*request
     };
@@ -122,7 +122,7 @@ fn prune_in_other_version<'a>(
 /// Each conflict is found in the version of the manager that it is with.
 pub fn conflicts<'a>(
     server: &ApiServer<'a>,
-    request: &ApplyRequest<'a>,
+    request: &Request<'a>,
     other: Conversion,
     live: Value<'a>,
     pruned: Value<'a>,

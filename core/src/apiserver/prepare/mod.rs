@@ -10,6 +10,7 @@ pub use self::gated_fields::{GatedField, gated_fields};
 pub use self::pod::APP_ARMOR;
 use super::ApiServer;
 use super::allocate::PLACEHOLDER;
+use super::request::UserInfo;
 use super::service::{
     has_cluster_ip, has_health_check_port, is_externally_accessible, is_load_balancer,
     may_have_node_ports, node_ports,
@@ -18,17 +19,21 @@ use crate::model::schema::builtin::*;
 use crate::model::value::{Editor, Value};
 
 /// Returns the fields that were dropped because their feature is off.
-pub fn prepare<'a>(server: &ApiServer<'a>, object: &mut Editor<'a>) -> Vec<DroppedField> {
+pub fn prepare<'a>(
+    server: &ApiServer<'a>,
+    user: &UserInfo<'a>,
+    object: &mut Editor<'a>,
+) -> Vec<DroppedField> {
     let dropped = disabled_fields::drop_disabled_fields(server, object);
     remove_repeated_owners(object);
     match server.live {
-        None => prepare_for_create(server, object),
+        None => prepare_for_create(server, user, object),
         Some(live) => prepare_for_update(server, object, live),
     }
     dropped
 }
 
-fn prepare_for_create<'a>(server: &ApiServer<'a>, object: &mut Editor<'a>) {
+fn prepare_for_create<'a>(server: &ApiServer<'a>, user: &UserInfo<'a>, object: &mut Editor<'a>) {
     match server.ty.origin() {
         CORE_V1_POD => pod::prepare_for_create(server.kube_version, object),
         BATCH_V1_JOB => generate_job_selector(object),
@@ -37,7 +42,7 @@ fn prepare_for_create<'a>(server: &ApiServer<'a>, object: &mut Editor<'a>) {
         CORE_V1_SERVICE_ACCOUNT => clean_secret_references(object),
         CORE_V1_PERSISTENT_VOLUME_CLAIM => sync_data_source(object, Value::Null),
         DISCOVERY_V1_ENDPOINT_SLICE => drop_deprecated_topology(object),
-        CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST => record_requester(object),
+        CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST => record_requester(object, user),
         _ => {}
     }
 }
@@ -201,9 +206,9 @@ fn renew_time_added<'a>(taint: &mut Editor<'a>, live: Value<'a>) {
 }
 
 /// The server itself says who asks for a certificate.
-fn record_requester(request: &mut Editor<'_>) {
+fn record_requester<'a>(request: &mut Editor<'a>, user: &UserInfo<'a>) {
     request.remove("spec.extra");
-    for path in ["spec.username", "spec.uid", "spec.groups"] {
-        request.set(path, PLACEHOLDER);
-    }
+    request.set("spec.username", user.username);
+    request.set("spec.uid", user.uid);
+    request.set("spec.groups", user.groups);
 }

@@ -17,85 +17,65 @@ mod schema;
 mod stored;
 mod unserved;
 
-use super::ApiServer;
+use super::{ApiServer, Response};
+use crate::model::Finding;
 use crate::model::path::{Side, Step};
 use crate::model::schema::{Type, flag};
 use crate::model::value::Value;
-use crate::model::{Finding, Identity};
-use crate::report::{Apply, Code, Severity};
+use crate::report::{Code, Diagnostic, Severity};
 
 pub use self::immutable::equivalent;
-pub use self::unserved::check as served;
+pub use self::schema::{as_unknown_field_warning, duplicates, manifest};
+pub use self::unserved::check as unserved_kind;
 
-/// How a deployer hands one manifest to the server.
-#[derive(Clone, Copy)]
-pub struct Submission<'a> {
-    pub id: Identity<'a>,
-    pub manifest: Value<'a>,
-    pub apply: Apply,
-    /// The deployer was named, not guessed, and it asks for strict field validation.
-    pub strict: bool,
-    /// The deployer also sends the manifest in the last-applied annotation.
-    pub writes_last_applied: bool,
-    /// What the deployer sends is a strategic merge patch that is not empty.
-    pub sends_strategic_patch: bool,
-    /// What the server merges it to, before it decodes that. It is null where this is not known.
-    pub merged: Value<'a>,
-}
-
-/// What validation makes of the object that a write would store.
-#[derive(Default)]
+/// What validation makes of the object that a request would store.
+#[derive(Clone, Default)]
 pub struct Verdict<'a> {
     pub refusals: Vec<Finding<'a>>,
     /// How many CEL rules the server would evaluate too.
     pub unevaluated_rules: usize,
 }
 
-/// What is wrong with a manifest by itself: unknown fields, wrong types and duplicate keys.
-pub fn manifest<'a>(server: &ApiServer<'a>, submission: &Submission<'a>) -> Vec<Finding<'a>> {
-    schema::check_manifest(server, submission)
+impl Verdict<'_> {
+    pub fn first_error(&self) -> Option<&Diagnostic> {
+        let mut causes = self.refusals.iter().map(|it| &it.diagnostic);
+        causes.find(|it| it.is_error())
+    }
 }
 
-/// Duplicate keys in another version of the object, which messages call by `name`.
-pub fn duplicates<'a>(
-    server: &ApiServer<'a>,
-    submission: &Submission<'a>,
-    version: Value<'a>,
-    name: &'static str,
-) -> Vec<Finding<'a>> {
-    schema::check_duplicates(server, submission, version, name)
-}
-
-/// Why the server would refuse to store an object, as a creation or over the live one. The
-/// manifest `is_decodable` if the server gets as far as the rules for values.
+/// Why the server would refuse to store an object, as a creation or over the live one.
 pub fn object<'a>(
     server: &ApiServer<'a>,
-    submission: &Submission<'a>,
+    response: &Response<'a>,
     object: Value<'a>,
-    is_decodable: bool,
 ) -> Verdict<'a> {
+    let request = &response.request;
     let is_unchanged = server.live == Some(object);
     let mut verdict = Verdict::default();
-    if !is_unchanged && is_decodable {
-        verdict = stored::check(server, submission, object);
-    }
-    if let Some(live) = server.live
-        && !is_unchanged
-    {
-        verdict
-            .refusals
-            .extend(immutable::check(server, live, object));
+    if !is_unchanged {
+        if !request.has_placeholders && !response.schema_findings().iter().any(stops_decoding) {
+            verdict = stored::check(server, response, object);
+        }
+        if let Some(live) = server.live {
+            let immutable = immutable::check(server, live, object);
+            verdict.refusals.extend(immutable);
+        }
     }
     // The first client-side apply writes the annotation even if it changes nothing else.
-    if submission.writes_last_applied && !(is_unchanged && server.last_applied.is_some()) {
-        verdict
-            .refusals
-            .extend(last_applied::check(submission.manifest, object));
+    if request.writes_last_applied && !(is_unchanged && server.last_applied.is_some()) {
+        let too_large = last_applied::check(request.manifest, object);
+        verdict.refusals.extend(too_large);
     }
     verdict
 }
 
-/// An error that foresees a refusal. `field` is the path as the server's own cause spells it.
+/// Whether the server gives up on a manifest before it applies the rules for values.
+fn stops_decoding(finding: &Finding<'_>) -> bool {
+    let diagnostic = &finding.diagnostic;
+    diagnostic.is_error() && matches!(diagnostic.code, Code::InvalidType | Code::DuplicateKey)
+}
+
+/// An error that foresees a refusal. `field` is the path as the server's own cause has it.
 fn refusal<'a>(
     code: Code,
     path: &[Step<'a>],

@@ -2,15 +2,29 @@
 //! request, before any rule of the kind runs.
 
 use super::declared::INT64_FIELDS;
-use super::{Submission, field_of, patch_order};
-use crate::apiserver::ApiServer;
+use super::{field_of, patch_order};
 use crate::apiserver::decode::{canonicalize, fits};
+use crate::apiserver::patch::Dialect;
+use crate::apiserver::{ApiServer, Operation, Request};
 use crate::model::path::{Id, Path, Step};
 use crate::model::schema::builtin::ANY;
 use crate::model::schema::{Shape, Type, flag};
 use crate::model::value::{KeyIndex, Value};
 use crate::model::{Finding, nearest};
 use crate::report::{Apply, Code, Severity};
+
+const DROPPED_UNLESS_STRICT: &str =
+    "is not in the schema, so the server drops it, or refuses it under strict validation";
+
+/// Turns strict validation's refusal of an unknown field into what a request without it gets.
+pub fn as_unknown_field_warning(finding: &mut Finding<'_>) {
+    let diagnostic = &mut finding.diagnostic;
+    if diagnostic.code == Code::UnknownField && diagnostic.is_error() {
+        diagnostic.severity = Severity::Warning;
+        diagnostic.message = DROPPED_UNLESS_STRICT.into();
+        diagnostic.field = None;
+    }
+}
 
 /// The version of an object that is checked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,17 +34,18 @@ enum Version {
     Earlier(&'static str),
 }
 
-pub fn check_manifest<'a>(server: &ApiServer<'a>, submission: &Submission<'a>) -> Vec<Finding<'a>> {
-    SchemaCheck::new(server, submission, Version::Manifest).run(submission.manifest)
+/// What is wrong with a manifest by itself: unknown fields, wrong types and duplicate keys.
+pub fn manifest<'a>(server: &ApiServer<'a>, request: &Request<'a>) -> Vec<Finding<'a>> {
+    SchemaCheck::new(server, request, Version::Manifest).run(request.manifest)
 }
 
-pub fn check_duplicates<'a>(
+pub fn duplicates<'a>(
     server: &ApiServer<'a>,
-    submission: &Submission<'a>,
+    request: &Request<'a>,
     version: Value<'a>,
     name: &'static str,
 ) -> Vec<Finding<'a>> {
-    let mut found = SchemaCheck::new(server, submission, Version::Earlier(name)).run(version);
+    let mut found = SchemaCheck::new(server, request, Version::Earlier(name)).run(version);
     found.retain(|finding| finding.diagnostic.code == Code::DuplicateKey);
     found
 }
@@ -38,7 +53,7 @@ pub fn check_duplicates<'a>(
 /// A walk like that of `TypedValue.Validate` in structured-merge-diff.
 struct SchemaCheck<'s, 'a> {
     server: &'s ApiServer<'a>,
-    submission: &'s Submission<'a>,
+    request: &'s Request<'a>,
     version: Version,
     /// The walk is below a map that preserves unknown fields. From there on server-side apply lets
     /// them pass at any depth, and they are pruned later.
@@ -48,10 +63,10 @@ struct SchemaCheck<'s, 'a> {
 }
 
 impl<'s, 'a> SchemaCheck<'s, 'a> {
-    fn new(server: &'s ApiServer<'a>, submission: &'s Submission<'a>, version: Version) -> Self {
+    fn new(server: &'s ApiServer<'a>, request: &'s Request<'a>, version: Version) -> Self {
         Self {
             server,
-            submission,
+            request,
             version,
             in_preserving_map: false,
             path: Vec::with_capacity(12),
@@ -122,7 +137,7 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
                     ..
                 }
             ) && item.is_map()
-                && self.submission.apply == Apply::Server
+                && self.request.apply() == Apply::Server
             {
                 self.item_without_key(ty);
             }
@@ -148,12 +163,12 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
         let kube_version = self.server.kube_version;
         let is_certain =
             parent.is(flag::CLOSED) || (kube_version.is_known() && self.server.has_schema);
-        let is_refused = match self.submission.apply {
+        let is_refused = match self.request.apply() {
             // OpenAPI cannot tell a struct with no fields from a map that takes any.
             Apply::Server if parent.fields().is_empty() && !parent.is(flag::CUSTOM) => false,
             Apply::Server => !self.in_preserving_map,
             // A null only asks for the field's removal.
-            Apply::Client => self.submission.strict && !value.is_null(),
+            Apply::Client => self.request.is_strict && !value.is_null(),
         };
         let mut advice = "Remove the field, or check its indentation.".to_owned();
         let (severity, predicate) = if !is_certain {
@@ -170,11 +185,7 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
                 "is not in the schema, so the server will refuse the apply",
             )
         } else {
-            (
-                Severity::Warning,
-                "is not in the schema, so the server drops it, or refuses it under strict \
-                 validation",
-            )
+            (Severity::Warning, DROPPED_UNLESS_STRICT)
         };
         let help = match parent.releases_of(name).first() {
             Some(first) if first > kube_version.minor() => {
@@ -203,7 +214,7 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
             Step::Item { .. } => None,
         });
         let is_go_type = !ty.is(flag::CUSTOM) && self.server.ty.origin() != ANY;
-        let is_sent_whole = self.submission.apply == Apply::Client && self.server.live.is_none();
+        let is_sent_whole = self.request.apply() == Apply::Client && self.server.live.is_none();
         if is_go_type && is_sent_whole && name.is_some_and(|name| !INT64_FIELDS.contains(&name)) {
             let help = "Use a number from -2147483648 to 2147483647.";
             self.report(
@@ -230,7 +241,7 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
 
     /// The keys by which this apply tells a list's items apart, if it does.
     fn keys(&self, ty: Type<'a>, items: &'a [Value<'a>]) -> Option<&'a [Value<'a>]> {
-        if self.submission.apply == Apply::Client {
+        if self.request.apply() == Apply::Client {
             if let Some(merge_key) = ty.merge_key()
                 && ty.is(flag::PATCH_MERGE)
             {
@@ -278,8 +289,8 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
             arena, ty, live, ..
         } = *self.server;
         let live_list = live.and_then(|live| ty.lookup(arena, live, &self.path));
-        match (list.merge_key(), live_list) {
-            (Some(merge_key), Some(live_list)) if self.submission.sends_strategic_patch => {
+        match (list.merge_key(), live_list, self.request.operation) {
+            (Some(merge_key), Some(live_list), Operation::Patch(Dialect::Strategic, Some(_))) => {
                 patch_order::is_refused(arena, merge_key, items, live_list.items())
             }
             _ => false,
@@ -289,8 +300,8 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
     #[cold]
     fn report_duplicate(&mut self, list: Type<'a>, breaks_patch: bool) {
         let is_refused = self.version == Version::Manifest
-            && (self.submission.apply == Apply::Server || list.is(flag::CUSTOM));
-        let (severity, effect, help) = match self.submission.apply {
+            && (self.request.apply() == Apply::Server || list.is(flag::CUSTOM));
+        let (severity, effect, help) = match self.request.apply() {
             _ if is_refused => (
                 Severity::Error,
                 "the server will refuse the apply",

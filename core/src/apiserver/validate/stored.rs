@@ -1,18 +1,18 @@
-//! Runs the rules for values on the object that a write would store, and words what they refuse.
+//! Runs the rules for values on the object that a request would store, and words what they refuse.
 
 use foldhash::HashSet;
 
 use super::field::{Cause, Field};
 use super::formats::{DNS_LABEL, PATH_SEGMENT};
-use super::{Submission, Verdict, builtin, custom, refusal};
-use crate::apiserver::{ApiServer, Write};
+use super::{Verdict, builtin, custom, refusal};
+use crate::apiserver::{ApiServer, Operation, Request, Response};
 use crate::model::path::Step;
 use crate::model::schema::builtin::{ANY, APPS_V1_STATEFUL_SET};
 use crate::model::schema::{Shape, flag};
 use crate::model::value::Value;
 use crate::report::{Apply, Code};
 
-/// One slip can break the same rule in every item of a long list.
+/// One invalid value can break the same rule in every item of a long list.
 const MAX_REFUSALS: usize = 20;
 
 const MERGE_HELP: &str = "The manifest is valid by itself, but not merged with what the live \
@@ -20,12 +20,12 @@ const MERGE_HELP: &str = "The manifest is valid by itself, but not merged with w
 
 pub fn check<'a>(
     server: &ApiServer<'a>,
-    submission: &Submission<'a>,
+    response: &Response<'a>,
     object: Value<'a>,
 ) -> Verdict<'a> {
-    let (mut causes, unevaluated_rules) = run(server, submission, object, server.live);
+    let (mut causes, unevaluated_rules) = run(server, response, object, server.live);
     if !causes.is_empty() {
-        drop_doubtful(server, submission, &mut causes);
+        drop_doubtful(server, response, &mut causes);
         causes.truncate(MAX_REFUSALS);
     }
     let mut verdict = Verdict {
@@ -35,13 +35,13 @@ pub fn check<'a>(
     if causes.is_empty() {
         return verdict;
     }
-    let is_from_merge = server.live.is_some() && is_valid_alone(server, submission);
+    let is_from_merge = server.live.is_some() && is_valid_alone(server, response);
     for cause in causes {
         let path = cause.place.path(server.ty);
         let help = match cause.help {
             _ if is_from_merge && cause.place.exists() => MERGE_HELP.to_owned(),
             Some(help) => help.to_owned(),
-            None => where_to_read(server, submission.id.kind, &path),
+            None => where_to_read(server, response.request.id.kind, &path),
         };
         let field = cause.place.field();
         let finding = refusal(Code::InvalidValue, &path, field, cause.predicate, &help);
@@ -55,18 +55,26 @@ pub fn check<'a>(
 /// What the rules refuse in an object that replaces `old`, and how many CEL rules they leave out.
 fn run<'a>(
     server: &ApiServer<'a>,
-    submission: &Submission<'a>,
+    response: &Response<'a>,
     object: Value<'a>,
     old: Option<Value<'a>>,
 ) -> (Vec<Cause<'a>>, usize) {
     let root = Field::root(server.arena, server.kube_version, object, old);
-    let id = &submission.id;
+    let id = &response.request.id;
     let mut unevaluated_rules = 0;
     if let Some(constraints) = server.catalog.constraints_of(id.api_version, id.kind) {
         unevaluated_rules = custom::validate(root, constraints, old);
         // A conversion to another version for storage takes the nulls out.
-        if old.is_some() && submission.apply == Apply::Server && server.ty.storage().is_none() {
-            custom::emptied(root, server.ty, submission.manifest, submission.merged);
+        if old.is_some()
+            && response.request.apply() == Apply::Server
+            && server.ty.storage().is_none()
+        {
+            custom::emptied(
+                root,
+                server.ty,
+                response.request.manifest,
+                response.merged.object,
+            );
         }
     } else if server.ty.origin() != ANY {
         builtin::validate(server.ty.origin(), root);
@@ -81,14 +89,10 @@ fn run<'a>(
 }
 
 /// Takes out the causes that the server may not have.
-fn drop_doubtful<'a>(
-    server: &ApiServer<'a>,
-    submission: &Submission<'a>,
-    causes: &mut Vec<Cause<'a>>,
-) {
+fn drop_doubtful<'a>(server: &ApiServer<'a>, response: &Response<'a>, causes: &mut Vec<Cause<'a>>) {
     if server.ty.is(flag::CUSTOM) {
         causes.retain(|cause| {
-            cause.place.exists() || !is_seen_by_validation(server, submission, cause)
+            cause.place.exists() || !is_seen_by_validation(server, response, cause)
         });
         return;
     }
@@ -97,7 +101,7 @@ fn drop_doubtful<'a>(
     let Some(live) = server.live else {
         return;
     };
-    let (tolerated, _) = run(server, submission, live, Some(Value::EMPTY_MAP));
+    let (tolerated, _) = run(server, response, live, Some(Value::EMPTY_MAP));
     if !tolerated.is_empty() && server.ty.origin() == APPS_V1_STATEFUL_SET {
         // `SkipValidatePodTemplateSpec`
         causes.retain(|cause| !cause.place.field().starts_with("spec.template.spec"));
@@ -110,13 +114,14 @@ fn drop_doubtful<'a>(
 /// prediction lacks it.
 fn is_seen_by_validation<'a>(
     server: &ApiServer<'a>,
-    submission: &Submission<'a>,
+    response: &Response<'a>,
     cause: &Cause<'a>,
 ) -> bool {
     let path = cause.place.path(server.ty);
     let lookup = |object| server.ty.lookup(server.arena, object, &path);
     // It validates before it converts to the storage version, which may prune the field.
-    if server.ty.storage().is_some() && lookup(submission.manifest).is_some_and(|it| !it.is_null())
+    if server.ty.storage().is_some()
+        && lookup(response.request.manifest).is_some_and(|it| !it.is_null())
     {
         return true;
     }
@@ -126,9 +131,9 @@ fn is_seen_by_validation<'a>(
         .fold(server.ty, |ty, step| ty.child(*step))
         .shape()
         == Shape::Any;
-    submission.apply == Apply::Server
+    response.request.apply() == Apply::Server
         && is_untyped
-        && lookup(submission.merged) == Some(Value::Null)
+        && lookup(response.merged.object) == Some(Value::Null)
 }
 
 /// A cause, without regard to which item of a list it is in.
@@ -143,13 +148,13 @@ fn sort_of_fault<'a>(cause: &Cause<'a>) -> (String, &'a str) {
 }
 
 /// Whether the manifest would pass if there were nothing to merge it with.
-fn is_valid_alone<'a>(server: &ApiServer<'a>, submission: &Submission<'a>) -> bool {
-    let empty = ApiServer {
-        live: None,
-        ..*server
+fn is_valid_alone<'a>(server: &ApiServer<'a>, response: &Response<'a>) -> bool {
+    let creation = Request {
+        operation: Operation::Store(response.request.manifest),
+        ..response.request
     };
-    let created = empty.write(&Write::Whole(submission.manifest)).object;
-    run(server, submission, created, None).0.is_empty()
+    let created = server.without_object().handle(creation).object;
+    run(server, response, created, None).0.is_empty()
 }
 
 /// Help for a cause whose message says all that is known.

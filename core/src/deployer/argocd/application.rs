@@ -11,6 +11,7 @@ use crate::{Error, Rule};
 
 const MIGRATION_MANAGER: &str = "argocd.argoproj.io/client-side-apply-migration-manager";
 
+#[derive(Hash)]
 pub struct Application {
     /// This is `None` where an ApplicationSet templates the name.
     pub name: Option<String>,

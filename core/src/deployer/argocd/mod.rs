@@ -28,7 +28,7 @@ use crate::rules::KnownType;
 pub(super) const MANAGER: &str = "argocd-controller";
 
 /// What an `Application` and `argocd-cm` say.
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct Config {
     application: Option<Application>,
     tracking_method: Option<TrackingMethod>,
@@ -150,7 +150,7 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
         return plan;
     }
     if hooks::is_hook(manifest) {
-        return plan_hook(setup, target, plan);
+        return plan_hook(applier, target, plan);
     }
     for setting in SyncOptions::of_object(manifest).1 {
         plan.notes.push(Diagnostic::new(
@@ -196,7 +196,7 @@ fn sync<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     if !replaces && applier.apply == Apply::Client {
         // `kubectl apply --force` deletes an object whose patch is refused as invalid.
         if changes_role_ref(target) || (forces && plan.is_invalid_update(applier, target)) {
-            plan.action = Action::Recreate(sent);
+            plan = plan.recreating();
             plan.notes.clear();
         }
     }
@@ -241,7 +241,7 @@ fn shared_resource(setup: &DeployerSetup<'_>, target: &DeployTarget<'_>) -> Opti
 
 /// Argo CD runs Helm's hooks as its own, those for an install too. See `hook.Types`.
 fn plan_hook<'a>(
-    setup: &DeployerSetup<'a>,
+    applier: &Applier<'a>,
     target: &DeployTarget<'a>,
     mut ordinary: Plan<'a>,
 ) -> Plan<'a> {
@@ -268,7 +268,7 @@ fn plan_hook<'a>(
             &["before-hook-creation", "hook-succeeded"],
         );
     ordinary.notes.clear();
-    hooks::run(setup, target, ordinary, is_deleted_before_next_run)
+    hooks::run(applier, target, ordinary, is_deleted_before_next_run)
 }
 
 /// Argo CD deletes what it tracks and has no manifest for. See `syncContext.pruneObject`.

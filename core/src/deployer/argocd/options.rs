@@ -19,7 +19,7 @@ const IRRELEVANT_OPTIONS: [&str; 8] = [
     "WithoutDiff",
 ];
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 pub struct SyncOptions {
     pub server_side: Option<bool>,
     pub migrate: Option<bool>,

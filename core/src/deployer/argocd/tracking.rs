@@ -15,7 +15,7 @@ const INSTANCE_LABEL: &str = "app.kubernetes.io/instance";
 /// The label that Argo CD's Helm chart and documentation use instead of the default.
 const OWN_INSTANCE_LABEL: &str = "argocd.argoproj.io/instance";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum TrackingMethod {
     Annotation,
     Label,

@@ -6,12 +6,13 @@ use serde::Deserialize;
 
 use crate::deployer::tracking::TrackingLabels;
 use crate::deployer::{Imported, deserialize};
+use crate::model::label_selector::LabelSelector;
 use crate::model::value::Value;
-use crate::rules::{CompiledRule, LabelSelector, Matcher, Scope};
+use crate::rules::{CompiledRule, Matcher, Scope};
 use crate::{Error, Rule};
 
 /// Labels and annotations that Flux puts on every object, over the manifest's own.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Hash)]
 #[serde(default)]
 pub struct CommonMetadata {
     labels: BTreeMap<String, String>,

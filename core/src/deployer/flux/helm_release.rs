@@ -14,6 +14,7 @@ const NAMESPACE_LABEL: &str = "helm.toolkit.fluxcd.io/namespace";
 const DRIFT_DETECTION_DISABLED: Switch =
     Switch::new("helm.toolkit.fluxcd.io/driftDetection", "disabled");
 
+#[derive(Hash)]
 pub struct HelmRelease {
     name: String,
     namespace: Option<String>,
@@ -26,7 +27,7 @@ pub struct HelmRelease {
 }
 
 /// What an upgrade does with the chart's `crds` folder.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum CrdPolicy {
     Skip,
     Create,
@@ -145,7 +146,7 @@ pub fn unwatched_drift<'a>(
     if !is_flux_release || !DRIFT_DETECTION_DISABLED.is_on_either(target) {
         return None;
     }
-    let next = plan.action.carry_out(server).object;
+    let next = plan.object(applier, target);
     let differences = compare(server.arena, server.ty, live, next);
     let is_only_drift = match plan.previous {
         Some(previous) => previous == plan.sent,

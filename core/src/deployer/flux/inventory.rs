@@ -3,6 +3,7 @@
 use crate::model::Identity;
 use crate::model::value::{Arena, Value};
 
+#[derive(Hash)]
 pub struct Inventory {
     /// This is `None` for a Kustomization without a status, such as one from a repository.
     pub entries: Option<Vec<InventoryEntry>>,
@@ -10,6 +11,7 @@ pub struct Inventory {
     pub prunes: bool,
 }
 
+#[derive(Hash)]
 pub struct InventoryEntry {
     api_version: String,
     kind: String,

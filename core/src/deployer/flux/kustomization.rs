@@ -19,6 +19,7 @@ const BUILD_FIELDS: [&str; 7] = [
     "postBuild",
 ];
 
+#[derive(Hash)]
 pub struct Kustomization {
     name: String,
     namespace: Option<String>,

@@ -111,11 +111,16 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
 
     let as_sent = |manifest| with_tracking_labels(applier, target, normalized(server, manifest));
     let (sent, previous) = (as_sent(target.desired), target.previous.map(as_sent));
-    let mut action = applier.server_side(server, sent, previous);
+    let mut action = applier.server_side(server, previous);
     if let (Action::Apply(apply), Takeover::LikeFlux) = (&mut action, applier.takeover) {
         apply.cleaned = without_legacy_tracking_labels(server);
     }
-    if changes_only_unwatched_metadata(server, action) {
+    let mut plan = Plan {
+        previous,
+        has_placeholders: has_variables(target.desired),
+        ..Plan::new(action, sent)
+    };
+    if changes_only_unwatched_metadata(applier, target, &plan) {
         let note = Diagnostic::new(
             Code::ResourceSkipped,
             format!(
@@ -127,11 +132,6 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
         );
         return Plan::skip(target, note);
     }
-    let mut plan = Plan {
-        previous,
-        has_placeholders: has_variables(target.desired),
-        ..Plan::new(action, sent)
-    };
 
     let kustomization = setup.config.kustomization.as_ref();
     if kustomization.is_some_and(|it| it.alters(target.desired)) {
@@ -140,7 +140,7 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
     let forces = FORCE.is_on_either(target) || kustomization.is_some_and(|it| it.force);
     let early_refusal = plan.refusal_before_takeover(applier, target);
     if forces && (early_refusal.is_some() || plan.is_invalid_update(applier, target)) {
-        plan.action = Action::Recreate(sent);
+        plan = plan.recreating();
     } else {
         plan.notes.extend(early_refusal);
     }
@@ -161,22 +161,26 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
 
 /// Flux applies an object that it had to clean up, or whose dry run differs from live. Of metadata
 /// it compares only labels and annotations. See `hasDrifted`.
-fn changes_only_unwatched_metadata<'a>(server: &ApiServer<'a>, action: Action<'a>) -> bool {
+fn changes_only_unwatched_metadata<'a>(
+    applier: &Applier<'a>,
+    target: &DeployTarget<'a>,
+    plan: &Plan<'a>,
+) -> bool {
     const UNWATCHED: [&str; 3] = [
         "metadata.finalizers",
         "metadata.ownerReferences",
         "metadata.generateName",
     ];
-    let (Some(live), Action::Apply(apply)) = (server.live, action) else {
+    let (server, sent) = (&target.server, plan.sent);
+    let (Some(live), Action::Apply(apply)) = (server.live, plan.action) else {
         return false;
     };
     let is_cleaned_up =
         apply.after_takeover.is_some() || apply.cleaned.is_some() || server.last_applied.is_some();
-    let sent = apply.request.manifest;
     if is_cleaned_up || UNWATCHED.iter().all(|path| sent.at(path) == live.at(path)) {
         return false;
     }
-    let applied = action.carry_out(server).object;
+    let applied = plan.object(applier, target);
     let watched = |mut object: Value<'a>| {
         for path in UNWATCHED {
             object = object.with_path(server.arena, path, None);

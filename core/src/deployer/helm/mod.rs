@@ -31,11 +31,11 @@ use crate::report::{Apply, Deployer};
 
 /// The flags of `helm upgrade` that have no option of their own. `config` takes them as a document
 /// of the kind `HelmFlags`.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Hash)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Flags {
     #[serde(rename = "kind")]
-    _kind: serde::de::IgnoredAny,
+    _kind: String,
     pub take_ownership: bool,
     /// Helm 3 calls it `--force`.
     pub force_replace: bool,

@@ -54,7 +54,7 @@ fn write<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>, sent: Value<'a>) 
     let server = &target.server;
     let replaces = applier.setup.config.helm_flags.force_replace;
     if applier.apply == Apply::Server {
-        let mut plan = Plan::new(applier.server_side(server, sent, target.previous), sent);
+        let mut plan = Plan::new(applier.server_side(server, target.previous), sent);
         plan.is_strict = true;
         if target.previous.is_none() {
             plan.base = estimate::owned_part(applier, server);
@@ -151,7 +151,7 @@ fn plan_hook<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
         ));
         return ordinary;
     }
-    hooks::run(setup, target, ordinary, deletes_first || is_deleted_after)
+    hooks::run(applier, target, ordinary, deletes_first || is_deleted_after)
 }
 
 fn is_from_crds_folder(setup: &DeployerSetup<'_>, target: &DeployTarget<'_>) -> bool {

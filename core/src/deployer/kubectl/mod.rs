@@ -148,7 +148,7 @@ fn server_side<'a>(
 ) -> Plan<'a> {
     let plan_of = |applier: &Applier<'a>| Plan {
         previous,
-        ..Plan::new(applier.server_side(&target.server, sent, previous), sent)
+        ..Plan::new(applier.server_side(&target.server, previous), sent)
     };
     let plan = plan_of(applier);
     let Takeover::ClientSide { and } = applier.takeover else {
@@ -168,6 +168,11 @@ fn server_side<'a>(
         ..*applier
     };
     let mut first = plan_of(&first_applier);
+    if and.is_none()
+        && let Some(response) = plan.response_before_takeover(applier, target)
+    {
+        first.response = response.clone().into();
+    }
     if first.is_invalid_update(&first_applier, target) {
         return plan;
     }

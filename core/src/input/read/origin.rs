@@ -2,7 +2,7 @@
 //! text is scanned again, and only when a change or a diagnostic asks.
 
 use std::cell::RefCell;
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 use std::rc::Rc;
 
 use super::outline::{self, Outline};
@@ -239,19 +239,14 @@ impl Origin<'_> {
         *stamp = new;
     }
 
-    /// Writes the document's part of a cache key: all that the stages can learn of the document,
-    /// except its line number. Returns `None` for a document with no stamp.
-    pub fn write_key(&self, key: &mut impl Hasher) -> Option<()> {
-        self.stamp()?.hash(key);
-        if let Self::Text {
-            document, is_last, ..
-        } = self
-        {
-            let source = &document.source;
-            (source.name, source.enclosing.template).hash(key);
-            (is_last, source.concealments.get()).hash(key);
-        }
-        Some(())
+    /// All that the stages can learn of a cached document, except its line number.
+    pub fn version(&self) -> Option<impl Hash> {
+        let in_text = self.source().map(|source| {
+            let position = (source.name, source.enclosing.template);
+            (position, source.concealments.get())
+        });
+        let is_last = matches!(self, Self::Text { is_last: true, .. });
+        Some((self.stamp()?, in_text, is_last))
     }
 
     /// In a cached text, the number of lines before the document's entry.

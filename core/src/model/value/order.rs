@@ -71,6 +71,7 @@ impl Value<'_> {
 
 impl Hash for Value<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        self.rank().hash(state);
         match self {
             Self::Null => {}
             Self::Bool(flag) => flag.hash(state),

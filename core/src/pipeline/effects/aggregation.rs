@@ -6,13 +6,13 @@ use foldhash::HashSet;
 use super::kind::Kind;
 use super::permissions::{Permissions, difference};
 use super::transition::{Transition, without_masked_values};
-use super::{Inputs, ReportEntry};
+use super::{DiffInput, ReportEntry};
 use crate::input::read::Object;
+use crate::model::label_selector::selects;
 use crate::model::value::{Value, json};
 use crate::pipeline::mask::Masks;
 use crate::pipeline::prune::Pruned;
 use crate::report::{Effect, EffectCode};
-use crate::rules::LabelSelector;
 
 const SELECTORS: &str = "aggregationRule.clusterRoleSelectors";
 
@@ -74,13 +74,13 @@ impl RoleFacts {
 }
 
 impl<'a> ClusterRoles<'a> {
-    pub fn note(&mut self, inputs: Inputs<'a>, entry: ReportEntry<'a>, facts: RoleFacts) {
-        let deployed = inputs.deployed(entry.pair);
+    pub fn note(&mut self, diff: DiffInput<'a>, entry: ReportEntry<'a>, facts: RoleFacts) {
+        let deployed = diff.deployed(entry.pair);
         let before = deployed.map_or(Value::Null, |object| object.value);
         let mut after = before;
         if let Some(text) = facts.after {
-            let text = inputs.arena.alloc_str(&text);
-            after = json::parse(inputs.arena, text).unwrap_or(entry.pair.manifest.value);
+            let text = diff.arena.alloc_str(&text);
+            after = json::parse(diff.arena, text).unwrap_or(entry.pair.manifest.value);
             self.any_differs = true;
         }
         self.roles.push(ClusterRole {
@@ -103,14 +103,14 @@ impl<'a> ClusterRoles<'a> {
         });
     }
 
-    pub fn aggregated(mut self, inputs: Inputs<'a>) -> Vec<(usize, Effect)> {
+    pub fn aggregated(mut self, diff: DiffInput<'a>) -> Vec<(usize, Effect)> {
         if !self.any_differs {
             return Vec::new();
         }
-        self.add_unwritten_roles(inputs);
+        self.add_unwritten_roles(diff);
         let mut effects = effects_of(&self.roles);
         if effects.iter().any(|of_role| !of_role.is_empty())
-            && let Some(masked) = self.masked(inputs)
+            && let Some(masked) = self.masked(diff)
         {
             let pairs = effects.into_iter().zip(effects_of(&masked));
             let shown = pairs.map(|(real, masked)| without_masked_values(real, &masked));
@@ -126,10 +126,10 @@ impl<'a> ClusterRoles<'a> {
     }
 
     /// The roles of the input that stay as they are, since they are refused or have no manifest.
-    fn add_unwritten_roles(&mut self, inputs: Inputs<'a>) {
+    fn add_unwritten_roles(&mut self, diff: DiffInput<'a>) {
         let mut known: HashSet<_> = self.roles.iter().map(|role| role.name).collect();
-        let paired = inputs.paired;
-        let deployed = paired.pairs.iter().filter_map(|pair| inputs.deployed(pair));
+        let paired = diff.paired;
+        let deployed = paired.pairs.iter().filter_map(|pair| diff.deployed(pair));
         for object in deployed.chain(&paired.extraneous) {
             if Kind::of(&object.id) == Kind::ClusterRole && known.insert(object.id.name) {
                 self.roles.push(ClusterRole {
@@ -144,7 +144,7 @@ impl<'a> ClusterRoles<'a> {
     }
 
     /// The masked roles, or `None` if no mask applies to any of them.
-    fn masked(&self, inputs: Inputs<'a>) -> Option<Vec<ClusterRole<'a>>> {
+    fn masked(&self, diff: DiffInput<'a>) -> Option<Vec<ClusterRole<'a>>> {
         let mut roles = self.roles.clone();
         let mut any_masked = false;
         for role in &mut roles {
@@ -152,9 +152,9 @@ impl<'a> ClusterRoles<'a> {
                 let transition = Transition {
                     before: role.before,
                     after: role.after,
-                    ..Transition::empty(inputs, object.id)
+                    ..Transition::empty(diff, object.id)
                 };
-                let masks = Masks::of_object(inputs.secrets, inputs.arena, transition.ty, object);
+                let masks = Masks::of_object(diff.secrets, diff.arena, transition.ty, object);
                 if let Some(masked) = transition.masked(&masks) {
                     (role.before, role.after) = (masked.before, masked.after);
                     any_masked = true;
@@ -167,8 +167,12 @@ impl<'a> ClusterRoles<'a> {
 
 /// The effects of aggregation on each role, in the order of `roles`.
 fn effects_of(roles: &[ClusterRole<'_>]) -> Vec<Vec<Effect>> {
-    let old = RoleSet::new(roles.iter().map(|role| role.before).collect());
-    let new = RoleSet::new(roles.iter().map(|role| role.after).collect());
+    let old = RoleSet {
+        roles: roles.iter().map(|role| role.before).collect(),
+    };
+    let new = RoleSet {
+        roles: roles.iter().map(|role| role.after).collect(),
+    };
     let mut steps = 0;
     let mut all = Vec::new();
     for (index, role) in roles.iter().enumerate() {
@@ -187,22 +191,9 @@ fn effects_of(roles: &[ClusterRole<'_>]) -> Vec<Vec<Effect>> {
 /// All ClusterRoles, either before or after the deploy.
 struct RoleSet<'a> {
     roles: Vec<Value<'a>>,
-    selectors: Vec<Vec<LabelSelector>>,
 }
 
 impl<'a> RoleSet<'a> {
-    fn new(roles: Vec<Value<'a>>) -> Self {
-        let compiled = |role: &Value<'a>| {
-            let selectors = role.at(SELECTORS).items().iter();
-            let compile = |selector: &Value<'a>| LabelSelector::new(&selector.to_json()).ok();
-            selectors.filter_map(compile).collect()
-        };
-        Self {
-            selectors: roles.iter().map(compiled).collect(),
-            roles,
-        }
-    }
-
     /// What a role allows, as far as the roles of the input tell. It is `None` once the steps are
     /// used up.
     fn permissions(&self, role: usize, steps: &mut usize) -> Option<Permissions<'a>> {
@@ -210,7 +201,8 @@ impl<'a> RoleSet<'a> {
         let mut seen = HashSet::from_iter([role]);
         let mut pending = vec![role];
         while let Some(index) = pending.pop() {
-            let (role, selectors) = (self.roles.get(index)?, self.selectors.get(index)?);
+            let role = self.roles.get(index)?;
+            let selectors = role.at(SELECTORS).items();
             if !is_aggregated(*role) {
                 let own = Permissions::of(role.field("rules"));
                 *steps += own.len();
@@ -223,7 +215,7 @@ impl<'a> RoleSet<'a> {
             for selector in selectors {
                 for (index, other) in self.roles.iter().enumerate() {
                     let labels = other.at("metadata.labels");
-                    if !other.is_null() && selector.matches(labels) && seen.insert(index) {
+                    if !other.is_null() && selects(*selector, labels) && seen.insert(index) {
                         pending.push(index);
                     }
                 }

@@ -2,60 +2,48 @@
 
 use foldhash::HashSet;
 
-use super::kind::{Kind, Workload};
-use super::references::{Reference, core_key, references};
+use super::kind::Kind;
+use super::references::{Reference, references};
 use super::transition::Transition;
 use super::workload;
-use crate::model::ObjectKey;
-use crate::pipeline::prune::Pruned;
+use crate::model::workload::Workload;
+use crate::model::{ClusterState, ObjectKey};
 use crate::report::{Effect, EffectCode};
 
-/// The pruned objects that another object could refer to. A replaced object exists again
-/// afterwards, so it does not count.
-pub struct Deletions<'a>(HashSet<ObjectKey<'a>>);
-
-impl<'a> Deletions<'a> {
-    pub fn new(pruned: &[Pruned<'a>]) -> Self {
-        let keys = pruned.iter().map(|pruned| pruned.id.key());
-        Self(keys.filter(may_be_referenced).collect())
+pub fn effects<'a>(
+    transition: &Transition<'a>,
+    state: &ClusterState<'a>,
+    restarts: bool,
+) -> Vec<Effect> {
+    if workload::has_finished(transition) {
+        return Vec::new();
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    let namespace = transition.id.namespace;
+    let mut versions = vec![(transition.next(), "needs")];
+    if keeps_old_pods(transition, restarts) && !transition.before.same(transition.after) {
+        versions.push((transition.old(), "its old pods need"));
     }
-
-    pub fn dangling(&self, transition: &Transition<'_>, restarts: bool) -> Vec<Effect> {
-        if workload::has_finished(transition) {
-            return Vec::new();
-        }
-        let namespace = transition.id.namespace;
-        let mut versions = vec![(transition.next(), "needs")];
-        if keeps_old_pods(transition, restarts) && !transition.before.same(transition.after) {
-            versions.push((transition.old(), "its old pods need"));
-        }
-        let mut named = HashSet::default();
-        let mut effects = Vec::new();
-        for (version, verb) in versions {
-            for reference in references(transition.kind, namespace, version) {
-                let target = reference.target;
-                if self.breaks(&reference, namespace) && named.insert(target) {
-                    let message = format!("{verb} {}", name_from(namespace, target));
-                    effects.push(reference.field.effect(EffectCode::Dangling, message));
-                }
+    let mut named = HashSet::default();
+    let mut effects = Vec::new();
+    for (version, verb) in versions {
+        for reference in references(transition.kind, namespace, version) {
+            let target = reference.target;
+            if is_broken(&reference, namespace, state) && named.insert(target) {
+                let message = format!("{verb} {}", name_from(namespace, target));
+                effects.push(reference.field.effect(EffectCode::Dangling, message));
             }
         }
-        effects
     }
+    effects
+}
 
-    /// `namespace` is the referrer's. If that namespace is deleted, the referrer is deleted too.
-    fn breaks(&self, reference: &Reference<'_>, namespace: &str) -> bool {
-        let target = reference.target;
-        let goes_with_its_namespace = target.namespace != namespace
-            && self
-                .0
-                .contains(&core_key("Namespace", "", target.namespace));
-        !reference.is_optional && (self.0.contains(&target) || goes_with_its_namespace)
-    }
+/// `namespace` is the referrer's. If that namespace is deleted, the referrer is deleted too.
+fn is_broken<'a>(reference: &Reference<'a>, namespace: &str, state: &ClusterState<'a>) -> bool {
+    let target = reference.target;
+    let is_deleted = |key| may_be_referenced(&key) && state.is_pruned(key);
+    let goes_with_its_namespace = target.namespace != namespace
+        && is_deleted(ObjectKey::core("Namespace", "", target.namespace));
+    !reference.is_optional && (is_deleted(target) || goes_with_its_namespace)
 }
 
 fn may_be_referenced(key: &ObjectKey<'_>) -> bool {

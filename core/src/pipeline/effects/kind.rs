@@ -2,6 +2,7 @@
 
 use crate::model::Identity;
 use crate::model::value::Value;
+use crate::model::workload::Workload;
 use crate::report::{EffectCode, Topic};
 
 pub const RBAC: &str = "rbac.authorization.k8s.io";
@@ -31,30 +32,12 @@ pub enum Kind {
     Other,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Workload {
-    Deployment,
-    StatefulSet,
-    DaemonSet,
-    /// A ReplicaSet or a ReplicationController, which have the same effects.
-    ReplicaSet,
-    Job,
-    CronJob,
-    Pod,
-}
-
 impl Kind {
     pub fn of(id: &Identity<'_>) -> Self {
+        if let Some(workload) = Workload::of(id) {
+            return Self::Workload(workload);
+        }
         match (id.group(), id.kind) {
-            ("apps", "Deployment") => Self::Workload(Workload::Deployment),
-            ("apps", "StatefulSet") => Self::Workload(Workload::StatefulSet),
-            ("apps", "DaemonSet") => Self::Workload(Workload::DaemonSet),
-            ("apps", "ReplicaSet") | ("", "ReplicationController") => {
-                Self::Workload(Workload::ReplicaSet)
-            }
-            ("batch", "Job") => Self::Workload(Workload::Job),
-            ("batch", "CronJob") => Self::Workload(Workload::CronJob),
-            ("", "Pod") => Self::Workload(Workload::Pod),
             ("", "ConfigMap" | "Secret") => Self::Config,
             ("", "PersistentVolumeClaim") => Self::Claim,
             ("", "PersistentVolume") => Self::Volume,
@@ -76,17 +59,6 @@ impl Kind {
             ) => Self::Webhooks,
             ("apiregistration.k8s.io", "APIService") => Self::ApiService,
             _ => Self::Other,
-        }
-    }
-}
-
-impl Workload {
-    /// Where an object of this kind has the spec of its pods.
-    pub fn pod_spec(self) -> &'static str {
-        match self {
-            Self::Pod => "spec",
-            Self::CronJob => "spec.jobTemplate.spec.template.spec",
-            _ => "spec.template.spec",
         }
     }
 }

@@ -1,9 +1,10 @@
 //! The objects that an object names, and needs in order to work.
 
-use super::kind::{Kind, RBAC, Workload};
+use super::kind::{Kind, RBAC};
 use super::node::Node;
 use super::workload::containers;
 use crate::model::ObjectKey;
+use crate::model::workload::Workload;
 
 #[derive(Clone, Copy)]
 pub struct Reference<'a> {
@@ -65,20 +66,15 @@ pub fn references<'a>(kind: Kind, namespace: &'a str, object: Node<'a>) -> Vec<R
         Kind::Config if object.text("type") == "kubernetes.io/service-account-token" => {
             let annotations = object.at("metadata.annotations");
             let account = annotations.field("kubernetes.io/service-account.name");
-            list.push(core_key("ServiceAccount", namespace, ""), account, false);
+            list.push(
+                ObjectKey::core("ServiceAccount", namespace, ""),
+                account,
+                false,
+            );
         }
         _ => {}
     }
     list.found
-}
-
-pub fn core_key<'a>(kind: &'a str, namespace: &'a str, name: &'a str) -> ObjectKey<'a> {
-    ObjectKey {
-        group: "",
-        kind,
-        namespace,
-        name,
-    }
 }
 
 /// A ConfigMap or a Secret where a pod's spec names it.
@@ -151,7 +147,11 @@ impl<'a> References<'a> {
     /// An object of the core group in the referrer's namespace.
     fn add(&mut self, kind: &'a str, parent: Node<'a>, path: &'a str) {
         if !parent.text(path).is_empty() {
-            self.push(core_key(kind, self.namespace, ""), parent.at(path), false);
+            self.push(
+                ObjectKey::core(kind, self.namespace, ""),
+                parent.at(path),
+                false,
+            );
         }
     }
 
@@ -161,13 +161,17 @@ impl<'a> References<'a> {
             "" => self.namespace,
             given => given,
         };
-        self.push(core_key(kind, namespace, ""), selector.field("name"), false);
+        self.push(
+            ObjectKey::core(kind, namespace, ""),
+            selector.field("name"),
+            false,
+        );
     }
 
     fn add_sources(&mut self, sources: impl IntoIterator<Item = ConfigSource<'a>>) {
         for source in sources {
             self.push(
-                core_key(source.kind, self.namespace, ""),
+                ObjectKey::core(source.kind, self.namespace, ""),
                 source.selector.field(source.name_field),
                 source.selector.value.field("optional").is_true(),
             );

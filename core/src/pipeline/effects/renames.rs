@@ -6,13 +6,13 @@ use foldhash::{HashMap, HashSet};
 use super::kind::Kind;
 use super::references::{Reference, references};
 use super::transition::Transition;
-use super::{Inputs, ReportEntry};
+use super::{DiffInput, ReportEntry};
 use crate::apiserver::without_bookkeeping;
 use crate::deployer::DeployTarget;
 use crate::input::read::Object;
-use crate::model::ObjectKey;
 use crate::model::schema::TypeTable;
 use crate::model::value::{Arena, Value};
+use crate::model::{ClusterState, ObjectKey};
 use crate::pipeline::mask::{self, Masks};
 use crate::pipeline::predict::predict;
 use crate::pipeline::prune::Pruned;
@@ -37,10 +37,25 @@ pub struct RenameFacts {
     moves: Vec<[String; 5]>,
 }
 
+impl RenameFacts {
+    pub fn of(transition: &Transition<'_>, state: &ClusterState<'_>) -> Self {
+        let mut facts = Self::default();
+        if !state.prunes_anything() {
+            return facts;
+        }
+        if transition.is_creation() {
+            facts.is_created = transition.kind == Kind::Config;
+        } else {
+            facts.moves = Renames::moves_in(transition);
+        }
+        facts
+    }
+}
+
 impl<'a> Renames<'a> {
-    pub fn new(inputs: Inputs<'a>) -> Self {
+    pub fn new(diff: DiffInput<'a>) -> Self {
         let mut pruned = HashMap::default();
-        for object in inputs.pruned {
+        for object in diff.pruned {
             if Kind::of(&object.id) == Kind::Config && stem(object.id.key()).is_some() {
                 pruned.insert(object.id.key(), object);
             }
@@ -49,21 +64,8 @@ impl<'a> Renames<'a> {
             pruned,
             created: Vec::new(),
             moves: HashSet::default(),
-            arena: inputs.arena,
+            arena: diff.arena,
         }
-    }
-
-    pub fn facts_of(&self, transition: &Transition<'_>) -> RenameFacts {
-        let mut facts = RenameFacts::default();
-        if self.pruned.is_empty() {
-            return facts;
-        }
-        if transition.is_creation() {
-            facts.is_created = transition.kind == Kind::Config;
-        } else {
-            facts.moves = Self::moves_in(transition);
-        }
-        facts
     }
 
     pub fn note(&mut self, entry: ReportEntry<'a>, facts: RenameFacts) {
@@ -109,7 +111,7 @@ impl<'a> Renames<'a> {
         moves
     }
 
-    pub fn pair_up(&self, inputs: Inputs<'a>, resources: &mut [Resource]) {
+    pub fn pair_up(&self, diff: DiffInput<'a>, resources: &mut [Resource]) {
         let (mut origins, mut destinations) = (Groups::default(), Groups::default());
         for &(from, to) in &self.moves {
             origins.entry(to).or_default().insert(from);
@@ -136,7 +138,7 @@ impl<'a> Renames<'a> {
             {
                 resource.renamed_from = Some(old.id.name.into());
                 if let Some(object) = old.object {
-                    resource.rename_changes = changes(inputs, *entry, object, old.is_live);
+                    resource.rename_changes = changes(diff, *entry, object, old.is_live);
                 }
             }
         }
@@ -145,16 +147,17 @@ impl<'a> Renames<'a> {
 
 /// Predicts the created object once more, and compares the old one with it.
 fn changes<'a>(
-    inputs: Inputs<'a>,
+    diff: DiffInput<'a>,
     entry: ReportEntry<'a>,
     old: &'a Object<'a>,
     is_live: bool,
 ) -> Vec<Change> {
-    let (arena, mut inferred) = (inputs.arena.scratch(), TypeTable::new());
+    let (arena, mut inferred) = (diff.arena.scratch(), TypeTable::new());
     let input = ResourceInput::new(
         &arena,
-        inputs.context,
-        inputs.setup,
+        diff.context,
+        diff.state,
+        diff.setup,
         &mut inferred,
         entry.pair,
     );
@@ -176,7 +179,7 @@ fn changes<'a>(
         });
         deployed.live.unwrap_or(renamed)
     };
-    let mut masks = Masks::of_resource(inputs.secrets, &input).and(old);
+    let mut masks = Masks::of_resource(diff.secrets, &input).and(old);
     mask::mask_uses(&mut masks, &input.target.id, input.labelled_versions());
     changes_between(&input, &masks, input.canonical(before), after)
 }

@@ -5,15 +5,14 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::kind::{Kind, Workload};
+use super::kind::Kind;
 use super::node::Node;
-use super::references::{
-    ConfigSource, core_key, environment_source, variable_source, volume_sources,
-};
+use super::references::{ConfigSource, environment_source, variable_source, volume_sources};
 use super::transition::Transition;
 use super::workload::containers;
-use super::{Inputs, ReportEntry};
+use super::{DiffInput, ReportEntry};
 use crate::model::value::{Value, zip};
+use crate::model::workload::Workload;
 use crate::model::{Identity, ObjectKey};
 use crate::pipeline::mask::Masks;
 use crate::report::{Effect, EffectCode};
@@ -107,21 +106,21 @@ impl<'a> StaleConfigCheck<'a> {
     }
 
     /// The pods that run were made from the template as it is deployed, so no prediction is needed.
-    pub fn stale(&self, inputs: Inputs<'a>) -> Vec<(usize, Effect)> {
+    pub fn stale(&self, diff: DiffInput<'a>) -> Vec<(usize, Effect)> {
         let mut found = Vec::new();
         if self.changed.is_empty() {
             return found;
         }
         for &(ReportEntry { pair, position }, ref running) in &self.running {
-            let Some(deployed) = inputs.deployed(pair) else {
+            let Some(deployed) = diff.deployed(pair) else {
                 continue;
             };
             let transition = Transition {
                 before: deployed.value,
                 after: pair.manifest.value,
-                ..Transition::empty(inputs, pair.manifest.id)
+                ..Transition::empty(diff, pair.manifest.id)
             };
-            let masks = Masks::of_object(inputs.secrets, inputs.arena, transition.ty, deployed)
+            let masks = Masks::of_object(diff.secrets, diff.arena, transition.ty, deployed)
                 .and(&pair.manifest);
             let effects = transition.masked_effects(&masks, |it| self.stale_in(it, running));
             found.extend(effects.into_iter().map(|effect| (position, effect)));
@@ -251,7 +250,7 @@ impl<'a> PodReads<'_, 'a> {
         is_read: impl Fn(&ChangedKeys) -> bool,
     ) {
         let name = source.selector.text(source.name_field);
-        let target = core_key(source.kind, self.namespace, name);
+        let target = ObjectKey::core(source.kind, self.namespace, name);
         let Some(keys) = self.changed.get(&target) else {
             return;
         };

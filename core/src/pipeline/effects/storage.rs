@@ -2,13 +2,14 @@
 
 use foldhash::HashMap;
 
-use super::Inputs;
-use super::kind::{Kind, Workload};
+use super::DiffInput;
+use super::kind::Kind;
 use super::transition::Transition;
 use super::workload::ordinals;
 use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::value::Value;
+use crate::model::workload::Workload;
 use crate::report::{Effect, EffectCode};
 
 #[derive(Default)]
@@ -127,12 +128,12 @@ impl<'a> Storage<'a> {
         }
     }
 
-    pub fn losses(self, inputs: Inputs<'a>) -> Vec<(usize, Effect)> {
+    pub fn losses(self, diff: DiffInput<'a>) -> Vec<(usize, Effect)> {
         let mut losses = self.certain;
         if self.deleted_claims.is_empty() {
             return losses;
         }
-        let policies = ReclaimPolicies::new(inputs, self.written_volumes);
+        let policies = ReclaimPolicies::new(diff, self.written_volumes);
         for (position, deleted) in self.deleted_claims {
             let retained: Vec<_> = deleted.claims.iter().map(|it| policies.of(it)).collect();
             let message = if retained.contains(&Some(false)) {
@@ -171,11 +172,11 @@ struct ReclaimPolicies<'a> {
 }
 
 impl<'a> ReclaimPolicies<'a> {
-    fn new(inputs: Inputs<'a>, written_volumes: HashMap<&'a str, bool>) -> Self {
+    fn new(diff: DiffInput<'a>, written_volumes: HashMap<&'a str, bool>) -> Self {
         let mut policies = Self::default();
-        let paired = inputs.paired;
-        let pruned = inputs.pruned.iter().filter_map(|pruned| pruned.object);
-        let deployed = paired.pairs.iter().filter_map(|pair| inputs.deployed(pair));
+        let paired = diff.paired;
+        let pruned = diff.pruned.iter().filter_map(|pruned| pruned.object);
+        let deployed = paired.pairs.iter().filter_map(|pair| diff.deployed(pair));
         for object in pruned.chain(&paired.extraneous).chain(deployed) {
             policies.add(object);
         }

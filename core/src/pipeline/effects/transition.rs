@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::Inputs;
+use super::DiffInput;
 use super::kind::Kind;
 use super::node::Node;
 use crate::model::Identity;
@@ -28,10 +28,10 @@ pub struct Transition<'a> {
 
 impl<'a> Transition<'a> {
     /// A transition with null on both sides, as a base for objects that have no prediction.
-    pub fn empty(inputs: Inputs<'a>, id: Identity<'a>) -> Self {
+    pub fn empty(diff: DiffInput<'a>, id: Identity<'a>) -> Self {
         Self {
-            arena: inputs.arena,
-            ty: inputs.type_of(&id),
+            arena: diff.arena,
+            ty: diff.type_of(&id),
             kind: Kind::of(&id),
             id,
             before: Value::Null,

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::kind::{Kind, Workload};
+use super::kind::Kind;
 use super::node::Node;
 use super::transition::Transition;
-use crate::apiserver::validate::equivalent;
+use crate::apiserver::equivalent;
 use crate::model::schema::Type;
 use crate::model::value::{Value, zip};
+use crate::model::workload::Workload;
 use crate::report::{Effect, EffectCode};
 
 /// The status can show that no pod is on the live template, but not which template the pods are on.

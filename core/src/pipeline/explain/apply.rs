@@ -11,7 +11,10 @@ use crate::report::{Apply, Code, Diagnostic, Severity};
 
 /// The conflicts of the apply, except those on fields that the deployer leaves alone.
 pub fn conflicts<'a>(predicted: &Predicted<'a>, filtered: &Filtered<'a>) -> Vec<FieldConflict<'a>> {
-    let mut conflicts = predicted.written.conflicts.clone();
+    let Some(response) = &predicted.response else {
+        return Vec::new();
+    };
+    let mut conflicts = response.merged.conflicts.clone();
     conflicts.retain(|conflict| {
         let mut left_alone = filtered.left_alone.iter();
         !left_alone.any(|path| conflict.path.starts_with(path))
@@ -77,7 +80,7 @@ fn about_conflict<'a>(applier: &Applier<'_>, conflict: &FieldConflict<'a>) -> Fi
 
 fn gated_fields<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
     let mut found = Vec::new();
-    for gated in &predicted.written.gated {
+    for gated in predicted.response.iter().flat_map(|it| &it.gated) {
         let dotted = input.server().arena.alloc_str(&gated.path);
         let path: Vec<_> = dotted.split('.').map(Step::Field).collect();
         let predicate = format!(

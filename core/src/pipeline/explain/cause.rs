@@ -95,7 +95,7 @@ impl<'s, 'a> Causes<'s, 'a> {
         // The server writes some unset fields as null, so a removal can read as a replacement.
         let left_the_manifest = sent_now.is_none() && sent_before.is_some();
         let goes = difference.op == Op::Remove
-            || (left_the_manifest && self.lookup(self.predicted.written.object, path).is_none());
+            || (left_the_manifest && self.lookup(self.predicted.stored, path).is_none());
         if sent_now.is_none() && !goes {
             let is_reset_with_its_list =
                 atomic_list.is_some() && sent_before.is_none() && edited_by_others;

@@ -1,83 +1,30 @@
 //! What the server said about a dry run.
 
-use std::hash::{Hash, Hasher};
-
-use foldhash::HashSet;
-
-use crate::deployer::DeployerSetup;
 use crate::input::read::{Refusal, RefusalKind};
-use crate::model::Identity;
-use crate::model::schema::{defined_kind, is_crd};
+use crate::model::{ClusterState, Identity, Lookup};
 use crate::pipeline::pair::{Pair, Paired};
 use crate::report::{Code, Diagnostic, Severity};
 
-/// The namespaces and custom kinds that an object may need, and that the deploy itself creates. A
-/// dry run cannot create them, so it fails for such an object.
-pub struct Prerequisites<'a> {
-    namespaces: HashSet<&'a str>,
-    /// Each is a group and a kind.
-    kinds: HashSet<(&'a str, &'a str)>,
-    /// The namespaces that the cluster is known to lack.
-    absent_namespaces: &'a [&'a str],
-}
-
-impl<'a> Prerequisites<'a> {
-    pub fn new(
-        pairs: &[Pair<'a>],
-        setup: &DeployerSetup<'a>,
-        absent_namespaces: &'a [&'a str],
-    ) -> Self {
-        let mut defined = Self {
-            namespaces: setup.created_namespace().into_iter().collect(),
-            kinds: HashSet::default(),
-            absent_namespaces,
-        };
-        for Pair { manifest, .. } in pairs {
-            if manifest.id.kind == "Namespace" {
-                defined.namespaces.insert(manifest.id.name);
-            } else if is_crd(manifest.value) {
-                defined.kinds.insert(defined_kind(manifest.value));
-            }
-        }
-        defined
-    }
-
-    /// The error for an object whose namespace neither exists nor will be created.
-    pub fn missing_namespace(&self, id: &Identity<'_>) -> Option<Diagnostic> {
-        let namespace = id.namespace;
-        if !self.absent_namespaces.contains(&namespace) || self.namespaces.contains(namespace) {
-            return None;
-        }
-        Some(Diagnostic::new(
-            Code::DeployRefused,
-            format!("the namespace {namespace} does not exist, and this deploy does not create it"),
-            "Check its name, create it, or add it to the manifests.",
-        ))
-    }
-
-    /// Hashes the prerequisites of one object, for a session's cache key.
-    pub fn write_key(&self, id: &Identity<'_>, key: &mut impl Hasher) {
-        let is_absent = self.absent_namespaces.contains(&id.namespace);
-        let has_namespace = self.namespaces.contains(id.namespace);
-        (is_absent, has_namespace, self.are_needed_by(id)).hash(key);
-    }
-
-    fn are_needed_by(&self, id: &Identity<'_>) -> bool {
-        self.namespaces.contains(id.namespace) || self.kinds.contains(&(id.group(), id.kind))
-    }
-}
-
-pub fn server_diagnostics(pair: &Pair<'_>, prerequisites: &Prerequisites<'_>) -> Vec<Diagnostic> {
+pub fn server_diagnostics<'a>(pair: &Pair<'a>, state: &ClusterState<'a>) -> Vec<Diagnostic> {
     let mut from_server: Vec<_> = pair.warnings.iter().map(|text| warning(text)).collect();
     if let Some(refusal) = &pair.refusal {
-        if refusal.kind() == RefusalKind::NotFound && prerequisites.are_needed_by(&pair.manifest.id)
-        {
+        if refusal.kind() == RefusalKind::NotFound && has_prerequisite(&pair.manifest.id, state) {
             from_server.push(awaits_prerequisite(refusal));
         } else {
             from_server.push(rejection(refusal));
         }
     }
     from_server
+}
+
+/// Whether the deploy itself brings an object's namespace or CRD. A dry run cannot create those, so
+/// it fails for such an object.
+fn has_prerequisite<'a>(id: &Identity<'a>, state: &ClusterState<'a>) -> bool {
+    let needed = [
+        state.namespace(id.namespace),
+        state.crd(id.group(), id.kind),
+    ];
+    needed.iter().any(|it| matches!(it, Lookup::Deployed(_)))
 }
 
 /// What the server said about no resource in particular.

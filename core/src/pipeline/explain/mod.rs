@@ -10,7 +10,7 @@ mod schema;
 mod stranded;
 
 use self::cause::Causes;
-pub use self::dry_run::{Prerequisites, unaddressed};
+pub use self::dry_run::unaddressed;
 pub use self::refusals::unevaluated_rules;
 pub use self::rules::{idle_rules, near_miss_masks};
 use super::compare::Compared;
@@ -62,8 +62,8 @@ pub struct ExplainedChange<'a> {
 }
 
 /// The result for a resource whose input is unusable. Its status is `error`.
-pub fn failure<'a>(input: &ResourceInput<'a>, prerequisites: &Prerequisites<'_>) -> Explained<'a> {
-    let from_server = dry_run::server_diagnostics(input.pair, prerequisites);
+pub fn failure<'a>(input: &ResourceInput<'a>) -> Explained<'a> {
+    let from_server = dry_run::server_diagnostics(input.pair, input.server().state);
     let diagnostics = input.pair.diagnostics.iter().cloned().chain(from_server);
     Explained {
         status: Status::Error,
@@ -85,16 +85,12 @@ pub fn failure<'a>(input: &ResourceInput<'a>, prerequisites: &Prerequisites<'_>)
 }
 
 /// A resource that exceeded a limit gets the status `error`, whatever the stages returned.
-pub fn within_limits<'a>(
-    input: &ResourceInput<'a>,
-    explained: Explained<'a>,
-    prerequisites: &Prerequisites<'_>,
-) -> Explained<'a> {
+pub fn within_limits<'a>(input: &ResourceInput<'a>, explained: Explained<'a>) -> Explained<'a> {
     let Some(what) = input.server().arena.overrun() else {
         return explained;
     };
     let help = "Look for a default that holds its own type, or lists of defaults in one another.";
-    let mut failed = failure(input, prerequisites);
+    let mut failed = failure(input);
     let error = Diagnostic::new(Code::UnreadableInput, what, help);
     failed.findings.push(error.into());
     failed
@@ -104,11 +100,10 @@ pub fn explain<'a>(
     input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
     compared: Compared<'a>,
-    prerequisites: &Prerequisites<'_>,
 ) -> Explained<'a> {
     let filtered = compared.filtered;
-    let mut findings = findings(input, predicted, &filtered, prerequisites);
-    let verdict = refusals::of_the_object(input, predicted, &filtered, &findings);
+    let mut findings = findings(input, predicted, &filtered);
+    let verdict = refusals::of_the_object(input, predicted, &filtered);
     findings.extend(verdict.refusals);
 
     let status = if filtered.live.is_none() {
@@ -181,22 +176,26 @@ fn findings<'a>(
     input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
     filtered: &Filtered<'a>,
-    prerequisites: &Prerequisites<'_>,
 ) -> Vec<Finding<'a>> {
     let plan = &predicted.plan;
     let mut diagnostics = input.pair.diagnostics.clone();
     diagnostics.extend(plan.notes.iter().cloned());
     if plan.action.can_be_tried() {
-        diagnostics.extend(dry_run::server_diagnostics(input.pair, prerequisites));
+        diagnostics.extend(dry_run::server_diagnostics(
+            input.pair,
+            input.server().state,
+        ));
     }
-    diagnostics.extend(prerequisites.missing_namespace(&input.target.id));
+    if let Some(response) = &predicted.response {
+        diagnostics.extend(response.denials.iter().cloned());
+    }
 
     let mut findings: Vec<_> = diagnostics.into_iter().map(Finding::from).collect();
     findings.extend(input.dry_run_mismatch.clone());
-    if plan.writes() {
+    if let Some(response) = &predicted.response {
         findings.extend(damaged_live::removal_warning(input, predicted));
         findings.extend(schema::findings(input));
-        findings.extend(refusals::of_the_manifest(input, predicted));
+        findings.extend(refusals::of_the_manifest(input, predicted, response));
         findings.extend(apply::findings(input, predicted, filtered));
         findings.extend(stranded::findings(input, predicted));
         findings.extend(rules::findings(filtered, &input.applier));

@@ -1,7 +1,6 @@
 //! What the model of the server would refuse. A dry run that the server accepted overrules it.
 
-use crate::apiserver::ApiServer;
-use crate::apiserver::validate::{self, Submission, Verdict};
+use crate::apiserver::{ApiServer, Response, Verdict, as_unknown_field_warning};
 use crate::model::Finding;
 use crate::model::path::{Side, format_path};
 use crate::model::value::Value;
@@ -10,74 +9,63 @@ use crate::pipeline::predict::Predicted;
 use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Apply, Code, Diagnostic, Method, Severity};
 
-fn submission<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Submission<'a> {
-    Submission {
-        merged: predicted.written.merged,
-        ..predicted.plan.submission(&input.applier, &input.target)
-    }
-}
-
 /// Unknown fields, wrong types and duplicate keys.
 pub fn of_the_manifest<'a>(
     input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
+    response: &Response<'a>,
 ) -> Vec<Finding<'a>> {
-    let submission = submission(input, predicted);
-    let mut found = validate::manifest(input.server(), &submission);
+    let mut found = response.schema_findings().to_vec();
+    // A deployer that is only guessed may not ask for strict validation after all.
+    if response.request.apply() == Apply::Client && !input.applier.is_named() {
+        found.iter_mut().for_each(as_unknown_field_warning);
+    }
     if let Some(dry_run) = input.dry_run {
         found.retain_mut(|finding| stands_beside(input, dry_run, finding));
     }
-    if predicted.plan.met_duplicates || predicted.written.met_duplicates {
-        add_earlier_duplicates(input, &submission, &mut found);
+    if predicted.plan.met_duplicates || response.merged.met_duplicates {
+        add_earlier_duplicates(input, response, &mut found);
     }
     found
 }
 
-/// What is wrong with the object that the apply would store. `earlier` is what was found so far.
+/// What is wrong with the object that the apply would store.
 pub fn of_the_object<'a>(
     input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
     filtered: &Filtered<'a>,
-    earlier: &[Finding<'a>],
 ) -> Verdict<'a> {
-    if predicted.method == Method::DryRun || !predicted.plan.writes() {
+    let (Some(response), Method::Offline) = (&predicted.response, predicted.method) else {
         return Verdict::default();
+    };
+    // The live object is as canonical as the prediction, so that a known type is no change.
+    let server = ApiServer {
+        live: response.server.live.and(predicted.live),
+        ..response.server
+    };
+    let mut verdict = response.verdict_if(&server, filtered.next);
+    if verdict.refusals.is_empty() {
+        return verdict;
     }
-    let is_decodable = !earlier.iter().any(stops_decoding) && !predicted.plan.has_placeholders;
-    // The live object is spelt as the prediction is, so that a known type is no change.
-    let server = predicted.plan.action.meets(&ApiServer {
-        live: predicted.live,
-        ..*input.server()
-    });
-    let submission = submission(input, predicted);
-    let mut verdict = validate::object(&server, &submission, filtered.next, is_decodable);
-    if !verdict.refusals.is_empty() && !filtered.next.same(predicted.next) {
+    if !filtered.next.same(predicted.next) {
         // It is not known whether ignored fields will be sent, so a refusal must hold either way.
-        let of_a_plain_apply = validate::object(&server, &submission, predicted.next, is_decodable);
-        verdict
-            .refusals
-            .retain(|finding| of_a_plain_apply.refusals.contains(finding));
+        let if_sent = response.verdict_if(&server, predicted.next).refusals;
+        verdict.refusals.retain(|it| if_sent.contains(it));
     }
     if !input.setup.has_cluster
-        && let Some(live_status) = server.status_in_use()
+        && let Some(server) = server.with_bound_claim()
     {
-        let in_use = ApiServer {
-            live_status,
-            ..server
-        };
-        let sure = validate::object(&in_use, &submission, filtered.next, is_decodable).refusals;
-        for finding in verdict.refusals.iter_mut().filter(|it| !sure.contains(it)) {
+        let if_bound = response.verdict_if(&server, filtered.next).refusals;
+        for finding in verdict
+            .refusals
+            .iter_mut()
+            .filter(|it| !if_bound.contains(it))
+        {
             finding.diagnostic.severity = Severity::Warning;
             finding.diagnostic.message += ", unless the claim is bound by then";
         }
     }
     verdict
-}
-
-/// Whether the server gives up on a manifest before it applies the rules for values.
-fn stops_decoding(finding: &Finding<'_>) -> bool {
-    let diagnostic = &finding.diagnostic;
-    diagnostic.is_error() && matches!(diagnostic.code, Code::InvalidType | Code::DuplicateKey)
 }
 
 /// The report's one note on the CEL rules that were passed over in all of its resources.
@@ -111,15 +99,15 @@ fn stands_beside<'a>(
 /// Adds the duplicate keys of what was there before the manifest, each path once.
 fn add_earlier_duplicates<'a>(
     input: &ResourceInput<'a>,
-    submission: &Submission<'a>,
+    response: &Response<'a>,
     found: &mut Vec<Finding<'a>>,
 ) {
     let server = input.server();
     let mut versions = vec![(server.live, "the live object")];
-    if submission.apply == Apply::Client {
+    if response.request.apply() == Apply::Client {
         versions.push((server.last_applied, "the last manifest"));
     }
-    let spelt = |finding: &Finding<'a>| {
+    let field_path = |finding: &Finding<'a>| {
         finding
             .path
             .as_deref()
@@ -130,10 +118,10 @@ fn add_earlier_duplicates<'a>(
         let reported: foldhash::HashSet<_> = found
             .iter()
             .filter(|finding| finding.diagnostic.code == Code::DuplicateKey)
-            .map(spelt)
+            .map(field_path)
             .collect();
-        for duplicate in validate::duplicates(server, submission, version, name) {
-            if !reported.contains(&spelt(&duplicate)) {
+        for duplicate in response.duplicates_in(version, name) {
+            if !reported.contains(&field_path(&duplicate)) {
                 found.push(duplicate);
             }
         }

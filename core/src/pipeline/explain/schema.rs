@@ -1,7 +1,7 @@
 //! A kind that is not served, a schema that is missing, or a live object in another version than
 //! its manifest.
 
-use crate::apiserver::validate;
+use crate::apiserver::unserved_kind;
 use crate::model::schema::Catalog;
 use crate::model::{Finding, Identity};
 use crate::pipeline::resource_input::ResourceInput;
@@ -11,7 +11,7 @@ pub fn findings<'a>(input: &ResourceInput<'a>) -> Vec<Finding<'a>> {
     let id = &input.pair.manifest.id;
     let live_version = input.pair.live.as_ref().map(|live| live.id.api_version);
     if input.dry_run.is_none()
-        && let Some(unserved) = validate::served(input.server(), id, live_version)
+        && let Some(unserved) = unserved_kind(input.server(), id, live_version)
     {
         return vec![unserved];
     }

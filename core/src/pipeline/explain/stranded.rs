@@ -19,7 +19,11 @@ pub fn findings<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec
 
     let mut owners = Owners::new(arena, ty, server.managers);
     let mut dropped = Vec::new();
-    for path in &predicted.written.kept_by_others {
+    for path in predicted
+        .response
+        .iter()
+        .flat_map(|it| &it.merged.kept_by_others)
+    {
         add_given_up(input, &mut owners, live, &mut path.clone(), &mut dropped);
     }
     let plan = &predicted.plan;

@@ -28,11 +28,11 @@ impl<'a> Derived<'a> {
             desired: content.with_option(arena, "status", compared_status),
             ..input.target
         };
-        let written = input.applier.plan(&target).action.carry_out(input.server());
+        let plan = input.applier.plan(&target);
         Self {
             arena,
             plain: Some(plain),
-            with_rules: Some(written.object),
+            with_rules: Some(plan.object(&input.applier, &target)),
         }
     }
 }

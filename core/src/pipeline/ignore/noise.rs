@@ -1,9 +1,9 @@
 //! Admission noise in a dry run. A change is shown unless it is proven to be noise.
 
-use crate::apiserver::is_pod_template;
 use crate::model::managed_fields::{ChildOwners, Manager, ManagerIndex, Ownership};
 use crate::model::path::Step;
 use crate::model::value::{Arena, Value};
+use crate::model::workload::is_pod_template;
 use crate::pipeline::predict::Predicted;
 use crate::pipeline::resource_input::ResourceInput;
 use crate::report::Method;

@@ -20,8 +20,8 @@ pub fn without_hand_edits<'a>(
     let server = input.server();
     let mut without_edits = without_additions(input, predicted, next);
     without_edits = without_scaling(input, predicted, without_edits);
-    if let Some(repair) = predicted.plan.repair {
-        let repaired = input.canonical(repair.carry_out(server).object);
+    if let Some(repaired) = predicted.plan.repaired(&input.applier, &input.target) {
+        let repaired = input.canonical(repaired);
         without_edits = carry_over(
             server.arena,
             server.ty,
@@ -86,7 +86,7 @@ fn without_scaling<'a>(
     let mut managers = server.managers.iter();
     if server.managers.is_empty()
         || managers.any(|manager| manager.touches(server.arena, server.ty, &path))
-        || input.setup.is_autoscaled(&input.target.id)
+        || server.state.is_autoscaled(input.target.id.key())
         || server.live.is_none_or(|live| live.at(REPLICAS) != replicas)
     {
         return next;

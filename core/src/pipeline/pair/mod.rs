@@ -65,6 +65,8 @@ pub struct Paired<'a> {
     pub departed: Vec<Object<'a>>,
     /// The objects of which the server has said that they do not exist.
     pub known_absent: HashSet<ObjectKey<'a>>,
+    /// The namespaces that the cluster is known to lack.
+    pub absent_namespaces: &'a [&'a str],
     /// The manifests that the option `exclude` leaves out.
     pub left_out: HashSet<ObjectKey<'a>>,
     /// The server's warnings about no resource in particular.
@@ -97,6 +99,7 @@ pub fn pair<'a>(
         positions_by_name: None,
         paired: Paired {
             has_cluster,
+            absent_namespaces: documents.absent_namespaces,
             ..Paired::default()
         },
     };

@@ -127,29 +127,3 @@ pub fn values_fit_operator(requirement: Field<'_>) {
         _ => {}
     }
 }
-
-/// `Selector.Matches`. An operator that is not known is refused elsewhere, and matches here.
-pub fn selects(selector: Field<'_>, labels: Value<'_>) -> bool {
-    for requirement in selector.at("matchExpressions").items() {
-        let label = labels.get(requirement.text_of("key"));
-        let is_listed = label.is_some_and(|it| requirement.at("values").contains(it.text()));
-        let holds = match requirement.text_of("operator") {
-            "In" => is_listed,
-            "NotIn" => !is_listed,
-            "Exists" => label.is_some(),
-            "DoesNotExist" => label.is_none(),
-            _ => true,
-        };
-        if !holds {
-            return false;
-        }
-    }
-    has_all(labels, selector.at("matchLabels").value())
-}
-
-pub fn has_all(labels: Value<'_>, wanted: Value<'_>) -> bool {
-    wanted
-        .entries()
-        .iter()
-        .all(|(key, value)| labels.field(key).same(*value))
-}

@@ -1,6 +1,7 @@
 //! The kinds that keep pods running, from `pkg/apis/apps/validation`, and their disruption budgets.
 
 use super::*;
+use crate::model::label_selector::{has_labels, selects};
 
 /// `ValidateDeploymentSpec`
 pub fn deployment(deployment: Field<'_>) {
@@ -124,7 +125,7 @@ pub fn replication_controller(controller: Field<'_>) {
     spec.at("minReadySeconds").at_least(0);
     let selector = spec.at("selector").required();
     if spec.at("template").must_exist().exists() {
-        if !meta::has_all(template_labels(spec).value(), selector.value()) {
+        if !has_labels(template_labels(spec).value(), selector.value()) {
             refuse_unselected(spec);
         }
         spec.at("template").check(pod::template);
@@ -162,7 +163,7 @@ fn controller_spec(spec: Field<'_>) {
 pub fn selector_and_labels(spec: Field<'_>) {
     let selector = spec.at("selector");
     selector.check(meta::label_selector);
-    if !meta::selects(selector, template_labels(spec).value()) {
+    if !selects(selector.value(), template_labels(spec).value()) {
         refuse_unselected(spec);
     }
 }

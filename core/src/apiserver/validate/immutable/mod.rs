@@ -20,7 +20,7 @@ pub fn check<'a>(server: &ApiServer<'a>, live: Value<'a>, next: Value<'a>) -> Ve
         kube_version: server.kube_version,
         ty: server.ty,
         live,
-        live_status: server.live_status,
+        live_status: server.live_status(),
         next,
         refused: Vec::new(),
         found: Vec::new(),

@@ -4,8 +4,29 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::model::value::Value;
+use super::value::Value;
 
+/// Whether a selector in an object, a `metav1.LabelSelector`, matches a map of labels. An unknown
+/// operator matches, since validation refuses it by itself.
+pub fn selects(selector: Value<'_>, labels: Value<'_>) -> bool {
+    let holds = |requirement: &Value<'_>| {
+        let label = labels.get(requirement.field("key").text());
+        let values = requirement.field("values").items();
+        let is_listed = label.is_some_and(|label| values.iter().any(|it| it.same(label)));
+        Operator::named(requirement.field("operator").text())
+            .is_none_or(|operator| operator.holds(label.is_some(), is_listed))
+    };
+    has_labels(labels, selector.field("matchLabels"))
+        && selector.field("matchExpressions").items().iter().all(holds)
+}
+
+/// Whether a map of labels matches a selector that is a plain map, as a Service's is.
+pub fn has_labels(labels: Value<'_>, wanted: Value<'_>) -> bool {
+    let mut wanted = wanted.entries().iter();
+    wanted.all(|(key, value)| labels.field(key).same(*value))
+}
+
+/// A selector from the options, compiled.
 #[derive(Default)]
 pub struct LabelSelector(Vec<Requirement>);
 
@@ -24,6 +45,28 @@ enum Operator {
     NotIn,
     Exists,
     DoesNotExist,
+}
+
+impl Operator {
+    fn named(name: &str) -> Option<Self> {
+        match name {
+            "In" => Some(Self::In),
+            "NotIn" => Some(Self::NotIn),
+            "Exists" => Some(Self::Exists),
+            "DoesNotExist" => Some(Self::DoesNotExist),
+            _ => None,
+        }
+    }
+
+    /// This mirrors apimachinery's `Requirement.Matches`.
+    fn holds(self, has_label: bool, is_listed: bool) -> bool {
+        match self {
+            Self::In => is_listed,
+            Self::NotIn => !is_listed,
+            Self::Exists => has_label,
+            Self::DoesNotExist => !has_label,
+        }
+    }
 }
 
 /// The API's `metav1.LabelSelector`.
@@ -75,18 +118,12 @@ impl LabelSelector {
         Ok(Self(requirements))
     }
 
-    /// This mirrors apimachinery's `Requirement.Matches`.
     pub fn matches(&self, labels: Value<'_>) -> bool {
         self.0.iter().all(|requirement| {
             let label = labels.field(&requirement.key).as_str();
             let listed =
                 label.is_some_and(|label| requirement.values.iter().any(|value| value == label));
-            match requirement.operator {
-                Operator::In => listed,
-                Operator::NotIn => !listed,
-                Operator::Exists => label.is_some(),
-                Operator::DoesNotExist => label.is_none(),
-            }
+            requirement.operator.holds(label.is_some(), listed)
         })
     }
 }

@@ -1,0 +1,70 @@
+//! A request that changes one object.
+
+use super::patch::{Dialect, Patch};
+use crate::model::Identity;
+use crate::model::value::Value;
+use crate::report::Apply;
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub operation: Operation<'a>,
+    pub id: Identity<'a>,
+    pub user: &'a UserInfo<'a>,
+    pub field_manager: &'a str,
+    /// The manifest that the request was made from. It is null for a deletion.
+    pub manifest: Value<'a>,
+    /// The request has `fieldValidation=Strict`.
+    pub is_strict: bool,
+    /// The request also has the manifest in the last-applied annotation.
+    pub writes_last_applied: bool,
+    /// The real request has other values in place of some, so values cannot be validated.
+    pub has_placeholders: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Operation<'a> {
+    /// A POST of a new object, or a PUT over the live one.
+    Store(Value<'a>),
+    /// A strategic or a JSON merge patch. `None` is the empty patch.
+    Patch(Dialect, Option<Patch<'a>>),
+    /// A server-side apply of the manifest, with force.
+    Apply,
+    Delete,
+}
+
+/// Who makes a request.
+pub struct UserInfo<'a> {
+    pub username: Value<'a>,
+    pub uid: Value<'a>,
+    pub groups: Value<'a>,
+}
+
+/// No input says which user deploys.
+const UNKNOWN_USER: UserInfo<'static> = UserInfo {
+    username: super::allocate::PLACEHOLDER,
+    uid: super::allocate::PLACEHOLDER,
+    groups: super::allocate::PLACEHOLDER,
+};
+
+impl<'a> Request<'a> {
+    pub fn new(operation: Operation<'a>, id: Identity<'a>) -> Self {
+        Self {
+            operation,
+            id,
+            user: &UNKNOWN_USER,
+            field_manager: "",
+            manifest: Value::Null,
+            is_strict: false,
+            writes_last_applied: false,
+            has_placeholders: false,
+        }
+    }
+
+    /// On which side the manifest is merged with the live object.
+    pub fn apply(&self) -> Apply {
+        match self.operation {
+            Operation::Apply => Apply::Server,
+            _ => Apply::Client,
+        }
+    }
+}
