@@ -10,8 +10,9 @@ export { type Match, matching } from "./gate.js";
 export type { Input, NamedText } from "./input.js";
 export type { ApplyMode, DeployerMode, KnownTypeField, Options, Rule } from "./options.js";
 export type { Format, RenderOptions, Sides } from "./render.js";
-export { explain, explainChanges, render, sides, toJson, toYaml } from "./render.js";
+export { explain, explainChanges, fromJson, render, sides, toJson, toYaml } from "./render.js";
 export type * from "./report.js";
 export type { Session, Slot } from "./session.js";
+export { manifestsToApply } from "./to-apply.js";
 /** @internal For `kubedelta/element`, which shares this entry's module. */
 export * as _view from "./view.js";

@@ -7,6 +7,7 @@ import type { Options } from "./options.js";
 import type { JsonObject, Report, Resource } from "./report.js";
 import { call, compiled, Handle } from "./runtime.js";
 import { Session } from "./session.js";
+import { keepWithheld, type Withheld } from "./to-apply.js";
 
 /** What every kind of diff is told about the deploy. */
 interface DeployArguments {
@@ -144,10 +145,11 @@ function toNativeDeploy(given: DiffArguments): native.Deploy {
 }
 
 /** Puts together a report whose resources, if they are many, come ahead of it in batches of JSON. */
-function inBatches(diff: (take: (json: string) => void) => Report): Report {
+function inBatches(diff: (take: (json: string) => void) => [Report, Withheld]): Report {
   const batches: Resource[][] = [];
-  const report = diff((json) => batches.push(parse(json)));
+  const [report, withheld] = diff((json) => batches.push(parse(json)));
   if (batches.length > 0) report.resources = batches.flat();
+  keepWithheld(report, withheld);
   return report;
 }
 

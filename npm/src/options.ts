@@ -1,7 +1,7 @@
 // What the user can set. `tests/js/unit/types.test.mjs` checks these types against the Rust ones.
 
 import type { Input } from "./input.js";
-import type { Deployer } from "./report.js";
+import type { Deployer, Topic } from "./report.js";
 
 /** Any field may be left out, `undefined` or `null`, which all mean its default. */
 export type Defaults<T> = { [Name in keyof T]?: T[Name] | null | undefined };
@@ -58,6 +58,10 @@ export type Options = Defaults<{
   revealSecrets: boolean;
   /** Files to take options from: Argo CD's `Application` or `argocd-cm`, Flux's objects, or a map of options. */
   config: Input;
+  /** Topics that close no gate when they are unchecked. */
+  allowUnchecked: readonly Topic[];
+  /** No manifests, an empty `previous` or an empty `config` file is meant, and is not what a failed command left. */
+  allowEmpty: boolean;
 }>;
 
 /** Selects fields of some resources. Argo CD's `ignoreDifferences` entries are rules as they stand. */

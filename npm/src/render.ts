@@ -1,4 +1,5 @@
 import * as native from "kubedelta-native";
+import { KubedeltaError } from "./error.js";
 import { parse, stringify } from "./json.js";
 import type { Defaults } from "./options.js";
 import type { Change, Report, Resource } from "./report.js";
@@ -45,16 +46,32 @@ export function explainChanges(resource: Resource): string[] {
   return call(() => parse(native.explainChanges(stringify(resource, "report"))));
 }
 
-/** YAML that kubectl reads back unchanged, for `toApply` or any other value. */
+/** YAML that kubectl reads back unchanged. `null` and `undefined` throw, since kubectl would apply nothing. */
 export function toYaml(value: unknown): string {
+  if (value === undefined || value === null) {
+    const advice = "`toApply` is absent where it would hold a masked value, so use manifestsToApply(report)";
+    throw new KubedeltaError("input", `toYaml was given ${value}; ${advice}`);
+  }
   return call(() => native.yaml(stringify(value, "input")));
+}
+
+/** Opens a report that any release saved, in any language, and fills in the fields that its release lacked. */
+export function fromJson(text: string): Report {
+  if (typeof text !== "string") throw new KubedeltaError("report", "fromJson takes the report's text");
+  return call(() => parse(native.openReport(text)));
 }
 
 /** What cannot be seen, passes for a space or acts on a terminal, and `JSON.stringify` lets through. */
 const INVISIBLE = /[\x7f-\xa0\u2000-\u200a\u2028\u2029\u202f\u205f\ufff9-\ufffb\p{Default_Ignorable_Code_Point}]/gu;
+/** The first character of what a CI runner takes for a command, such as `##[error]` or `##vso[task.complete]`. */
+const RUNNER_COMMAND = /#(?=#[A-Za-z]*\[)/g;
 
-/** Like `JSON.stringify`, but it writes the `bigint`s that a report may hold, and escapes invisible characters. */
+/**
+ * Like `JSON.stringify`, but it writes the `bigint`s that a report may hold, and escapes invisible characters and
+ * commands to a CI runner.
+ */
 export function toJson(value: unknown, indent?: number): string {
   const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return stringify(value, "input", indent).replace(INVISIBLE, (found) => found.split("").map(escaped).join(""));
+  const json = stringify(value, "input", indent).replace(RUNNER_COMMAND, escaped);
+  return json.replace(INVISIBLE, (found) => found.split("").map(escaped).join(""));
 }

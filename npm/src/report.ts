@@ -19,6 +19,20 @@ export interface Report {
   resources: Resource[];
   /** Findings that belong to no single resource. */
   diagnostics: Diagnostic[];
+  /** What the diff could not check. Only an older saved report lacks it, unless `fromJson` opened it. */
+  unchecked?: Unchecked[];
+}
+
+/** A question that the diff could not answer, because an input was missing. */
+export interface Unchecked {
+  topic: Topic;
+  message: string;
+  /** Which input would answer the question. */
+  help: string;
+  /** The effects and diagnostics that the report may lack because of this. A gate on any of them closes. */
+  codes: (EffectCode | Code)[];
+  /** The option `allowUnchecked` accepts the topic, so it closes no gate. */
+  allowed: boolean;
 }
 
 /** The verdict on one object. */
@@ -29,6 +43,8 @@ export interface Resource {
   namespace: string | null;
   name: string;
   status: Status;
+  /** The server or the deployer will refuse it. Only an older saved report lacks it, unless `fromJson` opened it. */
+  refused?: boolean;
   method: Method;
   apply: Apply;
   /** Who was taken to apply the manifest, where that is known. */
@@ -55,7 +71,10 @@ export interface Resource {
   live?: JsonObject;
   /** The object after the apply, as compared. Needs the option `objects`. */
   predicted?: JsonObject;
-  /** The manifest to send so that ignored fields keep their live values. Needs the option `objects`. */
+  /**
+   * The manifest to send so that ignored fields keep their live values. Needs the option `objects`, and is absent where
+   * it would hold a masked value. `manifestsToApply` gives them all.
+   */
   toApply?: JsonObject;
 }
 
@@ -142,6 +161,9 @@ export type Apply = "client" | "server";
 export type Op = "add" | "remove" | "replace" | "move";
 export type Cause = "manifest" | "drift" | "default" | "admission";
 export type Severity = "error" | "warning" | "info";
+
+/** The stable name of something that a diff may be unable to check. Later releases may add more. */
+export type Topic = "deletions" | "removals" | "admission" | "hooks" | "encrypted" | "rendering" | "conflicts";
 
 /** The stable name of a kind of effect, the most dangerous first. Later releases may add more. */
 export type EffectCode =

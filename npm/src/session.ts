@@ -8,6 +8,7 @@ import { parse } from "./json.js";
 import type { Report, Resource } from "./report.js";
 import { call, compiled, Handle } from "./runtime.js";
 import { changedStretch } from "./stretch.js";
+import { keepWithheld, type Withheld } from "./to-apply.js";
 
 /** One of the inputs that a session holds. `schemas` add to those of the options. */
 export type Slot = "desired" | "live" | "previous" | "dryRun" | "schemas";
@@ -30,6 +31,7 @@ export class Session {
   readonly #texts = new Map<string, WholeText>();
   /** The objects of each resource of the last report. */
   #objects: Objects[] = [];
+  #withheld: Withheld = [];
 
   /** @internal */
   constructor(options: string, defaultNamespace: string | undefined) {
@@ -74,7 +76,10 @@ export class Session {
    * `predicted` and `toApply` as in the last report, so those are frozen.
    */
   diff(): Report {
-    const [report, reused] = this.#native.call((session) => parse<[Report, (number | null)[]]>(session.diff()));
+    const json = this.#native.call((session) => session.diff());
+    const [report, withheld, reused] = parse<[Report, Withheld, (number | null)[]]>(json);
+    this.#withheld = withheld.map((manifest, position) => manifest ?? this.#withheld[reused[position] ?? -1]);
+    keepWithheld(report, this.#withheld);
     this.#objects = report.resources.map((resource, position) => {
       const objects = this.#objects[reused[position] ?? -1] ?? frozenObjects(resource);
       Object.assign(resource, objects);
@@ -88,6 +93,7 @@ export class Session {
     this.#native.close();
     this.#texts.clear();
     this.#objects = [];
+    this.#withheld = [];
   }
 
   /** Sends only what differs, since copying a release into the module takes longer than diffing one edit. */

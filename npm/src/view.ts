@@ -40,6 +40,7 @@ export interface Overview {
   errors: Block[];
   cards: Card[];
   notes: Block[];
+  unchecked: Block[];
 }
 
 export interface Hunk {

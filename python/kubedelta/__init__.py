@@ -10,9 +10,23 @@ from ._errors import Error
 from ._inputs import Input
 from ._native import VERSION as _VERSION
 from ._options import Options
-from ._report import Change, Conflict, Diagnostic, Effect, InnerChange, Match, Position, Range, Report, Resource, Sides
+from ._report import (
+    Change,
+    Conflict,
+    Diagnostic,
+    Effect,
+    InnerChange,
+    Match,
+    Position,
+    Range,
+    Report,
+    Resource,
+    Sides,
+    Unchecked,
+)
 from ._requests import Reply, Request
 from ._session import Session
+from ._words import Topic
 
 __version__ = _VERSION
 
@@ -35,6 +49,8 @@ __all__ = [
     "Resource",
     "Session",
     "Sides",
+    "Topic",
+    "Unchecked",
     "diff",
     "diff_cluster",
     "load",

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _native, _options
+from ._errors import Error
 from ._inputs import Input, to_json
 from ._options import Options
 from ._report import Report
@@ -170,5 +171,8 @@ def load(text: Input) -> list[dict[str, Any]]:
 
 
 def to_yaml(value: object) -> str:
-    """YAML that kubectl reads back as the same value, such as a resource's `to_apply`."""
+    """YAML that kubectl reads back as the same value. `None` raises `Error`, since kubectl would apply nothing."""
+    if value is None:
+        advice = "`to_apply` is None where it would hold a masked value, so use `report.manifests_to_apply()`"
+        raise Error(f"to_yaml was given None; {advice}")
     return _native.to_yaml(to_json(value, "cannot write YAML"))

@@ -54,7 +54,11 @@ def _parts(value: object, seen: dict[int, object], depth: int) -> Iterator[Part]
     elif isinstance(value, bytes | bytearray | memoryview):
         yield _unreadable(None, _TOO_LONG) if _is_too_long(value) else Part(None, bytes(value))
     elif isinstance(value, os.PathLike):
-        yield from _path_parts(Path(os.fsdecode(value)))
+        path = Path(os.fsdecode(value))
+        # A folder with no manifests counts as an empty file, which the core can refuse by its name.
+        found = _path_parts(path)
+        yield next(found, Part(_printable(path), ""))
+        yield from found
     elif isinstance(value, Mapping) or hasattr(type(value), "to_dict"):
         yield from _model_parts(value)
     elif getattr(value, "read", None):

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 from . import _native
 from ._errors import Error, UnknownOptionError
 from ._inputs import Input, Part, parts, to_json
-from ._words import ApplyMode, DeployerMode
+from ._words import ApplyMode, DeployerMode, Topic
 
 
 class Options(TypedDict, total=False):
@@ -37,6 +37,8 @@ class Options(TypedDict, total=False):
     mask: Sequence[Mapping[str, Any]] | None
     reveal_secrets: bool | None
     config: Input | None
+    allow_unchecked: Sequence[Topic] | None
+    allow_empty: bool | None
 
 
 _DOCUMENT_OPTIONS = ("schemas", "config")

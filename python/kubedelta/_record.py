@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar, cast, overload
 
+from . import _native
 from ._options import camel_case
 
 T = TypeVar("T")
@@ -27,6 +28,10 @@ class Record:
         return type(self), (self._data,)
 
     def __repr__(self) -> str:
+        """It may quote the user's text, which must act neither on a terminal nor on a CI runner."""
+        return _native.escape_controls(self._describe())
+
+    def _describe(self) -> str:
         names = [name for name, member in vars(type(self)).items() if isinstance(member, Field)]
         fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
         return f"{type(self).__name__}({fields})"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from . import _native, _options
 from ._inputs import to_json
 from ._record import Field, Record, list_of
-from ._words import Apply, Cause, Code, Deployer, EffectCode, Format, Method, Op, Severity, Status
+from ._words import Apply, Cause, Code, Deployer, EffectCode, Format, Method, Op, Severity, Status, Topic
 
 
 class Position(Record):
@@ -46,7 +46,7 @@ class Diagnostic(Record):
     field = Field[str | None]()
     range = Field[Range | None](Range)
 
-    def __repr__(self) -> str:
+    def _describe(self) -> str:
         return f"<Diagnostic {self.severity} {self.code}: {self.message!r}>"
 
 
@@ -66,7 +66,7 @@ class Effect(Record):
     message = Field[str]()
     path = Field[str | None]()
 
-    def __repr__(self) -> str:
+    def _describe(self) -> str:
         return f"<Effect {self.code}: {self.message!r}>"
 
 
@@ -100,19 +100,37 @@ class Change(Record):
         """The cause in words, such as "drift: kubectl-edit changed this"."""
         return _native.explain(self._data)
 
-    def __repr__(self) -> str:
+    def _describe(self) -> str:
         values = " -> ".join(reprlib.repr(self._data[side]) for side in ("before", "after") if side in self._data)
-        shown = f"{_inert(self.path)}: {values}" if values else _inert(self.path)
+        shown = f"{self.path}: {values}" if values else self.path
         return f"<Change {self.op} {shown} ({self.cause})>"
 
 
+class Unchecked(Record):
+    """A question that the diff could not answer. `help` says which input would answer it.
+
+    A gate on any of `codes` closes, unless the option `allow_unchecked` has made the topic `allowed`.
+    """
+
+    __slots__ = ()
+    topic = Field[Topic]()
+    message = Field[str]()
+    help = Field[str]()
+    codes = Field[list[EffectCode | Code]]()
+    allowed = Field[bool]()
+
+
 class Match(Record):
-    """An effect or a diagnostic whose code was asked for. `resource` reads as "Deployment shop/web"."""
+    """An effect or a diagnostic whose code was asked for. `resource` reads as "Deployment shop/web".
+
+    `unchecked` is set where nothing was found, but the code may be missing because that topic was not checked.
+    """
 
     __slots__ = ()
     code = Field[EffectCode | Code]()
     message = Field[str]()
     resource = Field[str | None]()
+    unchecked = Field[Topic | None]()
 
 
 class Sides(NamedTuple):
@@ -125,6 +143,9 @@ class Sides(NamedTuple):
 class Resource(Record):
     """The verdict on one object. `live`, `predicted` and `to_apply` need the option `objects`.
 
+    `refused` says that the server or the deployer will refuse the object. `to_apply` is `None` where it would hold a
+    masked value; `Report.manifests_to_apply` gives them all.
+
     A created ConfigMap or Secret whose hashed name replaces a pruned one's has `renamed_from` and `rename_changes`.
     """
 
@@ -134,6 +155,7 @@ class Resource(Record):
     namespace = Field[str | None]()
     name = Field[str]()
     status = Field[Status]()
+    refused = Field[bool]()
     method = Field[Method]()
     apply = Field[Apply]()
     field_manager = Field[str | None]()
@@ -151,6 +173,10 @@ class Resource(Record):
     predicted = Field[dict[str, Any] | None]()
     to_apply = Field[dict[str, Any] | None]()
 
+    def __init__(self, data: dict[str, Any]) -> None:
+        # A resource that an earlier release pickled lacks the field.
+        self._data = data if "refused" in data else _native.upgrade_resource(data)
+
     def explain_changes(self) -> list[str]:
         """The cause of each of `changes` in words. Unlike `Change.explain`, it also says what is in doubt."""
         return _native.explain_changes(self._data)
@@ -159,11 +185,11 @@ class Resource(Record):
         """The object before and after the apply. Raises `Error` without the option `objects`."""
         return Sides(*_native.sides(self._data))
 
-    def __repr__(self) -> str:
+    def _describe(self) -> str:
         name = f"{self.namespace}/{self.name}" if self.namespace else self.name
         lists = ("changes", "ignored", "unmanaged", "conflicts", "diagnostics")
         counts = "".join(f", {key}={len(self._data[key])}" for key in lists if self._data[key])
-        return f"<Resource {_inert(f'{self.kind} {name}')}: {self.status}{counts}>"
+        return f"<Resource {self.kind} {name}: {self.status}{counts}>"
 
 
 class _Records(NamedTuple):
@@ -218,6 +244,11 @@ class Report:
         """Findings that belong to no single resource."""
         return self._converted().diagnostics
 
+    @property
+    def unchecked(self) -> list[Unchecked]:
+        """What the diff could not check. Whatever is not listed here was checked."""
+        return [Unchecked(each) for each in self._native.unchecked]
+
     def _converted(self) -> _Records:
         """The report stays in Rust until its lists are first read."""
         if self._records is None:
@@ -242,9 +273,18 @@ class Report:
     def matching(self, code: EffectCode | Code, *more: EffectCode | Code) -> list[Match]:
         """The effects and diagnostics that have any of these codes. An unknown code raises `Error`.
 
-        A gate should also ask for `ok`, since a resource with an error has no effects.
+        If there are none, it returns each unchecked topic that could hide one, so a gate closes then too. A gate
+        should also ask for `ok`, since a refused resource has no effects.
         """
         return [Match(each) for each in self._native.matching([code, *more])]
+
+    def manifests_to_apply(self, changed_only: bool = False) -> list[dict[str, Any]]:
+        """Each resource's `to_apply`, Secrets and other credentials included, in the order of the manifests.
+
+        It raises `Error` unless it can give them all. The report must be `ok` and be made with the option `objects`,
+        and a saved or pickled report lacks the manifests that hold a masked value.
+        """
+        return self._native.manifests_to_apply(changed_only)
 
     def render(
         self,
@@ -284,8 +324,3 @@ class Report:
 
     def __reduce__(self) -> tuple[object, ...]:
         return Report.from_json, (self.to_json(),)
-
-
-def _inert(text: str) -> str:
-    """Text that cannot steer a terminal."""
-    return text if text.isprintable() else repr(text)

@@ -19,7 +19,7 @@ class Reply(Record):
     body = Field[str]()
     warnings = Field[list[str]]()
 
-    def __repr__(self) -> str:
+    def _describe(self) -> str:
         # The body may be a Secret.
         return f"<Reply {self.status} to {self.method} {self.path}>"
 
@@ -44,5 +44,5 @@ class Request(Record):
         asked = {"method": self.method, "path": self.path, "url": self.url, "for": self.for_}
         return Reply({**asked, "status": int(status), "body": text, "warnings": headers})
 
-    def __repr__(self) -> str:
+    def _describe(self) -> str:
         return f"<Request {self.purpose}: {self.method} {self.url}>"

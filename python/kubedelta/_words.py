@@ -13,6 +13,7 @@ Op: TypeAlias = Literal["add", "remove", "replace", "move"]
 Purpose: TypeAlias = Literal["discovery", "schema", "live", "dry-run", "version", "release", "inventory"]
 Severity: TypeAlias = Literal["error", "warning", "info"]
 Status: TypeAlias = Literal["unchanged", "modified", "created", "pruned", "replaced", "error"]
+Topic: TypeAlias = Literal["deletions", "removals", "admission", "hooks", "encrypted", "rendering", "conflicts"]
 
 EffectCode: TypeAlias = Literal[
     "loses-data",

@@ -8,7 +8,7 @@ mod walk;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use kubedelta::{Options, Reply, Resource, render};
+use kubedelta::{Options, Reply, Resource, ffi, render};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pythonize::{depythonize, pythonize};
@@ -139,6 +139,11 @@ impl Report {
         self.0.kubernetes_version.as_deref()
     }
 
+    #[getter]
+    fn unchecked<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.0.unchecked)?)
+    }
+
     fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize(py, &self.0)?)
     }
@@ -156,6 +161,15 @@ impl Report {
         Ok(pythonize(py, &self.0.matching(&codes.map_err(raise)?))?)
     }
 
+    fn manifests_to_apply<'py>(
+        &self,
+        py: Python<'py>,
+        changed_only: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let manifests = self.0.manifests_to_apply(changed_only);
+        Ok(pythonize(py, &manifests.map_err(raise)?)?)
+    }
+
     fn render(&self, py: Python<'_>, format: &str, options: &str) -> PyResult<String> {
         let options = render::Options::from_value(parse_options(options)?).map_err(raise)?;
         let format = format.parse().map_err(raise)?;
@@ -167,6 +181,17 @@ impl Report {
 fn load(py: Python<'_>, mut objects: Parts) -> PyResult<Bound<'_, PyAny>> {
     let loaded = run(py, || kubedelta::load(objects.take_input()))?;
     Ok(pythonize(py, &loaded.map_err(raise)?)?)
+}
+
+#[pyfunction]
+fn upgrade_resource<'py>(resource: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let upgraded = ffi::upgrade_resource(depythonize(resource)?);
+    Ok(pythonize(resource.py(), &upgraded)?)
+}
+
+#[pyfunction]
+fn escape_controls(text: &str) -> String {
+    render::escape_controls(text)
 }
 
 #[pyfunction]
@@ -212,7 +237,8 @@ mod _native {
     use super::session::Session;
     #[pymodule_export]
     use super::{
-        Differ, Report, decode, explain, explain_changes, load, model_type, sides, to_yaml,
+        Differ, Report, decode, escape_controls, explain, explain_changes, load, model_type, sides,
+        to_yaml, upgrade_resource,
     };
 
     #[pymodule_export]

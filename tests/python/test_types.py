@@ -21,6 +21,7 @@ RECORDS = [
     "Conflict",
     "Diagnostic",
     "Match",
+    "Unchecked",
     "Range",
     "Position",
     "Request",
@@ -85,7 +86,7 @@ def test_real_results_fit_the_declared_types():
         differ = kubedelta.Differ(**options)
         report = differ.diff(**inputs | {"desired": kubedelta.to_yaml(inputs["desired"])})
         requests = differ.requests(inputs["desired"])
-        results += report.matching("restarts", "rule-unmatched")
+        results += [*report.matching("restarts", "rule-unmatched", "deletes"), *report.unchecked]
         results += [*report.resources, *report.diagnostics, *requests, *(each.reply(404, "") for each in requests)]
 
     seen = set()

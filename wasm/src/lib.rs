@@ -9,7 +9,7 @@ mod session;
 mod view;
 
 use js_sys::Function;
-use kubedelta::{Error, Options, Report, Resource, render};
+use kubedelta::{Error, Options, Report, Resource, ffi, render};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
@@ -83,6 +83,16 @@ pub fn matching(report: &str, codes: &str) -> Result<String, ThrownError> {
     to_json(&Report::from_json(report)?.matching(&codes?))
 }
 
+#[wasm_bindgen(js_name = manifestsToApply)]
+pub fn manifests_to_apply(report: &str, changed_only: bool) -> Result<String, ThrownError> {
+    to_json(&Report::from_json(report)?.manifests_to_apply(changed_only)?)
+}
+
+#[wasm_bindgen(js_name = openReport)]
+pub fn open_report(report: &str) -> Result<String, ThrownError> {
+    to_json(&Report::from_json(report)?)
+}
+
 #[wasm_bindgen]
 pub fn annotate(report: &str, source: Option<String>, text: &str) -> Result<String, ThrownError> {
     let report = Report::from_json(report)?;
@@ -91,7 +101,7 @@ pub fn annotate(report: &str, source: Option<String>, text: &str) -> Result<Stri
 
 #[wasm_bindgen]
 pub fn sides(resource: &str) -> Result<String, ThrownError> {
-    to_json(&render::sides(&from_json(resource, Error::Report)?)?)
+    to_json(&render::sides(&read_resource(resource)?)?)
 }
 
 #[wasm_bindgen]
@@ -101,7 +111,7 @@ pub fn explain(change: &str) -> Result<String, ThrownError> {
 
 #[wasm_bindgen(js_name = explainChanges)]
 pub fn explain_changes(resource: &str) -> Result<String, ThrownError> {
-    let resource: Resource = from_json(resource, Error::Report)?;
+    let resource = read_resource(resource)?;
     let explain = |change| render::explain_in(&resource, change);
     to_json(&resource.changes.iter().map(explain).collect::<Vec<_>>())
 }
@@ -109,6 +119,10 @@ pub fn explain_changes(resource: &str) -> Result<String, ThrownError> {
 #[wasm_bindgen]
 pub fn yaml(value: &str) -> Result<String, ThrownError> {
     Ok(render::yaml(&from_json(value, Error::Input)?))
+}
+
+fn read_resource(json: &str) -> Result<Resource, Error> {
+    from_json(json, Error::Report).map(ffi::upgrade_resource)
 }
 
 /// `error_kind` is the variant of [`Error`] that says what could not be read.

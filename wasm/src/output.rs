@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use js_sys::Function;
-use kubedelta::{Error, Report};
+use kubedelta::{Error, Report, ffi};
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, Formatter, Serializer};
 use wasm_bindgen::JsValue;
@@ -32,15 +32,21 @@ impl From<ThrownError> for JsValue {
     }
 }
 
+/// The report and its withheld manifests, which `npm/src/to-apply.ts` keeps apart from it.
+///
 /// The JSON of a large report would be held whole on both sides, beside the report itself. So its
 /// resources go to `take_batch` some at a time, and the JSON that is returned has none.
 pub fn report_to_json(mut report: Report, take_batch: &Function) -> Result<String, JsValue> {
+    let mut batched = Vec::new();
     if report.resources.len() > RESOURCES_IN_A_BATCH {
-        for batch in std::mem::take(&mut report.resources).chunks(RESOURCES_IN_A_BATCH) {
-            take_batch.call1(&JsValue::NULL, &to_json(&batch)?.into())?;
-        }
+        batched = std::mem::take(&mut report.resources);
     }
-    Ok(to_json(&report)?)
+    for batch in batched.chunks(RESOURCES_IN_A_BATCH) {
+        take_batch.call1(&JsValue::NULL, &to_json(&batch)?.into())?;
+    }
+    let resources = batched.iter().chain(&report.resources);
+    let withheld: Vec<_> = resources.map(ffi::withheld_manifest).collect();
+    Ok(to_json(&(&report, withheld))?)
 }
 
 pub fn to_json(value: &impl Serialize) -> Result<String, ThrownError> {

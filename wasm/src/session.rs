@@ -52,11 +52,15 @@ impl Session {
         to_json(&self.0.requests(dry_run))
     }
 
-    /// The report, less the objects that JavaScript has from the last one, and where those are.
+    /// The report and its withheld manifests, less the objects that JavaScript has from the last
+    /// report, and where those are.
     pub fn diff(&mut self) -> Result<String, ThrownError> {
         self.0.diff();
         let reused = self.0.reused().to_vec();
-        self.0
-            .without_reused_objects(|report| to_json(&(report, reused)))
+        self.0.without_reused_objects(|report| {
+            let resources = report.resources.iter();
+            let withheld: Vec<_> = resources.map(kubedelta::ffi::withheld_manifest).collect();
+            to_json(&(report, withheld, reused))
+        })
     }
 }

@@ -1,11 +1,11 @@
 //! What `<kubedelta-report>` draws. `npm/src/view.ts` is the other half.
 
+use kubedelta::Report;
 use kubedelta::render::{Options, view};
-use kubedelta::{Error, Report};
 use wasm_bindgen::prelude::*;
 
-use crate::from_json;
 use crate::output::{ThrownError, to_json};
+use crate::read_resource;
 
 #[wasm_bindgen(js_name = viewOverview)]
 pub fn overview(report: &str, verbose: bool) -> Result<String, ThrownError> {
@@ -15,7 +15,7 @@ pub fn overview(report: &str, verbose: bool) -> Result<String, ThrownError> {
 
 #[wasm_bindgen(js_name = viewDetails)]
 pub fn details(resource: &str, verbose: bool) -> Result<String, ThrownError> {
-    let resource = from_json(resource, Error::Report)?;
+    let resource = read_resource(resource)?;
     to_json(&view::details(&resource, &options(verbose)))
 }
 
@@ -25,10 +25,7 @@ pub fn sides(resource: &str, is_whole: bool) -> Result<String, ThrownError> {
     if is_whole {
         options.context = usize::MAX;
     }
-    to_json(&view::sides(
-        &from_json(resource, Error::Report)?,
-        &options,
-    )?)
+    to_json(&view::sides(&read_resource(resource)?, &options)?)
 }
 
 fn options(verbose: bool) -> Options {

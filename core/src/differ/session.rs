@@ -11,6 +11,7 @@ use crate::input::read::{Role, read};
 use crate::model::schema::{TypeTable, add_document};
 use crate::model::value::Arena;
 use crate::pipeline::ResultCache;
+use crate::report::Withheld;
 use crate::{Deploy, Error, Input, Reply, Report, Request};
 
 words! {
@@ -171,7 +172,8 @@ impl Session {
     /// are most of its size.
     #[doc(hidden)]
     pub fn without_reused_objects<T>(&mut self, show: impl FnOnce(&Report) -> T) -> T {
-        let mut objects = vec![(None, None, None); self.report.resources.len()];
+        let mut objects =
+            vec![(None, None, None, Withheld::default()); self.report.resources.len()];
         let reused = self.reused().to_vec();
         let mut swap = |report: &mut Report| {
             let resources = report.resources.iter_mut().zip(&mut objects);
@@ -180,6 +182,7 @@ impl Session {
                     std::mem::swap(&mut resource.live, &mut objects.0);
                     std::mem::swap(&mut resource.predicted, &mut objects.1);
                     std::mem::swap(&mut resource.to_apply, &mut objects.2);
+                    std::mem::swap(&mut resource.withheld, &mut objects.3);
                 }
             }
         };

@@ -17,3 +17,9 @@ pub fn mark_as_rendered(deploy: &mut Deploy<'_>, desired: bool, previous: bool) 
 pub fn withheld_manifest(resource: &Resource) -> Option<&serde_json::Value> {
     resource.withheld.manifest()
 }
+
+/// A resource that was saved apart from its report, with the fields that its release lacked.
+pub fn upgrade_resource(mut resource: Resource) -> Resource {
+    resource.upgrade();
+    resource
+}

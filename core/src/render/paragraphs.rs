@@ -7,7 +7,9 @@ use super::outcome::{Entry, Outcome};
 use super::phrases::{self, brief};
 use super::{Options, causes, changes, plan, role, values};
 use crate::model::readable_path::readable;
-use crate::report::{Change, Code, Conflict, Diagnostic, Op, Range, Resource, Severity, Status};
+use crate::report::{
+    Change, Code, Conflict, Diagnostic, Op, Range, Resource, Severity, Status, Unchecked,
+};
 
 pub(super) struct Paragraph {
     pub lines: Vec<Line>,
@@ -138,6 +140,17 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic, options: &Options) -> Parag
         code: Some(*code),
         sharing,
     }
+}
+
+pub(super) fn of_unchecked(gap: &Unchecked, options: &Options) -> Paragraph {
+    let help = options.spelling.respell(&gap.help);
+    Paragraph::alone(vec![
+        Line::new(
+            Tone::Quiet,
+            &format!("unchecked[{}]: {}", gap.topic, gap.message),
+        ),
+        Line::new(Tone::Quiet, &format!("  help: {help}")),
+    ])
 }
 
 /// The effects that the plan only counts, unless they stand in for the changes to a role's rules.

@@ -51,7 +51,10 @@ pub(super) fn of(report: &Report, entries: &[Entry<'_>], options: &Options) -> V
         sections.extend(own_section(entry, paragraphs, &shared));
         sections.extend(shared.sections_starting_at(position, paragraphs, entries));
     }
-    let general = general(report, entries, options);
+    let mut general = general(report, entries, options);
+    for gap in report.unchecked.iter().filter(|_| options.verbose) {
+        general.push(paragraphs::of_unchecked(gap, options));
+    }
     let general: Vec<Line> = general.iter().flat_map(Paragraph::located_lines).collect();
     if !general.is_empty() {
         sections.push(Section::new(Line::new(Tone::Field, "general"), general));
@@ -80,17 +83,6 @@ pub(super) fn general(report: &Report, entries: &[Entry<'_>], options: &Options)
         if !diagnostic.is_error() && is_worth_a_line(diagnostic, options) {
             notes.push(paragraphs::of_diagnostic(diagnostic, options));
         }
-    }
-
-    for gap in report.unchecked.iter().filter(|_| options.verbose) {
-        let help = options.spelling.respell(&gap.help);
-        notes.push(Paragraph::alone(vec![
-            Line::new(
-                Tone::Quiet,
-                &format!("unchecked[{}]: {}", gap.topic, gap.message),
-            ),
-            Line::new(Tone::Quiet, &format!("  help: {help}")),
-        ]));
     }
 
     let (mut messages, mut information) = (Groups::default(), Vec::new());

@@ -21,6 +21,7 @@ pub struct Overview {
     /// The most dangerous is the first.
     cards: Vec<Card>,
     notes: Vec<Block>,
+    unchecked: Vec<Block>,
 }
 
 #[derive(Serialize)]
@@ -86,12 +87,15 @@ pub fn overview(report: &Report, options: &Options) -> Overview {
         });
     }
     let notes = sections::general(report, &entries, options);
+    let unchecked = report.unchecked.iter();
+    let unchecked = unchecked.map(|gap| paragraphs::of_unchecked(gap, options));
     Overview {
         verdict: page::verdict(report, options),
         basis: basis.line(&entries, options),
         errors: errors(&report.diagnostics, options),
         cards,
         notes: notes.into_iter().map(block).collect(),
+        unchecked: unchecked.map(block).collect(),
     }
 }
 

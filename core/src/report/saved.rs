@@ -20,9 +20,7 @@ pub(super) struct SavedReport {
 impl From<SavedReport> for Report {
     fn from(mut saved: SavedReport) -> Self {
         let mut unchecked = saved.unchecked.unwrap_or_else(|| {
-            for resource in &mut saved.resources {
-                resource.refused = resource.diagnostics.iter().any(Diagnostic::is_refusal);
-            }
+            saved.resources.iter_mut().for_each(Resource::upgrade);
             let of_resources = saved.resources.iter().flat_map(|it| &it.diagnostics);
             unchecked_in(saved.diagnostics.iter().chain(of_resources))
         });
@@ -38,6 +36,13 @@ impl From<SavedReport> for Report {
             diagnostics: saved.diagnostics,
             unchecked,
         }
+    }
+}
+
+impl Resource {
+    /// Works out the fields that an earlier release did not save. It changes no newer resource.
+    pub(crate) fn upgrade(&mut self) {
+        self.refused = self.diagnostics.iter().any(Diagnostic::is_refusal);
     }
 }
 

@@ -27,11 +27,12 @@ export class DryRuns {
     let isAnyStale = false;
     for (const resource of report.resources) {
       const key = keyOf(resource);
-      const refusals = resource.diagnostics.filter(isRefusal);
+      const refusals = resource.refused ? resource.diagnostics.filter(isFromDryRun) : [];
       if (refusals.length > 0) this.#refusals.set(key, refusals);
       const earlier = edited.has(key) ? this.#refusals.get(key) : undefined;
       if (!earlier) continue;
       resource.diagnostics = [...resource.diagnostics, ...earlier.map(markedStale)];
+      resource.refused = true;
       Object.assign(report, { ok: false, changed: true });
       isAnyStale = true;
     }
@@ -39,7 +40,8 @@ export class DryRuns {
   }
 }
 
-function isRefusal({ code, severity }: Diagnostic): boolean {
+/** A refusal that is predicted offline is predicted again after each edit. */
+function isFromDryRun({ code, severity }: Diagnostic): boolean {
   return code === "dry-run-rejected" && severity === "error";
 }
 

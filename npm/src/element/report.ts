@@ -5,7 +5,7 @@ import { live } from "lit-html/directives/live.js";
 import { createRef, ref } from "lit-html/directives/ref.js";
 import { repeat } from "lit-html/directives/repeat.js";
 import type { Report } from "../report.js";
-import type { Line, Overview } from "../view.js";
+import type { Block, Line, Overview } from "../view.js";
 import { blocksView, inHostWords } from "./blocks.js";
 import { cardView } from "./card.js";
 import { filesOf } from "./files.js";
@@ -25,7 +25,7 @@ export function reportView(report: Report, state: State): TemplateResult {
   const draw = (item: Item) => cardView(item, isShort && item.card.isInPlan, state);
   const count = state.filter.trim() && `${shown.length} of ${items.length} match the filter.`;
   return html`${verdictView(overview, state)} ${planView(overview.errors, items, state)}
-    ${notesView(overview, state)}
+    ${uncheckedView(overview, state)} ${notesView(overview, state)}
     <div class="tools">${items.length > 0 ? filterView(shown, state) : nothing} ${filesView(report, items)}</div>
     <p class="remark count" role="status">${count}</p>
     <div class="cards">${repeat(shown, ({ key }) => key, draw)}</div>`;
@@ -41,16 +41,32 @@ function verdictView({ verdict, basis }: Overview, state: State): TemplateResult
     ${aside(verdict.remarks)} ${aside(basis ? whole(basis) : "")}`;
 }
 
+/** It starts open under "No changes", which is only as good as what was checked. */
+function uncheckedView({ unchecked, cards }: Overview, state: State): unknown {
+  const isOpen = state.isOpen("unchecked", unchecked.length > 0 && !cards.some(({ isInPlan }) => isInPlan));
+  const label = `${unchecked.length} ${unchecked.length > 1 ? "topics" : "topic"} not checked`;
+  return foldView({ key: "unchecked", label, isOpen, blocks: unchecked }, state);
+}
+
 /** They stand above the cards, since below a long release nobody would find a warning. */
 function notesView({ notes }: Overview, state: State): unknown {
-  if (notes.length === 0) return nothing;
   const hasWarning = notes.some(({ lines }) => lines[0]?.line.tone === "warning");
-  const isOpen = state.isOpen("notes", hasWarning);
+  const label = `${notes.length} ${notes.length > 1 ? "notes" : "note"}`;
+  return foldView({ key: "notes", label, isOpen: state.isOpen("notes", hasWarning), blocks: notes }, state);
+}
+
+interface Fold {
+  key: string;
+  label: string;
+  isOpen: boolean;
+  blocks: readonly Block[];
+}
+
+function foldView({ key, label, isOpen, blocks }: Fold, state: State): unknown {
+  if (blocks.length === 0) return nothing;
   return html`<div class="notes">
-    <button type="button" class="link" aria-expanded=${isOpen} @click=${() => state.setOpen("notes", !isOpen)}>
-      ${notes.length} ${notes.length > 1 ? "notes" : "note"}
-    </button>
-    ${isOpen ? blocksView(notes, state) : nothing}
+    <button type="button" class="link" aria-expanded=${isOpen} @click=${() => state.setOpen(key, !isOpen)}>${label}</button>
+    ${isOpen ? blocksView(blocks, state) : nothing}
   </div>`;
 }
 

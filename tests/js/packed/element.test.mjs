@@ -228,6 +228,12 @@ test("the element", needsBrowser, async (t) => {
     await shows("Some manifests are left out");
   });
 
+  await t.test("it says what was not checked", async () => {
+    await start(edited("new"));
+    await button("topics not checked").click();
+    await shows("no dry run shows what admission webhooks");
+  });
+
   await t.test("a host sets its colours and its words for options", async () => {
     const report = edited("new");
     report.diagnostics.push({ code: "rule-failed", severity: "warning", message: "It failed", help: "Set `prune`." });

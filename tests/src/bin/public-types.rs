@@ -24,6 +24,7 @@ fn main() {
             "Resource": names::<Resource>(),
             "Rule": names::<Rule>(),
             "Target": names::<Target>(),
+            "Unchecked": names::<Unchecked>(),
         },
         "words": {
             "Apply": Apply::ALL,
@@ -39,6 +40,7 @@ fn main() {
             "Purpose": Purpose::ALL,
             "Severity": Severity::ALL,
             "Status": Status::ALL,
+            "Topic": Topic::ALL,
         },
     });
     println!("{types}");

@@ -75,6 +75,9 @@ function lookOfReport({ context, readAt, report, summary, staleness }: Known): L
   if (plan.length < summary.plan.length) plan.push(`- and ${summary.plan.length - plan.length} more`);
   tooltip.push(plan.join("\n"));
   if (offline) tooltip.push("Offline means predicted without a dry run, so admission webhooks had no say.");
+  for (const { topic, message } of report.unchecked ?? []) {
+    tooltip.push(`**Not checked (${topic}):** ${plain(message)}.`);
+  }
   tooltip.push(plain(`Read from ${toJson(context)} at ${readAt.toLocaleTimeString()}. Click to read it again.`));
 
   if (!report.ok) return { icon: "error", words, background: "error", tooltip };
