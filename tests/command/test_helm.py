@@ -244,6 +244,8 @@ def test_every_flag_of_helm_upgrade_is_known(program, cluster, helm, major):
 def test_helms_refusal_is_shown_without_a_secret(shop, template):
     shop.add("templates/refusal.yaml", template)
     done = shop.run("--set", "password=planted-word")
-    assert (done.returncode, "cannot use" in done.stderr, "(masked)" in done.stderr) == (2, True, True), done.stderr
+    assert done.returncode == 2
+    assert all(part in done.stderr for part in ("templates/refusal.yaml:1:", "withheld", "--reveal-secrets")), done.stderr
+    assert "cannot use" in shop.run("--set", "password=planted-word", "--reveal-secrets").stderr
     assert "planted" not in done.stderr
     assert "cGxhbnRlZ" not in done.stderr
