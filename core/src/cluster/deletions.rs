@@ -67,7 +67,8 @@ impl<'a> ClusterReader<'a> {
         if must_search && is_tool && setup.owner.is_none() {
             self.snapshot.diagnostics.push(Diagnostic::new(
                 Code::DeletionsUnknown,
-                "deletions were not looked for, because no live object says whose these manifests are",
+                "deletions were not looked for, because no live object shows which release, \
+                 Kustomization or Application owns these manifests",
                 "Give the Application or Kustomization as `config`, or set `release`.",
             ));
         } else if must_search && self.exchange.is_settled() {

@@ -82,7 +82,7 @@ impl<'a> DeployerSetup<'a> {
         let title = deployer.title();
         let (message, help) = if self.config.release.is_some() {
             (
-                "the release's record was not given, so deletions were looked for only among the \
+                "the release Secrets were not given, so deletions were looked for only among the \
                  live objects"
                     .to_owned(),
                 "Give Helm's release Secrets as `previous`.",

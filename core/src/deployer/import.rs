@@ -63,7 +63,8 @@ impl DeployerConfig {
             "HelmFlags" => self.helm_flags = deserialize::<helm::Flags>(kind, document)?,
             _ => imported.warn_unsupported(
                 &label,
-                "is no Application, argocd-cm, HelmRelease, Flux Kustomization or map of options",
+                "is not an Application, argocd-cm, HelmRelease, Flux Kustomization or map of \
+                 options",
             ),
         }
         Ok(imported)

@@ -102,5 +102,5 @@ fn a_custom_resource_goes_with_its_pruned_definition() {
     let kind = spec["names"]["kind"].as_str().unwrap();
     let custom = [object(&api_version, kind, "mine", json!({}))];
     let effects = upgrade(&[definition.clone(), custom[0].clone()], &custom);
-    assert_eq!(effects[0], "mine deletes: it goes with its CRD");
+    assert_eq!(effects[0], "mine deletes: it is deleted with its CRD");
 }

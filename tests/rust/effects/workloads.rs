@@ -195,8 +195,8 @@ fn a_workload_whose_namespace_is_pruned_goes_and_does_not_restart() {
     assert_eq!(
         upgrade(&[namespace, old], &[new]),
         [
-            "web deletes: it goes with its Namespace",
-            "anchor deletes: it goes with its Namespace",
+            "web deletes: it is deleted with its Namespace",
+            "anchor deletes: it is deleted with its Namespace",
             "shop loses-data: everything in the namespace is deleted",
             "shop deletes: it has no manifest",
         ]

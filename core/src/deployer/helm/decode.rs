@@ -141,7 +141,7 @@ fn spend(arena: &Arena, secret: Value<'_>, values: usize) -> Result<(), Box<Diag
 fn unreadable_release_secret(secret: Value<'_>, what: &str) -> Box<Diagnostic> {
     let name = secret.at("metadata.name").text();
     unreadable(
-        format!("Helm's record {name} {what}"),
+        format!("Helm's release Secret {name} {what}"),
         "Fetch it again with kubectl get secrets -l owner=helm -o yaml.",
     )
 }

@@ -114,7 +114,7 @@ pub fn choose_release<'a>(
             return Ok(own);
         }
         if is_named {
-            let message = format!("previous holds records of Helm's, but none of {wanted}");
+            let message = format!("previous has Helm release Secrets, but none of {wanted}");
             return Err(unreadable(
                 message,
                 "Check the release's name and namespace.",
@@ -135,7 +135,7 @@ pub fn choose_release<'a>(
         return Ok(secrets.to_vec());
     }
     Err(unreadable(
-        "previous holds the records of several Helm releases".into(),
+        "previous has the Secrets of several Helm releases".into(),
         "Set `release` and `namespace` to say which one is being deployed.",
     ))
 }

@@ -56,8 +56,8 @@ fn make_patch<'a>(
         Diagnostic::new(
             Code::DeployRefused,
             format!("a list has an item with no {key}, its merge key, so no patch can be made"),
-            "Look for an empty item, as in imagePullSecrets, in the manifest, the last one and \
-             live. Leave the whole list out for one deploy to be rid of it.",
+            "Look for an empty item, as in imagePullSecrets, in the manifest, the previous \
+             manifest and the live object. To remove it, leave the whole list out for one deploy.",
         )
     });
     Plan {

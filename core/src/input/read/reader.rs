@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn unreadable(&mut self, name: Option<&'a str>, problem: &str) {
-        let help = "Fix this input; no verdict is given without it.";
+        let help = "Fix this input. The diff is incomplete without it.";
         self.host_problem(name, problem, help);
     }
 
@@ -207,7 +207,7 @@ impl<'a> Reader<'a> {
         // kubectl writes a List's keys in order, so its kind comes after its items.
         if list.field("kind").is_zero() && list.get("apiVersion").is_some() {
             let what = "the List has no kind, so it seems cut off";
-            self.problem(origin, what, "Fetch or save it again, whole.");
+            self.problem(origin, what, "Fetch or save the complete text again.");
             items = items.split_last().map_or(items, |(_, whole)| whole);
         }
 

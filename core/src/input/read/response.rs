@@ -8,7 +8,7 @@ use super::{Document, Origin, Problem, Refusal, Role, one_or_many, warning_heade
 use crate::model::Identity;
 use crate::model::value::Value;
 
-pub(super) const NO_OBJECT: &str = "Pass the body of the server's answer whole.";
+pub(super) const NO_OBJECT: &str = "Pass the complete body of the server's response.";
 
 #[derive(Default)]
 pub struct Response<'a> {

@@ -15,7 +15,7 @@ pub struct Catalog<'a> {
     pub fetched: &'a TypeTable,
     /// From the option `schemas`.
     pub host: &'a TypeTable,
-    /// The minor version of the release whose built-in kinds come last.
+    /// The Kubernetes minor version whose built-in kinds come last.
     pub minor: u8,
 }
 
@@ -93,7 +93,7 @@ impl<'a> Catalog<'a> {
         {
             return Some(known);
         }
-        // A kind that is still in beta has the scope that it has in later releases.
+        // A kind that is still in beta has the scope that it has in later Kubernetes versions.
         KINDS
             .iter()
             .filter(|row| row.kind == kind && group_of(row.api_version) == group)

@@ -1,6 +1,6 @@
-//! Sets of Kubernetes releases, each release named by its minor version: 34 is 1.34.
+//! Sets of Kubernetes versions, each named by its minor version: 34 is 1.34.
 
-/// The releases in which something holds. The bit N stands for 1.N.
+/// The Kubernetes versions in which something holds. The bit N stands for 1.N.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Releases(u64);
 
@@ -30,7 +30,8 @@ impl Releases {
         from_minor.is_some_and(|bits| bits & 1 == 1)
     }
 
-    /// The first release, unless the set is empty or reaches back beyond the known releases.
+    /// The first Kubernetes version, unless the set is empty or reaches back beyond the known
+    /// versions.
     pub fn first(self) -> Option<u8> {
         if self == NONE || self.contains(0) {
             return None;
@@ -38,7 +39,7 @@ impl Releases {
         Some(self.0.trailing_zeros() as u8)
     }
 
-    /// The last release, unless the set is empty or has no end.
+    /// The last Kubernetes version, unless the set is empty or has no end.
     pub fn last(self) -> Option<u8> {
         if self == NONE || self.0.leading_zeros() == 0 {
             return None;

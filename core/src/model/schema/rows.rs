@@ -1,5 +1,5 @@
-//! The rows of the generated table, which covers every release, and how one release's types are
-//! taken from them.
+//! The rows of the generated table, which covers every Kubernetes version, and how one version's
+//! types are taken from them.
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -8,7 +8,8 @@ use super::builtin::{ANY, KINDS, NEWEST, OLDEST, TYPES};
 use super::releases::{NONE, Releases};
 use super::table::{Field, FieldRange, Kind, Shape, TypeDef, TypeId, TypeTable, Zero};
 
-/// One form of a struct's field. A field that some release changed has a row for each form.
+/// One form of a struct's field. A field that some Kubernetes version changed has a row for each
+/// form.
 pub struct FieldRow {
     name: &'static str,
     type_id: TypeId,
@@ -33,7 +34,7 @@ pub const fn field(
     }
 }
 
-/// A type, whose [`TypeId`] is its place in the table and is the same in every release.
+/// A type, whose [`TypeId`] is its index in the table and is the same in every Kubernetes version.
 pub struct TypeRow {
     flags: u16,
     origin: TypeId,
@@ -105,15 +106,15 @@ pub const fn list(
     }
 }
 
-/// One version of a kind that some release has or had.
+/// One API version of a kind that some Kubernetes version has or had.
 pub struct KindRow {
     pub api_version: &'static str,
     pub kind: &'static str,
-    /// The releases that can serve it, if need be after a flag has turned it on.
+    /// The Kubernetes versions that can serve it, if need be after a flag has turned it on.
     pub available: Releases,
-    /// The releases that serve it by default.
+    /// The Kubernetes versions that serve it by default.
     pub served: Releases,
-    /// This is `None` for a kind that no release stores by default, such as TokenReview.
+    /// This is `None` for a kind that no Kubernetes version stores by default, such as TokenReview.
     pub resource: Option<ResourceRow>,
 }
 
@@ -149,8 +150,8 @@ impl KindRow {
     }
 }
 
-/// The built-in types and kinds of one release. They are worked out on first use, so that no
-/// later walk over an object has to ask which release a field belongs to.
+/// The built-in types and kinds of one Kubernetes version. They are worked out on first use, so
+/// that no later walk over an object has to ask which version a field belongs to.
 pub fn builtin_table(minor: u8) -> &'static TypeTable {
     const COUNT: usize = (NEWEST - OLDEST + 1) as usize;
     static TABLES: [OnceLock<TypeTable>; COUNT] = [const { OnceLock::new() }; COUNT];
@@ -160,7 +161,7 @@ pub fn builtin_table(minor: u8) -> &'static TypeTable {
     table.get_or_init(|| table_of_release(minor))
 }
 
-/// The releases in which a built-in struct has a field.
+/// The Kubernetes versions in which a built-in struct has a field.
 pub fn releases_of_field(owner: TypeId, name: &str) -> Releases {
     let forms = field_rows(owner).iter().filter(|row| row.name == name);
     forms.fold(NONE, |all, row| all.or(row.releases))

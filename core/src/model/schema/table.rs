@@ -164,7 +164,7 @@ pub struct Kind {
     pub constraints: Option<Box<Constraints>>,
 }
 
-/// The built-in types of one release, and any types that extend them.
+/// The built-in types of one Kubernetes version, and any types that extend them.
 #[derive(Debug, Clone)]
 pub struct TypeTable {
     builtin_types: &'static [TypeDef],
@@ -189,12 +189,12 @@ impl Default for TypeTable {
 }
 
 impl TypeTable {
-    /// A table with no kinds yet, over the newest release's types.
+    /// A table with no kinds yet, over the newest Kubernetes version's types.
     pub fn new() -> Self {
         Self::extending(builtin::NEWEST)
     }
 
-    /// A table with no kinds yet, over the types of the release with this minor version.
+    /// A table with no kinds yet, over the types of this Kubernetes minor version.
     pub fn extending(minor: u8) -> Self {
         let base = builtin_table(minor);
         Self::of_builtins(base.builtin_types, base.builtin_fields, Vec::new())

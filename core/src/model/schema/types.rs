@@ -28,7 +28,7 @@ impl<'a> Type<'a> {
         }
     }
 
-    /// A built-in type as the newest release has it.
+    /// A built-in type as the newest Kubernetes version has it.
     pub fn builtin(id: TypeId) -> Self {
         Self::new(builtin_table(builtin::NEWEST), id)
     }
@@ -42,7 +42,7 @@ impl<'a> Type<'a> {
         }
     }
 
-    /// Another type of the same table, and so of the same release.
+    /// Another type of the same table, and so of the same Kubernetes version.
     #[inline]
     pub fn with_id(self, id: TypeId) -> Self {
         Self::new(self.table, id)
@@ -71,7 +71,8 @@ impl<'a> Type<'a> {
         self.def.origin
     }
 
-    /// The releases in which this built-in struct has a field. There are none for a typo.
+    /// The Kubernetes versions in which this built-in struct has a field. There are none for a
+    /// typo.
     pub fn releases_of(self, name: &str) -> Releases {
         releases_of_field(self.origin(), name)
     }

@@ -57,7 +57,8 @@ pub fn check_content<'a>(
             Explanation::UnknownDefaults => likely_defaults = likely_defaults.or(Some(unit)),
             Explanation::Unknown => unexplained = unexplained.or(Some(unit)),
             Explanation::OlderManifest => {
-                let what = "changes with this manifest, but the dry run is of another";
+                let what =
+                    "changes with this manifest, but the dry run was made from another manifest";
                 return DryRunCheck::Mismatch(mismatch(Some(unit), what));
             }
         }
@@ -78,7 +79,7 @@ pub fn check_content<'a>(
     if input.pair.dry_run_was_requested {
         let what = "changes with this manifest but not in the dry run, so admission seems to undo \
                     the change";
-        let help = "If that is not meant, look at the cluster's mutating webhooks and policies.";
+        let help = "If that is not intended, look at the cluster's mutating webhooks and policies.";
         let note = Finding::at(Code::DryRunUnreadable, unit, what, help);
         return DryRunCheck::MatchesWith(note.with_severity(Severity::Info));
     }
@@ -96,7 +97,7 @@ pub fn check_content<'a>(
 }
 
 fn defaults_note<'a>(unit: &[Step<'a>]) -> Finding<'a> {
-    let what = "has more in the dry run than in this manifest, which is taken for defaults";
+    let what = "has more in the dry run than in this manifest, and the extra fields are assumed to be defaults";
     let help = "Give the CRD in `schemas`, to tell its defaults from a stale dry run.";
     Finding::at(Code::DryRunUnreadable, unit, what, help).with_severity(Severity::Info)
 }

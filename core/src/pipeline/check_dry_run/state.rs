@@ -20,12 +20,14 @@ pub fn mismatch<'a>(input: &ResourceInput<'a>) -> Option<Finding<'a>> {
         !ours.is_zero() && !theirs.is_zero() && ours != theirs
     };
     if differs("uid") {
-        let what = "the dry run has another uid than the live object: it is from another cluster \
-                    or another life of the object";
+        let what = "the dry run has a different uid from the live object: it is from another \
+            cluster, \
+                    or the object was deleted and recreated";
         return Some(super::mismatch(None, what).with_severity(Severity::Error));
     }
     if differs("resourceVersion") && !only_status_moved(input, live, dry_run) {
-        let what = "the dry run has another resourceVersion than the live object: the object was \
+        let what = "the dry run has a different resourceVersion from the live object: the object \
+            was \
                     written between the two";
         return Some(super::mismatch(None, what));
     }

@@ -35,9 +35,9 @@ impl<'a> Cascade<'a> {
 
     pub fn deletion_of(&self, id: &Identity<'_>) -> Option<Effect> {
         let (path, message) = if self.namespaces.contains(id.namespace) {
-            (".metadata.namespace", "it goes with its Namespace")
+            (".metadata.namespace", "it is deleted with its Namespace")
         } else if self.kinds.contains(&(id.group(), id.kind)) {
-            (".kind", "it goes with its CRD")
+            (".kind", "it is deleted with its CRD")
         } else {
             return None;
         };

@@ -83,7 +83,7 @@ pub fn cut_off(
     Some(
         object
             .origin
-            .problem(&what, "Fetch or save it again, whole."),
+            .problem(&what, "Fetch or save the complete text again."),
     )
 }
 
