@@ -1,4 +1,4 @@
-//! The things that every other module speaks of: values, paths, schemas and managedFields.
+//! The types that every other module uses: values, paths, schemas and managedFields.
 
 pub mod align;
 pub mod budget;

@@ -155,7 +155,7 @@ pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> Resource {
         resource.diagnostics.push(Diagnostic::new(
             Code::ResourceMoved,
             format!("the object has moved to {other}, but this deploy still deletes it"),
-            "To save it, annotate it with helm.sh/resource-policy: keep first.",
+            "To keep it, annotate it with helm.sh/resource-policy: keep first.",
         ));
     }
     if context.settings.options.objects == Some(true) {

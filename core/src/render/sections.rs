@@ -14,7 +14,7 @@ pub(super) struct Section {
     pub lines: Vec<Line>,
     /// How many more of the resource's changes stand in shared sections.
     pub shared_changes: usize,
-    /// It holds what several resources have alike.
+    /// The section holds changes or notes that several resources share.
     pub is_shared: bool,
 }
 
@@ -102,13 +102,13 @@ pub(super) fn general(report: &Report, entries: &[Entry<'_>], options: &Options)
     }
     for (diagnostic, group) in information.into_iter().zip(&messages.all) {
         let mut paragraph = paragraphs::of_diagnostic(diagnostic, options);
-        paragraph.location = Some(whose(group));
+        paragraph.location = Some(resources_label(group));
         notes.push(paragraph);
     }
     for group in &reasons.all {
         let changes = count(group.times, "change");
         let mut line = Line::new(Tone::Quiet, &format!("ignored {changes}: {}", group.text));
-        line.add_remark(&whose(group));
+        line.add_remark(&resources_label(group));
         notes.push(Paragraph::alone(vec![line]));
     }
     notes
@@ -128,7 +128,7 @@ pub(super) fn is_worth_a_line(diagnostic: &Diagnostic, options: &Options) -> boo
     }
 }
 
-fn whose(group: &Group<'_>) -> String {
+fn resources_label(group: &Group<'_>) -> String {
     match group.resources.as_slice() {
         [resource] => phrases::name(resource),
         resources => count(resources.len(), "resource"),

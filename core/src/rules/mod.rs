@@ -85,7 +85,7 @@ pub struct Failure {
     /// It completes a sentence that starts with the selector, such as "is not valid jq".
     pub what: String,
     pub help: String,
-    /// It was given up, so nothing is known of what it would have selected.
+    /// The selector exceeded a limit, so nothing is known of what it would have selected.
     pub is_over_limit: bool,
 }
 

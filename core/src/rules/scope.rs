@@ -160,14 +160,14 @@ impl Scope {
         if is_for_another_kind {
             return None;
         }
-        let mut mended = format!("{}: \"{}\"", part.key(), part.of(id));
+        let mut fix = format!("{}: \"{}\"", part.key(), part.of(id));
         for other in mismatches {
             if (part, other) != (IdentityPart::Kind, IdentityPart::Group) {
                 return None;
             }
-            mended += &format!(" and group: \"{}\"", id.group());
+            fix += &format!(" and group: \"{}\"", id.group());
         }
-        Some(format!("With {mended} it would match {id}."))
+        Some(format!("With {fix} it would match {id}."))
     }
 
     fn misspells(&self, kind: &str) -> bool {

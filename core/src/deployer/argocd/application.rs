@@ -58,7 +58,7 @@ pub fn import_application(
         && destination.is_some()
         && destination != first.destination
     {
-        let why = "differs from the one in force; diff each Application by itself";
+        let why = "differs from the first Application's; diff each Application separately";
         imported.warn_unsupported(&destination_label, why);
     }
 

@@ -45,7 +45,7 @@ pub fn import_helm_release(
     imported.rules = ignore_rules(&format!("{label}: driftDetection.ignore"), rules)?;
     warn_about_unapplied_fields(label, spec, &["postRenderers"], imported);
     if config.helm_release.is_some() {
-        let why = "is a second one, of which only the rules count; diff each release by itself";
+        let why = "is a second HelmRelease, so only its ignore rules are used; diff each release separately";
         imported.warn_unsupported(label, why);
         return Ok(());
     }

@@ -42,7 +42,7 @@ pub fn import_kustomization(
     imported: &mut Imported,
 ) -> Result<(), Error> {
     if config.kustomization.is_some() {
-        imported.warn_unsupported(label, "is a second one; diff each Kustomization by itself");
+        imported.warn_unsupported(label, "is a second Kustomization; diff each one separately");
         return Ok(());
     }
     let spec = document.field("spec");

@@ -180,7 +180,8 @@ fn server_side<'a>(
         Code::StrandedField,
         "the fields that client-side apply set and the manifest lacks will stay for now, because \
          the server refuses the object without them",
-        "kubectl only warns of that once. Put them back, or the next apply will fail.",
+        "kubectl warns about this only once. Add the fields back to the manifest, or the next \
+         apply will fail.",
     ));
     first
 }

@@ -232,7 +232,7 @@ fn through_selectors<'a>(
     steps: &mut usize,
 ) -> Vec<Effect> {
     let [Some(mut old), Some(mut new)] = states.map(|state| state.permissions(index, steps)) else {
-        let message = "perhaps more, since too many roles aggregate to tell";
+        let message = "possibly more permissions: too many roles aggregate to check them all";
         return vec![Effect::new(EffectCode::Grants, message)];
     };
     // The live rules that no known role accounts for come from roles outside the input.

@@ -26,7 +26,7 @@ use self::kind::Kind;
 pub use self::kind::effects_at_stake;
 use self::renames::{RenameFacts, Renames};
 use self::stale::{ChangedKeys, RunningPods, StaleConfigCheck};
-use self::storage::{Storage, StorageFacts};
+use self::storage::{DataLossCheck, StorageFacts};
 use self::transition::Transition;
 use super::DiffInput;
 use super::explain::Explained;
@@ -123,7 +123,7 @@ pub struct Effects<'a> {
     found: Vec<(usize, Effect)>,
     cascade: Cascade<'a>,
     stale_config: StaleConfigCheck<'a>,
-    storage: Storage<'a>,
+    storage: DataLossCheck<'a>,
     cluster_roles: ClusterRoles<'a>,
     renames: Renames<'a>,
 }
@@ -135,7 +135,7 @@ impl<'a> Effects<'a> {
             found: Vec::new(),
             cascade: Cascade::new(diff.pruned),
             stale_config: StaleConfigCheck::default(),
-            storage: Storage::default(),
+            storage: DataLossCheck::default(),
             cluster_roles: ClusterRoles::default(),
             renames: Renames::new(diff),
         }

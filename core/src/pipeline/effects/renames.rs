@@ -112,7 +112,7 @@ impl<'a> Renames<'a> {
     }
 
     pub fn pair_up(&self, diff: DiffInput<'a>, resources: &mut [Resource]) {
-        let (mut origins, mut destinations) = (Groups::default(), Groups::default());
+        let (mut origins, mut destinations) = (KeyGroups::default(), KeyGroups::default());
         for &(from, to) in &self.moves {
             origins.entry(to).or_default().insert(from);
             destinations.entry(from).or_default().insert(to);
@@ -206,10 +206,10 @@ fn with_tracking_labels_renamed<'a>(
     before.with_path(arena, ANNOTATIONS, annotations)
 }
 
-type Groups<'a> = HashMap<ObjectKey<'a>, HashSet<ObjectKey<'a>>>;
+type KeyGroups<'a> = HashMap<ObjectKey<'a>, HashSet<ObjectKey<'a>>>;
 
-fn by_stem<'a>(keys: impl Iterator<Item = ObjectKey<'a>>) -> Groups<'a> {
-    let mut groups = Groups::default();
+fn by_stem<'a>(keys: impl Iterator<Item = ObjectKey<'a>>) -> KeyGroups<'a> {
+    let mut groups = KeyGroups::default();
     for key in keys {
         if let Some(stem) = stem(key) {
             groups.entry(stem).or_default().insert(key);
@@ -223,7 +223,7 @@ fn sole<'a>(keys: &HashSet<ObjectKey<'a>>) -> Option<ObjectKey<'a>> {
 }
 
 /// The one object that has the stem of `key`, if there is exactly one.
-fn only<'a>(by_stem: &Groups<'a>, key: ObjectKey<'a>) -> Option<ObjectKey<'a>> {
+fn only<'a>(by_stem: &KeyGroups<'a>, key: ObjectKey<'a>) -> Option<ObjectKey<'a>> {
     sole(by_stem.get(&stem(key)?)?)
 }
 

@@ -13,7 +13,7 @@ use crate::model::workload::Workload;
 use crate::report::{Effect, EffectCode};
 
 #[derive(Default)]
-pub struct Storage<'a> {
+pub struct DataLossCheck<'a> {
     /// The losses that no reclaim policy prevents.
     certain: Vec<(usize, Effect)>,
     deleted_claims: Vec<(usize, DeletedClaims)>,
@@ -83,7 +83,9 @@ impl StorageFacts {
         facts.certain_loss = Some(match transition.kind {
             Kind::Namespace => "everything in the namespace is deleted",
             Kind::Crd => "every object of this kind is deleted, in every namespace",
-            Kind::Volume if before.is_null() => "its storage goes, unless its policy is Retain",
+            Kind::Volume if before.is_null() => {
+                "its storage is deleted, unless its policy is Retain"
+            }
             Kind::Volume if !retains(before) => "its reclaim policy does not keep the storage",
             _ => return facts,
         });
@@ -99,9 +101,12 @@ impl DeletedClaims {
         let templates = transition.before.at("spec.volumeClaimTemplates").items();
         let (old, new) = (ordinals(transition.before), ordinals(transition.after));
         let (policy, what) = if transition.is_deletion() || transition.is_replaced {
-            (transition.old().at(WHEN_DELETED), "its pods' claims go")
+            (
+                transition.old().at(WHEN_DELETED),
+                "its pods' claims are deleted",
+            )
         } else if !old.is_empty() && (new.start > old.start || new.end < old.end) {
-            let what = "the claims of the removed pods go";
+            let what = "the claims of the removed pods are deleted";
             (transition.next().at(WHEN_SCALED), what)
         } else {
             return None;
@@ -114,7 +119,7 @@ impl DeletedClaims {
     }
 }
 
-impl<'a> Storage<'a> {
+impl<'a> DataLossCheck<'a> {
     pub fn note(&mut self, id: Identity<'a>, position: usize, facts: StorageFacts) {
         if let Some(message) = facts.certain_loss {
             let effect = Effect::new(EffectCode::LosesData, message);

@@ -39,7 +39,7 @@ pub fn findings<'a>(
             Code::DeployRefused,
             "the live object's last-applied annotation is not a JSON object, so kubectl cannot \
              apply",
-            "Mend it with kubectl apply set-last-applied.",
+            "Fix it with kubectl apply set-last-applied.",
         );
         found.push(error.into());
     }
@@ -87,7 +87,7 @@ fn gated_fields<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec
             "is dropped by the server, because the feature gate {} is off",
             gated.gate
         );
-        let help = "If the cluster has it on, say so in featureGates.";
+        let help = "If the cluster has the gate on, set it in featureGates.";
         found.push(Finding::at(Code::FeatureGated, &path, predicate, help));
     }
     found

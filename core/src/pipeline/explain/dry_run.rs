@@ -35,7 +35,7 @@ pub fn unaddressed(paired: &Paired<'_>) -> Vec<Diagnostic> {
 }
 
 fn warning(text: &str) -> Diagnostic {
-    let help = "The server accepts the apply, but heed what it says.";
+    let help = "The server accepts the apply, but check its warning.";
     Diagnostic::new(Code::ServerWarning, text, help)
 }
 
@@ -44,7 +44,7 @@ fn awaits_prerequisite(refusal: &Refusal) -> Diagnostic {
         "the dry run needs a namespace or CRD that is still to be created, so the prediction is \
          offline: {refusal}"
     );
-    let help = "Nothing needs doing, if they are applied first.";
+    let help = "No action is needed if the namespace or CRD is applied first.";
     Diagnostic::new(Code::DryRunRejected, message, help).with_severity(Severity::Warning)
 }
 
@@ -78,8 +78,8 @@ fn rejection(refusal: &Refusal) -> Diagnostic {
             "Drop those fields from the manifest, or take them with --force-conflicts, in the dry \
              run too. The changes shown are the offline prediction.",
         ),
-        RefusalKind::NotFound | RefusalKind::Other => {
-            refused("Mend what the server names. The changes shown are the offline prediction.")
-        }
+        RefusalKind::NotFound | RefusalKind::Other => refused(
+            "Fix the fields in the server's error. The changes shown are the offline prediction.",
+        ),
     }
 }

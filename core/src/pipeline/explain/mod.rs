@@ -89,7 +89,7 @@ pub fn within_limits<'a>(input: &ResourceInput<'a>, explained: Explained<'a>) ->
     let Some(what) = input.server().arena.overrun() else {
         return explained;
     };
-    let help = "Look for a default that holds its own type, or lists of defaults in one another.";
+    let help = "Look in the schema for a recursive default, or for nested lists with defaults.";
     let mut failed = failure(input);
     let error = Diagnostic::new(Code::UnreadableInput, what, help);
     failed.findings.push(error.into());
