@@ -260,6 +260,32 @@ fn a_resource_is_diffed_again_when_what_it_needs_is_pruned() {
 }
 
 #[test]
+fn a_resource_that_shows_values_is_diffed_again_when_a_secret_changes() {
+    const VALUE: &str = "twenty-or-more-plain-letters";
+    let secret = |content: Value| Part::Object(namespaced("v1", "Secret", "keys", content));
+    let [changed, unchanged] = ["changed", "unchanged"].map(|name| config_map(name, json!({})));
+    let mut held = Mirrored::new(json!({}));
+    let live = [applied(&changed), applied(&unchanged)];
+    held.set(Slot::Live, "", text_of(&live));
+    let changed = config_map("changed", json!({"greeting": VALUE}));
+    held.set(Slot::Desired, "", text_of(&[changed, unchanged]));
+    held.redone();
+    for (content, is_shown) in [
+        (json!({"stringData": {"a": VALUE}}), false),
+        (json!({"stringData": {"a": "another"}}), true),
+        (
+            json!({"stringData": {"a": "another"}, "dtaa": {"a": VALUE}}),
+            false,
+        ),
+    ] {
+        held.set(Slot::Live, "secret", secret(content));
+        assert_eq!(held.redone(), ["changed"]);
+        let report = serde_json::to_string(held.session.diff()).unwrap();
+        assert_eq!(report.contains(VALUE), is_shown);
+    }
+}
+
+#[test]
 fn a_resource_is_diffed_again_when_its_setup_changes() {
     let marked = |name: &str, release: &str| {
         let mut live = config_map(name, json!({}));

@@ -1,19 +1,10 @@
 //! Values that the server picks when it stores an object: addresses, node ports, a uid. They cannot
-//! be predicted, so a placeholder stands for each.
+//! be predicted, so each is [`Value::Unknown`].
 
 use super::service::{allocates_node_ports, has_cluster_ip, has_health_check_port, node_ports};
-use crate::ALLOCATED;
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin::CORE_V1_SERVICE;
 use crate::model::value::{Editor, KeyIndex, Value};
-
-/// Stands for a value of any type that only the server will know.
-pub(super) const PLACEHOLDER: Value<'static> = Value::Str(ALLOCATED);
-
-/// Whether this stands for a value that the server will pick, so that nothing is known of it.
-pub fn is_allocated(value: Value<'_>) -> bool {
-    value.same(PLACEHOLDER)
-}
 
 /// A Service's storage does this before its strategy runs. See `beginCreate` and `beginUpdate`.
 pub fn allocate<'a>(kind: TypeId, object: &mut Editor<'a>, live: Option<Value<'a>>) {
@@ -117,7 +108,7 @@ fn choose_ip_families<'a>(spec: &mut Editor<'a>, live: Option<Value<'a>>) {
 
 /// See `allocClusterIPs`.
 fn allocate_cluster_ips(spec: &mut Editor<'_>) {
-    spec.default("clusterIP", PLACEHOLDER);
+    spec.default("clusterIP", Value::Unknown);
     spec.default(
         "clusterIPs",
         Value::list(spec.arena, [spec.at("clusterIP")]),
@@ -140,10 +131,10 @@ fn allocate_node_ports(spec: &mut Editor<'_>, is_creation: bool) {
             {
                 port.default("nodePort", twin.field("nodePort"));
             }
-            port.default("nodePort", PLACEHOLDER);
+            port.default("nodePort", Value::Unknown);
         });
     }
     if has_health_check_port(spec.value) {
-        spec.default("healthCheckNodePort", PLACEHOLDER);
+        spec.default("healthCheckNodePort", Value::Unknown);
     }
 }

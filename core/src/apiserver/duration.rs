@@ -1,4 +1,4 @@
-//! Go's durations (`90s`, `1h30m`) and the spelling in which Go writes them back.
+//! Go's durations (`90s`, `1h30m`) and the form in which Go writes them back.
 
 use super::quantity::{split_digits, split_fraction};
 

@@ -37,7 +37,6 @@ mod time;
 mod validate;
 mod version;
 
-pub use self::allocate::is_allocated;
 pub use self::apply::{Conversion, FieldConflict, converts_exactly};
 pub use self::bookkeeping::without_bookkeeping;
 use self::decode::UnknownFields;

@@ -1,4 +1,4 @@
-//! Resource quantities (`500m`, `1.5Gi`, `1e3`) and the spelling in which the server writes them
+//! Resource quantities (`500m`, `1.5Gi`, `1e3`) and the form in which the server writes them
 //! back. This mirrors apimachinery's `resource.Quantity`.
 
 use crate::model::value::{Arena, Value};

@@ -41,9 +41,9 @@ pub struct UserInfo<'a> {
 
 /// No input says which user deploys.
 const UNKNOWN_USER: UserInfo<'static> = UserInfo {
-    username: super::allocate::PLACEHOLDER,
-    uid: super::allocate::PLACEHOLDER,
-    groups: super::allocate::PLACEHOLDER,
+    username: Value::Unknown,
+    uid: Value::Unknown,
+    groups: Value::Unknown,
 };
 
 impl<'a> Request<'a> {

@@ -1,4 +1,4 @@
-//! Which versions of which built-in kinds a release serves.
+//! Which API versions of which built-in kinds a Kubernetes version serves.
 
 use super::KubernetesVersion;
 use crate::model::schema::builtin::KINDS;
@@ -8,23 +8,23 @@ use crate::model::schema::releases::NONE;
 /// The group that the first workloads and network kinds were moved out of.
 const EXTENSIONS: &str = "extensions";
 
-/// How a release stands to one version of one kind.
+/// How a Kubernetes version stands to one API version of one kind.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ApiStatus {
     Served,
     /// It is in alpha or beta, and served only where a cluster turns it on.
     Optional,
-    /// It comes with the release of the minor version `first`.
+    /// It comes with Kubernetes 1.`first`.
     NotYet {
         first: u8,
     },
-    /// `kube_version` is the minor version of the first release without it, and `replacement` the
-    /// `apiVersion` in which this release serves the kind.
+    /// `kube_version` is the first minor version without it, and `replacement` the `apiVersion` in
+    /// which this Kubernetes version serves the kind.
     Removed {
         kube_version: u8,
         replacement: Option<&'static str>,
     },
-    /// The group is built in, but no known release has this kind in this version.
+    /// The group is built in, but no known Kubernetes version has this kind in this version.
     NoSuchKind,
     /// The group is not built in.
     Foreign,
@@ -55,7 +55,7 @@ impl KubernetesVersion {
         }
     }
 
-    /// Each `apiVersion` and kind that the release serves by default.
+    /// Each `apiVersion` and kind that the Kubernetes version serves by default.
     pub fn served_kinds(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         KINDS
             .iter()
@@ -76,7 +76,8 @@ impl KubernetesVersion {
     }
 }
 
-/// A group that no release serves by default does not count, since a CRD may have its name.
+/// A group that no Kubernetes version serves by default does not count, since a CRD may have its
+/// name.
 fn is_builtin_group(group: &str) -> bool {
     group == EXTENSIONS
         || KINDS

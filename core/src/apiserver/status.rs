@@ -6,8 +6,8 @@ use crate::model::schema::builtin::{CORE_V1_PERSISTENT_VOLUME_CLAIM, OLDEST};
 use crate::model::schema::{Type, flag};
 use crate::model::value::Value;
 
-/// Whether the server writes a status into every object of a kind, if only an empty one. A
-/// status that is newer than the oldest known release may be optional.
+/// Whether the server writes a status into every object of a kind, if only an empty one. A status
+/// that is newer than the oldest known Kubernetes version may be optional.
 pub fn is_written_with_status(ty: Type<'_>) -> bool {
     ty.declared("status").is_some()
         && !ty.is(flag::CUSTOM)

@@ -1,4 +1,4 @@
-//! The release of Kubernetes that a server runs, and its feature gates.
+//! The version of Kubernetes that a server runs, and its feature gates.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::model::schema::builtin::{NEWEST, OLDEST};
 pub struct KubernetesVersion {
     /// What the user or the cluster said, if anything.
     named: Option<Version>,
-    /// The known release that is modelled.
+    /// The known Kubernetes version that is modelled.
     minor: u8,
     /// Whether each gate is on, in the order of `GATES`.
     gates: Vec<bool>,
@@ -60,15 +60,16 @@ impl Version {
 }
 
 impl Default for KubernetesVersion {
-    /// The newest release is assumed, since it drops the fewest fields and so hides no change.
+    /// The newest Kubernetes version is assumed, since it drops the fewest fields and so hides no
+    /// change.
     fn default() -> Self {
         Self::with_gates(None, &[])
     }
 }
 
 impl KubernetesVersion {
-    /// The release that the options `kubernetesVersion` and `featureGates` describe, or what is
-    /// wrong with them.
+    /// The Kubernetes version that the options `kubernetesVersion` and `featureGates` describe, or
+    /// what is wrong with them.
     pub fn new(
         version: Option<&str>,
         feature_gates: &BTreeMap<String, bool>,
@@ -79,7 +80,7 @@ impl KubernetesVersion {
             })?),
             None => None,
         };
-        // Another release may well have gates that none of the known ones has.
+        // Another Kubernetes version may well have gates that none of the known ones has.
         let may_have_other_gates = named.is_some_and(|version| !is_modelled(version));
         let mut overrides = Vec::new();
         for (name, &is_on) in feature_gates {
@@ -114,23 +115,24 @@ impl KubernetesVersion {
         kube_version
     }
 
-    /// The minor version of the release that is modelled: 34 for 1.34.
+    /// The minor version that is modelled: 34 for 1.34.
     pub fn minor(&self) -> u8 {
         self.minor
     }
 
-    /// The release that is modelled, as the report names it.
+    /// The Kubernetes version that is modelled, as the report names it.
     pub fn name(&self) -> String {
         format!("1.{}", self.minor)
     }
 
-    /// Whether the user or the cluster named this very release. If not, a field or a kind that it
-    /// lacks may still be one that the real server has.
+    /// Whether the user or the cluster named this very Kubernetes version. If not, a field or a
+    /// kind that it lacks may still be one that the real server has.
     pub fn is_known(&self) -> bool {
         self.named.is_some_and(is_modelled)
     }
 
-    /// If the release that was named is not known, a sentence that says which stands in for it.
+    /// If the Kubernetes version that was named is not known, a sentence that says which stands in
+    /// for it.
     pub fn substitution(&self) -> Option<String> {
         let Version { major, minor, .. } = self.named?;
         if self.is_known() {

@@ -39,6 +39,7 @@ enum Index {
     CrdOf,
     Pruned,
     AnyPruned,
+    Secrets,
 }
 
 /// A recorded look-up. It owns its key, so that it can be repeated in a later diff.
@@ -75,6 +76,14 @@ impl<'a> ClusterState<'a> {
 
     pub fn prunes_anything(&self) -> bool {
         self.look_up(Index::AnyPruned, NO_KEY) == Lookup::Absent
+    }
+
+    /// The secret parts of every version of every Secret that the diff was given.
+    pub fn secrets(&self) -> &'a [Value<'a>] {
+        match self.look_up(Index::Secrets, NO_KEY) {
+            Lookup::Live(secrets) => secrets.items(),
+            _ => &[],
+        }
     }
 
     fn look_up(&self, index: Index, key: ObjectKey<'a>) -> Lookup<'a> {
@@ -118,6 +127,11 @@ impl<'a> ClusterState<'a> {
         } else if let Some(target) = scale_target(object, id.namespace) {
             self.answers.insert((Index::AutoscalerOf, target), answer);
         }
+    }
+
+    pub fn set_secrets(&mut self, secrets: &'a [Value<'a>]) {
+        let answer = Lookup::Live(Value::List(secrets));
+        self.answers.insert((Index::Secrets, NO_KEY), answer);
     }
 
     pub fn mark_pruned(&mut self, key: ObjectKey<'a>) {

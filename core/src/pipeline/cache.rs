@@ -1,9 +1,9 @@
 //! A session's cache of each manifest's result, so that it need not go through the stages again.
 //!
 //! A result is reused only if all that its stages were given is the same: the resource's own
-//! documents, its schema, its deployer's setup, and the answer to each look-up that it made in the
-//! [`ClusterState`](crate::model::ClusterState). Only its lines may have moved. Whatever spans
-//! resources, such as pruning and effects, is computed again in each diff.
+//! documents, its schema, its masks, its deployer's setup, and the answer to each look-up that it
+//! made in the [`ClusterState`](crate::model::ClusterState). Only its lines may have moved.
+//! Whatever spans resources, such as pruning and effects, is computed again in each diff.
 
 use std::hash::{Hash, Hasher};
 use std::mem::take;
@@ -111,7 +111,7 @@ impl CachedRun<'_> {
     /// A stamp that stays the same from diff to diff while the setup's value does. A setup is too
     /// large to be part of every resource's key.
     pub fn stamp_of(&mut self, setup: &DeployerSetup<'_>) -> Stamp {
-        let key = Key::of((setup, self.diff.secrets.fingerprint()));
+        let key = Key::of(setup);
         let old = self.old_setups.get(&key).copied();
         let entry = self.cache.setups.entry(key);
         *entry.or_insert_with(|| old.unwrap_or_else(Stamp::new))
@@ -215,7 +215,8 @@ impl CachedRun<'_> {
         let needs_crds = !catalog.is_built_in(id.api_version, id.kind);
         let crds = needs_crds.then_some(self.cache.crds);
         let schemas = (self.cache.sources, catalog.fetched.kind_count(), crds);
-        let mut key = Key::of((setup, schemas, dry_run_was_requested));
+        let masks = &self.diff.secrets.unmatched_masks;
+        let mut key = Key::of((setup, schemas, masks, dry_run_was_requested));
         for object in [
             Some(manifest),
             live.as_ref(),

@@ -112,8 +112,10 @@ pub fn normalize<'a>(
         let id = namespaces.resolve(object.id);
         pairs.push(Pair::new(Object { id, ..object }));
     }
-    let state = ClusterState::default();
-    let secrets = DiffSecrets::new(context.settings, Vec::new(), &pairs);
+    let manifests = pairs.iter().map(|pair| pair.manifest.value);
+    let mut state = ClusterState::default();
+    state.set_secrets(mask::secret_parts(arena, manifests.collect()));
+    let secrets = DiffSecrets::new(context.settings, &state, &pairs);
     let config = context.settings.deployer.without_tool();
     let setup = DeployerSetup::plain(&config, context.namespace);
     let mut normalized = Vec::with_capacity(pairs.len());

@@ -5,7 +5,7 @@ use super::cache::ResultCache;
 use super::effects::Effects;
 use super::explain;
 use super::ignore::RuleTally;
-use super::mask::DiffSecrets;
+use super::mask::{DiffSecrets, secret_parts};
 use super::pair::{self, Pair};
 use super::resource_input::ResourceInput;
 use super::stages::{self, ResourceResult};
@@ -28,13 +28,15 @@ pub fn diff<'a>(
     let settings = context.settings;
     let mut objects = documents.objects();
     let (paired, setup) = pair::pair(arena, context, documents);
-    objects.extend(paired.departed.iter().map(|it| it.value));
+    let previous = paired.pairs.iter().flat_map(|pair| &pair.previous);
+    objects.extend(previous.chain(&paired.departed).map(|it| it.value));
     let pruning = prune::prune(arena, context, &setup, &paired);
     let mut state = cluster_state(arena, &setup, &paired);
     for pruned in &pruning.objects {
         state.mark_pruned(pruned.id.key());
     }
-    let secrets = DiffSecrets::new(settings, objects, &paired.pairs);
+    state.set_secrets(secret_parts(arena, objects));
+    let secrets = DiffSecrets::new(settings, &state, &paired.pairs);
     diagnostics.extend(settings.notices.iter().cloned());
     if let Some(message) = context.kube_version.substitution() {
         let help = "Give a dry run, or the cluster's OpenAPI v3 in `schemas`, to be sure.";

@@ -1,7 +1,6 @@
 //! `Priority`: a pod gets the priority of its class. Only the classes that every cluster has are
 //! known.
 
-use crate::apiserver::allocate::PLACEHOLDER;
 use crate::model::value::{Editor, Value};
 
 pub fn admit<'a>(pod: &mut Editor<'a>, live: Option<Value<'a>>) {
@@ -20,7 +19,7 @@ pub fn admit<'a>(pod: &mut Editor<'a>, live: Option<Value<'a>>) {
         pod.default("spec.priority", priority);
         pod.default("spec.preemptionPolicy", "PreemptLowerPriority");
     } else {
-        pod.default("spec.priority", PLACEHOLDER);
-        pod.default("spec.preemptionPolicy", PLACEHOLDER);
+        pod.default("spec.priority", Value::Unknown);
+        pod.default("spec.preemptionPolicy", Value::Unknown);
     }
 }

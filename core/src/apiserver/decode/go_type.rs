@@ -11,7 +11,7 @@ use crate::model::value::{Arena, Editor, Entry, Rebuild, Value, key_order};
 /// What becomes of a field that a type from the built-in table lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum UnknownFields {
-    /// The server may be of another release, which has it.
+    /// The server may be of another Kubernetes version, which has it.
     Keep,
     /// The server is known to lack it, unless the stored object shows otherwise.
     Drop,
@@ -20,7 +20,7 @@ pub enum UnknownFields {
 pub struct Decoder<'g, 'a> {
     pub arena: &'a Arena,
     pub growth: &'g Growth<'a>,
-    /// The release whose defaults are set, if any are.
+    /// The Kubernetes version whose defaults are set, if any are.
     pub defaults: Option<&'a KubernetesVersion>,
     pub unknown_fields: UnknownFields,
 }

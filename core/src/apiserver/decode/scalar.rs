@@ -1,4 +1,4 @@
-//! Scalars that the server parses, and so writes back in its own spelling.
+//! Scalars that the server parses, and so writes back in canonical form.
 
 use crate::apiserver::quantity::Quantity;
 use crate::apiserver::time::Precision;

@@ -11,7 +11,6 @@ mod volume;
 mod workload;
 
 pub use self::workload::cpu_metric;
-use super::allocate::PLACEHOLDER;
 use super::quantity::Quantity;
 use super::service::{has_cluster_ip, is_externally_accessible, is_load_balancer};
 use super::{KubernetesVersion, secret};
@@ -85,7 +84,7 @@ pub fn set_defaults(kube_version: &KubernetesVersion, ty: TypeId, value: &mut Ed
                 value.default("count", 1);
             }
         }
-        RESOURCE_V1_DEVICE_TAINT => value.default("timeAdded", PLACEHOLDER),
+        RESOURCE_V1_DEVICE_TAINT => value.default("timeAdded", Value::Unknown),
 
         _ => {
             volume::set_defaults(kube_version, ty, value);

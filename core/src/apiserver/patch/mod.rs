@@ -1,4 +1,4 @@
-//! A patch as a tree, and its spelling on the wire.
+//! A patch as a tree, and its format on the wire.
 
 mod apply;
 

@@ -18,7 +18,7 @@ pub struct GatedField {
     pub under: Option<&'static str>,
     /// A value that is not the feature's, and stays.
     pub spared: Option<&'static str>,
-    /// The releases whose strategy has this rule.
+    /// The Kubernetes versions whose strategy has this rule.
     releases: Releases,
 }
 
@@ -147,7 +147,7 @@ const SPREAD: TypeId = CORE_V1_TOPOLOGY_SPREAD_CONSTRAINT;
 const DISRUPTION_BUDGET: TypeId = POLICY_V1_POD_DISRUPTION_BUDGET_SPEC;
 const CLAIM_RETENTION: &str = "persistentVolumeClaimRetentionPolicy";
 
-/// The gated fields of the release with this minor version, sorted by their struct.
+/// The gated fields of a minor version of Kubernetes, sorted by their struct.
 pub fn gated_fields(minor: u8) -> Vec<GatedField> {
     let mut fields = HAND_WRITTEN.to_vec();
     for &(owner, name, gate) in &MARKED_FIELDS {

@@ -9,7 +9,6 @@ pub use self::disabled_fields::DroppedField;
 pub use self::gated_fields::{GatedField, gated_fields};
 pub use self::pod::APP_ARMOR;
 use super::ApiServer;
-use super::allocate::PLACEHOLDER;
 use super::request::UserInfo;
 use super::service::{
     has_cluster_ip, has_health_check_port, is_externally_accessible, is_load_balancer,
@@ -113,14 +112,14 @@ fn generate_job_selector(job: &mut Editor<'_>) {
     let name = job.at("metadata.name");
     job.default_entry(POD_LABELS, "job-name", name);
     job.default_entry(POD_LABELS, "batch.kubernetes.io/job-name", name);
-    job.default_entry(POD_LABELS, "controller-uid", PLACEHOLDER);
-    job.default_entry(POD_LABELS, UID_LABEL, PLACEHOLDER);
+    job.default_entry(POD_LABELS, "controller-uid", Value::Unknown);
+    job.default_entry(POD_LABELS, UID_LABEL, Value::Unknown);
     if shares_labels {
         job.set("metadata.labels", job.at(POD_LABELS));
     }
     let selector = job
         .at("spec.selector.matchLabels")
-        .with(job.arena, UID_LABEL, PLACEHOLDER);
+        .with(job.arena, UID_LABEL, Value::Unknown);
     job.set("spec.selector.matchLabels", selector);
 }
 
@@ -159,7 +158,7 @@ fn clean_secret_references(account: &mut Editor<'_>) {
     });
 }
 
-/// A claim's `dataSource` and `dataSourceRef` are two spellings of one field.
+/// A claim's `dataSource` and `dataSourceRef` are two forms of one field.
 fn sync_data_source<'a>(claim: &mut Editor<'a>, live_spec: Value<'a>) {
     let had_source = live_spec
         .get("dataSource")
@@ -201,7 +200,7 @@ fn renew_time_added<'a>(taint: &mut Editor<'a>, live: Value<'a>) {
     if taint.at("effect") != live.field("effect")
         && taint.at("timeAdded") == live.field("timeAdded")
     {
-        taint.set("timeAdded", PLACEHOLDER);
+        taint.set("timeAdded", Value::Unknown);
     }
 }
 

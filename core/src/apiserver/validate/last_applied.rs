@@ -30,7 +30,7 @@ pub fn check<'a>(manifest: Value<'_>, object: Value<'_>) -> Option<Finding<'a>> 
 /// The length of a value in Go's JSON. A number counts as one byte, so this is never too much.
 fn json_bytes(value: Value<'_>, quoted_bytes: fn(&str) -> usize) -> usize {
     match value {
-        Value::Int(_) | Value::Float(_) => 1,
+        Value::Int(_) | Value::Float(_) | Value::Unknown => 1,
         Value::Null | Value::Bool(_) => "true".len(),
         Value::Str(text) => quoted_bytes(text),
         Value::List(items) => {

@@ -1,4 +1,4 @@
-//! A built-in kind in a version, a group or a spelling that the release does not serve.
+//! A built-in kind whose API version, group or name the server does not serve.
 
 use crate::apiserver::{ApiServer, ApiStatus, KubernetesVersion};
 use crate::model::path::Step;
@@ -15,7 +15,8 @@ pub fn check<'a>(
 ) -> Option<Finding<'a>> {
     let kube_version = server.kube_version;
     let is_older_than_known = kube_version.minor() == OLDEST && !kube_version.is_known();
-    // Where the release is a guess, a live object shows that the cluster serves its version.
+    // Where the Kubernetes version is a guess, a live object shows that the cluster serves its
+    // version.
     let is_in_use = live_version == Some(id.api_version) && !kube_version.is_known();
     if server.has_schema || is_older_than_known || is_in_use {
         return None;
@@ -61,7 +62,7 @@ struct Fault {
     field: &'static str,
     predicate: String,
     help: String,
-    /// If not, it is an error only where the release is known.
+    /// If not, it is an error only where the Kubernetes version is known.
     holds_in_any_release: bool,
 }
 
@@ -71,7 +72,7 @@ fn no_such_kind(kube_version: &KubernetesVersion, id: &Identity<'_>) -> Fault {
             field: "apiVersion",
             predicate: format!("names a version that has no {}", id.kind),
             help: format!("Use {served}."),
-            // A later release may add a version to the kind's own group.
+            // A later Kubernetes version may add a version to the kind's own group.
             holds_in_any_release: group_of(served) != id.group(),
         };
     }
@@ -91,7 +92,7 @@ fn no_such_kind(kube_version: &KubernetesVersion, id: &Identity<'_>) -> Fault {
     }
 }
 
-/// The version in which a release serves a kind: the one that was asked for, or else the highest.
+/// The API version in which a kind is served: the one that was asked for, or else the highest.
 fn version_serving(kube_version: &KubernetesVersion, id: &Identity<'_>) -> Option<&'static str> {
     let versions = kube_version
         .served_kinds()

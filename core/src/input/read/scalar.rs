@@ -118,7 +118,7 @@ pub fn key<'a>(arena: &'a Arena, value: Value<'a>) -> Result<&'a str, &'static s
         Value::Bool(_) | Value::Int(_) => Ok(arena.alloc_str(&value.to_text())),
         // Upstream formats such a key with the precision of 32 bits.
         Value::Float(number) => Ok(arena.alloc_str(&(number as f32).to_string())),
-        Value::Null => Err("a key is null"),
+        Value::Null | Value::Unknown => Err("a key is null"),
         Value::List(_) | Value::Map(_) => Err("a key is a map or a list"),
     }
 }

@@ -1,10 +1,12 @@
-//! Converts to and from `serde_json::Value`, which is what the public interface uses.
+//! Converts to and from `serde_json::Value`, which is what the public interface uses. JSON
+//! has no unknown value, so that leaves as the text [`ALLOCATED`].
 
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
 use super::{Arena, ArenaVec, Value, into_map};
 use crate::limits::MAX_DEPTH;
+use crate::report::ALLOCATED;
 
 impl<'a> Value<'a> {
     /// `None` for a value that is nested too deeply.
@@ -46,6 +48,7 @@ impl<'a> Value<'a> {
             Self::Int(number) => number.into(),
             Self::Float(number) => number.into(),
             Self::Str(text) => text.into(),
+            Self::Unknown => ALLOCATED.into(),
             Self::List(items) => Json::Array(items.iter().map(|item| item.to_json()).collect()),
             Self::Map(entries) => {
                 let mut map = serde_json::Map::new();
@@ -72,6 +75,7 @@ impl Serialize for Value<'_> {
             Self::Int(number) => serializer.serialize_i64(number),
             Self::Float(number) => serializer.serialize_f64(number),
             Self::Str(text) => serializer.serialize_str(text),
+            Self::Unknown => serializer.serialize_str(ALLOCATED),
             Self::List(items) => serializer.collect_seq(items),
             Self::Map(entries) => serializer.collect_map(entries.iter().copied()),
         }

@@ -38,6 +38,9 @@ pub enum Value<'a> {
     List(&'a [Value<'a>]),
     /// Sorted by key, with no key twice.
     Map(&'a [Entry<'a>]),
+    /// A value of any type that only the server will know, such as an address that it allocates.
+    /// No input has one. It equals itself, so a prediction that keeps it shows no change.
+    Unknown,
 }
 
 impl<'a> Value<'a> {
@@ -124,6 +127,10 @@ impl<'a> Value<'a> {
         matches!(self, Self::Null)
     }
 
+    pub fn is_unknown(self) -> bool {
+        matches!(self, Self::Unknown)
+    }
+
     pub fn is_true(self) -> bool {
         matches!(self, Self::Bool(true))
     }
@@ -154,7 +161,7 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn same(self, other: Value<'_>) -> bool {
         match (self, other) {
-            (Value::Null, Value::Null) => true,
+            (Value::Null, Value::Null) | (Value::Unknown, Value::Unknown) => true,
             (Value::Bool(a), Value::Bool(b)) => a == b,
             (Value::Int(a), Value::Int(b)) => a == b,
             (Value::Float(a), Value::Float(b)) => a == b,
@@ -178,6 +185,7 @@ impl<'a> Value<'a> {
             Self::Str(_) => "a string",
             Self::List(_) => "a list",
             Self::Map(_) => "a map",
+            Self::Unknown => "an unknown value",
         }
     }
 }

@@ -65,6 +65,7 @@ impl Value<'_> {
             Self::Str(_) => 4,
             Self::List(_) => 5,
             Self::Map(_) => 6,
+            Self::Unknown => 7,
         }
     }
 }
@@ -73,7 +74,7 @@ impl Hash for Value<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.rank().hash(state);
         match self {
-            Self::Null => {}
+            Self::Null | Self::Unknown => {}
             Self::Bool(flag) => flag.hash(state),
             Self::Int(number) => number.hash(state),
             Self::Float(number) => number.to_bits().hash(state),

@@ -77,7 +77,7 @@ impl<'a> CredentialWalk<'_, 'a> {
             return value;
         }
         match value {
-            Value::Null | Value::Bool(_) => value,
+            Value::Null | Value::Bool(_) | Value::Unknown => value,
             Value::Map(_) if node.key == "stringData" && node.role != Role::Schema => {
                 hide_data(self.hider, value, other)
             }

@@ -47,7 +47,7 @@ impl KnownValues {
     /// Adds every value below a key, as it is written and decoded from base64.
     fn add(&mut self, key: &str, value: Value<'_>) {
         match value {
-            Value::Null | Value::Bool(_) => {}
+            Value::Null | Value::Bool(_) | Value::Unknown => {}
             Value::Int(_) | Value::Float(_) => self.add_text(key, &value.to_text()),
             Value::Str(text) => {
                 self.add_text(key, text);

@@ -6,8 +6,8 @@ use super::hider::Hider;
 use super::known::KnownValues;
 use super::secret::{SecretKind, is_valid_key};
 use crate::deployer::helm;
-use crate::model::Identity;
 use crate::model::value::{Arena, Value};
+use crate::model::{ClusterState, Identity};
 use crate::options::Settings;
 use crate::pipeline::pair::Pair;
 use crate::report::MASKED;
@@ -15,28 +15,47 @@ use crate::rules::{MatchingRule, RuleSet};
 
 pub struct DiffSecrets<'a> {
     pub(super) settings: &'a Settings,
-    /// Every Secret that was given, in any role.
-    secrets: Vec<(SecretKind, Value<'a>)>,
+    state: &'a ClusterState<'a>,
     /// They are gathered once something is about to be shown.
     values: OnceCell<KnownValues>,
     /// The positions of the `mask` rules that match no object.
-    unmatched_masks: Vec<usize>,
+    pub unmatched_masks: Vec<usize>,
+}
+
+/// The Secrets among some objects, for [`ClusterState::secrets`]. Each has only its type and the
+/// fields that have something to hide, so that a session minds no other change to it.
+pub fn secret_parts<'a>(arena: &'a Arena, objects: Vec<Value<'a>>) -> &'a [Value<'a>] {
+    let mut secrets = Vec::new();
+    for object in objects {
+        if let Some(masked) = masked_secret(arena, object)
+            && !helm::is_release_secret(object)
+        {
+            secrets.push(object.map_entries(arena, |key, value| {
+                let is_type = matches!(key, "apiVersion" | "kind");
+                (is_type || !masked.field(key).same(value)).then_some(value)
+            }));
+        }
+    }
+    secrets.sort();
+    secrets.dedup();
+    arena.alloc_slice_copy(&secrets)
+}
+
+/// This is `None` for an object that is no Secret.
+fn masked_secret<'a>(arena: &'a Arena, object: Value<'a>) -> Option<Value<'a>> {
+    let hider = Hider {
+        arena,
+        changed: MASKED,
+    };
+    let kind = SecretKind::of(&Identity::of_object(object))?;
+    Some(kind.hide(hider, object, Value::Null))
 }
 
 impl<'a> DiffSecrets<'a> {
-    /// `others` are the objects of the input that may be in none of the pairs.
-    pub fn new(settings: &'a Settings, others: Vec<Value<'a>>, pairs: &[Pair<'a>]) -> Self {
-        let paired = pairs
-            .iter()
-            .flat_map(|pair| [Some(&pair.manifest), pair.previous.as_ref()]);
-        let objects = paired.flatten().map(|it| it.value).chain(others);
-        let with_kind = |it: Value<'a>| Some((SecretKind::of(&Identity::of_object(it))?, it));
-        let secrets = objects.filter_map(with_kind);
+    pub fn new(settings: &'a Settings, state: &'a ClusterState<'a>, pairs: &[Pair<'a>]) -> Self {
         Self {
             settings,
-            secrets: secrets
-                .filter(|(_, it)| !helm::is_release_secret(*it))
-                .collect(),
+            state,
             values: OnceCell::new(),
             unmatched_masks: settings
                 .masks()
@@ -44,24 +63,17 @@ impl<'a> DiffSecrets<'a> {
         }
     }
 
-    /// All that a resource's masks take from other objects, for a session to compare.
-    pub fn fingerprint(&self) -> String {
-        let data = |(_, it): &(SecretKind, Value<'_>)| {
-            ["data", "stringData"].map(|field| it.field(field).to_text())
-        };
-        let distinct = std::collections::BTreeSet::from_iter(self.secrets.iter().map(data));
-        format!("{:?}{distinct:?}", self.unmatched_masks)
-    }
-
     pub(super) fn values(&self) -> &KnownValues {
+        // The look-up is made on every call, so that it is recorded for each resource.
+        let secrets = self.state.secrets();
         self.values.get_or_init(|| {
-            let mut values = KnownValues::default();
-            let hider = Hider {
-                arena: &Arena::new(),
-                changed: MASKED,
-            };
-            for &(kind, secret) in &self.secrets {
-                values.add_hidden("", secret, kind.hide(hider, secret, Value::Null));
+            let (arena, mut values) = (Arena::new(), KnownValues::default());
+            for &secret in secrets {
+                values.add_hidden(
+                    "",
+                    secret,
+                    masked_secret(&arena, secret).unwrap_or_default(),
+                );
                 for data in ["data", "stringData"].map(|field| secret.field(field)) {
                     for (key, _) in data.entries().iter().filter(|(key, _)| !is_valid_key(key)) {
                         values.add_text("password", key);

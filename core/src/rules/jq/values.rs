@@ -28,6 +28,8 @@ pub fn to_jq(value: Value<'_>) -> Val {
         Value::Int(number) => Val::Num(Num::from_integral(number)),
         Value::Float(number) => number.into(),
         Value::Str(text) => string(text),
+        // A rule sees the object as a report shows it.
+        Value::Unknown => string(crate::report::ALLOCATED),
         Value::List(items) => items.iter().map(|item| to_jq(*item)).collect(),
         Value::Map(entries) => Val::obj(
             entries

@@ -1,7 +1,6 @@
 //! Jobs and CronJobs, from `pkg/apis/batch/validation`.
 
 use super::*;
-use crate::apiserver::is_allocated;
 
 /// `ValidateJob`
 pub fn job(job: Field<'_>) {
@@ -36,7 +35,7 @@ fn generated_selector<'a>(spec: Field<'a>, name: Field<'a>) {
         .unwrap_or(label.name())
     {
         "job-name" => Some(label.value() == name.value()),
-        "controller-uid" => Some(is_allocated(label.value())),
+        "controller-uid" => Some(label.value().is_unknown()),
         _ => None,
     };
     for label in workloads::template_labels(spec).entries() {

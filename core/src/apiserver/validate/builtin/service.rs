@@ -2,7 +2,6 @@
 //! `pkg/apis/discovery/validation`.
 
 use super::*;
-use crate::apiserver::is_allocated;
 use crate::apiserver::validate::address::Address;
 
 /// The form of a Service's name, wherever it is named.
@@ -64,8 +63,8 @@ fn external_name(spec: Field<'_>) {
 fn cluster_ips(spec: Field<'_>) {
     let (primary, addresses) = (spec.at("clusterIP"), spec.at("clusterIPs"));
     let first = addresses.item(0);
-    if is_allocated(primary.value()) {
-        if !spec.is_update() && !is_allocated(first.value()) {
+    if primary.value().is_unknown() {
+        if !spec.is_update() && !first.value().is_unknown() {
             addresses.forbidden("without clusterIP");
         }
     } else if primary.exists() && first.exists() && first.value() != primary.value() {

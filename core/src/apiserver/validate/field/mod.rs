@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 pub use self::checks::either;
 use crate::apiserver::quantity::Quantity;
-use crate::apiserver::{Gate, KubernetesVersion, is_allocated};
+use crate::apiserver::{Gate, KubernetesVersion};
 use crate::model::path::{Id, Path, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, ArenaVec, KeyIndex, Value};
@@ -29,7 +29,7 @@ struct Validation<'a> {
     causes: RefCell<ArenaVec<'a, Cause<'a>>>,
 }
 
-/// How the server's cause spells the step to a place, which is not always how a manifest does.
+/// How the server's cause writes the step to a place, which is not always how a manifest does.
 #[derive(Clone, Copy)]
 enum Spelling<'a> {
     /// `.name`
@@ -287,18 +287,20 @@ impl<'a> Field<'a> {
         self.0.validation.is_update
     }
 
-    /// For a rule that came with release 1.`minor`. It does not hold where the release is a guess.
+    /// For a rule that came with Kubernetes 1.`minor`. It does not hold where the Kubernetes
+    /// version is a guess.
     pub fn since(self, minor: u8) -> bool {
         let kube_version = self.0.validation.kube_version;
         kube_version.is_known() && kube_version.minor() >= minor
     }
 
-    /// For a rule that release 1.`minor` dropped.
+    /// For a rule that Kubernetes 1.`minor` dropped.
     pub fn before(self, minor: u8) -> bool {
         self.0.validation.kube_version.minor() < minor
     }
 
-    /// For a rule that a feature gate brings. It does not hold where the release is a guess.
+    /// For a rule that a feature gate brings. It does not hold where the Kubernetes version is a
+    /// guess.
     pub fn gate_is_on(self, gate: Gate) -> bool {
         let kube_version = self.0.validation.kube_version;
         kube_version.is_known() && kube_version.enables(gate)
@@ -348,7 +350,7 @@ impl<'a> Field<'a> {
 
     fn add_cause(self, predicate: &str, help: Option<&'a str>) {
         // What the server picks for itself is valid.
-        if !is_allocated(self.0.value) {
+        if !self.0.value.is_unknown() {
             let predicate = self.arena().alloc_str(predicate);
             let cause = Cause {
                 place: self,
@@ -407,7 +409,7 @@ impl<'a> Field<'a> {
         path
     }
 
-    /// The field as the server's cause spells it.
+    /// The field as the server's cause names it.
     pub fn field(self) -> String {
         let mut field = String::new();
         for Self(link) in self.lineage() {

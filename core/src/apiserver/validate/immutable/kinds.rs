@@ -2,7 +2,6 @@
 
 use super::{Update, equivalent, is_subset, refusal, steps};
 use crate::apiserver::Gate;
-use crate::apiserver::is_allocated;
 use crate::apiserver::prepare::APP_ARMOR;
 use crate::apiserver::quantity::Quantity;
 use crate::model::path::{Id, Step};
@@ -245,7 +244,7 @@ impl<'a> Update<'a> {
     fn is_known_on_both_sides(&self, path: &str) -> bool {
         self.both(path)
             .iter()
-            .all(|value| !value.is_zero() && !is_allocated(*value))
+            .all(|value| !value.is_zero() && !value.is_unknown())
     }
 
     /// `ValidatePersistentVolumeClaimUpdate`
