@@ -239,10 +239,6 @@ fn an_application_applies_client_side_unless_it_says_otherwise() {
         &web(),
         &web(),
     );
-    assert_has(
-        &says(&report, Code::UnsupportedSetting),
-        &["destination.namespace"],
-    );
     let resource = only(report);
     assert_eq!(
         (resource.apply, resource.field_manager.as_deref()),

@@ -31,8 +31,9 @@ impl<'a> ClusterReader<'a> {
         &mut self,
         setup: &DeployerSetup<'a>,
         history: &History<'a>,
-        manifests: &[Object<'a>],
+        manifests: &[&Object<'a>],
     ) {
+        let unanswered = self.exchange.unanswered().len();
         let mut requested = RequestedObjects::default();
         for manifest in manifests {
             requested.is_new(&manifest.id, self.namespace);
@@ -71,7 +72,7 @@ impl<'a> ClusterReader<'a> {
                  Kustomization or Application owns these manifests",
                 "Give the Application or Kustomization as `config`, or set `release`.",
             ));
-        } else if must_search && self.exchange.is_settled() {
+        } else if must_search && self.exchange.unanswered().len() == unanswered {
             self.search(setup, manifests, &mut requested, &mut failed);
         }
         self.snapshot.diagnostics.extend(warning_about(&failed));
@@ -92,7 +93,7 @@ impl<'a> ClusterReader<'a> {
                 // The Kustomization in `config` is the one that is going to be in force.
                 inventory.prunes = setup.inventory.map_or(inventory.prunes, |it| it.prunes);
                 let objects = inventory.objects(self.exchange.arena);
-                self.snapshot.inventory = Some(inventory);
+                self.application.inventory = Some(inventory);
                 objects
             }
         }
@@ -103,7 +104,7 @@ impl<'a> ClusterReader<'a> {
     fn search(
         &mut self,
         setup: &DeployerSetup<'a>,
-        manifests: &[Object<'a>],
+        manifests: &[&Object<'a>],
         requested: &mut RequestedObjects<'a>,
         failed: &mut Vec<String>,
     ) {

@@ -21,9 +21,11 @@ pub use self::exchange::Exchange;
 use self::listing::ListItem;
 pub use self::message::{Purpose, Reply, Request, Target};
 pub use self::version::server_version;
-use crate::deployer::flux::Inventory;
 use crate::deployer::helm::ReleaseCache;
-use crate::deployer::{DeployerEvidence, DeployerSetup, WriteRequest};
+use crate::deployer::{
+    ApplicationInCluster, Applications, DEFAULT_APPLICATION, DeployerConfig, DeployerEvidence,
+    DeployerSetup, Members, WriteRequest,
+};
 use crate::input::cache::Stamp;
 use crate::input::read::{Contents, Object};
 use crate::model::Identity;
@@ -40,9 +42,8 @@ pub struct Snapshot<'a> {
     /// The stamps of the listed objects, in their order.
     pub listed_stamps: Vec<Option<Stamp>>,
     pub dry_runs: Vec<Value<'a>>,
-    /// The Helm release that was named has no revision yet.
-    pub release_is_new: bool,
-    pub inventory: Option<Inventory>,
+    /// There is one for each application, in the order of their numbers.
+    pub applications: Vec<ApplicationInCluster>,
     pub absent_namespaces: Vec<&'a str>,
     /// The warnings about reads that failed, and that the diff can do without.
     pub diagnostics: Vec<Diagnostic>,
@@ -61,8 +62,10 @@ impl<'a> Snapshot<'a> {
 pub struct ClusterReader<'a> {
     exchange: Exchange<'a>,
     settings: &'a Settings,
-    /// The namespace of manifests that name none.
+    /// The namespace of manifests that name none, in the application that is being read.
     namespace: &'a str,
+    /// What is known so far of the application that is being read.
+    application: ApplicationInCluster,
     discovery: Discovery<'a>,
     release_cache: Option<&'a ReleaseCache>,
     snapshot: Snapshot<'a>,
@@ -88,6 +91,7 @@ impl<'a> ClusterReader<'a> {
             exchange,
             settings,
             namespace,
+            application: ApplicationInCluster::default(),
             discovery: Discovery::new(catalog),
             release_cache,
             snapshot: Snapshot::default(),
@@ -96,6 +100,7 @@ impl<'a> ClusterReader<'a> {
 
     pub fn read(
         mut self,
+        mut applications: Applications<'a>,
         desired: &Contents<'a>,
         previous: Option<Contents<'a>>,
     ) -> RoundResult<'a> {
@@ -103,18 +108,26 @@ impl<'a> ClusterReader<'a> {
         let is_implied = previous.is_some() || config.release.is_some();
         let asks_for_deletions = config.prune.unwrap_or(is_implied);
 
-        let manifests = self.wanted(desired);
-        let deployed = self.read_objects(&manifests);
+        let manifests = self.wanted(&applications, desired);
+        let live = self.read_objects(&manifests);
         if self.exchange.is_settled() {
+            let deployed: Vec<_> = live.iter().flatten().copied().collect();
             self.check_namespaces(&manifests, &deployed);
-            let release_secrets = match previous {
-                Some(_) => Vec::new(),
-                None => self.read_release_secrets(&deployed),
-            };
-            if asks_for_deletions && self.exchange.is_settled() {
-                self.read_prunable(&manifests, &deployed, &release_secrets, previous);
+            applications.add_live(&deployed);
+            let with_application = manifests.iter().zip(live).map(|(manifest, live)| {
+                let number = applications.of_manifest(manifest.value, &manifest.origin);
+                (number.unwrap_or(DEFAULT_APPLICATION), manifest, live)
+            });
+            let all = applications.members(with_application, previous);
+            for (number, members) in all.into_iter().enumerate() {
+                if members.is_in_diff {
+                    self.namespace = applications.namespace(number);
+                    self.read_application(applications.config(number), members);
+                }
+                self.snapshot
+                    .applications
+                    .push(std::mem::take(&mut self.application));
             }
-            self.snapshot.add_listed(release_secrets);
         }
         if asks_for_deletions && !self.exchange.is_settled() {
             let warning = Diagnostic::new(
@@ -134,7 +147,7 @@ impl<'a> ClusterReader<'a> {
     }
 
     /// The manifests whose live objects are needed, each once.
-    fn wanted(&self, desired: &Contents<'a>) -> Vec<Object<'a>> {
+    fn wanted(&self, applications: &Applications<'a>, desired: &Contents<'a>) -> Vec<Object<'a>> {
         let mut seen = foldhash::HashSet::default();
         let mut manifests = Vec::new();
         for document in desired
@@ -142,7 +155,9 @@ impl<'a> ClusterReader<'a> {
             .iter()
             .filter(|it| it.check_identity().is_ok())
         {
-            let id = Identity::of_object(document.value).or_namespace(self.namespace);
+            let number = applications.of_manifest(document.value, &document.origin);
+            let namespace = applications.namespace(number.unwrap_or(DEFAULT_APPLICATION));
+            let id = Identity::of_object(document.value).or_namespace(namespace);
             if seen.insert(id.key()) && !self.settings.excludes(&id, document.value) {
                 manifests.push(Object {
                     id,
@@ -154,28 +169,31 @@ impl<'a> ClusterReader<'a> {
         manifests
     }
 
-    /// Reads what the deploy may delete, which takes knowing who deploys.
-    fn read_prunable(
-        &mut self,
-        manifests: &[Object<'a>],
-        deployed: &[Value<'a>],
-        release_secrets: &[ListItem<'a>],
-        previous: Option<Contents<'a>>,
-    ) {
-        let config = &self.settings.deployer;
-        let evidence = DeployerEvidence {
-            manifests: &Vec::from_iter(manifests),
-            deployed: Some(deployed),
-            other_live: &Vec::from_iter(release_secrets.iter().map(|it| it.object)),
-            previous: previous.or_else(|| self.snapshot.release_is_new.then(Contents::default)),
-            inventory: None,
-            release_cache: self.release_cache,
+    /// Reads an application's release Secrets, and what it may delete.
+    fn read_application(&mut self, config: &'a DeployerConfig, members: Members<'_, 'a>) {
+        let unanswered = self.exchange.unanswered().len();
+        let release_secrets = match members.previous {
+            Some(_) => Vec::new(),
+            None => self.read_release_secrets(config, &members.deployed),
         };
-        let (setup, history) =
-            DeployerSetup::new(self.exchange.arena, config, self.namespace, evidence);
-        if setup.looks_for_deletions() {
-            self.read_deletions(&setup, &history, manifests);
+        let is_implied = members.previous.is_some() || config.release.is_some();
+        if config.prune.unwrap_or(is_implied) && self.exchange.unanswered().len() == unanswered {
+            let is_new = self.application.release_is_new;
+            let evidence = DeployerEvidence {
+                manifests: &members.manifests,
+                deployed: Some(&members.deployed),
+                other_live: &Vec::from_iter(release_secrets.iter().map(|it| it.object)),
+                previous: members.previous.or(is_new.then(Contents::default)),
+                inventory: None,
+                release_cache: self.release_cache,
+            };
+            let (setup, history) =
+                DeployerSetup::new(self.exchange.arena, config, self.namespace, evidence);
+            if setup.looks_for_deletions() {
+                self.read_deletions(&setup, &history, &members.manifests);
+            }
         }
+        self.snapshot.add_listed(release_secrets);
     }
 }
 

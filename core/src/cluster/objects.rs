@@ -23,9 +23,9 @@ pub enum ObjectLookup<'a> {
 }
 
 impl<'a> ClusterReader<'a> {
-    /// Adds each manifest's live object and dry run to the snapshot. Returns the live objects that
-    /// exist.
-    pub(super) fn read_objects(&mut self, manifests: &[Object<'a>]) -> Vec<Value<'a>> {
+    /// Adds each manifest's live object and dry run to the snapshot. Returns each manifest's live
+    /// object, if it has one.
+    pub(super) fn read_objects(&mut self, manifests: &[Object<'a>]) -> Vec<Option<Value<'a>>> {
         let mut found = Vec::new();
         let mut kinds = HashSet::default();
         for Object { id, .. } in manifests {
@@ -35,9 +35,10 @@ impl<'a> ClusterReader<'a> {
             {
                 lookup = in_another_version;
             }
-            if let ObjectLookup::Found(reply) = lookup {
-                found.push(reply.body);
-            }
+            found.push(match lookup {
+                ObjectLookup::Found(reply) => Some(reply.body),
+                _ => None,
+            });
             let envelope = self.envelope(id, lookup);
             self.snapshot.live.push(envelope);
 

@@ -4,7 +4,7 @@
 use super::discovery::Endpoint;
 use super::listing::{FetchError, ListItem, ListQuery};
 use super::{ClusterReader, Purpose};
-use crate::deployer::{Owner, helm};
+use crate::deployer::{DeployerConfig, Owner, helm};
 use crate::model::value::Value;
 use crate::report::{Code, Diagnostic, Severity};
 
@@ -22,8 +22,11 @@ const CONFIG_MAPS: Endpoint<'static> = Endpoint {
 };
 
 impl<'a> ClusterReader<'a> {
-    pub(super) fn read_release_secrets(&mut self, deployed: &[Value<'a>]) -> Vec<ListItem<'a>> {
-        let config = &self.settings.deployer;
+    pub(super) fn read_release_secrets(
+        &mut self,
+        config: &'a DeployerConfig,
+        deployed: &[Value<'a>],
+    ) -> Vec<ListItem<'a>> {
         let in_live = helm::releases_named_by(config, deployed);
         let mut secrets = Vec::new();
         for release in helm::releases_to_read(config, self.namespace, deployed) {
@@ -44,7 +47,7 @@ impl<'a> ClusterReader<'a> {
                 listed = self.list(&CONFIG_MAPS, &query);
             }
             match listed {
-                Ok(own) if own.is_empty() => self.snapshot.release_is_new = !has_objects,
+                Ok(own) if own.is_empty() => self.application.release_is_new = !has_objects,
                 Ok(own) => secrets.extend(own),
                 Err(FetchError::Unanswered) => {}
                 // A host that does not know this request answers so, and nobody asked for it.

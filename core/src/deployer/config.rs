@@ -1,7 +1,7 @@
 //! What the options and the `config` files say of the deployer.
 
 use super::hooks::{is_hook, runs_on_upgrade};
-use super::{argocd, flux, helm};
+use super::{Application, argocd, flux, helm};
 use crate::model::value::Value;
 use crate::report::{Apply, Deployer};
 
@@ -21,6 +21,7 @@ pub struct DeployerConfig {
     /// for dry-run results, which a deployer has already processed.
     pub is_verbatim: bool,
 
+    pub application: Application,
     pub helm_flags: helm::Flags,
     pub helm_release: Option<flux::HelmRelease>,
     pub kustomization: Option<flux::Kustomization>,

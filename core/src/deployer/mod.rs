@@ -9,8 +9,10 @@
 //!
 //! No other module knows a tool's annotations or tests a field manager's name.
 
+mod application;
 mod applier;
 pub mod argocd;
+mod assignment;
 mod config;
 mod deletion;
 pub mod flux;
@@ -29,7 +31,9 @@ mod sops;
 mod tracker;
 mod tracking;
 
+pub use self::application::{Application, ParentKind};
 pub use self::applier::Applier;
+pub use self::assignment::{Applications, DEFAULT_APPLICATION, Members, applications_among};
 pub use self::config::{DeployerConfig, Duplicate};
 pub use self::deletion::{DeletionPolicy, FoundIn};
 pub use self::hand_tools::{HandTools, with_routine_edits};
@@ -38,7 +42,7 @@ pub use self::hooks::{is_hook, unnamed_hook};
 pub use self::import::{Imported, deserialize, each_document};
 pub use self::plan::{Action, Plan};
 pub use self::request::WriteRequest;
-pub use self::setup::{DeployerEvidence, DeployerSetup};
+pub use self::setup::{ApplicationInCluster, DeployerEvidence, DeployerSetup};
 pub use self::sops::is_encrypted;
 pub use self::tracker::Tracker;
 pub use self::tracking::Owner;

@@ -13,7 +13,7 @@ use crate::model::value::{Arena, Value};
 use crate::report::Deployer;
 
 /// A session keys each resource's result on the value of its setup.
-#[derive(Hash)]
+#[derive(Clone, Copy, Hash)]
 pub struct DeployerSetup<'a> {
     pub config: &'a DeployerConfig,
     /// The namespace of manifests that name none.
@@ -46,6 +46,15 @@ pub struct DeployerEvidence<'s, 'a> {
     pub release_cache: Option<&'a ReleaseCache>,
 }
 
+/// What a read of the cluster has found out about one application.
+#[derive(Default)]
+pub struct ApplicationInCluster {
+    /// What its Kustomization says that Flux has applied.
+    pub inventory: Option<Inventory>,
+    /// Its Helm release has no revision yet.
+    pub release_is_new: bool,
+}
+
 impl<'a> DeployerSetup<'a> {
     pub fn new(
         arena: &'a Arena,
@@ -54,7 +63,9 @@ impl<'a> DeployerSetup<'a> {
         mut evidence: DeployerEvidence<'_, 'a>,
     ) -> (Self, History<'a>) {
         let deployed = evidence.deployed.unwrap_or(&[]);
-        let shown = Owner::of_most(config, deployed);
+        let shown = config
+            .labelled_owner()
+            .or_else(|| Owner::of_most(config, deployed));
         let history = History::read(arena, config, namespace, &mut evidence, shown);
 
         let helm = helm::major_version(config, history.revision.as_ref(), deployed);

@@ -6,7 +6,7 @@ use super::cache::SessionCache;
 use crate::cluster::{
     ClusterReader, Exchange, ParsedReply, ReplyCache, RoundResult, server_version,
 };
-use crate::input::MayBeEmpty;
+use crate::deployer::{Applications, applications_among};
 use crate::input::cache::Stamp;
 use crate::input::read::{Contents, Role, read, read_values};
 use crate::model::budget::Budget;
@@ -163,7 +163,12 @@ impl Differ {
         let (catalog, release_cache) = (context.catalog, cache.records.as_ref());
         let reader =
             ClusterReader::new(exchange, &self.settings, catalog, namespace, release_cache);
-        let round = &reader.read(&desired, previous);
+        let (default, in_config) = (&self.settings.deployer, &self.settings.applications);
+        let manifests = [&desired].into_iter().chain(&previous);
+        let manifests = Vec::from_iter(manifests.flat_map(Contents::values));
+        let among_manifests = applications_among(arena, default, in_config, &manifests, &[]);
+        let applications = Applications::new(default, namespace, in_config, &among_manifests);
+        let round = &reader.read(applications, &desired, previous);
         context.catalog.fetched = round.fetched_schemas();
 
         let snapshot = &round.snapshot;
@@ -180,13 +185,9 @@ impl Differ {
                 &[],
             ),
             dry_runs_were_requested: true,
-            previous: pipeline::read_previous(arena, deploy)
-                .or(snapshot.release_is_new.then(Contents::default)),
-            may_be_empty: MayBeEmpty {
-                previous: deploy.may_be_empty.previous || deploy.previous.is_none(),
-                ..deploy.may_be_empty
-            },
-            inventory: snapshot.inventory.as_ref(),
+            previous: pipeline::read_previous(arena, deploy),
+            may_be_empty: deploy.may_be_empty,
+            applications_in_cluster: &snapshot.applications,
             absent_namespaces: &snapshot.absent_namespaces,
             records: release_cache,
         });

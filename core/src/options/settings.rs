@@ -2,13 +2,18 @@
 
 use super::{ApplyMode, DeployerMode, Options};
 use crate::apiserver::KubernetesVersion;
-use crate::deployer::{DeployerConfig, HandTools, Imported, argocd, deserialize, each_document};
+use crate::deployer::{
+    Application, DeployerConfig, HandTools, Imported, ParentKind, argocd, deserialize,
+    each_document,
+};
 use crate::model::Identity;
 use crate::model::budget::Budget;
 use crate::model::schema::{TypeTable, add_document};
 use crate::model::value::Value;
 use crate::report::{Apply, Deployer, Diagnostic};
-use crate::rules::{CompiledRule, KnownType, Matcher, RuleSet, Scope, ScopeIndex, SelectorKind};
+use crate::rules::{
+    CompiledRule, KnownType, Matcher, MatchingRule, RuleSet, Scope, ScopeIndex, SelectorKind,
+};
 use crate::{Error, Rule};
 
 /// The version of the options file that this version of kubedelta writes and reads.
@@ -28,7 +33,10 @@ pub struct Settings {
     /// The options with those of the `config` files filled in, except for their lists.
     pub options: Options,
     pub kube_version: KubernetesVersion,
+    /// The default application's. Where `config` has just one application, it is that one.
     pub deployer: DeployerConfig,
+    /// The applications of `config`, if it has several.
+    pub applications: Vec<DeployerConfig>,
     pub schemas: TypeTable,
     known_types: Vec<KnownType>,
     known_type_index: ScopeIndex,
@@ -54,9 +62,21 @@ impl Settings {
         };
         let budget = Budget::default();
         settings.add_options(&budget, "", options)?;
-        let empty_file = each_document(&budget, "config", &options.config, |file| {
-            settings.add_config(&budget, file)
+        let mut application_count = 0;
+        let empty_file = each_document(&budget, "config", &options.config, |document| {
+            application_count += usize::from(ParentKind::of(document).is_some());
+            Ok(())
         })?;
+        let has_several = application_count > 1;
+        each_document(
+            &budget,
+            "config",
+            &options.config,
+            |document| match ParentKind::of(document) {
+                Some(_) if has_several => Ok(()),
+                _ => settings.add_config(&budget, document),
+            },
+        )?;
         if let Some(name) = empty_file.filter(|_| settings.options.allow_empty != Some(true)) {
             return Err(Error::Options(format!(
                 "{name} is empty. If a command makes it, check that it succeeded, or else set \
@@ -64,6 +84,10 @@ impl Settings {
             )));
         }
         settings.finish().map_err(Error::Options)?;
+        if has_several {
+            settings.add_applications(&budget, &options.config)?;
+        }
+        settings.index_known_types().map_err(Error::Options)?;
         Ok(settings)
     }
 
@@ -128,10 +152,35 @@ impl Settings {
         } else if document.field("kind").is_zero() {
             self.add_options_file(budget, document.to_json())?;
         } else {
-            let imported = self.deployer.import(budget, document)?;
+            let mut imported = self.deployer.import(budget, document)?;
+            if let Some(kind) = ParentKind::of(document) {
+                self.deployer.application = Application::new(kind, document, &mut imported);
+            }
             self.add_imported(imported);
         }
         Ok(())
+    }
+
+    /// These come last, since each takes over what the other files say of all applications.
+    fn add_applications(
+        &mut self,
+        budget: &Budget,
+        files: &[serde_json::Value],
+    ) -> Result<(), Error> {
+        each_document(budget, "config", files, |document| {
+            if let Some(kind) = ParentKind::of(document) {
+                let application = self.deployer.for_application(budget, kind, document)?;
+                self.applications.push(application);
+            }
+            Ok(())
+        })?;
+        // A manifest that no application claims is still deployed by their tool.
+        let mut tools = self.applications.iter().filter_map(|it| it.deployer);
+        let common = tools.next().filter(|first| tools.all(|it| it == *first));
+        if self.deployer.release.is_none() {
+            self.deployer.deployer = self.deployer.deployer.or(common);
+        }
+        self.deployer.check().map_err(Error::Options)
     }
 
     fn add_options_file(
@@ -208,21 +257,43 @@ impl Settings {
         if options.ignore_aggregated_roles == Some(true) {
             self.rules.push(aggregated_roles());
         }
-        if config.deployer == Some(Deployer::ArgoCd) {
-            self.known_types.push(argocd::known_type()?);
+        for (position, scope) in self.exclusions.iter().enumerate() {
+            self.exclusion_index.add(&scope.name, &scope.kind, position);
         }
-        if config.argocd.respects_ignore_differences() {
-            // The rules that are for a whole installation are Argo CD's own too.
-            self.rules.respect_installation_wide();
+        Ok(())
+    }
+
+    fn index_known_types(&mut self) -> Result<(), String> {
+        let mut configs = self.applications.iter().chain([&self.deployer]);
+        if configs.any(|it| it.deployer == Some(Deployer::ArgoCd)) {
+            self.known_types.push(argocd::known_type()?);
         }
         for (position, known_type) in self.known_types.iter().enumerate() {
             self.known_type_index
                 .add(&Matcher::Any, &known_type.kind, position);
         }
-        for (position, scope) in self.exclusions.iter().enumerate() {
-            self.exclusion_index.add(&scope.name, &scope.kind, position);
-        }
         Ok(())
+    }
+
+    /// The ignore rules for a resource: those for every application, and then those of its own.
+    pub fn rules_for<'r>(
+        &'r self,
+        config: &'r DeployerConfig,
+        id: &Identity<'_>,
+        versions: &[Value<'_>],
+    ) -> Vec<MatchingRule<'r>> {
+        let mut matching = self.rules.matching(id, versions);
+        if config.argocd.respects_ignore_differences() {
+            // The rules that are for a whole installation are Argo CD's own too.
+            for it in &mut matching {
+                it.is_respected |= !it.rule.expected;
+            }
+        }
+        for own in config.application.rules.matching(id, versions) {
+            let position = self.rules.all().len() + own.position;
+            matching.push(MatchingRule { position, ..own });
+        }
+        matching
     }
 }
 

@@ -198,6 +198,10 @@ impl CachedRun<'_> {
     fn key_of(&self, pair: &Pair<'_>, setup: Stamp) -> Option<Key> {
         let Pair {
             manifest,
+            // The setup stands for it.
+            application: _,
+            previous_setup,
+            pruned_first_by,
             live,
             previous,
             dry_run,
@@ -216,7 +220,14 @@ impl CachedRun<'_> {
         let crds = needs_crds.then_some(self.cache.crds);
         let schemas = (self.cache.sources, catalog.fetched.kind_count(), crds);
         let masks = &self.diff.secrets.unmatched_masks;
-        let mut key = Key::of((setup, schemas, masks, dry_run_was_requested));
+        let mut key = Key::of((
+            setup,
+            schemas,
+            masks,
+            dry_run_was_requested,
+            previous_setup,
+            pruned_first_by,
+        ));
         for object in [
             Some(manifest),
             live.as_ref(),

@@ -2,9 +2,8 @@
 
 use super::DiffContext;
 use super::mask::DiffSecrets;
-use super::pair::{Pair, Paired};
+use super::pair::{Pair, Paired, Setups};
 use super::prune::Pruned;
-use crate::deployer::DeployerSetup;
 use crate::input::read::Object;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
@@ -16,7 +15,7 @@ use crate::model::{ClusterState, Identity, Lookup};
 pub struct DiffInput<'a> {
     pub arena: &'a Arena,
     pub context: DiffContext<'a>,
-    pub setup: &'a DeployerSetup<'a>,
+    pub setups: &'a Setups<'a>,
     pub paired: &'a Paired<'a>,
     pub pruned: &'a [Pruned<'a>],
     pub state: &'a ClusterState<'a>,
@@ -42,7 +41,7 @@ impl<'a> DiffInput<'a> {
 /// The live objects, with the manifests laid over them.
 pub fn cluster_state<'a>(
     arena: &'a Arena,
-    setup: &DeployerSetup<'a>,
+    setups: &Setups<'a>,
     paired: &Paired<'a>,
 ) -> ClusterState<'a> {
     let namespace_id = |name| Identity {
@@ -58,7 +57,10 @@ pub fn cluster_state<'a>(
     for name in paired.absent_namespaces {
         state.insert(namespace_id(name), Lookup::Absent);
     }
-    if let Some(name) = setup.created_namespace() {
+    for name in setups
+        .in_diff()
+        .filter_map(|it| it.setup.created_namespace())
+    {
         let namespace = match state.namespace(name) {
             Lookup::Live(live) => live,
             _ => Value::EMPTY_MAP.with_path(arena, "metadata.name", Some(name.into())),

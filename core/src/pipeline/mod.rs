@@ -82,13 +82,21 @@ pub fn for_each_write<'a>(
     documents: Documents<'a>,
     mut visit: impl FnMut(&Identity<'_>, &WriteRequest<'_>),
 ) {
-    let (paired, setup) = pair::pair(arena, context, documents);
-    let state = cluster_state(arena, &setup, &paired);
+    let configs = documents.application_configs(arena, context);
+    let (paired, setups) = pair::pair(arena, context, documents, &configs);
+    let state = cluster_state(arena, &setups, &paired);
     let mut scratch = arena.scratch();
     for pair in paired.pairs.iter().filter(|pair| !pair.failed) {
         scratch.reset();
         let mut inferred = TypeTable::new();
-        let input = ResourceInput::new(&scratch, context, &state, &setup, &mut inferred, pair);
+        let input = ResourceInput::new(
+            &scratch,
+            context,
+            &state,
+            setups.of(pair),
+            &mut inferred,
+            pair,
+        );
         let live = input.pair.live.as_ref();
         let resource_version = live.and_then(|live| live.metadata().get("resourceVersion"));
         let plan = input.applier.plan(&input.target);

@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 
 use super::mask::Masks;
-use super::pair::Paired;
+use super::pair::{Paired, PairedApplication, Setups};
 use super::resource::blank_resource;
 use super::{DiffContext, DiffInput};
 use crate::apiserver::{ApiServer, Operation, Request, without_bookkeeping};
 use crate::deployer::{DeletionPolicy, DeployerSetup, FoundIn, Owner, flux};
 use crate::input::read::Object;
-use crate::model::Identity;
 use crate::model::value::{Arena, Value};
+use crate::model::{Identity, ObjectKey};
 use crate::report::{Code, Diagnostic, Resource, Status};
 
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub struct Pruning<'a> {
 }
 
 pub struct Pruned<'a> {
+    /// The setup of the application that deletes it.
+    pub setup: &'a DeployerSetup<'a>,
     pub id: Identity<'a>,
     pub object: Option<&'a Object<'a>>,
     /// `object` is the live one, and not its previous manifest.
@@ -43,23 +45,41 @@ struct DeletionCandidate<'c, 'a> {
 pub fn prune<'a>(
     arena: &'a Arena,
     context: DiffContext<'a>,
-    setup: &DeployerSetup<'a>,
+    setups: &'a Setups<'a>,
     paired: &'a Paired<'a>,
 ) -> Pruning<'a> {
     let mut pruning = Pruning::default();
     // An object may belong to a manifest that could not be read.
-    if !setup.looks_for_deletions() || !paired.all_manifests_read {
+    let pruning_applications = || setups.in_diff().filter(|it| it.setup.looks_for_deletions());
+    if pruning_applications().next().is_none() || !paired.all_manifests_read {
         return pruning;
     }
     let mut seen = paired.left_out.clone();
     seen.extend(paired.pairs.iter().map(|pair| pair.manifest.id.key()));
     seen.extend(&paired.known_absent);
-    for candidate in candidates(arena, setup, paired) {
+    let live: HashMap<_, _> = paired
+        .extraneous
+        .iter()
+        .map(|it| (it.id.key(), it))
+        .collect();
+    let all_candidates = pruning_applications().flat_map(|application| {
+        let candidates = candidates(arena, application, paired, &live).into_iter();
+        candidates.map(move |candidate| (&application.setup, candidate))
+    });
+    let mut kept: HashMap<_, &DeployerSetup<'_>> = HashMap::default();
+    for (setup, candidate) in all_candidates {
         let id = candidate.id;
         let value = candidate.object.map_or(Value::Null, |object| object.value);
-        if !seen.insert(id.key()) || context.settings.excludes(&id, value) {
+        if seen.contains(&id.key())
+            || kept
+                .get(&id.key())
+                .is_some_and(|it| std::ptr::eq(*it, setup))
+            || context.settings.excludes(&id, value)
+        {
             continue;
         }
+        // Another application may still delete what this one keeps.
+        kept.insert(id.key(), setup);
         let moved_to = match setup.deletion_policy(value, candidate.found_in) {
             DeletionPolicy::Delete => None,
             DeletionPolicy::DeleteFrom(other) => Some(other),
@@ -73,7 +93,9 @@ pub fn prune<'a>(
                 continue;
             }
         };
+        seen.insert(id.key());
         pruning.objects.push(Pruned {
+            setup,
             id,
             object: candidate.object,
             is_live: candidate.found_in != FoundIn::HistoryOnly,
@@ -88,11 +110,11 @@ pub fn prune<'a>(
 /// once.
 fn candidates<'c, 'a>(
     arena: &'a Arena,
-    setup: &DeployerSetup<'a>,
+    application: &PairedApplication<'a>,
     paired: &'c Paired<'a>,
+    live: &HashMap<ObjectKey<'a>, &'c Object<'a>>,
 ) -> Vec<DeletionCandidate<'c, 'a>> {
-    let extraneous = paired.extraneous.iter();
-    let live: HashMap<_, _> = extraneous.map(|it| (it.id.key(), it)).collect();
+    let setup = &application.setup;
     let from_history =
         |id: Identity<'a>, manifest: Option<&'c Object<'a>>| match live.get(&id.key()) {
             Some(live) => DeletionCandidate {
@@ -111,12 +133,11 @@ fn candidates<'c, 'a>(
 
     let mut candidates = Vec::new();
     if setup.knows_history {
-        candidates.extend(
-            paired
-                .departed
-                .iter()
-                .map(|it| from_history(it.id, Some(it))),
-        );
+        let departed = application
+            .departed
+            .iter()
+            .filter_map(|at| paired.departed.get(*at));
+        candidates.extend(departed.map(|it| from_history(it.id, Some(it))));
     }
     for id in setup
         .inventory
@@ -127,7 +148,11 @@ fn candidates<'c, 'a>(
         candidates.push(from_history(id, None));
     }
     if setup.searches_live() {
-        candidates.extend(paired.extraneous.iter().map(|live| DeletionCandidate {
+        let extraneous = application
+            .extraneous
+            .iter()
+            .filter_map(|at| paired.extraneous.get(*at));
+        candidates.extend(extraneous.map(|live| DeletionCandidate {
             id: live.id,
             object: Some(live),
             previous: Value::Null,
@@ -139,7 +164,7 @@ fn candidates<'c, 'a>(
 
 /// Sends the deletion to the server, and returns the object's resource in the report.
 pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> Resource {
-    let (arena, context, setup, id) = (diff.arena, diff.context, diff.setup, pruned.id);
+    let (arena, context, setup, id) = (diff.arena, diff.context, pruned.setup, pruned.id);
     let stored = pruned.object.map_or(Value::Null, |object| object.value);
     let content = without_bookkeeping(arena, stored, id.namespace);
     let server = ApiServer {

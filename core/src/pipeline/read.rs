@@ -1,7 +1,8 @@
 //! The first stage: the host's texts and objects become documents.
 
-use crate::deployer::flux::Inventory;
+use super::DiffContext;
 use crate::deployer::helm::ReleaseCache;
+use crate::deployer::{ApplicationInCluster, Applications, DeployerConfig, applications_among};
 use crate::input::read::{self, Contents, Role};
 use crate::input::{Deploy, MayBeEmpty};
 use crate::model::value::{Arena, Value};
@@ -16,8 +17,8 @@ pub struct Documents<'a> {
     pub dry_runs_were_requested: bool,
     pub previous: Option<Contents<'a>>,
     pub may_be_empty: MayBeEmpty,
-    /// What a Kustomization in the cluster says that Flux has applied.
-    pub inventory: Option<&'a Inventory>,
+    /// What the cluster says of each application, by its number.
+    pub applications_in_cluster: &'a [ApplicationInCluster],
     /// The namespaces that the cluster is known to lack.
     pub absent_namespaces: &'a [&'a str],
     /// A session's cache of decoded Helm release Secrets.
@@ -25,15 +26,51 @@ pub struct Documents<'a> {
 }
 
 impl<'a> Documents<'a> {
+    fn live_objects(&self) -> Vec<Value<'a>> {
+        self.live.iter().flat_map(Contents::values).collect()
+    }
+
+    /// The settings of the applications that are among the manifests.
+    pub fn application_configs(
+        &self,
+        arena: &'a Arena,
+        context: DiffContext<'a>,
+    ) -> Vec<DeployerConfig> {
+        let settings = context.settings;
+        let manifests = [&self.desired].into_iter().chain(&self.previous);
+        let manifests = Vec::from_iter(manifests.flat_map(Contents::values));
+        applications_among(
+            arena,
+            &settings.deployer,
+            &settings.applications,
+            &manifests,
+            &self.live_objects(),
+        )
+    }
+
+    pub fn applications(
+        &self,
+        context: DiffContext<'a>,
+        among_manifests: &'a [DeployerConfig],
+    ) -> Applications<'a> {
+        let settings = context.settings;
+        let mut applications = Applications::new(
+            &settings.deployer,
+            context.namespace,
+            &settings.applications,
+            among_manifests,
+        );
+        if applications.count() > 1 {
+            applications.add_live(&self.live_objects());
+        }
+        applications
+    }
+
     /// Every object that was given, hooks and duplicates too.
     pub fn objects(&self) -> Vec<Value<'a>> {
-        let mut objects = Vec::new();
         let optional = self.live.iter().chain(&self.previous);
-        for contents in optional.chain([&self.desired, &self.dry_runs]) {
-            let bodies = contents.replies.iter().flat_map(|response| &response.body);
-            objects.extend(contents.documents.iter().chain(bodies).map(|it| it.value));
-        }
-        objects
+        let all = optional.chain([&self.desired, &self.dry_runs]);
+        all.flat_map(Contents::values).collect()
     }
 }
 
@@ -50,7 +87,7 @@ pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
         dry_runs_were_requested: false,
         previous: read_previous(arena, deploy),
         may_be_empty: deploy.may_be_empty,
-        inventory: None,
+        applications_in_cluster: &[],
         absent_namespaces: &[],
         records: None,
     }

@@ -84,6 +84,9 @@ impl<'a> ResourceInput<'a> {
         };
         let applier = Applier::choose(setup, &target, dry_run_managers);
         if !setup.has_cluster {
+            let applier = pair
+                .previous_setup
+                .map_or(applier, |it| Applier::choose(it, &target, &[]));
             target.server = match &pair.previous {
                 Some(previous) if previous.id.api_version != id.api_version => {
                     deployed_in_version(&applier, &target, previous.id.api_version)

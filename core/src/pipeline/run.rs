@@ -27,17 +27,26 @@ pub fn diff<'a>(
 ) -> Report {
     let settings = context.settings;
     let mut objects = documents.objects();
-    let (paired, setup) = pair::pair(arena, context, documents);
+    let configs = documents.application_configs(arena, context);
+    let (paired, setups) = pair::pair(arena, context, documents, &configs);
     let previous = paired.pairs.iter().flat_map(|pair| &pair.previous);
     objects.extend(previous.chain(&paired.departed).map(|it| it.value));
-    let pruning = prune::prune(arena, context, &setup, &paired);
-    let mut state = cluster_state(arena, &setup, &paired);
+    let pruning = prune::prune(arena, context, &setups, &paired);
+    let mut state = cluster_state(arena, &setups, &paired);
     for pruned in &pruning.objects {
         state.mark_pruned(pruned.id.key());
     }
     state.set_secrets(secret_parts(arena, objects));
     let secrets = DiffSecrets::new(settings, &state, &paired.pairs);
     diagnostics.extend(settings.notices.iter().cloned());
+    let mut ignore_rules = RuleTally::new(&settings.rules);
+    for paired in setups.all() {
+        let application = &paired.setup.config.application;
+        ignore_rules.add_application(&application.rules, paired.is_in_diff && paired.is_in_config);
+        if paired.is_in_diff {
+            diagnostics.extend(application.notices.iter().cloned());
+        }
+    }
     if let Some(message) = context.kube_version.substitution() {
         let help = "Give a dry run, or the cluster's OpenAPI v3 in `schemas`, to be sure.";
         diagnostics.push(Diagnostic::new(Code::UnknownRelease, message, help));
@@ -51,7 +60,7 @@ pub fn diff<'a>(
 
     let no_rules = RuleSet::default();
     let mut gathered = Gathered {
-        ignore_rules: RuleTally::new(&settings.rules),
+        ignore_rules,
         mask_rules: RuleTally::new(settings.masks().unwrap_or(&no_rules)),
         resources: Vec::with_capacity(paired.pairs.len() + pruning.objects.len()),
         diagnostics,
@@ -69,7 +78,7 @@ pub fn diff<'a>(
     let diff = DiffInput {
         arena,
         context,
-        setup: &setup,
+        setups: &setups,
         paired: &paired,
         pruned: &pruning.objects,
         state: &state,
@@ -77,18 +86,28 @@ pub fn diff<'a>(
     };
     let mut effects = Effects::new(diff);
     let mut cached_run = cache.map(|cache| cache.start(diff));
-    let setup_stamp = cached_run.as_mut().map(|run| run.stamp_of(&setup));
+    let mut setup_stamps = Vec::new();
+    if let Some(run) = &mut cached_run {
+        setup_stamps.extend(setups.all().map(|it| run.stamp_of(&it.setup)));
+    }
 
     // Each resource works in a scratch arena, which is then reset.
     let mut scratch = arena.scratch();
     for pair in &paired.pairs {
         let compute = || {
             let mut inferred = TypeTable::new();
-            let input = ResourceInput::new(&scratch, context, &state, &setup, &mut inferred, pair);
+            let input = ResourceInput::new(
+                &scratch,
+                context,
+                &state,
+                setups.of(pair),
+                &mut inferred,
+                pair,
+            );
             stages::run(&input, &secrets)
         };
-        let result = match cached_run.as_mut().zip(setup_stamp) {
-            Some((run, setup_stamp)) => run.result(pair, setup_stamp, compute),
+        let result = match cached_run.as_mut().zip(setup_stamps.get(pair.application)) {
+            Some((run, setup_stamp)) => run.result(pair, *setup_stamp, compute),
             None => compute(),
         };
         gathered.add(pair, result, &mut effects);
@@ -117,8 +136,9 @@ impl Gathered<'_> {
     fn add<'p>(&mut self, pair: &'p Pair<'p>, result: ResourceResult, effects: &mut Effects<'p>) {
         let findings = result.findings;
         self.diagnostics.extend(findings.notes);
-        self.ignore_rules.add(&findings.ignore_rules);
-        self.mask_rules.add(&findings.mask_rules);
+        self.ignore_rules
+            .add(pair.application, &findings.ignore_rules);
+        self.mask_rules.add(pair.application, &findings.mask_rules);
         self.unevaluated_rules += findings.unevaluated_rules;
         for topic in findings.unchecked {
             self.unchecked
@@ -131,7 +151,7 @@ impl Gathered<'_> {
     }
 
     fn into_report(self, diff: DiffInput<'_>) -> Report {
-        let (context, setup) = (diff.context, diff.setup);
+        let (context, setups) = (diff.context, diff.setups);
         let (mut resources, mut diagnostics) = (self.resources, self.diagnostics);
         if !diagnostics
             .iter()
@@ -139,7 +159,7 @@ impl Gathered<'_> {
         {
             let mut deployers = resources.iter().filter_map(|it| it.deployer);
             let seen = deployers.find(|deployer| *deployer != Deployer::Kubectl);
-            diagnostics.extend(setup.deletions_unknown(seen));
+            diagnostics.extend(setups.deletions_unknown(seen));
         }
         if !resources.is_empty() {
             diagnostics.extend(explain::idle_rules(&self.ignore_rules, &resources));
@@ -153,7 +173,7 @@ impl Gathered<'_> {
         let allowed = &context.settings.options.allow_unchecked;
         let unchecked = self
             .unchecked
-            .finish(setup, diff.paired, &diagnostics, allowed);
+            .finish(setups, diff.paired, &diagnostics, allowed);
         let mut report = Report::new(resources, diagnostics);
         report.unchecked = unchecked;
         report.kubernetes_version = Some(context.kube_version.name());

@@ -34,8 +34,8 @@ pub struct Findings {
 pub fn run<'a>(input: &ResourceInput<'a>, secrets: &'a DiffSecrets<'a>) -> ResourceResult {
     let manifest = &input.pair.manifest;
     let mut masks = Masks::of_resource(secrets, input);
-    let all_rules = &input.context.settings.rules;
-    let rules = all_rules.matching(&manifest.id, &input.labelled_versions());
+    let settings = input.context.settings;
+    let rules = settings.rules_for(input.setup.config, &manifest.id, &input.labelled_versions());
     let mut findings = Findings {
         ignore_rules: RuleUses::untried(&rules),
         mask_rules: mask::mask_uses(&mut masks, &manifest.id, input.labelled_versions()),

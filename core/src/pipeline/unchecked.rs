@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use super::effects::effects_at_stake;
 use super::explain::Explained;
-use super::pair::Paired;
+use super::pair::{Paired, Setups};
 use super::predict::Predicted;
 use super::resource_input::ResourceInput;
-use crate::deployer::DeployerSetup;
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::report::{AnyCode, Apply, Code, Diagnostic, Method, Status, Topic, Unchecked};
@@ -74,13 +73,13 @@ impl UncheckedTopics {
     /// `diagnostics` are the report's own.
     pub fn finish(
         self,
-        setup: &DeployerSetup<'_>,
+        setups: &Setups<'_>,
         paired: &Paired<'_>,
         diagnostics: &[Diagnostic],
         allowed: &[Topic],
     ) -> Vec<Unchecked> {
         let with_code = |code| diagnostics.iter().find(|it| it.code == code);
-        let mut all = Vec::from_iter(deletions(setup, paired, with_code(Code::DeletionsUnknown)));
+        let mut all = Vec::from_iter(deletions(setups, paired, with_code(Code::DeletionsUnknown)));
         for (topic, (mut gap, count)) in self.by_topic {
             let (what, help) = wording(topic);
             gap.message = match count {
@@ -133,17 +132,17 @@ const LOOK_FOR_DELETIONS: &str = "If these are all of the manifests, give `previ
 
 /// `diagnostic` is the report's `deletions-unknown`, which knows the deployer or the failed read.
 fn deletions(
-    setup: &DeployerSetup<'_>,
+    setups: &Setups<'_>,
     paired: &Paired<'_>,
     diagnostic: Option<&Diagnostic>,
 ) -> Option<Unchecked> {
     let (message, help) = match diagnostic {
-        _ if setup.config.prune == Some(false) => return None,
+        _ if setups.all().all(|it| it.setup.config.prune == Some(false)) => return None,
         Some(diagnostic) => (
             diagnostic.message.as_str(),
             diagnostic.help.as_deref().unwrap_or(""),
         ),
-        None if !setup.looks_for_deletions() => {
+        None if !setups.in_diff().all(|it| it.setup.looks_for_deletions()) => {
             ("deletions were not looked for", LOOK_FOR_DELETIONS)
         }
         None if !paired.all_manifests_read => (

@@ -12,6 +12,18 @@ pub struct MatchingRule<'r> {
     /// Where it is in its set.
     pub position: usize,
     pub rule: &'r CompiledRule,
+    /// The deployer has the rule too, and leaves the fields that it ignores.
+    pub is_respected: bool,
+}
+
+impl<'r> MatchingRule<'r> {
+    pub fn new(position: usize, rule: &'r CompiledRule) -> Self {
+        Self {
+            position,
+            rule,
+            is_respected: rule.respected,
+        }
+    }
 }
 
 /// Rules in the order in which they were given.
@@ -38,13 +50,6 @@ impl RuleSet {
         &self.rules
     }
 
-    /// Marks the installation-wide rules as respected by the deployer.
-    pub fn respect_installation_wide(&mut self) {
-        for rule in self.rules.iter_mut().filter(|rule| !rule.expected) {
-            rule.respected = true;
-        }
-    }
-
     /// The rules that are for a resource.
     pub fn matching(&self, id: &Identity<'_>, versions: &[Value<'_>]) -> Vec<MatchingRule<'_>> {
         let mut matching = Vec::new();
@@ -52,7 +57,7 @@ impl RuleSet {
             if let Some(rule) = self.rules.get(position)
                 && rule.scope.matches(id, versions)
             {
-                matching.push(MatchingRule { position, rule });
+                matching.push(MatchingRule::new(position, rule));
             }
         }
         matching

@@ -1,5 +1,6 @@
 //! What each deployer does. `tests/server/deploys` holds the same against the real tools.
 
+mod applications;
 mod argocd;
 mod cluster;
 mod flux;

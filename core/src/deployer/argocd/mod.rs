@@ -37,6 +37,16 @@ pub struct Config {
 }
 
 impl Config {
+    /// What `argocd-cm` says, which holds for every Application.
+    pub(super) fn without_application(&self) -> Self {
+        Self {
+            application: None,
+            instance_label: self.instance_label.clone(),
+            installation_id: self.installation_id.clone(),
+            ..*self
+        }
+    }
+
     fn options(&self) -> SyncOptions {
         match &self.application {
             Some(application) => application.options,

@@ -106,6 +106,12 @@ pub struct Contents<'a> {
 }
 
 impl<'a> Contents<'a> {
+    /// Every object, those in replies too.
+    pub fn values(&self) -> impl Iterator<Item = Value<'a>> {
+        let bodies = self.replies.iter().flat_map(|response| &response.body);
+        self.documents.iter().chain(bodies).map(|it| it.value)
+    }
+
     /// Everything as a response, for input that comes from a server.
     pub fn into_replies(self) -> Vec<Response<'a>> {
         let bodies = self.documents.into_iter().map(|body| Response {

@@ -185,6 +185,14 @@ impl<'a> Origin<'a> {
         }
     }
 
+    /// The name that the input was given, which is usually its file.
+    pub fn source_name(&self) -> Option<&'a str> {
+        match self {
+            Self::Text { document, .. } => document.source.name,
+            Self::Host { name, .. } => *name,
+        }
+    }
+
     /// The location for a message: `app.yaml:12`, or else a name or an object's number.
     pub fn location(&self) -> String {
         match self {

@@ -100,6 +100,17 @@ pub fn observe<'a>(
         observed.storage = StorageFacts::of(&transition);
         observed.renames = RenameFacts::of(&transition, server.state);
     }
+    if let Some(old) = input.pair.pruned_first_by.filter(|_| !is_replaced) {
+        let message =
+            format!("it moves here from {old}, which prunes it if that is reconciled first");
+        observed
+            .effects
+            .push(Effect::new(EffectCode::Deletes, message));
+        observed.storage = StorageFacts::of(&Transition {
+            is_replaced: true,
+            ..transition
+        });
+    }
     if kind == Kind::ClusterRole {
         observed.cluster_role = Some(RoleFacts::of(&transition, differs));
     }

@@ -157,7 +157,7 @@ fn changes<'a>(
         &arena,
         diff.context,
         diff.state,
-        diff.setup,
+        diff.setups.of(entry.pair),
         &mut inferred,
         entry.pair,
     );

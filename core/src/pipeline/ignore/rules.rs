@@ -75,7 +75,7 @@ impl<'s, 'a> Rules<'s, 'a> {
 
     /// Whether the deployer itself has the rule that a selector is from.
     pub fn is_respected(&self, selector: &Selector) -> bool {
-        let respected = self.matching.iter().filter(|it| it.rule.respected);
+        let respected = self.matching.iter().filter(|it| it.is_respected);
         let mut selectors = respected.flat_map(|it| &it.rule.selectors);
         selectors.any(|own| std::ptr::eq(own, selector))
     }
@@ -115,7 +115,7 @@ impl<'s, 'a> Rules<'s, 'a> {
     /// As [`Self::restore`], by the rules that the deployer itself has.
     pub fn restore_respected(&self, live: Value<'a>, next: Value<'a>) -> Value<'a> {
         let mut matching = self.matching.to_vec();
-        matching.retain(|it| it.rule.respected);
+        matching.retain(|it| it.is_respected);
         let respected = Rules {
             matching: &matching,
             ..*self

@@ -88,6 +88,10 @@ impl RuleUses {
 /// What the rules of one set did in a whole diff.
 pub struct RuleTally<'r> {
     pub rules: Vec<RuleUse<'r>>,
+    /// How many of the first rules are for every application.
+    shared: usize,
+    /// For each application, where its own rules start, if they are counted.
+    starts: Vec<Option<usize>>,
 }
 
 pub struct RuleUse<'r> {
@@ -98,23 +102,44 @@ pub struct RuleUse<'r> {
     pub selectors: Vec<SelectorUse>,
 }
 
-impl<'r> RuleTally<'r> {
-    pub fn new(set: &'r RuleSet) -> Self {
-        let unused = |rule: &'r CompiledRule| RuleUse {
+impl<'r> RuleUse<'r> {
+    fn new(rule: &'r CompiledRule) -> Self {
+        Self {
             rule,
             matched: false,
             selectors: vec![SelectorUse::Untried; rule.selectors.len()],
-        };
-        Self {
-            rules: set.all().iter().map(unused).collect(),
         }
+    }
+}
+
+impl<'r> RuleTally<'r> {
+    pub fn new(set: &'r RuleSet) -> Self {
+        Self {
+            rules: set.all().iter().map(RuleUse::new).collect(),
+            shared: set.all().len(),
+            starts: Vec::new(),
+        }
+    }
+
+    /// Adds the next application's own rules, which are counted only if they are to be `reported`.
+    pub fn add_application(&mut self, set: &'r RuleSet, reported: bool) {
+        self.starts.push(reported.then_some(self.rules.len()));
+        self.rules
+            .extend(set.all().iter().filter(|_| reported).map(RuleUse::new));
     }
 
     /// A selector that selects a field in any resource is settled. Otherwise its first suggestion
     /// is kept.
-    pub fn add(&mut self, uses: &RuleUses) {
+    pub fn add(&mut self, application: usize, uses: &RuleUses) {
         for (position, selectors) in &uses.rules {
-            let Some(used) = self.rules.get_mut(*position) else {
+            let position = match position.checked_sub(self.shared) {
+                None => Some(*position),
+                Some(own) => self
+                    .starts
+                    .get(application)
+                    .and_then(|start| Some((*start)? + own)),
+            };
+            let Some(used) = position.and_then(|at| self.rules.get_mut(at)) else {
                 continue;
             };
             used.matched = true;

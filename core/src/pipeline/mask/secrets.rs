@@ -100,7 +100,7 @@ impl<'a> DiffSecrets<'a> {
                 .all()
                 .get(position)
                 .filter(|it| it.scope.near_miss(id).is_some());
-            matching.extend(rule.map(|rule| MatchingRule { position, rule }));
+            matching.extend(rule.map(|rule| MatchingRule::new(position, rule)));
         }
         matching
     }

@@ -6,13 +6,18 @@ mod dry_runs;
 mod live;
 mod namespaces;
 mod previous;
+mod setups;
 
 use foldhash::{HashMap, HashSet};
 
 pub use self::cut_off::{is_at_the_end, own_last_applied};
 pub use self::namespaces::Namespaces;
+pub use self::setups::{PairedApplication, Setups};
 use super::{DiffContext, Documents};
-use crate::deployer::{DeployerSetup, Duplicate, unnamed_hook};
+use crate::deployer::{
+    Application, Applications, DEFAULT_APPLICATION, DeployerConfig, DeployerSetup, Duplicate,
+    unnamed_hook,
+};
 use crate::input::read::{Contents, Object, Problem, Refusal};
 use crate::model::value::{Arena, Value};
 use crate::model::{Identity, ObjectKey};
@@ -21,6 +26,12 @@ use crate::report::{Code, Diagnostic, Severity};
 /// All that the input holds about one resource.
 pub struct Pair<'a> {
     pub manifest: Object<'a>,
+    /// The number of the application that it belongs to.
+    pub application: usize,
+    /// The setup of the application that had its previous manifest, if that is another.
+    pub previous_setup: Option<&'a DeployerSetup<'a>>,
+    /// The application that it has left, if that may delete it before the new one takes it over.
+    pub pruned_first_by: Option<&'a Application>,
     pub live: Option<Object<'a>>,
     pub previous: Option<Object<'a>>,
     pub dry_run: Option<Object<'a>>,
@@ -39,6 +50,9 @@ impl<'a> Pair<'a> {
     pub fn new(manifest: Object<'a>) -> Self {
         Self {
             manifest,
+            application: DEFAULT_APPLICATION,
+            previous_setup: None,
+            pruned_first_by: None,
             live: None,
             previous: None,
             dry_run: None,
@@ -85,7 +99,9 @@ pub fn pair<'a>(
     arena: &'a Arena,
     context: DiffContext<'a>,
     documents: Documents<'a>,
-) -> (Paired<'a>, DeployerSetup<'a>) {
+    among_manifests: &'a [DeployerConfig],
+) -> (Paired<'a>, Setups<'a>) {
+    let applications = documents.applications(context, among_manifests);
     let has_cluster = documents.live.is_some();
     let live = documents.live.map_or_else(Vec::new, Contents::into_replies);
     let dry_runs = documents.dry_runs.into_replies();
@@ -94,6 +110,7 @@ pub fn pair<'a>(
 
     let mut pairing = Pairing {
         context,
+        applications,
         namespaces,
         positions: HashMap::default(),
         positions_by_name: None,
@@ -117,8 +134,13 @@ pub fn pair<'a>(
     if !allows_empty && !documents.may_be_empty.previous {
         reject_if_empty(&mut previous);
     }
-    let setup = pairing.add_previous(arena, previous, documents.inventory, documents.records);
-    (pairing.paired, setup)
+    let setups = pairing.add_previous(
+        arena,
+        previous,
+        documents.applications_in_cluster,
+        documents.records,
+    );
+    (pairing.paired, setups)
 }
 
 /// An empty `previous` is often the output of a failed command. Accepting it would hide every
@@ -139,6 +161,7 @@ fn reject_if_empty(previous: &mut Option<Contents<'_>>) {
 
 struct Pairing<'a> {
     context: DiffContext<'a>,
+    applications: Applications<'a>,
     namespaces: Namespaces<'a>,
     /// Where each resource is among the pairs.
     positions: HashMap<ObjectKey<'a>, usize>,
@@ -180,7 +203,7 @@ impl<'a> Pairing<'a> {
                 continue;
             }
             match document.identify() {
-                Ok(manifest) => self.add_manifest(self.resolved(manifest)),
+                Ok(manifest) => self.add_manifest(manifest),
                 Err(problem) => problems.push(problem),
             }
         }
@@ -191,7 +214,14 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    fn add_manifest(&mut self, manifest: Object<'a>) {
+    fn add_manifest(&mut self, mut manifest: Object<'a>) {
+        let application = self
+            .applications
+            .of_manifest(manifest.value, &manifest.origin);
+        let application = application.unwrap_or(DEFAULT_APPLICATION);
+        let namespace = self.applications.namespace(application);
+        manifest.id = self.namespaces.resolve(manifest.id.or_namespace(namespace));
+        let config = self.applications.config(application);
         let settings = self.context.settings;
         if settings.excludes(&manifest.id, manifest.value) {
             self.paired.left_out.insert(manifest.id.key());
@@ -200,7 +230,10 @@ impl<'a> Pairing<'a> {
         let Some(first) = self.find(manifest.id) else {
             let position = self.paired.pairs.len();
             self.positions.insert(manifest.id.key(), position);
-            self.paired.pairs.push(Pair::new(manifest));
+            self.paired.pairs.push(Pair {
+                application,
+                ..Pair::new(manifest)
+            });
             return;
         };
         let location = first.manifest.origin.location();
@@ -209,10 +242,7 @@ impl<'a> Pairing<'a> {
             let problem = manifest.origin.problem(&what, help);
             problem.diagnostic(Code::DuplicateResource)
         };
-        match settings
-            .deployer
-            .duplicate(first.manifest.value, manifest.value)
-        {
+        match config.duplicate(first.manifest.value, manifest.value) {
             Duplicate::Error => first.fail(twice(
                 "Keep one of the two. kubectl would apply both, and the later would undo the \
                  earlier.",

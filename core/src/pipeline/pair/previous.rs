@@ -1,11 +1,13 @@
 //! Detects the deployer, and pairs each manifest with its previous manifest.
 
 use super::live::has_incompatible_version;
-use super::{Pair, Pairing};
+use super::{Pair, PairedApplication, Pairing, Setups};
 use crate::apiserver::converts_exactly;
-use crate::deployer::flux::Inventory;
 use crate::deployer::helm::ReleaseCache;
-use crate::deployer::{DeployerEvidence, DeployerSetup, is_hook, unnamed_hook};
+use crate::deployer::{
+    ApplicationInCluster, DEFAULT_APPLICATION, DeletionPolicy, DeployerEvidence, DeployerSetup,
+    FoundIn, History, is_hook, unnamed_hook,
+};
 use crate::input::read::{Contents, Object};
 use crate::model::schema::Catalog;
 use crate::model::value::Arena;
@@ -16,30 +18,127 @@ impl<'a> Pairing<'a> {
         &mut self,
         arena: &'a Arena,
         previous: Option<Contents<'a>>,
-        inventory: Option<&'a Inventory>,
+        in_cluster: &'a [ApplicationInCluster],
         release_cache: Option<&'a ReleaseCache>,
-    ) -> DeployerSetup<'a> {
-        let pairs = &self.paired.pairs;
-        let manifests: Vec<_> = pairs.iter().map(|pair| &pair.manifest).collect();
-        let live = pairs.iter().filter_map(|pair| pair.live.as_ref());
-        let deployed: Vec<_> = live.map(|object| object.value).collect();
-        let other_live: Vec<_> = self.paired.extraneous.iter().map(|it| it.value).collect();
-        let evidence = DeployerEvidence {
-            manifests: &manifests,
-            deployed: self.paired.has_cluster.then_some(&deployed),
-            other_live: &other_live,
-            previous,
-            inventory,
-            release_cache,
-        };
-        let context = self.context;
-        let (setup, history) = DeployerSetup::new(
-            arena,
-            &context.settings.deployer,
-            context.namespace,
-            evidence,
-        );
+    ) -> Setups<'a> {
+        let (applications, paired) = (&self.applications, &self.paired);
+        let mut extraneous = vec![Vec::new(); applications.count()];
+        for (position, live) in paired.extraneous.iter().enumerate() {
+            let number = applications
+                .named_by(live.value)
+                .unwrap_or(DEFAULT_APPLICATION);
+            extraneous
+                .get_mut(number)
+                .into_iter()
+                .for_each(|it| it.push(position));
+        }
+        let manifests = paired.pairs.iter().map(|pair| {
+            let live = pair.live.as_ref().map(|it| it.value);
+            (pair.application, &pair.manifest, live)
+        });
+        let members = applications.members(manifests, previous);
 
+        let (mut all, mut histories) = (Vec::new(), Vec::new());
+        for (number, (members, extraneous)) in members.into_iter().zip(extraneous).enumerate() {
+            let in_cluster = in_cluster.get(number);
+            let is_new = in_cluster.is_some_and(|it| it.release_is_new);
+            let other_live = extraneous
+                .iter()
+                .filter_map(|at| paired.extraneous.get(*at));
+            let evidence = DeployerEvidence {
+                manifests: &members.manifests,
+                deployed: paired.has_cluster.then_some(&members.deployed),
+                other_live: &Vec::from_iter(other_live.map(|it| it.value)),
+                previous: members.previous.or(is_new.then(Contents::default)),
+                inventory: in_cluster.and_then(|it| it.inventory.as_ref()),
+                release_cache,
+            };
+            let (config, namespace) = (applications.config(number), applications.namespace(number));
+            let (setup, history) = DeployerSetup::new(arena, config, namespace, evidence);
+            histories.push(history);
+            all.push(PairedApplication {
+                setup,
+                is_in_diff: members.is_in_diff,
+                is_in_config: number == DEFAULT_APPLICATION || applications.is_in_config(number),
+                departed: Vec::new(),
+                extraneous,
+            });
+        }
+        let mut left = Vec::new();
+        for (number, (application, history)) in all.iter_mut().zip(histories).enumerate() {
+            let first_departed = self.paired.departed.len();
+            self.add_history(arena, number, history, &mut left);
+            application
+                .departed
+                .extend(first_departed..self.paired.departed.len());
+        }
+        let others = all.split_off(1);
+        let setups = Setups {
+            default: all.swap_remove(0),
+            others,
+        };
+        self.note_moves(arena, &setups, left);
+        setups
+    }
+
+    /// Two applications are reconciled in no order, so the one that an object has left may prune it
+    /// before the other has put its own labels on it. `left` has each pair's position and the
+    /// application of its previous manifest, where that is another.
+    fn note_moves(&mut self, arena: &'a Arena, setups: &Setups<'a>, mut left: Vec<(usize, usize)>) {
+        for (position, pair) in self.paired.pairs.iter().enumerate() {
+            let number = pair
+                .live
+                .as_ref()
+                .and_then(|it| self.applications.named_by(it.value));
+            left.extend(
+                number
+                    .filter(|it| *it != pair.application)
+                    .map(|it| (position, it)),
+            );
+        }
+        for (position, number) in left {
+            let (Some(pair), old) = (
+                self.paired.pairs.get_mut(position),
+                setups.application(number),
+            ) else {
+                continue;
+            };
+            pair.previous_setup = Some(arena.alloc(old.setup));
+            let (object, found_in) = match (&pair.live, &pair.previous) {
+                (Some(live), _) => (live, FoundIn::HistoryAndLive),
+                (None, Some(previous)) if !self.paired.has_cluster => {
+                    (previous, FoundIn::HistoryOnly)
+                }
+                _ => continue,
+            };
+            let policy = old.setup.deletion_policy(object.value, found_in);
+            let (application, new) = (
+                &old.setup.config.application,
+                &setups.of(pair).config.application,
+            );
+            if old.is_in_diff
+                && old.setup.config.prune != Some(false)
+                && matches!(
+                    policy,
+                    DeletionPolicy::Delete | DeletionPolicy::DeleteFrom(_)
+                )
+                && !application.waits_for(new)
+            {
+                pair.pruned_first_by = Some(application);
+            }
+        }
+    }
+
+    /// Pairs the previous manifests of one application.
+    fn add_history(
+        &mut self,
+        arena: &'a Arena,
+        application: usize,
+        history: History<'a>,
+        left: &mut Vec<(usize, usize)>,
+    ) {
+        let (catalog, has_cluster) = (self.context.catalog, self.paired.has_cluster);
+        let is_named = self.applications.config(application).application.is_named();
         self.paired.diagnostics.extend(history.diagnostics);
         for (document, namespace) in history.manifests {
             if unnamed_hook(document.value).is_some() {
@@ -55,17 +154,20 @@ impl<'a> Pairing<'a> {
             };
             let id = self.namespaces.resolve(object.id.or_namespace(namespace));
             let object = Object { id, ..object };
+            let position = self.positions.get(&id.key()).copied();
             match self.find(id) {
                 Some(pair) => {
-                    if !setup.has_cluster {
-                        check_version(arena, context.catalog, pair, &object);
+                    if !has_cluster {
+                        check_version(arena, catalog, pair, &object);
+                    }
+                    if is_named && pair.application != application {
+                        left.extend(position.map(|position| (position, application)));
                     }
                     pair.set_previous(object);
                 }
                 None => self.paired.departed.push(object),
             }
         }
-        setup
     }
 }
 
