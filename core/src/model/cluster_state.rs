@@ -78,7 +78,7 @@ impl<'a> ClusterState<'a> {
         self.look_up(Index::AnyPruned, NO_KEY) == Lookup::Absent
     }
 
-    /// The secret parts of every version of every Secret that the diff was given.
+    /// Every version of every Secret that the diff was given, or at least its secret fields.
     pub fn secrets(&self) -> &'a [Value<'a>] {
         match self.look_up(Index::Secrets, NO_KEY) {
             Lookup::Live(secrets) => secrets.items(),

@@ -122,7 +122,7 @@ pub fn normalize<'a>(
     }
     let manifests = pairs.iter().map(|pair| pair.manifest.value);
     let mut state = ClusterState::default();
-    state.set_secrets(mask::secret_parts(arena, manifests.collect()));
+    state.set_secrets(mask::secrets_among(arena, manifests.collect()));
     let secrets = DiffSecrets::new(context.settings, &state, &pairs);
     let config = context.settings.deployer.without_tool();
     let setup = DeployerSetup::plain(&config, context.namespace);

@@ -5,7 +5,7 @@ use super::cache::ResultCache;
 use super::effects::Effects;
 use super::explain;
 use super::ignore::RuleTally;
-use super::mask::{DiffSecrets, secret_parts};
+use super::mask::{DiffSecrets, secret_parts, secrets_among};
 use super::pair::{self, Pair};
 use super::resource_input::ResourceInput;
 use super::stages::{self, ResourceResult};
@@ -36,7 +36,11 @@ pub fn diff<'a>(
     for pruned in &pruning.objects {
         state.mark_pruned(pruned.id.key());
     }
-    state.set_secrets(secret_parts(arena, objects));
+    let given_secrets = secrets_among(arena, objects);
+    state.set_secrets(match cache {
+        Some(_) => secret_parts(arena, given_secrets),
+        None => given_secrets,
+    });
     let secrets = DiffSecrets::new(settings, &state, &paired.pairs);
     diagnostics.extend(settings.notices.iter().cloned());
     let mut ignore_rules = RuleTally::new(&settings.rules);

@@ -23,4 +23,4 @@ mod programs;
 pub use self::masks::{Masks, View};
 pub use self::near_miss::mask_uses;
 pub use self::programs::{helm_failure, program_message};
-pub use self::secrets::{DiffSecrets, secret_parts};
+pub use self::secrets::{DiffSecrets, secret_parts, secrets_among};

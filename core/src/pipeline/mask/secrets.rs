@@ -22,23 +22,28 @@ pub struct DiffSecrets<'a> {
     pub unmatched_masks: Vec<usize>,
 }
 
-/// The Secrets among some objects, for [`ClusterState::secrets`]. Each has only its type and the
-/// fields that have something to hide, so that a session minds no other change to it.
-pub fn secret_parts<'a>(arena: &'a Arena, objects: Vec<Value<'a>>) -> &'a [Value<'a>] {
-    let mut secrets = Vec::new();
-    for object in objects {
-        if let Some(masked) = masked_secret(arena, object)
-            && !helm::is_release_secret(object)
-        {
-            secrets.push(object.map_entries(arena, |key, value| {
-                let is_type = matches!(key, "apiVersion" | "kind");
-                (is_type || !masked.field(key).same(value)).then_some(value)
-            }));
-        }
+/// The Secrets among some objects, for [`ClusterState::secrets`].
+pub fn secrets_among<'a>(arena: &'a Arena, mut objects: Vec<Value<'a>>) -> &'a [Value<'a>] {
+    objects.retain(|it| {
+        SecretKind::of(&Identity::of_object(*it)).is_some() && !helm::is_release_secret(*it)
+    });
+    arena.alloc_slice_copy(&objects)
+}
+
+/// Each distinct Secret with only its type and the fields that have something to hide, so that a
+/// session minds no other change to it.
+pub fn secret_parts<'a>(arena: &'a Arena, secrets: &[Value<'a>]) -> &'a [Value<'a>] {
+    let mut parts = Vec::new();
+    for &secret in secrets {
+        let masked = masked_secret(arena, secret).unwrap_or_default();
+        parts.push(secret.map_entries(arena, |key, value| {
+            let is_type = matches!(key, "apiVersion" | "kind");
+            (is_type || !masked.field(key).same(value)).then_some(value)
+        }));
     }
-    secrets.sort();
-    secrets.dedup();
-    arena.alloc_slice_copy(&secrets)
+    parts.sort();
+    parts.dedup();
+    arena.alloc_slice_copy(&parts)
 }
 
 /// This is `None` for an object that is no Secret.
