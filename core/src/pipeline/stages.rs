@@ -61,9 +61,10 @@ pub fn run<'a>(input: &ResourceInput<'a>, secrets: &'a DiffSecrets<'a>) -> Resou
         };
     }
     let fit = check_dry_run::check(input, &predicted, &rules);
-    let is_unproven = matches!(fit, DryRunCheck::Unproven);
+    let is_unproven = matches!(fit, DryRunCheck::Unproven(_));
     let doubt = match fit {
-        DryRunCheck::Matches | DryRunCheck::Unproven => None,
+        DryRunCheck::Matches => None,
+        DryRunCheck::Unproven(doubt) => doubt,
         DryRunCheck::MatchesWith(doubt) => Some(doubt),
         DryRunCheck::Incomplete(doubt) => {
             predicted.next = predicted.with_offline_changes(input, predicted.next);

@@ -134,7 +134,7 @@ fn a_webhook_that_undoes_a_change_is_believed_where_the_manifest_is_on_record() 
 }
 
 #[test]
-fn a_webhooks_stamp_does_not_prove_that_it_undoes_a_change() {
+fn a_webhook_that_visibly_mutates_the_object_is_believed_with_a_warning() {
     let stamped = |stamp| {
         let annotations = ("/metadata/annotations", json!({"stamp": stamp}));
         edited(&served_settings("mutated"), &[annotations])
@@ -149,8 +149,7 @@ fn a_webhooks_stamp_does_not_prove_that_it_undoes_a_change() {
         &says(&report, Code::DryRunUnreadable),
         &["warning", ".data.a"],
     );
-    assert_eq!(outcome(&report), (Status::Modified, Method::DryRun));
-    assert_eq!(paths(&only(report).changes), [".data.a"]);
+    assert_eq!(outcome(&report), (Status::Unchanged, Method::DryRun));
 }
 
 #[test]

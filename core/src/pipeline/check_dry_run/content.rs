@@ -31,7 +31,7 @@ pub fn check_content<'a>(
         return if is_proven {
             DryRunCheck::Matches
         } else {
-            DryRunCheck::Unproven
+            DryRunCheck::Unproven(None)
         };
     };
     let own_changes = LazyCell::new(|| evidence.units_only_in_dry_run(live));
@@ -71,7 +71,7 @@ pub fn check_content<'a>(
         };
         return match likely_defaults {
             Some(unit) => DryRunCheck::MatchesWith(defaults_note(unit)),
-            None if !is_proven && changes.iter().any(is_altered) => DryRunCheck::Unproven,
+            None if !is_proven && changes.iter().any(is_altered) => DryRunCheck::Unproven(None),
             None => DryRunCheck::Matches,
         };
     };
@@ -88,7 +88,12 @@ pub fn check_content<'a>(
     let help = "Make the dry run again. If admission does undo the change, give `previous`.";
     let warning = Finding::at(Code::DryRunUnreadable, unit, what, help);
     let mut warning = warning.with_severity(Severity::Warning);
-    if own_changes.is_empty() && changes.iter().all(is_lacking) {
+    if !own_changes.is_empty() {
+        // Something does mutate this object, so the dry run may well be right.
+        warning.diagnostic.message += "; the manifest's own effects count too";
+        return DryRunCheck::Unproven(Some(warning));
+    }
+    if changes.iter().all(is_lacking) {
         warning.diagnostic.message += "; the prediction is offline";
         return DryRunCheck::Mismatch(warning);
     }

@@ -19,10 +19,10 @@ pub enum DryRunCheck<'a> {
     Matches,
     /// The dry run matches, with a note for the user.
     MatchesWith(Finding<'a>),
-    /// The dry run has every change of the manifest, but some with other values, and nothing
-    /// proves that admission made them so. The manifest's own effects count too.
-    Unproven,
-    /// The dry run lacks a change of the manifest, and nothing proves that admission undoes it.
+    /// Admission may have altered or undone some changes of the manifest, but nothing proves that.
+    /// The dry run is used, and the manifest's own effects count too.
+    Unproven(Option<Finding<'a>>),
+    /// The dry run lacks a change of the manifest, and shows no sign of admission.
     /// The manifest's changes are added to it.
     Incomplete(Finding<'a>),
     /// The dry run is not used, for this reason.

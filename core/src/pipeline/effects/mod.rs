@@ -81,7 +81,10 @@ pub fn observe<'a>(
         status: server.live_status(),
         is_replaced,
     };
-    let differs = is_replaced || explained.live.is_none() || explained.changes.is_some();
+    let differs = is_replaced
+        || explained.live.is_none()
+        || explained.changes.is_some()
+        || !others.is_empty();
 
     if differs {
         for &after in others {
