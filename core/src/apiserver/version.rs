@@ -139,8 +139,8 @@ impl KubernetesVersion {
             return None;
         }
         Some(format!(
-            "Kubernetes {major}.{minor} is outside the known releases, 1.{OLDEST} to 1.{NEWEST}, \
-             so it is taken to behave as {} does",
+            "Kubernetes {major}.{minor} is outside the known versions, 1.{OLDEST} to 1.{NEWEST}, \
+             so it is assumed to behave as {} does",
             self.name()
         ))
     }

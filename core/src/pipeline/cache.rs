@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::DiffInput;
 use super::pair::Pair;
-use super::stages::{Findings, ResourceResult};
+use super::stages::{ResourceFacts, ResourceResult};
 use crate::deployer::DeployerSetup;
 use crate::input::cache::Stamp;
 use crate::model::Query;
@@ -41,7 +41,7 @@ struct Entry {
     lookups: Vec<Query>,
     /// The lines before its document, in the text as it was then.
     lines_before: u32,
-    findings: Findings,
+    findings: ResourceFacts,
     /// Where its resource stands in the last report, if it has one.
     position: Option<usize>,
 }

@@ -15,12 +15,12 @@ use crate::report::{Diagnostic, Resource, Topic};
 pub struct ResourceResult {
     /// This is `None` for a manifest that the deployer leaves out.
     pub resource: Option<Resource>,
-    pub findings: Findings,
+    pub findings: ResourceFacts,
 }
 
 /// What a manifest adds besides its resource.
 #[derive(Clone, Default)]
-pub struct Findings {
+pub struct ResourceFacts {
     /// Why it is left out, if it is.
     pub notes: Vec<Diagnostic>,
     pub ignore_rules: RuleUses,
@@ -36,10 +36,10 @@ pub fn run<'a>(input: &ResourceInput<'a>, secrets: &'a DiffSecrets<'a>) -> Resou
     let mut masks = Masks::of_resource(secrets, input);
     let settings = input.context.settings;
     let rules = settings.rules_for(input.setup.config, &manifest.id, &input.labelled_versions());
-    let mut findings = Findings {
+    let mut findings = ResourceFacts {
         ignore_rules: RuleUses::untried(&rules),
         mask_rules: mask::mask_uses(&mut masks, &manifest.id, input.labelled_versions()),
-        ..Findings::default()
+        ..ResourceFacts::default()
     };
     if input.pair.failed {
         let explained = explain::failure(input);
@@ -91,7 +91,7 @@ fn finish<'a>(
     masks: &Masks<'a>,
     explained: Explained<'a>,
     written: &[Value<'a>],
-    mut findings: Findings,
+    mut findings: ResourceFacts,
 ) -> ResourceResult {
     let explained = explain::within_limits(input, explained);
     findings.unevaluated_rules = explained.unevaluated_rules;

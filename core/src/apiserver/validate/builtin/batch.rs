@@ -21,7 +21,8 @@ pub fn job(job: Field<'_>) {
         && !is_dns_label(&format!("{}-{}", name.text(), completions - 1))
     {
         name.refuse(
-            "makes no DNS label with the last index after it, as a pod's host name must be",
+            "with the last completion index appended is not a DNS label, which a pod's host name \
+             must be",
         );
     }
 }
@@ -124,7 +125,7 @@ fn indexed(spec: Field<'_>) {
         if indexes.exists() {
             match count_indexes(indexes.text(), completions.int()) {
                 Some(count) => most = count,
-                None => indexes.refuse("must list rising indexes below completions, like 1,3-5"),
+                None => indexes.refuse("must list ascending indexes below completions, like 1,3-5"),
             }
         }
         rule.at("succeededCount").between(0, most);
@@ -185,7 +186,7 @@ fn exit_codes(codes: Field<'_>) {
         }
     }
     if !values.value().items().is_sorted() {
-        values.refuse("must be in rising order");
+        values.refuse("must be in ascending order");
     }
 }
 

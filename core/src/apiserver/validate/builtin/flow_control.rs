@@ -95,7 +95,7 @@ fn non_resource_rule(rule: Field<'_>) {
         let is_plain =
             !path.contains("//") && !path.strip_suffix("/*").unwrap_or(path).contains([' ', '*']);
         if path != "*" && !(path.starts_with('/') && is_plain) {
-            url.refuse("must start with a slash, and have * only as its last step");
+            url.refuse("must start with a slash, and have * only as its last segment");
         }
     }
 }
@@ -131,6 +131,6 @@ fn limit_response(response: Field<'_>) {
     let queues = queuing.at("queues").between(1, 10_000_000).int();
     let hand = queuing.at("handSize").between(1, queues.max(1));
     if (queues as f64).log2() * hand.int() as f64 > 60.0 {
-        hand.refuse("needs more than 60 bits to deal from so many queues");
+        hand.refuse("needs more than 60 bits of entropy for this many queues");
     }
 }

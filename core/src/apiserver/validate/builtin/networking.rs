@@ -48,7 +48,7 @@ fn http_path(route: Field<'_>) {
         let text = path.required().text();
         let has_dot_step = text.split('/').any(|step| matches!(step, "." | ".."));
         if has_dot_step || ["//", "%2f", "%2F"].iter().any(|part| text.contains(part)) {
-            path.refuse("may not have //, %2F, or . or .. as a step");
+            path.refuse("may not have //, %2F, or . or .. as a segment");
         }
     }
     backend(route.at("backend"));

@@ -182,7 +182,7 @@ pub fn pod_resources(spec: Field<'_>) {
         {
             requests
                 .key(name)
-                .refuse("is less than the containers request together");
+                .refuse("is less than the sum of the containers' requests");
         }
     }
 }

@@ -143,6 +143,6 @@ fn spread_constraints(constraints: Field<'_>) {
             .item(first)
             .at("topologyKey")
             .spelt("{topologyKey, whenUnsatisfiable}");
-        pair.refuse("comes again with the same whenUnsatisfiable");
+        pair.refuse("is repeated with the same whenUnsatisfiable");
     }
 }

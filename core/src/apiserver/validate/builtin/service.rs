@@ -94,7 +94,7 @@ fn cluster_ips(spec: Field<'_>) {
         if family_of(index).is_some_and(|actual| actual != family.text()) {
             addresses
                 .item(index)
-                .refuse("is not of the family that ipFamilies has in its place");
+                .refuse("does not match the IP family at the same index of ipFamilies");
         }
     }
 }
