@@ -46,7 +46,7 @@ pub fn run_external(arguments: &ExternalDiffArguments) -> Result<Report, Trouble
     )?;
     let live = files::every_file(&arguments.live);
     let merged = files::every_file(&arguments.merged);
-    Ok(kubedelta::diff_stored(options, &live, &merged)?)
+    Ok(kubedelta::ffi::diff_stored(options, &live, &merged)?)
 }
 
 fn read_deploy(

@@ -4,7 +4,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use kubedelta::Input;
-use kubedelta::limits::{MAX_TEXT_BYTES, too_long};
+use kubedelta::ffi::{decode, too_long};
+use kubedelta::limits::MAX_TEXT_BYTES;
 use serde_json::{Value, json};
 use walkdir::{DirEntry, WalkDir};
 
@@ -86,7 +87,7 @@ impl Files {
             let count_before = documents.len();
             for File { source, content } in self.read(path)? {
                 let bytes = content.map_err(|why| format!("{source}: cannot be read: {why}"))?;
-                let text = kubedelta::decode(&bytes).map_err(|why| format!("{source}: {why}"))?;
+                let text = decode(&bytes).map_err(|why| format!("{source}: {why}"))?;
                 documents.push(json!({"source": source, "text": text}));
             }
             // A folder with no files counts as an empty file.

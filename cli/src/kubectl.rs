@@ -10,7 +10,8 @@ use kubedelta::ffi::program_message;
 use serde_json::Value;
 
 use crate::arguments::ClusterFlags;
-use crate::{Trouble, process, relay};
+use crate::process::{self, flag};
+use crate::{Trouble, relay};
 
 const POD_NAMESPACE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
 
@@ -29,13 +30,6 @@ pub struct Kubectl {
 pub struct KubeContext {
     pub namespace: Option<String>,
     pub server: Option<String>,
-}
-
-/// `--name=value` as one argument, so that no value can be taken for a flag.
-pub fn flag(name: &str, value: impl AsRef<OsStr>) -> OsString {
-    let mut argument = OsString::from(format!("--{name}="));
-    argument.push(value);
-    argument
 }
 
 impl Kubectl {

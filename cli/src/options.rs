@@ -113,5 +113,5 @@ fn entries_in(flag: &str, argument: &str, files: &mut Files) -> Result<Vec<Value
     } else {
         files.input(&[argument.into()])?
     };
-    kubedelta::read_values(&input).map_err(|error| format!("{flag}: {error}").into())
+    kubedelta::ffi::read_values(&input).map_err(|error| format!("{flag}: {error}").into())
 }

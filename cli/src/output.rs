@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use anstream::AutoStream;
 use clap::ColorChoice;
 use kubedelta::render::{self, Spelling};
-use kubedelta::{Code, Diagnostic, Report, Severity};
+use kubedelta::{Code, Diagnostic, Report, Severity, ffi};
 
 use crate::Trouble;
 use crate::arguments::{Format, OutputFlags};
@@ -85,7 +85,7 @@ fn print_if_warning(subject: &str, diagnostic: &Diagnostic) {
 
 fn write_json(report: &Report) -> io::Result<()> {
     let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    report.write_json_pretty(&mut stdout)?;
+    ffi::write_json_pretty(report, &mut stdout)?;
     writeln!(stdout)?;
     stdout.flush()
 }
@@ -98,5 +98,5 @@ fn write_text(text: &str) -> io::Result<()> {
 
 /// The line may quote the user's text, so control characters are escaped.
 fn write_to_stderr(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", render::escape_controls(line));
+    let _ = writeln!(io::stderr(), "{}", ffi::escape_controls(line));
 }

@@ -4,6 +4,7 @@
 //! second copy of this executable, which waits on a pipe that only the command holds open. However
 //! the command dies, the system closes the pipe, and the watchdog ends the program.
 
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
@@ -143,4 +144,11 @@ pub fn watch(watched: &Watched) -> Result<(), Trouble> {
         std::fs::remove_dir_all(folder)?;
     }
     Ok(())
+}
+
+/// `--name=value` as one argument, so that no value can be taken for a flag.
+pub fn flag(name: &str, value: impl AsRef<OsStr>) -> OsString {
+    let mut argument = OsString::from(format!("--{name}="));
+    argument.push(value);
+    argument
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::thread;
 
+use kubedelta::ffi::escape_controls;
 use kubedelta::ffi::program_message;
-use kubedelta::render::escape_controls;
 
 use crate::process;
 

@@ -34,13 +34,9 @@ pub mod ffi;
 
 pub use cluster::{Purpose, Reply, Request, Target};
 pub use differ::{Differ, Session, Slot, load};
-#[doc(hidden)]
-pub use differ::{diff_stored, model_type, read_values};
 pub use error::Error;
 pub use gate::Match;
 pub use input::{Deploy, Input};
-#[doc(hidden)]
-pub use input::{Tape, decode, from_json};
 pub use options::{ApplyMode, DeployerMode, Options};
 pub use report::{
     ALLOCATED, AnyCode, Apply, Cause, Change, Code, Conflict, Deployer, Diagnostic, Effect,

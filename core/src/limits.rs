@@ -71,9 +71,6 @@ pub(crate) fn too_deep() -> String {
     format!("nested deeper than the limit of {MAX_DEPTH} levels")
 }
 
-/// For the hosts, which refuse a text before they copy it: what is wrong with one that is past
-/// [`MAX_TEXT_BYTES`].
-#[doc(hidden)]
-pub fn too_long() -> String {
+pub(crate) fn too_long() -> String {
     format!("longer than the limit of {MAX_TEXT_BYTES} bytes")
 }

@@ -6,7 +6,7 @@ export { type SendArguments, sendRequests } from "./cluster.js";
 export type { ClusterArguments, DiffArguments, RepliesArguments, RequestsArguments } from "./differ.js";
 export { Differ, diff, load, normalize } from "./differ.js";
 export { type ErrorKind, KubedeltaError } from "./error.js";
-export { type Match, matching } from "./gate.js";
+export { isUnder, type Match, matching } from "./gate.js";
 export type { Input, NamedText } from "./input.js";
 export type { ApplyMode, DeployerMode, KnownTypeField, Options, Rule } from "./options.js";
 export type { Format, RenderOptions, Sides } from "./render.js";

@@ -1,6 +1,7 @@
 import * as native from "kubedelta-native";
+import { KubedeltaError } from "./error.js";
 import { parse, stringify } from "./json.js";
-import type { Code, EffectCode, Report, Topic } from "./report.js";
+import type { Change, Code, EffectCode, Report, Topic } from "./report.js";
 import { call } from "./runtime.js";
 
 /** An effect or a diagnostic whose code was asked for, or the reason why the report could not have found one. */
@@ -21,4 +22,13 @@ export interface Match {
  */
 export function matching(report: Report, codes: readonly (EffectCode | Code)[]): Match[] {
   return call(() => parse(native.matching(stringify(report, "report"), stringify(codes, "options"))));
+}
+
+/**
+ * Whether a change is at or under a path as a report or any rendering gives it, or a JSON pointer. `*` stands for any key
+ * or item. A path that cannot be read throws.
+ */
+export function isUnder(change: Change, path: string): boolean {
+  if (typeof path !== "string") throw new KubedeltaError("options", "path must be a string");
+  return call(() => native.isUnder(stringify(change, "report"), path));
 }

@@ -92,6 +92,8 @@ export interface Change {
   op: Op;
   /** For people and for rules: `.spec.containers[name="app"].image`. */
   path: string;
+  /** The path as renderings show it, where that differs: `.data["app.conf"]`. To compare paths, use `isUnder`. */
+  readablePath?: string;
   /** RFC 6901, into the prediction, or into live for a removal. */
   pointer: string;
   /** For a move, the item's pointer into live. */

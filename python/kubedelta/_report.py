@@ -81,11 +81,15 @@ class InnerChange(Record):
 
 
 class Change(Record):
-    """One difference between the live object and the prediction. Only an ignored change has a `reason`."""
+    """One difference between the live object and the prediction. Only an ignored change has a `reason`.
+
+    `readable_path` is the path as renderings show it, where that differs. To compare paths, use `is_under`.
+    """
 
     __slots__ = ()
     op = Field[Op]()
     path = Field[str]()
+    readable_path = Field[str | None]()
     pointer = Field[str]()
     from_ = Field[str | None]()
     before = Field[Any]()
@@ -95,6 +99,13 @@ class Change(Record):
     owners = Field[list[str]]()
     range = Field[Range | None](Range)
     reason = Field[str | None]()
+
+    def is_under(self, path: str) -> bool:
+        """Whether it is at or under a path as a report or any rendering gives it, or a JSON pointer.
+
+        `*` stands for any key or item. A path that cannot be read raises `Error`.
+        """
+        return _native.is_under(self._data, path)
 
     def explain(self) -> str:
         """The cause in words, such as "drift: kubectl-edit changed this"."""

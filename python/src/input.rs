@@ -3,7 +3,8 @@
 
 use std::mem::take;
 
-use kubedelta::{Deploy, Input, Tape};
+use kubedelta::ffi::{self, Tape};
+use kubedelta::{Deploy, Input};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
@@ -107,10 +108,10 @@ impl Parts {
         for Part { source, content } in &mut self.0 {
             let source = source.as_deref();
             match content {
-                Content::Object(tape) => input.push_tape(take(tape)),
+                Content::Object(tape) => ffi::push_tape(&mut input, take(tape)),
                 Content::Text(text) => input.push_text(source, &**text),
                 // `push_bytes` would copy them.
-                Content::Bytes(bytes) => match kubedelta::decode(bytes) {
+                Content::Bytes(bytes) => match ffi::decode(bytes) {
                     Ok(text) => input.push_text(source, text),
                     Err(problem) => input.push_unreadable(source, problem.to_string()),
                 },

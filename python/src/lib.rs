@@ -8,7 +8,7 @@ mod walk;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use kubedelta::{Options, Reply, Resource, ffi, render};
+use kubedelta::{Change, Options, Reply, Resource, ffi, render};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pythonize::{depythonize, pythonize};
@@ -31,7 +31,7 @@ fn run<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> 
 }
 
 fn parse_options(json: &str) -> PyResult<serde_json::Value> {
-    kubedelta::from_json(json).map_err(|error| raise(kubedelta::Error::Options(error.to_string())))
+    ffi::from_json(json).map_err(|error| raise(kubedelta::Error::Options(error.to_string())))
 }
 
 #[pyclass(frozen, module = "kubedelta._native")]
@@ -191,7 +191,7 @@ fn upgrade_resource<'py>(resource: &Bound<'py, PyAny>) -> PyResult<Bound<'py, Py
 
 #[pyfunction]
 fn escape_controls(text: &str) -> String {
-    render::escape_controls(text)
+    ffi::escape_controls(text)
 }
 
 #[pyfunction]
@@ -207,6 +207,11 @@ fn explain(change: &Bound<'_, PyAny>) -> PyResult<String> {
 }
 
 #[pyfunction]
+fn is_under(change: &Bound<'_, PyAny>, path: &str) -> PyResult<bool> {
+    depythonize::<Change>(change)?.is_under(path).map_err(raise)
+}
+
+#[pyfunction]
 fn explain_changes(resource: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
     let resource: Resource = depythonize(resource)?;
     let explain = |change| render::explain_in(&resource, change);
@@ -215,18 +220,18 @@ fn explain_changes(resource: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
 
 #[pyfunction]
 fn to_yaml(py: Python<'_>, json: &str) -> PyResult<String> {
-    let value = kubedelta::from_json(json).map_err(raise)?;
+    let value = ffi::from_json(json).map_err(raise)?;
     run(py, || render::yaml(&value))
 }
 
 #[pyfunction]
 fn decode(bytes: &[u8]) -> PyResult<String> {
-    Ok(kubedelta::decode(bytes).map_err(raise)?.into_owned())
+    Ok(ffi::decode(bytes).map_err(raise)?.into_owned())
 }
 
 #[pyfunction]
 fn model_type(class_name: &str) -> Option<(String, String)> {
-    kubedelta::model_type(class_name)
+    ffi::model_type(class_name)
 }
 
 #[pymodule]
@@ -237,8 +242,8 @@ mod _native {
     use super::session::Session;
     #[pymodule_export]
     use super::{
-        Differ, Report, decode, escape_controls, explain, explain_changes, load, model_type, sides,
-        to_yaml, upgrade_resource,
+        Differ, Report, decode, escape_controls, explain, explain_changes, is_under, load,
+        model_type, sides, to_yaml, upgrade_resource,
     };
 
     #[pymodule_export]

@@ -1,6 +1,6 @@
 //! One pass over a Python object, which copies it to a tape or says what JSON cannot hold.
 
-use kubedelta::Tape;
+use kubedelta::ffi::Tape;
 use kubedelta::limits::MAX_DEPTH;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;

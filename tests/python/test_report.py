@@ -105,3 +105,14 @@ def test_a_report_gives_the_effects_and_diagnostics_of_some_codes(report):
     assert report.matching("restarts", "apply-conflict") == []
     with pytest.raises(kubedelta.Error, match="did you mean restarts"):
         report.matching("restart")
+
+
+def test_a_change_is_under_its_path_in_every_form():
+    report = kubedelta.diff(config_map(**{"app.conf": "new"}), config_map(**{"app.conf": "old"}))
+    (change,) = report.resources[0].changes
+    assert (change.path, change.readable_path) == (".data.app.conf", '.data["app.conf"]')
+    assert change.readable_path in str(report)
+    assert all(map(change.is_under, [change.path, change.readable_path, change.pointer, ".data", ".data.*"]))
+    assert not change.is_under(".data.app")
+    with pytest.raises(kubedelta.Error, match="is empty"):
+        change.is_under("")

@@ -182,7 +182,7 @@ fn debug_prints_names_and_sizes_but_no_content() {
         .with_previous(&input);
     let options = json!({"schemas": [secret], "config": [text], "namespace": "shop"});
     let options = kubedelta::Options::from_value(options).unwrap();
-    let mut tape = kubedelta::Tape::new();
+    let mut tape = kubedelta::ffi::Tape::new();
     tape.string("hunter2");
     tape.int(8_675_309);
 

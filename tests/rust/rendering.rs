@@ -129,6 +129,7 @@ fn a_path_copied_from_the_text_ignores_that_field_and_no_other() {
     let shown = text(&diff(json!({}), &desired, &live), json!({}));
     assert_has(&shown, &[".spec.map[\"a.b\"]\n", ".spec.map.a.b\n"]);
 
+    let changes = only(diff(json!({}), &desired, &live)).changes;
     let paths: Vec<_> = shown
         .lines()
         .filter(|it| it.starts_with("  .spec"))
@@ -142,7 +143,33 @@ fn a_path_copied_from_the_text_ignores_that_field_and_no_other() {
         // The server's own spelling, `.a.b`, also stands for the key with a dot in it.
         let expected = if path.ends_with(".a.b") { 2 } else { 1 };
         assert_eq!(only(report).ignored.len(), expected, "{path}");
+        let under = changes.iter().filter(|it| it.is_under(path).unwrap());
+        assert_eq!(under.count(), expected, "{path}");
     }
+}
+
+#[test]
+fn a_change_is_under_its_items_by_key_index_or_wildcard() {
+    let pod = |image: &str| {
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop"},
+            "spec": {"containers": [{"name": "a", "image": "a"}, {"name": "b.c", "image": image}]}})
+    };
+    let changes = only(diff(json!({}), &pod("new"), &applied(&pod("old")))).changes;
+    for (path, expected) in [
+        ("spec", true),
+        (".spec.containers[name=\"b.c\"]", true),
+        (".spec.containers[name=b*].image", true),
+        (".spec.containers[1].image", true),
+        (".spec.containers[*].image", true),
+        ("/spec/containers/1", true),
+        (".spec.container", false),
+        (".spec.containers[name=\"a\"]", false),
+        (".spec.containers[0]", false),
+        (".spec.containers[*].image.tag", false),
+    ] {
+        assert_eq!(changes[0].is_under(path), Ok(expected), "{path}");
+    }
+    assert!(changes[0].is_under(".spec.containers[").is_err());
 }
 
 #[test]

@@ -406,7 +406,13 @@ fn type_into(rng: &mut Rng, held: &mut Mirrored, slot: Slot, name: &str, text: &
         return held.set(slot, name, part);
     }
     let [start, end] = [start, end].map(|at| text[..at].encode_utf16().count());
-    assert!(held.session.splice(slot, name, start..end, typed));
+    assert!(kubedelta::ffi::splice(
+        &mut held.session,
+        slot,
+        name,
+        start..end,
+        typed
+    ));
     held.remember(slot, name, part);
 }
 

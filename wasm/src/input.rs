@@ -1,6 +1,6 @@
 //! The arguments of a call, as JavaScript builds them up.
 
-use kubedelta::Tape;
+use kubedelta::ffi::{self, Tape};
 use wasm_bindgen::prelude::*;
 
 use crate::memory::make_room;
@@ -80,7 +80,7 @@ impl Input {
     pub fn value(&mut self, tokens: &[u32], text: &[u8]) {
         self.bytes += text.len();
         match replay(tokens, text) {
-            Some(tape) => self.parts.push_tape(tape),
+            Some(tape) => ffi::push_tape(&mut self.parts, tape),
             None => self
                 .parts
                 .push_unreadable(None, "an object changed while it was being read"),

@@ -9,7 +9,7 @@ mod session;
 mod view;
 
 use js_sys::Function;
-use kubedelta::{Error, Options, Report, Resource, ffi, render};
+use kubedelta::{Change, Error, Options, Report, Resource, ffi, render};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
@@ -66,7 +66,7 @@ pub fn load(input: Input) -> Result<String, ThrownError> {
 /// The `apiVersion` and `kind` of a client library's model class.
 #[wasm_bindgen(js_name = modelType)]
 pub fn model_type(class: &str) -> Result<String, ThrownError> {
-    to_json(&kubedelta::model_type(class))
+    to_json(&ffi::model_type(class))
 }
 
 #[wasm_bindgen]
@@ -109,6 +109,11 @@ pub fn explain(change: &str) -> Result<String, ThrownError> {
     Ok(render::explain(&from_json(change, Error::Report)?))
 }
 
+#[wasm_bindgen(js_name = isUnder)]
+pub fn is_under(change: &str, path: &str) -> Result<bool, ThrownError> {
+    Ok(from_json::<Change>(change, Error::Report)?.is_under(path)?)
+}
+
 #[wasm_bindgen(js_name = explainChanges)]
 pub fn explain_changes(resource: &str) -> Result<String, ThrownError> {
     let resource = read_resource(resource)?;
@@ -127,5 +132,5 @@ fn read_resource(json: &str) -> Result<Resource, Error> {
 
 /// `error_kind` is the variant of [`Error`] that says what could not be read.
 fn from_json<T: DeserializeOwned>(json: &str, error_kind: fn(String) -> Error) -> Result<T, Error> {
-    kubedelta::from_json(json).map_err(|error| error_kind(error.to_string()))
+    ffi::from_json(json).map_err(|error| error_kind(error.to_string()))
 }

@@ -1,5 +1,6 @@
 //! A session, whose other half is `npm/src/session.ts`.
 
+use kubedelta::ffi;
 use wasm_bindgen::prelude::*;
 
 use crate::input::Input;
@@ -34,7 +35,13 @@ impl Session {
         end: usize,
         text: &str,
     ) -> Result<bool, ThrownError> {
-        Ok(self.0.splice(slot.parse()?, name, start..end, text))
+        Ok(ffi::splice(
+            &mut self.0,
+            slot.parse()?,
+            name,
+            start..end,
+            text,
+        ))
     }
 
     pub fn delete(&mut self, slot: &str, name: &str) -> Result<bool, ThrownError> {
@@ -57,9 +64,9 @@ impl Session {
     pub fn diff(&mut self) -> Result<String, ThrownError> {
         self.0.diff();
         let reused = self.0.reused().to_vec();
-        self.0.without_reused_objects(|report| {
+        ffi::without_reused_objects(&mut self.0, |report| {
             let resources = report.resources.iter();
-            let withheld: Vec<_> = resources.map(kubedelta::ffi::withheld_manifest).collect();
+            let withheld: Vec<_> = resources.map(ffi::withheld_manifest).collect();
             to_json(&(report, withheld, reused))
         })
     }

@@ -1,7 +1,8 @@
 //! What `<kubedelta-report>` draws. `npm/src/view.ts` is the other half.
 
 use kubedelta::Report;
-use kubedelta::render::{Options, view};
+use kubedelta::ffi::view;
+use kubedelta::render::Options;
 use wasm_bindgen::prelude::*;
 
 use crate::output::{ThrownError, to_json};

@@ -18,8 +18,8 @@ use ureq::http::{self, StatusCode, header};
 
 use super::{Transport, no_answer, socket};
 use crate::Trouble;
-use crate::kubectl::{Kubectl, flag};
-use crate::process::{self, Background};
+use crate::kubectl::Kubectl;
+use crate::process::{self, Background, flag};
 
 /// A kubectl in a container may run on without ever opening a socket that we can see.
 const START_TIMEOUT: Duration = Duration::from_secs(15);

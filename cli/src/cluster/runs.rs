@@ -13,8 +13,9 @@ use kubedelta::ffi::Attempt;
 use serde_json::{Value, json};
 
 use super::{Transport, is_read, no_answer};
-use crate::kubectl::{Kubectl, flag};
-use crate::{Trouble, process};
+use crate::Trouble;
+use crate::kubectl::Kubectl;
+use crate::process::{self, flag};
 
 /// The first minor version of kubectl whose `--raw` keeps the path of the server's URL.
 const RAW_KEEPS_SERVER_PATH: u32 = 34;

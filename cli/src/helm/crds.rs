@@ -7,9 +7,9 @@ use kubedelta::Input;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::HelmFlags;
 use super::capabilities::Capabilities;
 use super::program::Helm;
+use crate::arguments::HelmFlags;
 use crate::{Trouble, process};
 
 #[derive(Default)]

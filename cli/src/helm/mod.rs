@@ -2,7 +2,6 @@
 
 mod capabilities;
 mod crds;
-mod flags;
 mod program;
 
 use kubedelta::ffi::mark_as_rendered;
@@ -11,9 +10,8 @@ use serde_json::json;
 
 use self::capabilities::Capabilities;
 use self::crds::Crds;
-pub use self::flags::HelmFlags;
 use self::program::{Helm, Major};
-use crate::arguments::{DeployerFlags, HelmArguments};
+use crate::arguments::{DeployerFlags, HelmArguments, HelmFlags};
 use crate::cluster::Cluster;
 use crate::files::Files;
 use crate::kubectl::Kubectl;
@@ -64,7 +62,9 @@ fn kubectl_like_helm(arguments: &HelmArguments) -> Kubectl {
     {
         kubectl.add_flag("context", &context);
     }
-    arguments.helm_flags.pass_to(&mut kubectl);
+    for (name, value) in arguments.helm_flags.for_kubectl() {
+        kubectl.add_flag(name, &value);
+    }
     kubectl
 }
 

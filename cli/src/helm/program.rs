@@ -10,9 +10,8 @@ use serde::de::DeserializeOwned;
 
 use super::Rendered;
 use super::capabilities::Capabilities;
-use super::flags::Use;
-use crate::arguments::HelmArguments;
-use crate::kubectl::flag;
+use crate::arguments::{HelmArguments, Use};
+use crate::process::flag;
 use crate::{Trouble, relay};
 
 /// Before Helm 3.13 a dry run could not reach the cluster, so `lookup` found nothing.

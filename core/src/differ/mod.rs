@@ -189,7 +189,6 @@ pub fn load<'a>(input: impl Into<Input<'a>>) -> Result<Vec<serde_json::Value>, E
 
 /// For the command: the maps in an input, such as ignore rules, which need not be Kubernetes
 /// objects.
-#[doc(hidden)]
 pub fn read_values(input: &Input<'_>) -> Result<Vec<serde_json::Value>, Error> {
     let arena = Arena::new();
     let documents = read(&arena, input, Role::Settings)
@@ -200,7 +199,6 @@ pub fn read_values(input: &Input<'_>) -> Result<Vec<serde_json::Value>, Error> {
 
 /// For the bindings: the `apiVersion` and `kind` of a generated client's model class, such as
 /// `V1Deployment` or `EventsV1Event`. The items of a typed list do not carry their own.
-#[doc(hidden)]
 pub fn model_type(class: &str) -> Option<(String, String)> {
     for known in builtin::KINDS.iter().filter(|row| row.resource.is_some()) {
         let Some(prefix) = class.strip_suffix(known.kind) else {

@@ -170,8 +170,7 @@ impl Session {
 
     /// For the bindings: shows the last report without the objects of the reused resources, which
     /// are most of its size.
-    #[doc(hidden)]
-    pub fn without_reused_objects<T>(&mut self, show: impl FnOnce(&Report) -> T) -> T {
+    pub(crate) fn without_reused_objects<T>(&mut self, show: impl FnOnce(&Report) -> T) -> T {
         let mut objects =
             vec![(None, None, None, Withheld::default()); self.report.resources.len()];
         let reused = self.reused().to_vec();
@@ -194,8 +193,13 @@ impl Session {
 
     /// For the bindings, so that a long text need not be copied for one keystroke: edits a part
     /// that is one text. The range is in UTF-16 code units. On false, set the whole text.
-    #[doc(hidden)]
-    pub fn splice(&mut self, slot: Slot, name: &str, units: Range<usize>, new: &str) -> bool {
+    pub(crate) fn splice(
+        &mut self,
+        slot: Slot,
+        name: &str,
+        units: Range<usize>,
+        new: &str,
+    ) -> bool {
         let text = self.inputs.of(slot).text_mut(name);
         slot != Slot::Schemas && text.is_some_and(|text| text.splice(units, new))
     }

@@ -10,7 +10,6 @@ use crate::{
 };
 
 /// For the command: `merged` is the server's dry run, and stands in for the manifests too.
-#[doc(hidden)]
 pub fn diff_stored(
     options: Options,
     live: &Input<'_>,

@@ -2,10 +2,20 @@
 //! any release may change it.
 
 pub use crate::cluster::{Attempt, Driver, NextStep};
-pub use crate::differ::ClusterDiff;
+pub use crate::differ::{ClusterDiff, diff_stored, model_type, read_values};
+pub use crate::input::{Tape, decode, from_json};
 pub use crate::pipeline::{helm_failure, program_message};
+pub use crate::render::escape::controls as escape_controls;
 
-use crate::{Deploy, Resource};
+use std::io;
+use std::ops::Range;
+
+use crate::{Deploy, Input, Report, Resource, Session, Slot};
+
+/// What `<kubedelta-report>` draws.
+pub mod view {
+    pub use crate::render::view::{details, overview, sides};
+}
 
 /// For the command: says which inputs are the output of a renderer that succeeded. Such an input
 /// may be empty without the option `allowEmpty`.
@@ -22,4 +32,36 @@ pub fn withheld_manifest(resource: &Resource) -> Option<&serde_json::Value> {
 pub fn upgrade_resource(mut resource: Resource) -> Resource {
     resource.upgrade();
     resource
+}
+
+/// What is wrong with a text that is past [`crate::limits::MAX_TEXT_BYTES`], for a host that
+/// refuses the text before it copies it.
+pub fn too_long() -> String {
+    crate::limits::too_long()
+}
+
+/// Adds a tape of a host's objects to an input.
+pub fn push_tape(input: &mut Input<'_>, tape: Tape) {
+    input.push_tape(tape);
+}
+
+/// Writes what [`Report::to_json_pretty`] gives, without holding the whole text.
+pub fn write_json_pretty(report: &Report, writer: impl io::Write) -> io::Result<()> {
+    report.write_json_pretty(writer)
+}
+
+/// Edits a part of a session that is one text. On false, the host sets the whole text.
+pub fn splice(
+    session: &mut Session,
+    slot: Slot,
+    name: &str,
+    units: Range<usize>,
+    new: &str,
+) -> bool {
+    session.splice(slot, name, units, new)
+}
+
+/// Shows a session's last report without the objects that the host has from the report before.
+pub fn without_reused_objects<T>(session: &mut Session, show: impl FnOnce(&Report) -> T) -> T {
+    session.without_reused_objects(show)
 }

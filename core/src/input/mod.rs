@@ -131,8 +131,7 @@ impl<'a> Input<'a> {
     }
 
     /// For the bindings: adds what [`Self::push_value`] takes, as a tape of a host's objects.
-    #[doc(hidden)]
-    pub fn push_tape(&mut self, tape: Tape) {
+    pub(crate) fn push_tape(&mut self, tape: Tape) {
         self.push(InputPart::Tape(tape));
     }
 
@@ -146,7 +145,6 @@ impl<'a> Input<'a> {
 }
 
 /// For the bindings: a file's text, as [`Input::push_bytes`] reads it.
-#[doc(hidden)]
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     if bytes.len() > MAX_TEXT_BYTES {
         return Err(Error::Input(too_long()));

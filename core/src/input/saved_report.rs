@@ -36,8 +36,7 @@ impl Report {
 
     /// For the command: as [`Report::to_json_pretty`], but the text, which can be larger than the
     /// report itself, is never held whole.
-    #[doc(hidden)]
-    pub fn write_json_pretty(&self, writer: impl Write) -> io::Result<()> {
+    pub(crate) fn write_json_pretty(&self, writer: impl Write) -> io::Result<()> {
         Ok(serde_json::to_writer_pretty(Escaping(writer), self)?)
     }
 }
@@ -68,7 +67,6 @@ fn written(json: serde_json::Result<String>) -> Result<String, Error> {
 }
 
 /// For the bindings: reads JSON that holds objects, such as a report, a part of one or options.
-#[doc(hidden)]
 pub fn from_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
     // It nests a little deeper than the objects in it, and those deeper than serde_json allows by
     // default. So its own limit is off, and ours is checked first.

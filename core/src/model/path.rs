@@ -128,10 +128,18 @@ pub fn pointer_tokens(pointer: &str) -> Option<Vec<String>> {
 /// This mirrors `Path.String` in structured-merge-diff's `fieldpath`, except where a rule would
 /// take a `*` for a wildcard: such a key is written `["*"]`, and such a value `[name=="*"]`.
 pub fn format_path(path: &[Step<'_>], side: Side) -> String {
+    write_path(path, side, |key| key.contains('*'))
+}
+
+pub(super) fn write_path(
+    path: &[Step<'_>],
+    side: Side,
+    needs_quotes: impl Fn(&str) -> bool,
+) -> String {
     let mut text = String::with_capacity(64);
     for &step in path {
         let id = match step {
-            Step::Field(name) if name.contains('*') => {
+            Step::Field(name) if needs_quotes(name) => {
                 let opening = if text.is_empty() { ".[" } else { "[" };
                 text.extend([opening, &Value::Str(name).to_text(), "]"]);
                 continue;

@@ -3,8 +3,8 @@
 
 use crate::input::read::embedded_document;
 use crate::model::difference::compare;
-use crate::model::path::{Side, follow, format_path, pointer};
-use crate::model::readable_path::readable;
+use crate::model::path::{Side, follow};
+use crate::model::readable_path::readable_path;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::report::{Change, InnerChange, Op};
@@ -52,7 +52,7 @@ fn inner_changes(before: &str, after: &str) -> Option<Vec<InnerChange>> {
     let mut changes = Vec::new();
     for difference in differences {
         let (steps, side) = (&difference.path, difference.side());
-        let path = readable(&format_path(steps, side), &pointer(steps, side));
+        let path = readable_path(steps, side);
         room_for_paths = room_for_paths.checked_sub(path.len())?;
         let value_in = |version, side| match difference.op {
             Op::Move => None,

@@ -8,6 +8,7 @@ use super::mask::{DiffSecrets, Masks, View};
 use super::ranges::range_in_manifest;
 use super::resource_input::ResourceInput;
 use crate::model::path::{Side, Step, follow, format_path, pointer};
+use crate::model::readable_path::readable_path;
 use crate::model::value::Value;
 use crate::model::{Finding, Identity, difference};
 use crate::report::{
@@ -158,9 +159,11 @@ fn masked_change<'a>(
         Op::Move => None,
         _ => follow(version, &path, side).map(Value::to_json),
     };
+    let written = format_path(&path, side);
     Change {
         op,
-        path: format_path(&path, side),
+        readable_path: Some(readable_path(&path, side)).filter(|it| *it != written),
+        path: written,
         pointer: pointer(&path, side),
         from: (op == Op::Move).then(|| pointer(&path, Side::Live)),
         before: value_in(view.live, Side::Live),
@@ -210,7 +213,7 @@ fn masked_finding<'a>(
     let subject = if visible.is_empty() {
         "the object".into()
     } else {
-        format_path(&visible, side)
+        readable_path(&visible, side)
     };
     diagnostic.message = format!("{subject} {}", diagnostic.message);
     diagnostic.pointer = Some(pointer(&visible, side));

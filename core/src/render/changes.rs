@@ -5,7 +5,6 @@ use super::line::{Line, Tone};
 use super::outcome::{Entry, Outcome};
 use super::paragraphs::{Paragraph, Sharing};
 use super::{Options, causes, crd, inner, phrases, role, values};
-use crate::model::readable_path::readable;
 use crate::report::{Cause, Change, MASKS, Op, Resource};
 
 pub(super) fn of_entry(entry: &Entry<'_>, options: &Options) -> Vec<Paragraph> {
@@ -34,7 +33,7 @@ pub(super) fn of_entry(entry: &Entry<'_>, options: &Options) -> Vec<Paragraph> {
     let mut paragraphs = Vec::new();
     for ((change, values), repeats) in shown.into_iter().zip(repeats) {
         let Some(repeats) = repeats else { continue };
-        let mut lines = vec![heading(resource, change, &path(change))];
+        let mut lines = vec![heading(resource, change, change.shown_path())];
         lines.extend(values);
         if repeats > 0 {
             let places = phrases::count(repeats, "more place");
@@ -55,10 +54,6 @@ pub(super) fn of_entry(entry: &Entry<'_>, options: &Options) -> Vec<Paragraph> {
         paragraphs.push(Paragraph::alone(vec![Line::new(Tone::Quiet, &folded)]));
     }
     paragraphs
-}
-
-pub(super) fn path(change: &Change) -> String {
-    readable(&change.path, &change.pointer)
 }
 
 fn heading(resource: &Resource, change: &Change, path: &str) -> Line {

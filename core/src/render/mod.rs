@@ -32,7 +32,7 @@ mod role;
 mod values;
 
 // The layout: lines make paragraphs, which make the sections that follow the plan on a page.
-mod escape;
+pub(crate) mod escape;
 mod groups;
 mod line;
 mod page;
@@ -47,8 +47,7 @@ mod html;
 mod markdown;
 mod text;
 mod unified;
-#[doc(hidden)]
-pub mod view;
+pub(crate) mod view;
 mod yaml;
 
 use serde::Deserialize;
@@ -56,8 +55,6 @@ use serde_json::Value;
 
 pub use self::annotations::{Annotations, Note, NoteDetail, NoteKind, annotate};
 pub use self::causes::{explain, explain_in};
-#[doc(hidden)]
-pub use self::escape::controls as escape_controls;
 use self::page::Page;
 pub use self::spelling::Spelling;
 pub use self::summary::summary;

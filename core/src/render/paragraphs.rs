@@ -6,7 +6,6 @@ use super::line::{Line, Tone};
 use super::outcome::{Entry, Outcome};
 use super::phrases::{self, brief};
 use super::{Options, causes, changes, plan, role, values};
-use crate::model::readable_path::readable;
 use crate::report::{
     Change, Code, Conflict, Diagnostic, Op, Range, Resource, Severity, Status, Unchecked,
 };
@@ -104,11 +103,10 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic, options: &Options) -> Parag
         Severity::Warning => (Tone::Warning, Some(Sharing::Note)),
         Severity::Info => (Tone::Quiet, Some(Sharing::Note)),
     };
-    let message = readable(message, diagnostic.pointer.as_deref().unwrap_or(""));
     let message = match code {
         // Its message names the setting, and may end in advice.
-        Code::UnsupportedSetting => options.spelling.respell(&message),
-        _ => message,
+        Code::UnsupportedSetting => options.spelling.respell(message),
+        _ => message.clone(),
     };
     let mut message_lines = message.lines();
     let first = message_lines.next().unwrap_or("");
@@ -192,7 +190,7 @@ pub(super) fn of_ignored(change: &Change) -> Paragraph {
             brief(after.as_ref().unwrap_or(&Value::Null))
         ),
     };
-    let path = changes::path(change);
+    let path = change.shown_path();
     let mut line = Line::new(Tone::Quiet, &format!("ignored {path}: {what}"));
     if let Some(reason) = &change.reason {
         line.add_remark(reason);
@@ -208,7 +206,7 @@ fn unmanaged(resource: &Resource, field: &Change) -> Line {
         Some(value) => brief(value),
         None => "(absent)".into(),
     };
-    let path = changes::path(field);
+    let path = field.shown_path();
     let mut line = Line::new(Tone::Warning, &format!("unmanaged {path}: {live}"));
     line.add_remark(&causes::explain_unmanaged(resource, field));
     line

@@ -127,11 +127,16 @@ pub struct Resource {
 
 /// One difference between the live object and the prediction.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Change {
     pub op: Op,
     /// For people and for rules: `.spec.containers[name="app"].image`.
     pub path: String,
+    /// The path as renderings show it, where that differs: `.metadata.labels["example.com/team"]`.
+    /// To compare paths, use [`Change::is_under`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub readable_path: Option<String>,
     /// RFC 6901, into the prediction, or into live for a removal.
     pub pointer: String,
     /// For a move, the item's pointer into live.
@@ -161,6 +166,12 @@ pub struct Change {
     /// Why the change is ignored. Only entries of `ignored` have one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+}
+
+impl Change {
+    pub(crate) fn shown_path(&self) -> &str {
+        self.readable_path.as_deref().unwrap_or(&self.path)
+    }
 }
 
 /// One difference inside a string that holds JSON or YAML.

@@ -1,6 +1,7 @@
 //! The data that `<kubedelta-report>` draws.
 
-use kubedelta::render::{Options, view};
+use kubedelta::ffi::view;
+use kubedelta::render::Options;
 use serde_json::{Value, json};
 
 use crate::support::{diagnostic, merged, modified, replace, report, resource};

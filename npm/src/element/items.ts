@@ -37,7 +37,7 @@ export function matching(items: Item[], filter: string): Item[] {
       card.title.text,
       card.findings,
       ...findings.map(({ severity, code }) => `${severity} ${code}`),
-      ...changes.map(({ path, cause }) => `${path} ${cause}`),
+      ...changes.map(({ path, readablePath = "", cause }) => `${path} ${readablePath} ${cause}`),
     ];
     const text = texts.join("\n").toLowerCase();
     return words.every((word) => text.includes(word));

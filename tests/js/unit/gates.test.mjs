@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { inspect } from "node:util";
 import { configMap, requireBuilt, root } from "../support.mjs";
 
-const { Differ, diff, fromJson, manifestsToApply, matching, render, toJson, toYaml } = requireBuilt("kubedelta");
+const { Differ, diff, fromJson, isUnder, manifestsToApply, matching, render, toJson, toYaml } = requireBuilt("kubedelta");
 
 const settings = configMap("settings", { mode: "on" });
 const metadata = { name: "login", namespace: "default" };
@@ -87,4 +87,13 @@ test("JSON holds no command to a CI runner", () => {
   const value = ["##[error]a", "###vso[task.complete]", "## [b]"];
   assert.equal(toJson(value), '["\\u0023#[error]a","#\\u0023#vso[task.complete]","## [b]"]');
   assert.deepEqual(JSON.parse(toJson(value)), value);
+});
+
+test("a change is under its path in every form", () => {
+  const report = diff({ desired: configMap("a", { "app.conf": "new" }), live: configMap("a", { "app.conf": "old" }) });
+  const [change] = report.resources[0].changes;
+  assert.ok(render(report).includes(change.readablePath));
+  for (const path of [change.path, change.readablePath, change.pointer, ".data"]) assert.ok(isUnder(change, path), path);
+  assert.equal(isUnder(change, ".data.app"), false);
+  assert.throws(() => isUnder(change, ""), { kind: "options" });
 });

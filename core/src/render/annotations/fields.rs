@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{MAX_LINES, Note, NoteKind, blocks, first_line, in_words};
-use crate::model::readable_path::last_field;
+use crate::model::path::pointer_tokens;
 use crate::render::line::Line;
 use crate::render::outcome::Entry;
 use crate::render::{Options, causes, changes, crd, phrases, values};
@@ -26,16 +26,16 @@ pub(super) fn notes(entry: &Entry<'_>, lines: &[&str]) -> Vec<Note> {
         let reason = change.reason.as_deref().unwrap_or("a rule");
         let mut note = on_its_line(resource, change, &summary(change, lines), "ignored");
         let remark = format!("ignored: {reason}");
-        note.add_detail(&changes::path(change), &remark, &values(resource, change));
+        note.add_detail(change.shown_path(), &remark, &values(resource, change));
         note.kind = NoteKind::Quiet;
         notes.push(note);
     }
     for field in &resource.unmanaged {
         let live = field.after.as_ref().map_or("absent".into(), short);
-        let words = format!("{} is {live}", last_field(&field.path, &field.pointer));
+        let words = format!("{} is {live}", last_field(field));
         let mut note = on_its_line(resource, field, &words, "unmanaged");
         let remark = causes::explain_unmanaged(resource, field);
-        note.add_detail(&changes::path(field), &remark, &[]);
+        note.add_detail(field.shown_path(), &remark, &[]);
         note.kind = NoteKind::Quiet;
         notes.push(note);
     }
@@ -44,7 +44,7 @@ pub(super) fn notes(entry: &Entry<'_>, lines: &[&str]) -> Vec<Note> {
 
 /// A change has one note, unless it edits a block string in several places.
 fn of_change(resource: &Resource, change: &Change, lines: &[&str]) -> Vec<Note> {
-    let (path, cause) = (changes::path(change), causes::explain_in(resource, change));
+    let (path, cause) = (change.shown_path(), causes::explain_in(resource, change));
     let edits = blocks::edits(change, lines);
     let mut notes = Vec::new();
     for edit in &edits {
@@ -52,9 +52,9 @@ fn of_change(resource: &Resource, change: &Change, lines: &[&str]) -> Vec<Note> 
         let mut note = Note::new(edit.line, edit.kind, &text);
         note.last_line = edit.last_line;
         if edits.len() == 1 {
-            note.add_detail(&path, &cause, &values(resource, change));
+            note.add_detail(path, &cause, &values(resource, change));
         } else {
-            note.add_detail(&path, &cause, &edit.diff);
+            note.add_detail(path, &cause, &edit.diff);
         }
         notes.push(note);
     }
@@ -67,7 +67,7 @@ fn of_change(resource: &Resource, change: &Change, lines: &[&str]) -> Vec<Note> 
         {
             note.last_line = range.end.line as usize;
         }
-        note.add_detail(&path, &cause, &values(resource, change));
+        note.add_detail(path, &cause, &values(resource, change));
         notes.push(note);
     }
     let effects = resource.effects.iter().filter(|it| comes_from(it, change));
@@ -93,13 +93,26 @@ fn on_its_line(resource: &Resource, change: &Change, words: &str, tag: &str) -> 
 fn is_on_its_own_line(change: &Change, lines: &[&str]) -> bool {
     let line = lines.get(first_line(change.range.as_ref()).saturating_sub(1));
     let line = line.map_or("", |line| line.trim_start());
-    let field = last_field(&change.path, &change.pointer);
+    let field = last_field(change);
     if field.ends_with(']') {
         return change.op != Op::Remove && line.starts_with("- ");
     }
     let from_key = line.trim_start_matches(['-', ' ', '"', '\'']);
     let after_key = from_key.strip_prefix(field);
     after_key.is_some_and(|rest| rest.starts_with([':', '"', '\'']))
+}
+
+/// The last key of a change's path, with any list items that follow it: `env[name="MODE"]`. The
+/// pointer has the key whole, which may hold dots.
+fn last_field(change: &Change) -> &str {
+    let path = change.path.as_str();
+    let start_of = |key: &String| match path.strip_suffix(&format!(".{key}")) {
+        Some(parent) => Some(parent.len()),
+        None => path.rfind(&format!(".{key}[")),
+    };
+    let tokens = pointer_tokens(&change.pointer).unwrap_or_default();
+    let start = tokens.iter().rev().find_map(start_of);
+    start.and_then(|dot| path.get(dot + 1..)).unwrap_or(path)
 }
 
 fn values(resource: &Resource, change: &Change) -> Vec<Line> {
@@ -110,7 +123,7 @@ fn values(resource: &Resource, change: &Change) -> Vec<Line> {
 /// There is little room beside a line, so its own key is not repeated.
 fn summary(change: &Change, lines: &[&str]) -> String {
     let is_own = is_on_its_own_line(change, lines);
-    let field = last_field(&change.path, &change.pointer);
+    let field = last_field(change);
     let old_value = match (&change.before, &change.after) {
         (Some(before), _) if phrases::placeholder(before).is_some() => None,
         (Some(Value::String(before)), Some(Value::String(after))) => Some(old_text(before, after)),

@@ -10,7 +10,6 @@ use serde::Serialize;
 use super::line::Line;
 use super::outcome::{self, Entry, Outcome};
 use super::{Options, escape, phrases, plan, sections};
-use crate::model::readable_path::readable;
 use crate::report::{Diagnostic, Effect, EffectCode, Range, Report};
 
 /// A hover has room for this many lines of one change, and for as many effects.
@@ -106,9 +105,7 @@ fn for_editor(diagnostic: &Diagnostic, fallback: Option<&Range>) -> Option<Diagn
     if !sections::is_worth_a_line(diagnostic, &Options::default()) {
         return None;
     }
-    let pointer = diagnostic.pointer.as_deref().unwrap_or("");
-    let message = readable(&diagnostic.message, pointer);
-    let message_lines: Vec<String> = message.lines().map(escape::controls).collect();
+    let message_lines: Vec<String> = diagnostic.message.lines().map(escape::controls).collect();
     let mut shown = diagnostic.clone();
     shown.message = message_lines.join("\n");
     shown.help = diagnostic.help.as_deref().map(escape::controls);

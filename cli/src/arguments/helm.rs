@@ -10,9 +10,9 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_pars
 
 use self::Form::{OptionalValue, Switch, Value};
 use self::Use::{Chart, Cluster, Dropped, Kubectl, PostRender, Refused, Render, Upgrade};
+use super::Switch as _;
 use crate::Trouble;
-use crate::arguments::Switch as _;
-use crate::kubectl::flag;
+use crate::process::flag;
 
 /// How a flag is written.
 #[derive(Clone, Copy)]
@@ -243,7 +243,8 @@ impl HelmFlags {
     }
 
     /// Makes kubectl reach the same cluster as Helm, as the same user.
-    pub fn pass_to(&self, kubectl: &mut crate::kubectl::Kubectl) {
+    pub fn for_kubectl(&self) -> Vec<(&'static str, OsString)> {
+        let mut flags = Vec::new();
         for given in &self.0 {
             let Kubectl(name) = given.flag.usage else {
                 continue;
@@ -251,12 +252,13 @@ impl HelmFlags {
             if given.variable == Some("HELM_KUBEASGROUPS") {
                 let groups = given.value.to_string_lossy();
                 for group in groups.trim_matches([',', ' ']).split(',') {
-                    kubectl.add_flag(name, group.as_ref());
+                    flags.push((name, group.into()));
                 }
             } else {
-                kubectl.add_flag(name, &given.value);
+                flags.push((name, given.value.clone()));
             }
         }
+        flags
     }
 }
 

@@ -5,6 +5,8 @@
 //! tell where it ends. A pattern is cut into segments at every `.` and `[`, and a key may match
 //! several segments together. A key in quotes and brackets, `["*.example.com"]`, is exact.
 
+mod under;
+
 use super::Failure;
 use crate::model::path::{Id, Side, Step};
 use crate::model::value::{Arena, Value, json};
@@ -192,6 +194,30 @@ impl<'p> Pattern<'p> {
         }
     }
 
+    /// Reads the first step of a path that a report gave, whose pointer has `token` there. Returns
+    /// the step, as much of the child as the path tells, and the rest of the path.
+    fn first_step(self, arena: &'p Arena, token: &'p str) -> Option<(Step<'p>, Value<'p>, Self)> {
+        let SegmentKind::Item { test, end } = &self.segments.first()?.kind else {
+            let (step, mut rest) = (Step::Field(token), None);
+            self.advance(step, Side::Next, Value::Null, |it| rest = Some(it));
+            return Some((step, Value::Null, rest?));
+        };
+        let (id, item) = match test {
+            ItemTest::Any | ItemTest::Index(_) => (Id::Position, Value::Null),
+            ItemTest::Keyless => (Id::Key(Value::EMPTY_MAP), Value::EMPTY_MAP),
+            ItemTest::Equals(member) => (Id::Member(member.value(arena)), member.value(arena)),
+            ItemTest::Fields(fields) => {
+                let mut key = Value::EMPTY_MAP;
+                for (name, field) in fields {
+                    key = key.with(arena, name, field.value(arena));
+                }
+                (Id::Key(key), key)
+            }
+        };
+        let step = Step::item(id, token.parse().ok()?);
+        Some((step, item, self.after_bracket(*end)?))
+    }
+
     /// The rest that starts where a bracket ends. There is none if text follows the bracket with
     /// no dot, as in `[0]name`.
     fn after_bracket(self, end: usize) -> Option<Self> {
@@ -268,6 +294,13 @@ impl ValueTest {
             Ok(Value::Str(glob)) => Self::Glob(glob.to_owned()),
             Ok(value) => Self::Json(value.to_text()),
             Err(_) => Self::Glob(text.to_owned()),
+        }
+    }
+
+    fn value<'a>(&'a self, arena: &'a Arena) -> Value<'a> {
+        match self {
+            Self::Glob(text) => Value::Str(text),
+            Self::Json(text) => json::parse(arena, text).unwrap_or_default(),
         }
     }
 

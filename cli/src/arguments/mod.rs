@@ -1,5 +1,7 @@
 //! The command line. The comments on flags are the text of `--help`.
 
+mod helm;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,7 +10,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Arg, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use kubedelta::{AnyCode, Topic};
 
-use crate::helm::HelmFlags;
+pub use self::helm::{HelmFlags, Use};
 use crate::process::Watched;
 
 const EXAMPLES: &str = "\
@@ -303,7 +305,7 @@ fn timeout(text: &str) -> Result<Duration, humantime::DurationError> {
 }
 
 /// A flag that also takes `=false`, as kubectl's and Helm's do. That lets it override `--config`.
-pub trait Switch {
+trait Switch {
     fn switch(self) -> Self;
 }
 
