@@ -16,8 +16,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use kubedelta::Report;
 use kubedelta::render::Spelling;
+use kubedelta::{Report, ffi};
 
 use self::arguments::{Arguments, Command, ExternalDiffArguments, OutputFlags};
 
@@ -72,10 +72,15 @@ fn finish(report: &Report, flags: &OutputFlags) -> Result<Exit, Trouble> {
     output::print(report, flags)?;
     let tripped = report.matching(&flags.fail_on);
     for found in &tripped {
-        match found.unchecked {
-            Some(topic) => output::say(&format!(
-                "--fail-on: {} To accept this, add --allow-unchecked {topic}.",
-                Spelling::Flags.respell(&found.to_string())
+        match report
+            .unchecked
+            .iter()
+            .find(|gap| Some(gap.topic) == found.unchecked)
+        {
+            Some(gap) => output::say(&format!(
+                "--fail-on: {} To accept this, add --allow-unchecked {}.",
+                ffi::fill_in(&found.to_string(), &gap.options, Spelling::Flags),
+                gap.topic
             )),
             None => output::say(&format!("--fail-on: {found}")),
         }

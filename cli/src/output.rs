@@ -46,14 +46,11 @@ pub fn say(message: &str) {
     write_to_stderr(&format!("kubedelta: {message}"));
 }
 
-/// Says what stopped the command. The core's errors name options, which here are flags, unless they
-/// are about a file of `--config`.
+/// Says what stopped the command. The core's errors name options, which here are flags.
 pub fn say_trouble(trouble: &Trouble) {
     match trouble.downcast_ref() {
-        Some(kubedelta::Error::Options(what)) if !what.starts_with("config") => {
-            say(&Spelling::Flags.respell(&trouble.to_string()));
-        }
-        _ => say(&trouble.to_string()),
+        Some(error) => say(&ffi::describe(error, Spelling::Flags)),
+        None => say(&trouble.to_string()),
     }
 }
 

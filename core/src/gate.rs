@@ -24,7 +24,7 @@ impl FromStr for AnyCode {
                 format!("expected a diagnostic's, or one of {}", effects.join(", "))
             }
         };
-        Err(Error::Options(format!("unknown code {word:?}; {advice}")))
+        Err(Error::options(format!("unknown code {word:?}; {advice}")))
     }
 }
 

@@ -34,7 +34,7 @@ pub mod ffi;
 
 pub use cluster::{Purpose, Reply, Request, Target};
 pub use differ::{Differ, Session, Slot, load};
-pub use error::Error;
+pub use error::{Error, OptionsError};
 pub use gate::Match;
 pub use input::{Deploy, Input};
 pub use options::{ApplyMode, DeployerMode, Options};

@@ -13,6 +13,7 @@ export type { Format, RenderOptions, Sides } from "./render.js";
 export { explain, explainChanges, fromJson, render, sides, toJson, toYaml } from "./render.js";
 export type * from "./report.js";
 export type { Session, Slot } from "./session.js";
+export { type PlanItem, type Summary, summarize } from "./summary.js";
 export { manifestsToApply } from "./to-apply.js";
 /** @internal For `kubedelta/element`, which shares this entry's module. */
 export * as _view from "./view.js";

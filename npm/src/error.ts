@@ -10,12 +10,23 @@ export type ErrorKind = "options" | "input" | "report" | "runtime";
 export class KubedeltaError extends Error {
   override readonly name = "KubedeltaError";
   readonly kind: ErrorKind;
+  /** The options that the message names. Each starts the reason, or stands in it in backticks. */
+  readonly options: readonly string[];
+  /** The file and the line of the fault, if it is in a named text of `config` or `schemas`. */
+  readonly place: { source: string; line: number } | undefined;
+  /** The message, without the start that says what `kind` and `place` say. */
+  readonly reason: string;
 
-  constructor(kind: ErrorKind, message: string, options?: { cause?: unknown }) {
-    super(message, options);
+  constructor(kind: ErrorKind, message: string, details: ErrorDetails = {}) {
+    super(message, details);
     this.kind = kind;
+    this.options = details.options ?? [];
+    this.place = details.place;
+    this.reason = details.reason ?? message;
   }
 }
+
+type ErrorDetails = { cause?: unknown } & Partial<Pick<KubedeltaError, "options" | "place" | "reason">>;
 
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);

@@ -29,6 +29,8 @@ export interface Unchecked {
   message: string;
   /** Which input would answer the question. */
   help: string;
+  /** The options and inputs that `help` names in backticks. */
+  options: string[];
   /** The effects and diagnostics that the report may lack because of this. A gate on any of them closes. */
   codes: (EffectCode | Code)[];
   /** The option `allowUnchecked` accepts the topic, so it closes no gate. */
@@ -133,6 +135,10 @@ export interface Diagnostic {
   message: string;
   /** What to do about it. */
   help?: string;
+  /** The options and inputs that it names. Each stands in backticks in `help`, or for an unsupported setting in `message`. */
+  options?: string[];
+  /** For a likely typo, what `help` says was meant, such as a field's name or a path. */
+  suggestion?: string;
   pointer?: string;
   /** For a refusal that is foreseen, the field as the server's own cause spells it. */
   field?: string;

@@ -48,12 +48,20 @@ export function call<T>(work: () => T): T {
   } catch (cause) {
     if (cause instanceof KubedeltaError) throw cause;
     if (cause instanceof Error && CORE_ERRORS.includes(cause.name)) {
-      throw new KubedeltaError(cause.name as ErrorKind, cause.message);
+      throw fromCore(cause);
     }
     restart();
     const message = `the call was abandoned, most likely for lack of memory or stack: ${messageOf(cause)}`;
     throw new KubedeltaError("runtime", message, { cause });
   }
+}
+
+/** `wasm/src/output.rs` makes the error. */
+function fromCore({ name, message, cause }: Error): KubedeltaError {
+  if (typeof cause !== "string") return new KubedeltaError(name as ErrorKind, message);
+  const [options, reason, at]: [string[], string, [string, number] | null] = JSON.parse(cause);
+  const place = at ? { source: at[0], line: at[1] } : undefined;
+  return new KubedeltaError(name as ErrorKind, message, { options, reason, place });
 }
 
 /** A trap skips Rust's clean-up, so nothing in the old instance can be trusted. */

@@ -2,7 +2,7 @@
 
 import * as native from "kubedelta-native";
 import { parse, stringify } from "./json.js";
-import type { Change, Code, Range, Report, Resource } from "./report.js";
+import type { Change, Range, Report, Resource } from "./report.js";
 import { call } from "./runtime.js";
 
 export type Tone = "field" | "removed" | "added" | "changed" | "context" | "hunk" | "quiet" | "warning" | "error";
@@ -19,7 +19,21 @@ export interface Block {
   lines: { line: Line; range: Range | null }[];
   location: string | null;
   range: Range | null;
-  code: Code | null;
+  notice: Notice | null;
+}
+
+/** A diagnostic or an unchecked topic, with the host's names for the options. */
+export interface Notice {
+  /** The severity, or `unchecked`. */
+  label: string;
+  code: string;
+  message: string[];
+  help: string | null;
+}
+
+export interface ViewOptions {
+  verbose: boolean;
+  optionLabels: Readonly<Record<string, string>>;
 }
 
 export interface Card {
@@ -28,6 +42,8 @@ export interface Card {
   former: number | null;
   outcome: string;
   title: Line;
+  /** What the title starts with. */
+  kind: string;
   findings: string;
   isInPlan: boolean;
   errors: Block[];
@@ -35,7 +51,11 @@ export interface Card {
 }
 
 export interface Overview {
+  /** Its text is `headline` and then `counts`. */
   verdict: Line;
+  headline: string;
+  counts: string;
+  isClean: boolean;
   basis: Line | null;
   errors: Block[];
   cards: Card[];
@@ -49,21 +69,27 @@ export interface Hunk {
   lines: Line[];
 }
 
-export function overview(report: Report, verbose: boolean): Overview {
+export function overview(report: Report, { verbose, optionLabels }: ViewOptions): Overview {
   return call(() => {
     const outline = { ...report, resources: report.resources?.map(withoutValues) };
-    return parse(native.viewOverview(stringify(outline, "report"), verbose));
+    return parse(native.viewOverview(stringify(outline, "report"), verbose, pairs(optionLabels)));
   });
 }
 
-export function details(resource: Resource, verbose: boolean): Block[] {
-  return call(() => parse(native.viewDetails(stringify(withoutObjects(resource), "report"), verbose)));
+export function details(resource: Resource, { verbose, optionLabels }: ViewOptions): Block[] {
+  return call(() =>
+    parse(native.viewDetails(stringify(withoutObjects(resource), "report"), verbose, pairs(optionLabels))),
+  );
 }
 
 export function sides(resource: Resource, isWhole: boolean): Hunk[] {
   const { live, predicted } = resource;
   const json = stringify({ ...withoutValues(resource), live, predicted }, "report");
   return call(() => parse(native.viewSides(json, isWhole)));
+}
+
+function pairs(labels: ViewOptions["optionLabels"]): string {
+  return stringify(Object.entries(labels), "options");
 }
 
 function withoutObjects({ live, predicted, toApply, ...rest }: Resource): Resource {

@@ -26,8 +26,7 @@ class Differ:
 
     def __init__(self, **options: Unpack[Options]) -> None:
         self._options = _options.encode(options)
-        with _options.spelling_errors_as(options):
-            self._native = _native.Differ(self._options)
+        self._native = _native.Differ(self._options)
 
     def diff(
         self, desired: Input, live: Input | None = None, dry_run: Input | None = None, *, previous: Input | None = None

@@ -1,8 +1,6 @@
-"""Keyword options, and their way to the core's spelling and back."""
+"""Keyword options, and their way to the core's spelling."""
 
-import contextlib
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypedDict
 
 from . import _native
@@ -57,19 +55,21 @@ def encode(options: Mapping[str, object], known: Collection[str] = Options.__opt
             raise _unknown(name, known)
         if value is None:
             continue
-        if name in _DOCUMENT_OPTIONS:
-            value = [_document(name, part) for part in parts(value)]
-        # Each value is written by itself, so that an error can name its option.
-        written = to_json(value, f"bad option: {name}")
+        try:
+            if name in _DOCUMENT_OPTIONS:
+                value = [_document(name, part) for part in parts(value)]
+            # Each value is written by itself, so that an error can name its option.
+            written = to_json(value, f"bad option: {name}")
+        except Error as error:
+            error.options = [name]
+            raise
         members.append(f'"{camel_case(name)}":{written}')
     return "{" + ",".join(members) + "}"
 
 
 def _unknown(name: str, known: Collection[str]) -> UnknownOptionError:
-    import difflib  # It is seldom needed, and would slow the package's import.
-
-    close = difflib.get_close_matches(name, known, n=1)
-    advice = f"did you mean `{close[0]}`?" if close else f"the options are {', '.join(sorted(known))}"
+    meant = _native.nearest(name, list(known))
+    advice = f"did you mean `{meant}`?" if meant else f"the options are {', '.join(sorted(known))}"
     return UnknownOptionError(f"bad option: unknown keyword `{name}`; {advice}")
 
 
@@ -85,13 +85,3 @@ def _document(option: str, part: Part) -> object:
     except Error as error:
         raise Error(f"{where}: {error}") from None
     return text if part.source is None else {"source": part.source, "text": text}
-
-
-@contextlib.contextmanager
-def spelling_errors_as(names: Collection[str]) -> Iterator[None]:
-    """Makes the core's errors name the given options as the caller wrote them."""
-    try:
-        yield
-    except Error as error:
-        keywords = {camel_case(name): name for name in names}
-        raise Error(re.sub(r"\w+", lambda word: keywords.get(word[0], word[0]), str(error))) from None

@@ -34,7 +34,8 @@ class Range(Record):
 class Diagnostic(Record):
     """Something to know about the input or the apply.
 
-    `help` says what to do. For a refusal that is foreseen, `field` is spelt as in the server's own cause.
+    `help` says what to do. `options` are the options and inputs that it names, in camelCase, and `suggestion` is what
+    a likely typo stands for. For a refusal that is foreseen, `field` is spelt as in the server's own cause.
     """
 
     __slots__ = ()
@@ -42,6 +43,8 @@ class Diagnostic(Record):
     severity = Field[Severity]()
     message = Field[str]()
     help = Field[str | None]()
+    options = list_of(str)
+    suggestion = Field[str | None]()
     pointer = Field[str | None]()
     field = Field[str | None]()
     range = Field[Range | None](Range)
@@ -127,6 +130,7 @@ class Unchecked(Record):
     topic = Field[Topic]()
     message = Field[str]()
     help = Field[str]()
+    options = list_of(str)
     codes = Field[list[EffectCode | Code]]()
     allowed = Field[bool]()
 
@@ -318,8 +322,7 @@ class Report:
             "verbose": verbose,
             "spelling": "snake_case",
         }
-        with _options.spelling_errors_as(options):
-            return self._native.render(format, _options.encode(options, known=options))
+        return self._native.render(format, _options.encode(options, known=options))
 
     def _repr_html_(self) -> str:
         return self.render("html")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from . import _native
 from ._inputs import Input
-from ._options import camel_case, spelling_errors_as
+from ._options import camel_case
 from ._report import Report
 from ._requests import Reply, Request
 
@@ -35,13 +35,11 @@ class Session:
         An input is its parts in the order in which they were first set, and is absent while it has none. `schemas` add
         to those of the options, and one that cannot be used raises `Error`.
         """
-        with spelling_errors_as(["dry_run"]):
-            self._native.set(camel_case(slot), name, content)
+        self._native.set(camel_case(slot), name, content)
 
     def delete(self, slot: Slot, name: str = "") -> bool:
         """Removes a part, and says whether it was there."""
-        with spelling_errors_as(["dry_run"]):
-            return self._native.delete(camel_case(slot), name)
+        return self._native.delete(camel_case(slot), name)
 
     def set_replies(self, replies: Iterable[Reply] | None) -> None:
         """The replies to every round of `requests` so far. They take the place of live objects until `None` is set."""

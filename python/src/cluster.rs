@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pythonize::{depythonize, pythonize};
 
 use crate::input::{DeployArguments, Parts};
-use crate::{Differ, Report, raise, run};
+use crate::{Differ, Error, Report, raise, run};
 
 /// All times are in seconds.
 #[pyclass(frozen, module = "kubedelta._native")]
@@ -64,7 +64,7 @@ impl ClusterDiff {
         work: impl FnOnce(&mut ffi::ClusterDiff) -> T + Send,
     ) -> PyResult<T> {
         let outcome = run(py, || self.0.lock().ok().map(|mut diff| work(&mut diff)))?;
-        outcome.ok_or_else(|| raise("the diff was lost when a call was abandoned"))
+        outcome.ok_or_else(|| Error::new_err("the diff was lost when a call was abandoned"))
     }
 }
 

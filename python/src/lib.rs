@@ -8,6 +8,7 @@ mod walk;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use kubedelta::render::Spelling;
 use kubedelta::{Change, Options, Reply, Resource, ffi, render};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -17,8 +18,15 @@ use self::input::{DeployArguments, Parts};
 
 pyo3::import_exception!(kubedelta._errors, Error);
 
-fn raise(error: impl ToString) -> PyErr {
-    Error::new_err(error.to_string())
+fn raise(error: kubedelta::Error) -> PyErr {
+    let raised = Error::new_err(ffi::describe(&error, Spelling::SnakeCase));
+    let kubedelta::Error::Options(fault) = &error else {
+        return raised;
+    };
+    let keyword = |option: &String| ffi::name_of(option, Spelling::SnakeCase);
+    let keywords: Vec<_> = fault.options().iter().map(keyword).collect();
+    let outcome = Python::attach(|py| raised.value(py).setattr("options", keywords));
+    outcome.err().unwrap_or(raised)
 }
 
 /// Runs the core without the GIL. Should it panic, which it does for lack of memory, pyo3 would
@@ -31,7 +39,7 @@ fn run<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> 
 }
 
 fn parse_options(json: &str) -> PyResult<serde_json::Value> {
-    ffi::from_json(json).map_err(|error| raise(kubedelta::Error::Options(error.to_string())))
+    ffi::from_json(json).map_err(|error| raise(ffi::options_error(error.to_string())))
 }
 
 #[pyclass(frozen, module = "kubedelta._native")]
@@ -220,13 +228,18 @@ fn explain_changes(resource: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
 
 #[pyfunction]
 fn to_yaml(py: Python<'_>, json: &str) -> PyResult<String> {
-    let value = ffi::from_json(json).map_err(raise)?;
+    let value = ffi::from_json(json).map_err(|error| Error::new_err(error.to_string()))?;
     run(py, || render::yaml(&value))
 }
 
 #[pyfunction]
 fn decode(bytes: &[u8]) -> PyResult<String> {
     Ok(ffi::decode(bytes).map_err(raise)?.into_owned())
+}
+
+#[pyfunction]
+fn nearest(word: &str, candidates: Vec<String>) -> Option<String> {
+    ffi::nearest(word, candidates.iter().map(String::as_str)).map(Into::into)
 }
 
 #[pyfunction]
@@ -243,7 +256,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         Differ, Report, decode, escape_controls, explain, explain_changes, is_under, load,
-        model_type, sides, to_yaml, upgrade_resource,
+        model_type, nearest, sides, to_yaml, upgrade_resource,
     };
 
     #[pymodule_export]

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pythonize::{depythonize, pythonize};
 
 use crate::input::Parts;
-use crate::{Differ, Report, raise, run};
+use crate::{Differ, Error, Report, raise, run};
 
 /// It holds `None` once it is closed.
 #[pyclass(frozen, module = "kubedelta._native")]
@@ -68,6 +68,6 @@ impl Session {
             Ok(mut session) => session.as_mut().map(work).ok_or("the session is closed"),
             Err(_) => Err("the session was lost when a call was abandoned; start a new one"),
         });
-        outcome?.map_err(raise)
+        outcome?.map_err(Error::new_err)
     }
 }

@@ -245,7 +245,9 @@ def test_helms_refusal_is_shown_without_a_secret(shop, template):
     shop.add("templates/refusal.yaml", template)
     done = shop.run("--set", "password=planted-word")
     assert done.returncode == 2
-    assert all(part in done.stderr for part in ("templates/refusal.yaml:1:", "withheld", "--reveal-secrets")), done.stderr
+    assert all(part in done.stderr for part in ("templates/refusal.yaml:1:", "withheld", "--reveal-secrets")), (
+        done.stderr
+    )
     assert "cannot use" in shop.run("--set", "password=planted-word", "--reveal-secrets").stderr
     assert "planted" not in done.stderr
     assert "cGxhbnRlZ" not in done.stderr

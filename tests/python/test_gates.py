@@ -74,7 +74,7 @@ def test_an_empty_previous_or_config_is_an_error_unless_it_is_meant(tmp_path):
             assert not session.diff().ok
     for empty in (folder, file, ""):
         with pytest.raises(kubedelta.Error, match=r"is empty.*`allow_empty`"):
-            kubedelta.Differ(config=empty, allow_empty=None)
+            kubedelta.Differ(config=empty)
         assert kubedelta.diff(config_map(), config=empty, allow_empty=True).ok
 
 

@@ -38,8 +38,14 @@ def test_an_unknown_keyword_is_a_type_error_too_and_suggests_the_right_one(keywo
     ],
 )
 def test_a_bad_option_is_named_as_python_spells_it(options, message):
-    with pytest.raises(kubedelta.Error, match=message):
+    with pytest.raises(kubedelta.Error, match=message) as raised:
         kubedelta.Differ(**options)
+    assert raised.value.options == list(options)
+
+
+def test_an_option_in_a_file_is_named_as_the_file_has_it():
+    with pytest.raises(kubedelta.Error, match="fieldManager: invalid type"):
+        kubedelta.Differ(field_manager=None, config="fieldManager: 7")
 
 
 def test_none_is_the_default_of_every_option():

@@ -443,3 +443,27 @@ fn any_key_may_be_a_json_string_in_brackets() {
     }
     assert_eq!(left_by(&[r#".spec["a.*"]"#]), left_by(&[]));
 }
+
+#[test]
+fn an_error_in_a_config_file_has_the_line_of_its_field() {
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: a}\n\
+                       spec:\n  ignoreDifferences:\n  - kind: A\n    jsonPointer: [/a]\n";
+    for (text, line, start) in [
+        (application, 7, "spec.ignoreDifferences"),
+        (
+            "prune: true\nexclude:\n- {kind: A}\n- {}\n",
+            4,
+            "config exclude[1]",
+        ),
+        ("prune: true\nmask: [\n", 2, "invalid YAML"),
+    ] {
+        let options = json!({"config": {"source": "a.yaml", "text": text}});
+        let outcome = kubedelta::Options::from_value(options).and_then(kubedelta::Differ::new);
+        let Err(kubedelta::Error::Options(error)) = outcome else {
+            panic!("{text} was accepted");
+        };
+        assert_eq!(error.place(), Some(("a.yaml", line)), "{error}");
+        assert_eq!(error.options(), ["config"]);
+        assert!(error.reason().starts_with(start), "{error}");
+    }
+}

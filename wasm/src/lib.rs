@@ -24,7 +24,7 @@ pub struct Differ(kubedelta::Differ);
 impl Differ {
     #[wasm_bindgen(constructor)]
     pub fn new(options: &str) -> Result<Self, ThrownError> {
-        let options = Options::from_value(from_json(options, Error::Options)?)?;
+        let options = Options::from_value(from_json(options, ffi::options_error)?)?;
         Ok(Self(kubedelta::Differ::new(options)?))
     }
 
@@ -71,14 +71,14 @@ pub fn model_type(class: &str) -> Result<String, ThrownError> {
 
 #[wasm_bindgen]
 pub fn render(report: &str, format: &str, options: &str) -> Result<String, ThrownError> {
-    let options = render::Options::from_value(from_json(options, Error::Options)?)?;
+    let options = render::Options::from_value(from_json(options, ffi::options_error)?)?;
     let report = Report::from_json(report)?;
     Ok(render::report(&report, format.parse()?, &options)?)
 }
 
 #[wasm_bindgen]
 pub fn matching(report: &str, codes: &str) -> Result<String, ThrownError> {
-    let codes: Vec<String> = from_json(codes, Error::Options)?;
+    let codes: Vec<String> = from_json(codes, ffi::options_error)?;
     let codes: Result<Vec<_>, _> = codes.iter().map(|code| code.parse()).collect();
     to_json(&Report::from_json(report)?.matching(&codes?))
 }
@@ -130,7 +130,7 @@ fn read_resource(json: &str) -> Result<Resource, Error> {
     from_json(json, Error::Report).map(ffi::upgrade_resource)
 }
 
-/// `error_kind` is the variant of [`Error`] that says what could not be read.
+/// `error_kind` makes the [`Error`] that says what could not be read.
 fn from_json<T: DeserializeOwned>(json: &str, error_kind: fn(String) -> Error) -> Result<T, Error> {
     ffi::from_json(json).map_err(|error| error_kind(error.to_string()))
 }

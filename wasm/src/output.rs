@@ -11,7 +11,8 @@ use wasm_bindgen::JsValue;
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 const RESOURCES_IN_A_BATCH: usize = 256;
 
-/// Becomes a JavaScript error. `npm/src/runtime.ts` takes its name as a `KubedeltaError`'s `kind`.
+/// Becomes a JavaScript error. `npm/src/runtime.ts` takes its name as a `KubedeltaError`'s `kind`,
+/// and its cause as the facts of an options error, in JSON.
 pub struct ThrownError(Error);
 
 impl From<Error> for ThrownError {
@@ -28,6 +29,11 @@ impl From<ThrownError> for JsValue {
             Error::Report(_) => "report",
             _ => "input",
         });
+        if let Error::Options(fault) = &error
+            && let Ok(facts) = to_json(&(fault.options(), fault.reason(), fault.place()))
+        {
+            thrown.set_cause(&facts.into());
+        }
         thrown.into()
     }
 }

@@ -242,7 +242,8 @@ impl HelmFlags {
         arguments
     }
 
-    /// Makes kubectl reach the same cluster as Helm, as the same user.
+    /// The names and values of the flags with which kubectl reaches the same cluster as Helm, as
+    /// the same user.
     pub fn for_kubectl(&self) -> Vec<(&'static str, OsString)> {
         let mut flags = Vec::new();
         for given in &self.0 {

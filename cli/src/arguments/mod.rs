@@ -283,7 +283,7 @@ pub struct ComparisonFlags {
 /// Parses a `--fail-on` code. The error does not name the flag, because clap does.
 fn code(word: &str) -> Result<AnyCode, String> {
     word.parse().map_err(|error| match error {
-        kubedelta::Error::Options(what) => what,
+        kubedelta::Error::Options(what) => what.to_string(),
         other => other.to_string(),
     })
 }

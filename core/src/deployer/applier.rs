@@ -84,7 +84,7 @@ impl<'a> Applier<'a> {
             Some(Deployer::Helm3 | Deployer::Helm4 | Deployer::Flux) => {
                 "The rule only hides the change. To keep the live value, give it in the manifest."
             }
-            Some(Deployer::Kubectl) | None => "To keep the live value, apply toApply instead.",
+            Some(Deployer::Kubectl) | None => "To keep the live value, apply `toApply` instead.",
         }
     }
 

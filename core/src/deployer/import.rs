@@ -5,8 +5,9 @@ use serde::de::DeserializeOwned;
 use super::{DeployerConfig, argocd, flux, helm};
 use crate::input::read::{Contents, Role, read, read_values};
 use crate::model::budget::Budget;
+use crate::model::path::{Id, Step};
 use crate::model::value::{Arena, Value};
-use crate::report::{Apply, Code, Deployer, Diagnostic};
+use crate::report::{Apply, Code, Deployer, Diagnostic, Range};
 use crate::rules::{CompiledRule, KnownType};
 use crate::{Error, Input};
 
@@ -90,7 +91,7 @@ pub fn each_document(
                 None => label.clone(),
             });
         }
-        add_each(&label, contents, &mut add)?;
+        add_each(&label, contents, &mut add).map_err(|error| error.naming(&[option]))?;
     }
     Ok(first_empty)
 }
@@ -112,21 +113,40 @@ fn add_each(
     contents: Contents<'_>,
     add: &mut dyn FnMut(Value<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let fail = |what: String| Error::Options(format!("{label}: {what}"));
-    for document in contents.into_documents().map_err(fail)? {
-        add(document.value).map_err(|error| match error {
-            Error::Options(what) if document.origin.is_text() => {
-                fail(format!("{}: {what}", document.origin.location()))
+    let place = |range: Option<Range>| range.and_then(|it| Some((it.source?, it.start.line)));
+    if let Some(problem) = contents.problems.first() {
+        let (place, text) = (place(problem.range.clone()), problem.to_string());
+        let location = place
+            .as_ref()
+            .map(|(file, line)| format!("{file}:{line}: "));
+        let location = location
+            .filter(|it| text.starts_with(it))
+            .unwrap_or_default();
+        let error = Error::options(text.split_at(location.len()).1);
+        return Err(error.in_document(&format!("{label}: {location}"), place));
+    }
+    for document in contents.documents {
+        let origin = &document.origin;
+        add(document.value).map_err(|error| match &error {
+            Error::Options(fault) if origin.is_text() => {
+                let range = origin.range(&Vec::from_iter(fault.field().iter().map(|it| step(it))));
+                error.in_document(&format!("{label}: {}: ", origin.location()), place(range))
             }
-            Error::Options(what) => fail(what),
-            other => other,
+            _ => error.in_document(&format!("{label}: "), None),
         })?;
     }
     Ok(())
 }
 
+fn step(key_or_index: &str) -> Step<'_> {
+    match key_or_index.parse() {
+        Ok(index) => Step::item(Id::Position, index),
+        Err(_) => Step::Field(key_or_index),
+    }
+}
+
 /// Reads a setting as a type. An error names the field at fault, after the label.
 pub fn deserialize<T: DeserializeOwned>(label: &str, value: Value<'_>) -> Result<T, Error> {
     serde_path_to_error::deserialize(value.to_json())
-        .map_err(|error| Error::Options(format!("{label}: {error}")))
+        .map_err(|error| Error::of_shape(&format!("{label}: "), &error))
 }

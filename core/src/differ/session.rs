@@ -239,7 +239,7 @@ impl Inputs {
 }
 
 fn add_schemas(table: &mut TypeTable, input: &Input<'_>) -> Result<(), Error> {
-    let fail = |what: String| Error::Options(format!("schemas: {what}"));
+    let fail = |what: String| Error::options(format!("schemas: {what}")).naming(&["schemas"]);
     let arena = Arena::new();
     for document in read(&arena, input, Role::Settings)
         .into_documents()
@@ -257,9 +257,8 @@ impl std::str::FromStr for Slot {
     fn from_str(name: &str) -> Result<Self, Error> {
         let mut slots = Self::ALL.iter().copied();
         slots.find(|slot| slot.as_str() == name).ok_or_else(|| {
-            Error::Options(format!(
-                "a session has no input `{name}`, but desired, live, previous, dryRun and schemas"
-            ))
+            Error::options(format!(
+                "a session has no input `{name}`, but `desired`, `live`, `previous`, `dryRun` and `schemas`")).naming(&["dryRun"])
         })
     }
 }

@@ -4,17 +4,19 @@
 pub use crate::cluster::{Attempt, Driver, NextStep};
 pub use crate::differ::{ClusterDiff, diff_stored, model_type, read_values};
 pub use crate::input::{Tape, decode, from_json};
+pub use crate::model::nearest;
 pub use crate::pipeline::{helm_failure, program_message};
 pub use crate::render::escape::controls as escape_controls;
 
 use std::io;
 use std::ops::Range;
 
-use crate::{Deploy, Input, Report, Resource, Session, Slot};
+use crate::render::{Options, Spelling};
+use crate::{Deploy, Error, Input, Report, Resource, Session, Slot};
 
 /// What `<kubedelta-report>` draws.
 pub mod view {
-    pub use crate::render::view::{details, overview, sides};
+    pub use crate::render::view::{details, options, overview, sides};
 }
 
 /// For the command: says which inputs are the output of a renderer that succeeded. Such an input
@@ -64,4 +66,24 @@ pub fn splice(
 /// Shows a session's last report without the objects that the host has from the report before.
 pub fn without_reused_objects<T>(session: &mut Session, show: impl FnOnce(&Report) -> T) -> T {
     session.without_reused_objects(show)
+}
+
+/// An error's message, with a host's names for the options.
+pub fn describe(error: &Error, spelling: Spelling) -> String {
+    spelling.describe(error)
+}
+
+/// A text that has `options` in backticks, with a host's names for them.
+pub fn fill_in(text: &str, options: &[String], spelling: Spelling) -> String {
+    Options::spelt(spelling).fill_in(text, options)
+}
+
+/// An error about options that a host could not hand over.
+pub fn options_error(message: String) -> Error {
+    Error::options(message)
+}
+
+/// A host's name for an option.
+pub fn name_of(option: &str, spelling: Spelling) -> String {
+    spelling.name_of(option)
 }

@@ -41,24 +41,3 @@ impl From<Diagnostic> for Finding<'_> {
         }
     }
 }
-
-/// The candidate that a misspelt word most likely stands for.
-pub fn nearest<'c>(word: &str, candidates: impl Iterator<Item = &'c str>) -> Option<&'c str> {
-    // The distance takes quadratic time, and nobody misspells a word this long.
-    if word.len() >= 256 {
-        return None;
-    }
-    let most_edits = (word.len() / 4).min(3);
-    let word = word.to_ascii_lowercase();
-    let mut best = None;
-    for candidate in candidates {
-        if candidate.len().abs_diff(word.len()) > most_edits {
-            continue;
-        }
-        let edits = strsim::osa_distance(&word, &candidate.to_ascii_lowercase());
-        if edits <= most_edits && best.is_none_or(|best| (edits, candidate) < best) {
-            best = Some((edits, candidate));
-        }
-    }
-    best.map(|(_, candidate)| candidate)
-}

@@ -15,9 +15,11 @@ pub mod path;
 pub mod readable_path;
 pub mod regex_cost;
 pub mod schema;
+pub mod suggest;
 pub mod value;
 pub mod workload;
 
 pub use self::cluster_state::{ClusterState, Lookup, Query};
-pub use self::finding::{Finding, nearest};
+pub use self::finding::Finding;
 pub use self::identity::{Identity, ObjectKey};
+pub use self::suggest::nearest;

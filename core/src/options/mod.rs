@@ -121,7 +121,7 @@ impl Options {
         let mut given = match value {
             Value::Object(given) => given,
             Value::Null => return Ok(Self::default()),
-            _ => return Err(Error::Options("the options must be a map".into())),
+            _ => return Err(Error::options("the options must be a map")),
         };
         given.retain(|_, value| !value.is_null());
         for name in ["schemas", "config"] {
@@ -130,7 +130,7 @@ impl Options {
             }
         }
         serde_path_to_error::deserialize(Value::Object(given))
-            .map_err(|error| Error::Options(error.to_string()))
+            .map_err(|error| Error::of_shape("", &error).naming_its_key())
     }
 
     /// Fills each unset option from `other`, except for rules and schemas.

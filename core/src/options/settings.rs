@@ -54,8 +54,7 @@ impl Settings {
         // The schemas extend one Kubernetes version's types, and are compiled before any file is
         // read.
         let version = options.kubernetes_version.as_deref();
-        let kube_version =
-            KubernetesVersion::new(version, &Default::default()).map_err(Error::Options)?;
+        let kube_version = read_version(version)?;
         let mut settings = Self {
             schemas: TypeTable::extending(kube_version.minor()),
             ..Self::default()
@@ -78,16 +77,17 @@ impl Settings {
             },
         )?;
         if let Some(name) = empty_file.filter(|_| settings.options.allow_empty != Some(true)) {
-            return Err(Error::Options(format!(
+            return Err(Error::options(format!(
                 "{name} is empty. If a command makes it, check that it succeeded, or else set \
                  `allowEmpty`"
-            )));
+            ))
+            .naming(&["config", "allowEmpty"]));
         }
-        settings.finish().map_err(Error::Options)?;
+        settings.finish()?;
         if has_several {
             settings.add_applications(&budget, &options.config)?;
         }
-        settings.index_known_types().map_err(Error::Options)?;
+        settings.index_known_types().map_err(Error::options)?;
         Ok(settings)
     }
 
@@ -117,29 +117,41 @@ impl Settings {
             ("release", &given.release),
         ] {
             if value.as_deref() == Some("") {
-                return Err(Error::Options(format!("{prefix}{name} is empty")));
+                return Err(Error::options(format!("{prefix}{name} is empty"))
+                    .naming(&[name])
+                    .inside(&[name]));
             }
         }
         self.options.fill_in(given);
         each_document(budget, "schemas", &given.schemas, |document| {
-            add_document(&mut self.schemas, document).map_err(Error::Options)
+            add_document(&mut self.schemas, document).map_err(Error::options)
         })?;
         for field in &given.known_type_fields {
-            let known_type = KnownType::new(field).map_err(Error::Options)?;
+            let known_type = KnownType::new(field).map_err(about("knownTypeFields"))?;
             self.known_types.push(known_type);
         }
+        let in_rule = |option: &str, position: usize, error: Error| {
+            error
+                .naming(&[option])
+                .inside(&[option, &position.to_string()])
+        };
         for (position, rule) in given.ignore_differences.iter().enumerate() {
             let label = format!("{prefix}ignoreDifferences[{position}]");
-            self.rules.push(CompiledRule::new(label, rule)?);
+            let rule = CompiledRule::new(label, rule);
+            self.rules
+                .push(rule.map_err(|it| in_rule("ignoreDifferences", position, it))?);
         }
         for (position, rule) in given.mask.iter().enumerate() {
             let label = format!("{prefix}mask[{position}]");
-            self.masks.push(compile_mask(label, rule)?);
+            let mask = compile_mask(label, rule);
+            self.masks
+                .push(mask.map_err(|it| in_rule("mask", position, it))?);
         }
         for (position, rule) in given.exclude.iter().enumerate() {
             let scope = compile_exclusion(rule);
-            let fail = |what| Error::Options(format!("{prefix}exclude[{position}]: {what}"));
-            self.exclusions.push(scope.map_err(fail)?);
+            let fail = |what| Error::options(format!("{prefix}exclude[{position}]: {what}"));
+            let scope = scope.map_err(|it| in_rule("exclude", position, fail(it)));
+            self.exclusions.push(scope?);
         }
         Ok(())
     }
@@ -180,7 +192,7 @@ impl Settings {
         if self.deployer.release.is_none() {
             self.deployer.deployer = self.deployer.deployer.or(common);
         }
-        self.deployer.check().map_err(Error::Options)
+        self.deployer.check().map_err(about("deployer"))
     }
 
     fn add_options_file(
@@ -195,12 +207,12 @@ impl Settings {
             && version.as_u64().is_none_or(|it| it > FILE_FORMAT_VERSION)
         {
             let message = "this formatVersion needs a newer kubedelta";
-            return Err(Error::Options(message.into()));
+            return Err(Error::options(message));
         }
         let options = Options::from_value(file)?;
         if !options.config.is_empty() {
             let message = "an options file cannot have config of its own";
-            return Err(Error::Options(message.into()));
+            return Err(Error::options(message));
         }
         self.add_options(budget, "config ", &options)
     }
@@ -231,13 +243,14 @@ impl Settings {
     }
 
     /// Computes the settings that depend on several options, after every file has been read.
-    fn finish(&mut self) -> Result<(), String> {
+    fn finish(&mut self) -> Result<(), Error> {
         let (options, config) = (&self.options, &mut self.deployer);
-        self.kube_version = KubernetesVersion::new(
-            options.kubernetes_version.as_deref(),
-            &options.feature_gates,
-        )?;
-        self.hand_tools = HandTools::new(options.hand_tools.as_deref())?;
+        let version = options.kubernetes_version.as_deref();
+        read_version(version)?;
+        self.kube_version = KubernetesVersion::new(version, &options.feature_gates)
+            .map_err(about("featureGates"))?;
+        self.hand_tools =
+            HandTools::new(options.hand_tools.as_deref()).map_err(about("handTools"))?;
 
         config.deployer = config.deployer.or(named_deployer(options));
         config.apply = match options.apply {
@@ -252,7 +265,7 @@ impl Settings {
         config.release.clone_from(&options.release);
         config.include_mutation_webhook = options.include_mutation_webhook;
         config.argocd_annotations = options.argocd_annotations;
-        config.check()?;
+        config.check().map_err(about("deployer"))?;
 
         if options.ignore_aggregated_roles == Some(true) {
             self.rules.push(aggregated_roles());
@@ -297,6 +310,15 @@ impl Settings {
     }
 }
 
+fn read_version(version: Option<&str>) -> Result<KubernetesVersion, Error> {
+    KubernetesVersion::new(version, &Default::default()).map_err(about("kubernetesVersion"))
+}
+
+/// Makes a message into an error about one option.
+fn about(option: &'static str) -> impl Fn(String) -> Error {
+    move |message| Error::options(message).naming(&[option])
+}
+
 fn named_deployer(options: &Options) -> Option<Deployer> {
     match options.deployer? {
         DeployerMode::Auto => None,
@@ -314,7 +336,7 @@ fn compile_mask(label: String, rule: &Rule) -> Result<CompiledRule, Error> {
     for selector in &mask.selectors {
         if let SelectorKind::Broken(failure) = &selector.kind {
             let message = format!("{} {}. {}", selector.name, failure.what, failure.help);
-            return Err(Error::Options(message));
+            return Err(Error::options(message));
         }
     }
     Ok(mask)

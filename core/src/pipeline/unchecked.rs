@@ -63,7 +63,7 @@ pub struct UncheckedTopics {
 
 impl UncheckedTopics {
     pub fn add(&mut self, topic: Topic, id: &Identity<'_>, manifest: Value<'_>) {
-        let first = || (Unchecked::new(topic, id.to_string(), ""), 0);
+        let first = || (Unchecked::new(topic, id.to_string(), wording(topic).1), 0);
         let (gap, count) = self.by_topic.entry(topic).or_insert_with(first);
         let effects = effects_at_stake(topic, id, manifest).iter().copied();
         gap.add_codes(effects.map(AnyCode::Effect));
@@ -81,12 +81,11 @@ impl UncheckedTopics {
         let with_code = |code| diagnostics.iter().find(|it| it.code == code);
         let mut all = Vec::from_iter(deletions(setups, paired, with_code(Code::DeletionsUnknown)));
         for (topic, (mut gap, count)) in self.by_topic {
-            let (what, help) = wording(topic);
+            let (what, _) = wording(topic);
             gap.message = match count {
                 1 => format!("{what} {}", gap.message),
                 _ => format!("{what} {} and {} more", gap.message, count - 1),
             };
-            gap.help = help.into();
             if topic == Topic::Admission && with_code(Code::CelNotEvaluated).is_some() {
                 gap.add_codes([Code::InvalidValue, Code::ImmutableField].map(AnyCode::Diagnostic));
             }

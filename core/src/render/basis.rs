@@ -37,7 +37,7 @@ impl Basis {
         let mut line = Line::new(Tone::Quiet, &text);
         let mut diagnostics = entries.iter().flat_map(|it| &it.resource.diagnostics);
         if diagnostics.any(|it| it.code == Code::AssumedManager) {
-            let advice = options.spelling.respell("set `deployer` if this is wrong");
+            let advice = options.fill_in("set `deployer` if this is wrong", &["deployer".into()]);
             line.add_remark(&format!("{}: {advice}", Code::AssumedManager));
         }
         Some(line)

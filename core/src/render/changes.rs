@@ -100,7 +100,7 @@ fn paragraph(entry: &Entry<'_>, change: &Change, lines: Vec<Line>) -> Paragraph 
         lines,
         location: change.range.as_ref().map(phrases::location),
         range: change.range.clone(),
-        code: None,
+        notice: None,
         sharing: can_be_shared.then_some(Sharing::Change),
     }
 }

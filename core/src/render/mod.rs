@@ -87,7 +87,7 @@ impl std::str::FromStr for Format {
         }
         let known: Vec<_> = Self::ALL.iter().map(|format| format.as_str()).collect();
         let known = known.join(", ");
-        Err(Error::Options(format!(
+        Err(Error::options(format!(
             "unknown format `{name}`, expected one of {known}"
         )))
     }
@@ -108,6 +108,9 @@ pub struct Options {
     pub verbose: bool,
     /// How help names the options of a diff.
     pub spelling: Spelling,
+    /// A UI's own label for each of some options, which wins over `spelling`.
+    #[serde(skip)]
+    pub(crate) option_labels: Vec<(String, String)>,
 }
 
 impl Default for Options {
@@ -118,6 +121,7 @@ impl Default for Options {
             max_length: None,
             verbose: false,
             spelling: Spelling::CamelCase,
+            option_labels: Vec::new(),
         }
     }
 }
@@ -128,9 +132,10 @@ impl Options {
         match &mut value {
             Value::Null => return Ok(Self::default()),
             Value::Object(given) => given.retain(|_, value| !value.is_null()),
-            _ => return Err(Error::Options("the options must be a map".into())),
+            _ => return Err(Error::options("the options must be a map")),
         }
-        serde_path_to_error::deserialize(value).map_err(|error| Error::Options(error.to_string()))
+        serde_path_to_error::deserialize(value)
+            .map_err(|error| Error::of_shape("", &error).naming_its_key())
     }
 }
 

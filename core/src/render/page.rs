@@ -74,7 +74,7 @@ pub(super) fn verdict(report: &Report, options: &Options) -> Line {
         if !qualifies_verdict(report, gap) {
             other_topics.push(gap.topic.as_str());
         } else if gap.topic == Topic::Deletions {
-            let help = options.spelling.respell(&gap.help);
+            let help = options.fill_in(&gap.help, &gap.options);
             line.add_remark(&format!("{}: {help}", Code::DeletionsUnknown));
         }
     }

@@ -1,11 +1,12 @@
 //! The lines that tell of one thing about a resource, such as an unmanaged field or a diagnostic.
 
+use serde::Serialize;
 use serde_json::Value;
 
 use super::line::{Line, Tone};
 use super::outcome::{Entry, Outcome};
 use super::phrases::{self, brief};
-use super::{Options, causes, changes, plan, role, values};
+use super::{Options, causes, changes, escape, plan, role, values};
 use crate::report::{
     Change, Code, Conflict, Diagnostic, Op, Range, Resource, Severity, Status, Unchecked,
 };
@@ -16,8 +17,8 @@ pub(super) struct Paragraph {
     /// equal across resources.
     pub location: Option<String>,
     pub range: Option<Range>,
-    /// The code of the diagnostic that it tells of, if it tells of one.
-    pub code: Option<Code>,
+    /// For a diagnostic or an unchecked topic, the parts that the lines were made from.
+    pub notice: Option<Notice>,
     /// `None` for a paragraph that must stand under its own resource.
     pub sharing: Option<Sharing>,
 }
@@ -29,13 +30,54 @@ pub(super) enum Sharing {
     Note,
 }
 
+/// A diagnostic or an unchecked topic, with the host's names for the options. Its texts are
+/// escaped as a line's are.
+#[derive(Serialize)]
+pub(super) struct Notice {
+    /// The severity, or `unchecked`.
+    label: &'static str,
+    /// The code or the topic.
+    code: &'static str,
+    message: Vec<String>,
+    help: Option<String>,
+}
+
+impl Notice {
+    fn new(label: &'static str, code: &'static str, message: &str, help: Option<String>) -> Self {
+        Self {
+            label,
+            code,
+            message: message.lines().map(escape::controls).collect(),
+            help: help.as_deref().map(escape::controls),
+        }
+    }
+
+    fn into_paragraph(self, tone: Tone) -> Paragraph {
+        let first = self.message.first().map_or("", String::as_str);
+        let mut lines = vec![Line::new(
+            tone,
+            &format!("{}[{}]: {first}", self.label, self.code),
+        )];
+        for more in self.message.iter().skip(1) {
+            lines.push(Line::new(tone, &format!("  {more}")));
+        }
+        if let Some(help) = &self.help {
+            lines.push(Line::new(Tone::Quiet, &format!("  help: {help}")));
+        }
+        Paragraph {
+            notice: Some(self),
+            ..Paragraph::alone(lines)
+        }
+    }
+}
+
 impl Paragraph {
     pub fn alone(lines: Vec<Line>) -> Self {
         Self {
             lines,
             location: None,
             range: None,
-            code: None,
+            notice: None,
             sharing: None,
         }
     }
@@ -103,21 +145,14 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic, options: &Options) -> Parag
         Severity::Warning => (Tone::Warning, Some(Sharing::Note)),
         Severity::Info => (Tone::Quiet, Some(Sharing::Note)),
     };
-    let message = match code {
-        // Its message names the setting, and may end in advice.
-        Code::UnsupportedSetting => options.spelling.respell(message),
-        _ => message.clone(),
+    let fill_in = |text: &str| options.fill_in(text, &diagnostic.options);
+    let message = if diagnostic.message_names_options() {
+        fill_in(message)
+    } else {
+        message.clone()
     };
-    let mut message_lines = message.lines();
-    let first = message_lines.next().unwrap_or("");
-    let mut lines = vec![Line::new(tone, &format!("{severity}[{code}]: {first}"))];
-    for more in message_lines {
-        lines.push(Line::new(tone, &format!("  {more}")));
-    }
-    if let Some(help) = &diagnostic.help {
-        let help = options.spelling.respell(help);
-        lines.push(Line::new(Tone::Quiet, &format!("  help: {help}")));
-    }
+    let help = diagnostic.help.as_deref().map(fill_in);
+    let notice = Notice::new(severity.as_str(), code.as_str(), &message, help);
 
     let mut location = None;
     if let Some(range) = &diagnostic.range {
@@ -132,23 +167,17 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic, options: &Options) -> Parag
         };
     }
     Paragraph {
-        lines,
         location,
         range: diagnostic.range.clone(),
-        code: Some(*code),
         sharing,
+        ..notice.into_paragraph(tone)
     }
 }
 
 pub(super) fn of_unchecked(gap: &Unchecked, options: &Options) -> Paragraph {
-    let help = options.spelling.respell(&gap.help);
-    Paragraph::alone(vec![
-        Line::new(
-            Tone::Quiet,
-            &format!("unchecked[{}]: {}", gap.topic, gap.message),
-        ),
-        Line::new(Tone::Quiet, &format!("  help: {help}")),
-    ])
+    let help = options.fill_in(&gap.help, &gap.options);
+    Notice::new("unchecked", gap.topic.as_str(), &gap.message, Some(help))
+        .into_paragraph(Tone::Quiet)
 }
 
 /// The effects that the plan only counts, unless they stand in for the changes to a role's rules.

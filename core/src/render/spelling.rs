@@ -1,5 +1,9 @@
 //! The names of options, as each host's users write them. A report has them in camelCase.
 
+use super::Options;
+use crate::Error;
+use crate::report::TO_APPLY;
+
 words! {
     /// How help names the options of a diff.
     Spelling {
@@ -12,42 +16,52 @@ words! {
     }
 }
 
-/// The options and inputs that help may name. Those that are ordinary words count only in
-/// backticks.
-const NAMES: &str = "allowEmpty allowUnchecked apply argocdAnnotations config countUnmanaged deployer dryRun exclude \
-    featureGates fieldManager forceConflicts handTools ignoreAggregatedRoles ignoreDifferences \
-    includeMutationWebhook knownTypeFields kubernetesVersion live mask migrateClientSide \
-    namespace objects previous prune release revealSecrets schemas";
-
-/// A field of the report, which the command shows only when asked.
-const TO_APPLY: &str = "toApply";
-
 impl Spelling {
-    /// A message or help with the options that it names in this spelling.
-    pub fn respell(self, text: &str) -> String {
-        let mut respelt = String::with_capacity(text.len());
-        for piece in text.split_inclusive([' ', ',', '.', ':', ';', '?', ')']) {
-            let word = piece.trim_end_matches(|last: char| last != '`' && !last.is_alphanumeric());
-            match self.of_option(word) {
-                Some(spelt) => respelt.extend([&spelt, piece.split_at(word.len()).1]),
-                None => respelt.push_str(piece),
-            }
+    pub(crate) fn name_of(self, option: &str) -> String {
+        match self {
+            Self::CamelCase => option.into(),
+            Self::SnakeCase => separated(option, '_'),
+            Self::Flags if option == TO_APPLY => format!("the {option} of --objects -o json"),
+            Self::Flags => format!("--{}", separated(option, '-')),
         }
-        respelt
     }
 
-    fn of_option(self, word: &str) -> Option<String> {
-        let name = word.trim_matches('`');
-        let is_marked = name.len() < word.len() || name.contains(char::is_uppercase);
-        if !is_marked || (name != TO_APPLY && !NAMES.split(' ').any(|known| known == name)) {
-            return None;
+    /// An error's message, with this spelling of the options that it lists.
+    pub(crate) fn describe(self, error: &Error) -> String {
+        let Error::Options(fault) = error else {
+            return error.to_string();
+        };
+        let mut message = Options::spelt(self).fill_in(fault, fault.options());
+        for option in fault.options() {
+            if let Some(rest) = message.strip_prefix(option.as_str()) {
+                message = self.name_of(option) + rest;
+            }
         }
-        Some(match self {
-            Self::CamelCase => format!("`{name}`"),
-            Self::SnakeCase => format!("`{}`", separated(name, '_')),
-            Self::Flags if name == TO_APPLY => format!("the {name} of --objects -o json"),
-            Self::Flags => format!("--{}", separated(name, '-')),
-        })
+        Error::options(message).to_string()
+    }
+}
+
+impl Options {
+    pub(crate) fn spelt(spelling: Spelling) -> Self {
+        Self {
+            spelling,
+            ..Self::default()
+        }
+    }
+
+    /// Help, with the host's name in the place of each of `options`, which it has in backticks.
+    pub(crate) fn fill_in(&self, help: &str, options: &[String]) -> String {
+        let mut filled = help.to_owned();
+        for option in options {
+            let label = self.option_labels.iter().find(|(name, _)| name == option);
+            let name = match (label, self.spelling) {
+                (Some((_, label)), _) => label.clone(),
+                (None, Spelling::Flags) => self.spelling.name_of(option),
+                (None, _) => format!("`{}`", self.spelling.name_of(option)),
+            };
+            filled = filled.replace(&format!("`{option}`"), &name);
+        }
+        filled
     }
 }
 

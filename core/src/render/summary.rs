@@ -13,10 +13,17 @@ const CAVEATS: [(Code, &str); 2] = [
     ),
 ];
 
+/// The one verdict that has no caveat.
+pub(super) const NO_CHANGES: &str = "No changes";
+
 /// The verdict and its counts on one line. It holds none of the user's text.
 pub fn summary(report: &Report) -> String {
+    format!("{}. {}", verdict(report), counts(report))
+}
+
+pub(super) fn counts(report: &Report) -> String {
     let entries = outcome::entries(report);
-    let mut line = format!("{}. {}", verdict(report), count(entries.len(), "resource"));
+    let mut line = count(entries.len(), "resource");
     let outcomes = outcome_counts(&entries);
     if !outcomes.is_empty() {
         line.extend([": ", &outcomes.join(", ")]);
@@ -28,7 +35,7 @@ pub fn summary(report: &Report) -> String {
     line + "."
 }
 
-fn verdict(report: &Report) -> String {
+pub(super) fn verdict(report: &Report) -> String {
     let mut gaps = report
         .unchecked
         .iter()
@@ -52,7 +59,7 @@ fn verdict(report: &Report) -> String {
     }
     caveats.extend(gaps.map(|gap| in_words(gap.topic)));
     if caveats.is_empty() {
-        "No changes".into()
+        NO_CHANGES.into()
     } else {
         format!("No changes, but {}", caveats.join(", and "))
     }

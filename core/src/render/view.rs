@@ -7,14 +7,20 @@ use super::basis::Basis;
 use super::block_string::BlockString;
 use super::line::{Line, Tone};
 use super::outcome::{self, Entry, Outcome};
-use super::paragraphs::{self, Paragraph};
-use super::{Options, line_diff, page, phrases, plan, sections};
+use super::paragraphs::{self, Notice, Paragraph};
+use super::{Options, line_diff, page, phrases, plan, sections, summary};
 use crate::error::Error;
-use crate::report::{Code, Diagnostic, Range, Report, Resource, Severity};
+use crate::report::{Diagnostic, Range, Report, Resource, Severity};
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Overview {
+    /// The summary's whole line, which is `headline` and then `counts`.
     verdict: Line,
+    headline: String,
+    counts: String,
+    /// Nothing changes, and the verdict has no caveat.
+    is_clean: bool,
     basis: Option<Line>,
     /// The errors that belong to no resource.
     errors: Vec<Block>,
@@ -34,6 +40,8 @@ struct Card {
     outcome: &'static str,
     /// The name, in the tone of the outcome and with the plan's remarks.
     title: Line,
+    /// What the title starts with.
+    kind: String,
     /// The effects and the caveats.
     findings: String,
     is_in_plan: bool,
@@ -47,7 +55,7 @@ pub struct Block {
     lines: Vec<PlacedLine>,
     location: Option<String>,
     range: Option<Range>,
-    code: Option<Code>,
+    notice: Option<Notice>,
 }
 
 #[derive(Serialize)]
@@ -65,6 +73,15 @@ pub struct Hunk {
     lines: Vec<Line>,
 }
 
+/// `option_labels` has pairs of an option's name and what the UI calls that option.
+pub fn options(verbose: bool, option_labels: Vec<(String, String)>) -> Options {
+    Options {
+        verbose,
+        option_labels,
+        ..Options::default()
+    }
+}
+
 /// It reads neither the report's objects nor the values of its changes.
 pub fn overview(report: &Report, options: &Options) -> Overview {
     let entries = outcome::most_dangerous_first(report);
@@ -80,6 +97,7 @@ pub fn overview(report: &Report, options: &Options) -> Overview {
             former: entry.former.map(|(position, _)| position),
             outcome: entry.outcome.word(),
             title,
+            kind: super::escape::controls(&phrases::qualified_kind(resource)),
             findings: super::escape::controls(&plan::findings(resource)),
             is_in_plan: plan::is_listed(entry),
             errors: errors(&resource.diagnostics, options),
@@ -89,8 +107,12 @@ pub fn overview(report: &Report, options: &Options) -> Overview {
     let notes = sections::general(report, &entries, options);
     let unchecked = report.unchecked.iter();
     let unchecked = unchecked.map(|gap| paragraphs::of_unchecked(gap, options));
+    let headline = summary::verdict(report);
     Overview {
         verdict: page::verdict(report, options),
+        is_clean: headline == summary::NO_CHANGES,
+        headline: headline + ".",
+        counts: summary::counts(report),
         basis: basis.line(&entries, options),
         errors: errors(&report.diagnostics, options),
         cards,
@@ -171,6 +193,6 @@ fn block(paragraph: Paragraph) -> Block {
         lines: paragraph.lines.into_iter().map(unplaced).collect(),
         location: paragraph.location.as_deref().map(super::escape::controls),
         range: paragraph.range,
-        code: paragraph.code,
+        notice: paragraph.notice,
     }
 }

@@ -5,6 +5,7 @@ mod words;
 
 mod code;
 mod effect;
+mod option_names;
 mod saved;
 mod to_apply;
 mod unchecked;
@@ -14,6 +15,7 @@ use serde_json::Value;
 
 pub use self::code::{AnyCode, Code};
 pub use self::effect::{Effect, EffectCode};
+pub(crate) use self::option_names::TO_APPLY;
 pub(crate) use self::to_apply::Withheld;
 pub use self::unchecked::{Topic, Unchecked};
 
@@ -218,6 +220,13 @@ pub struct Diagnostic {
     /// What to do about it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// The options and inputs that it names, in camelCase. Each stands in backticks in `help`, or
+    /// for an unsupported setting in `message`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
+    /// For a likely typo, what `help` says was meant, such as a field's name or a path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pointer: Option<String>,
     /// For a refusal that is foreseen, the field as the server's own cause spells it.
@@ -229,16 +238,42 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub(crate) fn new(code: Code, message: impl Into<String>, help: impl Into<String>) -> Self {
-        let (message, help) = (message.into(), Some(help.into()));
-        Self {
+        let mut diagnostic = Self {
             code,
             severity: code.severity(),
-            message,
-            help,
+            message: message.into(),
+            help: None,
+            options: Vec::new(),
+            suggestion: None,
             pointer: None,
             field: None,
             range: None,
+        };
+        diagnostic.set_help(help.into());
+        diagnostic
+    }
+
+    pub(crate) fn set_help(&mut self, help: String) {
+        self.help = Some(help);
+        self.options.clear();
+        self.list_options();
+    }
+
+    fn list_options(&mut self) {
+        if self.message_names_options() {
+            option_names::add_named(&self.message, &mut self.options);
         }
+        option_names::add_named(self.help.as_deref().unwrap_or(""), &mut self.options);
+    }
+
+    /// Other messages may quote the server or the user, whose words must stay as they are.
+    pub(crate) fn message_names_options(&self) -> bool {
+        self.code == Code::UnsupportedSetting
+    }
+
+    pub(crate) fn with_suggestion(self, meant: Option<&str>) -> Self {
+        let suggestion = meant.map(Into::into);
+        Self { suggestion, ..self }
     }
 
     pub(crate) fn with_range(self, range: Option<Range>) -> Self {

@@ -13,14 +13,17 @@ pub(super) struct SavedReport {
     kubernetes_version: Option<String>,
     resources: Vec<Resource>,
     diagnostics: Vec<Diagnostic>,
-    /// A report that lacks this field also lacks `refused`.
     unchecked: Option<Vec<Unchecked>>,
 }
 
 impl From<SavedReport> for Report {
     fn from(mut saved: SavedReport) -> Self {
+        saved.resources.iter_mut().for_each(Resource::upgrade);
+        saved
+            .diagnostics
+            .iter_mut()
+            .for_each(Diagnostic::list_options);
         let mut unchecked = saved.unchecked.unwrap_or_else(|| {
-            saved.resources.iter_mut().for_each(Resource::upgrade);
             let of_resources = saved.resources.iter().flat_map(|it| &it.diagnostics);
             unchecked_in(saved.diagnostics.iter().chain(of_resources))
         });
@@ -43,6 +46,9 @@ impl Resource {
     /// Works out the fields that an earlier release did not save. It changes no newer resource.
     pub(crate) fn upgrade(&mut self) {
         self.refused = self.diagnostics.iter().any(Diagnostic::is_refusal);
+        self.diagnostics
+            .iter_mut()
+            .for_each(Diagnostic::list_options);
     }
 }
 

@@ -12,6 +12,9 @@ pub struct Unchecked {
     pub message: String,
     /// Which input would answer the question.
     pub help: String,
+    /// The options and inputs that `help` names in backticks, in camelCase.
+    #[serde(default)]
+    pub options: Vec<String>,
     /// The effects and diagnostics that the report may lack because of this. A gate on any of
     /// them closes.
     #[serde(default)]
@@ -44,10 +47,13 @@ words! {
 impl Unchecked {
     /// The topic's own codes are always among `codes`.
     pub(crate) fn new(topic: Topic, message: impl Into<String>, help: impl Into<String>) -> Self {
+        let (help, mut options) = (help.into(), Vec::new());
+        super::option_names::add_named(&help, &mut options);
         Self {
             topic,
             message: message.into(),
-            help: help.into(),
+            help,
+            options,
             codes: topic.codes(),
             allowed: false,
         }

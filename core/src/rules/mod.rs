@@ -19,7 +19,7 @@ pub use self::known_types::KnownType;
 pub use self::restore::restore;
 pub use self::rewrite::rewrite;
 pub use self::rule::{KnownTypeField, Rule};
-pub use self::scope::{Matcher, Scope};
+pub use self::scope::{Matcher, NearMiss, Scope};
 pub use self::selection::{Intent, Selection, Selectors};
 pub use self::versions::{Cover, Versions};
 use crate::error::Error;
@@ -102,7 +102,7 @@ impl Failure {
 impl CompiledRule {
     pub fn new(label: String, rule: &Rule) -> Result<Self, Error> {
         let scope =
-            Scope::of_rule(rule).map_err(|what| Error::Options(format!("{label}: {what}")))?;
+            Scope::of_rule(rule).map_err(|what| Error::options(format!("{label}: {what}")))?;
         Ok(Self::with_scope(label, scope, rule))
     }
 

@@ -2,9 +2,9 @@
 
 use super::Rule;
 use crate::limits::MAX_GLOB_CHOICES;
-use crate::model::Identity;
 use crate::model::label_selector::LabelSelector;
 use crate::model::value::Value;
+use crate::model::{Identity, suggest};
 
 /// A test for one part of a resource's identity.
 #[derive(Default)]
@@ -86,6 +86,14 @@ pub struct Scope {
     pub requires: Option<&'static str>,
 }
 
+/// Why a rule misses a resource that it nearly matches.
+pub struct NearMiss {
+    pub help: String,
+    /// What to write instead. A rule that differs by a name, a namespace or its labels has none,
+    /// because it may well be meant for another resource.
+    pub suggestion: Option<String>,
+}
+
 impl Scope {
     pub fn of_rule(rule: &Rule) -> Result<Self, String> {
         for pattern in [&rule.group, &rule.kind, &rule.name, &rule.namespace] {
@@ -150,13 +158,17 @@ impl Scope {
 
     /// What to change, if the rule misses a resource by one part only, or by its group and the
     /// spelling of its kind.
-    pub fn near_miss(&self, id: &Identity<'_>) -> Option<String> {
+    pub fn near_miss(&self, id: &Identity<'_>) -> Option<NearMiss> {
         let mut mismatches = self.mismatches(id);
         let Some(part) = mismatches.next() else {
-            return Some(format!("Its selector leaves out {id}."));
+            return Some(NearMiss {
+                help: format!("Its selector leaves out {id}."),
+                suggestion: None,
+            });
         };
         // A rule for another kind is no near miss, unless that kind looks like a typo of this one.
-        let is_for_another_kind = part == IdentityPart::Kind && !self.misspells(id.kind);
+        let is_for_another_kind = part == IdentityPart::Kind
+            && !matches!(&self.kind, Matcher::Glob(written) if suggest::stands_for_kind(written, id.kind));
         if is_for_another_kind {
             return None;
         }
@@ -167,24 +179,11 @@ impl Scope {
             }
             fix += &format!(" and group: \"{}\"", id.group());
         }
-        Some(format!("With {fix} it would match {id}."))
-    }
-
-    fn misspells(&self, kind: &str) -> bool {
-        let Matcher::Glob(written) = &self.kind else {
-            return false;
-        };
-        // kubectl also takes `deployments.apps`, and short names such as `cm`, `svc` and `netpol`.
-        let is_short_name = !written.contains(char::is_uppercase);
-        let written = written.split('.').next().unwrap_or("").to_ascii_lowercase();
-        let kind = kind.to_ascii_lowercase();
-        let mut letters = kind.chars();
-        let abbreviates = written.chars().next() == kind.chars().next()
-            && written.chars().all(|letter| letters.any(|it| it == letter));
-        (is_short_name && abbreviates)
-            || (written.len().abs_diff(kind.len()) <= 2
-                && strsim::osa_distance(&written, &kind)
-                    <= 2 + usize::from(written.ends_with("ies")))
+        let is_typo = !matches!(part, IdentityPart::Name | IdentityPart::Namespace);
+        Some(NearMiss {
+            help: format!("With {fix} it would match {id}."),
+            suggestion: is_typo.then_some(fix),
+        })
     }
 }
 

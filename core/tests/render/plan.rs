@@ -133,7 +133,7 @@ fn no_changes_never_stands_alone_beside_a_caveat() {
 fn a_clean_run_takes_one_line_and_a_guess_is_a_remark() {
     let guess = merged(
         diagnostic("assumed-manager", "info", "assumed helm"),
-        json!({"help": "Set `deployer` or fieldManager."}),
+        json!({"help": "Set `deployer` or `fieldManager`."}),
     );
     let guessed = |status| [resource("web", status, json!({"diagnostics": [guess]}))];
     let clean = "No changes. 1 resource: 1 unchanged.\n";

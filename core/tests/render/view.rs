@@ -52,7 +52,7 @@ fn cards_are_in_the_order_of_the_plan_and_lead_back_to_their_resources() {
     assert_eq!(of_cards("/isInPlan"), json!([true, true, false]));
     assert_eq!(of_cards("/warnings"), json!([0, 0, 1]));
     assert_eq!(
-        of_cards("/errors/0/code"),
+        of_cards("/errors/0/notice/code"),
         json!(["immutable-field", null, null])
     );
     assert_eq!(

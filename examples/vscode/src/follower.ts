@@ -1,11 +1,11 @@
 import { type Stats, unwatchFile, watchFile } from "node:fs";
+import { summarize } from "kubedelta";
 import * as vscode from "vscode";
 import { loadContext } from "./cluster/kubeconfig.js";
 import { messageOf } from "./errors.js";
 import { Reading } from "./reading.js";
 import { readConfigFile, readSettings } from "./settings.js";
 import type { State } from "./state.js";
-import { summarize } from "./view/summary.js";
 
 const TYPING_PAUSE_MS = 250;
 const FRESH_MINUTES = 10;

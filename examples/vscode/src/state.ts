@@ -1,4 +1,4 @@
-import type { Report } from "kubedelta";
+import type { Report, Summary } from "kubedelta";
 
 /** What is known about a manifest. Every view is drawn from this alone. */
 export type State = Loading | Known | Unknown;
@@ -16,8 +16,7 @@ export interface Known {
   report: Report;
   /** The manifest that the report is of. */
   text: string;
-  /** The verdict's line, and the plan that follows it. */
-  summary: { verdict: string; plan: string[] };
+  summary: Summary;
   /** Why the report may no longer hold. */
   staleness: string | undefined;
 }

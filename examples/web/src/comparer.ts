@@ -49,7 +49,7 @@ export class Comparer {
       const outcome = await Promise.race([this.#api.compare({ parts, removed, options }), this.#failure]);
       return { ...outcome, report: outcome.report && this.#unpacker.unpack(outcome.report), compared };
     } catch (error) {
-      return { problem: { message: `The page could not compare: ${(error as Error).message}` }, compared };
+      return { problem: { message: `The page could not compare: ${(error as Error).message}`, options: [] }, compared };
     }
   }
 

@@ -40,12 +40,17 @@ export function noticesOf(result: Result, workspace: Workspace, select: (range: 
   return notices;
 }
 
-function problemNotice({ message, range }: Problem, { report }: Result, select: (range: Range) => void): Notice {
+function problemNotice(
+  { message, options, range }: Problem,
+  { report }: Result,
+  select: (range: Range) => void,
+): Notice {
   if (!range) {
-    const text = message.replace(/`(\w+)`/g, (found, name) => OPTION_LABELS[name] ?? found);
+    let text = message;
+    for (const option of options) text = text.replaceAll(`\`${option}\``, OPTION_LABELS[option] ?? option);
     return { tone: "error", text: report ? `${text}. ${USING_OLD_RULES}` : text };
   }
-  const text = `${range.source}, line ${range.start.line}: ${message.replace(/\.?$/, ".")}`;
+  const text = `${range.source}, line ${range.start.line}: ${message}${message.endsWith(".") ? "" : "."}`;
   const action = { label: `Go to line ${range.start.line}`, run: () => select(range) };
   return { tone: "error", text: report ? `${text} ${USING_OLD_RULES}` : text, action };
 }

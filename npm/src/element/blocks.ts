@@ -3,26 +3,13 @@
 import { html, nothing, type TemplateResult } from "lit-html";
 import { messageOf } from "../error.js";
 import type { Range } from "../report.js";
-import type { Block, Line, Tone } from "../view.js";
+import type { Block, Line, Notice, Tone } from "../view.js";
 import { longList } from "./lazy.js";
 import type { State } from "./state.js";
 import { withEmphasis } from "./words.js";
 
 export const LINE_HEIGHT = 19;
 export const MARKS: Partial<Record<Tone, string>> = { removed: "−", added: "+", changed: "~", context: " " };
-
-/** As in `warning[apply-conflict]: …`. */
-const DIAGNOSTIC = /^(\w+)\[.*?\]: (.*)/s;
-
-/** The core writes an option's name in backticks. */
-const OPTION_NAME = /`(\w+)`|\b(toApply)\b/g;
-const DEFAULT_LABELS: Record<string, string> = { toApply: "the “Manifest to apply”" };
-
-/** Help in the host's own words for the options. */
-export function inHostWords(text: string, { optionLabels }: State): string {
-  const labels = new Map(Object.entries({ ...DEFAULT_LABELS, ...optionLabels }));
-  return text.replace(OPTION_NAME, (found, quoted, bare) => labels.get(quoted ?? bare) ?? found);
-}
 
 /** A report that cannot be read must not leave the last one's verdict standing. */
 export function orFailure(draw: () => unknown): unknown {
@@ -51,20 +38,20 @@ export function blocksView(blocks: readonly Block[], state: State): TemplateResu
 }
 
 export function blockView(block: Block, state: State): TemplateResult {
-  return block.code ? diagnosticView(block, state) : changeView(block, state);
+  return block.notice ? noticeView(block, block.notice, state) : changeView(block, state);
 }
 
-function diagnosticView({ lines, location, range, code }: Block, state: State): TemplateResult {
-  const [first, ...more] = lines.map(({ line }) => line);
-  const [, severity, message = ""] = DIAGNOSTIC.exec(first?.text ?? "") ?? [];
+function noticeView({ lines, location, range }: Block, notice: Notice, state: State): TemplateResult {
+  const { label, code, help } = notice;
+  const [message, ...more] = help === null ? notice.message : [...notice.message, help];
   // For information, the location names the resources that it is about.
   const place = location ?? (range && `line ${range.start.line}`);
-  return html`<div class="block diagnostic ${first?.tone}">
+  return html`<div class="block diagnostic ${lines[0]?.line.tone}">
     <p>
-      <b>${severity}</b> ${inHostWords(message, state)}
+      <b>${label}</b> ${message}
       <span class="remark">(${code}${place ? ", " : ""}${link(place, range, state)})</span>
     </p>
-    ${more.map(({ text }) => html`<p class="remark">${inHostWords(text.replace(/^ +(help: )?/, ""), state)}</p>`)}
+    ${more.map((text) => html`<p class="remark">${text}</p>`)}
   </div>`;
 }
 

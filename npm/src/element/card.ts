@@ -29,9 +29,8 @@ export function cardView(item: Item, opensByDefault: boolean, state: State): Tem
   return html`<div class="card" data-key=${key} ${whenInView({ draw, height, label, hasControls: true })}></div>`;
 }
 
-export function titleView({ card: { outcome, title, findings } }: Item): TemplateResult {
-  const nameStart = title.text.indexOf(" ");
-  const name = html`${title.text.slice(0, nameStart)}<b>${title.text.slice(nameStart)}</b>`;
+export function titleView({ card: { outcome, title, kind, findings } }: Item): TemplateResult {
+  const name = html`${kind}<b>${title.text.slice(kind.length)}</b>`;
   return html`<span class="badge outcome ${title.tone}">${outcome}</span>
     <span class="about">${name}${remark(title.remarks && `(${title.remarks})`)} <span class="findings">${findings}</span></span>`;
 }

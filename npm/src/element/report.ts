@@ -6,7 +6,7 @@ import { createRef, ref } from "lit-html/directives/ref.js";
 import { repeat } from "lit-html/directives/repeat.js";
 import type { Report } from "../report.js";
 import type { Block, Line, Overview } from "../view.js";
-import { blocksView, inHostWords } from "./blocks.js";
+import { blocksView } from "./blocks.js";
 import { cardView } from "./card.js";
 import { filesOf } from "./files.js";
 import { type Item, itemsOf, matching } from "./items.js";
@@ -24,19 +24,18 @@ export function reportView(report: Report, state: State): TemplateResult {
   const isShort = items.filter(({ card }) => card.isInPlan).length <= FEW_STEPS;
   const draw = (item: Item) => cardView(item, isShort && item.card.isInPlan, state);
   const count = state.filter.trim() && `${shown.length} of ${items.length} match the filter.`;
-  return html`${verdictView(overview, state)} ${planView(overview.errors, items, state)}
+  return html`${verdictView(overview)} ${planView(overview.errors, items, state)}
     ${uncheckedView(overview, state)} ${notesView(overview, state)}
     <div class="tools">${items.length > 0 ? filterView(shown, state) : nothing} ${filesView(report, items)}</div>
     <p class="remark count" role="status">${count}</p>
     <div class="cards">${repeat(shown, ({ key }) => key, draw)}</div>`;
 }
 
-function verdictView({ verdict, basis }: Overview, state: State): TemplateResult {
-  const countsStart = verdict.text.indexOf(". ") + 1;
-  const aside = (text: string) => (text ? html`<p class="remark">${inHostWords(text, state)}</p>` : nothing);
+function verdictView({ verdict, headline, counts, basis }: Overview): TemplateResult {
+  const aside = (text: string) => (text ? html`<p class="remark">${text}</p>` : nothing);
   const whole = ({ text, remarks }: Line) => (remarks ? `${text} (${remarks})` : text);
   return html`<div class="verdict" role="status">
-      <h2><span class=${verdict.tone}>${verdict.text.slice(0, countsStart)}</span>${verdict.text.slice(countsStart)}</h2>
+      <h2><span class=${verdict.tone}>${headline}</span> ${counts}</h2>
     </div>
     ${aside(verdict.remarks)} ${aside(basis ? whole(basis) : "")}`;
 }

@@ -2,7 +2,7 @@
 
 import { _view as view } from "kubedelta-main";
 import type { JsonObject, Range, Report, Resource } from "../report.js";
-import type { Block, Hunk, Overview } from "../view.js";
+import type { Block, Hunk, Overview, ViewOptions } from "../view.js";
 
 export interface Host {
   root: ShadowRoot;
@@ -60,12 +60,16 @@ export class State {
     this.host.redraw();
   }
 
+  get #options(): ViewOptions {
+    return { verbose: this.verbose, optionLabels: { toApply: "the “Manifest to apply”", ...this.optionLabels } };
+  }
+
   overview(report: Report): Overview {
-    return this.#overviews.get(report, [this.verbose], () => view.overview(report, this.verbose));
+    return this.#overviews.get(report, [this.verbose, this.optionLabels], () => view.overview(report, this.#options));
   }
 
   details(resource: Resource): Block[] {
-    return this.#details.get(resource, [this.verbose], () => view.details(resource, this.verbose));
+    return this.#details.get(resource, [this.verbose, this.optionLabels], () => view.details(resource, this.#options));
   }
 
   /** A session's reports share the objects that have not changed, so these are not compared again. */

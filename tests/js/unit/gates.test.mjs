@@ -7,7 +7,8 @@ import { test } from "node:test";
 import { inspect } from "node:util";
 import { configMap, requireBuilt, root } from "../support.mjs";
 
-const { Differ, diff, fromJson, isUnder, manifestsToApply, matching, render, toJson, toYaml } = requireBuilt("kubedelta");
+const { Differ, diff, fromJson, isUnder, manifestsToApply, matching, render, summarize, toJson, toYaml } =
+  requireBuilt("kubedelta");
 
 const settings = configMap("settings", { mode: "on" });
 const metadata = { name: "login", namespace: "default" };
@@ -93,7 +94,29 @@ test("a change is under its path in every form", () => {
   const report = diff({ desired: configMap("a", { "app.conf": "new" }), live: configMap("a", { "app.conf": "old" }) });
   const [change] = report.resources[0].changes;
   assert.ok(render(report).includes(change.readablePath));
-  for (const path of [change.path, change.readablePath, change.pointer, ".data"]) assert.ok(isUnder(change, path), path);
+  for (const path of [change.path, change.readablePath, change.pointer, ".data"])
+    assert.ok(isUnder(change, path), path);
   assert.equal(isUnder(change, ".data.app"), false);
   assert.throws(() => isUnder(change, ""), { kind: "options" });
+});
+
+test("an error, a diagnostic and an unchecked topic name their options as data", () => {
+  const config = { source: "rules.yaml", text: "prune: true\nmask:\n- kind: A\n  pathz: [.a]\n" };
+  const place = { source: "rules.yaml", line: 4 };
+  assert.throws(() => new Differ({ config }), { options: ["config"], place, reason: /^mask\[0\]\.pathz: unknown/ });
+  assert.throws(() => new Differ({ fieldManager: 7 }), { options: ["fieldManager"], place: undefined });
+
+  const report = diff({ desired: settings, live: settings }, { ignoreDifferences: [{ kind: "cm", path: ".data" }] });
+  assert.equal(report.diagnostics[0].suggestion, 'kind: "ConfigMap"');
+  assert.deepEqual(report.resources[0].diagnostics[0].options, ["previous", "live"]);
+  assert.deepEqual(report.unchecked[0].options, ["previous", "release", "prune"]);
+});
+
+test("the summary is data too", () => {
+  const report = diff({ desired: secret, previous: [settings, secret] });
+  const { verdict, isClean, plan } = summarize(report);
+  assert.ok(render(report, "summary").startsWith(verdict));
+  assert.equal(isClean, false);
+  assert.deepEqual(plan, [{ outcome: "pruned", name: "ConfigMap default/settings", findings: "deletes", errors: [] }]);
+  assert.equal(summarize(diff({ desired: settings, previous: settings })).isClean, true);
 });

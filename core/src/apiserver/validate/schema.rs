@@ -187,22 +187,24 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
         } else {
             (Severity::Warning, DROPPED_UNLESS_STRICT)
         };
-        let help = match parent.releases_of(name).first() {
+        let (help, meant) = match parent.releases_of(name).first() {
             Some(first) if first > kube_version.minor() => {
-                format!("The field comes with Kubernetes 1.{first}. Leave it out until then.")
+                let help =
+                    format!("The field comes with Kubernetes 1.{first}. Leave it out until then.");
+                (help, None)
             }
-            _ => match nearest(
-                name,
-                parent
-                    .fields_around(name, 64)
-                    .iter()
-                    .map(|field| &*field.name),
-            ) {
-                Some(meant) => format!("Did you mean {meant}? {advice}"),
-                None => advice,
-            },
+            _ => {
+                let fields = parent.fields_around(name, 64).iter();
+                match nearest(name, fields.map(|field| &*field.name)) {
+                    Some(meant) => (format!("Did you mean {meant}? {advice}"), Some(meant)),
+                    None => (advice, None),
+                }
+            }
         };
         self.report(Code::UnknownField, severity, predicate, &help);
+        if let Some(reported) = self.found.last_mut() {
+            reported.diagnostic.suggestion = meant.map(Into::into);
+        }
     }
 
     /// Go's JSON decoder refuses a number that its field has no room for. It sees only a whole

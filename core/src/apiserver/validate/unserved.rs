@@ -31,6 +31,7 @@ pub fn check<'a>(
                 Some(served) => format!("Use {served}, or upgrade the cluster."),
                 None => "Upgrade the cluster first.".to_owned(),
             },
+            suggestion: None,
             holds_in_any_release: false,
         },
         ApiStatus::Removed {
@@ -43,6 +44,7 @@ pub fn check<'a>(
                 Some(served) => format!("Use {served}, whose fields may differ."),
                 None => "Remove the manifest: no other version has this kind.".to_owned(),
             },
+            suggestion: None,
             holds_in_any_release: removed <= OLDEST,
         },
         ApiStatus::NoSuchKind => no_such_kind(kube_version, id),
@@ -51,6 +53,7 @@ pub fn check<'a>(
     let path = [Step::Field(fault.field)];
     let mut finding = Finding::at(Code::UnservedKind, &path, fault.predicate, fault.help);
     finding.diagnostic.field = Some(fault.field.to_owned());
+    finding.diagnostic.suggestion = fault.suggestion.map(Into::into);
     Some(finding.with_severity(if is_certain {
         Severity::Error
     } else {
@@ -62,6 +65,7 @@ struct Fault {
     field: &'static str,
     predicate: String,
     help: String,
+    suggestion: Option<&'static str>,
     /// If not, it is an error only where the Kubernetes version is known.
     holds_in_any_release: bool,
 }
@@ -73,17 +77,19 @@ fn no_such_kind(kube_version: &KubernetesVersion, id: &Identity<'_>) -> Fault {
             predicate: format!("names a version that has no {}", id.kind),
             help: format!("Use {served}."),
             // A later Kubernetes version may add a version to the kind's own group.
+            suggestion: None,
             holds_in_any_release: group_of(served) != id.group(),
         };
     }
-    let meant = nearest(id.kind, kube_version.served_kinds().map(|(_, kind)| kind));
-    let meant = meant.map(|kind| Identity { kind, ..*id });
+    let meant_kind = nearest(id.kind, kube_version.served_kinds().map(|(_, kind)| kind));
+    let meant = meant_kind.map(|kind| Identity { kind, ..*id });
+    let served = meant.and_then(|meant| version_serving(kube_version, &meant));
+    let suggestion = meant_kind.filter(|_| served.is_some());
     Fault {
         field: "kind",
         predicate: format!("is not a kind of {}", id.api_version),
-        help: match meant
-            .and_then(|meant| Some((meant.kind, version_serving(kube_version, &meant)?)))
-        {
+        suggestion,
+        help: match suggestion.zip(served) {
             Some((kind, served)) if served == id.api_version => format!("Did you mean {kind}?"),
             Some((kind, served)) => format!("Did you mean {kind}, in {served}?"),
             None => "See kubectl api-resources for the kinds that the cluster has.".to_owned(),

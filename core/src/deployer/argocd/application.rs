@@ -106,7 +106,8 @@ fn read_rules(
     options: SyncOptions,
 ) -> Result<Vec<CompiledRule>, Error> {
     let rules: Option<Vec<Rule>> =
-        deserialize("spec.ignoreDifferences", spec.field("ignoreDifferences"))?;
+        deserialize("spec.ignoreDifferences", spec.field("ignoreDifferences"))
+            .map_err(|error| error.inside(&["spec", "ignoreDifferences"]))?;
     let mut compiled = Vec::new();
     for (position, rule) in rules.iter().flatten().enumerate() {
         let label = format!("{label}: ignoreDifferences[{position}]");

@@ -22,7 +22,8 @@ pub struct CommonMetadata {
 impl CommonMetadata {
     pub fn of(label: &str, spec: Value<'_>) -> Result<Self, Error> {
         let label = format!("{label}: spec.commonMetadata");
-        let given: Option<Self> = deserialize(&label, spec.field("commonMetadata"))?;
+        let given: Option<Self> = deserialize(&label, spec.field("commonMetadata"))
+            .map_err(|error| error.inside(&["spec", "commonMetadata"]))?;
         Ok(given.unwrap_or_default())
     }
 
@@ -76,9 +77,10 @@ pub fn ignore_rules(label: &str, rules: Value<'_>) -> Result<Vec<CompiledRule>, 
     let mut compiled = Vec::new();
     for (position, rule) in rules.items().iter().enumerate() {
         let label = format!("{label}[{position}]");
-        let IgnoreRule { paths, target } = deserialize(&label, *rule)?;
+        let in_rule = |error: Error| error.inside(&[&position.to_string()]);
+        let IgnoreRule { paths, target } = deserialize(&label, *rule).map_err(in_rule)?;
         let scope = target.unwrap_or_default().scope();
-        let scope = scope.map_err(|what| Error::Options(format!("{label}: {what}")))?;
+        let scope = scope.map_err(|what| in_rule(Error::options(format!("{label}: {what}"))))?;
         let rule = Rule {
             json_pointers: paths,
             ..Rule::default()

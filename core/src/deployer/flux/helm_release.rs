@@ -42,7 +42,8 @@ pub fn import_helm_release(
 ) -> Result<(), Error> {
     let spec = document.field("spec");
     let rules = spec.at("driftDetection.ignore");
-    imported.rules = ignore_rules(&format!("{label}: driftDetection.ignore"), rules)?;
+    imported.rules = ignore_rules(&format!("{label}: driftDetection.ignore"), rules)
+        .map_err(|error| error.inside(&["spec", "driftDetection", "ignore"]))?;
     warn_about_unapplied_fields(label, spec, &["postRenderers"], imported);
     if config.helm_release.is_some() {
         let why = "is a second HelmRelease, so only its ignore rules are used; diff each release separately";

@@ -49,7 +49,8 @@ pub fn import_kustomization(
     let text_at = |path| document.at(path).as_str().map(str::to_owned);
     imported.deployer = Some(Deployer::Flux);
     imported.namespace = text_at("spec.targetNamespace");
-    imported.rules = ignore_rules(&format!("{label}: ignore"), spec.field("ignore"))?;
+    imported.rules = ignore_rules(&format!("{label}: ignore"), spec.field("ignore"))
+        .map_err(|error| error.inside(&["spec", "ignore"]))?;
     for rule in &mut imported.rules {
         rule.respected = true;
     }

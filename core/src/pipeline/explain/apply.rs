@@ -87,7 +87,7 @@ fn gated_fields<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec
             "is dropped by the server, because the feature gate {} is off",
             gated.gate
         );
-        let help = "If the cluster has the gate on, set it in featureGates.";
+        let help = "If the cluster has the gate on, set it in `featureGates`.";
         found.push(Finding::at(Code::FeatureGated, &path, predicate, help));
     }
     found
@@ -140,8 +140,10 @@ fn removal_warnings(input: &ResourceInput<'_>, predicted: &Predicted<'_>) -> Vec
             "{} has never applied this object, so it removes nothing, but {meant} has",
             applier.name
         );
-        let help = format!("Did you mean {meant} as fieldManager?");
-        removal_warnings.push(Diagnostic::new(Code::UnknownManager, message, help));
+        let help = format!("Did you mean {meant} as `fieldManager`?");
+        removal_warnings.push(
+            Diagnostic::new(Code::UnknownManager, message, help).with_suggestion(Some(meant)),
+        );
     }
     removal_warnings
 }

@@ -8,7 +8,7 @@ use crate::deployer::Applier;
 use crate::model::{Finding, Identity};
 use crate::pipeline::ignore::{Filtered, RuleFault, RuleTally, SelectorUse};
 use crate::report::{Code, Diagnostic, Resource, Severity, Status};
-use crate::rules::{CompiledRule, Failure, Matcher, Scope, Selector, SelectorKind};
+use crate::rules::{CompiledRule, Failure, Matcher, NearMiss, Scope, Selector, SelectorKind};
 
 /// The diagnostics about the ignore rules of one resource.
 pub fn findings<'a>(filtered: &Filtered<'a>, applier: &Applier<'_>) -> Vec<Finding<'a>> {
@@ -31,7 +31,8 @@ fn fault(fault: &RuleFault<'_>) -> Diagnostic {
                 selector.name
             ),
             format!("Did you mean {meant}?"),
-        ),
+        )
+        .with_suggestion(Some(meant)),
     }
 }
 
@@ -60,10 +61,7 @@ pub fn idle_rules(tally: &RuleTally<'_>, resources: &[Resource]) -> Vec<Diagnost
     let mut found = Vec::new();
     for used in tally.rules.iter().filter(|used| used.rule.expected) {
         if !used.matched {
-            found.push(unmatched(
-                used.rule,
-                index.near_miss(&used.rule.scope).as_deref(),
-            ));
+            found.push(unmatched(used.rule, index.near_miss(&used.rule.scope)));
         }
         for (selector, state) in used.rule.selectors.iter().zip(&used.selectors) {
             match (state, &selector.kind) {
@@ -88,7 +86,7 @@ pub fn near_miss_masks(tally: &RuleTally<'_>, resources: &[Resource]) -> Vec<Dia
     for used in tally.rules.iter().filter(|used| used.rule.expected) {
         if !used.matched {
             let near_miss = index.near_miss(&used.rule.scope);
-            found.extend(near_miss.map(|help| unmatched(used.rule, Some(&help))));
+            found.extend(near_miss.map(|it| unmatched(used.rule, Some(it))));
             continue;
         }
         for (selector, state) in used.rule.selectors.iter().zip(&used.selectors) {
@@ -143,7 +141,7 @@ impl<'r> ResourceIndex<'r> {
     }
 
     /// What to change so that a rule would match one of the resources.
-    fn near_miss(&self, scope: &Scope) -> Option<String> {
+    fn near_miss(&self, scope: &Scope) -> Option<NearMiss> {
         let (same_name, others) = match (scope.name.literal(), &scope.name) {
             (Some(name), _) => (self.by_name.get(name), &self.samples),
             (None, Matcher::Any) => (None, &self.samples),
@@ -154,12 +152,13 @@ impl<'r> ResourceIndex<'r> {
     }
 }
 
-fn unmatched(rule: &CompiledRule, near_miss: Option<&str>) -> Diagnostic {
-    Diagnostic::new(
-        Code::RuleUnmatched,
-        format!("{} matches no resource", rule.label),
-        near_miss.unwrap_or("Check its group and kind. The core group is \"\"."),
-    )
+fn unmatched(rule: &CompiledRule, near_miss: Option<NearMiss>) -> Diagnostic {
+    let message = format!("{} matches no resource", rule.label);
+    let Some(NearMiss { help, suggestion }) = near_miss else {
+        let help = "Check its group and kind. The core group is \"\".";
+        return Diagnostic::new(Code::RuleUnmatched, message, help);
+    };
+    Diagnostic::new(Code::RuleUnmatched, message, help).with_suggestion(suggestion.as_deref())
 }
 
 fn idle(selector: &Selector, suggestion: Option<&str>) -> Diagnostic {
@@ -169,7 +168,8 @@ fn idle(selector: &Selector, suggestion: Option<&str>) -> Diagnostic {
     );
     if let Some(suggestion) = suggestion {
         let help = format!("Did you mean {suggestion}?");
-        return Diagnostic::new(Code::RuleUnmatched, message, help);
+        return Diagnostic::new(Code::RuleUnmatched, message, help)
+            .with_suggestion(Some(suggestion));
     }
     let help =
         "Check its spelling, unless the field only appears at times. Status is never compared.";

@@ -169,7 +169,7 @@ fn finding<'a>(
         (
             format!("{owners} still owns it"),
             "Migrating ownership would remove it: run kubectl apply --server-side, and set \
-             migrateClientSide to see the effect.",
+             `migrateClientSide` to see the effect.",
         )
     } else {
         (

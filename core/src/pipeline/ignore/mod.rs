@@ -13,7 +13,7 @@ use self::derived::Derived;
 use self::noise::Noise;
 pub use self::rules::RuleFault;
 use self::rules::Rules;
-pub use self::tally::{MAX_SUGGESTIONS, RuleTally, RuleUses, SelectorUse, suggest_pointer};
+pub use self::tally::{MAX_SUGGESTIONS, RuleTally, RuleUses, SelectorUse};
 use super::predict::Predicted;
 use super::resource_input::ResourceInput;
 use crate::apiserver::fold_aliases;

@@ -3,7 +3,7 @@
 use super::tally::RuleUses;
 use crate::apiserver::ApiServer;
 use crate::model::managed_fields::Manager;
-use crate::model::nearest;
+use crate::model::suggest;
 use crate::model::value::Value;
 use crate::rules::{
     Failure, Intent, MatchingRule, Selection, Selector, SelectorKind, Versions, restore,
@@ -134,9 +134,5 @@ fn meant_manager<'a>(selector: &Selector, managers: &[Manager<'a>]) -> Option<&'
     if real_names().any(|real| real == name) {
         return None;
     }
-    let only_adds_a_prefix = |real: &&str| {
-        real.strip_suffix(name.as_str())
-            .is_some_and(|prefix| prefix.ends_with('-'))
-    };
-    nearest(name, real_names()).or_else(|| real_names().find(only_adds_a_prefix))
+    suggest::manager(name, real_names())
 }

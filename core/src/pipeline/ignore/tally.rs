@@ -2,9 +2,7 @@
 //! give its [`RuleUses`], which depend on no other resource, and a [`RuleTally`] adds them up.
 
 use super::rules::RuleFault;
-use crate::model::nearest;
-use crate::model::path::{Side, Step, pointer};
-use crate::model::value::Value;
+use crate::model::suggest;
 use crate::rules::{
     CompiledRule, MatchingRule, RuleSet, Selection, Selector, SelectorKind, Selectors, Versions,
 };
@@ -78,7 +76,7 @@ impl RuleUses {
             {
                 searches += 1;
                 let mut objects = [root.live, root.next].into_iter().flatten();
-                suggestion = objects.find_map(|object| suggest_pointer(tokens, object));
+                suggestion = objects.find_map(|object| suggest::pointer(tokens, object));
             }
             SelectorUse::Idle { suggestion }
         })
@@ -158,32 +156,4 @@ impl<'r> RuleTally<'r> {
             }
         }
     }
-}
-
-/// The pointer to a field that exists, where this one has a typo, has a slash that needs `~1`,
-/// or names `stringData`.
-pub fn suggest_pointer(mut tokens: &[String], mut value: Value<'_>) -> Option<String> {
-    let mut corrected = String::new();
-    while let Some((token, mut rest)) = tokens.split_first() {
-        let mut keys = value.entries().iter().map(|(key, _)| *key);
-        let key = if value.is_list() && token == "*" {
-            return Some("to list it under paths, which takes [*]".into());
-        } else if value.is_list() || value.get(token).is_some() {
-            token.as_str()
-        } else if token == "stringData" {
-            "data"
-        } else if let Some(key) = keys.clone().find(|key| *key == tokens.join("/")) {
-            rest = &[];
-            key
-        } else {
-            nearest(token, &mut keys)?
-        };
-        value = match value {
-            Value::List(items) => *items.get(key.parse::<usize>().ok()?)?,
-            _ => value.get(key)?,
-        };
-        corrected += &pointer(&[Step::Field(key)], Side::Live);
-        tokens = rest;
-    }
-    Some(corrected)
 }

@@ -29,8 +29,8 @@ impl DiffSecrets<'_> {
             let (ours, said) = diagnostic.message.split_at(own_words(diagnostic));
             let (shown, is_cut) = cleaned(said, &known, has_secrets);
             diagnostic.message = format!("{ours}{shown}");
-            if let Some(help) = diagnostic.help.as_mut().filter(|_| is_cut) {
-                *help = format!("{help} {HOW_TO_SEE_IT}");
+            if let Some(help) = diagnostic.help.as_ref().filter(|_| is_cut) {
+                diagnostic.set_help(format!("{help} {HOW_TO_SEE_IT}"));
             }
         }
     }
@@ -45,7 +45,7 @@ impl DiffSecrets<'_> {
             diagnostic.message = "the server's message is withheld: it may quote a Secret in a \
                                   manifest that could not be read"
                 .into();
-            diagnostic.help = Some(HOW_TO_SEE_IT.into());
+            diagnostic.set_help(HOW_TO_SEE_IT.into());
         }
     }
 }

@@ -6,9 +6,9 @@ use foldhash::HashSet;
 
 use super::masks::Masks;
 use crate::model::Identity;
-use crate::model::nearest;
+use crate::model::suggest;
 use crate::model::value::Value;
-use crate::pipeline::ignore::{MAX_SUGGESTIONS, RuleUses, SelectorUse, suggest_pointer};
+use crate::pipeline::ignore::{MAX_SUGGESTIONS, RuleUses, SelectorUse};
 use crate::rules::{Intent, Selection, Selector, SelectorKind, Selectors, Versions};
 
 /// A mask with more words than this that an object lacks is for some other object.
@@ -118,7 +118,7 @@ fn suggested_pointer(selector: &Selector, versions: [Value<'_>; 2]) -> Option<St
     let SelectorKind::Pointer(tokens) = &selector.kind else {
         return None;
     };
-    versions.iter().find_map(|it| suggest_pointer(tokens, *it))
+    versions.iter().find_map(|it| suggest::pointer(tokens, *it))
 }
 
 /// The start of a path that goes on into a string, as one does that names a key of an embedded
@@ -173,16 +173,8 @@ fn suggestions(selector: &Selector, known: &HashSet<&str>) -> Vec<String> {
     if unknown > MAX_UNKNOWN_WORDS {
         return candidates;
     }
-    let mut corrected = String::new();
-    for part in selector.text.split_inclusive(is_joint) {
-        let word = part.trim_end_matches(is_joint);
-        if words(word).any(is_unknown) {
-            corrected.push_str(nearest(word, known.iter().copied()).unwrap_or(word));
-            corrected.push_str(part.split_at(word.len()).1);
-        } else {
-            corrected.push_str(part);
-        }
-    }
+    let has_unknown = |part: &str| words(part).any(is_unknown);
+    let corrected = suggest::words(&selector.text, is_joint, has_unknown, known.iter().copied());
     if let Some((before, rest)) = corrected.split_once('"')
         && let Some((name, after)) = rest.split_once('"')
     {

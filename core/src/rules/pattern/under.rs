@@ -28,7 +28,7 @@ impl Change {
             return Ok(tokens.starts_with(&wanted));
         }
         let wanted = CompiledPattern::new(path).map_err(|failure| {
-            Error::Options(format!(
+            Error::options(format!(
                 "the path {path:?} {}. {}",
                 failure.what, failure.help
             ))

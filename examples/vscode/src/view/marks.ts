@@ -1,11 +1,10 @@
 // Shows a report in the source: changed lines with their notes and hovers, and diagnostics.
 
-import { annotate, type Note, type NoteKind } from "kubedelta";
+import { annotate, type Note, type NoteKind, type Report } from "kubedelta";
 import * as vscode from "vscode";
 import type { State } from "../state.js";
 import { code, codeBlock, plain } from "./markdown.js";
 import { failure, problem } from "./problems.js";
-import { withoutObjects } from "./summary.js";
 
 const MAX_DETAILS = 20;
 
@@ -91,4 +90,9 @@ function hover({ details, effects }: Note, staleness: string | undefined): vscod
   if (details.length > MAX_DETAILS) paragraphs.push(`And ${details.length - MAX_DETAILS} more.`);
   if (effects.length > 0) paragraphs.push("**Effects**", effects.map((effect) => `- ${plain(effect)}`).join("\n"));
   return new vscode.MarkdownString(paragraphs.join("\n\n"));
+}
+
+/** The objects are most of a report's size, and annotations do not need them. */
+function withoutObjects(report: Report): Report {
+  return { ...report, resources: report.resources.map(({ live, predicted, toApply, ...rest }) => rest) };
 }

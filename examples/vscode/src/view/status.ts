@@ -1,6 +1,6 @@
 // The status-bar item: the context, how far the result can be trusted, and the verdict.
 
-import { type Report, toJson } from "kubedelta";
+import { type PlanItem, type Report, toJson } from "kubedelta";
 import * as vscode from "vscode";
 import { type Known, RETRY, type State } from "../state.js";
 import { label, plain } from "./markdown.js";
@@ -71,8 +71,9 @@ function lookOfReport({ context, readAt, report, summary, staleness }: Known): L
 
   const tooltip = [`**${plain(summary.verdict)}**`];
   if (staleness) tooltip.push(`**Stale:** ${plain(staleness)}.`);
-  const plan = summary.plan.slice(0, MAX_PLAN_LINES).map(listItem);
-  if (plan.length < summary.plan.length) plan.push(`- and ${summary.plan.length - plan.length} more`);
+  const items = [...[...summary.remarks, ...summary.errors].map(plain), ...summary.plan.map(planItem)];
+  const plan = items.slice(0, MAX_PLAN_LINES).map((item) => `- ${item}`);
+  if (plan.length < items.length) plan.push(`- and ${items.length - plan.length} more`);
   tooltip.push(plan.join("\n"));
   if (offline) tooltip.push("Offline means predicted without a dry run, so admission webhooks had no say.");
   for (const { topic, message } of report.unchecked ?? []) {
@@ -83,14 +84,11 @@ function lookOfReport({ context, readAt, report, summary, staleness }: Known): L
   if (!report.ok) return { icon: "error", words, background: "error", tooltip };
   if (staleness) return { icon: "history", words, background: "warning", tooltip };
   if (report.changed) return { icon: "diff", words, tooltip };
-  return { icon: summary.verdict.startsWith("No changes.") ? "check" : "info", words, tooltip };
+  return { icon: summary.isClean ? "check" : "info", words, tooltip };
 }
 
-/** In a line of the plan, two spaces part a resource from what is said of it. */
-function listItem(line: string): string {
-  const [subject = "", ...findings] = line.trim().split("  ");
-  if (findings.length === 0) return `- ${plain(subject)}`;
-  return `- **${plain(subject)}** ${plain(findings.join(" "))}`;
+function planItem({ outcome, name, findings, errors }: PlanItem): string {
+  return `**${plain(`${outcome} ${name}`)}** ${plain([findings, ...errors].filter(Boolean).join("; "))}`;
 }
 
 function howOffline({ resources }: Report): string | undefined {

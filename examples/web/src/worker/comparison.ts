@@ -38,7 +38,7 @@ export class Comparison {
       const namespace = likelyNamespace(report, this.#in("Manifests"), [...this.#in("Live"), ...this.#in("Previous")]);
       return { problem, likelyNamespace: namespace, report: this.#packer.pack(report) };
     } catch (error) {
-      return { problem: problemOf(error, this.#parts) };
+      return { problem: problemOf(error) };
     }
   }
 
@@ -51,7 +51,7 @@ export class Comparison {
       return undefined;
     } catch (error) {
       this.#workingRules = this.#workingRules.filter(({ source }) => this.#parts.has(source));
-      return problemOf(error, this.#parts);
+      return problemOf(error);
     }
   }
 
