@@ -58,7 +58,7 @@ def test_exit_codes_are_those_of_kubectl_diff(diff, save):
 
 
 def test_fail_on_passes_other_changes_and_names_what_trips_it(diff, save):
-    passed = diff(*FILES, "--fail-on", "restarts,loses-data")
+    passed = diff(*FILES, "--fail-on", "restarts,grants")
     assert (passed.returncode, passed.stderr) == (0, "")
     for flags in [("--fail-on", "deletes,scales"), ("--fail-on=scales", "--fail-on=deletes", "--exit-zero")]:
         tripped = diff(*FILES, *flags)
@@ -74,11 +74,38 @@ def test_fail_on_passes_other_changes_and_names_what_trips_it(diff, save):
     assert "did you mean deletes?" in misspelt.stderr
 
 
-def test_a_gate_on_deletions_says_when_none_were_looked_for(diff):
-    blind = diff(*FILES, "--deployer=argocd", "--fail-on=deletes")
-    assert (blind.returncode, "deletions were not looked for" in blind.stderr) == (0, True)
-    assert diff(*FILES, "--deployer=argocd", "--fail-on=deletes,deletions-unknown").returncode == 1
-    assert diff(*FILES, "--deployer=argocd", "--fail-on=deletes", "--prune").stderr == ""
+def test_a_gate_on_deletions_closes_when_none_were_looked_for(diff):
+    gate = (*FILES, "--deployer=argocd", "--fail-on=deletes")
+    blind = diff(*gate)
+    assert blind.returncode == 2
+    assert all(part in blind.stderr for part in ("deletions were not looked for", "--previous", "--allow-unchecked"))
+    assert diff(*gate, "--fail-on=deletions-unknown").returncode == 1
+    for flag in ("--prune", "--prune=false", "--allow-unchecked=deletions"):
+        done = diff(*gate, flag)
+        assert (done.returncode, done.stderr) == (0, ""), flag
+
+
+@pytest.mark.parametrize("flag", ["--previous", "--config", "--mask"])
+def test_an_empty_file_is_an_error_unless_it_is_meant(diff, save, flag):
+    save("empty.yaml", "# nothing\n")
+    assert diff(*FILES, flag, "empty.yaml").returncode == 2
+    assert diff(*FILES, flag, "empty.yaml", "--allow-empty").returncode == 1
+
+
+def test_one_empty_previous_among_several_is_an_error(diff, save, tmp_path):
+    (tmp_path / "nothing").mkdir()
+    save("empty.yaml", "")
+    for name in ("empty.yaml", "nothing"):
+        done = diff(*FILES, "--previous", "web.json", "--previous", name)
+        assert (done.returncode, name in done.stdout + done.stderr) == (2, True)
+
+
+def test_a_successful_build_of_nothing_lists_its_deletions(report, save, tmp_path):
+    save("app/kustomization.yaml", "resources: []\n")
+    save("kubectl", "#!/bin/sh\n")
+    (tmp_path / "kubectl").chmod(0o755)
+    got = report("-k", "app", "--previous", "web.json", "--no-cluster")
+    assert (got["ok"], [resource["status"] for resource in got["resources"]]) == (True, ["pruned"])
 
 
 def test_each_format_is_the_librarys(diff, report, tmp_path, monkeypatch):
