@@ -95,6 +95,9 @@ fn read_deploy(
     if !arguments.live.is_empty() {
         deploy = deploy.with_live(files.input(&arguments.live)?);
     }
+    if !arguments.cluster_state.is_empty() {
+        deploy = deploy.with_cluster_state(files.input(&arguments.cluster_state)?);
+    }
     if !arguments.dry_run.is_empty() {
         deploy = deploy.with_dry_run(files.input(&arguments.dry_run)?);
     }

@@ -15,6 +15,12 @@ interface DeployArguments {
   desired: Input;
   /** What was deployed last: manifests, or Helm's release Secrets. What it has and `desired` lacks is pruned. */
   previous?: Input | null | undefined;
+  /**
+   * Objects that bear on the deploy and are no part of it, such as policies, quotas and CRDs. A typed list among them, such
+   * as a `SecretList`, also proves that there is no other object of its kind. A diff against a cluster reads them itself,
+   * unless they are given here.
+   */
+  clusterState?: Input | null | undefined;
   /** The host's own default, such as a kubeconfig context's. It serves where neither options nor `config` set one. */
   defaultNamespace?: string | null | undefined;
 }
@@ -41,13 +47,14 @@ export interface RequestsArguments extends RepliesArguments {
 
 export interface ClusterArguments extends Omit<RequestsArguments, "replies">, SendArguments {}
 
-const DIFF_ARGUMENTS = ["desired", "live", "dryRun", "previous", "defaultNamespace"];
-const REPLIES_ARGUMENTS = ["desired", "replies", "previous", "defaultNamespace"];
+const DIFF_ARGUMENTS = ["desired", "live", "dryRun", "previous", "clusterState", "defaultNamespace"];
+const REPLIES_ARGUMENTS = ["desired", "replies", "previous", "clusterState", "defaultNamespace"];
 const REQUESTS_ARGUMENTS = [...REPLIES_ARGUMENTS, "serverDryRun"];
 const CLUSTER_ARGUMENTS = [
   "desired",
   "send",
   "previous",
+  "clusterState",
   "defaultNamespace",
   "serverDryRun",
   "concurrency",
@@ -133,13 +140,14 @@ export class Differ {
 
 /** Call this before `compiled`, since a getter in an input could push the options out of the cache. */
 function toNativeDeploy(given: DiffArguments): native.Deploy {
-  const { desired, live, dryRun, previous } = given;
+  const { desired, live, dryRun, previous, clusterState } = given;
   const defaultNamespace = defaultNamespaceOf(given);
   return new native.Deploy(
     toNative(desired),
     toNativeIfGiven(live),
     toNativeIfGiven(dryRun),
     toNativeIfGiven(previous),
+    toNativeIfGiven(clusterState),
     defaultNamespace,
   );
 }

@@ -11,7 +11,7 @@ import { changedStretch } from "./stretch.js";
 import { keepWithheld, type Withheld } from "./to-apply.js";
 
 /** One of the inputs that a session holds. `schemas` add to those of the options. */
-export type Slot = "desired" | "live" | "previous" | "dryRun" | "schemas";
+export type Slot = "desired" | "live" | "previous" | "dryRun" | "schemas" | "clusterState";
 
 interface WholeText {
   source: string | undefined;

@@ -29,14 +29,23 @@ class Differ:
         self._native = _native.Differ(self._options)
 
     def diff(
-        self, desired: Input, live: Input | None = None, dry_run: Input | None = None, *, previous: Input | None = None
+        self,
+        desired: Input,
+        live: Input | None = None,
+        dry_run: Input | None = None,
+        *,
+        previous: Input | None = None,
+        cluster_state: Input | None = None,
     ) -> Report:
         """What applying `desired` will change. Bad input is an error diagnostic in the report, not an exception.
 
         `previous` is what was deployed last: manifests, or Helm's release Secrets. Where `live` is `None`, rather than
         empty, the cluster is taken to hold what deploying `previous` would store.
+
+        `cluster_state` is objects that bear on the deploy and are no part of it, such as policies, quotas and CRDs. A
+        typed list among them, such as a `SecretList`, also proves that there is no other object of its kind.
         """
-        return Report(self._native.diff(desired, live, dry_run, previous))
+        return Report(self._native.diff(desired, live, dry_run, previous, cluster_state))
 
     def session(self, *, default_namespace: str | None = None) -> Session:
         """A session with these options, for diffs that follow one another. It holds nothing yet."""
@@ -52,6 +61,7 @@ class Differ:
         replies: Iterable[Reply] = (),
         *,
         previous: Input | None = None,
+        cluster_state: Input | None = None,
         default_namespace: str | None = None,
         dry_run: bool = False,
     ) -> list[Request]:
@@ -61,7 +71,7 @@ class Differ:
         `config` set one.
         """
         answers = [reply._data for reply in replies]
-        requests = self._native.requests(desired, previous, default_namespace, answers, dry_run)
+        requests = self._native.requests(desired, previous, cluster_state, default_namespace, answers, dry_run)
         return [Request(each) for each in requests]
 
     def diff_replies(
@@ -70,17 +80,19 @@ class Differ:
         replies: Iterable[Reply],
         *,
         previous: Input | None = None,
+        cluster_state: Input | None = None,
         default_namespace: str | None = None,
     ) -> Report:
         """What applying `desired` will change in the cluster that gave these replies."""
         answers = [reply._data for reply in replies]
-        return Report(self._native.diff_replies(desired, previous, default_namespace, answers))
+        return Report(self._native.diff_replies(desired, previous, cluster_state, default_namespace, answers))
 
     def diff_cluster(
         self,
         desired: Input,
         *,
         previous: Input | None = None,
+        cluster_state: Input | None = None,
         client: Any = None,
         kubeconfig: str | os.PathLike[str] | None = None,
         context: str | None = None,
@@ -97,7 +109,9 @@ class Differ:
 
         with connect(client, kubeconfig, context, timeout) as cluster:
             namespace = cluster.context.namespace
-            diff = _native.ClusterDiff(self._native, desired, previous, namespace, server_dry_run, timeout)
+            diff = _native.ClusterDiff(
+                self._native, desired, previous, cluster_state, namespace, server_dry_run, timeout
+            )
             cluster.drive(diff)
         return Report(diff.report())
 
@@ -129,17 +143,19 @@ def diff(
     dry_run: Input | None = None,
     *,
     previous: Input | None = None,
+    cluster_state: Input | None = None,
     **options: Unpack[Options],
 ) -> Report:
-    """`Differ(**options).diff(desired, live, dry_run, previous=previous)`."""
+    """`Differ(**options).diff(desired, live, dry_run, previous=previous, cluster_state=cluster_state)`."""
     differ = Differ(**options) if options else _DEFAULT
-    return differ.diff(desired, live, dry_run, previous=previous)
+    return differ.diff(desired, live, dry_run, previous=previous, cluster_state=cluster_state)
 
 
 def diff_cluster(
     desired: Input,
     *,
     previous: Input | None = None,
+    cluster_state: Input | None = None,
     client: Any = None,
     kubeconfig: str | os.PathLike[str] | None = None,
     context: str | None = None,
@@ -151,6 +167,7 @@ def diff_cluster(
     return Differ(**options).diff_cluster(
         desired,
         previous=previous,
+        cluster_state=cluster_state,
         client=client,
         kubeconfig=kubeconfig,
         context=context,

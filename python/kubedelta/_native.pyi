@@ -26,18 +26,26 @@ VERSION: str
 @final
 class Differ:
     def __new__(cls, options: str) -> Differ: ...
-    def diff(self, desired: object, live: object, dry_run: object, previous: object) -> Report: ...
+    def diff(
+        self, desired: object, live: object, dry_run: object, previous: object, cluster_state: object
+    ) -> Report: ...
     def normalize(self, objects: object) -> list[dict[str, Any]]: ...
     def requests(
         self,
         desired: object,
         previous: object,
+        cluster_state: object,
         default_namespace: str | None,
         replies: list[dict[str, Any]],
         dry_run: bool,
     ) -> list[dict[str, Any]]: ...
     def diff_replies(
-        self, desired: object, previous: object, default_namespace: str | None, replies: list[dict[str, Any]]
+        self,
+        desired: object,
+        previous: object,
+        cluster_state: object,
+        default_namespace: str | None,
+        replies: list[dict[str, Any]],
     ) -> Report: ...
 
 @final
@@ -47,6 +55,7 @@ class ClusterDiff:
         differ: Differ,
         desired: object,
         previous: object,
+        cluster_state: object,
         default_namespace: str | None,
         dry_run: bool,
         retry_timeout: float,

@@ -14,7 +14,7 @@ from ._requests import Reply, Request
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-Slot: TypeAlias = Literal["desired", "live", "previous", "dry_run", "schemas"]
+Slot: TypeAlias = Literal["desired", "live", "previous", "dry_run", "schemas", "cluster_state"]
 
 
 class Session:

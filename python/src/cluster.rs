@@ -18,15 +18,17 @@ pub(crate) struct ClusterDiff(Mutex<ffi::ClusterDiff>);
 impl ClusterDiff {
     #[new]
     fn new(
-        py: Python<'_>,
-        differ: &Differ,
+        differ: &Bound<'_, Differ>,
         desired: Parts,
         previous: Option<Parts>,
+        cluster_state: Option<Parts>,
         default_namespace: Option<String>,
         dry_run: bool,
         retry_timeout: f64,
     ) -> PyResult<Self> {
-        let mut arguments = DeployArguments::against_cluster(desired, previous, default_namespace);
+        let (py, differ) = (differ.py(), differ.get());
+        let mut arguments =
+            DeployArguments::against_cluster(desired, previous, cluster_state, default_namespace);
         run(py, || {
             let (deploy, timeout) = (arguments.take_deploy(), duration(retry_timeout));
             Self(ffi::ClusterDiff::new(&differ.0, &deploy, dry_run, timeout).into())

@@ -19,6 +19,7 @@ pub(crate) struct DeployArguments {
     pub live: Option<Parts>,
     pub dry_run: Option<Parts>,
     pub previous: Option<Parts>,
+    pub cluster_state: Option<Parts>,
     pub default_namespace: Option<String>,
 }
 
@@ -27,6 +28,7 @@ impl DeployArguments {
     pub fn against_cluster(
         desired: Parts,
         previous: Option<Parts>,
+        cluster_state: Option<Parts>,
         default_namespace: Option<String>,
     ) -> Self {
         Self {
@@ -34,6 +36,7 @@ impl DeployArguments {
             live: None,
             dry_run: None,
             previous,
+            cluster_state,
             default_namespace,
         }
     }
@@ -49,6 +52,9 @@ impl DeployArguments {
         }
         if let Some(previous) = &mut self.previous {
             deploy = deploy.with_previous(previous.take_input());
+        }
+        if let Some(state) = &mut self.cluster_state {
+            deploy = deploy.with_cluster_state(state.take_input());
         }
         if let Some(namespace) = self.default_namespace.take() {
             deploy = deploy.with_default_namespace(namespace);

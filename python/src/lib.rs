@@ -62,12 +62,14 @@ impl Differ {
         live: Option<Parts>,
         dry_run: Option<Parts>,
         previous: Option<Parts>,
+        cluster_state: Option<Parts>,
     ) -> PyResult<Report> {
         let mut arguments = DeployArguments {
             desired,
             live,
             dry_run,
             previous,
+            cluster_state,
             default_namespace: None,
         };
         run(py, || Report(self.0.diff_deploy(&arguments.take_deploy())))
@@ -82,13 +84,15 @@ impl Differ {
         &self,
         desired: Parts,
         previous: Option<Parts>,
+        cluster_state: Option<Parts>,
         default_namespace: Option<String>,
         replies: &Bound<'py, PyAny>,
         dry_run: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = replies.py();
         let replies: Vec<Reply> = depythonize(replies)?;
-        let mut arguments = DeployArguments::against_cluster(desired, previous, default_namespace);
+        let mut arguments =
+            DeployArguments::against_cluster(desired, previous, cluster_state, default_namespace);
         let requests = run(py, || {
             let deploy = arguments.take_deploy();
             self.0.deploy_requests(&deploy, &replies, dry_run)
@@ -100,12 +104,14 @@ impl Differ {
         &self,
         desired: Parts,
         previous: Option<Parts>,
+        cluster_state: Option<Parts>,
         default_namespace: Option<String>,
         replies: &Bound<'_, PyAny>,
     ) -> PyResult<Report> {
         let py = replies.py();
         let replies: Vec<Reply> = depythonize(replies)?;
-        let mut arguments = DeployArguments::against_cluster(desired, previous, default_namespace);
+        let mut arguments =
+            DeployArguments::against_cluster(desired, previous, cluster_state, default_namespace);
         let report = run(py, || {
             let deploy = arguments.take_deploy();
             self.0.diff_deploy_replies(&deploy, &replies)

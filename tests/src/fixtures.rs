@@ -30,6 +30,8 @@ pub struct Inputs {
     pub dry_run: Value,
     #[serde(default, deserialize_with = "present")]
     pub previous: Option<Value>,
+    #[serde(default)]
+    pub cluster_state: Value,
 }
 
 impl Inputs {
@@ -111,7 +113,9 @@ impl Fixture {
     pub fn report(&self) -> Report {
         let mut options = Options::from_value(self.options.clone()).expect("valid options");
         options.objects = Some(true);
-        let mut deploy = Deploy::new(&self.input.desired).with_dry_run(&self.input.dry_run);
+        let mut deploy = Deploy::new(&self.input.desired)
+            .with_dry_run(&self.input.dry_run)
+            .with_cluster_state(&self.input.cluster_state);
         if let Some(live) = &self.input.live {
             deploy = deploy.with_live(live);
         }

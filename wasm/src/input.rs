@@ -27,9 +27,12 @@ impl Deploy {
         live: Option<Input>,
         dry_run: Option<Input>,
         previous: Option<Input>,
+        cluster_state: Option<Input>,
         default_namespace: Option<String>,
     ) -> Self {
-        let others = [&live, &dry_run, &previous].into_iter().flatten();
+        let others = [&live, &dry_run, &previous, &cluster_state]
+            .into_iter()
+            .flatten();
         make_room(others.fold(desired.bytes, |sum, it| sum.saturating_add(it.bytes)));
         let mut deploy = kubedelta::Deploy::new(desired.parts);
         if let Some(live) = live {
@@ -40,6 +43,9 @@ impl Deploy {
         }
         if let Some(previous) = previous {
             deploy = deploy.with_previous(previous.parts);
+        }
+        if let Some(state) = cluster_state {
+            deploy = deploy.with_cluster_state(state.parts);
         }
         if let Some(namespace) = default_namespace {
             deploy = deploy.with_default_namespace(namespace);

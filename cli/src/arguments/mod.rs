@@ -72,6 +72,10 @@ pub struct DiffArguments {
         conflicts_with = "no_cluster"
     )]
     pub dry_run: Vec<PathBuf>,
+    /// Objects that bear on the deploy and are no part of it, such as policies, quotas and CRDs, as
+    /// `kubedelta snapshot` saves them. Repeatable [default: read from the cluster]
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    pub cluster_state: Vec<PathBuf>,
     /// The kubectl to run
     #[arg(long, value_name = "PROGRAM", default_value = "kubectl")]
     pub kubectl: OsString,

@@ -30,6 +30,7 @@ mod setup;
 mod sops;
 mod tracker;
 mod tracking;
+mod write_order;
 
 pub use self::application::{Application, ParentKind};
 pub use self::applier::Applier;

@@ -146,6 +146,7 @@ impl Differ {
         }
         let desired = read(arena, &deploy.desired, Role::Manifests);
         let previous = pipeline::read_previous(arena, deploy);
+        let cluster_state = read(arena, &deploy.cluster_state, Role::ClusterState);
         let namespace = self.default_namespace(deploy, previous.as_ref());
         cache
             .crds
@@ -186,6 +187,7 @@ impl Differ {
             ),
             dry_runs_were_requested: true,
             previous: pipeline::read_previous(arena, deploy),
+            cluster_state,
             may_be_empty: deploy.may_be_empty,
             applications_in_cluster: &snapshot.applications,
             absent_namespaces: &snapshot.absent_namespaces,

@@ -25,6 +25,7 @@ pub struct ClusterDiff {
 struct CachedDeploy {
     desired: CachedInput,
     previous: Option<CachedInput>,
+    cluster_state: CachedInput,
     default_namespace: Option<String>,
     may_be_empty: MayBeEmpty,
 }
@@ -50,6 +51,7 @@ impl ClusterDiff {
                     .previous
                     .as_ref()
                     .map(|it| cached(Role::Previous, it)),
+                cluster_state: cached(Role::ClusterState, &deploy.cluster_state),
                 default_namespace: deploy.default_namespace.clone(),
                 may_be_empty: deploy.may_be_empty,
             },
@@ -100,6 +102,7 @@ impl CachedDeploy {
         Deploy {
             desired: self.desired.as_input(),
             previous: self.previous.as_ref().map(CachedInput::as_input),
+            cluster_state: self.cluster_state.as_input(),
             default_namespace: self.default_namespace.clone(),
             may_be_empty: self.may_be_empty,
             ..Deploy::default()

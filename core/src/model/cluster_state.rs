@@ -3,16 +3,28 @@
 //! A resource's stages learn about other objects only from here. Every look-up can be recorded, so
 //! a session knows what each result depends on.
 
+mod known;
+mod order;
+
 use std::cell::RefCell;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+pub use self::known::{KnownObject, ListScope, Listing};
+pub use self::order::{Order, Step, WriteTime};
 use super::schema::{defined_kind, is_crd};
 use super::value::Value;
 use super::{Identity, ObjectKey};
 
 #[derive(Default)]
 pub struct ClusterState<'a> {
+    objects: HashMap<ObjectKey<'a>, KnownObject<'a>>,
+    /// The objects that exist before the deploy or after it, by group, kind, namespace and name.
+    sorted: Vec<KnownObject<'a>>,
+    /// The groups and kinds whose objects are all known in a scope.
+    whole: HashSet<(&'a str, &'a str, ListScope<'a>)>,
+    write_times: HashMap<ObjectKey<'a>, WriteTime<'a>>,
+    /// The answers to the look-ups that are not by an object's own key.
     answers: HashMap<(Index, ObjectKey<'a>), Lookup<'a>>,
     /// The look-ups so far, while they are being recorded.
     recorded: RefCell<Option<Vec<Query>>>,
@@ -31,10 +43,33 @@ pub enum Lookup<'a> {
     Unknown,
 }
 
+impl<'a> Lookup<'a> {
+    /// The object, live or deployed.
+    pub fn object(self) -> Option<Value<'a>> {
+        match self {
+            Self::Live(object) | Self::Deployed(object) => Some(object),
+            Self::Absent | Self::Unknown => None,
+        }
+    }
+}
+
+/// The answer to any recorded look-up.
+#[derive(Hash)]
+pub enum Answer<'s, 'a> {
+    One(Lookup<'a>),
+    Many(Listing<'s, 'a>),
+    Order(Order),
+}
+
 /// What a look-up's key stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Index {
     Object,
+    Before,
+    After,
+    List,
+    ListEverywhere,
+    Order,
     AutoscalerOf,
     CrdOf,
     Pruned,
@@ -42,17 +77,77 @@ enum Index {
     Secrets,
 }
 
-/// A recorded look-up. It owns its key, so that it can be repeated in a later diff.
+/// A recorded look-up. It owns its keys, so that it can be repeated in a later diff.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Query(Index, [String; 4]);
+pub struct Query(Index, [[String; 4]; 2]);
 
 const NO_KEY: ObjectKey<'static> = ObjectKey::core("", "", "");
 
 /// Look-ups.
+#[allow(dead_code)]
 impl<'a> ClusterState<'a> {
     /// An object as the deploy's writes find it. Pruning comes after the writes.
     pub fn get(&self, key: ObjectKey<'a>) -> Lookup<'a> {
         self.look_up(Index::Object, key)
+    }
+
+    /// An object before the deploy, which is never `Deployed`.
+    pub fn before(&self, key: ObjectKey<'a>) -> Lookup<'a> {
+        self.look_up(Index::Before, key)
+    }
+
+    /// An object as the deploy leaves it. One that is pruned is `Absent`.
+    pub fn after(&self, key: ObjectKey<'a>) -> Lookup<'a> {
+        self.look_up(Index::After, key)
+    }
+
+    /// The objects of a kind in one namespace. The empty namespace is the cluster scope.
+    pub fn list(&self, group: &'a str, kind: &'a str, namespace: &'a str) -> Listing<'_, 'a> {
+        let key = ObjectKey {
+            namespace,
+            ..kind_key(group, kind)
+        };
+        self.note(Index::List, [key, NO_KEY]);
+        let all = self.of_kind(group, kind);
+        let (_, rest) = all.split_at(all.partition_point(|it| it.key.namespace < namespace));
+        let (objects, _) = rest.split_at(rest.partition_point(|it| it.key.namespace == namespace));
+        Listing {
+            objects,
+            is_whole: self.is_whole(key) && all_are_known(objects),
+        }
+    }
+
+    /// The objects of a namespaced kind in all namespaces.
+    pub fn list_everywhere(&self, group: &'a str, kind: &'a str) -> Listing<'_, 'a> {
+        self.note(Index::ListEverywhere, [kind_key(group, kind), NO_KEY]);
+        let objects = self.of_kind(group, kind);
+        let is_listed = self.whole.contains(&(group, kind, ListScope::Everywhere));
+        Listing {
+            objects,
+            is_whole: is_listed && all_are_known(objects),
+        }
+    }
+
+    /// Whether the deployer is certain to write `object` before `resource`, or after it.
+    pub fn order(&self, object: ObjectKey<'a>, resource: ObjectKey<'a>) -> Order {
+        self.note(Index::Order, [object, resource]);
+        let times = self.write_times.get(&object);
+        let times = times.zip(self.write_times.get(&resource));
+        times.map_or(Order::Unknown, |(first, second)| first.against(second))
+    }
+
+    /// An object as the write of `resource` finds it. This is `Unknown` if the deploy writes the
+    /// object too, and the order of the two writes is not certain.
+    pub fn at_write_of(&self, key: ObjectKey<'a>, resource: ObjectKey<'a>) -> Lookup<'a> {
+        match self.get(key) {
+            Lookup::Deployed(_) if key == resource => self.before(key),
+            deployed @ Lookup::Deployed(_) => match self.order(key, resource) {
+                Order::Before => deployed,
+                Order::After => self.before(key),
+                Order::Unknown => Lookup::Unknown,
+            },
+            other => other,
+        }
     }
 
     pub fn namespace(&self, name: &'a str) -> Lookup<'a> {
@@ -87,16 +182,51 @@ impl<'a> ClusterState<'a> {
     }
 
     fn look_up(&self, index: Index, key: ObjectKey<'a>) -> Lookup<'a> {
+        self.note(index, [key, NO_KEY]);
+        match index {
+            Index::Object => self.known(key).written(),
+            Index::Before => self.known(key).before,
+            Index::After => self.known(key).after(),
+            _ => *self.answers.get(&(index, key)).unwrap_or(&Lookup::Unknown),
+        }
+    }
+
+    fn known(&self, key: ObjectKey<'a>) -> KnownObject<'a> {
+        let not_given = || KnownObject {
+            key,
+            before: match self.is_whole(key) {
+                true => Lookup::Absent,
+                false => Lookup::Unknown,
+            },
+            manifest: None,
+            is_pruned: false,
+        };
+        self.objects.get(&key).copied().unwrap_or_else(not_given)
+    }
+
+    /// Whether a whole list covers the kind and the namespace of a key.
+    fn is_whole(&self, key: ObjectKey<'a>) -> bool {
+        [ListScope::Namespace(key.namespace), ListScope::Everywhere]
+            .iter()
+            .any(|scope| self.whole.contains(&(key.group, key.kind, *scope)))
+    }
+
+    fn of_kind(&self, group: &str, kind: &str) -> &[KnownObject<'a>] {
+        let all = &self.sorted;
+        let start = all.partition_point(|it| (it.key.group, it.key.kind) < (group, kind));
+        let (_, rest) = all.split_at(start);
+        let count = rest.partition_point(|it| (it.key.group, it.key.kind) == (group, kind));
+        rest.split_at(count).0
+    }
+
+    fn note(&self, index: Index, keys: [ObjectKey<'a>; 2]) {
         if let Some(queries) = &mut *self.recorded.borrow_mut()
             && queries
                 .last()
-                .is_none_or(|last| last.parts() != (index, key))
+                .is_none_or(|last| last.parts() != (index, keys))
         {
-            let words = [key.group, key.kind, key.namespace, key.name];
-            queries.push(Query(index, words.map(str::to_owned)));
+            queries.push(Query(index, keys.map(|key| words(key).map(str::to_owned))));
         }
-        let answer = self.answers.get(&(index, key));
-        answer.copied().unwrap_or(Lookup::Unknown)
     }
 
     /// Runs `work`, and also returns the look-ups that it made.
@@ -107,17 +237,49 @@ impl<'a> ClusterState<'a> {
     }
 
     /// Repeats a recorded look-up.
-    pub fn answer(&self, query: &'a Query) -> Lookup<'a> {
-        let (index, key) = query.parts();
-        self.look_up(index, key)
+    pub fn answer(&self, query: &'a Query) -> Answer<'_, 'a> {
+        let (index, [key, other]) = query.parts();
+        match index {
+            Index::List => Answer::Many(self.list(key.group, key.kind, key.namespace)),
+            Index::ListEverywhere => Answer::Many(self.list_everywhere(key.group, key.kind)),
+            Index::Order => Answer::Order(self.order(key, other)),
+            _ => Answer::One(self.look_up(index, key)),
+        }
     }
 }
 
 /// Building. Of two answers for one key, the later counts.
 impl<'a> ClusterState<'a> {
+    /// Says that every object of a kind in a scope is about to be inserted.
+    pub fn mark_whole(&mut self, group: &'a str, kind: &'a str, scope: ListScope<'a>) {
+        self.whole.insert((group, kind, scope));
+    }
+
+    /// Sets what an object is before the deploy, or with `Deployed` its manifest.
+    pub fn set(&mut self, key: ObjectKey<'a>, answer: Lookup<'a>) {
+        let mut known = self.known(key);
+        match answer {
+            Lookup::Deployed(manifest) => known.manifest = Some(manifest),
+            before => known.before = before,
+        }
+        self.objects.insert(key, known);
+    }
+
+    /// Makes the lists, once every object has been set.
+    pub fn sort(&mut self) {
+        let objects = self.objects.values().copied();
+        self.sorted = Vec::from_iter(objects.filter(|it| it.written() != Lookup::Absent));
+        self.sorted.sort_unstable_by_key(|it| words(it.key));
+    }
+
+    pub fn set_write_time(&mut self, key: ObjectKey<'a>, time: WriteTime<'a>) {
+        self.write_times.insert(key, time);
+    }
+
+    /// As [`Self::set`], and the object also counts as a CRD or an autoscaler.
     pub fn insert(&mut self, id: Identity<'a>, answer: Lookup<'a>) {
-        self.answers.insert((Index::Object, id.key()), answer);
-        let (Lookup::Live(object) | Lookup::Deployed(object)) = answer else {
+        self.set(id.key(), answer);
+        let Some(object) = answer.object() else {
             return;
         };
         if is_crd(object) {
@@ -135,6 +297,15 @@ impl<'a> ClusterState<'a> {
     }
 
     pub fn mark_pruned(&mut self, key: ObjectKey<'a>) {
+        let pruned = KnownObject {
+            is_pruned: true,
+            ..self.known(key)
+        };
+        self.objects.insert(key, pruned);
+        let position = self.sorted.partition_point(|it| words(it.key) < words(key));
+        if let Some(listed) = self.sorted.get_mut(position).filter(|it| it.key == key) {
+            *listed = pruned;
+        }
         for entry in [(Index::Pruned, key), (Index::AnyPruned, NO_KEY)] {
             self.answers.insert(entry, Lookup::Absent);
         }
@@ -142,14 +313,23 @@ impl<'a> ClusterState<'a> {
 }
 
 impl Query {
-    fn parts(&self) -> (Index, ObjectKey<'_>) {
-        let [group, kind, namespace, name] = &self.1;
-        let key = ObjectKey {
+    fn parts(&self) -> (Index, [ObjectKey<'_>; 2]) {
+        let keys = self.1.each_ref();
+        let keys = keys.map(|[group, kind, namespace, name]| ObjectKey {
             group,
             ..ObjectKey::core(kind, namespace, name)
-        };
-        (self.0, key)
+        });
+        (self.0, keys)
     }
+}
+
+fn words(key: ObjectKey<'_>) -> [&str; 4] {
+    [key.group, key.kind, key.namespace, key.name]
+}
+
+fn all_are_known(objects: &[KnownObject<'_>]) -> bool {
+    let is_known = |it: &KnownObject<'_>| !matches!(it.after(), Lookup::Unknown);
+    objects.iter().all(is_known)
 }
 
 fn kind_key<'a>(group: &'a str, kind: &'a str) -> ObjectKey<'a> {

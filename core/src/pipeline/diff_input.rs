@@ -1,5 +1,7 @@
 //! One whole diff, made ready for the stages.
 
+use foldhash::HashSet;
+
 use super::DiffContext;
 use super::mask::DiffSecrets;
 use super::pair::{Pair, Paired, Setups};
@@ -7,7 +9,8 @@ use super::prune::Pruned;
 use crate::input::read::Object;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
-use crate::model::{ClusterState, Identity, Lookup};
+use crate::model::workload::{Step, WriteTime};
+use crate::model::{ClusterState, Identity, Lookup, ObjectKey};
 
 /// For the work that spans resources, which is done again in each diff of a session. The stages of
 /// one resource do not get this, and look other objects up in `state`.
@@ -38,37 +41,82 @@ impl<'a> DiffInput<'a> {
     }
 }
 
-/// The live objects, with the manifests laid over them.
+/// The given state and the live objects, with the manifests laid over them.
 pub fn cluster_state<'a>(
     arena: &'a Arena,
     setups: &Setups<'a>,
     paired: &Paired<'a>,
 ) -> ClusterState<'a> {
-    let namespace_id = |name| Identity {
-        api_version: "v1",
-        kind: "Namespace",
-        namespace: "",
-        name,
-    };
     let mut state = ClusterState::default();
-    for live in &paired.extraneous {
-        state.insert(live.id, Lookup::Live(live.value));
-    }
-    for name in paired.absent_namespaces {
-        state.insert(namespace_id(name), Lookup::Absent);
-    }
-    for name in setups
-        .in_diff()
-        .filter_map(|it| it.setup.created_namespace())
-    {
-        let namespace = match state.namespace(name) {
+    add_cluster(&mut state, paired);
+    for (application, paired) in setups.all().enumerate().filter(|(_, it)| it.is_in_diff) {
+        let Some(name) = paired.setup.created_namespace() else {
+            continue;
+        };
+        let key = ObjectKey::core("Namespace", "", name);
+        let namespace = match state.before(key) {
             Lookup::Live(live) => live,
             _ => Value::EMPTY_MAP.with_path(arena, "metadata.name", Some(name.into())),
         };
-        state.insert(namespace_id(name), Lookup::Deployed(namespace));
+        state.set(key, Lookup::Deployed(namespace));
+        state.set_write_time(key, write_time(application, [Step::FIRST; 2]));
     }
-    for Pair { manifest, .. } in &paired.pairs {
+    for (position, pair) in paired.pairs.iter().enumerate() {
+        let manifest = &pair.manifest;
         state.insert(manifest.id, Lookup::Deployed(manifest.value));
+        if let Some(steps) = setups.of(pair).write_steps(manifest, position) {
+            state.set_write_time(manifest.id.key(), write_time(pair.application, steps));
+        }
     }
+    state.sort();
     state
+}
+
+fn write_time(application: usize, [earliest, latest]: [Step<'_>; 2]) -> WriteTime<'_> {
+    WriteTime {
+        application,
+        earliest,
+        latest,
+    }
+}
+
+/// Adds what the cluster has before the deploy, from the weakest evidence to the strongest.
+fn add_cluster<'a>(state: &mut ClusterState<'a>, paired: &Paired<'a>) {
+    let (given, pairs) = (&paired.given_state, &paired.pairs);
+    // A manifest that could not be read may be the very object that a list lacks.
+    if !given.lists.is_empty() && paired.all_manifests_read {
+        let namespaces: HashSet<_> = pairs.iter().map(|it| it.manifest.id.namespace).collect();
+        for list in &given.lists {
+            for scope in list.scopes(&namespaces) {
+                state.mark_whole(list.group, list.kind, scope);
+            }
+        }
+    }
+    for pair in pairs.iter().filter(|pair| !pair.failed) {
+        let previous = pair.previous.as_ref().filter(|_| !paired.has_cluster);
+        let before = previous.map_or(Lookup::Absent, |it| Lookup::Live(it.value));
+        state.set(pair.manifest.id.key(), before);
+    }
+    for departed in paired.departed.iter().filter(|_| !paired.has_cluster) {
+        state.set(departed.id.key(), Lookup::Live(departed.value));
+    }
+    for &(id, object) in &given.objects {
+        state.insert(id, Lookup::Live(object));
+    }
+    for &key in &paired.known_absent {
+        state.set(key, Lookup::Absent);
+    }
+    for name in paired.absent_namespaces {
+        state.set(ObjectKey::core("Namespace", "", name), Lookup::Absent);
+    }
+    for live in &paired.extraneous {
+        state.insert(live.id, Lookup::Live(live.value));
+    }
+    for live in pairs.iter().flat_map(|pair| &pair.live) {
+        state.set(live.id.key(), Lookup::Live(live.value));
+    }
+    // The deploy writes these too, and the diff has not read what it writes.
+    for &key in &paired.left_out {
+        state.set(key, Lookup::Unknown);
+    }
 }

@@ -11,6 +11,7 @@ mod compare;
 mod diff_input;
 mod effects;
 mod explain;
+mod given_state;
 mod ignore;
 mod inner;
 mod mask;

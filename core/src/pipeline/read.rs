@@ -16,6 +16,7 @@ pub struct Documents<'a> {
     /// The dry runs answer requests that were made for these manifests.
     pub dry_runs_were_requested: bool,
     pub previous: Option<Contents<'a>>,
+    pub cluster_state: Contents<'a>,
     pub may_be_empty: MayBeEmpty,
     /// What the cluster says of each application, by its number.
     pub applications_in_cluster: &'a [ApplicationInCluster],
@@ -69,7 +70,7 @@ impl<'a> Documents<'a> {
     /// Every object that was given, hooks and duplicates too.
     pub fn objects(&self) -> Vec<Value<'a>> {
         let optional = self.live.iter().chain(&self.previous);
-        let all = optional.chain([&self.desired, &self.dry_runs]);
+        let all = optional.chain([&self.desired, &self.dry_runs, &self.cluster_state]);
         all.flat_map(Contents::values).collect()
     }
 }
@@ -86,6 +87,7 @@ pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
         dry_runs: read::read(arena, &deploy.dry_run, Role::DryRun),
         dry_runs_were_requested: false,
         previous: read_previous(arena, deploy),
+        cluster_state: read::read(arena, &deploy.cluster_state, Role::ClusterState),
         may_be_empty: deploy.may_be_empty,
         applications_in_cluster: &[],
         absent_namespaces: &[],

@@ -22,7 +22,7 @@ pub use self::release_secret::{
 pub(super) use self::release_secret::{
     choose_release, open_release, release_name, release_secrets_of,
 };
-pub(super) use self::upgrade::plan;
+pub(super) use self::upgrade::{is_from_crds, plan};
 use super::applier::Takeover;
 use super::{Applier, DeployerConfig, DeployerSetup};
 use crate::model::managed_fields::Manager;

@@ -5,6 +5,7 @@ use crate::deployer::hooks::{self, HELM_HOOK};
 use crate::deployer::kubectl::client_side;
 use crate::deployer::tracking::annotation;
 use crate::deployer::{Action, Applier, DeployTarget, DeployerSetup, Plan, flux};
+use crate::input::read::Origin;
 use crate::model::schema::{flag, is_crd};
 use crate::model::value::Value;
 use crate::report::{Apply, Code, Deployer, Diagnostic, Topic};
@@ -154,14 +155,19 @@ fn plan_hook<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     hooks::run(applier, target, ordinary, deletes_first || is_deleted_after)
 }
 
+/// The path is CHART/crds/…, with charts/SUBCHART/ any number of times before crds.
+pub fn is_from_crds(origin: &Origin<'_>) -> bool {
+    let path = origin.helm_template().unwrap_or("");
+    let mut folders = path.split('/').skip(1).step_by(2);
+    folders.find(|folder| *folder != "charts") == Some("crds")
+}
+
 fn is_from_crds_folder(setup: &DeployerSetup<'_>, target: &DeployTarget<'_>) -> bool {
     if !is_crd(target.desired) {
         return false;
     }
-    if let Some(path) = target.origin.helm_template() {
-        // The path is CHART/crds/…, with charts/SUBCHART/ any number of times before crds.
-        let mut folders = path.split('/').skip(1).step_by(2);
-        return folders.find(|folder| *folder != "charts") == Some("crds");
+    if target.origin.helm_template().is_some() {
+        return is_from_crds(target.origin);
     }
     // Only from that folder does Helm create a CRD without tracking labels.
     let server = &target.server;

@@ -54,6 +54,7 @@ pub enum Role {
     Previous,
     Live,
     DryRun,
+    ClusterState,
     /// Schemas and configuration, which need not be Kubernetes objects.
     Settings,
 }
@@ -67,6 +68,7 @@ impl Role {
             Self::Previous => "the previous manifests",
             Self::Live => "the live objects",
             Self::DryRun => "the dry run",
+            Self::ClusterState => "the cluster state",
         }
     }
 }
@@ -103,6 +105,8 @@ pub struct Contents<'a> {
     pub documents: Vec<Document<'a>>,
     pub replies: Vec<Response<'a>>,
     pub problems: Vec<Problem>,
+    /// The lists of one kind in a cluster state. Their items are among the documents.
+    pub typed_lists: Vec<Value<'a>>,
 }
 
 impl<'a> Contents<'a> {

@@ -212,6 +212,9 @@ impl<'a> Reader<'a> {
         }
 
         let item_kind = list.field("kind").text().strip_suffix("List").unwrap_or("");
+        if self.role == Role::ClusterState && !item_kind.is_empty() {
+            self.contents.typed_lists.push(list);
+        }
         for (index, mut item) in items.iter().copied().enumerate() {
             // The items of a `DeploymentList`, as the server sends it, do not say what they are.
             if !item_kind.is_empty() && item.is_map() && item.field("kind").is_zero() {

@@ -13,6 +13,7 @@ use foldhash::{HashMap, HashSet};
 pub use self::cut_off::{is_at_the_end, own_last_applied};
 pub use self::namespaces::Namespaces;
 pub use self::setups::{PairedApplication, Setups};
+use super::given_state::GivenState;
 use super::{DiffContext, Documents};
 use crate::deployer::{
     Application, Applications, DEFAULT_APPLICATION, DeployerConfig, DeployerSetup, Duplicate,
@@ -81,6 +82,8 @@ pub struct Paired<'a> {
     pub known_absent: HashSet<ObjectKey<'a>>,
     /// The namespaces that the cluster is known to lack.
     pub absent_namespaces: &'a [&'a str],
+    /// The objects that bear on the deploy and are no part of it.
+    pub given_state: GivenState<'a>,
     /// The manifests that the option `exclude` leaves out.
     pub left_out: HashSet<ObjectKey<'a>>,
     /// The server's warnings about no resource in particular.
@@ -108,6 +111,7 @@ pub fn pair<'a>(
     let mut namespaces = Namespaces::new(context);
     namespaces.learn_scopes(live.iter().chain(&dry_runs));
 
+    let mut given_state = GivenState::new(arena, context, documents.cluster_state);
     let mut pairing = Pairing {
         context,
         applications,
@@ -117,6 +121,8 @@ pub fn pair<'a>(
         paired: Paired {
             has_cluster,
             absent_namespaces: documents.absent_namespaces,
+            diagnostics: std::mem::take(&mut given_state.diagnostics),
+            given_state,
             ..Paired::default()
         },
     };
