@@ -230,7 +230,7 @@ test("the element", needsBrowser, async (t) => {
 
   await t.test("it says what was not checked", async () => {
     await start(edited("new"));
-    await button("topics not checked").click();
+    await button("1 topic not checked").click();
     await shows("no dry run shows what admission webhooks");
   });
 
