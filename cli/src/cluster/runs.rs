@@ -30,7 +30,7 @@ impl Runs {
     pub fn start(kubectl: &Kubectl) -> Result<Self, Trouble> {
         let server = kubectl.context()?.server;
         let mut raw_prefix = server.as_deref().map_or("", path_of);
-        if !raw_prefix.is_empty() && minor_release(kubectl)? >= RAW_KEEPS_SERVER_PATH {
+        if !raw_prefix.is_empty() && minor_version(kubectl)? >= RAW_KEEPS_SERVER_PATH {
             raw_prefix = "";
         }
         let runs = Self {
@@ -167,7 +167,7 @@ fn path_of(server: &str) -> &str {
     path.trim_end_matches('/')
 }
 
-fn minor_release(kubectl: &Kubectl) -> Result<u32, Trouble> {
+fn minor_version(kubectl: &Kubectl) -> Result<u32, Trouble> {
     let mut command = kubectl.command(&["version", "--client", "--output=json"]);
     let version: Value = serde_json::from_slice(&kubectl.run(&mut command, None)?.stdout)?;
     let text = version.pointer("/clientVersion/gitVersion");

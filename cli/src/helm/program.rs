@@ -33,7 +33,7 @@ pub struct Helm<'a> {
 
 /// What `helm list` prints of a release.
 #[derive(Deserialize)]
-struct Listed {
+struct ListedRelease {
     name: String,
 }
 
@@ -91,7 +91,8 @@ impl<'a> Helm<'a> {
     pub fn new(arguments: &'a HelmArguments, namespace: &'a str) -> Result<Self, Trouble> {
         let mut command = Command::new(&arguments.helm);
         command.args(["version", "--short"]);
-        let major = major_of(printed(run(&mut command, None, true)?, "tell its version")?.trim())?;
+        let major =
+            major_of(stdout_of(run(&mut command, None, true)?, "tell its version")?.trim())?;
         if major == Major::Helm3 {
             for name in ["server-side", "force-conflicts", "force-replace"] {
                 if arguments.helm_flags.last(name).is_some() {
@@ -114,7 +115,7 @@ impl<'a> Helm<'a> {
         command.args(["--deployed", "--failed", "--pending"]);
         command.args(["--superseded", "--uninstalling"]);
         command.arg(flag("filter", format!("^{name}$")));
-        let releases: Vec<Listed> = json_in(&self.output_of(command, "list the releases")?)?;
+        let releases: Vec<ListedRelease> = json_in(&self.output_of(command, "list the releases")?)?;
         Ok(releases.iter().any(|release| release.name == *name))
     }
 
@@ -196,13 +197,13 @@ impl<'a> Helm<'a> {
         command.arg("--").arg(release).arg(chart);
         let output = run(&mut command, folder, self.reveals_secrets)?;
         relay::show(&output.stderr, helm_failure);
-        printed(output, "prepare the release")
+        stdout_of(output, "prepare the release")
     }
 
     fn output_of(&self, mut command: Command, purpose: &str) -> Result<String, Trouble> {
         let output = run(&mut command, None, self.reveals_secrets)?;
         relay::show(&output.stderr, helm_failure);
-        printed(output, purpose)
+        stdout_of(output, purpose)
     }
 
     fn command(&self, words: &[&str], uses: &[Use]) -> Command {
@@ -243,7 +244,7 @@ fn run(
     })
 }
 
-fn printed(output: Output, purpose: &str) -> Result<String, Trouble> {
+fn stdout_of(output: Output, purpose: &str) -> Result<String, Trouble> {
     if !output.status.success() {
         return Err(format!("Helm could not {purpose}").into());
     }

@@ -77,10 +77,10 @@ impl Differ {
 
     /// What a deploy will change, from whichever inputs it has.
     pub fn diff_deploy(&self, deploy: &Deploy<'_>) -> Report {
-        self.diff_keeping(deploy, &mut SessionCache::default())
+        self.diff_with_cache(deploy, &mut SessionCache::default())
     }
 
-    fn diff_keeping(&self, deploy: &Deploy<'_>, cache: &mut SessionCache) -> Report {
+    fn diff_with_cache(&self, deploy: &Deploy<'_>, cache: &mut SessionCache) -> Report {
         Budget::run(|budget| self.diff_within(budget, deploy, cache))
     }
 

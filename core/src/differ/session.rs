@@ -94,8 +94,8 @@ impl Session {
     }
 
     /// Adds a part to an input, or replaces the part of that name. An input is its parts in the
-    /// order in which they were first set, and is absent while it has none. The name is only a
-    /// key: a text keeps its own.
+    /// order in which they were first set, and is absent while it has none. The name is only a key,
+    /// and does not replace a text's source name.
     ///
     /// It fails only for a schema that cannot be used, and then changes nothing.
     pub fn set<'a>(
@@ -153,7 +153,7 @@ impl Session {
                 self.differ
                     .diff_replies_with_cache(&deploy, ReplySource::Cached(replies), cache)
             }
-            None => self.differ.diff_keeping(&deploy, cache),
+            None => self.differ.diff_with_cache(&deploy, cache),
         };
         if let Some(records) = &mut self.cache.records {
             records.forget_unused();
@@ -161,8 +161,8 @@ impl Session {
         &self.report
     }
 
-    /// For each manifest's resource in the last report: where it stood in the report before, if it
-    /// was not diffed again. Only its ranges and effects can then differ. Pruned resources come
+    /// For each manifest's resource in the last report: its index in the previous report, if its
+    /// cached result was used. Only its ranges and effects can then differ. Pruned resources come
     /// last in a report, and are not listed.
     pub fn reused(&self) -> &[Option<usize>] {
         self.cache.results.as_ref().map_or(&[], ResultCache::reused)

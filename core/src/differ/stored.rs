@@ -15,7 +15,7 @@ pub fn diff_stored(
     live: &Input<'_>,
     merged: &Input<'_>,
 ) -> Result<Report, Error> {
-    let says_whether_it_prunes = options.prune.is_some();
+    let is_prune_set = options.prune.is_some();
     let options = Options {
         // Without the manifests nothing can prove admission noise.
         include_mutation_webhook: Some(true),
@@ -31,11 +31,11 @@ pub fn diff_stored(
     };
     let mut report = differ.diff_with_dry_run(merged, live, merged);
     for resource in &mut report.resources {
-        forget_the_manifest(resource);
+        drop_manifest_findings(resource);
     }
     // The server's dry run has checked everything except deletions.
     let mut unchecked = Vec::new();
-    if !says_whether_it_prunes {
+    if !is_prune_set {
         unchecked.push(Unchecked {
             allowed: differ
                 .settings
@@ -57,7 +57,7 @@ pub fn diff_stored(
 }
 
 /// Drops the results that come only from treating the dry run as a manifest.
-fn forget_the_manifest(resource: &mut Resource) {
+fn drop_manifest_findings(resource: &mut Resource) {
     let had_errors = resource.diagnostics.iter().any(Diagnostic::is_error);
     resource
         .diagnostics

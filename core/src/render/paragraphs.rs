@@ -1,4 +1,4 @@
-//! The lines that tell of one thing about a resource, such as an unmanaged field or a diagnostic.
+//! The lines that describe one thing about a resource, such as an unmanaged field or a diagnostic.
 
 use serde::Serialize;
 use serde_json::Value;

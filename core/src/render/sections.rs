@@ -80,7 +80,7 @@ fn own_section(entry: &Entry<'_>, paragraphs: &[Paragraph], shared: &Shared) -> 
 pub(super) fn general(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<Paragraph> {
     let mut notes = Vec::new();
     for diagnostic in &report.diagnostics {
-        if !diagnostic.is_error() && is_worth_a_line(diagnostic, options) {
+        if !diagnostic.is_error() && is_shown(diagnostic, options) {
             notes.push(paragraphs::of_diagnostic(diagnostic, options));
         }
     }
@@ -90,7 +90,7 @@ pub(super) fn general(report: &Report, entries: &[Entry<'_>], options: &Options)
     for &Entry { resource, .. } in entries {
         for diagnostic in &resource.diagnostics {
             if diagnostic.severity == Severity::Info
-                && is_worth_a_line(diagnostic, options)
+                && is_shown(diagnostic, options)
                 && messages.add(&wording(diagnostic), resource)
             {
                 information.push(diagnostic);
@@ -119,7 +119,7 @@ fn wording(diagnostic: &Diagnostic) -> String {
     format!("{}\n{help}", diagnostic.message)
 }
 
-pub(super) fn is_worth_a_line(diagnostic: &Diagnostic, options: &Options) -> bool {
+pub(super) fn is_shown(diagnostic: &Diagnostic, options: &Options) -> bool {
     match diagnostic.code {
         _ if options.verbose || diagnostic.severity != Severity::Info => true,
         // Nearly every run has these, so they are remarks on the basis and on the verdict.

@@ -52,20 +52,20 @@ struct Card {
 /// A paragraph, such as one change or one diagnostic.
 #[derive(Serialize)]
 pub struct Block {
-    lines: Vec<PlacedLine>,
+    lines: Vec<LineWithRange>,
     location: Option<String>,
     range: Option<Range>,
     notice: Option<Notice>,
 }
 
 #[derive(Serialize)]
-struct PlacedLine {
+struct LineWithRange {
     line: Line,
     /// Only a changed line of a block string has a range of its own.
     range: Option<Range>,
 }
 
-/// A stretch of both sides. The numbers are those of its first lines, and count from 1.
+/// A hunk of the line diff. `before` and `after` are its first line numbers, counted from 1.
 #[derive(Serialize)]
 pub struct Hunk {
     before: usize,
@@ -188,9 +188,9 @@ fn errors(diagnostics: &[Diagnostic], options: &Options) -> Vec<Block> {
 }
 
 fn block(paragraph: Paragraph) -> Block {
-    let unplaced = |line| PlacedLine { line, range: None };
+    let without_range = |line| LineWithRange { line, range: None };
     Block {
-        lines: paragraph.lines.into_iter().map(unplaced).collect(),
+        lines: paragraph.lines.into_iter().map(without_range).collect(),
         location: paragraph.location.as_deref().map(super::escape::controls),
         range: paragraph.range,
         notice: paragraph.notice,

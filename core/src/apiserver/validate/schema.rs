@@ -172,12 +172,13 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
         };
         let mut advice = "Remove the field, or check its indentation.".to_owned();
         let (severity, predicate) = if !is_certain {
-            advice = "If the field is newer than this release, give the cluster's OpenAPI v3 as a \
+            advice = "If the field is newer than this Kubernetes version, give the cluster's \
+                OpenAPI v3 as a \
                       schema."
                 .to_owned();
             (
                 Severity::Warning,
-                "is not in the built-in schema, so it is compared as it stands",
+                "is not in the built-in schema, so it is compared without a schema",
             )
         } else if is_refused {
             (
@@ -329,7 +330,7 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
             Version::Manifest => "the manifest",
             Version::Earlier(name) => name,
         };
-        let predicate = format!("comes more than once in {version}, so {effect}");
+        let predicate = format!("appears more than once in {version}, so {effect}");
         self.report(Code::DuplicateKey, severity, &predicate, help);
     }
 }
@@ -344,7 +345,7 @@ fn expectation(shape: Shape) -> (&'static str, &'static str) {
         Shape::Bool => ("a boolean", "Write true or false, without quotes."),
         Shape::Int | Shape::Float => (
             "a number",
-            "Write the number without quotes, and whole where it counts things.",
+            "Write the number without quotes. A count must be an integer.",
         ),
         Shape::Bytes => (
             "base64",
@@ -366,7 +367,7 @@ fn expectation(shape: Shape) -> (&'static str, &'static str) {
         ),
         Shape::Map | Shape::Any => (
             "a map",
-            "Check the indentation, and that no dash is in the way.",
+            "Check the indentation, and that there is no stray dash.",
         ),
     }
 }

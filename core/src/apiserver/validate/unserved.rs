@@ -26,7 +26,7 @@ pub fn check<'a>(
         ApiStatus::Served | ApiStatus::Optional | ApiStatus::Foreign => return None,
         ApiStatus::NotYet { first } => Fault {
             field: "apiVersion",
-            predicate: format!("names a version of {kind} that comes with Kubernetes 1.{first}"),
+            predicate: format!("names a version of {kind} that was added in Kubernetes 1.{first}"),
             help: match version_serving(kube_version, id) {
                 Some(served) => format!("Use {served}, or upgrade the cluster."),
                 None => "Upgrade the cluster first.".to_owned(),

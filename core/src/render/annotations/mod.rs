@@ -102,7 +102,7 @@ pub fn annotate(report: &Report, source: Option<&str>, text: &str) -> Annotation
 }
 
 fn for_editor(diagnostic: &Diagnostic, fallback: Option<&Range>) -> Option<Diagnostic> {
-    if !sections::is_worth_a_line(diagnostic, &Options::default()) {
+    if !sections::is_shown(diagnostic, &Options::default()) {
         return None;
     }
     let message_lines: Vec<String> = diagnostic.message.lines().map(escape::controls).collect();
