@@ -142,6 +142,8 @@ export interface Diagnostic {
   pointer?: string;
   /** For a refusal that is foreseen, the field as the server's own cause spells it. */
   field?: string;
+  /** The name of the admission policy that denies the request or warns of it. */
+  policy?: string;
   range?: Range;
 }
 
@@ -222,4 +224,7 @@ export type Code =
   | "unserved-kind"
   | "cel-not-evaluated"
   | "unknown-release"
-  | "namespace-mismatch";
+  | "namespace-mismatch"
+  | "admission-denied"
+  | "admission-warning"
+  | "being-deleted";

@@ -47,6 +47,7 @@ class Diagnostic(Record):
     suggestion = Field[str | None]()
     pointer = Field[str | None]()
     field = Field[str | None]()
+    policy = Field[str | None]()
     range = Field[Range | None](Range)
 
     def _describe(self) -> str:

@@ -64,4 +64,7 @@ Code: TypeAlias = Literal[
     "cel-not-evaluated",
     "unknown-release",
     "namespace-mismatch",
+    "admission-denied",
+    "admission-warning",
+    "being-deleted",
 ]

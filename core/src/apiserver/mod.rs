@@ -11,7 +11,8 @@
 //! | `admission` | The built-in plugins change it, or deny the request. |
 //! | `allocate` | A Service gets addresses and ports, or keeps those it has. |
 //! | `prepare` | Its kind's strategy drops disabled fields, and carries others over from live. |
-//! | `validate` | It is stored, or refused. |
+//! | `validate` | It is checked against the rules of its kind. |
+//! | `admission` | The validating plugins and policies let it be stored, warn, or deny the request. |
 
 mod admission;
 mod allocate;
@@ -37,6 +38,7 @@ mod time;
 mod validate;
 mod version;
 
+pub use self::admission::Review;
 pub use self::apply::{Conversion, FieldConflict, converts_exactly};
 pub use self::bookkeeping::without_bookkeeping;
 use self::decode::UnknownFields;
@@ -80,16 +82,24 @@ pub struct ApiServer<'a> {
 impl<'a> ApiServer<'a> {
     pub fn handle(&self, request: Request<'a>) -> Response<'a> {
         let mut response = Response::new(*self, request, self.merge(&request));
-        if self.live.is_some_and(|live| live.same(response.object)) {
-            return response;
-        }
+        let is_live = |object| self.live.is_some_and(|live| live.same(object));
         let mut object = Editor::new(self.arena, response.object);
-        if let Operation::Delete = request.operation {
-            response.denials = admission::admit(self, &request, &mut object);
+        if !request.is_sent(self) {
             return response;
         }
-        object.value = self.decode_and_default(object.value);
-        response.denials = admission::admit(self, &request, &mut object);
+        if !object.value.is_null() && !is_live(object.value) {
+            object.value = self.decode_and_default(object.value);
+        }
+        // Admission also sees a deletion, and a write that changes nothing.
+        admission::admit(self, &request, &mut object, &mut response.mutating_phase);
+        if object.value.is_null() || is_live(object.value) {
+            response.object = object.value;
+            if object.value.is_null() {
+                let findings = response.admission().findings.iter();
+                response.denials = findings.map(|it| it.diagnostic.clone()).collect();
+            }
+            return response;
+        }
         allocate::allocate(self.ty.origin(), &mut object, self.live);
         response.gated = prepare::prepare(self, request.user, &mut object);
         response.object = object.value;

@@ -1,5 +1,6 @@
 //! A request that changes one object.
 
+use super::ApiServer;
 use super::patch::{Dialect, Patch};
 use crate::model::Identity;
 use crate::model::value::Value;
@@ -58,6 +59,13 @@ impl<'a> Request<'a> {
             writes_last_applied: false,
             has_placeholders: false,
         }
+    }
+
+    /// No client sends an empty patch. With kubectl's annotation, a patch is empty only if the
+    /// manifest is the one that was last applied.
+    pub(super) fn is_sent(&self, server: &ApiServer<'a>) -> bool {
+        !matches!(self.operation, Operation::Patch(_, None))
+            || (self.writes_last_applied && server.last_applied != Some(self.manifest))
     }
 
     /// On which side the manifest is merged with the live object.

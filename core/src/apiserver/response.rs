@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::admission::{self, Review};
 use super::validate::{self, Verdict};
 use super::{ApiServer, DroppedField, FieldConflict, Request};
 use crate::model::Finding;
@@ -17,13 +18,16 @@ pub struct Response<'a> {
     pub merged: Merged<'a>,
     /// Fields that the server drops because their feature is off.
     pub gated: Vec<DroppedField>,
-    /// Why admission denies the request.
+    /// What admission said before validation. [`Self::admission`] has both phases.
+    pub(super) mutating_phase: Review<'a>,
+    /// The findings of [`Self::admission`] on a deletion, which name no field.
     pub denials: Vec<Diagnostic>,
     pub request: Request<'a>,
     /// The server as the request found it.
     pub server: ApiServer<'a>,
     schema_findings: OnceCell<Vec<Finding<'a>>>,
     verdict: OnceCell<Verdict<'a>>,
+    admission: OnceCell<Review<'a>>,
 }
 
 /// The result of the first step, which merges a request with the live object.
@@ -45,11 +49,13 @@ impl<'a> Response<'a> {
             object: merged.object,
             merged,
             gated: Vec::new(),
+            mutating_phase: Review::default(),
             denials: Vec::new(),
             request,
             server,
             schema_findings: OnceCell::new(),
             verdict: OnceCell::new(),
+            admission: OnceCell::new(),
         }
     }
 
@@ -73,6 +79,33 @@ impl<'a> Response<'a> {
     /// Whether validation refuses the object.
     pub fn is_invalid(&self) -> bool {
         self.verdict().first_error().is_some()
+    }
+
+    /// What both phases of admission say of the request.
+    pub fn admission(&self) -> &Review<'a> {
+        self.admission.get_or_init(|| {
+            let is_invalid = !self.object.is_null() && self.is_invalid();
+            self.review(self.object, is_invalid)
+        })
+    }
+
+    /// What admission would say if the request had led to `object`, which validation passes.
+    pub fn admission_if(&self, object: Value<'a>) -> Review<'a> {
+        self.review(object, false)
+    }
+
+    /// The server never shows an invalid object to the validating phase.
+    fn review(&self, object: Value<'a>, is_invalid: bool) -> Review<'a> {
+        let mut review = self.mutating_phase.clone();
+        if !is_invalid && self.request.is_sent(&self.server) {
+            admission::validate(&self.server, &self.request, object, &mut review);
+        }
+        review
+    }
+
+    /// Makes this the response to an earlier request too, such as the deletion before a creation.
+    pub fn follow(&mut self, earlier: &Self) {
+        self.mutating_phase.extend(earlier.admission());
     }
 
     /// The verdict if the request had found `server` and led to `object`.

@@ -157,7 +157,7 @@ impl<'a> Plan<'a> {
                     Apply::Client => Operation::Store(object),
                 };
                 let mut creation = server.without_object().handle(request(operation));
-                creation.denials.extend(deletion.denials);
+                creation.follow(&deletion);
                 creation
             }
         })

@@ -42,6 +42,9 @@ words! {
         CelNotEvaluated = "cel-not-evaluated",
         UnknownRelease = "unknown-release",
         NamespaceMismatch = "namespace-mismatch",
+        AdmissionDenied = "admission-denied",
+        AdmissionWarning = "admission-warning",
+        BeingDeleted = "being-deleted",
     }
 }
 
@@ -52,11 +55,12 @@ impl Code {
         match self {
             UnreadableInput | DuplicateResource | RequestFailed | DryRunRejected
             | DryRunUnreadable | ImmutableField | InvalidType | DeployRefused | InvalidValue
-            | UnservedKind => Severity::Error,
+            | UnservedKind | AdmissionDenied => Severity::Error,
             ServerWarning | ApplyConflict | RemovalsUnknown | DuplicateKey | StrandedField
             | UnknownField | MissingSchema | VersionMismatch | FeatureGated | RuleUnmatched
             | RuleFailed | UnknownManager | IgnoredButApplied | UnsupportedSetting
-            | ResourceMoved | UnknownRelease | NamespaceMismatch => Severity::Warning,
+            | ResourceMoved | UnknownRelease | NamespaceMismatch | AdmissionWarning
+            | BeingDeleted => Severity::Warning,
             AssumedManager | ToApplyWithheld | HookSkipped | DeletionsUnknown | ResourceSkipped
             | ResourceKept | SopsEncrypted | CelNotEvaluated => Severity::Info,
         }

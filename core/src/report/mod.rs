@@ -232,6 +232,9 @@ pub struct Diagnostic {
     /// For a refusal that is foreseen, the field as the server's own cause spells it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
+    /// The name of the admission policy that denies the request or warns of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub range: Option<Range>,
 }
@@ -247,6 +250,7 @@ impl Diagnostic {
             suggestion: None,
             pointer: None,
             field: None,
+            policy: None,
             range: None,
         };
         diagnostic.set_help(help.into());
@@ -295,7 +299,8 @@ impl Diagnostic {
         self.is_error()
             && matches!(
                 self.code,
-                ApplyConflict
+                AdmissionDenied
+                    | ApplyConflict
                     | DeployRefused
                     | DryRunRejected
                     | DuplicateKey

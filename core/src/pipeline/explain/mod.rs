@@ -1,5 +1,6 @@
 //! Works out a resource's status, its diagnostics, and the cause of each change.
 
+mod admission;
 mod apply;
 mod cause;
 mod damaged_live;
@@ -105,6 +106,8 @@ pub fn explain<'a>(
     let mut findings = findings(input, predicted, &filtered);
     let verdict = refusals::of_the_object(input, predicted, &filtered);
     findings.extend(verdict.refusals);
+    let admission = admission::review(predicted, &filtered);
+    findings.extend(admission.findings);
 
     let status = if filtered.live.is_none() {
         Status::Created
@@ -185,9 +188,6 @@ fn findings<'a>(
             input.pair,
             input.server().state,
         ));
-    }
-    if let Some(response) = &predicted.response {
-        diagnostics.extend(response.denials.iter().cloned());
     }
 
     let mut findings: Vec<_> = diagnostics.into_iter().map(Finding::from).collect();
