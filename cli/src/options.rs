@@ -36,6 +36,8 @@ pub fn read(
         "migrateClientSide": deployer.migrate_client_side,
         "namespace": deployer.namespace,
         "prune": deployer.prune,
+        "selector": deployer.selector,
+        "applyset": deployer.applyset,
         "argocdAnnotations": deployer.argocd_annotations,
         "kubernetesVersion": comparison.kubernetes_version,
         "knownTypeFields": known_type_fields,

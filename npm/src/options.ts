@@ -46,6 +46,10 @@ export type Options = Defaults<{
   argocdAnnotations: boolean;
   /** Report the live objects that have no manifest and that the deployer would delete. */
   prune: boolean;
+  /** The label selector of `kubectl apply --selector`, which limits what is applied and pruned. */
+  selector: string;
+  /** The parent of `kubectl apply --applyset`: `NAME`, `secret/NAME` or `configmap/NAME`. It turns `prune` on. */
+  applyset: string;
   /** Globs for the field managers that are people's tools. kubectl's editing commands and dashboards by default. */
   handTools: readonly string[];
   /** Count what people added by hand as changes. */

@@ -14,6 +14,8 @@ class Options(TypedDict, total=False):
 
     deployer: DeployerMode | None
     release: str | None
+    selector: str | None
+    applyset: str | None
     apply: ApplyMode | None
     field_manager: str | None
     migrate_client_side: bool | None

@@ -207,6 +207,13 @@ pub struct DeployerFlags {
     /// Report the objects that have no manifest and that the deployer would delete
     #[arg(long, switch())]
     pub prune: Option<bool>,
+    /// As for kubectl apply: take only the manifests, and prune only the objects, that match
+    #[arg(short = 'l', long, value_name = "LABELS")]
+    pub selector: Option<String>,
+    /// As for kubectl apply: the ApplySet's parent, as NAME, secret/NAME or configmap/NAME.
+    /// Implies --prune
+    #[arg(long, value_name = "PARENT")]
+    pub applyset: Option<String>,
     /// How the manifests are applied [default: auto]
     #[arg(long, value_name = "HOW", value_parser = ["auto", "client", "server"])]
     pub apply: Option<String>,

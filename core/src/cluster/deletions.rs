@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
-use super::discovery::Endpoint;
-use super::listing::{FetchError, ListQuery};
 use super::objects::ObjectLookup;
 use super::{ClusterReader, Purpose, Request};
 use crate::deployer::flux::Inventory;
@@ -17,11 +15,11 @@ use crate::report::{Code, Deployer, Diagnostic, Severity};
 
 /// The objects that have been asked for, so that none is read twice.
 #[derive(Default)]
-struct RequestedObjects<'a>(HashSet<ObjectKey<'a>>);
+pub(super) struct RequestedObjects<'a>(HashSet<ObjectKey<'a>>);
 
 impl<'a> RequestedObjects<'a> {
     /// A cluster-scoped object may have been given the default namespace.
-    fn is_new(&mut self, id: &Identity<'a>, default_namespace: &'a str) -> bool {
+    pub(super) fn is_new(&mut self, id: &Identity<'a>, default_namespace: &'a str) -> bool {
         self.0.insert(id.or_namespace(default_namespace).key())
     }
 }
@@ -98,64 +96,6 @@ impl<'a> ClusterReader<'a> {
             }
         }
     }
-
-    /// Lists every kind, in the namespaces of the manifests, for objects with the deployer's
-    /// tracking labels.
-    fn search(
-        &mut self,
-        setup: &DeployerSetup<'a>,
-        manifests: &[&Object<'a>],
-        requested: &mut RequestedObjects<'a>,
-        failed: &mut Vec<String>,
-    ) {
-        let endpoints = match self.deletable_kinds(failed) {
-            Ok(endpoints) => endpoints,
-            Err(FetchError::Unanswered) => return,
-            Err(FetchError::Failed { why, .. }) => {
-                failed.push(format!("the list of API groups ({why})"));
-                return;
-            }
-        };
-        let namespaces = manifests.iter().map(|manifest| manifest.id.namespace);
-        let namespaces: BTreeSet<_> = namespaces
-            .chain(setup.config.argocd.namespaces())
-            .chain(manifests.is_empty().then_some(self.namespace))
-            .collect();
-        let cluster_scope = BTreeSet::from([""]);
-        let selector = setup.label_selector();
-        for endpoint in endpoints.iter().filter(|it| is_worth_listing(setup, it)) {
-            for namespace in if endpoint.namespaced {
-                &namespaces
-            } else {
-                &cluster_scope
-            } {
-                let query = ListQuery {
-                    purpose: Purpose::Inventory,
-                    namespace,
-                    label_selector: selector.as_deref(),
-                    page_size: "250",
-                };
-                match self.list(endpoint, &query) {
-                    Ok(mut items) => {
-                        items.retain(|item| {
-                            setup.has_deployed(item.object)
-                                && requested
-                                    .is_new(&Identity::of_object(item.object), self.namespace)
-                        });
-                        self.snapshot.add_listed(items);
-                    }
-                    Err(FetchError::Unanswered) => {}
-                    Err(FetchError::Failed { .. }) => failed.push(endpoint.plural.to_owned()),
-                }
-            }
-        }
-    }
-}
-
-/// Events are many, and nobody deploys them. A cluster-scoped object is listed only for a tool with
-/// tracking labels, since it could be anyone's.
-fn is_worth_listing(setup: &DeployerSetup<'_>, endpoint: &Endpoint<'_>) -> bool {
-    endpoint.kind != "Event" && (endpoint.namespaced || setup.owner.is_some())
 }
 
 fn warning_about(failed: &[String]) -> Option<Diagnostic> {

@@ -12,6 +12,7 @@ mod listing;
 mod message;
 mod objects;
 mod releases;
+mod search;
 mod version;
 
 pub use self::cache::{ParsedReply, ReplyCache};
@@ -109,7 +110,7 @@ impl<'a> ClusterReader<'a> {
         let asks_for_deletions = config.prune.unwrap_or(is_implied);
 
         let manifests = self.wanted(&applications, desired);
-        let live = self.read_objects(&manifests);
+        let live = self.read_objects(&applications, &manifests);
         if self.exchange.is_settled() {
             let deployed: Vec<_> = live.iter().flatten().copied().collect();
             self.check_namespaces(&manifests, &deployed);
@@ -157,11 +158,13 @@ impl<'a> ClusterReader<'a> {
         {
             let number = applications.of_manifest(document.value, &document.origin);
             let namespace = applications.namespace(number.unwrap_or(DEFAULT_APPLICATION));
-            let id = Identity::of_object(document.value).or_namespace(namespace);
-            if seen.insert(id.key()) && !self.settings.excludes(&id, document.value) {
+            let config = applications.config(number.unwrap_or(DEFAULT_APPLICATION));
+            let (value, _) = config.substitute(self.exchange.arena, document.value);
+            let id = Identity::of_object(value).or_namespace(namespace);
+            if config.takes(value) && seen.insert(id.key()) && !self.settings.excludes(&id, value) {
                 manifests.push(Object {
                     id,
-                    value: document.value,
+                    value,
                     origin: document.origin.clone(),
                 });
             }

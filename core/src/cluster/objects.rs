@@ -5,6 +5,7 @@ use foldhash::HashSet;
 
 use super::discovery::{DiscoveryError, Endpoint};
 use super::{ClusterReader, ParsedReply, Purpose, Request};
+use crate::deployer::{Applications, DEFAULT_APPLICATION, argocd};
 use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::schema::{defined_kind, is_crd};
@@ -25,15 +26,27 @@ pub enum ObjectLookup<'a> {
 impl<'a> ClusterReader<'a> {
     /// Adds each manifest's live object and dry run to the snapshot. Returns each manifest's live
     /// object, if it has one.
-    pub(super) fn read_objects(&mut self, manifests: &[Object<'a>]) -> Vec<Option<Value<'a>>> {
+    pub(super) fn read_objects(
+        &mut self,
+        applications: &Applications<'a>,
+        manifests: &[Object<'a>],
+    ) -> Vec<Option<Value<'a>>> {
         let mut found = Vec::new();
         let mut kinds = HashSet::default();
-        for Object { id, .. } in manifests {
+        for Object { id, value, origin } in manifests {
             let mut lookup = self.look_up(id, Purpose::Live);
             if let ObjectLookup::Unserved = lookup
                 && let Some(in_another_version) = self.look_up_under_new_crd(id, manifests)
             {
                 lookup = in_another_version;
+            }
+            if let ObjectLookup::Unserved = lookup {
+                let number = applications.of_manifest(*value, origin);
+                let config = applications.config(number.unwrap_or(DEFAULT_APPLICATION));
+                // Only a group with a dot in its name can have a CRD.
+                if id.group().contains('.') && argocd::allows_missing_crd(config, *value) {
+                    lookup = ObjectLookup::Absent;
+                }
             }
             found.push(match lookup {
                 ObjectLookup::Found(reply) => Some(reply.body),

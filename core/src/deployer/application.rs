@@ -254,6 +254,7 @@ impl DeployerConfig {
             migrate_client_side: self.migrate_client_side,
             force_conflicts: self.force_conflicts,
             prune: self.prune,
+            has_namespace: self.has_namespace,
             include_mutation_webhook: self.include_mutation_webhook,
             argocd_annotations: self.argocd_annotations,
             argocd: self.argocd.without_application(),

@@ -59,10 +59,23 @@ pub fn applications_among<'a>(
             .for_each(|parent| known.add(parent, 0));
     }
 
+    let mut positions: HashMap<_, usize> = HashMap::default();
     for &document in documents {
-        let Some(parent) = own_name(document).filter(|it| known.find(*it).is_none()) else {
+        let Some(parent) = own_name(document) else {
             continue;
         };
+        if known.find(parent).is_some() {
+            let same = positions.get(&parent).and_then(|at| found.get_mut(*at));
+            if let Some(DeployerConfig {
+                kustomization: Some(kustomization),
+                ..
+            }) = same
+            {
+                kustomization.set_previous(document);
+            }
+            continue;
+        }
+        positions.insert(parent, found.len());
         known.add(parent, 0);
         let status = statuses.get(&parent).copied().unwrap_or_default();
         let document = document.with(arena, "status", status);

@@ -1,7 +1,7 @@
 //! What the options and the `config` files say of the deployer.
 
 use super::hooks::{is_hook, runs_on_upgrade};
-use super::{Application, argocd, flux, helm};
+use super::{Application, ApplySet, Selector, argocd, flux, helm};
 use crate::model::value::Value;
 use crate::report::{Apply, Deployer};
 
@@ -15,6 +15,10 @@ pub struct DeployerConfig {
     pub prune: Option<bool>,
     /// The Helm release name. Its objects that are not in the manifests are reported as deleted.
     pub release: Option<String>,
+    pub selector: Option<Selector>,
+    pub applyset: Option<ApplySet>,
+    /// The options name a namespace for the manifests that have none.
+    pub has_namespace: bool,
     pub include_mutation_webhook: Option<bool>,
     pub argocd_annotations: Option<bool>,
     /// The manifests are sent unchanged, and an object without a manifest is deleted. This is set
@@ -51,6 +55,12 @@ impl DeployerConfig {
         }
     }
 
+    /// Whether the deployer takes a manifest. One that kubectl's selector leaves out counts as
+    /// absent, so its live object may be pruned.
+    pub fn takes(&self, manifest: Value<'_>) -> bool {
+        self.selector.as_ref().is_none_or(|it| it.matches(manifest))
+    }
+
     /// The requested apply mode. A field manager alone means server-side.
     pub fn apply_mode(&self) -> Option<Apply> {
         match (self.apply, &self.field_manager) {
@@ -79,6 +89,16 @@ impl DeployerConfig {
             }
             (Deployer::Flux, Some(Apply::Client)) => {
                 Err("Flux always applies server-side, so apply cannot be client".into())
+            }
+            _ if self.selector.is_some() && self.applyset.is_some() => {
+                Err("kubectl takes either `selector` or `applyset`, and not both".into())
+            }
+            _ if deployer != Deployer::Kubectl
+                && (self.selector.is_some() || self.applyset.is_some()) =>
+            {
+                Err(format!(
+                    "`selector` and `applyset` are kubectl's, but the deployer is {deployer}"
+                ))
             }
             _ if self.release.is_some() && self.helm_release.is_none() && !deployer.is_helm() => {
                 Err(format!(

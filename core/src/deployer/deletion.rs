@@ -1,6 +1,7 @@
 //! The deletion policy: whether the deployer deletes an object that has no manifest.
 
-use super::{DeployerSetup, Owner, argocd, flux, helm};
+use super::{DeployerSetup, Owner, argocd, flux, helm, kubectl};
+use crate::model::Identity;
 use crate::model::value::Value;
 use crate::report::{Code, Deployer, Diagnostic};
 
@@ -24,6 +25,15 @@ pub enum DeletionPolicy<'a> {
     Keep(String),
     /// The deployer does not manage the object.
     NotManaged,
+}
+
+/// What a deletion policy depends on besides the object itself.
+#[derive(Default)]
+pub struct Neighbours<'a> {
+    /// The namespaces of the manifests.
+    pub namespaces: foldhash::HashSet<&'a str>,
+    /// The claims of the StatefulSets that stay.
+    pub claims: argocd::StatefulSetClaims,
 }
 
 impl<'a> DeployerSetup<'a> {
@@ -62,11 +72,46 @@ impl<'a> DeployerSetup<'a> {
             }
             Some(Deployer::Flux) => flux::deletion_policy(self, object, found_in),
             Some(Deployer::ArgoCd) => argocd::deletion_policy(self, object, found_in),
+            Some(Deployer::Kubectl) if !kubectl::selects(self, object, found_in) => {
+                match found_in {
+                    FoundIn::LiveOnly => DeletionPolicy::NotManaged,
+                    _ => DeletionPolicy::Keep("it lacks the labels by which kubectl prunes".into()),
+                }
+            }
             Some(Deployer::Kubectl) | None if self.config.argocd_annotations == Some(true) => {
-                argocd::deletion_policy_of_annotations(&self.config.argocd, object)
+                argocd::deletion_policy_of_annotations(object)
             }
             Some(Deployer::Kubectl) | None => DeletionPolicy::Delete,
         }
+    }
+
+    /// Why an object stays although its deletion policy says to delete it.
+    pub fn spares(
+        &self,
+        id: &Identity<'_>,
+        object: Value<'_>,
+        neighbours: &Neighbours<'_>,
+    ) -> Option<String> {
+        if self.deployer == Some(Deployer::ArgoCd) {
+            return argocd::spares(&self.config.argocd, id, object, &neighbours.claims);
+        }
+        // See `pruner.pruneAll`.
+        let is_visited = id.namespace.is_empty() || neighbours.namespaces.contains(id.namespace);
+        (self.config.selector.is_some() && !is_visited)
+            .then(|| "kubectl prunes only in the manifests' namespaces".into())
+    }
+
+    /// The warning for a deletion that depends on the tool's version or flags, which are unknown.
+    pub fn deletion_caveat(&self, id: &Identity<'_>, object: Value<'_>) -> Option<Diagnostic> {
+        if self.config.selector.is_some() && !kubectl::prunes_by_default(id) {
+            return Some(Diagnostic::new(
+                Code::UnsupportedSetting,
+                "kubectl prunes this kind only if --prune-allowlist names it, and the diff assumes \
+                 that it does",
+                "If it does not, the object stays. Leave the kind out with `exclude`.",
+            ));
+        }
+        argocd::deletion_caveat(&self.config.argocd, object)
     }
 
     /// The diagnostic for a deployer that prunes, when this diff cannot tell what it will delete.

@@ -43,10 +43,11 @@ impl<'a> History<'a> {
             history.diagnostics.push(error);
         }
         let mut secrets = Vec::new();
-        for document in previous.documents {
+        for mut document in previous.documents {
             if helm::is_release_secret(document.value) {
                 secrets.push(document.value);
             } else {
+                document.value = config.substitute_in_previous(arena, document.value);
                 history.manifests.push((document, namespace));
             }
         }

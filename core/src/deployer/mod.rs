@@ -24,6 +24,7 @@ mod hooks;
 mod import;
 mod kubectl;
 mod plan;
+mod preconditions;
 mod request;
 mod send;
 mod setup;
@@ -36,11 +37,12 @@ pub use self::application::{Application, ParentKind};
 pub use self::applier::Applier;
 pub use self::assignment::{Applications, DEFAULT_APPLICATION, Members, applications_among};
 pub use self::config::{DeployerConfig, Duplicate};
-pub use self::deletion::{DeletionPolicy, FoundIn};
+pub use self::deletion::{DeletionPolicy, FoundIn, Neighbours};
 pub use self::hand_tools::{HandTools, with_routine_edits};
 pub use self::history::History;
 pub use self::hooks::{is_hook, unnamed_hook};
 pub use self::import::{Imported, deserialize, each_document};
+pub use self::kubectl::{ApplySet, Selector};
 pub use self::plan::{Action, Plan};
 pub use self::request::WriteRequest;
 pub use self::setup::{ApplicationInCluster, DeployerEvidence, DeployerSetup};
@@ -60,6 +62,8 @@ pub struct DeployTarget<'a> {
     pub id: Identity<'a>,
     pub origin: &'a Origin<'a>,
     pub desired: Value<'a>,
+    /// The manifest with its bookkeeping, and without the default namespace.
+    pub as_written: Value<'a>,
     /// The manifest that was deployed last, where the diff was told of it.
     pub previous: Option<Value<'a>>,
 }

@@ -95,7 +95,9 @@ impl<'a> DeployerSetup<'a> {
                 helm::wanted_release(config, namespace, shown)
             }
             (Some(Deployer::Flux), _) => flux::wanted_kustomization(config, shown),
-            (Some(Deployer::ArgoCd), _) => argocd::wanted_application(arena, config, shown),
+            (Some(Deployer::ArgoCd), _) => {
+                argocd::wanted_application(config, shown, &[deployed, evidence.other_live])
+            }
             _ => None,
         };
         let mut live = deployed.iter().chain(evidence.other_live).copied();

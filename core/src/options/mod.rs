@@ -72,6 +72,12 @@ pub struct Options {
     /// Accept no manifests, an empty `previous` or an empty `config` file. By default each is an
     /// error, because a failed command produces empty output.
     pub allow_empty: Option<bool>,
+    /// The label selector of `kubectl apply --selector`. Only the manifests that match it are
+    /// applied, and only the objects that match it are pruned.
+    pub selector: Option<String>,
+    /// The parent of `kubectl apply --applyset`: `NAME`, `secret/NAME` or `configmap/NAME`. It
+    /// turns `prune` on.
+    pub applyset: Option<String>,
 }
 
 words! {
@@ -158,6 +164,7 @@ impl Options {
         }
         self.allow_unchecked.extend(&other.allow_unchecked);
         fill(&mut self.allow_empty, &other.allow_empty);
+        fill(&mut self.applyset, &other.applyset);
         fill(&mut self.argocd_annotations, &other.argocd_annotations);
         fill(&mut self.count_unmanaged, &other.count_unmanaged);
         fill(&mut self.force_conflicts, &other.force_conflicts);
@@ -176,6 +183,7 @@ impl Options {
         fill(&mut self.prune, &other.prune);
         fill(&mut self.release, &other.release);
         fill(&mut self.reveal_secrets, &other.reveal_secrets);
+        fill(&mut self.selector, &other.selector);
         for (gate, is_on) in &other.feature_gates {
             self.feature_gates.entry(gate.clone()).or_insert(*is_on);
         }

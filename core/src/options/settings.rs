@@ -3,8 +3,8 @@
 use super::{ApplyMode, DeployerMode, Options};
 use crate::apiserver::KubernetesVersion;
 use crate::deployer::{
-    Application, DeployerConfig, HandTools, Imported, ParentKind, argocd, deserialize,
-    each_document,
+    Application, ApplySet, DeployerConfig, HandTools, Imported, ParentKind, Selector, argocd,
+    deserialize, each_document,
 };
 use crate::model::Identity;
 use crate::model::budget::Budget;
@@ -261,7 +261,25 @@ impl Settings {
         config.field_manager.clone_from(&options.field_manager);
         config.migrate_client_side = options.migrate_client_side;
         config.force_conflicts = options.force_conflicts;
-        config.prune = options.prune;
+        let selector = options.selector.as_deref().filter(|it| !it.is_empty());
+        config.selector = selector
+            .map(Selector::parse)
+            .transpose()
+            .map_err(about("selector"))?;
+        config.applyset = options
+            .applyset
+            .as_deref()
+            .map(ApplySet::parse)
+            .transpose()
+            .map_err(about("applyset"))?;
+        if config.selector.is_some() || config.applyset.is_some() {
+            config.deployer.get_or_insert(Deployer::Kubectl);
+        }
+        config.prune = options.prune.or(config.applyset.is_some().then_some(true));
+        config.has_namespace = options
+            .namespace
+            .as_deref()
+            .is_some_and(|it| !it.is_empty());
         config.release.clone_from(&options.release);
         config.include_mutation_webhook = options.include_mutation_webhook;
         config.argocd_annotations = options.argocd_annotations;

@@ -18,6 +18,7 @@ mod mask;
 mod pair;
 mod predict;
 mod prune;
+mod prune_exceptions;
 mod ranges;
 mod read;
 mod resource;

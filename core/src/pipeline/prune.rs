@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::mask::Masks;
 use super::pair::{Paired, PairedApplication, Setups};
 use super::resource::blank_resource;
-use super::{DiffContext, DiffInput};
+use super::{DiffContext, DiffInput, prune_exceptions};
 use crate::apiserver::{ApiServer, Operation, Request, without_bookkeeping};
 use crate::deployer::{DeletionPolicy, DeployerSetup, FoundIn, Owner, flux};
 use crate::input::read::Object;
@@ -31,6 +31,9 @@ pub struct Pruned<'a> {
     previous: Value<'a>,
     /// The owner that it has moved to, if the deployer deletes it all the same.
     moved_to: Option<Owner<'a>>,
+    /// The previous manifests or an inventory have it.
+    pub(super) had_manifest: bool,
+    pub(super) notes: Vec<Diagnostic>,
 }
 
 struct DeletionCandidate<'c, 'a> {
@@ -85,11 +88,7 @@ pub fn prune<'a>(
             DeletionPolicy::DeleteFrom(other) => Some(other),
             DeletionPolicy::NotManaged => continue,
             DeletionPolicy::Keep(reason) => {
-                pruning.diagnostics.push(Diagnostic::new(
-                    Code::ResourceKept,
-                    format!("{id} has left the manifests, but it stays because {reason}"),
-                    "Delete it by hand if it is no longer wanted.",
-                ));
+                pruning.diagnostics.push(kept_note(&id, &reason));
                 continue;
             }
         };
@@ -101,9 +100,20 @@ pub fn prune<'a>(
             is_live: candidate.found_in != FoundIn::HistoryOnly,
             previous: candidate.previous,
             moved_to,
+            had_manifest: candidate.found_in != FoundIn::LiveOnly,
+            notes: Vec::from_iter(setup.deletion_caveat(&id, value)),
         });
     }
+    prune_exceptions::apply(&mut pruning, context, paired);
     pruning
+}
+
+pub(super) fn kept_note(id: &Identity<'_>, reason: &str) -> Diagnostic {
+    Diagnostic::new(
+        Code::ResourceKept,
+        format!("{id} has left the manifests, but it stays because {reason}"),
+        "Delete it by hand if it is no longer wanted.",
+    )
 }
 
 /// Objects from the previous manifests and the inventory come first. An object may appear more than
@@ -176,6 +186,7 @@ pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> Resource {
     resource.deployer = setup.deployer;
     resource.diagnostics = server.handle(Request::new(Operation::Delete, id)).denials;
     resource.refused = resource.diagnostics.iter().any(Diagnostic::is_refusal);
+    resource.diagnostics.extend(pruned.notes.iter().cloned());
     if let Some(other) = pruned.moved_to {
         resource.diagnostics.push(Diagnostic::new(
             Code::ResourceMoved,

@@ -78,6 +78,7 @@ impl<'a> ResourceInput<'a> {
             id,
             origin: &pair.manifest.origin,
             desired: content_of(pair.manifest.value),
+            as_written: pair.manifest.value,
             previous: pair.previous.as_ref().map(|previous| {
                 content_of(previous.value).with(arena, "apiVersion", id.api_version.into())
             }),

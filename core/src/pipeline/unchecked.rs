@@ -116,8 +116,8 @@ fn wording(topic: Topic) -> (&'static str, &'static str) {
         ),
         Topic::Encrypted => ("SOPS hides values of", "Give the output of sops --decrypt."),
         Topic::Rendering => (
-            "Flux's patches, variables or post-renderers may still alter",
-            "Give the manifests as Flux renders them.",
+            "the deployer's patches, variables or post-renderers may still alter",
+            "Give the manifests as Flux or Argo CD renders them.",
         ),
         Topic::Conflicts => (
             "no managedFields show who owns the changed fields of",

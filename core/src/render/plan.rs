@@ -1,5 +1,7 @@
 //! The plan: the errors, and then one line for each changed resource, the most dangerous first.
 
+use std::collections::{BTreeMap, HashMap};
+
 use super::basis::Basis;
 use super::line::{Line, Tone};
 use super::outcome::{Entry, Outcome};
@@ -49,10 +51,58 @@ pub(super) fn items(
             });
         }
     }
-    for entry in entries.iter().filter(|entry| is_listed(entry)) {
-        items.push(item(entry, basis, options));
+    let listed: Vec<_> = entries.iter().filter(|entry| is_listed(entry)).collect();
+    let mut unread: HashMap<_, Vec<&Resource>> = HashMap::new();
+    for entry in &listed {
+        if let Some(reason) = why_unread(entry) {
+            unread.entry(reason).or_default().push(entry.resource);
+        }
+    }
+    for entry in listed {
+        match why_unread(entry).and_then(|reason| unread.get(&reason)) {
+            Some(alike) if alike.len() > 1 && !options.verbose => {
+                let is_first = alike
+                    .first()
+                    .is_some_and(|it| std::ptr::eq(*it, entry.resource));
+                items.extend(is_first.then(|| unread_item(alike, options)));
+            }
+            _ => items.push(item(entry, basis, options)),
+        }
     }
     items
+}
+
+/// The help of a resource's only diagnostic, if that is a failed read. A user who may not read a kind
+/// gets one for each of its objects, and they share a line.
+fn why_unread<'r>(entry: &Entry<'r>) -> Option<&'r str> {
+    match entry.resource.diagnostics.as_slice() {
+        [only] if only.code == Code::RequestFailed && only.is_error() => only.help.as_deref(),
+        _ => None,
+    }
+}
+
+/// For example, `error 13 resources could not be read: Role (1), Secret (12)`, with the first one's error.
+fn unread_item(resources: &[&Resource], options: &Options) -> PlanItem {
+    let mut by_kind = BTreeMap::new();
+    for resource in resources {
+        *by_kind.entry(resource.kind.as_str()).or_insert(0) += 1;
+    }
+    let kinds = by_kind
+        .iter()
+        .map(|(kind, number)| format!("{kind} ({number})"));
+    let text = format!(
+        "{:>WORD_WIDTH$} {} could not be read: {}",
+        Outcome::NoVerdict.word(),
+        count(resources.len(), "resource"),
+        Vec::from_iter(kinds).join(", ")
+    );
+    let errors = resources.iter().flat_map(|it| &it.diagnostics).take(1);
+    let errors = errors.flat_map(|error| error_lines(error, options));
+    PlanItem {
+        line: Line::new(Tone::Error, &text),
+        terse: Line::new(Tone::Error, &text),
+        errors: errors.map(|line| line.indented(WORD_WIDTH + 1)).collect(),
+    }
 }
 
 pub(super) fn is_listed(entry: &Entry<'_>) -> bool {

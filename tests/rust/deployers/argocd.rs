@@ -72,9 +72,12 @@ fn argo_cd_prunes_only_what_it_tracks() {
         statuses(&diff(synced(&[]), &stays, &live)),
         ["stays unchanged", "goes pruned"]
     );
-    assert_eq!(
-        statuses(&diff(synced(&["Prune=false"]), &stays, &live)),
-        ["stays unchanged"]
+    // Only Argo CD 3.4 and later read the Application's own option.
+    let report = diff(synced(&["Prune=false"]), &stays, &live);
+    assert_eq!(statuses(&report), ["stays unchanged", "goes pruned"]);
+    assert_has(
+        &says(&report, Code::UnsupportedSetting),
+        &["warning", "3.4"],
     );
 }
 

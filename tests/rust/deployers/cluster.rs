@@ -348,3 +348,64 @@ fn a_session_notices_that_the_deploy_creates_a_missing_namespace() {
     session.delete(Slot::Desired, "shop");
     assert!(session.diff().resources[0].refused);
 }
+
+#[test]
+fn a_namespace_that_the_manifests_have_left_is_listed_or_said_to_be_missed() {
+    let elsewhere = edited(
+        &config_map("new", json!({})),
+        &[("/metadata/namespace", json!("other"))],
+    );
+    let gone = config_map("gone", json!({}));
+    let empty = || json!({"items": []});
+    let server = |objects: &[Value]| {
+        Server::with(objects)
+            .answering("/api/v1/namespaces/other/configmaps", 200, empty())
+            .answering("/api/v1/namespaces/other/secrets", 200, empty())
+            .answering("/api/v1/namespaces/other", 200, json!({}))
+    };
+    let argocd = server(&[by_argocd(&gone, "shop")]);
+    let report = argocd.diff(
+        json!({"config": application(&[]), "prune": true}),
+        &elsewhere,
+    );
+    assert_eq!(statuses(&report), ["new created", "gone pruned"]);
+    let nowhere = edited(&application(&[]), &[("/spec/destination", json!({}))]);
+    let report = argocd.diff(json!({"config": nowhere, "prune": true}), &elsewhere);
+    assert_has(
+        &says(&report, Code::DeletionsUnknown),
+        &["only in the manifests' namespaces"],
+    );
+
+    let options = json!({"config": kustomization(json!({"prune": true}), &[]), "prune": true});
+    let flux = server(&[])
+        .answering(
+            "/api/v1/configmaps",
+            200,
+            json!({"items": [by_flux(&gone, "apps")]}),
+        )
+        .answering("/api/v1/secrets", 403, json!({}));
+    let report = flux.diff(options, &elsewhere);
+    assert_eq!(statuses(&report), ["new created", "gone pruned"]);
+    assert_has(
+        &says(&report, Code::DeletionsUnknown),
+        &["only in the manifests' namespaces"],
+    );
+}
+
+#[test]
+fn argo_cd_can_be_told_that_a_crd_comes_later() {
+    let server = Server::with(&[]);
+    let (manifest, option) = (gadget(json!({})), "SkipDryRunOnMissingResource=true");
+    let status = |options: &[&str], manifest: &Value| {
+        statuses(&server.diff(json!({"config": application(options)}), manifest))
+    };
+    assert_eq!(status(&[], &manifest), ["g error"]);
+    assert_eq!(status(&[option], &manifest), ["g created"]);
+    assert_eq!(
+        status(
+            &[],
+            &annotated(&manifest, "argocd.argoproj.io/sync-options", option)
+        ),
+        ["g created"]
+    );
+}

@@ -89,7 +89,7 @@ fn a_kustomization_gives_rules_and_metadata_and_names_what_it_cannot_give() {
     let spec = json!({
         "ignore": [{"paths": ["/data/ca"], "target": {"kind": "ConfigMap"}}],
         "commonMetadata": {"labels": {"team": "shop"}},
-        "postBuild": {"substitute": {"a": "b"}},
+        "postBuild": {"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]},
     });
     let manifest = config_map("a", json!({"ca": ""}));
     let live = edited_by_hand(&by_flux(&manifest, "former"), "ca", "injected");

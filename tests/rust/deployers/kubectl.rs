@@ -132,3 +132,65 @@ fn a_scale_by_hand_is_unmanaged_but_an_autoscalers_and_a_restart_are_not() {
         []
     );
 }
+
+#[test]
+fn a_selector_prunes_what_kubectl_applied_in_the_manifests_namespaces() {
+    let member = |object: Value| labelled(&object, "set", "shop");
+    let [stays, goes, unapplied] =
+        ["stays", "goes", "unapplied"].map(|name| member(config_map(name, json!({}))));
+    let elsewhere = edited(&goes, &[("/metadata/namespace", json!("other"))]);
+    let live = json!([
+        applied(&stays),
+        applied(&goes),
+        unapplied,
+        applied(&elsewhere),
+        applied(&member(gadget(json!({}))))
+    ]);
+    let report = diff(
+        json!({"selector": "set=shop", "prune": true}),
+        &stays,
+        &live,
+    );
+    assert_eq!(
+        statuses(&report),
+        ["stays unchanged", "goes pruned", "g pruned"]
+    );
+    assert_has(
+        &says(&report, Code::UnsupportedSetting),
+        &["--prune-allowlist"],
+    );
+}
+
+#[test]
+fn selector_and_applyset_are_checked() {
+    for (options, error) in [
+        (json!({"selector": "a in b"}), "selector"),
+        (
+            json!({"applyset": "gadgets.example.com/g"}),
+            "configmap/NAME",
+        ),
+        (json!({"selector": "a", "applyset": "b"}), "not both"),
+        (json!({"selector": "a", "deployer": "flux"}), "kubectl's"),
+    ] {
+        assert_has(&options_error(options), &[error]);
+    }
+}
+
+#[test]
+fn a_move_to_another_api_version_is_noted() {
+    let old = gadget(json!({"size": 1}));
+    let in_v2 = |object: &Value| edited(object, &[("/apiVersion", json!("example.com/v2"))]);
+    let report = diff(json!({}), &in_v2(&old), &in_v2(&applied(&old)));
+    assert!(!report.changed);
+    assert_has(
+        &says(&report, Code::VersionMismatch),
+        &["info", "from example.com/v1 to example.com/v2"],
+    );
+    assert!(
+        all_with(
+            &diff(json!({}), &old, &applied(&old)),
+            Code::VersionMismatch
+        )
+        .is_empty()
+    );
+}

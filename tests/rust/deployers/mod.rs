@@ -2,8 +2,10 @@
 
 mod applications;
 mod argocd;
+mod argocd_settings;
 mod cluster;
 mod flux;
+mod flux_settings;
 mod helm;
 mod kubectl;
 mod previous;

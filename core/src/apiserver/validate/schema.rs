@@ -231,6 +231,9 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
 
     #[cold]
     fn wrong_type(&mut self, shape: Shape, value: Value<'a>) {
+        if self.request.has_placeholders && value.text().contains("${") {
+            return;
+        }
         let (wanted, help) = expectation(shape);
         let predicate = if value.describe() == wanted {
             "is not a whole number".to_owned()

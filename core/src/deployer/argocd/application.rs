@@ -11,12 +11,29 @@ use crate::{Error, Rule};
 
 const MIGRATION_MANAGER: &str = "argocd.argoproj.io/client-side-apply-migration-manager";
 
+/// The fields of a source's `kustomize` with which Argo CD edits the kustomization before its build.
+const KUSTOMIZE_OVERRIDES: [&str; 9] = [
+    "commonAnnotations",
+    "commonLabels",
+    "components",
+    "images",
+    "namePrefix",
+    "nameSuffix",
+    "namespace",
+    "patches",
+    "replicas",
+];
+
 #[derive(Hash)]
 pub struct Application {
     /// This is `None` where an ApplicationSet templates the name.
     pub name: Option<String>,
     pub namespace: Option<String>,
-    destination: Option<String>,
+    pub destination: Option<String>,
+    /// The URL of the destination's cluster, where it is known.
+    pub server: Option<String>,
+    /// It overrides parts of its source's kustomization.
+    pub has_overrides: bool,
     pub options: SyncOptions,
     /// The manager whose fields a server-side sync takes over, in place of kubectl's.
     pub migration_manager: Option<String>,
@@ -44,6 +61,8 @@ pub fn import_application(
             "is not compared; add the Namespace as a manifest",
         );
     }
+
+    let has_overrides = warn_about_overrides(label, spec, imported);
 
     let literal_at = |path| {
         let text = document.at(path).as_str()?;
@@ -78,6 +97,11 @@ pub fn import_application(
         name: literal_at("metadata.name"),
         namespace: literal_at("metadata.namespace"),
         destination,
+        server: match spec.at("destination.name").text() {
+            "in-cluster" => Some("https://kubernetes.default.svc".into()),
+            _ => literal_at("spec.destination.server"),
+        },
+        has_overrides,
         options,
         migration_manager: annotation(document, MIGRATION_MANAGER).map(str::to_owned),
         namespaces: namespaces.map(str::to_owned).collect(),
@@ -88,15 +112,40 @@ pub fn import_application(
 fn read_options(label: &str, application: Value<'_>, imported: &mut Imported) -> SyncOptions {
     let sync_options = application.at("spec.syncPolicy.syncOptions").items();
     let lists = sync_options.iter().map(|option| option.text());
-    let (options, mut unsupported) =
+    let (mut options, unsupported) =
         SyncOptions::parse(lists.chain(annotation(application, COMPARE_OPTIONS)));
     if options.force {
-        unsupported.push("the option Force=true, for a whole Application,".into());
+        imported.warn_unsupported(
+            &format!("{label}: the option Force=true"),
+            "has no effect, because Argo CD reads it only from an object's annotation",
+        );
     }
+    // A whole sync is forced only by its operation. See `SyncStrategy.Force`.
+    let mut strategies = application
+        .at("operation.sync.syncStrategy")
+        .entries()
+        .iter();
+    options.force = strategies.any(|(_, strategy)| strategy.field("force").is_true());
     for setting in unsupported {
         imported.warn_unsupported(&format!("{label}: {setting}"), "is not modelled");
     }
     options
+}
+
+/// Returns whether there are any. See `ApplicationSourceKustomize`.
+fn warn_about_overrides(label: &str, spec: Value<'_>, imported: &mut Imported) -> bool {
+    let sources = [&[spec.field("source")], spec.field("sources").items()].concat();
+    let mut has_overrides = false;
+    for field in KUSTOMIZE_OVERRIDES {
+        if (sources.iter()).any(|source| !source.field("kustomize").field(field).is_zero()) {
+            imported.warn_unsupported(
+                &format!("{label}: source.kustomize.{field}"),
+                "is not applied; give the output of argocd app manifests",
+            );
+            has_overrides = true;
+        }
+    }
+    has_overrides
 }
 
 /// Argo CD takes a rule's group and kind as globs, but its name and namespace literally.
@@ -118,7 +167,7 @@ fn read_rules(
         if !rule.namespace.is_empty() {
             compiled_rule.scope.namespace = Matcher::exact(&rule.namespace);
         }
-        compiled_rule.respected = options.respect_ignore_differences;
+        compiled_rule.respected = options.may_leave_ignored_fields();
         compiled.push(compiled_rule);
     }
     Ok(compiled)

@@ -54,10 +54,16 @@ pub fn import_config_map(
                     Ok(())
                 })?
             }
-            "resource.exclusions" | "resource.inclusions" => imported.warn_unsupported(
-                &label,
-                "is not applied; leave such resources out with `exclude`",
-            ),
+            "resource.exclusions" | "resource.inclusions" if text.is_some() => {
+                let entries = match key {
+                    "resource.exclusions" => &mut config.kinds.exclusions,
+                    _ => &mut config.kinds.inclusions,
+                };
+                each_in(imported.budget.clone(), &label, value, |entry| {
+                    entries.push(deserialize("the entry", entry)?);
+                    Ok(())
+                })?
+            }
             "resource.customizations" => {
                 each_in(imported.budget.clone(), &label, value, |by_kind| {
                     import_by_kind(&label, by_kind, imported)

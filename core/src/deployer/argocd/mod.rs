@@ -1,18 +1,24 @@
 //! Argo CD's sync, with pruning.
 
 mod application;
+mod children;
 mod config_map;
+mod exclusions;
 mod options;
 mod tracking;
 
 use self::application::Application;
 pub(super) use self::application::import_application;
+pub use self::children::StatefulSetClaims;
 pub(super) use self::config_map::import_config_map;
+use self::exclusions::KindFilter;
 use self::options::SyncOptions;
 use self::tracking::TrackingMethod;
 pub use self::tracking::tracked_objects;
-use self::tracking::{is_tracked, owner_in};
-pub(super) use self::tracking::{owner, wanted_application, with_tracking_labels};
+pub(super) use self::tracking::{
+    has_qualified_name, owner, owner_in, wanted_application, with_tracking_labels,
+};
+use self::tracking::{is_rendered, is_tracked};
 use super::applier::Takeover;
 use super::hooks::{self, ARGOCD_HOOK};
 use super::tracking::annotation;
@@ -20,9 +26,10 @@ use super::{
     Action, Applier, DeletionPolicy, DeployTarget, DeployerSetup, FoundIn, Owner, Plan, kubectl,
 };
 use crate::KnownTypeField;
+use crate::model::Identity;
 use crate::model::schema::is_crd;
 use crate::model::value::Value;
-use crate::report::{Apply, Code, Deployer, Diagnostic};
+use crate::report::{Apply, Code, Deployer, Diagnostic, Topic};
 use crate::rules::KnownType;
 
 pub(super) const MANAGER: &str = "argocd-controller";
@@ -34,6 +41,7 @@ pub struct Config {
     tracking_method: Option<TrackingMethod>,
     instance_label: Option<String>,
     installation_id: Option<String>,
+    kinds: KindFilter,
 }
 
 impl Config {
@@ -43,6 +51,7 @@ impl Config {
             application: None,
             instance_label: self.instance_label.clone(),
             installation_id: self.installation_id.clone(),
+            kinds: self.kinds.clone(),
             ..*self
         }
     }
@@ -66,14 +75,30 @@ impl Config {
         self.options().create_namespace
     }
 
-    /// Whether a sync leaves the fields that Argo CD's rules ignore.
+    /// Whether a sync may leave the fields that Argo CD's rules ignore.
     pub fn respects_ignore_differences(&self) -> bool {
-        self.options().respect_ignore_differences
+        self.options().may_leave_ignored_fields()
     }
 
-    /// The namespaces in which the Application's status says that it has objects.
+    /// Whether a sync leaves ignored fields only by skipping an object that has no other change.
+    /// See `filterOutOfSyncTasks`.
+    pub fn applies_ignored_fields_with_others(&self) -> bool {
+        self.options().out_of_sync_only && !self.options().respect_ignore_differences
+    }
+
+    fn excludes(&self, id: &Identity<'_>) -> bool {
+        let cluster = self
+            .application
+            .as_ref()
+            .and_then(|it| it.server.as_deref());
+        self.kinds.excludes(id, cluster)
+    }
+
+    /// The Application's destination, and the namespaces in which its status says that it has
+    /// objects.
     pub fn namespaces(&self) -> impl Iterator<Item = &str> {
-        let namespaces = self.application.iter().flat_map(|it| &it.namespaces);
+        let namespaces =
+            (self.application.iter()).flat_map(|it| it.namespaces.iter().chain(&it.destination));
         namespaces.map(String::as_str)
     }
 }
@@ -92,6 +117,15 @@ pub fn known_type() -> Result<KnownType, String> {
 /// `argocd-server` does not count, because it stands for a person in the web editor.
 pub(super) fn is_manager(name: &str) -> bool {
     name.contains("argocd") && name != "argocd-server"
+}
+
+/// Whether a manifest's kind may be missing before the sync, because a controller creates its CRD
+/// meanwhile.
+pub fn allows_missing_crd(config: &super::DeployerConfig, manifest: Value<'_>) -> bool {
+    let may_be_argocd = matches!(config.deployer, None | Some(Deployer::ArgoCd));
+    let reads_annotations = config.argocd_annotations.unwrap_or(may_be_argocd);
+    config.argocd.options().allows_missing_crd
+        || (reads_annotations && SyncOptions::of_object(manifest).0.allows_missing_crd)
 }
 
 fn reads_annotations(setup: &DeployerSetup<'_>) -> bool {
@@ -155,7 +189,27 @@ pub(super) fn applier_by_annotations<'a>(
 
 pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     let (setup, manifest) = (applier.setup, target.desired);
+    let config = &setup.config.argocd;
+    if applier.deployer == Some(Deployer::ArgoCd) && config.excludes(&target.id) {
+        let note = Diagnostic::new(
+            Code::ResourceSkipped,
+            format!(
+                "Argo CD excludes the kind of {}, and does not apply it",
+                target.id
+            ),
+            "Apply it in another way, or check resource.exclusions in argocd-cm.",
+        );
+        return Plan::skip(target, note);
+    }
     let mut plan = sync(applier, target);
+    if config
+        .application
+        .as_ref()
+        .is_some_and(|it| it.has_overrides)
+        && !is_rendered(manifest)
+    {
+        plan.unchecked.push(Topic::Rendering);
+    }
     if !reads_annotations(setup) {
         return plan;
     }
@@ -185,7 +239,15 @@ fn sync<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     let own = options_on(setup, target.desired);
     let of_live = options_on(setup, live.unwrap_or(Value::Null));
     let replaces = of_application.replace || own.replace || of_live.replace;
-    let forces = own.force || of_live.force;
+    let forces = of_application.force || own.force || of_live.force;
+
+    // An object that an apply would not change is in sync, so it is not replaced either.
+    if of_application.out_of_sync_only && (replaces || forces) && !hooks::is_hook(target.desired) {
+        let plan = kubectl::apply(applier, target, sent, previous);
+        if live == Some(plan.object(applier, target)) {
+            return plan;
+        }
+    }
 
     let mut plan = if replaces {
         // Deleting a CRD or a Namespace would delete its objects, so these are only ever updated.
@@ -209,6 +271,15 @@ fn sync<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
             plan = plan.recreating();
             plan.notes.clear();
         }
+    }
+    if forces && !replaces && applier.apply == Apply::Server {
+        // See `ApplyOptions.Validate`.
+        plan.notes.push(Diagnostic::new(
+            Code::DeployRefused,
+            "the sync has Force=true without Replace=true, and Argo CD 3.2 and later refuse that \
+             for a server-side apply",
+            "Add Replace=true to recreate the object, or remove Force=true from it.",
+        ));
     }
     plan.notes.extend(shared_resource(setup, target));
     plan
@@ -311,24 +382,44 @@ pub(super) fn deletion_policy<'a>(
     if !reads_annotations(setup) {
         return DeletionPolicy::Delete;
     }
-    deletion_policy_of_annotations(config, object)
+    deletion_policy_of_annotations(object)
 }
 
-/// An object's own `Prune` option wins over the Application's. `IgnoreExtraneous` only keeps it
-/// out of the sync status. See `isPruningDisabled`.
-pub(super) fn deletion_policy_of_annotations<'a>(
-    config: &Config,
-    object: Value<'a>,
-) -> DeletionPolicy<'a> {
+/// `IgnoreExtraneous` only keeps an object out of the sync status. See `isPruningDisabled`.
+pub(super) fn deletion_policy_of_annotations(object: Value<'_>) -> DeletionPolicy<'_> {
     if hooks::is_hook(object) {
         return DeletionPolicy::NotManaged;
     }
-    match (
-        SyncOptions::of_object(object).0.prune,
-        config.options().prune,
-    ) {
-        (Some(false), _) => DeletionPolicy::Keep("it has the sync option Prune=false".into()),
-        (None, Some(false)) => DeletionPolicy::Keep("the Application has Prune=false".into()),
+    match SyncOptions::of_object(object).0.prune {
+        Some(false) => DeletionPolicy::Keep("it has the sync option Prune=false".into()),
         _ => DeletionPolicy::Delete,
     }
+}
+
+/// Why Argo CD does not see an object that it would otherwise prune. See `GetManagedLiveObjs`.
+pub(super) fn spares(
+    config: &Config,
+    id: &Identity<'_>,
+    object: Value<'_>,
+    claims: &StatefulSetClaims,
+) -> Option<String> {
+    if config.excludes(id) {
+        return Some("Argo CD excludes its kind".into());
+    }
+    let owner = children::owner_kind(id, object, claims)?;
+    Some(format!("Argo CD takes it for a child of a {owner}"))
+}
+
+/// The version of Argo CD is unknown, so an Application's `Prune=false` is not relied on. See
+/// `WithDefaultPruneOption`.
+pub(super) fn deletion_caveat(config: &Config, object: Value<'_>) -> Option<Diagnostic> {
+    let has_own_option = SyncOptions::of_object(object).0.prune.is_some();
+    (config.options().prune == Some(false) && !has_own_option).then(|| {
+        Diagnostic::new(
+            Code::UnsupportedSetting,
+            "the Application's Prune=false keeps the object only from Argo CD 3.4 on. Earlier \
+             versions prune it, and the diff assumes that they run",
+            "To keep it under every version, give the live object the sync option Prune=false.",
+        )
+    })
 }

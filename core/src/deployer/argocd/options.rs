@@ -8,14 +8,12 @@ pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
 const IGNORE_DIFFERENCES: &str = "argocd.argoproj.io/ignore-differences";
 
 /// These decide when Argo CD syncs or how it makes its own diff, but not what a sync changes.
-const IRRELEVANT_OPTIONS: [&str; 8] = [
-    "ApplyOutOfSyncOnly",
+const IRRELEVANT_OPTIONS: [&str; 6] = [
     "Delete",
     "IgnoreExtraneous",
     "PruneLast",
     "PrunePropagationPolicy",
     "ServerSideDiff",
-    "SkipDryRunOnMissingResource",
     "WithoutDiff",
 ];
 
@@ -31,9 +29,16 @@ pub struct SyncOptions {
     pub create_namespace: bool,
     pub fail_on_shared_resource: bool,
     pub respect_ignore_differences: bool,
+    pub out_of_sync_only: bool,
+    pub allows_missing_crd: bool,
 }
 
 impl SyncOptions {
+    /// Whether a sync leaves ignored fields alone, at least in an object that is otherwise in sync.
+    pub fn may_leave_ignored_fields(self) -> bool {
+        self.respect_ignore_differences || self.out_of_sync_only
+    }
+
     /// The options in an object's annotations, and the names of those that are not modelled.
     pub fn of_object(object: Value<'_>) -> (Self, Vec<String>) {
         let lists = [SYNC_OPTIONS, COMPARE_OPTIONS].map(|key| annotation(object, key));
@@ -62,6 +67,8 @@ impl SyncOptions {
                 ("CreateNamespace", Ok(on)) => options.create_namespace = on,
                 ("FailOnSharedResource", Ok(on)) => options.fail_on_shared_resource = on,
                 ("RespectIgnoreDifferences", Ok(on)) => options.respect_ignore_differences = on,
+                ("ApplyOutOfSyncOnly", Ok(on)) => options.out_of_sync_only = on,
+                ("SkipDryRunOnMissingResource", Ok(on)) => options.allows_missing_crd = on,
                 _ if name.is_empty() || IRRELEVANT_OPTIONS.contains(&name) => {}
                 _ => unsupported.push(format!("the option {option}")),
             }

@@ -41,6 +41,10 @@ pub fn owner<'a>(config: &Config, live: Value<'a>) -> Option<Owner<'a>> {
         let name = id.split(':').next()?;
         return Some(Owner::Application { name });
     }
+    owner_by_label(config, live)
+}
+
+fn owner_by_label<'a>(config: &Config, live: Value<'a>) -> Option<Owner<'a>> {
     let key = label_key(config, Some(live));
     let name = label(live, key)?;
     let tracks_by_label = match config.tracking_method {
@@ -61,7 +65,19 @@ pub fn owner_in<'a>(setup: &DeployerSetup<'a>, live: Value<'a>) -> Option<Owner<
     if tracks_by_annotation(setup) && annotation(live, TRACKING_ID).is_none() {
         return None;
     }
-    owner(&setup.config.argocd, live)
+    let config = &setup.config.argocd;
+    let by_label = owner_by_label(config, live).filter(|_| tracks_by_label(setup));
+    by_label.or_else(|| owner(config, live))
+}
+
+fn tracks_by_label(setup: &DeployerSetup<'_>) -> bool {
+    let is_known = setup.config.argocd.tracking_method.is_some() || setup.example.is_some();
+    is_known && !tracks_by_annotation(setup)
+}
+
+/// The output of `argocd app manifests` has the tracking id, or else Argo CD's own label.
+pub fn is_rendered(manifest: Value<'_>) -> bool {
+    (annotation(manifest, TRACKING_ID).or(label(manifest, OWN_INSTANCE_LABEL))).is_some()
 }
 
 fn tracks_by_annotation(setup: &DeployerSetup<'_>) -> bool {
@@ -75,25 +91,32 @@ fn tracks_by_annotation(setup: &DeployerSetup<'_>) -> bool {
 
 /// The Application that is being synced: the one in `config`, or else the one that live shows.
 pub fn wanted_application<'a>(
-    arena: &'a Arena,
     config: &'a DeployerConfig,
     shown: Option<Owner<'a>>,
+    live: &[&[Value<'a>]],
 ) -> Option<Owner<'a>> {
     let shown = shown.filter(|owner| matches!(owner, Owner::Application { .. }));
     let application = config.argocd.application.as_ref();
-    let Some((application, name)) = application.and_then(|it| Some((it, it.name.as_deref()?)))
-    else {
+    let Some(name) = application.and_then(|it| it.name.as_deref()) else {
         return shown;
     };
-    // Outside Argo CD's own namespace, which only live can tell, the name is NAMESPACE_NAME.
-    let qualified = application.namespace.as_deref().map(|namespace| {
-        let name = &*arena.alloc_str(&format!("{namespace}_{name}"));
-        Owner::Application { name }
-    });
-    if shown.is_some() && shown == qualified {
-        return shown;
+    let mut live = live.iter().copied().flatten();
+    match live.find(|object| has_qualified_name(&config.argocd, **object)) {
+        Some(object) => owner(&config.argocd, *object),
+        None => Some(Owner::Application { name }),
     }
-    Some(Owner::Application { name })
+}
+
+/// Whether a live object names the Application of `config` as NAMESPACE_NAME. That is its name
+/// outside Argo CD's own namespace, which only live can tell. See `Application.InstanceName`.
+pub fn has_qualified_name(config: &Config, live: Value<'_>) -> bool {
+    let (Some(application), Some(Owner::Application { name })) =
+        (&config.application, owner(config, live))
+    else {
+        return false;
+    };
+    let wanted = (application.namespace.as_deref()).zip(application.name.as_deref());
+    wanted.is_some() && name.split_once('_') == wanted
 }
 
 /// The objects in an Application's status, if it has one.
@@ -120,6 +143,10 @@ pub fn is_tracked<'a>(setup: &DeployerSetup<'a>, live: Value<'a>) -> bool {
     let actual = owner_in(setup, live);
     if actual.is_none() || (setup.owner.is_some() && actual != setup.owner) {
         return false;
+    }
+    // Label tracking reads no annotation. See `GetAppName`.
+    if tracks_by_label(setup) && actual == owner_by_label(config, live) {
+        return true;
     }
     let installation = annotation(live, INSTALLATION_ID);
     if config.installation_id.is_some() && installation != config.installation_id.as_deref() {
@@ -172,7 +199,8 @@ pub fn with_tracking_labels<'a>(
         }
         (None, Some(example)) => {
             // A label that has this value, and that the manifest lacks, is Argo CD's.
-            let adds_label = label(example, key) == Some(name) && label(manifest, key).is_none();
+            let adds_label =
+                label(example, key) == Some(as_label(name)) && label(manifest, key).is_none();
             if adds_label && (tracked.is_some() || key != INSTANCE_LABEL) {
                 TrackingMethod::AnnotationAndLabel
             } else {
@@ -184,8 +212,10 @@ pub fn with_tracking_labels<'a>(
         (None, None) => return manifest,
     };
 
-    if method != TrackingMethod::Annotation {
-        labels.label(key, name);
+    match method {
+        TrackingMethod::Label => labels.label(key, name),
+        TrackingMethod::AnnotationAndLabel => labels.label(key, as_label(name)),
+        TrackingMethod::Annotation => {}
     }
     if method != TrackingMethod::Label {
         let id = target.id.or_namespace(setup.namespace);
@@ -204,6 +234,15 @@ pub fn with_tracking_labels<'a>(
         }
     }
     labels.manifest
+}
+
+/// A long name is cut to the length of a label's value, and then back to a letter or digit. See
+/// `TruncateLabel`.
+fn as_label(name: &str) -> &str {
+    match name.get(..63).filter(|start| *start != name) {
+        Some(start) => start.trim_end_matches(|it: char| !it.is_ascii_alphanumeric()),
+        None => name,
+    }
 }
 
 /// The Application that the live object's tracking label or annotation names.

@@ -2,21 +2,22 @@
 
 use super::Inventory;
 use super::config::{CommonMetadata, ignore_rules, warn_about_unapplied_fields};
+use super::post_build::PostBuild;
 use crate::Error;
-use crate::deployer::{DeployerConfig, Imported, Owner};
+use crate::deployer::tracking::annotation;
+use crate::deployer::{DeployTarget, DeployerConfig, Imported, Owner};
 use crate::model::Identity;
-use crate::model::value::Value;
+use crate::model::value::{Arena, Value};
 use crate::report::{Code, Deployer, Diagnostic};
 
 /// The fields that steer kustomize's build, which comes before anything that kubedelta sees.
-const BUILD_FIELDS: [&str; 7] = [
+const BUILD_FIELDS: [&str; 6] = [
     "buildMetadata",
     "components",
     "images",
     "namePrefix",
     "nameSuffix",
     "patches",
-    "postBuild",
 ];
 
 #[derive(Hash)]
@@ -30,9 +31,10 @@ pub struct Kustomization {
     pub inventory: Inventory,
     /// It has patches, images or other settings that kustomize applies to the manifests.
     has_transformers: bool,
-    has_post_build: bool,
-    /// Some variables of `postBuild` come from a Secret.
-    pub(super) substitutes_secrets: bool,
+    pub(super) post_build: PostBuild,
+    /// The `postBuild` that the previous manifests were deployed with, if that is known.
+    previous_post_build: Option<PostBuild>,
+    decrypts: bool,
 }
 
 pub fn import_kustomization(
@@ -55,6 +57,12 @@ pub fn import_kustomization(
         rule.respected = true;
     }
     warn_about_unapplied_fields(label, spec, &BUILD_FIELDS, imported);
+    if !spec.at("postBuild.substituteFrom").is_zero() {
+        imported.warn_unsupported(
+            &format!("{label}: spec.postBuild.substituteFrom"),
+            "is not read; give the manifests as Flux renders them",
+        );
+    }
     config.kustomization = Some(Kustomization {
         name: document.at("metadata.name").text().to_owned(),
         namespace: text_at("metadata.namespace"),
@@ -62,12 +70,10 @@ pub fn import_kustomization(
         force: spec.field("force").is_true(),
         common_metadata: CommonMetadata::of(label, spec)?,
         inventory: Inventory::of(document),
-        has_transformers: BUILD_FIELDS
-            .iter()
-            .any(|field| *field != "postBuild" && !spec.field(field).is_zero()),
-        has_post_build: !spec.field("postBuild").is_zero(),
-        substitutes_secrets: (spec.at("postBuild.substituteFrom").items().iter())
-            .any(|source| source.field("kind").text() == "Secret"),
+        has_transformers: BUILD_FIELDS.iter().any(|it| !spec.field(it).is_zero()),
+        post_build: PostBuild::of(label, spec.field("postBuild"))?,
+        previous_post_build: None,
+        decrypts: !spec.field("decryption").is_zero(),
     });
     Ok(())
 }
@@ -98,7 +104,49 @@ impl Kustomization {
     /// the Kustomization's labels, and lacks only the substitution of variables from the cluster.
     pub(super) fn alters(&self, manifest: Value<'_>) -> bool {
         (self.has_transformers && super::owner(manifest).is_none())
-            || (self.has_post_build && super::has_variables(manifest))
+            || self.post_build.leaves_variables_in(manifest)
+    }
+
+    /// Takes note of the Kustomization as it was in the previous revision.
+    pub fn set_previous(&mut self, document: Value<'_>) {
+        self.previous_post_build = PostBuild::of("", document.at("spec.postBuild")).ok();
+    }
+
+    /// Why the controller fails before it has applied a manifest. See
+    /// `KustomizationReconciler.apply`.
+    pub(super) fn refusal(
+        &self,
+        config: &DeployerConfig,
+        target: &DeployTarget<'_>,
+    ) -> Option<Diagnostic> {
+        let (manifest, id) = (target.as_written, target.id);
+        let decrypt = annotation(manifest, "kustomize.toolkit.fluxcd.io/decrypt");
+        if (id.api_version, id.kind) == ("v1", "Secret")
+            && manifest.get("sops").is_some()
+            && !self.decrypts
+            && !decrypt.is_some_and(|it| it.eq_ignore_ascii_case("disabled"))
+        {
+            return Some(Diagnostic::new(
+                Code::DeployRefused,
+                "the Secret is encrypted by SOPS and the Kustomization has no spec.decryption, so \
+                 Flux applies nothing",
+                "Add spec.decryption. If a patch adds it, give the Kustomization as it is rendered.",
+            ));
+        }
+        let has_namespace = !manifest.at("metadata.namespace").is_zero()
+            || self.target_namespace.is_some()
+            || self.has_transformers
+            || config.has_namespace;
+        let is_namespaced = target.server.catalog.is_namespaced(id.group(), id.kind) == Some(true);
+        (is_namespaced && !has_namespace).then(|| {
+            Diagnostic::new(
+                Code::DeployRefused,
+                "the manifest has no namespace and the Kustomization no targetNamespace, so \
+                 Flux's dry run fails",
+                "Set one of the two. If kustomize sets the namespace, give its output or set \
+                 `namespace`.",
+            )
+        })
     }
 
     /// `targetNamespace` also moves the objects that name a namespace, which only the build does.
@@ -115,5 +163,29 @@ impl Kustomization {
             ),
             "Give the manifests as flux build kustomization renders them.",
         ))
+    }
+}
+
+impl DeployerConfig {
+    /// A manifest with its Kustomization's variables in it, and why Flux may fail on it. This comes
+    /// before all else, because a variable may be in the object's name.
+    pub fn substitute<'a>(
+        &self,
+        arena: &'a Arena,
+        manifest: Value<'a>,
+    ) -> (Value<'a>, Option<Diagnostic>) {
+        match &self.kustomization {
+            Some(kustomization) => kustomization.post_build.substitute(arena, manifest),
+            None => (manifest, None),
+        }
+    }
+
+    pub fn substitute_in_previous<'a>(&self, arena: &'a Arena, manifest: Value<'a>) -> Value<'a> {
+        let Some(kustomization) = &self.kustomization else {
+            return manifest;
+        };
+        let previous = kustomization.previous_post_build.as_ref();
+        let post_build = previous.unwrap_or(&kustomization.post_build);
+        post_build.substitute(arena, manifest).0
     }
 }

@@ -1,9 +1,11 @@
 //! Flux: its kustomize-controller, and what its helm-controller adds to Helm.
 
 mod config;
+mod envsubst;
 mod helm_release;
 mod inventory;
 mod kustomization;
+mod post_build;
 
 pub use self::helm_release::HelmRelease;
 pub(super) use self::helm_release::{
@@ -20,8 +22,9 @@ use super::{
     Plan, kubectl,
 };
 use crate::apiserver::{ApiServer, canonical, fold_aliases};
+use crate::model::bytes::decode_bytes;
 use crate::model::managed_fields::Manager;
-use crate::model::schema::flag;
+use crate::model::schema::{flag, is_crd};
 use crate::model::value::Value;
 use crate::report::{Code, Deployer, Diagnostic, Topic};
 
@@ -84,10 +87,25 @@ pub(super) fn owner_selector(name: &str, namespace: &str) -> String {
 }
 
 pub(super) fn applier<'a>(mut applier: Applier<'a>, target: &DeployTarget<'a>) -> Applier<'a> {
-    if !MERGE.is_on_either(target) {
+    if !MERGE.is_on_either(&with_common_metadata(applier.setup, target)) {
         applier.takeover = Takeover::LikeFlux;
     }
     applier
+}
+
+/// `commonMetadata` is on the manifest before the controller reads any switch.
+fn with_common_metadata<'a>(
+    setup: &DeployerSetup<'a>,
+    target: &DeployTarget<'a>,
+) -> DeployTarget<'a> {
+    let mut labels = TrackingLabels::new(target.server.arena, target.desired);
+    if let Some(kustomization) = &setup.config.kustomization {
+        kustomization.common_metadata.put_on(&mut labels);
+    }
+    DeployTarget {
+        desired: labels.manifest,
+        ..*target
+    }
 }
 
 /// Flux undoes what was done with kubectl, by taking those fields. See the `FieldManagers` of
@@ -100,7 +118,8 @@ pub(super) fn takes_over(entry: &Manager<'_>, own_name: &str) -> bool {
 /// See `ResourceManager.Apply`.
 pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     let (setup, server) = (applier.setup, &target.server);
-    if let Some(switch) = reason_to_skip(target) {
+    let switched = with_common_metadata(setup, target);
+    if let Some(switch) = reason_to_skip(&switched) {
         let note = Diagnostic::new(
             Code::ResourceSkipped,
             format!("{} has {switch}, so Flux does not apply it", target.id),
@@ -134,10 +153,14 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
     }
 
     let kustomization = setup.config.kustomization.as_ref();
-    if kustomization.is_some_and(|it| it.alters(target.desired)) {
+    let is_altered = match kustomization {
+        Some(kustomization) => kustomization.alters(target.desired),
+        None => has_variable_as_value(target.desired.field("spec")),
+    };
+    if is_altered {
         plan.unchecked.push(Topic::Rendering);
     }
-    let forces = FORCE.is_on_either(target) || kustomization.is_some_and(|it| it.force);
+    let forces = FORCE.is_on_either(&switched) || kustomization.is_some_and(|it| it.force);
     let early_refusal = plan.refusal_before_takeover(applier, target);
     if forces && (early_refusal.is_some() || plan.is_invalid_update(applier, target)) {
         plan = plan.recreating();
@@ -146,6 +169,8 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
     }
     plan.notes
         .extend(kustomization.and_then(|it| it.namespace_warning(&target.id)));
+    plan.notes
+        .extend(kustomization.and_then(|it| it.refusal(setup.config, target)));
     if let (Some(own), Some(actual)) = (setup.owner, server.live.and_then(owner))
         && own != actual
         && setup.claims_every_manifest()
@@ -200,10 +225,20 @@ pub fn has_variables(value: Value<'_>) -> bool {
     }
 }
 
+/// Whether a field is nothing but a variable. Elsewhere a `${...}` is as likely a shell's.
+fn has_variable_as_value(value: Value<'_>) -> bool {
+    value.entries().iter().any(|(_, child)| match child {
+        Value::Str(text) => text.starts_with("${") && text.ends_with('}'),
+        Value::List(items) => items.iter().any(|item| has_variable_as_value(*item)),
+        _ => has_variable_as_value(*child),
+    })
+}
+
 /// Whether a variable may stand for a value of a Secret. Only a Kustomization can say that none does.
 pub fn may_substitute_secrets(config: &DeployerConfig, deployer: Option<Deployer>) -> bool {
     let kustomization = config.kustomization.as_ref();
-    deployer == Some(Deployer::Flux) && kustomization.is_none_or(|it| it.substitutes_secrets)
+    deployer == Some(Deployer::Flux)
+        && kustomization.is_none_or(|it| it.post_build.has_secret_source)
 }
 
 /// See `shouldSkipApply`.
@@ -218,15 +253,35 @@ fn reason_to_skip(target: &DeployTarget<'_>) -> Option<Switch> {
 /// Flux sends a manifest through its Go type first, where client-go has one. That drops zero
 /// values, and adds the structs that are always written. See `normalize.UnstructuredList`.
 fn normalized<'a>(server: &ApiServer<'a>, manifest: Value<'a>) -> Value<'a> {
+    if is_crd(manifest) {
+        return without_placeholder_bundle(server, manifest);
+    }
     let is_left_alone = matches!(
         manifest.field("kind").text(),
-        "Role" | "ClusterRole" | "CustomResourceDefinition" | "APIService"
+        "Role" | "ClusterRole" | "APIService"
     );
     if is_left_alone || server.ty.is(flag::CUSTOM) {
         return manifest;
     }
     let folded = fold_aliases(server.arena, server.ty, manifest);
     canonical(server.arena, server.ty, folded).without(server.arena, "status")
+}
+
+/// Flux leaves out a conversion webhook's `caBundle` that holds no certificate, so the injected one
+/// stays. See `RemoveCABundleFromCRD`.
+fn without_placeholder_bundle<'a>(server: &ApiServer<'a>, crd: Value<'a>) -> Value<'a> {
+    const CA_BUNDLE: &str = "spec.conversion.webhook.clientConfig.caBundle";
+    let bundle = crd.at(CA_BUNDLE);
+    let pem = decode_bytes(bundle.text()).unwrap_or_default();
+    // A certificate is a DER sequence of 128 bytes or more, whose base64 starts with "MI".
+    let has_certificate = String::from_utf8_lossy(&pem)
+        .split("-----BEGIN CERTIFICATE-----")
+        .skip(1)
+        .any(|block| block.trim_start().starts_with("MI"));
+    if bundle.text().is_empty() || has_certificate || has_variables(bundle) {
+        return crd;
+    }
+    crd.with_path(server.arena, CA_BUNDLE, None)
 }
 
 /// A manifest with the Kustomization's labels and its `commonMetadata`.

@@ -2,12 +2,14 @@
 
 pub mod client_side;
 mod go_sort;
+mod selection;
 mod three_way;
 
+pub use self::selection::{ApplySet, PART_OF, Selector, prunes_by_default, selects};
 use super::applier::Takeover;
 use super::guess::tool_called;
-use super::tracking::{TrackingLabels, annotation};
-use super::{Action, Applier, DeployTarget, Plan, argocd, flux, helm};
+use super::tracking::{TrackingLabels, annotation, label};
+use super::{Action, Applier, DeployTarget, Plan, argocd, flux, helm, preconditions};
 use crate::model::managed_fields::{LAST_APPLIED, Manager};
 use crate::model::value::Value;
 use crate::report::{Apply, Code, Deployer, Diagnostic};
@@ -74,16 +76,33 @@ pub fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     };
     let early_refusal = plan.refusal_before_takeover(applier, target);
     plan.notes.extend(early_refusal);
+    if applier.setup.config.applyset.is_some() && label(target.desired, PART_OF).is_some() {
+        // See `ApplySet.AddLabels`.
+        plan.notes.push(Diagnostic::new(
+            Code::DeployRefused,
+            format!("the manifest has the label {PART_OF}, which kubectl refuses with --applyset"),
+            "Remove the label. kubectl sets it.",
+        ));
+    }
     plan
 }
 
-/// Adds the tracking labels of a deployer that is known only by its field manager, so that they are
-/// not reported as removed.
+/// Adds an ApplySet's label. Without one it adds the tracking labels of a deployer that is known
+/// only by its field manager, so that they are not reported as removed.
 pub fn with_tracking_labels<'a>(
     applier: &Applier<'a>,
     target: &DeployTarget<'a>,
     manifest: Value<'a>,
 ) -> Value<'a> {
+    if let Some(applyset) = &applier.setup.config.applyset {
+        let arena = target.server.arena;
+        let mut labels = TrackingLabels::new(arena, manifest);
+        labels.label(
+            PART_OF,
+            arena.alloc_str(&applyset.id(applier.setup.namespace)),
+        );
+        return labels.manifest;
+    }
     if applier.is_named() || target.server.live.is_none() {
         return manifest;
     }
@@ -108,10 +127,23 @@ pub fn apply<'a>(
     sent: Value<'a>,
     previous: Option<Value<'a>>,
 ) -> Plan<'a> {
-    let server = &target.server;
-    if applier.apply == Apply::Server {
-        return server_side(applier, target, sent, previous);
+    let mut plan = match applier.apply {
+        Apply::Server => server_side(applier, target, sent, previous),
+        Apply::Client => client_side(target, sent, previous),
+    };
+    // A bare request may come from a program that drops the bookkeeping first.
+    if applier.deployer.is_some() && !applier.setup.config.is_verbatim {
+        plan.notes.extend(preconditions::refusal(&plan, target));
     }
+    plan
+}
+
+fn client_side<'a>(
+    target: &DeployTarget<'a>,
+    sent: Value<'a>,
+    previous: Option<Value<'a>>,
+) -> Plan<'a> {
+    let server = &target.server;
     let Some(live) = server.live else {
         let object = client_side::for_creation(server.arena, sent);
         return Plan {

@@ -91,6 +91,18 @@ impl Refusal {
         }
     }
 
+    /// Whether the object does not fit its kind's schema. An admission policy answers `Invalid` too,
+    /// but words it as a denial.
+    pub fn is_by_schema(&self) -> bool {
+        const PHRASES: [&str; 3] = [
+            "failed to create typed patch object",
+            "strict decoding error",
+            " is invalid: ",
+        ];
+        let said = self.server_message();
+        !said.contains(" denied ") && PHRASES.iter().any(|phrase| said.contains(phrase))
+    }
+
     /// kubectl quotes the patch before the server's message, and the patch may hold any text.
     fn server_message(&self) -> &str {
         match self.message.split_once("\nto:\nResource: ") {

@@ -329,19 +329,42 @@ fn images(workload: Workload, transition: &Transition<'_>) -> Vec<Effect> {
     effects
 }
 
-/// Leaves out the repository where that stays: `1.2 → 1.3`.
+/// Leaves out the repository where that stays, as in `1.2 → 1.3`, and a long tag that stays beside a
+/// digest that changes.
 fn image_change(old: &str, new: &str) -> String {
     let (old_repository, old_version) = split_image(old);
     let (new_repository, new_version) = split_image(new);
     if old_repository != new_repository || old_version.is_empty() || new_version.is_empty() {
+        return format!("{} → {}", shortened(old), shortened(new));
+    }
+    if let (Some((old_tag, old_digest)), Some((new_tag, new_digest))) = (
+        old_version.split_once(DIGEST),
+        new_version.split_once(DIGEST),
+    ) && old_tag == new_tag
+    {
+        let digits = old_digest.chars().zip(new_digest.chars());
+        let same = digits.take_while(|(old, new)| old == new).count();
+        let (gap, skipped) = match same {
+            ..DIGEST_DIGITS => ("", 0),
+            _ => ("…", same - DIGEST_DIGITS / 2),
+        };
+        let tag = if old_tag.len() > DIGEST_DIGITS {
+            ""
+        } else {
+            old_tag
+        };
+        let [old, new] = [old_digest, new_digest].map(|digest| {
+            let shown = String::from_iter(digest.chars().skip(skipped).take(DIGEST_DIGITS));
+            format!("{tag}{DIGEST}{gap}{shown}")
+        });
         return format!("{old} → {new}");
     }
-    let (old_short, new_short) = (shortened(old_version), shortened(new_version));
-    if old_short == new_short {
-        return format!("{old_version} → {new_version}");
-    }
-    format!("{old_short} → {new_short}")
+    format!("{} → {}", shortened(old_version), shortened(new_version))
 }
+
+const DIGEST: &str = "sha256:";
+/// Container tools show this many digits of a digest.
+const DIGEST_DIGITS: usize = 12;
 
 /// The repository, and the tag and digest. A registry's port is no tag.
 fn split_image(image: &str) -> (&str, &str) {
@@ -352,9 +375,10 @@ fn split_image(image: &str) -> (&str, &str) {
     (repository, version.trim_start_matches([':', '@']))
 }
 
-/// A digest is cut to the twelve digits that container tools show.
+/// An image or its version, with only the start of its digest.
 fn shortened(version: &str) -> &str {
-    const ALGORITHM: &str = "sha256:";
-    let end = version.find(ALGORITHM).map(|at| at + ALGORITHM.len() + 12);
+    let end = version
+        .find(DIGEST)
+        .map(|at| at + DIGEST.len() + DIGEST_DIGITS);
     end.and_then(|end| version.get(..end)).unwrap_or(version)
 }

@@ -5,7 +5,7 @@ use crate::apiserver::unserved_kind;
 use crate::model::schema::Catalog;
 use crate::model::{Finding, Identity};
 use crate::pipeline::resource_input::ResourceInput;
-use crate::report::{Code, Diagnostic};
+use crate::report::{Code, Diagnostic, Severity};
 
 pub fn findings<'a>(input: &ResourceInput<'a>) -> Vec<Finding<'a>> {
     let id = &input.pair.manifest.id;
@@ -33,8 +33,29 @@ pub fn findings<'a>(input: &ResourceInput<'a>) -> Vec<Finding<'a>> {
         );
         let help = format!("Fetch the live object as {}.", id.api_version);
         found.push(Diagnostic::new(Code::VersionMismatch, message, help).into());
+    } else if input.setup.has_cluster
+        && let Some(old) = applied_version(input).filter(|old| *old != id.api_version)
+    {
+        let note = Diagnostic::new(
+            Code::VersionMismatch,
+            format!("the manifest moves from {old} to {}", id.api_version),
+            "It stays the same object, so the move is no change by itself.",
+        );
+        found.push(note.with_severity(Severity::Info).into());
     }
     found
+}
+
+/// The API version in which the object was last deployed, where something records that.
+fn applied_version<'a>(input: &ResourceInput<'a>) -> Option<&'a str> {
+    let server = input.server();
+    let mut own_entries = server.managers.iter().filter(|it| input.applier.wrote(it));
+    let versions = [
+        input.pair.previous.as_ref().map(|it| it.id.api_version),
+        server.last_applied.map(|it| it.field("apiVersion").text()),
+        own_entries.next_back().map(|it| it.api_version),
+    ];
+    versions.into_iter().flatten().find(|it| !it.is_empty())
 }
 
 fn how_to_get_a_schema(catalog: Catalog<'_>, id: &Identity<'_>) -> String {

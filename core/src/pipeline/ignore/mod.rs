@@ -104,8 +104,14 @@ impl<'a> Filtered<'a> {
         let root = Versions::root(ty, live, predicted.next);
         let (selection, faults, uses) = rules.select_and_tally(root);
         let (next, undone) = restore(arena, &selection, root);
+        let applies_all = input
+            .setup
+            .config
+            .argocd
+            .applies_ignored_fields_with_others()
+            && rules.restore_respected(live, predicted.next) != live;
         for (difference, selector) in &undone {
-            if rules.is_respected(selector) {
+            if rules.is_respected(selector) && !applies_all {
                 self.left_alone.push(difference.path.clone());
             } else {
                 self.still_applied.push(difference.path.clone());

@@ -180,7 +180,10 @@ fn live_object<'a>(
         Some(refusal) if refusal.status != 404 => Err(Box::new(Diagnostic::new(
             Code::RequestFailed,
             format!("the live object could not be read: {refusal}"),
-            "Check the connection, and that the user may get this kind in this namespace.",
+            match refusal.status {
+                403 => "Use an account that may get this kind, or leave it out with `exclude`.",
+                _ => "Check the connection, and that the user may get this kind in this namespace.",
+            },
         ))),
         _ => Ok(None),
     }

@@ -5,6 +5,7 @@ mod cut_off;
 mod dry_runs;
 mod live;
 mod namespaces;
+mod order;
 mod previous;
 mod setups;
 
@@ -22,7 +23,7 @@ use crate::deployer::{
 use crate::input::read::{Contents, Object, Problem, Refusal};
 use crate::model::value::{Arena, Value};
 use crate::model::{Identity, ObjectKey};
-use crate::report::{Code, Diagnostic, Severity};
+use crate::report::{Code, Deployer, Diagnostic, Severity};
 
 /// All that the input holds about one resource.
 pub struct Pair<'a> {
@@ -128,6 +129,7 @@ pub fn pair<'a>(
     };
     let allows_empty = context.settings.options.allow_empty == Some(true);
     pairing.add_manifests(
+        arena,
         documents.desired,
         allows_empty || documents.may_be_empty.desired,
     );
@@ -136,6 +138,12 @@ pub fn pair<'a>(
     for dry_run in dry_runs {
         pairing.add_dry_run(dry_run, documents.dry_runs_were_requested);
     }
+    let is_kubectl = context.settings.deployer.deployer == Some(Deployer::Kubectl);
+    if is_kubectl {
+        let flag = context.settings.options.namespace.as_deref();
+        order::check_for_kubectl(&mut pairing.paired, flag.filter(|it| !it.is_empty()));
+    }
+    order::discount_refusals_by_old_schemas(&mut pairing.paired, is_kubectl);
     let mut previous = documents.previous;
     if !allows_empty && !documents.may_be_empty.previous {
         reject_if_empty(&mut previous);
@@ -189,7 +197,7 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    fn add_manifests(&mut self, desired: Contents<'a>, may_be_empty: bool) {
+    fn add_manifests(&mut self, arena: &'a Arena, desired: Contents<'a>, may_be_empty: bool) {
         let mut problems = desired.problems;
         let is_missing = desired.documents.is_empty() && problems.is_empty() && !may_be_empty;
         if is_missing {
@@ -209,25 +217,41 @@ impl<'a> Pairing<'a> {
                 continue;
             }
             match document.identify() {
-                Ok(manifest) => self.add_manifest(manifest),
+                Ok(manifest) => self.add_manifest(arena, manifest),
                 Err(problem) => problems.push(problem),
             }
         }
-        self.paired.all_manifests_read = problems.is_empty() && !is_missing;
+        let selects_nothing = self.context.settings.deployer.selector.is_some()
+            && self.paired.pairs.is_empty()
+            && self.paired.left_out.is_empty();
+        if selects_nothing && !is_missing {
+            self.paired.diagnostics.push(Diagnostic::new(
+                Code::DeployRefused,
+                "no manifest matches the selector, so kubectl stops before it applies or prunes",
+                "Check `selector` against the labels of the manifests.",
+            ));
+        }
+        self.paired.all_manifests_read = problems.is_empty() && !is_missing && !selects_nothing;
         for problem in problems {
             let diagnostic = problem.diagnostic(Code::UnreadableInput);
             self.paired.diagnostics.push(diagnostic);
         }
     }
 
-    fn add_manifest(&mut self, mut manifest: Object<'a>) {
+    fn add_manifest(&mut self, arena: &'a Arena, mut manifest: Object<'a>) {
         let application = self
             .applications
             .of_manifest(manifest.value, &manifest.origin);
         let application = application.unwrap_or(DEFAULT_APPLICATION);
+        let config = self.applications.config(application);
+        if !config.takes(manifest.value) {
+            return;
+        }
+        let (substituted, note) = config.substitute(arena, manifest.value);
+        manifest.value = substituted;
+        manifest.id = Identity::of_object(substituted);
         let namespace = self.applications.namespace(application);
         manifest.id = self.namespaces.resolve(manifest.id.or_namespace(namespace));
-        let config = self.applications.config(application);
         let settings = self.context.settings;
         if settings.excludes(&manifest.id, manifest.value) {
             self.paired.left_out.insert(manifest.id.key());
@@ -238,6 +262,8 @@ impl<'a> Pairing<'a> {
             self.positions.insert(manifest.id.key(), position);
             self.paired.pairs.push(Pair {
                 application,
+                failed: note.as_ref().is_some_and(Diagnostic::is_error),
+                diagnostics: note.into_iter().collect(),
                 ..Pair::new(manifest)
             });
             return;

@@ -97,7 +97,7 @@ pub fn stateful_set(set: Field<'_>) {
     }
 
     let (template, claims) = (spec.at("template"), spec.at("volumeClaimTemplates"));
-    if set.before(33) {
+    if set.before(34) {
         // The pod's spec was left to be refused when the controller made a pod of it.
         pod::template_metadata(template);
     } else if template.changed() {
