@@ -15,6 +15,8 @@ mod model;
 mod gate;
 pub mod render;
 
+mod cel;
+
 mod apiserver;
 mod input;
 

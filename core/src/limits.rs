@@ -38,6 +38,20 @@ pub const MAX_JQ_OPERATORS: usize = 400;
 /// Levels of nesting in one jq expression, where each step of a path or a pipe is a level too.
 pub(crate) const MAX_JQ_DEPTH: usize = 100;
 
+/// Steps of all the CEL expressions on one object, beyond 16 for each byte of the object. A small
+/// object allows fewer.
+pub(crate) const MAX_CEL_STEPS: usize = 10_000_000;
+
+/// Bytes in one CEL expression. The server allows as many characters.
+pub(crate) const MAX_CEL_BYTES: usize = 100_000;
+
+/// Levels of nesting in one CEL expression, where each field, call or operator in a chain is a
+/// level too. A chain of `&&` or of `||` is one level.
+pub(crate) const MAX_CEL_DEPTH: usize = 100;
+
+/// Levels of expressions, of the variables that they read, and of the values that they compare.
+pub(crate) const MAX_CEL_RECURSION: usize = 200;
+
 /// Ways to choose among the alternatives in a rule's glob.
 pub(crate) const MAX_GLOB_CHOICES: usize = 10_000;
 
@@ -57,6 +71,13 @@ pub(crate) fn jq_steps(values: usize, bytes: usize) -> usize {
 /// How many steps it may take to check an object of this size against its schema.
 pub(crate) fn validation_steps(values: usize, bytes: usize) -> usize {
     steps(values, 4_000_000).saturating_add(bytes.saturating_mul(16))
+}
+
+/// How many steps CEL expressions may take on an object of this size. Rules often compare each
+/// item of a list with each other one, so a value allows more steps than elsewhere.
+pub(crate) fn cel_steps(values: usize, bytes: usize) -> usize {
+    let for_values = values.saturating_mul(2048).saturating_add(5 * BASE_STEPS);
+    (for_values.min(MAX_CEL_STEPS)).saturating_add(bytes.saturating_mul(16))
 }
 
 /// Steps that any object allows, however small it is.

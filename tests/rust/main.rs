@@ -3,6 +3,7 @@
 mod annotations;
 mod bad_input;
 mod canary;
+mod cel;
 mod changes;
 mod cluster;
 mod config;

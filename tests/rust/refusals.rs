@@ -461,26 +461,6 @@ fn a_pattern_that_only_go_can_read_refuses_nothing() {
 }
 
 #[test]
-fn cel_rules_are_counted_once_for_the_report() {
-    let rules = json!([{"rule": "self > 0"}, {"rule": "self < 9"}, {"rule": "self == oldSelf"}]);
-    let options = || {
-        with_schema(
-            "1.34",
-            json!({"size": {"type": "integer", "x-kubernetes-validations": rules}}),
-        )
-    };
-    let first = gadget(json!({"size": 1}));
-    let both = json!([first, edited(&first, &[("/metadata/name", json!("h"))])]);
-    let report = diff(options(), &both, &json!([]));
-    assert_has(
-        &says(&report, Code::CelNotEvaluated),
-        &["info", "4 CEL rules"],
-    );
-    let unchanged = diff(options(), &first, &applied(&first));
-    assert!(all_with(&unchanged, Code::CelNotEvaluated).is_empty());
-}
-
-#[test]
 fn a_map_that_server_side_apply_empties_becomes_null() {
     let properties =
         json!({"limits": {"type": "object", "properties": {"cpu": {"type": "string"}}}});

@@ -52,7 +52,7 @@ impl Case {
 }
 
 pub fn cases() -> Vec<Case> {
-    let groups = [deepest(), too_deep(), expanding(), jq()];
+    let groups = [deepest(), too_deep(), expanding(), jq(), cel()];
     groups.into_iter().flatten().collect()
 }
 
@@ -284,4 +284,112 @@ fn jq() -> Vec<Case> {
             .refused("limit of"),
     );
     cases
+}
+
+/// A rule that is false or fails shows that it was evaluated to the end. One past a limit is unknown.
+fn cel() -> Vec<Case> {
+    const UNKNOWN: &str = "1 CEL rule of a custom resource was not evaluated";
+    const FALSE: &str = "breaks a rule of its CRD";
+    let doubled = |start: &str, step: &str| {
+        format!(
+            "[{start}]{}.size() == 0",
+            format!(".map(x, {step})").repeat(60)
+        )
+    };
+    let wrapped = format!(".map(x, {})", nested("[", "x", "]", 40)).repeat(40);
+    let rules = [
+        (
+            "CEL: the deepest brackets",
+            nested("(", "false", ")", 99),
+            FALSE,
+        ),
+        (
+            "CEL: the deepest lists",
+            nested("[", "1", "]", 97) + " == []",
+            FALSE,
+        ),
+        (
+            "CEL: the deepest calls",
+            nested("dyn(", "false", ")", 99),
+            FALSE,
+        ),
+        (
+            "CEL: the deepest macros",
+            nested("[1].map(x, ", "x", ")", 96) + " == []",
+            FALSE,
+        ),
+        ("CEL: a long chain", vec!["false"; 9000].join(" || "), FALSE),
+        (
+            "CEL: many brackets",
+            nested("(", "false", ")", 40_000),
+            UNKNOWN,
+        ),
+        (
+            "CEL: many operators",
+            nested("1 > 1 || 1 > 1 && 1 == 1 + 1 * (", "1", ")", 3000),
+            UNKNOWN,
+        ),
+        (
+            "CEL: many fields",
+            format!("self{}", ".a".repeat(40_000)),
+            UNKNOWN,
+        ),
+        (
+            "CEL: a long text",
+            format!("'{}' == ''", "x".repeat(100_000)),
+            UNKNOWN,
+        ),
+        (
+            "CEL: nested loops",
+            nested("[1, 2, 3, 4].all(x, ", "true", ")", 40),
+            UNKNOWN,
+        ),
+        (
+            "CEL: a string that doubles",
+            doubled("'x'", "x + x"),
+            UNKNOWN,
+        ),
+        (
+            "CEL: a string that squares",
+            doubled("'xx'", "x.replace('x', x)"),
+            UNKNOWN,
+        ),
+        ("CEL: a list that doubles", doubled("[1]", "x + x"), UNKNOWN),
+        (
+            "CEL: a long range",
+            "lists.range(9223372036854775807) == []".into(),
+            UNKNOWN,
+        ),
+        (
+            "CEL: a deep value",
+            format!("[1]{wrapped}.all(x, x != x)"),
+            UNKNOWN,
+        ),
+        (
+            "CEL: a deep value as text",
+            format!("'%s'.format([1]{wrapped}) == ''"),
+            UNKNOWN,
+        ),
+        (
+            "CEL: a value that shares its parts",
+            format!("[1]{}.all(x, x != x)", ".map(x, [x, x])".repeat(60)),
+            UNKNOWN,
+        ),
+        (
+            "CEL: many large patterns",
+            "lists.range(9000).all(n, !'a'.matches('(b{200}){200}' + string(n)))".into(),
+            UNKNOWN,
+        ),
+    ];
+    let case = |(name, rule, said): (_, String, _)| {
+        let mut schema = json!({"type": "integer", "x-kubernetes-validations": [{"rule": rule}]});
+        // The rule is as deep in the schema as it can be.
+        for _ in 0..MAX_DEPTH - 12 {
+            schema = json!({"type": "object", "additionalProperties": schema});
+        }
+        changing(name, |leaf| maps(leaf, MAX_DEPTH - 12))
+            .with("schemas", json!([schemas::crd(&schema)]))
+            .refused(said)
+    };
+    rules.into_iter().map(case).collect()
 }

@@ -20,21 +20,18 @@ mod apply;
 mod bookkeeping;
 mod decode;
 mod default;
-mod duration;
 mod edit;
 #[rustfmt::skip]
 mod gates;
 pub mod patch;
 mod pod_resources;
 mod prepare;
-mod quantity;
 mod request;
 mod response;
 mod secret;
 mod served;
 mod service;
 mod status;
-mod time;
 mod validate;
 mod version;
 

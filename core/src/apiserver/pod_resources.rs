@@ -1,8 +1,8 @@
 //! The defaults of a pod's own `resources`, which follow from those of its containers.
 
 use super::edit::CONTAINER_LISTS;
-use super::quantity::Quantity;
 use super::{Gate, KubernetesVersion};
+use crate::model::quantity::Quantity;
 use crate::model::value::{Editor, Value};
 
 const LIMITS: &str = "resources.limits";

@@ -1,6 +1,7 @@
 //! A diagnostic whose field path is not formatted yet.
 
 use super::path::{Path, Step};
+use super::value::Value;
 use crate::report::{Code, Diagnostic, Severity};
 
 /// A diagnostic about a field. Its message follows the field's path, which can be formatted only
@@ -9,6 +10,16 @@ use crate::report::{Code, Diagnostic, Severity};
 pub struct Finding<'a> {
     pub diagnostic: Diagnostic,
     pub path: Option<Path<'a>>,
+    /// It is added to the message after a colon, once it has been cleaned of masked values.
+    pub quotation: Option<Quotation<'a>>,
+}
+
+/// What the server would say, where an expression computes that from the object's values.
+#[derive(Clone, PartialEq)]
+pub struct Quotation<'a> {
+    pub text: String,
+    /// The values that the expression read. It may have cut or encoded them beyond recognition.
+    pub sources: Vec<Value<'a>>,
 }
 
 impl<'a> Finding<'a> {
@@ -22,6 +33,7 @@ impl<'a> Finding<'a> {
         Self {
             diagnostic: Diagnostic::new(code, predicate, help),
             path: Some(path.to_vec()),
+            quotation: None,
         }
     }
 
@@ -38,6 +50,7 @@ impl From<Diagnostic> for Finding<'_> {
         Self {
             diagnostic,
             path: None,
+            quotation: None,
         }
     }
 }

@@ -42,8 +42,12 @@ pub fn build<'a>(
         });
     }
     resource.diagnostics.reserve_exact(explained.findings.len());
-    for finding in explained.findings {
-        let diagnostic = masked_finding(input, masks, || *view, finding);
+    for mut finding in explained.findings {
+        let quotation = finding.quotation.take();
+        let mut diagnostic = masked_finding(input, masks, || *view, finding);
+        if let Some(quotation) = quotation {
+            secrets.add_quotation(masks, &mut diagnostic, &quotation);
+        }
         resource.diagnostics.push(diagnostic);
     }
     secrets.clean(Some(masks), &mut resource.diagnostics);

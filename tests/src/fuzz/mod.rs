@@ -1,6 +1,7 @@
 //! What each fuzz target does with its input. None may panic, and each checks what must hold of any
 //! result.
 
+mod cel;
 pub(crate) mod helm;
 pub mod schemas;
 
@@ -10,6 +11,7 @@ use kubedelta::render::{self, Format};
 use kubedelta::{Differ, Input, Options, Report, Severity, Status};
 use serde_json::{Value, json};
 
+pub use self::cel::cel;
 pub use self::helm::helm_release;
 pub use self::schemas::schema;
 use crate::fixtures::{self, Fixture};
@@ -19,7 +21,7 @@ pub const SEPARATOR: &str = "\n~~~\n";
 
 pub type Target = fn(&str);
 
-pub const TARGETS: [(&str, Target); 8] = [
+pub const TARGETS: [(&str, Target); 9] = [
     ("yaml", yaml),
     ("dry_run", dry_run),
     ("managed_fields", managed_fields),
@@ -28,6 +30,7 @@ pub const TARGETS: [(&str, Target); 8] = [
     ("diff", diff),
     ("schema", schema),
     ("helm_release", helm_release),
+    ("cel", cel),
 ];
 
 static DEPLOYMENT: LazyLock<Fixture> = LazyLock::new(|| {
@@ -210,6 +213,7 @@ pub fn seeds() -> Vec<(&'static str, String)> {
         ),
     ];
     seeds.extend(written.map(|(target, text)| (target, text.to_owned())));
+    seeds.extend(cel::SEEDS.map(|text| ("cel", text.to_owned())));
     seeds.extend(schemas::seeds().into_iter().map(|text| ("schema", text)));
     seeds.extend(helm::seeds().into_iter().map(|text| ("helm_release", text)));
     seeds

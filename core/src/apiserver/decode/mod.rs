@@ -55,6 +55,19 @@ pub fn decode<'a>(
     decoded.without(arena, "status")
 }
 
+/// A custom resource as validation sees it, which is before any conversion for storage.
+pub fn in_own_version<'a>(arena: &'a Arena, ty: Type<'a>, object: Value<'a>) -> Value<'a> {
+    let growth = Growth::new(arena, object);
+    let decoded = structural::decode_in_version(arena, &growth, ty, object);
+    let decoded = growth.finish(decoded);
+    // A schema may fill in a status that the object lacks.
+    decoded.with_option(
+        arena,
+        "status",
+        object.get("status").and(decoded.get("status")),
+    )
+}
+
 /// A value as its Go type would write it, with no defaults.
 pub fn canonical<'a>(arena: &'a Arena, ty: Type<'a>, value: Value<'a>) -> Value<'a> {
     let growth = Growth::new(arena, value);

@@ -1,11 +1,11 @@
 //! Scalars that the server parses, and so writes back in canonical form.
 
-use crate::apiserver::quantity::Quantity;
-use crate::apiserver::time::Precision;
-use crate::apiserver::{duration, time};
 use crate::model::bytes::{decode_bytes, encode_bytes};
+use crate::model::quantity::Quantity;
 use crate::model::schema::Shape;
+use crate::model::time::Precision;
 use crate::model::value::{Arena, Value};
+use crate::model::{duration, time};
 
 /// Whether a value is of the JSON type that a shape takes.
 pub fn fits(shape: Shape, value: Value<'_>) -> bool {

@@ -13,23 +13,32 @@ pub fn decode<'a>(
     ty: Type<'a>,
     object: Value<'a>,
 ) -> Value<'a> {
-    let with_defaults = Coercer {
-        arena,
-        growth,
-        sets_defaults: true,
-    };
-    let decoded = with_defaults.coerce(ty, object);
+    let decoded = decode_in_version(arena, growth, ty, object);
     let Some(storage_version) = ty.storage() else {
         return decoded;
     };
     // It is pruned and defaulted in the storage version too, and pruned again on the way back.
-    let stored = with_defaults.coerce(storage_version, decoded);
+    let stored = decode_in_version(arena, growth, storage_version, decoded);
     Coercer {
         arena,
         growth,
         sets_defaults: false,
     }
     .coerce(ty, stored)
+}
+
+pub fn decode_in_version<'a>(
+    arena: &'a Arena,
+    growth: &Growth<'a>,
+    ty: Type<'a>,
+    object: Value<'a>,
+) -> Value<'a> {
+    Coercer {
+        arena,
+        growth,
+        sets_defaults: true,
+    }
+    .coerce(ty, object)
 }
 
 struct Coercer<'g, 'a> {

@@ -11,9 +11,9 @@ mod volume;
 mod workload;
 
 pub use self::workload::cpu_metric;
-use super::quantity::Quantity;
 use super::service::{has_cluster_ip, is_externally_accessible, is_load_balancer};
 use super::{KubernetesVersion, secret};
+use crate::model::quantity::Quantity;
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin::*;
 use crate::model::value::{Editor, Value};

@@ -5,10 +5,10 @@ use std::cell::LazyCell;
 
 use super::builtin::meta;
 use super::field::{Field, either};
-use super::formats::{API_VERSION, DNS_LABEL, DNS_SUBDOMAIN, KIND, PATH_SEGMENT};
 use super::openapi_formats;
 use crate::apiserver::Gate;
 use crate::limits::{BASE_STEPS, validation_steps};
+use crate::model::formats::{API_VERSION, DNS_LABEL, DNS_SUBDOMAIN, KIND, PATH_SEGMENT};
 use crate::model::path::Step;
 use crate::model::schema::constraints::{Constraints, JsonType, Keyword, Size, number};
 use crate::model::schema::{Type, flag};
@@ -17,8 +17,8 @@ use crate::model::value::{self, Value};
 /// A refusal is kept with its message, which costs as much as this many steps.
 const REFUSAL_STEPS: usize = 16;
 
-/// Returns how many CEL rules the server would evaluate too.
-pub fn validate<'a>(object: Field<'a>, schema: &'a Constraints, live: Option<Value<'a>>) -> usize {
+/// Returns whether the object has a fault that keeps the server from running its CEL rules.
+pub fn validate<'a>(object: Field<'a>, schema: &'a Constraints, live: Option<Value<'a>>) -> bool {
     meta::object_meta(object.at("metadata"), DNS_SUBDOMAIN);
     let ratchets = !object.gate_is_off(Gate::CRDValidationRatcheting);
     Walk::run(object, schema, live.filter(|_| ratchets))
@@ -61,26 +61,25 @@ pub fn validate_value(value: Field<'_>, schema: &Constraints) {
 /// Each keyword of a schema may apply to each item of a list, so the work is bounded. Past the
 /// bound, the rest of the object is left for the server to judge.
 struct Walk<'w> {
-    cel_rules: usize,
+    blocks_rules: bool,
     steps: usize,
     /// How many steps the object allows. Most walks are too short for it to be worth measuring.
     limit: &'w dyn Fn() -> usize,
 }
 
 impl Walk<'_> {
-    /// Returns how many CEL rules it met.
-    fn run<'a>(root: Field<'a>, schema: &Constraints, old: Option<Value<'a>>) -> usize {
+    fn run<'a>(root: Field<'a>, schema: &Constraints, old: Option<Value<'a>>) -> bool {
         let limit = LazyCell::new(|| {
             let size = value::Size::of(root.value());
             validation_steps(size.cost(), size.text_bytes())
         });
         let mut walk = Walk {
-            cel_rules: 0,
+            blocks_rules: false,
             steps: 0,
             limit: &|| *limit,
         };
         walk.value(root, schema, old);
-        walk.cel_rules
+        walk.blocks_rules
     }
 
     /// Counts some steps, and says whether the walk may go on.
@@ -97,16 +96,12 @@ impl Walk<'_> {
             return;
         }
         if value.is_null() {
-            let has_type = schema
-                .keywords
-                .iter()
-                .any(|it| matches!(it, Keyword::Type(_)));
-            if has_type && !schema.nullable {
+            if schema.json_type().is_some() && !schema.nullable {
                 place.refuse("may not be null");
+                self.blocks_rules = true;
             }
             return;
         }
-        self.cel_rules += schema.cel_rules;
         for keyword in &schema.keywords {
             if !self.spend(steps_of_check(keyword, value)) {
                 return;
@@ -118,13 +113,19 @@ impl Walk<'_> {
                     }
                 }
                 Keyword::AnyOf(_) | Keyword::OneOf(_) | Keyword::Not(_) => {
+                    // The server reports a fault of an alternative only if none of them fits.
+                    let (before, blocked_before) = (place.refusals(), self.blocks_rules);
                     self.alternatives(place, keyword, old);
+                    if place.refusals() == before {
+                        self.blocks_rules = blocked_before;
+                    }
                 }
                 _ => {
                     let before = place.refusals();
                     check(place, keyword);
                     let refusals = place.refusals() - before;
                     if refusals > 0 {
+                        self.blocks_rules |= blocks_rules(keyword);
                         let each = REFUSAL_STEPS + advice_bytes(keyword) / 16;
                         self.spend(refusals.saturating_mul(each));
                     }
@@ -188,6 +189,15 @@ impl Walk<'_> {
     }
 }
 
+/// Whether rules may rely on a keyword, so that none is run once it fails: `hasBlockingErr`.
+fn blocks_rules(keyword: &Keyword) -> bool {
+    use Keyword::*;
+    matches!(
+        keyword,
+        Type(_) | Format(_) | Enum(_) | Required(_) | MaxSize(..)
+    )
+}
+
 /// Whether a value that passes a schema here is sure to pass it on the server. If it `had_old`
 /// one, a part of it may have passed only for being unchanged.
 fn is_checked_exactly(schema: &Constraints, value: Value<'_>, had_old: bool) -> bool {
@@ -215,7 +225,7 @@ fn is_checked_exactly(schema: &Constraints, value: Value<'_>, had_old: bool) -> 
 }
 
 /// For each item of a list, the old item with the same keys: `CorrelatedObject.Index`.
-fn correlate<'a>(
+pub fn correlate<'a>(
     list: Field<'a>,
     keys: &[String],
     old: Option<Value<'a>>,

@@ -2,13 +2,12 @@
 //!
 //! A false refusal is worse than a missed one, so where the answer is in doubt nothing is said.
 
-mod address;
 mod builtin;
+mod cel_rules;
 mod custom;
 #[rustfmt::skip]
 mod declared;
 mod field;
-mod formats;
 mod immutable;
 mod last_applied;
 mod openapi_formats;
@@ -17,7 +16,7 @@ mod schema;
 mod stored;
 mod unserved;
 
-use super::{ApiServer, Response};
+use super::{ApiServer, Operation, Response};
 use crate::model::Finding;
 use crate::model::path::{Side, Step};
 use crate::model::schema::{Type, flag};
@@ -28,11 +27,14 @@ pub use self::immutable::equivalent;
 pub use self::schema::{as_unknown_field_warning, duplicates, manifest};
 pub use self::unserved::check as unserved_kind;
 
+/// One invalid value can break the same rule in every item of a long list.
+const MAX_REFUSALS: usize = 20;
+
 /// What validation makes of the object that a request would store.
 #[derive(Clone, Default)]
 pub struct Verdict<'a> {
     pub refusals: Vec<Finding<'a>>,
-    /// How many CEL rules the server would evaluate too.
+    /// How many CEL rules have a result that only the server can tell.
     pub unevaluated_rules: usize,
 }
 
@@ -60,6 +62,9 @@ pub fn object<'a>(
             let immutable = immutable::check(server, live, object);
             verdict.refusals.extend(immutable);
         }
+    } else if matches!(request.operation, Operation::Apply) && !request.has_placeholders {
+        // The server validates an apply that changes nothing, and some rules fail even then.
+        verdict = cel_rules::check(server, response, object);
     }
     // The first client-side apply writes the annotation even if it changes nothing else.
     if request.writes_last_applied && !(is_unchanged && server.last_applied.is_some()) {

@@ -2,13 +2,15 @@
 //!
 //! Each test accepts all that the server's does. Some accept a little more.
 
-use super::address::{Address, Cidr};
 use super::field::Field;
-use super::formats::{DNS_LABEL, DNS_SUBDOMAIN, is_digits, is_made_of};
-use crate::apiserver::duration;
+use crate::model::address::{Address, Cidr};
+use crate::model::duration;
+use crate::model::formats::{
+    DNS_LABEL, DNS_SUBDOMAIN, is_base64, is_date, is_date_time, is_made_of, is_uuid,
+};
 use crate::model::value::Value;
 
-/// `name` is without its dashes. The server ignores a format that it does not know.
+/// `name` has no dashes, unless it is `date-time`. The server ignores a format that it does not know.
 pub fn check(place: Field<'_>, name: &str) {
     match (place.value(), name) {
         (Value::Int(number), "int32") if place.since(36) && i32::try_from(number).is_err() => {
@@ -43,7 +45,7 @@ fn accepts(format: &str, text: &str) -> bool {
         "uuid" | "uuid3" | "uuid4" | "uuid5" => {
             let hex = text.replace('-', "");
             let version = format.trim_start_matches("uuid");
-            is_hex(&hex, &[32]) && hex.get(12..).is_some_and(|rest| rest.starts_with(version))
+            is_uuid(text) && hex.get(12..).is_some_and(|rest| rest.starts_with(version))
         }
         "bsonobjectid" => is_hex(text, &[24]),
         "hexcolor" => is_hex(text.strip_prefix('#').unwrap_or(text), &[3, 6]),
@@ -55,10 +57,10 @@ fn accepts(format: &str, text: &str) -> bool {
         }
         "creditcard" => (13..=19).contains(&digits()),
         "ssn" => text.len() == 11 && digits() == 9,
-        "byte" => text.len().is_multiple_of(4) && is_made_of(text.trim_end_matches('='), b"+/"),
+        "byte" => is_base64(text),
         "date" => is_date(text),
-        "datetime" => is_date_time(text),
-        "duration" => is_duration(text),
+        "datetime" | "date-time" => is_date_time(text),
+        "duration" => duration::parse_openapi(text).is_some(),
         _ => true,
     }
 }
@@ -91,57 +93,4 @@ fn is_request_uri(text: &str) -> bool {
     });
     (has_scheme || text.starts_with('/') || text == "*")
         && !text.contains(|c: char| c.is_ascii_control())
-}
-
-/// `IsDate`
-fn is_date(text: &str) -> bool {
-    let midnight = format!("{text}T00:00:00Z");
-    text.len() == 10
-        && crate::apiserver::time::canonical(&midnight, crate::apiserver::time::Precision::Seconds)
-            .is_some()
-}
-
-/// `IsDateTime`, which looks no further than a second letter T.
-fn is_date_time(text: &str) -> bool {
-    let mut parts = text.split(['T', 't']);
-    let (Some(date), Some(time)) = (parts.next(), parts.next()) else {
-        return false;
-    };
-    let is_at_most = |start: usize, most: &str| {
-        time.get(start..start + 2)
-            .is_some_and(|digits| is_digits(digits) && digits <= most)
-    };
-    let has_offset = time.rsplit_once(['+', '-']).is_some_and(|(_, offset)| {
-        offset.split_once(':').is_some_and(|(hours, minutes)| {
-            offset.len() == 5 && is_digits(hours) && is_digits(minutes)
-        })
-    });
-    is_date(date)
-        && is_at_most(0, "23")
-        && is_at_most(3, "59")
-        && is_at_most(6, "59")
-        && (has_offset || time.ends_with(['Z', 'z']))
-}
-
-/// `ParseDuration`, which takes any text with a number and a unit somewhere in it.
-fn is_duration(text: &str) -> bool {
-    const SHORT: &[&str] = &["ns", "us", "µs", "ms", "s", "m", "h", "hr", "d", "w", "wk"];
-    const LONG: &[&str] = &[
-        "nano", "micro", "milli", "sec", "min", "hour", "day", "week",
-    ];
-    let starts_with_unit = |rest: &str| {
-        let is_letter = |c: char| c.is_ascii_alphabetic() || c == 'µ';
-        let word = rest
-            .trim_start()
-            .split(|c| !is_letter(c))
-            .next()
-            .unwrap_or("")
-            .to_lowercase();
-        SHORT.contains(&word.as_str()) || LONG.iter().any(|unit| word.starts_with(unit))
-    };
-    duration::canonical(text).is_some()
-        || text
-            .split(|c: char| c.is_ascii_digit())
-            .skip(1)
-            .any(starts_with_unit)
 }

@@ -3,17 +3,14 @@
 use foldhash::HashSet;
 
 use super::field::{Cause, Field};
-use super::formats::{DNS_LABEL, PATH_SEGMENT};
-use super::{Verdict, builtin, custom, refusal};
+use super::{MAX_REFUSALS, Verdict, builtin, cel_rules, custom, refusal};
 use crate::apiserver::{ApiServer, Operation, Request, Response};
+use crate::model::formats::{DNS_LABEL, PATH_SEGMENT};
 use crate::model::path::Step;
 use crate::model::schema::builtin::{ANY, APPS_V1_STATEFUL_SET};
 use crate::model::schema::{Shape, flag};
 use crate::model::value::Value;
 use crate::report::{Apply, Code};
-
-/// One invalid value can break the same rule in every item of a long list.
-const MAX_REFUSALS: usize = 20;
 
 const MERGE_HELP: &str = "The manifest is valid by itself, but not merged with what the live \
     object has there. Remove the leftover with kubectl edit, or replace the object.";
@@ -23,18 +20,15 @@ pub fn check<'a>(
     response: &Response<'a>,
     object: Value<'a>,
 ) -> Verdict<'a> {
-    let (mut causes, unevaluated_rules) = run(server, response, object, server.live);
+    let (mut causes, blocks_rules) = run(server, response, object, server.live);
     if !causes.is_empty() {
         drop_doubtful(server, response, &mut causes);
         causes.truncate(MAX_REFUSALS);
     }
-    let mut verdict = Verdict {
-        refusals: Vec::new(),
-        unevaluated_rules,
-    };
     if causes.is_empty() {
-        return verdict;
+        return cel_rules::check(server, response, object);
     }
+    let mut verdict = Verdict::default();
     let is_from_merge = server.live.is_some() && is_valid_alone(server, response);
     for cause in causes {
         let path = cause.place.path(server.ty);
@@ -49,21 +43,26 @@ pub fn check<'a>(
             verdict.refusals.push(finding);
         }
     }
+    if !blocks_rules {
+        let of_rules = cel_rules::check(server, response, object);
+        verdict.refusals.extend(of_rules.refusals);
+    }
     verdict
 }
 
-/// What the rules refuse in an object that replaces `old`, and how many CEL rules they leave out.
+/// What the rules refuse in an object that replaces `old`, and whether that keeps CEL rules from
+/// running.
 fn run<'a>(
     server: &ApiServer<'a>,
     response: &Response<'a>,
     object: Value<'a>,
     old: Option<Value<'a>>,
-) -> (Vec<Cause<'a>>, usize) {
+) -> (Vec<Cause<'a>>, bool) {
     let root = Field::root(server.arena, server.kube_version, object, old);
     let id = &response.request.id;
-    let mut unevaluated_rules = 0;
+    let mut blocks_rules = false;
     if let Some(constraints) = server.catalog.constraints_of(id.api_version, id.kind) {
-        unevaluated_rules = custom::validate(root, constraints, old);
+        blocks_rules = custom::validate(root, constraints, old);
         // A conversion to another version for storage takes the nulls out.
         if old.is_some()
             && response.request.apply() == Apply::Server
@@ -85,7 +84,7 @@ fn run<'a>(
     if server.has_schema && old.is_none() {
         root.at("metadata").at("namespace").is(DNS_LABEL);
     }
-    (root.causes(), unevaluated_rules)
+    (root.causes(), blocks_rules)
 }
 
 /// Takes out the causes that the server may not have.

@@ -3,7 +3,6 @@
 
 use foldhash::HashMap;
 
-use super::constraints::forbids_change;
 use super::{
     Field, Shape, Type, TypeDef, TypeId, TypeTable, Zero, add_object_fields, builtin, flag,
 };
@@ -291,10 +290,6 @@ fn flags_of(schema: Value<'_>) -> u16 {
     }
     if schema.field("nullable").is_true() {
         flags |= flag::NULLABLE;
-    }
-    let rules = schema.field("x-kubernetes-validations").items();
-    if rules.iter().any(|rule| forbids_change(*rule)) {
-        flags |= flag::IMMUTABLE;
     }
     flags
 }

@@ -1,14 +1,8 @@
 //! What a custom resource's OpenAPI schema asks of values, beyond their structure.
 
-use std::sync::OnceLock;
-
-use regex_lite::{Regex, RegexBuilder};
-
-use crate::model::regex_cost::RegexCost;
+use super::ValidationRule;
+use crate::model::pattern::Pattern;
 use crate::model::value::Value;
-
-/// A pattern is left unchecked if it compiles to more than this, which bounds the time of a match.
-const MAX_PATTERN_BYTES: usize = 1 << 20;
 
 /// One schema's keywords. The depth of a schema is bounded by that of any value.
 #[derive(Debug, Clone, Default)]
@@ -20,9 +14,11 @@ pub struct Constraints {
     pub element: Option<Box<Constraints>>,
     /// The fields that tell a list's items apart, if they have any.
     pub list_keys: Vec<String>,
+    pub is_set: bool,
     pub nullable: bool,
-    /// How many CEL rules there are, other than `self == oldSelf`.
-    pub cel_rules: usize,
+    pub rules: Vec<ValidationRule>,
+    /// Whether this schema or one below it has CEL rules.
+    pub has_rules: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -70,35 +66,6 @@ pub enum Size {
     Properties,
 }
 
-/// A regular expression, compiled when it is first needed.
-#[derive(Debug, Clone)]
-pub struct Pattern {
-    pub source: String,
-    pub cost: RegexCost,
-    compiled: OnceLock<Option<Regex>>,
-}
-
-impl Pattern {
-    /// `None` where Go's engine may answer otherwise than ours.
-    pub fn matches(&self, text: &str) -> Option<bool> {
-        // Go folds case in all of Unicode, and does not take a vertical tab for white space.
-        if (!text.is_ascii() && self.source.contains("(?i")) || text.contains('\u{b}') {
-            return None;
-        }
-        let compile = || {
-            // These are word boundaries to our engine, and plain characters to Go's.
-            if self.source.contains("\\<") || self.source.contains("\\>") {
-                return None;
-            }
-            RegexBuilder::new(&self.source)
-                .size_limit(MAX_PATTERN_BYTES)
-                .build()
-                .ok()
-        };
-        Some(self.compiled.get_or_init(compile).as_ref()?.is_match(text))
-    }
-}
-
 impl Constraints {
     pub fn of(schema: Value<'_>) -> Self {
         let mut constraints = Self::default();
@@ -116,9 +83,10 @@ impl Constraints {
                 }
                 "x-kubernetes-list-map-keys" => constraints.list_keys = strings(value),
                 "nullable" => constraints.nullable = value.is_true(),
+                "x-kubernetes-list-type" => constraints.is_set = value.text() == "set",
                 "x-kubernetes-validations" => {
-                    let rules = value.items().iter();
-                    constraints.cel_rules = rules.filter(|rule| !forbids_change(**rule)).count();
+                    let rules = value.items().iter().copied();
+                    constraints.rules = rules.filter_map(ValidationRule::of).collect();
                 }
                 _ => {
                     if let Some(keyword) = keyword(name, value, schema) {
@@ -127,7 +95,24 @@ impl Constraints {
                 }
             }
         }
+        constraints.has_rules = !constraints.rules.is_empty()
+            || constraints.element.as_ref().is_some_and(|it| it.has_rules)
+            || constraints.properties.iter().any(|it| it.1.has_rules);
         constraints
+    }
+
+    pub fn json_type(&self) -> Option<JsonType> {
+        self.keywords.iter().find_map(|keyword| match keyword {
+            Keyword::Type(json_type) => Some(*json_type),
+            _ => None,
+        })
+    }
+
+    pub fn format(&self) -> Option<&str> {
+        self.keywords.iter().find_map(|keyword| match keyword {
+            Keyword::Format(name) => Some(name.as_str()),
+            _ => None,
+        })
     }
 
     /// The schema of a map's value under a key.
@@ -138,13 +123,6 @@ impl Constraints {
             Err(_) => self.element.as_deref(),
         }
     }
-}
-
-/// Whether a CEL rule is `self == oldSelf`, the one rule that is evaluated.
-pub fn forbids_change(rule: Value<'_>) -> bool {
-    let text: String = rule.field("rule").text().split_whitespace().collect();
-    matches!(text.as_str(), "self==oldSelf" | "oldSelf==self")
-        && !rule.field("optionalOldSelf").is_true()
 }
 
 fn keyword(name: &str, value: Value<'_>, schema: Value<'_>) -> Option<Keyword> {
@@ -165,12 +143,10 @@ fn keyword(name: &str, value: Value<'_>, schema: Value<'_>) -> Option<Keyword> {
         }
         "x-kubernetes-int-or-string" if value.is_true() => Keyword::Type(JsonType::IntOrString),
         "x-kubernetes-embedded-resource" if value.is_true() => Keyword::EmbeddedResource,
+        // Validation ignores the dashes in a format's name, but CEL wants this one.
+        "format" if value.text() == "date-time" => Keyword::Format("date-time".into()),
         "format" => Keyword::Format(value.text().replace('-', "")),
-        "pattern" => Keyword::Pattern(Pattern {
-            source: value.text().to_owned(),
-            cost: RegexCost::of(value.text()),
-            compiled: OnceLock::new(),
-        }),
+        "pattern" => Keyword::Pattern(Pattern::new(value.text())),
         "enum" => Keyword::Enum(value.items().iter().map(|it| it.to_text()).collect()),
         "required" => Keyword::Required(strings(value)),
         "minimum" => Keyword::Minimum {

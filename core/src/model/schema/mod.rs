@@ -11,6 +11,7 @@ pub mod releases;
 mod rows;
 mod table;
 mod types;
+mod validation_rule;
 
 pub use self::catalog::{Catalog, group_of};
 pub use self::documents::{add_crds, add_document, defined_kind, is_crd};
@@ -18,3 +19,4 @@ pub use self::table::{
     Field, Kind, Shape, TypeDef, TypeId, TypeTable, Zero, add_object_fields, flag,
 };
 pub use self::types::Type;
+pub use self::validation_rule::ValidationRule;

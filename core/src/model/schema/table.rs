@@ -47,8 +47,6 @@ pub mod flag {
     pub const CUSTOM: u16 = 1 << 5;
     /// A null is stored, where otherwise it would be dropped or defaulted.
     pub const NULLABLE: u16 = 1 << 6;
-    /// Has the rule `self == oldSelf`.
-    pub const IMMUTABLE: u16 = 1 << 7;
     /// Comes from the host, so a field that it lacks is one that the server lacks.
     pub const CLOSED: u16 = 1 << 8;
     /// A kind from a CRD, which names all of its versions.

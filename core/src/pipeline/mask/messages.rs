@@ -7,6 +7,8 @@ use super::masks::Masks;
 use super::names::is_random_word;
 use super::secrets::DiffSecrets;
 use super::text::{credentials_in, holds_a_secret, replace_ranges};
+use crate::model::Quotation;
+use crate::model::value::Value;
 use crate::report::{Code, Diagnostic, MASKED};
 
 pub const WITHHELD: &str = "(the rest is withheld, as it may quote a secret)";
@@ -23,15 +25,48 @@ impl DiffSecrets<'_> {
             return;
         }
         for diagnostic in diagnostics.iter_mut().filter(|it| quotes_the_server(it)) {
-            let mut known = vec![self.values()];
-            known.extend(masks.map(Masks::hidden_values));
-            let has_secrets = masks.is_none_or(|masks| !masks.is_empty());
-            let (ours, said) = diagnostic.message.split_at(own_words(diagnostic));
-            let (shown, is_cut) = cleaned(said, &known, has_secrets);
-            diagnostic.message = format!("{ours}{shown}");
-            if let Some(help) = diagnostic.help.as_ref().filter(|_| is_cut) {
-                diagnostic.set_help(format!("{help} {HOW_TO_SEE_IT}"));
-            }
+            let start = own_words(diagnostic);
+            self.clean_from(start, masks, diagnostic);
+        }
+    }
+
+    /// Adds what the server would say to a message of ours, cleaned as its real words are. It is
+    /// withheld whole if it was computed from a value that a message could not show.
+    pub fn add_quotation(
+        &self,
+        masks: &Masks<'_>,
+        diagnostic: &mut Diagnostic,
+        quotation: &Quotation<'_>,
+    ) {
+        let start = diagnostic.message.len();
+        if self.settings.masks().is_none() {
+            diagnostic.message.extend([": ", &quotation.text]);
+            return;
+        }
+        let known = [self.values(), masks.hidden_values()];
+        let is_secret = |source: &Value<'_>| {
+            let text = source.as_str().map_or_else(|| source.to_text(), Into::into);
+            cleaned(&text, &known, !masks.is_empty()).0 != text
+        };
+        if quotation.sources.iter().any(is_secret) {
+            diagnostic.message.extend([": ", WITHHELD]);
+            say_how_to_see_it(diagnostic);
+        } else {
+            diagnostic.message.extend([": ", &quotation.text]);
+            self.clean_from(start, Some(masks), diagnostic);
+        }
+    }
+
+    /// Cleans a message from a byte offset on.
+    fn clean_from(&self, start: usize, masks: Option<&Masks<'_>>, diagnostic: &mut Diagnostic) {
+        let mut known = vec![self.values()];
+        known.extend(masks.map(Masks::hidden_values));
+        let has_secrets = masks.is_none_or(|masks| !masks.is_empty());
+        let (ours, said) = diagnostic.message.split_at(start);
+        let (shown, is_cut) = cleaned(said, &known, has_secrets);
+        diagnostic.message = format!("{ours}{shown}");
+        if is_cut {
+            say_how_to_see_it(diagnostic);
         }
     }
 
@@ -47,6 +82,12 @@ impl DiffSecrets<'_> {
                 .into();
             diagnostic.set_help(HOW_TO_SEE_IT.into());
         }
+    }
+}
+
+fn say_how_to_see_it(diagnostic: &mut Diagnostic) {
+    if let Some(help) = &diagnostic.help {
+        diagnostic.set_help(format!("{help} {HOW_TO_SEE_IT}"));
     }
 }
 

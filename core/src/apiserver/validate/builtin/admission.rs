@@ -1,5 +1,6 @@
 //! Webhooks and admission policies, from `pkg/apis/admissionregistration/validation`.
 
+use super::expressions::of_admission as expression;
 use super::*;
 
 /// `validateValidatingWebhookConfiguration` and `validateMutatingWebhookConfiguration`.
@@ -129,11 +130,6 @@ fn rule_resources(resources: Field<'_>) {
     } else if resources.contains("*") && last_without_subresource != "*" {
         resources.refuse("may have only subresources beside *");
     }
-}
-
-/// Refuses an expression that is blank. Whether it compiles is not known.
-pub fn expression(expression: Field<'_>) {
-    expression.holding(expression.text().trim()).required();
 }
 
 /// `validateMatchConditions`

@@ -1,7 +1,7 @@
 //! A CronJob's schedule and time zone.
 
 use super::*;
-use crate::apiserver::duration;
+use crate::model::duration;
 
 /// `ParseStandard` of the cron library that the server uses.
 pub static SCHEDULE: &Format = &Format {

@@ -20,7 +20,7 @@ pub fn device_class(class: Field<'_>) {
 fn selectors(selectors: Field<'_>) {
     for selector in selectors.max_items(32).items() {
         selector.at("cel").must_exist().check(|cel| {
-            admission::expression(cel.at("expression").max_bytes(10 * 1024));
+            expressions::syntax(cel.at("expression").max_bytes(10 * 1024));
         });
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! They see the object after decoding and defaulting. A field that Go omits when it is empty is
 //! absent then, and one that Go always writes is there with its zero value. Rules that need other
-//! objects, the cluster's settings or a CEL compiler are left out.
+//! objects or the cluster's settings are left out.
 
 mod access;
 mod admission;
@@ -14,6 +14,7 @@ mod container;
 mod crd;
 mod cron;
 mod devices;
+mod expressions;
 mod flow_control;
 pub mod meta;
 mod networking;
@@ -29,8 +30,8 @@ mod workloads;
 
 use super::declared::*;
 use super::field::{Field, either};
-use super::formats::*;
 use crate::apiserver::Gate;
+use crate::model::formats::*;
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin as types;
 use crate::model::value::Value;

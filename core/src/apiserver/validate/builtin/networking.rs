@@ -1,7 +1,7 @@
 //! The kinds of `pkg/apis/networking/validation`.
 
 use super::*;
-use crate::apiserver::validate::address::{Address, Cidr};
+use crate::model::address::{Address, Cidr};
 
 /// `ValidateIngressCreate` and `ValidateIngressSpec`.
 pub fn ingress(ingress: Field<'_>) {

@@ -1,7 +1,7 @@
 //! Requests, limits and quotas, from `pkg/apis/core/validation`.
 
 use super::*;
-use crate::apiserver::quantity::Quantity;
+use crate::model::quantity::Quantity;
 use crate::model::value::KeyIndex;
 
 /// One, in the billionths that amounts are counted in.

@@ -2,7 +2,7 @@
 //! `pkg/apis/discovery/validation`.
 
 use super::*;
-use crate::apiserver::validate::address::Address;
+use crate::model::address::Address;
 
 /// The form of a Service's name, wherever it is named.
 pub fn name_format(near: Field<'_>) -> &'static Format {

@@ -236,8 +236,8 @@ fn list_keys<'a>(keys: Field<'a>, items: Field<'a>) {
 }
 
 fn cel_rule(rule: Field<'_>) {
-    admission::expression(rule.at("rule"));
-    rule.at("messageExpression").check(admission::expression);
+    expressions::of_crd(rule.at("rule"));
+    rule.at("messageExpression").check(expressions::of_crd);
     rule.at("message").check(admission::one_line);
     rule.at("reason").one_of(VALIDATION_RULE_REASON);
     if rule.text_of("rule").trim().contains('\n') && !rule.has("messageExpression") {

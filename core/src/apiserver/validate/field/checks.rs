@@ -5,7 +5,7 @@
 
 use super::Field;
 use crate::apiserver::validate::declared::INT64_FIELDS;
-use crate::apiserver::validate::formats::Format;
+use crate::model::formats::Format;
 use crate::model::value::Value;
 
 impl<'a> Field<'a> {

@@ -6,9 +6,9 @@ use std::cell::RefCell;
 use std::fmt::Write;
 
 pub use self::checks::either;
-use crate::apiserver::quantity::Quantity;
 use crate::apiserver::{Gate, KubernetesVersion};
 use crate::model::path::{Id, Path, Step};
+use crate::model::quantity::Quantity;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, ArenaVec, KeyIndex, Value};
 
@@ -281,6 +281,16 @@ impl<'a> Field<'a> {
 
     pub fn is_root(self) -> bool {
         self.0.parent.is_none()
+    }
+
+    pub fn whole_object(self) -> Value<'a> {
+        self.0.parent.map_or(self.0.value, Self::whole_object)
+    }
+
+    /// The minor version of Kubernetes, unless it is a guess.
+    pub fn known_minor(self) -> Option<u8> {
+        let kube_version = self.0.validation.kube_version;
+        kube_version.is_known().then(|| kube_version.minor())
     }
 
     pub fn is_update(self) -> bool {

@@ -1,8 +1,8 @@
 //! What to say of a refused change: the field as the server names it, and a way out.
 
 use crate::model::path::Step;
-use crate::model::schema::TypeId;
 use crate::model::schema::builtin::*;
+use crate::model::schema::{Type, TypeId, flag};
 
 /// The field of the server's cause, where that is not the changed field's own path.
 pub fn blamed_field(kind: TypeId, minor: u8, path: &[Step<'_>]) -> Option<&'static str> {
@@ -44,8 +44,8 @@ pub fn blamed_field(kind: TypeId, minor: u8, path: &[Step<'_>]) -> Option<&'stat
 }
 
 /// What to do if the change is wanted, and what that costs.
-pub fn way_out(kind: TypeId, is_custom: bool) -> &'static str {
-    match kind {
+pub fn way_out(ty: Type<'_>) -> &'static str {
+    match ty.origin() {
         CORE_V1_PERSISTENT_VOLUME_CLAIM => {
             "make a new claim and copy the data over. If you delete this one, its data is lost, \
              unless its volume's reclaim policy is Retain."
@@ -79,7 +79,7 @@ pub fn way_out(kind: TypeId, is_custom: bool) -> &'static str {
         STORAGE_V1_STORAGE_CLASS => {
             "delete the class and create it again. Volumes that exist stay as they are."
         }
-        _ if is_custom => {
+        _ if ty.is(flag::CUSTOM) => {
             "delete the object and create it again. Its controller may then delete what it \
              manages, data included."
         }

@@ -3,8 +3,8 @@
 use super::{Update, equivalent, is_subset, refusal, steps};
 use crate::apiserver::Gate;
 use crate::apiserver::prepare::APP_ARMOR;
-use crate::apiserver::quantity::Quantity;
 use crate::model::path::{Id, Step};
+use crate::model::quantity::Quantity;
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin::*;
 use crate::model::value::{Value, zip};

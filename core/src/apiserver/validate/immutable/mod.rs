@@ -3,18 +3,19 @@
 mod advice;
 mod kinds;
 
+pub use self::advice::way_out;
 use super::{field_of, refusal};
-use crate::apiserver::quantity::Quantity;
 use crate::apiserver::{ApiServer, KubernetesVersion};
 use crate::model::Finding;
-use crate::model::path::{Id, Path, Step};
+use crate::model::path::{Path, Step};
+use crate::model::quantity::Quantity;
 use crate::model::schema::{Shape, Type, flag};
 use crate::model::value::{Arena, Value, zip};
 use crate::report::Code;
 
 /// The changes from `live` to `next` that the server does not allow.
 pub fn check<'a>(server: &ApiServer<'a>, live: Value<'a>, next: Value<'a>) -> Vec<Finding<'a>> {
-    let (kind, is_custom) = (server.ty.origin(), server.ty.is(flag::CUSTOM));
+    let kind = server.ty.origin();
     let mut update = Update {
         arena: server.arena,
         kube_version: server.kube_version,
@@ -26,17 +27,13 @@ pub fn check<'a>(server: &ApiServer<'a>, live: Value<'a>, next: Value<'a>) -> Ve
         found: Vec::new(),
     };
     update.finalizers();
-    if is_custom {
-        update.transition_rules(server.ty, live, next, &mut Vec::new());
-    } else {
-        update.rules_of_kind(kind);
-    }
+    update.rules_of_kind(kind);
     for path in &update.refused {
         let field = match advice::blamed_field(kind, server.kube_version.minor(), path) {
             Some(field) => field.to_owned(),
             None => field_of(server.ty, path),
         };
-        let help = format!("Undo the change, or {}", advice::way_out(kind, is_custom));
+        let help = format!("Undo the change, or {}", way_out(server.ty));
         update.found.push(refusal(
             Code::ImmutableField,
             path,
@@ -150,33 +147,6 @@ impl<'a> Update<'a> {
         self.next = self
             .next
             .with_path(self.arena, path, (!old.is_null()).then_some(old));
-    }
-
-    /// The CEL rule `self == oldSelf`. The server checks it only where both values exist, and in a
-    /// list only for items that have a key.
-    fn transition_rules(
-        &mut self,
-        ty: Type<'a>,
-        live: Value<'a>,
-        next: Value<'a>,
-        path: &mut Path<'a>,
-    ) {
-        if live.same(next) || live.is_null() || next.is_null() {
-            return;
-        }
-        if ty.is(flag::IMMUTABLE) && !equivalent(ty, live, next) {
-            self.refused.push(path.clone());
-            return;
-        }
-        for (step, child) in ty.children(self.arena, next) {
-            if matches!(step, Step::Field(_) | Step::Item { id: Id::Key(_), .. })
-                && let Some(old) = ty.find(self.arena, live, step)
-            {
-                path.push(step);
-                self.transition_rules(ty.child(step), old, child, path);
-                path.pop();
-            }
-        }
     }
 }
 

@@ -16,12 +16,9 @@ const UNITS: [(&str, u128); 8] = [
 
 /// `None` for a text that is no duration. See Go's `time.Duration.String`.
 pub fn canonical(text: &str) -> Option<String> {
-    let nanos = parse(text.strip_prefix(['+', '-']).unwrap_or(text))?;
-    let sign = if text.starts_with('-') && nanos > 0 {
-        "-"
-    } else {
-        ""
-    };
+    let signed = parse(text)?;
+    let sign = if signed < 0 { "-" } else { "" };
+    let nanos = u128::from(signed.unsigned_abs());
     let (minutes, seconds) = (nanos / SECOND / 60, decimal(nanos % (60 * SECOND), 9));
     Some(match nanos {
         1..1_000 => format!("{sign}{nanos}ns"),
@@ -33,8 +30,50 @@ pub fn canonical(text: &str) -> Option<String> {
     })
 }
 
-/// The nanoseconds in a duration with no sign. See Go's `time.ParseDuration`.
-fn parse(mut text: &str) -> Option<u128> {
+/// The nanoseconds in a duration. See Go's `time.ParseDuration`.
+pub fn parse(text: &str) -> Option<i64> {
+    let size = parse_unsigned(text.strip_prefix(['+', '-']).unwrap_or(text))?;
+    let size = i128::try_from(size).ok()?;
+    i64::try_from(if text.starts_with('-') { -size } else { size }).ok()
+}
+
+/// The same for a schema's `format: duration`, which also adds up any number and unit that it finds
+/// in a text, such as `3 days`. See `ParseDuration` in kube-openapi's `strfmt`.
+pub fn parse_openapi(text: &str) -> Option<i64> {
+    const HOUR: i64 = 3600 * SECOND as i64;
+    // A unit is one of the short names, or any word that starts with the long one.
+    const NAMES: [(&[&str], &str, i64); 8] = [
+        (&["ns"], "nano", 1),
+        (&["us", "µs"], "micro", 1_000),
+        (&["ms"], "milli", 1_000_000),
+        (&["s"], "sec", HOUR / 3600),
+        (&["m"], "min", HOUR / 60),
+        (&["h", "hr"], "hour", HOUR),
+        (&["d"], "day", 24 * HOUR),
+        (&["w", "wk"], "week", 7 * 24 * HOUR),
+    ];
+    if let Some(nanos) = parse(text) {
+        return Some(nanos);
+    }
+    let (mut total, mut rest) = (None, text);
+    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
+        let (digits, after) = split_digits(rest.split_at(start).1);
+        let mut words = after
+            .trim_start()
+            .split(|c: char| !c.is_ascii_alphabetic() && c != 'µ');
+        let word = words.next().unwrap_or("").to_ascii_lowercase();
+        for (short, long, size) in NAMES {
+            if short.contains(&word.as_str()) || word.starts_with(long) {
+                let nanos = digits.parse::<i64>().ok()?.wrapping_mul(size);
+                total = Some(nanos.wrapping_add(total.unwrap_or(0)));
+            }
+        }
+        rest = after;
+    }
+    total
+}
+
+fn parse_unsigned(mut text: &str) -> Option<u128> {
     if text == "0" {
         return Some(0);
     }
@@ -42,13 +81,15 @@ fn parse(mut text: &str) -> Option<u128> {
     loop {
         let (whole, rest) = split_digits(text);
         let (fraction, rest) = split_fraction(rest);
+        // Digits past these are less than a nanosecond, even of an hour.
+        let fraction = fraction.get(..15).unwrap_or(fraction);
         let (unit, size) = UNITS.iter().find(|(unit, _)| rest.starts_with(unit))?;
         let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
         let fraction_scale = 10u128.checked_pow(fraction.len().try_into().ok()?)?;
         total = total.checked_add(digits.checked_mul(*size)? / fraction_scale)?;
         text = rest.strip_prefix(unit)?;
         if text.is_empty() {
-            return (total <= i64::MAX as u128).then_some(total);
+            return Some(total);
         }
     }
 }

@@ -31,6 +31,8 @@ pub struct Quantity {
     /// The server keeps the text that it was given when that looks canonical, as `+1` and `1.500`
     /// do.
     verbatim: bool,
+    /// Go reads a text with few digits into an int64, and any other into a big decimal.
+    is_int64: bool,
 }
 
 impl Quantity {
@@ -43,7 +45,7 @@ impl Quantity {
     }
 
     /// See `ParseQuantity`.
-    fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         if text.is_empty() {
             return None;
         }
@@ -67,17 +69,20 @@ impl Quantity {
             exponent,
             notation,
             verbatim: false,
+            is_int64: false,
         };
         // The text is kept where Go's fast path, which works in an int64, finds no larger suffix.
         if is_binary {
             quantity.digits <<= 10 * power;
             let fits = fraction.is_empty() && whole.len() as i32 + 3 * power <= 14;
             quantity.verbatim = fits && digits % 8 != 0;
+            quantity.is_int64 = fits;
         } else {
             quantity.exponent = exponent.checked_add(power)?;
             let fits = whole.len() + fraction.len() <= 18 && quantity.exponent >= NANO;
             quantity.verbatim =
                 fits && quantity.exponent % 3 == 0 && !whole.is_empty() && digits % 1000 != 0;
+            quantity.is_int64 = fits && fraction.len() < 18;
         }
         Some(quantity.rounded_up(NANO).capped())
     }
@@ -137,7 +142,13 @@ impl Quantity {
             exponent: NANO,
             notation,
             verbatim: false,
+            is_int64: false,
         }
+    }
+
+    /// The power of ten of Go's `int64Amount`, if that is what it reads the text into.
+    pub fn int64_scale(self) -> Option<i32> {
+        self.is_int64.then_some(self.exponent)
     }
 
     /// How the server writes an amount that it has worked out.
@@ -204,7 +215,7 @@ pub(super) fn split_digits(text: &str) -> (&str, &str) {
 }
 
 /// The digits after a leading point, if there is one, and the rest of the text.
-pub(super) fn split_fraction(text: &str) -> (&str, &str) {
+pub fn split_fraction(text: &str) -> (&str, &str) {
     match text.strip_prefix('.') {
         Some(rest) => split_digits(rest),
         None => ("", text),

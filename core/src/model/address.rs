@@ -44,10 +44,7 @@ impl Address {
 
     /// Whether it is unspecified, loopback, or link-local for unicast or multicast.
     pub fn is_special(self) -> bool {
-        let is_link_local = match self.ip {
-            IpAddr::V4(ip) => ip.is_link_local() || matches!(ip.octets(), [224, 0, 0, _]),
-            IpAddr::V6(ip) => ip.is_unicast_link_local() || ip.segments()[0] & 0xff0f == 0xff02,
-        };
+        let is_link_local = is_link_local_unicast(self.ip) || is_link_local_multicast(self.ip);
         is_link_local || self.ip.is_unspecified() || self.ip.is_loopback()
     }
 
@@ -96,5 +93,19 @@ impl Cidr {
         self.address.family() == other.address.family()
             && self.prefix < other.prefix
             && same_network
+    }
+}
+
+pub fn is_link_local_unicast(ip: IpAddr) -> bool {
+    match ip {
+        IpAddr::V4(ip) => ip.is_link_local(),
+        IpAddr::V6(ip) => ip.is_unicast_link_local(),
+    }
+}
+
+pub fn is_link_local_multicast(ip: IpAddr) -> bool {
+    match ip {
+        IpAddr::V4(ip) => matches!(ip.octets(), [224, 0, 0, _]),
+        IpAddr::V6(ip) => ip.segments()[0] & 0xff0f == 0xff02,
     }
 }

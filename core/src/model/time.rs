@@ -1,6 +1,6 @@
 //! RFC 3339 timestamps, which the server writes back in UTC.
 
-use chrono::{DateTime, Datelike, Timelike};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, Timelike};
 
 /// How much of a second a Go type keeps. The rest is cut off, not rounded.
 #[derive(Clone, Copy)]
@@ -11,24 +11,28 @@ pub enum Precision {
     Microseconds,
 }
 
+pub fn parse(text: &str) -> Option<DateTime<FixedOffset>> {
+    let time = DateTime::parse_from_rfc3339(text).ok()?;
+    // The standard allows lower case, a space for the T and leap seconds. Go does not.
+    let is_plain = text.is_ascii() && !text.contains(['t', 'z', ' ']);
+    (is_plain && time.nanosecond() < 1_000_000_000).then_some(time)
+}
+
 /// `None` for a text that is no timestamp.
 pub fn canonical(text: &str, precision: Precision) -> Option<String> {
-    let time = DateTime::parse_from_rfc3339(text).ok()?.naive_utc();
-    // The standard allows lower case, a space for the T and leap seconds. Go does not.
-    if text.contains(['t', 'z', ' ']) || time.nanosecond() >= 1_000_000_000 {
-        return None;
-    }
-    let date = format!("{:04}-{:02}-{:02}", time.year(), time.month(), time.day());
-    let clock = format!(
-        "{:02}:{:02}:{:02}",
-        time.hour(),
-        time.minute(),
-        time.second()
-    );
+    let time = parse(text)?.naive_utc();
+    let start = to_the_second(time);
     Some(match precision {
-        Precision::Seconds => format!("{date}T{clock}Z"),
-        Precision::Microseconds => format!("{date}T{clock}.{:06}Z", time.nanosecond() / 1000),
+        Precision::Seconds => format!("{start}Z"),
+        Precision::Microseconds => format!("{start}.{:06}Z", time.nanosecond() / 1000),
     })
+}
+
+/// A timestamp's text, up to where a fraction or a zone follows.
+pub fn to_the_second(time: NaiveDateTime) -> String {
+    let (year, month, day) = (time.year(), time.month(), time.day());
+    let (hour, minute, second) = (time.hour(), time.minute(), time.second());
+    format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}")
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The forms that strings must have. Most are from apimachinery's `util/validation`.
 
 use super::address::{Address, Cidr};
+use super::time;
 
 pub struct Format {
     /// This ends the sentence "is not".
@@ -327,4 +328,54 @@ pub static STRICT_CIDR: &Format = &Format {
 /// Whether a text is not empty and has only digits.
 pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// `IsUUID` of kube-openapi's `strfmt`, to which each dash is optional.
+pub fn is_uuid(text: &str) -> bool {
+    let mut rest = text;
+    for length in [8, 4, 4, 4, 12] {
+        if length != 8 {
+            rest = rest.strip_prefix('-').unwrap_or(rest);
+        }
+        match rest.split_at_checked(length) {
+            Some((group, after)) if group.bytes().all(|it| it.is_ascii_hexdigit()) => rest = after,
+            _ => return false,
+        }
+    }
+    rest.is_empty()
+}
+
+/// `IsBase64`, which refuses an empty text.
+pub fn is_base64(text: &str) -> bool {
+    let digits = text.trim_end_matches('=');
+    let is_padded = text.len().is_multiple_of(4) && text.len() - digits.len() <= 2;
+    !text.is_empty() && is_padded && is_made_of(digits, b"+/")
+}
+
+/// `IsDate`
+pub fn is_date(text: &str) -> bool {
+    text.len() == 10 && time::parse(&format!("{text}T00:00:00Z")).is_some()
+}
+
+/// `IsDateTime`, which looks no further than a second letter T, and takes any character for the
+/// point before a fraction.
+pub fn is_date_time(text: &str) -> bool {
+    let mut parts = text.split(['T', 't']);
+    let date = parts.next().unwrap_or("");
+    let (clock, rest) = parts
+        .next()
+        .and_then(|it| it.split_at_checked(8))
+        .unwrap_or_default();
+    let is_offset = |zone: &str| match zone.as_bytes() {
+        [b'+' | b'-', a, b, b':', c, d] => [a, b, c, d].iter().all(|it| it.is_ascii_digit()),
+        _ => false,
+    };
+    let before_offset = rest.split_at_checked(rest.len().saturating_sub(6));
+    let before_offset = before_offset.filter(|it| is_offset(it.1)).map(|it| it.0);
+    let Some(fraction) = rest.strip_suffix(['Z', 'z']).or(before_offset) else {
+        return false;
+    };
+    let mut fraction = fraction.chars();
+    let has_valid_fraction = fraction.next().is_none() || is_digits(fraction.as_str());
+    has_valid_fraction && is_date(date) && time::parse(&format!("{date}T{clock}Z")).is_some()
 }
