@@ -151,9 +151,9 @@ def test_the_view_role_gives_one_line_for_what_it_may_not_read(program, cluster,
     role = cluster.client.request("GET", "/apis/rbac.authorization.k8s.io/v1/clusterroles/reader").expect()
     view = cluster.client.get(role | {"metadata": {"name": "system:aggregate-to-view"}}).expect()
     cluster.client.patch(role, {"rules": view["rules"]}, "test").expect()
-    command = (program, "diff", "-f", "-", "--fail-on", "stale-config", "-o", "summary")
+    command = (program, "diff", "-f", "-", "--fail-on", "stale-config")
     done = cluster.run(*command, stdin=listed(*manifests), read_only=True, check=False)
     assert done.returncode == 2
     assert "3 resources could not be read: Secret (3)" in done.stdout
     assert "1 unchanged" in done.stdout
-    assert done.stdout.count("forbidden") == 1
+    assert (done.stdout.count("forbidden"), done.stdout.count("failed:")) == (1, 1)

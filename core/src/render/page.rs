@@ -90,7 +90,16 @@ fn failures(report: &Report, entries: &[Entry<'_>]) -> Vec<Line> {
         let first_line = error.message.lines().next().unwrap_or("");
         failures.push((phrases::cut(first_line, 100), Some(error.code)));
     }
+    let is_unread = |entry: &Entry<'_>| plan::why_unread(entry).is_some();
+    let unread = entries.iter().filter(|entry| is_unread(entry)).count();
+    if unread > 1 {
+        let what = format!("{unread} resources could not be read");
+        failures.push((what, Some(Code::RequestFailed)));
+    }
     for entry in entries.iter().filter(|entry| entry.has_failed()) {
+        if unread > 1 && is_unread(entry) {
+            continue;
+        }
         let error = entry.resource.diagnostics.iter().find(|it| it.is_error());
         failures.push((phrases::name(entry.resource), error.map(|it| it.code)));
     }

@@ -74,7 +74,7 @@ pub(super) fn items(
 
 /// The help of a resource's only diagnostic, if that is a failed read. A user who may not read a kind
 /// gets one for each of its objects, and they share a line.
-fn why_unread<'r>(entry: &Entry<'r>) -> Option<&'r str> {
+pub(super) fn why_unread<'r>(entry: &Entry<'r>) -> Option<&'r str> {
     match entry.resource.diagnostics.as_slice() {
         [only] if only.code == Code::RequestFailed && only.is_error() => only.help.as_deref(),
         _ => None,

@@ -54,6 +54,9 @@ fn children_that_have_a_copy_of_the_label_are_not_pruned() {
     assert_eq!(pruned(&report), ["data-web-x", "data-db-0"]);
     assert!(all_with(&report, Code::ResourceKept).is_empty());
 
+    let own = applied(&with_label(&object("v1", "Endpoints", "own")));
+    assert_eq!(pruned(&diff(by_label(), &set, &own)), ["own"]);
+
     // Without their StatefulSet the claims are next.
     let report = diff(by_label(), &config_map("a", json!({})), &json!(live));
     assert_eq!(

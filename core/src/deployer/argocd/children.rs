@@ -3,6 +3,9 @@
 
 use foldhash::HashSet;
 
+use super::MANAGER;
+use super::tracking::TRACKING_ID;
+use crate::deployer::kubectl::was_applied;
 use crate::deployer::tracking::annotation;
 use crate::model::Identity;
 use crate::model::value::Value;
@@ -49,7 +52,9 @@ pub fn owner_kind<'a>(
     }
     let has = |key| annotation(object, key).is_some_and(|value| !value.is_empty());
     match (id.group(), id.kind) {
-        ("", "Endpoints") => Some("Service"),
+        // Argo CD's cache hides all Endpoints, but its sync prunes those that reach it. So Endpoints
+        // that had a manifest are taken to be deleted.
+        ("", "Endpoints") if !was_applied(object, Some(MANAGER)) && !has(TRACKING_ID) => Some("Service"),
         ("", "PersistentVolumeClaim") if claims.contains(id) => Some("StatefulSet"),
         ("", "Secret")
             if object.field("type").text() == "kubernetes.io/service-account-token"

@@ -8,7 +8,7 @@ use crate::model::Identity;
 use crate::model::schema::is_crd;
 use crate::model::value::{Arena, Value};
 
-const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
 /// Argo CD's default label, which charts set too.
 const INSTANCE_LABEL: &str = "app.kubernetes.io/instance";
