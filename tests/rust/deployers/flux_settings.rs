@@ -203,3 +203,41 @@ fn a_move_of_a_kind_of_unknown_scope_may_delete_nothing() {
         (Status::Pruned, 0)
     );
 }
+
+#[test]
+fn an_unknown_variable_is_not_refused_but_unchecked() {
+    let claim = |class, size| {
+        json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "c", "namespace": "shop"},
+            "spec": {"accessModes": ["ReadWriteOnce"], "storageClassName": class, "resources": {"requests": {"storage": size}}}})
+    };
+    let live = by_flux(&claim("fast", "5Gi"), "apps");
+    let report = diff(json!({}), &claim("${CLASS}", "${SIZE:=5Gi}"), &live);
+    assert!(report.ok && is_unrendered(&report), "{report:#?}");
+    assert!(
+        !diff(
+            json!({"deployer": "kubectl"}),
+            &claim("fast", "${SIZE}"),
+            &live
+        )
+        .ok
+    );
+
+    // A variable excuses no other change.
+    let script = |image| {
+        edited(
+            &job(image),
+            &[(
+                "/spec/template/spec/containers/0/args",
+                json!(["echo ${HOME}"]),
+            )],
+        )
+    };
+    assert!(
+        only(diff(
+            json!({}),
+            &script("run:2"),
+            &by_flux(&script("run:1"), "apps")
+        ))
+        .refused
+    );
+}

@@ -15,6 +15,7 @@ mod patch_order;
 mod schema;
 mod stored;
 mod unserved;
+mod variables;
 
 use super::{ApiServer, Operation, Response};
 use crate::model::Finding;
@@ -59,7 +60,8 @@ pub fn object<'a>(
             verdict = stored::check(server, response, object);
         }
         if let Some(live) = server.live {
-            let immutable = immutable::check(server, live, object);
+            let next = variables::taken_as_unchanged(server.arena, request, object, live);
+            let immutable = immutable::check(server, live, next);
             verdict.refusals.extend(immutable);
         }
     } else if matches!(request.operation, Operation::Apply) && !request.has_placeholders {

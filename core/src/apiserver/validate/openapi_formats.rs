@@ -18,8 +18,9 @@ pub fn check(place: Field<'_>, name: &str) {
                 .spelt_from_root("<nil>")
                 .refuse("does not fit in 32 bits");
         }
-        (Value::Str(_), "k8sshortname") if place.since(34) => _ = place.is(DNS_LABEL),
-        (Value::Str(_), "k8slongname") if place.since(34) => _ = place.is(DNS_SUBDOMAIN),
+        // These came with 1.34, but a server knows only the formats of the version before its own.
+        (Value::Str(_), "k8sshortname") if place.since(35) => _ = place.is(DNS_LABEL),
+        (Value::Str(_), "k8slongname") if place.since(35) => _ = place.is(DNS_SUBDOMAIN),
         (Value::Str(text), _) if !accepts(name, text) => {
             place.refuse(&format!(
                 "does not have the format {name} that its schema asks for"

@@ -2,6 +2,7 @@
 //! request, before any rule of the kind runs.
 
 use super::declared::INT64_FIELDS;
+use super::variables::is_variable;
 use super::{field_of, patch_order};
 use crate::apiserver::decode::{canonicalize, fits};
 use crate::apiserver::patch::Dialect;
@@ -231,7 +232,7 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
 
     #[cold]
     fn wrong_type(&mut self, shape: Shape, value: Value<'a>) {
-        if self.request.has_placeholders && value.text().contains("${") {
+        if self.request.has_placeholders && is_variable(value) {
             return;
         }
         let (wanted, help) = expectation(shape);

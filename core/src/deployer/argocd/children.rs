@@ -54,7 +54,9 @@ pub fn owner_kind<'a>(
     match (id.group(), id.kind) {
         // Argo CD's cache hides all Endpoints, but its sync prunes those that reach it. So Endpoints
         // that had a manifest are taken to be deleted.
-        ("", "Endpoints") if !was_applied(object, Some(MANAGER)) && !has(TRACKING_ID) => Some("Service"),
+        ("", "Endpoints") if !was_applied(object, Some(MANAGER)) && !has(TRACKING_ID) => {
+            Some("Service")
+        }
         ("", "PersistentVolumeClaim") if claims.contains(id) => Some("StatefulSet"),
         ("", "Secret")
             if object.field("type").text() == "kubernetes.io/service-account-token"

@@ -92,7 +92,7 @@ impl<'a> Update<'a> {
             "spec.volumeClaimTemplates",
             "spec.podManagementPolicy",
         ]);
-        if self.kube_version.minor() < 31 {
+        if self.kube_version.minor() < 33 {
             self.immutable(&["spec.revisionHistoryLimit"]);
         }
     }
