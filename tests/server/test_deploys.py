@@ -8,6 +8,7 @@ import pytest
 from .cluster import start
 from .deploys.authors import release_kinds
 from .deploys.history import ReleaseHistory
+from .deploys.hooks import HookHistory
 from .deploys.scorer import Scorer, by_name, checks, true_status
 from .deploys.ways import WAYS, way_of
 from .programs import go_program
@@ -16,6 +17,7 @@ INVALID = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "Not Va
 SEED = 2
 #: Between them these have every way and every outcome.
 NUMBERS = (0, 1, 2, 4, 5, 6, 7, 9, 10, 15, 17, 63)
+HOOK_NUMBERS = (0, 1, 2, 3, 7, 8)
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +55,19 @@ def test_the_round_has_every_outcome(records_of):
         for record in records_of(way):
             scorer.add(record)
     assert scorer.statuses.keys() == {"created", "modified", "unchanged", "pruned", "replaced"}
+    assert scorer.tried["all"]["refusal foreseen"] > 0
+
+
+def test_hooks_are_predicted_as_helm_runs_them(cluster, helm):
+    helm(3)
+    helm(4)
+    scorer = Scorer()
+    with start() as own:
+        kinds = release_kinds(own.client, SEED)
+        for number in HOOK_NUMBERS:
+            scorer.add(HookHistory(own, kinds, SEED, number).play())
+    assert not scorer.mismatches, "\n".join(scorer.mismatches)
+    assert scorer.statuses.keys() >= {"created", "pruned", "replaced"}
     assert scorer.tried["all"]["refusal foreseen"] > 0
 
 

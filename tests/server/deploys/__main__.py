@@ -8,7 +8,8 @@ from pathlib import Path
 from ..cluster import add_release_arguments, start, unwind_when_terminated
 from .authors import release_kinds
 from .history import ReleaseHistory
-from .ways import WAYS, way_of
+from .hooks import HookHistory
+from .ways import HELM_WAYS, WAYS, way_of
 
 
 def record(arguments):
@@ -16,12 +17,13 @@ def record(arguments):
     unwind_when_terminated()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     numbers = range(arguments.first, arguments.first + arguments.histories)
+    history = HookHistory if arguments.hooks else ReleaseHistory
     with start(arguments.release, arguments.emulate) as cluster:
         kinds = release_kinds(cluster.client, arguments.seed)
         for number in numbers:
-            if way_of(number) not in arguments.ways:
+            if way_of(number) not in arguments.ways or (arguments.hooks and way_of(number) not in HELM_WAYS):
                 continue
-            played = ReleaseHistory(cluster, kinds, arguments.seed, number).play()
+            played = history(cluster, kinds, arguments.seed, number).play()
             (arguments.folder / f"{number}.json").write_text(json.dumps(played))
             print(number, played["way"], "refused" if played["refused"] else "deployed", flush=True)
     return 0
@@ -57,6 +59,7 @@ def main():
     recording.add_argument("--histories", type=int, default=300)
     recording.add_argument("--first", type=int, default=0, help="the number of the first history")
     recording.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS), help="skip the other histories")
+    recording.add_argument("--hooks", action="store_true", help="play Helm releases that are mostly hooks")
     command(score)
     arguments = parser.parse_args()
     return arguments.action(arguments)

@@ -10,7 +10,7 @@ from .tools import RELEASE, Kubectl
 from .ways import FLUX_FORCE, WAYS, way_of
 
 HOOK = "helm.sh/hook"
-#: Helm waits for a hook that is a Job or a Pod, and nothing here would run one.
+#: These need no controller. `hooks.py` has histories with hooks of every kind.
 HOOK_KINDS = ("ConfigMap", "Secret", "ServiceAccount", "Role")
 HOOK_EVENTS = ("pre-install,pre-upgrade", "post-install,post-upgrade", "pre-upgrade", "pre-install", "test")
 HOOK_POLICIES = (None, None, "before-hook-creation", "before-hook-creation,hook-succeeded")

@@ -1,6 +1,7 @@
 """Compares kubedelta's report on a recorded deploy with what the tool did. Needs no server."""
 
 import collections
+import json
 
 import kubedelta
 
@@ -9,6 +10,9 @@ from .history import is_hook, name_of
 
 MEASURES = ("verdict", "change seen", "exact", "no false error", "refusal foreseen")
 WRITTEN = ("created", "modified", "replaced")
+HOLD_DATA = ("Namespace", "PersistentVolumeClaim", "CustomResourceDefinition")
+TASKS = ("Job", "Pod")
+HELPERS = ("ConfigMap", "Secret", "ServiceAccount", "NetworkPolicy", "Role", "ClusterRole", "RoleBinding")
 
 
 def report_on(record):
@@ -38,17 +42,28 @@ def errors_in(report):
 
 
 def is_noted_rerun(report, before, after):
-    """Helm runs a hook again although it is the same. By design that is only noted."""
+    """Helm runs a harmless hook again although it is the same. By design that is only noted."""
+    stored = before or after
     skipped = (note["message"] for note in report["diagnostics"] if note["code"] == "hook-skipped")
-    noted = any(f"{name_of(before)} " in message for message in skipped)
-    return noted and not any(differences(essence(after), essence(before)))
+    if not any(f"{name_of(stored)} is a hook that has not changed" in message for message in skipped):
+        return False
+    if not before:
+        return stored["kind"] in TASKS
+    # A Job's labels hold its uid.
+    same_uid = json.loads(json.dumps(after).replace(after["metadata"]["uid"], before["metadata"]["uid"]))
+    return stored["kind"] in TASKS + HELPERS and not any(differences(essence(same_uid), essence(before)))
 
 
-def is_transient(manifest):
-    """A hook that Helm deletes once it has run, so that neither `live` nor `after` shows it."""
-    return is_hook(manifest) and "hook-succeeded" in manifest["metadata"]["annotations"].get(
-        "helm.sh/hook-delete-policy", ""
-    )
+def is_harmless_deletion(before):
+    """A hook's finished Job, or what a failed deploy left of a hook that was to be deleted."""
+    if not is_hook(before):
+        return False
+    policy = before["metadata"]["annotations"].get("helm.sh/hook-delete-policy", "")
+    return before["kind"] in TASKS or (before["kind"] in HELPERS and "hook-succeeded" in policy)
+
+
+def effects_of(resource):
+    return {effect["code"] for effect in resource.get("effects", ())}
 
 
 def checks(record):
@@ -66,12 +81,16 @@ def checks(record):
         before, after = live.get(name), stored.get(name)
         resource = resources.get(name, {"status": "unchanged"})
         said, truth = resource["status"], true_status(before, after)
-        if name in desired and is_transient(desired[name]) and not before and not after:
-            continue
+        if name in desired and is_hook(desired[name]) and not before and not after and "predicted" in resource:
+            continue  # Helm deleted the hook once it had run, so nothing shows whether it did.
         if said == "pruned" and not before and not after:
             continue  # `live` may be partial, so by design an object that was deleted by hand is pruned all the same.
-        if truth == "replaced" and is_noted_rerun(report, before, after):
+        if truth in ("replaced", "created") and is_noted_rerun(report, before, after):
             truth = "unchanged"
+        if truth == "pruned" and is_harmless_deletion(before) and said != "pruned":
+            continue
+        if truth in ("replaced", "pruned") and before["kind"] in HOLD_DATA and not errors:
+            yield "change seen", None if "loses-data" in effects_of(resource) else f"{name} loses its data"
         if truth != "unchanged":
             yield "change seen", f"{name} is {truth}" if said == "unchanged" else None
         if record["refused"]:

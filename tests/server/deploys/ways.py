@@ -27,7 +27,7 @@ class Way:
 
     @property
     def is_helm(self):
-        return isinstance(self.last, Helm)
+        return not isinstance(self.last, Flux | Kubectl)
 
     @property
     def is_flux(self):
@@ -66,6 +66,7 @@ WAYS = {
     "flux": flux_way,
     "kubectl-client-then-server": lambda _: Way(Kubectl(), Kubectl(field_manager="ci")),
 }
+HELM_WAYS = tuple(way for way in WAYS if way.startswith("helm"))
 #: The ways take turns. Flux has two, since it has the most marks and settings.
 TURNS = (*WAYS, "flux")
 
