@@ -186,7 +186,8 @@ export type EffectCode =
   | "stale-config"
   | "restarts"
   | "scales"
-  | "image";
+  | "image"
+  | "runs-hook";
 
 /** The stable name of a kind of diagnostic. Later releases may add more. */
 export type Code =

@@ -26,6 +26,7 @@ EffectCode: TypeAlias = Literal[
     "restarts",
     "scales",
     "image",
+    "runs-hook",
 ]
 
 Code: TypeAlias = Literal[

@@ -1,6 +1,7 @@
 """`kubedelta helm` with real Helm 3 and 4."""
 
 import json
+import random
 import re
 import shutil
 
@@ -124,7 +125,40 @@ def test_crds_are_installed_first_and_never_upgraded(shop, cluster, namespace):
         shop.deploy()
     shop.add("crds/widgets.yaml", json.dumps(widget_definition(group)).replace("colour", "shade"))
     shop.add("crds/later.yaml", widget_definition(f"later.{group}"))
-    assert statuses(shop.diff()) == ALL_UNCHANGED | {"knob": "unchanged"}
+    report = shop.diff()
+    assert statuses(report) == ALL_UNCHANGED | {"knob": "unchanged"}
+    (warning,) = [each["message"] for each in diagnostics(report) if each["code"] == "resource-skipped"]
+    assert f"a CRD with changes (widgets.{group}) and a CRD that the cluster lacks (widgets.later.{group})" in warning
+
+
+def test_a_crd_that_moves_to_the_crds_folder_is_deleted(shop, cluster, namespace):
+    definition = widget_definition(f"{namespace}.test")
+    shop.add("templates/widgets.yaml", definition)
+    shop.deploy()
+    shop.add("templates/widgets.yaml", "")
+    shop.add("crds/widgets.yaml", definition)
+    report = shop.diff()
+    assert statuses(report) == ALL_UNCHANGED | {definition["metadata"]["name"]: "pruned"}
+    assert "resource-skipped" not in [each["code"] for each in diagnostics(report)]
+    shop.deploy()
+    after = cluster.client.get(definition)
+    assert after.status == 404 or "deletionTimestamp" in after.body["metadata"]
+
+
+def test_a_stray_file_can_make_the_release_too_big(shop):
+    shop.add("old-build.txt", random.Random(1).randbytes(900_000).hex())
+    report = shop.diff()
+    assert (report["ok"], "over 1 MiB" in said(report)) == (False, True)
+    with pytest.raises(RuntimeError, match="Too long"):
+        shop.deploy()
+
+
+def test_a_hook_that_holds_data_is_reported_unchanged(shop, namespace):
+    metadata = {"name": f"{namespace}-addons", "annotations": {"helm.sh/hook": "post-install,post-upgrade"}}
+    shop.add("templates/addons.yaml", {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+    shop.deploy()
+    (hook,) = [each for each in shop.diff("--server-dry-run")["resources"] if each["kind"] == "Namespace"]
+    assert (hook["status"], [each["code"] for each in hook["effects"]]) == ("replaced", ["loses-data", "deletes"])
 
 
 def test_an_install_over_existing_crds_does_what_helm_does(shop, cluster, namespace):

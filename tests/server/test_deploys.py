@@ -17,7 +17,7 @@ INVALID = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "Not Va
 SEED = 2
 #: Between them these have every way and every outcome.
 NUMBERS = (0, 1, 2, 4, 5, 6, 7, 9, 10, 15, 17, 63)
-HOOK_NUMBERS = (0, 1, 2, 3, 7, 8)
+HOOK_NUMBERS = (0, 2, 3, 7, 8, 9, 21)
 
 
 @pytest.fixture(scope="module")

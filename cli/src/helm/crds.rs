@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{MAIN_SEPARATOR, Path};
 
-use kubedelta::Input;
-use serde_json::Value;
+use kubedelta::{Deploy, Differ, Input, Options, Report};
+use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use super::capabilities::Capabilities;
 use super::program::Helm;
 use crate::arguments::HelmFlags;
+use crate::cluster::Cluster;
 use crate::{Trouble, process};
 
 #[derive(Default)]
@@ -68,6 +69,22 @@ impl Crds {
             }
         }
     }
+}
+
+/// What applying the chart's CRDs would change in the cluster.
+pub fn diff(helm: &Helm, flags: &HelmFlags, cluster: &Cluster) -> Result<Report, Trouble> {
+    // Only a render tells which subcharts are enabled, and it needs all the values once more.
+    let reuses_values = flags.is_on("reuse-values") || flags.is_on("reset-then-reuse-values");
+    let text = if reuses_values || check_values_can_be_read_twice(flags).is_err() {
+        helm.all_crds()?
+    } else {
+        Crds::of(helm, &Capabilities::of(cluster)?)?.manifests
+    };
+    let options = json!({"apply": "server", "fieldManager": "kubedelta", "allowEmpty": true});
+    let mut manifests = Input::new();
+    manifests.push_text(Some("<helm>"), text);
+    let differ = Differ::new(Options::from_value(options)?)?;
+    cluster.diff(&differ, &Deploy::new(manifests))
 }
 
 /// True of `shop/crds/a.yaml` and `shop/charts/db/crds/a.yaml`, but not of

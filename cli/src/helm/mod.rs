@@ -4,7 +4,7 @@ mod capabilities;
 mod crds;
 mod program;
 
-use kubedelta::ffi::mark_as_rendered;
+use kubedelta::ffi::{check_release_size, mark_as_rendered, note_crds_left_out};
 use kubedelta::{Deploy, Differ, Input, Report};
 use serde_json::json;
 
@@ -22,6 +22,8 @@ struct Rendered {
     /// The manifests, hooks included.
     text: String,
     is_server_side: bool,
+    /// The release as Helm would store it, or nothing where the chart was only templated.
+    release: String,
 }
 
 pub fn run(arguments: &HelmArguments) -> Result<Report, Trouble> {
@@ -33,13 +35,29 @@ pub fn run(arguments: &HelmArguments) -> Result<Report, Trouble> {
     let helm = Helm::new(arguments, &namespace)?;
     let cluster = Cluster::connect(&kubectl, arguments.cluster.server_dry_run)?;
 
-    let rendered = render(&helm, flags, &cluster)?;
+    let is_upgrade = helm.release_exists()?;
+    let has_crds = !flags.is_on("skip-crds") && helm.chart_has_crds()?;
+    // Helm's own dry run reuses values, numbers the revision and looks objects up as the real
+    // upgrade will. It leaves out only `crds/`, which an upgrade never touches.
+    let rendered = if has_crds && !is_upgrade {
+        render_with_crds(&helm, flags, &cluster)?
+    } else {
+        helm.dry_run()?
+    };
     let differ = differ(arguments, &helm, &rendered)?;
     let mut desired = Input::new();
     desired.push_text(Some("<helm>"), rendered.text);
     let mut deploy = Deploy::new(desired);
     mark_as_rendered(&mut deploy, true, false);
-    cluster.diff(&differ, &deploy)
+    let mut report = cluster.diff(&differ, &deploy)?;
+    check_release_size(&mut report, &rendered.release);
+    if has_crds && is_upgrade {
+        match crds::diff(&helm, flags, &cluster) {
+            Ok(crds) => note_crds_left_out(&mut report, &crds),
+            Err(_) => output::say("the chart's crds/ could not be compared with the cluster"),
+        }
+    }
+    Ok(report)
 }
 
 /// The core reads releases only from Secrets, so a release in other storage would look like a new
@@ -75,12 +93,12 @@ fn release_namespace(arguments: &HelmArguments, kubectl: &Kubectl) -> Result<Str
     }
 }
 
-/// Helm's own dry run reuses values, numbers the revision and looks objects up as the real upgrade
-/// will. It leaves out only `crds/`, which an install creates first and an upgrade never touches.
-fn render(helm: &Helm, flags: &HelmFlags, cluster: &Cluster) -> Result<Rendered, Trouble> {
-    if flags.is_on("skip-crds") || helm.release_exists()? || !helm.chart_has_crds()? {
-        return helm.dry_run();
-    }
+/// An install creates `crds/` before it renders the templates.
+fn render_with_crds(
+    helm: &Helm,
+    flags: &HelmFlags,
+    cluster: &Cluster,
+) -> Result<Rendered, Trouble> {
     crds::check_values_can_be_read_twice(flags)?;
     let mut capabilities = Capabilities::of(cluster)?;
     let crds = Crds::of(helm, &capabilities)?;

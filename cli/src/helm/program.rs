@@ -125,10 +125,14 @@ impl<'a> Helm<'a> {
         if self.arguments.helm_flags.is_on("dependency-update") {
             return Ok(true);
         }
+        Ok(self.all_crds()?.contains("apiVersion"))
+    }
+
+    /// The text of `crds/` in the chart and in every subchart, enabled or not.
+    pub fn all_crds(&self) -> Result<String, Trouble> {
         let mut command = self.command(&["show", "crds"], &[Use::Chart]);
         command.arg("--").arg(&self.arguments.chart);
-        let shown = self.output_of(command, "read the chart")?;
-        Ok(shown.contains("apiVersion"))
+        self.output_of(command, "read the chart")
     }
 
     /// The upgrade or install, as Helm prepares it against the cluster.
@@ -136,7 +140,8 @@ impl<'a> Helm<'a> {
         let uses = [Use::Chart, Use::Render, Use::PostRender, Use::Upgrade];
         let mut command = self.command(&["upgrade", "--install", "--output=json"], &uses);
         command.arg("--dry-run=server");
-        let release: Release = json_in(&self.render(command, None)?)?;
+        let output = self.render(command, None)?;
+        let release: Release = json_in(&output)?;
 
         let mut text = release.manifest.clone();
         if !self.arguments.helm_flags.is_on("no-hooks") {
@@ -149,6 +154,7 @@ impl<'a> Helm<'a> {
         Ok(Rendered {
             text,
             is_server_side: release.apply_method == Some(ApplyMethod::ServerSide),
+            release: output,
         })
     }
 
@@ -163,6 +169,7 @@ impl<'a> Helm<'a> {
         Ok(Rendered {
             text: format!("---\n{manifests}"),
             is_server_side: self.major == Major::Helm4 && server_side != Some(OsStr::new("false")),
+            release: String::new(),
         })
     }
 

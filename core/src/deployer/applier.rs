@@ -19,6 +19,8 @@ pub struct Applier<'a> {
     /// Admission noise in a dry run counts as changes.
     pub shows_admission: bool,
     pub(super) takeover: Takeover<'a>,
+    /// It deploys a previous manifest, whose object then stands in for the live one.
+    pub(super) is_first_deploy: bool,
 }
 
 /// The managers whose fields a server-side applier takes over by rewriting managedFields. The apply
@@ -58,6 +60,7 @@ impl<'a> Applier<'a> {
             guessed: !is_certain,
             shows_admission: config.include_mutation_webhook == Some(true),
             takeover: Takeover::Nobody,
+            is_first_deploy: false,
         };
         let mut applier = match deployer {
             _ if config.is_verbatim => return plain,

@@ -1,6 +1,5 @@
 //! What the options and the `config` files say of the deployer.
 
-use super::hooks::{is_hook, runs_on_upgrade};
 use super::{Application, ApplySet, Selector, argocd, flux, helm};
 use crate::model::value::Value;
 use crate::report::{Apply, Deployer};
@@ -32,29 +31,7 @@ pub struct DeployerConfig {
     pub argocd: argocd::Config,
 }
 
-/// What it means that two manifests have one name.
-pub enum Duplicate {
-    Error,
-    LastWins,
-    /// A hook may share its name with another hook, or with an object that is kept in sync.
-    Hook {
-        keeps_last: bool,
-    },
-}
-
 impl DeployerConfig {
-    pub fn duplicate(&self, first: Value<'_>, last: Value<'_>) -> Duplicate {
-        if (is_hook(first) || is_hook(last)) && self.deployer != Some(Deployer::Kubectl) {
-            let keeps_last = !is_hook(last) || (is_hook(first) && runs_on_upgrade(last));
-            return Duplicate::Hook { keeps_last };
-        }
-        match self.deployer {
-            // See `DeduplicateTargetObjects`.
-            Some(Deployer::ArgoCd) => Duplicate::LastWins,
-            _ => Duplicate::Error,
-        }
-    }
-
     /// Whether the deployer takes a manifest. One that kubectl's selector leaves out counts as
     /// absent, so its live object may be pruned.
     pub fn takes(&self, manifest: Value<'_>) -> bool {

@@ -1,6 +1,8 @@
 //! The deletion policy: whether the deployer deletes an object that has no manifest.
 
+use super::hooks::{ManifestRole, Versions, is_hook};
 use super::{DeployerSetup, Owner, argocd, flux, helm, kubectl};
+use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::report::{Code, Deployer, Diagnostic};
@@ -53,6 +55,62 @@ impl<'a> DeployerSetup<'a> {
             Some(Deployer::Flux) if has_inventory => false,
             _ => self.config.prune == Some(true),
         }
+    }
+
+    /// Whether the deployer deletes the object of a manifest once the manifest is gone. Helm's hooks
+    /// and its `crds/` are no part of a release's manifest.
+    pub fn prunes_objects_of(&self, manifest: &Object<'a>) -> bool {
+        !self.deployer.is_some_and(Deployer::is_helm)
+            || !(helm::is_hook(manifest.value) || helm::is_in_crds_folder(&manifest.origin))
+    }
+
+    /// An object that was kept in sync is as good as removed when its manifest becomes a hook that
+    /// does not run, or moves to `crds/`. This returns it as the deployer then finds it.
+    pub fn displaced<'o>(
+        &self,
+        manifest: &'o Object<'a>,
+        previous: Option<&'o Object<'a>>,
+        live: Option<&'o Object<'a>>,
+    ) -> Option<(&'o Object<'a>, FoundIn)> {
+        let versions = Versions {
+            desired: manifest.value,
+            previous: previous.map(|it| it.value),
+            live: live.map(|it| it.value),
+        };
+        let is_idle_hook = matches!(self.role_of(versions), ManifestRole::IdleHook);
+        let is_helm = self.deployer.is_some_and(Deployer::is_helm);
+        let found = match (previous, live) {
+            (Some(_), Some(live)) => (live, FoundIn::HistoryAndLive),
+            (Some(previous), None) => (previous, FoundIn::HistoryOnly),
+            (None, Some(live)) if self.searches_live() => (live, FoundIn::LiveOnly),
+            _ => return None,
+        };
+        if !is_helm {
+            let is_dropped = is_idle_hook && !argocd::is_target(self, manifest.value);
+            return (is_dropped && !is_hook(found.0.value)).then_some(found);
+        }
+        if previous.is_some_and(|it| !self.prunes_objects_of(it)) {
+            return None;
+        }
+        if is_idle_hook {
+            return Some(found);
+        }
+        // A previous manifest that has lost its `# Source:` comment may be from `crds/` itself.
+        let is_tracked = versions.live.is_some_and(|it| helm::owner(it).is_some());
+        let was_a_template = match previous {
+            Some(previous) => {
+                self.revision.is_some() || previous.origin.helm_template().is_some() || is_tracked
+            }
+            None => is_tracked && self.config.prune == Some(true),
+        };
+        if !helm::is_in_crds_folder(&manifest.origin) || !was_a_template {
+            return None;
+        }
+        // helm-controller writes the CRD first, which removes the last manifest's resource policy.
+        if helm::controller_overwrites_crds(self) && versions.previous.is_some_and(helm::is_kept) {
+            return Some((manifest, FoundIn::HistoryOnly));
+        }
+        Some(found)
     }
 
     /// `object` is the live object, or else its previous manifest.

@@ -15,6 +15,7 @@ pub mod argocd;
 mod assignment;
 mod config;
 mod deletion;
+mod duplicates;
 pub mod flux;
 mod guess;
 mod hand_tools;
@@ -36,11 +37,14 @@ mod write_order;
 pub use self::application::{Application, ParentKind};
 pub use self::applier::Applier;
 pub use self::assignment::{Applications, DEFAULT_APPLICATION, Members, applications_among};
-pub use self::config::{DeployerConfig, Duplicate};
+pub use self::config::DeployerConfig;
 pub use self::deletion::{DeletionPolicy, FoundIn, Neighbours};
+pub use self::duplicates::Duplicate;
 pub use self::hand_tools::{HandTools, with_routine_edits};
 pub use self::history::History;
-pub use self::hooks::{is_hook, unnamed_hook};
+pub use self::hooks::{
+    HELM_HOOK, HookRun, ManifestRole, ReportedHook, Versions, generated_name_prefix, is_hook,
+};
 pub use self::import::{Imported, deserialize, each_document};
 pub use self::kubectl::{ApplySet, Selector};
 pub use self::plan::{Action, Plan};

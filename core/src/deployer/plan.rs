@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::applier::Takeover;
+use super::hooks::{ReportedHook, generated_name_prefix, is_hook};
 use super::{Applier, DeployTarget, argocd, flux, helm, kubectl, sops};
 use crate::apiserver::patch::{Dialect, Patch};
 use crate::apiserver::{ApiServer, Response};
@@ -54,6 +55,7 @@ pub struct Plan<'a> {
     pub is_strict: bool,
     /// The patch met list items with equal keys in live or in `base`.
     pub met_duplicates: bool,
+    pub hook: Option<ReportedHook>,
     pub notes: Vec<Diagnostic>,
     /// What cannot be checked about this manifest.
     pub unchecked: Vec<Topic>,
@@ -71,6 +73,8 @@ impl<'a> Applier<'a> {
         let mut plan = match self.deployer {
             _ if self.setup.config.is_verbatim => kubectl::plan(self, &target),
             Some(Deployer::Helm3 | Deployer::Helm4) => helm::plan(self, &target),
+            // No other tool could deploy a hook without a name.
+            _ if generated_name_prefix(target.desired).is_some() => argocd::plan(self, &target),
             Some(Deployer::Flux) => flux::plan(self, &target),
             Some(Deployer::ArgoCd) => argocd::plan(self, &target),
             Some(Deployer::Kubectl) | None => kubectl::plan(self, &target),
@@ -93,12 +97,18 @@ impl<'a> Applier<'a> {
         let Some(previous) = target.previous else {
             return empty;
         };
-        let plan = self.plan(&DeployTarget {
+        let first = Self {
+            is_first_deploy: true,
+            ..*self
+        };
+        let plan = first.plan(&DeployTarget {
             desired: previous,
             previous: None,
             ..*target
         });
-        if matches!(plan.action, Action::LeaveOut) {
+        // The last run of a hook is compared with the next even if its object is gone.
+        let is_gone = plan.hook.is_some_and(|hook| hook.run.deletes_after);
+        if matches!(plan.action, Action::LeaveOut) || (is_gone && !is_hook(target.desired)) {
             return empty;
         }
         let managers = match self.apply {
@@ -174,6 +184,7 @@ impl<'a> Plan<'a> {
             is_strict: false,
             met_duplicates: false,
             has_placeholders: false,
+            hook: None,
             notes: Vec::new(),
             unchecked: Vec::new(),
             response: OnceCell::new(),

@@ -29,6 +29,8 @@ pub struct DeployerSetup<'a> {
     pub revision: Option<Revision<'a>>,
     /// All previous manifests are known, so an object without a previous manifest is new.
     pub knows_history: bool,
+    /// There is at least one previous manifest.
+    pub has_previous: bool,
     /// This is false where two revisions are compared.
     pub has_cluster: bool,
     /// What Flux has applied, where that is known.
@@ -113,6 +115,7 @@ impl<'a> DeployerSetup<'a> {
             example: example.map(|object| tracking_metadata(arena, object)),
             revision: history.revision,
             knows_history: history.is_whole,
+            has_previous: !history.manifests.is_empty(),
             has_cluster: evidence.deployed.is_some(),
             inventory: evidence.inventory.or(in_config.map(|it| &it.inventory)),
         };
@@ -130,6 +133,7 @@ impl<'a> DeployerSetup<'a> {
             example: None,
             revision: None,
             knows_history: false,
+            has_previous: false,
             has_cluster: true,
             inventory: None,
         }
@@ -144,7 +148,7 @@ impl<'a> DeployerSetup<'a> {
     /// The namespace that the deployer creates if it is missing.
     pub fn created_namespace(&self) -> Option<&'a str> {
         let creates = match self.deployer {
-            Some(Deployer::Helm3 | Deployer::Helm4) => self.config.helm_flags.create_namespace,
+            Some(Deployer::Helm3 | Deployer::Helm4) => helm::flags(self).create_namespace,
             Some(Deployer::ArgoCd) => self.config.argocd.creates_namespace(),
             _ => false,
         };

@@ -1,7 +1,7 @@
 //! The order in which each deployer writes its manifests.
 
 use super::DeployerSetup;
-use super::helm::is_from_crds;
+use super::helm::is_in_crds_folder;
 use super::hooks::{ARGOCD_HOOK, HELM_HOOK, is_hook, lists_any};
 use super::tracking::annotation;
 use crate::input::read::Object;
@@ -68,7 +68,7 @@ impl DeployerSetup<'_> {
 
     /// Helm creates the objects of one kind at once. See `sortManifestsByKind` and `hookByWeight`.
     fn helm_step<'a>(&self, manifest: &Object<'a>) -> Option<Step<'a>> {
-        if is_from_crds(&manifest.origin) {
+        if is_in_crds_folder(&manifest.origin) {
             return Some(Step {
                 phase: CRD_PHASE,
                 ..Step::default()

@@ -87,3 +87,21 @@ pub fn options_error(message: String) -> Error {
 pub fn name_of(option: &str, spelling: Spelling) -> String {
     spelling.name_of(option)
 }
+
+/// For the command: adds the refusal of a release that Helm could not store. `release` is the JSON
+/// that Helm's dry run prints, which is what Helm stores.
+pub fn check_release_size(report: &mut Report, release: &str) {
+    if let Some(refusal) = crate::deployer::helm::oversized_release(release)
+        && !report.diagnostics.contains(&refusal)
+    {
+        report.diagnostics.push(refusal);
+        (report.ok, report.changed) = (false, true);
+    }
+}
+
+/// For the command: adds the warning that an upgrade leaves `crds/` out. `crds` is the diff that
+/// applying that folder would give.
+pub fn note_crds_left_out(report: &mut Report, crds: &Report) {
+    let warning = crate::deployer::helm::crds_left_out(report, crds);
+    report.diagnostics.extend(warning);
+}

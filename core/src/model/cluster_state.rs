@@ -74,6 +74,7 @@ enum Index {
     CrdOf,
     Pruned,
     AnyPruned,
+    Needed,
     Secrets,
 }
 
@@ -164,9 +165,14 @@ impl<'a> ClusterState<'a> {
         self.look_up(Index::AutoscalerOf, workload) != Lookup::Unknown
     }
 
-    /// Whether this deploy deletes an object because it has no manifest.
+    /// Whether this deploy deletes an object because it has no manifest, or is a hook that does not last.
     pub fn is_pruned(&self, key: ObjectKey<'a>) -> bool {
         self.look_up(Index::Pruned, key) == Lookup::Absent
+    }
+
+    /// Whether a hook's run bears on other objects, such as a workload that needs it.
+    pub fn is_needed(&self, hook: ObjectKey<'a>) -> bool {
+        self.look_up(Index::Needed, hook) != Lookup::Unknown
     }
 
     pub fn prunes_anything(&self) -> bool {
@@ -294,6 +300,11 @@ impl<'a> ClusterState<'a> {
     pub fn set_secrets(&mut self, secrets: &'a [Value<'a>]) {
         let answer = Lookup::Live(Value::List(secrets));
         self.answers.insert((Index::Secrets, NO_KEY), answer);
+    }
+
+    pub fn mark_needed(&mut self, hook: ObjectKey<'a>) {
+        let answer = Lookup::Deployed(Value::Null);
+        self.answers.insert((Index::Needed, hook), answer);
     }
 
     pub fn mark_pruned(&mut self, key: ObjectKey<'a>) {

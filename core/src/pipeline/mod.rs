@@ -88,7 +88,8 @@ pub fn for_each_write<'a>(
     let (paired, setups) = pair::pair(arena, context, documents, &configs);
     let state = cluster_state(arena, &setups, &paired);
     let mut scratch = arena.scratch();
-    for pair in paired.pairs.iter().filter(|pair| !pair.failed) {
+    let can_be_tried = |pair: &&Pair<'_>| !pair.failed && !pair::has_generated_name(&pair.manifest);
+    for pair in paired.pairs.iter().filter(can_be_tried) {
         scratch.reset();
         let mut inferred = TypeTable::new();
         let input = ResourceInput::new(

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::mask::Masks;
-use super::pair::{Paired, PairedApplication, Setups};
+use super::pair::{Pair, Paired, PairedApplication, Setups, has_generated_name};
 use super::resource::blank_resource;
 use super::{DiffContext, DiffInput, prune_exceptions};
 use crate::apiserver::{ApiServer, Operation, Request, without_bookkeeping};
@@ -58,7 +58,15 @@ pub fn prune<'a>(
         return pruning;
     }
     let mut seen = paired.left_out.clone();
-    seen.extend(paired.pairs.iter().map(|pair| pair.manifest.id.key()));
+    let mut displaced = Vec::new();
+    for pair in &paired.pairs {
+        let setup = setups.of(pair);
+        match displaced_by(setup, pair) {
+            Some(candidate) => displaced.push((setup, candidate)),
+            None if has_generated_name(&pair.manifest) => {}
+            None => seen.extend([pair.manifest.id.key()]),
+        }
+    }
     seen.extend(&paired.known_absent);
     let live: HashMap<_, _> = paired
         .extraneous
@@ -70,7 +78,7 @@ pub fn prune<'a>(
         candidates.map(move |candidate| (&application.setup, candidate))
     });
     let mut kept: HashMap<_, &DeployerSetup<'_>> = HashMap::default();
-    for (setup, candidate) in all_candidates {
+    for (setup, candidate) in displaced.into_iter().chain(all_candidates) {
         let id = candidate.id;
         let value = candidate.object.map_or(Value::Null, |object| object.value);
         if seen.contains(&id.key())
@@ -116,6 +124,24 @@ pub(super) fn kept_note(id: &Identity<'_>, reason: &str) -> Diagnostic {
     )
 }
 
+/// The object under a manifest's name, if the deployer does not count that manifest.
+fn displaced_by<'c, 'a>(
+    setup: &DeployerSetup<'a>,
+    pair: &'c Pair<'a>,
+) -> Option<DeletionCandidate<'c, 'a>> {
+    if pair.failed || !setup.looks_for_deletions() {
+        return None;
+    }
+    let previous = pair.previous.as_ref();
+    let (object, found_in) = setup.displaced(&pair.manifest, previous, pair.live.as_ref())?;
+    Some(DeletionCandidate {
+        id: pair.manifest.id,
+        object: Some(object),
+        previous: previous.map_or(Value::Null, |it| it.value),
+        found_in,
+    })
+}
+
 /// Objects from the previous manifests and the inventory come first. An object may appear more than
 /// once.
 fn candidates<'c, 'a>(
@@ -147,6 +173,7 @@ fn candidates<'c, 'a>(
             .departed
             .iter()
             .filter_map(|at| paired.departed.get(*at));
+        let departed = departed.filter(|it| setup.prunes_objects_of(it));
         candidates.extend(departed.map(|it| from_history(it.id, Some(it))));
     }
     for id in setup

@@ -2,7 +2,7 @@
 //! report.
 
 use super::cache::ResultCache;
-use super::effects::Effects;
+use super::effects::{Effects, add_hooks_to_state};
 use super::explain;
 use super::ignore::RuleTally;
 use super::mask::{DiffSecrets, secret_parts, secrets_among};
@@ -11,10 +11,9 @@ use super::resource_input::ResourceInput;
 use super::stages::{self, ResourceResult};
 use super::unchecked::UncheckedTopics;
 use super::{DiffContext, DiffInput, Documents, cluster_state, inner, prune};
-use crate::model::Identity;
 use crate::model::schema::TypeTable;
 use crate::model::value::Arena;
-use crate::report::{Code, Deployer, Diagnostic, Report, Resource, Topic};
+use crate::report::{Code, Deployer, Diagnostic, Report, Resource};
 use crate::rules::RuleSet;
 
 /// `diagnostics` are what the caller has found already. A session gives its `cache`.
@@ -37,6 +36,7 @@ pub fn diff<'a>(
         state.mark_pruned(pruned.id.key());
     }
     let given_secrets = secrets_among(arena, objects);
+    add_hooks_to_state(arena, &paired, &setups, &mut state);
     state.set_secrets(match cache {
         Some(_) => secret_parts(arena, given_secrets),
         None => given_secrets,
@@ -56,6 +56,7 @@ pub fn diff<'a>(
         diagnostics.push(Diagnostic::new(Code::UnknownRelease, message, help));
     }
     diagnostics.extend(paired.diagnostics.iter().cloned());
+    diagnostics.extend(setups.oversized_releases(&paired.pairs));
     let mut unaddressed = explain::unaddressed(&paired);
     if !paired.all_manifests_read {
         secrets.withhold(&mut unaddressed);
@@ -71,13 +72,8 @@ pub fn diff<'a>(
         unevaluated_rules: 0,
         unchecked: UncheckedTopics::default(),
     };
-    for &hook in &paired.unnamed_hooks {
-        let name = hook.at("metadata.generateName").text();
-        let id = Identity {
-            name,
-            ..Identity::of_object(hook)
-        };
-        gathered.unchecked.add(Topic::Hooks, &id, hook);
+    for hook in &paired.shadowed_hooks {
+        gathered.unchecked.add_shadowed_hook(hook);
     }
     let diff = DiffInput {
         arena,

@@ -96,7 +96,7 @@ fn finish<'a>(
     let explained = explain::within_limits(input, explained);
     findings.unevaluated_rules = explained.unevaluated_rules;
     findings.observation = effects::observe(input, masks, &explained, written);
-    let mut resource = resource::build(input, masks, secrets, explained);
+    let mut resource = resource::build(input, masks, secrets, explained.after_hook_cleanup());
     inner::add_inner_changes(&mut resource.changes);
     ResourceResult {
         resource: Some(resource),

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::effects::effects_at_stake;
+use super::effects::{effects_at_stake, effects_of_deleting};
 use super::explain::Explained;
 use super::pair::{Paired, Setups};
 use super::predict::Predicted;
 use super::resource_input::ResourceInput;
+use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::report::{AnyCode, Apply, Code, Diagnostic, Method, Status, Topic, Unchecked};
@@ -70,6 +71,15 @@ impl UncheckedTopics {
         *count += 1;
     }
 
+    /// A hook that shares its name with another manifest may delete that manifest's object.
+    pub fn add_shadowed_hook(&mut self, hook: &Object<'_>) {
+        self.add(Topic::Hooks, &hook.id, hook.value);
+        if let Some((gap, _)) = self.by_topic.get_mut(&Topic::Hooks) {
+            let effects = effects_of_deleting(&hook.id).iter().copied();
+            gap.add_codes(effects.map(AnyCode::Effect));
+        }
+    }
+
     /// `diagnostics` are the report's own.
     pub fn finish(
         self,
@@ -112,7 +122,7 @@ fn wording(topic: Topic) -> (&'static str, &'static str) {
         ),
         Topic::Hooks => (
             "there is no earlier run to compare with the hook",
-            "Give `previous`, and give the hook a name if it has only a generateName.",
+            "Give `previous`, and give no other manifest the hook's name.",
         ),
         Topic::Encrypted => ("SOPS hides values of", "Give the output of sops --decrypt."),
         Topic::Rendering => (

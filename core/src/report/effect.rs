@@ -47,5 +47,7 @@ words! {
         Scales = "scales",
         /// A container's image changes.
         Image = "image",
+        /// A hook that is new or has changed runs in this deploy.
+        RunsHook = "runs-hook",
     }
 }

@@ -80,7 +80,7 @@ impl Topic {
             ),
             Self::Removals => (&[], &[RemovalsUnknown, StrandedField]),
             Self::Admission => (&[], &[DryRunRejected, ServerWarning]),
-            Self::Hooks => (&[], &[HookSkipped]),
+            Self::Hooks => (&[RunsHook], &[HookSkipped]),
             Self::Encrypted => (&[], &[SopsEncrypted]),
             Self::Rendering => (&[], &[UnsupportedSetting]),
             Self::Conflicts => (&[], &[ApplyConflict]),

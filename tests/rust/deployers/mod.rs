@@ -7,6 +7,8 @@ mod cluster;
 mod flux;
 mod flux_settings;
 mod helm;
+mod helm_release;
+mod hooks;
 mod kubectl;
 mod previous;
 

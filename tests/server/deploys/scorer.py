@@ -54,12 +54,14 @@ def is_noted_rerun(report, before, after):
     return stored["kind"] in TASKS + HELPERS and not any(differences(essence(same_uid), essence(before)))
 
 
+def is_transient(stored):
+    annotations = stored["metadata"].get("annotations") or {}
+    return is_hook(stored) and "hook-succeeded" in annotations.get("helm.sh/hook-delete-policy", "")
+
+
 def is_harmless_deletion(before):
     """A hook's finished Job, or what a failed deploy left of a hook that was to be deleted."""
-    if not is_hook(before):
-        return False
-    policy = before["metadata"]["annotations"].get("helm.sh/hook-delete-policy", "")
-    return before["kind"] in TASKS or (before["kind"] in HELPERS and "hook-succeeded" in policy)
+    return (is_hook(before) and before["kind"] in TASKS) or (is_transient(before) and before["kind"] in HELPERS)
 
 
 def effects_of(resource):
@@ -83,6 +85,8 @@ def checks(record):
         said, truth = resource["status"], true_status(before, after)
         if name in desired and is_hook(desired[name]) and not before and not after and "predicted" in resource:
             continue  # Helm deleted the hook once it had run, so nothing shows whether it did.
+        if record["refused"] and not before and after and is_transient(after):
+            continue  # Helm failed before it could delete this hook.
         if said == "pruned" and not before and not after:
             continue  # `live` may be partial, so by design an object that was deleted by hand is pruned all the same.
         if truth in ("replaced", "created") and is_noted_rerun(report, before, after):

@@ -77,6 +77,8 @@ class Helm:
             options["config"] = [{"kind": "HelmFlags"} | flags]
         path = f"/api/v1/namespaces/{namespace}/secrets"
         secrets = cluster.client.request("GET", path, labelSelector=f"owner=helm,name={RELEASE}").expect()
+        if not secrets["items"]:
+            options["allowEmpty"] = True
         return {"options": options, "previous": secrets}
 
 

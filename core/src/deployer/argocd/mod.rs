@@ -4,6 +4,7 @@ mod application;
 mod children;
 mod config_map;
 mod exclusions;
+mod hooks;
 mod options;
 mod tracking;
 
@@ -12,6 +13,7 @@ pub(super) use self::application::import_application;
 pub use self::children::StatefulSetClaims;
 pub(super) use self::config_map::import_config_map;
 use self::exclusions::KindFilter;
+pub(super) use self::hooks::{is_target, role};
 use self::options::SyncOptions;
 use self::tracking::TrackingMethod;
 pub use self::tracking::tracked_objects;
@@ -20,7 +22,7 @@ pub(super) use self::tracking::{
 };
 use self::tracking::{is_rendered, is_tracked};
 use super::applier::Takeover;
-use super::hooks::{self, ARGOCD_HOOK};
+use super::hooks::is_hook;
 use super::tracking::annotation;
 use super::{
     Action, Applier, DeletionPolicy, DeployTarget, DeployerSetup, FoundIn, Owner, Plan, kubectl,
@@ -201,6 +203,9 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
         );
         return Plan::skip(target, note);
     }
+    if let Some(plan) = hooks::plan_hook(applier, target) {
+        return plan;
+    }
     let mut plan = sync(applier, target);
     if config
         .application
@@ -212,9 +217,6 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
     }
     if !reads_annotations(setup) {
         return plan;
-    }
-    if hooks::is_hook(manifest) {
-        return plan_hook(applier, target, plan);
     }
     for setting in SyncOptions::of_object(manifest).1 {
         plan.notes.push(Diagnostic::new(
@@ -242,7 +244,7 @@ fn sync<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     let forces = of_application.force || own.force || of_live.force;
 
     // An object that an apply would not change is in sync, so it is not replaced either.
-    if of_application.out_of_sync_only && (replaces || forces) && !hooks::is_hook(target.desired) {
+    if of_application.out_of_sync_only && (replaces || forces) && !is_hook(target.desired) {
         let plan = kubectl::apply(applier, target, sent, previous);
         if live == Some(plan.object(applier, target)) {
             return plan;
@@ -320,38 +322,6 @@ fn shared_resource(setup: &DeployerSetup<'_>, target: &DeployTarget<'_>) -> Opti
     ))
 }
 
-/// Argo CD runs Helm's hooks as its own, those for an install too. See `hook.Types`.
-fn plan_hook<'a>(
-    applier: &Applier<'a>,
-    target: &DeployTarget<'a>,
-    mut ordinary: Plan<'a>,
-) -> Plan<'a> {
-    const POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
-    const HELM_POLICY: &str = "helm.sh/hook-delete-policy";
-
-    let manifest = target.desired;
-    let runs = if annotation(manifest, ARGOCD_HOOK).is_some() {
-        hooks::lists_any(manifest, ARGOCD_HOOK, &["PreSync", "Sync", "PostSync"])
-    } else {
-        hooks::runs_on_install(manifest) || hooks::runs_on_upgrade(manifest)
-    };
-    if !runs {
-        return hooks::not_run(target);
-    }
-    let has_policy = annotation(manifest, POLICY)
-        .or(annotation(manifest, HELM_POLICY))
-        .is_some();
-    let is_deleted_before_next_run = !has_policy
-        || hooks::lists_any(manifest, POLICY, &["BeforeHookCreation", "HookSucceeded"])
-        || hooks::lists_any(
-            manifest,
-            HELM_POLICY,
-            &["before-hook-creation", "hook-succeeded"],
-        );
-    ordinary.notes.clear();
-    hooks::run(applier, target, ordinary, is_deleted_before_next_run)
-}
-
 /// Argo CD deletes what it tracks and has no manifest for. See `syncContext.pruneObject`.
 pub(super) fn deletion_policy<'a>(
     setup: &DeployerSetup<'a>,
@@ -387,7 +357,7 @@ pub(super) fn deletion_policy<'a>(
 
 /// `IgnoreExtraneous` only keeps an object out of the sync status. See `isPruningDisabled`.
 pub(super) fn deletion_policy_of_annotations(object: Value<'_>) -> DeletionPolicy<'_> {
-    if hooks::is_hook(object) {
+    if is_hook(object) {
         return DeletionPolicy::NotManaged;
     }
     match SyncOptions::of_object(object).0.prune {

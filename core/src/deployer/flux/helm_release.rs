@@ -3,11 +3,12 @@
 use super::Switch;
 use super::config::{CommonMetadata, ignore_rules, warn_about_unapplied_fields};
 use crate::Error;
+use crate::deployer::helm::Flags;
 use crate::deployer::tracking::{TrackingLabels, label};
 use crate::deployer::{Applier, DeployTarget, DeployerConfig, DeployerSetup, Imported, Plan};
 use crate::model::difference::compare;
 use crate::model::value::Value;
-use crate::report::{Apply, Code, Diagnostic};
+use crate::report::{Apply, Code, Diagnostic, Topic};
 
 const NAME_LABEL: &str = "helm.toolkit.fluxcd.io/name";
 const NAMESPACE_LABEL: &str = "helm.toolkit.fluxcd.io/namespace";
@@ -23,15 +24,67 @@ pub struct HelmRelease {
     common_metadata: CommonMetadata,
     corrects_drift: bool,
     has_post_renderers: bool,
-    crds_on_upgrade: CrdPolicy,
+    /// Whether hooks pass the post-renderers, if `postRenderStrategy` says.
+    post_renders_hooks: Option<bool>,
+    /// How an install applies, if the HelmRelease says how either action does.
+    pub install_apply: Option<Apply>,
+    install: ActionSettings,
+    upgrade: ActionSettings,
 }
 
-/// What an upgrade does with the chart's `crds` folder.
+/// What `spec.install` or `spec.upgrade` says. See `newInstall` and `newUpgrade`.
+#[derive(Hash)]
+pub struct ActionSettings {
+    pub flags: Flags,
+    crds: CrdPolicy,
+}
+
+/// What an install or an upgrade does with the chart's `crds` folder.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum CrdPolicy {
+pub enum CrdPolicy {
     Skip,
     Create,
     CreateReplace,
+}
+
+impl HelmRelease {
+    pub fn action(&self, is_install: bool) -> &ActionSettings {
+        if is_install {
+            &self.install
+        } else {
+            &self.upgrade
+        }
+    }
+}
+
+impl ActionSettings {
+    fn of(spec: Value<'_>, action: &str) -> Self {
+        let settings = spec.field(action);
+        let mut flags = Flags::default();
+        flags.take_ownership = !settings.field("disableTakeOwnership").is_true();
+        flags.force_replace = settings.field("force").is_true();
+        flags.no_hooks = settings.field("disableHooks").is_true();
+        flags.create_namespace = spec.at("install.createNamespace").is_true();
+        // The manual has Skip as an upgrade's default, but see `crdPolicyOrDefault`.
+        let crds = match settings.field("crds").text() {
+            "Skip" => CrdPolicy::Skip,
+            "CreateReplace" => CrdPolicy::CreateReplace,
+            _ => CrdPolicy::Create,
+        };
+        Self { flags, crds }
+    }
+}
+
+/// A name that is too long for Helm ends in a hash of the whole. See `release.ShortenName`.
+pub fn shortened_release_name(name: String) -> String {
+    let Some(start) = name.get(..40).filter(|_| name.len() > 53) else {
+        return name;
+    };
+    let [a, b, c, d, e, f, ..] = hmac_sha256::Hash::hash(name.as_bytes());
+    format!(
+        "{start}-{:012x}",
+        u64::from_be_bytes([0, 0, a, b, c, d, e, f])
+    )
 }
 
 pub fn import_helm_release(
@@ -61,22 +114,13 @@ pub fn import_helm_release(
         (None, Some(target)) => format!("{target}-{name}"),
         (None, None) => name.to_owned(),
     };
-    if release.len() > 53 {
-        let why = "gives a release name that Flux shortens with a hash; set `release`";
-        imported.warn_unsupported(label, why);
-    }
-    imported.release = Some(release).filter(|release| !release.is_empty());
+    imported.release = Some(shortened_release_name(release)).filter(|release| !release.is_empty());
     imported.apply = match spec.at("upgrade.serverSideApply").text() {
         "enabled" => Some(Apply::Server),
         "disabled" => Some(Apply::Client),
         _ => None,
     };
 
-    let flags = &mut config.helm_flags;
-    flags.take_ownership = !spec.at("upgrade.disableTakeOwnership").is_true();
-    flags.force_replace = spec.at("upgrade.force").is_true();
-    flags.no_hooks = spec.at("upgrade.disableHooks").is_true();
-    flags.create_namespace = spec.at("install.createNamespace").is_true();
     let storage_namespace = spec.field("storageNamespace").as_str().or(namespace);
     config.helm_release = Some(HelmRelease {
         name: name.to_owned(),
@@ -85,11 +129,14 @@ pub fn import_helm_release(
         common_metadata: CommonMetadata::of(label, spec)?,
         corrects_drift: spec.at("driftDetection.mode").text() == "enabled",
         has_post_renderers: !spec.field("postRenderers").is_zero(),
-        crds_on_upgrade: match spec.at("upgrade.crds").text() {
-            "Create" => CrdPolicy::Create,
-            "CreateReplace" => CrdPolicy::CreateReplace,
-            _ => CrdPolicy::Skip,
+        post_renders_hooks: (spec.field("postRenderStrategy").as_str()).map(|it| it != "nohooks"),
+        install_apply: match spec.at("install.serverSideApply") {
+            Value::Bool(false) => Some(Apply::Client),
+            Value::Bool(true) => Some(Apply::Server),
+            _ => imported.apply.and(Some(Apply::Server)),
         },
+        install: ActionSettings::of(spec, "install"),
+        upgrade: ActionSettings::of(spec, "upgrade"),
     });
     Ok(())
 }
@@ -112,10 +159,56 @@ pub fn add_helm_release_labels<'a>(
     labels.carry_label(live.or(setup.example), NAMESPACE_LABEL);
 }
 
-/// Whether the controller patches the chart's output, and this manifest has not been patched yet.
-pub fn post_renders(setup: &DeployerSetup<'_>, manifest: Value<'_>) -> bool {
+/// A hook with what the controller's own post-renderers add, or `None` if hooks do not pass them.
+/// They do by default from helm-controller 1.6 on, and the last run shows which it was.
+pub fn post_rendered_hook<'a>(
+    setup: &DeployerSetup<'a>,
+    target: &DeployTarget<'a>,
+) -> Option<Value<'a>> {
+    let recorded = target.previous.filter(|_| setup.revision.is_some());
+    let last_run = recorded.or(target.server.live);
     let release = setup.config.helm_release.as_ref();
-    release.is_some_and(|it| it.has_post_renderers) && label(manifest, NAME_LABEL).is_none()
+    let was_labelled = last_run.map(|it| label(it, NAME_LABEL).is_some());
+    let setting = release.and_then(|it| it.post_renders_hooks);
+    if !setting.or(was_labelled).unwrap_or(release.is_some()) {
+        return None;
+    }
+    let mut labels = TrackingLabels::new(target.server.arena, target.desired);
+    add_helm_release_labels(setup, last_run, &mut labels);
+    Some(labels.manifest)
+}
+
+/// A CRD of the chart's `crds` folder as the controller writes it. See `setOriginVisitor`.
+pub fn with_origin_labels<'a>(setup: &DeployerSetup<'a>, target: &DeployTarget<'a>) -> Value<'a> {
+    let mut labels = TrackingLabels::new(target.server.arena, target.desired);
+    if let Some(release) = &setup.config.helm_release {
+        labels.label(NAME_LABEL, &release.name);
+        let namespace = release.namespace.as_deref();
+        labels.label(NAMESPACE_LABEL, namespace.unwrap_or(setup.namespace));
+    }
+    labels.manifest
+}
+
+/// Adds what follows from the controller's passing a manifest through kustomize.
+pub fn check_post_rendering(
+    setup: &DeployerSetup<'_>,
+    target: &DeployTarget<'_>,
+    plan: &mut Plan<'_>,
+) {
+    let Some(release) = &setup.config.helm_release else {
+        return;
+    };
+    if release.has_post_renderers && label(target.desired, NAME_LABEL).is_none() {
+        plan.unchecked.push(Topic::Rendering);
+    }
+    if let Some(range) = target.origin.repeated_key() {
+        let refusal = Diagnostic::new(
+            Code::DeployRefused,
+            "a map has the same key twice, so helm-controller's post-renderer will refuse the release",
+            "Keep one of the two. Helm by itself takes the later value.",
+        );
+        plan.notes.push(refusal.with_range(Some(range)));
+    }
 }
 
 /// Whether the controller undoes drift in this object, in custom resources too.
@@ -124,14 +217,9 @@ pub fn corrects_drift(setup: &DeployerSetup<'_>, target: &DeployTarget<'_>) -> b
     release.is_some_and(|it| it.corrects_drift) && !DRIFT_DETECTION_DISABLED.is_on_either(target)
 }
 
-/// Whether an upgrade writes a CRD from the chart's `crds` folder.
-pub fn upgrades_crds(setup: &DeployerSetup<'_>, is_absent: bool) -> bool {
-    let release = setup.config.helm_release.as_ref();
-    match release.map(|release| release.crds_on_upgrade) {
-        Some(CrdPolicy::CreateReplace) => true,
-        Some(CrdPolicy::Create) => is_absent,
-        Some(CrdPolicy::Skip) | None => false,
-    }
+/// This is `None` where Helm runs by itself.
+pub fn crd_policy(setup: &DeployerSetup<'_>, is_install: bool) -> Option<CrdPolicy> {
+    Some(setup.config.helm_release.as_ref()?.action(is_install).crds)
 }
 
 /// The note on an object that has only drifted, and that the controller is told not to watch.

@@ -7,10 +7,10 @@ mod inventory;
 mod kustomization;
 mod post_build;
 
-pub use self::helm_release::HelmRelease;
+pub use self::helm_release::{CrdPolicy, HelmRelease};
 pub(super) use self::helm_release::{
-    add_helm_release_labels, corrects_drift, import_helm_release, post_renders, unwatched_drift,
-    upgrades_crds,
+    add_helm_release_labels, check_post_rendering, corrects_drift, crd_policy, import_helm_release,
+    post_rendered_hook, unwatched_drift, with_origin_labels,
 };
 pub use self::inventory::Inventory;
 pub(super) use self::kustomization::import_kustomization;

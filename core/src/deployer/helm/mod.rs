@@ -1,16 +1,22 @@
 //! `helm upgrade --install`, of Helm 3 and Helm 4, and as Flux's helm-controller runs it.
 
+mod crds;
 mod decode;
 mod estimate;
+mod hooks;
 mod ownership;
 mod release_cache;
 mod release_secret;
+mod release_size;
 mod upgrade;
 
 use serde::Deserialize;
 
+pub use self::crds::crds_left_out;
+pub(super) use self::crds::{controller_overwrites_crds, is_in_crds_folder};
+pub(super) use self::hooks::{is_hook, role};
 pub(super) use self::ownership::{
-    OBJECT_SELECTOR, deletion_policy, owner, owns_tracking_labels, wanted_release,
+    OBJECT_SELECTOR, deletion_policy, is_kept, owner, owns_tracking_labels, wanted_release,
     with_tracking_labels,
 };
 pub use self::ownership::{releases_named_by, releases_to_read};
@@ -22,7 +28,8 @@ pub use self::release_secret::{
 pub(super) use self::release_secret::{
     choose_release, open_release, release_name, release_secrets_of,
 };
-pub(super) use self::upgrade::{is_from_crds, plan};
+pub use self::release_size::{oversized_manifests, oversized_release};
+pub(super) use self::upgrade::plan;
 use super::applier::Takeover;
 use super::{Applier, DeployerConfig, DeployerSetup};
 use crate::model::managed_fields::Manager;
@@ -31,16 +38,39 @@ use crate::report::{Apply, Deployer};
 
 /// The flags of `helm upgrade` that have no option of their own. `config` takes them as a document
 /// of the kind `HelmFlags`.
-#[derive(Default, Deserialize, Hash)]
+#[derive(Clone, Copy, Default, Deserialize, Hash)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Flags {
     #[serde(rename = "kind")]
-    _kind: String,
+    _kind: FlagsKind,
     pub take_ownership: bool,
     /// Helm 3 calls it `--force`.
     pub force_replace: bool,
     pub create_namespace: bool,
     pub no_hooks: bool,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, Hash)]
+enum FlagsKind {
+    #[default]
+    HelmFlags,
+}
+
+pub(super) fn is_upgrade(setup: &DeployerSetup<'_>) -> bool {
+    let has_deployed = if setup.knows_history {
+        setup.has_previous
+    } else {
+        setup.example.is_some()
+    };
+    has_deployed || setup.revision.is_some()
+}
+
+/// The flags of this deploy. A HelmRelease has one set for an install and one for an upgrade.
+pub(super) fn flags(setup: &DeployerSetup<'_>) -> Flags {
+    match &setup.config.helm_release {
+        Some(release) => release.action(!is_upgrade(setup)).flags,
+        None => setup.config.helm_flags,
+    }
 }
 
 /// Helm's field manager is the name of its program. See `getManagedFieldsManager`.
@@ -83,6 +113,8 @@ pub(super) fn major_version(
     };
     let is_helm_4 = match revision {
         Some(revision) => revision.is_from_helm_4,
+        // helm-controller installs with Helm 4.
+        None if config.helm_release.is_some() && live.iter().all(|it| owner(*it).is_none()) => true,
         None => live.iter().any(has_applied),
     };
     if is_helm_4 || config.apply == Some(Apply::Server) {
@@ -101,6 +133,10 @@ pub(super) fn apply_mode(
 ) -> Apply {
     if version == Deployer::Helm3 {
         return Apply::Client;
+    }
+    let release = setup.config.helm_release.as_ref();
+    if let Some(apply) = release.and_then(|it| it.install_apply.filter(|_| !is_upgrade(setup))) {
+        return apply;
     }
     let of_revision = setup.revision.map(|revision| revision.latest_apply);
     let apply_mode = setup.config.apply.or(of_revision).or(shown);

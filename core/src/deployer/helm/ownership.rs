@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use crate::deployer::tracking::{TrackingLabels, annotation, label};
 use crate::deployer::{
     Applier, DeletionPolicy, DeployTarget, DeployerConfig, DeployerSetup, FoundIn, Owner, flux,
-    hooks,
 };
 use crate::model::managed_fields::Manager;
 use crate::model::value::Value;
@@ -104,7 +103,7 @@ pub fn with_tracking_labels<'a>(
 /// release's tracking labels. See `existingResourceConflict`.
 pub fn adoption_refusal(applier: &Applier<'_>, target: &DeployTarget<'_>) -> Option<Diagnostic> {
     let (setup, live) = (applier.setup, target.server.live?);
-    if target.previous.is_some() || setup.config.helm_flags.take_ownership {
+    if target.previous.is_some() || super::flags(setup).take_ownership {
         return None;
     }
     let wanted = setup.owner.filter(|it| matches!(it, Owner::Release { .. }));
@@ -116,15 +115,18 @@ pub fn adoption_refusal(applier: &Applier<'_>, target: &DeployTarget<'_>) -> Opt
     // Without a release Secret, an object that Helm wrote may be in the release and have lost a
     // tracking label.
     let was_written = target.server.managers.iter().any(super::is_entry);
+    let was_a_hook = super::is_hook(live);
     let has_other_owner = actual.is_some() && actual != wanted && setup.claims_every_manifest();
     if !setup.knows_history
         && !has_other_owner
+        && !was_a_hook
         && (was_written || target.server.managers.is_empty())
     {
         return None;
     }
     let whose = match actual {
         Some(other) if Some(other) != wanted => format!("belongs to {other}"),
+        _ if was_a_hook => "was a hook, which lacks the release's label and annotations".to_owned(),
         _ => "lacks the release's label and annotations".to_owned(),
     };
     Some(Diagnostic::new(
@@ -136,6 +138,10 @@ pub fn adoption_refusal(applier: &Applier<'_>, target: &DeployTarget<'_>) -> Opt
     ))
 }
 
+pub fn is_kept(object: Value<'_>) -> bool {
+    annotation(object, RESOURCE_POLICY) == Some("keep")
+}
+
 /// Helm deletes what the last revision had and this one lacks. See `Client.update`.
 pub fn deletion_policy<'a>(
     setup: &DeployerSetup<'a>,
@@ -144,10 +150,10 @@ pub fn deletion_policy<'a>(
 ) -> DeletionPolicy<'a> {
     let actual = owner(object);
     let is_own = actual.is_some() && (actual == setup.owner || setup.owner.is_none());
-    if hooks::is_hook(object) || (found_in == FoundIn::LiveOnly && !is_own) {
+    if found_in == FoundIn::LiveOnly && (!is_own || super::is_hook(object)) {
         return DeletionPolicy::NotManaged;
     }
-    if annotation(object, RESOURCE_POLICY) == Some("keep") {
+    if is_kept(object) {
         return DeletionPolicy::Keep(format!("it has {RESOURCE_POLICY}: keep"));
     }
     match actual {

@@ -162,6 +162,24 @@ impl<'a> Origin<'a> {
         }
     }
 
+    /// Where a key starts that its map has twice. The parsed value has only the later one.
+    pub fn repeated_key(&self) -> Option<Range> {
+        let Self::Text {
+            document, within, ..
+        } = self
+        else {
+            return None;
+        };
+        if !self.is_yaml() || !within.is_empty() {
+            return None;
+        }
+        // A look at any child has the whole document scanned.
+        document.node([Step::Field("kind")].into_iter());
+        let outline = document.outline.borrow();
+        let start = outline.as_ref()?.repeated_key(document.source.text)?;
+        Some(document.source.range(start..start))
+    }
+
     /// Keeps later ranges in this text from giving away the length of the value at a path.
     pub fn conceal(&self, path: &[Step<'_>]) {
         if let Self::Text {

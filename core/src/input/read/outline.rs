@@ -43,6 +43,18 @@ impl Outline {
         }
     }
 
+    /// Where a key starts that its map has had already, in this node or in a scanned one below it.
+    pub fn repeated_key(&self, text: &str) -> Option<usize> {
+        let children = self.children.get()?;
+        let repeats = |(first, second): &(&Self, &Self)| {
+            !first.key(text).is_empty() && first.key(text) == second.key(text)
+        };
+        match children.iter().zip(children.iter().skip(1)).find(repeats) {
+            Some((_, second)) => Some(second.start),
+            None => children.iter().find_map(|child| child.repeated_key(text)),
+        }
+    }
+
     /// The child that a step names. Of two equal keys the later counts.
     pub fn find<'o>(children: &'o [Self], text: &str, step: Step<'_>) -> Option<&'o Self> {
         let Step::Field(name) = step else {

@@ -89,3 +89,14 @@ pub fn effects_at_stake(
         (Topic::Encrypted, _) => &[],
     }
 }
+
+/// The effects that may follow from deleting an object and creating it again.
+pub fn effects_of_deleting(id: &Identity<'_>) -> &'static [EffectCode] {
+    use EffectCode::*;
+    match Kind::of(id) {
+        Kind::Workload(Workload::Job | Workload::Pod) => &[],
+        Kind::Workload(_) => &[LosesData, Deletes, Restarts],
+        Kind::Claim | Kind::Volume | Kind::Namespace | Kind::Crd => &[LosesData, Deletes],
+        _ => &[Deletes],
+    }
+}

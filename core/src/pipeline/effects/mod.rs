@@ -9,6 +9,7 @@ mod bindings;
 mod cascade;
 mod crd;
 mod dangling;
+mod hooks;
 mod kind;
 mod node;
 mod permission_phrases;
@@ -22,8 +23,9 @@ mod workload;
 
 use self::aggregation::{ClusterRoles, RoleFacts};
 use self::cascade::Cascade;
+pub use self::hooks::add_hooks_to_state;
 use self::kind::Kind;
-pub use self::kind::effects_at_stake;
+pub use self::kind::{effects_at_stake, effects_of_deleting};
 use self::renames::{RenameFacts, Renames};
 use self::stale::{ChangedKeys, RunningPods, StaleConfigCheck};
 use self::storage::{DataLossCheck, StorageFacts};
@@ -65,7 +67,9 @@ pub fn observe<'a>(
 ) -> Observation {
     let kind = Kind::of(&input.pair.manifest.id);
     let mut observed = Observation::default();
-    let Some((&after, others)) = written.split_last().filter(|_| !explained.is_refused()) else {
+    // A hook's old object is deleted before the new one is refused.
+    let happens = !explained.is_refused() || explained.hook.is_some();
+    let Some((&after, others)) = written.split_last().filter(|_| happens) else {
         return observed;
     };
 
@@ -81,6 +85,7 @@ pub fn observe<'a>(
         status: server.live_status(),
         is_replaced,
     };
+    let transition = hooks::transition_of(explained.hook, transition);
     let differs = is_replaced
         || explained.live.is_none()
         || explained.changes.is_some()
@@ -119,13 +124,19 @@ pub fn observe<'a>(
     }
     let mut effects = observed.effects.iter();
     let restarts = effects.any(|it| it.code == EffectCode::Restarts);
-    if !restarts && workload::keeps_pods(&transition) {
+    if !restarts && !is_replaced && workload::keeps_pods(&transition) {
         observed.running = Some(RunningPods::of(&transition));
     }
-    if server.state.prunes_anything() {
+    let precedes_pruning = explained
+        .hook
+        .is_some_and(|it| hooks::ends_before_pruning(it, kind));
+    if server.state.prunes_anything() && !precedes_pruning {
         let find = |it: &Transition<'a>| dangling::effects(it, server.state, restarts);
         let dangling = transition.masked_effects(masks, find);
         observed.effects.extend(dangling);
+    }
+    if let Some(hook) = explained.hook {
+        hooks::add_effects(hook, &transition, &mut observed.effects);
     }
     observed
 }

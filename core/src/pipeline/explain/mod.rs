@@ -19,6 +19,7 @@ use super::ignore::Filtered;
 use super::predict::Predicted;
 use super::resource_input::ResourceInput;
 use crate::apiserver::FieldConflict;
+use crate::deployer::ReportedHook;
 use crate::model::Finding;
 use crate::model::difference::Difference;
 use crate::model::value::Value;
@@ -28,6 +29,7 @@ use crate::report::{Cause, Code, Diagnostic, Method, Status};
 pub struct Explained<'a> {
     pub status: Status,
     pub method: Method,
+    pub hook: Option<ReportedHook>,
     pub live: Option<Value<'a>>,
     /// This is `None` where the input allows no prediction.
     pub next: Option<Value<'a>>,
@@ -42,6 +44,23 @@ pub struct Explained<'a> {
 }
 
 impl Explained<'_> {
+    /// A hook that takes the place of a live object and is then deleted leaves no object behind.
+    pub fn after_hook_cleanup(self) -> Self {
+        let is_gone = |hook: ReportedHook| hook.run.deletes_after && hook.deletion_matters;
+        if !self.hook.is_some_and(is_gone) || self.status != Status::Replaced {
+            return self;
+        }
+        Self {
+            status: Status::Pruned,
+            next: None,
+            to_apply: None,
+            changes: None,
+            ignored: Vec::new(),
+            unmanaged: None,
+            ..self
+        }
+    }
+
     pub fn is_refused(&self) -> bool {
         self.findings.iter().any(|it| it.diagnostic.is_refusal())
     }
@@ -68,6 +87,7 @@ pub fn failure<'a>(input: &ResourceInput<'a>) -> Explained<'a> {
     let diagnostics = input.pair.diagnostics.iter().cloned().chain(from_server);
     Explained {
         status: Status::Error,
+        hook: None,
         method: if input.dry_run.is_some() {
             Method::DryRun
         } else {
@@ -123,6 +143,7 @@ pub fn explain<'a>(
     let mut explained = Explained {
         status,
         method: predicted.method,
+        hook: predicted.plan.hook,
         live: filtered.live,
         next: Some(compared.next),
         to_apply: Some(filtered.to_apply),

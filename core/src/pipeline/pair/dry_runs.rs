@@ -2,7 +2,7 @@
 
 use super::cut_off::{cut_off, own_last_applied};
 use super::{Pair, Pairing};
-use crate::deployer::unnamed_hook;
+use crate::deployer::generated_name_prefix;
 use crate::input::read::{Object, Problem, Response};
 use crate::model::Identity;
 use crate::model::schema::Catalog;
@@ -16,7 +16,7 @@ impl<'a> Pairing<'a> {
         let mut problem = response.problem;
         let mut object = None;
         if let Some(body) = response.body {
-            if unnamed_hook(body.value).is_some() {
+            if generated_name_prefix(body.value).is_some() {
                 return;
             }
             match body.identify() {

@@ -3,6 +3,8 @@
 
 mod cut_off;
 mod dry_runs;
+mod duplicates;
+mod generated_names;
 mod live;
 mod namespaces;
 mod order;
@@ -12,18 +14,19 @@ mod setups;
 use foldhash::{HashMap, HashSet};
 
 pub use self::cut_off::{is_at_the_end, own_last_applied};
+pub use self::generated_names::has_generated_name;
+use self::generated_names::identify_manifest;
 pub use self::namespaces::Namespaces;
 pub use self::setups::{PairedApplication, Setups};
 use super::given_state::GivenState;
 use super::{DiffContext, Documents};
 use crate::deployer::{
-    Application, Applications, DEFAULT_APPLICATION, DeployerConfig, DeployerSetup, Duplicate,
-    unnamed_hook,
+    Application, Applications, DEFAULT_APPLICATION, DeployerConfig, DeployerSetup, Versions,
 };
 use crate::input::read::{Contents, Object, Problem, Refusal};
-use crate::model::value::{Arena, Value};
+use crate::model::value::Arena;
 use crate::model::{Identity, ObjectKey};
-use crate::report::{Code, Deployer, Diagnostic, Severity};
+use crate::report::{Code, Deployer, Diagnostic};
 
 /// All that the input holds about one resource.
 pub struct Pair<'a> {
@@ -66,6 +69,14 @@ impl<'a> Pair<'a> {
         }
     }
 
+    pub fn versions(&self) -> Versions<'a> {
+        Versions {
+            desired: self.manifest.value,
+            previous: self.previous.as_ref().map(|it| it.value),
+            live: self.live.as_ref().map(|it| it.value),
+        }
+    }
+
     fn fail(&mut self, diagnostic: Diagnostic) {
         self.failed = true;
         self.diagnostics.push(diagnostic);
@@ -94,8 +105,8 @@ pub struct Paired<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// This is false where two revisions are compared.
     pub has_cluster: bool,
-    /// The hooks that have only a `generateName`, and so nothing to be compared with.
-    pub unnamed_hooks: Vec<Value<'a>>,
+    /// The hooks that run and are not compared, because another manifest has their name.
+    pub shadowed_hooks: Vec<Object<'a>>,
     pub all_manifests_read: bool,
 }
 
@@ -119,6 +130,8 @@ pub fn pair<'a>(
         namespaces,
         positions: HashMap::default(),
         positions_by_name: None,
+        duplicates: Vec::new(),
+        previous_generated: Vec::new(),
         paired: Paired {
             has_cluster,
             absent_namespaces: documents.absent_namespaces,
@@ -154,6 +167,9 @@ pub fn pair<'a>(
         documents.applications_in_cluster,
         documents.records,
     );
+    for (position, later) in pairing.duplicates {
+        pairing.paired.resolve_duplicate(&setups, position, later);
+    }
     (pairing.paired, setups)
 }
 
@@ -181,6 +197,10 @@ struct Pairing<'a> {
     positions: HashMap<ObjectKey<'a>, usize>,
     /// The pairs by name. It is built when a refusal identifies its object only by name.
     positions_by_name: Option<HashMap<&'a str, Vec<usize>>>,
+    /// Each later manifest of a name, with the position of the first.
+    duplicates: Vec<(usize, Object<'a>)>,
+    /// The previous hooks that have only a `generateName`, until they are paired.
+    previous_generated: Vec<Object<'a>>,
     paired: Paired<'a>,
 }
 
@@ -210,13 +230,7 @@ impl<'a> Pairing<'a> {
         }
         self.paired.pairs.reserve_exact(desired.documents.len());
         for document in desired.documents {
-            if let Some(note) = unnamed_hook(document.value) {
-                let note = note.with_range(document.origin.range(&[]));
-                self.paired.diagnostics.push(note);
-                self.paired.unnamed_hooks.push(document.value);
-                continue;
-            }
-            match document.identify() {
+            match identify_manifest(document) {
                 Ok(manifest) => self.add_manifest(arena, manifest),
                 Err(problem) => problems.push(problem),
             }
@@ -249,7 +263,9 @@ impl<'a> Pairing<'a> {
         }
         let (substituted, note) = config.substitute(arena, manifest.value);
         manifest.value = substituted;
-        manifest.id = Identity::of_object(substituted);
+        if !has_generated_name(&manifest) {
+            manifest.id = Identity::of_object(substituted);
+        }
         let namespace = self.applications.namespace(application);
         manifest.id = self.namespaces.resolve(manifest.id.or_namespace(namespace));
         let settings = self.context.settings;
@@ -257,45 +273,18 @@ impl<'a> Pairing<'a> {
             self.paired.left_out.insert(manifest.id.key());
             return;
         }
-        let Some(first) = self.find(manifest.id) else {
-            let position = self.paired.pairs.len();
-            self.positions.insert(manifest.id.key(), position);
-            self.paired.pairs.push(Pair {
-                application,
-                failed: note.as_ref().is_some_and(Diagnostic::is_error),
-                diagnostics: note.into_iter().collect(),
-                ..Pair::new(manifest)
-            });
-            return;
-        };
-        let location = first.manifest.origin.location();
-        let what = format!("{} is given twice, first at {location}", manifest.id);
-        let twice = |help| {
-            let problem = manifest.origin.problem(&what, help);
-            problem.diagnostic(Code::DuplicateResource)
-        };
-        match config.duplicate(first.manifest.value, manifest.value) {
-            Duplicate::Error => first.fail(twice(
-                "Keep one of the two. kubectl would apply both, and the later would undo the \
-                 earlier.",
-            )),
-            Duplicate::LastWins => {
-                let warning = twice("Argo CD takes the later one, and so does this diff.");
-                first
-                    .diagnostics
-                    .push(warning.with_severity(Severity::Warning));
-                first.manifest = manifest;
-            }
-            Duplicate::Hook { keeps_last } => {
-                let note = twice("One of the two is a hook, which is not compared.");
-                first.diagnostics.push(Diagnostic {
-                    code: Code::HookSkipped,
-                    ..note.with_severity(Severity::Info)
-                });
-                if keeps_last {
-                    first.manifest = manifest;
-                }
+        if !has_generated_name(&manifest) {
+            let next = self.paired.pairs.len();
+            let position = *self.positions.entry(manifest.id.key()).or_insert(next);
+            if position != next {
+                return self.duplicates.push((position, manifest));
             }
         }
+        self.paired.pairs.push(Pair {
+            application,
+            failed: note.as_ref().is_some_and(Diagnostic::is_error),
+            diagnostics: note.into_iter().collect(),
+            ..Pair::new(manifest)
+        });
     }
 }

@@ -1,12 +1,13 @@
 //! Detects the deployer, and pairs each manifest with its previous manifest.
 
+use super::generated_names::{has_generated_name, identify_manifest, pair_generated_names};
 use super::live::has_incompatible_version;
 use super::{Pair, PairedApplication, Pairing, Setups};
 use crate::apiserver::converts_exactly;
 use crate::deployer::helm::ReleaseCache;
 use crate::deployer::{
     ApplicationInCluster, DEFAULT_APPLICATION, DeletionPolicy, DeployerEvidence, DeployerSetup,
-    FoundIn, History, is_hook, unnamed_hook,
+    FoundIn, HELM_HOOK, History, is_hook,
 };
 use crate::input::read::{Contents, Object};
 use crate::model::schema::Catalog;
@@ -72,6 +73,8 @@ impl<'a> Pairing<'a> {
                 .departed
                 .extend(first_departed..self.paired.departed.len());
         }
+        let generated = std::mem::take(&mut self.previous_generated);
+        pair_generated_names(&mut self.paired.pairs, generated);
         let others = all.split_off(1);
         let setups = Setups {
             default: all.swap_remove(0),
@@ -141,10 +144,7 @@ impl<'a> Pairing<'a> {
         let is_named = self.applications.config(application).application.is_named();
         self.paired.diagnostics.extend(history.diagnostics);
         for (document, namespace) in history.manifests {
-            if unnamed_hook(document.value).is_some() {
-                continue;
-            }
-            let object = match document.identify() {
+            let object = match identify_manifest(document) {
                 Ok(object) => object,
                 Err(problem) => {
                     let error = problem.diagnostic(Code::UnreadableInput);
@@ -154,6 +154,10 @@ impl<'a> Pairing<'a> {
             };
             let id = self.namespaces.resolve(object.id.or_namespace(namespace));
             let object = Object { id, ..object };
+            if has_generated_name(&object) {
+                self.previous_generated.push(object);
+                continue;
+            }
             let position = self.positions.get(&id.key()).copied();
             match self.find(id) {
                 Some(pair) => {
@@ -197,11 +201,13 @@ fn check_version(arena: &Arena, catalog: Catalog<'_>, pair: &mut Pair<'_>, previ
 }
 
 impl<'a> Pair<'a> {
-    /// A release may have had a hook and an ordinary object of the same name. A hook is paired with
-    /// the hook, and an ordinary object with the ordinary object.
+    /// A release may have had several manifests of one name. An ordinary one counts most, since the
+    /// deployer may delete its object. Of two hooks, one that runs on the same events does.
     fn set_previous(&mut self, object: Object<'a>) {
-        let is_alike = is_hook(object.value) == is_hook(self.manifest.value);
-        if is_alike || self.previous.is_none() {
+        let events = self.manifest.annotation(HELM_HOOK);
+        let weight = |it: &Object<'a>| (!is_hook(it.value), it.annotation(HELM_HOOK) == events);
+        let previous = self.previous.as_ref();
+        if previous.is_none_or(|it| weight(&object) >= weight(it)) {
             self.previous = Some(object);
         }
     }

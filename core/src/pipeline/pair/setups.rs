@@ -1,7 +1,7 @@
 //! The deployer's setup for each application of a diff.
 
 use super::Pair;
-use crate::deployer::DeployerSetup;
+use crate::deployer::{DeployerSetup, helm};
 use crate::report::{Code, Deployer, Diagnostic};
 
 /// One application, and the objects without a manifest that it may delete.
@@ -44,6 +44,19 @@ impl<'a> Setups<'a> {
 }
 
 impl Setups<'_> {
+    /// The refusals of the Helm releases that are too big to be stored.
+    pub fn oversized_releases(&self, pairs: &[Pair<'_>]) -> Vec<Diagnostic> {
+        let mut manifests = vec![Vec::new(); 1 + self.others.len()];
+        for pair in pairs {
+            if let Some(of_application) = manifests.get_mut(pair.application) {
+                of_application.push(pair.manifest.value);
+            }
+        }
+        let releases = self.all().zip(manifests);
+        let refusals = releases.filter_map(|(it, own)| helm::oversized_manifests(&it.setup, &own));
+        refusals.collect()
+    }
+
     /// The note that deletions were not looked for, if that is so for an application whose tool
     /// deletes. `seen` is such a tool among those of the resources.
     pub fn deletions_unknown(&self, seen: Option<Deployer>) -> Option<Diagnostic> {
