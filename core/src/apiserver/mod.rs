@@ -35,14 +35,14 @@ mod status;
 mod validate;
 mod version;
 
-pub use self::admission::Review;
+pub use self::admission::{Charge, Review};
 pub use self::apply::{Conversion, FieldConflict, converts_exactly};
 pub use self::bookkeeping::without_bookkeeping;
 use self::decode::UnknownFields;
 pub use self::decode::canonical;
 pub use self::gates::Gate;
 pub use self::prepare::DroppedField;
-pub use self::request::{Operation, Request};
+pub use self::request::{Moment, Operation, Request};
 use self::response::Merged;
 pub use self::response::Response;
 pub use self::secret::fold_aliases;
@@ -111,6 +111,16 @@ impl<'a> ApiServer<'a> {
             managers: &[],
             last_applied: None,
             ..*self
+        }
+    }
+
+    /// The same server as a new object of a built-in kind meets it.
+    pub fn for_kind(&self, api_version: &str, kind: &str) -> Self {
+        let schema = self.catalog.type_of(api_version, kind);
+        Self {
+            ty: schema.unwrap_or_else(Type::any),
+            has_schema: schema.is_some(),
+            ..self.without_object()
         }
     }
 

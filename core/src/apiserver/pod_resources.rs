@@ -1,12 +1,13 @@
-//! The defaults of a pod's own `resources`, which follow from those of its containers.
+//! The resources of a whole pod, which follow from those of its containers: their totals, and the
+//! defaults of its own `resources`.
 
 use super::edit::CONTAINER_LISTS;
 use super::{Gate, KubernetesVersion};
 use crate::model::quantity::Quantity;
-use crate::model::value::{Editor, Value};
+use crate::model::value::{Arena, Editor, Value};
 
-const LIMITS: &str = "resources.limits";
-const REQUESTS: &str = "resources.requests";
+pub const LIMITS: &str = "resources.limits";
+pub const REQUESTS: &str = "resources.requests";
 
 /// This is how it is done until 1.36: on every write. See `SetDefaults_Pod`.
 pub fn default_when_decoded(kube_version: &KubernetesVersion, spec: &mut Editor<'_>) {
@@ -78,6 +79,29 @@ fn default_requests(spec: &mut Editor<'_>) {
         }
     }
     spec.default_entries(REQUESTS, spec.at(LIMITS));
+}
+
+/// A pod's requests or limits. Its own take the place of its containers' total. See `PodRequests`
+/// and `PodLimits`.
+pub fn of_pod<'a>(arena: &'a Arena, spec: Value<'a>, path: &str) -> Value<'a> {
+    let mut amounts = spec.at(path);
+    let all = || {
+        CONTAINER_LISTS
+            .iter()
+            .flat_map(|list| spec.field(list).items())
+    };
+    for &(resource, _) in all().flat_map(|container| container.at(path).entries()) {
+        if amounts.get(resource).is_none() {
+            let is_known = !all().any(|it| it.at(path).field(resource).is_unknown());
+            let sum = total(spec, path, resource).filter(|_| is_known);
+            amounts = amounts.with(
+                arena,
+                resource,
+                sum.map_or(Value::Unknown, |it| it.written(arena)),
+            );
+        }
+    }
+    amounts
 }
 
 fn containers(spec: Value<'_>) -> impl Iterator<Item = &Value<'_>> {

@@ -20,6 +20,17 @@ pub struct Request<'a> {
     pub writes_last_applied: bool,
     /// The real request has other values in place of some, so values cannot be validated.
     pub has_placeholders: bool,
+    pub moment: Moment,
+}
+
+/// When a request is made, which decides how it finds the deploy's other objects.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    BeforeDeploy,
+    /// When the deployer writes or deletes the request's object.
+    OwnWrite,
+    /// A controller tries again until it succeeds, so it meets the cluster as the deploy leaves it.
+    AfterDeploy,
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +69,7 @@ impl<'a> Request<'a> {
             is_strict: false,
             writes_last_applied: false,
             has_placeholders: false,
+            moment: Moment::OwnWrite,
         }
     }
 

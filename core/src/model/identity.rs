@@ -22,6 +22,17 @@ pub struct ObjectKey<'a> {
 }
 
 impl<'a> ObjectKey<'a> {
+    pub const fn namespace(name: &'a str) -> Self {
+        Self::core("Namespace", "", name)
+    }
+
+    pub const fn cluster_scoped((group, kind): (&'a str, &'a str), name: &'a str) -> Self {
+        Self {
+            group,
+            ..Self::core(kind, "", name)
+        }
+    }
+
     /// The key of an object of the core group.
     pub const fn core(kind: &'a str, namespace: &'a str, name: &'a str) -> Self {
         Self {

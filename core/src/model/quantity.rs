@@ -35,6 +35,14 @@ pub struct Quantity {
     is_int64: bool,
 }
 
+/// The amount 1 in billionths.
+pub const ONE: i128 = NANOS_IN_ONE as i128;
+
+/// The amount of a quantity in billionths, or `None` for any other value.
+pub fn nanos(value: Value<'_>) -> Option<i128> {
+    Quantity::of(value).map(Quantity::nanos)
+}
+
 impl Quantity {
     pub fn of(value: Value<'_>) -> Option<Self> {
         match value {
@@ -149,6 +157,17 @@ impl Quantity {
     /// The power of ten of Go's `int64Amount`, if that is what it reads the text into.
     pub fn int64_scale(self) -> Option<i32> {
         self.is_int64.then_some(self.exponent)
+    }
+
+    /// An amount in billionths as text, in this quantity's notation.
+    pub fn text_of(self, nanos: i128) -> String {
+        let amount = Self {
+            negative: nanos < 0,
+            digits: nanos.unsigned_abs(),
+            exponent: NANO,
+            ..self
+        };
+        amount.canonical()
     }
 
     /// How the server writes an amount that it has worked out.

@@ -1,15 +1,28 @@
-//! The admission plugins that are on by default. Each file has one, under its upstream name.
+//! The admission plugins that are on by default. Each file has one, under its upstream name. A plugin
+//! that needs an object which the state does not show changes nothing and denies nothing.
 
+mod default_ingress_class;
+mod default_storage_class;
 mod default_toleration_seconds;
+mod limit_ranger;
+mod lookup;
 mod namespace_lifecycle;
+mod persistent_volume_claim_resize;
+mod plugin;
+mod pod_security;
 mod priority;
+mod resource_quota;
 mod review;
+mod runtime_class;
+mod service_account;
 mod storage_object_in_use_protection;
 mod taint_nodes_by_condition;
 
+use self::plugin::Plugin;
+pub use self::resource_quota::Charge;
 pub use self::review::Review;
 use super::{ApiServer, Request};
-use crate::model::schema::builtin::{CORE_V1_NODE, CORE_V1_POD};
+use crate::model::schema::builtin::*;
 use crate::model::value::{Editor, Value};
 
 const NOT_READY: &str = "node.kubernetes.io/not-ready";
@@ -21,23 +34,34 @@ pub fn admit<'a>(
     object: &mut Editor<'a>,
     review: &mut Review<'a>,
 ) {
-    if let Some(denial) = namespace_lifecycle::admit(server, request) {
-        review.add(denial);
-    }
+    let plugin = &mut Plugin {
+        server,
+        request,
+        review,
+    };
+    namespace_lifecycle::admit(plugin);
     if !object.value.is_null() {
-        admit_by_kind(server, object);
+        admit_by_kind(plugin, object);
     }
 }
 
-fn admit_by_kind<'a>(server: &ApiServer<'a>, object: &mut Editor<'a>) {
-    match (server.ty.origin(), server.live) {
-        (CORE_V1_POD, live) => {
-            priority::admit(object, live);
-            default_toleration_seconds::admit(object, live);
+fn admit_by_kind<'a>(plugin: &mut Plugin<'_, 'a>, object: &mut Editor<'a>) {
+    let kind = plugin.server.ty.origin();
+    match kind {
+        CORE_V1_POD => {
+            limit_ranger::admit(plugin, object);
+            service_account::admit(plugin, object);
+            priority::admit(plugin, object);
+            default_toleration_seconds::admit(object, plugin.server.live);
+            runtime_class::admit(plugin, object);
         }
-        (CORE_V1_NODE, None) => taint_nodes_by_condition::admit(object),
-        (kind, None) => storage_object_in_use_protection::admit(kind, object),
-        (_, Some(_)) => {}
+        CORE_V1_NODE if plugin.is_creation() => taint_nodes_by_condition::admit(object),
+        CORE_V1_PERSISTENT_VOLUME_CLAIM => default_storage_class::admit(plugin, object),
+        NETWORKING_V1_INGRESS => default_ingress_class::admit(plugin, object),
+        _ => {}
+    }
+    if plugin.is_creation() {
+        storage_object_in_use_protection::admit(kind, object);
     }
 }
 
@@ -45,9 +69,41 @@ fn admit_by_kind<'a>(server: &ApiServer<'a>, object: &mut Editor<'a>) {
 /// The built-in plugins come first, then policies, webhooks and quotas. `object` is null for a
 /// deletion.
 pub fn validate<'a>(
-    _server: &ApiServer<'a>,
-    _request: &Request<'a>,
-    _object: Value<'a>,
-    _review: &mut Review<'a>,
+    server: &ApiServer<'a>,
+    request: &Request<'a>,
+    object: Value<'a>,
+    review: &mut Review<'a>,
 ) {
+    if !object.is_null() {
+        validate_by_kind(
+            &mut Plugin {
+                server,
+                request,
+                review,
+            },
+            object,
+        );
+        resource_quota::validate(
+            &mut Plugin {
+                server,
+                request,
+                review,
+            },
+            object,
+        );
+    }
+}
+
+fn validate_by_kind<'a>(plugin: &mut Plugin<'_, 'a>, object: Value<'a>) {
+    match plugin.server.ty.origin() {
+        CORE_V1_POD => limit_ranger::validate_pod(plugin, object),
+        CORE_V1_PERSISTENT_VOLUME_CLAIM => {
+            limit_ranger::validate_claim(plugin, object);
+            persistent_volume_claim_resize::validate(plugin, object);
+        }
+        CORE_V1_NAMESPACE => pod_security::validate_namespace(plugin, object),
+        SCHEDULING_V1_PRIORITY_CLASS => priority::validate_class(plugin, object),
+        _ => {}
+    }
+    pod_security::validate(plugin, object);
 }

@@ -1,6 +1,6 @@
 //! What admission says of a request.
 
-use crate::model::Finding;
+use crate::model::{Finding, ObjectKey};
 
 #[derive(Clone, Default)]
 pub struct Review<'a> {
@@ -9,6 +9,8 @@ pub struct Review<'a> {
     pub findings: Vec<Finding<'a>>,
     /// What a check could not know, such as "the namespace's LimitRanges". It denies nothing.
     pub unknown: Vec<&'a str>,
+    /// The object whose rule the first denial of a built-in plugin goes by.
+    pub denied_by: Option<ObjectKey<'a>>,
 }
 
 impl<'a> Review<'a> {

@@ -7,6 +7,7 @@ mod catalog;
 mod compile;
 pub mod constraints;
 mod documents;
+pub mod node;
 pub mod releases;
 mod rows;
 mod table;

@@ -96,6 +96,8 @@ fn quotes_the_server(diagnostic: &Diagnostic) -> bool {
     use Code::*;
     match diagnostic.code {
         ServerWarning | DryRunRejected | RequestFailed => true,
+        // These quote names and policies' messages, as the server would.
+        AdmissionDenied | AdmissionWarning => true,
         MissingSchema | DeletionsUnknown => diagnostic.message.contains("(status "),
         _ => false,
     }
@@ -103,8 +105,13 @@ fn quotes_the_server(diagnostic: &Diagnostic) -> bool {
 
 /// The length of what comes before the server's words, such as "the server refused the dry run".
 fn own_words(diagnostic: &Diagnostic) -> usize {
+    use Code::*;
+    let is_all_quoted = matches!(
+        diagnostic.code,
+        ServerWarning | AdmissionDenied | AdmissionWarning
+    );
     match diagnostic.message.find(": ") {
-        Some(colon) if diagnostic.code != Code::ServerWarning => colon,
+        Some(colon) if !is_all_quoted => colon,
         _ => 0,
     }
 }
