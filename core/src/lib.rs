@@ -43,6 +43,6 @@ pub use options::{ApplyMode, DeployerMode, Options};
 pub use report::{
     ALLOCATED, AnyCode, Apply, Cause, Change, Code, Conflict, Deployer, Diagnostic, Effect,
     EffectCode, FORMAT_VERSION, InnerChange, Method, Op, Position, Range, Report, Resource,
-    Severity, Status, Topic, Unchecked,
+    Severity, SourceChange, SourceField, SourceUser, Status, Topic, Unchecked,
 };
 pub use rules::{KnownTypeField, Rule};

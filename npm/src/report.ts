@@ -37,6 +37,24 @@ export interface Unchecked {
   allowed: boolean;
 }
 
+export type SourceField = "chart" | "version" | "revision" | "path" | "source";
+
+/** A change of the chart, version or revision that is deployed. */
+export interface SourceChange {
+  field: SourceField;
+  /** The chart or repository that a version or a revision belongs to. */
+  of?: string;
+  before?: string;
+  after?: string;
+}
+
+/** A Kustomization or HelmRelease that reads a changed object. */
+export interface SourceUser {
+  kind: string;
+  namespace: string;
+  name: string;
+}
+
 /** The verdict on one object. */
 export interface Resource {
   apiVersion: string;
@@ -61,6 +79,10 @@ export interface Resource {
   renamedFrom?: string;
   /** What differs from the object of the old name, apart from the name. */
   renameChanges?: Change[];
+  /** For a GitOps object or one of Flux's sources, how the chart, version or revision that it deploys changes. */
+  sourceChanges?: SourceChange[];
+  /** For a changed source, ConfigMap or Secret, the Kustomizations and HelmReleases that read it. */
+  usedBy?: SourceUser[];
   /** Changes that a rule or proven admission noise hides, each with its `reason`. */
   ignored: Change[];
   /** What people added by hand, which an apply will leave. `after` holds the live value. */
@@ -173,11 +195,20 @@ export type Cause = "manifest" | "drift" | "default" | "admission";
 export type Severity = "error" | "warning" | "info";
 
 /** The stable name of something that a diff may be unable to check. Later releases may add more. */
-export type Topic = "deletions" | "removals" | "admission" | "hooks" | "encrypted" | "rendering" | "conflicts";
+export type Topic =
+  | "deletions"
+  | "removals"
+  | "admission"
+  | "children"
+  | "hooks"
+  | "encrypted"
+  | "rendering"
+  | "conflicts";
 
 /** The stable name of a kind of effect, the most dangerous first. Later releases may add more. */
 export type EffectCode =
   | "loses-data"
+  | "uninstalls"
   | "deletes"
   | "dangling"
   | "breaks-api"

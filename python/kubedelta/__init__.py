@@ -22,6 +22,8 @@ from ._report import (
     Report,
     Resource,
     Sides,
+    SourceChange,
+    SourceUser,
     Unchecked,
 )
 from ._requests import Reply, Request
@@ -49,6 +51,8 @@ __all__ = [
     "Resource",
     "Session",
     "Sides",
+    "SourceChange",
+    "SourceUser",
     "Topic",
     "Unchecked",
     "diff",

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from . import _native, _options
 from ._inputs import to_json
 from ._record import Field, Record, list_of
-from ._words import Apply, Cause, Code, Deployer, EffectCode, Format, Method, Op, Severity, Status, Topic
+from ._words import Apply, Cause, Code, Deployer, EffectCode, Format, Method, Op, Severity, SourceField, Status, Topic
 
 
 class Position(Record):
@@ -156,6 +156,25 @@ class Sides(NamedTuple):
     after: str
 
 
+class SourceChange(Record):
+    """A change of the chart, version or revision that is deployed. `of` is the chart or repository."""
+
+    __slots__ = ()
+    field = Field[SourceField]()
+    of = Field[str | None]()
+    before = Field[str | None]()
+    after = Field[str | None]()
+
+
+class SourceUser(Record):
+    """A Kustomization or HelmRelease that reads a changed object."""
+
+    __slots__ = ()
+    kind = Field[str]()
+    namespace = Field[str]()
+    name = Field[str]()
+
+
 class Resource(Record):
     """The verdict on one object. `live`, `predicted` and `to_apply` need the option `objects`.
 
@@ -180,6 +199,8 @@ class Resource(Record):
     changes = list_of(Change)
     renamed_from = Field[str | None]()
     rename_changes = list_of(Change)
+    source_changes = list_of(SourceChange)
+    used_by = list_of(SourceUser)
     ignored = list_of(Change)
     unmanaged = list_of(Change)
     conflicts = list_of(Conflict)

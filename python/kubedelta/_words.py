@@ -13,10 +13,14 @@ Op: TypeAlias = Literal["add", "remove", "replace", "move"]
 Purpose: TypeAlias = Literal["discovery", "schema", "live", "dry-run", "version", "release", "inventory"]
 Severity: TypeAlias = Literal["error", "warning", "info"]
 Status: TypeAlias = Literal["unchanged", "modified", "created", "pruned", "replaced", "error"]
-Topic: TypeAlias = Literal["deletions", "removals", "admission", "hooks", "encrypted", "rendering", "conflicts"]
+Topic: TypeAlias = Literal[
+    "deletions", "removals", "admission", "children", "hooks", "encrypted", "rendering", "conflicts"
+]
+SourceField: TypeAlias = Literal["chart", "version", "revision", "path", "source"]
 
 EffectCode: TypeAlias = Literal[
     "loses-data",
+    "uninstalls",
     "deletes",
     "dangling",
     "breaks-api",

@@ -18,6 +18,8 @@ RECORDS = [
     "Effect",
     "Change",
     "InnerChange",
+    "SourceChange",
+    "SourceUser",
     "Conflict",
     "Diagnostic",
     "Match",

@@ -7,7 +7,7 @@ import kubedelta
 import pytest
 
 from .cluster import wait_for
-from .effects import roles
+from .effects import owners, roles
 from .effects.controllers import listed, settle, start_with_controllers
 from .effects.rollouts import MANAGER, History, Round
 from .programs import controller_manager_program
@@ -83,3 +83,10 @@ def test_a_stateful_set_loses_claims_exactly_when_the_report_says_so(controlled)
     wait_for(lambda: not listed(client, "v1", "Pod", namespace) and said <= without_claims(), "the claims to go", 90)
     settle(client, namespace)
     assert without_claims() == said
+
+
+def test_the_garbage_collector_deletes_exactly_what_the_report_says(controlled):
+    mismatches, counts = owners.play(controlled.client, seed=1, count=12)
+    assert not mismatches, "\n".join(mismatches)
+    assert counts["collected"] > 0
+    assert counts["loses-data, read from the cluster"] > 0

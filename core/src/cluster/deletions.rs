@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 
 use super::objects::ObjectLookup;
-use super::{ClusterReader, Purpose, Request};
+use super::{ClusterReader, ParsedReply, Purpose, Request};
 use crate::deployer::flux::Inventory;
 use crate::deployer::{DeployerSetup, History, Tracker, argocd};
 use crate::input::read::Object;
@@ -52,7 +52,10 @@ impl<'a> ClusterReader<'a> {
                 continue;
             }
             let lookup = match self.look_up(&id, Purpose::Inventory) {
-                found @ ObjectLookup::Found(_) => found,
+                found @ ObjectLookup::Found(ParsedReply { body, .. }) => {
+                    self.prunable.push(body);
+                    found
+                }
                 ObjectLookup::Absent | ObjectLookup::Unserved => ObjectLookup::Absent,
                 ObjectLookup::Failed(_) | ObjectLookup::Unknown(_) => {
                     failed.push(id.to_string());
@@ -98,7 +101,7 @@ impl<'a> ClusterReader<'a> {
     }
 }
 
-fn warning_about(failed: &[String]) -> Option<Diagnostic> {
+pub(super) fn warning_about(failed: &[String]) -> Option<Diagnostic> {
     const MOST_NAMED: usize = 8;
     let failed: BTreeSet<_> = failed.iter().map(String::as_str).collect();
     let named: Vec<_> = failed.iter().copied().take(MOST_NAMED).collect();

@@ -4,6 +4,7 @@
 //! next round's requests. `driver` checks and retries those, and `cache` has the parsed replies.
 
 mod cache;
+mod cascade;
 mod deletions;
 mod discovery;
 mod driver;
@@ -22,6 +23,7 @@ pub use self::exchange::Exchange;
 use self::listing::ListItem;
 pub use self::message::{Purpose, Reply, Request, Target};
 pub use self::version::server_version;
+use crate::deployer::gitops::RelatedObjects;
 use crate::deployer::helm::ReleaseCache;
 use crate::deployer::{
     ApplicationInCluster, Applications, DEFAULT_APPLICATION, DeployerConfig, DeployerEvidence,
@@ -45,6 +47,7 @@ pub struct Snapshot<'a> {
     pub dry_runs: Vec<Value<'a>>,
     /// There is one for each application, in the order of their numbers.
     pub applications: Vec<ApplicationInCluster>,
+    pub related: RelatedObjects<'a>,
     pub absent_namespaces: Vec<&'a str>,
     /// The warnings about reads that failed, and that the diff can do without.
     pub diagnostics: Vec<Diagnostic>,
@@ -67,6 +70,8 @@ pub struct ClusterReader<'a> {
     namespace: &'a str,
     /// What is known so far of the application that is being read.
     application: ApplicationInCluster,
+    /// The live objects that were found to have no manifest any more.
+    prunable: Vec<Value<'a>>,
     discovery: Discovery<'a>,
     release_cache: Option<&'a ReleaseCache>,
     snapshot: Snapshot<'a>,
@@ -93,6 +98,7 @@ impl<'a> ClusterReader<'a> {
             settings,
             namespace,
             application: ApplicationInCluster::default(),
+            prunable: Vec::new(),
             discovery: Discovery::new(catalog),
             release_cache,
             snapshot: Snapshot::default(),
@@ -107,7 +113,7 @@ impl<'a> ClusterReader<'a> {
     ) -> RoundResult<'a> {
         let config = &self.settings.deployer;
         let is_implied = previous.is_some() || config.release.is_some();
-        let asks_for_deletions = config.prune.unwrap_or(is_implied);
+        let mut asks_for_deletions = config.prune.unwrap_or(is_implied);
 
         let manifests = self.wanted(&applications, desired);
         let live = self.read_objects(&applications, &manifests);
@@ -129,6 +135,9 @@ impl<'a> ClusterReader<'a> {
                     .applications
                     .push(std::mem::take(&mut self.application));
             }
+            let unanswered = self.exchange.unanswered().len();
+            self.read_cascade(&applications, &manifests, &deployed);
+            asks_for_deletions |= self.exchange.unanswered().len() > unanswered;
         }
         if asks_for_deletions && !self.exchange.is_settled() {
             let warning = Diagnostic::new(

@@ -78,6 +78,7 @@ impl<'a> ClusterReader<'a> {
                             let id = Identity::of_object(item.object);
                             setup.has_deployed(item.object) && requested.is_new(&id, self.namespace)
                         });
+                        self.prunable.extend(items.iter().map(|item| item.object));
                         self.snapshot.add_listed(items);
                     }
                     Err(FetchError::Unanswered) => {}

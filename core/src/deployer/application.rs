@@ -8,7 +8,7 @@ use super::{DeployerConfig, Imported, Owner, argocd, helm};
 use crate::Error;
 use crate::model::Identity;
 use crate::model::budget::Budget;
-use crate::model::value::{Arena, Value};
+use crate::model::value::{Arena, Value, json};
 use crate::report::Diagnostic;
 use crate::rules::RuleSet;
 
@@ -31,6 +31,8 @@ pub struct Application {
     depends_on: Vec<(String, String)>,
     /// Its spec as JSON, by which a session notices an edit of its rules.
     spec: String,
+    /// A HelmRelease as JSON, whose status may name another release than its spec.
+    helm_release: Option<String>,
 }
 
 impl Hash for Application {
@@ -113,6 +115,7 @@ impl Application {
             namespace: imported.namespace.clone(),
             notices: std::mem::take(&mut imported.notices),
             spec: spec.to_text(),
+            helm_release: (kind == ParentKind::HelmRelease).then(|| document.to_text()),
             ..Self::default()
         };
         application
@@ -163,6 +166,15 @@ impl Application {
 
     fn add_name(&mut self, kind: ParentKind, namespace: &str, name: &str) {
         self.names.push((kind, namespace.into(), name.into()));
+    }
+
+    /// The HelmRelease itself, if the application is one.
+    pub fn helm_release<'a>(&'a self, arena: &'a Arena) -> Option<Value<'a>> {
+        let document = json::parse(arena, self.helm_release.as_ref()?).ok()?;
+        let api_version = document
+            .get("apiVersion")
+            .unwrap_or("helm.toolkit.fluxcd.io/v2".into());
+        Some(document.with(arena, "apiVersion", api_version))
     }
 
     pub fn is_named(&self) -> bool {

@@ -190,6 +190,7 @@ impl Differ {
             cluster_state,
             may_be_empty: deploy.may_be_empty,
             applications_in_cluster: &snapshot.applications,
+            related: Some(&snapshot.related),
             absent_namespaces: &snapshot.absent_namespaces,
             records: release_cache,
         });

@@ -16,7 +16,7 @@ use super::schema::{defined_kind, is_crd};
 use super::value::Value;
 use super::{Identity, ObjectKey};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ClusterState<'a> {
     objects: HashMap<ObjectKey<'a>, KnownObject<'a>>,
     /// The objects that exist before the deploy or after it, by group, kind, namespace and name.

@@ -6,6 +6,7 @@
 //! whole set in the end.
 
 mod cache;
+mod cascade;
 mod check_dry_run;
 mod compare;
 mod diff_input;

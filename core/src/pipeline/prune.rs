@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::cascade::spare_children;
 use super::mask::Masks;
 use super::pair::{Pair, Paired, PairedApplication, Setups, has_generated_name};
 use super::resource::blank_resource;
@@ -16,10 +17,41 @@ use crate::report::{Code, Diagnostic, Resource, Status};
 #[derive(Default)]
 pub struct Pruning<'a> {
     pub objects: Vec<Pruned<'a>>,
-    /// The notes on the objects that the deployer keeps.
-    pub diagnostics: Vec<Diagnostic>,
+    pub kept: Vec<Kept<'a>>,
 }
 
+/// An object that would be deleted, but for a setting.
+pub struct Kept<'a> {
+    pub id: Identity<'a>,
+    /// The parent that it would go with. Without one, it has left the manifests.
+    pub parent: Option<Identity<'a>>,
+    pub reason: String,
+}
+
+impl<'a> Kept<'a> {
+    pub fn new(id: Identity<'a>, reason: String) -> Self {
+        Self {
+            id,
+            parent: None,
+            reason,
+        }
+    }
+
+    pub fn note(&self) -> Diagnostic {
+        let Self { id, reason, .. } = self;
+        let message = match self.parent {
+            Some(parent) => format!("{id} was deployed by {parent}, but it stays because {reason}"),
+            None => format!("{id} has left the manifests, but it stays because {reason}"),
+        };
+        Diagnostic::new(
+            Code::ResourceKept,
+            message,
+            "Delete it by hand if it is no longer wanted.",
+        )
+    }
+}
+
+#[derive(Clone)]
 pub struct Pruned<'a> {
     /// The setup of the application that deletes it.
     pub setup: &'a DeployerSetup<'a>,
@@ -34,6 +66,32 @@ pub struct Pruned<'a> {
     /// The previous manifests or an inventory have it.
     pub(super) had_manifest: bool,
     pub(super) notes: Vec<Diagnostic>,
+}
+
+impl<'a> Pruned<'a> {
+    /// An object that goes with another, which the application of `setup` deletes.
+    pub fn in_cascade(
+        setup: &'a DeployerSetup<'a>,
+        id: Identity<'a>,
+        object: Option<&'a Object<'a>>,
+        is_live: bool,
+    ) -> Self {
+        Self {
+            setup,
+            id,
+            object,
+            is_live,
+            previous: Value::Null,
+            moved_to: None,
+            had_manifest: false,
+            notes: Vec::new(),
+        }
+    }
+
+    /// The object, or null where only its name is known.
+    pub fn value(&self) -> Value<'a> {
+        self.object.map_or(Value::Null, |object| object.value)
+    }
 }
 
 struct DeletionCandidate<'c, 'a> {
@@ -96,7 +154,7 @@ pub fn prune<'a>(
             DeletionPolicy::DeleteFrom(other) => Some(other),
             DeletionPolicy::NotManaged => continue,
             DeletionPolicy::Keep(reason) => {
-                pruning.diagnostics.push(kept_note(&id, &reason));
+                pruning.kept.push(Kept::new(id, reason));
                 continue;
             }
         };
@@ -113,15 +171,8 @@ pub fn prune<'a>(
         });
     }
     prune_exceptions::apply(&mut pruning, context, paired);
+    spare_children(setups, paired, &mut pruning);
     pruning
-}
-
-pub(super) fn kept_note(id: &Identity<'_>, reason: &str) -> Diagnostic {
-    Diagnostic::new(
-        Code::ResourceKept,
-        format!("{id} has left the manifests, but it stays because {reason}"),
-        "Delete it by hand if it is no longer wanted.",
-    )
 }
 
 /// The object under a manifest's name, if the deployer does not count that manifest.
@@ -202,7 +253,7 @@ fn candidates<'c, 'a>(
 /// Sends the deletion to the server, and returns the object's resource in the report.
 pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> Resource {
     let (arena, context, setup, id) = (diff.arena, diff.context, pruned.setup, pruned.id);
-    let stored = pruned.object.map_or(Value::Null, |object| object.value);
+    let stored = pruned.value();
     let content = without_bookkeeping(arena, stored, id.namespace);
     let server = ApiServer {
         stored,

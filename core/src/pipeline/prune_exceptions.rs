@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::DiffContext;
 use super::pair::Paired;
-use super::prune::{Pruning, kept_note};
+use super::prune::{Kept, Pruning};
 use crate::deployer::Neighbours;
 use crate::report::{Code, Diagnostic};
 
@@ -20,7 +20,7 @@ pub fn apply<'a>(pruning: &mut Pruning<'a>, context: DiffContext<'a>, paired: &P
             return true;
         };
         if pruned.had_manifest {
-            pruning.diagnostics.push(kept_note(&pruned.id, &reason));
+            pruning.kept.push(Kept::new(pruned.id, reason));
         }
         false
     });

@@ -1,6 +1,7 @@
 //! The first stage: the host's texts and objects become documents.
 
 use super::DiffContext;
+use crate::deployer::gitops::RelatedObjects;
 use crate::deployer::helm::ReleaseCache;
 use crate::deployer::{ApplicationInCluster, Applications, DeployerConfig, applications_among};
 use crate::input::read::{self, Contents, Role};
@@ -20,6 +21,8 @@ pub struct Documents<'a> {
     pub may_be_empty: MayBeEmpty,
     /// What the cluster says of each application, by its number.
     pub applications_in_cluster: &'a [ApplicationInCluster],
+    /// This is `None` unless a cluster was read.
+    pub related: Option<&'a RelatedObjects<'a>>,
     /// The namespaces that the cluster is known to lack.
     pub absent_namespaces: &'a [&'a str],
     /// A session's cache of decoded Helm release Secrets.
@@ -71,7 +74,8 @@ impl<'a> Documents<'a> {
     pub fn objects(&self) -> Vec<Value<'a>> {
         let optional = self.live.iter().chain(&self.previous);
         let all = optional.chain([&self.desired, &self.dry_runs, &self.cluster_state]);
-        all.flat_map(Contents::values).collect()
+        let related = self.related.iter().flat_map(|it| &it.found).copied();
+        all.flat_map(Contents::values).chain(related).collect()
     }
 }
 
@@ -90,6 +94,7 @@ pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
         cluster_state: read::read(arena, &deploy.cluster_state, Role::ClusterState),
         may_be_empty: deploy.may_be_empty,
         applications_in_cluster: &[],
+        related: None,
         absent_namespaces: &[],
         records: None,
     }

@@ -87,6 +87,8 @@ pub fn blank_resource(id: &Identity<'_>, status: Status) -> Resource {
         changes: Vec::new(),
         renamed_from: None,
         rename_changes: Vec::new(),
+        source_changes: Vec::new(),
+        used_by: Vec::new(),
         ignored: Vec::new(),
         unmanaged: Vec::new(),
         conflicts: Vec::new(),

@@ -1,12 +1,16 @@
 //! One whole diff: it gathers the results of the manifests, and what holds for the set, into a
 //! report.
 
+use std::borrow::Cow;
+
 use super::cache::ResultCache;
+use super::cascade::Cascade;
 use super::effects::{Effects, add_hooks_to_state};
 use super::explain;
 use super::ignore::RuleTally;
 use super::mask::{DiffSecrets, secret_parts, secrets_among};
 use super::pair::{self, Pair};
+use super::prune::Kept;
 use super::resource_input::ResourceInput;
 use super::stages::{self, ResourceResult};
 use super::unchecked::UncheckedTopics;
@@ -115,10 +119,7 @@ pub fn diff<'a>(
         scratch.reset();
     }
 
-    let deletions = diff.pruned.iter().map(|it| prune::delete(diff, it));
-    gathered.resources.extend(deletions);
-    effects.finish(&mut gathered.resources);
-    gathered.diagnostics.extend(pruning.diagnostics);
+    gathered.add_deletions(diff, effects, &pruning.kept);
     gathered.into_report(diff)
 }
 
@@ -148,6 +149,42 @@ impl Gathered<'_> {
             effects.add_observed(pair, self.resources.len(), findings.observation);
             self.resources.push(resource);
         }
+    }
+
+    /// Adds what is pruned and what goes with it, and gives every resource its effects.
+    fn add_deletions<'a>(&mut self, diff: DiffInput<'a>, effects: Effects<'a>, kept: &[Kept<'a>]) {
+        let cascade = Cascade::new(diff, effects.writes());
+        let pruned = [diff.pruned, &cascade.pruned].concat();
+        let mut state = Cow::Borrowed(diff.state);
+        for key in cascade.missing() {
+            state.to_mut().mark_pruned(key);
+        }
+        let diff = DiffInput {
+            pruned: &pruned,
+            state: &state,
+            ..diff
+        };
+        let mut effects: Effects<'_> = effects;
+        if let Cow::Owned(_) = state {
+            // The stages did not know of these deletions, so those who refer to one go through again.
+            effects.find_dangling_again(diff, |pair| {
+                let (scratch, mut inferred) = (diff.arena.scratch(), TypeTable::new());
+                let setup = diff.setups.of(pair);
+                let input = ResourceInput::new(
+                    &scratch,
+                    diff.context,
+                    diff.state,
+                    setup,
+                    &mut inferred,
+                    pair,
+                );
+                stages::run(&input, diff.secrets).findings.observation
+            });
+        }
+        self.resources
+            .extend(pruned.iter().map(|it| prune::delete(diff, it)));
+        effects.finish(diff, &cascade, &mut self.resources, &mut self.unchecked);
+        self.diagnostics.extend(cascade.notes(kept));
     }
 
     fn into_report(self, diff: DiffInput<'_>) -> Report {

@@ -10,7 +10,9 @@ use super::resource_input::ResourceInput;
 use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::value::Value;
-use crate::report::{AnyCode, Apply, Code, Diagnostic, Method, Status, Topic, Unchecked};
+use crate::report::{
+    AnyCode, Apply, Code, Diagnostic, EffectCode, Method, Status, Topic, Unchecked,
+};
 
 /// The topics that are unchecked for one manifest.
 pub fn topics(
@@ -64,10 +66,14 @@ pub struct UncheckedTopics {
 
 impl UncheckedTopics {
     pub fn add(&mut self, topic: Topic, id: &Identity<'_>, manifest: Value<'_>) {
-        let first = || (Unchecked::new(topic, id.to_string(), wording(topic).1), 0);
+        self.add_hiding(topic, id, effects_at_stake(topic, id, manifest));
+    }
+
+    /// `effects` are those that may go unseen.
+    pub fn add_hiding(&mut self, topic: Topic, id: &Identity<'_>, effects: &[EffectCode]) {
+        let first = || (Unchecked::new(topic, id.to_string(), ""), 0);
         let (gap, count) = self.by_topic.entry(topic).or_insert_with(first);
-        let effects = effects_at_stake(topic, id, manifest).iter().copied();
-        gap.add_codes(effects.map(AnyCode::Effect));
+        gap.add_codes(effects.iter().copied().map(AnyCode::Effect));
         *count += 1;
     }
 
@@ -119,6 +125,11 @@ fn wording(topic: Topic) -> (&'static str, &'static str) {
         Topic::Admission => (
             "no dry run shows what admission webhooks, policies and CEL rules do to",
             "Give a server dry run of these manifests.",
+        ),
+        Topic::Children => (
+            "the manifests do not show what is deployed by",
+            "Add what it deploys to the manifests, with its tracking labels. If that has a diff of \
+             its own, allow the topic `children`.",
         ),
         Topic::Hooks => (
             "there is no earlier run to compare with the hook",

@@ -19,6 +19,7 @@ mod basis;
 mod causes;
 mod outcome;
 mod phrases;
+mod source;
 mod spelling;
 mod summary;
 

@@ -154,6 +154,7 @@ fn item(entry: &Entry<'_>, basis: &Basis, options: &Options) -> PlanItem {
 /// A resource's effects and caveats, such as `restarts; image: app 1.4 → 1.5`.
 pub(super) fn findings(resource: &Resource) -> String {
     let mut told: Vec<String> = by_code(resource).map(describe_effects).collect();
+    told.extend(super::source::phrases(resource));
     told.extend(caveats(resource).into_iter().map(str::to_owned));
     told.join("; ")
 }

@@ -79,6 +79,7 @@ fn in_words(topic: Topic) -> &'static str {
         Topic::Deletions => "deletions were not looked for",
         Topic::Removals => "removed fields may not show",
         Topic::Admission => "a dry run is in doubt",
+        Topic::Children => "what an application deploys was not compared",
         Topic::Hooks => "a hook was not compared",
         Topic::Encrypted => "encrypted values were not compared",
         Topic::Rendering => "the deployer may alter the manifests first",

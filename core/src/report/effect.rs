@@ -29,6 +29,8 @@ words! {
     EffectCode {
         /// What a claim, a volume, a Namespace or a CRD holds is deleted with it.
         LosesData = "loses-data",
+        /// What a Kustomization, HelmRelease, Application or ApplicationSet deployed is deleted.
+        Uninstalls = "uninstalls",
         /// The object is pruned or replaced.
         Deletes = "deletes",
         /// The object needs another, which the deploy deletes.

@@ -7,6 +7,7 @@ mod code;
 mod effect;
 mod option_names;
 mod saved;
+mod source;
 mod to_apply;
 mod unchecked;
 
@@ -16,6 +17,7 @@ use serde_json::Value;
 pub use self::code::{AnyCode, Code};
 pub use self::effect::{Effect, EffectCode};
 pub(crate) use self::option_names::TO_APPLY;
+pub use self::source::{SourceChange, SourceField, SourceUser};
 pub(crate) use self::to_apply::Withheld;
 pub use self::unchecked::{Topic, Unchecked};
 
@@ -103,6 +105,13 @@ pub struct Resource {
     /// What differs from the object of the old name, apart from the name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rename_changes: Vec<Change>,
+    /// For a Kustomization, HelmRelease, Application, ApplicationSet or one of Flux's sources, how
+    /// the chart, version or revision that it deploys changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub source_changes: Vec<SourceChange>,
+    /// For a changed source, ConfigMap or Secret, the Kustomizations and HelmReleases that read it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub used_by: Vec<SourceUser>,
     /// Changes that a rule or proven admission noise hides, each with its `reason`.
     pub ignored: Vec<Change>,
     /// What people did by hand, which the deploy will leave. `after` holds the live value.

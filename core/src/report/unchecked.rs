@@ -33,6 +33,8 @@ words! {
         Removals = "removals",
         /// Admission policies, plugins and webhooks, and the CEL rules of CRDs.
         Admission = "admission",
+        /// What a changed Kustomization, HelmRelease, Application or ApplicationSet deploys.
+        Children = "children",
         /// A hook that has nothing to be compared with.
         Hooks = "hooks",
         /// The values that SOPS hides.
@@ -75,11 +77,12 @@ impl Topic {
         use EffectCode::*;
         let (effects, diagnostics): (&[_], &[_]) = match self {
             Self::Deletions => (
-                &[LosesData, Deletes, Dangling, Revokes],
+                &[LosesData, Uninstalls, Deletes, Dangling, Revokes],
                 &[DeletionsUnknown, ResourceKept],
             ),
             Self::Removals => (&[], &[RemovalsUnknown, StrandedField]),
             Self::Admission => (&[], &[DryRunRejected, ServerWarning]),
+            Self::Children => (&[], &[]),
             Self::Hooks => (&[RunsHook], &[HookSkipped]),
             Self::Encrypted => (&[], &[SopsEncrypted]),
             Self::Rendering => (&[], &[UnsupportedSetting]),

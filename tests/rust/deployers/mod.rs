@@ -3,6 +3,7 @@
 mod applications;
 mod argocd;
 mod argocd_settings;
+mod cascades;
 mod cluster;
 mod flux;
 mod flux_settings;

@@ -31,5 +31,5 @@ fn an_unknown_code_is_an_error_that_names_the_near_one() {
     let error = |word: &str| word.parse::<AnyCode>().unwrap_err().to_string();
     assert_has(&error("restart"), &["did you mean restarts?"]);
     assert_has(&error("apply_conflict"), &["did you mean apply-conflict?"]);
-    assert_has(&error(""), &["one of loses-data, deletes"]);
+    assert_has(&error(""), &["one of loses-data, uninstalls"]);
 }

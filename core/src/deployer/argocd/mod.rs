@@ -14,11 +14,11 @@ pub use self::children::StatefulSetClaims;
 pub(super) use self::config_map::import_config_map;
 use self::exclusions::KindFilter;
 pub(super) use self::hooks::{is_target, role};
-use self::options::SyncOptions;
+pub(super) use self::options::SyncOptions;
 use self::tracking::TrackingMethod;
 pub use self::tracking::tracked_objects;
 pub(super) use self::tracking::{
-    has_qualified_name, owner, owner_in, wanted_application, with_tracking_labels,
+    TRACKING_ID, has_qualified_name, owner, owner_in, wanted_application, with_tracking_labels,
 };
 use self::tracking::{is_rendered, is_tracked};
 use super::applier::Takeover;
@@ -58,7 +58,7 @@ impl Config {
         }
     }
 
-    fn options(&self) -> SyncOptions {
+    pub(super) fn options(&self) -> SyncOptions {
         match &self.application {
             Some(application) => application.options,
             None => SyncOptions::default(),

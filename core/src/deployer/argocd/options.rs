@@ -1,5 +1,6 @@
 //! Sync and compare options, from an Application or from one object's annotations.
 
+use crate::deployer::Propagation;
 use crate::deployer::tracking::annotation;
 use crate::model::value::Value;
 
@@ -8,14 +9,7 @@ pub const COMPARE_OPTIONS: &str = "argocd.argoproj.io/compare-options";
 const IGNORE_DIFFERENCES: &str = "argocd.argoproj.io/ignore-differences";
 
 /// These decide when Argo CD syncs or how it makes its own diff, but not what a sync changes.
-const IRRELEVANT_OPTIONS: [&str; 6] = [
-    "Delete",
-    "IgnoreExtraneous",
-    "PruneLast",
-    "PrunePropagationPolicy",
-    "ServerSideDiff",
-    "WithoutDiff",
-];
+const IRRELEVANT_OPTIONS: [&str; 3] = ["IgnoreExtraneous", "ServerSideDiff", "WithoutDiff"];
 
 #[derive(Clone, Copy, Default, Hash)]
 pub struct SyncOptions {
@@ -23,6 +17,10 @@ pub struct SyncOptions {
     pub migrate: Option<bool>,
     pub include_mutation_webhook: Option<bool>,
     pub prune: Option<bool>,
+    pub prune_last: bool,
+    prune_propagation: Option<Propagation>,
+    /// Whether the object is deleted along with its Application.
+    pub delete: Option<bool>,
     pub replace: bool,
     pub force: bool,
     pub skips_validation: bool,
@@ -49,6 +47,11 @@ impl SyncOptions {
         (options, unsupported)
     }
 
+    /// The propagation policy with which a sync prunes. See `getDeleteOptions`.
+    pub fn propagation(self) -> Propagation {
+        self.prune_propagation.unwrap_or(Propagation::Foreground)
+    }
+
     /// Each list has commas between its options.
     pub fn parse<'t>(lists: impl Iterator<Item = &'t str>) -> (Self, Vec<String>) {
         let mut options = Self::default();
@@ -61,6 +64,11 @@ impl SyncOptions {
                 ("IncludeMutationWebhook", Ok(on)) => options.include_mutation_webhook = Some(on),
                 // `Prune=confirm` prunes too, once someone has agreed.
                 ("Prune", on) => options.prune = Some(on != Ok(false)),
+                ("PruneLast", Ok(on)) => options.prune_last = on,
+                ("PrunePropagationPolicy", _) => {
+                    options.prune_propagation = Some(Propagation::named(value))
+                }
+                ("Delete", on) => options.delete = Some(on != Ok(false)),
                 ("Replace", Ok(on)) => options.replace = on,
                 ("Force", Ok(on)) => options.force = on,
                 ("Validate", Ok(on)) => options.skips_validation = !on,

@@ -356,9 +356,17 @@ pub(super) fn deletion_policy<'a>(
     if setup.inventory.is_some_and(|inventory| !inventory.prunes) {
         return DeletionPolicy::Keep("the Kustomization does not have prune: true".into());
     }
+    reason_not_to_prune(object).map_or(DeletionPolicy::Delete, DeletionPolicy::Keep)
+}
+
+/// The label or annotation by which an object opts out of every deletion.
+pub(super) fn reason_not_to_prune(object: Value<'_>) -> Option<String> {
     let mut switches = [PRUNE_DISABLED, RECONCILE_DISABLED, IGNORE].into_iter();
-    match switches.find(|switch| switch.is_on(object)) {
-        Some(switch) => DeletionPolicy::Keep(format!("it has {switch}")),
-        None => DeletionPolicy::Delete,
-    }
+    let switch = switches.find(|switch| switch.is_on(object))?;
+    Some(format!("it has {switch}"))
+}
+
+/// Whether the object or its Kustomization has it recreated when an update is invalid.
+pub(super) fn forces(config: &DeployerConfig, object: Value<'_>) -> bool {
+    FORCE.is_on(object) || config.kustomization.as_ref().is_some_and(|it| it.force)
 }

@@ -22,12 +22,10 @@ pub(super) use self::ownership::{
 pub use self::ownership::{releases_named_by, releases_to_read};
 pub use self::release_cache::ReleaseCache;
 pub use self::release_secret::{
-    Revision, is_release_secret, namespace_of_release_secrets, release_secret_selector,
-    storage_namespace,
+    Revision, is_release_secret, namespace_of_release_secrets, release_name,
+    release_secret_selector, storage_namespace,
 };
-pub(super) use self::release_secret::{
-    choose_release, open_release, release_name, release_secrets_of,
-};
+pub(super) use self::release_secret::{choose_release, open_release, release_secrets_of};
 pub use self::release_size::{oversized_manifests, oversized_release};
 pub(super) use self::upgrade::plan;
 use super::applier::Takeover;

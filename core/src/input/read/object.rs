@@ -1,7 +1,7 @@
 //! A document as a Kubernetes object, which has a kind and a name.
 
 use super::text::UNRENDERED;
-use super::{Document, Origin, Problem};
+use super::{Document, Origin, Problem, Role};
 use crate::model::Identity;
 use crate::model::managed_fields::Manager;
 use crate::model::value::{Arena, Value};
@@ -66,6 +66,15 @@ impl<'a> Document<'a> {
 }
 
 impl<'a> Object<'a> {
+    /// An object that is not from the user's input, so that no message points into it.
+    pub fn without_text(value: Value<'a>) -> Self {
+        Self {
+            id: Identity::of_object(value),
+            value,
+            origin: Origin::host(None, Role::Live, 0),
+        }
+    }
+
     pub fn metadata(&self) -> Value<'a> {
         self.value.field("metadata")
     }

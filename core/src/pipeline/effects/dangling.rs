@@ -3,11 +3,14 @@
 use foldhash::HashSet;
 
 use super::kind::Kind;
+use super::node::Node;
 use super::references::{Reference, references};
 use super::transition::Transition;
 use super::workload;
 use crate::model::workload::Workload;
 use crate::model::{ClusterState, ObjectKey};
+use crate::pipeline::DiffInput;
+use crate::pipeline::pair::Pair;
 use crate::report::{Effect, EffectCode};
 
 pub fn effects<'a>(
@@ -35,6 +38,23 @@ pub fn effects<'a>(
         }
     }
     effects
+}
+
+/// Whether any version of an object refers to one that is deleted.
+pub fn may_dangle<'a>(diff: DiffInput<'a>, pair: &'a Pair<'a>) -> bool {
+    let id = pair.manifest.id;
+    let versions = [
+        Some(&pair.manifest),
+        diff.deployed(pair),
+        pair.dry_run.as_ref(),
+    ];
+    versions.into_iter().flatten().any(|version| {
+        let root = Node::root(diff.arena, diff.type_of(&id), version.value);
+        let references = references(Kind::of(&id), id.namespace, root);
+        references
+            .iter()
+            .any(|it| is_broken(it, id.namespace, diff.state))
+    })
 }
 
 /// `namespace` is the referrer's. If that namespace is deleted, the referrer is deleted too.

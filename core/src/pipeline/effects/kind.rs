@@ -74,7 +74,7 @@ pub fn effects_at_stake(
     let loses_claims = policy.text() == "Delete";
     match (topic, Kind::of(id)) {
         // Patches can change anything, and a hook that is not compared may be new.
-        (Topic::Rendering, _) => EffectCode::ALL,
+        (Topic::Rendering | Topic::Children, _) => EffectCode::ALL,
         (Topic::Hooks, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Grants],
         (Topic::Hooks | Topic::Admission | Topic::Conflicts | Topic::Deletions, _) => &[],
 

@@ -7,6 +7,7 @@
 mod aggregation;
 mod bindings;
 mod cascade;
+mod children;
 mod crd;
 mod dangling;
 mod hooks;
@@ -21,8 +22,11 @@ mod storage;
 mod transition;
 mod workload;
 
+use foldhash::{HashMap, HashSet};
+
 use self::aggregation::{ClusterRoles, RoleFacts};
-use self::cascade::Cascade;
+use self::cascade::Containers;
+use self::children::{ChangedSources, SourceFacts};
 pub use self::hooks::add_hooks_to_state;
 use self::kind::Kind;
 pub use self::kind::{effects_at_stake, effects_of_deleting};
@@ -31,13 +35,17 @@ use self::stale::{ChangedKeys, RunningPods, StaleConfigCheck};
 use self::storage::{DataLossCheck, StorageFacts};
 use self::transition::Transition;
 use super::DiffInput;
+use super::cascade::{Cascade, Cause, Step, Write};
 use super::explain::Explained;
 use super::mask::Masks;
 use super::pair::Pair;
 use super::prune::Pruned;
 use super::resource_input::ResourceInput;
-use crate::model::value::Value;
-use crate::report::{Effect, EffectCode, Resource, Status};
+use super::unchecked::UncheckedTopics;
+use crate::deployer::{Moment, Propagation};
+use crate::input::read::Object;
+use crate::model::value::{Value, json};
+use crate::report::{Code, Effect, EffectCode, Resource, Status};
 
 /// A manifest, and the index of its resource in the report.
 #[derive(Clone, Copy)]
@@ -55,6 +63,9 @@ pub struct Observation {
     storage: StorageFacts,
     cluster_role: Option<RoleFacts>,
     renames: RenameFacts,
+    source: Option<Box<SourceFacts>>,
+    /// When the live object is deleted, and whether its successor is then refused.
+    replacement: Option<(Moment, bool)>,
 }
 
 /// `written` is the object that the deploy really leaves, if it writes one. Beside a dry run
@@ -67,9 +78,7 @@ pub fn observe<'a>(
 ) -> Observation {
     let kind = Kind::of(&input.pair.manifest.id);
     let mut observed = Observation::default();
-    // A hook's old object is deleted before the new one is refused.
-    let happens = !explained.is_refused() || explained.hook.is_some();
-    let Some((&after, others)) = written.split_last().filter(|_| happens) else {
+    let Some((&after, others)) = written.split_last() else {
         return observed;
     };
 
@@ -86,6 +95,36 @@ pub fn observe<'a>(
         is_replaced,
     };
     let transition = hooks::transition_of(explained.hook, transition);
+    // A hook has rules of its own, for a refusal too.
+    let is_ordinary = explained.hook.is_none();
+    if let Some(deployer) = input
+        .applier
+        .deployer
+        .filter(|_| is_replaced && is_ordinary)
+    {
+        let moment = deployer.moment_of_replacing(input.pair.manifest.value);
+        observed.replacement = Some((moment, explained.is_refused()));
+    }
+    if explained.is_refused() && is_ordinary {
+        if !is_replaced || !deletes_before_refusal(explained) {
+            return Observation::default();
+        }
+        let deletion = Transition {
+            after: Value::Null,
+            ..transition
+        };
+        observed.effects = deletion.masked_effects(masks, own_effects);
+        observed.effects.retain(|it| it.code != EffectCode::Deletes);
+        let message = "it is deleted first, and then the new object is refused";
+        observed.effects.push(
+            deletion
+                .old()
+                .field("metadata")
+                .effect(EffectCode::Deletes, message),
+        );
+        observed.storage = StorageFacts::of(&deletion);
+        return observed;
+    }
     let differs = is_replaced
         || explained.live.is_none()
         || explained.changes.is_some()
@@ -106,6 +145,7 @@ pub fn observe<'a>(
         observed.effects.extend(effects);
         observed.changed_keys = ChangedKeys::of(&transition);
         observed.storage = StorageFacts::of(&transition);
+        observed.source = SourceFacts::of(&transition, masks).map(Box::new);
         observed.renames = RenameFacts::of(&transition, server.state);
     }
     if let Some(old) = input.pair.pruned_first_by.filter(|_| !is_replaced) {
@@ -114,6 +154,7 @@ pub fn observe<'a>(
         observed
             .effects
             .push(Effect::new(EffectCode::Deletes, message));
+        observed.replacement = Some((Moment::FIRST, false));
         observed.storage = StorageFacts::of(&Transition {
             is_replaced: true,
             ..transition
@@ -141,12 +182,30 @@ pub fn observe<'a>(
     observed
 }
 
+/// A forced deploy takes any invalid update for an immutable field, and deletes the live object. It
+/// does not get that far with a manifest that cannot be decoded. See `IsImmutableError` in Flux.
+fn deletes_before_refusal(explained: &Explained<'_>) -> bool {
+    use Code::*;
+    let mut refusals = explained
+        .findings
+        .iter()
+        .filter(|it| it.diagnostic.is_refusal());
+    !refusals.any(|it| {
+        matches!(
+            it.diagnostic.code,
+            DeployRefused | DuplicateKey | InvalidType | UnknownField | UnservedKind
+        )
+    })
+}
+
 /// Gathers the effects of a whole diff.
 pub struct Effects<'a> {
     diff: DiffInput<'a>,
     /// Each comes with the position of its resource in the report.
     found: Vec<(usize, Effect)>,
-    cascade: Cascade<'a>,
+    entries: Vec<ReportEntry<'a>>,
+    writes: Vec<(&'a Pair<'a>, Write<'a>)>,
+    sources: ChangedSources<'a>,
     stale_config: StaleConfigCheck<'a>,
     storage: DataLossCheck<'a>,
     cluster_roles: ClusterRoles<'a>,
@@ -158,7 +217,9 @@ impl<'a> Effects<'a> {
         Self {
             diff,
             found: Vec::new(),
-            cascade: Cascade::new(diff.pruned),
+            entries: Vec::with_capacity(diff.paired.pairs.len()),
+            writes: Vec::new(),
+            sources: ChangedSources::default(),
             stale_config: StaleConfigCheck::default(),
             storage: DataLossCheck::default(),
             cluster_roles: ClusterRoles::default(),
@@ -169,13 +230,27 @@ impl<'a> Effects<'a> {
     /// Adds a manifest whose resource will be at `position` in the report.
     pub fn add_observed(&mut self, pair: &'a Pair<'a>, position: usize, observed: Observation) {
         let (entry, id) = (ReportEntry { pair, position }, pair.manifest.id);
-        // The object is deleted in the end, so its other effects do not matter.
-        if let Some(deletion) = self.cascade.deletion_of(&id) {
-            return self.add(position, vec![deletion]);
+        self.entries.push(entry);
+        if let Some((moment, is_refused)) = observed.replacement {
+            self.writes
+                .push((pair, Write::Replace { moment, is_refused }));
+        }
+        if let Some(facts) = observed.source {
+            let arena = self.diff.arena;
+            let spec = facts
+                .spec
+                .as_ref()
+                .and_then(|it| json::parse(arena, arena.alloc_str(it)).ok());
+            self.writes
+                .extend(spec.map(|spec| (pair, Write::Edit(spec))));
+            self.sources.note(entry, *facts);
         }
         self.add(position, observed.effects);
         self.stale_config.note_change(id, observed.changed_keys);
-        self.storage.note(id, position, observed.storage);
+        let moment = observed
+            .replacement
+            .map_or(Moment::LAST, |(moment, _)| moment);
+        self.storage.note(id, position, observed.storage, moment);
         self.renames.note(entry, observed.renames);
         if let Some(role) = observed.cluster_role {
             self.cluster_roles.note(self.diff, entry, role);
@@ -185,17 +260,79 @@ impl<'a> Effects<'a> {
         }
     }
 
-    /// Gives each resource its effects. The pruned ones are the last of `resources`.
-    pub fn finish(mut self, resources: &mut [Resource]) {
-        let diff = self.diff;
+    /// The writes that may delete other objects.
+    pub fn writes(&self) -> &[(&'a Pair<'a>, Write<'a>)] {
+        &self.writes
+    }
+
+    /// Takes `dangling` from a new observation of each manifest that may refer to a deleted object.
+    pub fn find_dangling_again(
+        &mut self,
+        diff: DiffInput<'a>,
+        observe: impl Fn(&'a Pair<'a>) -> Observation,
+    ) {
+        let is_dangling = |effect: &Effect| effect.code == EffectCode::Dangling;
+        let (mut positions, mut found) = (HashSet::default(), Vec::new());
+        for entry in self
+            .entries
+            .iter()
+            .filter(|it| dangling::may_dangle(diff, it.pair))
+        {
+            positions.insert(entry.position);
+            let effects = observe(entry.pair).effects.into_iter().filter(is_dangling);
+            found.extend(effects.map(|effect| (entry.position, effect)));
+        }
+        self.found
+            .retain(|(position, effect)| !is_dangling(effect) || !positions.contains(position));
+        self.found.extend(found);
+    }
+
+    /// Gives each resource its effects. `diff` has what the cascade prunes too, and the pruned
+    /// resources are the last of `resources`.
+    pub fn finish(
+        mut self,
+        diff: DiffInput<'a>,
+        cascade: &Cascade<'a>,
+        resources: &mut [Resource],
+        unchecked: &mut UncheckedTopics,
+    ) {
+        self.diff = diff;
+        let mut positions = HashMap::default();
         let first_pruned = resources.len() - diff.pruned.len();
         for (position, pruned) in (first_pruned..).zip(diff.pruned) {
-            self.observe_pruned(position, pruned);
+            positions.insert(pruned.id.key(), position);
+            if let Some(step) = cascade.deletion_of(pruned.id.key()) {
+                self.observe_pruned(position, pruned, step);
+            }
+        }
+        let containers = Containers::new(cascade);
+        let mut contained = HashMap::default();
+        if !cascade.steps.is_empty() {
+            for ReportEntry { pair, position } in std::mem::take(&mut self.entries) {
+                let id = pair.manifest.id;
+                positions.entry(id.key()).or_insert(position);
+                if let Some(deletion) = containers.deletion_of(&id) {
+                    contained.insert(position, deletion);
+                } else if let Some(step) = cascade.deletion_of(id.key())
+                    && !matches!(step.cause, Cause::Replaced | Cause::Pruned)
+                {
+                    self.add(position, Vec::from_iter(cascade::deletion(step.cause)));
+                    self.note_storage_of(position, step);
+                }
+            }
         }
         self.found.extend(self.stale_config.stale(diff));
         self.found.extend(self.storage.losses(diff));
         self.found.extend(self.cluster_roles.aggregated(diff));
         self.renames.pair_up(diff, resources);
+        self.sources.finish(diff, resources, unchecked);
+
+        // An object is deleted with its Namespace or CRD in the end, so its other effects do not
+        // matter.
+        self.found
+            .retain(|(position, _)| !contained.contains_key(position));
+        self.found.extend(contained);
+        cascade::add_parents_effects(diff, cascade, &positions, &mut self.found);
 
         self.found.sort_by_key(|(_, effect)| effect.code);
         for (position, effect) in self.found {
@@ -205,26 +342,51 @@ impl<'a> Effects<'a> {
         }
     }
 
-    fn observe_pruned(&mut self, position: usize, pruned: &'a Pruned<'a>) {
+    fn observe_pruned(&mut self, position: usize, pruned: &'a Pruned<'a>, step: &Step<'a>) {
         let diff = self.diff;
         let transition = Transition {
-            before: pruned.object.map_or(Value::Null, |object| object.value),
+            before: step.value,
             ..Transition::empty(diff, pruned.id)
         };
-        let effects = match pruned.object {
-            Some(object) => {
-                let masks = Masks::of_object(diff.secrets, diff.arena, transition.ty, object);
-                transition.masked_effects(&masks, own_effects)
-            }
-            None => own_effects(&transition),
+        // A release Secret gives the manifest of an object that is not in the input.
+        let from_release = Object {
+            id: step.id,
+            ..Object::without_text(step.value)
         };
+        let masks = Masks::of_object(
+            diff.secrets,
+            diff.arena,
+            transition.ty,
+            pruned.object.unwrap_or(&from_release),
+        );
+        let mut effects = transition.masked_effects(&masks, own_effects);
+        if let Some(deletion) = cascade::deletion_of_pruned(step) {
+            effects.retain(|it| it.code != EffectCode::Deletes);
+            effects.push(deletion);
+        }
         self.add(position, effects);
         self.stale_config
             .note_change(pruned.id, ChangedKeys::of(&transition));
-        self.storage
-            .note(pruned.id, position, StorageFacts::of(&transition));
+        self.note_storage_of(position, step);
         if transition.kind == Kind::ClusterRole {
             self.cluster_roles.note_pruned(position, pruned);
+        }
+    }
+
+    fn note_storage_of(&mut self, position: usize, step: &Step<'a>) {
+        let transition = Transition {
+            before: step.value,
+            ..Transition::empty(self.diff, step.id)
+        };
+        // A StatefulSet's claims go through the garbage collector.
+        if step.propagation != Propagation::Orphan || !matches!(transition.kind, Kind::Workload(_))
+        {
+            self.storage.note(
+                step.id,
+                position,
+                StorageFacts::of(&transition),
+                step.moment,
+            );
         }
     }
 

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::Pairing;
 use super::cut_off::cut_off;
+use crate::deployer::gitops::RelatedObjects;
 use crate::input::read::{Object, Problem, Response};
 use crate::model::Identity;
 use crate::model::managed_fields::LAST_APPLIED;
@@ -58,6 +59,23 @@ impl<'a> Pairing<'a> {
                 ));
             }
         }
+    }
+
+    pub(super) fn add_related(&mut self, related: Option<&RelatedObjects<'a>>) {
+        let given = self.paired.given_state.objects.iter();
+        let given = given.map(|&(id, value)| Object {
+            id,
+            ..Object::without_text(value)
+        });
+        let found = related.iter().flat_map(|it| &it.found);
+        self.paired.related = found
+            .map(|it| Object::without_text(*it))
+            .chain(given)
+            .collect();
+        self.paired
+            .known_absent
+            .extend(related.iter().flat_map(|it| &it.absent));
+        self.paired.has_related = related.is_some();
     }
 
     fn why_cut_off(&mut self, object: &Object<'a>) -> Option<Problem> {

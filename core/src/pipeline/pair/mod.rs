@@ -20,6 +20,7 @@ pub use self::namespaces::Namespaces;
 pub use self::setups::{PairedApplication, Setups};
 use super::given_state::GivenState;
 use super::{DiffContext, Documents};
+use crate::deployer::helm::ReleaseCache;
 use crate::deployer::{
     Application, Applications, DEFAULT_APPLICATION, DeployerConfig, DeployerSetup, Versions,
 };
@@ -88,6 +89,11 @@ pub struct Paired<'a> {
     pub pairs: Vec<Pair<'a>>,
     /// The live objects that have no manifest.
     pub extraneous: Vec<Object<'a>>,
+    /// The given state, and what was read to follow deletions. No application prunes these.
+    pub related: Vec<Object<'a>>,
+    /// A cluster was searched for `related`.
+    pub has_related: bool,
+    pub release_cache: Option<&'a ReleaseCache>,
     /// The previous manifests whose objects are no longer in `desired`.
     pub departed: Vec<Object<'a>>,
     /// The objects of which the server has said that they do not exist.
@@ -134,6 +140,7 @@ pub fn pair<'a>(
         previous_generated: Vec::new(),
         paired: Paired {
             has_cluster,
+            release_cache: documents.records,
             absent_namespaces: documents.absent_namespaces,
             diagnostics: std::mem::take(&mut given_state.diagnostics),
             given_state,
@@ -147,6 +154,7 @@ pub fn pair<'a>(
         allows_empty || documents.may_be_empty.desired,
     );
     pairing.add_live(live);
+    pairing.add_related(documents.related);
     pairing.hint_at_another_namespace();
     for dry_run in dry_runs {
         pairing.add_dry_run(dry_run, documents.dry_runs_were_requested);

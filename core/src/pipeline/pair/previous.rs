@@ -1,9 +1,12 @@
 //! Detects the deployer, and pairs each manifest with its previous manifest.
 
+use foldhash::HashSet;
+
 use super::generated_names::{has_generated_name, identify_manifest, pair_generated_names};
 use super::live::has_incompatible_version;
 use super::{Pair, PairedApplication, Pairing, Setups};
 use crate::apiserver::converts_exactly;
+use crate::deployer::gitops::Parent;
 use crate::deployer::helm::ReleaseCache;
 use crate::deployer::{
     ApplicationInCluster, DEFAULT_APPLICATION, DeletionPolicy, DeployerEvidence, DeployerSetup,
@@ -11,7 +14,7 @@ use crate::deployer::{
 };
 use crate::input::read::{Contents, Object};
 use crate::model::schema::Catalog;
-use crate::model::value::Arena;
+use crate::model::value::{Arena, Value};
 use crate::report::{Code, Diagnostic, Severity};
 
 impl<'a> Pairing<'a> {
@@ -99,6 +102,9 @@ impl<'a> Pairing<'a> {
                     .map(|it| (position, it)),
             );
         }
+        // What becomes of the objects of an application that is itself removed is a cascade.
+        let departed = self.paired.departed.iter();
+        let removed: HashSet<_> = departed.flat_map(|it| Parent::names_of(&it.id)).collect();
         for (position, number) in left {
             let (Some(pair), old) = (
                 self.paired.pairs.get_mut(position),
@@ -119,7 +125,11 @@ impl<'a> Pairing<'a> {
                 &old.setup.config.application,
                 &setups.of(pair).config.application,
             );
+            let is_removed = Parent::of_manifest(&old.setup, Value::Null)
+                .iter()
+                .any(|it| removed.contains(it));
             if old.is_in_diff
+                && !is_removed
                 && old.setup.config.prune != Some(false)
                 && matches!(
                     policy,

@@ -1,7 +1,8 @@
 //! The deployer's setup for each application of a diff.
 
-use super::Pair;
+use super::{Pair, Paired};
 use crate::deployer::{DeployerSetup, helm};
+use crate::input::read::Object;
 use crate::report::{Code, Deployer, Diagnostic};
 
 /// One application, and the objects without a manifest that it may delete.
@@ -31,6 +32,24 @@ impl<'a> Setups<'a> {
 
     pub fn of(&self, pair: &Pair<'_>) -> &DeployerSetup<'a> {
         &self.application(pair.application).setup
+    }
+
+    pub fn default_setup(&self) -> &DeployerSetup<'a> {
+        &self.default.setup
+    }
+
+    /// Each previous manifest that has left, with the setup of its application.
+    pub fn departed(
+        &'a self,
+        paired: &'a Paired<'a>,
+    ) -> impl Iterator<Item = (&'a DeployerSetup<'a>, &'a Object<'a>)> {
+        self.all().flat_map(|application| {
+            let objects = application
+                .departed
+                .iter()
+                .filter_map(|at| paired.departed.get(*at));
+            objects.map(|object| (&application.setup, object))
+        })
     }
 
     /// Every application, in the order of their numbers.

@@ -1,0 +1,167 @@
+//! Parents and sources that change: what their line in the plan says, and whose children are then
+//! unchecked.
+
+use foldhash::{HashMap, HashSet};
+
+use super::ReportEntry;
+use super::kind::Kind;
+use super::transition::Transition;
+use crate::deployer::gitops::{GitOpsKind, Parent, sources};
+use crate::input::read::Object;
+use crate::model::{Identity, ObjectKey};
+use crate::pipeline::DiffInput;
+use crate::pipeline::mask::Masks;
+use crate::pipeline::unchecked::UncheckedTopics;
+use crate::report::{EffectCode, Resource, SourceChange, SourceUser, Topic};
+
+/// A new spec of a parent or a source, or new data that a parent may read.
+#[derive(Clone)]
+pub struct SourceFacts {
+    /// The spec as JSON, unless this is a ConfigMap or a Secret.
+    pub spec: Option<String>,
+    changes: Vec<SourceChange>,
+    is_creation: bool,
+}
+
+impl SourceFacts {
+    pub fn of<'a>(transition: &Transition<'a>, masks: &Masks<'a>) -> Option<Self> {
+        let Transition {
+            id, before, after, ..
+        } = *transition;
+        let differs = |field: &str| before.field(field) != after.field(field);
+        let mut facts = Self {
+            spec: None,
+            changes: Vec::new(),
+            is_creation: transition.is_creation(),
+        };
+        if transition.kind == Kind::Config {
+            return (differs("data") || differs("binaryData")).then_some(facts);
+        }
+        let is_relevant = GitOpsKind::of(&id).is_some() || sources::is_source(&id);
+        if !is_relevant || !(differs("spec") || transition.is_replaced) {
+            return None;
+        }
+        facts.spec = Some(after.field("spec").to_text());
+        facts.changes = sources::changes(&id, masks.alone(before), masks.alone(after));
+        Some(facts)
+    }
+}
+
+#[derive(Default)]
+pub struct ChangedSources<'a>(Vec<(ReportEntry<'a>, SourceFacts)>);
+
+impl<'a> ChangedSources<'a> {
+    pub fn note(&mut self, entry: ReportEntry<'a>, facts: SourceFacts) {
+        self.0.push((entry, facts));
+    }
+
+    /// Gives each changed object its `sourceChanges` and `usedBy`.
+    pub fn finish(
+        self,
+        diff: DiffInput<'a>,
+        resources: &mut [Resource],
+        unchecked: &mut UncheckedTopics,
+    ) {
+        if self.0.is_empty() {
+            return;
+        }
+        let users = Users::new(diff);
+        // The objects whose children may change.
+        let mut affected = Vec::new();
+        let mut created = HashSet::default();
+        for (entry, facts) in self.0 {
+            let id = entry.pair.manifest.id;
+            let parents = users.of(id.key());
+            if let Some(resource) = resources.get_mut(entry.position) {
+                resource.source_changes = facts.changes;
+                resource.used_by = parents.iter().map(as_user).collect();
+            }
+            // A source's users may all be outside the input, unless the source is new.
+            let has_unknown_users =
+                sources::is_source(&id) && parents.is_empty() && !facts.is_creation;
+            if GitOpsKind::of(&id).is_some() || has_unknown_users {
+                affected.push(id);
+            }
+            affected.extend(parents);
+            if facts.is_creation && !entry.pair.manifest.value.at("spec.force").is_true() {
+                created.insert(id.key());
+            }
+        }
+        if affected.is_empty() {
+            return;
+        }
+
+        // A new parent has deployed nothing that it could delete.
+        let mut of_creation = EffectCode::ALL.to_vec();
+        of_creation.retain(|it| {
+            !matches!(
+                it,
+                EffectCode::LosesData | EffectCode::Uninstalls | EffectCode::Deletes
+            )
+        });
+        let (rendered, mut seen) = (rendered_parents(diff), HashSet::default());
+        for id in affected.iter().filter(|id| seen.insert(id.key())) {
+            if !Parent::names_of(id).iter().any(|it| rendered.contains(it)) {
+                let is_new = created.contains(&id.key());
+                unchecked.add_hiding(
+                    Topic::Children,
+                    id,
+                    if is_new {
+                        &of_creation
+                    } else {
+                        EffectCode::ALL
+                    },
+                );
+            }
+        }
+    }
+}
+
+fn as_user(id: &Identity<'_>) -> SourceUser {
+    SourceUser {
+        kind: id.kind.into(),
+        namespace: id.namespace.into(),
+        name: id.name.into(),
+    }
+}
+
+/// The parents that have children among the manifests.
+fn rendered_parents<'a>(diff: DiffInput<'a>) -> HashSet<Parent<'a>> {
+    let mut rendered = HashSet::default();
+    for pair in &diff.paired.pairs {
+        let names = Parent::of_manifest(diff.setups.of(pair), pair.manifest.value);
+        rendered.extend(names.into_iter().filter(|it| !it.is(&pair.manifest.id)));
+    }
+    rendered
+}
+
+/// The parents and HelmCharts that read each object after the deploy.
+struct Users<'a>(HashMap<ObjectKey<'a>, Vec<Identity<'a>>>);
+
+impl<'a> Users<'a> {
+    fn new(diff: DiffInput<'a>) -> Self {
+        let mut users: HashMap<_, Vec<_>> = HashMap::default();
+        let manifests = diff.paired.pairs.iter().map(|pair| &pair.manifest);
+        let mut seen: HashSet<_> = manifests.clone().map(|it| it.id.key()).collect();
+        let others = diff.paired.extraneous.iter().chain(&diff.paired.related);
+        let others = others.filter(|it| seen.insert(it.id.key()));
+        for &Object { id, value, .. } in manifests.chain(others) {
+            let reads = GitOpsKind::of(&id).is_some() || sources::is_source(&id);
+            if reads && !diff.state.is_pruned(id.key()) {
+                for used in sources::used_by(&id, value) {
+                    users.entry(used).or_default().push(id);
+                }
+            }
+        }
+        Self(users)
+    }
+
+    /// The parents that read an object, directly or through a HelmChart.
+    fn of(&self, key: ObjectKey<'a>) -> Vec<Identity<'a>> {
+        let direct = |key| self.0.get(&key).into_iter().flatten().copied();
+        let all = direct(key).flat_map(|user| direct(user.key()).chain([user]));
+        let mut seen = HashSet::default();
+        all.filter(|it| GitOpsKind::of(it).is_some() && seen.insert(it.key()))
+            .collect()
+    }
+}
