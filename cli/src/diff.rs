@@ -86,7 +86,7 @@ fn read_deploy(
     let previous_is_built = arguments
         .previous
         .iter()
-        .all(|it| files::is_kustomization(it));
+        .any(|it| files::is_kustomization(it));
     mark_as_rendered(
         &mut deploy,
         arguments.filename.is_empty(),

@@ -100,7 +100,17 @@ impl Files {
 
     fn read(&mut self, path: &Path) -> Result<Box<dyn Iterator<Item = File>>, Trouble> {
         if path.as_os_str() != "-" {
-            return Ok(Box::new(walk(path, is_manifest)));
+            // An empty file in a folder is no sign that a command has failed.
+            let is_folder = path.is_dir();
+            let is_blank = |file: &File| {
+                file.content
+                    .as_ref()
+                    .is_ok_and(|it| it.trim_ascii().is_empty())
+            };
+            let files = walk(path, is_manifest);
+            return Ok(Box::new(
+                files.filter(move |file| !is_folder || !is_blank(file)),
+            ));
         }
         if self.has_read_stdin {
             return Err(

@@ -141,7 +141,10 @@ def _path_parts(path: Path) -> Iterator[Part]:
         elif entry.suffix.lower() not in _MANIFEST_SUFFIXES:
             continue
         elif entry.is_file():
-            yield from _path_parts(entry)
+            for part in _path_parts(entry):
+                # An empty file in a folder is no sign that a command has failed.
+                if not isinstance(part.content, bytes) or part.content.strip():
+                    yield part
         else:
             # Reading a named pipe could wait for ever.
             yield _unreadable(entry, "cannot be read: it is not a regular file")

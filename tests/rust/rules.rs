@@ -91,6 +91,12 @@ fn paths_take_wildcards() {
 }
 
 #[test]
+fn a_pointer_is_a_path_too() {
+    let resource = only(under(json!({"paths": ["/spec/replicas"]})));
+    assert_eq!(paths(&resource.ignored), [".spec.replicas"]);
+}
+
+#[test]
 fn an_ignored_change_keeps_its_values_and_names_its_rule() {
     let resource = only(under(json!({"jsonPointers": ["/spec/replicas"]})));
     let ignored = &resource.ignored[0];

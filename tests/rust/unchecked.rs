@@ -101,6 +101,7 @@ fn what_a_failed_command_leaves_is_an_error_unless_it_is_meant() {
             (true, vec!["deletes".into()])
         );
     }
+    assert!(!revisions(json!({}), &settings(), &json!([settings(), "\n"])).ok);
     assert_has(
         &options_error(json!({"config": [""]})),
         &["config[0]", "empty"],

@@ -137,11 +137,12 @@ impl CompiledRule {
             );
         }
         for text in &rule.paths {
-            add(
-                "paths",
-                text,
-                pattern::CompiledPattern::new(text).map(SelectorKind::Pattern),
-            );
+            let kind = if text.starts_with('/') {
+                compile_pointer(text).map(SelectorKind::Pointer)
+            } else {
+                pattern::CompiledPattern::new(text).map(SelectorKind::Pattern)
+            };
+            add("paths", text, kind);
         }
         if selectors.is_empty() {
             let help = "Give it jsonPointers, jqPathExpressions, managedFieldsManagers or paths.";

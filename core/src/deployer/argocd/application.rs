@@ -73,13 +73,6 @@ pub fn import_application(
     if destination.is_none() && spec.at("destination.namespace").as_str().is_some() {
         imported.warn_unsupported(&destination_label, "is a template; set `namespace`");
     }
-    if let Some(first) = &config.application
-        && destination.is_some()
-        && destination != first.destination
-    {
-        let why = "differs from the first Application's; diff each Application separately";
-        imported.warn_unsupported(&destination_label, why);
-    }
 
     imported.deployer = Some(Deployer::ArgoCd);
     imported.apply = match options.server_side {
@@ -93,7 +86,7 @@ pub fn import_application(
 
     let tracked = document.at("status.resources").items().iter();
     let namespaces = tracked.filter_map(|resource| resource.field("namespace").as_str());
-    config.application.get_or_insert(Application {
+    config.application = Some(Application {
         name: literal_at("metadata.name"),
         namespace: literal_at("metadata.namespace"),
         destination,

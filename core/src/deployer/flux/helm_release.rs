@@ -98,11 +98,6 @@ pub fn import_helm_release(
     imported.rules = ignore_rules(&format!("{label}: driftDetection.ignore"), rules)
         .map_err(|error| error.inside(&["spec", "driftDetection", "ignore"]))?;
     warn_about_unapplied_fields(label, spec, &["postRenderers"], imported);
-    if config.helm_release.is_some() {
-        let why = "is a second HelmRelease, so only its ignore rules are used; diff each release separately";
-        imported.warn_unsupported(label, why);
-        return Ok(());
-    }
 
     let name = document.at("metadata.name").text();
     let namespace = document.at("metadata.namespace").as_str();

@@ -43,10 +43,6 @@ pub fn import_kustomization(
     document: Value<'_>,
     imported: &mut Imported,
 ) -> Result<(), Error> {
-    if config.kustomization.is_some() {
-        imported.warn_unsupported(label, "is a second Kustomization; diff each one separately");
-        return Ok(());
-    }
     let spec = document.field("spec");
     let text_at = |path| document.at(path).as_str().map(str::to_owned);
     imported.deployer = Some(Deployer::Flux);

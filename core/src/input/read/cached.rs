@@ -74,6 +74,7 @@ impl<'a> Reader<'a> {
             is_one_document: false,
             mentions_a_secret: text.entries.iter().any(|it| it.summary.mentions_a_secret),
         };
+        self.contents.has_blank_text |= text.entries.iter().all(|it| it.text().trim().is_empty());
         self.open_texts += 1;
         for (position, entry) in text.entries.iter().enumerate() {
             enclosing.is_last = position + 1 == text.entries.len();

@@ -107,6 +107,8 @@ pub struct Contents<'a> {
     pub problems: Vec<Problem>,
     /// The lists of one kind in a cluster state. Their items are among the documents.
     pub typed_lists: Vec<Value<'a>>,
+    /// One of the texts holds nothing but white space.
+    pub has_blank_text: bool,
 }
 
 impl<'a> Contents<'a> {

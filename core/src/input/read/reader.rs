@@ -120,6 +120,7 @@ impl<'a> Reader<'a> {
             self.host_problem(name, &what, OVER_A_LIMIT);
             return;
         }
+        self.contents.has_blank_text |= text.trim().is_empty();
         self.open_texts += 1;
         if self.role == Role::DryRun {
             self.read_transcript(name, text);

@@ -185,11 +185,15 @@ pub fn pair<'a>(
 /// deletion.
 fn reject_if_empty(previous: &mut Option<Contents<'_>>) {
     if let Some(previous) = previous
-        && previous.documents.is_empty()
+        && (previous.documents.is_empty() || previous.has_blank_text)
         && previous.problems.is_empty()
     {
+        let message = match previous.documents.len() {
+            0 => "there are no previous manifests",
+            _ => "one of the texts of previous manifests is empty",
+        };
         previous.problems.push(Problem {
-            message: "there are no previous manifests".into(),
+            message: message.into(),
             help: "If a command makes them, check that it succeeded. If nothing was deployed \
                    before, set `allowEmpty`.",
             range: None,

@@ -68,12 +68,6 @@ impl CompiledPattern {
                 "Give the whole path, with * for any key, or use jqPathExpressions.",
             ));
         }
-        if text.starts_with('/') {
-            return Err(Failure::new(
-                "is a JSON pointer",
-                "List it under jsonPointers.",
-            ));
-        }
         if text.matches('[').count() > text.matches(']').count() && !text.contains('"') {
             return Err(Failure::new("has a bracket that is not closed", help));
         }
