@@ -62,7 +62,13 @@ def literal(value):
         return escaped if kind == "bytes_value" else f"string({escaped})"
     if kind == "type_value":
         return content.decode()
-    forms = {"null_value": "null", "bool_value": "{}", "int64_value": "{}", "uint64_value": "{}u", "double_value": "double('{}')"}
+    forms = {
+        "null_value": "null",
+        "bool_value": "{}",
+        "int64_value": "{}",
+        "uint64_value": "{}u",
+        "double_value": "double('{}')",
+    }
     if kind not in forms:
         raise OutOfScopeError
     return forms[kind].format(content.lower())
@@ -86,7 +92,11 @@ def rule_of(case):
 def outcome(rule, *, checks_names):
     spec = {"type": "object", "x-kubernetes-validations": [{"rule": rule, "message": "is false"}]}
     schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
-    crd = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "cases.example.com"}}
+    crd = {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "cases.example.com"},
+    }
     crd["spec"] = {"group": "example.com", "names": {"plural": "cases", "kind": "Case"}, "scope": "Cluster"}
     crd["spec"]["versions"] = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
     case = {"apiVersion": "example.com/v1", "kind": "Case", "metadata": {"name": "case"}, "spec": {}}
@@ -116,7 +126,10 @@ def results(folder):
                 except OutOfScopeError:
                     yield "out of scope", name
                     continue
-                yield "passed" if got == wanted else "unknown" if got == "unknown" else "different", f"{name} gives {got}"
+                yield (
+                    "passed" if got == wanted else "unknown" if got == "unknown" else "different",
+                    f"{name} gives {got}",
+                )
 
 
 def main():

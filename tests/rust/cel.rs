@@ -2,7 +2,7 @@
 //! these tests are for what it cannot see: wording, ranges, masks, versions and unknown results.
 
 use kubedelta::{Code, Diagnostic, Report, Severity};
-use kubedelta_tests::fuzz::schemas::crd;
+use kubedelta_tests::fuzz::{self, schemas::crd};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -239,4 +239,23 @@ fn a_policy_is_refused_for_a_variable_that_it_does_not_have() {
         &error("self.a", Value::Null).unwrap(),
         &["reference to 'self'"],
     );
+}
+
+/// A short, seeded run of the fuzz target, on its seeds with pieces of one another put in.
+#[test]
+fn damaged_expressions_get_an_answer() {
+    let seeds = fuzz::seeds().into_iter().filter(|it| it.0 == "cel");
+    let seeds: Vec<Vec<char>> = seeds.map(|it| it.1.chars().collect()).collect();
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..1000 {
+        let mut text = rng.choice(&seeds).unwrap().clone();
+        for _ in 0..rng.usize(0..3) {
+            let other = rng.choice(&seeds).unwrap();
+            let piece = other.iter().skip(rng.usize(..other.len()));
+            let at = rng.usize(..text.len());
+            let end = text.len().min(at + rng.usize(..4));
+            text.splice(at..end, piece.take(rng.usize(..8)).copied());
+        }
+        fuzz::cel(&String::from_iter(text));
+    }
 }

@@ -82,11 +82,19 @@ def test_rules_refuse_the_fields_that_the_server_refuses(cluster):
 
     def crd(is_strict):
         whole = definition(group, [])
-        whole["spec"]["versions"][0] |= {"schema": {"openAPIV3Schema": strict_root(is_strict)}, "subresources": {"status": {}}}
+        whole["spec"]["versions"][0] |= {
+            "schema": {"openAPIV3Schema": strict_root(is_strict)},
+            "subresources": {"status": {}},
+        }
         return whole
 
     def probe(index, spec):
-        return {"apiVersion": f"{group}/v1", "kind": "Probe", "metadata": {"name": f"probe{index}"}, "spec": copy.deepcopy(spec)}
+        return {
+            "apiVersion": f"{group}/v1",
+            "kind": "Probe",
+            "metadata": {"name": f"probe{index}"},
+            "spec": copy.deepcopy(spec),
+        }
 
     client.apply(crd(False), MANAGER).expect()
     lives = []

@@ -48,8 +48,7 @@ impl<'a> Scope<'_, 'a> {
             (Kind::And, conditions) => self.logic(Logic::all(), conditions),
             (Kind::Or, conditions) => self.logic(Logic::any(), conditions),
             (Kind::Conditional, [condition, then, otherwise]) => {
-                let holds = self.condition(condition)?;
-                self.evaluate(if holds { then } else { otherwise })
+                self.conditional(condition, then, otherwise)
             }
             (Kind::Not, [operand]) => self.condition(operand).map(|it| CelValue::Bool(!it)),
             (Kind::Negate, [operand]) => self.evaluate(operand).and_then(negate),
@@ -68,6 +67,26 @@ impl<'a> Scope<'_, 'a> {
 
     pub fn condition(&mut self, expression: &'a Expression) -> Outcome<'a, bool> {
         self.evaluate(expression)?.as_bool()
+    }
+
+    fn conditional(
+        &mut self,
+        condition: &'a Expression,
+        then: &'a Expression,
+        otherwise: &'a Expression,
+    ) -> Outcome<'a> {
+        let branch = if self.condition(condition)? {
+            then
+        } else {
+            otherwise
+        };
+        // As a whole branch, `has(a.?b.c)` can give the server an optional in place of a bool.
+        let mut chain = std::iter::successors(Some(branch), |it| it.operands.first())
+            .map_while(Expression::access);
+        if chain.next() == Some(Access::Presence) && chain.any(|it| it == Access::Optional) {
+            return Err(Failure::Unknown);
+        }
+        self.evaluate(branch)
     }
 
     fn local(&self, name: &str) -> Option<Outcome<'a>> {
@@ -156,7 +175,10 @@ impl<'a> Scope<'_, 'a> {
             let key = self.evaluate(key)?;
             let value = self.element(value)?;
             if let Some(earlier) = self.evaluator.position_of_key(&entries, key)? {
-                entries.remove(earlier);
+                // To the server, keys such as `0` and `0u` are distinct, though they are equal.
+                if entries.remove(earlier).0.type_name() != key.type_name() {
+                    return Err(Failure::Unknown);
+                }
             }
             entries.extend(value.map(|value| (key, value)));
         }

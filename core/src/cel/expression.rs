@@ -11,6 +11,16 @@ pub struct Expression {
     pub height: usize,
 }
 
+impl Expression {
+    /// How it reads its operand, if it is a field or an index.
+    pub fn access(&self) -> Option<Access> {
+        match self.kind {
+            Kind::Select { access, .. } | Kind::Index(access) => Some(access),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub enum Kind {
     Literal(Literal),

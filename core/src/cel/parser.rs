@@ -174,7 +174,7 @@ impl<'s> Parser<'s> {
             return node(Kind::Name([dot, name].concat()), Vec::new());
         }
         let mut arguments = self.arguments()?;
-        if name != "has" || arguments.len() != 1 {
+        if name != "has" || is_global || arguments.len() != 1 {
             return call(Function::named(name.to_owned()), arguments);
         }
         if let Some(mut tested) = arguments.pop()

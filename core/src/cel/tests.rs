@@ -91,3 +91,41 @@ fn a_source_is_compiled_once_for_all_threads() {
     assert!(std::ptr::eq(first.unwrap(), Program::of(&source).unwrap()));
     assert!(!first.unwrap().reads("oldSelf"));
 }
+
+/// cel-spec has no cases for these, and a server takes them in a new rule only from 1.35 on.
+#[test]
+fn has_the_newer_functions_of_lists() {
+    for (source, wanted) in [
+        ("lists.range(4).slice(1, 3).reverse()", "[2,1]"),
+        ("[[1], [[2], 3]].flatten()", "[1,[2],3]"),
+        ("[[1], [[2], 3]].flatten(2)", "[1,2,3]"),
+        ("[3, 1, 3, 2, 1].distinct()", "[3,1,2]"),
+        ("[3, 1, 4, 1, 5, 9, 2].sort()", "[1,1,2,3,4,5,9]"),
+        (
+            "['bb', 'a', 'cc', 'b'].sortBy(s, -size(s))",
+            r#"["bb","cc","a","b"]"#,
+        ),
+        (
+            "[[1, 2].includes(2), 'a'.includes('a'), 1.includes(2)]",
+            "[true,true,false]",
+        ),
+    ] {
+        assert_eq!(result(source), wanted, "{source}");
+    }
+    for failing in [
+        "[1].slice(1, 0)",
+        "[1].slice(0, 2)",
+        "[1, 'a'].sort()",
+        "[[1]].sort()",
+    ] {
+        assert!(result(failing).starts_with("Error"), "{failing}");
+    }
+}
+
+#[test]
+fn writes_doubles_as_go_does() {
+    assert_eq!(
+        result("[9007199254740993.0 * 0.1, 1e6, 123456.5, -1e-7, 0.0 / 0.0].map(x, string(x))"),
+        r#"["9.007199254740992e+14","1e+06","123456.5","-1e-07","NaN"]"#
+    );
+}

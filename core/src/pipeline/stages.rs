@@ -26,7 +26,7 @@ pub struct ResourceFacts {
     pub ignore_rules: RuleUses,
     pub mask_rules: RuleUses,
     pub observation: Observation,
-    /// How many CEL rules the server would evaluate.
+    /// How many CEL rules have an unknown result.
     pub unevaluated_rules: usize,
     pub unchecked: Vec<Topic>,
 }

@@ -3,19 +3,102 @@
 import random
 import re
 
-TEXTS = ["", "a", "b", "ab", "abab", "a-b", "a-", "A b", " a ", "é€a", "a,b,,c", "1", "-12", "1.5", "1e3", "true", "a/b"]
+TEXTS = [
+    "",
+    "a",
+    "b",
+    "ab",
+    "abab",
+    "a-b",
+    "a-",
+    "A b",
+    " a ",
+    "é€a",
+    "a,b,,c",
+    "1",
+    "-12",
+    "1.5",
+    "1e3",
+    "true",
+    "a/b",
+]
 TEXTS += ["x.io/a", "YQ==", "2024-02-29", "2024-02-29T01:02:03Z", "123e4567-e89b-12d3-a456-426614174000"]
 URLS = ["https://u:p@Example.com:8443/a%20b/c d?x=1&x=2&y=a+b#f", "/a/b?c", "//h/p", "http://[::1]:80/", "mailto:a@b.c"]
 URLS += ["HTTP://h", "a/b", "", "http://h:x/", "http://h/%zz", "http://h#f", "http://h/é?%zz=1&k", "http://a b/", "*"]
 IPS = ["10.0.0.1", "127.0.0.1", "0.0.0.0", "169.254.1.1", "224.0.0.5", "255.255.255.255", "010.0.0.1", "::1", "::", "x"]
 IPS += ["fe80::1", "ff02::1", "2001:DB8::1", "2001:db8:0:0:1:0:0:1", "::ffff:1.2.3.4", "fe80::1%eth0", "::1.2.3.4"]
-CIDRS = ["10.0.0.0/8", "10.0.0.1/24", "0.0.0.0/0", "10.0.0.0/33", "10.0.0.0/08", "2001:db8::/32", "::/0", "::1/128", "10.0.0.0"]
-QUANTITIES = ["1", "0", "-2", "1000m", "1.5", "1.0", "1.5k", "1Gi", "1.5Gi", "2Ei", "100Ti", "1e3", "12e-1", "5n", "1E", "1GB", " 1"]
-VERSIONS = ["1.2.3", "1.10.0", "1.2.3-rc.1", "1.2.3-rc.10", "1.2.3-2", "1.2.3+b", "v1.2", "01.2.03", "1", "1.2-a", "1.2.3-01", ""]
+CIDRS = [
+    "10.0.0.0/8",
+    "10.0.0.1/24",
+    "0.0.0.0/0",
+    "10.0.0.0/33",
+    "10.0.0.0/08",
+    "2001:db8::/32",
+    "::/0",
+    "::1/128",
+    "10.0.0.0",
+]
+QUANTITIES = [
+    "1",
+    "0",
+    "-2",
+    "1000m",
+    "1.5",
+    "1.0",
+    "1.5k",
+    "1Gi",
+    "1.5Gi",
+    "2Ei",
+    "100Ti",
+    "1e3",
+    "12e-1",
+    "5n",
+    "1E",
+    "1GB",
+    " 1",
+]
+VERSIONS = [
+    "1.2.3",
+    "1.10.0",
+    "1.2.3-rc.1",
+    "1.2.3-rc.10",
+    "1.2.3-2",
+    "1.2.3+b",
+    "v1.2",
+    "01.2.03",
+    "1",
+    "1.2-a",
+    "1.2.3-01",
+    "",
+]
 DURATIONS = ["0s", "1s", "1h30m", "-1.5h", "100ms", "1.000000001s", "2562047h"]
 TIMES = ["2024-02-29T23:59:59Z", "2001-01-01T00:30:00.25+02:00", "1969-12-31T23:59:59.5Z", "9999-12-31T23:59:59Z"]
-PATTERNS = ["a", "^a.*b$", "[a-c]+", "b*", "\\d+", "(?i)A", "a|ab", "^$", "[[:alpha:]]", "\\pL+", "[^\\s]{2}", "\\bb", "^[\\p{S}\\p{P}\\pN]+"]
-FORMATS = ["dns1123Label", "dns1123Subdomain", "dns1035Label", "qualifiedName", "labelValue", "uri", "uuid", "byte", "date"]
+PATTERNS = [
+    "a",
+    "^a.*b$",
+    "[a-c]+",
+    "b*",
+    "\\d+",
+    "(?i)A",
+    "a|ab",
+    "^$",
+    "[[:alpha:]]",
+    "\\pL+",
+    "[^\\s]{2}",
+    "\\bb",
+    "^[\\p{S}\\p{P}\\pN]+",
+]
+FORMATS = [
+    "dns1123Label",
+    "dns1123Subdomain",
+    "dns1035Label",
+    "qualifiedName",
+    "labelValue",
+    "uri",
+    "uuid",
+    "byte",
+    "date",
+]
 FORMATS += ["dns1123LabelPrefix", "dns1123SubdomainPrefix", "dns1035LabelPrefix", "datetime"]
 
 
@@ -30,7 +113,19 @@ def lines(text):
 #: For each type, its forms with no operand. `$` stands for `self` or `oldSelf`.
 LEAVES = {
     "bool": ["true", "false", "$.flag", "has($.rare)", "has($.labels.a)", "has($.nothing)", "has($.?inner.rare)"],
-    "int": ["0", "1", "2", "3", "-1", "0x1F", "9223372036854775807", "-9223372036854775808", "$.count", "$.rare", "$.a__dash__b"],
+    "int": [
+        "0",
+        "1",
+        "2",
+        "3",
+        "-1",
+        "0x1F",
+        "9223372036854775807",
+        "-9223372036854775808",
+        "$.count",
+        "$.rare",
+        "$.a__dash__b",
+    ],
     "small": ["0", "1", "1", "2", "3", "-1", "5"],
     "uint": ["0u", "1u", "7u", "18446744073709551615u"],
     "double": ["0.0", "1.0", "-2.5", "0.1", "1e6", "1234567.891", "1e-7", "1e308", "9007199254740993.0", "$.ratio"],
@@ -61,64 +156,76 @@ FORMS = {
     "bool": lines("""
         !<bool> ; (<bool> && <bool>) ; (<bool> || <bool>) ; (<bool> || <bool> && <bool>) ; (<bool> ? <bool> : <bool>)
         (<int> <order> <int>) ; (<double> <order> <double>) ; (<string> <order> <string>) ; (<uint> <order> <uint>)
-        (<int> < <double>) ; (<uint> >= <int>) ; (<double> > <uint>) ; (<bytes> <order> <bytes>) ; (<bool> <order> <bool>)
-        (<duration> <order> <duration>) ; (<time> <order> <time>) ; (<dyn> <order> <dyn>) ; (<dyn> == <int>)
-        (<ints> == <ints>) ; (<strings> != <strings>) ; (<map> == <map>) ; (<items> == <items>) ; (<object> == <object>)
-        (<optional> == <optional>) ; (type(<dyn>) == string) ; (type(<dyn>) == type(<dyn>)) ; <optional>.hasValue()
-        (<int> in <ints>) ; (<string> in <map>) ; (<dyn> in <strings>) ; bool(<string>) ; has(<map>.b)
-        <string>.contains(<string>) ; <string>.startsWith(<string>) ; <string>.endsWith(<string>) ; <string>.matches(<pattern>)
-        <ints>.all(x, <bool x:int>) ; <strings>.exists(s, <bool s:string>) ; <ints>.exists_one(x, <bool x:int>)
-        <map>.all(s, <bool s:string>) ; <ints>.exists(i, x, <bool i:int x:int>) ; <map>.all(s, x, <bool s:string x:int>)
-        <items>.exists(o, o.name == <string> && has(o.rare)) ; <ints>.isSorted() ; <strings>.isSorted()
-        sets.contains(<ints>, <ints>) ; sets.equivalent(<ints>, <ints>) ; sets.intersects(<strings>, <strings>)
-        isURL(<urlText>) ; (<url> == <url>) ; isIP(<ipText>) ; isCIDR(<cidrText>) ; ip.isCanonical(<ipText>) ; (<ip> == <ip>)
-        <ip>.isLoopback() ; <ip>.isUnspecified() ; <ip>.isGlobalUnicast() ; <ip>.isLinkLocalUnicast() ; <ip>.isLinkLocalMulticast()
-        <cidr>.containsIP(<ip>) ; <cidr>.containsIP(<ipText>) ; <cidr>.containsCIDR(<cidr>) ; (<cidr> == <cidr>.masked())
-        isQuantity(<quantityText>) ; <quantity>.isInteger() ; <quantity>.isLessThan(<quantity>) ; (<quantity> == <quantity>)
-        isSemver(<versionText>) ; isSemver(<versionText>, true) ; <version>.isGreaterThan(<version>) ; (<version> == <version>)
-        <format>.validate(<string>).hasValue() ; <format>.validate(<string>).hasValue() ; format.named(<string>).hasValue()
-        optional.ofNonZeroValue(<dyn>).hasValue() ; optional.ofNonZeroValue(<ints>).hasValue() ; has(<dyn>.a) ; <dyn>.?a.b.hasValue() ; (<dyn> && <bool>)
+        (<int> < <double>) ; (<uint> >= <int>) ; (<double> > <uint>) ; (<bytes> <order> <bytes>)
+        (<bool> <order> <bool>) ; (<duration> <order> <duration>) ; (<time> <order> <time>) ; (<dyn> <order> <dyn>)
+        (<dyn> == <int>) ; (<ints> == <ints>) ; (<strings> != <strings>) ; (<map> == <map>) ; (<items> == <items>)
+        (<object> == <object>) ; (<optional> == <optional>) ; (type(<dyn>) == string) ; (type(<dyn>) == type(<dyn>))
+        <optional>.hasValue() ; (<int> in <ints>) ; (<string> in <map>) ; (<dyn> in <strings>) ; bool(<string>)
+        has(<map>.b) ; <string>.contains(<string>) ; <string>.startsWith(<string>) ; <string>.endsWith(<string>)
+        <string>.matches(<pattern>) ; <ints>.all(x, <bool x:int>) ; <strings>.exists(s, <bool s:string>)
+        <ints>.exists_one(x, <bool x:int>) ; <map>.all(s, <bool s:string>) ; <ints>.exists(i, x, <bool i:int x:int>)
+        <map>.all(s, x, <bool s:string x:int>) ; <items>.exists(o, o.name == <string> && has(o.rare))
+        <ints>.isSorted() ; <strings>.isSorted() ; sets.contains(<ints>, <ints>) ; sets.equivalent(<ints>, <ints>)
+        sets.intersects(<strings>, <strings>) ; isURL(<urlText>) ; (<url> == <url>) ; isIP(<ipText>)
+        isCIDR(<cidrText>) ; ip.isCanonical(<ipText>) ; (<ip> == <ip>) ; <ip>.isLoopback() ; <ip>.isUnspecified()
+        <ip>.isGlobalUnicast() ; <ip>.isLinkLocalUnicast() ; <ip>.isLinkLocalMulticast() ; <cidr>.containsIP(<ip>)
+        <cidr>.containsIP(<ipText>) ; <cidr>.containsCIDR(<cidr>) ; (<cidr> == <cidr>.masked())
+        isQuantity(<quantityText>) ; <quantity>.isInteger() ; <quantity>.isLessThan(<quantity>)
+        (<quantity> == <quantity>) ; isSemver(<versionText>) ; isSemver(<versionText>, true)
+        <version>.isGreaterThan(<version>) ; (<version> == <version>) ; <format>.validate(<string>).hasValue()
+        <format>.validate(<string>).hasValue() ; format.named(<string>).hasValue()
+        optional.ofNonZeroValue(<dyn>).hasValue() ; optional.ofNonZeroValue(<ints>).hasValue() ; has(<dyn>.a)
+        <dyn>.?a.b.hasValue() ; (<dyn> && <bool>)
     """),
     "int": lines("""
-        (<int> + <int>) ; (<int> - <int> * <int>) ; (<int> / <int>) ; (<int> % <int>) ; (-<int>) ; (<bool> ? <int> : <int>)
-        size(<string>) ; <ints>.size() ; size(<map>) ; size(<bytes>) ; size(<items>) ; <ints>[<small>] ; <map>[<string>] ; <map>.a
-        int(<double>) ; int(<string>) ; int(<uint>) ; int(<time>) ; int(<dyn>) ; <optional>.value() ; <optional>.orValue(<int>)
-        <string>.indexOf(<string>) ; <string>.indexOf(<string>, <small>) ; <string>.lastIndexOf(<string>)
-        <string>.lastIndexOf(<string>, <small>) ; <ints>.indexOf(<int>) ; <strings>.lastIndexOf(<string>)
-        <ints>.sum() ; <ints>.min() ; <ints>.max() ; <ip>.family() ; <cidr>.prefixLength() ; <version>.minor()
-        <quantity>.asInteger() ; sign(<quantity>) ; <quantity>.compareTo(<quantity>) ; <version>.compareTo(<version>)
-        <duration>.getHours() ; <duration>.getMinutes() ; <duration>.getSeconds() ; <duration>.getMilliseconds()
-        <time>.getFullYear() ; <time>.getMonth(<zone>) ; <time>.getDayOfYear() ; <time>.getDayOfMonth() ; <time>.getDate(<zone>)
+        (<int> + <int>) ; (<int> - <int> * <int>) ; (<int> / <int>) ; (<int> % <int>) ; (-<int>)
+        (<bool> ? <int> : <int>) ; size(<string>) ; <ints>.size() ; size(<map>) ; size(<bytes>) ; size(<items>)
+        <ints>[<small>] ; <map>[<string>] ; <map>.a ; int(<double>) ; int(<string>) ; int(<uint>) ; int(<time>)
+        int(<dyn>) ; <optional>.value() ; <optional>.orValue(<int>) ; <string>.indexOf(<string>)
+        <string>.indexOf(<string>, <small>) ; <string>.lastIndexOf(<string>) ; <string>.lastIndexOf(<string>, <small>)
+        <ints>.indexOf(<int>) ; <strings>.lastIndexOf(<string>) ; <ints>.sum() ; <ints>.min() ; <ints>.max()
+        <ip>.family() ; <cidr>.prefixLength() ; <version>.minor() ; <quantity>.asInteger() ; sign(<quantity>)
+        <quantity>.compareTo(<quantity>) ; <version>.compareTo(<version>) ; <duration>.getHours()
+        <duration>.getMinutes() ; <duration>.getSeconds() ; <duration>.getMilliseconds() ; <time>.getFullYear()
+        <time>.getMonth(<zone>) ; <time>.getDayOfYear() ; <time>.getDayOfMonth() ; <time>.getDate(<zone>)
         <time>.getDayOfWeek() ; <time>.getHours(<zone>) ; <time>.getMinutes(<zone>) ; <time>.getMilliseconds()
     """),
-    "uint": lines("(<uint> + <uint>) ; (<uint> - <uint>) ; (<uint> * <uint>) ; (<uint> % <uint>) ; uint(<int>) ; uint(<double>)"),
+    "uint": lines(
+        "(<uint> + <uint>) ; (<uint> - <uint>) ; (<uint> * <uint>) ; (<uint> % <uint>) ; uint(<int>) ; uint(<double>)"
+    ),
     "double": lines("""
-        (<double> + <double>) ; (<double> * <double>) ; (<double> / <double>) ; (-<double>) ; double(<int>) ; double(<string>)
-        <quantity>.asApproximateFloat() ; [<double>, <double>].sum() ; [<double>, <double>].max()
+        (<double> + <double>) ; (<double> * <double>) ; (<double> / <double>) ; (-<double>) ; double(<int>)
+        double(<string>) ; <quantity>.asApproximateFloat() ; [<double>, <double>].sum() ; [<double>, <double>].max()
     """),
     "string": lines("""
-        (<string> + <string>) ; string(<int>) ; string(<double>) ; string(<bytes>) ; string(<duration>) ; string(<time>)
-        string(<dyn>) ; string(<ip>) ; string(<cidr>) ; <strings>[<small>] ; <strings>.join() ; <strings>.join(<string>)
-        <string>.charAt(<small>) ; <string>.lowerAscii() ; <string>.upperAscii() ; <string>.trim() ; strings.quote(<string>)
-        <string>.replace(<string>, <string>) ; <string>.replace(<string>, <string>, <small>) ; <string>.find(<pattern>)
-        <string>.substring(<small>) ; <string>.substring(<small>, <small>) ; <strings>.min()
-        <url>.getScheme() ; <url>.getHost() ; <url>.getHostname() ; <url>.getPort() ; <url>.getEscapedPath()
-        '%s'.format([<url>.getQuery()]) ; '%d%%%x %X'.format([<int>, <int>, <string>]) ; '%b %o'.format([<bool>, <uint>])
-        '%f %.2f'.format([<double>, <double>]) ; '%s'.format([[<double>, <time>, <duration>, <bytes>, null]]) ; '%d'.format([<dyn>])
+        (<string> + <string>) ; string(<int>) ; string(<double>) ; string(<bytes>) ; string(<duration>)
+        string(<time>) ; string(<dyn>) ; string(<ip>) ; string(<cidr>) ; <strings>[<small>] ; <strings>.join()
+        <strings>.join(<string>) ; <string>.charAt(<small>) ; <string>.lowerAscii() ; <string>.upperAscii()
+        <string>.trim() ; strings.quote(<string>) ; <string>.replace(<string>, <string>)
+        <string>.replace(<string>, <string>, <small>) ; <string>.find(<pattern>) ; <string>.substring(<small>)
+        <string>.substring(<small>, <small>) ; <strings>.min() ; <url>.getScheme() ; <url>.getHost()
+        <url>.getHostname() ; <url>.getPort() ; <url>.getEscapedPath() ; '%s'.format([<url>.getQuery()])
+        '%d%%%x %X'.format([<int>, <int>, <string>]) ; '%b %o'.format([<bool>, <uint>])
+        '%f %.2f'.format([<double>, <double>]) ; '%s'.format([[<double>, <time>, <duration>, <bytes>, null]])
+        '%d'.format([<dyn>])
     """),
     "bytes": lines("bytes(<string>) ; (<bytes> + <bytes>)"),
-    "duration": lines("(<duration> + <duration>) ; (<duration> - <duration>) ; (<time> - <time>) ; duration(<string> + 's')"),
+    "duration": lines(
+        "(<duration> + <duration>) ; (<duration> - <duration>) ; (<time> - <time>) ; duration(<string> + 's')"
+    ),
     "time": lines("(<time> + <duration>) ; (<time> - <duration>) ; timestamp(<int>) ; timestamp($.text)"),
     "ints": lines("""
-        [<int>, <int>] ; [?<optional>, <int>] ; (<ints> + <ints>) ; <ints>.filter(x, <bool x:int>) ; <ints>.map(x, <int x:int>)
-        <strings>.map(s, <bool s:string>, <int s:string>) ; <ints>.transformList(i, x, <int i:int x:int>)
-        <items>.map(o, o.?rare.orValue(0)) ; optional.unwrap([<optional>, <optional>])
-        <ints>.sort() ; <ints>.distinct() ; <ints>.reverse() ; <ints>.slice(<small>, <small>) ; [<ints>, <ints>].flatten()
-        lists.range(<small>) ; <ints>.sortBy(x, <int x:int>)
+        [<int>, <int>] ; [?<optional>, <int>] ; (<ints> + <ints>) ; <ints>.filter(x, <bool x:int>)
+        <ints>.map(x, <int x:int>) ; <strings>.map(s, <bool s:string>, <int s:string>)
+        <ints>.transformList(i, x, <int i:int x:int>) ; <items>.map(o, o.?rare.orValue(0))
+        optional.unwrap([<optional>, <optional>]) ; <ints>.sort() ; <ints>.distinct() ; <ints>.reverse()
+        <ints>.slice(<small>, <small>) ; [<ints>, <ints>].flatten() ; lists.range(<small>)
+        <ints>.sortBy(x, <int x:int>)
     """),
     "strings": lines("""
         [<string>] ; (<strings> + <strings>) ; <string>.split(<string>) ; <string>.split(<string>, <small>)
-        <string>.findAll(<pattern>) ; <string>.findAll(<pattern>, <small>) ; <ints>.map(x, <string x:int>) ; <items>.map(o, o.name)
+        <string>.findAll(<pattern>) ; <string>.findAll(<pattern>, <small>) ; <ints>.map(x, <string x:int>)
+        <items>.map(o, o.name)
     """),
     "map": lines("""
         {<string>: <int>, 'b': <int>} ; {?'a': <optional>} ; <map>.transformMap(s, x, <int s:string x:int>)
@@ -126,8 +233,9 @@ FORMS = {
     """),
     "items": ["(<items> + <items>)", "<items>.filter(o, has(o.rare))"],
     "optional": lines("""
-        optional.of(<int>) ; optional.ofNonZeroValue(<int>) ; <ints>[?<small>] ; <map>[?<string>] ; <optional>.or(<optional>)
-        <optional>.optMap(x, <int x:int>) ; <optional>.optFlatMap(x, <optional x:int>) ; <ints>.first() ; <ints>.last()
+        optional.of(<int>) ; optional.ofNonZeroValue(<int>) ; <ints>[?<small>] ; <map>[?<string>]
+        <optional>.or(<optional>) ; <optional>.optMap(x, <int x:int>) ; <optional>.optFlatMap(x, <optional x:int>)
+        <ints>.first() ; <ints>.last()
     """),
     "dyn": [f"dyn(<{name}>)" for name in ("int", "uint", "double", "string", "bool", "ints", "map")],
     "url": ["url(<urlText>)"],

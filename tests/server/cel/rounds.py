@@ -61,9 +61,14 @@ class Rounds:
         self.faults = []
 
     def diagnostics(self, desired, live, **options):
-        import kubedelta  # noqa: PLC0415 (so that --help works before the package is built)
+        import kubedelta
 
-        options |= {"kubernetes_version": self.release, "reveal_secrets": True, "apply": "server", "field_manager": MANAGER}
+        options |= {
+            "kubernetes_version": self.release,
+            "reveal_secrets": True,
+            "apply": "server",
+            "field_manager": MANAGER,
+        }
         report = kubedelta.Differ(**options).diff(desired, live).to_dict()
         return report["diagnostics"] + [it for resource in report["resources"] for it in resource["diagnostics"]]
 
@@ -113,12 +118,16 @@ class Rounds:
         found = self.diagnostics(desired, live, schemas=[crd])
         errors = [it["message"] for it in found if it["severity"] == "error"]
         result = result_in(errors[0])[1] if errors else None
-        if any(it["code"] == "cel-not-evaluated" for it in found) or (result == NOT_SHOWN and wanted not in (result, ERROR)):
+        if any(it["code"] == "cel-not-evaluated" for it in found) or (
+            result == NOT_SHOWN and wanted not in (result, ERROR)
+        ):
             self.counts[UNKNOWN] += 1
         elif result == wanted:
             self.counts["same error" if result == ERROR else "same value"] += 1
         else:
-            [its_rule] = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["x-kubernetes-validations"]
+            [its_rule] = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"][
+                "x-kubernetes-validations"
+            ]
             self.faults.append(
                 f"{its_rule['messageExpression']}\n  gives {result}, and the server {wanted}\n"
                 f"  self: {desired['spec']}\n  oldSelf: {live['spec']}"

@@ -37,10 +37,11 @@ struct Library {
     call: for<'a> fn(&Evaluator<'a>, &str, &[CelValue<'a>]) -> Outcome<'a>,
 }
 
-static LIBRARIES: [Library; 17] = [
+static LIBRARIES: [Library; 18] = [
     standard::LIBRARY,
     time::LIBRARY,
     optionals::LIBRARY,
+    optionals::OF_LISTS,
     strings::LIBRARY,
     printf::LIBRARY,
     regex::LIBRARY,

@@ -7,8 +7,15 @@ use crate::cel::value::{Failure, NO_OVERLOAD, Outcome};
 
 pub const LIBRARY: Library = Library {
     since: 0,
-    functions: "optional.of optional.ofNonZeroValue optional.none optional.unwrap .unwrapOpt \
-                .hasValue .value .or .orValue .first .last",
+    functions: "optional.of optional.ofNonZeroValue optional.none .hasValue .value .or .orValue",
+    call,
+};
+
+/// These came with the cel-go of 1.33 and are tied to no version, so 1.33 takes them in a new
+/// expression, as if the version before had brought them.
+pub const OF_LISTS: Library = Library {
+    since: 32,
+    functions: "optional.unwrap .unwrapOpt .first .last",
     call,
 };
 

@@ -1,16 +1,16 @@
-//! The method `format` of strings, as version 2 of cel-go's `ext.Strings` has it.
+//! `format` and `strings.quote`, as version 2 of cel-go's `ext.Strings` has them.
 
 use super::Library;
 use super::extended_lists::sorted_by_keys;
 use super::standard::to_text;
-use super::strings::{join, quote};
+use super::strings::join;
 use crate::cel::Evaluator;
 use crate::cel::value::CelValue::{self, *};
 use crate::cel::value::{Failure, NO_OVERLOAD, Outcome};
 
 pub const LIBRARY: Library = Library {
-    since: 0,
-    functions: ".format",
+    since: 29,
+    functions: ".format strings.quote",
     call,
 };
 
@@ -20,13 +20,20 @@ const BAD_CLAUSE: Failure<'static> =
 /// Servers differ on how many digits a clause may ask for.
 const MAX_PRECISION: usize = 100;
 
-fn call<'a>(evaluator: &Evaluator<'a>, _: &str, arguments: &[CelValue<'a>]) -> Outcome<'a> {
-    let [Str(template), List(values)] = arguments else {
-        return Err(NO_OVERLOAD);
-    };
-    let mut values = evaluator.items(*values)?.into_iter();
+fn call<'a>(evaluator: &Evaluator<'a>, name: &str, arguments: &[CelValue<'a>]) -> Outcome<'a> {
+    match (name, arguments) {
+        (".format", [Str(template), List(values)]) => {
+            fill_in(evaluator, template, &evaluator.items(*values)?)
+        }
+        ("strings.quote", [Str(text)]) => evaluator.string(&quote(text)),
+        _ => Err(NO_OVERLOAD),
+    }
+}
+
+fn fill_in<'a>(evaluator: &Evaluator<'a>, template: &str, values: &[CelValue<'a>]) -> Outcome<'a> {
+    let mut values = values.iter().copied();
     let mut written = String::new();
-    let mut rest = *template;
+    let mut rest = template;
     while let Some((plain, clause)) = rest.split_once('%') {
         written.push_str(plain);
         if let Some(after) = clause.strip_prefix('%') {
@@ -137,4 +144,27 @@ fn write_literal<'a>(evaluator: &Evaluator<'a>, value: CelValue<'a>) -> Outcome<
     };
     evaluator.spend_on_bytes(written.len())?;
     Ok(written)
+}
+
+fn quote(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for character in text.chars() {
+        let escape = match character {
+            '\x07' => 'a',
+            '\x08' => 'b',
+            '\x0c' => 'f',
+            '\n' => 'n',
+            '\r' => 'r',
+            '\t' => 't',
+            '\x0b' => 'v',
+            '\\' | '"' => character,
+            _ => {
+                quoted.push(character);
+                continue;
+            }
+        };
+        quoted.push('\\');
+        quoted.push(escape);
+    }
+    quoted + "\""
 }

@@ -105,6 +105,8 @@ fn call<'a>(evaluator: &Evaluator<'a>, name: &str, arguments: &[CelValue<'a>]) -
         (".add" | ".sub", [Quantity(amount), other]) => {
             let mut other = match *other {
                 Quantity(other) => *other,
+                // Go overflows when it negates this.
+                Int(i64::MIN) if name == ".sub" => return Err(Failure::Unknown),
                 Int(whole) => Amount {
                     nanos: i128::from(whole) * NANOS_IN_ONE,
                     scale: Some(0),

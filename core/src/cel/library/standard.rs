@@ -101,7 +101,20 @@ fn double_text(number: f64) -> String {
     if number.is_infinite() {
         return if number > 0.0 { "+Inf" } else { "-Inf" }.into();
     }
-    let scientific = format!("{number:e}");
+    let shortest = format!("{number:e}");
+    // Of two shortest forms that are equally near, Go takes the even one, as a fixed precision does.
+    let places = shortest
+        .bytes()
+        .take_while(|it| *it != b'e')
+        .skip_while(|it| *it != b'.')
+        .skip(1)
+        .count();
+    let even = format!("{number:.places$e}");
+    let scientific = if even.parse() == Ok(number) {
+        even
+    } else {
+        shortest
+    };
     let (digits, exponent) = scientific.split_once('e').unwrap_or_default();
     match exponent.parse::<i32>() {
         Ok(exponent) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),

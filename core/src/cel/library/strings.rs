@@ -1,4 +1,4 @@
-//! Version 2 of cel-go's `ext.Strings`, but for `format`. Positions count characters.
+//! The first version of cel-go's `ext.Strings`. Positions count characters.
 
 use super::Library;
 use crate::cel::Evaluator;
@@ -8,7 +8,7 @@ use crate::cel::value::{Failure, NO_OVERLOAD, Outcome};
 pub const LIBRARY: Library = Library {
     since: 0,
     functions: ".charAt .indexOf .lastIndexOf .lowerAscii .upperAscii .replace .split .substring \
-                .trim .join strings.quote",
+                .trim .join",
     call,
 };
 
@@ -48,7 +48,6 @@ fn call<'a>(evaluator: &Evaluator<'a>, name: &str, arguments: &[CelValue<'a>]) -
         (".join", [List(list), Str(separator)]) => {
             join(evaluator, &evaluator.items(*list)?, separator).map(Str)
         }
-        ("strings.quote", [Str(text)]) => evaluator.string(&quote(text)),
         _ => Err(NO_OVERLOAD),
     }
 }
@@ -75,8 +74,10 @@ fn index_of<'a>(
     let length = text.chars().count() as i64;
     let start = from.unwrap_or(if is_forward { 0 } else { length });
     let is_past_the_end = from.unwrap_or(0) >= length;
-    // Older servers fail where newer ones find nothing.
-    if evaluator.minor < 33 && (is_past_the_end || start < 0) {
+    // Older servers fail where newer ones find nothing, and some find an empty text anywhere.
+    let is_outside = !(0..=length).contains(&start);
+    if (evaluator.minor < 33 && (is_past_the_end || is_outside)) || (part.is_empty() && is_outside)
+    {
         return Err(Failure::Unknown);
     }
     let (before, after) = split_at(text, start.min(length)).ok_or(OUT_OF_RANGE)?;
@@ -144,27 +145,4 @@ pub fn join<'a>(
         joined.push_str(text);
     }
     evaluator.text(&joined)
-}
-
-pub fn quote(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for character in text.chars() {
-        let escape = match character {
-            '\x07' => 'a',
-            '\x08' => 'b',
-            '\x0c' => 'f',
-            '\n' => 'n',
-            '\r' => 'r',
-            '\t' => 't',
-            '\x0b' => 'v',
-            '\\' | '"' => character,
-            _ => {
-                quoted.push(character);
-                continue;
-            }
-        };
-        quoted.push('\\');
-        quoted.push(escape);
-    }
-    quoted + "\""
 }

@@ -39,7 +39,7 @@ pub struct Explained<'a> {
     pub unmanaged: Option<ChangeSet<'a>>,
     pub conflicts: Vec<FieldConflict<'a>>,
     pub findings: Vec<Finding<'a>>,
-    /// How many CEL rules the server would evaluate, and the model does not.
+    /// How many CEL rules have an unknown result.
     pub unevaluated_rules: usize,
 }
 

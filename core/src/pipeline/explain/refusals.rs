@@ -68,7 +68,7 @@ pub fn of_the_object<'a>(
     verdict
 }
 
-/// The report's one note on the CEL rules that were passed over in all of its resources.
+/// The report's one note on the CEL rules whose result is unknown, in all of its resources.
 pub fn unevaluated_rules(count: usize) -> Option<Diagnostic> {
     let message = match count {
         0 => return None,
