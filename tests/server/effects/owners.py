@@ -57,13 +57,22 @@ class Graph:
         # In the foreground, or on an object that is pruned, the order would decide whether this finalizer counts.
         others = [key(each) for each in manifests if each not in self.pruned]
         self.orphaning = self.dice.sample(others, 2 if policy == "Background" else 0)
+        self.near_pruned = {key(each) for each in self.pruned}
         self.live = [client.patch(each, self.metadata_for(each, created), "test").expect() for each in created]
 
     def metadata_for(self, dependent, objects):
         dice, namespace = self.dice, key(dependent)[1]
         # A cluster-scoped object may name a namespaced owner, and is then never collected.
         in_reach = [each for each in objects if key(each)[1] in (None, namespace or self.namespaces[0])]
-        owners = dice.sample(in_reach, dice.choice((0, 1, 1, 1, 2, 2, 3)))
+        # Most owners are near a pruned object, so that chains are long enough to matter.
+        weights = [10 if key(each) in self.near_pruned else 1 for each in in_reach]
+        chosen = dice.choices(in_reach, weights, k=dice.choice((0, 1, 1, 1, 2, 2, 3)))
+        owners = list({key(each): each for each in chosen}.values())
+        # Argo CD prunes no object that has an owner.
+        if self.policy != "Background" and any(key(each) == key(dependent) for each in self.pruned):
+            owners = []
+        if any(key(each) in self.near_pruned for each in owners):
+            self.near_pruned.add(key(dependent))
         # Beside an owner that orphans, the order would decide whether another has the object collected.
         owners = [each for each in owners if key(each) in self.orphaning][:1] or owners
         references = [self.reference_to(each) for each in owners]

@@ -10,7 +10,7 @@ mod post_build;
 pub use self::helm_release::{CrdPolicy, HelmRelease};
 pub(super) use self::helm_release::{
     add_helm_release_labels, check_post_rendering, corrects_drift, crd_policy, import_helm_release,
-    post_rendered_hook, unwatched_drift, with_origin_labels,
+    post_rendered_hook, shortened_release_name, unwatched_drift, with_origin_labels,
 };
 pub use self::inventory::Inventory;
 pub(super) use self::kustomization::import_kustomization;

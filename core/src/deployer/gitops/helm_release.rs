@@ -1,26 +1,19 @@
 //! When helm-controller uninstalls a HelmRelease's release.
 
-use std::borrow::Cow;
-
 use super::{NamedChildren, Setting, differs, sources};
 use crate::deployer::helm::{self, ReleaseCache};
 use crate::deployer::tracking::annotation;
-use crate::deployer::{DeletionPolicy, Owner};
+use crate::deployer::{DeletionPolicy, Owner, flux};
 use crate::model::Identity;
 use crate::model::value::{Arena, Value};
 
 pub const STORAGE_NAMESPACE: &str = ".spec.storageNamespace";
 
-/// Flux cuts a longer release name, and ends it with a dash and twelve digits of its hash. See
-/// `ShortenName`.
-const LONGEST_NAME: usize = 53;
-const KEPT_OF_LONG_NAME: usize = 40;
-
 /// The chart that a `chartRef` leads to, before and after the deploy. An unknown one is empty.
 pub type ChartNames<'a> = [&'a str; 2];
 
 pub struct ReleaseName<'a> {
-    pub name: Cow<'a, str>,
+    pub name: String,
     namespace: &'a str,
     pub storage_namespace: &'a str,
 }
@@ -36,10 +29,12 @@ impl<'a> ReleaseName<'a> {
                 .filter(|it| !it.is_empty())
         };
         Self {
-            name: match (given("releaseName"), given("targetNamespace")) {
-                (None, Some(target)) => format!("{target}-{}", id.name).into(),
-                (name, _) => name.unwrap_or(id.name).into(),
-            },
+            name: flux::shortened_release_name(
+                match (given("releaseName"), given("targetNamespace")) {
+                    (None, Some(target)) => format!("{target}-{}", id.name),
+                    (name, _) => name.unwrap_or(id.name).into(),
+                },
+            ),
             namespace: given("targetNamespace").unwrap_or(id.namespace),
             storage_namespace: given("storageNamespace").unwrap_or(id.namespace),
         }
@@ -50,7 +45,10 @@ impl<'a> ReleaseName<'a> {
         let (wanted, latest) = (Self::wanted(id, object), latest_snapshot(object));
         let stored_in = object.at("status.storageNamespace").as_str();
         Self {
-            name: latest.field("name").as_str().map_or(wanted.name, Cow::from),
+            name: latest
+                .field("name")
+                .as_str()
+                .map_or(wanted.name, String::from),
             namespace: latest
                 .field("namespace")
                 .as_str()
@@ -60,15 +58,8 @@ impl<'a> ReleaseName<'a> {
     }
 
     pub(super) fn owns(&self, live: Value<'_>) -> bool {
-        matches!(helm::owner(live), Some(Owner::Release { name, namespace })
-            if namespace == self.namespace && self.may_be_named(name))
-    }
-
-    fn may_be_named(&self, name: &str) -> bool {
-        let is_shortened = self.name.len() > LONGEST_NAME
-            && name.len() == LONGEST_NAME
-            && name.get(..KEPT_OF_LONG_NAME) == self.name.get(..KEPT_OF_LONG_NAME);
-        is_shortened || name == self.name
+        let (name, namespace) = (self.name.as_str(), self.namespace);
+        helm::owner(live) == Some(Owner::Release { name, namespace })
     }
 }
 
@@ -114,14 +105,9 @@ pub fn retargeted<'a>(
         ReleaseName::installed(id, before),
         ReleaseName::wanted(id, after),
     );
-    // The hash of a long name is not worked out, so the specs tell whether its end changes.
-    let is_renamed = match new.may_be_named(&old.name) {
-        true => new.name != old.name && new.name != ReleaseName::wanted(id, before).name,
-        false => differs(&old.name, &new.name),
-    };
     let (path, clause) = if differs(old.namespace, new.namespace) {
         (".spec.targetNamespace", "its target namespace changes")
-    } else if is_renamed {
+    } else if differs(&old.name, &new.name) {
         (".spec.releaseName", "its release name changes")
     } else if changes_chart(before, after, charts) {
         let has_reference = !after.at("spec.chartRef").is_null();
