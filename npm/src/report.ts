@@ -109,6 +109,8 @@ export interface Effect {
   message: string;
   /** The field that it comes from, spelt as a change's path is. */
   path?: string;
+  /** For `pods-refused`, the place to change in the manifest. */
+  range?: Range;
 }
 
 /** One difference between the live object and the prediction. */
@@ -210,6 +212,7 @@ export type EffectCode =
   | "loses-data"
   | "uninstalls"
   | "deletes"
+  | "pods-refused"
   | "dangling"
   | "breaks-api"
   | "grants"

@@ -69,6 +69,7 @@ class Effect(Record):
     code = Field[EffectCode]()
     message = Field[str]()
     path = Field[str | None]()
+    range = Field[Range | None](Range)
 
     def _describe(self) -> str:
         return f"<Effect {self.code}: {self.message!r}>"

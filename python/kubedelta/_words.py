@@ -22,6 +22,7 @@ EffectCode: TypeAlias = Literal[
     "loses-data",
     "uninstalls",
     "deletes",
+    "pods-refused",
     "dangling",
     "breaks-api",
     "grants",

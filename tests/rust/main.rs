@@ -16,6 +16,7 @@ mod evidence;
 mod jq;
 mod limits;
 mod masking;
+mod plugins;
 mod properties;
 mod reading;
 mod refusals;

@@ -278,7 +278,7 @@ def connect(port, token, certificate):
 
 
 @contextlib.contextmanager
-def start(release=DEFAULT_RELEASE, emulate=None):
+def start(release=DEFAULT_RELEASE, emulate=None, extra_flags=None):
     """Yields a running Cluster. Raises UnavailableError where the programs cannot be had.
 
     With `emulate`, the server has the kinds and feature gates of that earlier release.
@@ -294,7 +294,7 @@ def start(release=DEFAULT_RELEASE, emulate=None):
         port, etcd_port, peer_port = free_ports(3)
         certificate = folder / "certs" / "apiserver.crt"
         check_etcd = stack.enter_context(background(etcd, etcd_flags(etcd_port, peer_port), folder))
-        flags = server_flags(port, etcd_port) | ({"emulated-version": emulate} if emulate else {})
+        flags = server_flags(port, etcd_port) | ({"emulated-version": emulate} if emulate else {}) | (extra_flags or {})
         check_server = stack.enter_context(background(programs / "kube-apiserver", flags, folder))
 
         def ready():

@@ -48,7 +48,9 @@ pub use self::response::Response;
 pub use self::secret::fold_aliases;
 pub use self::served::ApiStatus;
 pub use self::status::is_written_with_status;
-pub use self::validate::{Verdict, as_unknown_field_warning, equivalent, unserved_kind};
+pub use self::validate::{
+    REFUSAL_SUFFIX, Verdict, as_unknown_field_warning, equivalent, unserved_kind,
+};
 pub use self::version::KubernetesVersion;
 use crate::model::ClusterState;
 use crate::model::managed_fields::Manager;
@@ -91,10 +93,6 @@ impl<'a> ApiServer<'a> {
         admission::admit(self, &request, &mut object, &mut response.mutating_phase);
         if object.value.is_null() || is_live(object.value) {
             response.object = object.value;
-            if object.value.is_null() {
-                let findings = response.admission().findings.iter();
-                response.denials = findings.map(|it| it.diagnostic.clone()).collect();
-            }
             return response;
         }
         allocate::allocate(self.ty.origin(), &mut object, self.live);

@@ -8,7 +8,6 @@ use super::{ApiServer, DroppedField, FieldConflict, Request};
 use crate::model::Finding;
 use crate::model::path::Path;
 use crate::model::value::Value;
-use crate::report::Diagnostic;
 
 /// Validation changes nothing, so it runs when its result is first read, and then only once. Many
 /// responses are needed only for their object.
@@ -20,8 +19,6 @@ pub struct Response<'a> {
     pub gated: Vec<DroppedField>,
     /// What admission said before validation. [`Self::admission`] has both phases.
     pub(super) mutating_phase: Review<'a>,
-    /// The findings of [`Self::admission`] on a deletion, which name no field.
-    pub denials: Vec<Diagnostic>,
     pub request: Request<'a>,
     /// The server as the request found it.
     pub server: ApiServer<'a>,
@@ -50,7 +47,6 @@ impl<'a> Response<'a> {
             merged,
             gated: Vec::new(),
             mutating_phase: Review::default(),
-            denials: Vec::new(),
             request,
             server,
             schema_findings: OnceCell::new(),
@@ -68,6 +64,11 @@ impl<'a> Response<'a> {
     /// The duplicate keys in an earlier version of the object, which messages call by `name`.
     pub fn duplicates_in(&self, version: Value<'a>, name: &'static str) -> Vec<Finding<'a>> {
         validate::duplicates(&self.server, &self.request, version, name)
+    }
+
+    /// Why the merge itself fails, where managedFields name another version of a custom resource.
+    pub fn conversion_refusal(&self) -> Option<Finding<'a>> {
+        validate::other_versions(self)
     }
 
     /// What validation makes of the object.

@@ -151,6 +151,18 @@ impl<'a> ClusterState<'a> {
         }
     }
 
+    /// Whether the deploy creates, changes or prunes an object. A manifest counts as a change unless
+    /// its prediction stands in for it.
+    pub fn is_changed(&self, key: ObjectKey<'a>) -> bool {
+        self.before(key).object() != self.after(key).object()
+    }
+
+    /// The first step at which an object may be written. It is not recorded, so it is only for the
+    /// work that spans resources.
+    pub fn earliest_write(&self, key: ObjectKey<'a>) -> Option<Step<'a>> {
+        Some(self.write_times.get(&key)?.earliest)
+    }
+
     pub fn namespace(&self, name: &'a str) -> Lookup<'a> {
         self.get(ObjectKey::core("Namespace", "", name))
     }

@@ -31,6 +31,11 @@ impl Workload {
         }
     }
 
+    /// The dotted path of the pod template. A Pod has none.
+    pub fn pod_template(self) -> Option<&'static str> {
+        self.pod_spec().strip_suffix(".spec")
+    }
+
     /// The dotted path of the pod spec in an object of this kind.
     pub fn pod_spec(self) -> &'static str {
         match self {

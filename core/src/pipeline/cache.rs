@@ -139,6 +139,10 @@ impl CachedRun<'_> {
                 if origin.concealments() > concealed && !origin.has_own_lines() {
                     return self.counted(result, None);
                 }
+                // Whether its needs are met is added to the resource later, so it cannot be reused.
+                if !result.findings.needs.is_empty() {
+                    return self.counted(result, None);
+                }
                 for query in &lookups {
                     let answer = self.cache.answers.entry(query.clone());
                     answer.or_insert_with(|| Key::of(state.answer(query)));
@@ -259,6 +263,8 @@ fn ranges(result: &mut ResourceResult) -> Vec<&mut Range> {
         diagnostics.iter_mut().flat_map(|it| &mut it.range)
     }
     let mut ranges: Vec<_> = of(&mut result.findings.notes).collect();
+    let refusal = &mut result.findings.observation.pods.refusal;
+    ranges.extend(refusal.iter_mut().flat_map(|it| &mut it.range));
     if let Some(resource) = &mut result.resource {
         ranges.extend(&mut resource.range);
         ranges.extend(of(&mut resource.diagnostics));

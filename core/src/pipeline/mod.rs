@@ -5,7 +5,9 @@
 //! the objects that have none. `effects` looks at each resource before it is masked, and at the
 //! whole set in the end.
 
+mod admission_inputs;
 mod cache;
+mod capacity;
 mod cascade;
 mod check_dry_run;
 mod compare;

@@ -262,7 +262,9 @@ pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> Resource {
     };
     let mut resource = blank_resource(&id, Status::Pruned);
     resource.deployer = setup.deployer;
-    resource.diagnostics = server.handle(Request::new(Operation::Delete, id)).denials;
+    let response = server.handle(Request::new(Operation::Delete, id));
+    let findings = response.admission().findings.iter();
+    resource.diagnostics = findings.map(|it| it.diagnostic.clone()).collect();
     resource.refused = resource.diagnostics.iter().any(Diagnostic::is_refusal);
     resource.diagnostics.extend(pruned.notes.iter().cloned());
     if let Some(other) = pruned.moved_to {

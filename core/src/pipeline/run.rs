@@ -3,7 +3,9 @@
 
 use std::borrow::Cow;
 
+use super::admission_inputs;
 use super::cache::ResultCache;
+use super::capacity::{Capacity, Ledger};
 use super::cascade::Cascade;
 use super::effects::{Effects, add_hooks_to_state};
 use super::explain;
@@ -36,6 +38,7 @@ pub fn diff<'a>(
     objects.extend(previous.chain(&paired.departed).map(|it| it.value));
     let pruning = prune::prune(arena, context, &setups, &paired);
     let mut state = cluster_state(arena, &setups, &paired);
+    admission_inputs::predict_into(&mut state, arena, context, &setups, &paired);
     for pruned in &pruning.objects {
         state.mark_pruned(pruned.id.key());
     }
@@ -89,6 +92,7 @@ pub fn diff<'a>(
         secrets: &secrets,
     };
     let mut effects = Effects::new(diff);
+    let mut capacity = Capacity::default();
     let mut cached_run = cache.map(|cache| cache.start(diff));
     let mut setup_stamps = Vec::new();
     if let Some(run) = &mut cached_run {
@@ -110,16 +114,19 @@ pub fn diff<'a>(
             );
             stages::run(&input, &secrets)
         };
-        let result = match cached_run.as_mut().zip(setup_stamps.get(pair.application)) {
+        let mut result = match cached_run.as_mut().zip(setup_stamps.get(pair.application)) {
             Some((run, setup_stamp)) => run.result(pair, *setup_stamp, compute),
             None => compute(),
         };
+        let needs = std::mem::take(&mut result.findings.needs);
+        capacity.add(pair, gathered.resources.len(), needs);
         gathered.add(pair, result, &mut effects);
         pair.manifest.origin.drop_outline();
         scratch.reset();
     }
 
-    gathered.add_deletions(diff, effects, &pruning.kept);
+    let ledger = capacity.settle(diff, &mut gathered.resources);
+    gathered.add_deletions(diff, effects, &ledger, &pruning.kept);
     gathered.into_report(diff)
 }
 
@@ -145,6 +152,8 @@ impl Gathered<'_> {
             self.unchecked
                 .add(topic, &pair.manifest.id, pair.manifest.value);
         }
+        self.unchecked
+            .add_pods(&pair.manifest.id, &findings.observation.pods.unknown);
         if let Some(resource) = result.resource {
             effects.add_observed(pair, self.resources.len(), findings.observation);
             self.resources.push(resource);
@@ -152,7 +161,13 @@ impl Gathered<'_> {
     }
 
     /// Adds what is pruned and what goes with it, and gives every resource its effects.
-    fn add_deletions<'a>(&mut self, diff: DiffInput<'a>, effects: Effects<'a>, kept: &[Kept<'a>]) {
+    fn add_deletions<'a>(
+        &mut self,
+        diff: DiffInput<'a>,
+        effects: Effects<'a>,
+        ledger: &Ledger<'a>,
+        kept: &[Kept<'a>],
+    ) {
         let cascade = Cascade::new(diff, effects.writes());
         let pruned = [diff.pruned, &cascade.pruned].concat();
         let mut state = Cow::Borrowed(diff.state);
@@ -183,7 +198,13 @@ impl Gathered<'_> {
         }
         self.resources
             .extend(pruned.iter().map(|it| prune::delete(diff, it)));
-        effects.finish(diff, &cascade, &mut self.resources, &mut self.unchecked);
+        effects.finish(
+            diff,
+            &cascade,
+            ledger,
+            &mut self.resources,
+            &mut self.unchecked,
+        );
         self.diagnostics.extend(cascade.notes(kept));
     }
 

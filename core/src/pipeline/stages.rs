@@ -1,5 +1,6 @@
 //! Takes one manifest through the stages that need no other resource.
 
+use super::capacity::Needs;
 use super::check_dry_run::{self, DryRunCheck};
 use super::effects::{self, Observation};
 use super::explain::{self, Explained};
@@ -26,6 +27,7 @@ pub struct ResourceFacts {
     pub ignore_rules: RuleUses,
     pub mask_rules: RuleUses,
     pub observation: Observation,
+    pub needs: Needs,
     /// How many CEL rules have an unknown result.
     pub unevaluated_rules: usize,
     pub unchecked: Vec<Topic>,
@@ -96,6 +98,7 @@ fn finish<'a>(
     let explained = explain::within_limits(input, explained);
     findings.unevaluated_rules = explained.unevaluated_rules;
     findings.observation = effects::observe(input, masks, &explained, written);
+    findings.needs = Needs::of(input, &explained, written);
     let mut resource = resource::build(input, masks, secrets, explained.after_hook_cleanup());
     inner::add_inner_changes(&mut resource.changes);
     ResourceResult {

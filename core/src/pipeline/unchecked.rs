@@ -1,6 +1,6 @@
 //! What the diff could not check, gathered into one entry for each topic.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::effects::{effects_at_stake, effects_of_deleting};
 use super::explain::Explained;
@@ -62,6 +62,9 @@ pub struct UncheckedTopics {
     /// Each entry comes with the number of manifests that it is about. Its message is the name of
     /// the first until [`Self::finish`] words it.
     by_topic: BTreeMap<Topic, (Unchecked, usize)>,
+    /// The resources whose pods could not be judged, and what the state lacks for that.
+    unjudged_pods: Vec<String>,
+    lacking_for_pods: BTreeSet<String>,
 }
 
 impl UncheckedTopics {
@@ -86,6 +89,31 @@ impl UncheckedTopics {
         }
     }
 
+    /// `unknown` is what admission would read for a resource's pods, and the state does not show.
+    pub fn add_pods(&mut self, id: &Identity<'_>, unknown: &[String]) {
+        if !unknown.is_empty() {
+            self.unjudged_pods.push(id.to_string());
+            self.lacking_for_pods.extend(unknown.iter().cloned());
+        }
+    }
+
+    /// No dry run shows this, so it may be all that is unchecked of admission.
+    fn pods(&self) -> Option<Unchecked> {
+        let (first, others) = self.unjudged_pods.split_first()?;
+        let names = match others.len() {
+            0 => first.clone(),
+            count => format!("{first} and {count} more"),
+        };
+        let lacking = Vec::from_iter(self.lacking_for_pods.iter().map(String::as_str)).join(", ");
+        let mut gap = Unchecked::new(
+            Topic::Admission,
+            format!("pods may be refused for {names}, as the state does not show {lacking}"),
+            "Give `clusterState`, which kubedelta snapshot saves.",
+        );
+        gap.codes = vec![AnyCode::Effect(EffectCode::PodsRefused)];
+        Some(gap)
+    }
+
     /// `diagnostics` are the report's own.
     pub fn finish(
         self,
@@ -96,6 +124,7 @@ impl UncheckedTopics {
     ) -> Vec<Unchecked> {
         let with_code = |code| diagnostics.iter().find(|it| it.code == code);
         let mut all = Vec::from_iter(deletions(setups, paired, with_code(Code::DeletionsUnknown)));
+        let pods = self.pods();
         for (topic, (mut gap, count)) in self.by_topic {
             let (what, _) = wording(topic);
             gap.message = match count {
@@ -106,6 +135,15 @@ impl UncheckedTopics {
                 gap.add_codes([Code::InvalidValue, Code::ImmutableField].map(AnyCode::Diagnostic));
             }
             all.push(gap);
+        }
+        if let Some(pods) = pods {
+            match all.iter_mut().find(|it| it.topic == Topic::Admission) {
+                Some(gap) => {
+                    gap.add_codes(pods.codes);
+                    gap.help += " For pods-refused, give the cluster's state.";
+                }
+                None => all.insert(all.partition_point(|it| it.topic < pods.topic), pods),
+            }
         }
         for gap in &mut all {
             gap.allowed = allowed.contains(&gap.topic);

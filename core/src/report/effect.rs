@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Range;
+
 /// A consequence of the deploy for one resource.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -12,6 +14,9 @@ pub struct Effect {
     /// The field that it comes from, spelt as a change's path is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// For `pods-refused`, the place to change in the manifest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
 }
 
 impl Effect {
@@ -20,6 +25,7 @@ impl Effect {
             code,
             message: message.into(),
             path: None,
+            range: None,
         }
     }
 }
@@ -33,6 +39,8 @@ words! {
         Uninstalls = "uninstalls",
         /// The object is pruned or replaced.
         Deletes = "deletes",
+        /// A workload is accepted, but admission refuses some or all of its new pods.
+        PodsRefused = "pods-refused",
         /// The object needs another, which the deploy deletes.
         Dangling = "dangling",
         /// A CRD no longer takes what its clients may send.

@@ -323,7 +323,7 @@ impl Diagnostic {
 }
 
 /// A stretch of the user's own text. `end` is just past its last character.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Range {
     /// The name that the text was given, usually its file.
@@ -336,7 +336,7 @@ pub struct Range {
 }
 
 /// Lines and columns count from 1, columns in UTF-16 code units as editors do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Position {
     pub line: u32,

@@ -81,7 +81,15 @@ impl Topic {
                 &[DeletionsUnknown, ResourceKept],
             ),
             Self::Removals => (&[], &[RemovalsUnknown, StrandedField]),
-            Self::Admission => (&[], &[DryRunRejected, ServerWarning]),
+            Self::Admission => (
+                &[],
+                &[
+                    DryRunRejected,
+                    ServerWarning,
+                    AdmissionDenied,
+                    AdmissionWarning,
+                ],
+            ),
             Self::Children => (&[], &[]),
             Self::Hooks => (&[RunsHook], &[HookSkipped]),
             Self::Encrypted => (&[], &[SopsEncrypted]),

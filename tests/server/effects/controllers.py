@@ -3,7 +3,7 @@
 import contextlib
 import time
 
-from ..cluster import DEFAULT_RELEASE, background, start
+from ..cluster import DEFAULT_RELEASE, DISABLED_ADMISSION, background, start
 from ..programs import controller_manager_program
 
 NODES = 2
@@ -15,9 +15,13 @@ RUNNING = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "stat
 
 
 @contextlib.contextmanager
-def start_with_controllers(release=DEFAULT_RELEASE):
-    """Yields a Cluster of its own, since controllers would rewrite the objects of other tests."""
-    with start(release) as cluster:
+def start_with_controllers(release=DEFAULT_RELEASE, *, hardened=False):
+    """Yields a Cluster of its own, since controllers would rewrite the objects of other tests.
+
+    A `hardened` one also has the ServiceAccount plugin, and the controllers that admission depends on.
+    """
+    disabled = DISABLED_ADMISSION.removeprefix("ServiceAccount,") if hardened else DISABLED_ADMISSION
+    with start(release, extra_flags={"disable-admission-plugins": disabled}) as cluster:
         for number in range(NODES):
             node = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": f"node-{number}"}}
             cluster.client.create(node).expect()
@@ -26,7 +30,7 @@ def start_with_controllers(release=DEFAULT_RELEASE):
             "kubeconfig": cluster.kubeconfig,
             "leader-elect": "false",
             "secure-port": 0,
-            "controllers": CONTROLLERS,
+            "controllers": CONTROLLERS + (",job,resourcequota,serviceaccount" if hardened else ""),
             "kube-api-qps": 1000,
             "kube-api-burst": 1000,
         }

@@ -11,6 +11,7 @@ mod field;
 mod immutable;
 mod last_applied;
 mod openapi_formats;
+mod other_versions;
 mod patch_order;
 mod schema;
 mod stored;
@@ -25,11 +26,15 @@ use crate::model::value::Value;
 use crate::report::{Code, Diagnostic, Severity};
 
 pub use self::immutable::equivalent;
+pub use self::other_versions::check as other_versions;
 pub use self::schema::{as_unknown_field_warning, duplicates, manifest};
 pub use self::unserved::check as unserved_kind;
 
 /// One invalid value can break the same rule in every item of a long list.
 const MAX_REFUSALS: usize = 20;
+
+/// How the message of a refusal ends.
+pub const REFUSAL_SUFFIX: &str = ", so the server will refuse the apply";
 
 /// What validation makes of the object that a request would store.
 #[derive(Clone, Default)]
@@ -90,7 +95,7 @@ fn refusal<'a>(
     predicate: &str,
     help: &str,
 ) -> Finding<'a> {
-    let message = format!("{predicate}, so the server will refuse the apply");
+    let message = format!("{predicate}{REFUSAL_SUFFIX}");
     let mut finding = Finding::at(code, path, message, help).with_severity(Severity::Error);
     finding.diagnostic.field = Some(field);
     finding

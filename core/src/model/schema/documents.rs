@@ -65,6 +65,9 @@ fn add_crd(table: &mut TypeTable, crd: Value<'_>) -> Result<(), String> {
         if version.at("subresources.status").is_null() {
             flags |= flag::WRITES_STATUS;
         }
+        if spec.at("conversion.strategy").text() != "Webhook" {
+            flags |= flag::NO_CONVERSION;
+        }
         let type_id = compiler.custom_resource(schema, flags);
         if version.field("storage").is_true() {
             storage_version = Some(type_id);

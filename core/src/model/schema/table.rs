@@ -53,6 +53,8 @@ pub mod flag {
     pub const FROM_CRD: u16 = 1 << 9;
     /// A custom kind with no status subresource, whose status is written like any other field.
     pub const WRITES_STATUS: u16 = 1 << 10;
+    /// A kind from a CRD with no conversion webhook, whose versions differ only in `apiVersion`.
+    pub const NO_CONVERSION: u16 = 1 << 11;
 }
 
 /// The definition of a type. [`super::Type`] is the way to read one.

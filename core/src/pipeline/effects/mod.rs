@@ -12,9 +12,9 @@ mod crd;
 mod dangling;
 mod hooks;
 mod kind;
-mod node;
 mod permission_phrases;
 mod permissions;
+mod pods;
 mod references;
 mod renames;
 mod stale;
@@ -30,11 +30,13 @@ use self::children::{ChangedSources, SourceFacts};
 pub use self::hooks::add_hooks_to_state;
 use self::kind::Kind;
 pub use self::kind::{effects_at_stake, effects_of_deleting};
+use self::pods::{PodCheck, PodFacts};
 use self::renames::{RenameFacts, Renames};
 use self::stale::{ChangedKeys, RunningPods, StaleConfigCheck};
 use self::storage::{DataLossCheck, StorageFacts};
 use self::transition::Transition;
 use super::DiffInput;
+use super::capacity::Ledger;
 use super::cascade::{Cascade, Cause, Step, Write};
 use super::explain::Explained;
 use super::mask::Masks;
@@ -44,6 +46,7 @@ use super::resource_input::ResourceInput;
 use super::unchecked::UncheckedTopics;
 use crate::deployer::{Moment, Propagation};
 use crate::input::read::Object;
+use crate::model::schema::node;
 use crate::model::value::{Value, json};
 use crate::report::{Code, Effect, EffectCode, Resource, Status};
 
@@ -63,6 +66,7 @@ pub struct Observation {
     storage: StorageFacts,
     cluster_role: Option<RoleFacts>,
     renames: RenameFacts,
+    pub pods: PodFacts,
     source: Option<Box<SourceFacts>>,
     /// When the live object is deleted, and whether its successor is then refused.
     replacement: Option<(Moment, bool)>,
@@ -160,6 +164,7 @@ pub fn observe<'a>(
             ..transition
         });
     }
+    observed.pods = pods::observe(input, masks, &transition);
     if kind == Kind::ClusterRole {
         observed.cluster_role = Some(RoleFacts::of(&transition, differs));
     }
@@ -210,6 +215,7 @@ pub struct Effects<'a> {
     storage: DataLossCheck<'a>,
     cluster_roles: ClusterRoles<'a>,
     renames: Renames<'a>,
+    pods: PodCheck<'a>,
 }
 
 impl<'a> Effects<'a> {
@@ -224,6 +230,7 @@ impl<'a> Effects<'a> {
             storage: DataLossCheck::default(),
             cluster_roles: ClusterRoles::default(),
             renames: Renames::new(diff),
+            pods: PodCheck::default(),
         }
     }
 
@@ -252,6 +259,7 @@ impl<'a> Effects<'a> {
             .map_or(Moment::LAST, |(moment, _)| moment);
         self.storage.note(id, position, observed.storage, moment);
         self.renames.note(entry, observed.renames);
+        self.pods.note(entry, observed.pods);
         if let Some(role) = observed.cluster_role {
             self.cluster_roles.note(self.diff, entry, role);
         }
@@ -293,6 +301,7 @@ impl<'a> Effects<'a> {
         mut self,
         diff: DiffInput<'a>,
         cascade: &Cascade<'a>,
+        ledger: &Ledger<'a>,
         resources: &mut [Resource],
         unchecked: &mut UncheckedTopics,
     ) {
@@ -324,6 +333,8 @@ impl<'a> Effects<'a> {
         self.found.extend(self.stale_config.stale(diff));
         self.found.extend(self.storage.losses(diff));
         self.found.extend(self.cluster_roles.aggregated(diff));
+        self.pods
+            .add_refusals(diff, ledger, resources, &mut self.found);
         self.renames.pair_up(diff, resources);
         self.sources.finish(diff, resources, unchecked);
 

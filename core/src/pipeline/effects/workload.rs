@@ -83,11 +83,11 @@ pub fn held_back(set: Value<'_>) -> i64 {
     count(set, "spec.updateStrategy.rollingUpdate.partition")
 }
 
-fn count(value: Value<'_>, path: &str) -> i64 {
+pub fn count(value: Value<'_>, path: &str) -> i64 {
     value.at(path).as_int().unwrap_or(0).max(0)
 }
 
-fn replicas(object: Value<'_>) -> i64 {
+pub fn replicas(object: Value<'_>) -> i64 {
     object.at("spec.replicas").as_int().unwrap_or(1).max(0)
 }
 
@@ -119,7 +119,7 @@ fn had_pods(workload: Workload, transition: &Transition<'_>) -> bool {
 }
 
 /// Whether a controller has written the status.
-fn is_observed(transition: &Transition<'_>) -> bool {
+pub fn is_observed(transition: &Transition<'_>) -> bool {
     count(transition.status, "observedGeneration") > 0
 }
 
@@ -131,7 +131,30 @@ fn outdated_pods(transition: &Transition<'_>, all: &str, updated: &str) -> i64 {
     count(transition.status, all) - count(transition.status, updated)
 }
 
-fn pods(count: i64) -> String {
+/// Whether the status shows pods from an earlier template than the live one.
+pub fn has_outdated_pods(transition: &Transition<'_>) -> bool {
+    match transition.kind {
+        Kind::Workload(Workload::Deployment | Workload::StatefulSet) => {
+            outdated_pods(transition, "replicas", "updatedReplicas") > 0
+        }
+        _ => {
+            outdated_pods(
+                transition,
+                "currentNumberScheduled",
+                "updatedNumberScheduled",
+            ) > 0
+        }
+    }
+}
+
+/// Whether the controller replaces pods that it has made.
+pub fn rolls_out(workload: Workload, transition: &Transition<'_>) -> bool {
+    !transition.is_creation()
+        && !transition.is_deletion()
+        && restarts(workload, transition).is_some()
+}
+
+pub fn pods(count: i64) -> String {
     match count {
         1 => "1 pod".into(),
         _ => format!("{count} pods"),

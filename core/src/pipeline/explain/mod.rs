@@ -128,6 +128,7 @@ pub fn explain<'a>(
     findings.extend(verdict.refusals);
     let admission = admission::review(predicted, &filtered);
     findings.extend(admission.findings);
+    findings.extend(admission::being_deleted(input));
 
     let status = if filtered.live.is_none() {
         Status::Created

@@ -12,11 +12,13 @@ use super::substituted::Substituted;
 use crate::deployer::{flux, is_encrypted};
 use crate::input::read::{Object, Origin};
 use crate::model::Identity;
+use crate::model::Quotation;
 use crate::model::managed_fields::{LAST_APPLIED, Manager};
 use crate::model::path::{Id, Path, Side, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::pipeline::resource_input::ResourceInput;
+use crate::report::Diagnostic;
 use crate::report::{MASKED, MASKED_AFTER, MASKED_BEFORE};
 use crate::rules::{Intent, Selection, Selector, Versions, rewrite};
 
@@ -80,6 +82,28 @@ impl<'a> Masks<'a> {
         masks.managers = object.managers(arena);
         mask_uses(&mut masks, &object.id, [object.value; 2]);
         masks
+    }
+
+    /// For an object of the cluster's state, which has no place in the report.
+    pub fn of_value(
+        diff: &'a DiffSecrets<'a>,
+        arena: &'a Arena,
+        ty: Type<'a>,
+        id: &Identity<'a>,
+        object: Value<'a>,
+    ) -> Self {
+        let mut masks = Self::new(diff, arena, ty, id, &[object]);
+        mask_uses(&mut masks, id, [object; 2]);
+        masks
+    }
+
+    /// Completes a message about this resource, and takes the masked values out of it.
+    pub fn clean(&self, diagnostic: &mut Diagnostic, quotation: Option<&Quotation<'_>>) {
+        if let Some(quotation) = quotation {
+            self.diff.add_quotation(self, diagnostic, quotation);
+        }
+        self.diff
+            .clean(Some(self), std::slice::from_mut(diagnostic));
     }
 
     /// A rule may choose the resource by the labels of any of its `versions`.

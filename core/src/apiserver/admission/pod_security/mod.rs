@@ -20,7 +20,7 @@ const HELP: &str = "Change the pod to meet the level, or run it in a namespace t
 pub fn validate<'a>(plugin: &mut Plugin<'_, 'a>, object: Value<'a>) {
     let (server, id) = (plugin.server, plugin.request.id);
     let template = match Workload::of(&id) {
-        Some(workload) => workload.pod_spec().strip_suffix(".spec"),
+        Some(workload) => workload.pod_template(),
         None if server.ty.origin() == CORE_V1_POD_TEMPLATE => Some("template"),
         None => return,
     };

@@ -1,0 +1,54 @@
+//! Admission reads some kinds of objects as they are stored. The manifest of one is not that: live
+//! may have labels from elsewhere, and the manifest may change nothing.
+
+use super::DiffContext;
+use super::pair::{Paired, Setups};
+use super::predict::predict;
+use super::resource_input::ResourceInput;
+use crate::model::schema::TypeTable;
+use crate::model::value::Arena;
+use crate::model::{ClusterState, Lookup};
+
+/// Puts the prediction in place of the manifest, for each such object that the deploy updates.
+pub fn predict_into<'a>(
+    state: &mut ClusterState<'a>,
+    arena: &'a Arena,
+    context: DiffContext<'a>,
+    setups: &'a Setups<'a>,
+    paired: &'a Paired<'a>,
+) {
+    // These predictions need no other object. Neither an empty state nor the table of a built-in
+    // kind owns any memory, so the arena need not drop them.
+    let no_state = &*arena.alloc(ClusterState::default());
+    for pair in paired.pairs.iter().filter(|pair| !pair.failed) {
+        let id = pair.manifest.id;
+        let is_read = match (id.group(), id.kind) {
+            ("", "Namespace" | "LimitRange" | "ResourceQuota")
+            | ("scheduling.k8s.io", "PriorityClass")
+            | ("node.k8s.io", "RuntimeClass")
+            | ("storage.k8s.io", "StorageClass")
+            | ("networking.k8s.io", "IngressClass") => true,
+            // A release has many, and only a pod reads one.
+            ("", "ServiceAccount") => !paired.given_state.lists.is_empty(),
+            _ => false,
+        };
+        if !is_read || !context.catalog.is_built_in(id.api_version, id.kind) {
+            continue;
+        }
+        let Some(before) = state.before(id.key()).object() else {
+            continue;
+        };
+        let types = arena.alloc(TypeTable::new());
+        let input = ResourceInput::new(arena, context, no_state, setups.of(pair), types, pair);
+        let predicted = predict(&input);
+        let mut after = before;
+        if predicted.live != Some(predicted.next) {
+            after = predicted.next;
+            for path in ["metadata.creationTimestamp", "metadata.uid"] {
+                let kept = Some(before.at(path)).filter(|it| !it.is_null());
+                after = after.with_path(arena, path, kept);
+            }
+        }
+        state.set(id.key(), Lookup::Deployed(after));
+    }
+}
