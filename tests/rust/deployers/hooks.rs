@@ -343,3 +343,16 @@ fn a_session_notices_that_a_hook_is_needed_now() {
         assert_eq!(plan(session.diff()), expected);
     }
 }
+
+#[test]
+fn what_is_in_a_namespace_that_is_a_hook_goes_with_it() {
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}});
+    let manifests = json!([hook(&namespace, "post-upgrade"), secret()]);
+    assert_eq!(
+        plan(&revisions(helm(), &manifests, &manifests)),
+        [
+            "shop replaced loses-data deletes",
+            "signing unchanged deletes"
+        ]
+    );
+}

@@ -68,7 +68,7 @@ pub struct Observation {
     renames: RenameFacts,
     pub pods: PodFacts,
     source: Option<Box<SourceFacts>>,
-    /// When the live object is deleted, and whether its successor is then refused.
+    /// When the live object is deleted, and whether it stays gone, as after a refusal.
     replacement: Option<(Moment, bool)>,
 }
 
@@ -101,13 +101,10 @@ pub fn observe<'a>(
     let transition = hooks::transition_of(explained.hook, transition);
     // A hook has rules of its own, for a refusal too.
     let is_ordinary = explained.hook.is_none();
-    if let Some(deployer) = input
-        .applier
-        .deployer
-        .filter(|_| is_replaced && is_ordinary)
-    {
+    if let Some(deployer) = input.applier.deployer.filter(|_| transition.is_replaced) {
         let moment = deployer.moment_of_replacing(input.pair.manifest.value);
-        observed.replacement = Some((moment, explained.is_refused()));
+        let is_transient = explained.hook.is_some_and(|hook| hook.run.deletes_after);
+        observed.replacement = Some((moment, explained.is_refused() || is_transient));
     }
     if explained.is_refused() && is_ordinary {
         if !is_replaced || !deletes_before_refusal(explained) {
