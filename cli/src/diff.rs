@@ -20,7 +20,7 @@ pub fn run(arguments: &DiffArguments) -> Result<Report, Trouble> {
         &arguments.output,
         &mut files,
     )?)?;
-    let kubectl = Kubectl::new(&arguments.kubectl, &arguments.cluster);
+    let kubectl = Kubectl::new(&arguments.kubectl, &arguments.cluster.connection);
     let mut deploy = read_deploy(arguments, &kubectl, &mut files)?;
 
     if arguments.no_cluster || !arguments.live.is_empty() {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use kubedelta::ffi::program_message;
 use serde_json::Value;
 
-use crate::arguments::ClusterFlags;
+use crate::arguments::ConnectionFlags;
 use crate::process::{self, flag};
 use crate::{Trouble, relay};
 
@@ -33,7 +33,7 @@ pub struct KubeContext {
 }
 
 impl Kubectl {
-    pub fn new(program: &OsStr, flags: &ClusterFlags) -> Self {
+    pub fn new(program: &OsStr, flags: &ConnectionFlags) -> Self {
         let mut kubectl = Self {
             program: program.to_owned(),
             flags: Vec::new(),

@@ -11,6 +11,7 @@ mod output;
 mod process;
 mod progress;
 mod relay;
+mod snapshot;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -50,6 +51,10 @@ fn run() -> Result<Exit, Trouble> {
     match Arguments::parse().command {
         Command::Diff(arguments) => finish(&diff::run(&arguments)?, &arguments.output),
         Command::Helm(arguments) => finish(&helm::run(&arguments)?, &arguments.output),
+        Command::Snapshot(arguments) => {
+            snapshot::run(&arguments)?;
+            Ok(Exit::Success)
+        }
         Command::Watchdog(watched) => {
             process::watch(&watched)?;
             Ok(Exit::Success)

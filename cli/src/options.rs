@@ -48,7 +48,7 @@ pub fn read(
         "handTools": comparison.hand_tools,
         "countUnmanaged": comparison.count_unmanaged,
         "objects": objects,
-        "mask": mask_rules(comparison, files)?,
+        "mask": mask_rules(&comparison.mask, comparison.allow_empty == Some(true), files)?,
         "revealSecrets": comparison.reveal_secrets,
         "allowUnchecked": output.allow_unchecked,
         "allowEmpty": comparison.allow_empty,
@@ -67,14 +67,18 @@ fn ignore_rules(flags: &ComparisonFlags, files: &mut Files) -> Result<Vec<Value>
     Ok(rules)
 }
 
-fn mask_rules(flags: &ComparisonFlags, files: &mut Files) -> Result<Vec<Value>, Trouble> {
+pub fn mask_rules(
+    arguments: &[String],
+    allows_empty: bool,
+    files: &mut Files,
+) -> Result<Vec<Value>, Trouble> {
     let mut rules = Vec::new();
-    for argument in &flags.mask {
+    for argument in arguments {
         if is_field(argument) {
             rules.push(rule_for_every_resource(argument));
         } else {
             let entries = entries_in("--mask", argument, files)?;
-            if entries.is_empty() && flags.allow_empty != Some(true) {
+            if entries.is_empty() && !allows_empty {
                 return Err(format!(
                     "--mask: {argument} has no rules. If a command makes it, check that it \
                      succeeded, or else add --allow-empty"

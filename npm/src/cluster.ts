@@ -27,7 +27,7 @@ export interface Target {
   name: string;
 }
 
-export type Purpose = "discovery" | "schema" | "live" | "dry-run" | "version" | "release" | "inventory";
+export type Purpose = "discovery" | "schema" | "live" | "dry-run" | "version" | "release" | "inventory" | "state";
 
 /** What the server said, unparsed. */
 export interface Answer {

@@ -6,6 +6,7 @@ mod canary;
 mod cel;
 mod changes;
 mod cluster;
+mod cluster_state;
 mod config;
 mod credentials;
 mod deployers;

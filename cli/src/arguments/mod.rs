@@ -1,6 +1,7 @@
 //! The command line. The comments on flags are the text of `--help`.
 
 mod helm;
+mod snapshot;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use clap::{Arg, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use kubedelta::{AnyCode, Topic};
 
 pub use self::helm::{HelmFlags, Use};
+pub use self::snapshot::SnapshotArguments;
 use crate::process::Watched;
 
 const EXAMPLES: &str = "\
@@ -19,6 +21,7 @@ Examples:
   kubedelta diff -f app.yaml --live live.yaml                    against saved objects
   kubedelta diff -f new.yaml --previous old.yaml --no-cluster    two revisions
   kubedelta helm shop ./chart -n shop -f values.yaml             a Helm upgrade
+  kubedelta snapshot -n shop > state.yaml                        for --cluster-state
   KUBECTL_EXTERNAL_DIFF=kubedelta kubectl diff -f app.yaml
 
 Exit codes: 0 no changes, 1 changes, 2 error.";
@@ -40,6 +43,9 @@ pub enum Command {
     /// Show what `helm upgrade --install` would do
     #[command(args_override_self = true)]
     Helm(Box<HelmArguments>),
+    /// Print the cluster's policies, quotas, CRDs and other state without credentials, for
+    /// `diff --cluster-state`
+    Snapshot(SnapshotArguments),
     #[command(hide = true)]
     Watchdog(Watched),
 }
@@ -175,11 +181,19 @@ pub enum Format {
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading the cluster")]
+#[group(args = ["server_dry_run", "context", "kubeconfig", "request_timeout"])]
 pub struct ClusterFlags {
     /// Ask the server for dry runs, which needs permission to write. Without that permission,
     /// predict offline
     #[arg(long)]
     pub server_dry_run: bool,
+    #[command(flatten)]
+    pub connection: ConnectionFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading the cluster")]
+pub struct ConnectionFlags {
     /// The kubeconfig context
     #[arg(long, alias = "kube-context", value_name = "NAME")]
     pub context: Option<OsString>,

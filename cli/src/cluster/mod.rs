@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use kubedelta::ffi::{Attempt, ClusterDiff, Driver, NextStep};
+use kubedelta::ffi::{Attempt, ClusterDiff, ClusterSnapshot, Driver, NextStep, SavedState};
 use kubedelta::{Deploy, Differ, Reply, Report, Request};
 use serde_json::json;
 
@@ -78,7 +78,29 @@ impl Cluster {
                 "asking for dry runs"
             };
             progress.begin_counting(task, requests.len());
-            self.send_round(&requests, &mut diff, &progress)?;
+            self.send_round(&requests, &progress, |position, attempt, elapsed| {
+                diff.receive(position, attempt, elapsed)
+            })?;
+        }
+    }
+
+    /// With no `namespaces`, all are saved.
+    pub fn snapshot(
+        &self,
+        differ: &Differ,
+        namespaces: Vec<String>,
+    ) -> Result<SavedState, Trouble> {
+        let progress = Progress::start();
+        let mut snapshot = ClusterSnapshot::new(differ, namespaces, self.transport.retry_timeout());
+        loop {
+            let requests = snapshot.next_round()?;
+            if requests.is_empty() {
+                return Ok(snapshot.finish()?);
+            }
+            progress.begin_counting("reading the cluster", requests.len());
+            self.send_round(&requests, &progress, |position, attempt, elapsed| {
+                snapshot.receive(position, attempt, elapsed)
+            })?;
         }
     }
 
@@ -97,13 +119,15 @@ impl Cluster {
         }
     }
 
+    /// `receive` hands an attempt to the core, which may answer with a wait before the next.
     fn send_round(
         &self,
         requests: &[Request],
-        diff: &mut ClusterDiff,
         progress: &Progress,
+        receive: impl FnMut(usize, Attempt, Duration) -> Result<Option<Duration>, kubedelta::Error>
+        + Send,
     ) -> Result<(), Trouble> {
-        let (next, diff) = (AtomicUsize::new(0), Mutex::new(diff));
+        let (next, receive) = (AtomicUsize::new(0), Mutex::new(receive));
         let work = || -> Result<(), Trouble> {
             loop {
                 let position = next.fetch_add(1, Ordering::Relaxed);
@@ -113,8 +137,8 @@ impl Cluster {
                 let started = Instant::now();
                 let attempt_once = || -> Result<Option<Duration>, Trouble> {
                     let attempt = self.send(request, started.elapsed())?;
-                    let mut diff = diff.lock().map_err(|_| "a request was lost")?;
-                    Ok(diff.receive(position, attempt, started.elapsed())?)
+                    let mut receive = receive.lock().map_err(|_| "a request was lost")?;
+                    Ok(receive(position, attempt, started.elapsed())?)
                 };
                 while let Some(delay) = attempt_once()? {
                     thread::sleep(delay);

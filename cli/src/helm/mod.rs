@@ -74,8 +74,8 @@ fn check_storage_driver() -> Result<(), Trouble> {
 }
 
 fn kubectl_like_helm(arguments: &HelmArguments) -> Kubectl {
-    let mut kubectl = Kubectl::new(&arguments.kubectl, &arguments.cluster);
-    if arguments.cluster.context.is_none()
+    let mut kubectl = Kubectl::new(&arguments.kubectl, &arguments.cluster.connection);
+    if arguments.cluster.connection.context.is_none()
         && let Some(context) = std::env::var_os("HELM_KUBECONTEXT")
     {
         kubectl.add_flag("context", &context);

@@ -216,10 +216,10 @@ impl<'a> Helm<'a> {
     fn command(&self, words: &[&str], uses: &[Use]) -> Command {
         let mut command = Command::new(&self.arguments.helm);
         command.args(words).arg(flag("namespace", self.namespace));
-        if let Some(context) = &self.arguments.cluster.context {
+        if let Some(context) = &self.arguments.cluster.connection.context {
             command.arg(flag("kube-context", context));
         }
-        if let Some(kubeconfig) = &self.arguments.cluster.kubeconfig {
+        if let Some(kubeconfig) = &self.arguments.cluster.connection.kubeconfig {
             command.arg(flag("kubeconfig", kubeconfig));
         }
         command.args(self.arguments.helm_flags.for_helm(uses));

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Exchange, Purpose, Request, Target};
 use crate::model::Identity;
-use crate::model::schema::{Catalog, TypeTable, add_document};
+use crate::model::schema::{Catalog, TypeTable, add_document, builtin, group_of};
 use crate::model::value::Value;
 
 /// Where the objects of one kind are served.
@@ -43,6 +43,20 @@ impl<'a> Endpoint<'a> {
                 .as_str()
                 .filter(|name| !name.contains('/'))?,
             namespaced: resource.field("namespaced").is_true(),
+        })
+    }
+
+    /// A built-in kind, in any of its versions.
+    pub fn built_in(api_version: &'a str, kind: &'a str) -> Option<Self> {
+        let resource = builtin::KINDS
+            .iter()
+            .filter(|row| row.kind == kind && group_of(row.api_version) == group_of(api_version))
+            .find_map(|row| row.resource.as_ref())?;
+        Some(Self {
+            api_version,
+            kind,
+            plural: resource.plural,
+            namespaced: resource.namespaced,
         })
     }
 
@@ -87,6 +101,11 @@ impl<'a> Discovery<'a> {
             fetched: TypeTable::extending(catalog.minor),
             endpoints: HashMap::default(),
         }
+    }
+
+    /// The server's Kubernetes minor version.
+    pub fn minor(&self) -> u8 {
+        self.catalog.minor
     }
 
     /// An endpoint that has been found already.

@@ -32,12 +32,22 @@ impl<'a> ClusterReader<'a> {
         endpoint: &Endpoint<'a>,
         query: &ListQuery<'_>,
     ) -> Result<Vec<ListItem<'a>>, FetchError> {
+        self.list_where(endpoint, query, None)
+    }
+
+    pub(super) fn list_where(
+        &mut self,
+        endpoint: &Endpoint<'a>,
+        query: &ListQuery<'_>,
+        field_selector: Option<&str>,
+    ) -> Result<Vec<ListItem<'a>>, FetchError> {
         let arena = self.exchange.arena;
         let mut items = Vec::new();
         let mut tokens: Vec<&str> = Vec::new();
         loop {
             let mut parameters = vec![("limit", query.page_size)];
             parameters.extend(query.label_selector.map(|it| ("labelSelector", it)));
+            parameters.extend(field_selector.map(|it| ("fieldSelector", it)));
             parameters.extend(tokens.last().map(|token| ("continue", *token)));
             let request = Request::get(query.purpose, &endpoint.collection(query.namespace));
             let reply = self.fetch(request.map(|request| request.with_query(&parameters)))?;
@@ -49,8 +59,14 @@ impl<'a> ClusterReader<'a> {
                     stamp: reply.stamp.map(|stamp| stamp.numbered(position + 1)),
                 });
             }
+            // A list of the state proves absence, so it must be the very list that was asked for.
+            // A reply without its URL may answer a request that had a selector.
+            let is_doubtful = query.purpose == Purpose::State
+                && (page.field("kind").text().strip_suffix("List") != Some(endpoint.kind)
+                    || !reply.raw.url.as_ref().is_some_and(|url| url.contains('?')));
             let why = match page.at("metadata.continue").text() {
                 _ if page.get("items").is_none() => "the reply is not a list",
+                _ if is_doubtful => "the reply may be another list",
                 "" => return Ok(items),
                 // This is what a host gets whose replies do not say which page they are.
                 token if tokens.contains(&token) => "the same page came twice",

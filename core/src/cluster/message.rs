@@ -30,6 +30,8 @@ words! {
         Release = "release",
         /// Finding the objects that a deployer keeps track of.
         Inventory = "inventory",
+        /// Reading the cluster state. The diff does without what cannot be read.
+        State = "state",
     }
 }
 

@@ -14,6 +14,7 @@ mod message;
 mod objects;
 mod releases;
 mod search;
+mod state;
 mod version;
 
 pub use self::cache::{ParsedReply, ReplyCache};
@@ -22,6 +23,7 @@ pub use self::driver::{Attempt, Driver, NextStep};
 pub use self::exchange::Exchange;
 use self::listing::ListItem;
 pub use self::message::{Purpose, Reply, Request, Target};
+pub use self::state::StateRead;
 pub use self::version::server_version;
 use crate::deployer::gitops::RelatedObjects;
 use crate::deployer::helm::ReleaseCache;
@@ -49,6 +51,7 @@ pub struct Snapshot<'a> {
     pub applications: Vec<ApplicationInCluster>,
     pub related: RelatedObjects<'a>,
     pub absent_namespaces: Vec<&'a str>,
+    pub state: StateRead<'a>,
     /// The warnings about reads that failed, and that the diff can do without.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -110,6 +113,7 @@ impl<'a> ClusterReader<'a> {
         mut applications: Applications<'a>,
         desired: &Contents<'a>,
         previous: Option<Contents<'a>>,
+        reads_state: bool,
     ) -> RoundResult<'a> {
         let config = &self.settings.deployer;
         let is_implied = previous.is_some() || config.release.is_some();
@@ -121,7 +125,7 @@ impl<'a> ClusterReader<'a> {
             let deployed: Vec<_> = live.iter().flatten().copied().collect();
             self.check_namespaces(&manifests, &deployed);
             applications.add_live(&deployed);
-            let with_application = manifests.iter().zip(live).map(|(manifest, live)| {
+            let with_application = manifests.iter().zip(&live).map(|(manifest, &live)| {
                 let number = applications.of_manifest(manifest.value, &manifest.origin);
                 (number.unwrap_or(DEFAULT_APPLICATION), manifest, live)
             });
@@ -148,6 +152,10 @@ impl<'a> ClusterReader<'a> {
             self.snapshot
                 .diagnostics
                 .push(warning.with_severity(Severity::Warning));
+        }
+        // This comes last, since what is needed depends on the live objects and the deletions.
+        if reads_state && self.exchange.is_settled() {
+            self.read_state(&manifests, &live);
         }
         RoundResult {
             exchange: self.exchange,

@@ -5,8 +5,8 @@ use super::helm::is_in_crds_folder;
 use super::hooks::{ARGOCD_HOOK, HELM_HOOK, is_hook, lists_any};
 use super::tracking::annotation;
 use crate::input::read::Object;
+use crate::model::Step;
 use crate::model::value::Value;
-use crate::model::workload::Step;
 use crate::report::Deployer;
 
 /// Helm's `InstallOrder`, less the kinds that no server has any more. Argo CD's `kindOrder` is the

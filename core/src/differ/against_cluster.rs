@@ -7,6 +7,7 @@ use crate::cluster::{
     ClusterReader, Exchange, ParsedReply, ReplyCache, RoundResult, server_version,
 };
 use crate::deployer::{Applications, applications_among};
+use crate::input::StateInput;
 use crate::input::cache::Stamp;
 use crate::input::read::{Contents, Role, read, read_values};
 use crate::model::budget::Budget;
@@ -146,11 +147,13 @@ impl Differ {
         }
         let desired = read(arena, &deploy.desired, Role::Manifests);
         let previous = pipeline::read_previous(arena, deploy);
-        let cluster_state = read(arena, &deploy.cluster_state, Role::ClusterState);
+        let given_state = StateInput::given(arena, deploy);
         let namespace = self.default_namespace(deploy, previous.as_ref());
-        cache
-            .crds
-            .update(desired.documents.iter(), cache.results.as_mut());
+        cache.crds.update(
+            &Vec::from_iter(given_state.iter().map(|it| &it.contents)),
+            &[&desired],
+            cache.results.as_mut(),
+        );
 
         let mut exchange = Exchange::new(arena, replies);
         let asked = server_version(&mut exchange, &self.settings);
@@ -169,7 +172,7 @@ impl Differ {
         let manifests = Vec::from_iter(manifests.flat_map(Contents::values));
         let among_manifests = applications_among(arena, default, in_config, &manifests, &[]);
         let applications = Applications::new(default, namespace, in_config, &among_manifests);
-        let round = &reader.read(applications, &desired, previous);
+        let round = &reader.read(applications, &desired, previous, given_state.is_none());
         context.catalog.fetched = round.fetched_schemas();
 
         let snapshot = &round.snapshot;
@@ -187,7 +190,10 @@ impl Differ {
             ),
             dry_runs_were_requested: true,
             previous: pipeline::read_previous(arena, deploy),
-            cluster_state,
+            cluster_state: given_state.unwrap_or_else(|| StateInput {
+                contents: read_values(arena, &snapshot.state.values, Role::ClusterState),
+                unread: Vec::from_iter(snapshot.state.failures.iter().map(|it| it.what.as_str())),
+            }),
             may_be_empty: deploy.may_be_empty,
             applications_in_cluster: &snapshot.applications,
             related: Some(&snapshot.related),

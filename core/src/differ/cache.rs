@@ -1,9 +1,12 @@
 //! What a session caches between diffs. A fresh diff starts with an empty cache.
 
+use foldhash::HashSet;
+
 use crate::deployer::helm::ReleaseCache;
 use crate::input::cache::Stamp;
-use crate::input::read::Document;
-use crate::model::schema::{TypeTable, add_crds, is_crd};
+use crate::input::read::{Contents, Document};
+use crate::model::Identity;
+use crate::model::schema::{TypeTable, add_crds, defined_kind, is_crd};
 use crate::pipeline::ResultCache;
 
 #[derive(Default)]
@@ -25,7 +28,7 @@ impl SessionCache {
     }
 }
 
-/// The schemas of the CRDs among the manifests, which will be in force after the deploy.
+/// The schemas of the CRDs in the input, as they will be in force after the deploy.
 #[derive(Default)]
 pub struct CompiledCrds {
     pub table: TypeTable,
@@ -35,14 +38,25 @@ pub struct CompiledCrds {
 }
 
 impl CompiledCrds {
-    /// Compiles the CRDs among some documents, unless they are unchanged since the last call. If
-    /// two define the same kind, the later CRD wins.
-    pub fn update<'d, 'a: 'd>(
+    /// Compiles the CRDs, unless they are unchanged since the last call. If two define the same
+    /// kind, the later CRD wins. A cluster has many, so those `in_cluster` count only for the kinds
+    /// that have manifests.
+    pub fn update<'a>(
         &mut self,
-        documents: impl Iterator<Item = &'d Document<'a>>,
+        in_cluster: &[&Contents<'a>],
+        manifests: &[&Contents<'a>],
         results: Option<&mut ResultCache>,
     ) {
-        let crds: Vec<_> = documents.filter(|it| is_crd(it.value)).collect();
+        let manifests = manifests.iter().flat_map(|it| &it.documents);
+        let is_a_crd = |document: &&Document<'a>| is_crd(document.value);
+        let in_cluster = in_cluster.iter().flat_map(|it| &it.documents);
+        let mut crds: Vec<_> = in_cluster.filter(is_a_crd).collect();
+        if !crds.is_empty() {
+            let ids = manifests.clone().map(|it| Identity::of_object(it.value));
+            let kinds: HashSet<_> = ids.map(|id| (id.group(), id.kind)).collect();
+            crds.retain(|crd| kinds.contains(&defined_kind(crd.value)));
+        }
+        crds.extend(manifests.filter(is_a_crd));
         let stamps: Option<Vec<_>> = crds.iter().map(|it| it.origin.stamp()).collect();
         if stamps.is_some() && stamps == self.stamps {
             return;

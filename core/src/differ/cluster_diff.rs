@@ -25,7 +25,7 @@ pub struct ClusterDiff {
 struct CachedDeploy {
     desired: CachedInput,
     previous: Option<CachedInput>,
-    cluster_state: CachedInput,
+    cluster_state: Option<CachedInput>,
     default_namespace: Option<String>,
     may_be_empty: MayBeEmpty,
 }
@@ -51,7 +51,10 @@ impl ClusterDiff {
                     .previous
                     .as_ref()
                     .map(|it| cached(Role::Previous, it)),
-                cluster_state: cached(Role::ClusterState, &deploy.cluster_state),
+                cluster_state: deploy
+                    .cluster_state
+                    .as_ref()
+                    .map(|it| cached(Role::ClusterState, it)),
                 default_namespace: deploy.default_namespace.clone(),
                 may_be_empty: deploy.may_be_empty,
             },
@@ -102,7 +105,7 @@ impl CachedDeploy {
         Deploy {
             desired: self.desired.as_input(),
             previous: self.previous.as_ref().map(CachedInput::as_input),
-            cluster_state: self.cluster_state.as_input(),
+            cluster_state: self.cluster_state.as_ref().map(CachedInput::as_input),
             default_namespace: self.default_namespace.clone(),
             may_be_empty: self.may_be_empty,
             ..Deploy::default()

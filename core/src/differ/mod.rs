@@ -3,6 +3,7 @@
 mod against_cluster;
 mod cache;
 mod cluster_diff;
+mod cluster_snapshot;
 mod session;
 mod stored;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use self::cache::SessionCache;
 pub use self::cluster_diff::ClusterDiff;
+pub use self::cluster_snapshot::{ClusterSnapshot, SavedState};
 pub use self::session::{Session, Slot};
 pub use self::stored::diff_stored;
 use crate::apiserver::KubernetesVersion;
@@ -94,9 +96,12 @@ impl Differ {
         let mut documents = pipeline::read(&arena, deploy);
         documents.records = cache.records.as_ref();
         // A previous CRD stands in for one that the manifests lack.
-        let manifests = documents.previous.iter().chain([&documents.desired]);
-        let manifests = manifests.flat_map(|contents| &contents.documents);
-        cache.crds.update(manifests, cache.results.as_mut());
+        let manifests = Vec::from_iter(documents.previous.iter().chain([&documents.desired]));
+        let in_cluster = [&documents.cluster_state.contents].into_iter();
+        let in_cluster = Vec::from_iter(in_cluster.chain(&documents.live));
+        cache
+            .crds
+            .update(&in_cluster, &manifests, cache.results.as_mut());
         let namespace = self.default_namespace(deploy, documents.previous.as_ref());
         let kube_version = &self.settings.kube_version;
         let context = self.context(

@@ -23,6 +23,8 @@ words! {
         DryRun = "dryRun",
         /// CRDs and OpenAPI documents, which add to the schemas of the options.
         Schemas = "schemas",
+        /// As [`Deploy::with_cluster_state`].
+        ClusterState = "clusterState",
     }
 }
 
@@ -60,6 +62,7 @@ struct Inputs {
     previous: CachedInput,
     dry_run: CachedInput,
     schemas: CachedInput,
+    cluster_state: CachedInput,
     default_namespace: Option<String>,
 }
 
@@ -74,6 +77,7 @@ impl Differ {
                 previous: CachedInput::new(Role::Previous),
                 dry_run: CachedInput::new(Role::DryRun),
                 schemas: CachedInput::new(Role::Settings),
+                cluster_state: CachedInput::new(Role::ClusterState),
                 default_namespace: None,
             },
             replies: None,
@@ -223,6 +227,7 @@ impl Inputs {
             Slot::Previous => &mut self.previous,
             Slot::DryRun => &mut self.dry_run,
             Slot::Schemas => &mut self.schemas,
+            Slot::ClusterState => &mut self.cluster_state,
         }
     }
 
@@ -232,6 +237,7 @@ impl Inputs {
             live: (!self.live.is_empty()).then(|| self.live.as_input()),
             dry_run: self.dry_run.as_input(),
             previous: (!self.previous.is_empty()).then(|| self.previous.as_input()),
+            cluster_state: (!self.cluster_state.is_empty()).then(|| self.cluster_state.as_input()),
             default_namespace: self.default_namespace.clone(),
             ..Deploy::default()
         }
@@ -258,7 +264,7 @@ impl std::str::FromStr for Slot {
         let mut slots = Self::ALL.iter().copied();
         slots.find(|slot| slot.as_str() == name).ok_or_else(|| {
             Error::options(format!(
-                "a session has no input `{name}`, but `desired`, `live`, `previous`, `dryRun` and `schemas`")).naming(&["dryRun"])
+                "a session has no input `{name}`, but `desired`, `live`, `previous`, `dryRun`, `schemas` and `clusterState`")).naming(&["dryRun", "clusterState"])
         })
     }
 }

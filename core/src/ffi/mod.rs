@@ -3,6 +3,7 @@
 
 pub use crate::cluster::{Attempt, Driver, NextStep};
 pub use crate::differ::{ClusterDiff, diff_stored, model_type, read_values};
+pub use crate::differ::{ClusterSnapshot, SavedState};
 pub use crate::input::{Tape, decode, from_json};
 pub use crate::model::nearest;
 pub use crate::pipeline::{helm_failure, program_message};

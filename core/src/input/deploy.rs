@@ -20,7 +20,7 @@ pub struct Deploy<'a> {
     pub(crate) live: Option<Input<'a>>,
     pub(crate) dry_run: Input<'a>,
     pub(crate) previous: Option<Input<'a>>,
-    pub(crate) cluster_state: Input<'a>,
+    pub(crate) cluster_state: Option<Input<'a>>,
     pub(crate) default_namespace: Option<String>,
     pub(crate) may_be_empty: MayBeEmpty,
 }
@@ -66,9 +66,11 @@ impl<'a> Deploy<'a> {
     /// Objects that bear on the deploy and are no part of it, such as Namespaces, policies, quotas
     /// and CRDs. They are never compared or pruned. A typed list, such as a `SecretList`, also
     /// proves that the cluster scope and the manifests' namespaces have no other such object.
+    ///
+    /// A diff against a cluster reads the state itself, unless it is given here.
     #[must_use]
     pub fn with_cluster_state(mut self, state: impl Into<Input<'a>>) -> Self {
-        self.cluster_state = state.into();
+        self.cluster_state = Some(state.into());
         self
     }
 

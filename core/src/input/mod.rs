@@ -4,6 +4,7 @@ pub(crate) mod cache;
 mod deploy;
 pub(crate) mod read;
 mod saved_report;
+mod state;
 mod tape;
 
 use std::borrow::Cow;
@@ -12,6 +13,7 @@ use std::fmt;
 pub use self::deploy::Deploy;
 pub(crate) use self::deploy::MayBeEmpty;
 pub use self::saved_report::from_json;
+pub(crate) use self::state::StateInput;
 pub use self::tape::Tape;
 pub(crate) use self::tape::Token;
 use crate::error::Error;

@@ -26,7 +26,7 @@ pub mod time;
 pub mod value;
 pub mod workload;
 
-pub use self::cluster_state::{ClusterState, Lookup, Order, Query};
+pub use self::cluster_state::*;
 pub use self::finding::{Finding, Quotation};
 pub use self::identity::{Identity, ObjectKey};
 pub use self::suggest::nearest;

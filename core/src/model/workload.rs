@@ -1,7 +1,6 @@
 //! The kinds that run pods, and where each keeps its pod spec.
 
 use super::Identity;
-pub use super::cluster_state::*;
 use super::schema::{Type, builtin};
 use super::value::Value;
 

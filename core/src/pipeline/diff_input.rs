@@ -9,8 +9,7 @@ use super::prune::Pruned;
 use crate::input::read::Object;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
-use crate::model::workload::{Step, WriteTime};
-use crate::model::{ClusterState, Identity, Lookup, ObjectKey};
+use crate::model::{ClusterState, Identity, Lookup, ObjectKey, Step, WriteTime};
 
 /// For the work that spans resources, which is done again in each diff of a session. The stages of
 /// one resource do not get this, and look other objects up in `state`.

@@ -1,20 +1,23 @@
 //! The input `clusterState`: its objects, and the lists among them that prove absence.
 
+mod saved;
+
 use foldhash::HashSet;
 
 use super::DiffContext;
-use crate::input::read::Contents;
-use crate::model::Identity;
+use crate::input::StateInput;
+use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::schema::{group_of, is_crd};
 use crate::model::value::{Arena, Value};
-use crate::model::workload::ListScope;
-use crate::report::{Code, Diagnostic, MASKED};
+use crate::model::{Identity, ListScope};
+use crate::report::{Code, Diagnostic, MASKED, Report, Topic, Unchecked};
 
 #[derive(Default)]
 pub struct GivenState<'a> {
     pub objects: Vec<(Identity<'a>, Value<'a>)>,
     pub lists: Vec<WholeList<'a>>,
     pub diagnostics: Vec<Diagnostic>,
+    unread: Vec<&'a str>,
 }
 
 /// A typed list, such as a `SecretList`.
@@ -27,7 +30,8 @@ pub struct WholeList<'a> {
 }
 
 impl<'a> GivenState<'a> {
-    pub fn new(arena: &'a Arena, context: DiffContext<'a>, contents: Contents<'a>) -> Self {
+    pub fn new(arena: &'a Arena, context: DiffContext<'a>, input: StateInput<'a>) -> Self {
+        let StateInput { contents, unread } = input;
         let mut problems = contents.problems;
         let mut objects = Vec::with_capacity(contents.documents.len());
         for document in contents.documents {
@@ -44,12 +48,41 @@ impl<'a> GivenState<'a> {
         let lists = lists.filter(|_| problems.is_empty());
         Self {
             objects,
+            unread,
             lists: lists.filter_map(WholeList::of).collect(),
             diagnostics: Vec::from_iter(
                 problems
                     .iter()
                     .map(|it| it.diagnostic(Code::UnreadableInput)),
             ),
+        }
+    }
+
+    /// Names, under the topic `admission`, the lists that the cluster did not give.
+    pub fn note_unread(&self, report: &mut Report, allowed: &[Topic]) {
+        const MOST_NAMED: usize = 4;
+        if self.unread.is_empty() || !report.changed {
+            return;
+        }
+        let (named, more) = self.unread.split_at(self.unread.len().min(MOST_NAMED));
+        let mut message = format!("the cluster state could not be read: {}", named.join(", "));
+        if !more.is_empty() {
+            message += &format!(" and {} more", more.len());
+        }
+        let help = "Use an account that may list the state, or give a snapshot as `clusterState`.";
+        match report
+            .unchecked
+            .iter_mut()
+            .find(|it| it.topic == Topic::Admission)
+        {
+            Some(gap) => {
+                gap.message = format!("{}; {message}", gap.message);
+                gap.help = format!("{} {help}", gap.help);
+            }
+            None => report.unchecked.push(Unchecked {
+                allowed: allowed.contains(&Topic::Admission),
+                ..Unchecked::new(Topic::Admission, message, help)
+            }),
         }
     }
 }
@@ -116,7 +149,7 @@ fn without_secrets<'a>(arena: &'a Arena, id: &Identity<'a>, object: Value<'a>) -
             object = object.with_option(arena, field, keys);
         }
         if let Some(annotations) = object.field("metadata").get("annotations") {
-            let rest = annotations.without(arena, crate::model::managed_fields::LAST_APPLIED);
+            let rest = annotations.without(arena, LAST_APPLIED);
             object = object.with_path(arena, "metadata.annotations", Some(rest));
         }
     }
@@ -131,3 +164,6 @@ fn masks_as_unknown<'a>(arena: &'a Arena, value: Value<'a>) -> Value<'a> {
         _ => value,
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -5,7 +5,7 @@ use crate::deployer::gitops::RelatedObjects;
 use crate::deployer::helm::ReleaseCache;
 use crate::deployer::{ApplicationInCluster, Applications, DeployerConfig, applications_among};
 use crate::input::read::{self, Contents, Role};
-use crate::input::{Deploy, MayBeEmpty};
+use crate::input::{Deploy, MayBeEmpty, StateInput};
 use crate::model::value::{Arena, Value};
 
 /// All that a diff is given, read but not yet matched up.
@@ -17,7 +17,7 @@ pub struct Documents<'a> {
     /// The dry runs answer requests that were made for these manifests.
     pub dry_runs_were_requested: bool,
     pub previous: Option<Contents<'a>>,
-    pub cluster_state: Contents<'a>,
+    pub cluster_state: StateInput<'a>,
     pub may_be_empty: MayBeEmpty,
     /// What the cluster says of each application, by its number.
     pub applications_in_cluster: &'a [ApplicationInCluster],
@@ -73,7 +73,7 @@ impl<'a> Documents<'a> {
     /// Every object that was given, hooks and duplicates too.
     pub fn objects(&self) -> Vec<Value<'a>> {
         let optional = self.live.iter().chain(&self.previous);
-        let all = optional.chain([&self.desired, &self.dry_runs, &self.cluster_state]);
+        let all = optional.chain([&self.desired, &self.dry_runs, &self.cluster_state.contents]);
         let related = self.related.iter().flat_map(|it| &it.found).copied();
         all.flat_map(Contents::values).chain(related).collect()
     }
@@ -91,7 +91,7 @@ pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
         dry_runs: read::read(arena, &deploy.dry_run, Role::DryRun),
         dry_runs_were_requested: false,
         previous: read_previous(arena, deploy),
-        cluster_state: read::read(arena, &deploy.cluster_state, Role::ClusterState),
+        cluster_state: StateInput::given(arena, deploy).unwrap_or_default(),
         may_be_empty: deploy.may_be_empty,
         applications_in_cluster: &[],
         related: None,

@@ -234,6 +234,7 @@ impl Gathered<'_> {
             .finish(setups, diff.paired, &diagnostics, allowed);
         let mut report = Report::new(resources, diagnostics);
         report.unchecked = unchecked;
+        diff.paired.given_state.note_unread(&mut report, allowed);
         report.kubernetes_version = Some(context.kube_version.name());
         report
     }
