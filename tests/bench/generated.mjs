@@ -97,3 +97,44 @@ export function crowd(count) {
     );
   return { desired: lines("debug"), live: lines("info") };
 }
+
+const ADMISSION = "admissionregistration.k8s.io/v1";
+
+/** Checks of the sorts that policy libraries have. Each takes a number, so that no two policies share an expression. */
+const CHECKS = [
+  (n) => `variables.containers.all(c, !c.image.endsWith(':latest') && !c.image.startsWith('bad${n}.io/'))`,
+  (n) => `variables.containers.all(c, c.image.matches('^(example[.]com|mirror${n}[.]io)/[a-z0-9-]+:[0-9.]+$'))`,
+  (n) => `variables.containers.all(c, c.?env.orValue([]).all(e, !e.name.lowerAscii().contains('secret${n}')))`,
+  (n) => `variables.containers.all(c, !('CAP${n}' in c.?securityContext.?capabilities.?add.orValue([])))`,
+  (n) => `variables.containers.all(c, quantity(c.resources.?limits.?memory.orValue('0')).isLessThan(quantity('${n}Gi')))`,
+  (n) => `object.metadata.labels.all(k, k != 'old${n}') && namespaceObject.metadata.name != 'closed'`,
+];
+
+/** A policy for every object and every pod, and its binding. Only the first finds fault, and it only warns. */
+function policy(number) {
+  const metadata = { name: `policy-${number}` };
+  const containers = `object.kind == 'Pod' ? object.spec.containers
+    : object.kind == 'Deployment' ? object.spec.template.spec.containers : []`;
+  const expression = number === 0 ? "object.kind != 'Deployment'" : CHECKS[number % CHECKS.length](number);
+  const rule = { apiGroups: ["*"], apiVersions: ["*"], operations: ["CREATE", "UPDATE"], resources: ["*"] };
+  const spec = {
+    matchConstraints: { resourceRules: [rule] },
+    variables: [{ name: "containers", expression: containers }],
+    validations: [{ expression, messageExpression: "object.metadata.name + ' is not allowed'" }],
+  };
+  const binding = { policyName: metadata.name, validationActions: [number === 0 ? "Warn" : "Deny"] };
+  return [
+    { apiVersion: ADMISSION, kind: "ValidatingAdmissionPolicy", metadata, spec },
+    { apiVersion: ADMISSION, kind: "ValidatingAdmissionPolicyBinding", metadata, spec: binding },
+  ];
+}
+
+/** The YAML of 1,000 new objects, and the cluster's state with so many policies. */
+export function guardedRelease() {
+  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop" } };
+  return {
+    desired: stream(times(334, workload).flat().slice(0, 1000)),
+    live: [],
+    stateWith: (count) => stream([namespace, ...times(count, policy).flat()]),
+  };
+}

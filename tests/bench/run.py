@@ -146,6 +146,13 @@ def large(folder):
         row(what, f"{peak / MB:.0f} MB", f"the input: {size / MB:.0f} MB", f"{peak / size:.1f}", target)
 
 
+def policies(folder):
+    run("npm", "pack", "--loglevel=error", f"--pack-destination={folder}")
+    none, sixty = measure("node", HERE / "policies.mjs").values()
+    what = "Node, 60 admission policies over 1,000 objects"
+    row(what, f"{sixty:.0f} ms", f"with none: {none:.0f} ms", f"{sixty - none:.0f} ms more", "1,000 ms more")
+
+
 def growth(_):
     for shape, size in SHAPES.items():
         runs = [[measure(BENCH, "scale", shape, size * factor, 5) for factor in (1, 10)] for _ in range(ROUNDS)]
@@ -169,7 +176,7 @@ def growth(_):
 
 
 def main():
-    parts = {part.__name__: part for part in (rust, python, node, large, growth)}
+    parts = {part.__name__: part for part in (rust, python, node, large, policies, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="?", type=Path, help="a folder with cases.jsonl.gz and crds.jsonl.gz")
     parser.add_argument("--only", action="append", choices=parts)

@@ -18,6 +18,7 @@ mod jq;
 mod limits;
 mod masking;
 mod plugins;
+mod policies;
 mod properties;
 mod reading;
 mod refusals;

@@ -3,7 +3,7 @@
 use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::value::{Arena, Value};
 
-const DAEMON_SET_GENERATION: &str = "deprecated.daemonset.template.generation";
+pub const DAEMON_SET_GENERATION: &str = "deprecated.daemonset.template.generation";
 
 /// An object without its status and bookkeeping, in the namespace that the request names. That
 /// namespace is empty for a cluster-scoped object. See

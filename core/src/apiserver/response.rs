@@ -18,7 +18,7 @@ pub struct Response<'a> {
     /// Fields that the server drops because their feature is off.
     pub gated: Vec<DroppedField>,
     /// What admission said before validation. [`Self::admission`] has both phases.
-    pub(super) mutating_phase: Review<'a>,
+    pub mutating_phase: Review<'a>,
     pub request: Request<'a>,
     /// The server as the request found it.
     pub server: ApiServer<'a>,

@@ -132,10 +132,6 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A result as JSON. An object literal such as `Object{}` or `JSONPatch{}` is a map.
-    #[cfg_attr(
-        not(test),
-        allow(dead_code, reason = "only a mutating policy needs it")
-    )]
     pub fn to_value(&self, value: CelValue<'a>) -> Outcome<'a, Value<'a>> {
         const NOT_JSON: Failure<'_> = Failure::Error("the result cannot be written as JSON");
         let _level = self.descend()?;

@@ -197,6 +197,13 @@ impl<'a> Scope<'_, 'a> {
             match (arguments.as_slice(), function.name.as_str()) {
                 ([CelValue::Optional(Some(content))], ".orValue") => return Ok(**content),
                 ([present @ CelValue::Optional(Some(_))], ".or") => return Ok(*present),
+                ([CelValue::Optional(None)], _) => arguments.push(self.evaluate(operand)?),
+                // Until 1.36 the server passes a value that is no optional through. Policies rely on
+                // that, but cel-go has since made it an error.
+                ([_], ".or" | ".orValue") if self.evaluator.minor > 36 => {
+                    return Err(Failure::Unknown);
+                }
+                ([plain], ".or" | ".orValue") => return Ok(*plain),
                 _ => arguments.push(self.evaluate(operand)?),
             }
         }

@@ -50,7 +50,7 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    pub(super) fn spend(&self, steps: usize) -> Outcome<'a, ()> {
+    pub fn spend(&self, steps: usize) -> Outcome<'a, ()> {
         let left = self.steps_left.get().saturating_sub(steps);
         self.steps_left.set(left);
         if left == 0 {
@@ -59,12 +59,12 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    pub(super) fn spend_on_bytes(&self, bytes: usize) -> Outcome<'a, ()> {
+    pub fn spend_on_bytes(&self, bytes: usize) -> Outcome<'a, ()> {
         self.spend(bytes / BYTES_PER_STEP)
     }
 
     /// Counts the values that are about to be built.
-    pub(super) fn spend_on_values(&self, count: usize) -> Outcome<'a, ()> {
+    pub fn spend_on_values(&self, count: usize) -> Outcome<'a, ()> {
         self.spend_on_bytes(count.saturating_mul(VALUE_BYTES))
     }
 

@@ -71,6 +71,11 @@ impl Program {
         self.names.has_variable(variable)
     }
 
+    /// The fields that the expression selects from a variable.
+    pub fn fields_of(&self, variable: &str) -> impl Iterator<Item = &str> {
+        self.names.fields_of(variable)
+    }
+
     /// A variable, type or function that the expression names and that does not exist.
     ///
     /// The functions are those of the libraries that Kubernetes 1.`minor` has. If the version is

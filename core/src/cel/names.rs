@@ -63,6 +63,13 @@ impl Names {
         self.variables.iter().any(|it| first_part(it) == variable)
     }
 
+    pub fn fields_of(&self, variable: &str) -> impl Iterator<Item = &str> {
+        let below = self.variables.iter().filter_map(|it| it.split_once('.'));
+        below
+            .filter(move |it| it.0 == variable)
+            .map(|it| first_part(it.1))
+    }
+
     pub fn first_undeclared(
         &self,
         minor: Option<u8>,

@@ -92,6 +92,18 @@ impl<'a> CelValue<'a> {
         }
     }
 
+    /// The result of a `messageExpression`, if the server would use it. See
+    /// `evalMessageExpression`.
+    pub fn as_message(self) -> Option<&'a str> {
+        /// `MaxEvaluatedMessageExpressionSizeBytes`
+        const MAX_BYTES: usize = 5 * 1024;
+        let Self::Str(message) = self else {
+            return None;
+        };
+        let message = message.trim();
+        ((1..=MAX_BYTES).contains(&message.len()) && !message.contains('\n')).then_some(message)
+    }
+
     /// A count or a position, as an `int`.
     pub fn count(count: usize) -> Self {
         Self::Int(count as i64)

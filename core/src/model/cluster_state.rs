@@ -3,6 +3,7 @@
 //! A resource's stages learn about other objects only from here. Every look-up can be recorded, so
 //! a session knows what each result depends on.
 
+mod expressions;
 mod known;
 mod order;
 
@@ -10,11 +11,16 @@ use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
 
+pub use self::expressions::Expressions;
 pub use self::known::{KnownObject, ListScope, Listing};
 pub use self::order::{Order, Step, WriteTime};
+use super::cel_source::CelSource;
 use super::schema::{defined_kind, is_crd};
 use super::value::Value;
 use super::{Identity, ObjectKey};
+
+/// The API group of admission policies and webhook configurations.
+pub const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
 
 #[derive(Clone, Default)]
 pub struct ClusterState<'a> {
@@ -26,6 +32,7 @@ pub struct ClusterState<'a> {
     write_times: HashMap<ObjectKey<'a>, WriteTime<'a>>,
     /// The answers to the look-ups that are not by an object's own key.
     answers: HashMap<(Index, ObjectKey<'a>), Lookup<'a>>,
+    expressions: Expressions,
     /// The look-ups so far, while they are being recorded.
     recorded: RefCell<Option<Vec<Query>>>,
 }
@@ -70,6 +77,8 @@ enum Index {
     List,
     ListEverywhere,
     Order,
+    OrderWithPause,
+    DynamicAdmission,
     AutoscalerOf,
     CrdOf,
     Pruned,
@@ -131,10 +140,36 @@ impl<'a> ClusterState<'a> {
 
     /// Whether the deployer is certain to write `object` before `resource`, or after it.
     pub fn order(&self, object: ObjectKey<'a>, resource: ObjectKey<'a>) -> Order {
-        self.note(Index::Order, [object, resource]);
+        self.order_by(Index::Order, object, resource)
+    }
+
+    /// As [`Self::order`], but it is `Before` only if the deployer also pauses between the two.
+    pub fn order_with_pause(&self, object: ObjectKey<'a>, resource: ObjectKey<'a>) -> Order {
+        self.order_by(Index::OrderWithPause, object, resource)
+    }
+
+    fn order_by(&self, index: Index, object: ObjectKey<'a>, resource: ObjectKey<'a>) -> Order {
+        self.note(index, [object, resource]);
         let times = self.write_times.get(&object);
-        let times = times.zip(self.write_times.get(&resource));
-        times.map_or(Order::Unknown, |(first, second)| first.against(second))
+        let Some((first, second)) = times.zip(self.write_times.get(&resource)) else {
+            return Order::Unknown;
+        };
+        match first.against(second) {
+            Order::Before if index == Index::OrderWithPause && !first.pauses_before(second) => {
+                Order::Unknown
+            }
+            order => order,
+        }
+    }
+
+    /// Whether anything is known of the cluster's admission policies or webhooks.
+    pub fn shows_dynamic_admission(&self) -> bool {
+        self.look_up(Index::DynamicAdmission, NO_KEY) != Lookup::Unknown
+    }
+
+    /// An expression of one of those. It is not recorded, because its text is all that it has.
+    pub fn expression(&self, text: &str) -> Option<&CelSource> {
+        self.expressions.get(text)
     }
 
     /// An object as the write of `resource` finds it. This is `Unknown` if the deploy writes the
@@ -170,6 +205,23 @@ impl<'a> ClusterState<'a> {
     /// The CRD that defines a kind.
     pub fn crd(&self, group: &'a str, kind: &'a str) -> Lookup<'a> {
         self.look_up(Index::CrdOf, kind_key(group, kind))
+    }
+
+    /// The group and kind of each policy's params.
+    pub fn param_kinds(&self) -> Vec<(&'a str, &'a str)> {
+        let mut kinds = Vec::new();
+        for kind in ["MutatingAdmissionPolicy", "ValidatingAdmissionPolicy"] {
+            for known in self.list(ADMISSION_GROUP, kind, "").objects {
+                let versions = known.before.object().into_iter().chain(known.manifest);
+                for params in versions.filter_map(|it| it.field("spec").get("paramKind")) {
+                    let id = Identity::of(params, Value::Null);
+                    if !kinds.contains(&(id.group(), id.kind)) {
+                        kinds.push((id.group(), id.kind));
+                    }
+                }
+            }
+        }
+        kinds
     }
 
     /// Whether an autoscaler is known to scale a workload.
@@ -260,7 +312,7 @@ impl<'a> ClusterState<'a> {
         match index {
             Index::List => Answer::Many(self.list(key.group, key.kind, key.namespace)),
             Index::ListEverywhere => Answer::Many(self.list_everywhere(key.group, key.kind)),
-            Index::Order => Answer::Order(self.order(key, other)),
+            Index::Order | Index::OrderWithPause => Answer::Order(self.order_by(index, key, other)),
             _ => Answer::One(self.look_up(index, key)),
         }
     }
@@ -271,16 +323,33 @@ impl<'a> ClusterState<'a> {
     /// Says that every object of a kind in a scope is about to be inserted.
     pub fn mark_whole(&mut self, group: &'a str, kind: &'a str, scope: ListScope<'a>) {
         self.whole.insert((group, kind, scope));
+        self.note_group(group);
     }
 
     /// Sets what an object is before the deploy, or with `Deployed` its manifest.
     pub fn set(&mut self, key: ObjectKey<'a>, answer: Lookup<'a>) {
+        self.note_group(key.group);
+        if let Some(object) = answer.object().filter(|_| key.group == ADMISSION_GROUP) {
+            self.expressions.add_all(object);
+        }
         let mut known = self.known(key);
         match answer {
             Lookup::Deployed(manifest) => known.manifest = Some(manifest),
             before => known.before = before,
         }
         self.objects.insert(key, known);
+    }
+
+    fn note_group(&mut self, group: &str) {
+        if group == ADMISSION_GROUP {
+            self.answers
+                .insert((Index::DynamicAdmission, NO_KEY), Lookup::Live(Value::Null));
+        }
+    }
+
+    /// `session` has the expressions of the last diff, and gets those of this one.
+    pub fn share_expressions(&mut self, session: &mut Expressions) {
+        self.expressions.share_with(session);
     }
 
     /// Makes the lists, once every object has been set.

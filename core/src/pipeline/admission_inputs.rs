@@ -7,7 +7,7 @@ use super::predict::predict;
 use super::resource_input::ResourceInput;
 use crate::model::schema::TypeTable;
 use crate::model::value::Arena;
-use crate::model::{ClusterState, Lookup};
+use crate::model::{ADMISSION_GROUP, ClusterState, Lookup};
 
 /// Puts the prediction in place of the manifest, for each such object that the deploy updates.
 pub fn predict_into<'a>(
@@ -17,9 +17,10 @@ pub fn predict_into<'a>(
     setups: &'a Setups<'a>,
     paired: &'a Paired<'a>,
 ) {
-    // These predictions need no other object. Neither an empty state nor the table of a built-in
-    // kind owns any memory, so the arena need not drop them.
+    // These predictions need no other object. Neither an empty state nor the table of a kind with
+    // a schema owns any memory, so the arena need not drop them.
     let no_state = &*arena.alloc(ClusterState::default());
+    let param_kinds = state.param_kinds();
     for pair in paired.pairs.iter().filter(|pair| !pair.failed) {
         let id = pair.manifest.id;
         let is_read = match (id.group(), id.kind) {
@@ -30,9 +31,10 @@ pub fn predict_into<'a>(
             | ("networking.k8s.io", "IngressClass") => true,
             // A release has many, and only a pod reads one.
             ("", "ServiceAccount") => !paired.given_state.lists.is_empty(),
-            _ => false,
+            (ADMISSION_GROUP, _) => true,
+            other => param_kinds.contains(&other),
         };
-        if !is_read || !context.catalog.is_built_in(id.api_version, id.kind) {
+        if !is_read || context.catalog.type_of(id.api_version, id.kind).is_none() {
             continue;
         }
         let Some(before) = state.before(id.key()).object() else {

@@ -15,7 +15,7 @@ use super::pair::Pair;
 use super::stages::{ResourceFacts, ResourceResult};
 use crate::deployer::DeployerSetup;
 use crate::input::cache::Stamp;
-use crate::model::Query;
+use crate::model::{Expressions, Query};
 use crate::report::{Diagnostic, Range, Resource};
 
 #[derive(Default)]
@@ -34,6 +34,8 @@ pub struct ResultCache {
     pub sources: [Option<Stamp>; 2],
     /// The stamp of the CRDs among the manifests.
     pub crds: Option<Stamp>,
+    /// The policies' expressions, with the programs that have been compiled from them.
+    pub expressions: Expressions,
 }
 
 struct Entry {

@@ -6,10 +6,12 @@ use super::DiffContext;
 use super::mask::DiffSecrets;
 use super::pair::{Pair, Paired, Setups};
 use super::prune::Pruned;
+use crate::deployer::DeployerSetup;
 use crate::input::read::Object;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::model::{ClusterState, Identity, Lookup, ObjectKey, Step, WriteTime};
+use crate::report::Deployer;
 
 /// For the work that spans resources, which is done again in each diff of a session. The stages of
 /// one resource do not get this, and look other objects up in `state`.
@@ -58,24 +60,35 @@ pub fn cluster_state<'a>(
             _ => Value::EMPTY_MAP.with_path(arena, "metadata.name", Some(name.into())),
         };
         state.set(key, Lookup::Deployed(namespace));
-        state.set_write_time(key, write_time(application, [Step::FIRST; 2]));
+        state.set_write_time(
+            key,
+            write_time(&paired.setup, application, [Step::FIRST; 2]),
+        );
     }
     for (position, pair) in paired.pairs.iter().enumerate() {
         let manifest = &pair.manifest;
         state.insert(manifest.id, Lookup::Deployed(manifest.value));
         if let Some(steps) = setups.of(pair).write_steps(manifest, position) {
-            state.set_write_time(manifest.id.key(), write_time(pair.application, steps));
+            state.set_write_time(
+                manifest.id.key(),
+                write_time(setups.of(pair), pair.application, steps),
+            );
         }
     }
     state.sort();
     state
 }
 
-fn write_time(application: usize, [earliest, latest]: [Step<'_>; 2]) -> WriteTime<'_> {
+fn write_time<'a>(
+    setup: &DeployerSetup<'_>,
+    application: usize,
+    [earliest, latest]: [Step<'a>; 2],
+) -> WriteTime<'a> {
     WriteTime {
         application,
         earliest,
         latest,
+        pauses_after_wave: setup.deployer == Some(Deployer::ArgoCd),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The objects that have no manifest any more, and what the deployer does with them.
 
+use std::cell::LazyCell;
+
 use foldhash::HashMap;
 
 use super::cascade::spare_children;
@@ -250,8 +252,9 @@ fn candidates<'c, 'a>(
     candidates
 }
 
-/// Sends the deletion to the server, and returns the object's resource in the report.
-pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> Resource {
+/// Sends the deletion to the server, and returns the object's resource in the report, with what
+/// admission could not know.
+pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> (Resource, Vec<String>) {
     let (arena, context, setup, id) = (diff.arena, diff.context, pruned.setup, pruned.id);
     let stored = pruned.value();
     let content = without_bookkeeping(arena, stored, id.namespace);
@@ -263,8 +266,22 @@ pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> Resource {
     let mut resource = blank_resource(&id, Status::Pruned);
     resource.deployer = setup.deployer;
     let response = server.handle(Request::new(Operation::Delete, id));
-    let findings = response.admission().findings.iter();
-    resource.diagnostics = findings.map(|it| it.diagnostic.clone()).collect();
+    let review = response.admission();
+    let masks = pruned.object.map(|object| {
+        LazyCell::new(|| {
+            let may_substitute = flux::may_substitute_secrets(setup.config, setup.deployer);
+            Masks::of_object(diff.secrets, arena, server.ty, object)
+                .with_previous(pruned.previous, may_substitute)
+        })
+    });
+    for finding in &review.findings {
+        let diagnostic = finding.diagnostic.clone();
+        resource.diagnostics.push(diff.secrets.cleaned(
+            masks.as_deref(),
+            diagnostic,
+            finding.quotation.as_ref(),
+        ));
+    }
     resource.refused = resource.diagnostics.iter().any(Diagnostic::is_refusal);
     resource.diagnostics.extend(pruned.notes.iter().cloned());
     if let Some(other) = pruned.moved_to {
@@ -275,13 +292,8 @@ pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> Resource {
         ));
     }
     if context.settings.options.objects == Some(true) {
-        resource.live = Some(match pruned.object {
-            Some(object) => {
-                let may_substitute = flux::may_substitute_secrets(setup.config, setup.deployer);
-                let masks = Masks::of_object(diff.secrets, arena, server.ty, object)
-                    .with_previous(pruned.previous, may_substitute);
-                masks.alone(content).to_json()
-            }
+        resource.live = Some(match &masks {
+            Some(masks) => masks.alone(content).to_json(),
             None => serde_json::json!({
                 "apiVersion": id.api_version,
                 "kind": id.kind,
@@ -289,5 +301,8 @@ pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> Resource {
             }),
         });
     }
-    resource
+    (
+        resource,
+        review.unknown.iter().map(|it| (*it).into()).collect(),
+    )
 }

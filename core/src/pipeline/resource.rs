@@ -44,13 +44,11 @@ pub fn build<'a>(
     resource.diagnostics.reserve_exact(explained.findings.len());
     for mut finding in explained.findings {
         let quotation = finding.quotation.take();
-        let mut diagnostic = masked_finding(input, masks, || *view, finding);
-        if let Some(quotation) = quotation {
-            secrets.add_quotation(masks, &mut diagnostic, &quotation);
-        }
-        resource.diagnostics.push(diagnostic);
+        let diagnostic = masked_finding(input, masks, || *view, finding);
+        resource
+            .diagnostics
+            .push(secrets.cleaned(Some(masks), diagnostic, quotation.as_ref()));
     }
-    secrets.clean(Some(masks), &mut resource.diagnostics);
 
     if input.context.settings.options.objects == Some(true) {
         resource.live = explained.live.map(|_| view.live.to_json());

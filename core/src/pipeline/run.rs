@@ -28,7 +28,7 @@ pub fn diff<'a>(
     context: DiffContext<'a>,
     documents: Documents<'a>,
     mut diagnostics: Vec<Diagnostic>,
-    cache: Option<&mut ResultCache>,
+    mut cache: Option<&mut ResultCache>,
 ) -> Report {
     let settings = context.settings;
     let mut objects = documents.objects();
@@ -41,6 +41,9 @@ pub fn diff<'a>(
     admission_inputs::predict_into(&mut state, arena, context, &setups, &paired);
     for pruned in &pruning.objects {
         state.mark_pruned(pruned.id.key());
+    }
+    if let Some(cache) = &mut cache {
+        state.share_expressions(&mut cache.expressions);
     }
     let given_secrets = secrets_among(arena, objects);
     add_hooks_to_state(arena, &paired, &setups, &mut state);
@@ -148,6 +151,8 @@ impl Gathered<'_> {
             .add(pair.application, &findings.ignore_rules);
         self.mask_rules.add(pair.application, &findings.mask_rules);
         self.unevaluated_rules += findings.unevaluated_rules;
+        self.unchecked
+            .add_admission(&pair.manifest.id, &findings.unknown_to_admission);
         for topic in findings.unchecked {
             self.unchecked
                 .add(topic, &pair.manifest.id, pair.manifest.value);
@@ -196,8 +201,11 @@ impl Gathered<'_> {
                 stages::run(&input, diff.secrets).findings.observation
             });
         }
-        self.resources
-            .extend(pruned.iter().map(|it| prune::delete(diff, it)));
+        for pruned in &pruned {
+            let (resource, unknown) = prune::delete(diff, pruned);
+            self.resources.push(resource);
+            self.unchecked.add_admission(&pruned.id, &unknown);
+        }
         effects.finish(
             diff,
             &cascade,

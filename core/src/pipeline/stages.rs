@@ -31,6 +31,8 @@ pub struct ResourceFacts {
     /// How many CEL rules have an unknown result.
     pub unevaluated_rules: usize,
     pub unchecked: Vec<Topic>,
+    /// What keeps the topic `admission` unchecked, such as "the webhooks".
+    pub unknown_to_admission: Vec<String>,
 }
 
 pub fn run<'a>(input: &ResourceInput<'a>, secrets: &'a DiffSecrets<'a>) -> ResourceResult {
@@ -84,6 +86,7 @@ pub fn run<'a>(input: &ResourceInput<'a>, secrets: &'a DiffSecrets<'a>) -> Resou
     let mut explained = explain::explain(input, &predicted, compared);
     explained.findings.extend(doubt);
     findings.unchecked = unchecked::topics(input, &predicted, &explained);
+    findings.unknown_to_admission = unchecked::of_admission(input, &predicted, &explained);
     finish(input, secrets, &masks, explained, &written, findings)
 }
 

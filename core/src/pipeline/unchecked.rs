@@ -33,27 +33,49 @@ pub fn topics(
     };
     let is_update = server.live.is_some() && !predicted.is_recreation();
 
-    // A dry run that the user gave may be older than the manifest, and only a record of the last
-    // apply can show a field that has left since.
-    let may_be_stale = predicted.method == Method::DryRun
-        && !input.pair.dry_run_was_requested
-        && !input.setup.config.is_verbatim;
+    // Only a record of the last apply can show a field that has left since a dry run was made.
     let has_record = !server.managers.is_empty() || plan.previous.is_some();
-    if has(Code::RemovalsUnknown) || (is_update && may_be_stale && !has_record) {
+    if has(Code::RemovalsUnknown) || (is_update && may_be_stale(input, predicted) && !has_record) {
         topics.push(Topic::Removals);
     }
 
     let changes = !matches!(explained.status, Status::Unchanged | Status::Error);
-    let is_offline = predicted.method == Method::Offline;
-    if (changes && is_offline) || (may_be_stale || is_offline) && has(Code::DryRunUnreadable) {
-        topics.push(Topic::Admission);
-    }
-
     let knows_owners = input.setup.has_cluster && !server.managers.is_empty();
     if is_update && changes && input.applier.apply == Apply::Server && !knows_owners {
         topics.push(Topic::Conflicts);
     }
     topics
+}
+
+/// What keeps the topic `admission` unchecked for one manifest. A dry run leaves nothing.
+pub fn of_admission(
+    input: &ResourceInput<'_>,
+    predicted: &Predicted<'_>,
+    explained: &Explained<'_>,
+) -> Vec<String> {
+    let mut unknown = explained.unknown_to_admission.clone();
+    if !predicted.plan.writes() {
+        return Vec::new();
+    }
+    let is_offline = predicted.method == Method::Offline;
+    let changes = !matches!(explained.status, Status::Unchanged | Status::Error);
+    if explained.unevaluated_rules > 0 || (is_offline && changes && !input.server().has_schema) {
+        unknown.push("what the rules of a CRD say");
+    }
+    let mut findings = explained.findings.iter();
+    if (is_offline || may_be_stale(input, predicted))
+        && findings.any(|it| it.diagnostic.code == Code::DryRunUnreadable)
+    {
+        unknown.push("what a dry run of these manifests shows");
+    }
+    unknown.into_iter().map(Into::into).collect()
+}
+
+/// A dry run that the user gave may be older than the manifest.
+fn may_be_stale(input: &ResourceInput<'_>, predicted: &Predicted<'_>) -> bool {
+    predicted.method == Method::DryRun
+        && !input.pair.dry_run_was_requested
+        && !input.setup.config.is_verbatim
 }
 
 /// Gathers the topics of all manifests.
@@ -62,6 +84,7 @@ pub struct UncheckedTopics {
     /// Each entry comes with the number of manifests that it is about. Its message is the name of
     /// the first until [`Self::finish`] words it.
     by_topic: BTreeMap<Topic, (Unchecked, usize)>,
+    unknown_to_admission: BTreeSet<String>,
     /// The resources whose pods could not be judged, and what the state lacks for that.
     unjudged_pods: Vec<String>,
     lacking_for_pods: BTreeSet<String>,
@@ -86,6 +109,18 @@ impl UncheckedTopics {
         if let Some((gap, _)) = self.by_topic.get_mut(&Topic::Hooks) {
             let effects = effects_of_deleting(&hook.id).iter().copied();
             gap.add_codes(effects.map(AnyCode::Effect));
+        }
+    }
+
+    /// `unknown` is what admission could not know of a write or a deletion.
+    pub fn add_admission(&mut self, id: &Identity<'_>, unknown: &[String]) {
+        if !unknown.is_empty() {
+            self.add(Topic::Admission, id, Value::Null);
+        }
+        for what in unknown {
+            if !self.unknown_to_admission.contains(what) {
+                self.unknown_to_admission.insert(what.clone());
+            }
         }
     }
 
@@ -131,6 +166,11 @@ impl UncheckedTopics {
                 1 => format!("{what} {}", gap.message),
                 _ => format!("{what} {} and {} more", gap.message, count - 1),
             };
+            if topic == Topic::Admission {
+                let unknown = Vec::from_iter(self.unknown_to_admission.iter().map(String::as_str));
+                gap.message
+                    .extend([", as the input does not show ", &unknown.join(", ")]);
+            }
             if topic == Topic::Admission && with_code(Code::CelNotEvaluated).is_some() {
                 gap.add_codes([Code::InvalidValue, Code::ImmutableField].map(AnyCode::Diagnostic));
             }
@@ -161,8 +201,8 @@ fn wording(topic: Topic) -> (&'static str, &'static str) {
             "Give `previous`, or fetch the live objects with kubectl get --show-managed-fields.",
         ),
         Topic::Admission => (
-            "no dry run shows what admission webhooks, policies and CEL rules do to",
-            "Give a server dry run of these manifests.",
+            "admission is not fully checked for",
+            "Give a server dry run of these manifests, or a whole `clusterState`.",
         ),
         Topic::Children => (
             "the manifests do not show what is deployed by",

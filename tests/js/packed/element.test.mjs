@@ -231,7 +231,7 @@ test("the element", needsBrowser, async (t) => {
   await t.test("it says what was not checked", async () => {
     await start(edited("new"));
     await button("1 topic not checked").click();
-    await shows("no dry run shows what admission webhooks");
+    await shows("admission is not fully checked for");
   });
 
   await t.test("a host sets its colours and its words for options", async () => {

@@ -6,10 +6,12 @@ mod default_storage_class;
 mod default_toleration_seconds;
 mod limit_ranger;
 mod lookup;
+mod mutating_admission_policy;
 mod namespace_lifecycle;
 mod persistent_volume_claim_resize;
 mod plugin;
 mod pod_security;
+mod policy;
 mod priority;
 mod resource_quota;
 mod review;
@@ -17,10 +19,13 @@ mod runtime_class;
 mod service_account;
 mod storage_object_in_use_protection;
 mod taint_nodes_by_condition;
+mod validating_admission_policy;
+mod webhook;
 
 use self::plugin::Plugin;
+use self::policy::Phase;
 pub use self::resource_quota::Charge;
-pub use self::review::Review;
+pub use self::review::{Review, allow_for_mutation};
 use super::{ApiServer, Request};
 use crate::model::schema::builtin::*;
 use crate::model::value::{Editor, Value};
@@ -43,6 +48,15 @@ pub fn admit<'a>(
     if !object.value.is_null() {
         admit_by_kind(plugin, object);
     }
+    if !server.state.shows_dynamic_admission() {
+        return plugin
+            .review
+            .ends_unknown("the admission policies and webhooks");
+    }
+    if !object.value.is_null() {
+        mutating_admission_policy::admit(plugin, object, admit_by_kind);
+    }
+    webhook::note_matches(plugin, Phase::Mutating, object.value);
 }
 
 fn admit_by_kind<'a>(plugin: &mut Plugin<'_, 'a>, object: &mut Editor<'a>) {
@@ -74,23 +88,26 @@ pub fn validate<'a>(
     object: Value<'a>,
     review: &mut Review<'a>,
 ) {
+    let earlier = review.findings.len();
+    let plugin = &mut Plugin {
+        server,
+        request,
+        review,
+    };
     if !object.is_null() {
-        validate_by_kind(
-            &mut Plugin {
-                server,
-                request,
-                review,
-            },
-            object,
-        );
-        resource_quota::validate(
-            &mut Plugin {
-                server,
-                request,
-                review,
-            },
-            object,
-        );
+        validate_by_kind(plugin, object);
+    }
+    if server.state.shows_dynamic_admission() {
+        validating_admission_policy::validate(plugin, object);
+        webhook::note_matches(plugin, Phase::Validating, object);
+    }
+    if !object.is_null() {
+        resource_quota::validate(plugin, object);
+    }
+    if let Some(mutator) = review.unknown_mutator {
+        for finding in review.findings.iter_mut().skip(earlier) {
+            allow_for_mutation(finding, mutator);
+        }
     }
 }
 

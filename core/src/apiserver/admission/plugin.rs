@@ -47,6 +47,20 @@ impl<'a> Plugin<'_, 'a> {
         found
     }
 
+    /// Notes a policy or a webhook that may deny the request, or warn of it.
+    pub fn cannot_decide(&mut self, kind: &str, name: &str) {
+        let what = format!("what the {kind} {name} does");
+        self.review.ends_unknown(self.server.arena.alloc_str(&what));
+        self.review.is_undecided = true;
+    }
+
+    /// Notes one that may also change the object.
+    pub fn may_be_mutated_by(&mut self, kind: &str, name: &str) {
+        self.cannot_decide(kind, name);
+        let mutator = self.server.arena.alloc_str(&format!("the {kind} {name}"));
+        self.review.unknown_mutator.get_or_insert(mutator);
+    }
+
     /// `predicate` follows the field's path. `by` is the object that has the rule.
     pub fn deny(&mut self, by: ObjectKey<'a>, field: Node<'a>, predicate: String, help: &str) {
         let denial = Finding::at(Code::AdmissionDenied, &field.steps(), predicate, help);

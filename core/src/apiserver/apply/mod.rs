@@ -9,12 +9,13 @@ mod versions;
 
 pub use self::conflicts::FieldConflict;
 pub use self::conversion::{Conversion, METRICS_ANNOTATION, converts_exactly};
+pub use self::merge::merge;
 use super::{ApiServer, Merged, Request};
 use crate::model::value::Value;
 
 /// The object that an apply over `live` asks the server to store.
 pub fn apply<'a>(server: &ApiServer<'a>, request: &Request<'a>, live: Value<'a>) -> Merged<'a> {
-    let merged = merge::merge(server.arena, server.ty, live, request.manifest);
+    let merged = merge(server.arena, server.ty, live, request.manifest);
     let server = &ApiServer {
         managers: versions::counted_managers(server, request.manifest),
         ..*server

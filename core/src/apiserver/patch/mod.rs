@@ -1,6 +1,7 @@
 //! A patch as a tree, and its format on the wire.
 
 mod apply;
+pub(super) mod json_patch;
 
 pub use self::apply::{apply, without_nulls};
 use crate::model::value::{Arena, Entry, Value, sorted_map};

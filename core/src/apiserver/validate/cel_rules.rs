@@ -16,9 +16,6 @@ use crate::model::value::{Size, Value};
 use crate::model::{Finding, Quotation};
 use crate::report::Code;
 
-/// `MaxEvaluatedMessageExpressionSizeBytes`
-const MAX_MESSAGE_BYTES: usize = 5 * 1024;
-
 /// What the rules of the object's kind refuse, and how many of them ended unknown.
 pub fn check<'a>(
     server: &ApiServer<'a>,
@@ -228,20 +225,14 @@ impl<'a> Walk<'_, 'a> {
         refusal(code, &place.path(self.server.ty), field, predicate, help)
     }
 
-    /// The result of `messageExpression`, if the server would use it. See `evalMessageExpression`.
+    /// The result of `messageExpression`, if the server would use it.
     fn computed_message(&self, rule: &'a ValidationRule, node: &Node<'a>) -> Option<Quotation<'a>> {
         let program = Program::of(rule.message_expression.as_ref()?);
         // Here the server binds the plain old value, even under `optionalOldSelf`.
         let evaluate = || self.evaluate(program, node, false);
-        let (Ok(CelValue::Str(message)), sources) = self.evaluator.tracing(&evaluate) else {
-            return None;
-        };
-        let message = message.trim();
-        let is_fit = (1..=MAX_MESSAGE_BYTES).contains(&message.len()) && !message.contains('\n');
-        is_fit.then(|| Quotation {
-            text: message.into(),
-            sources,
-        })
+        let (outcome, sources) = self.evaluator.tracing(&evaluate);
+        let text = outcome.ok()?.as_message()?.into();
+        Some(Quotation { text, sources })
     }
 }
 

@@ -91,7 +91,7 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
 
     fn value(&mut self, ty: Type<'a>, value: Value<'a>) {
         match (ty.shape(), value) {
-            (Shape::Any, _) | (_, Value::Null) => {}
+            (Shape::Any, _) | (_, Value::Null | Value::Unknown) => {}
             (Shape::Map, Value::Map(_)) => self.map(ty, value),
             (Shape::List, Value::List(_)) => self.list(ty, value),
             (Shape::Int | Shape::IntOrStr, Value::Int(number)) => {

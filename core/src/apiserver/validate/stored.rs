@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::field::{Cause, Field};
 use super::{MAX_REFUSALS, Verdict, builtin, cel_rules, custom, refusal};
 use crate::apiserver::{ApiServer, Operation, Request, Response};
+use crate::model::ADMISSION_GROUP;
 use crate::model::formats::{DNS_LABEL, PATH_SEGMENT};
 use crate::model::path::Step;
 use crate::model::schema::builtin::{ANY, APPS_V1_STATEFUL_SET};
@@ -80,6 +81,9 @@ fn run<'a>(
     } else {
         // Every server asks this much, whatever the kind: `BeforeCreate` and `BeforeUpdate`.
         builtin::meta::object_meta(root.at("metadata"), PATH_SEGMENT);
+        if id.group() == ADMISSION_GROUP {
+            builtin::expressions::of_policy_without_schema(root.at("spec"));
+        }
     }
     if server.has_schema && old.is_none() {
         root.at("metadata").at("namespace").is(DNS_LABEL);

@@ -26,6 +26,8 @@ pub struct WriteTime<'a> {
     pub application: usize,
     pub earliest: Step<'a>,
     pub latest: Step<'a>,
+    /// The deployer waits after each wave, as Argo CD does for two seconds.
+    pub pauses_after_wave: bool,
 }
 
 impl Step<'_> {
@@ -38,6 +40,11 @@ impl Step<'_> {
 }
 
 impl WriteTime<'_> {
+    pub(super) fn pauses_before(&self, later: &Self) -> bool {
+        let (own, other) = (self.latest, later.earliest);
+        self.pauses_after_wave && (own.phase, own.wave) < (other.phase, other.wave)
+    }
+
     pub(super) fn against(&self, other: &Self) -> Order {
         if self.application != other.application {
             Order::Unknown

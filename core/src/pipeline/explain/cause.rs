@@ -21,6 +21,7 @@ pub struct Causes<'s, 'a> {
     has_applied: bool,
     owners: Owners<'a>,
     same_offline: LastAnswer<'a>,
+    due_to_a_policy: LastAnswer<'a>,
     same_order: LastAnswer<'a>,
     same_value: LastAnswer<'a>,
 }
@@ -56,6 +57,7 @@ impl<'s, 'a> Causes<'s, 'a> {
             has_applied: previous.is_some() || has_entry,
             owners: Owners::new(server.arena, server.ty, server.managers),
             same_offline: LastAnswer::default(),
+            due_to_a_policy: LastAnswer::default(),
             same_order: LastAnswer::default(),
             same_value: LastAnswer::default(),
         }
@@ -80,7 +82,7 @@ impl<'s, 'a> Causes<'s, 'a> {
             None if difference.op == Op::Move => parent_of(path),
             None => path,
         };
-        if self.only_the_dry_run_changes(unit, difference.op) {
+        if self.only_the_dry_run_changes(unit, difference.op) || self.is_due_to_a_policy(unit) {
             return Cause::Admission;
         }
 
@@ -150,6 +152,23 @@ impl<'s, 'a> Causes<'s, 'a> {
         }
         let answer = self.lookup(live, unit) == self.lookup(self.predicted.offline, unit);
         self.same_offline.set(unit, answer)
+    }
+
+    /// Whether a mutating policy sets a field, and no edit of the manifest would change it anyway.
+    fn is_due_to_a_policy(&mut self, unit: &[Step<'a>]) -> bool {
+        let response = self.predicted.response.as_ref();
+        let Some([before, after]) = response.and_then(|it| it.mutating_phase.mutation) else {
+            return false;
+        };
+        if let Some(answer) = self.due_to_a_policy.get(unit) {
+            return answer;
+        }
+        let at = |version| self.lookup(version, unit);
+        let is_as_before = self.previous.is_some_and(|it| at(it) == at(self.sent));
+        let is_as_live = at(before) == self.predicted.live.and_then(at);
+        let answer =
+            at(before) != at(after) && (is_as_live || is_as_before || at(self.sent).is_none());
+        self.due_to_a_policy.set(unit, answer)
     }
 
     fn lookup(&self, version: Value<'a>, path: &[Step<'a>]) -> Option<Value<'a>> {

@@ -41,6 +41,8 @@ pub struct Explained<'a> {
     pub findings: Vec<Finding<'a>>,
     /// How many CEL rules have an unknown result.
     pub unevaluated_rules: usize,
+    /// What admission could not know, where that matters.
+    pub unknown_to_admission: Vec<&'a str>,
 }
 
 impl Explained<'_> {
@@ -102,6 +104,7 @@ pub fn failure<'a>(input: &ResourceInput<'a>) -> Explained<'a> {
         conflicts: Vec::new(),
         findings: diagnostics.map(Finding::from).collect(),
         unevaluated_rules: 0,
+        unknown_to_admission: Vec::new(),
     }
 }
 
@@ -126,7 +129,7 @@ pub fn explain<'a>(
     let mut findings = findings(input, predicted, &filtered);
     let verdict = refusals::of_the_object(input, predicted, &filtered);
     findings.extend(verdict.refusals);
-    let admission = admission::review(predicted, &filtered);
+    let mut admission = admission::review(predicted, &filtered);
     findings.extend(admission.findings);
     findings.extend(admission::being_deleted(input));
 
@@ -141,6 +144,10 @@ pub fn explain<'a>(
     } else {
         Status::Unchanged
     };
+    // What is sent again unchanged has been let in before, so only a known doubt counts.
+    if matches!(status, Status::Unchanged | Status::Error) && !admission.is_undecided {
+        admission.unknown.clear();
+    }
     let mut explained = Explained {
         status,
         method: predicted.method,
@@ -154,6 +161,7 @@ pub fn explain<'a>(
         conflicts: apply::conflicts(predicted, &filtered),
         findings,
         unevaluated_rules: verdict.unevaluated_rules,
+        unknown_to_admission: admission.unknown,
     };
 
     let nothing_differs = compared.changes.is_empty()

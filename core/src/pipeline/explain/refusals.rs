@@ -1,6 +1,8 @@
 //! What the model of the server would refuse. A dry run that the server accepted overrules it.
 
-use crate::apiserver::{ApiServer, Response, Verdict, as_unknown_field_warning};
+use crate::apiserver::{
+    ApiServer, Response, Verdict, allow_for_mutation, as_unknown_field_warning,
+};
 use crate::model::Finding;
 use crate::model::path::{Side, format_path};
 use crate::model::value::Value;
@@ -63,6 +65,11 @@ pub fn of_the_object<'a>(
         {
             finding.diagnostic.severity = Severity::Warning;
             finding.diagnostic.message += ", unless the claim is bound by then";
+        }
+    }
+    if let Some(mutator) = response.mutating_phase.unknown_mutator {
+        for finding in &mut verdict.refusals {
+            allow_for_mutation(finding, mutator);
         }
     }
     verdict

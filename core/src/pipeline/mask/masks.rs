@@ -99,11 +99,7 @@ impl<'a> Masks<'a> {
 
     /// Completes a message about this resource, and takes the masked values out of it.
     pub fn clean(&self, diagnostic: &mut Diagnostic, quotation: Option<&Quotation<'_>>) {
-        if let Some(quotation) = quotation {
-            self.diff.add_quotation(self, diagnostic, quotation);
-        }
-        self.diff
-            .clean(Some(self), std::slice::from_mut(diagnostic));
+        *diagnostic = self.diff.cleaned(Some(self), diagnostic.clone(), quotation);
     }
 
     /// A rule may choose the resource by the labels of any of its `versions`.

@@ -32,9 +32,9 @@ impl DiffSecrets<'_> {
 
     /// Adds what the server would say to a message of ours, cleaned as its real words are. It is
     /// withheld whole if it was computed from a value that a message could not show.
-    pub fn add_quotation(
+    fn add_quotation(
         &self,
-        masks: &Masks<'_>,
+        masks: Option<&Masks<'_>>,
         diagnostic: &mut Diagnostic,
         quotation: &Quotation<'_>,
     ) {
@@ -43,25 +43,49 @@ impl DiffSecrets<'_> {
             diagnostic.message.extend([": ", &quotation.text]);
             return;
         }
-        let known = [self.values(), masks.hidden_values()];
+        let (known, has_secrets) = self.known_for(masks, diagnostic);
         let is_secret = |source: &Value<'_>| {
             let text = source.as_str().map_or_else(|| source.to_text(), Into::into);
-            cleaned(&text, &known, !masks.is_empty()).0 != text
+            cleaned(&text, &known, has_secrets).0 != text
         };
         if quotation.sources.iter().any(is_secret) {
             diagnostic.message.extend([": ", WITHHELD]);
             say_how_to_see_it(diagnostic);
         } else {
             diagnostic.message.extend([": ", &quotation.text]);
-            self.clean_from(start, Some(masks), diagnostic);
+            self.clean_from(start, masks, diagnostic);
         }
+    }
+
+    /// A diagnostic with its quotation, fit to be shown.
+    pub fn cleaned(
+        &self,
+        masks: Option<&Masks<'_>>,
+        mut diagnostic: Diagnostic,
+        quotation: Option<&Quotation<'_>>,
+    ) -> Diagnostic {
+        self.clean(masks, std::slice::from_mut(&mut diagnostic));
+        if let Some(quotation) = quotation {
+            self.add_quotation(masks, &mut diagnostic, quotation);
+        }
+        diagnostic
+    }
+
+    /// The values that a diagnostic may quote, and whether its object may have any to hide.
+    fn known_for<'s>(
+        &'s self,
+        masks: Option<&'s Masks<'_>>,
+        diagnostic: &Diagnostic,
+    ) -> (Vec<&'s KnownValues>, bool) {
+        let mut known = vec![self.values()];
+        known.extend(masks.map(Masks::hidden_values));
+        known.extend(diagnostic.policy.is_some().then(|| self.values_of_params()));
+        (known, masks.is_none_or(|masks| !masks.is_empty()))
     }
 
     /// Cleans a message from a byte offset on.
     fn clean_from(&self, start: usize, masks: Option<&Masks<'_>>, diagnostic: &mut Diagnostic) {
-        let mut known = vec![self.values()];
-        known.extend(masks.map(Masks::hidden_values));
-        let has_secrets = masks.is_none_or(|masks| !masks.is_empty());
+        let (known, has_secrets) = self.known_for(masks, diagnostic);
         let (ours, said) = diagnostic.message.split_at(start);
         let (shown, is_cut) = cleaned(said, &known, has_secrets);
         diagnostic.message = format!("{ours}{shown}");

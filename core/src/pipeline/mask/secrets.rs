@@ -4,8 +4,10 @@ use std::cell::OnceCell;
 
 use super::hider::Hider;
 use super::known::KnownValues;
+use super::masks::Masks;
 use super::secret::{SecretKind, is_valid_key};
 use crate::deployer::helm;
+use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::model::{ClusterState, Identity};
 use crate::options::Settings;
@@ -18,6 +20,7 @@ pub struct DiffSecrets<'a> {
     state: &'a ClusterState<'a>,
     /// They are gathered once something is about to be shown.
     values: OnceCell<KnownValues>,
+    values_of_params: OnceCell<KnownValues>,
     /// The positions of the `mask` rules that match no object.
     pub unmatched_masks: Vec<usize>,
 }
@@ -62,6 +65,7 @@ impl<'a> DiffSecrets<'a> {
             settings,
             state,
             values: OnceCell::new(),
+            values_of_params: OnceCell::new(),
             unmatched_masks: settings
                 .masks()
                 .map_or(Vec::new(), |rules| unmatched(rules, pairs)),
@@ -83,6 +87,32 @@ impl<'a> DiffSecrets<'a> {
                     for (key, _) in data.entries().iter().filter(|(key, _)| !is_valid_key(key)) {
                         values.add_text("password", key);
                     }
+                }
+            }
+            values
+        })
+    }
+
+    /// The masked values of the other objects that a policy's message can quote.
+    pub(super) fn values_of_params(&self) -> &KnownValues {
+        // The look-ups are made on every call, so that they are recorded for each resource.
+        let kinds = self
+            .state
+            .param_kinds()
+            .into_iter()
+            .chain([("", "Namespace")]);
+        let lists =
+            Vec::from_iter(kinds.map(|(group, kind)| self.state.list_everywhere(group, kind)));
+        self.values_of_params.get_or_init(|| {
+            let (arena, mut values) = (Arena::new(), KnownValues::default());
+            for known in lists.iter().flat_map(|list| list.objects) {
+                for object in known.before.object().into_iter().chain(known.manifest) {
+                    let id = Identity {
+                        namespace: known.key.namespace,
+                        ..Identity::of_object(object)
+                    };
+                    let masks = Masks::of_value(self, &arena, Type::any(), &id, object);
+                    values.add_hidden("", object, masks.alone(object));
                 }
             }
             values

@@ -14,7 +14,7 @@ mod container;
 mod crd;
 mod cron;
 mod devices;
-mod expressions;
+pub mod expressions;
 mod flow_control;
 pub mod meta;
 mod networking;
