@@ -58,6 +58,14 @@ def test_a_diff_with_no_cluster_gets_schemas_and_namespaces_from_it(snapshot, pr
     assert (resource(report, "knob")["refused"], resource(report, "lost")["refused"]) == (False, True)
 
 
+def test_it_leaves_no_policy_unchecked_where_the_version_is_not_named(snapshot, program, cluster, namespace, tmp_path):
+    (tmp_path / "state.yaml").write_text(snapshot("-n", namespace).stdout)
+    (tmp_path / "live.json").write_text(json.dumps(listed()))
+    flags = ("--live", tmp_path / "live.json", "--cluster-state", tmp_path / "state.yaml", "-o", "json")
+    done = cluster.run(program, "diff", "-f", "-", *flags, stdin=config_map("new", namespace), check=False)
+    assert [gap for gap in json.loads(done.stdout)["unchecked"] if gap["topic"] == "admission"] == []
+
+
 def test_each_list_says_where_it_is_whole(snapshot, cluster, namespace):
     other = cluster.client.namespace()
     some, everything = documents(snapshot("-n", f"{namespace},{other}").stdout), documents(snapshot("-A").stdout)

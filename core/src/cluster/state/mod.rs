@@ -16,9 +16,8 @@ use super::{ClusterReader, Purpose, Request};
 use crate::deployer::helm;
 use crate::input::read::Object;
 use crate::model::value::{Value, sorted_map};
-use crate::model::{Identity, ObjectKey};
+use crate::model::{ADMISSION_GROUP, Identity, ObjectKey};
 
-const ADMISSION: &str = "admissionregistration.k8s.io";
 const ADMISSION_V1: &str = "admissionregistration.k8s.io/v1";
 const CRD: StateKind = ("apiextensions.k8s.io/v1", "CustomResourceDefinition");
 
@@ -151,7 +150,7 @@ impl<'a> ClusterReader<'a> {
                 let mut objects = self.read_policy_kind(kind);
                 let deployed = manifests.iter();
                 let deployed =
-                    deployed.filter(|it| (it.id.group(), it.id.kind) == (ADMISSION, kind));
+                    deployed.filter(|it| (it.id.group(), it.id.kind) == (ADMISSION_GROUP, kind));
                 objects.extend(deployed.map(|it| it.value));
                 objects
             });
@@ -176,7 +175,7 @@ impl<'a> ClusterReader<'a> {
     /// Before a policy kind reaches v1, a server has it only where it was turned on.
     fn read_policy_kind(&mut self, kind: &'static str) -> Vec<Value<'a>> {
         let api_version = match (kind.starts_with("Mutating"), self.discovery.minor()) {
-            (true, ..32) => return Vec::new(),
+            (true, ..32) => return self.note_unserved(kind),
             (true, 32..34) => "admissionregistration.k8s.io/v1alpha1",
             (true, 34..36) | (false, ..30) => "admissionregistration.k8s.io/v1beta1",
             _ => ADMISSION_V1,
@@ -186,8 +185,22 @@ impl<'a> ClusterReader<'a> {
         let new_failure = self.snapshot.state.failures.get(failures);
         if api_version != ADMISSION_V1 && new_failure.is_some_and(|it| it.status == 404) {
             self.snapshot.state.failures.pop();
+            return self.note_unserved(kind);
         }
         objects
+    }
+
+    /// An empty list says that there is no such policy, even to a diff that reads a snapshot and is
+    /// not told the server's version.
+    fn note_unserved(&mut self, kind: &'static str) -> Vec<Value<'a>> {
+        if let Some(endpoint) = Endpoint::built_in(ADMISSION_V1, kind) {
+            self.add_list(
+                &endpoint,
+                &format!("/{}", endpoint.collection("").join("/")),
+                &[],
+            );
+        }
+        Vec::new()
     }
 
     /// A `paramRef` that names no namespace looks in that of the object being admitted.
@@ -246,16 +259,20 @@ impl<'a> ClusterReader<'a> {
                 return Vec::new();
             }
         };
+        self.add_list(&endpoint, &path, &items);
+        items
+    }
+
+    fn add_list(&mut self, endpoint: &Endpoint<'a>, path: &str, items: &[Value<'a>]) {
         let arena = self.exchange.arena;
         let text = |text: &str| Value::Str(arena.alloc_str(text));
         let list = [
             ("apiVersion", endpoint.api_version.into()),
             ("kind", text(&format!("{}List", endpoint.kind))),
-            ("metadata", sorted_map(arena, &[("selfLink", text(&path))])),
+            ("metadata", sorted_map(arena, &[("selfLink", text(path))])),
             ("items", Value::list(arena, items.iter().copied())),
         ];
         self.snapshot.state.values.push(sorted_map(arena, &list));
-        items
     }
 
     fn note_failure(&mut self, what: String, failure: FetchError) {
