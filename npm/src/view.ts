@@ -96,14 +96,14 @@ function withoutObjects({ live, predicted, toApply, ...rest }: Resource): Resour
   return rest;
 }
 
-/** Values and paths are nearly all of a large report, and an overview only counts the changes. */
+/** Values are nearly all of a large report, and an overview only counts and ranks the changes. */
 function withoutValues(resource: Resource): Resource {
   const bare = (changes: Change[] = []): Change[] =>
-    changes.map(({ op, cause, reason }) => ({
+    changes.map(({ op, pointer, cause, reason }) => ({
       op,
       cause,
       path: "",
-      pointer: "",
+      pointer,
       owners: [],
       ...(reason && { reason }),
     }));

@@ -17,6 +17,7 @@ mod evidence;
 mod jq;
 mod limits;
 mod masking;
+mod plan;
 mod plugins;
 mod policies;
 mod properties;

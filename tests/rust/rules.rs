@@ -473,3 +473,41 @@ fn an_error_in_a_config_file_has_the_line_of_its_field() {
         assert!(error.reason().starts_with(start), "{error}");
     }
 }
+
+#[test]
+fn a_path_reaches_a_key_of_json_or_yaml_in_a_string() {
+    let with_rule = |rule: Value, before: &str, after: &str| {
+        let with = |text| config_map("c", json!({"app.conf": text}));
+        let options = json!({"ignoreDifferences": [rule], "objects": true});
+        diff(options, &with(after), &applied(&with(before)))
+    };
+    // What is left of the change, which is also what `toApply` sends.
+    let shown = |before: &str, after: &str| {
+        let rule = json!({"paths": [r#".data["app.conf"].auth.seed"#]});
+        let report = with_rule(rule, before, after);
+        assert!(all_with(&report, Code::RuleUnmatched).is_empty());
+        let resource = only(report);
+        let sent = resource.to_apply.unwrap()["data"]["app.conf"].clone();
+        assert_eq!(resource.changes.is_empty(), sent == before);
+        sent
+    };
+    let yaml = "port: 1\nauth:\n  seed: one # random\n";
+    assert_eq!(shown(yaml, &yaml.replace("one", "two")), yaml);
+    assert_eq!(
+        shown("port: 1\nauth: {}\n", "port: 1\nauth:\n  seed: 5\n"),
+        "port: 1\nauth: {}\n"
+    );
+    let json = r#"{"auth": {"seed": [1], "on": true}}"#;
+    assert_eq!(shown(json, r#"{"auth": {"on": true}}"#), json);
+
+    // Whatever else changes still shows, with the live value of the ignored key.
+    for other in [("port: 1", "port: 2"), ("random", "fixed")] {
+        let expected = yaml.replace(other.0, other.1);
+        assert_eq!(shown(yaml, &expected.replace("one", "two")), expected);
+    }
+
+    // To Argo CD, a pointer ends at the string.
+    let pointer = json!({"jsonPointers": ["/data/app.conf/auth/seed"]});
+    let report = with_rule(pointer, yaml, &yaml.replace("one", "two"));
+    assert_eq!(paths(&only(report).changes), [".data.app.conf"]);
+}

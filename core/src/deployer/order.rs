@@ -40,7 +40,7 @@ impl Moment {
 }
 
 /// See `syncwaves.Wave`.
-fn sync_wave(object: Value<'_>) -> i64 {
+pub(super) fn sync_wave(object: Value<'_>) -> i64 {
     let number = |key| annotation(object, key)?.parse::<i32>().ok();
     let wave = number("argocd.argoproj.io/sync-wave").or_else(|| number("helm.sh/hook-weight"));
     wave.unwrap_or(0).into()

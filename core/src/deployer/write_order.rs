@@ -3,6 +3,7 @@
 use super::DeployerSetup;
 use super::helm::is_in_crds_folder;
 use super::hooks::{ARGOCD_HOOK, HELM_HOOK, is_hook, lists_any};
+use super::order::sync_wave;
 use super::tracking::annotation;
 use crate::input::read::Object;
 use crate::model::Step;
@@ -129,10 +130,9 @@ fn argocd_steps<'a>(manifest: &Object<'a>) -> Option<[Step<'a>; 2]> {
     } else {
         return None;
     };
-    let wave = number(value, "argocd.argoproj.io/sync-wave");
     let step = Step {
         phase,
-        wave: wave.or(number(value, "helm.sh/hook-weight")).unwrap_or(0),
+        wave: sync_wave(value),
         rank: match kind {
             "PriorityClass" => KIND_ORDER.len(),
             _ => kind_rank(kind),

@@ -1,9 +1,9 @@
 //! The basis of a prediction: the deployer, the field manager, and whether there was a dry run.
 //! What is true of most resources is printed once, and each resource shows only its exceptions.
 
+use super::entry::Entry;
 use super::groups::Groups;
 use super::line::{Line, Tone};
-use super::outcome::Entry;
 use super::{Options, phrases};
 use crate::report::{Code, Method, Resource, Status};
 

@@ -85,6 +85,10 @@ fn uncertain_cause(resource: &Resource, change: &Change) -> Option<String> {
     let is_untraceable =
         change.owners.is_empty() && (resource.apply == Apply::Server || lacks_previous);
     match (change.cause, change.op) {
+        _ if may_be_a_default(resource, change) => Some(format!(
+            "{}, but with no schema it may only be a default",
+            certain_cause(change)
+        )),
         (Cause::Manifest, Op::Add) if is_untraceable => {
             Some("adds this, or puts back what someone deleted".into())
         }
@@ -108,6 +112,12 @@ fn uncertain_cause(resource: &Resource, change: &Change) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// Whether the server may put back what a change removes, from a schema that the diff lacked.
+pub(super) fn may_be_a_default(resource: &Resource, change: &Change) -> bool {
+    let mut diagnostics = resource.diagnostics.iter();
+    change.op == Op::Remove && diagnostics.any(|it| it.code == Code::MissingSchema)
 }
 
 fn removals_are_unknown(resource: &Resource) -> bool {

@@ -1,8 +1,8 @@
 //! A resource's changes as paragraphs: each field with its cause, and its values in the form that
 //! suits them.
 
+use super::entry::{DisplayStatus, Entry};
 use super::line::{Line, Tone};
-use super::outcome::{Entry, Outcome};
 use super::paragraphs::{Paragraph, Sharing};
 use super::{Options, causes, crd, inner, phrases, role, values};
 use crate::report::{Cause, Change, MASKS, Op, Resource};
@@ -95,7 +95,7 @@ fn paragraph(entry: &Entry<'_>, change: &Change, lines: Vec<Line>) -> Paragraph 
     let is_masked = lines
         .iter()
         .any(|line| MASKS.iter().any(|mask| line.text().contains(mask)));
-    let can_be_shared = !is_masked && entry.outcome == Outcome::Modified;
+    let can_be_shared = !is_masked && entry.status == DisplayStatus::Modified;
     Paragraph {
         lines,
         location: change.range.as_ref().map(phrases::location),

@@ -1,10 +1,13 @@
 //! The changed keys of JSON or YAML inside a string.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
+use similar::DiffTag;
 
 use super::line::{Line, Tone};
-use super::phrases::{brief, count};
-use super::{Options, values};
+use super::phrases::{brief, count, is_brief};
+use super::{Options, line_diff, values};
 use crate::report::{InnerChange, Op};
 
 /// Past this many lines for one string, each key takes one line, and the last keys are counted.
@@ -29,34 +32,75 @@ pub(super) fn lines(
         }
     }
 
-    // Keys do not show a comment, and in YAML one may matter, as `#cloud-config` does.
-    let is_json = |text: &Value| text.as_str().is_some_and(starts_as_json);
-    let is_yaml = !is_json(before) || !is_json(after);
-    let may_hide_more = is_yaml && !comments(before).eq(comments(after));
-    if may_hide_more || options.verbose {
+    if options.verbose || !accounts_for_all(keys, before, after) {
         lines.extend(values::replacement(before, after, options.context));
     }
     lines
 }
 
-fn starts_as_json(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '[']) && text.trim_end().ends_with(['}', ']'])
+/// Whether each word that one text has in place of the other's is in a changed key or its value.
+/// Keys do not show a comment, their own order or a repeated key, and any of those may matter.
+fn accounts_for_all(keys: &[InnerChange], before: &Value, after: &Value) -> bool {
+    let [old, new] = [before, after].map(|text| words(text.as_str().unwrap_or("")));
+    let (mut removed, mut added) = (String::new(), String::new());
+    for key in keys {
+        for (side, value) in [(&mut removed, &key.before), (&mut added, &key.after)] {
+            if let Some(value) = value {
+                side.extend([" ", if key.op == Op::Replace { "" } else { &key.path }]);
+                add_texts(value, side);
+            }
+        }
+    }
+    let (mut lost, mut gained) = (Vec::new(), Vec::new());
+    for edit in line_diff::edits(&old, &new) {
+        if edit.tag() != DiffTag::Equal {
+            lost.extend(old.get(edit.old_range()).unwrap_or_default());
+            gained.extend(new.get(edit.new_range()).unwrap_or_default());
+        }
+    }
+    are_among(&lost, &removed) && are_among(&gained, &added)
 }
 
-/// What follows a `#` on each line. Some of these may be inside strings.
-fn comments(text: &Value) -> impl Iterator<Item = &str> {
-    let lines = text.as_str().unwrap_or("").lines();
-    lines.filter_map(|line| {
-        let line = line.trim_start();
-        line.strip_prefix('#')
-            .or_else(|| Some(line.split_once(" #")?.1))
+/// Runs of letters and digits. A comment's `#` is one too, so that a line which becomes a comment
+/// differs from a line that goes.
+fn words(text: &str) -> Vec<&str> {
+    let parts = text.split(|it: char| !it.is_alphanumeric() && it != '#');
+    parts.filter(|part| !part.is_empty()).collect()
+}
+
+/// Appends every key and scalar of a value.
+fn add_texts(value: &Value, texts: &mut String) {
+    match value {
+        Value::String(text) => texts.extend([" ", text]),
+        Value::Array(items) => items.iter().for_each(|item| add_texts(item, texts)),
+        Value::Object(entries) => {
+            for (key, value) in entries {
+                texts.extend([" ", key]);
+                add_texts(value, texts);
+            }
+        }
+        scalar => texts.extend([" ", &scalar.to_string()]),
+    }
+}
+
+/// Whether a text has each of some words at least as often as they are listed.
+fn are_among(wanted: &[&str], text: &str) -> bool {
+    let mut left: HashMap<&str, usize> = HashMap::new();
+    for word in words(text) {
+        *left.entry(word).or_default() += 1;
+    }
+    wanted.iter().all(|word| match left.get_mut(word) {
+        Some(number @ 1..) => {
+            *number -= 1;
+            true
+        }
+        _ => false,
     })
 }
 
 /// One line where that leaves nothing out, and else the key above its values.
 fn in_full(key: &InnerChange, context: usize) -> Vec<Line> {
-    let is_short = |value: &Value| !brief(value).ends_with('…');
-    if key.before.iter().chain(&key.after).all(is_short) {
+    if key.before.iter().chain(&key.after).all(is_brief) {
         return vec![on_one_line(key)];
     }
     let below = match (&key.before, &key.after) {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::escape;
+use super::{escape, phrases};
 
 /// What a line means. Each format picks a colour and a mark for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -65,6 +65,12 @@ impl Line {
     pub fn indented(mut self, spaces: usize) -> Self {
         self.text.insert_str(0, &" ".repeat(spaces));
         self
+    }
+
+    /// Shortens the text and the remarks to so many characters each.
+    pub fn cut(&mut self, length: usize) {
+        self.text = phrases::cut(&self.text, length);
+        self.remarks = phrases::cut(&self.remarks, length);
     }
 
     pub fn text(&self) -> &str {

@@ -74,7 +74,7 @@ pub(super) fn shared_ends<T: PartialEq>(left: &[T], right: &[T]) -> (usize, usiz
     (start, from_the_end.take_while(|(a, b)| a == b).count())
 }
 
-fn edits(before: &[&str], after: &[&str]) -> Vec<DiffOp> {
+pub(super) fn edits(before: &[&str], after: &[&str]) -> Vec<DiffOp> {
     let (start, end) = shared_ends(before, after);
     let old = start..before.len() - end;
     let new = start..after.len() - end;

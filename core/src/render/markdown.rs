@@ -17,27 +17,41 @@ const OMISSION_BYTES: usize = 100;
 /// For a limit that has room for little more than the verdict.
 const REST_OMITTED: &str = "\n_The rest is left out._\n";
 
-pub(super) fn write(page: &Page, max_length: Option<usize>) -> String {
+/// Where the whole does not fit, a line is cut after this many characters.
+const MAX_LINE_LENGTH: usize = 300;
+
+pub(super) fn write(mut page: Page, max_length: Option<usize>) -> String {
+    let whole = |page: &Page| {
+        let mut markdown = verdict_and_plan(page);
+        for section in &page.sections {
+            markdown.push_str(&details(section, &section.lines, section.pointer()));
+        }
+        markdown
+    };
+    let uncut = whole(&page);
+    let Some(limit) = max_length.filter(|&limit| uncut.len() > limit) else {
+        return uncut;
+    };
+    page.cut_lines(MAX_LINE_LENGTH);
+    let with_short_lines = whole(&page);
+    if with_short_lines.len() <= limit {
+        return with_short_lines;
+    }
+    let start = verdict_and_plan(&page);
+    let room = limit.saturating_sub(OMISSION_BYTES);
+    match room.checked_sub(start.len()) {
+        Some(room) => start + &most_dangerous_sections(&page.sections, room),
+        None => terse_plan(&page, limit),
+    }
+}
+
+fn verdict_and_plan(page: &Page) -> String {
     let mut verdict = format!("**{}**", page.verdict.text());
     let remarks = page.verdict.remarks();
     if !remarks.is_empty() {
         verdict.extend([" <code>", &escape::html(remarks.trim()), "</code>"]);
     }
-    verdict.push('\n');
-    let start = [verdict.as_str(), &plan_block(&page.plan_lines())].concat();
-
-    let mut whole = start.clone();
-    for section in &page.sections {
-        whole.push_str(&details(section, &section.lines, section.pointer()));
-    }
-    let Some(limit) = max_length.filter(|&limit| whole.len() > limit) else {
-        return whole;
-    };
-    let room = limit.saturating_sub(OMISSION_BYTES);
-    match room.checked_sub(start.len()) {
-        Some(room) => start + &most_dangerous_sections(&page.sections, room),
-        None => terse_plan(page, limit),
-    }
+    verdict + "\n" + &plan_block(&page.plan_lines())
 }
 
 /// The first sections, as many as fit.
@@ -70,8 +84,8 @@ fn most_dangerous_sections(sections: &[Section], room: usize) -> String {
     blocks.concat() + &omission(&count(cut.len(), "section"))
 }
 
-/// As much of a section as fits, if that is enough to show a field and its values. `ending`
-/// follows it if it is whole.
+/// As much of a section as fits. It is `None` once the room is too small to show a field and its
+/// values. `ending` follows the section if that is whole.
 fn shortened(section: &Section, room: usize, ending: Option<Line>) -> Option<String> {
     let with_lines = |number: usize| {
         let (kept, cut) = section.lines.split_at(number);
@@ -83,7 +97,7 @@ fn shortened(section: &Section, room: usize, ending: Option<Line>) -> Option<Str
     };
     let all = section.lines.len();
     let number = most_that_fit(all, |number| with_lines(number).len() <= room)?;
-    (number >= all.min(3)).then(|| with_lines(number))
+    (number >= all.min(3) || room >= MIN_SECTION_BYTES).then(|| with_lines(number))
 }
 
 /// The plan with only its names and codes, and then without its least dangerous lines.

@@ -17,7 +17,8 @@
 // The wording.
 mod basis;
 mod causes;
-mod outcome;
+mod change_names;
+mod entry;
 mod phrases;
 mod source;
 mod spelling;
@@ -146,7 +147,7 @@ pub fn report(report: &Report, format: Format, options: &Options) -> Result<Stri
     match format {
         Format::Text => Ok(text::write(&page(), options.color)),
         Format::Unified => unified::write(report, options),
-        Format::Markdown => Ok(markdown::write(&page(), options.max_length)),
+        Format::Markdown => Ok(markdown::write(page(), options.max_length)),
         Format::Html => Ok(html::write(&page())),
         Format::Summary => {
             let page = Page::without_details(report, options);

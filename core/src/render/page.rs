@@ -2,8 +2,8 @@
 //! in their own way.
 
 use super::basis::Basis;
+use super::entry::{self, Entry};
 use super::line::{Line, Tone};
-use super::outcome::{self, Entry};
 use super::plan::{self, PlanItem};
 use super::sections::{self, Section};
 use super::summary::{qualifies_verdict, summary};
@@ -26,13 +26,13 @@ pub(super) struct Page {
 
 impl Page {
     pub fn with_details(report: &Report, options: &Options) -> Self {
-        let entries = outcome::most_dangerous_first(report);
+        let entries = entry::most_dangerous_first(report);
         let sections = sections::of(report, &entries, options);
         Self::new(report, &entries, sections, options)
     }
 
     pub fn without_details(report: &Report, options: &Options) -> Self {
-        let entries = outcome::most_dangerous_first(report);
+        let entries = entry::most_dangerous_first(report);
         Self::new(report, &entries, Vec::new(), options)
     }
 
@@ -54,11 +54,20 @@ impl Page {
         }
     }
 
+    /// Shortens each long line of the plan and the details.
+    pub fn cut_lines(&mut self, length: usize) {
+        let in_plan = self.plan.iter_mut().flat_map(|item| &mut item.lines);
+        let in_details = self.sections.iter_mut().flat_map(|it| &mut it.lines);
+        for line in in_plan.chain(in_details) {
+            line.cut(length);
+        }
+    }
+
     /// The basis and the plan, line by line.
     pub fn plan_lines(&self) -> Vec<Line> {
         let mut lines = Vec::from_iter(self.basis.clone());
         for item in &self.plan {
-            lines.extend(item.lines());
+            lines.extend_from_slice(&item.lines);
         }
         lines
     }

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::entry::{DisplayStatus, Entry};
 use super::line::{Line, Tone};
-use super::outcome::{Entry, Outcome};
 use super::phrases::{self, brief};
 use super::{Options, causes, changes, escape, plan, role, values};
 use crate::report::{
@@ -101,10 +101,14 @@ impl Paragraph {
 
 /// All that there is to say about a resource, the changes first. Errors are left out, since the
 /// plan has them, and so is information, which the report gathers at its end.
-pub(super) fn of_entry(entry: &Entry<'_>, options: &Options) -> Vec<Paragraph> {
+pub(super) fn of_entry(
+    entry: &Entry<'_>,
+    shows_warning: fn(&Diagnostic) -> bool,
+    options: &Options,
+) -> Vec<Paragraph> {
     let resource = entry.resource;
     let mut paragraphs = Vec::new();
-    for lines in [untold_effects(entry, options), whole_object(entry)] {
+    for lines in [overflow_effects(entry, options), whole_object(entry)] {
         if !lines.is_empty() {
             paragraphs.push(Paragraph::alone(lines));
         }
@@ -126,7 +130,7 @@ pub(super) fn of_entry(entry: &Entry<'_>, options: &Options) -> Vec<Paragraph> {
         }
     }
     for diagnostic in &resource.diagnostics {
-        if diagnostic.severity == Severity::Warning {
+        if diagnostic.severity == Severity::Warning && shows_warning(diagnostic) {
             paragraphs.push(of_diagnostic(diagnostic, options));
         }
     }
@@ -174,6 +178,21 @@ pub(super) fn of_diagnostic(diagnostic: &Diagnostic, options: &Options) -> Parag
     }
 }
 
+/// A diagnostic that stands for those of some resources, away from their own sections.
+pub(super) fn of_repeated(
+    diagnostic: &Diagnostic,
+    resources: &[&Resource],
+    options: &Options,
+) -> Paragraph {
+    let mut paragraph = of_diagnostic(diagnostic, options);
+    let names = phrases::names_or_kinds(resources);
+    paragraph.location = Some(match (resources, &paragraph.location) {
+        ([_], Some(location)) => format!("{names}; {location}"),
+        _ => names,
+    });
+    paragraph
+}
+
 pub(super) fn of_unchecked(gap: &Unchecked, options: &Options) -> Paragraph {
     let help = options.fill_in(&gap.help, &gap.options);
     Notice::new("unchecked", gap.topic.as_str(), &gap.message, Some(help))
@@ -181,10 +200,10 @@ pub(super) fn of_unchecked(gap: &Unchecked, options: &Options) -> Paragraph {
 }
 
 /// The effects that the plan only counts, unless they stand in for the changes to a role's rules.
-fn untold_effects(entry: &Entry<'_>, options: &Options) -> Vec<Line> {
+fn overflow_effects(entry: &Entry<'_>, options: &Options) -> Vec<Line> {
     let has_permissions_below = role::reads_as_permissions(entry) && !options.verbose;
     let mut lines = Vec::new();
-    for effect in plan::untold_effects(entry.resource) {
+    for effect in plan::overflow_effects(entry.resource) {
         if !(has_permissions_below && role::is_permission(effect)) {
             let text = format!("{}: {}", effect.code, effect.message);
             lines.push(Line::new(Tone::Warning, &text));
@@ -197,10 +216,10 @@ fn untold_effects(entry: &Entry<'_>, options: &Options) -> Vec<Line> {
 fn whole_object(entry: &Entry<'_>) -> Vec<Line> {
     let resource = entry.resource;
     match (resource.status, &resource.live, &resource.predicted) {
-        _ if entry.outcome == Outcome::Renamed => Vec::new(),
+        _ if entry.status == DisplayStatus::Renamed => Vec::new(),
         (Status::Created, _, Some(predicted)) => values::whole(Tone::Added, predicted),
         (Status::Pruned, Some(live), _) => values::whole(Tone::Removed, live),
-        _ if entry.outcome == Outcome::Replaced => vec![replaced()],
+        _ if entry.status == DisplayStatus::Replaced => vec![replaced()],
         _ => Vec::new(),
     }
 }

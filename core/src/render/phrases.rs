@@ -1,11 +1,16 @@
 //! The wording of resource names, values and locations that all formats share.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use crate::report::{ALLOCATED, Deployer, MASKS, Range, Resource};
 
 /// A value that is only mentioned is cut off after this many characters.
 const BRIEF_LENGTH: usize = 80;
+
+/// The most bytes in a line of resource names.
+pub(super) const NAMES_WIDTH: usize = 100;
 
 /// The text of a value that stands for another: a mask, or one that the server will pick.
 pub(super) fn placeholder(value: &Value) -> Option<&str> {
@@ -22,13 +27,43 @@ pub(super) fn brief(value: &Value) -> String {
     }
 }
 
-/// A text with an ellipsis for what follows so many characters.
+/// The first characters of a text, and the number of those that are left out.
 pub(super) fn cut(text: &str, length: usize) -> String {
+    let kept = abbreviate(text, length);
+    match text.chars().count().saturating_sub(length) {
+        0 => kept,
+        more => format!("{kept} ({})", count(more, "more character")),
+    }
+}
+
+/// The first characters of a text and an ellipsis, for where there is no room for a count.
+pub(super) fn abbreviate(text: &str, length: usize) -> String {
     let mut kept: String = text.chars().take(length).collect();
     if kept.len() < text.len() {
         kept.push('…');
     }
     kept
+}
+
+/// Whether [`brief`] gives the whole value.
+pub(super) fn is_brief(value: &Value) -> bool {
+    value.to_string().chars().count() <= BRIEF_LENGTH
+}
+
+/// The names of some resources, or if they are too many for a line, the number of each kind.
+pub(super) fn names_or_kinds(resources: &[&Resource]) -> String {
+    let names = Vec::from_iter(resources.iter().take(NAMES_WIDTH).map(|it| name(it))).join(", ");
+    if resources.len() == 1 || names.len() <= NAMES_WIDTH {
+        return names;
+    }
+    let mut by_kind = BTreeMap::new();
+    for resource in resources {
+        *by_kind.entry(resource.kind.as_str()).or_insert(0) += 1;
+    }
+    let kinds = by_kind
+        .iter()
+        .map(|(kind, number)| format!("{kind} ({number})"));
+    Vec::from_iter(kinds).join(", ")
 }
 
 /// For example, `Deployment.apps shop/web`.

@@ -1,36 +1,77 @@
-//! The plan: the errors, and then one line for each changed resource, the most dangerous first.
+//! The plan: the errors, and then the changed resources, the most dangerous first. A resource has a
+//! line of its own unless others change in the same way.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::basis::Basis;
-use super::line::{Line, Tone};
-use super::outcome::{Entry, Outcome};
+use super::change_names::{ChangeCounts, ChangeKey};
+use super::entry::{DisplayStatus, Entry};
+use super::groups::Groups;
+use super::line::Line;
 use super::phrases::{self, count};
+use super::shared::SHARED_FROM;
 use super::{Options, paragraphs};
-use crate::report::{Code, Diagnostic, Effect, EffectCode, Report, Resource};
+use crate::report::{Code, Diagnostic, Effect, EffectCode, Report, Resource, Severity};
 
 /// A line gives the messages of one effect while they fit in this many bytes, and counts the rest.
 const MESSAGES_WIDTH: usize = 100;
 
-/// The length of the longest outcome, `unchanged`.
+/// The first message of an effect is cut only after this many characters.
+const FIRST_MESSAGE_LENGTH: usize = 250;
+
+/// The length of the longest status, `unchanged`.
 const WORD_WIDTH: usize = 9;
 
 /// Warnings that qualify a verdict, so that even an unchanged resource is in the plan with them.
 const CAVEATS: [Code; 2] = [Code::ApplyConflict, Code::IgnoredButApplied];
 
-/// The lines of one resource, or of one error that belongs to none.
+/// The lines of one resource, of several that are alike, or of one diagnostic.
 pub(super) struct PlanItem {
-    pub line: Line,
-    /// The same with only the name, the codes and the start of an error, for where there is little room.
+    pub lines: Vec<Line>,
+    /// One line with only the name, the codes and the start of an error, for where there is little
+    /// room.
     pub terse: Line,
-    errors: Vec<Line>,
 }
 
 impl PlanItem {
-    pub fn lines(&self) -> Vec<Line> {
-        let mut lines = vec![self.line.clone()];
-        lines.extend_from_slice(&self.errors);
-        lines
+    /// An item whose first line is enough to stand for it.
+    fn of_lines(lines: Vec<Line>) -> Option<Self> {
+        let first = lines.first()?;
+        let terse = Line::new(first.tone, &phrases::cut(first.text(), MESSAGES_WIDTH));
+        Some(Self { lines, terse })
+    }
+}
+
+/// What resources must have in common to share a line.
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness<'r> {
+    /// They could not be read, and have this help.
+    Unread(&'r str),
+    /// They have these changes and nothing else to tell, and depart from the basis in this way.
+    Changes(Vec<ChangeKey<'r>>, String),
+}
+
+impl<'r> Likeness<'r> {
+    fn of(entry: &Entry<'r>, basis: &Basis) -> Option<Self> {
+        if let Some(help) = why_unread(entry) {
+            return Some(Self::Unread(help));
+        }
+        let has_only_changes = entry.status == DisplayStatus::Modified
+            && !entry.has_failed()
+            && findings(entry.resource).is_empty();
+        if !has_only_changes {
+            return None;
+        }
+        let keys = entry.changes().iter().map(ChangeKey::of);
+        let keys = keys.collect::<Option<_>>()?;
+        Some(Self::Changes(keys, basis.exceptions(entry.resource)))
+    }
+
+    fn least_for_a_line(&self) -> usize {
+        match self {
+            Self::Unread(_) => 2,
+            Self::Changes(..) => SHARED_FROM,
+        }
     }
 }
 
@@ -40,36 +81,75 @@ pub(super) fn items(
     basis: &Basis,
     options: &Options,
 ) -> Vec<PlanItem> {
-    let mut items = Vec::new();
-    for error in report.diagnostics.iter().filter(|it| it.is_error()) {
-        let mut lines = error_lines(error, options).into_iter();
-        if let Some(line) = lines.next() {
-            items.push(PlanItem {
-                terse: Line::new(Tone::Error, &phrases::cut(line.text(), MESSAGES_WIDTH)),
-                line,
-                errors: lines.collect(),
-            });
+    let errors = report.diagnostics.iter().filter(|it| it.is_error());
+    let errors = errors.filter_map(|error| PlanItem::of_lines(error_lines(error, options)));
+    let mut items = Vec::from_iter(errors);
+
+    let listed = entries.iter().filter(|entry| is_listed(entry));
+    let listed: Vec<_> = listed.map(|it| (it, Likeness::of(it, basis))).collect();
+    let mut by_likeness: HashMap<&Likeness<'_>, Vec<&Resource>> = HashMap::new();
+    for (entry, likeness) in &listed {
+        if let Some(likeness) = likeness.as_ref().filter(|_| !options.verbose) {
+            by_likeness
+                .entry(likeness)
+                .or_default()
+                .push(entry.resource);
         }
     }
-    let listed: Vec<_> = entries.iter().filter(|entry| is_listed(entry)).collect();
-    let mut unread: HashMap<_, Vec<&Resource>> = HashMap::new();
-    for entry in &listed {
-        if let Some(reason) = why_unread(entry) {
-            unread.entry(reason).or_default().push(entry.resource);
+    by_likeness.retain(|likeness, alike| alike.len() >= likeness.least_for_a_line());
+
+    let counts = ChangeCounts::of(entries);
+    let mut warnings = server_warnings(report, entries, options);
+    for (entry, likeness) in &listed {
+        if !entry.has_failed() && entry.resource.effects.is_empty() {
+            items.append(&mut warnings);
         }
-    }
-    for entry in listed {
-        match why_unread(entry).and_then(|reason| unread.get(&reason)) {
-            Some(alike) if alike.len() > 1 && !options.verbose => {
-                let is_first = alike
+        match likeness.as_ref().and_then(|it| by_likeness.get(it)) {
+            None => items.push(item(entry, basis, &counts, options)),
+            Some(alike)
+                if alike
                     .first()
-                    .is_some_and(|it| std::ptr::eq(*it, entry.resource));
-                items.extend(is_first.then(|| unread_item(alike, options)));
+                    .is_some_and(|it| std::ptr::eq(*it, entry.resource)) =>
+            {
+                items.extend(shared_item(entry, alike, basis, &counts, options));
             }
-            _ => items.push(item(entry, basis, options)),
+            Some(_) => {}
         }
     }
+    items.append(&mut warnings);
     items
+}
+
+/// Whether a diagnostic is a warning that the API server gives, or is predicted to give.
+pub(super) fn is_server_warning(diagnostic: &Diagnostic) -> bool {
+    diagnostic.severity == Severity::Warning
+        && matches!(
+            diagnostic.code,
+            Code::ServerWarning | Code::AdmissionWarning
+        )
+}
+
+/// Each of the server's warnings once, with the resources that get it.
+fn server_warnings(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<PlanItem> {
+    let general = report.diagnostics.iter().filter(|it| is_server_warning(it));
+    let mut paragraphs = Vec::from_iter(general.map(|it| paragraphs::of_diagnostic(it, options)));
+    let (mut groups, mut warnings) = (Groups::default(), Vec::new());
+    for &Entry { resource, .. } in entries {
+        for warning in resource
+            .diagnostics
+            .iter()
+            .filter(|it| is_server_warning(it))
+        {
+            if groups.add(&warning.message, resource) {
+                warnings.push(warning);
+            }
+        }
+    }
+    for (warning, group) in warnings.into_iter().zip(&groups.all) {
+        paragraphs.push(paragraphs::of_repeated(warning, &group.resources, options));
+    }
+    let lines = paragraphs.iter().map(|it| it.located_lines());
+    lines.filter_map(PlanItem::of_lines).collect()
 }
 
 /// The help of a resource's only diagnostic, if that is a failed read. A user who may not read a kind
@@ -81,90 +161,98 @@ pub(super) fn why_unread<'r>(entry: &Entry<'r>) -> Option<&'r str> {
     }
 }
 
-/// For example, `error 13 resources could not be read: Role (1), Secret (12)`, with the first one's error.
-fn unread_item(resources: &[&Resource], options: &Options) -> PlanItem {
-    let mut by_kind = BTreeMap::new();
-    for resource in resources {
-        *by_kind.entry(resource.kind.as_str()).or_insert(0) += 1;
-    }
-    let kinds = by_kind
-        .iter()
-        .map(|(kind, number)| format!("{kind} ({number})"));
+/// For example, `error 13 resources could not be read: Role (1), Secret (12)`. The changes and the
+/// error are those of `first`.
+fn shared_item(
+    first: &Entry<'_>,
+    alike: &[&Resource],
+    basis: &Basis,
+    counts: &ChangeCounts<'_>,
+    options: &Options,
+) -> Option<PlanItem> {
+    let what = match why_unread(first) {
+        Some(_) => "could not be read",
+        None => "in the same way",
+    };
     let text = format!(
-        "{:>WORD_WIDTH$} {} could not be read: {}",
-        Outcome::NoVerdict.word(),
-        count(resources.len(), "resource"),
-        Vec::from_iter(kinds).join(", ")
+        "{:>WORD_WIDTH$} {} {what}: {}",
+        first.status.word(),
+        count(alike.len(), "resource"),
+        phrases::names_or_kinds(alike)
     );
-    let errors = resources.iter().flat_map(|it| &it.diagnostics).take(1);
-    let errors = errors.flat_map(|error| error_lines(error, options));
-    PlanItem {
-        line: Line::new(Tone::Error, &text),
-        terse: Line::new(Tone::Error, &text),
-        errors: errors.map(|line| line.indented(WORD_WIDTH + 1)).collect(),
-    }
+    let mut line = Line::new(first.status.tone(), &text);
+    add_remarks(&mut line, first, &counts.describe(first), basis);
+    PlanItem::of_lines([vec![line], errors_of(first.resource, options)].concat())
 }
 
 pub(super) fn is_listed(entry: &Entry<'_>) -> bool {
-    entry.outcome != Outcome::Unchanged
+    entry.status != DisplayStatus::Unchanged
         || !entry.resource.effects.is_empty()
         || !caveats(entry.resource).is_empty()
 }
 
-fn item(entry: &Entry<'_>, basis: &Basis, options: &Options) -> PlanItem {
+fn item(
+    entry: &Entry<'_>,
+    basis: &Basis,
+    counts: &ChangeCounts<'_>,
+    options: &Options,
+) -> PlanItem {
     let resource = entry.resource;
     let mut codes = Vec::new();
-    let mut errors = Vec::new();
     for error in resource.diagnostics.iter().filter(|it| it.is_error()) {
         if !codes.contains(&error.code.as_str()) {
             codes.push(error.code.as_str());
         }
-        for line in error_lines(error, options) {
-            errors.push(line.indented(WORD_WIDTH + 1));
-        }
     }
-
     for alike in by_code(resource) {
         codes.extend(alike.first().map(|effect| effect.code.as_str()));
     }
     codes.extend(caveats(resource));
 
     // The words are aligned on their right, so that the names start in one column.
-    let (word, name) = (entry.outcome.word(), phrases::name(resource));
+    let (word, name) = (entry.status.word(), phrases::name(resource));
     let line_with = |findings: String| {
         let text = format!("{word:>WORD_WIDTH$} {name}  {findings}");
-        Line::new(entry.outcome.tone(), text.trim_end())
+        Line::new(entry.status.tone(), text.trim_end())
     };
     let mut line = line_with(findings(resource));
-    add_remarks(&mut line, entry, basis);
+    add_remarks(&mut line, entry, &counts.describe(entry), basis);
     let mut terse = line_with(codes.join(", "));
-    if let (Outcome::Renamed, Some(old_name)) = (entry.outcome, &resource.renamed_from) {
+    if let (DisplayStatus::Renamed, Some(old_name)) = (entry.status, &resource.renamed_from) {
         terse.add_remark(&format!("was {old_name}"));
     }
     if let Some(error) = resource.diagnostics.iter().find(|it| it.is_error()) {
         terse.add_remark(&phrases::cut(&error.message, MESSAGES_WIDTH));
     }
     PlanItem {
-        line,
+        lines: [vec![line], errors_of(resource, options)].concat(),
         terse,
-        errors,
     }
+}
+
+/// A resource's errors, to stand under its line.
+fn errors_of(resource: &Resource, options: &Options) -> Vec<Line> {
+    let errors = resource.diagnostics.iter().filter(|it| it.is_error());
+    let lines = errors.flat_map(|error| error_lines(error, options));
+    lines.map(|line| line.indented(WORD_WIDTH + 1)).collect()
 }
 
 /// A resource's effects and caveats, such as `restarts; image: app 1.4 → 1.5`.
 pub(super) fn findings(resource: &Resource) -> String {
-    let mut told: Vec<String> = by_code(resource).map(describe_effects).collect();
-    told.extend(super::source::phrases(resource));
-    told.extend(caveats(resource).into_iter().map(str::to_owned));
-    told.join("; ")
+    let mut parts: Vec<String> = by_code(resource).map(describe_effects).collect();
+    parts.extend(super::source::phrases(resource));
+    parts.extend(caveats(resource).into_iter().map(str::to_owned));
+    parts.join("; ")
 }
 
-pub(super) fn add_remarks(line: &mut Line, entry: &Entry<'_>, basis: &Basis) {
-    if let (Outcome::Renamed, Some(old_name)) = (entry.outcome, &entry.resource.renamed_from) {
+/// `changes` names or counts the entry's changes.
+pub(super) fn add_remarks(line: &mut Line, entry: &Entry<'_>, changes: &str, basis: &Basis) {
+    if let (DisplayStatus::Renamed, Some(old_name)) = (entry.status, &entry.resource.renamed_from) {
         line.add_remark(&format!("was {old_name}"));
     }
-    if !entry.changes().is_empty() {
-        line.add_remark(&count(entry.changes().len(), "change"));
+    line.add_remark(changes);
+    if entry.is_doubtful() {
+        line.add_remark("with no schema, this may only be a default");
     }
     line.add_remark(&basis.exceptions(entry.resource));
 }
@@ -185,14 +273,15 @@ fn caveats(resource: &Resource) -> Vec<&'static str> {
 }
 
 /// The effects that the plan has no room for, which the details must give.
-pub(super) fn untold_effects(resource: &Resource) -> Vec<&Effect> {
-    let mut untold = Vec::new();
+pub(super) fn overflow_effects(resource: &Resource) -> Vec<&Effect> {
+    let mut overflow = Vec::new();
     for alike in by_code(resource) {
-        if count_that_fit(alike) < alike.len() {
-            untold.extend(alike);
+        let is_cut = |effect: &Effect| effect.message.len() > FIRST_MESSAGE_LENGTH;
+        if count_that_fit(alike).max(1) < alike.len() || alike.iter().any(is_cut) {
+            overflow.extend(alike);
         }
     }
-    untold
+    overflow
 }
 
 /// A resource's effects are sorted by their codes.
@@ -220,7 +309,7 @@ pub(super) fn describe_effects(alike: &[Effect]) -> String {
         // The code says it all.
         return first.code.to_string();
     }
-    let mut messages = vec![phrases::cut(&first.message, MESSAGES_WIDTH)];
+    let mut messages = vec![phrases::cut(&first.message, FIRST_MESSAGE_LENGTH)];
     for effect in alike.iter().take(count_that_fit(alike)).skip(1) {
         messages.push(effect.message.clone());
     }

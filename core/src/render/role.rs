@@ -1,8 +1,8 @@
 //! A role as the permissions that it gains and loses. Its rules have no names, and their indices
 //! shift, so the changed fields say little.
 
+use super::entry::{DisplayStatus, Entry};
 use super::line::{Line, Tone};
-use super::outcome::{Entry, Outcome};
 use crate::report::{Change, Diagnostic, Effect, EffectCode, Resource};
 
 /// Whether the resource's effects tell all that the changes to its rules mean.
@@ -12,7 +12,7 @@ pub(super) fn reads_as_permissions(entry: &Entry<'_>) -> bool {
         .api_version
         .starts_with("rbac.authorization.k8s.io/")
         && matches!(resource.kind.as_str(), "Role" | "ClusterRole")
-        && entry.outcome == Outcome::Modified
+        && entry.status == DisplayStatus::Modified
         && (resource.effects.iter().any(is_permission) || is_only_regrouped(resource))
 }
 

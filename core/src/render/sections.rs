@@ -1,12 +1,12 @@
 //! The details below the plan, as titled sections in the order of their danger.
 
-use super::Options;
+use super::entry::Entry;
 use super::groups::{Group, Groups};
 use super::line::{Line, Tone};
-use super::outcome::Entry;
 use super::paragraphs::{self, Paragraph, Sharing};
 use super::phrases::{self, count};
 use super::shared::Shared;
+use super::{Options, plan};
 use crate::report::{Code, Diagnostic, Report, Severity};
 
 pub(super) struct Section {
@@ -42,7 +42,7 @@ impl Section {
 pub(super) fn of(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<Section> {
     let by_entry: Vec<Vec<Paragraph>> = entries
         .iter()
-        .map(|entry| paragraphs::of_entry(entry, options))
+        .map(|entry| paragraphs::of_entry(entry, stands_under_its_resource, options))
         .collect();
     let shared = Shared::among(&by_entry);
 
@@ -51,7 +51,8 @@ pub(super) fn of(report: &Report, entries: &[Entry<'_>], options: &Options) -> V
         sections.extend(own_section(entry, paragraphs, &shared));
         sections.extend(shared.sections_starting_at(position, paragraphs, entries));
     }
-    let mut general = general(report, entries, options);
+    let mut general = general(report, entries, |it| !plan::is_server_warning(it), options);
+    general.extend(missing_schemas(entries, options));
     for gap in report.unchecked.iter().filter(|_| options.verbose) {
         general.push(paragraphs::of_unchecked(gap, options));
     }
@@ -62,9 +63,26 @@ pub(super) fn of(report: &Report, entries: &[Entry<'_>], options: &Options) -> V
     sections
 }
 
+/// The plan has the server's warnings, and one general note stands for all missing schemas.
+fn stands_under_its_resource(warning: &Diagnostic) -> bool {
+    !plan::is_server_warning(warning) && warning.code != Code::MissingSchema
+}
+
+fn missing_schemas(entries: &[Entry<'_>], options: &Options) -> Option<Paragraph> {
+    let (mut first, mut resources) = (None, Vec::new());
+    for &Entry { resource, .. } in entries {
+        let mut diagnostics = resource.diagnostics.iter();
+        if let Some(warning) = diagnostics.find(|it| it.code == Code::MissingSchema) {
+            first.get_or_insert(warning);
+            resources.push(resource);
+        }
+    }
+    Some(paragraphs::of_repeated(first?, &resources, options))
+}
+
 /// A resource has no section where the plan and the shared sections say it all.
 fn own_section(entry: &Entry<'_>, paragraphs: &[Paragraph], shared: &Shared) -> Option<Section> {
-    let title = Line::new(entry.outcome.tone(), &entry.heading());
+    let title = Line::new(entry.status.tone(), &entry.heading());
     let mut section = Section::new(title, Vec::new());
     for paragraph in paragraphs {
         if !shared.contains(paragraph) {
@@ -77,10 +95,15 @@ fn own_section(entry: &Entry<'_>, paragraphs: &[Paragraph], shared: &Shared) -> 
 }
 
 /// The report's own warnings, then each piece of information once, then a count for each rule.
-pub(super) fn general(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<Paragraph> {
+pub(super) fn general(
+    report: &Report,
+    entries: &[Entry<'_>],
+    shows_warning: fn(&Diagnostic) -> bool,
+    options: &Options,
+) -> Vec<Paragraph> {
     let mut notes = Vec::new();
     for diagnostic in &report.diagnostics {
-        if !diagnostic.is_error() && is_shown(diagnostic, options) {
+        if !diagnostic.is_error() && is_shown(diagnostic, options) && shows_warning(diagnostic) {
             notes.push(paragraphs::of_diagnostic(diagnostic, options));
         }
     }

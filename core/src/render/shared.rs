@@ -2,17 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::entry::Entry;
 use super::line::{Line, Tone};
-use super::outcome::Entry;
 use super::paragraphs::{Paragraph, Sharing};
-use super::phrases;
+use super::phrases::{self, NAMES_WIDTH};
 use super::sections::Section;
 
-/// A paragraph is shared once this many resources have it.
-const SHARED_FROM: usize = 3;
-
-/// The most bytes in a line of resource names.
-const NAMES_WIDTH: usize = 100;
+/// A change is shared once this many resources have it. A note is never repeated.
+pub(super) const SHARED_FROM: usize = 3;
 
 /// For the lines of each shared paragraph, the positions of the entries that have it.
 pub(super) struct Shared<'p>(HashMap<&'p [Line], Vec<usize>>);
@@ -36,8 +33,9 @@ impl<'p> Shared<'p> {
     }
 
     fn sharers(&self, paragraph: &Paragraph) -> &[usize] {
-        match self.0.get(paragraph.lines.as_slice()) {
-            Some(sharers) if paragraph.sharing.is_some() && sharers.len() >= SHARED_FROM => sharers,
+        match (self.0.get(paragraph.lines.as_slice()), paragraph.sharing) {
+            (Some(sharers), Some(Sharing::Change)) if sharers.len() >= SHARED_FROM => sharers,
+            (Some(sharers), Some(Sharing::Note)) if sharers.len() > 1 => sharers,
             _ => &[],
         }
     }

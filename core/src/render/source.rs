@@ -7,30 +7,24 @@ const MOST_NAMED_USERS: usize = 3;
 
 /// For example, `version of redis: 20.1 → 21.0` and `used by HelmRelease shop/cache`.
 pub(super) fn phrases(resource: &Resource) -> Vec<String> {
-    let mut told: Vec<_> = resource.source_changes.iter().map(describe).collect();
+    let mut parts: Vec<_> = resource.source_changes.iter().map(describe).collect();
     let named = resource.used_by.iter().take(MOST_NAMED_USERS);
     let named: Vec<_> = named
         .map(|it| format!("{} {}/{}", it.kind, it.namespace, it.name))
         .collect();
     match resource.used_by.len() - named.len() {
         _ if named.is_empty() => {}
-        0 => told.push(format!("used by {}", named.join(", "))),
-        more => told.push(format!("used by {} and {more} more", named.join(", "))),
+        0 => parts.push(format!("used by {}", named.join(", "))),
+        more => parts.push(format!("used by {} and {more} more", named.join(", "))),
     }
-    told
+    parts
 }
 
 fn describe(change: &SourceChange) -> String {
     // The start of a digest is enough to tell two apart.
-    let short = |value: &str| {
-        phrases::cut(
-            value,
-            if value.starts_with("sha256:") {
-                20
-            } else {
-                100
-            },
-        )
+    let short = |value: &str| match value.starts_with("sha256:") {
+        true => phrases::abbreviate(value, 20),
+        false => phrases::cut(value, 100),
     };
     let after = change.after.as_deref().map_or("unset".into(), short);
     let values = match &change.before {

@@ -1,6 +1,6 @@
 //! The one line that sums up a report.
 
-use super::outcome::{self, Entry, Outcome};
+use super::entry::{self, DisplayStatus, Entry};
 use super::phrases::count;
 use crate::report::{Code, Diagnostic, Report, Severity, Topic, Unchecked};
 
@@ -22,11 +22,11 @@ pub fn summary(report: &Report) -> String {
 }
 
 pub(super) fn counts(report: &Report) -> String {
-    let entries = outcome::entries(report);
+    let entries = entry::entries(report);
     let mut line = count(entries.len(), "resource");
-    let outcomes = outcome_counts(&entries);
-    if !outcomes.is_empty() {
-        line.extend([": ", &outcomes.join(", ")]);
+    let statuses = status_counts(&entries);
+    if !statuses.is_empty() {
+        line.extend([": ", &statuses.join(", ")]);
     }
     let findings = finding_counts(report);
     if !findings.is_empty() {
@@ -91,17 +91,17 @@ fn has(report: &Report, code: Code) -> bool {
     all_diagnostics(report).any(|diagnostic| diagnostic.code == code)
 }
 
-fn outcome_counts(entries: &[Entry<'_>]) -> Vec<String> {
-    use Outcome::*;
+fn status_counts(entries: &[Entry<'_>]) -> Vec<String> {
+    use DisplayStatus::*;
     let mut counts = Vec::new();
-    for outcome in [
-        Refused, Modified, Renamed, Replaced, Created, Pruned, NoVerdict, Unchanged,
+    for status in [
+        Refused, Modified, Renamed, Replaced, Created, Pruned, Error, Unchanged,
     ] {
-        let number = entries.iter().filter(|it| it.outcome == outcome).count();
-        match outcome {
+        let number = entries.iter().filter(|it| it.status == status).count();
+        match status {
             _ if number == 0 => {}
-            NoVerdict => counts.push(format!("{number} without a verdict")),
-            _ => counts.push(format!("{number} {}", outcome.word())),
+            Error => counts.push(format!("{number} without a verdict")),
+            _ => counts.push(format!("{number} {}", status.word())),
         }
     }
     counts

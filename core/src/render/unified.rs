@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
+use super::entry::{self, DisplayStatus, Entry};
 use super::line::{Line, Tone};
-use super::outcome::{self, Entry, Outcome};
 use super::text::Terminal;
 use super::{Options, line_diff, paragraphs, phrases, sides};
 use crate::error::Error;
@@ -14,7 +14,7 @@ use crate::report::{Diagnostic, Report, Resource, Status};
 pub(super) fn write(report: &Report, options: &Options) -> Result<String, Error> {
     let mut terminal = Terminal::new(options.color);
     write_errors(&mut terminal, "# ", &report.diagnostics, options);
-    for entry in outcome::entries(report) {
+    for entry in entry::entries(report) {
         if entry.has_failed() {
             write_heading(&mut terminal, &entry);
             write_errors(&mut terminal, "#   ", &entry.resource.diagnostics, options);
@@ -60,14 +60,14 @@ fn write_entry(terminal: &mut Terminal, entry: &Entry<'_>, options: &Options) ->
         // The object ends up as it was. It is replaced by an identical object, or unmanaged fields
         // count.
         write_heading(terminal, entry);
-        for paragraph in paragraphs::of_entry(entry, options) {
+        for paragraph in paragraphs::of_entry(entry, |_| true, options) {
             for line in &paragraph.lines {
                 terminal.line("#   ", line);
             }
         }
         return Ok(());
     }
-    if entry.outcome == Outcome::Replaced {
+    if entry.status == DisplayStatus::Replaced {
         // The hunks alone would read as a modification.
         write_heading(terminal, entry);
         terminal.line("#   ", &paragraphs::replaced());

@@ -5,10 +5,10 @@ use serde::Serialize;
 
 use super::basis::Basis;
 use super::block_string::BlockString;
+use super::entry::{self, DisplayStatus, Entry};
 use super::line::{Line, Tone};
-use super::outcome::{self, Entry, Outcome};
 use super::paragraphs::{self, Notice, Paragraph};
-use super::{Options, line_diff, page, phrases, plan, sections, summary};
+use super::{Options, change_names, line_diff, page, phrases, plan, sections, summary};
 use crate::error::Error;
 use crate::report::{Diagnostic, Range, Report, Resource, Severity};
 
@@ -84,18 +84,19 @@ pub fn options(verbose: bool, option_labels: Vec<(String, String)>) -> Options {
 
 /// It reads neither the report's objects nor the values of its changes.
 pub fn overview(report: &Report, options: &Options) -> Overview {
-    let entries = outcome::most_dangerous_first(report);
+    let entries = entry::most_dangerous_first(report);
     let basis = Basis::of(&entries);
     let mut cards = Vec::with_capacity(entries.len());
     for entry in &entries {
         let resource = entry.resource;
-        let mut title = Line::new(entry.outcome.tone(), &phrases::name(resource));
-        plan::add_remarks(&mut title, entry, &basis);
+        let mut title = Line::new(entry.status.tone(), &phrases::name(resource));
+        let changes = change_names::count_of(entry);
+        plan::add_remarks(&mut title, entry, &changes, &basis);
         let is_warning = |it: &&Diagnostic| it.severity == Severity::Warning;
         cards.push(Card {
             resource: entry.position,
             former: entry.former.map(|(position, _)| position),
-            outcome: entry.outcome.word(),
+            outcome: entry.status.word(),
             title,
             kind: super::escape::controls(&phrases::qualified_kind(resource)),
             findings: super::escape::controls(&plan::findings(resource)),
@@ -104,7 +105,7 @@ pub fn overview(report: &Report, options: &Options) -> Overview {
             warnings: resource.diagnostics.iter().filter(is_warning).count(),
         });
     }
-    let notes = sections::general(report, &entries, options);
+    let notes = sections::general(report, &entries, |_| true, options);
     let unchecked = report.unchecked.iter();
     let unchecked = unchecked.map(|gap| paragraphs::of_unchecked(gap, options));
     let headline = summary::verdict(report);
@@ -126,10 +127,10 @@ pub fn details(resource: &Resource, options: &Options) -> Vec<Block> {
     let entry = Entry {
         resource,
         position: 0,
-        outcome: Outcome::of(resource),
+        status: DisplayStatus::of(resource),
         former: None,
     };
-    let mut paragraphs = paragraphs::of_entry(&entry, options);
+    let mut paragraphs = paragraphs::of_entry(&entry, |_| true, options);
     // A card has room for the ignored changes that a page only counts.
     if !options.verbose {
         paragraphs.extend(resource.ignored.iter().map(paragraphs::of_ignored));

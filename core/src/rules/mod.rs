@@ -4,6 +4,7 @@
 //! [`Selection`], which steers [`restore()`] to ignore fields or [`rewrite()`] to mask them.
 
 mod index;
+mod inside_string;
 mod jq;
 mod known_types;
 mod pattern;

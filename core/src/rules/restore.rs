@@ -1,5 +1,6 @@
 //! Puts live values back into a prediction wherever they are covered.
 
+use super::inside_string::restore_keys;
 use super::{Cover, Versions};
 use crate::model::align::Aligned;
 use crate::model::difference::Difference;
@@ -62,6 +63,9 @@ impl<'a, C: Cover<'a>> Restore<'a, C> {
                     self.child(cover, &node, step, child)
                 }),
             (Value::List(_) | Value::Null, Value::List(_) | Value::Null) => self.list(cover, &node),
+            (Value::Str(live), Value::Str(next)) if live != next => {
+                return self.string(cover, node);
+            }
             _ => return node.next,
         };
         // An item that takes another's position under a new name must not get the other's values.
@@ -76,6 +80,15 @@ impl<'a, C: Cover<'a>> Restore<'a, C> {
             return node.live;
         }
         Some(restored)
+    }
+
+    fn string(&mut self, cover: &C, node: Versions<'a>) -> Option<Value<'a>> {
+        let Some((restored, why)) = restore_keys(self.arena, cover, &node) else {
+            return node.next;
+        };
+        self.undone
+            .push((Difference::new(&self.path, node.live, node.next), why));
+        Some(restored.into())
     }
 
     fn child(

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use foldhash::HashSet;
 
 use super::pattern::Pattern;
-use super::{Cover, Failure, Selector, SelectorKind, Versions, jq, rewrite};
+use super::{Cover, Failure, Selector, SelectorKind, Versions, inside_string, jq, rewrite};
 use crate::model::managed_fields::{Manager, Ownership};
 use crate::model::path::{Side, Step};
 use crate::model::value::{Arena, ArenaVec, Value};
@@ -313,6 +313,17 @@ impl<'a> Cover<'a> for UsageProbe<'_, 'a> {
     }
 
     fn covers(&self, node: &Versions<'a>) -> Option<()> {
+        let arena = self.selection.arena;
+        if node.on(Side::Next).as_str().is_some()
+            && self.selection.covers(node).is_none()
+            && let Some(selection) = self.selection.inside_string()
+            && let Some(documents) = inside_string::documents(arena, node)
+        {
+            let probe = Self { selection, ..*self };
+            rewrite(arena, &probe, documents, &mut Vec::new(), &mut |_, it| {
+                it.next
+            });
+        }
         let mut found = self.found.borrow_mut();
         for &(selector, cursor) in self.selection.cursors {
             if !found.contains(&std::ptr::from_ref(selector))
@@ -431,6 +442,14 @@ impl<'a> Cover<'a> for Selection<'a> {
             .iter()
             .find(|(_, cursor)| self.selects(*cursor, node))?;
         Some(selector)
+    }
+
+    /// Only a path reaches into a string. Pointers and jq mean what they mean to the deployers.
+    fn inside_string(&self) -> Option<Self> {
+        let cursors = self.cursors.iter().copied();
+        let paths = cursors.filter(|(_, cursor)| matches!(cursor, Cursor::Pattern(..)));
+        let paths = ArenaVec::from_iter_in(paths, self.arena).into_bump_slice();
+        (!paths.is_empty()).then(|| Self::new(self.arena, self.intent, paths))
     }
 
     fn tells_apart(&self, step: Step<'a>, live: Value<'a>, next: Value<'a>) -> bool {

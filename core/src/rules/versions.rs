@@ -92,6 +92,11 @@ pub trait Cover<'a>: Sized {
     /// Why the whole of this node is covered, if it is.
     fn covers(&self, node: &Versions<'a>) -> Option<Self::Why>;
 
+    /// The cover for the JSON or YAML that this node, a string, may hold.
+    fn inside_string(&self) -> Option<Self> {
+        None
+    }
+
     /// Two items of a list without keys may have been matched only by their position. This says
     /// whether the cover selects one of them by its content and not the other.
     fn tells_apart(&self, _step: Step<'a>, _live: Value<'a>, _next: Value<'a>) -> bool {

@@ -7,8 +7,10 @@ use std::borrow::Cow;
 
 use granit_parser::Event;
 
-use super::scalar;
+use super::outline::{self, Outline};
 use super::yaml::{Events, is_plain};
+use super::{ByteRange, scalar};
+use crate::model::path::{Side, Step};
 use crate::model::value::{Arena, Value, json, sorted_map};
 
 /// Levels of maps and lists. A report holds such a value below levels of its own.
@@ -48,6 +50,35 @@ pub fn embedded_document<'a>(arena: &'a Arena, text: &'a str) -> Option<Embedded
         value: yaml_document(arena, text, Unquoted::AsWritten)?,
         strict: yaml_document(arena, text, Unquoted::Marked)?,
     })
+}
+
+/// Where the nodes of an embedded document are in its text.
+pub struct EmbeddedOutline<'t> {
+    text: &'t str,
+    top_level: Vec<Outline>,
+}
+
+impl<'t> EmbeddedOutline<'t> {
+    /// `text` is one that [`embedded_document`] reads.
+    pub fn new(text: &'t str) -> Self {
+        let top_level = outline::of_yaml(text, 0..text.len());
+        Self { text, top_level }
+    }
+
+    /// The bytes of a node with its key, and those of its value alone. `side` says which of an
+    /// item's two indices is meant.
+    pub fn find(&self, path: &[Step<'_>], side: Side) -> Option<(ByteRange, ByteRange)> {
+        let (mut found, mut children) = (None, &self.top_level);
+        for step in path {
+            let node = match step {
+                Step::Field(_) => Outline::find(children, self.text, *step)?,
+                Step::Item { .. } => children.get(step.index(side)?)?,
+            };
+            found = Some((node.start..node.value.end, node.value.clone()));
+            children = node.children.get()?;
+        }
+        found
+    }
 }
 
 fn yaml_document<'a>(arena: &'a Arena, text: &'a str, unquoted: Unquoted) -> Option<Value<'a>> {

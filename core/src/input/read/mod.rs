@@ -25,7 +25,7 @@ mod outline;
 mod source;
 
 pub use self::cached::{ParsedDocument, parse_text};
-pub use self::embedded::embedded_document;
+pub use self::embedded::{EmbeddedOutline, embedded_document};
 pub use self::object::Object;
 pub use self::origin::Origin;
 use self::reader::Reader;

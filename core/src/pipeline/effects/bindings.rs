@@ -6,20 +6,39 @@ use super::transition::Transition;
 use crate::model::value::Value;
 use crate::report::{Effect, EffectCode};
 
+/// Subjects share an effect if their names fit in this many bytes.
+const SUBJECTS_WIDTH: usize = 80;
+
 pub fn effects(transition: &Transition<'_>) -> Vec<Effect> {
     let namespace = transition.id.namespace;
     let old = Binding::of(transition.before, namespace);
     let new = Binding::of(transition.after, namespace);
     let mut effects = Vec::new();
-    if let Some(gained) = new.subjects_beyond(&old) {
+    for gained in in_phrases(new.subjects_beyond(&old)) {
         let subjects = transition.next().field("subjects");
         effects.push(subjects.effect(EffectCode::Grants, format!("{} to {gained}", new.role)));
     }
-    if let Some(lost) = old.subjects_beyond(&new) {
+    for lost in in_phrases(old.subjects_beyond(&new)) {
         let subjects = transition.old().field("subjects");
         effects.push(subjects.effect(EffectCode::Revokes, format!("{} from {lost}", old.role)));
     }
     effects
+}
+
+/// A few subjects share an effect. Many have one each, so that a plan can count those that it leaves
+/// out. Kubernetes' own groups come first, since they hold everybody or every ServiceAccount.
+fn in_phrases(mut subjects: Vec<&str>) -> Vec<String> {
+    const EVERYBODY: [&str; 3] = [
+        "Group system:unauthenticated",
+        "User system:anonymous",
+        "Group system:authenticated",
+    ];
+    subjects.sort_by_cached_key(|it| (!EVERYBODY.contains(it), !it.starts_with("Group system:")));
+    let together = subjects.join(", ");
+    if subjects.len() > 1 && together.len() <= SUBJECTS_WIDTH {
+        return vec![together];
+    }
+    subjects.into_iter().map(str::to_owned).collect()
 }
 
 struct Binding {
@@ -42,14 +61,14 @@ impl Binding {
     }
 
     /// The subjects that have this binding's role, and do not get it from the other.
-    fn subjects_beyond(&self, other: &Self) -> Option<String> {
+    fn subjects_beyond(&self, other: &Self) -> Vec<&str> {
         let mut beyond = Vec::new();
         for subject in &self.subjects {
             if self.role != other.role || !other.subjects.contains(subject) {
                 beyond.push(subject.as_str());
             }
         }
-        (!beyond.is_empty()).then(|| beyond.join(", "))
+        beyond
     }
 }
 

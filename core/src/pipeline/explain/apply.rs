@@ -1,6 +1,6 @@
 //! What the user should know about the apply itself.
 
-use crate::apiserver::FieldConflict;
+use crate::apiserver::{FieldConflict, Operation, Request};
 use crate::deployer::Applier;
 use crate::model::path::Step;
 use crate::model::{Finding, nearest};
@@ -93,6 +93,24 @@ fn gated_fields<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec
     found
 }
 
+/// Whether the live object has only what the server gives any object of its kind. The server records
+/// no manager for such an object, and no field can leave it.
+fn is_bare(input: &ResourceInput<'_>) -> bool {
+    let (server, id) = (input.server(), input.target.id);
+    let identity = input
+        .target
+        .desired
+        .map_entries(server.arena, |key, value| match key {
+            "apiVersion" | "kind" => Some(value),
+            "metadata" => Some(value.map_entries(server.arena, |key, value| {
+                matches!(key, "name" | "namespace").then_some(value)
+            })),
+            _ => None,
+        });
+    let creation = Request::new(Operation::Store(identity), id);
+    server.live == Some(server.without_object().handle(creation).object)
+}
+
 /// Warnings that a removed field could be missed.
 fn removal_warnings(input: &ResourceInput<'_>, predicted: &Predicted<'_>) -> Vec<Diagnostic> {
     let (server, applier, plan) = (input.server(), &input.applier, &predicted.plan);
@@ -102,7 +120,7 @@ fn removal_warnings(input: &ResourceInput<'_>, predicted: &Predicted<'_>) -> Vec
         .notes
         .iter()
         .any(|note| note.code == Code::RemovalsUnknown);
-    if input.dry_run.is_none() && !knows_previous_apply && !is_reported {
+    if input.dry_run.is_none() && !knows_previous_apply && !is_reported && !is_bare(input) {
         // The server gives every object a uid.
         let live = input.pair.live.as_ref();
         let help = if live.is_some_and(|live| live.metadata().get("uid").is_none()) {

@@ -126,7 +126,7 @@ pub fn explain<'a>(
     compared: Compared<'a>,
 ) -> Explained<'a> {
     let filtered = compared.filtered;
-    let mut findings = findings(input, predicted, &filtered);
+    let mut findings = findings(input, predicted, &filtered, &compared.changes);
     let verdict = refusals::of_the_object(input, predicted, &filtered);
     findings.extend(verdict.refusals);
     let mut admission = admission::review(predicted, &filtered);
@@ -209,6 +209,7 @@ fn findings<'a>(
     input: &ResourceInput<'a>,
     predicted: &Predicted<'a>,
     filtered: &Filtered<'a>,
+    changes: &[Difference<'a>],
 ) -> Vec<Finding<'a>> {
     let plan = &predicted.plan;
     let mut diagnostics = input.pair.diagnostics.clone();
@@ -224,7 +225,7 @@ fn findings<'a>(
     findings.extend(input.dry_run_mismatch.clone());
     if let Some(response) = &predicted.response {
         findings.extend(damaged_live::removal_warning(input, predicted));
-        findings.extend(schema::findings(input));
+        findings.extend(schema::findings(input, changes));
         findings.extend(refusals::of_the_manifest(input, predicted, response));
         findings.extend(apply::findings(input, predicted, filtered));
         findings.extend(stranded::findings(input, predicted));

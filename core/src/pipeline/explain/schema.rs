@@ -2,12 +2,14 @@
 //! its manifest.
 
 use crate::apiserver::unserved_kind;
+use crate::model::difference::Difference;
 use crate::model::schema::Catalog;
 use crate::model::{Finding, Identity};
 use crate::pipeline::resource_input::ResourceInput;
-use crate::report::{Code, Diagnostic, Severity};
+use crate::report::{Code, Diagnostic, Op, Severity};
 
-pub fn findings<'a>(input: &ResourceInput<'a>) -> Vec<Finding<'a>> {
+/// A missing schema is reported only beside a removal, which is the change that it puts in doubt.
+pub fn findings<'a>(input: &ResourceInput<'a>, changes: &[Difference<'a>]) -> Vec<Finding<'a>> {
     let id = &input.pair.manifest.id;
     let live_version = input.pair.live.as_ref().map(|live| live.id.api_version);
     if input.dry_run.is_none()
@@ -16,7 +18,8 @@ pub fn findings<'a>(input: &ResourceInput<'a>) -> Vec<Finding<'a>> {
         return vec![unserved];
     }
     let mut found = Vec::new();
-    if input.dry_run.is_none() && !input.server().has_schema {
+    let removes = changes.iter().any(|change| change.op == Op::Remove);
+    if removes && input.dry_run.is_none() && !input.server().has_schema {
         let message = format!(
             "there is no schema for {} {}, so a removal may only be a default",
             id.api_version, id.kind

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::{MAX_LINES, Note, NoteKind, blocks, first_line, in_words};
 use crate::model::path::pointer_tokens;
+use crate::render::entry::Entry;
 use crate::render::line::Line;
-use crate::render::outcome::Entry;
 use crate::render::{Options, causes, changes, crd, phrases, values};
 use crate::report::{Change, Effect, Op, Resource};
 
@@ -151,11 +151,11 @@ pub(super) fn old_part(before: &str, after: &str) -> String {
         return before.to_owned();
     }
     let part = values::differing_part(&old, &new, MARGIN);
-    phrases::cut(&part, VALUE_WIDTH)
+    phrases::abbreviate(&part, VALUE_WIDTH)
 }
 
 fn short(value: &Value) -> String {
-    phrases::cut(&phrases::brief(value), VALUE_WIDTH)
+    phrases::abbreviate(&phrases::brief(value), VALUE_WIDTH)
 }
 
 /// Whether the effect's field contains the change's field, or the reverse. An effect with no field

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::entry::{self, DisplayStatus, Entry};
 use super::line::Line;
-use super::outcome::{self, Entry, Outcome};
 use super::{Options, escape, phrases, plan, sections};
 use crate::report::{Diagnostic, Effect, EffectCode, Range, Report};
 
@@ -82,7 +82,7 @@ pub fn annotate(report: &Report, source: Option<&str>, text: &str) -> Annotation
             diagnostics.extend(for_editor(diagnostic, None));
         }
     }
-    for entry in outcome::most_dangerous_first(report) {
+    for entry in entry::most_dangerous_first(report) {
         let resource = entry.resource;
         if !is_here(&resource.range) {
             continue;
@@ -116,34 +116,36 @@ fn for_editor(diagnostic: &Diagnostic, fallback: Option<&Range>) -> Option<Diagn
 /// What becomes of a resource as a whole, unless its changes say it all.
 fn of_resource(entry: &Entry<'_>) -> Option<Note> {
     let resource = entry.resource;
-    let (kind, action) = match entry.outcome {
-        Outcome::Refused => (NoteKind::Error, "will be refused".into()),
-        Outcome::NoVerdict => (NoteKind::Error, "could not be compared".into()),
-        Outcome::Pruned => (NoteKind::Removed, "will be deleted".into()),
-        Outcome::Replaced => (NoteKind::Removed, "will be deleted and created anew".into()),
-        Outcome::Created => (NoteKind::Added, "will be created".into()),
-        Outcome::Renamed => {
+    let (kind, action) = match entry.status {
+        DisplayStatus::Refused => (NoteKind::Error, "will be refused".into()),
+        DisplayStatus::Error => (NoteKind::Error, "could not be compared".into()),
+        DisplayStatus::Pruned => (NoteKind::Removed, "will be deleted".into()),
+        DisplayStatus::Replaced => (NoteKind::Removed, "will be deleted and created anew".into()),
+        DisplayStatus::Created => (NoteKind::Added, "will be created".into()),
+        DisplayStatus::Renamed => {
             let old_name = resource.renamed_from.as_deref().unwrap_or("another");
             (NoteKind::Changed, format!("takes the place of {old_name}"))
         }
         _ if resource.effects.is_empty() => return None,
-        Outcome::Modified | Outcome::Unchanged => (NoteKind::Quiet, entry.outcome.word().into()),
+        DisplayStatus::Modified | DisplayStatus::Unchanged => {
+            (NoteKind::Quiet, entry.status.word().into())
+        }
     };
     let name = phrases::name(resource);
-    let mut told = Vec::new();
+    let mut parts = Vec::new();
     if resource.range.is_none() {
-        told.push(format!("{name} {action}"));
-    } else if entry.outcome != Outcome::Modified {
-        told.push(action.clone());
+        parts.push(format!("{name} {action}"));
+    } else if entry.status != DisplayStatus::Modified {
+        parts.push(action.clone());
     }
     for alike in plan::by_code(resource) {
         let is_told = kind == NoteKind::Removed && alike.iter().all(is_deletion);
         if !is_told {
-            told.push(plan::describe_effects(alike));
+            parts.push(plan::describe_effects(alike));
         }
     }
     let line = first_line(resource.range.as_ref());
-    let mut note = Note::new(line, kind, &told.join("; "));
+    let mut note = Note::new(line, kind, &parts.join("; "));
     note.add_detail(&name, &action, &[]);
     note.effects = resource.effects.iter().map(in_words).collect();
     Some(note)

@@ -1,6 +1,6 @@
 //! Whether a change is at or under a path, which is written as it is for a rule.
 
-use super::CompiledPattern;
+use super::{CompiledPattern, Pattern};
 use crate::model::path::{Side, pointer_tokens};
 use crate::model::value::Arena;
 use crate::{Change, Error};
@@ -55,6 +55,16 @@ impl Change {
                 return Ok(true);
             }
         }
-        Ok(false)
+        Ok(rests.into_iter().any(|rest| self.has_inner_key(rest)))
+    }
+
+    /// Whether a key that changes inside the string is at or under what is left of a path.
+    fn has_inner_key(&self, rest: Pattern<'_>) -> bool {
+        let wanted = rest.text.get(rest.offset()..).unwrap_or_default();
+        let mut below = self
+            .inner
+            .iter()
+            .filter_map(|key| key.path.strip_prefix(wanted));
+        below.any(|below| below.is_empty() || below.starts_with(['.', '[']))
     }
 }

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use super::line::Tone;
-use super::phrases;
+use super::{causes, phrases};
 use crate::report::{Change, Diagnostic, EffectCode, Report, Resource, Status};
 
 /// These are in the order of their danger.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outcome {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum DisplayStatus {
     /// The server or the deployer will not do it, whatever the status says would happen.
     Refused,
-    NoVerdict,
+    Error,
     Pruned,
     Replaced,
     Modified,
@@ -21,13 +21,11 @@ pub(super) enum Outcome {
     Unchanged,
 }
 
-impl Outcome {
-    const COUNT: usize = Self::Unchanged as usize + 1;
-
+impl DisplayStatus {
     pub fn of(resource: &Resource) -> Self {
         match resource.status {
             _ if resource.refused => Self::Refused,
-            Status::Error => Self::NoVerdict,
+            Status::Error => Self::Error,
             Status::Pruned => Self::Pruned,
             Status::Replaced => Self::Replaced,
             Status::Modified => Self::Modified,
@@ -40,7 +38,7 @@ impl Outcome {
     pub fn word(self) -> &'static str {
         match self {
             Self::Refused => "refused",
-            Self::NoVerdict => "error",
+            Self::Error => "error",
             Self::Pruned => "pruned",
             Self::Replaced => "replaced",
             Self::Modified => "modified",
@@ -52,7 +50,7 @@ impl Outcome {
 
     pub fn tone(self) -> Tone {
         match self {
-            Self::Refused | Self::NoVerdict => Tone::Error,
+            Self::Refused | Self::Error => Tone::Error,
             Self::Pruned | Self::Replaced => Tone::Removed,
             Self::Modified | Self::Renamed => Tone::Changed,
             Self::Created => Tone::Added,
@@ -67,7 +65,7 @@ pub(super) struct Entry<'r> {
     pub resource: &'r Resource,
     /// The resource's index in the report.
     pub position: usize,
-    pub outcome: Outcome,
+    pub status: DisplayStatus,
     /// For a renaming, the pruned resource that has the old name, after its index in the report.
     pub former: Option<(usize, &'r Resource)>,
 }
@@ -75,33 +73,57 @@ pub(super) struct Entry<'r> {
 impl<'r> Entry<'r> {
     /// For example, `modified Deployment.apps shop/web`.
     pub fn heading(&self) -> String {
-        format!("{} {}", self.outcome.word(), phrases::name(self.resource))
+        format!("{} {}", self.status.word(), phrases::name(self.resource))
     }
 
     pub fn changes(&self) -> &'r [Change] {
-        match self.outcome {
-            Outcome::Renamed => &self.resource.rename_changes,
+        match self.status {
+            DisplayStatus::Renamed => &self.resource.rename_changes,
             _ => &self.resource.changes,
         }
     }
 
     pub fn has_failed(&self) -> bool {
-        self.outcome == Outcome::NoVerdict
+        self.status == DisplayStatus::Error
             || self.resource.diagnostics.iter().any(Diagnostic::is_error)
     }
 
-    /// Failures come first, then the effects by their danger, then what has no effect.
-    fn rank(&self) -> usize {
+    /// Whether each change may be none, because it is a removal and the kind has no schema.
+    pub fn is_doubtful(&self) -> bool {
+        self.has_only(|change| causes::may_be_a_default(self.resource, change))
+    }
+
+    fn has_only(&self, test: impl Fn(&Change) -> bool) -> bool {
+        self.status == DisplayStatus::Modified && self.changes().iter().all(test)
+    }
+
+    fn rank(&self) -> (Danger, DisplayStatus) {
         let worst_effect = self.resource.effects.iter().map(|it| it.code).min();
         let danger = match worst_effect {
-            _ if self.has_failed() => 0,
-            Some(code) => 1 + code as usize,
+            _ if self.has_failed() => Danger::Failure,
+            Some(code) => Danger::Effect(code),
             // A report that 0.1.0 saved has no effects.
-            None if self.outcome == Outcome::Pruned => 1 + EffectCode::Deletes as usize,
-            None => 1 + EffectCode::ALL.len(),
+            None if self.status == DisplayStatus::Pruned => Danger::Effect(EffectCode::Deletes),
+            None if self.status == DisplayStatus::Unchanged => Danger::None,
+            None if self.is_doubtful() => Danger::Doubtful,
+            None if self.has_only(|it| it.pointer.starts_with("/metadata/labels")) => {
+                Danger::Labels
+            }
+            None => Danger::Change,
         };
-        danger * Outcome::COUNT + self.outcome as usize
+        (danger, self.status)
     }
+}
+
+/// The greatest danger comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Danger {
+    Failure,
+    Effect(EffectCode),
+    Change,
+    Labels,
+    Doubtful,
+    None,
 }
 
 /// The entries in the order of the report.
@@ -109,12 +131,12 @@ pub(super) fn entries(report: &Report) -> Vec<Entry<'_>> {
     let mut entries = Vec::with_capacity(report.resources.len());
     let mut renamed_by_old_name: HashMap<String, usize> = HashMap::new();
     for (position, resource) in report.resources.iter().enumerate() {
-        let outcome = Outcome::of(resource);
-        if let (Outcome::Renamed, Some(old_name)) = (outcome, &resource.renamed_from) {
+        let status = DisplayStatus::of(resource);
+        if let (DisplayStatus::Renamed, Some(old_name)) = (status, &resource.renamed_from) {
             renamed_by_old_name.insert(phrases::name_as(resource, old_name), entries.len());
         }
         // Pruned resources follow all others in a report.
-        if outcome == Outcome::Pruned
+        if status == DisplayStatus::Pruned
             && resource.diagnostics.is_empty()
             && let Some(&renamed) = renamed_by_old_name.get(&phrases::name(resource))
             && let Some(Entry { former, .. }) = entries.get_mut(renamed)
@@ -125,7 +147,7 @@ pub(super) fn entries(report: &Report) -> Vec<Entry<'_>> {
         entries.push(Entry {
             resource,
             position,
-            outcome,
+            status,
             former: None,
         });
     }
@@ -134,11 +156,7 @@ pub(super) fn entries(report: &Report) -> Vec<Entry<'_>> {
 
 /// Entries of equal danger keep the order of the report.
 pub(super) fn most_dangerous_first(report: &Report) -> Vec<Entry<'_>> {
-    let mut by_rank = vec![Vec::new(); (2 + EffectCode::ALL.len()) * Outcome::COUNT];
-    for entry in entries(report) {
-        if let Some(equals) = by_rank.get_mut(entry.rank()) {
-            equals.push(entry);
-        }
-    }
-    by_rank.concat()
+    let mut entries = entries(report);
+    entries.sort_by_cached_key(Entry::rank);
+    entries
 }
