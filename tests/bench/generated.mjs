@@ -106,7 +106,8 @@ const CHECKS = [
   (n) => `variables.containers.all(c, c.image.matches('^(example[.]com|mirror${n}[.]io)/[a-z0-9-]+:[0-9.]+$'))`,
   (n) => `variables.containers.all(c, c.?env.orValue([]).all(e, !e.name.lowerAscii().contains('secret${n}')))`,
   (n) => `variables.containers.all(c, !('CAP${n}' in c.?securityContext.?capabilities.?add.orValue([])))`,
-  (n) => `variables.containers.all(c, quantity(c.resources.?limits.?memory.orValue('0')).isLessThan(quantity('${n}Gi')))`,
+  (n) =>
+    `variables.containers.all(c, quantity(c.resources.?limits.?memory.orValue('0')).isLessThan(quantity('${n}Gi')))`,
   (n) => `object.metadata.labels.all(k, k != 'old${n}') && namespaceObject.metadata.name != 'closed'`,
 ];
 
