@@ -265,6 +265,41 @@ fn a_pruned_workload_gives_its_room_back() {
 }
 
 #[test]
+fn a_hooks_job_meets_only_what_helm_has_written_before_it() {
+    let hook = |event: &str| json!({"helm.sh/hook": event, "helm.sh/hook-delete-policy": "hook-succeeded"});
+    let run = |job_event, account_annotations: Value| {
+        let pod = json!({"serviceAccountName": "runner", "restartPolicy": "Never",
+            "containers": [{"name": "migrate", "image": "app:1"}]});
+        let job = json!({"metadata": {"annotations": hook(job_event)}, "spec": {"template": {"spec": pod}}});
+        let job = edited(
+            &object("Job", "migrate", job),
+            &[("/apiVersion", "batch/v1".into())],
+        );
+        let account = object(
+            "ServiceAccount",
+            "runner",
+            json!({"metadata": {"annotations": account_annotations}}),
+        );
+        let options = json!({"deployer": "helm3", "namespace": "shop", "allowEmpty": true});
+        let (desired, none) = (json!([job, account]), json!([]));
+        let state = list("v1", "ServiceAccount", &[]);
+        let first = Deploy::new(&desired).with_live(&none).with_previous(&none);
+        pods(&differ(options).diff_deploy(&first.with_cluster_state(&state)))
+    };
+    let (before, after) = ("pre-install,pre-upgrade", "post-install,post-upgrade");
+    assert_has(
+        &run(before, json!({})),
+        &["the Job will not start", "ServiceAccount runner"],
+    );
+    assert_eq!(run(after, json!({})), "");
+    // Hooks of one weight run by name.
+    assert_has(&run(before, hook(before)), &["the Job will not start"]);
+    let mut earlier = hook(before);
+    earlier["helm.sh/hook-weight"] = "-1".into();
+    assert_eq!(run(before, earlier), "");
+}
+
+#[test]
 fn the_largest_number_of_replicas_takes_no_longer() {
     let state = quota(json!({"pods": "1000000"}), json!({"pods": "0"}));
     let report = with_state(json!({}), sized(i32::MAX.into(), "app:1"), json!([]), state);

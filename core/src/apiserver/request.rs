@@ -2,8 +2,8 @@
 
 use super::ApiServer;
 use super::patch::{Dialect, Patch};
-use crate::model::Identity;
 use crate::model::value::Value;
+use crate::model::{Identity, ObjectKey};
 use crate::report::Apply;
 
 #[derive(Clone, Copy)]
@@ -21,6 +21,8 @@ pub struct Request<'a> {
     /// The real request has other values in place of some, so values cannot be validated.
     pub has_placeholders: bool,
     pub moment: Moment,
+    /// For a pod that the deployer waits for, the manifest whose write it follows.
+    pub follows: Option<&'a ObjectKey<'a>>,
 }
 
 /// When a request is made, which decides how it finds the deploy's other objects.
@@ -70,6 +72,7 @@ impl<'a> Request<'a> {
             writes_last_applied: false,
             has_placeholders: false,
             moment: Moment::OwnWrite,
+            follows: None,
         }
     }
 
@@ -78,6 +81,11 @@ impl<'a> Request<'a> {
     pub(super) fn is_sent(&self, server: &ApiServer<'a>) -> bool {
         !matches!(self.operation, Operation::Patch(_, None))
             || (self.writes_last_applied && server.last_applied != Some(self.manifest))
+    }
+
+    /// The object by which the request has its place in the deployer's order.
+    pub(super) fn ordered_as(&self) -> ObjectKey<'a> {
+        self.follows.copied().unwrap_or(self.id.key())
     }
 
     /// On which side the manifest is merged with the live object.

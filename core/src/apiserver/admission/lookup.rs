@@ -23,7 +23,7 @@ impl<'a> ApiServer<'a> {
                 Lookup::Deployed(new) if self.state.before(key) == Lookup::Live(new) => {
                     Lookup::Live(new)
                 }
-                Lookup::Deployed(_) => self.state.at_write_of(key, request.id.key()),
+                Lookup::Deployed(_) => self.state.at_write_of(key, request.ordered_as()),
                 other => other,
             },
         }

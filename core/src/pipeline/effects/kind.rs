@@ -76,14 +76,17 @@ pub fn effects_at_stake(
         // Patches can change anything, and a hook that is not compared may be new.
         (Topic::Rendering | Topic::Children, _) => EffectCode::ALL,
         (Topic::Hooks, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Grants],
+        (Topic::Hooks, Kind::Workload(_)) => &[PodsRefused],
         (Topic::Hooks | Topic::Admission | Topic::Conflicts | Topic::Deletions, _) => &[],
 
         (_, Kind::Config) => &[StaleConfig],
-        (_, Kind::Workload(_)) if loses_claims => &[LosesData, Restarts, Scales, Image],
-        (Topic::Removals, Kind::Workload(_)) => &[Restarts, Scales],
+        (_, Kind::Workload(_)) if loses_claims => {
+            &[LosesData, PodsRefused, Restarts, Scales, Image]
+        }
+        (Topic::Removals, Kind::Workload(_)) => &[PodsRefused, Restarts, Scales],
         (Topic::Removals, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Revokes],
         (Topic::Removals, _) => &[],
-        (Topic::Encrypted, Kind::Workload(_)) => &[Restarts, Scales, Image],
+        (Topic::Encrypted, Kind::Workload(_)) => &[PodsRefused, Restarts, Scales, Image],
         (Topic::Encrypted, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Grants, Revokes],
         (Topic::Encrypted, Kind::Crd) => &[BreaksApi],
         (Topic::Encrypted, _) => &[],

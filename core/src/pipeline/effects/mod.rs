@@ -161,7 +161,7 @@ pub fn observe<'a>(
             ..transition
         });
     }
-    observed.pods = pods::observe(input, masks, &transition);
+    observed.pods = pods::observe(input, masks, &transition, !is_ordinary);
     if kind == Kind::ClusterRole {
         observed.cluster_role = Some(RoleFacts::of(&transition, differs));
     }

@@ -83,7 +83,7 @@ pub fn versions<'a>(
     plugin: &Plugin<'_, 'a>,
     known: &KnownObject<'a>,
 ) -> impl Iterator<Item = Lookup<'a>> + use<'a> {
-    let (state, resource) = (plugin.server.state, plugin.request.id.key());
+    let (state, resource) = (plugin.server.state, plugin.request.ordered_as());
     let (old, new) = (known.before, known.after());
     let rules = |version: Lookup<'a>| {
         let of = |object: Value<'a>| [object.field("spec"), object.field("webhooks")];

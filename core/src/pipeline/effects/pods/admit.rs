@@ -47,7 +47,7 @@ pub fn pod<'a>(
     let path = workload.pod_template().unwrap_or_default().split('.');
     create(
         server,
-        transition.id.namespace,
+        transition.id,
         pod,
         moment,
         path.map(Step::Field).collect(),
@@ -90,7 +90,7 @@ pub fn claims<'a>(
             let list = ["spec", "volumeClaimTemplates"].map(Step::Field);
             let path = [&list[..], &[Step::item(Id::Position, index)]].concat();
             let claim = template::claim(arena, set, template);
-            let admitted = create(server, id.namespace, claim, Moment::AfterDeploy, path);
+            let admitted = create(server, id, claim, Moment::AfterDeploy, path);
             claims.push((admitted, Rollout::of_claims(count)));
         }
     }
@@ -99,11 +99,12 @@ pub fn claims<'a>(
 
 fn create<'a>(
     server: &ApiServer<'a>,
-    namespace: &'a str,
+    owner: Identity<'a>,
     object: Value<'a>,
     moment: Moment,
     template: Path<'a>,
 ) -> Admitted<'a> {
+    let namespace = owner.namespace;
     let id = Identity {
         namespace,
         ..Identity::of_object(object)
@@ -112,6 +113,7 @@ fn create<'a>(
     let server = server.for_kind(id.api_version, id.kind);
     let response = server.handle(Request {
         moment,
+        follows: Some(server.arena.alloc(owner.key())),
         ..Request::new(Operation::Store(object), id)
     });
     let review = response.admission();

@@ -51,6 +51,7 @@ pub fn observe<'a>(
     input: &ResourceInput<'a>,
     masks: &Masks<'a>,
     transition: &Transition<'a>,
+    is_hook: bool,
 ) -> PodFacts {
     let server = input.server();
     if transition.kind == Kind::Namespace || NAMESPACED_RULES.contains(&transition.id.kind) {
@@ -60,7 +61,17 @@ pub fn observe<'a>(
             ..PodFacts::default()
         };
     }
-    let (mut facts, refusal) = judge(server, transition);
+    // The deployer waits for a hook's Job, which so meets only what has been written before it.
+    let (mut facts, refusal) = if is_hook && transition.kind == Kind::Workload(Workload::Job) {
+        let run = Transition {
+            before: Value::Null,
+            status: Value::Null,
+            ..*transition
+        };
+        judge(server, &run, Moment::OwnWrite)
+    } else {
+        judge(server, transition, Moment::AfterDeploy)
+    };
     if let Some((outcome, refusal)) = refusal {
         let (effect, path) = worded(masks, transition, &outcome, refusal);
         let range = range_in_manifest(input, &path);
@@ -70,10 +81,11 @@ pub fn observe<'a>(
     facts
 }
 
-/// The facts of a workload, and the refusal with what follows from it.
+/// The facts of a workload, and the refusal with what follows from it. Its new pods are made at `moment`.
 fn judge<'a>(
     server: &ApiServer<'a>,
     transition: &Transition<'a>,
+    moment: Moment,
 ) -> (PodFacts, Option<(String, Refusal<'a>)>) {
     let (state, namespace) = (server.state, transition.id.namespace);
     let mut facts = PodFacts::default();
@@ -118,10 +130,7 @@ fn judge<'a>(
         ..Demand::of(rollout, Vec::new())
     };
     let mut refusal = None;
-    if let Some(new) = is_judged
-        .then(|| send(transition.after, Moment::AfterDeploy))
-        .flatten()
-    {
+    if let Some(new) = is_judged.then(|| send(transition.after, moment)).flatten() {
         facts
             .unknown
             .extend(new.unknown.iter().map(|it| (*it).to_owned()));

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 
 use super::{NAMESPACED_RULES, Place, PodRefusal, Subject, changed_rules, judge};
 use super::{shows_amounts, worded};
+use crate::apiserver::Moment;
 use crate::model::value::Value;
 use crate::model::workload::Workload;
 use crate::model::{ClusterState, Identity, Lookup, ObjectKey};
@@ -129,7 +130,7 @@ impl<'a> Outsiders<'a> {
             ..Transition::empty(diff, id)
         };
         let server = diff.context.server(diff.arena, diff.state, &id);
-        let (mut facts, refusal) = judge(&server, &transition);
+        let (mut facts, refusal) = judge(&server, &transition, Moment::AfterDeploy);
         if refusal.is_some() || !facts.demands.is_empty() {
             let masks = Masks::of_value(diff.secrets, diff.arena, transition.ty, &id, before);
             facts.shows_amounts = shows_amounts(&masks, before);
