@@ -297,7 +297,10 @@ POD, CONTAINER = "spec/securityContext/", "spec/containers/0/securityContext/"
 POD_EDITS = [
     {},
     *({f"spec/{name}": True} for name in ("hostNetwork", "hostPID", "hostIPC")),
-    *({"spec/volumes": [{"name": "v", kind: source}]} for kind, source in (("hostPath", {"path": "/"}), ("emptyDir", {}))),
+    *(
+        {"spec/volumes": [{"name": "v", kind: source}]}
+        for kind, source in (("hostPath", {"path": "/"}), ("emptyDir", {}))
+    ),
     {"spec/volumes": [{"name": "v", "nfs": {"server": "files", "path": "/"}}]},
     {"spec/initContainers": [{"name": "init", "image": "init:1"}]},
     {"spec/containers/0/ports": [{"containerPort": 80, "hostPort": 80}]},
@@ -333,7 +336,10 @@ POD_EDITS = [
     {"metadata/annotations": {"seccomp.security.alpha.kubernetes.io/pod": "unconfined"}, POD + "seccompProfile": None},
 ]
 #: The versions on both sides of each change to the standards.
-VERSIONS = ["latest", *(f"v1.{minor}" for minor in (7, 8, 18, 19, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 99))]
+VERSIONS = [
+    "latest",
+    *(f"v1.{minor}" for minor in (7, 8, 18, 19, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 99)),
+]
 
 
 def edited(edits):
