@@ -300,6 +300,38 @@ fn a_hooks_job_meets_only_what_helm_has_written_before_it() {
 }
 
 #[test]
+fn a_policy_on_pods_sees_the_token_volume_by_the_start_of_its_name() {
+    let of_kind = |kind: &str, spec: Value| {
+        json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind,
+            "metadata": {"name": "tokenless"}, "spec": spec})
+    };
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]});
+    let expression =
+        "!has(object.spec.volumes) || object.spec.volumes.all(v, !v.name.startsWith('kube-api-'))";
+    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": expression}]});
+    let binding = json!({"policyName": "tokenless", "validationActions": ["Deny"]});
+    let state = json!([
+        of_kind("ValidatingAdmissionPolicy", policy),
+        of_kind("ValidatingAdmissionPolicyBinding", binding),
+        list("v1", "ServiceAccount", &[]),
+    ]);
+    let run = |mounts: bool| {
+        let edit = (
+            "/spec/template/spec/automountServiceAccountToken",
+            mounts.into(),
+        );
+        pods(&with_state(
+            json!({}),
+            edited(&web(), &[edit]),
+            json!([]),
+            state.clone(),
+        ))
+    };
+    assert_has(&run(true), &["no pod will start", "tokenless"]);
+    assert_eq!(run(false), "");
+}
+
+#[test]
 fn the_largest_number_of_replicas_takes_no_longer() {
     let state = quota(json!({"pods": "1000000"}), json!({"pods": "0"}));
     let report = with_state(json!({}), sized(i32::MAX.into(), "app:1"), json!([]), state);

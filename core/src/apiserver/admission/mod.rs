@@ -88,6 +88,10 @@ pub fn validate<'a>(
     object: Value<'a>,
     review: &mut Review<'a>,
 ) {
+    let object = match server.ty.origin() {
+        CORE_V1_POD => service_account::with_token_volume_named(server.arena, object),
+        _ => object,
+    };
     let earlier = review.findings.len();
     let plugin = &mut Plugin {
         server,

@@ -2,7 +2,7 @@
 
 use super::plugin::{Plugin, containers};
 use crate::model::schema::node::Node;
-use crate::model::value::{Editor, Value, json, sorted_map};
+use crate::model::value::{Arena, Editor, Value, json, sorted_map};
 use crate::model::{Lookup, ObjectKey};
 
 const TOKEN_PATH: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -85,6 +85,33 @@ fn mount_token(spec: &mut Editor<'_>) {
         let volume = json::parse(arena, TOKEN_VOLUME).unwrap_or_default();
         spec.append_once("volumes", volume.with(arena, "name", name));
     }
+}
+
+/// The pod with a stand-in for the random end of its token volume's name. Policies tell that volume
+/// by how its name starts, and none can depend on the rest.
+pub fn with_token_volume_named<'a>(arena: &'a Arena, pod: Value<'a>) -> Value<'a> {
+    let name = Value::Str(arena.alloc_str(&format!("{TOKEN_VOLUME_PREFIX}xxxxx")));
+    let give_name = |item: &mut Editor<'a>| {
+        if item.at("name").is_unknown() {
+            item.set("name", name);
+        }
+    };
+    let mut pod = Editor::new(arena, pod);
+    pod.within("spec", |spec| {
+        spec.each("volumes", |volume| {
+            if volume.has("projected") {
+                give_name(volume);
+            }
+        });
+        spec.each_container(|container| {
+            container.each("volumeMounts", |mount| {
+                if mount.text("mountPath") == TOKEN_PATH {
+                    give_name(mount);
+                }
+            });
+        });
+    });
+    pod.value
 }
 
 /// An account can hold its pods to the Secrets that it lists. See `limitSecretReferences`.
