@@ -205,7 +205,8 @@ export type Topic =
   | "hooks"
   | "encrypted"
   | "rendering"
-  | "conflicts";
+  | "conflicts"
+  | "state";
 
 /** The stable name of a kind of effect, the most dangerous first. Later releases may add more. */
 export type EffectCode =
@@ -214,6 +215,10 @@ export type EffectCode =
   | "deletes"
   | "pods-refused"
   | "dangling"
+  | "unreachable"
+  | "exposes"
+  | "privileges"
+  | "isolates"
   | "breaks-api"
   | "grants"
   | "revokes"

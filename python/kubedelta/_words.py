@@ -14,7 +14,15 @@ Purpose: TypeAlias = Literal["discovery", "schema", "live", "dry-run", "version"
 Severity: TypeAlias = Literal["error", "warning", "info"]
 Status: TypeAlias = Literal["unchanged", "modified", "created", "pruned", "replaced", "error"]
 Topic: TypeAlias = Literal[
-    "deletions", "removals", "admission", "children", "hooks", "encrypted", "rendering", "conflicts"
+    "deletions",
+    "removals",
+    "admission",
+    "children",
+    "hooks",
+    "encrypted",
+    "rendering",
+    "conflicts",
+    "state",
 ]
 SourceField: TypeAlias = Literal["chart", "version", "revision", "path", "source"]
 
@@ -24,6 +32,10 @@ EffectCode: TypeAlias = Literal[
     "deletes",
     "pods-refused",
     "dangling",
+    "unreachable",
+    "exposes",
+    "privileges",
+    "isolates",
     "breaks-api",
     "grants",
     "revokes",

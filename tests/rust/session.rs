@@ -239,7 +239,7 @@ fn a_resource_is_diffed_again_when_its_autoscaler_comes_or_goes() {
 }
 
 #[test]
-fn a_resource_is_diffed_again_when_what_it_needs_is_pruned() {
+fn a_reused_resource_dangles_when_what_it_needs_is_pruned() {
     let objects = release();
     let mut held = Mirrored::new(json!({}));
     held.set(Slot::Previous, "", text_of(&objects[..4]));
@@ -251,9 +251,9 @@ fn a_resource_is_diffed_again_when_what_it_needs_is_pruned() {
         );
     }
     held.redone();
-    for (number, redone) in [&["plain", "keys", "web"][..], &["web"]].iter().enumerate() {
+    for number in 0..2 {
         held.delete(Slot::Desired, &number.to_string());
-        assert_eq!(held.redone(), *redone);
+        assert_eq!(held.redone(), [""; 0]);
         let web = &held.session.diff().resources[2 - number];
         assert_eq!(web.effects.len(), number + 1);
     }

@@ -43,9 +43,14 @@ fn a_gate_on_deletions_closes_under_every_deployer_until_they_are_looked_for() {
             diff(json!({"deployer": deployer, key: value}), &desired, &live)
         };
         let blind = with("prune", Value::Null);
-        for code in ["deletes", "loses-data", "dangling"] {
+        for code in ["deletes", "loses-data", "unreachable", "exposes"] {
             assert_eq!(gate(&blind, code), ["unchecked deletions"], "{deployer}");
         }
+        // A key that has left the ConfigMap unseen could dangle too.
+        let mut hiding = topics(&blind);
+        hiding.retain(|topic| [Topic::Deletions, Topic::Removals].contains(topic));
+        let expected = Vec::from_iter(hiding.iter().map(|topic| format!("unchecked {topic}")));
+        assert_eq!(gate(&blind, "dangling"), expected, "{deployer}");
         assert_eq!(gate(&blind, "restarts"), OPEN);
         assert_eq!(gate(&with("prune", json!(false)), "deletes"), OPEN);
 

@@ -7,7 +7,7 @@ import kubedelta
 import pytest
 
 from .cluster import wait_for
-from .effects import owners, roles
+from .effects import endpoints, owners, roles
 from .effects.controllers import listed, settle, start_with_controllers
 from .effects.rollouts import MANAGER, History, Round
 from .programs import controller_manager_program
@@ -26,6 +26,13 @@ def test_pods_restart_exactly_when_the_report_says_so(controlled):
     played.play(workloads=12, steps=5)
     assert not played.mismatches, "\n".join(played.mismatches)
     assert all(0 < played.counts[code] < played.counts["edits"] for code in ("restarts", "scales", "stale-config"))
+
+
+def test_a_service_is_unreachable_exactly_when_its_endpoint_slices_empty(controlled):
+    played = endpoints.Round(controlled, seed=1)
+    played.play(services=16, steps=3)
+    assert not played.mismatches, "\n".join(played.mismatches)
+    assert 0 < played.counts["at once"] < played.counts["edits"]
 
 
 def test_grants_and_revokes_are_what_the_authorizer_changes_its_mind_on(controlled):

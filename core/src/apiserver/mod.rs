@@ -35,7 +35,7 @@ mod status;
 mod validate;
 mod version;
 
-pub use self::admission::{Charge, Review, allow_for_mutation};
+pub use self::admission::{Charge, Level, Review, Standard, allow_for_mutation};
 pub use self::apply::{Conversion, FieldConflict, converts_exactly};
 pub use self::bookkeeping::without_bookkeeping;
 use self::decode::UnknownFields;

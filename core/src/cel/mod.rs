@@ -10,6 +10,7 @@ mod data;
 mod evaluate;
 mod evaluator;
 mod expression;
+mod implication;
 mod lexer;
 mod library;
 mod names;

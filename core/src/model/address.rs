@@ -87,6 +87,12 @@ impl Cidr {
         self.address.is_ambiguous || self.address.bits() & self.host_mask() != 0
     }
 
+    /// The bits of its first address and of its last.
+    pub fn bounds(self) -> (u128, u128) {
+        let bits = self.address.bits();
+        (bits & !self.host_mask(), bits | self.host_mask())
+    }
+
     /// Whether another range is a part of this one, and not the whole.
     pub fn strictly_contains(self, other: Self) -> bool {
         let same_network = (self.address.bits() ^ other.address.bits()) & !self.host_mask() == 0;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::value::Value;
+use super::value::{Arena, Value};
 
 /// Whether a selector in an object, a `metav1.LabelSelector`, matches a map of labels. An unknown
 /// operator matches, since validation refuses it by itself.
@@ -24,6 +24,63 @@ pub fn selects(selector: Value<'_>, labels: Value<'_>) -> bool {
 pub fn has_labels(labels: Value<'_>, wanted: Value<'_>) -> bool {
     let mut wanted = wanted.entries().iter();
     wanted.all(|(key, value)| labels.field(key).same(*value))
+}
+
+/// The requirements of a `metav1.LabelSelector`: each one's key, operator and values.
+fn requirements(selector: Value<'_>) -> impl Iterator<Item = (&str, Operator, &[Value<'_>])> {
+    let labels = selector.field("matchLabels").entries().iter();
+    let labels = labels.map(|(key, value)| (*key, Operator::In, std::slice::from_ref(value)));
+    let expressions = selector.field("matchExpressions").items().iter();
+    labels.chain(expressions.filter_map(|it| {
+        let operator = Operator::named(it.field("operator").text())?;
+        Some((it.field("key").text(), operator, it.field("values").items()))
+    }))
+}
+
+pub fn keys_of(selector: Value<'_>) -> impl Iterator<Item = &str> {
+    requirements(selector).map(|(key, ..)| key)
+}
+
+/// Whether `wider` matches all that `narrower` does, since each of its requirements follows from
+/// one of the other's.
+pub fn includes<'a>(wider: Value<'a>, narrower: Value<'a>) -> bool {
+    use Operator::*;
+    requirements(wider).all(|(key, operator, values)| {
+        let mut others = requirements(narrower).filter(|other| other.0 == key);
+        others.any(|(_, other, other_values)| match (operator, other) {
+            (In, In) => other_values.iter().all(|it| values.contains(it)),
+            (NotIn, In) => !other_values.iter().any(|it| values.contains(it)),
+            (NotIn, NotIn) => values.iter().all(|it| other_values.contains(it)),
+            (Exists, In | Exists) | (NotIn | DoesNotExist, DoesNotExist) => true,
+            _ => false,
+        })
+    })
+}
+
+/// The fewest labels that a selector matches.
+pub fn example_labels<'a>(arena: &'a Arena, selector: Value<'a>) -> Value<'a> {
+    let mut labels = selector.field("matchLabels");
+    for (key, operator, values) in requirements(selector) {
+        if matches!(operator, Operator::In | Operator::Exists) && labels.get(key).is_none() {
+            labels = labels.with(arena, key, values.first().copied().unwrap_or("".into()));
+        }
+    }
+    labels
+}
+
+/// A selector in kubectl's syntax, such as `app=web, tier notin (test)`.
+pub fn describe(selector: Value<'_>) -> String {
+    let terms = requirements(selector).map(|(key, operator, values)| {
+        let values = Vec::from_iter(values.iter().map(|it| it.text()));
+        match (operator, values.as_slice()) {
+            (Operator::In, [value]) => format!("{key}={value}"),
+            (Operator::In, _) => format!("{key} in ({})", values.join(", ")),
+            (Operator::NotIn, _) => format!("{key} notin ({})", values.join(", ")),
+            (Operator::Exists, _) => key.to_owned(),
+            (Operator::DoesNotExist, _) => format!("!{key}"),
+        }
+    });
+    Vec::from_iter(terms).join(", ")
 }
 
 /// A selector from the options, compiled.

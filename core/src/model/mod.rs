@@ -13,6 +13,7 @@ mod finding;
 pub mod formats;
 mod identity;
 pub mod invisible;
+pub mod label_index;
 pub mod label_selector;
 pub mod managed_fields;
 pub mod path;

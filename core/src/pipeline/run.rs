@@ -184,23 +184,7 @@ impl Gathered<'_> {
             state: &state,
             ..diff
         };
-        let mut effects: Effects<'_> = effects;
-        if let Cow::Owned(_) = state {
-            // The stages did not know of these deletions, so those who refer to one go through again.
-            effects.find_dangling_again(diff, |pair| {
-                let (scratch, mut inferred) = (diff.arena.scratch(), TypeTable::new());
-                let setup = diff.setups.of(pair);
-                let input = ResourceInput::new(
-                    &scratch,
-                    diff.context,
-                    diff.state,
-                    setup,
-                    &mut inferred,
-                    pair,
-                );
-                stages::run(&input, diff.secrets).findings.observation
-            });
-        }
+        let effects: Effects<'_> = effects;
         for pruned in &pruned {
             let (resource, unknown) = prune::delete(diff, pruned);
             self.resources.push(resource);

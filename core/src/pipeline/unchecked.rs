@@ -218,6 +218,10 @@ fn wording(topic: Topic) -> (&'static str, &'static str) {
             "the deployer's patches, variables or post-renderers may still alter",
             "Give the manifests as Flux or Argo CD renders them.",
         ),
+        Topic::State => (
+            "the input does not show all the objects that bear on",
+            "Give `clusterState`. What a hook or an operator creates shows only once it has run.",
+        ),
         Topic::Conflicts => (
             "no managedFields show who owns the changed fields of",
             "Give live objects that were fetched with kubectl get --show-managed-fields.",

@@ -83,6 +83,7 @@ fn in_words(topic: Topic) -> &'static str {
         Topic::Hooks => "a hook was not compared",
         Topic::Encrypted => "encrypted values were not compared",
         Topic::Rendering => "the deployer may alter the manifests first",
+        Topic::State => "objects outside the deploy were not seen",
         Topic::Conflicts => "conflicts may not show",
     }
 }

@@ -41,8 +41,16 @@ words! {
         Deletes = "deletes",
         /// A workload is accepted, but admission refuses some or all of its new pods.
         PodsRefused = "pods-refused",
-        /// The object needs another, which the deploy deletes.
+        /// The object needs another, or a key or a port of it, that will not exist.
         Dangling = "dangling",
+        /// A Service loses its pods, its target port or its external address.
+        Unreachable = "unreachable",
+        /// Traffic can come or go where it could not.
+        Exposes = "exposes",
+        /// A workload's pods gain what the baseline level of Pod Security forbids.
+        Privileges = "privileges",
+        /// Traffic can no longer come or go where it could.
+        Isolates = "isolates",
         /// A CRD no longer takes what its clients may send.
         BreaksApi = "breaks-api",
         /// A role gains permissions, or a binding gives a role to more subjects.

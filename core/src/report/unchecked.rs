@@ -43,6 +43,8 @@ words! {
         Rendering = "rendering",
         /// Whether a server-side apply takes fields from other managers.
         Conflicts = "conflicts",
+        /// The objects outside the deploy that a manifest refers to, selects or shares pods with.
+        State = "state",
     }
 }
 
@@ -77,7 +79,16 @@ impl Topic {
         use EffectCode::*;
         let (effects, diagnostics): (&[_], &[_]) = match self {
             Self::Deletions => (
-                &[LosesData, Uninstalls, Deletes, Dangling, Revokes],
+                &[
+                    LosesData,
+                    Uninstalls,
+                    Deletes,
+                    Dangling,
+                    Unreachable,
+                    Exposes,
+                    Isolates,
+                    Revokes,
+                ],
                 &[DeletionsUnknown, ResourceKept],
             ),
             Self::Removals => (&[], &[RemovalsUnknown, StrandedField]),
@@ -94,6 +105,7 @@ impl Topic {
             Self::Hooks => (&[RunsHook], &[HookSkipped]),
             Self::Encrypted => (&[], &[SopsEncrypted]),
             Self::Rendering => (&[], &[UnsupportedSetting]),
+            Self::State => (&[], &[]),
             Self::Conflicts => (&[], &[ApplyConflict]),
         };
         let effects = effects.iter().copied().map(AnyCode::Effect);

@@ -222,3 +222,34 @@ fn what_can_lead_to_more_rights_comes_first_and_reads_come_last() {
         ]
     );
 }
+
+#[test]
+fn aggregated_roles_that_select_nothing_changed_have_no_effects() {
+    let role =
+        |name: String, rest| object("rbac.authorization.k8s.io/v1", "ClusterRole", &name, rest);
+    let all = |first_verbs: &[&str]| {
+        let mut roles = Vec::new();
+        for number in 0..1200 {
+            let labels = json!({"joins": number.to_string()});
+            let verbs = if number == 0 { first_verbs } else { &["get"] };
+            let rules = json!([{"apiGroups": [""], "resources": ["pods"], "verbs": verbs}]);
+            roles.push(role(
+                format!("part{number}"),
+                json!({"metadata": {"labels": labels}, "rules": rules}),
+            ));
+            let rule = json!({"clusterRoleSelectors": [{"matchLabels": labels}]});
+            roles.push(role(
+                format!("whole{number}"),
+                json!({"aggregationRule": rule}),
+            ));
+        }
+        roles
+    };
+    assert_eq!(
+        upgrade(&all(&["get", "list"]), &all(&["get"])),
+        [
+            "part0 revokes: list on pods",
+            "whole0 revokes: list on pods"
+        ]
+    );
+}

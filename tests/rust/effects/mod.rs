@@ -1,8 +1,12 @@
 //! Effects. `tests/server/test_effects.py` has the real controllers judge them too.
 
 mod access;
+mod dangling;
 mod definitions;
+mod endpoints;
+mod exposure;
 mod gate;
+mod network_policies;
 mod references;
 mod renames;
 mod storage;
@@ -27,6 +31,39 @@ fn upgrade(previous: &[Value], desired: &[Value]) -> Vec<String> {
     let report = upgrade_with(json!({}), previous, desired);
     assert!(report.ok, "{report:#?}");
     effects(&report)
+}
+
+/// As [`upgrade`], beside the other objects of a cluster.
+#[track_caller]
+fn upgrade_in(state: &[Value], previous: &[Value], desired: &[Value]) -> Report {
+    let anchor = [object("v1", "ConfigMap", "anchor", json!({}))];
+    let [previous, desired] = [previous, desired].map(|it| json!([it, &anchor].concat()));
+    let state = json!(state);
+    let deploy = Deploy::new(&desired)
+        .with_previous(&previous)
+        .with_cluster_state(&state);
+    let report = differ(json!({})).diff_deploy(&deploy);
+    assert!(report.ok, "{report:#?}");
+    report
+}
+
+/// A typed list, which proves that no other object of its kind exists.
+fn list(api_version: &str, kind: &str, items: &[Value]) -> Value {
+    json!({"apiVersion": api_version, "kind": format!("{kind}List"), "items": items})
+}
+
+fn with_code(code: &str, mut lines: Vec<String>) -> Vec<String> {
+    lines.retain(|line| line.contains(&format!(" {code}: ")));
+    lines
+}
+
+/// The unchecked topics that close a gate on a code.
+fn open_topics(report: &Report, code: &str) -> Vec<String> {
+    let gaps = report
+        .unchecked
+        .iter()
+        .filter(|it| it.codes.contains(&code.parse().unwrap()));
+    gaps.map(|it| it.topic.to_string()).collect()
 }
 
 /// Each effect as `name code: message`.

@@ -202,3 +202,42 @@ fn a_workload_whose_namespace_is_pruned_goes_and_does_not_restart() {
         ]
     );
 }
+
+#[test]
+fn an_image_that_restarts_nothing_says_why() {
+    for (kind, spec, why) in [
+        (
+            "DaemonSet",
+            json!({"updateStrategy": {"type": "OnDelete"}}),
+            "only as pods are deleted (OnDelete)",
+        ),
+        (
+            "StatefulSet",
+            json!({"updateStrategy": {"rollingUpdate": {"partition": 1}}}),
+            "but the partition holds back the running pods",
+        ),
+        (
+            "Deployment",
+            json!({"paused": true}),
+            "once the paused rollout resumes",
+        ),
+        (
+            "Deployment",
+            json!({"replicas": 0}),
+            "with no replicas to run it",
+        ),
+        ("ReplicaSet", json!({}), "only as pods are deleted"),
+    ] {
+        let with = |image| {
+            [workload(
+                kind,
+                spec.clone(),
+                json!({"containers": [{"image": image}]}),
+            )]
+        };
+        assert_eq!(
+            upgrade(&with("app:1"), &with("app:2")),
+            [format!("web image: app 1 → 2, {why}")]
+        );
+    }
+}

@@ -7,11 +7,22 @@ from ..cluster import DEFAULT_RELEASE, DISABLED_ADMISSION, background, start
 from ..programs import controller_manager_program
 
 NODES = 2
-CONTROLLERS = "deployment,replicaset,statefulset,daemonset,garbagecollector,pvc-protection,clusterrole-aggregation"
+CONTROLLERS = (
+    "deployment",
+    "replicaset",
+    "statefulset",
+    "daemonset",
+    "garbagecollector",
+    "pvc-protection",
+    "clusterrole-aggregation",
+    "endpointslice",
+)
 #: Nothing may be written for this long. Some edits keep the generation, so no status shows that they are seen.
 QUIET_SECONDS = 0.7
 SETTLE_SECONDS = 180
-RUNNING = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
+READY = {"type": "Ready", "status": "True"}
+#: A pod needs an address to be an endpoint. All share one, from a range for documentation.
+RUNNING = {"status": {"phase": "Running", "conditions": [READY], "podIP": "192.0.2.1"}}
 
 
 @contextlib.contextmanager
@@ -30,7 +41,7 @@ def start_with_controllers(release=DEFAULT_RELEASE, *, hardened=False):
             "kubeconfig": cluster.kubeconfig,
             "leader-elect": "false",
             "secure-port": 0,
-            "controllers": CONTROLLERS + (",job,resourcequota,serviceaccount" if hardened else ""),
+            "controllers": ",".join(CONTROLLERS + (("job", "resourcequota", "serviceaccount") if hardened else ())),
             "kube-api-qps": 1000,
             "kube-api-burst": 1000,
         }

@@ -23,6 +23,7 @@ mod validating_admission_policy;
 mod webhook;
 
 use self::plugin::Plugin;
+pub use self::pod_security::{Level, Standard};
 use self::policy::Phase;
 pub use self::resource_quota::Charge;
 pub use self::review::{Review, allow_for_mutation};

@@ -19,6 +19,8 @@ const LIMIT_RANGE: StateKind = ("v1", "LimitRange");
 const QUOTA: StateKind = ("v1", "ResourceQuota");
 const INGRESS: StateKind = ("networking.k8s.io/v1", "Ingress");
 const NETWORK_POLICY: StateKind = ("networking.k8s.io/v1", "NetworkPolicy");
+const ROLE: StateKind = ("rbac.authorization.k8s.io/v1", "Role");
+const CLUSTER_ROLE: StateKind = ("rbac.authorization.k8s.io/v1", "ClusterRole");
 const INGRESS_CLASS: StateKind = ("networking.k8s.io/v1", "IngressClass");
 const PRIORITY_CLASS: StateKind = ("scheduling.k8s.io/v1", "PriorityClass");
 const RUNTIME_CLASS: StateKind = ("node.k8s.io/v1", "RuntimeClass");
@@ -42,7 +44,14 @@ const FOR_PODS: &[StateKind] = &[LIMIT_RANGE, QUOTA, SERVICE_ACCOUNT, PRIORITY_C
 pub fn all_kinds() -> Vec<StateKind> {
     let referenced = [CONFIG_MAP, SECRET, CLAIM, SERVICE, INGRESS, NETWORK_POLICY];
     let classes = [INGRESS_CLASS, RUNTIME_CLASS, STORAGE_CLASS];
-    [FOR_PODS, &classes, &referenced, WORKLOADS].concat()
+    [
+        FOR_PODS,
+        &classes,
+        &referenced,
+        &[ROLE, CLUSTER_ROLE],
+        WORKLOADS,
+    ]
+    .concat()
 }
 
 /// One object of a deploy.
@@ -103,6 +112,28 @@ impl<'a> Needs<'a> {
             }
             ("gateway.networking.k8s.io", "Gateway") => add(&[SECRET]),
             ("gateway.networking.k8s.io", kind) if kind.ends_with("Route") => add(&[SERVICE]),
+            ("", "ServiceAccount") if has_key(manifest, &["imagePullSecrets"]) => add(&[SECRET]),
+            // The role of a binding is immutable, so only a new binding can name a new one.
+            ("rbac.authorization.k8s.io", _) if object.live.is_none() => {
+                match manifest.at("roleRef.kind").text() {
+                    "Role" => add(&[ROLE]),
+                    "ClusterRole" => self.0.extend([(CLUSTER_ROLE, "")]),
+                    _ => {}
+                }
+            }
+            (
+                "admissionregistration.k8s.io" | "apiregistration.k8s.io" | "apiextensions.k8s.io",
+                _,
+            ) => {
+                let webhooks = manifest.field("webhooks").items().iter().copied();
+                let callers = webhooks.chain([manifest.at("spec.conversion.webhook")]);
+                let services = callers
+                    .map(|it| it.at("clientConfig.service"))
+                    .chain([manifest.at("spec.service")]);
+                let namespaces = services.filter_map(|it| it.field("namespace").as_str());
+                self.0
+                    .extend(namespaces.map(|namespace| (SERVICE, namespace)));
+            }
             ("scheduling.k8s.io", "PriorityClass") => add(&[PRIORITY_CLASS]),
             _ => {}
         }
@@ -143,8 +174,9 @@ fn needs_of_workload(
         }
     }
     // A Service may lose these pods, or their port, and other workloads may still serve it.
+    // Their labels also decide which NetworkPolicies they have.
     if live.is_some() && !matches!(workload, Workload::Job | Workload::CronJob) {
-        add(&[SERVICE]);
+        add(&[SERVICE, NETWORK_POLICY]);
         add(WORKLOADS);
     }
 }

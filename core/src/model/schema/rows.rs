@@ -236,5 +236,9 @@ fn kinds_of(minor: u8) -> Vec<Kind> {
             });
         }
     }
+    // `kinds_named` reads backwards.
+    for versions in kinds.chunk_by_mut(|one, next| one.kind == next.kind) {
+        versions.reverse();
+    }
     kinds
 }

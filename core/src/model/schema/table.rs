@@ -240,14 +240,15 @@ impl TypeTable {
         fields.unwrap_or(&[])
     }
 
-    /// The kinds of one name, in any group and version.
+    /// The kinds of one name, in any group and version. The last that was added comes first.
     pub(super) fn kinds_named(&self, kind: &str) -> impl Iterator<Item = &Kind> {
-        let first = self
+        let end = self
             .kinds
-            .partition_point(|known| key_order(&known.kind, kind).is_lt());
-        self.kinds
+            .partition_point(|known| key_order(&known.kind, kind).is_le());
+        let (up_to_name, _) = self.kinds.split_at(end);
+        up_to_name
             .iter()
-            .skip(first)
+            .rev()
             .take_while(move |known| same_text(&known.kind, kind))
     }
 
@@ -279,7 +280,7 @@ impl TypeTable {
 
     /// A kind that is added later wins over an earlier one.
     pub(super) fn add_kind(&mut self, kind: Kind) {
-        let at = self.kinds.partition_point(|other| other.kind < kind.kind);
+        let at = self.kinds.partition_point(|other| other.kind <= kind.kind);
         self.kinds.insert(at, kind);
     }
 }

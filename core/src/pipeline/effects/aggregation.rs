@@ -8,7 +8,8 @@ use super::permissions::{Permissions, difference};
 use super::transition::{Transition, without_masked_values};
 use super::{DiffInput, ReportEntry};
 use crate::input::read::Object;
-use crate::model::label_selector::selects;
+use crate::model::label_index::LabelIndex;
+use crate::model::label_selector::describe;
 use crate::model::value::{Value, json};
 use crate::pipeline::mask::Masks;
 use crate::pipeline::prune::Pruned;
@@ -29,9 +30,11 @@ const BUILT_IN: [(&str, &[&str]); 3] = [
     ("rbac.authorization.k8s.io/aggregate-to-admin", &["admin"]),
 ];
 
-/// How many selectors may be tried and permissions copied in one diff. Roles that all select one
+/// How many roles may be selected and permissions copied in one diff. Roles that all select one
 /// another would otherwise take cubic time.
 const MAX_STEPS: usize = 5_000_000;
+
+const MAX_CHAIN_LENGTH: usize = 16;
 
 pub fn aggregates(transition: &Transition<'_>) -> bool {
     is_aggregated(transition.before) || is_aggregated(transition.after)
@@ -167,18 +170,17 @@ impl<'a> ClusterRoles<'a> {
 
 /// The effects of aggregation on each role, in the order of `roles`.
 fn effects_of(roles: &[ClusterRole<'_>]) -> Vec<Vec<Effect>> {
-    let old = RoleSet {
-        roles: roles.iter().map(|role| role.before).collect(),
-    };
-    let new = RoleSet {
-        roles: roles.iter().map(|role| role.after).collect(),
-    };
+    let old = RoleSet::new(roles.iter().map(|role| role.before).collect());
+    let new = RoleSet::new(roles.iter().map(|role| role.after).collect());
+    let affected = affected(roles);
     let mut steps = 0;
     let mut all = Vec::new();
     for (index, role) in roles.iter().enumerate() {
         let mut effects = Vec::new();
         if role.position.is_some() {
-            if is_aggregated(role.before) || is_aggregated(role.after) {
+            if affected.contains(&index)
+                && (is_aggregated(role.before) || is_aggregated(role.after))
+            {
                 effects = through_selectors(role, index, [&old, &new], &mut steps);
             }
             effects.extend(through_built_in_roles(role));
@@ -188,12 +190,54 @@ fn effects_of(roles: &[ClusterRole<'_>]) -> Vec<Vec<Effect>> {
     all
 }
 
+/// The roles whose permissions may change: those that differ in what aggregation reads, and those
+/// that select an affected one.
+fn affected(roles: &[ClusterRole<'_>]) -> HashSet<usize> {
+    let differs = |role: &ClusterRole<'_>| {
+        ["rules", "aggregationRule", "metadata.labels"]
+            .iter()
+            .any(|it| role.before.at(it) != role.after.at(it))
+    };
+    let mut newest = Vec::from_iter(roles.iter().enumerate().filter(|(_, it)| differs(it)));
+    let mut affected: HashSet<_> = newest.iter().map(|(at, _)| *at).collect();
+    // Real chains are short, as from `view` to `edit` to `admin`. After a long one, any role counts.
+    for _ in 0..MAX_CHAIN_LENGTH {
+        let versions = newest
+            .iter()
+            .flat_map(|(_, role)| [role.before, role.after]);
+        let index = RoleSet::new(versions.collect()).index;
+        newest.clear();
+        for (at, role) in roles.iter().enumerate() {
+            let mut selectors = role.after.at(SELECTORS).items().iter();
+            if !affected.contains(&at) && selectors.any(|it| !index.selected_by(*it).is_empty()) {
+                affected.insert(at);
+                newest.push((at, role));
+            }
+        }
+        if newest.is_empty() {
+            return affected;
+        }
+    }
+    (0..roles.len()).collect()
+}
+
 /// All ClusterRoles, either before or after the deploy.
 struct RoleSet<'a> {
     roles: Vec<Value<'a>>,
+    index: LabelIndex<'a>,
 }
 
 impl<'a> RoleSet<'a> {
+    fn new(roles: Vec<Value<'a>>) -> Self {
+        let labels = roles
+            .iter()
+            .map(|it| (!it.is_null()).then(|| it.at("metadata.labels")));
+        Self {
+            index: LabelIndex::new(labels.collect()),
+            roles,
+        }
+    }
+
     /// What a role allows, as far as the roles of the input tell. It is `None` once the steps are
     /// used up.
     fn permissions(&self, role: usize, steps: &mut usize) -> Option<Permissions<'a>> {
@@ -208,17 +252,16 @@ impl<'a> RoleSet<'a> {
                 *steps += own.len();
                 permissions.add(&own);
             }
-            *steps += selectors.len() * self.roles.len();
+            for selector in selectors {
+                if *steps > MAX_STEPS {
+                    break;
+                }
+                let selected = self.index.selected_by(*selector);
+                *steps += selected.len();
+                pending.extend(selected.into_iter().filter(|it| seen.insert(*it)));
+            }
             if *steps > MAX_STEPS {
                 return None;
-            }
-            for selector in selectors {
-                for (index, other) in self.roles.iter().enumerate() {
-                    let labels = other.at("metadata.labels");
-                    if !other.is_null() && selects(*selector, labels) && seen.insert(index) {
-                        pending.push(index);
-                    }
-                }
             }
         }
         Some(permissions)
@@ -264,22 +307,10 @@ fn through_selectors<'a>(
 }
 
 fn selected(selector: Value<'_>) -> String {
-    let mut terms = Vec::new();
-    for (key, value) in selector.field("matchLabels").entries() {
-        terms.push(format!("{key}={}", value.text()));
+    match describe(selector).as_str() {
+        "" => "at all".into(),
+        terms => format!("with {terms}"),
     }
-    for expression in selector.field("matchExpressions").items() {
-        let parts = ["key", "operator"].map(|field| expression.field(field).text());
-        let mut term = parts.join(" ");
-        if let Some(values) = expression.get("values") {
-            term += &format!(" {}", values.to_text());
-        }
-        terms.push(term);
-    }
-    if terms.is_empty() {
-        return "at all".into();
-    }
-    format!("with {}", terms.join(", "))
 }
 
 /// `admin`, `edit` and `view` are seldom among the manifests, so the effect is reported on the role

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::crd_constraints::tightened;
 use super::node::Node;
 use super::transition::Transition;
 use crate::model::value::Value;
@@ -40,6 +41,7 @@ pub fn effects(transition: &Transition<'_>) -> Vec<Effect> {
             ("drops", breaks.dropped),
             ("changes the type of", breaks.retyped),
             ("now requires", breaks.required),
+            ("allows less in", breaks.tightened),
         ] {
             if let Some(first) = fields.first {
                 let mut message = format!("{name} {verb} {}", fields.names.join(", "));
@@ -61,6 +63,7 @@ struct BreakingChanges<'a> {
     dropped: FieldList<'a>,
     retyped: FieldList<'a>,
     required: FieldList<'a>,
+    tightened: FieldList<'a>,
 }
 
 #[derive(Default)]
@@ -88,10 +91,23 @@ impl<'a> BreakingChanges<'a> {
             return;
         }
         let (old_type, new_type) = (type_of(old), type_of(new.value));
-        if old_type != new_type && new_type != ANY && !self.path.is_empty() {
+        if !takes_all_of(new_type, old_type) && !self.path.is_empty() {
             let ending = format!(" ({old_type} → {new_type})");
             self.retyped.add(&self.path, &ending, new);
             return;
+        }
+        let keywords = tightened(old_type, old, new.value);
+        if let Some(first) = keywords.first() {
+            let names = keywords
+                .join(", ")
+                .replace("x-kubernetes-validations", "a new or rewritten rule");
+            let root = if self.path.is_empty() {
+                "the object"
+            } else {
+                ""
+            };
+            self.tightened
+                .add(&self.path, &format!("{root} ({names})"), new.field(first));
         }
         self.compare_required(old, new);
         self.compare_properties(old, new);
@@ -159,6 +175,15 @@ fn type_of(schema: Value<'_>) -> &str {
         return "int-or-string";
     }
     schema.field("type").as_str().unwrap_or(ANY)
+}
+
+/// Whether every value of the type `old` is one of the type `new`.
+fn takes_all_of(new: &str, old: &str) -> bool {
+    let is_wider = matches!(
+        (new, old),
+        ("number", "integer") | ("int-or-string", "integer" | "string")
+    );
+    new == old || new == ANY || is_wider
 }
 
 fn takes_any_field(schema: Value<'_>) -> bool {

@@ -1,97 +1,227 @@
-//! `dangling`: an object that stays needs one that the deploy deletes.
+//! `dangling`: an object needs another, or a key or a port of it, that is not there after the
+//! deploy.
+//!
+//! A reference that was broken before is no doing of this deploy, unless new pods stumble over it.
+
+use std::cell::OnceCell;
 
 use foldhash::HashSet;
 
+use super::creators::{Creators, is_filled_in, is_in_every_cluster};
 use super::kind::Kind;
-use super::node::Node;
-use super::references::{Reference, references};
-use super::transition::Transition;
-use super::workload;
-use crate::model::workload::Workload;
-use crate::model::{ClusterState, ObjectKey};
-use crate::pipeline::DiffInput;
-use crate::pipeline::pair::Pair;
+use super::objects::{Action, DATA_FIELDS, Findings, Object, Objects};
+use super::references::{Need, Part, Reference, references};
+use crate::model::value::Value;
+use crate::model::{Lookup, ObjectKey};
 use crate::report::{Effect, EffectCode};
 
-pub fn effects<'a>(
-    transition: &Transition<'a>,
-    state: &ClusterState<'a>,
-    restarts: bool,
-) -> Vec<Effect> {
-    if workload::has_finished(transition) {
-        return Vec::new();
+pub fn check<'a>(objects: Objects<'_, 'a>, findings: &mut Findings<'a>) {
+    let takes_anything = objects.diff.state.prunes_anything() || objects.any(&may_lose_a_part);
+    let is_referrer = |object: &Object<'a>| match (object.kind, object.action) {
+        (Kind::Other | Kind::Role | Kind::ClusterRole, _) => false,
+        (Kind::Config, _) if object.after.field("type").is_null() => false,
+        (_, Action::Changes) => true,
+        (_, Action::Keeps) => takes_anything,
+        // The token of an account is meant to go with it.
+        (Kind::Config, Action::Leaves) => false,
+        (_, Action::Leaves) => takes_anything && !object.belongs_to_a_workload(),
+        (_, Action::Deletes | Action::Skips) => false,
+    };
+    let check = DanglingCheck {
+        objects,
+        creators: OnceCell::new(),
+    };
+    for referrer in objects.select(&is_referrer) {
+        if !objects.has_finished(referrer) {
+            check.referrer(referrer, findings);
+        }
     }
-    let namespace = transition.id.namespace;
-    let mut versions = vec![(transition.next(), "needs")];
-    if keeps_old_pods(transition, restarts) && !transition.before.same(transition.after) {
-        versions.push((transition.old(), "its old pods need"));
+}
+
+fn may_lose_a_part(object: &Object<'_>) -> bool {
+    let (before, after) = (object.before, object.after);
+    match object.kind {
+        _ if object.action != Action::Changes || before.is_null() => false,
+        Kind::Service => before.at("spec.ports") != after.at("spec.ports"),
+        Kind::Config => DATA_FIELDS.iter().any(|field| {
+            let mut keys = before.field(field).entries().iter();
+            keys.any(|(key, _)| after.field(field).get(key).is_none())
+        }),
+        _ => false,
     }
-    let mut named = HashSet::default();
-    let mut effects = Vec::new();
-    for (version, verb) in versions {
-        for reference in references(transition.kind, namespace, version) {
-            let target = reference.target;
-            if is_broken(&reference, namespace, state) && named.insert(target) {
-                let message = format!("{verb} {}", name_from(namespace, target));
-                effects.push(reference.field.effect(EffectCode::Dangling, message));
+}
+
+/// What the deploy leaves of the target of a reference.
+enum Verdict {
+    Fine,
+    Unknown,
+    Deleted,
+    NeverExisted,
+    LosesPart,
+    NeverHadPart,
+}
+
+struct DanglingCheck<'t, 'a> {
+    objects: Objects<'t, 'a>,
+    creators: OnceCell<Creators<'a>>,
+}
+
+impl<'a> DanglingCheck<'_, 'a> {
+    fn referrer(&self, referrer: &Object<'a>, findings: &mut Findings<'a>) {
+        let (kind, namespace) = (referrer.kind, referrer.id.namespace);
+        let transition = self.objects.transition(referrer);
+        let mut old = Vec::new();
+        if referrer.action == Action::Changes {
+            old = references(kind, namespace, transition.old());
+        }
+        let needed_before = old.iter().filter(|it| it.need != Need::Optional);
+        let needed_before: HashSet<_> = needed_before.map(|it| (it.target, it.part)).collect();
+        let mut versions = vec![(references(kind, namespace, transition.next()), "needs")];
+        if referrer.run.keeps_old_pods {
+            versions.push((old, "its old pods need"));
+        }
+
+        let mut named = HashSet::default();
+        for (references, verb) in versions {
+            for reference in references {
+                let (target, part) = (reference.target, reference.part);
+                let is_new =
+                    referrer.action == Action::Changes && !needed_before.contains(&(target, part));
+                let stops_new_pods =
+                    referrer.run.has_new_pods && reference.need == Need::ToStart && verb == "needs";
+                let name = name_from(namespace, target);
+                let (what, is_taken) =
+                    match self.verdict(referrer, &reference, is_new || stops_new_pods) {
+                        Verdict::Fine => continue,
+                        Verdict::Unknown => {
+                            findings
+                                .unchecked
+                                .extend(is_new.then_some((referrer.id, EffectCode::Dangling)));
+                            continue;
+                        }
+                        Verdict::Deleted => (name, true),
+                        Verdict::NeverExisted => (format!("{name}, which does not exist"), false),
+                        Verdict::LosesPart => {
+                            (format!("{part} of {name}, which this deploy removes"), true)
+                        }
+                        Verdict::NeverHadPart => {
+                            (format!("{part} of {name}, which does not exist"), false)
+                        }
+                    };
+                if !named.insert(what.clone()) {
+                    continue;
+                }
+                if referrer.action != Action::Leaves {
+                    findings.add(
+                        referrer,
+                        reference
+                            .field
+                            .effect(EffectCode::Dangling, format!("{verb} {what}")),
+                    );
+                } else if is_taken && let Some(cause) = self.cause(target) {
+                    let outsider = name_from(target.namespace, referrer.id.key());
+                    let message = format!("{outsider}, outside this deploy, needs {what}");
+                    findings.add(cause, Effect::new(EffectCode::Dangling, message));
+                }
             }
         }
     }
-    effects
-}
 
-/// Whether any version of an object refers to one that is deleted.
-pub fn may_dangle<'a>(diff: DiffInput<'a>, pair: &'a Pair<'a>) -> bool {
-    let id = pair.manifest.id;
-    let versions = [
-        Some(&pair.manifest),
-        diff.deployed(pair),
-        pair.dry_run.as_ref(),
-    ];
-    versions.into_iter().flatten().any(|version| {
-        let root = Node::root(diff.arena, diff.type_of(&id), version.value);
-        let references = references(Kind::of(&id), id.namespace, root);
-        references
-            .iter()
-            .any(|it| is_broken(it, id.namespace, diff.state))
-    })
-}
+    /// The resource that carries the effect for a referrer that has none in the report.
+    fn cause(&self, target: ObjectKey<'a>) -> Option<&Object<'a>> {
+        let keys = [target, ObjectKey::namespace(target.namespace)].into_iter();
+        keys.filter_map(|key| self.objects.get(key))
+            .find(|it| it.position.is_some())
+    }
 
-/// `namespace` is the referrer's. If that namespace is deleted, the referrer is deleted too.
-fn is_broken<'a>(reference: &Reference<'a>, namespace: &str, state: &ClusterState<'a>) -> bool {
-    let target = reference.target;
-    let is_deleted = |key| may_be_referenced(&key) && state.is_pruned(key);
-    let goes_with_its_namespace = target.namespace != namespace
-        && is_deleted(ObjectKey::core("Namespace", "", target.namespace));
-    !reference.is_optional && (is_deleted(target) || goes_with_its_namespace)
-}
-
-fn may_be_referenced(key: &ObjectKey<'_>) -> bool {
-    match (key.kind, key.name) {
-        // Controllers put these back in every namespace.
-        ("ServiceAccount", "default") | ("ConfigMap", "kube-root-ca.crt") => false,
-        (kind, _) => matches!(
-            kind,
-            "ConfigMap"
-                | "Secret"
-                | "PersistentVolumeClaim"
-                | "ServiceAccount"
-                | "Service"
-                | "Role"
-                | "ClusterRole"
-                | "Namespace"
-        ),
+    /// `is_put_to_use` says that the reference counts even if the deploy takes nothing from it.
+    fn verdict(
+        &self,
+        referrer: &Object<'a>,
+        reference: &Reference<'a>,
+        is_put_to_use: bool,
+    ) -> Verdict {
+        let (state, target) = (self.objects.diff.state, reference.target);
+        if reference.need == Need::Optional {
+            return Verdict::Fine;
+        }
+        let creators = || self.creators.get_or_init(|| Creators::new(self.objects));
+        let namespace = ObjectKey::namespace(target.namespace);
+        let object = self.objects.get(target);
+        if state.is_pruned(target) || state.is_pruned(namespace) {
+            let comes_back = is_put_back(target) || creators().will_create(target);
+            return match referrer.run.ends_before_pruning || comes_back {
+                true => Verdict::Fine,
+                false => Verdict::Deleted,
+            };
+        }
+        let Some(object) = object else {
+            if !is_put_to_use
+                || reference.need == Need::IfItExists
+                || is_put_back(target)
+                || is_in_every_cluster(target)
+                || creators().will_create(target)
+            {
+                return Verdict::Fine;
+            }
+            return match state.after(target) {
+                Lookup::Live(_) | Lookup::Deployed(_) => Verdict::Fine,
+                Lookup::Absent
+                    if !is_placeholder(target.name) && !creators().may_create(target, referrer) =>
+                {
+                    Verdict::NeverExisted
+                }
+                Lookup::Absent | Lookup::Unknown => Verdict::Unknown,
+            };
+        };
+        if object.action == Action::Skips || has_part(object.after, reference.part) {
+            return Verdict::Fine;
+        }
+        let had_part = !object.before.is_null() && has_part(object.before, reference.part);
+        if (!had_part && !is_put_to_use) || creators().will_create(target) {
+            Verdict::Fine
+        } else if had_part {
+            Verdict::LosesPart
+        } else if is_placeholder(&reference.part.to_string())
+            || (object.kind == Kind::Config && is_filled_in(object.after))
+        {
+            Verdict::Unknown
+        } else {
+            Verdict::NeverHadPart
+        }
     }
 }
 
-/// Whether some pods stay on the template that was live before the deploy.
-fn keeps_old_pods(transition: &Transition<'_>, restarts: bool) -> bool {
-    let has_partition = transition.kind == Kind::Workload(Workload::StatefulSet)
-        && workload::held_back(transition.after) > 0;
-    workload::keeps_pods(transition) && (!restarts || has_partition)
+fn has_part(object: Value<'_>, part: Part<'_>) -> bool {
+    let has_key = |field: &&str, key| object.field(field).get(key).is_some();
+    match part {
+        Part::Whole => true,
+        // The kubelet makes no variables from `binaryData`.
+        Part::Variable(key) => ["data", "stringData"].iter().any(|it| has_key(it, key)),
+        Part::File(key) => DATA_FIELDS.iter().any(|it| has_key(it, key)),
+        // Such a Service is only a DNS name.
+        Part::Port(_) if object.at("spec.type").text() == "ExternalName" => true,
+        Part::Port(port) => {
+            let mut ports = object.at("spec.ports").items().iter();
+            ports.any(|it| it.field("port") == port || it.field("name") == port)
+        }
+    }
 }
 
-/// The namespace is named only where it is not the referrer's.
+/// Controllers put these in every namespace, and back when they are deleted.
+fn is_put_back(key: ObjectKey<'_>) -> bool {
+    matches!(
+        (key.kind, key.name),
+        ("ServiceAccount", "default") | ("ConfigMap", "kube-root-ca.crt")
+    )
+}
+
+/// Whether Flux, SOPS or a plugin has yet to fill in a name.
+fn is_placeholder(name: &str) -> bool {
+    name.contains(['$', '[', '<'])
+}
+
+/// The namespace is named only where it is not `namespace`.
 fn name_from(namespace: &str, target: ObjectKey<'_>) -> String {
     if target.namespace.is_empty() || target.namespace == namespace {
         format!("{} {}", target.kind, target.name)

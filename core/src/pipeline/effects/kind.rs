@@ -22,6 +22,8 @@ pub enum Kind {
     Binding,
     /// A CustomResourceDefinition.
     Crd,
+    Service,
+    NetworkPolicy,
     Ingress,
     Gateway,
     /// A route of the Gateway API.
@@ -47,6 +49,8 @@ impl Kind {
             (RBAC, "ClusterRole") => Self::ClusterRole,
             (RBAC, "RoleBinding" | "ClusterRoleBinding") => Self::Binding,
             ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::Crd,
+            ("", "Service") => Self::Service,
+            ("networking.k8s.io", "NetworkPolicy") => Self::NetworkPolicy,
             ("networking.k8s.io", "Ingress") => Self::Ingress,
             ("gateway.networking.k8s.io", "Gateway") => Self::Gateway,
             (
@@ -77,16 +81,47 @@ pub fn effects_at_stake(
         (Topic::Rendering | Topic::Children, _) => EffectCode::ALL,
         (Topic::Hooks, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Grants],
         (Topic::Hooks, Kind::Workload(_)) => &[PodsRefused],
-        (Topic::Hooks | Topic::Admission | Topic::Conflicts | Topic::Deletions, _) => &[],
+        (
+            Topic::Hooks | Topic::Admission | Topic::Conflicts | Topic::Deletions | Topic::State,
+            _,
+        ) => &[],
 
+        (Topic::Removals, Kind::Config) => &[Dangling, StaleConfig],
         (_, Kind::Config) => &[StaleConfig],
-        (_, Kind::Workload(_)) if loses_claims => {
-            &[LosesData, PodsRefused, Restarts, Scales, Image]
-        }
-        (Topic::Removals, Kind::Workload(_)) => &[PodsRefused, Restarts, Scales],
+        (_, Kind::Service) => &[Dangling, Unreachable, Exposes],
+        (_, Kind::Ingress | Kind::Route) => &[Exposes],
+        (_, Kind::NetworkPolicy) => &[Exposes, Isolates],
+        (_, Kind::Workload(_)) if loses_claims => &[
+            LosesData,
+            PodsRefused,
+            Unreachable,
+            Exposes,
+            Privileges,
+            Isolates,
+            Restarts,
+            Scales,
+            Image,
+        ],
+        (Topic::Removals, Kind::Workload(_)) => &[
+            PodsRefused,
+            Unreachable,
+            Exposes,
+            Isolates,
+            Restarts,
+            Scales,
+        ],
         (Topic::Removals, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Revokes],
         (Topic::Removals, _) => &[],
-        (Topic::Encrypted, Kind::Workload(_)) => &[PodsRefused, Restarts, Scales, Image],
+        (Topic::Encrypted, Kind::Workload(_)) => &[
+            PodsRefused,
+            Unreachable,
+            Exposes,
+            Privileges,
+            Isolates,
+            Restarts,
+            Scales,
+            Image,
+        ],
         (Topic::Encrypted, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Grants, Revokes],
         (Topic::Encrypted, Kind::Crd) => &[BreaksApi],
         (Topic::Encrypted, _) => &[],
@@ -100,6 +135,7 @@ pub fn effects_of_deleting(id: &Identity<'_>) -> &'static [EffectCode] {
         Kind::Workload(Workload::Job | Workload::Pod) => &[],
         Kind::Workload(_) => &[LosesData, Deletes, Restarts],
         Kind::Claim | Kind::Volume | Kind::Namespace | Kind::Crd => &[LosesData, Deletes],
+        Kind::Service => &[Deletes, Unreachable],
         _ => &[Deletes],
     }
 }

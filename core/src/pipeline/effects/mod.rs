@@ -9,20 +9,25 @@ mod bindings;
 mod cascade;
 mod children;
 mod crd;
+mod crd_constraints;
+mod creators;
 mod dangling;
 mod hooks;
 mod kind;
+mod objects;
 mod permission_phrases;
 mod permissions;
 mod pods;
+mod privileges;
 mod references;
 mod renames;
 mod stale;
 mod storage;
+mod traffic;
 mod transition;
 mod workload;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use self::aggregation::{ClusterRoles, RoleFacts};
 use self::cascade::Containers;
@@ -30,6 +35,7 @@ use self::children::{ChangedSources, SourceFacts};
 pub use self::hooks::add_hooks_to_state;
 use self::kind::Kind;
 pub use self::kind::{effects_at_stake, effects_of_deleting};
+use self::objects::{Check, WriteFacts};
 use self::pods::{PodCheck, PodFacts};
 use self::renames::{RenameFacts, Renames};
 use self::stale::{ChangedKeys, RunningPods, StaleConfigCheck};
@@ -48,7 +54,15 @@ use crate::deployer::{Moment, Propagation};
 use crate::input::read::Object;
 use crate::model::schema::node;
 use crate::model::value::{Value, json};
-use crate::report::{Code, Effect, EffectCode, Resource, Status};
+use crate::report::{Code, Effect, EffectCode, Resource, Status, Topic};
+
+/// The effects that one object has on another, or that quote values which do not change.
+const CHECKS: [Check; 4] = [
+    dangling::check,
+    traffic::endpoints::check,
+    traffic::exposure::check,
+    traffic::policies::check,
+];
 
 /// A manifest, and the index of its resource in the report.
 #[derive(Clone, Copy)]
@@ -67,6 +81,7 @@ pub struct Observation {
     cluster_role: Option<RoleFacts>,
     renames: RenameFacts,
     pub pods: PodFacts,
+    write: Option<WriteFacts>,
     source: Option<Box<SourceFacts>>,
     /// When the live object is deleted, and whether it stays gone, as after a refusal.
     replacement: Option<(Moment, bool)>,
@@ -131,6 +146,13 @@ pub fn observe<'a>(
         || explained.changes.is_some()
         || !others.is_empty();
 
+    let own_effects = |it: &Transition<'a>| {
+        [
+            own_effects(it),
+            privileges::effects(it, server.kube_version),
+        ]
+        .concat()
+    };
     if differs {
         for &after in others {
             let of_dry_run = Transition {
@@ -170,14 +192,11 @@ pub fn observe<'a>(
     if !restarts && !is_replaced && workload::keeps_pods(&transition) {
         observed.running = Some(RunningPods::of(&transition));
     }
-    let precedes_pruning = explained
+    let mut write = WriteFacts::of(&transition, differs, input.dry_run.is_some(), restarts);
+    write.run.ends_before_pruning = explained
         .hook
         .is_some_and(|it| hooks::ends_before_pruning(it, kind));
-    if server.state.prunes_anything() && !precedes_pruning {
-        let find = |it: &Transition<'a>| dangling::effects(it, server.state, restarts);
-        let dangling = transition.masked_effects(masks, find);
-        observed.effects.extend(dangling);
-    }
+    observed.write = Some(write);
     if let Some(hook) = explained.hook {
         hooks::add_effects(hook, &transition, &mut observed.effects);
     }
@@ -213,6 +232,7 @@ pub struct Effects<'a> {
     cluster_roles: ClusterRoles<'a>,
     renames: Renames<'a>,
     pods: PodCheck<'a>,
+    written: Vec<(ReportEntry<'a>, WriteFacts)>,
 }
 
 impl<'a> Effects<'a> {
@@ -228,6 +248,7 @@ impl<'a> Effects<'a> {
             cluster_roles: ClusterRoles::default(),
             renames: Renames::new(diff),
             pods: PodCheck::default(),
+            written: Vec::with_capacity(diff.paired.pairs.len()),
         }
     }
 
@@ -257,6 +278,8 @@ impl<'a> Effects<'a> {
         self.storage.note(id, position, observed.storage, moment);
         self.renames.note(entry, observed.renames);
         self.pods.note(entry, observed.pods);
+        self.written
+            .extend(observed.write.map(|facts| (entry, facts)));
         if let Some(role) = observed.cluster_role {
             self.cluster_roles.note(self.diff, entry, role);
         }
@@ -268,28 +291,6 @@ impl<'a> Effects<'a> {
     /// The writes that may delete other objects.
     pub fn writes(&self) -> &[(&'a Pair<'a>, Write<'a>)] {
         &self.writes
-    }
-
-    /// Takes `dangling` from a new observation of each manifest that may refer to a deleted object.
-    pub fn find_dangling_again(
-        &mut self,
-        diff: DiffInput<'a>,
-        observe: impl Fn(&'a Pair<'a>) -> Observation,
-    ) {
-        let is_dangling = |effect: &Effect| effect.code == EffectCode::Dangling;
-        let (mut positions, mut found) = (HashSet::default(), Vec::new());
-        for entry in self
-            .entries
-            .iter()
-            .filter(|it| dangling::may_dangle(diff, it.pair))
-        {
-            positions.insert(entry.position);
-            let effects = observe(entry.pair).effects.into_iter().filter(is_dangling);
-            found.extend(effects.map(|effect| (entry.position, effect)));
-        }
-        self.found
-            .retain(|(position, effect)| !is_dangling(effect) || !positions.contains(position));
-        self.found.extend(found);
     }
 
     /// Gives each resource its effects. `diff` has what the cascade prunes too, and the pruned
@@ -326,6 +327,14 @@ impl<'a> Effects<'a> {
                     self.note_storage_of(position, step);
                 }
             }
+        }
+        // A quota or a node port may have refused a resource since it was observed.
+        self.written
+            .retain(|(entry, _)| resources.get(entry.position).is_some_and(|it| !it.refused));
+        let mut findings = objects::run_checks(diff, &self.written, first_pruned, &CHECKS);
+        self.found.append(&mut findings.effects);
+        for (id, codes) in findings.unchecked_by_object() {
+            unchecked.add_hiding(Topic::State, &id, &codes);
         }
         self.found.extend(self.stale_config.stale(diff));
         self.found.extend(self.storage.losses(diff));

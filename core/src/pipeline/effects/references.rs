@@ -1,18 +1,55 @@
 //! The objects that an object names, and needs in order to work.
 
+use foldhash::HashSet;
+
 use super::kind::{Kind, RBAC};
 use super::node::Node;
 use super::workload::containers;
 use crate::model::ObjectKey;
+use crate::model::value::Value;
 use crate::model::workload::Workload;
 
 #[derive(Clone, Copy)]
 pub struct Reference<'a> {
     pub target: ObjectKey<'a>,
-    /// The field that holds the name.
+    pub part: Part<'a>,
+    /// The field that holds the name of the target, or of its part.
     pub field: Node<'a>,
+    pub need: Need,
+}
+
+/// What the referrer uses of its target.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Part<'a> {
+    Whole,
+    /// A key that becomes a variable.
+    Variable(&'a str),
+    /// A key that becomes a file.
+    File(&'a str),
+    /// A Service's port, by its number or its name.
+    Port(Value<'a>),
+}
+
+impl std::fmt::Display for Part<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Whole => write!(f, "all"),
+            Self::Variable(key) | Self::File(key) => write!(f, "key {key}"),
+            Self::Port(Value::Str(name)) => write!(f, "port {name}"),
+            Self::Port(number) => write!(f, "port {}", number.to_text()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
     /// The referrer works without the target.
-    pub is_optional: bool,
+    Optional,
+    /// The field often names nothing on purpose, so only a target that goes is missed.
+    IfItExists,
+    Required,
+    /// A pod does not start without the target.
+    ToStart,
 }
 
 /// The sources of volumes whose `secretRef` names a Secret.
@@ -34,9 +71,16 @@ pub fn references<'a>(kind: Kind, namespace: &'a str, object: Node<'a>) -> Vec<R
     };
     match kind {
         Kind::Workload(workload) => {
-            list.of_pod(object.at(workload.pod_spec()));
+            let claims = object.value.at("spec.volumeClaimTemplates").items().iter();
+            let claims = claims.map(|it| it.at("metadata.name").text()).collect();
+            list.of_pod(object.at(workload.pod_spec()), &claims);
             if workload == Workload::StatefulSet {
-                list.add("Service", object.field("spec"), "serviceName");
+                list.add(
+                    "Service",
+                    object.field("spec"),
+                    "serviceName",
+                    Need::IfItExists,
+                );
             }
         }
         Kind::ServiceAccount => list.of_pull_secrets(object),
@@ -54,13 +98,13 @@ pub fn references<'a>(kind: Kind, namespace: &'a str, object: Node<'a>) -> Vec<R
         }
         Kind::Webhooks => {
             for webhook in object.each("webhooks") {
-                list.add_namespaced("Service", webhook.at("clientConfig.service"));
+                list.add_called_service(webhook.at("clientConfig.service"));
             }
         }
-        Kind::ApiService => list.add_namespaced("Service", object.at("spec.service")),
+        Kind::ApiService => list.add_called_service(object.at("spec.service")),
         Kind::Crd => {
             let service = object.at("spec.conversion.webhook.clientConfig.service");
-            list.add_namespaced("Service", service);
+            list.add_called_service(service);
         }
         // The token controller deletes the token of an account that is gone.
         Kind::Config if object.text("type") == "kubernetes.io/service-account-token" => {
@@ -69,7 +113,7 @@ pub fn references<'a>(kind: Kind, namespace: &'a str, object: Node<'a>) -> Vec<R
             list.push(
                 ObjectKey::core("ServiceAccount", namespace, ""),
                 account,
-                false,
+                Need::Required,
             );
         }
         _ => {}
@@ -132,31 +176,55 @@ struct References<'a> {
 }
 
 impl<'a> References<'a> {
-    /// The target's name is taken from `field`.
-    fn push(&mut self, target: ObjectKey<'a>, field: Node<'a>, is_optional: bool) {
-        let name = field.value.text();
-        if !name.is_empty() {
-            self.found.push(Reference {
-                target: ObjectKey { name, ..target },
-                field,
-                is_optional,
-            });
-        }
+    /// The target's name is taken from `field`. Returns the reference, if there is a name.
+    fn push(
+        &mut self,
+        target: ObjectKey<'a>,
+        field: Node<'a>,
+        need: Need,
+    ) -> Option<Reference<'a>> {
+        let name = field.value.as_str().filter(|name| !name.is_empty())?;
+        let reference = Reference {
+            target: ObjectKey { name, ..target },
+            part: Part::Whole,
+            field,
+            need,
+        };
+        self.found.push(reference);
+        Some(reference)
+    }
+
+    fn push_part(&mut self, whole: Option<Reference<'a>>, part: Part<'a>, field: Node<'a>) {
+        self.found.extend(whole.map(|whole| Reference {
+            part,
+            field,
+            ..whole
+        }));
     }
 
     /// An object of the core group in the referrer's namespace.
-    fn add(&mut self, kind: &'a str, parent: Node<'a>, path: &'a str) {
-        if !parent.text(path).is_empty() {
-            self.push(
-                ObjectKey::core(kind, self.namespace, ""),
-                parent.at(path),
-                false,
-            );
-        }
+    fn add(
+        &mut self,
+        kind: &'a str,
+        parent: Node<'a>,
+        path: &'a str,
+        need: Need,
+    ) -> Option<Reference<'a>> {
+        parent.value.at(path).as_str()?;
+        self.push(
+            ObjectKey::core(kind, self.namespace, ""),
+            parent.at(path),
+            need,
+        )
     }
 
     /// A map with a `name` and perhaps a `namespace`.
-    fn add_namespaced(&mut self, kind: &'a str, selector: Node<'a>) {
+    fn add_namespaced(
+        &mut self,
+        kind: &'a str,
+        selector: Node<'a>,
+        need: Need,
+    ) -> Option<Reference<'a>> {
         let namespace = match selector.text("namespace") {
             "" => self.namespace,
             given => given,
@@ -164,22 +232,51 @@ impl<'a> References<'a> {
         self.push(
             ObjectKey::core(kind, namespace, ""),
             selector.field("name"),
-            false,
+            need,
+        )
+    }
+
+    /// A Service that the API server calls.
+    fn add_called_service(&mut self, selector: Node<'a>) {
+        let service = self.add_namespaced("Service", selector, Need::Required);
+        let port = selector.field("port");
+        self.push_part(
+            service,
+            Part::Port(port.value.as_int().unwrap_or(443).into()),
+            port,
         );
     }
 
     fn add_sources(&mut self, sources: impl IntoIterator<Item = ConfigSource<'a>>) {
-        for source in sources {
-            self.push(
-                ObjectKey::core(source.kind, self.namespace, ""),
-                source.selector.field(source.name_field),
-                source.selector.value.field("optional").is_true(),
+        for ConfigSource {
+            kind,
+            selector,
+            name_field,
+        } in sources
+        {
+            let is_optional = selector.value.field("optional").is_true();
+            let whole = self.add(
+                kind,
+                selector,
+                name_field,
+                if is_optional {
+                    Need::Optional
+                } else {
+                    Need::ToStart
+                },
             );
+            if let Some(key) = selector.value.field("key").as_str() {
+                self.push_part(whole, Part::Variable(key), selector.field("key"));
+            }
+            for item in selector.each("items") {
+                self.push_part(whole, Part::File(item.text("key")), item.field("key"));
+            }
         }
     }
 
-    /// See `VisitPodSecretNames` and `VisitPodConfigmapNames`.
-    fn of_pod(&mut self, pod: Node<'a>) {
+    /// See `VisitPodSecretNames` and `VisitPodConfigmapNames`. A StatefulSet's `claims` take the
+    /// place of the volumes with their names.
+    fn of_pod(&mut self, pod: Node<'a>, claims: &HashSet<&str>) {
         for container in containers(pod) {
             for variable in container.each("env") {
                 self.add_sources(variable_source(variable));
@@ -188,25 +285,44 @@ impl<'a> References<'a> {
                 self.add_sources(environment_source(item));
             }
         }
-        for volume in pod.each("volumes") {
+        for volume in pod
+            .each("volumes")
+            .into_iter()
+            .filter(|it| !claims.contains(it.text("name")))
+        {
             self.add_sources(volume_sources(volume));
             let claim = "persistentVolumeClaim.claimName";
-            self.add("PersistentVolumeClaim", volume, claim);
-            self.add("Secret", volume, "csi.nodePublishSecretRef.name");
-            self.add("Secret", volume, "azureFile.secretName");
+            self.add("PersistentVolumeClaim", volume, claim, Need::ToStart);
+            self.add(
+                "Secret",
+                volume,
+                "csi.nodePublishSecretRef.name",
+                Need::ToStart,
+            );
+            self.add("Secret", volume, "azureFile.secretName", Need::ToStart);
             for (driver, _) in volume.value.entries() {
                 if VOLUMES_WITH_SECRETS.contains(driver) {
-                    self.add("Secret", volume.field(driver), "secretRef.name");
+                    self.add(
+                        "Secret",
+                        volume.field(driver),
+                        "secretRef.name",
+                        Need::ToStart,
+                    );
                 }
             }
         }
         self.of_pull_secrets(pod);
-        self.add("ServiceAccount", pod, "serviceAccountName");
+        if self
+            .add("ServiceAccount", pod, "serviceAccountName", Need::ToStart)
+            .is_none()
+        {
+            self.add("ServiceAccount", pod, "serviceAccount", Need::ToStart);
+        }
     }
 
     fn of_pull_secrets(&mut self, holder: Node<'a>) {
         for secret in holder.each("imagePullSecrets") {
-            self.add("Secret", secret, "name");
+            self.add("Secret", secret, "name", Need::Required);
         }
     }
 
@@ -218,23 +334,37 @@ impl<'a> References<'a> {
             namespace: if kind == "Role" { self.namespace } else { "" },
             name: "",
         };
-        self.push(role, binding.at("roleRef.name"), false);
+        self.push(role, binding.at("roleRef.name"), Need::Required);
+        // A binding may be there ahead of its subjects.
         for subject in binding.each("subjects") {
             if subject.text("kind") == "ServiceAccount" {
-                self.add_namespaced("ServiceAccount", subject);
+                self.add_namespaced("ServiceAccount", subject, Need::IfItExists);
             }
         }
     }
 
     fn of_ingress(&mut self, spec: Node<'a>) {
-        self.add("Service", spec, "defaultBackend.service.name");
+        self.of_backend(spec.at("defaultBackend.service"));
         for rule in spec.each("rules") {
             for path in rule.each("http.paths") {
-                self.add("Service", path, "backend.service.name");
+                self.of_backend(path.at("backend.service"));
             }
         }
         for tls in spec.each("tls") {
-            self.add("Secret", tls, "secretName");
+            self.add("Secret", tls, "secretName", Need::Required);
+        }
+    }
+
+    fn of_backend(&mut self, backend: Node<'a>) {
+        // With this port, the name is that of an action of the AWS Load Balancer Controller.
+        if backend.text("port.name") == "use-annotation" {
+            return;
+        }
+        let service = self.add("Service", backend, "name", Need::Required);
+        for port in ["port.number", "port.name"].map(|path| backend.at(path)) {
+            if !port.value.is_zero() {
+                self.push_part(service, Part::Port(port.value), port);
+            }
         }
     }
 
@@ -242,7 +372,10 @@ impl<'a> References<'a> {
     fn of_gateway_api(&mut self, kind: &'a str, selectors: Vec<Node<'a>>) {
         for selector in selectors {
             if selector.text("group").is_empty() && ["", kind].contains(&selector.text("kind")) {
-                self.add_namespaced(kind, selector);
+                let target = self.add_namespaced(kind, selector, Need::Required);
+                if let Some(port) = selector.value.field("port").as_int() {
+                    self.push_part(target, Part::Port(port.into()), selector.field("port"));
+                }
             }
         }
     }

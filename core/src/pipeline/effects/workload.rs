@@ -98,7 +98,7 @@ fn has_replicas(workload: Workload) -> bool {
     )
 }
 
-fn is_paused(deployment: Value<'_>) -> bool {
+pub fn is_paused(deployment: Value<'_>) -> bool {
     deployment.at("spec.paused").is_true()
 }
 
@@ -341,15 +341,30 @@ fn images(workload: Workload, transition: &Transition<'_>) -> Vec<Effect> {
     for container in containers(transition.old().at(workload.pod_spec())) {
         old_images.insert(container.text("name"), container.text("image"));
     }
-    let mut effects = Vec::new();
+    let (mut effects, delay) = (Vec::new(), why_images_wait(workload, transition));
     for container in containers(transition.next().at(workload.pod_spec())) {
         let (name, new) = (container.text("name"), container.text("image"));
         if let Some(old) = old_images.get(name).filter(|old| **old != new) {
-            let message = format!("{name} {}", image_change(old, new));
+            let message = format!("{name} {}{delay}", image_change(old, new));
             effects.push(container.field("image").effect(EffectCode::Image, message));
         }
     }
     effects
+}
+
+/// The end of the message of an image that restarts no pod.
+fn why_images_wait(workload: Workload, transition: &Transition<'_>) -> &'static str {
+    let after = transition.after;
+    match workload {
+        _ if restarts(workload, transition).is_some() => "",
+        _ if !wants_pods(workload, after) => ", with no replicas to run it",
+        Workload::Deployment if is_paused(after) => ", once the paused rollout resumes",
+        _ if !keeps_pods(transition) => "",
+        Workload::ReplicaSet => ", only as pods are deleted",
+        _ if is_on_delete(after) => ", only as pods are deleted (OnDelete)",
+        _ if held_back(after) > 0 => ", but the partition holds back the running pods",
+        _ => "",
+    }
 }
 
 /// Leaves out the repository where that stays, as in `1.2 → 1.3`, and a long tag that stays beside a

@@ -36,9 +36,21 @@ pub fn definition(definition: Field<'_>) {
     if !versions.repeats(&["name"]).is_empty() {
         versions.refuse("has two versions with one name");
     }
+    let all = versions.value().items();
+    let mut shared = vec![
+        "schema",
+        "subresources",
+        "additionalPrinterColumns",
+        "selectableFields",
+    ];
+    shared.retain(|name| {
+        all.iter()
+            .zip(all.iter().skip(1))
+            .all(|(one, next)| one.field(name) == next.field(name))
+    });
     for version in versions.items() {
         if version.changed() {
-            self::version(*version, versions);
+            self::version(*version, &shared);
         }
     }
 }
@@ -90,16 +102,11 @@ fn conversion(conversion: Field<'_>) {
 }
 
 /// `validateCustomResourceDefinitionVersion`
-fn version<'a>(version: Field<'a>, versions: Field<'a>) {
-    // What all versions have in common the server moves up into the spec, and names there.
+fn version<'a>(version: Field<'a>, shared: &[&str]) {
+    // What all versions share the server moves up into the spec, and names there.
     let part = |name: &'a str, when_shared: &'a str| {
         let own = version.at(name);
-        let is_shared = versions
-            .value()
-            .items()
-            .iter()
-            .all(|it| it.field(name) == own.value());
-        if is_shared && own.exists() {
+        if shared.contains(&name) && own.exists() {
             own.spelt_from_root(when_shared)
         } else {
             own

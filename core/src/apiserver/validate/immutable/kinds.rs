@@ -1,5 +1,7 @@
 //! What each built-in kind's update validation holds immutable.
 
+use foldhash::HashSet;
+
 use super::{Update, equivalent, is_subset, refusal, steps};
 use crate::apiserver::Gate;
 use crate::apiserver::prepare::APP_ARMOR;
@@ -398,7 +400,8 @@ impl<'a> Update<'a> {
             self.immutable(&["spec.scope", "spec.names.kind"]);
         }
         // `ValidateCustomResourceDefinitionStoredVersions`
-        let versions = self.next.at("spec.versions").items();
+        let versions = self.next.at("spec.versions").items().iter();
+        let names: HashSet<_> = versions.map(|version| version.field("name")).collect();
         for (index, stored) in self
             .live_status
             .field("storedVersions")
@@ -406,10 +409,7 @@ impl<'a> Update<'a> {
             .iter()
             .enumerate()
         {
-            if !versions
-                .iter()
-                .any(|version| version.field("name") == *stored)
-            {
+            if !names.contains(stored) {
                 self.found.push(refusal(
                     Code::InvalidValue,
                     &steps("spec.versions"),

@@ -1,0 +1,62 @@
+//! `privileges`: a workload's pods gain what the baseline level of Pod Security forbids.
+
+use foldhash::HashSet;
+
+use super::kind::Kind;
+use super::node::Node;
+use super::transition::Transition;
+use crate::apiserver::{KubernetesVersion, Level, Standard};
+use crate::model::value::Value;
+use crate::model::workload::Workload;
+use crate::report::{Effect, EffectCode};
+
+/// A privilege is the pod's, so one that only moves to another container or volume is not gained.
+pub fn effects(transition: &Transition<'_>, version: &KubernetesVersion) -> Vec<Effect> {
+    let Kind::Workload(workload) = transition.kind else {
+        return Vec::new();
+    };
+    let baseline = Standard::new(Level::Baseline, u8::MAX, version);
+    let mut gained = privileges(baseline, workload, transition.next());
+    if !gained.is_empty() {
+        let old = privileges(baseline, workload, transition.old());
+        let mut had: HashSet<_> = old.into_iter().map(|(name, _)| name).collect();
+        // A pod on the host's network has all of the node's ports.
+        let has_all_ports =
+            had.contains("hostNetwork") || gained.iter().any(|it| it.0 == "hostNetwork");
+        gained.retain(|(name, _)| {
+            !(has_all_ports && name.starts_with("hostPort")) && had.insert(name.clone())
+        });
+    }
+    let effects = gained.into_iter();
+    effects
+        .map(|(name, field)| field.effect(EffectCode::Privileges, name))
+        .collect()
+}
+
+/// Each privilege in words, such as `hostPath /var/log`, with its field.
+fn privileges(baseline: Standard, workload: Workload, object: Node<'_>) -> Vec<(String, Node<'_>)> {
+    let pod = workload
+        .pod_template()
+        .map_or(object, |path| object.at(path));
+    let mut found = Vec::new();
+    for violation in baseline.violations(pod) {
+        let (control, value) = (violation.control, violation.field.value);
+        let name = match (control, value) {
+            ("hostPath", _) => {
+                let path = value.field("path").text();
+                let trimmed = path.strip_suffix('/').filter(|it| !it.is_empty());
+                format!("hostPath {}", trimmed.unwrap_or(path))
+            }
+            ("capabilities", _) => format!("capability {}", value.text()),
+            // An annotation and a field write the same profile in different cases.
+            ("appArmorProfile" | "seccompProfile", _) => {
+                format!("{control} {}", value.text().to_ascii_lowercase())
+            }
+            (_, Value::Str(text)) => format!("{control} {text}"),
+            (_, Value::Int(number)) => format!("{control} {number}"),
+            _ => control.to_owned(),
+        };
+        found.push((name, violation.field));
+    }
+    found
+}

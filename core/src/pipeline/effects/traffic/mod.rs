@@ -1,0 +1,8 @@
+//! Who can reach the pods: `unreachable`, `exposes` and `isolates`.
+
+pub mod endpoints;
+pub mod exposure;
+mod flows;
+mod pod_sets;
+pub mod policies;
+mod spans;
