@@ -6,6 +6,7 @@
 
 mod error;
 pub mod limits;
+mod parallel;
 
 #[macro_use]
 mod report;

@@ -36,6 +36,11 @@ SHAPES = {
     "node-ports": 1000,
     "releases": 300,
     "broken-documents": 1000,
+    "crd-versions": 300,
+    "policies": 100,
+    "owners": 1000,
+    "selectors": 300,
+    "network-policies": 300,
 }
 MB = 1e6
 

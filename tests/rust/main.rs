@@ -2,6 +2,7 @@
 
 mod annotations;
 mod bad_input;
+mod bulk_read;
 mod canary;
 mod cel;
 mod changes;
@@ -17,6 +18,7 @@ mod evidence;
 mod jq;
 mod limits;
 mod masking;
+mod parallel;
 mod plan;
 mod plugins;
 mod policies;

@@ -44,7 +44,7 @@ fn resources_that_change_in_the_same_way_take_one_line_after_the_others() {
     assert_eq!(
         plan(&upgrade(30)),
         [
-            r#"modified ConfigMap shop/settings  (.data.mode: "a" → "b", .metadata.labels.chart: "1" → "2")"#,
+            r#"modified ConfigMap shop/settings  (.data.mode: "a" → "b", 1 more change)"#,
             "created ConfigMap shop/new",
             r#"modified 30 resources in the same way: ConfigMap (30)  (.metadata.labels.chart: "1" → "2")"#,
         ]

@@ -46,11 +46,11 @@ impl<'a> ClusterReader<'a> {
         let must_search = tracked.is_none() && setup.searches_live();
         deployed_before.extend(tracked.into_iter().flatten());
 
+        deployed_before.retain(|id| !id.name.is_empty() && requested.is_new(id, self.namespace));
+        self.list_where_many(&deployed_before, Purpose::Inventory);
+
         let mut failed = Vec::new();
         for id in deployed_before {
-            if id.name.is_empty() || !requested.is_new(&id, self.namespace) {
-                continue;
-            }
             let lookup = match self.look_up(&id, Purpose::Inventory) {
                 found @ ObjectLookup::Found(ParsedReply { body, .. }) => {
                     self.prunable.push(body);

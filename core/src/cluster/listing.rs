@@ -17,12 +17,44 @@ pub struct ListItem<'a> {
     pub stamp: Option<Stamp>,
 }
 
+pub struct ListPage<'a> {
+    pub reply: ParsedReply<'a>,
+    pub items: Vec<ListItem<'a>>,
+}
+
+impl ListPage<'_> {
+    /// Whether this is the very list that was asked for. A reply without its URL may answer a
+    /// request that had a selector.
+    pub fn proves_absence(&self, endpoint: &Endpoint<'_>) -> bool {
+        let kind = self.reply.body.field("kind").text();
+        let has_url = self
+            .reply
+            .raw
+            .url
+            .as_ref()
+            .is_some_and(|url| url.contains('?'));
+        kind.strip_suffix("List") == Some(endpoint.kind) && has_url
+    }
+}
+
+/// Helm's release Secrets are large, and nothing refers to them.
+pub const WITHOUT_RELEASE_SECRETS: &str = "type!=helm.sh/release.v1";
+
+pub fn is_secret(endpoint: &Endpoint<'_>) -> bool {
+    (endpoint.api_version, endpoint.kind) == ("v1", "Secret")
+}
+
+fn unusable(why: &str) -> FetchError {
+    let why = why.into();
+    FetchError::Failed { status: 0, why }
+}
+
 pub struct ListQuery<'t> {
     pub purpose: Purpose,
     /// This is not used for a cluster-scoped kind.
     pub namespace: &'t str,
     pub label_selector: Option<&'t str>,
-    pub page_size: &'static str,
+    pub page_size: &'t str,
 }
 
 impl<'a> ClusterReader<'a> {
@@ -41,43 +73,51 @@ impl<'a> ClusterReader<'a> {
         query: &ListQuery<'_>,
         field_selector: Option<&str>,
     ) -> Result<Vec<ListItem<'a>>, FetchError> {
-        let arena = self.exchange.arena;
-        let mut items = Vec::new();
-        let mut tokens: Vec<&str> = Vec::new();
+        let (mut items, mut tokens) = (Vec::new(), Vec::new());
         loop {
-            let mut parameters = vec![("limit", query.page_size)];
-            parameters.extend(query.label_selector.map(|it| ("labelSelector", it)));
-            parameters.extend(field_selector.map(|it| ("fieldSelector", it)));
-            parameters.extend(tokens.last().map(|token| ("continue", *token)));
-            let request = Request::get(query.purpose, &endpoint.collection(query.namespace));
-            let reply = self.fetch(request.map(|request| request.with_query(&parameters)))?;
-            let page = reply.body;
-            for (position, item) in page.field("items").items().iter().enumerate() {
-                let item = item.with(arena, "apiVersion", endpoint.api_version.into());
-                items.push(ListItem {
-                    object: item.with(arena, "kind", endpoint.kind.into()),
-                    stamp: reply.stamp.map(|stamp| stamp.numbered(position + 1)),
-                });
+            let mut page = self.page(endpoint, query, field_selector, &mut tokens)?;
+            if query.purpose == Purpose::State && !page.proves_absence(endpoint) {
+                return Err(unusable("the reply may be another list"));
             }
-            // A list of the state proves absence, so it must be the very list that was asked for.
-            // A reply without its URL may answer a request that had a selector.
-            let is_doubtful = query.purpose == Purpose::State
-                && (page.field("kind").text().strip_suffix("List") != Some(endpoint.kind)
-                    || !reply.raw.url.as_ref().is_some_and(|url| url.contains('?')));
-            let why = match page.at("metadata.continue").text() {
-                _ if page.get("items").is_none() => "the reply is not a list",
-                _ if is_doubtful => "the reply may be another list",
-                "" => return Ok(items),
-                // This is what a host gets whose replies do not say which page they are.
-                token if tokens.contains(&token) => "the same page came twice",
-                token => {
-                    tokens.push(token);
-                    continue;
-                }
-            };
-            let why = why.into();
-            return Err(FetchError::Failed { status: 0, why });
+            items.append(&mut page.items);
+            if page.reply.body.at("metadata.continue").text().is_empty() {
+                return Ok(items);
+            }
         }
+    }
+
+    /// The page after those whose continuation `tokens` are given. Its own token is added.
+    pub(super) fn page(
+        &mut self,
+        endpoint: &Endpoint<'a>,
+        query: &ListQuery<'_>,
+        field_selector: Option<&str>,
+        tokens: &mut Vec<&'a str>,
+    ) -> Result<ListPage<'a>, FetchError> {
+        let mut parameters = vec![("limit", query.page_size)];
+        parameters.extend(query.label_selector.map(|it| ("labelSelector", it)));
+        parameters.extend(field_selector.map(|it| ("fieldSelector", it)));
+        parameters.extend(tokens.last().map(|token| ("continue", *token)));
+        let request = Request::get(query.purpose, &endpoint.collection(query.namespace));
+        let reply = self.fetch(request.map(|request| request.with_query(&parameters)))?;
+        let listed =
+            (reply.body.get("items")).ok_or_else(|| unusable("the reply is not a list"))?;
+        // This is what a host gets whose replies do not say which page they are.
+        let token = reply.body.at("metadata.continue").text();
+        if tokens.contains(&token) {
+            return Err(unusable("the same page came twice"));
+        }
+        tokens.push(token);
+
+        let (arena, mut items) = (self.exchange.arena, Vec::new());
+        for (position, item) in listed.items().iter().enumerate() {
+            let item = item.with(arena, "apiVersion", endpoint.api_version.into());
+            items.push(ListItem {
+                object: item.with(arena, "kind", endpoint.kind.into()),
+                stamp: reply.stamp.map(|stamp| stamp.numbered(position + 1)),
+            });
+        }
+        Ok(ListPage { reply, items })
     }
 
     /// The kinds that can be listed and deleted, each in the version that the server prefers. The

@@ -3,6 +3,7 @@
 //! Each round reads as far as the replies so far allow, and what it then finds unanswered is the
 //! next round's requests. `driver` checks and retries those, and `cache` has the parsed replies.
 
+mod bulk_read;
 mod cache;
 mod cascade;
 mod deletions;
@@ -17,6 +18,7 @@ mod search;
 mod state;
 mod version;
 
+use self::bulk_read::Collections;
 pub use self::cache::{ParsedReply, ReplyCache};
 use self::discovery::Discovery;
 pub use self::driver::{Attempt, Driver, NextStep};
@@ -76,6 +78,7 @@ pub struct ClusterReader<'a> {
     /// The live objects that were found to have no manifest any more.
     prunable: Vec<Value<'a>>,
     discovery: Discovery<'a>,
+    collections: Collections<'a>,
     release_cache: Option<&'a ReleaseCache>,
     snapshot: Snapshot<'a>,
 }
@@ -103,6 +106,7 @@ impl<'a> ClusterReader<'a> {
             application: ApplicationInCluster::default(),
             prunable: Vec::new(),
             discovery: Discovery::new(catalog),
+            collections: Collections::default(),
             release_cache,
             snapshot: Snapshot::default(),
         }

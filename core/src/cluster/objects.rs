@@ -23,6 +23,12 @@ pub enum ObjectLookup<'a> {
     Unknown(String),
 }
 
+impl ObjectLookup<'_> {
+    pub fn unanswered() -> Self {
+        Self::Unknown("a request for it has no reply".into())
+    }
+}
+
 impl<'a> ClusterReader<'a> {
     /// Adds each manifest's live object and dry run to the snapshot. Returns each manifest's live
     /// object, if it has one.
@@ -31,6 +37,8 @@ impl<'a> ClusterReader<'a> {
         applications: &Applications<'a>,
         manifests: &[Object<'a>],
     ) -> Vec<Option<Value<'a>>> {
+        let ids = Vec::from_iter(manifests.iter().map(|it| it.id));
+        self.list_where_many(&ids, Purpose::Live);
         let mut found = Vec::new();
         let mut kinds = HashSet::default();
         for Object { id, value, origin } in manifests {
@@ -77,7 +85,7 @@ impl<'a> ClusterReader<'a> {
             Ok(endpoint) => self.get(&endpoint, id, purpose),
             Err(DiscoveryError::Unserved) => ObjectLookup::Unserved,
             Err(DiscoveryError::Failed(why)) => ObjectLookup::Unknown(why),
-            Err(DiscoveryError::Unanswered) => ObjectLookup::Unknown(UNANSWERED.into()),
+            Err(DiscoveryError::Unanswered) => ObjectLookup::unanswered(),
         }
     }
 
@@ -87,11 +95,14 @@ impl<'a> ClusterReader<'a> {
         id: &Identity<'a>,
         purpose: Purpose,
     ) -> ObjectLookup<'a> {
+        if let Some(listed) = self.collections.look_up(endpoint, id) {
+            return listed;
+        }
         let Some(request) = endpoint.request(purpose, "GET", id) else {
             return ObjectLookup::Unknown("its name cannot be part of a URL".into());
         };
         match self.exchange.ask(request) {
-            None => ObjectLookup::Unknown(UNANSWERED.into()),
+            None => ObjectLookup::unanswered(),
             Some(reply) if reply.raw.succeeded() => ObjectLookup::Found(reply),
             Some(reply) if reply.raw.status != 404 => ObjectLookup::Failed(reply),
             Some(reply) if is_about_the_object(reply, id) => ObjectLookup::Absent,
@@ -145,20 +156,24 @@ impl<'a> ClusterReader<'a> {
     /// A lookup as the whole reply that a diff takes. The body is borrowed, not copied.
     pub(super) fn envelope(&self, id: &Identity<'a>, lookup: ObjectLookup<'a>) -> Value<'a> {
         let arena = self.exchange.arena;
-        let (status, body, warnings): (u16, &str, &[String]) = match lookup {
-            ObjectLookup::Found(reply) | ObjectLookup::Failed(reply) => {
-                (reply.raw.status, &reply.raw.body, &reply.raw.warnings)
+        let (status, body, warnings): (u16, Value<'a>, &[String]) = match lookup {
+            ObjectLookup::Found(ParsedReply { raw, body, .. }) if body.is_map() => {
+                (raw.status, body, &raw.warnings)
             }
-            ObjectLookup::Absent => (404, "", &[]),
+            ObjectLookup::Found(ParsedReply { raw, .. })
+            | ObjectLookup::Failed(ParsedReply { raw, .. }) => {
+                (raw.status, Value::Str(&raw.body), &raw.warnings)
+            }
+            ObjectLookup::Absent => (404, "".into(), &[]),
             ObjectLookup::Unserved => {
                 let why = format!(
                     "the cluster does not serve {} {}, or something other than the API server has \
                      answered; is its CRD installed?",
                     id.api_version, id.kind
                 );
-                (0, arena.alloc_str(&why), &[])
+                (0, Value::Str(arena.alloc_str(&why)), &[])
             }
-            ObjectLookup::Unknown(why) => (0, arena.alloc_str(&why), &[]),
+            ObjectLookup::Unknown(why) => (0, Value::Str(arena.alloc_str(&why)), &[]),
         };
         let target = [
             ("apiVersion", id.api_version.into()),
@@ -170,7 +185,7 @@ impl<'a> ClusterReader<'a> {
         let entries = [
             ("for", sorted_map(arena, &target)),
             ("status", i64::from(status).into()),
-            ("body", body.into()),
+            ("body", body),
             ("warnings", warnings),
         ];
         sorted_map(arena, &entries)
@@ -223,5 +238,3 @@ fn is_about_the_object(reply: ParsedReply<'_>, id: &Identity<'_>) -> bool {
             .contains("could not find the requested"),
     }
 }
-
-const UNANSWERED: &str = "a request for it has no reply";

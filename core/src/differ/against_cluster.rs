@@ -83,7 +83,7 @@ impl Differ {
         dry_run: bool,
         cache: &mut SessionCache,
     ) -> Vec<Request> {
-        self.in_a_round(deploy, replies, cache, |output| {
+        self.run_round(deploy, replies, cache, |output| {
             let round = output.round;
             let mut requests = round.unanswered().to_vec();
             if requests.is_empty() && dry_run {
@@ -102,7 +102,7 @@ impl Differ {
         replies: ReplySource<'_>,
         cache: &mut SessionCache,
     ) -> Report {
-        self.in_a_round(deploy, replies, cache, |output| {
+        self.run_round(deploy, replies, cache, |output| {
             let (documents, diagnostics) = (
                 (output.documents)(),
                 output.round.snapshot.diagnostics.clone(),
@@ -118,7 +118,7 @@ impl Differ {
     }
 
     /// Reads the cluster as far as the replies go, and hands the result to `then`.
-    fn in_a_round<T>(
+    fn run_round<T>(
         &self,
         deploy: &Deploy<'_>,
         replies: ReplySource<'_>,
@@ -164,7 +164,7 @@ impl Differ {
             cache.schemas.as_ref(),
             namespace,
         );
-        let (catalog, release_cache) = (context.catalog, cache.records.as_ref());
+        let (catalog, release_cache) = (context.catalog, cache.release_cache.as_ref());
         let reader =
             ClusterReader::new(exchange, &self.settings, catalog, namespace, release_cache);
         let (default, in_config) = (&self.settings.deployer, &self.settings.applications);
@@ -198,7 +198,7 @@ impl Differ {
             applications_in_cluster: &snapshot.applications,
             related: Some(&snapshot.related),
             absent_namespaces: &snapshot.absent_namespaces,
-            records: release_cache,
+            release_cache: release_cache,
         });
         then(RoundOutput {
             arena,

@@ -14,14 +14,14 @@ pub struct SessionCache {
     /// The schemas of the options plus those of the session, if the session has any.
     pub schemas: Option<TypeTable>,
     pub crds: CompiledCrds,
-    pub records: Option<ReleaseCache>,
+    pub release_cache: Option<ReleaseCache>,
     pub results: Option<ResultCache>,
 }
 
 impl SessionCache {
     pub fn for_a_session() -> Self {
         Self {
-            records: Some(ReleaseCache::default()),
+            release_cache: Some(ReleaseCache::default()),
             results: Some(ResultCache::default()),
             ..Self::default()
         }

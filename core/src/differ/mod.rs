@@ -94,7 +94,7 @@ impl Differ {
     ) -> Report {
         let arena = Arena::within(budget).with_capacity(24 << 10);
         let mut documents = pipeline::read(&arena, deploy);
-        documents.records = cache.records.as_ref();
+        documents.release_cache = cache.release_cache.as_ref();
         // A previous CRD stands in for one that the manifests lack.
         let manifests = Vec::from_iter(documents.previous.iter().chain([&documents.desired]));
         let in_cluster = [&documents.cluster_state.contents].into_iter();

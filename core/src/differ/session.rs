@@ -159,7 +159,7 @@ impl Session {
             }
             None => self.differ.diff_with_cache(&deploy, cache),
         };
-        if let Some(records) = &mut self.cache.records {
+        if let Some(records) = &mut self.cache.release_cache {
             records.forget_unused();
         }
         &self.report

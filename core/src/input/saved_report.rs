@@ -37,7 +37,10 @@ impl Report {
     /// For the command: as [`Report::to_json_pretty`], but the text, which can be larger than the
     /// report itself, is never held whole.
     pub(crate) fn write_json_pretty(&self, writer: impl Write) -> io::Result<()> {
-        Ok(serde_json::to_writer_pretty(Escaping(writer), self)?)
+        // A buffer never splits a piece, and lets many be checked at once.
+        let mut buffered = io::BufWriter::new(Escaping(writer));
+        serde_json::to_writer_pretty(&mut buffered, self)?;
+        buffered.flush()
     }
 }
 
@@ -47,7 +50,7 @@ struct Escaping<W>(W);
 impl<W: Write> Write for Escaping<W> {
     fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
         if is_plain_ascii(piece) {
-            return self.0.write(piece);
+            return self.0.write_all(piece).map(|()| piece.len());
         }
         let escaped = escape_in_json(String::from_utf8_lossy(piece).into_owned());
         self.0.write_all(escaped.as_bytes())?;

@@ -77,11 +77,11 @@ impl Budget {
     }
 }
 
-/// Returns the new count. Only one thread reads input, but a session may move to another thread.
+/// Returns the new count.
 fn add(count: &AtomicUsize, amount: usize) -> usize {
-    let sum = count.load(Relaxed).saturating_add(amount);
-    count.store(sum, Relaxed);
-    sum
+    let sum = |old: usize| old.saturating_add(amount);
+    let (Ok(old) | Err(old)) = count.fetch_update(Relaxed, Relaxed, |old| Some(sum(old)));
+    sum(old)
 }
 
 /// About how many values a YAML or JSON text holds. Each value needs one of these delimiters.

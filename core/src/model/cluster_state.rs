@@ -7,7 +7,7 @@ mod expressions;
 mod known;
 mod order;
 
-use std::cell::RefCell;
+use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
 
@@ -18,6 +18,7 @@ use super::cel_source::CelSource;
 use super::schema::{defined_kind, is_crd};
 use super::value::Value;
 use super::{Identity, ObjectKey};
+use crate::parallel::lock;
 
 /// The API group of admission policies and webhook configurations.
 pub const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
@@ -33,8 +34,8 @@ pub struct ClusterState<'a> {
     /// The answers to the look-ups that are not by an object's own key.
     answers: HashMap<(Index, ObjectKey<'a>), Lookup<'a>>,
     expressions: Expressions,
-    /// The look-ups so far, while they are being recorded.
-    recorded: RefCell<Option<Vec<Query>>>,
+    /// In a session, the look-ups so far while they are being recorded.
+    recorder: Option<Arc<Mutex<Option<Vec<Query>>>>>,
 }
 
 /// The answer to a look-up.
@@ -94,7 +95,6 @@ pub struct Query(Index, [[String; 4]; 2]);
 const NO_KEY: ObjectKey<'static> = ObjectKey::core("", "", "");
 
 /// Look-ups.
-#[allow(dead_code)]
 impl<'a> ClusterState<'a> {
     /// An object as the deploy's writes find it. Pruning comes after the writes.
     pub fn get(&self, key: ObjectKey<'a>) -> Lookup<'a> {
@@ -290,7 +290,8 @@ impl<'a> ClusterState<'a> {
     }
 
     fn note(&self, index: Index, keys: [ObjectKey<'a>; 2]) {
-        if let Some(queries) = &mut *self.recorded.borrow_mut()
+        if let Some(recorder) = &self.recorder
+            && let Some(queries) = &mut *lock(recorder)
             && queries
                 .last()
                 .is_none_or(|last| last.parts() != (index, keys))
@@ -301,9 +302,10 @@ impl<'a> ClusterState<'a> {
 
     /// Runs `work`, and also returns the look-ups that it made.
     pub fn record<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Query>) {
-        self.recorded.replace(Some(Vec::new()));
+        let swap = |queries| std::mem::replace(&mut *lock(self.recorder.as_ref()?), queries);
+        swap(Some(Vec::new()));
         let result = work();
-        (result, self.recorded.take().unwrap_or_default())
+        (result, swap(None).unwrap_or_default())
     }
 
     /// Repeats a recorded look-up.
@@ -347,8 +349,10 @@ impl<'a> ClusterState<'a> {
         }
     }
 
-    /// `session` has the expressions of the last diff, and gets those of this one.
-    pub fn share_expressions(&mut self, session: &mut Expressions) {
+    /// Lets look-ups be recorded. `session` has the expressions of the last diff, and gets those of
+    /// this one.
+    pub fn join_session(&mut self, session: &mut Expressions) {
+        self.recorder = Some(Arc::default());
         self.expressions.share_with(session);
     }
 

@@ -41,7 +41,10 @@ pub fn starts_runner_command(text: &str) -> bool {
 
 /// Whether JSON has nothing for [`escape_in_json`] to escape.
 pub fn is_plain_ascii(json: &[u8]) -> bool {
-    json.iter().all(|byte| *byte <= b'~' && *byte != b'#')
+    // A loop with no early exit is compiled to vector instructions.
+    !json.iter().fold(false, |found, byte| {
+        found | (*byte > b'~') | (*byte == b'#')
+    })
 }
 
 /// JSON with the same meaning, in which every such character is an escape. A JSON writer has

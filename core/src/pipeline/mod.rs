@@ -27,6 +27,7 @@ mod read;
 mod resource;
 mod resource_input;
 mod run;
+mod schedule;
 mod stages;
 mod unchecked;
 

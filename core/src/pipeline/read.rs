@@ -26,7 +26,7 @@ pub struct Documents<'a> {
     /// The namespaces that the cluster is known to lack.
     pub absent_namespaces: &'a [&'a str],
     /// A session's cache of decoded Helm release Secrets.
-    pub records: Option<&'a ReleaseCache>,
+    pub release_cache: Option<&'a ReleaseCache>,
 }
 
 impl<'a> Documents<'a> {
@@ -96,7 +96,7 @@ pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
         applications_in_cluster: &[],
         related: None,
         absent_namespaces: &[],
-        records: None,
+        release_cache: None,
     }
 }
 

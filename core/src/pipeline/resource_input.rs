@@ -58,7 +58,10 @@ impl<'a> ResourceInput<'a> {
                 _ => content,
             }
         };
-        let last_applied = last_applied.map(content_of);
+        let desired = content_of(pair.manifest.value);
+        // The merges skip what two versions share, so an equal version becomes the very same.
+        let shared = |version: Value<'a>| if version == desired { desired } else { version };
+        let last_applied = last_applied.map(content_of).map(shared);
         let read_back = |object: &Object<'a>| {
             let content = content_of(object.value);
             empty.read_back(content.with(arena, "apiVersion", id.api_version.into()))
@@ -77,10 +80,10 @@ impl<'a> ResourceInput<'a> {
             server,
             id,
             origin: &pair.manifest.origin,
-            desired: content_of(pair.manifest.value),
+            desired,
             as_written: pair.manifest.value,
             previous: pair.previous.as_ref().map(|previous| {
-                content_of(previous.value).with(arena, "apiVersion", id.api_version.into())
+                shared(content_of(previous.value).with(arena, "apiVersion", id.api_version.into()))
             }),
         };
         let applier = Applier::choose(setup, &target, dry_run_managers);

@@ -13,11 +13,9 @@ use super::ignore::RuleTally;
 use super::mask::{DiffSecrets, secret_parts, secrets_among};
 use super::pair::{self, Pair};
 use super::prune::Kept;
-use super::resource_input::ResourceInput;
-use super::stages::{self, ResourceResult};
+use super::stages::ResourceResult;
 use super::unchecked::UncheckedTopics;
-use super::{DiffContext, DiffInput, Documents, cluster_state, inner, prune};
-use crate::model::schema::TypeTable;
+use super::{DiffContext, DiffInput, Documents, cluster_state, inner, prune, schedule};
 use crate::model::value::Arena;
 use crate::report::{Code, Deployer, Diagnostic, Report, Resource};
 use crate::rules::RuleSet;
@@ -43,7 +41,7 @@ pub fn diff<'a>(
         state.mark_pruned(pruned.id.key());
     }
     if let Some(cache) = &mut cache {
-        state.share_expressions(&mut cache.expressions);
+        state.join_session(&mut cache.expressions);
     }
     let given_secrets = secrets_among(arena, objects);
     add_hooks_to_state(arena, &paired, &setups, &mut state);
@@ -74,7 +72,7 @@ pub fn diff<'a>(
     diagnostics.extend(unaddressed);
 
     let no_rules = RuleSet::default();
-    let mut gathered = Gathered {
+    let mut builder = ReportBuilder {
         ignore_rules,
         mask_rules: RuleTally::new(settings.masks().unwrap_or(&no_rules)),
         resources: Vec::with_capacity(paired.pairs.len() + pruning.objects.len()),
@@ -83,7 +81,7 @@ pub fn diff<'a>(
         unchecked: UncheckedTopics::default(),
     };
     for hook in &paired.shadowed_hooks {
-        gathered.unchecked.add_shadowed_hook(hook);
+        builder.unchecked.add_shadowed_hook(hook);
     }
     let diff = DiffInput {
         arena,
@@ -96,45 +94,19 @@ pub fn diff<'a>(
     };
     let mut effects = Effects::new(diff);
     let mut capacity = Capacity::default();
-    let mut cached_run = cache.map(|cache| cache.start(diff));
-    let mut setup_stamps = Vec::new();
-    if let Some(run) = &mut cached_run {
-        setup_stamps.extend(setups.all().map(|it| run.stamp_of(&it.setup)));
-    }
-
-    // Each resource works in a scratch arena, which is then reset.
-    let mut scratch = arena.scratch();
-    for pair in &paired.pairs {
-        let compute = || {
-            let mut inferred = TypeTable::new();
-            let input = ResourceInput::new(
-                &scratch,
-                context,
-                &state,
-                setups.of(pair),
-                &mut inferred,
-                pair,
-            );
-            stages::run(&input, &secrets)
-        };
-        let mut result = match cached_run.as_mut().zip(setup_stamps.get(pair.application)) {
-            Some((run, setup_stamp)) => run.result(pair, *setup_stamp, compute),
-            None => compute(),
-        };
+    schedule::for_each_result(diff, cache, &mut |pair, mut result| {
         let needs = std::mem::take(&mut result.findings.needs);
-        capacity.add(pair, gathered.resources.len(), needs);
-        gathered.add(pair, result, &mut effects);
-        pair.manifest.origin.drop_outline();
-        scratch.reset();
-    }
+        capacity.add(pair, builder.resources.len(), needs);
+        builder.add(pair, result, &mut effects);
+    });
 
-    let ledger = capacity.settle(diff, &mut gathered.resources);
-    gathered.add_deletions(diff, effects, &ledger, &pruning.kept);
-    gathered.into_report(diff)
+    let ledger = capacity.settle(diff, &mut builder.resources);
+    builder.add_deletions(diff, effects, &ledger, &pruning.kept);
+    builder.into_report(diff)
 }
 
 /// What one diff gathers as it goes through its manifests.
-struct Gathered<'r> {
+struct ReportBuilder<'r> {
     ignore_rules: RuleTally<'r>,
     mask_rules: RuleTally<'r>,
     resources: Vec<Resource>,
@@ -143,7 +115,7 @@ struct Gathered<'r> {
     unchecked: UncheckedTopics,
 }
 
-impl Gathered<'_> {
+impl ReportBuilder<'_> {
     fn add<'p>(&mut self, pair: &'p Pair<'p>, result: ResourceResult, effects: &mut Effects<'p>) {
         let findings = result.findings;
         self.diagnostics.extend(findings.notes);

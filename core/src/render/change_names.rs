@@ -79,13 +79,15 @@ impl<'r> ChangeCounts<'r> {
         }
         let changes = entry.changes().iter();
         let all: Vec<_> = changes.filter(|it| !is_an_effect(entry, it)).collect();
-        let mut particular = all.clone();
-        particular.retain(|it| it.cause != Cause::Default && !self.is_common(it));
-        let named = if all.len() <= MOST_NAMED {
-            &all
-        } else {
-            &particular
-        };
+        let mut named = all.clone();
+        // A label that many resources change is named only where there is nothing else to say.
+        named.retain(|it| !(it.pointer.contains("/metadata/labels/") && self.is_common(it)));
+        if named.is_empty() && entry.resource.effects.is_empty() {
+            named.clone_from(&all);
+        }
+        if named.len() > MOST_NAMED {
+            named.retain(|it| it.cause != Cause::Default && !self.is_common(it));
+        }
         if named.len() > MOST_NAMED || (named.is_empty() && !all.is_empty()) {
             return count_of(entry);
         }

@@ -2,10 +2,39 @@
 //! a diagnostic lists them when it is made, so that a renderer can put in its host's own names.
 
 /// The options and inputs of a diff, each of which is also a flag of the command.
-const NAMES: &str = "allowEmpty allowUnchecked apply argocdAnnotations config countUnmanaged deployer dryRun exclude \
-    featureGates fieldManager forceConflicts handTools ignoreAggregatedRoles ignoreDifferences \
-    includeMutationWebhook knownTypeFields kubernetesVersion live mask migrateClientSide \
-    namespace objects previous prune release revealSecrets schemas";
+const NAMES: [&str; 31] = [
+    "allowEmpty",
+    "allowUnchecked",
+    "apply",
+    "applyset",
+    "argocdAnnotations",
+    "clusterState",
+    "config",
+    "countUnmanaged",
+    "deployer",
+    "dryRun",
+    "exclude",
+    "featureGates",
+    "fieldManager",
+    "forceConflicts",
+    "handTools",
+    "ignoreAggregatedRoles",
+    "ignoreDifferences",
+    "includeMutationWebhook",
+    "knownTypeFields",
+    "kubernetesVersion",
+    "live",
+    "mask",
+    "migrateClientSide",
+    "namespace",
+    "objects",
+    "previous",
+    "prune",
+    "release",
+    "revealSecrets",
+    "schemas",
+    "selector",
+];
 
 /// A field of the report, which hosts offer under other names.
 pub(crate) const TO_APPLY: &str = "toApply";
@@ -13,8 +42,9 @@ pub(crate) const TO_APPLY: &str = "toApply";
 /// Adds the options that one of our own texts names.
 pub(super) fn add_named(text: &str, options: &mut Vec<String>) {
     for name in text.split('`').skip(1).step_by(2) {
-        let is_option = name == TO_APPLY || NAMES.split(' ').any(|known| known == name);
+        let is_option = name == TO_APPLY || NAMES.contains(&name);
         if is_option && !options.iter().any(|listed| listed == name) {
+            options.reserve_exact(1);
             options.push(name.into());
         }
     }

@@ -1,6 +1,8 @@
 //! Which fields belong to which feature gate. Most say so in their declarations, and are generated.
 //! This file has the rest, from the strategies' `dropDisabledFields` functions.
 
+use std::sync::LazyLock;
+
 use crate::apiserver::gates::{Gate, MARKED_FIELDS};
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin::*;
@@ -149,6 +151,12 @@ const CLAIM_RETENTION: &str = "persistentVolumeClaimRetentionPolicy";
 
 /// The gated fields of a minor version of Kubernetes, sorted by their struct.
 pub fn gated_fields(minor: u8) -> Vec<GatedField> {
+    static ALL: LazyLock<Vec<GatedField>> = LazyLock::new(all_gated_fields);
+    let fields = ALL.iter().filter(|field| field.releases.contains(minor));
+    fields.copied().collect()
+}
+
+fn all_gated_fields() -> Vec<GatedField> {
     let mut fields = HAND_WRITTEN.to_vec();
     for &(owner, name, gate) in &MARKED_FIELDS {
         let is_same = |it: &GatedField| it.owner == owner && it.name == name && it.gate == gate;
@@ -156,7 +164,6 @@ pub fn gated_fields(minor: u8) -> Vec<GatedField> {
             fields.push(gated(owner, name, gate));
         }
     }
-    fields.retain(|field| field.releases.contains(minor));
     fields.sort_by_cached_key(|field| field.owner as usize);
     fields
 }

@@ -9,9 +9,9 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
-use self::needs::{NAMESPACE, Needs, SECRET, StateKind, Touched};
+use self::needs::{NAMESPACE, Needs, StateKind, Touched};
 use super::discovery::{DiscoveryError, Endpoint};
-use super::listing::{FetchError, ListQuery};
+use super::listing::{FetchError, ListQuery, WITHOUT_RELEASE_SECRETS, is_secret};
 use super::{ClusterReader, Purpose, Request};
 use crate::deployer::helm;
 use crate::input::read::Object;
@@ -245,11 +245,19 @@ impl<'a> ClusterReader<'a> {
             label_selector: None,
             page_size: "500",
         };
-        // Helm's release Secrets are large, and nothing refers to them.
-        let is_secret = (endpoint.api_version, endpoint.kind) == SECRET;
-        let field_selector = is_secret.then_some("type!=helm.sh/release.v1");
-        let items = match self.list_where(&endpoint, &query, field_selector) {
-            Ok(items) => Vec::from_iter(items.into_iter().map(|item| item.object)),
+        let field_selector = is_secret(&endpoint).then_some(WITHOUT_RELEASE_SECRETS);
+        let arena = self.exchange.arena;
+        let listed = match self
+            .collections
+            .whole(&endpoint, arena.alloc_str(namespace))
+        {
+            Some(whole) => Ok(Vec::from_iter(whole.objects.iter().map(|it| it.body))),
+            None => self
+                .list_where(&endpoint, &query, field_selector)
+                .map(|items| Vec::from_iter(items.into_iter().map(|item| item.object))),
+        };
+        let items = match listed {
+            Ok(items) => items,
             Err(failure) => {
                 let what = match endpoint.namespaced {
                     true => format!("{} in {namespace}", endpoint.plural),

@@ -10,7 +10,7 @@ use crate::model::workload::Workload;
 pub type StateKind = (&'static str, &'static str);
 
 pub const NAMESPACE: StateKind = ("v1", "Namespace");
-pub const SECRET: StateKind = ("v1", "Secret");
+const SECRET: StateKind = ("v1", "Secret");
 const CONFIG_MAP: StateKind = ("v1", "ConfigMap");
 const CLAIM: StateKind = ("v1", "PersistentVolumeClaim");
 const SERVICE: StateKind = ("v1", "Service");
@@ -94,8 +94,14 @@ impl<'a> Needs<'a> {
                 add(FOR_PODS);
             }
             ("", "Service") => {
-                add(WORKLOADS);
-                add(&[QUOTA, INGRESS]);
+                add(&[QUOTA]);
+                if object
+                    .live
+                    .is_some_and(|live| !keeps_its_targets(manifest, live))
+                {
+                    add(WORKLOADS);
+                    add(&[INGRESS]);
+                }
                 if takes_a_node_port(manifest, object.live) {
                     self.0.insert((SERVICE, ""));
                 }
@@ -175,10 +181,61 @@ fn needs_of_workload(
     }
     // A Service may lose these pods, or their port, and other workloads may still serve it.
     // Their labels also decide which NetworkPolicies they have.
-    if live.is_some() && !matches!(workload, Workload::Job | Workload::CronJob) {
+    if live.is_some_and(|live| !keeps_its_pods(workload, manifest, live)) {
         add(&[SERVICE, NETWORK_POLICY]);
         add(WORKLOADS);
     }
+}
+
+/// Whether Services and NetworkPolicies are sure to see a workload's pods as they did.
+fn keeps_its_pods<'v>(workload: Workload, manifest: Value<'v>, live: Value<'v>) -> bool {
+    let as_seen = |object: Value<'v>| {
+        let template = workload
+            .pod_template()
+            .map_or(object, |path| object.at(path));
+        let containers =
+            ["spec.initContainers", "spec.containers"].map(|it| template.at(it).items());
+        let ports = containers.into_iter().flatten().copied().map(|container| {
+            (
+                container.field("restartPolicy"),
+                ports_of(container, "containerPort"),
+            )
+        });
+        let held_back = ["spec.ordinals", "spec.paused"].map(|it| object.at(it));
+        (
+            template.at("metadata.labels"),
+            Vec::from_iter(ports),
+            held_back,
+        )
+    };
+    let replicas = manifest.at("spec.replicas");
+    let keeps_replicas = replicas.is_null() || replicas == live.at("spec.replicas");
+    keeps_replicas && as_seen(manifest) == as_seen(live)
+}
+
+/// Whether a Service is sure to keep its selector and its ports.
+fn keeps_its_targets<'v>(manifest: Value<'v>, live: Value<'v>) -> bool {
+    let targets = |service: Value<'v>| {
+        let spec = service.field("spec");
+        let named = spec.field("ports").items().iter();
+        let named = Vec::from_iter(named.map(|port| port.field("targetPort").as_str()));
+        (
+            spec.field("selector"),
+            ports_of(spec, "port"),
+            named,
+            spec.field("externalName"),
+        )
+    };
+    targets(manifest) == targets(live)
+}
+
+/// The name, number and protocol of each port of a container or of a Service's spec.
+fn ports_of<'v>(parent: Value<'v>, number: &str) -> Vec<[Value<'v>; 3]> {
+    let ports = parent.field("ports").items().iter();
+    let protocol = |port: &Value<'v>| port.get("protocol").unwrap_or("TCP".into());
+    ports
+        .map(|it| [it.field("name"), it.field(number), protocol(it)])
+        .collect()
 }
 
 fn needs_of_deletion(id: &Identity<'_>, add: &mut dyn FnMut(&[StateKind])) {

@@ -1,9 +1,10 @@
 //! Reads a session's cached input. The result is the same as for fresh input, but values that were
 //! parsed before are reused, and each document gets a stamp.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::origin::DocumentSpan;
+use super::read_ahead::ReadAhead;
 use super::reader::{NOT_AN_OBJECT, Reader};
 use super::source::{EnclosingText, SourceText};
 use super::{OVER_A_LIMIT, Origin, Role, text};
@@ -27,8 +28,8 @@ impl<'a> ParsedDocument<'a> {
 /// The documents of a text, or `None` if any document has an error.
 pub fn parse_text<'a>(arena: &'a Arena, text: &'a str) -> Option<Vec<ParsedDocument<'a>>> {
     let mut documents = Vec::new();
-    let source = Rc::new(SourceText::new(None, Role::Manifests, text));
-    text::read(arena, &source, &mut |parsed| {
+    let source = Arc::new(SourceText::new(None, Role::Manifests, text));
+    text::read(arena, &source, &mut ReadAhead::default(), &mut |parsed| {
         documents.push(parsed.ok().map(|document| ParsedDocument {
             value: document.value,
             span: document.origin.span(),
@@ -81,7 +82,7 @@ impl<'a> Reader<'a> {
             let documents = entry.documents(self.arena.budget());
             enclosing.is_one_document = documents.is_some_and(|documents| documents.len() == 1);
             let source = SourceText::new(text.source.as_deref(), self.role, entry.text());
-            let source = Rc::new(source.within(enclosing, &entry.summary));
+            let source = Arc::new(source.within(enclosing, &entry.summary));
             self.stamp = Some(entry.stamp);
             self.read_entry(documents, &source);
             enclosing.lines_before += entry.summary.line_breaks;
@@ -93,7 +94,7 @@ impl<'a> Reader<'a> {
     fn read_entry(
         &mut self,
         documents: Option<&'a [ParsedDocument<'a>]>,
-        source: &Rc<SourceText<'a>>,
+        source: &Arc<SourceText<'a>>,
     ) {
         let Some(documents) = documents else {
             return self.read_source(source);

@@ -5,10 +5,12 @@ mod object;
 mod reader;
 
 // The forms that input comes in.
+mod block_yaml;
 mod cached;
 mod embedded;
 mod line_breaks;
 mod pages;
+mod read_ahead;
 mod refusal;
 mod response;
 mod scalar;
@@ -28,6 +30,7 @@ pub use self::cached::{ParsedDocument, parse_text};
 pub use self::embedded::{EmbeddedOutline, embedded_document};
 pub use self::object::Object;
 pub use self::origin::Origin;
+use self::read_ahead::ReadAhead;
 use self::reader::Reader;
 pub use self::refusal::{Refusal, RefusalKind};
 pub use self::response::Response;
@@ -60,6 +63,11 @@ pub enum Role {
 }
 
 impl Role {
+    /// Whether a report points at the fields of such documents.
+    fn needs_offsets(self) -> bool {
+        self == Self::Manifests
+    }
+
     /// What messages call an input that has no name of its own.
     fn describe(self) -> &'static str {
         match self {
@@ -145,6 +153,7 @@ pub fn read<'a>(arena: &'a Arena, input: &'a Input<'a>, role: Role) -> Contents<
         .budget()
         .add_input(InputPart::total_bytes(&input.parts));
     let mut reader = Reader::new(arena, role);
+    reader.read_ahead = ReadAhead::of(arena, &input.parts, role);
     reader.read_parts(&input.parts);
     reader.finish()
 }

@@ -1,15 +1,17 @@
-//! Where in the user's input a document or a field is. Values carry no positions, so a document's
-//! text is scanned again, and only when a change or a diagnostic asks.
+//! Where in the user's input a document or a field is. Values carry no positions. Those of a
+//! manifest in block YAML are kept beside it, and any other text is scanned again when a change or a
+//! diagnostic asks.
 
-use std::cell::RefCell;
 use std::hash::Hash;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
+use super::block_yaml::NodeOffsets;
 use super::outline::{self, Outline};
 use super::source::SourceText;
 use super::{ByteRange, Problem, Role};
 use crate::input::cache::Stamp;
 use crate::model::path::{Id, Step};
+use crate::parallel::lock;
 use crate::report::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,14 +27,16 @@ pub struct DocumentSpan {
     /// The whole document, with the comments around its content.
     pub bytes: ByteRange,
     pub content: ByteRange,
+    /// The offsets of its nodes, if the parser kept them.
+    pub nodes: Option<Arc<Vec<NodeOffsets>>>,
 }
 
 /// The part of a text that holds one document.
 pub struct DocumentText<'a> {
-    source: Rc<SourceText<'a>>,
+    source: Arc<SourceText<'a>>,
     span: DocumentSpan,
     /// The positions of the document's nodes, as far as they have been scanned.
-    outline: RefCell<Option<Box<Outline>>>,
+    outline: Mutex<Option<Box<Outline>>>,
 }
 
 /// Where a document came from.
@@ -48,7 +52,7 @@ pub enum Origin<'a> {
     },
     /// A document of a text. For an item of a `List`, `within` leads from the document to the item.
     Text {
-        document: Rc<DocumentText<'a>>,
+        document: Arc<DocumentText<'a>>,
         within: Vec<Step<'static>>,
         /// Nothing follows the document in its text.
         is_last: bool,
@@ -67,15 +71,15 @@ impl<'a> Origin<'a> {
         }
     }
 
-    pub fn text(source: &Rc<SourceText<'a>>, span: DocumentSpan) -> Self {
+    pub fn text(source: &Arc<SourceText<'a>>, span: DocumentSpan) -> Self {
         let is_last = source.enclosing.is_last && span.bytes.end == source.text.len();
         let document = DocumentText {
-            source: Rc::clone(source),
+            source: Arc::clone(source),
             span,
-            outline: RefCell::default(),
+            outline: Mutex::default(),
         };
         Self::Text {
-            document: Rc::new(document),
+            document: Arc::new(document),
             within: Vec::new(),
             is_last,
             stamp: None,
@@ -170,12 +174,13 @@ impl<'a> Origin<'a> {
         else {
             return None;
         };
-        if !self.is_yaml() || !within.is_empty() {
+        // The parser that keeps offsets takes no document with a repeated key.
+        if !self.is_yaml() || !within.is_empty() || document.span.nodes.is_some() {
             return None;
         }
         // A look at any child has the whole document scanned.
         document.node([Step::Field("kind")].into_iter());
-        let outline = document.outline.borrow();
+        let outline = lock(&document.outline);
         let start = outline.as_ref()?.repeated_key(document.source.text)?;
         Some(document.source.range(start..start))
     }
@@ -199,7 +204,37 @@ impl<'a> Origin<'a> {
         } = self
             && within.is_empty()
         {
-            document.outline.take();
+            lock(&document.outline).take();
+        }
+    }
+
+    /// Whether this and a later document may have a line in common. What one conceals then bears on
+    /// the other's ranges.
+    pub fn may_share_a_line_with(&self, later: &Self) -> bool {
+        let (
+            Self::Text {
+                document: first, ..
+            },
+            Self::Text {
+                document: second, ..
+            },
+        ) = (self, later)
+        else {
+            return false;
+        };
+        let between = first
+            .source
+            .slice(first.span.bytes.end..second.span.bytes.start);
+        Arc::ptr_eq(&first.source, &second.source) && !between.contains('\n')
+    }
+
+    /// The size of the document's text, or nothing for a host's object.
+    pub fn text_bytes(&self) -> Option<usize> {
+        match self {
+            Self::Text {
+                document, within, ..
+            } if within.is_empty() => Some(document.span.bytes.len()),
+            _ => None,
         }
     }
 
@@ -269,7 +304,7 @@ impl Origin<'_> {
     pub fn version(&self) -> Option<impl Hash> {
         let in_text = self.source().map(|source| {
             let position = (source.name, source.enclosing.template);
-            (position, source.concealments.get())
+            (position, source.concealments())
         });
         let is_last = matches!(self, Self::Text { is_last: true, .. });
         Some((self.stamp()?, in_text, is_last))
@@ -282,7 +317,7 @@ impl Origin<'_> {
 
     /// How many values have been concealed in the document's text so far.
     pub fn concealments(&self) -> usize {
-        self.source().map_or(0, |it| it.concealments.get())
+        self.source().map_or(0, |it| it.concealments())
     }
 
     /// Whether it is certain that no other document shares a line with this document.
@@ -315,7 +350,7 @@ impl DocumentText<'_> {
 
     /// Where the node at a path starts, with its key, and where its value is.
     fn node<'s>(&self, path: impl Iterator<Item = Step<'s>>) -> (usize, ByteRange) {
-        let mut outline = self.outline.borrow_mut();
+        let mut outline = lock(&self.outline);
         let mut node: &Outline =
             outline.get_or_insert_with(|| Outline::new(self.span.content.clone()).into());
         for step in path {
@@ -330,9 +365,11 @@ impl DocumentText<'_> {
 
     /// JSON is scanned one node at a time. YAML is scanned whole, when its root is first asked.
     fn scan_children(&self, node: &Outline) -> Vec<Outline> {
-        match self.span.syntax {
-            Syntax::Json => outline::of_json(self.source.text, node.value.clone()),
-            Syntax::Yaml => outline::of_yaml(self.source.text, self.span.bytes.clone()),
+        let (text, bytes) = (self.source.text, self.span.bytes.clone());
+        match (&self.span.nodes, self.span.syntax) {
+            (Some(nodes), _) => outline::of_offsets(text, bytes.start, nodes, node),
+            (None, Syntax::Json) => outline::of_json(text, node.value.clone()),
+            (None, Syntax::Yaml) => outline::of_yaml(text, bytes),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 
 use granit_parser::{Event, Span};
 
+use super::block_yaml::NodeOffsets;
 use super::yaml::{Events, is_plain, offset};
 use super::{ByteRange, scalar};
 use crate::model::path::{Side, Step};
@@ -17,6 +18,8 @@ pub struct Outline {
     pub value: ByteRange,
     /// A list's items in order, or a map's entries sorted by key.
     pub children: OnceCell<Vec<Outline>>,
+    /// Its position among the offsets that the parser kept, if it kept any.
+    position: usize,
 }
 
 enum KeyText {
@@ -33,6 +36,7 @@ impl Outline {
             start: value.start,
             value,
             children: OnceCell::new(),
+            position: 0,
         }
     }
 
@@ -70,6 +74,40 @@ impl Outline {
 fn sorted_by_key(mut entries: Vec<Outline>, text: &str) -> Vec<Outline> {
     entries.sort_by(|a, b| key_order(a.key(text), b.key(text)));
     entries
+}
+
+/// The children of one node, from the offsets of a document that starts at `base` in the text.
+pub fn of_offsets(
+    text: &str,
+    base: usize,
+    nodes: &[NodeOffsets],
+    parent: &Outline,
+) -> Vec<Outline> {
+    let end = nodes.get(parent.position).map_or(0, |it| it.next as usize);
+    let (mut children, mut position, mut is_map) = (Vec::new(), parent.position + 1, false);
+    while let Some(node) = nodes.get(position).filter(|_| position < end) {
+        let [start, key_end, value_start, value_end] =
+            [node.start, node.key_end, node.value_start, node.value_end]
+                .map(|it| base + it as usize);
+        is_map = node.key_end > 0;
+        let key = match text.as_bytes().get(start) {
+            _ if !is_map => 0..0,
+            Some(b'"' | b'\'') => start + 1..key_end - 1,
+            _ => start..key_end,
+        };
+        children.push(Outline {
+            key: KeyText::Written(key),
+            start,
+            position,
+            ..Outline::new(value_start..value_end)
+        });
+        position = node.next as usize;
+    }
+    if is_map {
+        sorted_by_key(children, text)
+    } else {
+        children
+    }
 }
 
 /// The children of one JSON value. Their own children are found when they are asked for.

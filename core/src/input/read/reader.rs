@@ -1,9 +1,10 @@
 //! Goes through the parts of an input, and sorts their content into documents, responses and
 //! problems.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::pages::ListPages;
+use super::read_ahead::ReadAhead;
 use super::source::SourceText;
 use super::{Contents, Document, OVER_A_LIMIT, Origin, Role, response, tape, text};
 use crate::input::cache::Stamp;
@@ -24,6 +25,7 @@ pub(super) struct Reader<'a> {
     /// How many of the host's own objects have come so far, to number them in messages.
     host_objects: usize,
     pages: ListPages<'a>,
+    pub read_ahead: ReadAhead<'a>,
     /// How many texts enclose the value that is being read.
     pub open_texts: usize,
     /// How many lists and replies enclose that value, across all the texts.
@@ -40,6 +42,7 @@ impl<'a> Reader<'a> {
             contents: Contents::default(),
             host_objects: 0,
             pages: ListPages::default(),
+            read_ahead: ReadAhead::default(),
             open_texts: 0,
             depth: 0,
             stamp: None,
@@ -151,15 +154,17 @@ impl<'a> Reader<'a> {
 
     /// Reads a text that holds nothing but YAML or JSON documents.
     pub fn read_documents(&mut self, name: Option<&'a str>, text: &'a str) {
-        self.read_source(&Rc::new(SourceText::new(name, self.role, text)));
+        self.read_source(&Arc::new(SourceText::new(name, self.role, text)));
     }
 
-    pub fn read_source(&mut self, source: &Rc<SourceText<'a>>) {
-        text::read(self.arena, source, &mut |parsed| match parsed {
+    pub fn read_source(&mut self, source: &Arc<SourceText<'a>>) {
+        let mut ahead = std::mem::take(&mut self.read_ahead);
+        text::read(self.arena, source, &mut ahead, &mut |parsed| match parsed {
             Ok(document) if document.value.is_null() => {}
             Ok(document) => self.read_document(document.value, document.origin),
             Err(problem) => self.contents.problems.push(problem),
         });
+        self.read_ahead = ahead;
     }
 
     /// Each text may nest as deep as the limit, so the depth is also counted across texts.

@@ -1,11 +1,14 @@
 //! One text of the input, which turns byte offsets into lines and columns.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock};
 
 use foldhash::HashMap;
 
 use super::line_index::{LineIndex, code_units};
 use super::{ByteRange, Problem, Role};
+use crate::parallel::lock;
 use crate::report::{Position, Range};
 
 /// Helm's `renderResources` writes this before the output of each template.
@@ -13,16 +16,16 @@ const HELM_COMMENT: &str = "# Source: ";
 
 pub struct SourceText<'a> {
     pub name: Option<&'a str>,
-    role: Role,
+    pub role: Role,
     pub text: &'a str,
-    lines: OnceCell<LineIndex>,
+    lines: OnceLock<LineIndex>,
     /// The offsets of Helm's comments, in order.
-    helm_comments: OnceCell<Vec<usize>>,
+    helm_comments: OnceLock<Vec<usize>>,
     /// For each line on which a masked value starts or ends, where the first such value starts.
-    concealed: RefCell<HashMap<u32, Position>>,
+    concealed: Mutex<HashMap<u32, Position>>,
     /// How often a value has been concealed.
-    pub concealments: Cell<usize>,
-    mentions_a_secret: OnceCell<bool>,
+    concealments: AtomicUsize,
+    mentions_a_secret: OnceLock<bool>,
     pub enclosing: EnclosingText<'a>,
 }
 
@@ -75,11 +78,11 @@ impl<'a> SourceText<'a> {
             name,
             role,
             text,
-            lines: OnceCell::new(),
-            helm_comments: OnceCell::new(),
-            concealed: RefCell::default(),
-            concealments: Cell::new(0),
-            mentions_a_secret: OnceCell::new(),
+            lines: OnceLock::new(),
+            helm_comments: OnceLock::new(),
+            concealed: Mutex::default(),
+            concealments: AtomicUsize::new(0),
+            mentions_a_secret: OnceLock::new(),
             enclosing: EnclosingText {
                 lines_before: 0,
                 template: None,
@@ -138,16 +141,23 @@ impl<'a> SourceText<'a> {
         let end = value.start + self.slice(value.clone()).trim_end().len();
         let (first, last) = (self.position(value.start), self.position(end));
         let start = self.before_concealed(first);
-        self.concealments.set(self.concealments.get() + 1);
+        self.concealments.fetch_add(1, Relaxed);
         for line in [first.line, last.line] {
-            let mut concealed = self.concealed.borrow_mut();
+            let mut concealed = lock(&self.concealed);
             let earliest = concealed.entry(line).or_insert(start);
             *earliest = earlier(*earliest, start);
         }
     }
 
+    pub fn concealments(&self) -> usize {
+        self.concealments.load(Relaxed)
+    }
+
     fn before_concealed(&self, position: Position) -> Position {
-        match self.concealed.borrow().get(&position.line) {
+        if self.concealments() == 0 {
+            return position;
+        }
+        match lock(&self.concealed).get(&position.line) {
             Some(&start) => earlier(start, position),
             None => position,
         }

@@ -1,9 +1,10 @@
 //! Splits a text into documents and parses each. Like apimachinery's `YAMLReader`, it splits at
 //! `---` lines before parsing, so a broken document does not affect the other documents.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::origin::{DocumentSpan, Origin, Syntax};
+use super::read_ahead::ReadAhead;
 use super::source::SourceText;
 use super::{ByteRange, Document, Problem, yaml};
 use crate::model::value::{Arena, Value, json};
@@ -19,12 +20,14 @@ type ParseResult<'a> = Result<Document<'a>, Problem>;
 /// Calls `found` with each document of a text in turn, or with the document's error.
 pub fn read<'a>(
     arena: &'a Arena,
-    source: &Rc<SourceText<'a>>,
+    source: &Arc<SourceText<'a>>,
+    ahead: &mut ReadAhead<'a>,
     found: &mut dyn FnMut(ParseResult<'a>),
 ) {
     TextReader {
         arena,
         source,
+        ahead,
         found,
     }
     .read();
@@ -37,7 +40,8 @@ pub fn starts_of_separators(text: &str) -> impl Iterator<Item = usize> {
 
 struct TextReader<'r, 'a> {
     arena: &'a Arena,
-    source: &'r Rc<SourceText<'a>>,
+    source: &'r Arc<SourceText<'a>>,
+    ahead: &'r mut ReadAhead<'a>,
     found: &'r mut dyn FnMut(ParseResult<'a>),
 }
 
@@ -45,9 +49,11 @@ impl<'a> TextReader<'_, 'a> {
     fn read(&mut self) {
         let text = self.source.text;
         let mut start = text.len() - text.trim_start_matches(BOM).len();
+        let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
         for end in starts_of_separators(text).chain([text.len()]) {
             let document = self.source.slice(start..end);
-            if let Some(offset) = memchr::memmem::find(document.as_bytes(), b"\r---") {
+            if has_returns && let Some(offset) = memchr::memmem::find(document.as_bytes(), b"\r---")
+            {
                 let what = "a document separator follows a bare carriage return";
                 let help = "kubectl would read nothing after it. Save the file with LF or CRLF \
                             line endings.";
@@ -89,10 +95,14 @@ impl<'a> TextReader<'_, 'a> {
         }
     }
 
-    fn parse_yaml(&self, bytes: ByteRange) -> ParseResult<'a> {
+    fn parse_yaml(&mut self, bytes: ByteRange) -> ParseResult<'a> {
         let text = self.source.slice(bytes.clone());
-        match yaml::parse(self.arena, text) {
-            Ok((value, content)) => {
+        let parsed = match self.ahead.parse(self.arena, text, self.source.role) {
+            Some(block) => Ok((block.value, block.content, block.nodes)),
+            None => yaml::parse(self.arena, text).map(|(value, content)| (value, content, None)),
+        };
+        match parsed {
+            Ok((value, content, nodes)) => {
                 let content = bytes.start + content.start..bytes.start + content.end;
                 let origin = Origin::text(
                     self.source,
@@ -100,6 +110,7 @@ impl<'a> TextReader<'_, 'a> {
                         syntax: Syntax::Yaml,
                         bytes,
                         content,
+                        nodes: nodes.map(Arc::new),
                     },
                 );
                 Ok(Document { value, origin })
@@ -143,6 +154,7 @@ impl<'a> TextReader<'_, 'a> {
                             syntax: Syntax::Json,
                             bytes: start..end,
                             content: start..end,
+                            nodes: None,
                         },
                     );
                     Ok(Document { value, origin })
@@ -163,7 +175,7 @@ impl<'a> TextReader<'_, 'a> {
     }
 
     /// Reads as YAML what failed as JSON. Returns `None` if the JSON error should be shown.
-    fn retry_as_yaml(&self, bytes: ByteRange, text: &str) -> Option<ParseResult<'a>> {
+    fn retry_as_yaml(&mut self, bytes: ByteRange, text: &str) -> Option<ParseResult<'a>> {
         // If the syntax is JSON's, then YAML would only misread what is wrong with the value.
         if json::first_value_len(text).is_ok() {
             return None;

@@ -38,6 +38,7 @@ pub struct Arena {
     budget: OnceCell<Budget>,
     /// How the resource outgrew a limit, in words that follow its name.
     overrun: OnceCell<String>,
+    children: OnceCell<Box<typed_arena::Arena<Arena>>>,
 }
 
 impl Arena {
@@ -64,6 +65,12 @@ impl Arena {
     /// An arena for one resource of this call at a time, to be reset between them.
     pub fn scratch(&self) -> Self {
         Self::within(self.budget()).with_capacity(8 << 10)
+    }
+
+    /// An arena that lives as long as this one, and that another thread may fill.
+    pub fn child(&self) -> &mut Self {
+        let children = self.children.get_or_init(Box::default);
+        children.alloc(Self::within(self.budget()))
     }
 
     pub fn reset(&mut self) {

@@ -54,6 +54,7 @@ impl WriteFacts {
         let (before, after) = (transition.before, transition.after);
         let has_partition = transition.kind == Kind::Workload(Workload::StatefulSet)
             && workload::held_back(after) > 0;
+        let differs = differs && !keeps_its_keys(transition);
         let is_as_manifest = transition.is_creation() && !has_dry_run;
         Self {
             differs,
@@ -69,6 +70,22 @@ impl WriteFacts {
             },
         }
     }
+}
+
+/// Whether only the values or the labels of a ConfigMap or a Secret change. Other objects need only
+/// its keys.
+fn keeps_its_keys(transition: &Transition<'_>) -> bool {
+    let (before, after) = (transition.before, transition.after);
+    let has_same_keys = |field: &&str| {
+        let [old, new] =
+            [before, after].map(|it| it.field(field).entries().iter().map(|(key, _)| key));
+        old.eq(new)
+    };
+    transition.kind == Kind::Config
+        && !transition.is_creation()
+        && !transition.is_replaced
+        && before.at("metadata.annotations") == after.at("metadata.annotations")
+        && DATA_FIELDS.iter().all(has_same_keys)
 }
 
 /// The part of a prediction that bears on other objects.

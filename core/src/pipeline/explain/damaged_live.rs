@@ -27,7 +27,13 @@ pub fn removal_warning<'a>(
     if !is_readable(live.metadata().field("managedFields")) {
         return about_the_object(unreadable);
     }
-    for entry in server.managers {
+    // An update removes only what has left the manifest, so where nothing has, no gap hides a removal.
+    let is_as_before = predicted.plan.base == Some(predicted.plan.sent);
+    for entry in server
+        .managers
+        .iter()
+        .filter(|it| it.applied || !is_as_before)
+    {
         if !input.applier.inherits(entry) || entry.api_version != live.id.api_version {
             continue;
         }

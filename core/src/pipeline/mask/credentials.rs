@@ -268,8 +268,11 @@ fn with_its_name(text: &str, range: Range<usize>) -> &[u8] {
 
 /// Whether a missing space has made a credential part of a key, as in `{password:x}`.
 pub fn holds_a_value(key: &str) -> bool {
-    let parts = key.split_once([':', '=']);
-    parts.is_some_and(|(name, value)| Hint::of(name) == Hint::Credential && !is_harmless(value))
+    let Some(sign) = key.bytes().position(|byte| matches!(byte, b':' | b'=')) else {
+        return false;
+    };
+    let (name, value) = (key.split_at(sign).0, key.split_at(sign + 1).1);
+    Hint::of(name) == Hint::Credential && !is_harmless(value)
 }
 
 fn is_name(key: &str) -> bool {

@@ -1,6 +1,6 @@
 //! What is hidden in one resource.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use super::credentials::{CredentialWalk, holds_a_value};
 use super::hider::{Hider, is_mask};
@@ -37,6 +37,8 @@ pub struct Masks<'a> {
     /// SOPS encrypts the object, or a mask narrowly misses one of its fields.
     pub(super) hides_everything: bool,
     hidden_values: OnceCell<KnownValues>,
+    /// Several stages ask for the view of the same two versions.
+    last_view: Cell<Option<([Value<'a>; 2], View<'a>)>>,
 }
 
 /// Two versions of an object, of which all that differs is fit to be shown. Under the option
@@ -122,12 +124,14 @@ impl<'a> Masks<'a> {
             templates: None,
             hides_everything: versions.iter().copied().any(is_encrypted),
             hidden_values: OnceCell::new(),
+            last_view: Cell::new(None),
         }
     }
 
     fn add_version(&mut self, version: Value<'a>) {
         self.hides_everything |= is_encrypted(version);
         self.versions.push(version);
+        self.last_view.set(None);
     }
 
     /// Adds the masks that are for another object, which is to be shown beside this one.
@@ -166,14 +170,22 @@ impl<'a> Masks<'a> {
     }
 
     pub fn view(&self, live: Value<'a>, next: Value<'a>) -> View<'a> {
+        if let Some(([old_live, old_next], view)) = self.last_view.get()
+            && old_live.same(live)
+            && old_next.same(next)
+        {
+            return view;
+        }
         let skips_unchanged = self.diff.settings.options.objects != Some(true);
         let masked_live = self.hide(live, next, MASKED_BEFORE, skips_unchanged, true);
         let masked_next = self.hide(next, live, MASKED_AFTER, skips_unchanged, true);
-        View {
+        let view = View {
             live: masked_live,
             next: masked_next,
             has_masks: !masked_live.same(live) || !masked_next.same(next),
-        }
+        };
+        self.last_view.set(Some(([live, next], view)));
+        view
     }
 
     /// An object that is shown whole, with no other version beside it.

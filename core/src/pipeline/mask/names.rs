@@ -28,7 +28,32 @@ const DESCRIBING_WORDS: &str = "algorithm annotations audience class command dir
 const BOOLEANS: &str = "true false yes no on off none null nil enabled disabled";
 
 fn is_among(word: &str, words: &str) -> bool {
-    words.split(' ').any(|it| it.eq_ignore_ascii_case(word))
+    let mut words = words.as_bytes().split(|byte| *byte == b' ');
+    words.any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Whether a text has a part of any word that is about a credential. Most texts have none, and need
+/// no closer look.
+pub fn may_name_a_credential(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    bytes
+        .iter()
+        .zip(bytes.iter().skip(1))
+        .enumerate()
+        .any(|(at, (first, second))| {
+            let stem = match [first | 0x20, second | 0x20] {
+                [b'a', b'u'] => "auth",
+                [b'c', b'r'] => "cre", // Both `secret` and `credential` have it.
+                [b'k', b'e'] => "key",
+                [b'p', b'a'] => "pass",
+                [b'p', b'w'] => "pw",
+                [b's', b'a'] => "salt",
+                [b't', b'o'] => "token",
+                _ => return false,
+            };
+            let part = bytes.get(at..at + stem.len());
+            part.is_some_and(|it| it.eq_ignore_ascii_case(stem.as_bytes()))
+        })
 }
 
 /// The words of a name in lower case, whether it is `dbPassword`, `DB_PASSWORD2` or `db.password`.
@@ -45,12 +70,19 @@ fn words_of(name: &str) -> Vec<String> {
 
 impl Hint {
     pub fn of(name: &str) -> Self {
+        if !may_name_a_credential(name) {
+            return Self::None;
+        }
         // The prefix of a label or an annotation is a domain, or says that this is a checksum.
         let (prefix, name) = name.rsplit_once('/').unwrap_or(("", name));
         let words = words_of(name);
-        let is_password = |word: &str| PASSWORD_ENDINGS.split(' ').any(|it| word.ends_with(it));
+        let is_password = |word: &str| {
+            let mut endings = PASSWORD_ENDINGS.as_bytes().split(|byte| *byte == b' ');
+            endings.any(|it| word.as_bytes().ends_with(it))
+        };
         let is_about_one = |word: &String| {
-            is_password(word) || word.ends_with("token") || is_among(word, AMBIGUOUS_WORDS)
+            may_name_a_credential(word)
+                && (is_password(word) || word.ends_with("token") || is_among(word, AMBIGUOUS_WORDS))
         };
         let Some((before, [word, after @ ..])) = words
             .iter()
@@ -103,7 +135,7 @@ pub fn is_harmless(value: &str) -> bool {
     let value = value.trim();
     let is_address = value.starts_with('/') || value.contains("://");
     value.is_empty()
-        || is_among(value, BOOLEANS)
+        || (value.len() <= 8 && is_among(value, BOOLEANS))
         || (value.len() < 4 && value.bytes().all(|byte| byte.is_ascii_digit()))
         || is_duration(value)
         || is_reference(value)
@@ -163,6 +195,17 @@ pub fn is_random_word(word: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_quick_test_passes_every_word_that_counts() {
+        for word in PASSWORD_ENDINGS
+            .split(' ')
+            .chain(AMBIGUOUS_WORDS.split(' '))
+        {
+            assert!(may_name_a_credential(&word.to_uppercase()), "{word}");
+        }
+        assert!(!may_name_a_credential("containerPort"));
+    }
 
     #[test]
     fn a_name_and_its_value_decide_together() {

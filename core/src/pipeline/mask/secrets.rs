@@ -1,6 +1,6 @@
 //! What masking needs to know of a whole diff.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use super::hider::Hider;
 use super::known::KnownValues;
@@ -19,8 +19,8 @@ pub struct DiffSecrets<'a> {
     pub(super) settings: &'a Settings,
     state: &'a ClusterState<'a>,
     /// They are gathered once something is about to be shown.
-    values: OnceCell<KnownValues>,
-    values_of_params: OnceCell<KnownValues>,
+    values: OnceLock<KnownValues>,
+    values_of_params: OnceLock<KnownValues>,
     /// The positions of the `mask` rules that match no object.
     pub unmatched_masks: Vec<usize>,
 }
@@ -64,8 +64,8 @@ impl<'a> DiffSecrets<'a> {
         Self {
             settings,
             state,
-            values: OnceCell::new(),
-            values_of_params: OnceCell::new(),
+            values: OnceLock::new(),
+            values_of_params: OnceLock::new(),
             unmatched_masks: settings
                 .masks()
                 .map_or(Vec::new(), |rules| unmatched(rules, pairs)),

@@ -3,15 +3,21 @@
 
 use std::ops::Range;
 
-use super::names::{Hint, is_harmless, looks_random};
+use super::names::{Hint, is_harmless, looks_random, may_name_a_credential};
 
 const QUOTES: [char; 2] = ['"', '\''];
 
 /// Where a text has private keys, passwords in URLs, and values that are named like a credential.
 pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
-    let mut found = private_keys(text);
-    found.extend(url_passwords(text));
-    found.extend(named_values(text));
+    let mut found = Vec::new();
+    if text.contains('@') {
+        found.extend(url_passwords(text));
+    }
+    // Both kinds of private key say that they are a key.
+    if may_name_a_credential(text) || text.contains("Bearer") || text.contains("Basic") {
+        found.extend(private_keys(text));
+        found.extend(named_values(text));
+    }
     found
 }
 

@@ -140,7 +140,7 @@ pub fn pair<'a>(
         previous_generated: Vec::new(),
         paired: Paired {
             has_cluster,
-            release_cache: documents.records,
+            release_cache: documents.release_cache,
             absent_namespaces: documents.absent_namespaces,
             diagnostics: std::mem::take(&mut given_state.diagnostics),
             given_state,
@@ -173,7 +173,7 @@ pub fn pair<'a>(
         arena,
         previous,
         documents.applications_in_cluster,
-        documents.records,
+        documents.release_cache,
     );
     for (position, later) in pairing.duplicates {
         pairing.paired.resolve_duplicate(&setups, position, later);

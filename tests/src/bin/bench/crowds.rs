@@ -20,11 +20,11 @@ pub fn named(name: &str, size: usize) -> Option<Shape> {
         "node-ports" => node_ports(size),
         "releases" => releases(size),
         "broken-documents" => broken_documents(size),
-        _ => return None,
+        _ => return super::relations::named(name, size),
     })
 }
 
-fn object(kind: &str, name: &str, field: &str, content: Value) -> Value {
+pub fn object(kind: &str, name: &str, field: &str, content: Value) -> Value {
     json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "namespace": "default"},
         field: content})
 }
@@ -34,14 +34,14 @@ fn keys(count: usize, value: impl Fn(usize) -> Value) -> Value {
     entries.collect::<Map<_, _>>().into()
 }
 
-fn lines(count: usize, object: impl Fn(usize) -> Value) -> String {
+pub fn lines(count: usize, object: impl Fn(usize) -> Value) -> String {
     (0..count)
         .map(|number| format!("{}\n", object(number)))
         .collect()
 }
 
 /// The manifests are the `new` version of something, and live is the `old` one.
-fn between(version: impl Fn(&str) -> String) -> Shape {
+pub fn between(version: impl Fn(&str) -> String) -> Shape {
     Shape {
         options: json!({}),
         desired: version("new"),

@@ -1,6 +1,7 @@
 //! The Rust side of `tests/bench/run.py`. Each command prints JSON.
 
 mod crowds;
+mod relations;
 mod shapes;
 
 use std::collections::BTreeMap;

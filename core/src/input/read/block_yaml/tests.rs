@@ -1,0 +1,105 @@
+//! The general parser is the judge: whatever is read here must have its values and offsets.
+
+use super::parse;
+use crate::input::read::outline::{self, Outline};
+use crate::input::read::yaml;
+use crate::model::value::Arena;
+
+const SAMPLES: [&str; 4] = [
+    "# Source: a.yaml\napiVersion: v1\nkind: Pod # here\nmetadata:\n  name: web\n  labels:\n    \
+     app.kubernetes.io/name: 'it''s'\n    \"quoted key\": \"a\\tb \\u00e9\\\\\"\n  empty:\nspec:\n  \
+     containers:\n  - name: app\n    args:\n      - --port=80\n      - -1\n      -\n      - - 0x1f\n        \
+     - ~\n\n    image: example.com/app:1.0\n  - {name: b, ports: [80, \"x\", [], {a: no}]}\nstatus: {}\n",
+    "a: |\n  one\n\n    two\n   \n  three\n\nb: >-\n\n  one\n  two\n\n  three\n    four\n  five\nc: |+\n  \
+     kept\n\n # comment\nd:\n- |2-\n    indented\n  less\n- >\n  é ü\ne: 1\n",
+    "a: one\n  two - three\n\n  - four#five\nb: \"one \\\n  \\ two \n\n  three\"\nc: 'one\n   two '\nd:\n  \
+     below\n  more # comment\ne:\n  \"below\"\nf: 1.50\n",
+    "- on: 1\n  80: x\n-   k:\n    - v\n    l: [a b, 'c']\n- x",
+];
+
+const PIECES: [&str; 30] = [
+    " ", " ", "  ", "\n", "\n", "\n ", "\n  ", "\n    ", ":", ": ", "- ", "-", "#", " #", "'",
+    "\"", "\\", "|", ">", "+", "1", "[", "]", "{", "}", ", ", "a", "? ", "&a ", "...",
+];
+
+/// Each node's start and value, without the white space that a range leaves out too.
+fn flatten(
+    text: &str,
+    children: &[Outline],
+    below: &dyn Fn(&Outline) -> Vec<Outline>,
+) -> Vec<[usize; 3]> {
+    let mut all = Vec::new();
+    for node in children {
+        let end = node.start
+            + text
+                .get(node.start..node.value.end)
+                .unwrap()
+                .trim_end()
+                .len();
+        let scanned = below(node);
+        let children = node.children.get().unwrap_or(&scanned);
+        // For the general parser, a list that is not indented starts after its first dash.
+        let value_start = if children.is_empty() {
+            node.value.start
+        } else {
+            0
+        };
+        all.push([node.start, value_start, end]);
+        all.extend(flatten(text, children, below));
+    }
+    all
+}
+
+/// Returns whether the text was read here.
+fn agrees(text: &str) -> bool {
+    let arena = Arena::new();
+    let Some(ours) = parse(&arena, text, true) else {
+        return false;
+    };
+    let (value, content) = yaml::parse(&arena, text).ok().expect(text);
+    assert_eq!(ours.value, value, "{text:?}");
+    let trimmed = |range| {
+        text.get::<std::ops::Range<usize>>(range)
+            .unwrap()
+            .trim_end()
+    };
+    assert_eq!(trimmed(ours.content.clone()), trimmed(content), "{text:?}");
+    if let Some(nodes) = ours.nodes {
+        let below = |node: &Outline| outline::of_offsets(text, 0, &nodes, node);
+        let found = flatten(text, &below(&Outline::new(ours.content)), &below);
+        let expected = flatten(text, &outline::of_yaml(text, 0..text.len()), &|_| {
+            Vec::new()
+        });
+        assert_eq!(found, expected, "{text:?}");
+    }
+    true
+}
+
+#[test]
+fn ordinary_yaml_is_read_as_the_general_parser_reads_it() {
+    for sample in SAMPLES {
+        assert!(agrees(sample), "{sample}");
+    }
+}
+
+#[test]
+fn damaged_yaml_is_read_alike_or_left_to_the_general_parser() {
+    let rounds = std::env::var("YAML_ROUNDS").map_or(20_000, |it| it.parse().unwrap());
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut read = 0;
+    for _ in 0..rounds {
+        let mut text: Vec<char> = rng.choice(SAMPLES).unwrap().chars().collect();
+        for _ in 0..rng.usize(1..4) {
+            let start = rng.usize(..=text.len());
+            let length = rng.choice([0, 0, 0, 1, 1, 2, 8, 1000]).unwrap();
+            let piece = if rng.bool() {
+                rng.choice(PIECES).unwrap()
+            } else {
+                ""
+            };
+            text.splice(start..text.len().min(start + length), piece.chars());
+        }
+        read += usize::from(agrees(&String::from_iter(text)));
+    }
+    assert!(read > rounds / 4, "only {read} texts were read");
+}
