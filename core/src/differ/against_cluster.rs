@@ -198,7 +198,7 @@ impl Differ {
             applications_in_cluster: &snapshot.applications,
             related: Some(&snapshot.related),
             absent_namespaces: &snapshot.absent_namespaces,
-            release_cache: release_cache,
+            release_cache,
         });
         then(RoundOutput {
             arena,

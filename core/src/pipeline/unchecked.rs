@@ -47,6 +47,8 @@ pub fn topics(
     topics
 }
 
+const RULES_OF_A_CRD: &str = "what the rules of a CRD say";
+
 /// What keeps the topic `admission` unchecked for one manifest. A dry run leaves nothing.
 pub fn of_admission(
     input: &ResourceInput<'_>,
@@ -60,7 +62,7 @@ pub fn of_admission(
     let is_offline = predicted.method == Method::Offline;
     let changes = !matches!(explained.status, Status::Unchanged | Status::Error);
     if explained.unevaluated_rules > 0 || (is_offline && changes && !input.server().has_schema) {
-        unknown.push("what the rules of a CRD say");
+        unknown.push(RULES_OF_A_CRD);
     }
     let mut findings = explained.findings.iter();
     if (is_offline || may_be_stale(input, predicted))
@@ -171,7 +173,7 @@ impl UncheckedTopics {
                 gap.message
                     .extend([", as the input does not show ", &unknown.join(", ")]);
             }
-            if topic == Topic::Admission && with_code(Code::CelNotEvaluated).is_some() {
+            if topic == Topic::Admission && self.unknown_to_admission.contains(RULES_OF_A_CRD) {
                 gap.add_codes([Code::InvalidValue, Code::ImmutableField].map(AnyCode::Diagnostic));
             }
             all.push(gap);
