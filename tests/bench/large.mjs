@@ -4,10 +4,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { requireBuilt } from "../js/support.mjs";
-import { crowd, release } from "./generated.mjs";
+import { crowd, guardedRelease, release } from "./generated.mjs";
 
 const ROUNDS = 7;
 const KEYSTROKES = 20;
+const POLICIES = 60;
 const CROWD = 100_000;
 
 const { Differ } = requireBuilt("kubedelta");
@@ -29,20 +30,22 @@ function milliseconds(work) {
   return taken;
 }
 
-/** The fastest whole diff, and the fastest round's median keystroke. Each keystroke gives the whole new text. */
+/** The fastest whole diff and the fastest round's median keystroke, under policies. Each gives the whole new text. */
 function time() {
   const [text, live] = [read("release-desired.yaml"), read("release-live.yaml")];
   const edited = (key) => ({ source: "app.yaml", text: text.replace("app-15:1.0", `app-15:1.${key}`) });
+  const clusterState = guardedRelease().stateWith(POLICIES);
   const differ = new Differ();
   const session = differ.session();
   session.set("live", live);
+  session.set("clusterState", clusterState);
   const best = { whole: Infinity, keystroke: Infinity };
   let key = 1;
   for (let round = 0; round < ROUNDS; round++) {
     const desired = edited(key++);
     best.whole = Math.min(
       best.whole,
-      milliseconds(() => differ.diff({ desired, live })),
+      milliseconds(() => differ.diff({ desired, live, clusterState })),
     );
     const keystrokes = Array.from({ length: KEYSTROKES }, () => {
       const typed = edited(key++);

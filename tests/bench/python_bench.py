@@ -1,15 +1,16 @@
-"""Times "dicts in, report out" beside `json.loads` of the same two inputs, and prints one JSON object.
+"""Times a diff of YAML and of dicts beside `json.loads` of the same two inputs, and prints one JSON object.
 
     python_bench.py CASES.jsonl CRDS.json
 
-Each figure is the mean for one case in microseconds, from the fastest of several passes. The passes take turns, so that
-a busy machine slows all three alike. The garbage collector is off during a pass, as in `timeit`.
+Each figure is the mean CPU time for one case in microseconds, from the fastest of several passes. The passes take
+turns, so that a busy machine slows all alike. The garbage collector is off during a pass, as in `timeit`.
 """
 
 import functools
 import json
 import platform
 import sys
+import time
 import timeit
 from pathlib import Path
 
@@ -27,6 +28,14 @@ def measure(cases, crds):
     compact = functools.partial(json.dumps, separators=(",", ":"))
     texts = [(compact(case["desired"]), compact(case["live"])) for case in cases]
 
+    yaml_calls = [
+        (each, kubedelta.to_yaml(desired), kubedelta.to_yaml(live) if live else "") for each, desired, live in calls
+    ]
+
+    def diff_yaml():
+        for each, desired, live in yaml_calls:
+            each.diff(desired, live)
+
     def diff():
         for each, desired, live in calls:
             each.diff(desired, live)
@@ -40,8 +49,16 @@ def measure(cases, crds):
             json.loads(desired)
             json.loads(live)
 
-    work = {"diffMicros": diff, "diffToDictMicros": diff_to_dict, "jsonLoadsMicros": json_loads}
-    passes = [{name: timeit.timeit(run, number=1) for name, run in work.items()} for _ in range(PASSES)]
+    work = {
+        "yamlMicros": diff_yaml,
+        "diffMicros": diff,
+        "diffToDictMicros": diff_to_dict,
+        "jsonLoadsMicros": json_loads,
+    }
+    passes = [
+        {name: timeit.timeit(run, timer=time.process_time, number=1) for name, run in work.items()}
+        for _ in range(PASSES)
+    ]
     return {name: round(min(seconds[name] for seconds in passes) / len(cases) * 1e6, 2) for name in work}
 
 

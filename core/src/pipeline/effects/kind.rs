@@ -80,7 +80,7 @@ pub fn effects_at_stake(
         // Patches can change anything, and a hook that is not compared may be new.
         (Topic::Rendering | Topic::Children, _) => EffectCode::ALL,
         (Topic::Hooks, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Grants],
-        (Topic::Hooks, Kind::Workload(_)) => &[PodsRefused],
+        (Topic::Hooks, Kind::Workload(_)) => &[PodsRefused, Privileges],
         (
             Topic::Hooks | Topic::Admission | Topic::Conflicts | Topic::Deletions | Topic::State,
             _,
