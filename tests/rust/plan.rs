@@ -116,7 +116,9 @@ fn a_missing_schema_is_reported_once_and_only_beside_a_removal() {
     let (both, one) = (json!({"a": 1, "b": 1}), json!({"a": 1}));
     let previous = gadgets([both.clone(), both.clone(), one.clone(), one.clone()]);
     let report = revisions(previous, gadgets([one.clone(), json!({"b": 1}), one, both]));
-    assert_eq!(all_with(&report, Code::MissingSchema).len(), 2);
+    let severities = all_with(&report, Code::MissingSchema).into_iter();
+    let severities = Vec::from_iter(severities.map(|it| it.severity.as_str()));
+    assert_eq!(severities, ["warning", "warning", "info"]);
     let lines = plan(&report);
     assert_has(&lines[0], &["g3"]);
     assert_has(

@@ -506,8 +506,47 @@ fn a_path_reaches_a_key_of_json_or_yaml_in_a_string() {
         assert_eq!(shown(yaml, &expected.replace("one", "two")), expected);
     }
 
+    let with_space = "# cloud-config\nauth: {seed: 1}\n";
+    assert_eq!(
+        shown(
+            "#cloud-config\nauth: {seed: 1}\n",
+            &with_space.replace('1', "2")
+        ),
+        with_space
+    );
+    assert_eq!(
+        shown(r#"{"auth": {"seed": 1}}"#, "auth:\n  seed: 2\n"),
+        "auth:\n  seed: 1\n"
+    );
+
     // To Argo CD, a pointer ends at the string.
     let pointer = json!({"jsonPointers": ["/data/app.conf/auth/seed"]});
     let report = with_rule(pointer, yaml, &yaml.replace("one", "two"));
     assert_eq!(paths(&only(report).changes), [".data.app.conf"]);
+}
+
+#[test]
+fn no_rule_that_reaches_into_a_string_lets_a_credential_through() {
+    let report_with = |options: Value, before: &str, after: &str| {
+        let with = |text| config_map("c", json!({"c": text}));
+        diff(options, &with(after), &applied(&with(before)))
+            .to_json()
+            .unwrap()
+    };
+    let masked = report_with(
+        json!({"mask": [{"path": ".data.c.ts"}]}),
+        "ts: hunter2\na: 1\n",
+        "ts: hunter3\na: 2\n",
+    );
+    let renamed = report_with(
+        json!({"ignoreDifferences": [{"path": ".data.c.env[*].name"}]}),
+        "env:\n- name: FOO\n  value: x\n",
+        "env:\n- name: DB_PASSWORD\n  value: hunter2\n",
+    );
+    for report in [masked, renamed] {
+        assert!(
+            report.contains("(masked") && !report.contains("hunter"),
+            "{report}"
+        );
+    }
 }

@@ -53,10 +53,10 @@ impl<'a> Collections<'a> {
         if let Some(&position) = collection.positions.get(id.name) {
             return Some(ObjectLookup::Found(*collection.objects.get(position)?));
         }
-        let may_be_left_out = is_secret(endpoint) && id.name.starts_with("sh.helm.release.");
         match collection.progress {
             Progress::AwaitsAPage => Some(ObjectLookup::unanswered()),
-            Progress::Whole if !may_be_left_out => Some(ObjectLookup::Absent),
+            // A list of Secrets leaves out those of Helm's type.
+            Progress::Whole if !is_secret(endpoint) => Some(ObjectLookup::Absent),
             Progress::Whole | Progress::Abandoned => None,
         }
     }

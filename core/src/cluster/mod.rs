@@ -1,10 +1,9 @@
 //! The requests that a diff makes of a cluster, and what their replies mean.
 //!
 //! Each round reads as far as the replies so far allow, and what it then finds unanswered is the
-//! next round's requests. `driver` checks and retries those, and `cache` has the parsed replies.
+//! next round's requests. `driver` checks and retries those, and `reply_cache` has the parsed replies.
 
 mod bulk_read;
-mod cache;
 mod cascade;
 mod deletions;
 mod discovery;
@@ -14,17 +13,18 @@ mod listing;
 mod message;
 mod objects;
 mod releases;
+mod reply_cache;
 mod search;
 mod state;
 mod version;
 
 use self::bulk_read::Collections;
-pub use self::cache::{ParsedReply, ReplyCache};
 use self::discovery::Discovery;
 pub use self::driver::{Attempt, Driver, NextStep};
 pub use self::exchange::Exchange;
 use self::listing::ListItem;
 pub use self::message::{Purpose, Reply, Request, Target};
+pub use self::reply_cache::{ParsedReply, ReplyCache};
 pub use self::state::StateRead;
 pub use self::version::server_version;
 use crate::deployer::gitops::RelatedObjects;

@@ -2,7 +2,7 @@
 //! replies. These functions have no state, so a host may make the rounds however it likes.
 
 use super::Differ;
-use super::cache::SessionCache;
+use super::session_cache::SessionCache;
 use crate::cluster::{
     ClusterReader, Exchange, ParsedReply, ReplyCache, RoundResult, server_version,
 };

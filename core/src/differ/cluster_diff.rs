@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Differ;
 use super::against_cluster::ReplySource;
-use super::cache::SessionCache;
+use super::session_cache::SessionCache;
 use crate::cluster::{Attempt, Driver, NextStep, ReplyCache};
 use crate::input::MayBeEmpty;
 use crate::input::cache::CachedInput;

@@ -1,18 +1,18 @@
 //! The public entry points.
 
 mod against_cluster;
-mod cache;
 mod cluster_diff;
 mod cluster_snapshot;
 mod session;
+mod session_cache;
 mod stored;
 
 use std::sync::Arc;
 
-use self::cache::SessionCache;
 pub use self::cluster_diff::ClusterDiff;
 pub use self::cluster_snapshot::{ClusterSnapshot, SavedState};
 pub use self::session::{Session, Slot};
+use self::session_cache::SessionCache;
 pub use self::stored::diff_stored;
 use crate::apiserver::KubernetesVersion;
 use crate::deployer::helm;

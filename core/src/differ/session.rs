@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Differ;
 use super::against_cluster::ReplySource;
-use super::cache::SessionCache;
+use super::session_cache::SessionCache;
 use crate::cluster::ReplyCache;
 use crate::input::cache::{CachedInput, Stamp};
 use crate::input::read::{Role, read};

@@ -77,6 +77,7 @@ enum Index {
     After,
     List,
     ListEverywhere,
+    WholeList,
     Order,
     OrderWithPause,
     DynamicAdmission,
@@ -125,6 +126,16 @@ impl<'a> ClusterState<'a> {
             objects,
             is_whole: self.is_whole(key) && all_are_known(objects),
         }
+    }
+
+    /// Whether the input has a whole list of a kind. Unlike [`Self::list`], the answer does not change
+    /// with the list's objects.
+    pub fn has_whole_list(&self, group: &'a str, kind: &'a str, namespace: &'a str) -> bool {
+        let key = ObjectKey {
+            namespace,
+            ..kind_key(group, kind)
+        };
+        self.look_up(Index::WholeList, key) == Lookup::Absent
     }
 
     /// The objects of a namespaced kind in all namespaces.
@@ -257,6 +268,7 @@ impl<'a> ClusterState<'a> {
             Index::Object => self.known(key).written(),
             Index::Before => self.known(key).before,
             Index::After => self.known(key).after(),
+            Index::WholeList if self.is_whole(key) => Lookup::Absent,
             _ => *self.answers.get(&(index, key)).unwrap_or(&Lookup::Unknown),
         }
     }

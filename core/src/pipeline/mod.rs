@@ -6,7 +6,6 @@
 //! whole set in the end.
 
 mod admission_inputs;
-mod cache;
 mod capacity;
 mod cascade;
 mod check_dry_run;
@@ -16,7 +15,7 @@ mod effects;
 mod explain;
 mod given_state;
 mod ignore;
-mod inner;
+mod inside_string;
 mod mask;
 mod pair;
 mod predict;
@@ -26,18 +25,19 @@ mod ranges;
 mod read;
 mod resource;
 mod resource_input;
+mod result_cache;
 mod run;
 mod schedule;
 mod stages;
 mod unchecked;
 
-pub use self::cache::ResultCache;
 use self::diff_input::{DiffInput, cluster_state};
 use self::mask::{DiffSecrets, Masks};
 pub use self::mask::{helm_failure, program_message};
 use self::pair::Pair;
 pub use self::read::{Documents, read, read_previous};
 use self::resource_input::ResourceInput;
+pub use self::result_cache::ResultCache;
 pub use self::run::diff;
 use crate::apiserver::{ApiServer, KubernetesVersion};
 use crate::deployer::{DeployerSetup, WriteRequest};

@@ -4,7 +4,6 @@
 use std::borrow::Cow;
 
 use super::admission_inputs;
-use super::cache::ResultCache;
 use super::capacity::{Capacity, Ledger};
 use super::cascade::Cascade;
 use super::effects::{Effects, add_hooks_to_state};
@@ -13,9 +12,10 @@ use super::ignore::RuleTally;
 use super::mask::{DiffSecrets, secret_parts, secrets_among};
 use super::pair::{self, Pair};
 use super::prune::Kept;
+use super::result_cache::ResultCache;
 use super::stages::ResourceResult;
 use super::unchecked::UncheckedTopics;
-use super::{DiffContext, DiffInput, Documents, cluster_state, inner, prune, schedule};
+use super::{DiffContext, DiffInput, Documents, cluster_state, inside_string, prune, schedule};
 use crate::model::value::Arena;
 use crate::report::{Code, Deployer, Diagnostic, Report, Resource};
 use crate::rules::RuleSet;
@@ -190,7 +190,7 @@ impl ReportBuilder<'_> {
         diagnostics.extend(explain::unevaluated_rules(self.unevaluated_rules));
         diff.secrets.clean(None, &mut diagnostics);
         for resource in &mut resources {
-            inner::add_inner_changes(&mut resource.rename_changes);
+            inside_string::add_inner_changes(&mut resource.rename_changes);
         }
         let allowed = &context.settings.options.allow_unchecked;
         let unchecked = self

@@ -2,9 +2,9 @@
 //! The results come in the order of the manifests either way.
 
 use super::DiffInput;
-use super::cache::ResultCache;
 use super::pair::Pair;
 use super::resource_input::ResourceInput;
+use super::result_cache::ResultCache;
 use super::stages::{self, ResourceResult};
 use crate::model::schema::TypeTable;
 use crate::model::value::Arena;

@@ -7,7 +7,7 @@ use super::explain::{self, Explained};
 use super::ignore::{self, RuleUses};
 use super::mask::{self, DiffSecrets, Masks};
 use super::resource_input::ResourceInput;
-use super::{compare, inner, predict, resource, unchecked};
+use super::{compare, inside_string, predict, resource, unchecked};
 use crate::deployer::Action;
 use crate::model::value::Value;
 use crate::report::{Diagnostic, Resource, Topic};
@@ -103,7 +103,7 @@ fn finish<'a>(
     findings.observation = effects::observe(input, masks, &explained, written);
     findings.needs = Needs::of(input, &explained, written);
     let mut resource = resource::build(input, masks, secrets, explained.after_hook_cleanup());
-    inner::add_inner_changes(&mut resource.changes);
+    inside_string::add_inner_changes(&mut resource.changes);
     ResourceResult {
         resource: Some(resource),
         findings,

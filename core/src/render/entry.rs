@@ -94,7 +94,8 @@ impl<'r> Entry<'r> {
     }
 
     fn has_only(&self, test: impl Fn(&Change) -> bool) -> bool {
-        self.status == DisplayStatus::Modified && self.changes().iter().all(test)
+        let changes = self.changes();
+        self.status == DisplayStatus::Modified && !changes.is_empty() && changes.iter().all(test)
     }
 
     fn rank(&self) -> (Danger, DisplayStatus) {

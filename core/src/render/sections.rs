@@ -72,7 +72,9 @@ fn missing_schemas(entries: &[Entry<'_>], options: &Options) -> Option<Paragraph
     let (mut first, mut resources) = (None, Vec::new());
     for &Entry { resource, .. } in entries {
         let mut diagnostics = resource.diagnostics.iter();
-        if let Some(warning) = diagnostics.find(|it| it.code == Code::MissingSchema) {
+        if let Some(warning) = diagnostics
+            .find(|it| it.code == Code::MissingSchema && it.severity == Severity::Warning)
+        {
             first.get_or_insert(warning);
             resources.push(resource);
         }
@@ -147,6 +149,8 @@ pub(super) fn is_shown(diagnostic: &Diagnostic, options: &Options) -> bool {
         _ if options.verbose || diagnostic.severity != Severity::Info => true,
         // Nearly every run has these, so they are remarks on the basis and on the verdict.
         Code::AssumedManager | Code::DeletionsUnknown => false,
+        // The unchecked topic `admission` stands for this.
+        Code::MissingSchema => false,
         _ => true,
     }
 }

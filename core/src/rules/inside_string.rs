@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{Cover, Versions, restore};
 use crate::input::read::{EmbeddedOutline, embedded_document};
 use crate::model::difference::{Difference, compare};
-use crate::model::path::{Side, follow};
+use crate::model::path::{Side, Step, follow};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::report::Op;
@@ -33,7 +33,7 @@ pub(super) fn restore_keys<'a, C: Cover<'a>>(
     let (live, next) = (string.on(Side::Live).text(), string.on(Side::Next).text());
     let ignored = compare(arena, Type::any(), restored, documents.on(Side::Next));
     let is_whole_change = restored == documents.on(Side::Live)
-        && other_words(live, Side::Live, &ignored)? == other_words(next, Side::Next, &ignored)?;
+        && other_text(live, Side::Live, &ignored)? == other_text(next, Side::Next, &ignored)?;
     if is_whole_change {
         return Some((live, why));
     }
@@ -41,8 +41,8 @@ pub(super) fn restore_keys<'a, C: Cover<'a>>(
     (embedded_document(arena, edited)?.strict == restored).then_some((edited, why))
 }
 
-/// The letters and digits of a text outside the nodes that differ.
-fn other_words(text: &str, side: Side, differences: &[Difference<'_>]) -> Option<String> {
+/// A text without the nodes that differ, and without the punctuation that they leave behind.
+fn other_text(text: &str, side: Side, differences: &[Difference<'_>]) -> Option<String> {
     let outline = EmbeddedOutline::new(text);
     let absent = if side == Side::Live {
         Op::Add
@@ -55,8 +55,25 @@ fn other_words(text: &str, side: Side, differences: &[Difference<'_>]) -> Option
         edits.push((entry, ""));
     }
     let mut rest = edited(text, edits)?;
-    rest.retain(char::is_alphanumeric);
-    Some(rest)
+    if text.trim_start().starts_with(['{', '[']) && !text.contains('#') {
+        rest.retain(|it| !it.is_whitespace() && it != ',');
+        return Some(rest);
+    }
+    let lines = rest.lines().map(|line| {
+        let line = line.trim_end_matches([' ', '-']);
+        let emptied = line.strip_suffix(" {}").or(line.strip_suffix(" []"));
+        emptied.unwrap_or(line)
+    });
+    Some(Vec::from_iter(lines.filter(|line| !line.is_empty())).join("\n"))
+}
+
+/// Whether a value may say what its neighbours are, as a variable's name or a flag does. Masking
+/// goes by that, and would be misled if such a value were put back beside a new neighbour.
+fn names_its_neighbours(path: &[Step<'_>]) -> bool {
+    matches!(
+        path.last(),
+        Some(Step::Item { .. } | Step::Field("name" | "key" | "kind"))
+    )
 }
 
 /// `next` with the text from `live` of each value that `restored` takes from there.
@@ -72,6 +89,7 @@ fn with_live_values<'a>(
     let mut edits = Vec::new();
     for Difference { op, path } in compare(arena, Type::any(), before, after) {
         if op == Op::Replace
+            && !names_its_neighbours(&path)
             && follow(restored, &path, Side::Next) == follow(before, &path, Side::Live)
         {
             let (_, old_value) = old.find(&path, Side::Live)?;

@@ -444,8 +444,12 @@ impl<'a> Cover<'a> for Selection<'a> {
         Some(selector)
     }
 
-    /// Only a path reaches into a string. Pointers and jq mean what they mean to the deployers.
+    /// Only a path reaches into a string. Pointers and jq mean what they mean to the deployers. A
+    /// mask hides nothing there, so one that goes on into a string must count as a near miss.
     fn inside_string(&self) -> Option<Self> {
+        if self.is_mask() {
+            return None;
+        }
         let cursors = self.cursors.iter().copied();
         let paths = cursors.filter(|(_, cursor)| matches!(cursor, Cursor::Pattern(..)));
         let paths = ArenaVec::from_iter_in(paths, self.arena).into_bump_slice();

@@ -42,7 +42,7 @@ fn text_gives_causes_reasons_and_places() {
     });
     let expected = r#"
 server-side apply by helm, predicted offline
- modified Deployment.apps shop/web  (3 changes)
+ modified Deployment.apps shop/web  (.spec.paused: "true" → true, .spec.replicas: 4 → 1, moves .spec.ports[port=1])
 
 modified Deployment.apps shop/web
   .spec.paused  (drift: kubectl-edit changed this; app.yaml:7:3)
@@ -122,7 +122,8 @@ fn the_same_change_on_many_resources_is_shown_once_and_names_them_all() {
     ));
     for format in [Format::Text, Format::Markdown, Format::Html] {
         let shown = show(&resources, format, Value::Null);
-        assert_eq!(shown.matches("shop-2").count(), 1, "{shown}");
+        let (_, details) = shown.split_once("modified 21 resources").unwrap();
+        assert_eq!(details.matches("shop-2").count(), 1, "{shown}");
         for part in [
             "modified 21 resources in the same way",
             "1 more change, shared",
@@ -141,10 +142,10 @@ fn the_same_change_on_many_resources_is_shown_once_and_names_them_all() {
 #[test]
 fn information_takes_one_entry_and_lists_no_resource() {
     let info = json!({
-        "diagnostics": [{"code": "missing-schema", "severity": "info", "message": "no schema"}],
+        "diagnostics": [{"code": "resource-kept", "severity": "info", "message": "it stays"}],
     });
     let shown = text(&["a", "b"].map(|name| resource(name, "unchanged", info.clone())));
-    let entry = "general\n  info[missing-schema]: no schema  (2 resources)\n\n";
+    let entry = "general\n  info[resource-kept]: it stays  (2 resources)\n\n";
     assert!(shown.contains(entry) && !shown.contains("shop/"), "{shown}");
 }
 
@@ -290,7 +291,7 @@ fn a_replacement_is_told_in_every_format_with_or_without_changes() {
                 1,
                 "{shown}"
             );
-            let shows_change = shown.contains("(1 change)") || shown.contains("+a: 2");
+            let shows_change = shown.contains("(.a: 1 → 2)") || shown.contains("+a: 2");
             assert_eq!(shows_change, has_changes, "{shown}");
         }
         assert_eq!(

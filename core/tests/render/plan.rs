@@ -58,11 +58,11 @@ Errors found. 8 resources: 1 refused, 2 modified, 1 created, 2 pruned, 2 unchang
 server-side apply by helm, predicted offline
   refused Deployment.apps shop/bad
           error[invalid-value]: the port is taken
-   pruned Deployment.apps shop/data  loses-data: its volume; deletes  (1 change)
-   pruned Deployment.apps shop/gone  deletes  (1 change)
+   pruned Deployment.apps shop/data  loses-data: its volume; deletes  (.a: \"data\" → \"new data\")
+   pruned Deployment.apps shop/gone  deletes  (.a: \"gone\" → \"new gone\")
 unchanged Deployment.apps shop/stale  stale-config: ConfigMap c
- modified Deployment.apps shop/rolls  restarts; image: app 1 → 2  (1 change)
- modified Deployment.apps shop/plain  (1 change)
+ modified Deployment.apps shop/rolls  restarts; image: app 1 → 2  (.a: \"rolls\" → \"new rolls\")
+ modified Deployment.apps shop/plain  (.a: \"plain\" → \"new plain\")
   created Deployment.apps shop/new
 ";
     assert_eq!(show(&release(), Format::Summary, Value::Null), expected);
@@ -186,10 +186,9 @@ fn ignored_changes_are_a_count_for_each_rule_unless_asked_for() {
     assert_in_order(&shown, &counts);
     assert!(!shown.contains(".x"), "{shown}");
     let verbose = show(&resources, Format::Text, json!({"verbose": true}));
-    assert_eq!(
-        verbose.matches("ignored .x: 1 → 2  (rule 1)").count(),
-        2,
-        "{verbose}"
+    assert_in_order(
+        &verbose,
+        &["shop/a", "shop/b", "ignored .x: 1 → 2  (rule 1)"],
     );
 }
 

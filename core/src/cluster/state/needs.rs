@@ -209,7 +209,9 @@ fn keeps_its_pods<'v>(workload: Workload, manifest: Value<'v>, live: Value<'v>) 
         )
     };
     let replicas = manifest.at("spec.replicas");
-    let keeps_replicas = replicas.is_null() || replicas == live.at("spec.replicas");
+    // Without `replicas` one pod is left at least, but a Service may select a StatefulSet's by name.
+    let keeps_replicas = replicas == live.at("spec.replicas")
+        || (replicas.is_null() && workload != Workload::StatefulSet);
     keeps_replicas && as_seen(manifest) == as_seen(live)
 }
 

@@ -8,7 +8,7 @@ use crate::model::{Finding, Identity};
 use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Code, Diagnostic, Op, Severity};
 
-/// A missing schema is reported only beside a removal, which is the change that it puts in doubt.
+/// A missing schema puts only a removal in doubt, so only there is it a warning.
 pub fn findings<'a>(input: &ResourceInput<'a>, changes: &[Difference<'a>]) -> Vec<Finding<'a>> {
     let id = &input.pair.manifest.id;
     let live_version = input.pair.live.as_ref().map(|live| live.id.api_version);
@@ -18,14 +18,19 @@ pub fn findings<'a>(input: &ResourceInput<'a>, changes: &[Difference<'a>]) -> Ve
         return vec![unserved];
     }
     let mut found = Vec::new();
-    let removes = changes.iter().any(|change| change.op == Op::Remove);
-    if removes && input.dry_run.is_none() && !input.server().has_schema {
+    let is_written = input.server().live.is_none() || !changes.is_empty();
+    if is_written && input.dry_run.is_none() && !input.server().has_schema {
+        let (severity, consequence) = match changes.iter().any(|it| it.op == Op::Remove) {
+            true => (Severity::Warning, "a removal may only be a default"),
+            false => (Severity::Info, "its fields are not validated"),
+        };
         let message = format!(
-            "there is no schema for {} {}, so a removal may only be a default",
+            "there is no schema for {} {}, so {consequence}",
             id.api_version, id.kind
         );
         let help = how_to_get_a_schema(input.context.catalog, id);
-        found.push(Diagnostic::new(Code::MissingSchema, message, help).into());
+        let diagnostic = Diagnostic::new(Code::MissingSchema, message, help);
+        found.push(diagnostic.with_severity(severity).into());
     }
     if let Some(live) = &input.pair.live
         && live.id.api_version != id.api_version

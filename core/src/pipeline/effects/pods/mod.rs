@@ -179,7 +179,6 @@ fn changed_rules<'s, 'a>(
 /// Whether the state has anything by which a pod could be refused. If not, none is built.
 fn knows_of_rules<'a>(state: &ClusterState<'a>, namespace: &'a str) -> bool {
     let has_any = |group, kind, namespace| !state.list(group, kind, namespace).objects.is_empty();
-    let is_whole = |group, kind, namespace| state.list(group, kind, namespace).is_whole;
     state.namespace(namespace).object().is_some()
         || NAMESPACED_RULES
             .iter()
@@ -189,9 +188,9 @@ fn knows_of_rules<'a>(state: &ClusterState<'a>, namespace: &'a str) -> bool {
             "ValidatingAdmissionPolicyBinding",
             "",
         )
-        || is_whole("", "ServiceAccount", namespace)
-        || is_whole("scheduling.k8s.io", "PriorityClass", "")
-        || is_whole("node.k8s.io", "RuntimeClass", "")
+        || state.has_whole_list("", "ServiceAccount", namespace)
+        || state.has_whole_list("scheduling.k8s.io", "PriorityClass", "")
+        || state.has_whole_list("node.k8s.io", "RuntimeClass", "")
 }
 
 /// The effect of a refusal, without masked values, and the path of the field to change.
