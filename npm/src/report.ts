@@ -198,15 +198,7 @@ export type Severity = "error" | "warning" | "info";
 
 /** The stable name of something that a diff may be unable to check. Later releases may add more. */
 export type Topic =
-  | "deletions"
-  | "removals"
-  | "admission"
-  | "children"
-  | "hooks"
-  | "encrypted"
-  | "rendering"
-  | "conflicts"
-  | "state";
+  "deletions" | "removals" | "admission" | "children" | "hooks" | "encrypted" | "rendering" | "conflicts" | "state";
 
 /** The stable name of a kind of effect, the most dangerous first. Later releases may add more. */
 export type EffectCode =
