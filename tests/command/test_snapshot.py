@@ -92,3 +92,21 @@ def test_what_a_user_may_not_list_is_left_out_and_named(snapshot, diff, wrapper,
     assert report["ok"], said(report)
     assert any("the cluster state could not be read" in gap["message"] for gap in report["unchecked"])
     assert "the cluster state could not be read" not in json.dumps(diff([config_map("new", namespace)]))
+
+
+def test_a_quota_refuses_alike_from_the_cluster_and_from_a_snapshot(snapshot, diff, cluster, namespace, tmp_path):
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "none", "namespace": namespace}}
+    cluster.kubectl("apply", "-f", "-", stdin=quota | {"spec": {"hard": {"configmaps": "0"}}})
+    status = json.dumps({"status": {"hard": {"configmaps": "0"}, "used": {"configmaps": "0"}}})
+    cluster.kubectl("-n", namespace, "patch", "quota", "none", "--subresource=status", "--type=merge", "-p", status)
+    new = config_map("new", namespace)
+
+    def is_refused_by_the_server():
+        done = cluster.kubectl("apply", "--dry-run=server", "-f", "-", stdin=new, check=False)
+        return "exceeded quota" in done.stderr
+
+    wait_for(is_refused_by_the_server, "the quota to take effect")
+    (tmp_path / "state.yaml").write_text(snapshot("-n", namespace, read_only=True).stdout)
+    from_cluster = resource(diff([new], read_only=True), "new")
+    assert from_cluster["refused"]
+    assert resource(diff([new], "--cluster-state", tmp_path / "state.yaml"), "new") == from_cluster
