@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use kubedelta::ffi::mark_as_rendered;
-use kubedelta::{Deploy, Differ, Input, Report};
+use kubedelta::ffi::{note_changed_config, read_values};
+use kubedelta::{Deploy, Differ, Report};
 
 use crate::arguments::{DiffArguments, ExternalDiffArguments};
+use crate::base::{Base, InBase};
 use crate::cluster::Cluster;
 use crate::files::{self, Files};
 use crate::kubectl::Kubectl;
+use crate::manifests::Manifests;
 use crate::progress::Progress;
 use crate::{Trouble, options};
 
@@ -21,8 +23,32 @@ pub fn run(arguments: &DiffArguments) -> Result<Report, Trouble> {
         &mut files,
     )?)?;
     let kubectl = Kubectl::new(&arguments.kubectl, &arguments.cluster.connection);
-    let mut deploy = read_deploy(arguments, &kubectl, &mut files)?;
+    let base = arguments.base.as_deref().map(Base::check_out).transpose()?;
+    let manifests = Manifests {
+        arguments,
+        kubectl: &kubectl,
+        base: base.as_ref(),
+    };
+    let deploy = with_saved_objects(manifests.read(&mut files)?, arguments, &mut files)?;
+    let mut report = compare(arguments, &differ, &kubectl, deploy)?;
+    if let Some(base) = &base
+        && arguments.no_cluster
+    {
+        for path in &arguments.comparison.config {
+            if let InBase::At(copy) = base.find(path)? {
+                note_changed_config(&mut report, &differ, &objects_in(&copy), &objects_in(path));
+            }
+        }
+    }
+    Ok(report)
+}
 
+fn compare(
+    arguments: &DiffArguments,
+    differ: &Differ,
+    kubectl: &Kubectl,
+    mut deploy: Deploy<'_>,
+) -> Result<Report, Trouble> {
     if arguments.no_cluster || !arguments.live.is_empty() {
         let progress = Progress::start();
         progress.begin("comparing");
@@ -33,7 +59,15 @@ pub fn run(arguments: &DiffArguments) -> Result<Report, Trouble> {
     {
         deploy = deploy.with_default_namespace(namespace);
     }
-    Cluster::connect(&kubectl, arguments.cluster.server_dry_run)?.diff(&differ, &deploy)
+    Cluster::connect(kubectl, arguments.cluster.server_dry_run)?.diff(differ, &deploy)
+}
+
+/// A `config` of the base revision that cannot be read deployed nothing.
+fn objects_in(path: &Path) -> Vec<serde_json::Value> {
+    let input = Files::default().input(&[path.to_owned()]).ok();
+    input
+        .and_then(|it| read_values(&it).ok())
+        .unwrap_or_default()
 }
 
 /// Compares the two folders that `kubectl diff` writes.
@@ -49,49 +83,11 @@ pub fn run_external(arguments: &ExternalDiffArguments) -> Result<Report, Trouble
     Ok(kubedelta::ffi::diff_stored(options, &live, &merged)?)
 }
 
-fn read_deploy(
+fn with_saved_objects(
+    mut deploy: Deploy<'static>,
     arguments: &DiffArguments,
-    kubectl: &Kubectl,
     files: &mut Files,
 ) -> Result<Deploy<'static>, Trouble> {
-    let flags = &arguments.comparison;
-    let add_kustomization = |folder: &Path, input: &mut Input| -> Result<(), Trouble> {
-        let manifests = kubectl.kustomize(folder, flags.reveal_secrets == Some(true))?;
-        input.push_bytes(
-            Some(&format!("<kustomize {}>", folder.display())),
-            &manifests,
-        );
-        Ok(())
-    };
-    let mut desired = files.input(&arguments.filename)?;
-    for folder in &arguments.kustomize {
-        add_kustomization(folder, &mut desired)?;
-    }
-    let mut deploy = Deploy::new(desired);
-
-    // To the core, an input that is absent is not the same as an empty one.
-    if !arguments.previous.is_empty() {
-        let mut previous = Input::new();
-        for path in &arguments.previous {
-            if files::is_kustomization(path) {
-                add_kustomization(path, &mut previous)?;
-            } else if arguments.previous.len() > 1 && flags.allow_empty != Some(true) {
-                files.add_unless_empty(path, &mut previous)?;
-            } else {
-                files.add(path, &mut previous)?;
-            }
-        }
-        deploy = deploy.with_previous(previous);
-    }
-    let previous_is_built = arguments
-        .previous
-        .iter()
-        .any(|it| files::is_kustomization(it));
-    mark_as_rendered(
-        &mut deploy,
-        arguments.filename.is_empty(),
-        previous_is_built,
-    );
     if !arguments.live.is_empty() {
         deploy = deploy.with_live(files.input(&arguments.live)?);
     }

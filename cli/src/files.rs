@@ -28,6 +28,11 @@ impl File {
         Self { source, content }
     }
 
+    fn is_blank(&self) -> bool {
+        let content = self.content.as_ref();
+        content.is_ok_and(|bytes| bytes.trim_ascii().is_empty())
+    }
+
     /// A file that cannot be read becomes an error in the report, beside the others' results.
     fn add_to(self, input: &mut Input) {
         let source = Some(self.source.as_str());
@@ -102,14 +107,9 @@ impl Files {
         if path.as_os_str() != "-" {
             // An empty file in a folder is no sign that a command has failed.
             let is_folder = path.is_dir();
-            let is_blank = |file: &File| {
-                file.content
-                    .as_ref()
-                    .is_ok_and(|it| it.trim_ascii().is_empty())
-            };
             let files = walk(path, is_manifest);
             return Ok(Box::new(
-                files.filter(move |file| !is_folder || !is_blank(file)),
+                files.filter(move |file| !is_folder || !file.is_blank()),
             ));
         }
         if self.has_read_stdin {
@@ -121,6 +121,29 @@ impl Files {
         let stdin = File::new(Path::new("<stdin>"), read_bounded(io::stdin()));
         Ok(Box::new(std::iter::once(stdin)))
     }
+}
+
+/// The manifests in a file or folder of the base revision, each under the name that `name` gives.
+pub fn add_renamed(path: &Path, name: impl Fn(&Path) -> String, input: &mut Input) {
+    for mut file in walk(path, is_manifest).filter(|file| !file.is_blank()) {
+        file.source = name(Path::new(&file.source));
+        file.add_to(input);
+    }
+}
+
+/// Whether a path is missing, or is a folder without manifests. Git keeps no empty folder, but a
+/// checkout may.
+pub fn is_absent(path: &Path) -> bool {
+    let is_empty_folder = || path.is_dir() && walk(path, is_manifest).next().is_none();
+    is_missing(path) || (is_empty_folder() && !is_kustomization(path))
+}
+
+/// A link that leads nowhere is not missing: reading it must fail.
+pub fn is_missing(path: &Path) -> bool {
+    // Without a trailing slash, which would follow the link.
+    let path: PathBuf = path.components().collect();
+    let metadata = path.symlink_metadata();
+    metadata.is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
 /// For the folders of `kubectl diff`, whose files have no extension.

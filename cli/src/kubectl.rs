@@ -6,12 +6,11 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use kubedelta::ffi::program_message;
 use serde_json::Value;
 
+use crate::Trouble;
 use crate::arguments::ConnectionFlags;
 use crate::process::{self, flag};
-use crate::{Trouble, relay};
 
 const POD_NAMESPACE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
 
@@ -107,17 +106,11 @@ impl Kubectl {
         })
     }
 
-    /// The manifests that a kustomization builds.
-    pub fn kustomize(&self, folder: &Path, reveals_secrets: bool) -> Result<Vec<u8>, Trouble> {
+    /// The command line that builds a kustomization.
+    pub fn kustomize(&self, folder: &Path, flags: &[OsString]) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(["kustomize", "--"]).arg(folder);
-        let output = relay::run(command.stdin(Stdio::null()), None, reveals_secrets);
-        let output = output.map_err(|error| self.cannot_run(&error))?;
-        relay::show(&output.stderr, program_message);
-        if !output.status.success() {
-            return Err(format!("kubectl kustomize could not build {}", folder.display()).into());
-        }
-        Ok(output.stdout)
+        command.arg("kustomize").args(flags).arg("--").arg(folder);
+        command
     }
 }
 

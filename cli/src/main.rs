@@ -1,11 +1,13 @@
 //! The `kubedelta` command: reads files, charts and the cluster, calls the core, and prints.
 
 mod arguments;
+mod base;
 mod cluster;
 mod diff;
 mod files;
 mod helm;
 mod kubectl;
+mod manifests;
 mod options;
 mod output;
 mod process;

@@ -8,14 +8,20 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use clap::Args;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System};
 use tempfile::TempDir;
 
 use crate::Trouble;
 
 const FOLDER_PREFIX: &str = "kubedelta-private-";
+
+/// How long an interrupted program gets to clean up. `flux build`, for one, edits the user's
+/// kustomization while it runs, and puts it back on SIGINT.
+const GRACE_PERIOD: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A new folder that only this user may enter.
 pub fn private_folder() -> io::Result<TempDir> {
@@ -24,6 +30,24 @@ pub fn private_folder() -> io::Result<TempDir> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     builder.tempdir()
+}
+
+/// A private folder that is removed when this is dropped, and also if the command is killed.
+pub struct WatchedFolder {
+    folder: TempDir,
+    _watchdog: Watchdog,
+}
+
+impl WatchedFolder {
+    pub fn new() -> io::Result<Self> {
+        let folder = private_folder()?;
+        let _watchdog = Watchdog::start(None, Some(folder.path()))?;
+        Ok(Self { folder, _watchdog })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
 }
 
 fn is_private_folder(folder: &Path) -> bool {
@@ -40,7 +64,7 @@ pub fn run(command: &mut Command, folder: Option<&Path>) -> io::Result<Output> {
 
 fn spawn(command: &mut Command, folder: Option<&Path>) -> io::Result<(Child, Watchdog)> {
     let mut child = command.spawn()?;
-    match Watchdog::start(&child, folder) {
+    match Watchdog::start(Some(&child), folder) {
         Ok(watchdog) => Ok((child, watchdog)),
         Err(error) => {
             end(&mut child);
@@ -79,21 +103,31 @@ impl Drop for Background {
 }
 
 fn end(child: &mut Child) {
-    kill_with_descendants(child.id());
+    for process in with_descendants(&list_processes(), &[Pid::from_u32(child.id())]) {
+        process.kill();
+    }
     // That finds nothing on a system whose processes cannot be listed.
     let _ = child.kill();
     let _ = child.wait();
 }
 
-/// What a user calls kubectl is often a wrapper that starts the real one. A process group would
-/// hold both, but one of its own cannot read the terminal, which a login prompt needs.
-fn kill_with_descendants(root: u32) {
+fn list_processes() -> System {
     let mut system = System::new();
     let only_parents = ProcessRefreshKind::nothing().without_tasks();
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, only_parents);
-    let mut pending = Vec::from_iter(system.process(Pid::from_u32(root)));
+    system
+}
+
+/// What a user calls kubectl is often a wrapper that starts the real one. A process group would
+/// hold both, but one of its own cannot read the terminal, which a login prompt needs.
+fn with_descendants<'s>(system: &'s System, roots: &[Pid]) -> Vec<&'s Process> {
+    let mut found: Vec<&Process> = Vec::new();
+    let mut pending = Vec::from_iter(roots.iter().filter_map(|root| system.process(*root)));
     while let Some(parent) = pending.pop() {
-        parent.kill();
+        if found.iter().any(|it| it.pid() == parent.pid()) {
+            continue;
+        }
+        found.push(parent);
         for process in system.processes().values() {
             // On Windows, a process keeps its dead parent's id, which a newer one may have taken.
             let is_younger = process.start_time() >= parent.start_time();
@@ -102,16 +136,47 @@ fn kill_with_descendants(root: u32) {
             }
         }
     }
+    found.retain(|process| process.status() != ProcessStatus::Zombie);
+    found
+}
+
+/// Interrupts a program and its descendants, and kills those that outlast the grace period.
+fn interrupt(root: Pid) {
+    let mut running = Vec::new();
+    for process in with_descendants(&list_processes(), &[root]) {
+        // Windows has no such signal.
+        if process.kill_with(Signal::Interrupt).is_none() {
+            process.kill();
+        }
+        running.push(process.pid());
+    }
+    let deadline = Instant::now() + GRACE_PERIOD;
+    while !running.is_empty() {
+        std::thread::sleep(POLL_INTERVAL);
+        let system = list_processes();
+        let left = with_descendants(&system, &running);
+        if Instant::now() >= deadline {
+            for process in left {
+                process.kill();
+            }
+            return;
+        }
+        running = left.into_iter().map(Process::pid).collect();
+    }
 }
 
 /// The command's end of a watchdog. Dropping it calls the watchdog off.
 struct Watchdog(Child);
 
 impl Watchdog {
-    fn start(watched: &Child, folder: Option<&Path>) -> io::Result<Self> {
+    fn start(program: Option<&Child>, folder: Option<&Path>) -> io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("watchdog").arg(watched.id().to_string());
-        command.args(folder);
+        command.arg("watchdog");
+        command.args(program.map(|it| flag("process", it.id().to_string())));
+        command.args(folder.map(|it| flag("folder", it)));
+        // A CI runner cancels a job by killing its whole process group.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command.stdin(Stdio::piped());
         command.stdout(Stdio::null()).stderr(Stdio::null());
         Ok(Self(command.spawn()?))
@@ -128,7 +193,9 @@ impl Drop for Watchdog {
 /// What a watchdog cleans up.
 #[derive(Args)]
 pub struct Watched {
-    process: u32,
+    #[arg(long)]
+    process: Option<u32>,
+    #[arg(long)]
     folder: Option<PathBuf>,
 }
 
@@ -137,7 +204,9 @@ pub fn watch(watched: &Watched) -> Result<(), Trouble> {
     // Ctrl-C, or a signal to every process of this name, must not end the watchdog first.
     ctrlc::set_handler(|| ())?;
     io::copy(&mut io::stdin(), &mut io::sink())?;
-    kill_with_descendants(watched.process);
+    if let Some(process) = watched.process {
+        interrupt(Pid::from_u32(process));
+    }
     if let Some(folder) = &watched.folder
         && is_private_folder(folder)
     {

@@ -1,4 +1,4 @@
-//! Passes on what Helm and kustomize write to standard error, less any secret values in it.
+//! Passes on what Helm, kustomize and other renderers write to standard error, less any secret values in it.
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -65,7 +65,9 @@ fn pass_on(mut reader: impl Read) -> io::Result<Vec<u8>> {
 }
 
 fn is_error(line: &[u8]) -> bool {
-    line.starts_with(b"Error: ") || line.starts_with(b"error: ")
+    let line = String::from_utf8_lossy(line);
+    // helmfile and others quote Helm's error within a message of their own.
+    line.contains("Error: ") || line.starts_with("error: ") || line.contains("execution error at ")
 }
 
 /// `clean` takes the secret values out of a message.

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 from command.gateway import serving
+from command.repository import Repository
 from samples import ROOT, listed
+from server.programs import NEWEST_PACKAGED, kubernetes_folder
 
 
 @pytest.fixture(scope="session")
@@ -56,3 +58,14 @@ def kubectl(request, wrapper):
 def gateway(cluster, tmp_path):
     with serving(cluster, tmp_path) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def renderers(require, helm):
+    return [require(kubernetes_folder, NEWEST_PACKAGED) / "kubectl", helm(4)]
+
+
+@pytest.fixture
+def repository(program, renderers, tmp_path):
+    """A repository that is still to be created, with the command, kubectl and Helm on its PATH."""
+    return Repository(tmp_path / "checkout", [program, *renderers])

@@ -1,4 +1,4 @@
-"""Finds or installs the programs that the real-server tests run: etcd, Helm, Go, Kubernetes and an editor."""
+"""Finds or installs the programs that the real-server tests run: etcd, Helm, Flux, Go, Kubernetes and more."""
 
 import json
 import os
@@ -65,6 +65,14 @@ def helm_program(major):
 
 def go_program():
     return next(iter(candidates("go")), None) or install("go", "go", ["go-nocgo"])
+
+
+def flux_program():
+    return install("flux", "flux", ["flux=2.8"])
+
+
+def actionlint_program():
+    return next(iter(candidates("actionlint")), None) or install("actionlint", "actionlint", ["actionlint"])
 
 
 def code_server_folder():

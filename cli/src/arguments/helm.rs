@@ -1,7 +1,7 @@
 //! The flags of `helm upgrade`, and what becomes of each.
 //!
 //! Nothing reaches Helm that is not in this table, and each flag is written anew as one
-//! `--name=value`. So no argument can undo the `--dry-run=server` that every render has.
+//! `--name=value`. So no argument can undo the `--dry-run` that every render has.
 
 use std::ffi::{OsStr, OsString};
 
@@ -189,6 +189,7 @@ fn switch_value(text: &str) -> Result<OsString, &'static str> {
 }
 
 /// One use of a flag.
+#[derive(Clone)]
 struct Given {
     flag: &'static Flag,
     value: OsString,
@@ -196,6 +197,7 @@ struct Given {
     variable: Option<&'static str>,
 }
 
+#[derive(Clone)]
 pub struct HelmFlags(Vec<Given>);
 
 impl HelmFlags {
@@ -226,6 +228,18 @@ impl HelmFlags {
     pub fn values(&self, name: &str) -> Vec<&OsStr> {
         let uses = self.0.iter().filter(|given| given.flag.name == name);
         uses.map(|given| given.value.as_os_str()).collect()
+    }
+
+    /// Replaces every use of a flag.
+    pub fn set(&mut self, name: &str, values: impl IntoIterator<Item = OsString>) {
+        self.0.retain(|given| given.flag.name != name);
+        if let Some(flag) = FLAGS.iter().find(|flag| flag.name == name) {
+            self.0.extend(values.into_iter().map(|value| Given {
+                flag,
+                value,
+                variable: None,
+            }));
+        }
     }
 
     /// The arguments for a run of Helm that has these uses. Every run gets those that choose the

@@ -1,17 +1,19 @@
 //! The command line. The comments on flags are the text of `--help`.
 
 mod helm;
+mod kustomize;
 mod snapshot;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::PossibleValuesParser;
-use clap::{Arg, Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
+use clap::{Arg, ArgGroup, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use kubedelta::{AnyCode, Topic};
 
 pub use self::helm::{HelmFlags, Use};
+use self::kustomize::KustomizeFlags;
 pub use self::snapshot::SnapshotArguments;
 use crate::process::Watched;
 
@@ -19,6 +21,7 @@ const EXAMPLES: &str = "\
 Examples:
   kubedelta diff -f manifests/                                   against the cluster
   kubedelta diff -f app.yaml --live live.yaml                    against saved objects
+  kubedelta diff -k overlays/prod --base main --no-cluster       a pull request
   kubedelta diff -f new.yaml --previous old.yaml --no-cluster    two revisions
   kubedelta helm shop ./chart -n shop -f values.yaml             a Helm upgrade
   kubedelta snapshot -n shop > state.yaml                        for --cluster-state
@@ -51,20 +54,28 @@ pub enum Command {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("earlier").args(["previous", "base"]))]
 pub struct DiffArguments {
     /// Manifests: a file, a folder, or - for standard input. Repeatable
     #[arg(short, long, value_name = "PATH", num_args = 1..)]
-    #[arg(required_unless_present = "kustomize")]
+    #[arg(required_unless_present_any = ["kustomize", "render"])]
     pub filename: Vec<PathBuf>,
     /// Manifests that `kubectl kustomize` builds from this folder. Repeatable
     #[arg(short, long, value_name = "DIR")]
     pub kustomize: Vec<PathBuf>,
+    /// Manifests that this shell command prints, such as `flux build` or `helmfile template`.
+    /// Repeatable
+    #[arg(long, value_name = "COMMAND")]
+    pub render: Vec<String>,
+    /// Take --previous from git: the same -f, -k and --render in the merge base of REV and HEAD
+    #[arg(long, value_name = "REV", value_parser = NonEmptyStringValueParser::new())]
+    pub base: Option<String>,
     /// What was deployed last: manifests, a kustomization's folder or Helm's release Secrets.
     /// Repeatable
     #[arg(long, value_name = "PATH", num_args = 1..)]
     pub previous: Vec<PathBuf>,
-    /// Compare with what deploying --previous would store, and read no cluster
-    #[arg(long, requires = "previous", conflicts_with_all = ["live", "ClusterFlags"])]
+    /// Compare with what deploying --previous or --base would store, and read no cluster
+    #[arg(long, requires = "earlier", conflicts_with_all = ["live", "ClusterFlags"])]
     pub no_cluster: bool,
     /// Live objects, as `kubectl get -o yaml --show-managed-fields` saves them. Repeatable
     /// [default: read the cluster]
@@ -93,6 +104,8 @@ pub struct DiffArguments {
     pub deployer: DeployerFlags,
     #[command(flatten)]
     pub comparison: ComparisonFlags,
+    #[command(flatten)]
+    pub kustomize_flags: KustomizeFlags,
 }
 
 #[derive(Args)]
@@ -113,11 +126,71 @@ pub struct HelmArguments {
     #[command(flatten)]
     pub helm_flags: HelmFlags,
     #[command(flatten)]
+    pub offline: OfflineHelmFlags,
+    #[command(flatten)]
     pub output: OutputFlags,
     #[command(flatten)]
     pub cluster: ClusterFlags,
     #[command(flatten)]
     pub comparison: ComparisonFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Without a cluster")]
+#[command(group = ArgGroup::new("earlier").multiple(true).conflicts_with("ClusterFlags").args(
+    ["base", "previous", "previous_chart", "previous_version", "previous_values", "previous_set"]
+))]
+pub struct OfflineHelmFlags {
+    /// Read no cluster. Compare with the release that --base or the --previous flags describe,
+    /// which imply this flag
+    #[arg(long, requires = "earlier")]
+    pub no_cluster: bool,
+    /// The release had the chart and the values files of the merge base of REV and HEAD
+    #[arg(long, value_name = "REV", value_parser = NonEmptyStringValueParser::new())]
+    pub base: Option<String>,
+    /// The release had this chart [default: CHART]
+    #[arg(long, value_name = "CHART")]
+    pub previous_chart: Option<OsString>,
+    /// The release had this version of the chart [default: --version]
+    #[arg(long, value_name = "VERSION")]
+    pub previous_version: Option<OsString>,
+    /// The release had these values, and none from -f or --set. Repeatable
+    #[arg(long, value_name = "FILE")]
+    pub previous_values: Vec<OsString>,
+    /// As --previous-values, in the form of --set. Repeatable
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub previous_set: Vec<OsString>,
+    /// The release's manifests or its release Secrets, already saved. Repeatable
+    #[arg(long, value_name = "PATH")]
+    #[arg(conflicts_with_all = ["base", "previous_chart", "previous_version", "previous_values", "previous_set"])]
+    pub previous: Vec<PathBuf>,
+    /// Policies, quotas, CRDs and other state, as `kubedelta snapshot` saves them. Repeatable
+    #[arg(long, value_name = "PATH", requires = "earlier")]
+    pub cluster_state: Vec<PathBuf>,
+    /// API versions to add to the chart's .Capabilities. Repeatable
+    #[arg(
+        short,
+        long,
+        value_name = "VERSION",
+        value_delimiter = ',',
+        requires = "earlier"
+    )]
+    pub api_versions: Vec<String>,
+}
+
+impl OfflineHelmFlags {
+    /// Whether the flags describe the release that is deployed, so that no cluster is read.
+    pub fn are_given(&self) -> bool {
+        self.base.is_some()
+            || self.previous_chart.is_some()
+            || self.previous_version.is_some()
+            || self.has_own_values()
+            || !self.previous.is_empty()
+    }
+
+    pub fn has_own_values(&self) -> bool {
+        !self.previous_values.is_empty() || !self.previous_set.is_empty()
+    }
 }
 
 /// Compares the two folders that `kubectl diff` writes
@@ -257,7 +330,7 @@ pub struct ComparisonFlags {
     pub config: Vec<PathBuf>,
     /// Kubernetes version to predict for, such as 1.31 [default: the cluster's, else the newest
     /// known]
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, value_name = "VERSION", alias = "kube-version")]
     pub kubernetes_version: Option<String>,
     /// CRDs and OpenAPI v3 documents. Repeatable
     #[arg(long, value_name = "PATH", alias = "schema")]

@@ -1,12 +1,14 @@
 //! A chart's `.Capabilities`, for a render in which Helm does not ask the cluster for them.
 
 use std::collections::BTreeSet;
+use std::process::Command;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::Trouble;
 use crate::cluster::Cluster;
+use crate::process::flag;
 
 pub struct Capabilities {
     pub kube_version: String,
@@ -62,6 +64,14 @@ impl Capabilities {
             }
         }
         Ok(capabilities)
+    }
+
+    /// Gives them to `helm template`.
+    pub fn add_flags_to(&self, command: &mut Command) {
+        command.arg(flag("kube-version", &self.kube_version));
+        for api_version in &self.api_versions {
+            command.arg(flag("api-versions", api_version));
+        }
     }
 
     fn add(&mut self, cluster: &Cluster, root: &str, api_version: &str) {

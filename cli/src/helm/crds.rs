@@ -53,7 +53,7 @@ impl Crds {
         Ok(())
     }
 
-    fn add_api_versions(&mut self, crd: &Value) {
+    pub fn add_api_versions(&mut self, crd: &Value) {
         let text = |pointer| crd.pointer(pointer).and_then(Value::as_str);
         let versions = crd.pointer("/spec/versions").and_then(Value::as_array);
         let (Some(group), Some(kind), Some(versions)) =
@@ -75,7 +75,7 @@ impl Crds {
 pub fn diff(helm: &Helm, flags: &HelmFlags, cluster: &Cluster) -> Result<Report, Trouble> {
     // Only a render tells which subcharts are enabled, and it needs all the values once more.
     let reuses_values = flags.is_on("reuse-values") || flags.is_on("reset-then-reuse-values");
-    let text = if reuses_values || check_values_can_be_read_twice(flags).is_err() {
+    let text = if reuses_values || piped_values(flags).is_some() {
         helm.all_crds()?
     } else {
         Crds::of(helm, &Capabilities::of(cluster)?)?.manifests
@@ -95,21 +95,18 @@ fn is_in_crds_folder(path: &str) -> bool {
     folders.find(|folder| *folder != "charts") == Some("crds")
 }
 
-/// Finding the CRDs takes a render of its own, which would leave a pipe empty for the next.
-pub fn check_values_can_be_read_twice(flags: &HelmFlags) -> Result<(), Trouble> {
+/// A pipe among the values, with the flag that names it. The first render would leave it empty for
+/// the next.
+pub fn piped_values(flags: &HelmFlags) -> Option<(&'static str, String)> {
     for name in ["values", "set-file"] {
         for argument in flags.values(name) {
             for entry in argument.to_string_lossy().split(',') {
                 let path = entry.split_once('=').map_or(entry, |(_key, path)| path);
                 if path == "-" || (Path::new(path).exists() && !Path::new(path).is_file()) {
-                    return Err(format!(
-                        "--{name} cannot read the pipe {path}, since the first install of a chart \
-                         with crds/ is rendered twice; save it to a file, or give --skip-crds"
-                    )
-                    .into());
+                    return Some((name, path.to_owned()));
                 }
             }
         }
     }
-    Ok(())
+    None
 }

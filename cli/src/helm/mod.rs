@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod crds;
+mod offline;
 mod program;
 
 use kubedelta::ffi::{check_release_size, mark_as_rendered, note_crds_left_out};
@@ -29,6 +30,9 @@ struct Rendered {
 pub fn run(arguments: &HelmArguments) -> Result<Report, Trouble> {
     let flags = &arguments.helm_flags;
     flags.check()?;
+    if arguments.offline.are_given() {
+        return offline::run(arguments);
+    }
     check_storage_driver()?;
     let kubectl = kubectl_like_helm(arguments);
     let namespace = release_namespace(arguments, &kubectl)?;
@@ -99,7 +103,14 @@ fn render_with_crds(
     flags: &HelmFlags,
     cluster: &Cluster,
 ) -> Result<Rendered, Trouble> {
-    crds::check_values_can_be_read_twice(flags)?;
+    // Finding the CRDs takes a render of its own.
+    if let Some((name, path)) = crds::piped_values(flags) {
+        return Err(format!(
+            "--{name} cannot read the pipe {path}, since the first install of a chart with crds/ \
+             is rendered twice; save it to a file, or give --skip-crds"
+        )
+        .into());
+    }
     let mut capabilities = Capabilities::of(cluster)?;
     let crds = Crds::of(helm, &capabilities)?;
     let mut rendered = if crds.are_served_by(&capabilities) {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use kubedelta::ffi::helm_failure;
 use serde::Deserialize;
@@ -10,8 +10,10 @@ use serde::de::DeserializeOwned;
 
 use super::Rendered;
 use super::capabilities::Capabilities;
+use super::offline::Revision;
 use crate::arguments::{HelmArguments, Use};
-use crate::process::flag;
+use crate::base::Base;
+use crate::process::{self, flag};
 use crate::{Trouble, relay};
 
 /// Before Helm 3.13 a dry run could not reach the cluster, so `lookup` found nothing.
@@ -163,14 +165,85 @@ impl<'a> Helm<'a> {
     pub fn template(&self, capabilities: &Capabilities) -> Result<Rendered, Trouble> {
         let uses = [Use::Chart, Use::Render, Use::PostRender];
         let output = self.render(self.template_command(capabilities, &uses), None)?;
+        Ok(self.templated(&output))
+    }
+
+    /// Renders a revision with no cluster. An upgrade that fails does so in silence.
+    pub fn template_offline(
+        &self,
+        revision: &Revision<'_>,
+        capabilities: &Capabilities,
+        is_upgrade: bool,
+    ) -> Result<Rendered, Trouble> {
+        let mut command = self.command(&["template", "--skip-tests", "--dry-run=client"], &[]);
+        command.args(
+            revision
+                .flags
+                .for_helm(&[Use::Chart, Use::Render, Use::PostRender]),
+        );
+        command.args(is_upgrade.then_some("--is-upgrade"));
+        command.args((!revision.flags.is_on("skip-crds")).then_some("--include-crds"));
+        capabilities.add_flags_to(&mut command);
+        command
+            .arg("--")
+            .arg(&self.arguments.release)
+            .arg(&revision.chart);
+        let folder = revision.base.map(Base::private_folder);
+        let output = if is_upgrade {
+            process::run(command.stderr(Stdio::null()), folder)?
+        } else {
+            run(&mut command, folder, self.reveals_secrets)?
+        };
+        relay::show(&output.stderr, helm_failure);
+        let purpose = format!("render {}", revision.description);
+        Ok(self.templated(&stdout_of(output, &purpose)?))
+    }
+
+    /// Downloads the subcharts that a chart's folder lacks, as its `Chart.lock` pins them.
+    pub fn build_dependencies(&self, chart: &Path, private: &Path) -> Result<(), Trouble> {
+        let mut list = self.command(&["dependency", "list"], &[]);
+        list.arg("--").arg(chart);
+        let table = self.output_of(list, "read the base revision's chart")?;
+        if !table.lines().any(|row| row.trim_end().ends_with("missing")) {
+            return Ok(());
+        }
+        let mut build = self.command(&["dependency", "build"], &[]);
+        for name in [
+            "plain-http",
+            "registry-config",
+            "repository-cache",
+            "repository-config",
+        ] {
+            build.args(
+                self.arguments
+                    .helm_flags
+                    .last(name)
+                    .map(|it| flag(name, it)),
+            );
+        }
+        let output = run(
+            build.arg("--").arg(chart),
+            Some(private),
+            self.reveals_secrets,
+        )?;
+        relay::show(&output.stderr, helm_failure);
+        stdout_of(
+            output,
+            "build the dependencies of the base revision's chart",
+        )
+        .map(drop)
+    }
+
+    /// What `helm template` printed.
+    pub fn templated(&self, output: &str) -> Rendered {
         // A download's messages come before the manifests.
         let manifests = output.split_once("---\n").map_or("", |(_, rest)| rest);
         let server_side = self.arguments.helm_flags.last("server-side");
-        Ok(Rendered {
+        Rendered {
             text: format!("---\n{manifests}"),
             is_server_side: self.major == Major::Helm4 && server_side != Some(OsStr::new("false")),
             release: String::new(),
-        })
+        }
     }
 
     /// Writes an install's files into a private folder, with `crds/`. An install does not
@@ -192,10 +265,7 @@ impl<'a> Helm<'a> {
             Major::Helm3 => "--dry-run=server",
             Major::Helm4 => "--dry-run=client",
         });
-        command.arg(flag("kube-version", &capabilities.kube_version));
-        for api_version in &capabilities.api_versions {
-            command.arg(flag("api-versions", api_version));
-        }
+        capabilities.add_flags_to(&mut command);
         command
     }
 

@@ -32,12 +32,16 @@ pub struct Imported {
 
 impl Imported {
     pub(super) fn warn_unsupported(&mut self, setting: &str, why: &str) {
-        self.notices.push(Diagnostic::new(
-            Code::UnsupportedSetting,
-            format!("{setting} {why}"),
-            "The diff is made without it. Check whether it matters for these resources.",
-        ));
+        self.notices.push(unsupported_setting(setting, why));
     }
+}
+
+pub(super) fn unsupported_setting(setting: &str, why: &str) -> Diagnostic {
+    Diagnostic::new(
+        Code::UnsupportedSetting,
+        format!("{setting} {why}"),
+        "The diff is made without it. Check whether it matters for these resources.",
+    )
 }
 
 impl DeployerConfig {

@@ -2,6 +2,8 @@
 //!
 //! SOPS keeps the ciphertext of a value that an edit leaves alone. So a ciphertext that differs
 //! from the previous manifest's counts as a change, and any other counts as the live value.
+//!
+//! `flux build` prints a fixed mask in place of each ciphertext, which hides every change.
 
 use super::DeployTarget;
 use crate::model::bytes::encode_bytes;
@@ -10,6 +12,25 @@ use crate::report::{Code, Diagnostic};
 
 pub fn is_encrypted(manifest: Value<'_>) -> bool {
     manifest.field("sops").get("mac").is_some()
+}
+
+/// What `maskSopsData` of `flux build` puts in a Secret: as text and in base64, and the same for a
+/// Docker configuration.
+const FLUX_MASKS: [&str; 4] = [
+    "**SOPS**",
+    "KipTT1BTKio=",
+    r#"{"mask":"**SOPS**"}"#,
+    "eyJtYXNrIjoiKipTT1BTKioifQ==",
+];
+
+fn is_flux_mask(value: Value<'_>) -> bool {
+    FLUX_MASKS.contains(&value.text())
+}
+
+fn is_masked_by_flux(manifest: Value<'_>) -> bool {
+    let values = |field| manifest.field(field).entries();
+    let mut values = ["data", "stringData"].into_iter().flat_map(values);
+    manifest.field("kind").text() == "Secret" && values.any(|(_, value)| is_flux_mask(*value))
 }
 
 /// The target with a placeholder for each encrypted value, and a note if any was not compared.
@@ -42,7 +63,7 @@ pub fn without_ciphertext<'a>(
 }
 
 fn is_ciphertext(value: Value<'_>) -> bool {
-    value.text().starts_with("ENC[")
+    value.text().starts_with("ENC[") || is_flux_mask(value)
 }
 
 struct Decryption<'a> {
@@ -55,7 +76,7 @@ struct Decryption<'a> {
 
 impl<'a> Decryption<'a> {
     fn manifest(&mut self, manifest: Value<'a>, previous: Value<'a>, live: Value<'a>) -> Value<'a> {
-        if !is_encrypted(manifest) {
+        if !is_encrypted(manifest) && !is_masked_by_flux(manifest) {
             return manifest;
         }
         let mut manifest = manifest.without(self.arena, "sops");
@@ -120,7 +141,8 @@ impl<'a> Decryption<'a> {
         live: Value<'a>,
     ) -> Option<Value<'a>> {
         let has_changed = is_ciphertext(previous) && previous != ciphertext;
-        let is_same_as_live = !self.has_cluster && previous == ciphertext;
+        let is_same_as_live =
+            !self.has_cluster && previous == ciphertext && !is_flux_mask(ciphertext);
         self.is_incomplete |= !is_same_as_live;
         (!has_changed && !live.is_null()).then_some(live)
     }

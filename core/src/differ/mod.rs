@@ -39,7 +39,7 @@ use crate::{Deploy, Error, Input, Options, Report};
 #[derive(Clone)]
 pub struct Differ {
     options: Arc<Options>,
-    settings: Arc<Settings>,
+    pub(crate) settings: Arc<Settings>,
 }
 
 impl Differ {

@@ -1,19 +1,22 @@
 //! What only the bindings and the command use. None of it is part of the documented interface, and
 //! any release may change it.
 
+mod revisions;
+
+pub use self::revisions::{note_changed_config, note_unstable_render};
 pub use crate::cluster::{Attempt, Driver, NextStep};
 pub use crate::differ::{ClusterDiff, diff_stored, model_type, read_values};
 pub use crate::differ::{ClusterSnapshot, SavedState};
 pub use crate::input::{Tape, decode, from_json};
 pub use crate::model::nearest;
-pub use crate::pipeline::{helm_failure, program_message};
+pub use crate::pipeline::{helm_failure, program_message, renderer_failure};
 pub use crate::render::escape::controls as escape_controls;
 
 use std::io;
 use std::ops::Range;
 
 use crate::render::{Options, Spelling};
-use crate::{Deploy, Error, Input, Report, Resource, Session, Slot};
+use crate::{Deploy, Differ, Error, Input, Report, Resource, Session, Slot};
 
 /// What `<kubedelta-report>` draws.
 pub mod view {
@@ -24,6 +27,11 @@ pub mod view {
 /// may be empty without the option `allowEmpty`.
 pub fn mark_as_rendered(deploy: &mut Deploy<'_>, desired: bool, previous: bool) {
     deploy.may_be_empty = crate::input::MayBeEmpty { desired, previous };
+}
+
+/// For the command: the Kubernetes version that a diff with no cluster predicts for, as in `1.34`.
+pub fn kubernetes_version(differ: &Differ) -> String {
+    differ.settings.kube_version.name()
 }
 
 /// The `toApply` that a resource lacks because it holds a masked value.

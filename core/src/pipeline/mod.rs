@@ -33,7 +33,7 @@ mod unchecked;
 
 use self::diff_input::{DiffInput, cluster_state};
 use self::mask::{DiffSecrets, Masks};
-pub use self::mask::{helm_failure, program_message};
+pub use self::mask::{helm_failure, program_message, renderer_failure};
 use self::pair::Pair;
 pub use self::read::{Documents, read, read_previous};
 use self::resource_input::ResourceInput;

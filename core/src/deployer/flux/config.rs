@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use crate::deployer::import::unsupported_setting;
 use crate::deployer::tracking::TrackingLabels;
 use crate::deployer::{Imported, deserialize};
 use crate::model::label_selector::LabelSelector;
 use crate::model::value::Value;
 use crate::rules::{CompiledRule, Matcher, Scope};
-use crate::{Error, Rule};
+use crate::{Diagnostic, Error, Rule};
 
 /// Labels and annotations that Flux puts on every object, over the manifest's own.
 #[derive(Default, Deserialize, Hash)]
@@ -90,19 +91,15 @@ pub fn ignore_rules(label: &str, rules: Value<'_>) -> Result<Vec<CompiledRule>, 
     Ok(compiled)
 }
 
-/// Warns about `suspend`, and about spec fields that change the manifests before Flux applies them.
-pub fn warn_about_unapplied_fields(
-    label: &str,
-    spec: Value<'_>,
-    fields: &[&str],
-    imported: &mut Imported,
-) {
-    for field in fields.iter().filter(|field| !spec.field(field).is_zero()) {
-        imported.warn_unsupported(
-            &format!("{label}: spec.{field}"),
-            "is not applied; give the manifests as Flux renders them",
-        );
-    }
+/// The warning about a field of a spec that changes the manifests before Flux applies them.
+pub fn not_applied(label: &str, field: &str) -> Diagnostic {
+    unsupported_setting(
+        &format!("{label}: spec.{field}"),
+        "is not applied; give the manifests as Flux renders them",
+    )
+}
+
+pub fn warn_if_suspended(label: &str, spec: Value<'_>, imported: &mut Imported) {
     if spec.field("suspend").is_true() {
         imported.warn_unsupported(
             &format!("{label}: spec.suspend"),

@@ -1,7 +1,7 @@
 //! A Flux `HelmRelease`, and what helm-controller does beyond Helm.
 
 use super::Switch;
-use super::config::{CommonMetadata, ignore_rules, warn_about_unapplied_fields};
+use super::config::{CommonMetadata, ignore_rules, not_applied, warn_if_suspended};
 use crate::Error;
 use crate::deployer::helm::Flags;
 use crate::deployer::tracking::{TrackingLabels, label};
@@ -97,7 +97,10 @@ pub fn import_helm_release(
     let rules = spec.at("driftDetection.ignore");
     imported.rules = ignore_rules(&format!("{label}: driftDetection.ignore"), rules)
         .map_err(|error| error.inside(&["spec", "driftDetection", "ignore"]))?;
-    warn_about_unapplied_fields(label, spec, &["postRenderers"], imported);
+    if !spec.field("postRenderers").is_zero() {
+        imported.notices.push(not_applied(label, "postRenderers"));
+    }
+    warn_if_suspended(label, spec, imported);
 
     let name = document.at("metadata.name").text();
     let namespace = document.at("metadata.namespace").as_str();

@@ -1,13 +1,13 @@
 //! A Flux `Kustomization`, given as `config`.
 
 use super::Inventory;
-use super::config::{CommonMetadata, ignore_rules, warn_about_unapplied_fields};
+use super::config::{CommonMetadata, ignore_rules, not_applied, warn_if_suspended};
 use super::post_build::PostBuild;
 use crate::Error;
 use crate::deployer::tracking::annotation;
 use crate::deployer::{DeployTarget, DeployerConfig, Imported, Owner};
-use crate::model::Identity;
 use crate::model::value::{Arena, Value};
+use crate::model::{Identity, ObjectKey};
 use crate::report::{Code, Deployer, Diagnostic};
 
 /// The fields that steer kustomize's build, which comes before anything that kubedelta sees.
@@ -29,8 +29,8 @@ pub struct Kustomization {
     pub(super) force: bool,
     pub(super) common_metadata: CommonMetadata,
     pub inventory: Inventory,
-    /// It has patches, images or other settings that kustomize applies to the manifests.
-    has_transformers: bool,
+    /// Those of [`BUILD_FIELDS`] that it sets.
+    transformers: Vec<&'static str>,
     pub(super) post_build: PostBuild,
     /// The `postBuild` that the previous manifests were deployed with, if that is known.
     previous_post_build: Option<PostBuild>,
@@ -52,7 +52,7 @@ pub fn import_kustomization(
     for rule in &mut imported.rules {
         rule.respected = true;
     }
-    warn_about_unapplied_fields(label, spec, &BUILD_FIELDS, imported);
+    warn_if_suspended(label, spec, imported);
     if !spec.at("postBuild.substituteFrom").is_zero() {
         imported.warn_unsupported(
             &format!("{label}: spec.postBuild.substituteFrom"),
@@ -66,7 +66,11 @@ pub fn import_kustomization(
         force: spec.field("force").is_true(),
         common_metadata: CommonMetadata::of(label, spec)?,
         inventory: Inventory::of(document),
-        has_transformers: BUILD_FIELDS.iter().any(|it| !spec.field(it).is_zero()),
+        transformers: Vec::from_iter(
+            BUILD_FIELDS
+                .into_iter()
+                .filter(|it| !spec.field(it).is_zero()),
+        ),
         post_build: PostBuild::of(label, spec.field("postBuild"))?,
         previous_post_build: None,
         decrypts: !spec.field("decryption").is_zero(),
@@ -99,8 +103,44 @@ impl Kustomization {
     /// Whether Flux may still alter a manifest before it applies it. The output of `flux build` has
     /// the Kustomization's labels, and lacks only the substitution of variables from the cluster.
     pub(super) fn alters(&self, manifest: Value<'_>) -> bool {
-        (self.has_transformers && super::owner(manifest).is_none())
+        (!self.transformers.is_empty() && !super::is_built(manifest))
             || self.post_build.leaves_variables_in(manifest)
+    }
+
+    /// Whether two revisions of `flux build`'s output give an object the same variables from the
+    /// same sources, so that their values cannot be a change. An edit of a source is noticed where
+    /// the source is compared.
+    pub(super) fn substitutes_as_before<'a>(&'a self, target: &DeployTarget<'a>) -> bool {
+        let Some(Owner::Kustomization { namespace, .. }) = super::owner(target.desired) else {
+            return false;
+        };
+        let is_pruned = |(kind, name): &'a (String, String)| {
+            target.server.state.is_pruned(ObjectKey {
+                group: "",
+                kind,
+                namespace,
+                name,
+            })
+        };
+        target.previous == Some(target.desired)
+            && self.previous_post_build.as_ref() == Some(&self.post_build)
+            && !self.post_build.sources.iter().any(is_pruned)
+    }
+
+    /// Warns of the settings that steer the build, unless `flux build` has made all the manifests.
+    pub fn build_warnings<'a>(
+        &self,
+        mut manifests: impl Iterator<Item = Value<'a>>,
+    ) -> Vec<Diagnostic> {
+        if manifests.all(super::is_built) {
+            return Vec::new();
+        }
+        let label = format!("Kustomization {}", self.name);
+        let warnings = self
+            .transformers
+            .iter()
+            .map(|field| not_applied(&label, field));
+        warnings.collect()
     }
 
     /// Takes note of the Kustomization as it was in the previous revision.
@@ -131,7 +171,7 @@ impl Kustomization {
         }
         let has_namespace = !manifest.at("metadata.namespace").is_zero()
             || self.target_namespace.is_some()
-            || self.has_transformers
+            || !self.transformers.is_empty()
             || config.has_namespace;
         let is_namespaced = target.server.catalog.is_namespaced(id.group(), id.kind) == Some(true);
         (is_namespaced && !has_namespace).then(|| {

@@ -81,6 +81,11 @@ pub(super) fn owner(live: Value<'_>) -> Option<Owner<'_>> {
     })
 }
 
+/// Whether a manifest comes from `flux build`, which gives it its Kustomization's labels.
+pub fn is_built(manifest: Value<'_>) -> bool {
+    owner(manifest).is_some()
+}
+
 /// The label selector that lists the objects of a Kustomization.
 pub(super) fn owner_selector(name: &str, namespace: &str) -> String {
     format!("{NAME_LABEL}={name},{NAMESPACE_LABEL}={namespace}")
@@ -154,7 +159,10 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
 
     let kustomization = setup.config.kustomization.as_ref();
     let is_altered = match kustomization {
-        Some(kustomization) => kustomization.alters(target.desired),
+        Some(kustomization) => {
+            kustomization.alters(target.desired)
+                && (setup.has_cluster || !kustomization.substitutes_as_before(target))
+        }
         None => has_variable_as_value(target.desired.field("spec")),
     };
     if is_altered {

@@ -13,12 +13,12 @@ use crate::report::{Code, Diagnostic, Severity};
 
 const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
-#[derive(Clone, Default, Hash)]
+#[derive(Clone, Default, PartialEq, Hash)]
 pub struct PostBuild {
     /// The variables of `substitute`, which win over those of `substituteFrom`.
     variables: BTreeMap<String, String>,
-    /// `substituteFrom` names ConfigMaps or Secrets, which are not read.
-    has_sources: bool,
+    /// The kind and name of each ConfigMap or Secret in `substituteFrom`. They are not read.
+    pub sources: Vec<(String, String)>,
     pub has_secret_source: bool,
     /// Without any variable Flux substitutes nothing, unless the strategy is `Always`.
     is_on: bool,
@@ -38,7 +38,12 @@ impl PostBuild {
         Ok(Self {
             is_on: is_always_on || !variables.is_empty() || !sources.is_empty(),
             variables,
-            has_sources: !sources.is_empty(),
+            sources: Vec::from_iter(sources.iter().map(|it| {
+                (
+                    it.field("kind").text().into(),
+                    it.field("name").text().into(),
+                )
+            })),
             has_secret_source: sources.iter().any(|it| it.field("kind").text() == "Secret"),
         })
     }
@@ -53,7 +58,7 @@ impl PostBuild {
 
     /// Whether a manifest from [`Self::substitute`] may still have variables that Flux replaces.
     pub fn leaves_variables_in(&self, manifest: Value<'_>) -> bool {
-        self.has_sources && self.applies_to(manifest) && super::has_variables(manifest)
+        !self.sources.is_empty() && self.applies_to(manifest) && super::has_variables(manifest)
     }
 
     /// The manifest with the known variables in it, and the reason why Flux fails or may fail on
@@ -63,12 +68,12 @@ impl PostBuild {
         arena: &'a Arena,
         manifest: Value<'a>,
     ) -> (Value<'a>, Option<Diagnostic>) {
-        if !self.applies_to(manifest) || super::owner(manifest).is_some() {
+        if !self.applies_to(manifest) || super::is_built(manifest) {
             return (manifest, None);
         }
         let mut substitution = Substitution {
             arena,
-            expander: Expander::new(&self.variables, self.has_sources),
+            expander: Expander::new(&self.variables, !self.sources.is_empty()),
             failure: None,
         };
         let substituted = substitution.node(manifest);

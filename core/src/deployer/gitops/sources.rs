@@ -74,8 +74,12 @@ pub fn changes(id: &Identity<'_>, before: Value<'_>, after: Value<'_>) -> Vec<So
         let [old, new] = [&old, &new].map(|it| it.get(position).copied().unwrap_or_default());
         let subject = subject(if new.is_null() { old } else { new });
         for &(field, path) in FIELDS {
-            let [before, after] = [old, new].map(|it| it.at(path).as_str());
-            if before == after {
+            let [before, after] = [old, new].map(|it| match path {
+                "sourceRef" => source_name(it, old, new),
+                _ => it.at(path).as_str().map(str::to_owned),
+            });
+            // The source in a `chartRef` names the chart and its version.
+            if before == after || (after.is_none() && new.get("chartRef").is_some()) {
                 continue;
             }
             // What `targetRevision` holds depends on whether the source is a chart.
@@ -90,12 +94,23 @@ pub fn changes(id: &Identity<'_>, before: Value<'_>, after: Value<'_>) -> Vec<So
             changes.push(SourceChange {
                 field,
                 of: (has_subject && !subject.is_empty()).then(|| subject.into()),
-                before: before.map(Into::into),
-                after: after.map(Into::into),
+                before,
+                after,
             });
         }
     }
     changes
+}
+
+/// The source that `part` refers to. Its kind is added where that differs between `old` and `new`.
+fn source_name<'a>(part: Value<'a>, old: Value<'a>, new: Value<'a>) -> Option<String> {
+    let reference = |it: Value<'a>| it.get("chartRef").unwrap_or(it.field("sourceRef"));
+    let kind = |it| reference(it).field("kind").as_str();
+    let name = reference(part).field("name").as_str()?;
+    Some(match (kind(old), kind(new)) {
+        (Some(old), Some(new)) if old != new => format!("{} {name}", kind(part)?),
+        _ => name.to_owned(),
+    })
 }
 
 /// The fields of a spec, of a HelmRelease's chart template, or of an Application's source.
@@ -110,8 +125,7 @@ const FIELDS: &[(SourceField, &str)] = &[
     (SourceField::Revision, "ref.digest"),
     (SourceField::Revision, "targetRevision"),
     (SourceField::Path, "path"),
-    (SourceField::Source, "chartRef.name"),
-    (SourceField::Source, "sourceRef.name"),
+    (SourceField::Source, "sourceRef"),
     (SourceField::Source, "url"),
     (SourceField::Source, "repoURL"),
     (SourceField::Source, "bucketName"),

@@ -3,6 +3,7 @@
 
 mod object;
 mod reader;
+mod tool_files;
 
 // The forms that input comes in.
 mod block_yaml;
@@ -37,6 +38,7 @@ pub use self::response::Response;
 pub use self::source::TextSummary;
 pub use self::tape::read as parse_tape;
 pub use self::text::starts_of_separators;
+pub use self::tool_files::is_about_tool_files;
 use crate::input::cache::CachedText;
 use crate::input::{Input, InputPart};
 use crate::model::value::{Arena, Value};

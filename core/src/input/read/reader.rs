@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::pages::ListPages;
 use super::read_ahead::ReadAhead;
 use super::source::SourceText;
-use super::{Contents, Document, OVER_A_LIMIT, Origin, Role, response, tape, text};
+use super::{Contents, Document, OVER_A_LIMIT, Origin, Role, response, tape, text, tool_files};
 use crate::input::cache::Stamp;
 use crate::input::{InputPart, Tape};
 use crate::limits::{
@@ -53,6 +53,9 @@ impl<'a> Reader<'a> {
         if let Some(origin) = self.pages.first_unfinished() {
             let help = "Fetch them with its metadata.continue, and give them all in order.";
             self.problem(&origin, "the List has more pages", help);
+        }
+        if matches!(self.role, Role::Manifests | Role::Previous) {
+            tool_files::set_aside(&mut self.contents);
         }
         self.contents
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::origin::{DocumentSpan, Origin, Syntax};
 use super::read_ahead::ReadAhead;
 use super::source::SourceText;
+use super::tool_files::DROP_HELM_NOTES;
 use super::{ByteRange, Document, Problem, yaml};
 use crate::model::value::{Arena, Value, json};
 
@@ -116,6 +117,11 @@ impl<'a> TextReader<'_, 'a> {
                 Ok(Document { value, origin })
             }
             Err(error) => {
+                if let Some(offset) = text.find("\nNOTES:\n").filter(|at| *at < error.offset) {
+                    let notes = bytes.start + offset + 1..bytes.end;
+                    let what = "Helm's NOTES stand among the manifests";
+                    return Err(self.source.problem(notes, what, DROP_HELM_NOTES));
+                }
                 let help = match error.help {
                     Some(help) => help,
                     None if holds_template(text) => UNRENDERED,

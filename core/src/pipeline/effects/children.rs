@@ -69,6 +69,7 @@ impl<'a> ChangedSources<'a> {
         // The objects whose children may change.
         let mut affected = Vec::new();
         let mut created = HashSet::default();
+        let mut with_new_variables = HashSet::default();
         for (entry, facts) in self.0 {
             let id = entry.pair.manifest.id;
             let parents = users.of(id.key());
@@ -81,6 +82,10 @@ impl<'a> ChangedSources<'a> {
                 sources::is_source(&id) && parents.is_empty() && !facts.is_creation;
             if GitOpsKind::of(&id).is_some() || has_unknown_users {
                 affected.push(id);
+            }
+            if facts.spec.is_none() {
+                let kustomizations = parents.iter().filter(|it| it.kind == "Kustomization");
+                with_new_variables.extend(kustomizations.map(Identity::key));
             }
             affected.extend(parents);
             if facts.is_creation && !entry.pair.manifest.value.at("spec.force").is_true() {
@@ -112,6 +117,9 @@ impl<'a> ChangedSources<'a> {
                         EffectCode::ALL
                     },
                 );
+            } else if with_new_variables.contains(&id.key()) {
+                // `flux build` takes these variables from the cluster or leaves them out.
+                unchecked.add_hiding(Topic::Rendering, id, EffectCode::ALL);
             }
         }
     }

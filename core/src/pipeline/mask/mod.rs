@@ -22,5 +22,5 @@ mod programs;
 
 pub use self::masks::{Masks, View};
 pub use self::near_miss::mask_uses;
-pub use self::programs::{helm_failure, program_message};
+pub use self::programs::{helm_failure, program_message, renderer_failure};
 pub use self::secrets::{DiffSecrets, secret_parts, secrets_among};

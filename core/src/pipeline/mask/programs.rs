@@ -92,3 +92,15 @@ pub fn helm_failure(message: &str) -> String {
     let reason = reason.map_or(String::new(), |it| format!("{it} "));
     format!("{shown}: {reason}{WITHHELD}\nTo see all of it, add --reveal-secrets.\n")
 }
+
+/// For the command: why kustomize or another renderer failed. Either may have run Helm.
+pub fn renderer_failure(message: &str) -> String {
+    let places = ["execution error at ", "template: "];
+    match places.iter().filter_map(|it| message.find(it)).min() {
+        Some(start) => {
+            let (own, of_helm) = message.split_at(start);
+            program_message(own) + &helm_failure(of_helm)
+        }
+        None => program_message(message),
+    }
+}

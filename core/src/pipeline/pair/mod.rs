@@ -24,7 +24,7 @@ use crate::deployer::helm::ReleaseCache;
 use crate::deployer::{
     Application, Applications, DEFAULT_APPLICATION, DeployerConfig, DeployerSetup, Versions,
 };
-use crate::input::read::{Contents, Object, Problem, Refusal};
+use crate::input::read::{Contents, Object, Problem, Refusal, is_about_tool_files};
 use crate::model::value::Arena;
 use crate::model::{Identity, ObjectKey};
 use crate::report::{Code, Deployer, Diagnostic};
@@ -128,6 +128,8 @@ pub fn pair<'a>(
     let dry_runs = documents.dry_runs.into_replies();
     let mut namespaces = Namespaces::new(context);
     namespaces.learn_scopes(live.iter().chain(&dry_runs));
+    let revisions = documents.previous.iter().chain([&documents.desired]);
+    namespaces.learn_scopes_from_flux(revisions.flat_map(Contents::values));
 
     let mut given_state = GivenState::new(arena, context, documents.cluster_state);
     let mut pairing = Pairing {
@@ -178,7 +180,17 @@ pub fn pair<'a>(
     for (position, later) in pairing.duplicates {
         pairing.paired.resolve_duplicate(&setups, position, later);
     }
+    name_tool_files_once(&mut pairing.paired.diagnostics);
     (pairing.paired, setups)
+}
+
+/// Both revisions of a folder have the same kustomizations and charts, and one message says it all.
+fn name_tool_files_once(diagnostics: &mut Vec<Diagnostic>) {
+    let mut seen = HashSet::default();
+    diagnostics.retain(|diagnostic| match &diagnostic.help {
+        Some(help) if is_about_tool_files(help) => seen.insert(help.clone()),
+        _ => true,
+    });
 }
 
 /// An empty `previous` is often the output of a failed command. Accepting it would hide every

@@ -2,9 +2,11 @@
 
 use foldhash::HashMap;
 
+use crate::deployer::flux;
 use crate::input::read::Response;
 use crate::model::Identity;
 use crate::model::schema::Catalog;
+use crate::model::value::Value;
 use crate::pipeline::DiffContext;
 
 pub struct Namespaces<'a> {
@@ -33,6 +35,19 @@ impl<'a> Namespaces<'a> {
             let id = Identity::of_object(body.value);
             let namespaced = self.seen_namespaced.entry((id.group(), id.kind));
             *namespaced.or_default() |= !id.namespace.is_empty();
+        }
+    }
+
+    /// Flux fails on a namespaced object that has no namespace after the build. So where the server
+    /// shows no object of a kind, the output of `flux build` tells its scope.
+    pub fn learn_scopes_from_flux(&mut self, manifests: impl Iterator<Item = Value<'a>>) {
+        let mut built: HashMap<_, bool> = HashMap::default();
+        for manifest in manifests.filter(|it| flux::is_built(*it)) {
+            let id = Identity::of_object(manifest);
+            *built.entry((id.group(), id.kind)).or_default() |= !id.namespace.is_empty();
+        }
+        for (kind, is_namespaced) in built {
+            self.seen_namespaced.entry(kind).or_insert(is_namespaced);
         }
     }
 

@@ -42,7 +42,7 @@ impl<'a> Pairing<'a> {
         });
         let members = applications.members(manifests, previous);
 
-        let (mut all, mut histories) = (Vec::new(), Vec::new());
+        let (mut all, mut histories, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for (number, (members, extraneous)) in members.into_iter().zip(extraneous).enumerate() {
             let in_cluster = in_cluster.get(number);
             let is_new = in_cluster.is_some_and(|it| it.release_is_new);
@@ -58,6 +58,10 @@ impl<'a> Pairing<'a> {
                 release_cache,
             };
             let (config, namespace) = (applications.config(number), applications.namespace(number));
+            if let Some(kustomization) = &config.kustomization {
+                let manifests = members.manifests.iter().map(|it| it.value);
+                warnings.extend(kustomization.build_warnings(manifests));
+            }
             let (setup, history) = DeployerSetup::new(arena, config, namespace, evidence);
             histories.push(history);
             all.push(PairedApplication {
@@ -68,6 +72,7 @@ impl<'a> Pairing<'a> {
                 extraneous,
             });
         }
+        self.paired.diagnostics.extend(warnings);
         let mut left = Vec::new();
         for (number, (application, history)) in all.iter_mut().zip(histories).enumerate() {
             let first_departed = self.paired.departed.len();
