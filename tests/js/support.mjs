@@ -27,10 +27,15 @@ export function run(program, args, options = {}) {
   return done.stdout;
 }
 
+const scratchFolders = [];
+process.on("exit", () => {
+  for (const folder of scratchFolders) rmSync(folder, { recursive: true, force: true });
+});
+
 /** A folder outside the checkout, which is gone when the tests end. */
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "kubedelta-js-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  scratchFolders.push(folder);
   return folder;
 }
 

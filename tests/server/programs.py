@@ -80,6 +80,10 @@ def code_server_folder():
     return install("code-server", "code-server", ["code-server=4.114"]).parents[1]
 
 
+def neovim_program():
+    return install("nvim", "nvim", ["nvim=0.12"])
+
+
 def kubernetes_folder(release):
     """The folder with kube-apiserver and kubectl of a release such as "1.34".
 
