@@ -36,6 +36,26 @@ def headings(done):
     return re.findall(r"^ +((?:created|modified|pruned|replaced|refused|error) \S+ \S+)", done.stdout, re.MULTILINE)
 
 
+def test_the_readme_shows_what_the_command_prints(program):
+    (command,) = (block for block in blocks("README.md", "sh") if block.startswith("cargo run"))
+    done = run(command.replace("cargo run --quiet --", "kubedelta"), {"PATH": str(program.parent)})
+    assert [done.stdout] == blocks("README.md", "text"), done.stderr
+    assert "unreachable" in done.stdout
+
+
+@pytest.mark.usefixtures("shop")
+def test_the_two_commands_of_the_readme_catch_the_outage(program, cluster, repository):
+    main, pull_request = (ROOT / "examples" / "outage" / name for name in ("main.yaml", "pull-request.yaml"))
+    repository.create({"manifests/shop.yaml": main.read_text()})
+    repository.write({"manifests/shop.yaml": pull_request.read_text()})
+    cluster.kubectl("apply", "-f", main)
+    commands = blocks("README.md", "sh")[0].splitlines()
+    environments = repository.environment, cluster.environment(read_only=True)
+    for command, environment in zip(commands, environments, strict=True):
+        done = run(command, environment, program, cwd=repository.root)
+        assert (done.returncode, "Service shop/web  unreachable" in done.stdout) == (1, True), done.stdout + done.stderr
+
+
 def test_the_page_on_renderings_shows_what_the_command_prints(program):
     (command,) = blocks("docs/rendering.md", "sh")
     assert [run(command, {"PATH": str(program.parent)}).stdout] == blocks("docs/rendering.md", "text")
