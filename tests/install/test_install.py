@@ -60,7 +60,8 @@ def python_blocks(page):
 
 def test_the_wheel_is_typed_and_needs_nothing_else(python, workspace):
     script = f"""
-import kubedelta, pathlib
+import importlib.metadata, kubedelta, pathlib
+assert "import kubedelta" in importlib.metadata.metadata("kubedelta")["Description"]
 package = pathlib.Path(kubedelta.__file__).parent
 assert "venv" in package.parts and (package / "py.typed").exists() and (package / "_native.pyi").exists()
 print(kubedelta.diff(*map(pathlib.Path, {MANIFESTS})).summary())
