@@ -77,7 +77,6 @@ export class Workspace {
     const follower = file?.follower;
     if (!follower) return;
     follower.typed();
-    this.#draw(follower);
     // A new file is checked from the key that makes it a manifest.
     const isWaiting = follower.state.phase === "idle" && follower.target.kind === "manifest";
     if (isWaiting && follower.settings.onOpen !== "nothing" && isManifest(file.document)) void follower.read();

@@ -87,9 +87,18 @@ export class Follower {
 
   typed(): void {
     this.#endPause();
-    if (!this.#engine || this.target.kind !== "manifest") return;
+    if (this.target.kind !== "manifest") {
+      // Nothing is compared until the save. The marks are placed anew, which takes too long for each key in a large file.
+      this.#pause = setTimeout(() => {
+        this.#endPause();
+        this.host.changed(this);
+      }, TYPING_PAUSE_MS);
+      return;
+    }
     const { signal } = this.#current;
-    this.#pause = setTimeout(() => this.#diff(signal).catch((error) => this.#fail(error, signal)), TYPING_PAUSE_MS);
+    const diff = () => this.#diff(signal).catch((error) => this.#fail(error, signal));
+    if (this.#engine) this.#pause = setTimeout(diff, TYPING_PAUSE_MS);
+    this.host.changed(this);
   }
 
   /** Says that the reading no longer holds. The cluster is not read unasked, since it may now be another. */
