@@ -325,3 +325,71 @@ fn a_masked_key_is_not_named() {
         ["web dangling: (masked)"]
     );
 }
+
+#[test]
+fn a_hook_dangles_if_what_it_needs_is_created_after_it() {
+    let dangling_in = |events: &str, has_config: bool| {
+        let container =
+            json!({"name": "a", "image": "a", "envFrom": [{"configMapRef": {"name": "conf"}}]});
+        let pod = json!({"restartPolicy": "Never", "containers": [container]});
+        let hook = json!({"metadata": {"annotations": {"helm.sh/hook": events}}, "spec": {"template": {"spec": pod}}});
+        let desired = [
+            config_map("conf", json!({})),
+            object("batch/v1", "Job", "migrate", hook),
+        ];
+        let previous = &desired[..usize::from(has_config)];
+        with_code(
+            "dangling",
+            effects(&upgrade_with(
+                json!({"deployer": "helm3"}),
+                previous,
+                &desired,
+            )),
+        )
+    };
+    assert_eq!(
+        dangling_in("pre-install,pre-upgrade", false),
+        ["migrate dangling: needs ConfigMap conf, which is created only after this hook has run"]
+    );
+    assert_eq!(dangling_in("pre-install,pre-upgrade", true), NONE);
+    assert_eq!(dangling_in("post-install,post-upgrade", false), NONE);
+}
+
+#[test]
+fn a_class_a_gateway_or_a_scale_target_dangles_when_it_is_pruned() {
+    let web = workload(
+        "Deployment",
+        json!({}),
+        json!({"priorityClassName": "high"}),
+    );
+    let class = json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass",
+        "metadata": {"name": "high"}, "value": 1});
+    let of_gateway_api = |kind, name, spec| {
+        object(
+            "gateway.networking.k8s.io/v1",
+            kind,
+            name,
+            json!({"spec": spec}),
+        )
+    };
+    let route = of_gateway_api(
+        "HTTPRoute",
+        "route",
+        json!({"parentRefs": [{"name": "edge"}]}),
+    );
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+    let spec = json!({"spec": {"scaleTargetRef": target, "maxReplicas": 3}});
+    let autoscaler = object("autoscaling/v2", "HorizontalPodAutoscaler", "scaler", spec);
+    for (referrer, needed, expected) in [
+        (&web, &class, "web dangling: needs PriorityClass high"),
+        (
+            &route,
+            &of_gateway_api("Gateway", "edge", json!({})),
+            "route dangling: needs Gateway edge",
+        ),
+        (&autoscaler, &web, "scaler dangling: needs Deployment web"),
+    ] {
+        let both = [referrer.clone(), needed.clone()];
+        assert_eq!(dangling(&[], &both, &both[..1]), [expected]);
+    }
+}

@@ -210,3 +210,34 @@ fn pods_have_privileges_when_they_gain_what_the_baseline_forbids() {
     );
     assert_eq!(gained(&plain, &context(json!({"runAsUser": 0}))), NONE);
 }
+
+#[test]
+fn a_route_exposes_when_it_drops_a_condition() {
+    let route = |condition: Value| {
+        let rule = json!({"matches": [condition], "backendRefs": [{"name": "web"}]});
+        let spec = json!({"spec": {"parentRefs": [{"name": "edge"}], "rules": [rule]}});
+        [object(
+            "gateway.networking.k8s.io/v1",
+            "HTTPRoute",
+            "route",
+            spec,
+        )]
+    };
+    let wide = route(json!({"method": "GET"}));
+    let narrow = route(json!({"method": "GET", "headers": [{"name": "x-staff", "value": "1"}]}));
+    assert_eq!(upgrade(&narrow, &wide), ["route exposes: / to web"]);
+    assert_eq!(upgrade(&wide, &narrow), NONE);
+}
+
+#[test]
+fn a_second_privileged_container_is_a_gain() {
+    let with = |init: bool, app: bool| {
+        let context = |privileged| json!({"privileged": privileged});
+        let pod = json!({"initContainers": [{"name": "init", "image": "a", "securityContext": context(init)}],
+            "containers": [{"securityContext": context(app)}]});
+        [workload("Deployment", json!({}), pod)]
+    };
+    let gained = |new: [Value; 1]| with_code("privileges", upgrade(&with(true, false), &new));
+    assert_eq!(gained(with(true, true)), ["web privileges: privileged"]);
+    assert_eq!(gained(with(false, true)), NONE);
+}

@@ -245,3 +245,22 @@ fn rules_that_are_too_many_to_compare_close_both_gates() {
         "{found:?}"
     );
 }
+
+#[test]
+fn a_namespace_comes_and_goes_with_its_labels() {
+    let rules =
+        admits(json!({"from": [{"namespaceSelector": {"matchLabels": {"trusted": "yes"}}}]}));
+    let with = |trusted: &str, version: &str| {
+        let labels = json!({"trusted": trusted, "version": version});
+        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "lab", "labels": labels}});
+        [rules.clone(), namespace]
+    };
+    assert_eq!(
+        traffic(&[], &with("no", "1"), &with("yes", "1")),
+        [
+            "rules exposes: ingress from namespace lab, whose labels now match NetworkPolicy shop/rules"
+        ]
+    );
+    assert!(traffic(&[], &with("yes", "1"), &with("no", "1"))[0].starts_with("rules isolates: "));
+    assert_eq!(traffic(&[], &with("yes", "1"), &with("yes", "2")), NONE);
+}

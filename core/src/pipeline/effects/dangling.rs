@@ -11,8 +11,10 @@ use super::creators::{Creators, is_filled_in, is_in_every_cluster};
 use super::kind::Kind;
 use super::objects::{Action, DATA_FIELDS, Findings, Object, Objects};
 use super::references::{Need, Part, Reference, references};
+use crate::deployer::is_hook;
 use crate::model::value::Value;
-use crate::model::{Lookup, ObjectKey};
+use crate::model::workload::Workload;
+use crate::model::{Lookup, ObjectKey, Order};
 use crate::report::{Effect, EffectCode};
 
 pub fn check<'a>(objects: Objects<'_, 'a>, findings: &mut Findings<'a>) {
@@ -57,6 +59,7 @@ enum Verdict {
     Unknown,
     Deleted,
     NeverExisted,
+    ComesTooLate,
     LosesPart,
     NeverHadPart,
 }
@@ -101,6 +104,10 @@ impl<'a> DanglingCheck<'_, 'a> {
                         }
                         Verdict::Deleted => (name, true),
                         Verdict::NeverExisted => (format!("{name}, which does not exist"), false),
+                        Verdict::ComesTooLate => (
+                            format!("{name}, which is created only after this hook has run"),
+                            false,
+                        ),
                         Verdict::LosesPart => {
                             (format!("{part} of {name}, which this deploy removes"), true)
                         }
@@ -174,6 +181,16 @@ impl<'a> DanglingCheck<'_, 'a> {
                 Lookup::Absent | Lookup::Unknown => Verdict::Unknown,
             };
         };
+        // The deployer waits for a hook's pod, so it never gets as far as the target.
+        if reference.need == Need::ToStart
+            && matches!(referrer.kind, Kind::Workload(Workload::Job | Workload::Pod))
+            && referrer.pair.is_some_and(|it| is_hook(it.manifest.value))
+            && state.before(target) == Lookup::Absent
+            && state.order(target, referrer.id.key()) == Order::After
+            && !is_put_back(target)
+        {
+            return Verdict::ComesTooLate;
+        }
         if object.action == Action::Skips || has_part(object.after, reference.part) {
             return Verdict::Fine;
         }

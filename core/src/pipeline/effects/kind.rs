@@ -31,6 +31,7 @@ pub enum Kind {
     /// A configuration of admission webhooks.
     Webhooks,
     ApiService,
+    Autoscaler,
     Other,
 }
 
@@ -62,6 +63,7 @@ impl Kind {
                 "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration",
             ) => Self::Webhooks,
             ("apiregistration.k8s.io", "APIService") => Self::ApiService,
+            ("autoscaling", "HorizontalPodAutoscaler") => Self::Autoscaler,
             _ => Self::Other,
         }
     }

@@ -57,10 +57,11 @@ use crate::model::value::{Value, json};
 use crate::report::{Code, Effect, EffectCode, Resource, Status, Topic};
 
 /// The effects that one object has on another, or that quote values which do not change.
-const CHECKS: [Check; 4] = [
+const CHECKS: [Check; 5] = [
     dangling::check,
     traffic::endpoints::check,
     traffic::exposure::check,
+    traffic::namespaces::check,
     traffic::policies::check,
 ];
 

@@ -1,6 +1,6 @@
 //! `privileges`: a workload's pods gain what the baseline level of Pod Security forbids.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::kind::Kind;
 use super::node::Node;
@@ -10,7 +10,7 @@ use crate::model::value::Value;
 use crate::model::workload::Workload;
 use crate::report::{Effect, EffectCode};
 
-/// A privilege is the pod's, so one that only moves to another container or volume is not gained.
+/// A privilege is gained if more of the pod's containers have it, and not if it only moves.
 pub fn effects(transition: &Transition<'_>, version: &KubernetesVersion) -> Vec<Effect> {
     let Kind::Workload(workload) = transition.kind else {
         return Vec::new();
@@ -19,12 +19,19 @@ pub fn effects(transition: &Transition<'_>, version: &KubernetesVersion) -> Vec<
     let mut gained = privileges(baseline, workload, transition.next());
     if !gained.is_empty() {
         let old = privileges(baseline, workload, transition.old());
-        let mut had: HashSet<_> = old.into_iter().map(|(name, _)| name).collect();
-        // A pod on the host's network has all of the node's ports.
-        let has_all_ports =
-            had.contains("hostNetwork") || gained.iter().any(|it| it.0 == "hostNetwork");
-        gained.retain(|(name, _)| {
-            !(has_all_ports && name.starts_with("hostPort")) && had.insert(name.clone())
+        let mut had: HashMap<String, usize> = HashMap::default();
+        for (name, _) in old {
+            *had.entry(name).or_default() += 1;
+        }
+        let mut named = HashSet::default();
+        gained.retain(|(name, _)| match had.get_mut(name) {
+            // Any container may mount a volume, so a second one for the same path adds nothing.
+            Some(_) if name.starts_with("hostPath") => false,
+            Some(count @ 1..) => {
+                *count -= 1;
+                false
+            }
+            _ => named.insert(name.clone()),
         });
     }
     let effects = gained.into_iter();

@@ -5,9 +5,9 @@ use foldhash::HashSet;
 use super::kind::{Kind, RBAC};
 use super::node::Node;
 use super::workload::containers;
-use crate::model::ObjectKey;
 use crate::model::value::Value;
 use crate::model::workload::Workload;
+use crate::model::{Identity, ObjectKey};
 
 #[derive(Clone, Copy)]
 pub struct Reference<'a> {
@@ -91,7 +91,15 @@ pub fn references<'a>(kind: Kind, namespace: &'a str, object: Node<'a>) -> Vec<R
                 list.of_gateway_api("Secret", listener.each("tls.certificateRefs"));
             }
         }
+        Kind::Autoscaler => {
+            let target = object.at("spec.scaleTargetRef");
+            let key = Identity::of(target.value, target.value)
+                .or_namespace(namespace)
+                .key();
+            list.push(key, target.field("name"), Need::IfItExists);
+        }
         Kind::Route => {
+            list.of_parents(object.each("spec.parentRefs"));
             for rule in object.each("spec.rules") {
                 list.of_gateway_api("Service", rule.each("backendRefs"));
             }
@@ -312,6 +320,17 @@ impl<'a> References<'a> {
             }
         }
         self.of_pull_secrets(pod);
+        // Admission refuses a pod whose class never existed, which is `pods-refused`.
+        for (group, kind, field) in [
+            ("scheduling.k8s.io", "PriorityClass", "priorityClassName"),
+            ("node.k8s.io", "RuntimeClass", "runtimeClassName"),
+        ] {
+            let class = ObjectKey {
+                group,
+                ..ObjectKey::core(kind, "", "")
+            };
+            self.push(class, pod.field(field), Need::IfItExists);
+        }
         if self
             .add("ServiceAccount", pod, "serviceAccountName", Need::ToStart)
             .is_none()
@@ -365,6 +384,20 @@ impl<'a> References<'a> {
             if !port.value.is_zero() {
                 self.push_part(service, Part::Port(port.value), port);
             }
+        }
+    }
+
+    fn of_parents(&mut self, parents: Vec<Node<'a>>) {
+        for parent in parents
+            .into_iter()
+            .filter(|it| ["", "Gateway"].contains(&it.text("kind")))
+        {
+            let namespace = parent.value.field("namespace").as_str();
+            let gateway = ObjectKey {
+                group: "gateway.networking.k8s.io",
+                ..ObjectKey::core("Gateway", namespace.unwrap_or(self.namespace), "")
+            };
+            self.push(gateway, parent.field("name"), Need::IfItExists);
         }
     }
 

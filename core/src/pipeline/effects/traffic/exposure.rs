@@ -267,6 +267,8 @@ struct Mapping<'a> {
     path: &'a str,
     is_prefix: bool,
     backend: &'a str,
+    /// What else a route asks of a request: its method, headers and query. Null asks nothing.
+    conditions: [Value<'a>; 3],
 }
 
 impl<'a> Mapping<'a> {
@@ -276,11 +278,25 @@ impl<'a> Mapping<'a> {
             path: path.trim_end_matches('/'),
             is_prefix: path_type != "Exact",
             backend,
+            conditions: [Value::Null; 3],
         }
     }
 
     /// Whether one of `others` sent all these requests to the same backend.
     fn is_within(self, others: &HashSet<Mapping<'_>>) -> bool {
+        let mut looser = vec![self];
+        for dropped in 0..self.conditions.len() {
+            for mut mapping in looser.clone() {
+                let condition = mapping.conditions.get_mut(dropped);
+                if condition.is_some_and(|it| !std::mem::take(it).is_null()) {
+                    looser.push(mapping);
+                }
+            }
+        }
+        looser.into_iter().any(|it| it.has_its_path_within(others))
+    }
+
+    fn has_its_path_within(self, others: &HashSet<Mapping<'_>>) -> bool {
         let wildcard = self
             .host
             .split_once('.')
@@ -467,13 +483,26 @@ fn route_mappings(route: Value<'_>) -> Vec<Mapping<'_>> {
                 .at("path.value")
                 .as_str()
                 .unwrap_or(condition.at("method.service").text());
+            // A GRPCRoute's method is a map, whose service stands for the path.
+            let method = condition.field("method");
+            let method = if method.is_map() {
+                method.field("method")
+            } else {
+                method
+            };
+            let conditions = [
+                method,
+                condition.field("headers"),
+                condition.field("queryParams"),
+            ];
+            let conditions = conditions.map(|it| if it.is_zero() { Value::Null } else { it });
+            let path_type = condition.at("path.type").text();
             for backend in rule.field("backendRefs").items() {
-                all.push(Mapping::new(
-                    "",
-                    path,
-                    condition.at("path.type").text(),
-                    backend.field("name").text(),
-                ));
+                let mapping = Mapping::new("", path, path_type, backend.field("name").text());
+                all.push(Mapping {
+                    conditions,
+                    ..mapping
+                });
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::model::label_selector::{describe, includes, selects};
 use crate::model::value::{Arena, Value};
 use crate::pipeline::effects::objects::listed;
 
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 const LAST_PORT: u128 = 65535;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

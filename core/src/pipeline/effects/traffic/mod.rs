@@ -3,6 +3,7 @@
 pub mod endpoints;
 pub mod exposure;
 mod flows;
+pub mod namespaces;
 mod pod_sets;
 pub mod policies;
 mod spans;
