@@ -45,7 +45,7 @@ fn container(more: Value) -> Value {
 
 #[test]
 fn a_value_that_is_named_like_a_credential_is_masked_in_any_kind() {
-    let holders: [fn(&str) -> Value; 7] = [
+    let holders: [fn(&str) -> Value; 10] = [
         |it| {
             deployment(json!([container(
                 json!({"env": [{"name": "DB_PASSWORD", "value": it}]})
@@ -65,6 +65,12 @@ fn a_value_that_is_named_like_a_credential_is_masked_in_any_kind() {
         |it| gadget(json!({"values": {"auth": {"postgresPassword": it}}})),
         |it| gadget(json!({"helm": {"parameters": [{"name": "auth.password", "value": it}]}})),
         |it| config_map("c", json!({"SMTP_PASS": it})),
+        |it| gadget(json!({"command": ["/bin/redis-cli", "-a", it]})),
+        |it| gadget(json!({"patch": [{"op": "add", "path": "/auth/password", "value": it}]})),
+        |it| {
+            let name = json!({"name": "env[0].name", "value": "DB_PASSWORD"});
+            gadget(json!({"parameters": [name, {"name": "env[0].value", "value": it}]}))
+        },
     ];
     for holder in holders {
         assert_masked(json!({}), holder);
@@ -85,6 +91,12 @@ fn a_credential_inside_a_string_is_masked_and_the_rest_is_shown() {
         r#"{"user": "shop", "apiKey": "VALUE"}"#,
         "[db]\nuser = shop\npassword = VALUE\n",
         "export TOKEN='VALUE'\nrun --user shop",
+        "mysql -h db -u root -pVALUE < dump.sql",
+        "curl -s \\\n  -u 'shop:VALUE' http://search:9200",
+        "until redis-cli -a VALUE ping; do sleep 1; done",
+        "psql -c \"CREATE USER shop WITH PASSWORD 'VALUE'\"",
+        "- op: replace\n  path: /stringData/dsn\n  value: VALUE\n",
+        r#"[{"op": "add", "path": "/spec/auth/password", "value": "VALUE"}]"#,
         "<db><password>VALUE</password></db>",
         "key:\n-----BEGIN EC PRIVATE KEY-----\nVALUE\n-----END EC PRIVATE KEY-----\n",
     ] {
@@ -113,12 +125,25 @@ fn a_value_that_a_secret_of_the_diff_holds_is_masked_elsewhere() {
 }
 
 #[test]
+fn a_value_that_a_secret_holds_is_masked_where_a_url_escapes_it() {
+    assert_masked(json!({}), |it| {
+        json!([
+            {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "stringData": {"a": format!("p@/{it}")}},
+            config_map("c", json!({"query": format!("x=p%40%2F{it}")})),
+        ])
+    });
+}
+
+#[test]
 fn what_only_names_or_describes_a_credential_is_shown() {
     let holder = |n: u32| {
         gadget(json!({
             "existingSecret": format!("db-{n}"),
             "secretKeyRef": {"name": format!("db-{n}"), "key": format!("password-{n}")},
             "passwordKey": format!("admin-password-{n}"),
+            "secretKeys": {"adminPasswordKey": format!("admin-password-{n}")},
+            "script": format!("mkdir -p data{n}\nmysql -p shop{n}\ncurl -u shop:$TOKEN x | cp -a a{n} b"),
+            "patch": format!("- op: add\n  path: /spec/replicas\n  value: 100{n}\n"),
             "passwordFile": format!("/run/secrets/{n}"),
             "tokenTTL": format!("{n}h"),
             "usePassword": n == 1,

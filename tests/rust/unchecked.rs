@@ -277,3 +277,21 @@ fn a_gate_on_the_servers_answer_needs_a_dry_run() {
     let report = revisions(json!({"deployer": "helm4"}), &new, &settings());
     assert_eq!(gate(&report, "apply-conflict"), ["unchecked conflicts"]);
 }
+
+#[test]
+fn a_deleted_custom_resource_that_asks_for_storage_may_own_claims() {
+    let stays = config_map("c", json!({}));
+    let is_closed = |spec, state: &Value| {
+        let previous = json!([stays, gadget(spec)]);
+        let deploy = Deploy::new(&stays)
+            .with_previous(&previous)
+            .with_cluster_state(state);
+        let report = differ(json!({})).diff_deploy(&deploy);
+        !report.matching(&["loses-data".parse().unwrap()]).is_empty()
+    };
+    let database = json!({"storage": {"size": "1Gi"}});
+    let no_claims = json!({"apiVersion": "v1", "kind": "PersistentVolumeClaimList", "items": []});
+    assert!(is_closed(database.clone(), &Value::Null));
+    assert!(!is_closed(database, &no_claims));
+    assert!(!is_closed(json!({"interval": "30s"}), &Value::Null));
+}

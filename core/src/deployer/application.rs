@@ -6,6 +6,7 @@ use super::flux::Inventory;
 use super::tracking::label;
 use super::{DeployerConfig, Imported, Owner, argocd, helm};
 use crate::Error;
+use crate::input::read::Origin;
 use crate::model::Identity;
 use crate::model::budget::Budget;
 use crate::model::value::{Arena, Value, json};
@@ -20,6 +21,8 @@ pub struct Application {
     pub(super) names: Vec<(ParentKind, String, String)>,
     /// The folders of the repository that it deploys.
     pub(super) folders: Vec<String>,
+    /// The files among the manifests and the previous ones that have the application itself.
+    pub(super) declared_in: Vec<String>,
     /// The group, kind, namespace and name of each object in its status.
     pub(super) listed: Vec<[String; 4]>,
     /// The namespace of its manifests that name none.
@@ -177,6 +180,18 @@ impl Application {
         Some(document.with(arena, "apiVersion", api_version))
     }
 
+    /// Whether a manifest is a file in one of its folders, as it stands in the repository.
+    pub fn has_file(&self, origin: &Origin<'_>) -> bool {
+        let path = format!("/{}/", file_path(origin).unwrap_or_default());
+        origin.helm_template().is_none()
+            && (self.folders.iter()).any(|folder| path.contains(&format!("/{folder}/")))
+    }
+
+    /// Whether its folders may be relative to `root`. Its own file is in the same repository.
+    pub(super) fn may_have_root(&self, root: &str) -> bool {
+        self.declared_in.is_empty() || self.declared_in.iter().any(|it| it.starts_with(root))
+    }
+
     pub fn is_named(&self) -> bool {
         !self.names.is_empty()
     }
@@ -200,6 +215,11 @@ impl Application {
             dependencies.any(|(namespace, name)| *name == it.name && *namespace == it.namespace)
         })
     }
+}
+
+pub(super) fn file_path(origin: &Origin<'_>) -> Option<String> {
+    let path = origin.source_name()?.replace('\\', "/");
+    Some(path.trim_start_matches("./").into())
 }
 
 impl std::fmt::Display for Application {

@@ -7,7 +7,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::DeployerConfig;
-use super::application::{Parent, ParentKind};
+use super::application::{Parent, ParentKind, file_path};
 use super::tracking::label;
 use crate::input::read::{Contents, Document, Object, Origin};
 use crate::model::Identity;
@@ -22,10 +22,10 @@ pub fn applications_among<'a>(
     arena: &'a Arena,
     default: &DeployerConfig,
     in_config: &[DeployerConfig],
-    documents: &[Value<'a>],
+    documents: &[&Document<'a>],
     live: &[Value<'a>],
 ) -> Vec<DeployerConfig> {
-    let mut found = Vec::new();
+    let mut found: Vec<DeployerConfig> = Vec::new();
     let is_gitops = matches!(
         default.deployer,
         None | Some(Deployer::Flux | Deployer::ArgoCd)
@@ -60,18 +60,17 @@ pub fn applications_among<'a>(
     }
 
     let mut positions: HashMap<_, usize> = HashMap::default();
-    for &document in documents {
+    for Document { value, origin, .. } in documents {
+        let document = *value;
         let Some(parent) = own_name(document) else {
             continue;
         };
         if known.find(parent).is_some() {
-            let same = positions.get(&parent).and_then(|at| found.get_mut(*at));
-            if let Some(DeployerConfig {
-                kustomization: Some(kustomization),
-                ..
-            }) = same
-            {
-                kustomization.set_previous(document);
+            if let Some(same) = positions.get(&parent).and_then(|at| found.get_mut(*at)) {
+                same.application.declared_in.extend(file_path(origin));
+                if let Some(kustomization) = &mut same.kustomization {
+                    kustomization.set_previous(document);
+                }
             }
             continue;
         }
@@ -80,7 +79,7 @@ pub fn applications_among<'a>(
         let status = statuses.get(&parent).copied().unwrap_or_default();
         let document = document.with(arena, "status", status);
         let config = default.for_application(arena.budget(), parent.kind, document);
-        found.push(config.unwrap_or_else(|error| {
+        let mut config = config.unwrap_or_else(|error| {
             let mut config = default.for_parent(parent);
             config.application.notices.push(Diagnostic::new(
                 Code::UnsupportedSetting,
@@ -91,25 +90,28 @@ pub fn applications_among<'a>(
                 "Its objects are compared without them.",
             ));
             config
-        }));
+        });
+        config.application.declared_in.extend(file_path(origin));
+        found.push(config);
     }
 
-    // Manifests that all have the same labels are the default application's, whatever its name.
     let mut seen = HashSet::default();
     let mut labelled: Vec<_> = documents
         .iter()
-        .filter_map(|it| Parent::of(default, *it))
+        .filter_map(|it| Parent::of(default, it.value))
         .collect();
-    labelled.retain(|it| {
-        matches!(it.kind, ParentKind::Kustomization | ParentKind::HelmRelease) && seen.insert(*it)
-    });
-    if labelled.len() > 1 && default.deployer != Some(Deployer::ArgoCd) {
-        labelled.retain(|parent| known.find(*parent).is_none());
-        found.extend(
-            labelled
-                .into_iter()
-                .map(|parent| default.for_parent(parent)),
-        );
+    labelled.retain(|it| seen.insert(*it));
+    // Where no application is named, manifests that all have the same labels are the default one's.
+    let is_of_flux =
+        |it: &Parent<'_>| matches!(it.kind, ParentKind::Kustomization | ParentKind::HelmRelease);
+    let has_several = default.deployer != Some(Deployer::ArgoCd)
+        && labelled.iter().filter(|it| is_of_flux(it)).count() > 1;
+    let named = default.application.parents().next();
+    for parent in labelled {
+        let is_another = named.is_some_and(|it| it.kind == parent.kind && it.name != parent.name);
+        if (is_another || (has_several && is_of_flux(&parent))) && known.find(parent).is_none() {
+            found.push(default.for_parent(parent));
+        }
     }
     found
 }
@@ -261,26 +263,25 @@ impl<'a> Applications<'a> {
             .or_else(|| self.by_namespace(&id, origin))
     }
 
-    /// The application whose folder is the longest part of the file's path.
+    /// The application whose folder is the longest part of the file's path. The path does not show
+    /// where the repository starts, so it shows nothing if folders fit in two places.
     fn by_folder(&self, origin: &Origin<'_>) -> Option<usize> {
-        let path = origin
-            .source_name()
-            .filter(|_| !self.folders.is_empty())?
-            .replace('\\', "/");
-        let separators = || path.match_indices('/').map(|(at, _)| at);
-        let mut best: Option<(usize, &Vec<usize>)> = None;
-        for start in std::iter::once(0).chain(separators().map(|at| at + 1)) {
-            for end in separators().chain([path.len()]).filter(|end| *end > start) {
-                let numbers = path
-                    .get(start..end)
-                    .and_then(|folder| self.folders.get(folder));
-                if let Some(numbers) = numbers.filter(|_| best.is_none_or(|it| it.0 < end - start))
-                {
-                    best = Some((end - start, numbers));
-                }
-            }
+        if self.folders.is_empty() {
+            return None;
         }
-        the_only(best?.1.iter().copied())
+        let path = file_path(origin)?;
+        let separators = || path.match_indices('/').map(|(at, _)| at);
+        let mut found = Vec::new();
+        for start in std::iter::once(0).chain(separators().map(|at| at + 1)) {
+            let root = path.split_at(start).0;
+            let mut fitting = separators().chain([path.len()]).filter_map(|end| {
+                let mut numbers = self.folders.get(path.get(start..end)?)?.clone();
+                numbers.retain(|it| self.config(*it).application.may_have_root(root));
+                (!numbers.is_empty()).then_some(numbers)
+            });
+            found.extend(fitting.next_back().unwrap_or_default());
+        }
+        the_only(found.into_iter())
     }
 
     fn by_deployed_object(&self, id: &Identity<'a>) -> Option<usize> {

@@ -266,6 +266,16 @@ pub fn not_run<'a>(target: &DeployTarget<'a>) -> Plan<'a> {
     left_out(target, "is a hook that this deploy does not run")
 }
 
+/// The plan for a hook that runs only if the deploy fails, which nobody can foresee.
+pub fn run_on_failure<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
+    let mut plan = left_out(target, "is a hook that runs only if the sync fails");
+    let is_new = target.previous.is_none() && applier.setup.knows_history;
+    if is_new || target.previous.is_some_and(|it| it != target.desired) {
+        plan.unchecked.push(Topic::Hooks);
+    }
+    plan
+}
+
 fn left_out<'a>(target: &DeployTarget<'a>, predicate: &str) -> Plan<'a> {
     let note = Diagnostic::new(
         Code::HookSkipped,

@@ -169,7 +169,7 @@ impl Differ {
             ClusterReader::new(exchange, &self.settings, catalog, namespace, release_cache);
         let (default, in_config) = (&self.settings.deployer, &self.settings.applications);
         let manifests = [&desired].into_iter().chain(&previous);
-        let manifests = Vec::from_iter(manifests.flat_map(Contents::values));
+        let manifests = Vec::from_iter(manifests.flat_map(|it| &it.documents));
         let among_manifests = applications_among(arena, default, in_config, &manifests, &[]);
         let applications = Applications::new(default, namespace, in_config, &among_manifests);
         let round = &reader.read(applications, &desired, previous, given_state.is_none());

@@ -42,7 +42,7 @@ impl<'a> Documents<'a> {
     ) -> Vec<DeployerConfig> {
         let settings = context.settings;
         let manifests = [&self.desired].into_iter().chain(&self.previous);
-        let manifests = Vec::from_iter(manifests.flat_map(Contents::values));
+        let manifests = Vec::from_iter(manifests.flat_map(|it| &it.documents));
         applications_among(
             arena,
             &settings.deployer,

@@ -212,8 +212,8 @@ fn wording(topic: Topic) -> (&'static str, &'static str) {
              its own, allow the topic `children`.",
         ),
         Topic::Hooks => (
-            "there is no earlier run to compare with the hook",
-            "Give `previous`, and give no other manifest the hook's name.",
+            "the input does not show what comes of the hook",
+            "Give `previous`, and give no other manifest the hook's name. A changed SyncFail hook has to be read.",
         ),
         Topic::Encrypted => ("SOPS hides values of", "Give the output of sops --decrypt."),
         Topic::Rendering => (

@@ -21,10 +21,10 @@ pub(super) fn phrases(resource: &Resource) -> Vec<String> {
 }
 
 fn describe(change: &SourceChange) -> String {
-    // The start of a digest is enough to tell two apart.
-    let short = |value: &str| match value.starts_with("sha256:") {
-        true => phrases::abbreviate(value, 20),
-        false => phrases::cut(value, 100),
+    // Twelve digits of a digest are enough to tell two apart.
+    let short = |value: &str| match value.find("sha256:") {
+        Some(at) if at < 80 => phrases::abbreviate(value, at + 20),
+        _ => phrases::cut(value, 100),
     };
     let after = change.after.as_deref().map_or("unset".into(), short);
     let values = match &change.before {

@@ -78,7 +78,7 @@ fn in_words(topic: Topic) -> &'static str {
     match topic {
         Topic::Deletions => "deletions were not looked for",
         Topic::Removals => "removed fields may not show",
-        Topic::Admission => "a dry run is in doubt",
+        Topic::Admission => "admission was not fully checked",
         Topic::Children => "what an application deploys was not compared",
         Topic::Hooks => "a hook was not compared",
         Topic::Encrypted => "encrypted values were not compared",

@@ -112,7 +112,7 @@ fn no_changes_never_stands_alone_beside_a_caveat() {
             "ignored-but-applied",
             "an apply would still change what is ignored",
         ),
-        ("dry-run-unreadable", "a dry run is in doubt"),
+        ("dry-run-unreadable", "admission was not fully checked"),
         ("removals-unknown", "removed fields may not show"),
         ("deletions-unknown", "deletions were not looked for"),
     ] {

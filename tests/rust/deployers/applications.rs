@@ -322,3 +322,75 @@ fn a_session_notices_an_edit_of_an_applications_rules() {
         assert_eq!(outcomes(session.diff()), [outcome]);
     }
 }
+
+/// A diff of two checkouts, each given as its files.
+fn checkouts(new: &[(&str, Value)], old: &[(&str, Value)]) -> Report {
+    let [new, old] = [("new", new), ("old", old)].map(|(root, files)| {
+        let file = |(path, object): &(&str, Value)| json!({"source": format!("{root}/{path}"), "text": object.to_string()});
+        Value::from_iter(files.iter().map(file))
+    });
+    revisions(json!({}), &new, &old)
+}
+
+#[test]
+fn a_folder_counts_only_from_the_root_of_the_applications_repository() {
+    let outcome = |folder: &str| {
+        let parent = kustomization("crds", json!({"path": "./config", "prune": false}));
+        let [stays, goes] = ["c", "claim"].map(|it| format!("{folder}/{it}.json"));
+        let new = [
+            ("clusters/crds.json", parent),
+            (stays.as_str(), settings("c", "1")),
+        ];
+        let old = [&new[..], &[(goes.as_str(), claim("fast"))]].concat();
+        outcomes(&checkouts(&new, &old))
+    };
+    assert_eq!(outcome("config"), ["shop/c unchanged"]);
+    assert_eq!(
+        outcome("apps/config"),
+        ["shop/c unchanged", "shop/data pruned"]
+    );
+}
+
+#[test]
+fn the_files_of_a_checkout_do_not_show_a_chart_or_another_revision() {
+    let is_unchecked = |new: Value, old: Value| {
+        let [new, old] = [new, old].map(|spec| {
+            [
+                ("shop.json", application("shop", spec)),
+                ("extras/c.json", settings("c", "1")),
+            ]
+        });
+        let report = checkouts(&new, &old);
+        report
+            .unchecked
+            .iter()
+            .any(|it| it.topic == Topic::Children)
+    };
+    let folder = |revision| json!({"path": "extras", "targetRevision": revision});
+    let chart = |replicas| json!({"chart": "db", "helm": {"valuesObject": {"replicas": replicas}}});
+    assert!(is_unchecked(
+        json!({"source": folder("v2")}),
+        json!({"source": folder("v1")})
+    ));
+    assert!(is_unchecked(
+        json!({"sources": [chart(2), folder("HEAD")]}),
+        json!({"sources": [chart(1), folder("HEAD")]})
+    ));
+    assert!(!is_unchecked(
+        json!({"source": folder("HEAD"), "project": "b"}),
+        json!({"source": folder("HEAD"), "project": "a"})
+    ));
+}
+
+#[test]
+fn the_only_application_of_config_does_not_hide_a_change_that_names_another() {
+    let rules = json!({"ignoreDifferences": [{"kind": "ConfigMap", "jsonPointers": ["/data"]}]});
+    for (parent, expected) in [("a", "a/c unchanged"), ("b", "b/c modified")] {
+        let [new, old] = ["2", "1"].map(|value| {
+            let id = json!({"argocd.argoproj.io/tracking-id": format!("{parent}:/ConfigMap:{parent}/c")});
+            edited(&in_namespace(json!(parent), settings("c", value)), &[("/metadata/annotations", id)])
+        });
+        let options = json!({"config": application("a", rules.clone())});
+        assert_eq!(outcomes(&revisions(options, &new, &old)), [expected]);
+    }
+}

@@ -356,3 +356,30 @@ fn what_is_in_a_namespace_that_is_a_hook_goes_with_it() {
         ]
     );
 }
+
+#[test]
+fn a_changed_hook_for_a_failed_sync_closes_the_gates_of_its_effects() {
+    let on_failure = |account| {
+        let annotations = json!({"argocd.argoproj.io/hook": "SyncFail"});
+        edited(&binding(account), &[("/metadata/annotations", annotations)])
+    };
+    let closes = |new, old| {
+        let report = revisions(argocd(), &on_failure(new), &on_failure(old));
+        !report.matching(&["grants".parse().unwrap()]).is_empty()
+    };
+    assert!(closes("ci", "web"));
+    assert!(!closes("ci", "ci"));
+}
+
+#[test]
+fn a_job_that_each_sync_replaces_is_not_deleted() {
+    let job = |image| {
+        let annotations = json!({"argocd.argoproj.io/sync-options": "Force=true,Replace=true"});
+        let pod =
+            json!({"restartPolicy": "Never", "containers": [{"name": "app", "image": image}]});
+        json!({"apiVersion": "batch/v1", "kind": "Job", "spec": {"template": {"spec": pod}},
+            "metadata": {"name": "migrate", "namespace": "shop", "annotations": annotations}})
+    };
+    let report = revisions(argocd(), &job("app:2"), &job("app:1"));
+    assert_eq!(plan(&report), ["migrate replaced restarts image"]);
+}

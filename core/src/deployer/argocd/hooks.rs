@@ -98,6 +98,9 @@ pub fn role<'a>(setup: &DeployerSetup<'a>, versions: Versions<'a>) -> ManifestRo
 pub fn plan_hook<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Option<Plan<'a>> {
     let run = match role(applier.setup, target.versions()) {
         ManifestRole::Ordinary => return None,
+        ManifestRole::IdleHook if types(target.desired).contains(&"SyncFail") => {
+            return Some(hooks::run_on_failure(applier, target));
+        }
         ManifestRole::IdleHook => return Some(hooks::not_run(target)),
         ManifestRole::Hook(run) => run,
     };

@@ -3,8 +3,10 @@
 use foldhash::{HashMap, HashSet};
 
 use super::kind::Kind;
+use crate::deployer::Propagation;
 use crate::deployer::gitops::{GitOpsKind, sources};
 use crate::model::schema::{defined_kind, flag};
+use crate::model::value::Value;
 use crate::model::workload::Workload;
 use crate::model::{Identity, ObjectKey};
 use crate::pipeline::DiffInput;
@@ -176,6 +178,29 @@ fn spread_to_causes<T: Copy + Ord>(steps: &[Step<'_>], mut values: Vec<T>) -> Ve
         }
     }
     values
+}
+
+/// Whether a deleted custom resource asks for storage, and the input does not show its claims.
+pub fn may_own_unseen_claims<'a>(diff: DiffInput<'a>, step: &Step<'a>) -> bool {
+    let Identity { namespace, .. } = step.id;
+    step.propagation != Propagation::Orphan
+        && may_hide_data(diff, step)
+        && asks_for_storage(step.value.field("spec"))
+        && !diff
+            .state
+            .has_whole_list("", "PersistentVolumeClaim", namespace)
+}
+
+fn asks_for_storage(value: Value<'_>) -> bool {
+    let is_about_storage = |key: &str| {
+        let key = key.to_ascii_lowercase();
+        ["storage", "persisten", "volumeclaim"]
+            .iter()
+            .any(|it| key.contains(it))
+    };
+    let mut entries = value.entries().iter();
+    entries.any(|(key, child)| is_about_storage(key) || asks_for_storage(*child))
+        || value.items().iter().copied().any(asks_for_storage)
 }
 
 /// Whether an object may take data along that the input does not show.

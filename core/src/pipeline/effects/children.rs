@@ -12,7 +12,7 @@ use crate::model::{Identity, ObjectKey};
 use crate::pipeline::DiffInput;
 use crate::pipeline::mask::Masks;
 use crate::pipeline::unchecked::UncheckedTopics;
-use crate::report::{EffectCode, Resource, SourceChange, SourceUser, Topic};
+use crate::report::{EffectCode, Resource, SourceChange, SourceField, SourceUser, Topic};
 
 /// A new spec of a parent or a source, or new data that a parent may read.
 #[derive(Clone)]
@@ -21,6 +21,8 @@ pub struct SourceFacts {
     pub spec: Option<String>,
     changes: Vec<SourceChange>,
     is_creation: bool,
+    /// Files of the checkout cannot show what it deploys: a chart, or another revision.
+    needs_rendering: bool,
 }
 
 impl SourceFacts {
@@ -33,6 +35,7 @@ impl SourceFacts {
             spec: None,
             changes: Vec::new(),
             is_creation: transition.is_creation(),
+            needs_rendering: false,
         };
         if transition.kind == Kind::Config {
             return (differs("data") || differs("binaryData")).then_some(facts);
@@ -43,6 +46,10 @@ impl SourceFacts {
         }
         facts.spec = Some(after.field("spec").to_text());
         facts.changes = sources::changes(&id, masks.alone(before), masks.alone(after));
+        let is_other_revision = facts.changes.iter().any(|it| it.field != SourceField::Path);
+        let mut parts = after.at("spec.sources").items().iter();
+        facts.needs_rendering =
+            (is_other_revision && !facts.is_creation) || parts.any(|it| it.get("chart").is_some());
         Some(facts)
     }
 }
@@ -70,6 +77,7 @@ impl<'a> ChangedSources<'a> {
         let mut affected = Vec::new();
         let mut created = HashSet::default();
         let mut with_new_variables = HashSet::default();
+        let mut to_render = HashSet::default();
         for (entry, facts) in self.0 {
             let id = entry.pair.manifest.id;
             let parents = users.of(id.key());
@@ -86,6 +94,9 @@ impl<'a> ChangedSources<'a> {
             if facts.spec.is_none() {
                 let kustomizations = parents.iter().filter(|it| it.kind == "Kustomization");
                 with_new_variables.extend(kustomizations.map(Identity::key));
+            }
+            if facts.needs_rendering {
+                to_render.extend(parents.iter().chain([&id]).map(Identity::key));
             }
             affected.extend(parents);
             if facts.is_creation && !entry.pair.manifest.value.at("spec.force").is_true() {
@@ -106,7 +117,13 @@ impl<'a> ChangedSources<'a> {
         });
         let (rendered, mut seen) = (rendered_parents(diff), HashSet::default());
         for id in affected.iter().filter(|id| seen.insert(id.key())) {
-            if !Parent::names_of(id).iter().any(|it| rendered.contains(it)) {
+            let needs_rendering = to_render.contains(&id.key());
+            let is_shown = |it| {
+                rendered
+                    .get(it)
+                    .is_some_and(|by_tool| *by_tool || !needs_rendering)
+            };
+            if !Parent::names_of(id).iter().any(is_shown) {
                 let is_new = created.contains(&id.key());
                 unchecked.add_hiding(
                     Topic::Children,
@@ -133,12 +150,18 @@ fn as_user(id: &Identity<'_>) -> SourceUser {
     }
 }
 
-/// The parents that have children among the manifests.
-fn rendered_parents<'a>(diff: DiffInput<'a>) -> HashSet<Parent<'a>> {
-    let mut rendered = HashSet::default();
+/// The parents that have children among the manifests, and whether a tool has rendered any of them.
+fn rendered_parents<'a>(diff: DiffInput<'a>) -> HashMap<Parent<'a>, bool> {
+    let mut rendered: HashMap<_, bool> = HashMap::default();
     for pair in &diff.paired.pairs {
-        let names = Parent::of_manifest(diff.setups.of(pair), pair.manifest.value);
-        rendered.extend(names.into_iter().filter(|it| !it.is(&pair.manifest.id)));
+        let (setup, manifest) = (diff.setups.of(pair), &pair.manifest);
+        let by_tool = Parent::tracking(setup.config, manifest.value).is_some()
+            || !setup.config.application.has_file(&manifest.origin);
+        for name in Parent::of_manifest(setup, manifest.value) {
+            if !name.is(&manifest.id) {
+                *rendered.entry(name).or_default() |= by_tool;
+            }
+        }
     }
     rendered
 }

@@ -114,3 +114,11 @@ pub fn add_effects(hook: ReportedHook, transition: &Transition<'_>, effects: &mu
         effects.push(Effect::new(EffectCode::RunsHook, hook.run.when));
     }
 }
+
+/// Whether a Job asks to be replaced at each sync, as one does in place of a hook.
+pub fn is_rerun_by_argocd(transition: &Transition<'_>) -> bool {
+    let annotations = transition.after.at("metadata.annotations");
+    let options = annotations.field("argocd.argoproj.io/sync-options").text();
+    (transition.id.group(), transition.id.kind) == ("batch", "Job")
+        && options.contains("Replace=true")
+}

@@ -54,7 +54,7 @@ use crate::deployer::{Moment, Propagation};
 use crate::input::read::Object;
 use crate::model::schema::node;
 use crate::model::value::{Value, json};
-use crate::report::{Code, Effect, EffectCode, Resource, Status, Topic};
+use crate::report::{Code, Deployer, Effect, EffectCode, Resource, Status, Topic};
 
 /// The effects that one object has on another, or that quote values which do not change.
 const CHECKS: [Check; 5] = [
@@ -171,6 +171,9 @@ pub fn observe<'a>(
         observed.storage = StorageFacts::of(&transition);
         observed.source = SourceFacts::of(&transition, masks).map(Box::new);
         observed.renames = RenameFacts::of(&transition, server.state);
+    }
+    if input.applier.deployer == Some(Deployer::ArgoCd) && hooks::is_rerun_by_argocd(&transition) {
+        observed.effects.retain(|it| it.code != EffectCode::Deletes);
     }
     if let Some(old) = input.pair.pruned_first_by.filter(|_| !is_replaced) {
         let message =
@@ -311,6 +314,9 @@ impl<'a> Effects<'a> {
             positions.insert(pruned.id.key(), position);
             if let Some(step) = cascade.deletion_of(pruned.id.key()) {
                 self.observe_pruned(position, pruned, step);
+                if cascade::may_own_unseen_claims(diff, step) {
+                    unchecked.add_hiding(Topic::State, &step.id, &[EffectCode::LosesData]);
+                }
             }
         }
         let containers = Containers::new(cascade);

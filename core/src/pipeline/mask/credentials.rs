@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
+use super::commands::takes_password;
 use super::encoded::any_decoded;
 use super::hider::Hider;
 use super::known::KnownValues;
@@ -155,15 +156,9 @@ impl<'a> CredentialWalk<'_, 'a> {
             }
         }
         Value::List(items).map_items(arena, |position, item| {
-            // In `args`, a flag's value may be the next item.
-            let before = position.checked_sub(1).and_then(|at| items.get(at));
-            let flag = before
-                .map(|it| it.text())
-                .filter(|it| it.starts_with('-') && !it.contains('='));
-            let flag = flag.filter(|_| !item.text().starts_with("--"));
             let child = Node {
                 ty: node.ty.item(),
-                hint: flag.map_or(node.hint, Hint::of),
+                hint: hint_of_item(items, position).unwrap_or(node.hint),
                 ..node
             };
             Some(self.node(child, item, others.get(position).copied().flatten()))
@@ -288,7 +283,8 @@ fn hint_of(parent: Node<'_>, map: Value<'_>, key: &str) -> Hint {
     match key {
         "value" => {
             let name = map.get("name").or(map.get("key")).map_or("", Value::text);
-            Hint::of(name).max(parent.hint)
+            let of_patch = Hint::of_pointer(map.field("path").text());
+            Hint::of(name).max(of_patch).max(parent.hint)
         }
         "key" if FIELDS_OF_A_REFERENCE.iter().any(has) => Hint::None,
         "secretKey" if FIELDS_OF_A_REFERENCE.iter().any(has) && !has(&"accessKey") => {
@@ -297,8 +293,29 @@ fn hint_of(parent: Node<'_>, map: Value<'_>, key: &str) -> Hint {
         // `encryption: {key: …}` says as much as `encryptionKey`.
         "key" | "secret" if parent.hint == Hint::None => Hint::of(&format!("{}.{key}", parent.key)),
         _ if is_name(key) || key == "type" => Hint::None,
+        // As in `secretKeys: {adminPasswordKey: …}`, which says where a Secret has the password.
+        _ if key.ends_with("PasswordKey") => Hint::Ambiguous,
         // The keys of `passwords` are users. Those of `password` are its settings.
         _ if parent.key.ends_with('s') => Hint::of(key).max(parent.hint),
         _ => Hint::of(key),
     }
+}
+
+/// What the item before it says of an item of a list.
+fn hint_of_item(items: &[Value<'_>], position: usize) -> Option<Hint> {
+    let (before, item) = (*items.get(position.checked_sub(1)?)?, *items.get(position)?);
+    // Helm's parameters give a variable as `env[0].name` and then `env[0].value`.
+    if let Some(variable) = item.field("name").text().strip_suffix(".value") {
+        let is_its_name = before.field("name").text().strip_suffix(".name") == Some(variable);
+        return is_its_name.then(|| Hint::of(before.field("value").text()));
+    }
+    // In `args`, a flag's value may be the next item.
+    let flag = before.text();
+    if !flag.starts_with('-') || flag.contains('=') || item.text().starts_with("--") {
+        return None;
+    }
+    Some(match takes_password(items.first()?.text(), flag) {
+        true => Hint::Credential,
+        false => Hint::of(flag),
+    })
 }

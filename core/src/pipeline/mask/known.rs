@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::names::{Hint, is_harmless, is_random_word, looks_random};
 use super::text::credentials_in;
@@ -24,6 +25,12 @@ pub struct KnownValues {
 
 /// A plain word under one of these keys of a Secret is likely in many other fields by chance.
 const KEYS_OF_PLAIN_WORDS: [&str; 6] = ["user", "name", "host", "database", "db", "namespace"];
+
+const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
 impl KnownValues {
     /// Adds the values of `real` that `masked` hides.
@@ -86,6 +93,10 @@ impl KnownValues {
             && (is_named || may_be_escaped || text.len() >= 20 || looks_random(text));
         self.distinctive.add_if(is_distinctive, text);
         self.common.add_if(!is_distinctive, text);
+        if is_distinctive && may_be_escaped && !text.contains('\n') {
+            let in_url = utf8_percent_encode(text, ESCAPED_IN_URLS).to_string();
+            self.distinctive.add_if(true, &in_url);
+        }
         if is_distinctive || !(is_plain || is_harmless(text)) {
             self.whole.insert(text.to_owned());
         }

@@ -8,6 +8,7 @@ mod names;
 mod text;
 
 // Masks in objects.
+mod commands;
 mod credentials;
 mod hider;
 mod masks;

@@ -119,6 +119,18 @@ impl Hint {
         }
     }
 
+    /// What the `path` of a JSON patch says of its `value`. It does not show the target's kind, nor
+    /// the name of a variable.
+    pub fn of_pointer(pointer: &str) -> Self {
+        if pointer.starts_with("/stringData/") {
+            Self::Credential
+        } else if pointer.starts_with("/data/") || pointer.ends_with("/value") {
+            Self::of(pointer).max(Self::Ambiguous)
+        } else {
+            Self::of(pointer)
+        }
+    }
+
     /// Whether a value under a name with this hint is a credential.
     pub fn is_credential(self, value: &str) -> bool {
         match self {

@@ -3,18 +3,23 @@
 
 use std::ops::Range;
 
+use super::commands::command_passwords;
 use super::names::{Hint, is_harmless, looks_random, may_name_a_credential};
 
 const QUOTES: [char; 2] = ['"', '\''];
 
 /// Where a text has private keys, passwords in URLs, and values that are named like a credential.
 pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
-    let mut found = Vec::new();
+    let mut found = command_passwords(text);
     if text.contains('@') {
         found.extend(url_passwords(text));
     }
     // Both kinds of private key say that they are a key.
-    if may_name_a_credential(text) || text.contains("Bearer") || text.contains("Basic") {
+    if may_name_a_credential(text)
+        || ["Bearer", "Basic", "value"]
+            .iter()
+            .any(|it| text.contains(it))
+    {
         found.extend(private_keys(text));
         found.extend(named_values(text));
     }
@@ -133,7 +138,7 @@ fn start_of_password(login: &str) -> Option<usize> {
 fn named_values(text: &str) -> Vec<Range<usize>> {
     let is_in_name = |it: char| it.is_ascii_alphanumeric() || matches!(it, '_' | '-' | '.');
     let mut found = Vec::new();
-    // What the last `name: …` or the last key without a value said of the next `value: …`.
+    // What the last `name: …`, `path: …` or the last key without a value said of the next `value: …`.
     let mut pending = Hint::None;
     let mut end = 0;
     while end < text.len() {
@@ -143,6 +148,14 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
         let hint = match name {
             "value" => std::mem::replace(&mut pending, Hint::None),
             "name" => Hint::Credential,
+            "path" => {
+                let rest = from(text, end).trim_start_matches(['\\', '"', '\'', ':', ' ']);
+                let is_past = |it: char| it.is_whitespace() || "\\\"',".contains(it);
+                let pointer = rest.split(is_past).next().unwrap_or("");
+                pending = Hint::of_pointer(pointer);
+                end = text.len() - rest.len() + pointer.len();
+                continue;
+            }
             "Bearer" | "Basic" => Hint::Ambiguous,
             _ => Hint::of(name),
         };
