@@ -16,7 +16,14 @@ export interface Report {
   changed: boolean;
   /** The release of Kubernetes that the predictions are for, such as `1.34`. */
   kubernetesVersion?: string;
+  /** It was made with the option `revealSecrets`, so nothing in it is masked. It is absent otherwise. */
+  secretsRevealed?: boolean;
   resources: Resource[];
+  /**
+   * The manifests that have no resource, and so no `toApply`, such as an excluded one or a hook that is not compared. Each
+   * reads like `Job shop/migrate`. Needs the option `objects`.
+   */
+  leftOut?: string[];
   /** Findings that belong to no single resource. */
   diagnostics: Diagnostic[];
   /** What the diff could not check. Only an older saved report lacks it, unless `fromJson` opened it. */

@@ -274,6 +274,16 @@ class Report:
         return self._native.kubernetes_version
 
     @property
+    def secrets_revealed(self) -> bool:
+        """It was made with `reveal_secrets`, so nothing in it is masked."""
+        return self._native.secrets_revealed
+
+    @property
+    def left_out(self) -> list[str]:
+        """The manifests that have no resource, such as an excluded one: "Job shop/migrate". Needs `objects`."""
+        return self._native.left_out
+
+    @property
     def resources(self) -> list[Resource]:
         return self._converted().resources
 

@@ -154,6 +154,16 @@ impl Report {
     }
 
     #[getter]
+    fn secrets_revealed(&self) -> bool {
+        self.0.secrets_revealed
+    }
+
+    #[getter]
+    fn left_out(&self) -> Vec<String> {
+        self.0.left_out.clone()
+    }
+
+    #[getter]
     fn unchecked<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize(py, &self.0.unchecked)?)
     }

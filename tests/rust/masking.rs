@@ -430,3 +430,17 @@ fn a_value_is_scrubbed_as_go_escapes_or_shortens_it() {
         assert_has(&said, &["too weak: ("]);
     }
 }
+
+#[test]
+fn a_saved_report_says_that_its_secrets_are_revealed() {
+    let desired = secret(json!({"password": "x"}));
+    for is_revealed in [false, true] {
+        let report = diff(
+            json!({"revealSecrets": is_revealed}),
+            &desired,
+            &applied(&desired),
+        );
+        let saved = kubedelta::Report::from_json(&report.to_json().unwrap()).unwrap();
+        assert_eq!(saved.secrets_revealed, is_revealed);
+    }
+}

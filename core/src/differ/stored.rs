@@ -52,6 +52,7 @@ pub fn diff_stored(
     }
     Ok(Report {
         unchecked,
+        secrets_revealed: report.secrets_revealed,
         ..Report::new(report.resources, report.diagnostics)
     })
 }

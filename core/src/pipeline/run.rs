@@ -16,6 +16,7 @@ use super::result_cache::ResultCache;
 use super::stages::ResourceResult;
 use super::unchecked::UncheckedTopics;
 use super::{DiffContext, DiffInput, Documents, cluster_state, inside_string, prune, schedule};
+use crate::model::ObjectKey;
 use crate::model::value::Arena;
 use crate::report::{Code, Deployer, Diagnostic, Report, Resource};
 use crate::rules::RuleSet;
@@ -76,6 +77,7 @@ pub fn diff<'a>(
         ignore_rules,
         mask_rules: RuleTally::new(settings.masks().unwrap_or(&no_rules)),
         resources: Vec::with_capacity(paired.pairs.len() + pruning.objects.len()),
+        unreported: Vec::new(),
         diagnostics,
         unevaluated_rules: 0,
         unchecked: UncheckedTopics::default(),
@@ -110,6 +112,8 @@ struct ReportBuilder<'r> {
     ignore_rules: RuleTally<'r>,
     mask_rules: RuleTally<'r>,
     resources: Vec<Resource>,
+    /// The names of the manifests whose stages gave no resource.
+    unreported: Vec<String>,
     diagnostics: Vec<Diagnostic>,
     unevaluated_rules: usize,
     unchecked: UncheckedTopics,
@@ -134,6 +138,8 @@ impl ReportBuilder<'_> {
         if let Some(resource) = result.resource {
             effects.add_observed(pair, self.resources.len(), findings.observation);
             self.resources.push(resource);
+        } else {
+            self.unreported.push(pair.manifest.id.to_string());
         }
     }
 
@@ -200,6 +206,23 @@ impl ReportBuilder<'_> {
         report.unchecked = unchecked;
         diff.paired.given_state.note_unread(&mut report, allowed);
         report.kubernetes_version = Some(context.kube_version.name());
+        report.secrets_revealed = context.settings.masks().is_none();
+        if context.settings.options.objects == Some(true) {
+            let mut names = self.unreported;
+            let shadowed = diff.paired.shadowed_hooks.iter();
+            names.extend(shadowed.map(|hook| hook.id.to_string()));
+            names.extend(diff.paired.left_out.iter().map(name_of));
+            names.sort();
+            report.left_out = names;
+        }
         report
+    }
+}
+
+/// For example, `Service shop/web`.
+fn name_of(key: &ObjectKey<'_>) -> String {
+    match key.namespace {
+        "" => format!("{} {}", key.kind, key.name),
+        namespace => format!("{} {namespace}/{}", key.kind, key.name),
     }
 }

@@ -46,7 +46,14 @@ pub struct Report {
     /// The release of Kubernetes that the predictions are for, such as `1.34`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kubernetes_version: Option<String>,
+    /// It was made with the option `revealSecrets`, so nothing in it is masked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub secrets_revealed: bool,
     pub resources: Vec<Resource>,
+    /// The manifests that have no resource, and so no `toApply`, such as an excluded one or a hook
+    /// that is not compared. Each reads like `Job shop/migrate`. Needs the option `objects`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     /// Findings that belong to no single resource.
     pub diagnostics: Vec<Diagnostic>,
     /// What the diff could not check. Whatever is not listed here was checked.
@@ -66,7 +73,9 @@ impl Report {
             ok,
             changed,
             kubernetes_version: None,
+            secrets_revealed: false,
             resources,
+            left_out: Vec::new(),
             diagnostics,
             unchecked: Vec::new(),
         }

@@ -11,7 +11,11 @@ pub(super) struct SavedReport {
     ok: bool,
     changed: bool,
     kubernetes_version: Option<String>,
+    #[serde(default)]
+    secrets_revealed: bool,
     resources: Vec<Resource>,
+    #[serde(default)]
+    left_out: Vec<String>,
     diagnostics: Vec<Diagnostic>,
     unchecked: Option<Vec<Unchecked>>,
 }
@@ -35,7 +39,9 @@ impl From<SavedReport> for Report {
             ok: saved.ok,
             changed: saved.changed,
             kubernetes_version: saved.kubernetes_version,
+            secrets_revealed: saved.secrets_revealed,
             resources: saved.resources,
+            left_out: saved.left_out,
             diagnostics: saved.diagnostics,
             unchecked,
         }
