@@ -3,9 +3,10 @@
 // package.json runs this as `prepack`, for `npm pack`, and as `preprepare`, for the `npm install` that npm runs in a
 // clone when it installs from git. `prepare` would serve both, but npm counts it as an install script of the tarball.
 
-import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { deflateRawSync } from "node:zlib";
 import { root, run, runTool } from "./run.mjs";
 import { buildModules } from "./wasm.mjs";
 
@@ -48,24 +49,34 @@ function buildBrowserEntries(small) {
 
 function buildNodeEntries(fast) {
   copyFileSync(fast.module, join(dist, "kubedelta-node.wasm"));
-  bundle("node", fast, "node.cjs", { format: "cjs", platform: "node" });
+  bundle("node", fast, "node-api.cjs", { format: "cjs", platform: "node" });
+
+  // A bundler that picks one of Node's entries leaves the module's file behind. So each entry notices that it runs in
+  // a bundle, and then takes the script that has a module inside it.
+  const inline = 'require("./kubedelta.js")';
+  // Bun's bundler would put a constant in place of `module.filename`.
+  const selector = `module.exports = "filename" in module ? require("./node-api.cjs") : ${inline};`;
+  writeFileSync(join(dist, "node.cjs"), `${selector}\n`);
 
   // In Node, import and require share one instance and one error class. Importing the CommonJS file would do
   // that too, but Node would first scan it for exports, which costs more than the first diff.
-  const names = Object.keys(require(join(dist, "node.cjs"))).join(", ");
-  const wrapper = `export const { ${names} } = createRequire(import.meta.url)("./node.cjs");`;
-  writeFileSync(join(dist, "node.mjs"), `import { createRequire } from "node:module";\n${wrapper}\n`);
+  const names = Object.keys(require(join(dist, "node-api.cjs"))).join(", ");
+  const lines = [
+    'import { createRequire } from "node:module";',
+    `const requireApi = () => { try { return createRequire(import.meta.url)("./node-api.cjs"); } catch { return ${inline}; } };`,
+    `export const { ${names} } = requireApi();`,
+  ];
+  writeFileSync(join(dist, "node.mjs"), `${lines.join("\n")}\n`);
 }
 
-/** The element leaves the WebAssembly module to the main entry, which each kind of script finds in its own way. */
-function buildElement(small) {
+function buildElement(element) {
+  // Gzip finds few of a module's repeats once it is base64, so the module is deflated first.
+  writeFileSync(`${element.module}.deflate`, deflateRawSync(readFileSync(element.module), { level: 9 }));
   // lit-html's build for Node is the one that can be imported with no DOM. It works in browsers too.
-  const options = { platform: "neutral", conditions: ["node"], loader: { ".css": "text" } };
-  const using = (main) => ({ ...options, alias: { "kubedelta-main": main }, external: ["kubedelta", "./index.mjs"] });
-  bundle("element", small, "element.cjs", { ...using("kubedelta"), format: "cjs" });
-  bundle("element", small, "element.js", { ...using("./npm/src/entries/global.cjs"), format: "iife" });
-  // A page with no bundler and no import map can follow only a relative path.
-  bundle("element", small, "element.mjs", { ...using("./index.mjs"), format: "esm" });
+  const options = { platform: "neutral", conditions: ["node"], loader: { ".css": "text", ".deflate": "binary" } };
+  bundle("element", element, "element.cjs", { ...options, format: "cjs" });
+  bundle("element", element, "element.js", { ...options, format: "iife" });
+  bundle("element", element, "element.mjs", { ...options, format: "esm" });
 }
 
 async function buildTypes() {
@@ -76,10 +87,10 @@ async function buildTypes() {
 }
 
 await installTools();
-const { fast, small } = await buildModules();
+const { fast, small, element } = await buildModules();
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 buildBrowserEntries(small);
 buildNodeEntries(fast);
-buildElement(small);
+buildElement(element);
 await buildTypes();

@@ -1,4 +1,4 @@
-// Compiles the crate in wasm/ to a finished WebAssembly module, with the JavaScript glue that belongs to it.
+// Compiles the crate in wasm/ to finished WebAssembly modules, each with the JavaScript glue that belongs to it.
 
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -7,30 +7,37 @@ import { join, resolve } from "node:path";
 import { ask, root, run, runTool } from "./run.mjs";
 import { rustEnvironment, TARGET } from "./toolchain.mjs";
 
-// Each build has a Cargo profile, and is left in `npm/generated/NAME`.
+// Each build has a Cargo profile, and gives one or two modules. Each module is left in `npm/generated/NAME`.
+
+/** What the compiler writes for each target of the crate. */
+const ENGINE = { flag: "--lib", file: "kubedelta_wasm.wasm" };
+const ELEMENT = { flag: "--example=element", file: join("examples", "element.wasm") };
 
 /** wasm-opt gains it no speed, and joins functions into larger ones that V8 takes longer to compile. */
-const FAST = { name: "fast", profile: "wasm-fast" };
+const FOR_NODE = { profile: "wasm-fast", targets: { fast: ENGINE } };
 /** Gzip finds repeats only close together, so copies of one generic function stay whole and stand side by side. */
 const FOR_GZIP = ["--one-caller-inline-max-function-size=10", "-Oz", "--reorder-functions-by-name"];
-const SMALL = { name: "small", profile: "wasm-small", wasmOpt: ["--low-memory-unused", ...FOR_GZIP] };
-/** It stands in for both others. It takes the place of the small one, from which tsc reads the glue's types. */
-const UNOPTIMISED = { name: "small", profile: "dev" };
+const FOR_BROWSERS = {
+  profile: "wasm-small",
+  targets: { small: ENGINE, element: ELEMENT },
+  wasmOpt: ["--low-memory-unused", ...FOR_GZIP],
+};
+/** It stands in for both others. It takes the place of the one for browsers, from which tsc reads the glue's types. */
+const UNOPTIMISED = { profile: "dev", targets: FOR_BROWSERS.targets };
 
 /** Besides the compiler's output, these decide what a finished module is. */
 const RECIPES = ["npm/scripts/wasm.mjs", "tools/bindgen/bindgen.rs", "package-lock.json"];
 
-/** The paths of the `module` and the `glue` of the build for Node (`fast`) and of the one for browsers (`small`). */
+/** The paths of the `module` and the `glue` for Node (`fast`), for browsers (`small`) and for the `element`. */
 export async function buildModules() {
   const env = await rustEnvironment();
   if (process.env.KUBEDELTA_PROFILE === "dev") {
-    const unoptimised = await buildModule(UNOPTIMISED, env);
-    return { fast: unoptimised, small: unoptimised };
+    const modules = await build(UNOPTIMISED, env);
+    return { ...modules, fast: modules.small };
   }
   // Link-time optimisation and wasm-opt keep only one core busy, so the two builds run side by side.
-  const builds = [{ ...FAST, rustFlags: flagsForSpeed(env) }, SMALL];
-  const [fast, small] = await Promise.all(builds.map((build) => buildModule(build, env)));
-  return { fast, small };
+  const builds = [{ ...FOR_NODE, rustFlags: flagsForSpeed(env) }, FOR_BROWSERS];
+  return Object.assign({}, ...(await Promise.all(builds.map((each) => build(each, env)))));
 }
 
 /** V8 leaves the module for each `memory.copy`, so small copies are written out, where LLVM is new enough to be told. */
@@ -42,8 +49,16 @@ function flagsForSpeed(env) {
   return flags;
 }
 
-async function buildModule({ name, profile, rustFlags = [], wasmOpt }, env) {
-  const compiled = await compile(profile, rustFlags, env);
+async function build({ profile, targets, rustFlags = [], wasmOpt }, env) {
+  const compiledFolder = await compile(profile, Object.values(targets), rustFlags, env);
+  const modules = {};
+  for (const [name, { file }] of Object.entries(targets)) {
+    modules[name] = await finish(name, join(compiledFolder, file), wasmOpt, env);
+  }
+  return modules;
+}
+
+async function finish(name, compiled, wasmOpt, env) {
   const folder = join(root, "npm", "generated", name);
   const module = join(folder, "native_bg.wasm");
 
@@ -59,21 +74,22 @@ async function buildModule({ name, profile, rustFlags = [], wasmOpt }, env) {
   return { module, glue: join(folder, "native.js") };
 }
 
-/** The path of the compiler's output. */
-async function compile(profile, ownFlags, env) {
+/** The folder of the compiler's output. */
+async function compile(profile, targets, ownFlags, env) {
   const targetFolder = resolve(root, env.CARGO_TARGET_DIR ?? "target");
   // The module names the source file of each possible panic, which would give away the builder's home folder.
   const rustFlags = [...ownFlags, `--remap-path-prefix=${env.CARGO_HOME ?? join(homedir(), ".cargo")}=`];
   const args = [
     "build",
     "--package=kubedelta-wasm",
+    ...targets.map(({ flag }) => flag),
     `--profile=${profile}`,
     `--target=${TARGET}`,
     `--target-dir=${targetFolder}`,
     `--config=target.${TARGET}.rustflags=${JSON.stringify(rustFlags)}`,
   ];
   await run("cargo", args, env);
-  return join(targetFolder, TARGET, profile === "dev" ? "debug" : profile, "kubedelta_wasm.wasm");
+  return join(targetFolder, TARGET, profile === "dev" ? "debug" : profile);
 }
 
 function digestOf(files) {

@@ -15,5 +15,3 @@ export type * from "./report.js";
 export type { Session, Slot } from "./session.js";
 export { type PlanItem, type Summary, summarize } from "./summary.js";
 export { manifestsToApply } from "./to-apply.js";
-/** @internal For `kubedelta/element`, which shares this entry's module. */
-export * as _view from "./view.js";

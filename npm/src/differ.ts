@@ -1,11 +1,12 @@
 import * as native from "kubedelta-native";
 import { type ClusterRequest, type Reply, type SendArguments, sendRound, transportOf } from "./cluster.js";
+import { compiled } from "./compiled.js";
 import { checkArguments, KubedeltaError } from "./error.js";
 import { type Input, toNative } from "./input.js";
 import { parse, stringify } from "./json.js";
 import type { Options } from "./options.js";
 import type { JsonObject, Report, Resource } from "./report.js";
-import { call, compiled, Handle } from "./runtime.js";
+import { call, Handle } from "./runtime.js";
 import { Session } from "./session.js";
 import { keepWithheld, type Withheld } from "./to-apply.js";
 

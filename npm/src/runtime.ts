@@ -5,16 +5,8 @@ import { type ErrorKind, KubedeltaError, messageOf } from "./error.js";
 
 type ModuleSource = WebAssembly.Module | BufferSource;
 
-// Finalizers never run inside a synchronous loop, so they cannot keep memory flat. Compiled options live in a
-// bounded cache instead, and a Differ whose entry was dropped compiles it again.
-const MAX_COMPILED = 256;
-const MAX_COMPILED_TEXT = 32 << 20;
-
 const CORE_ERRORS: readonly string[] = ["options", "input", "report"] satisfies ErrorKind[];
 
-const compiledByOptions = new Map<string, native.Differ>();
-/** The length of all keys of that cache together. */
-let compiledText = 0;
 let findModule: (() => ModuleSource) | undefined;
 let started = false;
 let restarts = 0;
@@ -36,8 +28,10 @@ export function start(): void {
 }
 
 export function cannotStart(cause: unknown): KubedeltaError {
-  const hint = "a Content-Security-Policy must allow 'wasm-unsafe-eval'";
-  return new KubedeltaError("runtime", `cannot start kubedelta.wasm (${hint}): ${messageOf(cause)}`, { cause });
+  // These are the errors by which browsers refuse to compile under a policy.
+  const mayBePolicy = cause instanceof Error && ["CompileError", "EvalError"].includes(cause.name);
+  const hint = mayBePolicy ? " (a Content-Security-Policy must allow 'wasm-unsafe-eval')" : "";
+  return new KubedeltaError("runtime", `cannot start kubedelta.wasm${hint}: ${messageOf(cause)}`, { cause });
 }
 
 /** Runs work that calls into the module. Whatever happens, the next call finds a sound instance. */
@@ -66,10 +60,13 @@ function fromCore({ name, message, cause }: Error): KubedeltaError {
 
 /** A trap skips Rust's clean-up, so nothing in the old instance can be trusted. */
 function restart(): void {
-  compiledByOptions.clear();
-  compiledText = 0;
   restarts += 1;
   native.__wbg_reset_state();
+}
+
+/** It changes whenever the instance is replaced. */
+export function instanceNumber(): number {
+  return restarts;
 }
 
 /** An object of the module that outlives one call. It is lost if the instance is replaced. */
@@ -98,21 +95,4 @@ export class Handle<T extends { free(): void }> {
     if (this.#instance === restarts) this.#object?.free();
     this.#object = undefined;
   }
-}
-
-/** The core's differ for options in JSON. It is valid until the next use of this function. */
-export function compiled(options: string): native.Differ {
-  const known = compiledByOptions.get(options);
-  if (known) return known;
-  const differ = new native.Differ(options);
-  compiledText += options.length;
-  // A Map iterates in the order of insertion, so the oldest entries go first.
-  for (const [oldest, itsDiffer] of compiledByOptions) {
-    if (compiledByOptions.size < MAX_COMPILED && compiledText <= MAX_COMPILED_TEXT) break;
-    compiledByOptions.delete(oldest);
-    compiledText -= oldest.length;
-    itsDiffer.free();
-  }
-  compiledByOptions.set(options, differ);
-  return differ;
 }

@@ -2,11 +2,12 @@
 
 import * as native from "kubedelta-native";
 import type { ClusterRequest, Reply } from "./cluster.js";
+import { compiled } from "./compiled.js";
 import { checkArguments } from "./error.js";
 import { type Input, isNamedText, toNative } from "./input.js";
 import { parse } from "./json.js";
 import type { Report, Resource } from "./report.js";
-import { call, compiled, Handle } from "./runtime.js";
+import { call, Handle } from "./runtime.js";
 import { changedStretch } from "./stretch.js";
 import { keepWithheld, type Withheld } from "./to-apply.js";
 

@@ -46,8 +46,21 @@ export interface Card {
   kind: string;
   findings: string;
   isInPlan: boolean;
+  /** It does not change, and has nothing to say that the plan and the notes leave out. */
+  isQuiet: boolean;
   errors: Block[];
   warnings: number;
+}
+
+/** A line of the plan. A number is the index of a resource in the report. */
+export type Step = { notice: Block } | { resource: { resource: number; title: Line } } | { alike: Alike };
+
+/** Resources that change in the same way, or that could not be read for the same reason. */
+export interface Alike {
+  outcome: string;
+  title: Line;
+  resources: number[];
+  errors: Block[];
 }
 
 export interface Overview {
@@ -58,9 +71,11 @@ export interface Overview {
   isClean: boolean;
   basis: Line | null;
   errors: Block[];
+  plan: Step[];
   cards: Card[];
   notes: Block[];
   unchecked: Block[];
+  leftOut: string[];
 }
 
 export interface Hunk {
@@ -71,7 +86,7 @@ export interface Hunk {
 
 export function overview(report: Report, { verbose, optionLabels }: ViewOptions): Overview {
   return call(() => {
-    const outline = { ...report, resources: report.resources?.map(withoutValues) };
+    const outline = { ...report, resources: report.resources?.map(outlineOf) };
     return parse(native.viewOverview(stringify(outline, "report"), verbose, pairs(optionLabels)));
   });
 }
@@ -96,7 +111,18 @@ function withoutObjects({ live, predicted, toApply, ...rest }: Resource): Resour
   return rest;
 }
 
-/** Values are nearly all of a large report, and an overview only counts and ranks the changes. */
+/** An overview names a resource's changes only up to this number, which `core/src/render/change_names.rs` sets. */
+const MOST_CONSIDERED = 30;
+
+function outlineOf(resource: Resource): Resource {
+  const { changes, renameChanges = [] } = resource;
+  const outline = withoutValues(resource);
+  if (changes?.length <= MOST_CONSIDERED) outline.changes = changes;
+  if (renameChanges.length <= MOST_CONSIDERED) outline.renameChanges = renameChanges;
+  return outline;
+}
+
+/** Values are nearly all of a large report, and counting and ranking the changes needs none. */
 function withoutValues(resource: Resource): Resource {
   const bare = (changes: Change[] = []): Change[] =>
     changes.map(({ op, pointer, cause, reason }) => ({

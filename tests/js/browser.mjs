@@ -16,8 +16,8 @@ export const chromiumPath = [
 /** Options for a test that needs a browser. Under CI nothing is skipped. */
 export const needsBrowser = { skip: !chromiumPath && !process.env.CI && "Chromium is not installed" };
 
-/** Serves a folder on loopback to a browser that can reach nothing else, until the test ends. */
-export async function browse(t, folder, headers = {}) {
+/** Serves a folder on loopback until the test ends, and gives its URL. */
+export async function serve(t, folder, headers = {}) {
   const server = createServer((request, response) => {
     const file = join(folder, new URL(request.url, "http://host").pathname);
     if (!extname(file) || !existsSync(file)) return response.writeHead(404).end();
@@ -26,11 +26,18 @@ export async function browse(t, folder, headers = {}) {
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   t.after(() => server.close());
-  const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
-  const browser = await chromium.launch({ executablePath: chromiumPath, args });
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** With these, Chromium can reach nothing but loopback. */
+export const CHROMIUM_ARGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+
+/** Serves a folder to Chromium, until the test ends. */
+export async function browse(t, folder, headers = {}) {
+  const baseURL = await serve(t, folder, headers);
+  const browser = await chromium.launch({ executablePath: chromiumPath, args: CHROMIUM_ARGS });
   t.after(() => browser.close());
 
-  const baseURL = `http://127.0.0.1:${server.address().port}`;
   const page = await browser.newPage({ baseURL, viewport: { width: 1280, height: 800 } });
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.message));

@@ -9,9 +9,9 @@ use kubedelta::{Error, Reply, Request};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
-use crate::Differ;
 use crate::input::Deploy;
-use crate::output::{ThrownError, report_to_json, to_json};
+use crate::output::{ThrownError, to_json};
+use crate::{Differ, report_to_json};
 
 #[wasm_bindgen]
 pub struct ClusterDiff(ffi::ClusterDiff);

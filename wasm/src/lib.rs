@@ -5,17 +5,18 @@ mod cluster;
 mod input;
 mod memory;
 mod output;
+mod render;
 mod session;
-mod view;
 
 use js_sys::Function;
-use kubedelta::{Change, Error, Options, Report, Resource, ffi, render};
-use serde::de::DeserializeOwned;
+use kubedelta::{Change, Error, Options, Report, ffi};
 use wasm_bindgen::prelude::*;
 
 use crate::cluster::read_replies;
 use crate::input::{Deploy, Input};
-use crate::output::{ThrownError, report_to_json, to_json};
+use crate::output::{ThrownError, from_json, to_json};
+
+const RESOURCES_IN_A_BATCH: usize = 256;
 
 #[wasm_bindgen]
 pub struct Differ(kubedelta::Differ);
@@ -70,13 +71,6 @@ pub fn model_type(class: &str) -> Result<String, ThrownError> {
 }
 
 #[wasm_bindgen]
-pub fn render(report: &str, format: &str, options: &str) -> Result<String, ThrownError> {
-    let options = render::Options::from_value(from_json(options, ffi::options_error)?)?;
-    let report = Report::from_json(report)?;
-    Ok(render::report(&report, format.parse()?, &options)?)
-}
-
-#[wasm_bindgen]
 pub fn matching(report: &str, codes: &str) -> Result<String, ThrownError> {
     let codes: Vec<String> = from_json(codes, ffi::options_error)?;
     let codes: Result<Vec<_>, _> = codes.iter().map(|code| code.parse()).collect();
@@ -88,25 +82,11 @@ pub fn manifests_to_apply(report: &str, changed_only: bool) -> Result<String, Th
     to_json(&Report::from_json(report)?.manifests_to_apply(changed_only)?)
 }
 
-#[wasm_bindgen(js_name = openReport)]
-pub fn open_report(report: &str) -> Result<String, ThrownError> {
-    to_json(&Report::from_json(report)?)
-}
-
 #[wasm_bindgen]
 pub fn annotate(report: &str, source: Option<String>, text: &str) -> Result<String, ThrownError> {
     let report = Report::from_json(report)?;
-    to_json(&render::annotate(&report, source.as_deref(), text))
-}
-
-#[wasm_bindgen]
-pub fn sides(resource: &str) -> Result<String, ThrownError> {
-    to_json(&render::sides(&read_resource(resource)?)?)
-}
-
-#[wasm_bindgen]
-pub fn explain(change: &str) -> Result<String, ThrownError> {
-    Ok(render::explain(&from_json(change, Error::Report)?))
+    let annotations = kubedelta::render::annotate(&report, source.as_deref(), text);
+    to_json(&annotations)
 }
 
 #[wasm_bindgen(js_name = isUnder)]
@@ -114,23 +94,19 @@ pub fn is_under(change: &str, path: &str) -> Result<bool, ThrownError> {
     Ok(from_json::<Change>(change, Error::Report)?.is_under(path)?)
 }
 
-#[wasm_bindgen(js_name = explainChanges)]
-pub fn explain_changes(resource: &str) -> Result<String, ThrownError> {
-    let resource = read_resource(resource)?;
-    let explain = |change| render::explain_in(&resource, change);
-    to_json(&resource.changes.iter().map(explain).collect::<Vec<_>>())
-}
-
-#[wasm_bindgen]
-pub fn yaml(value: &str) -> Result<String, ThrownError> {
-    Ok(render::yaml(&from_json(value, Error::Input)?))
-}
-
-fn read_resource(json: &str) -> Result<Resource, Error> {
-    from_json(json, Error::Report).map(ffi::upgrade_resource)
-}
-
-/// `error_kind` makes the [`Error`] that says what could not be read.
-fn from_json<T: DeserializeOwned>(json: &str, error_kind: fn(String) -> Error) -> Result<T, Error> {
-    ffi::from_json(json).map_err(|error| error_kind(error.to_string()))
+/// The report and its withheld manifests, which `npm/src/to-apply.ts` keeps apart from it.
+///
+/// The JSON of a large report would be held whole on both sides, beside the report itself. So its
+/// resources go to `take_batch` some at a time, and the JSON that is returned has none.
+fn report_to_json(mut report: Report, take_batch: &Function) -> Result<String, JsValue> {
+    let mut batched = Vec::new();
+    if report.resources.len() > RESOURCES_IN_A_BATCH {
+        batched = std::mem::take(&mut report.resources);
+    }
+    for batch in batched.chunks(RESOURCES_IN_A_BATCH) {
+        take_batch.call1(&JsValue::NULL, &to_json(&batch)?.into())?;
+    }
+    let resources = batched.iter().chain(&report.resources);
+    let withheld: Vec<_> = resources.map(ffi::withheld_manifest).collect();
+    Ok(to_json(&(&report, withheld))?)
 }

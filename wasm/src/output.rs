@@ -1,15 +1,14 @@
-//! Results and errors on their way to JavaScript.
+//! JSON in both directions, and errors on their way to JavaScript.
 
 use std::io::{self, Write};
 
-use js_sys::Function;
-use kubedelta::{Error, Report, ffi};
+use kubedelta::{Error, ffi};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::ser::{CompactFormatter, Formatter, Serializer};
 use wasm_bindgen::JsValue;
 
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
-const RESOURCES_IN_A_BATCH: usize = 256;
 
 /// Becomes a JavaScript error. `npm/src/runtime.ts` takes its name as a `KubedeltaError`'s `kind`,
 /// and its cause as the facts of an options error, in JSON.
@@ -38,21 +37,12 @@ impl From<ThrownError> for JsValue {
     }
 }
 
-/// The report and its withheld manifests, which `npm/src/to-apply.ts` keeps apart from it.
-///
-/// The JSON of a large report would be held whole on both sides, beside the report itself. So its
-/// resources go to `take_batch` some at a time, and the JSON that is returned has none.
-pub fn report_to_json(mut report: Report, take_batch: &Function) -> Result<String, JsValue> {
-    let mut batched = Vec::new();
-    if report.resources.len() > RESOURCES_IN_A_BATCH {
-        batched = std::mem::take(&mut report.resources);
-    }
-    for batch in batched.chunks(RESOURCES_IN_A_BATCH) {
-        take_batch.call1(&JsValue::NULL, &to_json(&batch)?.into())?;
-    }
-    let resources = batched.iter().chain(&report.resources);
-    let withheld: Vec<_> = resources.map(ffi::withheld_manifest).collect();
-    Ok(to_json(&(&report, withheld))?)
+/// `error_kind` makes the [`Error`] that says what could not be read.
+pub fn from_json<T: DeserializeOwned>(
+    json: &str,
+    error_kind: fn(String) -> Error,
+) -> Result<T, Error> {
+    ffi::from_json(json).map_err(|error| error_kind(error.to_string()))
 }
 
 pub fn to_json(value: &impl Serialize) -> Result<String, ThrownError> {

@@ -13,7 +13,7 @@ use crate::report::{Cause, Change, EffectCode, MASKS, Op};
 /// A line names at most this many changes.
 const MOST_NAMED: usize = 3;
 
-/// Among more changes than this, none is picked out.
+/// Among more changes than this, none is picked out. `npm/src/view.ts` has the same number.
 const MOST_CONSIDERED: usize = 30;
 
 /// The names take at most this many bytes. Their values are left out first.
@@ -74,7 +74,7 @@ impl<'r> ChangeCounts<'r> {
     pub fn describe(&self, entry: &Entry<'_>) -> String {
         // A role's rules read as permissions, so their fields are never named.
         let rewrites_rules = role::reads_as_permissions(entry) && entry.resource.effects.is_empty();
-        if entry.changes().len() > MOST_CONSIDERED || rewrites_rules {
+        if are_too_many(entry) || rewrites_rules {
             return count_of(entry);
         }
         let changes = entry.changes().iter();
@@ -108,6 +108,11 @@ impl<'r> ChangeCounts<'r> {
         let number = ChangeKey::of(change).and_then(|key| self.0.get(&key).copied());
         number.is_some_and(|number| number >= SHARED_FROM)
     }
+}
+
+/// Whether an entry has so many changes that a line only counts them.
+pub(super) fn are_too_many(entry: &Entry<'_>) -> bool {
+    entry.changes().len() > MOST_CONSIDERED
 }
 
 /// For example, `2 changes`. It is empty if there are none.

@@ -8,6 +8,7 @@ use super::change_names::{ChangeCounts, ChangeKey};
 use super::entry::{DisplayStatus, Entry};
 use super::groups::Groups;
 use super::line::Line;
+use super::paragraphs::Paragraph;
 use super::phrases::{self, count};
 use super::shared::SHARED_FROM;
 use super::{Options, paragraphs};
@@ -24,6 +25,14 @@ const WORD_WIDTH: usize = 9;
 
 /// Warnings that qualify a verdict, so that even an unchanged resource is in the plan with them.
 const CAVEATS: [Code; 2] = [Code::ApplyConflict, Code::IgnoredButApplied];
+
+/// What one item of the plan is about.
+pub(super) enum Step<'r> {
+    /// An error that belongs to no resource, or one of the server's warnings.
+    Notice(Paragraph),
+    Resource(Entry<'r>),
+    Alike(Vec<Entry<'r>>),
+}
 
 /// The lines of one resource, of several that are alike, or of one diagnostic.
 pub(super) struct PlanItem {
@@ -81,43 +90,56 @@ pub(super) fn items(
     basis: &Basis,
     options: &Options,
 ) -> Vec<PlanItem> {
+    let counts = ChangeCounts::of(entries);
+    let steps = steps(report, entries, basis, |_| true, options).into_iter();
+    let items = steps.filter_map(|step| match step {
+        Step::Notice(paragraph) => PlanItem::of_lines(paragraph.located_lines()),
+        Step::Resource(entry) => Some(item(&entry, basis, &counts, options)),
+        Step::Alike(alike) => shared_item(&alike, basis, &counts, options),
+    });
+    items.collect()
+}
+
+/// `may_share` says which entries can share a step with others.
+pub(super) fn steps<'r>(
+    report: &Report,
+    entries: &[Entry<'r>],
+    basis: &Basis,
+    may_share: fn(&Entry<'_>) -> bool,
+    options: &Options,
+) -> Vec<Step<'r>> {
     let errors = report.diagnostics.iter().filter(|it| it.is_error());
-    let errors = errors.filter_map(|error| PlanItem::of_lines(error_lines(error, options)));
-    let mut items = Vec::from_iter(errors);
+    let errors = errors.map(|error| Step::Notice(paragraphs::of_diagnostic(error, options)));
+    let mut steps = Vec::from_iter(errors);
 
     let listed = entries.iter().filter(|entry| is_listed(entry));
-    let listed: Vec<_> = listed.map(|it| (it, Likeness::of(it, basis))).collect();
-    let mut by_likeness: HashMap<&Likeness<'_>, Vec<&Resource>> = HashMap::new();
+    let listed: Vec<_> = listed.map(|it| (*it, Likeness::of(it, basis))).collect();
+    let mut by_likeness: HashMap<&Likeness<'_>, Vec<Entry<'r>>> = HashMap::new();
     for (entry, likeness) in &listed {
-        if let Some(likeness) = likeness.as_ref().filter(|_| !options.verbose) {
-            by_likeness
-                .entry(likeness)
-                .or_default()
-                .push(entry.resource);
+        if let Some(likeness) = likeness
+            && may_share(entry)
+            && !options.verbose
+        {
+            by_likeness.entry(likeness).or_default().push(*entry);
         }
     }
     by_likeness.retain(|likeness, alike| alike.len() >= likeness.least_for_a_line());
 
-    let counts = ChangeCounts::of(entries);
     let mut warnings = server_warnings(report, entries, options);
     for (entry, likeness) in &listed {
         if !entry.has_failed() && entry.resource.effects.is_empty() {
-            items.append(&mut warnings);
+            steps.append(&mut warnings);
         }
-        match likeness.as_ref().and_then(|it| by_likeness.get(it)) {
-            None => items.push(item(entry, basis, &counts, options)),
-            Some(alike)
-                if alike
-                    .first()
-                    .is_some_and(|it| std::ptr::eq(*it, entry.resource)) =>
-            {
-                items.extend(shared_item(entry, alike, basis, &counts, options));
-            }
-            Some(_) => {}
+        let likeness = likeness.as_ref().filter(|_| may_share(entry));
+        match likeness.and_then(|it| by_likeness.get_mut(it)) {
+            None => steps.push(Step::Resource(*entry)),
+            // The first of them has taken them all.
+            Some(alike) if alike.is_empty() => {}
+            Some(alike) => steps.push(Step::Alike(std::mem::take(alike))),
         }
     }
-    items.append(&mut warnings);
-    items
+    steps.append(&mut warnings);
+    steps
 }
 
 /// Whether a diagnostic is a warning that the API server gives, or is predicted to give.
@@ -130,7 +152,7 @@ pub(super) fn is_server_warning(diagnostic: &Diagnostic) -> bool {
 }
 
 /// Each of the server's warnings once, with the resources that get it.
-fn server_warnings(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<PlanItem> {
+fn server_warnings<'r>(report: &Report, entries: &[Entry<'_>], options: &Options) -> Vec<Step<'r>> {
     let general = report.diagnostics.iter().filter(|it| is_server_warning(it));
     let mut paragraphs = Vec::from_iter(general.map(|it| paragraphs::of_diagnostic(it, options)));
     let (mut groups, mut warnings) = (Groups::default(), Vec::new());
@@ -148,8 +170,7 @@ fn server_warnings(report: &Report, entries: &[Entry<'_>], options: &Options) ->
     for (warning, group) in warnings.into_iter().zip(&groups.all) {
         paragraphs.push(paragraphs::of_repeated(warning, &group.resources, options));
     }
-    let lines = paragraphs.iter().map(|it| it.located_lines());
-    lines.filter_map(PlanItem::of_lines).collect()
+    paragraphs.into_iter().map(Step::Notice).collect()
 }
 
 /// The help of a resource's only diagnostic, if that is a failed read. A user who may not read a kind
@@ -161,28 +182,29 @@ pub(super) fn why_unread<'r>(entry: &Entry<'r>) -> Option<&'r str> {
     }
 }
 
-/// For example, `error 13 resources could not be read: Role (1), Secret (12)`. The changes and the
-/// error are those of `first`.
+/// The changes and the error are those of the first entry.
 fn shared_item(
-    first: &Entry<'_>,
-    alike: &[&Resource],
+    alike: &[Entry<'_>],
     basis: &Basis,
     counts: &ChangeCounts<'_>,
     options: &Options,
 ) -> Option<PlanItem> {
-    let what = match why_unread(first) {
-        Some(_) => "could not be read",
-        None => "in the same way",
-    };
-    let text = format!(
-        "{:>WORD_WIDTH$} {} {what}: {}",
-        first.status.word(),
-        count(alike.len(), "resource"),
-        phrases::names_or_kinds(alike)
-    );
+    let first = alike.first()?;
+    let text = format!("{:>WORD_WIDTH$} {}", first.status.word(), name_alike(alike));
     let mut line = Line::new(first.status.tone(), &text);
     add_remarks(&mut line, first, &counts.describe(first), basis);
     PlanItem::of_lines([vec![line], errors_of(first.resource, options)].concat())
+}
+
+/// For example, `13 resources could not be read: Role (1), Secret (12)`.
+pub(super) fn name_alike(alike: &[Entry<'_>]) -> String {
+    let what = match alike.first().and_then(why_unread) {
+        Some(_) => "could not be read",
+        None => "in the same way",
+    };
+    let resources = Vec::from_iter(alike.iter().map(|entry| entry.resource));
+    let names = phrases::names_or_kinds(&resources);
+    format!("{} {what}: {names}", count(alike.len(), "resource"))
 }
 
 pub(super) fn is_listed(entry: &Entry<'_>) -> bool {

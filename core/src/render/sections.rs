@@ -139,7 +139,7 @@ pub(super) fn general(
     notes
 }
 
-fn wording(diagnostic: &Diagnostic) -> String {
+pub(super) fn wording(diagnostic: &Diagnostic) -> String {
     let help = diagnostic.help.as_deref().unwrap_or("");
     format!("{}\n{help}", diagnostic.message)
 }

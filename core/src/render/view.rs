@@ -1,14 +1,18 @@
 //! A report as plain data, for the npm package's `<kubedelta-report>` to draw. The overview is
 //! small, and the rest is asked for one resource at a time.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::basis::Basis;
 use super::block_string::BlockString;
+use super::change_names::{self, ChangeCounts};
 use super::entry::{self, DisplayStatus, Entry};
+use super::groups::Groups;
 use super::line::{Line, Tone};
 use super::paragraphs::{self, Notice, Paragraph};
-use super::{Options, change_names, line_diff, page, phrases, plan, sections, summary};
+use super::{Options, escape, line_diff, page, phrases, plan, sections, summary};
 use crate::error::Error;
 use crate::report::{Diagnostic, Range, Report, Resource, Severity};
 
@@ -24,10 +28,30 @@ pub struct Overview {
     basis: Option<Line>,
     /// The errors that belong to no resource.
     errors: Vec<Block>,
+    plan: Vec<Step>,
     /// The most dangerous is the first.
     cards: Vec<Card>,
     notes: Vec<Block>,
     unchecked: Vec<Block>,
+    left_out: Vec<String>,
+}
+
+/// A line of the plan. Resources are given by their indices in the report.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Step {
+    Notice(Block),
+    Resource {
+        resource: usize,
+        /// Unlike a card's, its remarks name the changes where they are few.
+        title: Line,
+    },
+    Alike {
+        outcome: &'static str,
+        title: Line,
+        resources: Vec<usize>,
+        errors: Vec<Block>,
+    },
 }
 
 #[derive(Serialize)]
@@ -38,13 +62,15 @@ struct Card {
     /// For a renaming, the index of the resource that has the old name.
     former: Option<usize>,
     outcome: &'static str,
-    /// The name, in the tone of the outcome and with the plan's remarks.
+    /// The name, in the tone of the outcome and with remarks such as the number of changes.
     title: Line,
     /// What the title starts with.
     kind: String,
     /// The effects and the caveats.
     findings: String,
     is_in_plan: bool,
+    /// It does not change, and has nothing to say that the plan and the notes leave out.
+    is_quiet: bool,
     errors: Vec<Block>,
     warnings: usize,
 }
@@ -82,30 +108,42 @@ pub fn options(verbose: bool, option_labels: Vec<(String, String)>) -> Options {
     }
 }
 
-/// It reads neither the report's objects nor the values of its changes.
+/// It does not read the report's objects, nor the paths and values of changes that are
+/// [too many to name](change_names::are_too_many).
 pub fn overview(report: &Report, options: &Options) -> Overview {
     let entries = entry::most_dangerous_first(report);
     let basis = Basis::of(&entries);
+    let counts = ChangeCounts::of(&entries);
+    let (mut notes, repeated) = repeated_warnings(&entries, options);
     let mut cards = Vec::with_capacity(entries.len());
     for entry in &entries {
         let resource = entry.resource;
-        let mut title = Line::new(entry.status.tone(), &phrases::name(resource));
-        let changes = change_names::count_of(entry);
-        plan::add_remarks(&mut title, entry, &changes, &basis);
         let is_warning = |it: &&Diagnostic| it.severity == Severity::Warning;
+        let warnings = || resource.diagnostics.iter().filter(is_warning);
+        let is_said_above =
+            |it| plan::is_server_warning(it) || repeated.contains(&sections::wording(it));
+        let is_quiet = !plan::is_listed(entry)
+            && !entry.has_failed()
+            && resource.unmanaged.is_empty()
+            && warnings().all(is_said_above);
         cards.push(Card {
             resource: entry.position,
             former: entry.former.map(|(position, _)| position),
             outcome: entry.status.word(),
-            title,
-            kind: super::escape::controls(&phrases::qualified_kind(resource)),
-            findings: super::escape::controls(&plan::findings(resource)),
+            title: title(entry, &change_names::count_of(entry), &basis),
+            kind: escape::controls(&phrases::qualified_kind(resource)),
+            findings: escape::controls(&plan::findings(resource)),
             is_in_plan: plan::is_listed(entry),
+            is_quiet,
             errors: errors(&resource.diagnostics, options),
-            warnings: resource.diagnostics.iter().filter(is_warning).count(),
+            warnings: warnings().count(),
         });
     }
-    let notes = sections::general(report, &entries, |_| true, options);
+    let may_share = |entry: &Entry<'_>| !change_names::are_too_many(entry);
+    let steps = plan::steps(report, &entries, &basis, may_share, options).into_iter();
+    let steps = steps.filter_map(|it| step(it, &basis, &counts, options));
+    let is_not_in_plan = |warning: &Diagnostic| !plan::is_server_warning(warning);
+    notes.extend(sections::general(report, &entries, is_not_in_plan, options));
     let unchecked = report.unchecked.iter();
     let unchecked = unchecked.map(|gap| paragraphs::of_unchecked(gap, options));
     let headline = summary::verdict(report);
@@ -116,10 +154,71 @@ pub fn overview(report: &Report, options: &Options) -> Overview {
         counts: summary::counts(report),
         basis: basis.line(&entries, options),
         errors: errors(&report.diagnostics, options),
+        plan: steps.collect(),
         cards,
         notes: notes.into_iter().map(block).collect(),
         unchecked: unchecked.map(block).collect(),
+        left_out: Vec::from_iter(report.left_out.iter().map(|it| escape::controls(it))),
     }
+}
+
+fn title(entry: &Entry<'_>, changes: &str, basis: &Basis) -> Line {
+    let mut title = Line::new(entry.status.tone(), &phrases::name(entry.resource));
+    plan::add_remarks(&mut title, entry, changes, basis);
+    title
+}
+
+fn step(
+    step: plan::Step<'_>,
+    basis: &Basis,
+    counts: &ChangeCounts<'_>,
+    options: &Options,
+) -> Option<Step> {
+    Some(match step {
+        plan::Step::Notice(paragraph) => Step::Notice(block(paragraph)),
+        plan::Step::Resource(entry) => Step::Resource {
+            resource: entry.position,
+            title: title(&entry, &counts.describe(&entry), basis),
+        },
+        plan::Step::Alike(alike) => {
+            let first = alike.first()?;
+            let mut title = Line::new(first.status.tone(), &plan::name_alike(&alike));
+            plan::add_remarks(&mut title, first, &counts.describe(first), basis);
+            Step::Alike {
+                outcome: first.status.word(),
+                title,
+                resources: alike.iter().map(|entry| entry.position).collect(),
+                errors: errors(&first.resource.diagnostics, options),
+            }
+        }
+    })
+}
+
+/// A note for each warning that several resources have, and the wordings of those warnings. The
+/// server's warnings are left to the plan.
+fn repeated_warnings(
+    entries: &[Entry<'_>],
+    options: &Options,
+) -> (Vec<Paragraph>, HashSet<String>) {
+    let (mut groups, mut warnings) = (Groups::default(), Vec::new());
+    for &Entry { resource, .. } in entries {
+        for diagnostic in &resource.diagnostics {
+            if diagnostic.severity == Severity::Warning
+                && !plan::is_server_warning(diagnostic)
+                && groups.add(&sections::wording(diagnostic), resource)
+            {
+                warnings.push(diagnostic);
+            }
+        }
+    }
+    let (mut notes, mut wordings) = (Vec::new(), HashSet::new());
+    for (warning, group) in warnings.into_iter().zip(groups.all) {
+        if group.resources.len() > 1 {
+            notes.push(paragraphs::of_repeated(warning, &group.resources, options));
+            wordings.insert(group.text);
+        }
+    }
+    (notes, wordings)
 }
 
 /// All that there is to say about a resource but its errors, which its card has.
@@ -192,7 +291,7 @@ fn block(paragraph: Paragraph) -> Block {
     let without_range = |line| LineWithRange { line, range: None };
     Block {
         lines: paragraph.lines.into_iter().map(without_range).collect(),
-        location: paragraph.location.as_deref().map(super::escape::controls),
+        location: paragraph.location.as_deref().map(escape::controls),
         range: paragraph.range,
         notice: paragraph.notice,
     }

@@ -41,6 +41,17 @@ export function blockView(block: Block, state: State): TemplateResult {
   return block.notice ? noticeView(block, block.notice, state) : changeView(block, state);
 }
 
+/** It is the same for diagnostics that say the same. */
+export function noticeKey({ label, code, message, help }: Notice): string {
+  return JSON.stringify([label, code, message, help]);
+}
+
+/** Stands in a card for a warning that is given in full above the cards. */
+export function reminderView({ label, code }: Notice, range: Range | null, state: State): TemplateResult {
+  const place = range ? html`, ${link(`line ${range.start.line}`, range, state)}` : nothing;
+  return html`<p class="block warning"><b>${label}</b> <span class="remark">${code}, as said above${place}</span></p>`;
+}
+
 function noticeView({ lines, location, range }: Block, notice: Notice, state: State): TemplateResult {
   const { label, code, help } = notice;
   const [message, ...more] = help === null ? notice.message : [...notice.message, help];
@@ -49,7 +60,7 @@ function noticeView({ lines, location, range }: Block, notice: Notice, state: St
   return html`<div class="block diagnostic ${lines[0]?.line.tone}">
     <p>
       <b>${label}</b> ${message}
-      <span class="remark">(${code}${place ? ", " : ""}${link(place, range, state)})</span>
+      <span class="remark">· ${code}${place ? ", " : ""}${link(place, range, state)}</span>
     </p>
     ${more.map((text) => html`<p class="remark">${text}</p>`)}
   </div>`;

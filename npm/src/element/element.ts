@@ -1,6 +1,7 @@
 import { html, nothing, render } from "lit-html";
 import type { Range, Report } from "../report.js";
 import { orFailure } from "./blocks.js";
+import { forgetScroll } from "./lazy.js";
 import { reportView } from "./report.js";
 import { State } from "./state.js";
 import css from "./style.css";
@@ -82,6 +83,7 @@ export class KubedeltaReport extends Base {
     this.#isDrawPending = true;
     queueMicrotask(() => {
       this.#isDrawPending = false;
+      forgetScroll();
       const { report } = this.#state;
       render(report ? html`${orFailure(() => reportView(report, this.#state))}` : nothing, this.#root);
     });

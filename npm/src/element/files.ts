@@ -1,6 +1,6 @@
 // What a reader can copy or download.
 
-import { render, toJson, toYaml } from "kubedelta-main";
+import { render, toJson, toYaml } from "../render.js";
 import type { Report } from "../report.js";
 import type { Item } from "./items.js";
 
@@ -8,35 +8,45 @@ export interface TextFile {
   fileName: string;
   text: string;
   /** What the reader must know before using it. */
-  caveat?: string;
+  caveats: string[];
 }
 
-/** By their names in the menu. */
-export function filesOf(report: Report, items: readonly Item[]): Map<string, () => TextFile> {
+/** By their names in the menu. `leftOut` names the manifests that have no resource in the report. */
+export function filesOf(
+  report: Report,
+  items: readonly Item[],
+  leftOut: readonly string[],
+): Map<string, () => TextFile> {
+  const file = (fileName: string, text: string): TextFile => ({ fileName, text, caveats: caveatsOf(report) });
   const files = new Map<string, () => TextFile>([
-    ["Report as Markdown", () => ({ fileName: "kubedelta.md", text: render(report, "markdown") })],
-    ["Report as text", () => ({ fileName: "kubedelta.txt", text: render(report, "text") })],
-    ["Report as JSON", () => ({ fileName: "kubedelta.json", text: `${toJson(report, 2)}\n` })],
+    ["Report as Markdown", () => file("kubedelta.md", render(report, "markdown"))],
+    ["Report as text", () => file("kubedelta.txt", render(report, "text"))],
+    ["Report as JSON", () => file("kubedelta.json", `${toJson(report, 2)}\n`)],
   ]);
   if (report.resources.some(({ toApply }) => toApply)) {
-    files.set("Manifests to apply", () => manifestsToApply(report, items));
+    files.set("Manifests to apply", () => manifestsToApply(report, items, leftOut));
   }
   return files;
 }
 
-export function manifestToApply({ resource }: Item): TextFile {
-  return { fileName: `${resource.name}.yaml`, text: toYaml(resource.toApply) };
+export function manifestToApply({ resource }: Item, report: Report | null | undefined): TextFile {
+  return { fileName: `${resource.name}.yaml`, text: toYaml(resource.toApply), caveats: caveatsOf(report) };
+}
+
+function caveatsOf(report: Report | null | undefined): string[] {
+  return report?.secretsRevealed ? ["Secrets are revealed in it, so take care where it goes."] : [];
 }
 
 /** They keep the manifests' order. An apply that prunes would delete what is left out, so the file names it. */
-function manifestsToApply(report: Report, items: readonly Item[]): TextFile {
-  const missing = items.filter(({ resource }) => !resource.toApply && resource.status !== "pruned");
-  const comments = missing.map(({ card }) => `# Left out: ${card.title.text}\n`);
-  const isPartlyUnread = report.diagnostics.some(({ severity }) => severity === "error");
-  if (isPartlyUnread) comments.push("# Left out: any manifest that could not be read\n");
+function manifestsToApply(report: Report, items: readonly Item[], leftOut: readonly string[]): TextFile {
+  const withoutManifest = items.filter(({ resource }) => !resource.toApply && resource.status !== "pruned");
+  const missing = [...withoutManifest.map(({ card }) => card.title.text), ...leftOut];
+  if (report.diagnostics.some(({ severity }) => severity === "error"))
+    missing.push("any manifest that could not be read");
 
+  const comments = missing.map((what) => `# Left out: ${what}\n`);
   const manifests = report.resources.filter(({ toApply }) => toApply).map(({ toApply }) => toYaml(toApply));
-  const file = { fileName: "to-apply.yaml", text: comments.join("") + manifests.join("---\n") };
-  if (comments.length === 0) return file;
-  return { ...file, caveat: "Some manifests are left out, such as masked Secrets. The first lines say which." };
+  const caveats = caveatsOf(report);
+  if (missing.length > 0) caveats.push("Some manifests are left out. The first lines say which.");
+  return { fileName: "to-apply.yaml", text: comments.join("") + manifests.join("---\n"), caveats };
 }

@@ -20,6 +20,24 @@ const RUN_LENGTH = 40;
 
 const boxes = new WeakMap<Element, Box>();
 let observer: IntersectionObserver | undefined;
+/** What was last scrolled to, and where that left its top. */
+let destination: { element: Element; top: number } | undefined;
+
+/** The boxes that this brings into view then change their heights, so it scrolls again until the reader moves on. */
+export function scrollTo(element: Element): void {
+  element.scrollIntoView({ block: "start", behavior: "instant" });
+  destination = { element, top: element.getBoundingClientRect().top };
+}
+
+export function forgetScroll(): void {
+  destination = undefined;
+}
+
+function onIntersection(entries: IntersectionObserverEntry[]): void {
+  if (destination && Math.abs(destination.element.getBoundingClientRect().top - destination.top) > 1) forgetScroll();
+  for (const entry of entries) boxes.get(entry.target)?.setInView(entry);
+  if (destination) scrollTo(destination.element);
+}
 
 class Box {
   readonly #element: HTMLElement;
@@ -79,9 +97,7 @@ class WhenInView extends Directive {
     if (!box) {
       box = new Box(element as HTMLElement, content);
       boxes.set(element, box);
-      observer ??= new IntersectionObserver((entries) => {
-        for (const entry of entries) boxes.get(entry.target)?.setInView(entry);
-      }, NEAR);
+      observer ??= new IntersectionObserver(onIntersection, NEAR);
       observer.observe(element);
     }
     box.setContent(content);

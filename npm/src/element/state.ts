@@ -1,8 +1,8 @@
 // What the reader has chosen, which outlasts any one report, and what the core has already said of this one.
 
-import { _view as view } from "kubedelta-main";
 import type { JsonObject, Range, Report, Resource } from "../report.js";
 import type { Block, Hunk, Overview, ViewOptions } from "../view.js";
+import * as view from "../view.js";
 
 export interface Host {
   root: ShadowRoot;

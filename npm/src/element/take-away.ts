@@ -11,7 +11,7 @@ export function takeAway(make: () => TextFile): TemplateResult {
     try {
       const file = make();
       await way(file);
-      say(`${done} ${file.caveat ?? ""}`);
+      say([done, ...file.caveats].join(" "));
     } catch (error) {
       say(`That failed: ${messageOf(error)}`);
     }
@@ -19,7 +19,7 @@ export function takeAway(make: () => TextFile): TemplateResult {
   const forget = () => say("");
   return html`<button type="button" @click=${() => send(copy, "Copied.")} @blur=${forget}>Copy</button>
     <button type="button" @click=${() => send(download, "Downloaded.")} @blur=${forget}>Download</button>
-    <span class="remark status" role="status" ${ref(status)}></span>`;
+    <span class="status" role="status" ${ref(status)}></span>`;
 }
 
 async function copy({ text }: TextFile): Promise<void> {

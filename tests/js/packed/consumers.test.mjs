@@ -71,7 +71,37 @@ for (const script of ["import.mjs", "require.cjs"]) {
     inProject(esbuild, script, "--bundle", "--platform=node", "--format=cjs", `--outfile=${bundle}`);
     assert.equal(inProject("node", bundle).trim(), EXPECTED);
   });
+
+  // Bun's bundler ignores the condition `module` too.
+  for (const [format, name] of [
+    ["cjs", "bundle.cjs"],
+    ["esm", "bundle.mjs"],
+  ]) {
+    test(`a bundle of ${script} as ${format} runs, though its bundler picks the entry for Node`, () => {
+      const bundle = join(scratchFolder(), name);
+      inProject(
+        esbuild,
+        script,
+        "--bundle",
+        "--platform=node",
+        "--conditions=mine",
+        `--format=${format}`,
+        `--outfile=${bundle}`,
+      );
+      assert.equal(inProject("node", bundle).trim(), EXPECTED);
+    });
+  }
 }
+
+test("a missing module is not blamed on a Content-Security-Policy", () => {
+  const copy = scratchFolder();
+  cpSync(join(project, "node_modules", "kubedelta", "npm", "dist"), copy, {
+    recursive: true,
+    filter: (file) => !file.endsWith(".wasm"),
+  });
+  const script = `try { require("./node.cjs").diff(${input}); } catch ({ message }) { console.log(message); }`;
+  assert.match(run("node", ["-e", script], { cwd: copy }), /^cannot start kubedelta.wasm: ENOENT/);
+});
 
 test("import and require share one error class, and a require outside Node works", () => {
   const script = `import("kubedelta").then((imported) => console.log(

@@ -1,83 +1,21 @@
-// `kubedelta/element` from the tarball, in each kind of host and under a strict Content-Security-Policy.
+// What `<kubedelta-report>` shows and does, from the tarball and under a strict Content-Security-Policy.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { browse, needsBrowser } from "../browser.mjs";
 import { assertAccessible, deployments, focused } from "../browser-checks.mjs";
-import { configMap, requireBuilt, root, run, scratchFolder, tsc, writeFiles } from "../support.mjs";
+import { configMap, requireBuilt, widget } from "../support.mjs";
+import { compare, edited, HEADERS, newProject, yaml } from "./element-project.mjs";
 
-const { diff, load, render, toYaml } = requireBuilt("kubedelta");
+const { diff, load, render } = requireBuilt("kubedelta");
 
-const CSP =
-  "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src data:; require-trusted-types-for 'script'";
-const DIST = "./node_modules/kubedelta/npm/dist";
-
-const project = scratchFolder();
-const inProject = (program, ...args) =>
-  run(program, args, { cwd: project, env: { ...process.env, NODE_PATH: join(root, "tests", "js", "node_modules") } });
-
-const yaml = (objects) => ({ source: "app.yaml", text: objects.map((object) => toYaml(object)).join("---\n") });
-const compare = (desired, previous, options) =>
-  diff({ desired: yaml(desired), previous }, { objects: true, ...options });
-const edited = (value) => compare([configMap("app", { mode: value })], configMap("app", { mode: "old" }));
 const release = (count, changes) => compare(deployments(count, { tag: 2, ...changes }), deployments(count, { tag: 1 }));
-
-const html = (body, ...scripts) => `<!doctype html><html lang="en"><meta charset="utf-8"><title>Test</title>
-  <meta name="color-scheme" content="light dark"><link rel="icon" href="data:,"><link rel="stylesheet" href="page.css">
-  <main><h1>Test</h1>${body}</main>${scripts.map((attributes) => `<script ${attributes}></script>`).join("")}`;
-const ELEMENT = "<kubedelta-report></kubedelta-report>";
-
-writeFiles(project, {
-  "package.json": "{}",
-  "page.css": "body { background: Canvas }",
-  "plain.html": html(ELEMENT, `type="module" src="${DIST}/element.mjs"`),
-  "early.js": `document.querySelector("kubedelta-report").report = ${JSON.stringify(edited("early"))};`,
-  "classic.html": html(
-    ELEMENT,
-    ...["early.js", `${DIST}/kubedelta.js`, `${DIST}/element.js`, `${DIST}/element.js`].map((it) => `src="${it}"`),
-  ),
-  "react.html": html('<div id="root"></div>', 'src="react.js"'),
-  "app.jsx": `import "kubedelta/element";
-    import { diff } from "kubedelta";
-    import { StrictMode, useMemo, useState } from "react";
-    import { createRoot } from "react-dom/client";
-    const manifest = (mode) => "apiVersion: v1\\nkind: ConfigMap\\nmetadata: {name: app}\\ndata:\\n  mode: " + mode;
-    function App() {
-      const [mode, setMode] = useState("first");
-      const [line, setLine] = useState();
-      const report = useMemo(() => diff({ desired: manifest(mode), previous: manifest("old") }), [mode]);
-      return <>
-        <input aria-label="Mode" value={mode} onChange={(event) => setMode(event.target.value)} />
-        {line && <p>Line {line} was chosen</p>}
-        <kubedelta-report report={report} onkubedelta-select={(event) => setLine(event.detail.range.start.line)} />
-      </>;
-    }
-    createRoot(document.getElementById("root")).render(<StrictMode><App /></StrictMode>);`,
-});
-inProject("npm", "install", "--offline", join(root, `kubedelta-${requireBuilt("./package.json").version}.tgz`));
-
-test("a server can import and require it, with no DOM and no other package", () => {
-  const script = `import("kubedelta/element").then((imported) =>
-    console.log(typeof imported.KubedeltaReport, typeof require("kubedelta/element").KubedeltaReport))`;
-  assert.equal(run("node", ["-e", script], { cwd: project }).trim(), "function function");
-  assert.equal(inProject("npm", "ls", "--all", "--parseable").trim().split("\n").length, 2);
-});
-
-test("its types know the tag and the event", () => {
-  const source = `import "kubedelta/element"; import { diff } from "kubedelta";
-    const view = document.createElement("kubedelta-report");
-    view.report = diff({ desired: "" });
-    view.addEventListener("kubedelta-select", ({ detail }) => detail.range.start.line.toFixed());
-    // @ts-expect-error
-    view.report = "text";`;
-  writeFiles(project, { "types.mts": source, "types.cts": source });
-  inProject(tsc, "--strict", "--noEmit", "--module", "node16", "--lib", "es2022,dom", "types.mts", "types.cts");
-});
+const configMaps = (count, data, prefix = "cm") =>
+  Array.from({ length: count }, (_, index) => configMap(prefix + index, data));
 
 test("the element", needsBrowser, async (t) => {
-  const { page, errors } = await browse(t, project, { "Content-Security-Policy": CSP });
+  const { page, errors } = await browse(t, newProject(), HEADERS);
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   const view = page.locator("kubedelta-report");
   const button = (name) => view.getByRole("button", { name }).first();
@@ -90,22 +28,11 @@ test("the element", needsBrowser, async (t) => {
     await page.evaluate(() => scrollTo(0, 0));
   };
 
-  await t.test("in React, bundled as one classic script, it follows the state and fires its event", async () => {
-    const flags = ["--bundle", "--jsx=automatic", "--format=iife", "--outfile=react.js"];
-    inProject(join(root, "node_modules", ".bin", "esbuild"), "app.jsx", ...flags);
-    await page.goto("/react.html");
-    await shows("first");
-    await page.getByLabel("Mode").fill("second");
-    await shows("second");
-    await button(".data.mode").press("Enter");
-    await page.getByText("Line 5 was chosen").waitFor();
-    await assertAccessible(page);
-  });
-
-  await t.test("from script tags, it takes a report that was set before it, and may be defined twice", async () => {
-    await page.goto("/classic.html");
-    await shows("early");
-  });
+  const download = async (label) => {
+    await view.getByLabel("What to copy or download").selectOption(label);
+    const [file] = await Promise.all([page.waitForEvent("download"), button("Download").click()]);
+    return readFileSync(await file.path(), "utf8");
+  };
 
   await page.goto("/plain.html");
 
@@ -115,7 +42,7 @@ test("the element", needsBrowser, async (t) => {
     await start(report);
     assert.match(await view.locator("h2").innerText(), /^Errors found\. 42 resources: 1 refused, 41 modified/);
     const plan = await view.getByRole("group", { name: "Plan" }).innerText();
-    assert.match(plan, /^refused\s+Deployment.apps default\/web-41.*immutable-field.*web-0.*Show 34 more$/s);
+    assert.match(plan, /^refused\s+Deployment.apps default\/web-41.*immutable-field.*web-0.*Show 35 more$/s);
     assert.equal(await heading(/web-41.*1 error$/).getAttribute("aria-expanded"), "false");
     assert.equal(await heading(/web-0 .*1 warning$/).getAttribute("aria-expanded"), "false");
     await button(/web-41/).click();
@@ -214,11 +141,6 @@ test("the element", needsBrowser, async (t) => {
       await within.getByText("Copied.").waitFor();
       return page.evaluate(() => navigator.clipboard.readText());
     };
-    const download = async (label) => {
-      await view.getByLabel("What to copy or download").selectOption(label);
-      const [file] = await Promise.all([page.waitForEvent("download"), button("Download").click()]);
-      return readFileSync(await file.path(), "utf8");
-    };
     assert.equal(await copy(view.locator(".tools")), render(report, "markdown"));
     assert.deepEqual(load(await copy(view.locator(".actions").first()))[0].data, { mode: "new", kept: "old" });
     assert.deepEqual(JSON.parse(await download("Report as JSON")), report);
@@ -228,9 +150,79 @@ test("the element", needsBrowser, async (t) => {
     await shows("Some manifests are left out");
   });
 
-  await t.test("it says what was not checked", async () => {
+  await t.test("what it says of a download moves no button", async () => {
+    const places = () => Promise.all([button("Copy").boundingBox(), heading(/app/).boundingBox()]);
+    await view.getByLabel("Filter").focus();
+    const before = await places();
+    await download("Manifests to apply");
+    await shows("Downloaded.");
+    assert.deepEqual(await places(), before);
+    await page.mouse.click(before[0].x + 5, before[0].y + 5);
+    await shows("Copied.");
+  });
+
+  await t.test("the manifests to apply name a hook and an excluded resource that they lack", async () => {
+    const hook = configMap("after-delete", {});
+    hook.metadata.annotations = { "helm.sh/hook": "post-delete" };
+    const options = { objects: true, deployer: "helm3", exclude: [{ group: "example.com", kind: "Widget" }] };
+    await start(diff({ desired: [configMap("app", {}), hook, widget("w", {})] }, options));
+    const toApply = await download("Manifests to apply");
+    assert.match(toApply, /^# Left out: ConfigMap default\/after-delete\n# Left out: Widget default\/w\napiVersion/);
+    assert.equal(await view.getByText("Secrets are revealed").count(), 0);
+  });
+
+  await t.test("taking away a report with revealed Secrets says so", async () => {
+    const secret = { ...configMap("db", { password: "aHVudGVyMg==" }), kind: "Secret" };
+    await start(compare([secret], undefined, { revealSecrets: true }));
+    assert.match(await download("Report as JSON"), /aHVudGVyMg==/);
+    await shows("Downloaded. Secrets are revealed in it");
+  });
+
+  await t.test("resources that change alike share a line, which opens, and one that differs has its own", async () => {
+    const desired = [...configMaps(12, { mode: "new" }), configMap("odd", { mode: "other" })];
+    await start(compare(desired, [...configMaps(12, { mode: "old" }), configMap("odd", { mode: "old" })]));
+    const steps = await view.locator(".plan > :is(.step, .resource)").allInnerTexts();
+    assert.equal(steps.length, 2);
+    assert.match(steps[0], /12 resources in the same way: ConfigMap \(12\).*\.data\.mode: "old" → "new"/s);
+    assert.match(steps[1], /odd.*"old" → "other"/s);
+    await button("in the same way").click();
+    await assertAccessible(page);
+    await view.locator(".members").getByRole("button", { name: "cm7" }).click();
+    assert.match(await focused(page), /^modified ConfigMap default\/cm7 /);
+  });
+
+  await t.test("resources with too many changes to send never share a line", async () => {
+    const data = (value) => Object.fromEntries(Array.from({ length: 31 }, (_, index) => [`key${index}`, value]));
+    const desired = Array.from({ length: 6 }, (_, index) => configMap(`cm${index}`, data(`new ${index}`)));
+    await start(compare(desired, configMaps(6, data("old"))));
+    assert.equal(await view.locator(".step").count(), 6);
+  });
+
+  await t.test("unchanged resources fold to a count, and a repeated warning is said once", async () => {
+    const same = configMaps(5, { a: "b" }, "same");
+    const report = compare([...configMaps(2, { a: "new" }), ...same], [...configMaps(2, { a: "old" }), ...same]);
+    const warning = (code, message) => ({ code, severity: "warning", message });
+    for (const { diagnostics } of report.resources) {
+      diagnostics.push(warning("server-warning", "It is deprecated"), warning("unknown-field", "It is misspelt"));
+    }
+    report.resources.at(-1).diagnostics.push(warning("unknown-field", "It is mine alone"));
+    await start(report);
+    await shows("as said above");
+    for (const text of ["It is deprecated", "It is misspelt"]) assert.equal(await view.getByText(text).count(), 1);
+    assert.equal(await view.locator(".card").count(), 3);
+    await view.getByLabel("Filter").fill("same0");
+    await heading(/same0/).waitFor();
+    await view.getByLabel("Filter").clear();
+    await button("4 unchanged resources").click();
+    assert.equal(await view.locator(".card").count(), 7);
+    await assertAccessible(page);
+  });
+
+  await t.test("it says by the verdict what was not checked", async () => {
     await start(edited("new"));
-    await button("1 topic not checked").click();
+    const unchecked = button("1 topic not checked: admission");
+    assert.ok((await unchecked.boundingBox()).y < (await view.locator(".plan").boundingBox()).y);
+    await unchecked.click();
     await shows("admission is not fully checked for");
   });
 
