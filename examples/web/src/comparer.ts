@@ -3,12 +3,12 @@
 import type { Text } from "@codemirror/state";
 import { wrap } from "comlink";
 import type { Options, Report } from "kubedelta";
+import type { Buffer } from "./buffer.js";
 import type { Pane } from "./panes.js";
 import { Unpacker } from "./shared-objects.js";
 import type { Outcome } from "./worker/comparison.js";
 import type { Api } from "./worker/index.js";
 import type { Part } from "./worker/kept-diff.js";
-import type { Buffer } from "./workspace.js";
 
 export interface Result extends Omit<Outcome, "report"> {
   report?: Report | undefined;
@@ -39,14 +39,17 @@ export class Comparer {
   #sent: ReadonlyMap<string, Text> = new Map();
 
   /** Each call must end before the next. */
-  async compare(buffers: readonly Buffer[], options: Options): Promise<Result> {
+  async compare(buffers: readonly Buffer[], options: Options, removesEverything: boolean): Promise<Result> {
     const compared = new Map(buffers.map(({ source, text }) => [source, text]));
     const changed = buffers.filter(({ source, text }) => this.#sent.get(source) !== text);
     const parts = changed.map(({ pane, source, text }): Part => ({ pane, source, text: text.toString() }));
     const removed = Array.from(this.#sent.keys()).filter((source) => !compared.has(source));
     this.#sent = compared;
     try {
-      const outcome = await Promise.race([this.#api.compare({ parts, removed, options }), this.#failure]);
+      const outcome = await Promise.race([
+        this.#api.compare({ parts, removed, options, removesEverything }),
+        this.#failure,
+      ]);
       return { ...outcome, report: outcome.report && this.#unpacker.unpack(outcome.report), compared };
     } catch (error) {
       return { problem: { message: `The page could not compare: ${(error as Error).message}`, options: [] }, compared };
@@ -55,5 +58,9 @@ export class Comparer {
 
   paneOfExport(text: string): Promise<Pane | undefined> {
     return Promise.race([this.#api.paneOfExport(text), this.#failure.catch(() => undefined)]);
+  }
+
+  areVersions(one: string, other: string): Promise<boolean> {
+    return Promise.race([this.#api.areVersions(one, other), this.#failure.catch(() => true)]);
   }
 }

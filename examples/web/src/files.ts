@@ -1,71 +1,42 @@
-// Opening files, each in the pane that it belongs in.
+// Opening files, each in the pane that it belongs in, and in place of its own earlier version.
 
-import { byId } from "./dom.js";
+import { Buffer, type Folder } from "./buffer.js";
+import type { Comparer } from "./comparer.js";
 import type { Notice } from "./notices.js";
 import type { Pane } from "./panes.js";
-import { Buffer, type Workspace } from "./workspace.js";
-
-const MANIFEST_NAME = /\.(ya?ml|json)$/i;
-
-export function onFilesGiven(open: (files: File[]) => void): void {
-  for (const picker of [byId<HTMLInputElement>("files"), byId<HTMLInputElement>("folder")]) {
-    picker.onchange = () => {
-      const files = Array.from(picker.files ?? []);
-      picker.value = "";
-      open(picker.webkitdirectory ? files.filter(({ name }) => MANIFEST_NAME.test(name)) : files);
-    };
-  }
-  document.ondragover = (event) => event.preventDefault();
-  const onDrop = (event: DragEvent) => {
-    if (!event.dataTransfer?.files.length) return;
-    event.preventDefault();
-    // CodeMirror would paste the file into the text that it shows.
-    event.stopPropagation();
-    open(Array.from(event.dataTransfer.files));
-  };
-  document.addEventListener("drop", onDrop, { capture: true });
-}
+import type { Workspace } from "./workspace.js";
 
 export interface Opening {
   workspace: Workspace;
+  comparer: Comparer;
   /** The pane that the files were given to. */
   pane: Pane;
-  /** Where a text belongs if it was exported from a cluster. */
-  paneOfExport(text: string): Promise<Pane | undefined>;
+  /** The name of the folder that the files are the whole of. */
+  folderName: string | undefined;
+  /** Takes away what is left of a sample, and returns what the user should know of that. */
+  leaveSample(): Notice[];
 }
 
 /** Adds the files to the workspace, and returns what the user should know of it. */
-export async function openFiles(files: File[], { workspace, pane, paneOfExport }: Opening): Promise<Notice[]> {
-  const notices: Notice[] = [];
-  const read: { name: string; text: string; exportPane: Pane | undefined }[] = [];
-  for (const file of files) {
-    const name = file.webkitRelativePath || file.name;
-    try {
-      const text = await file.text();
-      read.push({
-        name,
-        text,
-        exportPane: ["Manifests", "Live"].includes(pane) ? await paneOfExport(text) : undefined,
-      });
-    } catch {
-      notices.push({ tone: "error", text: `${name} could not be read. If it is a folder, use “Open a folder”.` });
-    }
-  }
+export async function openFiles(files: File[], opening: Opening): Promise<Notice[]> {
+  const { workspace, pane, folderName } = opening;
+  const folder = folderName === undefined ? undefined : { name: folderName, givenTo: pane };
+  const { buffers, notices } = await read(files, folder, opening);
   if (files.length === 0) notices.push({ tone: "warning", text: "That folder has no YAML or JSON file." });
-  if (read.length === 0) return notices;
 
-  // In Live, a file that does not look exported is taken at its word, unless it came with one that does.
-  const paneOfOthers = read.some(({ exportPane }) => exportPane) ? "Manifests" : pane;
-  read.sort((a, b) => a.name.localeCompare(b.name));
-  const buffers = read.map(({ name, text, exportPane }) => new Buffer(exportPane ?? paneOfOthers, name, text));
+  const replaced = folder ? filesOf(folder, workspace) : await earlierVersions(buffers, opening);
+  const edited = replaced.filter(({ isEdited }) => isEdited);
+  if (edited.length > 0 && !confirm(`Your edits to ${namesOf(edited)} will be lost. Open it anew?`)) return notices;
 
-  const replaced = buffers.flatMap(({ source }) => workspace.find(source) ?? []);
-  const losesEdits = replaced.some(({ isEdited }) => isEdited);
-  if (losesEdits && !confirm(`Your edits to ${namesOf(replaced)} will be lost. Open it anew?`)) return notices;
-  if (replaced.length > 0) notices.push({ tone: "info", text: `Replaced ${namesOf(replaced)}.` });
+  if (buffers.length > 0) notices.push(...opening.leaveSample());
+  workspace.remove(replaced);
+  if (buffers.length > 0) workspace.add(buffers);
 
-  if (workspace.isSample) workspace.reset({});
-  workspace.add(buffers);
+  if (replaced.length > 0) notices.push(replacedNotice(replaced, buffers, folder, workspace));
+  const numbered = buffers.filter(({ copy }) => copy > 1);
+  if (numbered.length > 0) {
+    notices.push({ tone: "info", text: `Another file has the name of ${namesOf(numbered)}, and both count.` });
+  }
   for (const other of new Set(buffers.map((buffer) => buffer.pane))) {
     const there = buffers.filter((buffer) => buffer.pane === other);
     if (other !== pane) notices.push(sortedNotice(there, other, pane, workspace));
@@ -73,12 +44,59 @@ export async function openFiles(files: File[], { workspace, pane, paneOfExport }
   return notices;
 }
 
+async function read(files: File[], folder: Folder | undefined, { pane, comparer }: Opening) {
+  const notices: Notice[] = [];
+  const texts: { name: string; text: string; exportPane: Pane | undefined }[] = [];
+  for (const file of files) {
+    const name = file.webkitRelativePath || file.name;
+    try {
+      const text = await file.text();
+      const exportPane = ["Manifests", "Live"].includes(pane) ? await comparer.paneOfExport(text) : undefined;
+      texts.push({ name, text, exportPane });
+    } catch {
+      notices.push({ tone: "error", text: `${name} could not be read. If it is a folder, use “Open a folder”.` });
+    }
+  }
+  // In Live, a file that does not look exported is taken at its word, unless it came with one that does.
+  const paneOfOthers = texts.some(({ exportPane }) => exportPane) ? "Manifests" : pane;
+  texts.sort((a, b) => a.name.localeCompare(b.name));
+  const buffers = texts.map(({ name, text, exportPane }) => new Buffer(exportPane ?? paneOfOthers, name, text, folder));
+  return { buffers, notices };
+}
+
+function filesOf({ name, givenTo }: Folder, workspace: Workspace): Buffer[] {
+  return workspace.all.filter(({ folder }) => folder?.name === name && folder.givenTo === givenTo);
+}
+
+/** A browser does not say where a file is from, so `api/deployment.yaml` is told from `web/`'s by its objects. */
+async function earlierVersions(buffers: readonly Buffer[], { workspace, comparer }: Opening): Promise<Buffer[]> {
+  const found = new Set<Buffer>();
+  for (const { pane, fileName, text } of buffers) {
+    for (const open of workspace.in(pane).filter((it) => it.fileName === fileName && !found.has(it))) {
+      if (!(await comparer.areVersions(open.text.toString(), text.toString()))) continue;
+      found.add(open);
+      break;
+    }
+  }
+  return Array.from(found);
+}
+
+function replacedNotice(old: Buffer[], added: Buffer[], folder: Folder | undefined, workspace: Workspace): Notice {
+  const names = new Set(added.map(({ fileName }) => fileName));
+  const gone = old.filter(({ fileName }) => !names.has(fileName));
+  const what = folder ? `the folder ${folder.name}` : namesOf(old);
+  const text = gone.length > 0 ? `Replaced ${what}, which no longer has ${namesOf(gone)}.` : `Replaced ${what}.`;
+  // An old dry run would come back as a new one.
+  if (old.some(({ pane }) => pane === "Dry run")) return { tone: "info", text };
+  return { tone: "info", text, action: { label: "Keep both", run: () => workspace.add(old) } };
+}
+
 function sortedNotice(buffers: Buffer[], sortedInto: Pane, givenTo: Pane, workspace: Workspace): Notice {
   const why = sortedInto === "Manifests" ? "did not come from a cluster" : "came from a cluster";
   const move = () => {
-    const present = buffers.flatMap(({ source }) => workspace.find(source) ?? []);
+    const present = buffers.filter((buffer) => workspace.all.includes(buffer));
     workspace.remove(present);
-    workspace.add(present.map(({ fileName, text }) => new Buffer(givenTo, fileName, text.toString())));
+    workspace.add(present.map(({ fileName, text, folder }) => new Buffer(givenTo, fileName, text.toString(), folder)));
   };
   const text = `${namesOf(buffers)} ${why}, and went to ${sortedInto}.`;
   return { tone: "info", text, action: { label: `Move to ${givenTo}`, run: move } };

@@ -4,11 +4,12 @@ import { setDiagnostics } from "@codemirror/lint";
 import { EditorSelection, type Text } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import type { Range } from "kubedelta";
+import type { Buffer } from "./buffer.js";
 import { byId, element } from "./dom.js";
 import { offsetsOf } from "./editor.js";
 import { type Finding, marksOf } from "./marks.js";
 import { PANES, type Pane } from "./panes.js";
-import type { Buffer, Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 export class Inputs {
   readonly #workspace: Workspace;
@@ -22,7 +23,8 @@ export class Inputs {
   /** By their sources, the texts that the findings are about. */
   #compared: ReadonlyMap<string, Text> = new Map();
 
-  constructor(workspace: Workspace, onEdit: () => void) {
+  /** `onEdit` is given the pane whose whole text an edit replaced, if there is one. */
+  constructor(workspace: Workspace, onEdit: (replacedPane?: Pane) => void) {
     this.#workspace = workspace;
     this.#onEdit = onEdit;
     this.#view = new EditorView({
@@ -32,9 +34,9 @@ export class Inputs {
         view.update(transactions);
         if (!this.#shown) return;
         this.#shown.state = view.state;
-        if (!transactions.some(({ docChanged }) => docChanged)) return;
-        workspace.noteEdit(this.#shown.pane);
-        onEdit();
+        for (const edit of transactions.filter(({ docChanged }) => docChanged)) {
+          onEdit(workspace.noteEdit(this.#shown, edit) ? this.#shown.pane : undefined);
+        }
       },
     });
     byId("tabs").append(...this.#tabs.values());
@@ -117,7 +119,7 @@ export class Inputs {
 
   #drawFileBar(shown: Buffer): void {
     const buffers = this.#workspace.in(shown.pane);
-    const option = ({ source, fileName }: Buffer) => element("option", { value: source }, fileName || "Typed text");
+    const option = ({ source, label }: Buffer) => element("option", { value: source }, label || "Typed text");
     this.#fileList.replaceChildren(...buffers.map(option));
     this.#fileList.value = shown.source;
     this.#fileList.hidden = byId("close").hidden = buffers.every(({ fileName }) => !fileName);

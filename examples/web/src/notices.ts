@@ -16,16 +16,19 @@ export interface Notice {
 export function noticesOf(result: Result, workspace: Workspace, select: (range: Range) => void): Notice[] {
   const notices: Notice[] = [];
   if (result.problem) notices.push(problemNotice(result.problem, result, select));
-  if (!workspace.isFilled("Manifests")) {
-    return [...notices, { tone: "plain", text: "Paste or drop manifests to begin, or pick a sample." }];
+  if (!workspace.isFilled("Manifests")) return [...notices, noManifestsNotice(workspace)];
+  notices.push(...unrenderedNotices(workspace));
+  if (!workspace.isSample && workspace.holdsSample("Rules")) {
+    const action = { label: "Remove it", run: () => workspace.dropSample(["Rules"]) };
+    notices.push({ tone: "info", text: "The sample's rule is still in force.", action });
   }
   if (!workspace.isFilled("Live") && !workspace.isFilled("Previous")) {
     const text = "With nothing in Live or Previous to compare with, every resource counts as created.";
     notices.push({ tone: "info", text });
   }
-  if (workspace.isDryRunStale) {
+  if (workspace.hasStaleDryRun) {
     const text = "The manifests have changed since the dry run, so it is left out and the result is predicted offline.";
-    notices.push({ tone: "warning", text, action: { label: "Use it anyway", run: () => workspace.trustDryRun() } });
+    notices.push({ tone: "warning", text, action: { label: "Use it anyway", run: () => workspace.trustDryRuns() } });
   }
   if (result.likelyNamespace) {
     const { name, matches } = result.likelyNamespace;
@@ -38,6 +41,32 @@ export function noticesOf(result: Result, workspace: Workspace, select: (range: 
     notices.push({ tone: "warning", text, action: { label: `Use ${name}`, run } });
   }
   return notices;
+}
+
+function noManifestsNotice(workspace: Workspace): Notice {
+  const text = "Paste or drop manifests to begin, or pick a sample.";
+  if (!workspace.isFilled("Live") && !workspace.isFilled("Previous")) return { tone: "plain", text };
+  const run = () => {
+    workspace.removesEverything = !workspace.removesEverything;
+  };
+  if (!workspace.removesEverything)
+    return { tone: "plain", text, action: { label: "Preview removing everything", run } };
+  return { tone: "warning", text: "This is what deploying no manifests would do.", action: { label: "Stop", run } };
+}
+
+/** The files that mark a source, and the command that turns it into manifests. */
+const SOURCES = [
+  { marker: /(^|\/)kustomization\.ya?ml$/, what: "a kustomization", command: "kustomize build" },
+  { marker: /(^|\/)Chart\.yaml$/, what: "a Helm chart", command: "helm template" },
+];
+
+function unrenderedNotices(workspace: Workspace): Notice[] {
+  const files = [...workspace.in("Manifests"), ...workspace.in("Previous")];
+  const found = SOURCES.filter(({ marker }) => files.some(({ fileName }) => marker.test(fileName)));
+  return found.map(({ what, command }) => ({
+    tone: "warning",
+    text: `These files are ${what}, and the page cannot render one. Give it the output of “${command}” instead.`,
+  }));
 }
 
 function problemNotice(
@@ -55,19 +84,22 @@ function problemNotice(
   return { tone: "error", text: report ? `${text} ${USING_OLD_RULES}` : text, action };
 }
 
-const USING_OLD_RULES = "Until it is mended, the result has the last rules that worked, if any.";
+const USING_OLD_RULES = "Until it is fixed, the result has the last rules that worked, if any.";
 
 let shown = "";
+let current: readonly Notice[] = [];
 
 /** `afterAction` is called when the user has done what a notice offers. */
 export function showNotices(notices: readonly Notice[], afterAction: () => void): void {
   // Drawing the same again would have a screen reader repeat it.
   const said = JSON.stringify(notices);
+  current = notices;
   if (said === shown) return;
   shown = said;
-  const view = ({ tone, text, action }: Notice) => {
+  const view = ({ tone, text, action }: Notice, index: number) => {
     const onclick = () => {
-      action?.run();
+      // The button may have been drawn for an earlier notice with the same words.
+      current[index]?.action?.run();
       afterAction();
     };
     const button = action && element("button", { onclick }, action.label);

@@ -12,6 +12,9 @@ export const PLACEHOLDERS = {
   Rules:
     "Optional. An Argo CD Application, argocd-cm, a Flux HelmRelease or Kustomization, or what to ignore:\n\n" +
     "ignoreDifferences:\n  - group: apps\n    kind: Deployment\n    jsonPointers: [/spec/replicas]",
+  Snapshot:
+    "Optional. The policies, quotas and other objects that decide whether the deploy is let in and runs. " +
+    "Paste or drop the output of\n\nkubedelta snapshot -n NAMESPACE",
   CRDs: "Optional. The definitions of your custom resources:\n\nkubectl get crd NAME -o yaml",
 };
 

@@ -15,9 +15,12 @@ export const OPTION_LABELS: Record<string, string> = {
   live: "“Live”",
   previous: "“Previous”",
   dryRun: "“Dry run”",
+  clusterState: "“Snapshot”",
   config: "“Rules”",
   schemas: "“CRDs”",
   // These have no control.
+  allowEmpty: "allowEmpty in “Rules”",
+  allowUnchecked: "allowUnchecked in “Rules”",
   exclude: "exclude in “Rules”",
   featureGates: "featureGates in “Rules”",
   fieldManager: "fieldManager in “Rules”",
@@ -38,4 +41,11 @@ export function readOptions(): Options {
     if (chosen && validity.valid) options[name] = chosen;
   }
   return options;
+}
+
+/** Returns whether any was set. */
+export function resetSettings(): boolean {
+  const before = JSON.stringify(readOptions());
+  settings.reset();
+  return JSON.stringify(readOptions()) !== before;
 }

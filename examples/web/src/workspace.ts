@@ -1,54 +1,30 @@
 // The user's texts. Each pane has one or more buffers: the files that were opened, or what was typed.
 
-import { undoDepth } from "@codemirror/commands";
-import type { EditorState, Text } from "@codemirror/state";
-import { newState } from "./editor.js";
+import type { Text, Transaction } from "@codemirror/state";
+import { Buffer, isBlank } from "./buffer.js";
 import { PANES, type Pane, type Texts } from "./panes.js";
-
-export class Buffer {
-  readonly pane: Pane;
-  /** It is empty for what was typed or pasted. */
-  readonly fileName: string;
-  state: EditorState;
-
-  constructor(pane: Pane, fileName: string, text: string) {
-    this.pane = pane;
-    this.fileName = fileName;
-    this.state = newState(pane, text);
-  }
-
-  /** Its name in the report, by which a range leads back to it. */
-  get source(): string {
-    return this.fileName ? `${this.pane}/${this.fileName}` : this.pane;
-  }
-
-  get text(): Text {
-    return this.state.doc;
-  }
-
-  get isEdited(): boolean {
-    return undoDepth(this.state) > 0;
-  }
-
-  get isBlank(): boolean {
-    for (const line of this.text.iterLines()) if (line.trim()) return false;
-    return true;
-  }
-}
 
 export class Workspace {
   #buffers: Buffer[] = [];
-  /** The manifests that the dry run was given with. */
-  #dryRunBasis: Text[] = [];
+  /** The buffers that still hold a sample's text as it came. */
+  readonly #samples = new Set<Buffer>();
   #isSample = true;
+  /** For each dry run, the manifests that it was given with. It has no entry where those are not known. */
+  readonly #dryRunBases = new WeakMap<Buffer, Text[]>();
+  /** The user means there to be no manifests, and wants to see what removing them all does. */
+  removesEverything = false;
 
   /** Replaces everything by a sample. */
   reset(texts: Texts): void {
     this.#buffers = PANES.map((pane) => new Buffer(pane, "", texts[pane] ?? ""));
+    this.#samples.clear();
+    for (const buffer of this.#buffers) if (!buffer.isBlank) this.#samples.add(buffer);
     this.#isSample = true;
-    this.trustDryRun();
+    this.removesEverything = false;
+    this.trustDryRuns();
   }
 
+  /** Nothing has changed since the last `reset`. */
   get isSample(): boolean {
     return this.#isSample;
   }
@@ -57,14 +33,27 @@ export class Workspace {
     return !this.#isSample && PANES.some((pane) => this.isFilled(pane));
   }
 
-  /** A dry run is the server's answer to certain manifests. With others it would hide what was edited. */
-  get isDryRunStale(): boolean {
-    const [now, then] = [this.#manifests(), this.#dryRunBasis];
-    return this.isFilled("Dry run") && (now.length !== then.length || now.some((text, at) => !then[at]?.eq(text)));
+  holdsSample(pane: Pane): boolean {
+    return this.in(pane).some((buffer) => this.#samples.has(buffer));
   }
 
-  trustDryRun(): void {
-    this.#dryRunBasis = this.#manifests();
+  /** Takes away what is left of a sample in some panes, and says whether there was any. */
+  dropSample(panes: readonly Pane[]): boolean {
+    const dropped = this.#buffers.filter((buffer) => this.#samples.has(buffer) && panes.includes(buffer.pane));
+    this.remove(dropped);
+    return dropped.length > 0;
+  }
+
+  get hasStaleDryRun(): boolean {
+    return this.in("Dry run").some((buffer) => !buffer.isBlank && this.#isStale(buffer));
+  }
+
+  trustDryRuns(): void {
+    for (const buffer of this.in("Dry run")) this.#dryRunBases.set(buffer, this.#manifests());
+  }
+
+  get all(): readonly Buffer[] {
+    return this.#buffers;
   }
 
   in(pane: Pane): Buffer[] {
@@ -81,35 +70,74 @@ export class Workspace {
 
   /** What a diff is given. */
   toCompare(): Buffer[] {
-    const { isDryRunStale } = this;
-    return this.#buffers.filter(({ pane, isBlank }) => !isBlank && !(pane === "Dry run" && isDryRunStale));
+    return this.#buffers.filter((buffer) => !buffer.isBlank && !this.#isStale(buffer));
   }
 
-  /** A file takes the place of one that has its name, and of a blank text. */
-  add(added: Buffer[]): void {
-    const sources = new Set(added.map(({ source }) => source));
+  /** A file takes the place of a blank text. Where its name is taken, it gets a number. */
+  add(added: readonly Buffer[]): void {
     const panes = new Set(added.map(({ pane }) => pane));
-    const stays = ({ pane, source, isBlank }: Buffer) => !sources.has(source) && !(isBlank && panes.has(pane));
-    this.#buffers = [...this.#buffers.filter(stays), ...added];
-    for (const pane of panes) this.noteEdit(pane);
+    this.#buffers = this.#buffers.filter(({ pane, isBlank }) => !(isBlank && panes.has(pane)));
+    const sources = new Set(this.#buffers.map(({ source }) => source));
+    for (const buffer of added) {
+      buffer.copy = 1;
+      while (sources.has(buffer.source)) buffer.copy++;
+      sources.add(buffer.source);
+      this.#buffers.push(buffer);
+    }
+    for (const buffer of added) if (buffer.pane === "Dry run") this.#dryRunBases.set(buffer, this.#manifests());
+    this.#noteChange();
   }
 
-  remove(removed: Buffer[]): void {
-    this.#buffers = this.#buffers.filter((buffer) => !removed.includes(buffer));
-    for (const { pane } of removed) {
-      if (this.in(pane).length === 0) this.#buffers.push(new Buffer(pane, "", ""));
-      this.noteEdit(pane);
+  remove(removed: readonly Buffer[]): void {
+    const gone = new Set(removed);
+    this.#buffers = this.#buffers.filter((buffer) => !gone.has(buffer));
+    for (const buffer of removed) {
+      this.#samples.delete(buffer);
+      if (this.in(buffer.pane).length === 0) this.#buffers.push(new Buffer(buffer.pane, "", ""));
+      this.#noteChange();
     }
   }
 
-  noteEdit(pane: Pane): void {
+  /** Returns whether the edit put another text, or none, in place of the buffer's whole text. */
+  noteEdit(buffer: Buffer, edit: Transaction): boolean {
+    const isReplacement = replacesAll(edit);
+    this.#samples.delete(buffer);
+    if (buffer.pane === "Dry run" && isReplacement) {
+      // Undo brings back an older dry run, whose manifests are no longer known.
+      if (edit.isUserEvent("undo") || edit.isUserEvent("redo")) this.#dryRunBases.delete(buffer);
+      else this.#dryRunBases.set(buffer, this.#manifests());
+    }
+    this.#noteChange();
+    return isReplacement;
+  }
+
+  #noteChange(): void {
     this.#isSample = false;
-    // The dry run may be given before its manifests.
-    if (pane === "Dry run" || this.#dryRunBasis.length === 0) this.trustDryRun();
+    if (this.isFilled("Manifests")) this.removesEverything = false;
+    // A dry run may be given before its manifests.
+    for (const buffer of this.in("Dry run")) {
+      if (this.#dryRunBases.get(buffer)?.length === 0) this.#dryRunBases.set(buffer, this.#manifests());
+    }
+  }
+
+  /** A dry run is the server's answer to certain manifests. With others it would hide what was edited. */
+  #isStale(buffer: Buffer): boolean {
+    if (buffer.pane !== "Dry run") return false;
+    const [now, then] = [this.#manifests(), this.#dryRunBases.get(buffer)];
+    return now.length !== then?.length || !now.every((text) => then.some((other) => other.eq(text)));
   }
 
   #manifests(): Text[] {
     const filled = this.in("Manifests").filter(({ isBlank }) => !isBlank);
     return filled.map(({ text }) => text);
   }
+}
+
+/** Whether an edit keeps nothing of the text but white space. */
+function replacesAll({ changes, startState: { doc } }: Transaction): boolean {
+  let keepsText = false;
+  changes.iterGaps((from, _, length) => {
+    keepsText ||= !isBlank(doc.slice(from, from + length));
+  });
+  return !keepsText;
 }

@@ -1,13 +1,14 @@
 // examples/web as it is built, under the Content-Security-Policy in its own page.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { browse, needsBrowser } from "../browser.mjs";
 import { assertAccessible, deployments, focused } from "../browser-checks.mjs";
-import { configMap, requireBuilt, root } from "../support.mjs";
+import { configMap, requireBuilt, root, scratchFolder, writeFiles } from "../support.mjs";
 
-const { toYaml } = requireBuilt("kubedelta");
+const { diff, toJson, toYaml } = requireBuilt("kubedelta");
 
 const SECRET = "{apiVersion: v1, kind: Secret, metadata: {name: db}, data: {password: aHVudGVyMg==}}";
 
@@ -46,6 +47,13 @@ test("the page", needsBrowser, async (t) => {
     await page.locator("#files").setInputFiles(Object.entries(files).map(payload));
     await settled();
   };
+  const openFolder = async (files) => {
+    const folder = join(scratchFolder(), "release");
+    writeFiles(folder, files);
+    await page.locator("#folder").setInputFiles(folder);
+    await page.locator("#file option", { hasText: "release/" }).first().waitFor({ state: "attached" });
+  };
+  const filledPanes = () => settled().then(() => page.locator("[role=tab].filled").allTextContents());
   /** Each test starts from a sample, or from nothing. */
   const from = (sample, name, body) =>
     t.test(name, async () => {
@@ -65,6 +73,7 @@ test("the page", needsBrowser, async (t) => {
     await shows("drift: kubectl-set");
     await shows("set “Deployer” if this is wrong");
     assert.doesNotMatch(await outputText(), /`|toApply/);
+    await page.getByText("nothing is stored").waitFor();
     await assertAccessible(page);
   });
 
@@ -94,15 +103,95 @@ test("the page", needsBrowser, async (t) => {
     await replaceSelection("number: 9443");
     await shows("The manifests have changed since the dry run");
     await shows("9443");
+    await click("tab", "Dry run");
+    await editor.press("ControlOrMeta+End");
+    for (const key of ["Space", "Backspace", "ControlOrMeta+a", "Delete", "ControlOrMeta+z"]) {
+      await page.keyboard.press(key);
+      assert.doesNotMatch(await outputText(), /from a dry run/);
+    }
     await click("button", "Use it anyway");
     await shows("from a dry run");
   });
+
+  await from("Policies", "a policy and Pod Security catch a mistake each", async () => {
+    await shows(/pinned-images denies the request: pin each image/);
+    await shows(/pods-refused/);
+    await assertAccessible(page);
+  });
+
+  await from("Autoscaled", "a sample's rule and settings go when the user's own text replaces it", async () => {
+    await page.getByLabel("Reveal Secrets").check();
+    await editor.press("ControlOrMeta+End");
+    await page.keyboard.insertText("# An edit\n");
+    await shows("The sample's rule is still in force.");
+    assert.deepEqual(await filledPanes(), ["Manifests", "Live", "Rules"]);
+    await type("Manifests", SECRET);
+    assert.deepEqual(await filledPanes(), ["Manifests"]);
+    await shows("(masked)");
+  });
+
+  await from("Start empty", "a folder that is opened again loses the file that it no longer has", async () => {
+    const [app, old] = [yaml([configMap("app", {})]), yaml([configMap("old", {})])];
+    await click("tab", "Previous");
+    await openFolder({ "app.yaml": app, "old.yaml": old });
+    await click("tab", "Manifests");
+    await openFolder({ "app.yaml": app, "old.yaml": old });
+    assert.match(await verdict(), /2 resources: 2 unchanged/);
+    await openFolder({ "app.yaml": app });
+    await shows("Replaced the folder release, which no longer has release/old.yaml.");
+    assert.match(await verdict(), /1 pruned, 1 unchanged/);
+    await openFolder({ "app.yaml": app, "kustomization.yaml": "resources: [app.yaml]" });
+    await shows("These files are a kustomization");
+  });
+
+  await from("Start empty", "two files of one name both count, and a new version replaces its own", async () => {
+    await open({ "app.yaml": yaml([configMap("api", { a: "first" })]) });
+    await open({ "app.yaml": yaml([configMap("web", {})]) });
+    await shows("both count");
+    assert.match(await verdict(), /2 resources: 2 created/);
+    await open({ "app.yaml": yaml([configMap("api", { a: "second" })]) });
+    await shows("Replaced app.yaml.");
+    await shows("second");
+    assert.match(await verdict(), /2 resources: 2 created/);
+  });
+
+  await from("Start empty", "a snapshot goes to its pane, and bears on the manifests", async () => {
+    const sample = (name) => readFileSync(join(root, "examples", "web", "samples", "policy", name), "utf8");
+    await open({ "app.yaml": sample("manifests.yaml"), "state.yaml": sample("state.yaml") });
+    await shows("state.yaml came from a cluster, and went to Snapshot.");
+    assert.match(await verdict(), /2 resources: 1 refused, 1 created/);
+  });
+
+  await from("Autoscaled", "a saved report opens, and one that cannot be read says why", async () => {
+    const report = diff({ desired: deployments(3, { tag: 1 }) }, { objects: true });
+    await open({ "report.json": toJson(report) });
+    await shows("This is the saved report report.json.");
+    assert.match(await verdict(), /3 resources: 3 created/);
+    assert.deepEqual(await filledPanes(), []);
+    await open({ "newer.json": toJson({ ...report, formatVersion: 99 }) });
+    await shows(/newer\.json: .*needs a newer kubedelta/);
+    assert.equal(await output.locator("h2").count(), 0);
+    await click("button", "Close the report");
+    await shows("Paste or drop manifests to begin");
+  });
+
+  for (const pane of ["Previous", "Live"]) {
+    await from("Start empty", `the removal of everything in ${pane} is previewed on request`, async () => {
+      const objects = [configMap("app", {}), ...deployments(1, { tag: 1, namespace: "default" })];
+      await type(pane, pane === "Live" ? exported(objects) : yaml(objects));
+      await click("button", "Preview removing everything");
+      assert.match(await verdict(), /^Changes found.* 2 resources: 2 pruned/);
+      await type("Manifests", yaml(objects));
+      assert.match(await verdict(), /2 unchanged/);
+    });
+  }
 
   await from("Autoscaled", "the heading tells of an ignored scale, and of its conflict on the server", async () => {
     const scaled = (replicas) => deployments(1, { tag: 1 }).map((it) => ({ ...it, spec: { ...it.spec, replicas } }));
     const fieldsV1 = { "f:spec": { "f:replicas": {} } };
     const scaler = { manager: "kube-controller-manager", operation: "Update", apiVersion: "apps/v1", fieldsV1 };
     await type("Manifests", yaml(scaled(2)));
+    await type("Rules", "ignoreDifferences: [{group: apps, kind: Deployment, paths: [.spec.replicas]}]");
     await type("Live", exported(scaled(6), { managedFields: [{ ...scaler, fieldsType: "FieldsV1" }] }));
     await page.getByRole("combobox", { name: "Apply" }).selectOption("client");
     assert.match(await verdict(), /^No changes, but an apply would still change what is ignored/);

@@ -13,6 +13,8 @@ export interface Request {
   /** The sources of those that are gone. */
   removed: string[];
   options: Options;
+  /** There are no manifests on purpose. */
+  removesEverything: boolean;
 }
 
 export interface Outcome {
@@ -28,13 +30,15 @@ export class Comparison {
   readonly #packer = new Packer();
   #workingRules: Part[] = [];
 
-  compare({ parts, removed, options }: Request): Outcome {
+  compare({ parts, removed, options, removesEverything }: Request): Outcome {
     for (const source of removed) this.#parts.delete(source);
     for (const part of parts) this.#parts.set(part.source, part);
     try {
       const problem = this.#checkRules(options);
-      if (this.#in("Manifests").length === 0) return { problem };
-      const report = this.#keptDiff.diff(this.#parts, { ...options, config: texts(this.#workingRules), objects: true });
+      if (this.#in("Manifests").length === 0 && !removesEverything) return { problem };
+      const removal = removesEverything && { allowEmpty: true, prune: true };
+      const config = texts(this.#workingRules);
+      const report = this.#keptDiff.diff(this.#parts, { ...options, ...removal, config, objects: true });
       const namespace = likelyNamespace(report, this.#in("Manifests"), [...this.#in("Live"), ...this.#in("Previous")]);
       return { problem, likelyNamespace: namespace, report: this.#packer.pack(report) };
     } catch (error) {

@@ -19,12 +19,22 @@ function objectsIn(text: string): KubernetesObject[] {
   }
 }
 
-/** Where a text belongs if all of its objects have been stored by a server. */
+/** Where a text belongs if it is a snapshot, or if all of its objects have been stored by a server. */
 export function paneOfExport(text: string): Pane | undefined {
+  // `kubedelta snapshot` prints typed lists, and gives each the path that it was read from.
+  if (/^kind: \w+List\s*$/m.test(text) && /^metadata:\s+selfLink: \/api/m.test(text)) return "Snapshot";
   const objects = /\b(uid|resourceVersion)\b/.test(text) ? objectsIn(text) : [];
   const isStored = ({ metadata }: KubernetesObject) => metadata?.uid || metadata?.resourceVersion;
   if (objects.length === 0 || !objects.every(isStored)) return undefined;
   return objects.every(({ type }) => type === "helm.sh/release.v1") ? "Previous" : "Live";
+}
+
+/** Whether two texts of one name are versions of one file: most objects of the smaller one are in the other too. */
+export function areVersions(one: string, other: string): boolean {
+  const names = (text: string) => new Set(identitiesIn({ text }).map((identity) => JSON.stringify(identity)));
+  const [first, second] = [names(one), names(other)];
+  const fewest = Math.min(first.size, second.size);
+  return fewest === 0 || Array.from(first).filter((name) => second.has(name)).length > fewest / 2;
 }
 
 export interface LikelyNamespace {

@@ -2,10 +2,10 @@
 
 import { expose } from "comlink";
 import { Comparison, type Request } from "./comparison.js";
-import { paneOfExport } from "./hints.js";
+import { areVersions, paneOfExport } from "./hints.js";
 
 const comparison = new Comparison();
-const api = { compare: (request: Request) => comparison.compare(request), paneOfExport };
+const api = { compare: (request: Request) => comparison.compare(request), paneOfExport, areVersions };
 
 export type Api = typeof api;
 expose(api);

@@ -15,6 +15,7 @@ const SLOTS: Partial<Record<Pane, Parameters<Session["set"]>[0]>> = {
   Live: "live",
   Previous: "previous",
   "Dry run": "dryRun",
+  Snapshot: "clusterState",
   CRDs: "schemas",
 };
 
