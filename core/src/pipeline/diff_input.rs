@@ -37,7 +37,7 @@ impl<'a> DiffInput<'a> {
         if self.paired.has_cluster {
             pair.live.as_ref()
         } else {
-            pair.previous.as_ref()
+            pair.previous.as_deref()
         }
     }
 }
@@ -105,7 +105,7 @@ fn add_cluster<'a>(state: &mut ClusterState<'a>, paired: &Paired<'a>) {
         }
     }
     for pair in pairs.iter().filter(|pair| !pair.failed) {
-        let previous = pair.previous.as_ref().filter(|_| !paired.has_cluster);
+        let previous = pair.previous.as_deref().filter(|_| !paired.has_cluster);
         let before = previous.map_or(Lookup::Absent, |it| Lookup::Live(it.value));
         state.set(pair.manifest.id.key(), before);
     }

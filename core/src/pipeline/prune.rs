@@ -185,7 +185,7 @@ fn displaced_by<'c, 'a>(
     if pair.failed || !setup.looks_for_deletions() {
         return None;
     }
-    let previous = pair.previous.as_ref();
+    let previous = pair.previous.as_deref();
     let (object, found_in) = setup.displaced(&pair.manifest, previous, pair.live.as_ref())?;
     Some(DeletionCandidate {
         id: pair.manifest.id,

@@ -51,7 +51,7 @@ fn neighbours<'a>(pruning: &Pruning<'a>, paired: &Paired<'a>) -> Neighbours<'a> 
     let mut neighbours = Neighbours::default();
     for pair in &paired.pairs {
         neighbours.namespaces.insert(pair.manifest.id.namespace);
-        let previous = pair.previous.as_ref().filter(|_| !paired.has_cluster);
+        let previous = pair.previous.as_deref().filter(|_| !paired.has_cluster);
         if let Some(deployed) = pair.live.as_ref().or(previous) {
             neighbours.claims.add(&deployed.id, deployed.value);
         }

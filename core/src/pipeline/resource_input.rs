@@ -38,7 +38,7 @@ impl<'a> ResourceInput<'a> {
     ) -> Self {
         let id = pair.manifest.id;
         let managers = managers_of(arena, pair.live.as_ref());
-        let dry_run_managers = managers_of(arena, pair.dry_run.as_ref());
+        let dry_run_managers = managers_of(arena, pair.dry_run.as_deref());
         let mut empty = context.server(arena, state, &id);
         let schema = empty.has_schema.then_some(empty.ty);
         if !empty.has_schema {
@@ -82,7 +82,7 @@ impl<'a> ResourceInput<'a> {
             origin: &pair.manifest.origin,
             desired,
             as_written: pair.manifest.value,
-            previous: pair.previous.as_ref().map(|previous| {
+            previous: pair.previous.as_deref().map(|previous| {
                 shared(content_of(previous.value).with(arena, "apiVersion", id.api_version.into()))
             }),
         };
@@ -104,7 +104,7 @@ impl<'a> ResourceInput<'a> {
             pair,
             target,
             applier,
-            dry_run: pair.dry_run.as_ref().map(read_back),
+            dry_run: pair.dry_run.as_deref().map(read_back),
             dry_run_managers,
             dry_run_mismatch: None,
             last_applied_is_damaged: annotation.is_some() && last_applied.is_none(),
@@ -194,7 +194,7 @@ fn compares_status(
             && entry.subresource.is_empty()
             && entry.fields.field("status").is_some_and(|it| !it.is_leaf())
     });
-    let previous = pair.previous.as_ref().map(|previous| previous.value);
+    let previous = pair.previous.as_deref().map(|previous| previous.value);
     let mut manifests = [Some(pair.manifest.value), previous, last_applied]
         .into_iter()
         .flatten();

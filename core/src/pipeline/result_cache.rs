@@ -237,8 +237,8 @@ impl CachedRun<'_> {
         for object in [
             Some(manifest),
             live.as_ref(),
-            previous.as_ref(),
-            dry_run.as_ref(),
+            previous.as_deref(),
+            dry_run.as_deref(),
         ] {
             object.is_some().hash(&mut key);
             if let Some(object) = object {

@@ -33,7 +33,10 @@ pub fn diff<'a>(
     let mut objects = documents.objects();
     let configs = documents.application_configs(arena, context);
     let (paired, setups) = pair::pair(arena, context, documents, &configs);
-    let previous = paired.pairs.iter().flat_map(|pair| &pair.previous);
+    let previous = paired
+        .pairs
+        .iter()
+        .flat_map(|pair| pair.previous.as_deref());
     objects.extend(previous.chain(&paired.departed).map(|it| it.value));
     let pruning = prune::prune(arena, context, &setups, &paired);
     let mut state = cluster_state(arena, &setups, &paired);

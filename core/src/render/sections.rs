@@ -79,7 +79,14 @@ fn missing_schemas(entries: &[Entry<'_>], options: &Options) -> Option<Paragraph
             resources.push(resource);
         }
     }
-    Some(paragraphs::of_repeated(first?, &resources, options))
+    let mut warning = first?.clone();
+    if resources
+        .windows(2)
+        .any(|it| matches!(it, [a, b] if a.kind != b.kind))
+    {
+        warning.message = "some kinds have no schema, so a removal may only be a default".into();
+    }
+    Some(paragraphs::of_repeated(&warning, &resources, options))
 }
 
 /// A resource has no section where the plan and the shared sections say it all.

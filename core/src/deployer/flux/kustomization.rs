@@ -53,12 +53,6 @@ pub fn import_kustomization(
         rule.respected = true;
     }
     warn_if_suspended(label, spec, imported);
-    if !spec.at("postBuild.substituteFrom").is_zero() {
-        imported.warn_unsupported(
-            &format!("{label}: spec.postBuild.substituteFrom"),
-            "is not read; give the manifests as Flux renders them",
-        );
-    }
     config.kustomization = Some(Kustomization {
         name: document.at("metadata.name").text().to_owned(),
         namespace: text_at("metadata.namespace"),
@@ -136,11 +130,9 @@ impl Kustomization {
             return Vec::new();
         }
         let label = format!("Kustomization {}", self.name);
-        let warnings = self
-            .transformers
-            .iter()
-            .map(|field| not_applied(&label, field));
-        warnings.collect()
+        let sources = (!self.post_build.sources.is_empty()).then_some(&"postBuild.substituteFrom");
+        let fields = self.transformers.iter().chain(sources);
+        fields.map(|field| not_applied(&label, field)).collect()
     }
 
     /// Takes note of the Kustomization as it was in the previous revision.

@@ -64,7 +64,7 @@ impl<'a> KnownObjects<'a> {
         }
         let staying = paired.pairs.iter().filter_map(|pair| {
             let setup = pair.previous_setup.unwrap_or(diff.setups.of(pair));
-            Some((setup, pair.previous.as_ref()?))
+            Some((setup, pair.previous.as_deref()?))
         });
         for (setup, object) in staying.chain(diff.setups.departed(paired)) {
             let names = Parent::of_manifest(setup, object.value).into_iter();

@@ -394,7 +394,7 @@ impl<'t, 'a> Objects<'t, 'a> {
         }
         let manifests = object
             .pair
-            .map(|pair| [pair.previous.as_ref(), Some(&pair.manifest)]);
+            .map(|pair| [pair.previous.as_deref(), Some(&pair.manifest)]);
         let mut versions = [object.before, object.after].map(|it| masks.alone(it));
         // Flux may have filled in the variables of either manifest from a Secret.
         for manifest in manifests.into_iter().flatten().flatten() {

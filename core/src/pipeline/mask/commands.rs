@@ -26,13 +26,14 @@ const BEFORE_SQL_PASSWORD: [&str; 4] = [
 
 /// Whether a program, which may be given by its path, takes a password after a flag.
 pub fn takes_password(program: &str, flag: &str) -> bool {
-    let name = program.rsplit('/').next().unwrap_or(program);
-    (PASSWORD_FLAGS.iter()).any(|it| it.1 == flag && name.starts_with(it.0))
+    let name = || program.rsplit('/').next().unwrap_or(program);
+    (PASSWORD_FLAGS.iter()).any(|it| it.1 == flag && name().starts_with(it.0))
 }
 
 pub fn command_passwords(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    if text.contains(" -") {
+    let mut flags = text.split(" -").skip(1);
+    if flags.any(|rest| rest.starts_with(['a', 'p', 'u']) || rest.starts_with("-user")) {
         found.extend(flag_values(text));
     }
     if text.contains(" '") {
@@ -74,14 +75,10 @@ fn flag_values(text: &str) -> Vec<Range<usize>> {
             found.push(start..start + value.trim_end_matches(['"', '\'', ';']).len());
         }
 
-        let command = word.trim_start_matches(['"', '\'', '$', '(']);
+        let command = word.rsplit(['"', '\'', '(', '/']).next().unwrap_or(word);
         if (piece.ends_with('\n') && word != "\\") || matches!(word, "|" | "&&" | "||") {
             program = "";
-        } else if program.is_empty()
-            && PASSWORD_FLAGS
-                .iter()
-                .any(|it| takes_password(command, it.1))
-        {
+        } else if program.is_empty() && PASSWORD_FLAGS.iter().any(|it| command.starts_with(it.0)) {
             program = command;
         }
         offset += piece.len();

@@ -151,7 +151,7 @@ fn unmatched(rules: &RuleSet, pairs: &[Pair<'_>]) -> Vec<usize> {
         let live = pair
             .live
             .as_ref()
-            .or(pair.previous.as_ref())
+            .or(pair.previous.as_deref())
             .unwrap_or(manifest);
         for matching in rules.matching(&manifest.id, &[manifest.value, live.value]) {
             if let Some(flag) = is_idle.get_mut(matching.position) {

@@ -55,12 +55,12 @@ impl<'a> Pairing<'a> {
 
         pair.warnings.extend(response.warnings);
         if response.refusal.is_some() {
-            pair.refusal = response.refusal;
+            pair.refusal = response.refusal.map(Box::new);
         }
         if let Some(object) = object {
             problem = problem.or_else(|| why_unusable(catalog, &object, pair));
             pair.dry_run_was_requested = was_requested;
-            pair.dry_run = problem.is_none().then_some(object);
+            pair.dry_run = problem.is_none().then(|| Box::new(object));
         }
         if let Some(problem) = problem {
             let error = problem.diagnostic(Code::DryRunUnreadable);

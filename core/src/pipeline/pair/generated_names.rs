@@ -50,7 +50,9 @@ pub fn pair_generated_names<'a>(pairs: &mut [Pair<'a>], previous: Vec<Object<'a>
         for pair in pairs.iter_mut() {
             if pair.previous.is_none() && has_generated_name(&pair.manifest) {
                 let alike = waiting.get_mut(&key_of(&pair.manifest));
-                pair.previous = alike.and_then(|alike| alike.pop_front()?.take());
+                pair.previous = alike
+                    .and_then(|alike| alike.pop_front()?.take())
+                    .map(Box::new);
             }
         }
     }

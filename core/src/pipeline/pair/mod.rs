@@ -39,14 +39,15 @@ pub struct Pair<'a> {
     /// The application that it has left, if that may delete it before the new one takes it over.
     pub pruned_first_by: Option<&'a Application>,
     pub live: Option<Object<'a>>,
-    pub previous: Option<Object<'a>>,
-    pub dry_run: Option<Object<'a>>,
+    /// This and the dry run are boxed, since many diffs have neither.
+    pub previous: Option<Box<Object<'a>>>,
+    pub dry_run: Option<Box<Object<'a>>>,
     /// The dry run answers a request that was made for this very manifest.
     pub dry_run_was_requested: bool,
     /// The warnings that came with the dry run.
     pub warnings: Vec<String>,
     /// Why the server refused the dry run.
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<Box<Refusal>>,
     pub diagnostics: Vec<Diagnostic>,
     /// The input is unusable, so the status is `error`. The diagnostics say why.
     pub failed: bool,

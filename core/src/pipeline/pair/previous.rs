@@ -118,7 +118,7 @@ impl<'a> Pairing<'a> {
                 continue;
             };
             pair.previous_setup = Some(arena.alloc(old.setup));
-            let (object, found_in) = match (&pair.live, &pair.previous) {
+            let (object, found_in) = match (&pair.live, pair.previous.as_deref()) {
                 (Some(live), _) => (live, FoundIn::HistoryAndLive),
                 (None, Some(previous)) if !self.paired.has_cluster => {
                     (previous, FoundIn::HistoryOnly)
@@ -223,7 +223,7 @@ impl<'a> Pair<'a> {
         let weight = |it: &Object<'a>| (!is_hook(it.value), it.annotation(HELM_HOOK) == events);
         let previous = self.previous.as_ref();
         if previous.is_none_or(|it| weight(&object) >= weight(it)) {
-            self.previous = Some(object);
+            self.previous = Some(Box::new(object));
         }
     }
 }
