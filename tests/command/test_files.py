@@ -119,7 +119,7 @@ def test_each_format_is_the_librarys(diff, report, tmp_path, monkeypatch):
 
 def test_help_names_flags_that_exist(diff, program):
     source = (ROOT / "core" / "src" / "report" / "option_names.rs").read_text()
-    names = re.findall(r"\w+", re.search(r'NAMES: &str = "(.*?)"', source, re.DOTALL)[1])
+    names = re.findall(r"\w+", re.search(r"const NAMES: .*? = \[(.*?)\]", source, re.DOTALL)[1])
     usage = subprocess.run([program, "diff", "--help"], capture_output=True, text=True, check=True).stdout
     flags = {"--" + re.sub("[A-Z]", r"-\g<0>", name).lower() for name in names}
     assert len(flags) > 20

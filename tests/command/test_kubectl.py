@@ -154,6 +154,7 @@ def test_the_view_role_gives_one_line_for_what_it_may_not_read(program, cluster,
     command = (program, "diff", "-f", "-", "--fail-on", "stale-config")
     done = cluster.run(*command, stdin=listed(*manifests), read_only=True, check=False)
     assert done.returncode == 2
-    assert "3 resources could not be read: Secret (3)" in done.stdout
+    names = ", ".join(f"Secret {namespace}/{name}" for name in "abc")
+    assert f"3 resources could not be read: {names}" in done.stdout
     assert "1 unchanged" in done.stdout
     assert (done.stdout.count("forbidden"), done.stdout.count("failed:")) == (1, 1)

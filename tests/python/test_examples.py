@@ -78,4 +78,4 @@ def test_the_benchmark_prints_its_measurements(tmp_path):
     command = [sys.executable, ROOT / "tests" / "bench" / "python_bench.py", "cases", "crds"]
     measured = json.loads(subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, check=True).stdout)
     assert measured["cases"] == 2
-    assert measured.keys() == {"cases", "python", "diffMicros", "diffToDictMicros", "jsonLoadsMicros"}
+    assert measured.keys() == {"cases", "python", "yamlMicros", "diffMicros", "diffToDictMicros", "jsonLoadsMicros"}
