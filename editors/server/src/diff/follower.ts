@@ -1,4 +1,4 @@
-import { type Stats, unwatchFile, watchFile } from "node:fs";
+import { type Stats, statSync, unwatchFile, watchFile } from "node:fs";
 import * as path from "node:path";
 import { type Options, summarize } from "kubedelta";
 import { type Context, loadContext } from "../cluster/kubeconfig.js";
@@ -234,7 +234,9 @@ export class Follower {
   /** Polling also sees a file that is replaced or yet to be made, as `kubectl config` and sign-in tools do. */
   #watch(files: string[], why: string, signal: AbortSignal): void {
     for (const file of files) {
-      const listener = (now: Stats, before: Stats) => now.mtimeMs !== before.mtimeMs && this.markStale(why);
+      // Node has one watcher for each file, which may yet report a change from before this reading.
+      const asRead = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      const listener = (now: Stats) => now.mtimeMs !== asRead && this.markStale(why);
       watchFile(file, { interval: FILE_POLL_MS, persistent: false }, listener);
       signal.addEventListener("abort", () => unwatchFile(file, listener));
     }
