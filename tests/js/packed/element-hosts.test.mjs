@@ -127,7 +127,9 @@ test("a page that only shows saved reports loads at most 250 KB gzipped", (t) =>
 
 testInBothBrowsers("the element's hosts", async (t, page, errors) => {
   const url = await serve(t, project, HEADERS);
-  const inElement = (selector, text) => page.waitForSelector(`kubedelta-report >>> ${selector}::-p-text(${text})`);
+  // Without `visible`, Puppeteer waits for a mutation of the document, and those of a shadow root are none.
+  const inElement = (selector, text) =>
+    page.waitForSelector(`kubedelta-report >>> ${selector}::-p-text(${text})`, { visible: true });
 
   for (const host of ["react", "vue"]) {
     await t.test(`in ${host}, bundled as one classic script, it follows the state and fires its event`, async () => {
