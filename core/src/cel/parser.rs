@@ -68,11 +68,17 @@ impl<'s> Parser<'s> {
         }))
     }
 
-    fn expression(&mut self) -> Parsed {
+    /// Every recursion of the parser passes through here, which bounds its stack.
+    fn descend(&mut self) -> Parsed<()> {
         self.depth += 1;
         if self.depth > MAX_CEL_DEPTH {
             return Err(CompileError::TooLarge);
         }
+        Ok(())
+    }
+
+    fn expression(&mut self) -> Parsed {
+        self.descend()?;
         let mut expression = self.binary(0)?;
         if self.eat("?")? {
             let then = self.binary(0)?;
@@ -91,7 +97,9 @@ impl<'s> Parser<'s> {
             && precedence >= least_precedence
         {
             self.advance()?;
+            self.descend()?;
             let right = self.binary(precedence + 1)?;
+            self.depth -= 1;
             left = join(kind, left, right)?;
         }
         Ok(left)
