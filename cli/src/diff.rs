@@ -1,12 +1,9 @@
 //! `kubedelta diff`, and the command's part in `kubectl diff`.
 
-use std::path::Path;
-
-use kubedelta::ffi::{note_changed_config, read_values};
 use kubedelta::{Deploy, Differ, Report};
 
 use crate::arguments::{DiffArguments, ExternalDiffArguments};
-use crate::base::{Base, InBase};
+use crate::base::Base;
 use crate::cluster::Cluster;
 use crate::files::{self, Files};
 use crate::kubectl::Kubectl;
@@ -29,45 +26,26 @@ pub fn run(arguments: &DiffArguments) -> Result<Report, Trouble> {
         kubectl: &kubectl,
         base: base.as_ref(),
     };
-    let deploy = with_saved_objects(manifests.read(&mut files)?, arguments, &mut files)?;
-    let mut report = compare(arguments, &differ, &kubectl, deploy)?;
-    if let Some(base) = &base
-        && arguments.no_cluster
-    {
-        for path in &arguments.comparison.config {
-            if let InBase::At(copy) = base.find(path)? {
-                note_changed_config(&mut report, &differ, &objects_in(&copy), &objects_in(path));
-            }
+    let mut deploy = with_saved_objects(manifests.read(&mut files)?, arguments, &mut files)?;
+    let mut report = if arguments.no_cluster || !arguments.live.is_empty() {
+        let progress = Progress::start();
+        progress.begin("comparing");
+        differ.diff_deploy(&deploy)
+    } else {
+        if differ.namespace().is_none()
+            && let Some(namespace) = kubectl.context()?.namespace
+        {
+            deploy = deploy.with_default_namespace(namespace);
+        }
+        Cluster::connect(&kubectl, arguments.cluster.server_dry_run)?.diff(&differ, &deploy)?
+    };
+    if let Some(base) = &base {
+        base.note_unseen_edits(&mut report, &differ, &deploy, &manifests.sources())?;
+        if arguments.no_cluster {
+            base.note_edited_config(&mut report, &differ, &arguments.comparison.config)?;
         }
     }
     Ok(report)
-}
-
-fn compare(
-    arguments: &DiffArguments,
-    differ: &Differ,
-    kubectl: &Kubectl,
-    mut deploy: Deploy<'_>,
-) -> Result<Report, Trouble> {
-    if arguments.no_cluster || !arguments.live.is_empty() {
-        let progress = Progress::start();
-        progress.begin("comparing");
-        return Ok(differ.diff_deploy(&deploy));
-    }
-    if differ.namespace().is_none()
-        && let Some(namespace) = kubectl.context()?.namespace
-    {
-        deploy = deploy.with_default_namespace(namespace);
-    }
-    Cluster::connect(kubectl, arguments.cluster.server_dry_run)?.diff(differ, &deploy)
-}
-
-/// A `config` of the base revision that cannot be read deployed nothing.
-fn objects_in(path: &Path) -> Vec<serde_json::Value> {
-    let input = Files::default().input(&[path.to_owned()]).ok();
-    input
-        .and_then(|it| read_values(&it).ok())
-        .unwrap_or_default()
 }
 
 /// Compares the two folders that `kubectl diff` writes.

@@ -13,7 +13,8 @@ use crate::Trouble;
 
 const FIRST_READ_BYTES: usize = 64 << 10;
 const MANIFEST_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
-const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const KUSTOMIZATION_NAMES: [&str; 3] =
+    ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 struct File {
     /// Its name in messages.
@@ -131,6 +132,12 @@ pub fn add_renamed(path: &Path, name: impl Fn(&Path) -> String, input: &mut Inpu
     }
 }
 
+/// The files that a path gives as manifests.
+pub fn manifests_in(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let files = walk(path, is_manifest).filter(|file| !file.is_blank());
+    files.map(|file| file.source.into())
+}
+
 /// Whether a path is missing, or is a folder without manifests. Git keeps no empty folder, but a
 /// checkout may.
 pub fn is_absent(path: &Path) -> bool {
@@ -160,7 +167,7 @@ pub fn is_kustomization(folder: &Path) -> bool {
     names.any(|name| folder.join(name).is_file())
 }
 
-fn is_manifest(path: &Path) -> bool {
+pub fn is_manifest(path: &Path) -> bool {
     let Some(extension) = path.extension() else {
         return false;
     };

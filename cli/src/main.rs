@@ -78,7 +78,12 @@ fn is_called_by_kubectl() -> bool {
 fn finish(report: &Report, flags: &OutputFlags) -> Result<Exit, Trouble> {
     output::print(report, flags)?;
     let tripped = report.matching(&flags.fail_on);
-    for found in &tripped {
+    // Where no manifest could be read, the errors say all that there is to do.
+    let is_unread = !report.ok && report.resources.is_empty();
+    for found in tripped
+        .iter()
+        .filter(|it| !is_unread || it.unchecked.is_none())
+    {
         match report
             .unchecked
             .iter()

@@ -8,7 +8,7 @@ use kubedelta::ffi::{mark_as_rendered, renderer_failure};
 use kubedelta::{Deploy, Input};
 
 use crate::arguments::DiffArguments;
-use crate::base::{Base, InBase};
+use crate::base::{Base, InBase, Sources};
 use crate::files::{self, Files};
 use crate::kubectl::Kubectl;
 use crate::{Trouble, output, relay};
@@ -41,10 +41,23 @@ impl Manifests<'_> {
         Ok(deploy)
     }
 
+    /// A command is taken to render each folder that it names.
+    pub fn sources(&self) -> Sources<'_> {
+        let scripts = self.arguments.render.iter();
+        let words = scripts
+            .flat_map(|it| it.split(|it: char| it.is_whitespace() || "'\";|&()".contains(it)));
+        let folders = words.map(PathBuf::from).filter(|it| it.is_dir());
+        Sources {
+            files: &self.arguments.filename,
+            folders: folders.chain(self.arguments.kustomize.clone()).collect(),
+        }
+    }
+
     fn desired(&self, files: &mut Files) -> Result<Input<'static>, Trouble> {
         let mut input = Input::new();
         for path in &self.arguments.filename {
             if !self.is_removed(path)? {
+                self.check_folder(path)?;
                 files.add(path, &mut input)?;
             }
         }
@@ -57,6 +70,16 @@ impl Manifests<'_> {
             self.add_rendered(shell(script), None, &mut input)?;
         }
         Ok(input)
+    }
+
+    /// Both revisions must be read by the same rule, which is that of git.
+    fn check_folder(&self, path: &Path) -> Result<(), Trouble> {
+        let Some(base) = self.base.filter(|_| path.is_dir()) else {
+            return Ok(());
+        };
+        base.require_checked_out(path)?;
+        base.ignored_manifest_in(path)
+            .map_or(Ok(()), |file| Err(unversioned(&file)))
     }
 
     /// Whether only the base revision has a path. One that neither revision has is a mistake.
@@ -75,6 +98,7 @@ impl Manifests<'_> {
         if !files::is_absent(path) {
             return Ok(false);
         }
+        base.require_checked_out(path)?;
         match base.find(path)? {
             InBase::At(copy) if !files::is_absent(&copy) => {
                 output::say(&format!("{name} was removed since {commit}"));
@@ -146,7 +170,11 @@ impl Manifests<'_> {
         let result = self.run(command, base);
         let (status, manifests) = result.map_err(|error| self.kubectl.cannot_run(&error))?;
         if !status.success() {
-            return Err(format!("kubectl kustomize could not build {name}").into());
+            let hint = base.map_or("", |_| {
+                ". That revision lacks what git ignores; if a command makes such a file, give it \
+                 and the build to --render"
+            });
+            return Err(format!("kubectl kustomize could not build {name}{hint}").into());
         }
         input.push_bytes(Some(&format!("<kustomize {name}>")), &manifests);
         Ok(())
@@ -190,7 +218,13 @@ impl Manifests<'_> {
         let reveals_secrets = self.arguments.comparison.reveal_secrets == Some(true);
         let folder = base.map(Base::private_folder);
         let output = relay::run(command.stdin(Stdio::null()), folder, reveals_secrets)?;
-        relay::show(&output.stderr, renderer_failure);
+        match base {
+            Some(base) => relay::show(
+                base.without_private_paths(&output.stderr).as_bytes(),
+                renderer_failure,
+            ),
+            None => relay::show(&output.stderr, renderer_failure),
+        }
         Ok((output.status, output.stdout))
     }
 
@@ -209,13 +243,24 @@ fn find_versioned(base: &Base, path: &Path) -> Result<Option<PathBuf>, Trouble> 
             output::say(&format!("{name} is new since {}", base.short_id()));
             Ok(None)
         }
-        InBase::Unversioned => Err(format!(
-            "--base: git ignores {name}, or it is outside the repository, so it has no earlier \
-             revision. If a command makes it, give that command to --render"
-        )
-        .into()),
+        InBase::Unversioned => Err(unversioned(path)),
     }
 }
+
+fn unversioned(path: &Path) -> Trouble {
+    format!(
+        "--base: git ignores {}, or it is outside the repository, so it has no earlier revision. If \
+         a command makes it, give that command to --render",
+        path.display()
+    )
+    .into()
+}
+
+/// Bash drops the status of `$(command)` in an argument and of `<(command)`, so a subshell that
+/// fails tells the script itself. Before version 4.4 it has no `inherit_errexit`.
+#[cfg(unix)]
+const BASH_PRELUDE: &str = "shopt -s inherit_errexit 2>/dev/null || :; set -E; trap 'exit 1' USR1; \
+    trap '[[ $BASH_SUBSHELL = 0 || $- != *e* ]] || kill -USR1 $$' ERR";
 
 /// A script that fails as soon as any of its commands does. Otherwise a failure before a `|` or a
 /// `;` would leave manifests out, and they would read as deleted.
@@ -226,13 +271,13 @@ fn shell(script: &str) -> Command {
         .filter(|folder| folder.is_absolute())
         .chain(["/bin".into()])
         .map(|folder| folder.join("bash"));
-    // Systems that lack bash have BusyBox or a BSD shell, which know `pipefail` too.
-    let mut command = Command::new(
-        candidates
-            .find(|it| it.is_file())
-            .unwrap_or("/bin/sh".into()),
-    );
-    command.args(["-e", "-o", "pipefail", "-c", "--", script]);
+    let (program, script) = match candidates.find(|it| it.is_file()) {
+        Some(bash) => (bash, format!("{BASH_PRELUDE}\n{script}")),
+        // Systems that lack bash have BusyBox or a BSD shell, which know `pipefail` too.
+        None => ("/bin/sh".into(), script.to_owned()),
+    };
+    let mut command = Command::new(program);
+    command.args(["-e", "-o", "pipefail", "-c", "--", &script]);
     command
 }
 

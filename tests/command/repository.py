@@ -84,6 +84,12 @@ class Repository:
         resources = json.loads(done.stdout)["resources"]
         return {it["name"]: it["status"] for it in resources if it["status"] != "unchanged"}
 
+    def unchecked(self, *arguments, **options):
+        """The message of each topic that was not checked."""
+        done = self.preview(*arguments, **options)
+        assert done.stdout, done.stderr
+        return {it["topic"]: it["message"] for it in json.loads(done.stdout)["unchecked"]}
+
     def failure(self, *arguments, **options):
         """The messages of a run that stops with no report."""
         done = self.preview(*arguments, **options)

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from command.repository import SHOP
+from command.repository import CLAIM, SHOP
 from samples import config_map, deployment
 from server.programs import flux_program
 
@@ -64,14 +64,66 @@ def test_a_folder_that_was_moved_or_gained_a_kustomization_is_followed(shop):
     assert shop.changes("diff", "-k", "plain") == {}
 
 
+def test_a_move_is_followed_before_git_is_told_and_into_a_subfolder(shop):
+    (shop.root / "apps/shop").rename(shop.root / "apps/store")
+    shop.write({"apps/store/kustomization.yaml": {"resources": ["web.yaml"]}, "apps/store/claim.yaml": None})
+    assert shop.changes("diff", "-k", "apps/store") == {"orders": "pruned"}
+    (shop.root / "apps/shop").mkdir()
+    (shop.root / "apps/store").rename(shop.root / "apps/shop/base")
+    shop.commit({"apps/shop/prod/kustomization.yaml": {"resources": ["../base"]}})
+    assert shop.changes("diff", "-k", "apps/shop/base") == {"orders": "pruned"}
+    # No file was moved to the overlay, but its objects were.
+    assert "apps/shop/web.yaml" in shop.unchecked("diff", "-k", "apps/shop/prod")["deletions"]
+    shop.write({"new/a.yaml": config_map("a")})
+    done = shop.preview("diff", "-f", "new", "--fail-on=loses-data")
+    assert (done.returncode, "deleted elsewhere" in done.stderr) == (0, True)
+
+
+def test_what_a_shell_pattern_no_longer_matches_is_unchecked(repository):
+    repository.create({f"apps/{name}/it.yaml": config_map(name) for name in "abc"} | {"apps/a/claim.yaml": CLAIM})
+    repository.git("mv", "apps/a/claim.yaml", "apps/a/renamed.yaml")
+    assert "deletions" not in repository.unchecked("diff", "-f", "apps/a/it.yaml", "apps/a/renamed.yaml")
+    repository.git("rm", "-rf", "apps/a/renamed.yaml", "apps/c")
+    assert "apps/a/claim.yaml" in repository.unchecked("diff", "-f", "apps/a/it.yaml")["deletions"]
+    assert "apps/c/it.yaml" in repository.unchecked("diff", "-f", "apps/a", "apps/b")["deletions"]
+    for alone in ["apps/b", "apps/b/it.yaml"]:
+        assert "deletions" not in repository.unchecked("diff", "-f", alone)
+
+
+def test_a_mistake_is_named(shop):
+    assert "as in --base main" in shop.failure("diff", "-f", "plain", base="main...HEAD")
+    assert "there is no chart shpo" in shop.failure("helm", "shop", "shpo")
+    generator = {"secretGenerator": [{"name": "login", "envs": ["login.env"]}]}
+    shop.commit({".gitignore": "*.env", "app/kustomization.yaml": generator, "app/login.env": "a=b"})
+    said = shop.failure("diff", "-k", "app", base="HEAD")
+    assert "lacks what git ignores" in said
+    assert str(shop.temporary) not in said
+    shop.write({"chart/Chart.yaml": {"apiVersion": "v2", "name": "shop", "version": "1.0.0"}})
+    done = shop.preview("diff", "-f", "chart", "--fail-on=loses-data")
+    assert (done.returncode, "--allow-unchecked" in done.stderr) == (2, False)
+    shop.git("sparse-checkout", "set", "plain")
+    for source in [("-k", "apps/shop"), ("-f", ".")]:
+        assert "sparse checkout leaves out" in shop.failure("diff", *source)
+
+
 def test_what_has_no_earlier_revision_never_reads_as_new(shop, tmp_path):
     shop.commit({".gitignore": "built/\n", "built/all.yaml": config_map()})
     (tmp_path / "outside.yaml").write_text(json.dumps(config_map()))
-    for path in ["built", "built/all.yaml", "../outside.yaml", "-"]:
+    shop.write({"plain/built/all.yaml": config_map("built")})
+    for path in ["built", "built/all.yaml", "plain", "../outside.yaml", "-"]:
         assert "--render" in shop.failure("diff", "-f", path)
 
 
-@pytest.mark.parametrize("script", ["cat plain/* gone", "cat gone | cat - plain/*", "cat gone; cat plain/*"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cat plain/* gone",
+        "cat gone | cat - plain/*",
+        "cat gone; cat plain/*",
+        'echo "$(cat gone)"; cat plain/*',
+        "cat plain/* <(cat gone)",
+    ],
+)
 def test_a_renderer_that_fails_in_either_revision_gives_no_report(shop, script):
     assert "gone: No such file" in shop.failure("diff", "--render", script, "--allow-empty")
     shop.write({"gone": "# nothing\n"})
@@ -80,9 +132,21 @@ def test_a_renderer_that_fails_in_either_revision_gives_no_report(shop, script):
     assert f"failed in {shop.git('rev-parse', '--short=7', 'main')}" in said
 
 
+def test_a_renderer_may_handle_its_own_failures(shop):
+    script = 'a=$(false) || :; if [ "$(false)" ]; then :; fi; (false) || :; echo "$(false || :)"; cat plain/*'
+    assert shop.changes("diff", "--render", script) == {}
+
+
 def test_a_renderer_finds_the_base_revision_however_it_names_the_checkout(shop):
     shop.commit(EDITED)
-    for root in [shop.root, "$PWD", "$WORKSPACE", "$(git rev-parse --show-toplevel)"]:
+    for root in [
+        shop.root,
+        "$PWD",
+        "$WORKSPACE",
+        "~/checkout",
+        '"${HOME}"/checkout',
+        "$(git rev-parse --show-toplevel)",
+    ]:
         environment = {"WORKSPACE": str(shop.root), "GIT_DIR": str(shop.root / ".git")}
         assert shop.changes("diff", "--render", f"cat {root}/plain/*", **environment) == {"settings": "modified"}
     assert shop.changes("diff", "-f", shop.root / "plain") == {"settings": "modified"}
@@ -223,6 +287,7 @@ def test_each_object_of_a_recursive_flux_build_goes_by_its_own_kustomization(rep
     assert changes == {"gone": "pruned", "db": "modified"}
     unchecked = {it["topic"]: it["message"] for it in report["unchecked"]}
     assert "shop/db" in unchecked["children"]
+    assert "has changed, and" not in unchecked["children"], "the Kustomizations' folders were rendered"
     assert "shop/login" in unchecked["encrypted"], "flux build masks the ciphertext that has changed"
 
 
@@ -237,3 +302,45 @@ def test_a_config_that_changes_its_variables_closes_the_gate(repository):
     done = repository.preview(*gate)
     assert done.returncode == 2
     assert "--allow-unchecked rendering" in done.stderr
+
+
+def application(name, path, **source):
+    source = {"repoURL": "https://git.example/other", "targetRevision": "main", "path": path} | source
+    spec = {"project": "default", "destination": {"namespace": "shop"}, "source": source}
+    metadata = {"name": name, "namespace": "argocd"}
+    return {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_unchecked"),
+    [
+        (application("shop", "plain"), application("shop", "other"), True),
+        (application("shop", "plain"), application("store", "plain", targetRevision="v1"), True),
+        (flux_kustomization("shop", "./plain"), flux_kustomization("shop", "./other"), True),
+        (flux_kustomization("shop", "./plain"), flux_kustomization("shop", "./plain", interval="1m"), False),
+    ],
+)
+def test_a_config_that_changes_its_source_leaves_the_rendering_unchecked(repository, old, new, is_unchecked):
+    repository.create(SHOP | {"config.yaml": old}).write({"config.yaml": new})
+    assert ("rendering" in repository.unchecked("diff", "-f", "plain", "--config=config.yaml")) == is_unchecked
+
+
+CHART_FROM_GIT = {
+    "apiVersion": "helm.toolkit.fluxcd.io/v2",
+    "kind": "HelmRelease",
+    "metadata": {"name": "db", "namespace": "shop"},
+    "spec": {"chart": {"spec": {"chart": "./apps/shop", "sourceRef": {"kind": "GitRepository", "name": "git"}}}},
+}
+
+
+@pytest.mark.parametrize(
+    "parent", [CHART_FROM_GIT, application("shop", "apps/prod"), flux_kustomization("shop", "./apps/shop")]
+)
+def test_an_edit_of_what_a_parent_deploys_from_the_repository_is_unchecked(repository, parent):
+    parents = {"cluster/parent.yaml": parent, "cluster/foreign.yaml": application("foreign", ".")}
+    repository.create(SHOP | parents | {"apps/prod/kustomization.yaml": {"resources": ["../shop"]}})
+    repository.write(EDITED | {"apps/shop/web.yaml": deployment()})
+    assert "children" not in repository.unchecked("diff", "-f", "cluster")
+    repository.write({"apps/shop/web.yaml": deployment(replicas=3)})
+    assert "apps/shop/web.yaml" in repository.unchecked("diff", "-f", "cluster")["children"]
+    assert "children" not in repository.unchecked("diff", "-f", "cluster", "-k", "apps/shop", "-k", "apps/prod")

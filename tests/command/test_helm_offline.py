@@ -39,10 +39,10 @@ def test_two_revisions_of_a_chart_and_its_values(repository, helm, major):
 
 
 def test_a_chart_on_one_side_only(repository):
-    repository.create(chart("old"))
-    repository.git("rm", "-r", "old")
-    repository.write(chart("new"))
+    repository.create(chart("old")).write(chart("new"))
     assert repository.changes("helm", "shop", "new") == {"settings": "created", "extra": "created"}
+    repository.git("rm", "-r", "old")
+    assert repository.changes("helm", "shop", "new") == {}, "it was moved"
     assert repository.changes("helm", "shop", "old") == {"settings": "pruned", "extra": "pruned"}
 
 
@@ -53,12 +53,51 @@ def test_a_broken_base_is_no_empty_release(repository):
     assert "Zq7" not in said
 
 
-def test_the_base_gets_the_subcharts_that_git_ignores(repository):
-    dependencies = [{"name": "db", "version": "1.0.0", "repository": "file://../db"}]
-    parent = {"chart/Chart.yaml": chart(dependencies=dependencies)["chart/Chart.yaml"], ".gitignore": "*.tgz\n"}
-    repository.create(parent | chart("db")).write({"db/templates/extra.yaml": None})
-    assert repository.run("helm", "dependency", "update", "chart").returncode == 0
-    assert repository.changes("helm", "shop", "chart") == {"extra": "pruned"}
+@pytest.mark.parametrize("major", [3, 4])
+def test_both_revisions_get_the_subcharts_of_a_fresh_clone(repository, helm, major):
+    def parent(name, child):
+        dependencies = [{"name": child, "version": "1.0.0", "repository": f"file://../{child}"}]
+        return {f"{name}/Chart.yaml": chart(name, dependencies=dependencies)[f"{name}/Chart.yaml"]}
+
+    repository.create(parent("chart", "db") | parent("db", "store") | chart("store") | {".gitignore": "*.tgz\n"})
+    for name in ["db", "chart"]:
+        assert repository.run("helm", "dependency", "update", name).returncode == 0
+    repository.write({"store/templates/extra.yaml": None, "db/charts/store-1.0.0.tgz": None})
+    before = repository.fingerprint()
+    upgrade = ("helm", "shop", "chart", f"--helm={helm(major)}")
+    assert repository.changes(*upgrade) == {"extra": "pruned"}
+    assert repository.fingerprint() == before
+
+    # An archive that git tracks is what gets deployed.
+    repository.git("add", "--force", "chart")
+    repository.git("commit", "--message=Vendor")
+    assert repository.changes(*upgrade, base="HEAD") == {}
+
+
+def test_a_post_renderer_reads_its_own_revision_and_loses_no_object(repository, helm):
+    script = "#!/bin/sh\ncat > /dev/null; cat objects.yaml\n"
+    repository.create(chart() | {"post.sh": script, "objects.yaml": config_map("old"), ".gitignore": "local.yaml"})
+    (repository.root / "post.sh").chmod(0o755)
+    repository.commit()
+    repository.write({"objects.yaml": config_map("new"), "local.yaml": {"unused": 1}})
+    upgrade = ("helm", "shop", "chart", "-f", "local.yaml", "--post-renderer=./post.sh", f"--helm={helm(3)}")
+    assert repository.changes(*upgrade, base="HEAD") == {"old": "pruned", "new": "created"}
+
+
+def test_a_chart_that_stops_rendering_as_an_upgrade_is_an_error(repository):
+    refusal = {"chart/templates/migrate.yaml": '{{ if .Release.IsUpgrade }}{{ fail "no" }}{{ end }}'}
+    repository.create(chart()).commit(refusal)
+    assert "templates/migrate.yaml" in repository.failure("helm", "shop", "chart")
+    assert repository.changes("helm", "shop", "chart", base="HEAD") == {}
+
+
+def test_an_edit_of_the_config_leaves_the_rendering_unchecked(repository):
+    def config(revision):
+        spec = {"source": {"path": "chart", "targetRevision": revision}}
+        return {"app.yaml": {"kind": "Application", "metadata": {"name": "shop"}, "spec": spec}}
+
+    repository.create(chart() | config("main")).write(config("v1"))
+    assert "rendering" in repository.unchecked("helm", "shop", "chart", "--config=app.yaml")
 
 
 def test_two_sets_of_values(repository):

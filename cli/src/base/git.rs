@@ -103,6 +103,16 @@ impl Repository {
         run(&mut command).is_ok_and(|output| output.status.success())
     }
 
+    /// What `git ls-files` prints with these flags, for a path from the top of the checkout.
+    pub fn list(&self, flags: &[&str], path: &Path) -> Result<Vec<String>, Trouble> {
+        let mut command = self.command();
+        command
+            .args(["--literal-pathspecs", "ls-files", "-z"])
+            .args(flags);
+        let listing = output_of(command.arg("--").arg(Path::new(".").join(path)))?;
+        Ok(listing.split_terminator('\0').map(Into::into).collect())
+    }
+
     /// The commit at which the index has a submodule.
     pub fn staged_submodule(&self, path: &Path) -> Option<String> {
         let mut command = self.command();
@@ -111,6 +121,15 @@ impl Repository {
         let commit = listing.strip_prefix("160000 ")?.split(' ').next()?;
         Some(commit.to_owned())
     }
+}
+
+/// Whether the repository or the submodule around a file has it in its index.
+pub fn is_tracked(file: &Path) -> bool {
+    let (Some(folder), Some(name)) = (file.parent(), file.file_name()) else {
+        return false;
+    };
+    let flags = ["--literal-pathspecs", "ls-files", "--error-unmatch", "--"];
+    output_of(git(folder).args(flags).arg(name)).is_ok()
 }
 
 /// The submodules and links of the commit that a copy has checked out.

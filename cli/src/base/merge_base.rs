@@ -51,6 +51,12 @@ pub fn find(repository: &Repository, revision: &str) -> Result<String, Trouble> 
 }
 
 fn unknown_revision(repository: &Repository, revision: &str, is_shallow: bool) -> String {
+    if let Some((target, _)) = revision.split_once("..") {
+        return format!(
+            "{revision} is a range; give only the branch to merge into, as in --base {}",
+            if target.is_empty() { "main" } else { target }
+        );
+    }
     let unknown = format!("this clone has no revision {revision}");
     if repository.commit(&format!("origin/{revision}")).is_some() {
         return format!("{unknown}; did you mean origin/{revision}?");

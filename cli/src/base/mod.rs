@@ -1,15 +1,20 @@
 //! `--base`: the files of an earlier git revision, in a private folder.
 
+mod changes;
 mod copy;
 mod git;
 mod merge_base;
+mod unseen;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use self::copy::{Copier, keep_new_objects_in, without_dots};
-use self::git::{REPOSITORY_VARIABLES, Repository, watched_output_of};
-use crate::files::is_missing;
+use self::copy::Copier;
+pub use self::copy::without_dots;
+pub use self::git::is_tracked;
+use self::git::{REPOSITORY_VARIABLES, Repository};
+pub use self::unseen::Sources;
+use crate::files::{is_manifest, is_missing, manifests_in};
 use crate::process::WatchedFolder;
 use crate::{Trouble, output};
 
@@ -124,36 +129,60 @@ impl Base {
         })
     }
 
-    /// The path that is gone from the checkout, and whose files git sees as renamed to this one.
-    fn moved_from(&self, inside: &Path) -> Result<Option<PathBuf>, Trouble> {
-        let mut command = self.repository.command();
-        keep_new_objects_in(&self.copy, &mut command);
-        command.args([
-            "diff-index",
-            "--find-renames",
-            "--diff-filter=R",
-            "--name-status",
-            "-z",
-        ]);
-        let listing = watched_output_of(command.args([&self.commit, "--"]), self.private.path())?;
-        let fields = Vec::from_iter(listing.split('\0').map(Path::new));
-        let mut candidates = Vec::new();
-        for rename in fields.chunks_exact(3) {
-            if let [_status, old, new] = rename
-                && let Ok(below) = new.strip_prefix(inside)
-                && old.ends_with(below)
-                && let Some(old) = old.ancestors().nth(below.components().count())
-                && crate::files::is_absent(&self.repository.root.join(old))
+    pub fn ignores(&self, path: &Path) -> bool {
+        let inside = self.within_checkout(path);
+        inside.is_some_and(|it| self.repository.ignores(&it))
+    }
+
+    pub fn may_track(&self, path: &Path) -> bool {
+        self.within_checkout(path).is_some() && !self.ignores(path)
+    }
+
+    /// Manifests that a sparse checkout leaves out would read as deleted.
+    pub fn require_checked_out(&self, path: &Path) -> Result<(), Trouble> {
+        let Some(inside) = self.within_checkout(path) else {
+            return Ok(());
+        };
+        for entry in self.repository.list(&["-t"], &inside)? {
+            if let Some(file) = entry.strip_prefix("S ")
+                && is_manifest(file.as_ref())
+                && is_missing(&self.repository.root.join(file))
             {
-                candidates.push(old);
+                return Err(format!(
+                    "--base: this sparse checkout leaves out {file}; add its folder with `git \
+                     sparse-checkout add`"
+                )
+                .into());
             }
         }
-        let votes = |path: &&Path| candidates.iter().filter(|it| *it == path).count();
-        Ok(candidates
-            .iter()
-            .copied()
-            .max_by_key(votes)
-            .map(Path::to_owned))
+        Ok(())
+    }
+
+    /// A manifest in a folder of the checkout that no revision has, because git ignores it.
+    pub fn ignored_manifest_in(&self, folder: &Path) -> Option<PathBuf> {
+        manifests_in(folder).find(|file| {
+            let inside = self.within_checkout(file);
+            inside
+                .is_some_and(|it| is_missing(&self.copy.join(&it)) && self.repository.ignores(&it))
+        })
+    }
+
+    /// The working folder's place in the copy, which is empty if the folder is new.
+    pub fn working_folder_in_copy(&self) -> Result<PathBuf, Trouble> {
+        if let InBase::At(folder) = self.find(Path::new("."))? {
+            return Ok(folder);
+        }
+        let folder = self
+            .copy
+            .join(self.working_folder.strip_prefix(&self.repository.root)?);
+        std::fs::create_dir_all(&folder)?;
+        Ok(folder)
+    }
+
+    /// A program's message, with the copy's files named as [`Self::name_of`] names them.
+    pub fn without_private_paths(&self, message: &[u8]) -> String {
+        let name = format!("{}:.", self.short_id());
+        String::from_utf8_lossy(message).replace(&*self.copy.to_string_lossy(), &name)
     }
 
     /// Has a program run as it would in a checkout of the base revision, in this folder of the copy.
@@ -202,18 +231,34 @@ impl Base {
         redirected
     }
 
-    /// The checkout's real path, and the path through links by which the shell knows it.
+    /// The checkout's real path, the path through links by which the shell knows it, and its paths
+    /// from a variable, such as `$HOME/repo`.
     fn spellings_of_root(&self) -> Vec<String> {
         let root = &self.repository.root;
         let logical = PathBuf::from(std::env::var_os("PWD").unwrap_or_default());
         let is_root = |it: &&Path| it != root && it.canonicalize().is_ok_and(|real| real == *root);
-        let spellings = logical
+        let mut spellings = Vec::new();
+        for path in logical
             .ancestors()
             .find(is_root)
             .into_iter()
-            .chain([root.as_path()]);
+            .chain([root.as_path()])
+        {
+            spellings.push(path.to_string_lossy().into_owned());
+            for (name, value) in std::env::vars_os() {
+                let (name, folder) = (name.display(), Path::new(&value));
+                let real = folder.canonicalize().unwrap_or(folder.to_owned());
+                if folder.is_absolute()
+                    && let Ok(rest) = path.strip_prefix(folder).or(path.strip_prefix(real))
+                    && !rest.as_os_str().is_empty()
+                {
+                    let mut forms = vec![format!("${name}"), format!("${{{name}}}")];
+                    forms.extend([format!("\"${name}\""), format!("\"${{{name}}}\"")]);
+                    forms.extend((name.to_string() == "HOME").then(|| "~".to_owned()));
+                    spellings.extend(forms.iter().map(|it| format!("{it}/{}", rest.display())));
+                }
+            }
+        }
         spellings
-            .map(|it| it.to_string_lossy().into_owned())
-            .collect()
     }
 }

@@ -4,6 +4,7 @@ mod capabilities;
 mod crds;
 mod offline;
 mod program;
+mod subcharts;
 
 use kubedelta::ffi::{check_release_size, mark_as_rendered, note_crds_left_out};
 use kubedelta::{Deploy, Differ, Input, Report};

@@ -9,9 +9,10 @@ use kubedelta::{Deploy, Differ, Input, Options, Report};
 use super::capabilities::Capabilities;
 use super::crds::{Crds, piped_values};
 use super::program::Helm;
+use super::subcharts::with_subcharts;
 use super::{Rendered, differ};
 use crate::arguments::{HelmArguments, HelmFlags};
-use crate::base::{Base, InBase};
+use crate::base::{Base, InBase, Sources};
 use crate::files::{self, Files};
 use crate::{Trouble, output};
 
@@ -22,6 +23,18 @@ const VALUE_FLAGS: [&str; 6] = [
     "set-json",
     "set-literal",
     "set-string",
+];
+
+/// The flags whose files are the same for both revisions.
+const PATH_FLAGS: [&str; 8] = [
+    "ca-file",
+    "cert-file",
+    "content-cache",
+    "key-file",
+    "keyring",
+    "registry-config",
+    "repository-cache",
+    "repository-config",
 ];
 
 /// The chart and the values of the release, before or after the upgrade.
@@ -52,12 +65,22 @@ pub fn run(arguments: &HelmArguments) -> Result<Report, Trouble> {
         Some(revision) => helm.template_offline(revision, &capabilities, is_upgrade),
         None => Ok(helm.templated("")),
     };
-    let render_both =
-        |is_upgrade| Ok::<_, Trouble>((render(&new, is_upgrade)?, render(&old, is_upgrade)?));
+    let try_upgrade = |revision: &Option<Revision>| match revision {
+        Some(revision) => helm.try_upgrade_offline(revision, &capabilities),
+        None => Some(helm.templated("")),
+    };
     let is_deployed = old.is_some() || !offline.previous.is_empty();
-    let as_upgrade = is_deployed.then(|| render_both(true).ok()).flatten();
+    let as_upgrade = match is_deployed.then(|| try_upgrade(&old)).flatten() {
+        // An upgrade that used to render must still do so.
+        Some(previous) if old.is_some() => Some((render(&new, true)?, previous)),
+        Some(previous) => try_upgrade(&new).map(|desired| (desired, previous)),
+        None => None,
+    };
     let is_upgrade = as_upgrade.is_some();
-    let (desired, previous) = as_upgrade.map_or_else(|| render_both(false), Ok)?;
+    let (desired, previous) = match as_upgrade {
+        Some(both) => both,
+        None => (render(&new, false)?, render(&old, false)?),
+    };
     if is_deployed && !is_upgrade {
         // Many charts refuse an upgrade in which `lookup` does not find their passwords.
         output::say(
@@ -82,6 +105,14 @@ pub fn run(arguments: &HelmArguments) -> Result<Report, Trouble> {
             let renders = Deploy::new(again.text.as_str()).with_previous(desired.text.as_str());
             note_unstable_render(&mut report, &differ.diff_deploy(&renders));
         }
+    }
+    if let Some(base) = &base {
+        let sources = Sources {
+            files: &[],
+            folders: vec![arguments.chart.clone().into()],
+        };
+        base.note_unseen_edits(&mut report, &differ, &deploy, &sources)?;
+        base.note_edited_config(&mut report, &differ, &arguments.comparison.config)?;
     }
     Ok(report)
 }
@@ -140,7 +171,7 @@ fn revisions<'a>(
         base: None,
         description: description.to_owned(),
     };
-    let (mut old, new) = (revision("the previous release"), revision("the release"));
+    let (mut old, mut new) = (revision("the previous release"), revision("the release"));
     let offline = &arguments.offline;
     if !offline.previous.is_empty() {
         return Ok((None, Some(new)));
@@ -170,6 +201,11 @@ fn revisions<'a>(
     };
     let chart = Path::new(&new.chart);
     let is_removed = files::is_absent(chart) && matches!(base.find(chart)?, InBase::At(_));
+    if is_removed {
+        base.require_checked_out(chart)?;
+    } else if new.flags.last("repo").is_none() && chart.is_dir() && base.may_track(chart) {
+        new.chart = with_subcharts(chart, helm, base)?.into();
+    }
     Ok((in_base(old, helm, base)?, (!is_removed).then_some(new)))
 }
 
@@ -190,7 +226,7 @@ fn in_base<'a>(
             InBase::At(copy) => Ok(Some(copy.into())),
             // It is a URL, a chart of a repository or a program on the PATH.
             _ if files::is_missing(path) => Ok(Some(name.to_owned())),
-            InBase::Unversioned => Ok(Some(name.to_owned())),
+            InBase::Unversioned => Ok(Some(std::path::absolute(path)?.into())),
             InBase::Missing => {
                 is_versioned = true;
                 output::say(&format!(
@@ -224,17 +260,39 @@ fn in_base<'a>(
         }
         revision.flags.set(name, located);
     }
-    if !is_versioned {
-        return Err(
-            "--base: git tracks neither the chart nor a values file, so both revisions \
-                    would be the same; give --previous-version or --previous-chart instead"
-                .into(),
-        );
+    // Helm may run in the copy.
+    for name in PATH_FLAGS {
+        let path = revision.flags.last(name).map(std::path::absolute);
+        revision
+            .flags
+            .set(name, path.and_then(Result::ok).map(Into::into));
     }
+    let arguments = revision.flags.values("post-renderer-args").into_iter();
+    let arguments =
+        Vec::from_iter(arguments.map(|it| base.redirect_paths(&it.to_string_lossy()).into()));
+    revision.flags.set("post-renderer-args", arguments);
+
     let chart = Path::new(&revision.chart);
-    if base.holds(chart) && chart.is_dir() && !revision.flags.is_on("dependency-update") {
-        // Git usually ignores the archives in `charts/`.
-        helm.build_dependencies(chart, base.private_folder())?;
+    if !is_versioned {
+        let is_remote =
+            revision.flags.last("repo").is_some() || chart.to_string_lossy().contains("://");
+        let problem = if is_remote || chart.exists() {
+            "git tracks neither the chart nor a values file, so both revisions would be the same;"
+                .into()
+        } else {
+            format!(
+                "there is no chart {}, either in the checkout or in {}. For a chart of a repository,",
+                chart.display(),
+                base.short_id()
+            )
+        };
+        return Err(format!(
+            "--base: {problem} give --previous-version or --previous-chart instead"
+        )
+        .into());
+    }
+    if base.holds(chart) && chart.is_dir() {
+        revision.chart = with_subcharts(chart, helm, base)?.into();
     }
     revision.description = format!("the release of {}", base.short_id());
     revision.base = Some(base);

@@ -1,7 +1,7 @@
 //! The runs of Helm. None of them writes to the cluster.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use kubedelta::ffi::helm_failure;
@@ -12,12 +12,29 @@ use super::Rendered;
 use super::capabilities::Capabilities;
 use super::offline::Revision;
 use crate::arguments::{HelmArguments, Use};
-use crate::base::Base;
 use crate::process::{self, flag};
 use crate::{Trouble, relay};
 
 /// Before Helm 3.13 a dry run could not reach the cluster, so `lookup` found nothing.
 const OLDEST_HELM3_MINOR: u32 = 13;
+
+/// How the lines start that Helm prints while it downloads or verifies a chart and its subcharts.
+const DOWNLOAD_MESSAGES: [&str; 14] = [
+    "...",
+    "Already downloaded ",
+    "Chart Hash Verified: ",
+    "Deleting outdated charts",
+    "Dependency ",
+    "Digest: ",
+    "Downloading ",
+    "Getting updates ",
+    "Hang tight ",
+    "Pulled: ",
+    "Saving ",
+    "Signed by: ",
+    "Update Complete.",
+    "Using Key With Fingerprint: ",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Major {
@@ -28,9 +45,17 @@ pub enum Major {
 /// The user's Helm, for one release and chart.
 pub struct Helm<'a> {
     arguments: &'a HelmArguments,
+    /// A name on the PATH, or a path that holds in any working folder.
+    program: PathBuf,
     pub namespace: &'a str,
     pub major: Major,
     reveals_secrets: bool,
+}
+
+/// A row of `helm dependency list`.
+pub struct Dependency {
+    pub repository: String,
+    pub is_missing: bool,
 }
 
 /// What `helm list` prints of a release.
@@ -102,8 +127,13 @@ impl<'a> Helm<'a> {
                 }
             }
         }
+        let mut program = PathBuf::from(&arguments.helm);
+        if program.components().count() > 1 {
+            program = std::path::absolute(program)?;
+        }
         Ok(Self {
             arguments,
+            program,
             namespace,
             major,
             reveals_secrets: arguments.comparison.reveal_secrets == Some(true),
@@ -168,13 +198,38 @@ impl<'a> Helm<'a> {
         Ok(self.templated(&output))
     }
 
-    /// Renders a revision with no cluster. An upgrade that fails does so in silence.
+    /// Renders a revision with no cluster.
     pub fn template_offline(
         &self,
         revision: &Revision<'_>,
         capabilities: &Capabilities,
         is_upgrade: bool,
     ) -> Result<Rendered, Trouble> {
+        let mut command = self.offline_command(revision, capabilities, is_upgrade)?;
+        let action = if is_upgrade { "an upgrade to " } else { "" };
+        let purpose = format!("render {action}{}", revision.description);
+        let output = run(&mut command, None, self.reveals_secrets)?;
+        relay::show(&output.stderr, helm_failure);
+        Ok(self.templated(&stdout_of(output, &purpose)?))
+    }
+
+    /// As [`Self::template_offline`], for an upgrade that may fail in silence.
+    pub fn try_upgrade_offline(
+        &self,
+        revision: &Revision<'_>,
+        capabilities: &Capabilities,
+    ) -> Option<Rendered> {
+        let mut command = self.offline_command(revision, capabilities, true).ok()?;
+        let output = process::run(command.stderr(Stdio::null()), None).ok()?;
+        Some(self.templated(&stdout_of(output, "render").ok()?))
+    }
+
+    fn offline_command(
+        &self,
+        revision: &Revision<'_>,
+        capabilities: &Capabilities,
+        is_upgrade: bool,
+    ) -> Result<Command, Trouble> {
         let mut command = self.command(&["template", "--skip-tests", "--dry-run=client"], &[]);
         command.args(
             revision
@@ -188,26 +243,36 @@ impl<'a> Helm<'a> {
             .arg("--")
             .arg(&self.arguments.release)
             .arg(&revision.chart);
-        let folder = revision.base.map(Base::private_folder);
-        let output = if is_upgrade {
-            process::run(command.stderr(Stdio::null()), folder)?
-        } else {
-            run(&mut command, folder, self.reveals_secrets)?
-        };
-        relay::show(&output.stderr, helm_failure);
-        let purpose = format!("render {}", revision.description);
-        Ok(self.templated(&stdout_of(output, &purpose)?))
+        // A post-renderer reads files from Helm's working folder.
+        if let Some(base) = revision.base
+            && revision.flags.last("post-renderer").is_some()
+        {
+            base.enter(&base.working_folder_in_copy()?, &mut command);
+        }
+        Ok(command)
     }
 
-    /// Downloads the subcharts that a chart's folder lacks, as its `Chart.lock` pins them.
-    pub fn build_dependencies(&self, chart: &Path, private: &Path) -> Result<(), Trouble> {
-        let mut list = self.command(&["dependency", "list"], &[]);
+    /// The subcharts that a chart's folder asks for.
+    pub fn dependencies(&self, chart: &Path) -> Result<Vec<Dependency>, Trouble> {
+        let mut list = self.command(&["dependency", "list", "--max-col-width=9999"], &[]);
         list.arg("--").arg(chart);
-        let table = self.output_of(list, "read the base revision's chart")?;
-        if !table.lines().any(|row| row.trim_end().ends_with("missing")) {
-            return Ok(());
-        }
-        let mut build = self.command(&["dependency", "build"], &[]);
+        let table = self.output_of(list, "read the chart")?;
+        let rows = table.lines().skip(1).filter_map(|row| {
+            let mut cells = row.split('\t').map(str::trim).skip(2);
+            Some(Dependency {
+                repository: cells.next()?.to_owned(),
+                is_missing: cells.next()? == "missing",
+            })
+        });
+        Ok(rows.collect())
+    }
+
+    /// Fills a chart's `charts/`, as its `Chart.lock` pins them.
+    pub fn build_dependencies(&self, chart: &Path, downloads: bool) -> Result<(), Trouble> {
+        let updates = self.arguments.helm_flags.is_on("dependency-update");
+        let verb = if updates { "update" } else { "build" };
+        let mut build = self.command(&["dependency", verb], &[]);
+        build.args((!downloads).then_some("--skip-refresh"));
         for name in [
             "plain-http",
             "registry-config",
@@ -221,23 +286,21 @@ impl<'a> Helm<'a> {
                     .map(|it| flag(name, it)),
             );
         }
-        let output = run(
-            build.arg("--").arg(chart),
-            Some(private),
-            self.reveals_secrets,
-        )?;
-        relay::show(&output.stderr, helm_failure);
-        stdout_of(
-            output,
-            "build the dependencies of the base revision's chart",
-        )
-        .map(drop)
+        build.arg("--").arg(chart);
+        self.output_of(build, "build the chart's dependencies")?;
+        Ok(())
     }
 
     /// What `helm template` printed.
     pub fn templated(&self, output: &str) -> Rendered {
-        // A download's messages come before the manifests.
-        let manifests = output.split_once("---\n").map_or("", |(_, rest)| rest);
+        // A download's messages come before the manifests. Helm starts those with `---`, but a
+        // post-renderer need not.
+        let is_post_rendered = self.arguments.helm_flags.last("post-renderer").is_some();
+        let is_message = |line: &&str| match is_post_rendered {
+            true => DOWNLOAD_MESSAGES.iter().any(|it| line.starts_with(it)),
+            false => !line.starts_with("---"),
+        };
+        let manifests = String::from_iter(output.split_inclusive('\n').skip_while(is_message));
         let server_side = self.arguments.helm_flags.last("server-side");
         Rendered {
             text: format!("---\n{manifests}"),
@@ -284,7 +347,7 @@ impl<'a> Helm<'a> {
     }
 
     fn command(&self, words: &[&str], uses: &[Use]) -> Command {
-        let mut command = Command::new(&self.arguments.helm);
+        let mut command = Command::new(&self.program);
         command.args(words).arg(flag("namespace", self.namespace));
         if let Some(context) = &self.arguments.cluster.connection.context {
             command.arg(flag("kube-context", context));

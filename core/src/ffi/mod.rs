@@ -1,9 +1,11 @@
 //! What only the bindings and the command use. None of it is part of the documented interface, and
 //! any release may change it.
 
+mod children;
 mod revisions;
 
-pub use self::revisions::{note_changed_config, note_unstable_render};
+pub use self::children::note_unseen_children;
+pub use self::revisions::{note_changed_config, note_unseen_deletions, note_unstable_render};
 pub use crate::cluster::{Attempt, Driver, NextStep};
 pub use crate::differ::{ClusterDiff, diff_stored, model_type, read_values};
 pub use crate::differ::{ClusterSnapshot, SavedState};

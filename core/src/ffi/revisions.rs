@@ -6,13 +6,32 @@ use serde_json::Value;
 use crate::report::{AnyCode, Code, Diagnostic, EffectCode, Status, Topic, Unchecked};
 use crate::{Differ, Report, Resource};
 
-/// The settings of a Kustomization, HelmRelease or Application that a diff applies to the manifests.
-const SETTINGS_THAT_ALTER_MANIFESTS: [&str; 5] = [
-    "/spec/commonMetadata",
-    "/spec/destination",
-    "/spec/postBuild",
-    "/spec/releaseName",
-    "/spec/targetNamespace",
+/// The settings of a Kustomization, HelmRelease or Application that say when and how it deploys. Any
+/// other may change what it deploys, or where.
+const SETTINGS_THAT_KEEP_MANIFESTS: [&str; 23] = [
+    "deletionPolicy",
+    "dependsOn",
+    "driftDetection",
+    "force",
+    "healthCheckExprs",
+    "healthChecks",
+    "ignoreDifferences",
+    "info",
+    "install",
+    "interval",
+    "maxHistory",
+    "project",
+    "prune",
+    "retryInterval",
+    "revisionHistoryLimit",
+    "rollback",
+    "serviceAccountName",
+    "suspend",
+    "syncPolicy",
+    "test",
+    "timeout",
+    "upgrade",
+    "wait",
 ];
 
 /// A `config` applies to both revisions, which hides what its own edit does to the manifests. This
@@ -23,16 +42,25 @@ pub fn note_changed_config(
     before: &[Value],
     after: &[Value],
 ) {
-    let is_same =
-        |old: &Value, new: &Value, pointer: &&str| old.pointer(pointer) == new.pointer(pointer);
-    let identity = ["/kind", "/metadata/namespace", "/metadata/name"];
+    let is_same = |old: &Value, new: &Value| {
+        let identity = ["/kind", "/metadata/namespace", "/metadata/name"];
+        identity.iter().all(|it| old.pointer(it) == new.pointer(it))
+    };
+    let is_renamed = |old: &Value, new: &Value| {
+        old.get("kind") == new.get("kind")
+            && !after.iter().any(|it| is_same(old, it))
+            && !before.iter().any(|it| is_same(it, new))
+    };
+    let settings = |object: &Value| {
+        let mut spec = object.get("spec")?.as_object()?.clone();
+        spec.retain(|name, _| !SETTINGS_THAT_KEEP_MANIFESTS.contains(&name.as_str()));
+        Some(spec)
+    };
     let changed = after.iter().find(|new| {
-        before.iter().any(|old| {
-            identity.iter().all(|it| is_same(old, new, it))
-                && !SETTINGS_THAT_ALTER_MANIFESTS
-                    .iter()
-                    .all(|it| is_same(old, new, it))
-        })
+        let mut earlier = before
+            .iter()
+            .filter(|old| is_same(old, new) || is_renamed(old, new));
+        earlier.any(|old| settings(old) != settings(new))
     });
     let Some(changed) = changed else {
         return;
@@ -43,22 +71,41 @@ pub fn note_changed_config(
             .and_then(Value::as_str)
             .unwrap_or_default()
     };
-    let mut gap = Unchecked::new(
+    let gap = Unchecked::new(
         Topic::Rendering,
         format!(
-            "{} {} has changed how it alters the manifests, and both revisions were compared \
-             under its new settings",
+            "{} {} has changed its source or how it alters the manifests, and both revisions were \
+             compared under its new settings",
             text("/kind"),
             text("/metadata/name")
         ),
         "Give the manifests as Flux or Argo CD renders them, or give that object among the \
          manifests.",
     );
+    add_gap(report, differ, gap);
+}
+
+/// Leaves `deletions` unchecked, because a deleted file may have been among the previous manifests.
+pub fn note_unseen_deletions(report: &mut Report, differ: &Differ, file: &str) {
+    let gap = Unchecked::new(
+        Topic::Deletions,
+        format!("{file} was deleted or moved, and may have been among the manifests"),
+        "Name its folder as well, so that both revisions of it are compared.",
+    );
+    add_gap(report, differ, gap);
+}
+
+/// Adds a gap that may hide any effect. A report has one entry for each topic.
+pub(super) fn add_gap(report: &mut Report, differ: &Differ, mut gap: Unchecked) {
     gap.add_codes(EffectCode::ALL.iter().copied().map(AnyCode::Effect));
     gap.allowed = differ.settings.options.allow_unchecked.contains(&gap.topic);
-    report.unchecked.retain(|it| it.topic != gap.topic);
-    let position = report.unchecked.partition_point(|it| it.topic < gap.topic);
-    report.unchecked.insert(position, gap);
+    if let Some(known) = report.unchecked.iter_mut().find(|it| it.topic == gap.topic) {
+        known.message.extend(["; ", &gap.message]);
+        known.add_codes(gap.codes);
+    } else {
+        let position = report.unchecked.partition_point(|it| it.topic < gap.topic);
+        report.unchecked.insert(position, gap);
+    }
 }
 
 /// Warns on each changed resource that also differs `between_renders` of one and the same chart.
