@@ -45,7 +45,8 @@ fn container(more: Value) -> Value {
 
 #[test]
 fn a_value_that_is_named_like_a_credential_is_masked_in_any_kind() {
-    let holders: [fn(&str) -> Value; 10] = [
+    let holders: [fn(&str) -> Value; 11] = [
+        |it| gadget(json!({"plugin": {"parameters": [{"name": "db-password", "string": it}]}})),
         |it| {
             deployment(json!([container(
                 json!({"env": [{"name": "DB_PASSWORD", "value": it}]})
@@ -98,6 +99,13 @@ fn a_credential_inside_a_string_is_masked_and_the_rest_is_shown() {
         "- op: replace\n  path: /stringData/dsn\n  value: VALUE\n",
         r#"[{"op": "add", "path": "/spec/auth/password", "value": "VALUE"}]"#,
         "<db><password>VALUE</password></db>",
+        "env:\n- value: VALUE\n  name: DB_PASSWORD\n",
+        r#"<add key="DbPassword" value="VALUE"/>"#,
+        "define('DB_PASSWORD', 'VALUE');",
+        "[db]\npassword = \"\"\"\nVALUE\n\"\"\"\n",
+        "machine git.example.com login shop password VALUE",
+        "sqlcmd -S db -U sa -P VALUE",
+        "clone with ghp_VALUE0123456789",
         "key:\n-----BEGIN EC PRIVATE KEY-----\nVALUE\n-----END EC PRIVATE KEY-----\n",
     ] {
         let holder =
@@ -142,8 +150,9 @@ fn what_only_names_or_describes_a_credential_is_shown() {
             "secretKeyRef": {"name": format!("db-{n}"), "key": format!("password-{n}")},
             "passwordKey": format!("admin-password-{n}"),
             "secretKeys": {"adminPasswordKey": format!("admin-password-{n}")},
-            "script": format!("mkdir -p data{n}\nmysql -p shop{n}\ncurl -u shop:$TOKEN x | cp -a a{n} b"),
+            "script": format!("mkdir -p data{n}\nmysql -p shop{n}\ncurl -u shop:$TOKEN x\ncurl -u shop:$(< file) x | cp -a a{n} b"),
             "patch": format!("- op: add\n  path: /spec/replicas\n  value: 100{n}\n"),
+            "variables": format!("- name: MODE\n  value: fast{n}\n- name: PASSWORD\n  value: $(DB)\n"),
             "passwordFile": format!("/run/secrets/{n}"),
             "tokenTTL": format!("{n}h"),
             "usePassword": n == 1,

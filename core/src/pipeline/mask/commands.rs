@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::names::is_harmless;
 
-/// The start of a program's name, and the flag that carries its password.
-const PASSWORD_FLAGS: [(&str, &str); 9] = [
+/// The start of a program's name, and the flag that carries its password. A line of `.netrc` has
+/// the same form.
+const PASSWORD_FLAGS: [(&str, &str); 11] = [
     ("mysql", "-p"),
     ("mariadb", "-p"),
     ("mongo", "-p"),
@@ -15,6 +16,8 @@ const PASSWORD_FLAGS: [(&str, &str); 9] = [
     ("valkey-cli", "-a"),
     ("curl", "-u"),
     ("curl", "--user"),
+    ("sqlcmd", "-P"),
+    ("machine", "password"),
 ];
 
 const BEFORE_SQL_PASSWORD: [&str; 4] = [
@@ -33,7 +36,9 @@ pub fn takes_password(program: &str, flag: &str) -> bool {
 pub fn command_passwords(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut flags = text.split(" -").skip(1);
-    if flags.any(|rest| rest.starts_with(['a', 'p', 'u']) || rest.starts_with("-user")) {
+    if flags.any(|rest| rest.starts_with(['a', 'p', 'P', 'u']) || rest.starts_with("-user"))
+        || text.contains(" login ")
+    {
         found.extend(flag_values(text));
     }
     if text.contains(" '") {
@@ -46,7 +51,9 @@ pub fn command_passwords(text: &str) -> Vec<Range<usize>> {
             found.extend(length.map(|length| start..start + length));
         }
     }
-    found.retain(|range| text.get(range.clone()).is_some_and(|it| !is_harmless(it)));
+    // A command substitution may go on past its first word.
+    let is_literal = |value: &str| !is_harmless(value) && !value.starts_with("$(");
+    found.retain(|range| text.get(range.clone()).is_some_and(is_literal));
     found
 }
 

@@ -281,7 +281,8 @@ fn is_name(key: &str) -> bool {
 fn hint_of(parent: Node<'_>, map: Value<'_>, key: &str) -> Hint {
     let has = |field: &&str| map.get(field).is_some();
     match key {
-        "value" => {
+        // A parameter of an Argo CD plugin has its value under `string`.
+        "value" | "string" => {
             let name = map.get("name").or(map.get("key")).map_or("", Value::text);
             let of_patch = Hint::of_pointer(map.field("path").text());
             Hint::of(name).max(of_patch).max(parent.hint)

@@ -13,7 +13,10 @@ pub enum Hint {
 const PASSWORD_ENDINGS: &str = "password passwords passwd passphrase requirepass masterauth apikey \
     apikeys secretkey accesskey privatekey clientsecret";
 const AMBIGUOUS_WORDS: &str = "key keys secret secrets token tokens credential credentials creds \
-    auth authorization pass pwd pw salt";
+    auth authorization pass pwd pw salt pat cookie";
+/// So is a word that ends in one of these, as `authkey` and `storepass` do.
+const AMBIGUOUS_ENDINGS: [&str; 5] = ["key", "pass", "pwd", "secret", "token"];
+const ORDINARY_WORDS: &str = "bypass compass highpass lowpass multipass proxypass";
 /// Before `key` or `secret`, these leave no doubt.
 const QUALIFIERS: &str = "access account api app client cookie encryption hmac jwt license master \
     private secret session shared signing";
@@ -44,7 +47,10 @@ pub fn may_name_a_credential(text: &str) -> bool {
             let stem = match [first | 0x20, second | 0x20] {
                 [b'a', b'u'] => "auth",
                 [b'c', b'r'] => "cre", // Both `secret` and `credential` have it.
+                [b'c', b'o'] => "cookie",
                 [b'k', b'e'] => "key",
+                // A personal access token, and no path.
+                [b'p', b'a'] if !bytes.get(at + 3).is_some_and(u8::is_ascii_alphabetic) => "pat",
                 [b'p', b'a'] => "pass",
                 [b'p', b'w'] => "pw",
                 [b's', b'a'] => "salt",
@@ -82,7 +88,10 @@ impl Hint {
         };
         let is_about_one = |word: &String| {
             may_name_a_credential(word)
-                && (is_password(word) || word.ends_with("token") || is_among(word, AMBIGUOUS_WORDS))
+                && !is_among(word, ORDINARY_WORDS)
+                && (is_password(word)
+                    || is_among(word, AMBIGUOUS_WORDS)
+                    || AMBIGUOUS_ENDINGS.iter().any(|it| word.ends_with(it)))
         };
         let Some((before, [word, after @ ..])) = words
             .iter()
@@ -92,6 +101,11 @@ impl Hint {
             return Self::None;
         };
         let qualifier = before.last().map_or("", String::as_str);
+        let is_variable = !name.contains(char::is_lowercase);
+        // Vault's `SECRET_ID` and `TOKEN_ID` are the credentials themselves.
+        if is_variable && after == ["id"] && is_among(word, "secret token") {
+            return Self::Ambiguous;
+        }
         if prefix.starts_with("checksum")
             || after.iter().any(|it| is_among(it, DESCRIBING_WORDS))
             || before
@@ -100,7 +114,6 @@ impl Hint {
         {
             return Self::None;
         }
-        let is_variable = !name.contains(char::is_lowercase);
         let is_certain = match word.as_str() {
             word if is_password(word) => true,
             _ if !after.is_empty() && !is_variable => false,
@@ -110,7 +123,10 @@ impl Hint {
             }
             "secret" if is_variable => !is_among(qualifier, REFERENCE_QUALIFIERS),
             "secret" => is_among(qualifier, QUALIFIERS),
-            word => word.ends_with("token") || (after.is_empty() && is_among(word, "pass pwd pw")),
+            word if word.ends_with("pass") || word.ends_with("pwd") || word == "pw" => {
+                after.is_empty()
+            }
+            word => word.ends_with("token"),
         };
         if is_certain {
             Self::Credential
@@ -235,6 +251,12 @@ mod tests {
             ("APIKey", "letmein"),
             ("example.com/token", "letmein"),
             ("SMTP_PASS", "letmein"),
+            ("DBPASS", "letmein"),
+            ("-storepass", "letmein"),
+            ("TS_AUTHKEY", "Zq7newPassw0rd"),
+            ("GITHUB_PAT", "Zq7newPassw0rd"),
+            ("VAULT_SECRET_ID", "Zq7newPassw0rd"),
+            ("RABBITMQ_ERLANG_COOKIE", "Zq7newPassw0rd"),
             ("secret", "Zq7newPassw0rd"),
             ("STRIPE_KEY", "sk_live_4eC39HqLyjWD"),
         ] {
@@ -256,6 +278,9 @@ mod tests {
             ("max_tokens", "4096"),
             ("checksum/secret", "9f86d081884c7d659a2feaa0c55ad015"),
             ("keycloak", "Zq7newPassw0rd"),
+            ("CACHE_BYPASS", "always"),
+            ("AWS_ACCESS_KEY_ID", "AKIAIOSFODNN7EXAMPLE"),
+            ("path", "Zq7newPassw0rd"),
         ] {
             assert!(!Hint::of(name).is_credential(value), "{name}: {value}");
         }

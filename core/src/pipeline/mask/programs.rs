@@ -4,7 +4,15 @@
 use super::messages::{WITHHELD, cleaned};
 
 /// After one of these, Go prints a map or a value.
-const STARTS_OF_VALUES: [&str; 5] = ["map[", "{\"", "value (", "literal source", "unmarshal "];
+const STARTS_OF_VALUES: [&str; 7] = [
+    "map[",
+    "{\"",
+    "value (",
+    "literal source",
+    "unmarshal ",
+    "[patch: ",
+    "anchor '",
+];
 
 /// What Helm puts before the cause of a failure.
 const PREAMBLES: [&str; 4] = [
@@ -102,5 +110,21 @@ pub fn renderer_failure(message: &str) -> String {
             program_message(own) + &helm_failure(of_helm)
         }
         None => program_message(message),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kustomize_is_cut_off_before_it_quotes_a_patch_or_an_alias() {
+        for message in [
+            r#"unable to parse SM or JSON patch from [patch: "op: add\nvalue: letmein"]"#,
+            "MalformedYAMLError: yaml: unknown anchor 'letmein' referenced",
+        ] {
+            let shown = renderer_failure(message);
+            assert!(shown.starts_with(&message[..20]) && !shown.contains("letmein"));
+        }
     }
 }

@@ -8,9 +8,24 @@ use super::names::{Hint, is_harmless, looks_random, may_name_a_credential};
 
 const QUOTES: [char; 2] = ['"', '\''];
 
+/// How the tokens of GitHub, GitLab, Slack, Stripe, Tailscale and Vault start.
+const TOKEN_PREFIXES: [&str; 10] = [
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+    "sk_live_",
+    "tskey-",
+    "hvs.",
+];
+
 /// Where a text has private keys, passwords in URLs, and values that are named like a credential.
 pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
     let mut found = command_passwords(text);
+    found.extend(branded_tokens(text));
     if text.contains('@') {
         found.extend(url_passwords(text));
     }
@@ -96,6 +111,25 @@ fn private_keys(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+fn branded_tokens(text: &str) -> Vec<Range<usize>> {
+    const SHORTEST: usize = 20;
+    let is_in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+    let (mut found, mut start) = (Vec::new(), 0);
+    for word in text.as_bytes().split(|byte| !is_in_token(byte)) {
+        let range = start..start + word.len();
+        start = range.end + 1;
+        if word.len() >= SHORTEST
+            && TOKEN_PREFIXES
+                .iter()
+                .any(|it| word.starts_with(it.as_bytes()))
+            && text.get(range.clone()).is_some_and(looks_random)
+        {
+            found.push(range);
+        }
+    }
+    found
+}
+
 /// The passwords of `scheme://user:password@host`, Go's `user:password@tcp(host)` and Oracle's
 /// `thin:user/password@host`.
 fn url_passwords(text: &str) -> Vec<Range<usize>> {
@@ -140,6 +174,8 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     // What the last `name: …`, `path: …` or the last key without a value said of the next `value: …`.
     let mut pending = Hint::None;
+    // Where the last `value` starts that nothing had named, since its name may follow it.
+    let mut unnamed = None;
     let mut end = 0;
     while end < text.len() {
         let start = position(text, end, is_in_name);
@@ -160,18 +196,27 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
             _ => Hint::of(name),
         };
         if hint == Hint::None {
+            unnamed = (name == "value").then_some(start).or(unnamed);
             continue;
         }
         let Some((range, most)) = assigned_value(text, before, name) else {
             continue;
         };
         let value = text.get(range.clone()).unwrap_or("");
+        let as_a_name = || Hint::of(value.split_whitespace().next().unwrap_or(""));
         if name == "name" {
-            pending = Hint::of(value.split_whitespace().next().unwrap_or(""));
+            pending = as_a_name();
+            found.extend(
+                unnamed
+                    .take()
+                    .and_then(|at| value_just_before(before, at, pending)),
+            );
         } else if value.is_empty() {
             pending = hint;
         } else if hint.min(most).is_credential(value) {
             found.push(range.clone());
+        } else if name == "key" {
+            pending = pending.max(as_a_name());
         }
         // Reading no value twice keeps the work in proportion to the text.
         if found.last() == Some(&range) || range.len() > LONGEST_REREAD {
@@ -182,6 +227,17 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
 }
 
 const LONGEST_REREAD: usize = 512;
+
+/// The credential of the `value: …` at `start`, if the text ends with it and the next name has `hint`.
+fn value_just_before(text: &str, start: usize, hint: Hint) -> Option<Range<usize>> {
+    if hint == Hint::None {
+        return None;
+    }
+    let (range, _) = assigned_value(text, text.get(..start)?, "value")?;
+    let is_layout = |it: char| it.is_whitespace() || "\\\"',".contains(it);
+    let is_last = from(text, range.end).chars().all(is_layout);
+    (is_last && hint.is_credential(text.get(range.clone())?)).then_some(range)
+}
 
 /// The value that follows a name, and the most that the name can say of it there.
 fn assigned_value(text: &str, before: &str, name: &str) -> Option<(Range<usize>, Hint)> {
@@ -216,6 +272,13 @@ fn assigned_value(text: &str, before: &str, name: &str) -> Option<(Range<usize>,
                 Hint::Ambiguous
             },
         )
+    } else if let Some(rest) = signs
+        .strip_prefix(',')
+        .filter(|_| is_quoted && lead.ends_with('('))
+    {
+        // A call such as `define('DB_PASSWORD', 'x')`.
+        let is_literal = rest.trim_start().starts_with(QUOTES);
+        (is_literal.then_some(rest)?, Hint::Credential)
     } else if name.starts_with('-') || matches!(name, "Bearer" | "Basic") {
         let rest = unquoted.trim_start_matches([',', ' ', '\t', '\r', '\n', '\\']);
         let rest = rest.strip_prefix("- ").unwrap_or(rest);
@@ -280,6 +343,14 @@ fn assigned_value(text: &str, before: &str, name: &str) -> Option<(Range<usize>,
 fn quoted(text: &str, start: usize) -> Range<usize> {
     let inside = position(text, start, |it| it != '\\') + 1;
     let quote = text.get(start..inside).unwrap_or("\"");
+    // TOML and Python put three quotes around several lines.
+    if let Some(rest) = from(text, start)
+        .strip_prefix(&quote.repeat(3))
+        .filter(|_| quote == "\"")
+    {
+        let inside = text.len() - rest.len();
+        return inside..rest.find("\"\"\"").map_or(text.len(), |at| inside + at);
+    }
     let rest = from(text, inside);
     let is_closing = |(at, _): &(usize, &str)| {
         let (before, after) = rest.split_at(*at);
