@@ -1,7 +1,7 @@
 //! The order in which each deployer writes its manifests.
 
 use super::DeployerSetup;
-use super::helm::is_in_crds_folder;
+use super::helm::{is_in_crds_folder, is_upgrade};
 use super::hooks::{ARGOCD_HOOK, HELM_HOOK, is_hook, lists_any};
 use super::order::sync_wave;
 use super::tracking::annotation;
@@ -93,7 +93,7 @@ impl DeployerSetup<'_> {
                 .map(|(_, phase)| phase)
         };
         let phase = phase_among("pre-upgrade", "post-upgrade")?;
-        if self.revision.is_none() && phase_among("pre-install", "post-install") != Some(phase) {
+        if !is_upgrade(self) && phase_among("pre-install", "post-install") != Some(phase) {
             return None;
         }
         Some(Step {

@@ -83,6 +83,7 @@ enum Index {
     DynamicAdmission,
     AutoscalerOf,
     CrdOf,
+    SavedCopy,
     Pruned,
     AnyPruned,
     Needed,
@@ -238,6 +239,11 @@ impl<'a> ClusterState<'a> {
     /// Whether an autoscaler is known to scale a workload.
     pub fn is_autoscaled(&self, workload: ObjectKey<'a>) -> bool {
         self.look_up(Index::AutoscalerOf, workload) != Lookup::Unknown
+    }
+
+    /// Where two revisions are compared, the object as the given state has it.
+    pub fn saved_copy(&self, key: ObjectKey<'a>) -> Option<Value<'a>> {
+        self.look_up(Index::SavedCopy, key).object()
     }
 
     /// Whether this deploy deletes an object because it has no manifest, or is a hook that does not last.
@@ -397,6 +403,11 @@ impl<'a> ClusterState<'a> {
     pub fn set_secrets(&mut self, secrets: &'a [Value<'a>]) {
         let answer = Lookup::Live(Value::List(secrets));
         self.answers.insert((Index::Secrets, NO_KEY), answer);
+    }
+
+    pub fn set_saved_copy(&mut self, key: ObjectKey<'a>, object: Value<'a>) {
+        let answer = Lookup::Live(object);
+        self.answers.insert((Index::SavedCopy, key), answer);
     }
 
     pub fn mark_needed(&mut self, hook: ObjectKey<'a>) {

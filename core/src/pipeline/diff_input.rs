@@ -113,6 +113,9 @@ fn add_cluster<'a>(state: &mut ClusterState<'a>, paired: &Paired<'a>) {
         state.set(departed.id.key(), Lookup::Live(departed.value));
     }
     for &(id, object) in &given.objects {
+        if !paired.has_cluster {
+            state.set_saved_copy(id.key(), object);
+        }
         state.insert(id, Lookup::Live(object));
     }
     for &key in &paired.known_absent {

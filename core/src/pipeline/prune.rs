@@ -258,9 +258,10 @@ pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> (Resource, Vec<St
     let (arena, context, setup, id) = (diff.arena, diff.context, pruned.setup, pruned.id);
     let stored = pruned.value();
     let content = without_bookkeeping(arena, stored, id.namespace);
+    let copy = diff.state.saved_copy(id.key()).unwrap_or_default();
     let server = ApiServer {
         stored,
-        live: Some(content),
+        live: Some(with_marks_of(arena, content, copy)),
         ..context.server(arena, diff.state, &id)
     };
     let mut resource = blank_resource(&id, Status::Pruned);
@@ -305,4 +306,17 @@ pub fn delete<'a>(diff: DiffInput<'a>, pruned: &Pruned<'a>) -> (Resource, Vec<St
         resource,
         review.unknown.iter().map(|it| (*it).into()).collect(),
     )
+}
+
+/// A previous manifest with the labels and annotations that only its `copy` in the cluster state
+/// has. People add those by hand, so that a policy protects the object.
+fn with_marks_of<'a>(arena: &'a Arena, mut manifest: Value<'a>, copy: Value<'a>) -> Value<'a> {
+    for path in ["metadata.labels", "metadata.annotations"] {
+        if !copy.at(path).is_zero() {
+            let own = manifest.at(path).entries().iter();
+            let marks = own.fold(copy.at(path), |all, &(key, it)| all.with(arena, key, it));
+            manifest = manifest.with_path(arena, path, Some(marks));
+        }
+    }
+    manifest
 }

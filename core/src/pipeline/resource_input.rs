@@ -97,6 +97,9 @@ impl<'a> ResourceInput<'a> {
                 }
                 _ => applier.after_first_deploy(&target),
             };
+            if let Some(copy) = state.saved_copy(id.key()) {
+                target.server = with_controllers_work(&target, copy);
+            }
         }
         Self {
             context,
@@ -176,6 +179,26 @@ fn deployed_in_version<'a>(
         read.managers = managers;
     }
     read
+}
+
+/// The deployed object with what controllers have written to its `copy` in the cluster state: the
+/// status, and the replicas if no manifest sets them. The copy may be older than the previous
+/// manifest, so it has no say in other fields.
+fn with_controllers_work<'a>(target: &DeployTarget<'a>, copy: Value<'a>) -> ApiServer<'a> {
+    let (server, arena) = (target.server, target.server.arena);
+    let (Some(mut live), Some(previous)) = (server.live, target.previous) else {
+        return server;
+    };
+    let replicas = copy.at("spec.replicas");
+    if replicas.as_int().is_some() && previous.at("spec.replicas").is_null() {
+        live = live.with_path(arena, "spec.replicas", Some(replicas));
+    }
+    let status = copy.get("status").or(server.stored.get("status"));
+    ApiServer {
+        live: Some(live),
+        stored: live.with_option(arena, "status", status),
+        ..server
+    }
 }
 
 /// Whether the status is a field like any other: it is no subresource, and a manifest has or had

@@ -393,3 +393,142 @@ fn a_class_a_gateway_or_a_scale_target_dangles_when_it_is_pruned() {
         assert_eq!(dangling(&[], &both, &both[..1]), [expected]);
     }
 }
+
+#[test]
+fn a_generated_secret_goes_with_its_source_and_has_the_keys_that_it_names() {
+    let external = |spec| {
+        object(
+            "external-secrets.io/v1",
+            "ExternalSecret",
+            "db",
+            json!({"spec": spec}),
+        )
+    };
+    let fetching =
+        |key: &str| external(json!({"data": [{"secretKey": key, "remoteRef": {"key": "db"}}]}));
+    let sealed = |key: &str| {
+        let spec = json!({"spec": {"encryptedData": {key: "AgB"}}});
+        object("bitnami.com/v1alpha1", "SealedSecret", "db", spec)
+    };
+    let web = || reader("secretKeyRef", "db", "url");
+    for source in [&fetching as &dyn Fn(&str) -> Value, &sealed] {
+        let old = [web(), source("url")];
+        assert_eq!(dangling(&[], &[], &old), NONE);
+        assert_eq!(
+            dangling(&[], &old, &[web()]),
+            ["web dangling: needs Secret db"]
+        );
+        assert_eq!(
+            dangling(&[], &old, &[web(), source("uri")]),
+            ["web dangling: needs key url of Secret db, which this deploy removes"]
+        );
+        assert_eq!(
+            dangling(&[], &[], &[web(), source("uri")]),
+            ["web dangling: needs key url of Secret db, which does not exist"]
+        );
+    }
+    let old = [web(), fetching("url")];
+    for successor in [
+        sealed("url"),
+        external(json!({"dataFrom": [{"extract": {"key": "db"}}]})),
+        external(json!({"target": {"template": {"data": {"url": "{{ .host }}"}}}})),
+    ] {
+        assert_eq!(dangling(&[], &old, &[web(), successor]), NONE);
+    }
+    let orphaning = external(json!({"target": {"creationPolicy": "Orphan"}}));
+    assert_eq!(dangling(&[], &[web(), orphaning], &[web()]), NONE);
+}
+
+#[test]
+fn a_hook_cannot_read_a_key_that_is_added_after_it() {
+    let mut job = reader("configMapKeyRef", "conf", "url");
+    let mut template = job["spec"]["template"].take();
+    template["spec"]["restartPolicy"] = "Never".into();
+    let dangling_in = |event: &str| {
+        let metadata = json!({"annotations": {"helm.sh/hook": event}});
+        let job = json!({"metadata": metadata, "spec": {"template": template}});
+        let desired = [
+            object("batch/v1", "Job", "migrate", job),
+            config_map("conf", json!({"a": "1", "url": "2"})),
+        ];
+        let previous = [config_map("conf", json!({"a": "1"}))];
+        let report = upgrade_with(json!({"deployer": "helm4"}), &previous, &desired);
+        with_code("dangling", effects(&report))
+    };
+    assert_eq!(
+        dangling_in("pre-upgrade"),
+        [
+            "migrate dangling: needs key url of ConfigMap conf, which is added only after this hook has run"
+        ]
+    );
+    assert_eq!(dangling_in("post-upgrade"), NONE);
+}
+
+#[test]
+fn a_new_reference_to_a_class_dangles_only_if_the_state_proves_it_absent() {
+    let spec = json!({"ingressClassName": "typo", "defaultBackend": {"resource": {"kind": "Bucket", "name": "a"}}});
+    let ingress = object(
+        "networking.k8s.io/v1",
+        "Ingress",
+        "web",
+        json!({"spec": spec}),
+    );
+    let spec = json!({"storageClassName": "typo", "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    let claim = object("v1", "PersistentVolumeClaim", "web", json!({"spec": spec}));
+    for (referrer, group, kind) in [
+        (ingress, "networking.k8s.io/v1", "IngressClass"),
+        (claim, "storage.k8s.io/v1", "StorageClass"),
+    ] {
+        let (state, referrer) = ([list(group, kind, &[])], [referrer]);
+        assert_eq!(
+            dangling(&state, &[], &referrer),
+            [format!(
+                "web dangling: needs {kind} typo, which does not exist"
+            )]
+        );
+        assert_eq!(dangling(&state, &referrer, &referrer), NONE);
+        assert_eq!(
+            open_topics(&upgrade_in(&[], &[], &referrer), "dangling"),
+            NONE
+        );
+    }
+}
+
+#[test]
+fn a_route_needs_its_listener_and_a_rollout_its_configuration() {
+    let of_gateway_api = |kind, name, spec| {
+        object(
+            "gateway.networking.k8s.io/v1",
+            kind,
+            name,
+            json!({"spec": spec}),
+        )
+    };
+    let with_listener = |name: &str| {
+        [
+            of_gateway_api("Gateway", "edge", json!({"listeners": [{"name": name}]})),
+            of_gateway_api(
+                "HTTPRoute",
+                "web",
+                json!({"parentRefs": [{"name": "edge", "sectionName": "https"}]}),
+            ),
+        ]
+    };
+    assert_eq!(
+        dangling(&[], &with_listener("https"), &with_listener("tls")),
+        ["web dangling: needs listener https of Gateway edge, which this deploy removes"]
+    );
+
+    let spec = reader("configMapKeyRef", "conf", "mode")["spec"].take();
+    let rollout = object(
+        "argoproj.io/v1alpha1",
+        "Rollout",
+        "web",
+        json!({"spec": spec}),
+    );
+    let old = [rollout, config_map("conf", json!({"mode": "a"}))];
+    assert_eq!(
+        dangling(&[], &old, &old[..1]),
+        ["web dangling: needs ConfigMap conf"]
+    );
+}

@@ -163,3 +163,24 @@ fn a_label_that_a_program_sets_on_its_pods_is_believed() {
     assert_eq!(unreachable(&leader, &old, &new), NONE);
     assert_eq!(unreachable(&[], &old, &new), [NO_PODS]);
 }
+
+#[test]
+fn a_load_balancer_exposes_the_pods_that_it_turns_to() {
+    let mut admin = web("b", "http");
+    admin["metadata"]["name"] = "admin".into();
+    let exposed = |kind: &str, own_track, selected| {
+        let revision = |own_track, selected| {
+            let mut front = front(selected);
+            front["spec"]["type"] = kind.into();
+            [front, web(own_track, "http"), admin.clone()]
+        };
+        let report = upgrade_in(&[], &revision("a", "a"), &revision(own_track, selected));
+        with_code("exposes", effects(&report))
+    };
+    assert_eq!(
+        exposed("LoadBalancer", "a", "b"),
+        ["front exposes: Deployment admin, which it now selects"]
+    );
+    assert_eq!(exposed("LoadBalancer", "c", "c"), NONE);
+    assert_eq!(exposed("ClusterIP", "a", "b"), NONE);
+}

@@ -241,3 +241,32 @@ fn a_second_privileged_container_is_a_gain() {
     assert_eq!(gained(with(true, true)), ["web privileges: privileged"]);
     assert_eq!(gained(with(false, true)), NONE);
 }
+
+#[test]
+fn a_load_balancer_that_is_internal_by_default_is_made_public() {
+    let old = service("LoadBalancer", json!({}));
+    let mut new = old.clone();
+    new[0]["metadata"]["annotations"] =
+        json!({"service.beta.kubernetes.io/aws-load-balancer-scheme": "internet-facing"});
+    assert_eq!(
+        upgrade(&old, &new),
+        ["web exposes: its load balancer is no longer internal"]
+    );
+}
+
+#[test]
+fn a_custom_resource_with_a_pod_template_gains_privileges_too() {
+    let rollout = |pod| {
+        let spec = workload("Deployment", json!({}), pod)["spec"].take();
+        [object(
+            "argoproj.io/v1alpha1",
+            "Rollout",
+            "web",
+            json!({"spec": spec}),
+        )]
+    };
+    assert_eq!(
+        upgrade(&rollout(json!({})), &rollout(json!({"hostPID": true}))),
+        ["web privileges: hostPID"]
+    );
+}

@@ -9,6 +9,7 @@ mod gate;
 mod network_policies;
 mod references;
 mod renames;
+mod saved_copies;
 mod storage;
 mod workloads;
 

@@ -264,3 +264,19 @@ fn a_namespace_comes_and_goes_with_its_labels() {
     assert!(traffic(&[], &with("yes", "1"), &with("no", "1"))[0].starts_with("rules isolates: "));
     assert_eq!(traffic(&[], &with("yes", "1"), &with("yes", "2")), NONE);
 }
+
+#[test]
+fn a_named_port_that_moves_leaves_a_policy_with_its_number_behind() {
+    let mut moved = web();
+    moved["spec"]["template"]["spec"]["containers"][0]["ports"][0]["containerPort"] = 9090.into();
+    let under = |port: Value| {
+        let policy = [admits(json!({"ports": [{"port": port}]}))];
+        traffic(&policy, &[web()], std::slice::from_ref(&moved))
+    };
+    assert_eq!(
+        under(8080.into()),
+        ["web isolates: its port http moves to TCP 9090, which no policy admits"]
+    );
+    assert!(!under("http".into()).iter().any(|it| it.contains("moves")));
+    assert_eq!(under(5432.into()), NONE);
+}

@@ -94,6 +94,12 @@ impl<'a> Creators<'a> {
                             .push(id.key());
                     }
                 }
+                // A volume that is made by hand may name a class that has no object.
+                Kind::Volume => {
+                    let name = value.at("spec.storageClassName").text();
+                    let class = ObjectKey::cluster_scoped(("storage.k8s.io", "StorageClass"), name);
+                    creators.certain.insert(class);
+                }
                 Kind::Role | Kind::ClusterRole if is_changed && object.before.is_null() => {
                     creators.add_role(id.namespace, value);
                 }

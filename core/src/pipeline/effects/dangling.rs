@@ -8,9 +8,11 @@ use std::cell::OnceCell;
 use foldhash::HashSet;
 
 use super::creators::{Creators, is_filled_in, is_in_every_cluster};
+use super::generated_secrets::{self, GeneratedSecrets};
 use super::kind::Kind;
 use super::objects::{Action, DATA_FIELDS, Findings, Object, Objects};
 use super::references::{Need, Part, Reference, references};
+use super::workload::pod_template;
 use crate::deployer::is_hook;
 use crate::model::value::Value;
 use crate::model::workload::Workload;
@@ -20,7 +22,8 @@ use crate::report::{Effect, EffectCode};
 pub fn check<'a>(objects: Objects<'_, 'a>, findings: &mut Findings<'a>) {
     let takes_anything = objects.diff.state.prunes_anything() || objects.any(&may_lose_a_part);
     let is_referrer = |object: &Object<'a>| match (object.kind, object.action) {
-        (Kind::Other | Kind::Role | Kind::ClusterRole, _) => false,
+        (Kind::Role | Kind::ClusterRole, _) => false,
+        (Kind::Other, _) if pod_template(Kind::Other, object.after).is_none() => false,
         (Kind::Config, _) if object.after.field("type").is_null() => false,
         (_, Action::Changes) => true,
         (_, Action::Keeps) => takes_anything,
@@ -32,6 +35,7 @@ pub fn check<'a>(objects: Objects<'_, 'a>, findings: &mut Findings<'a>) {
     let check = DanglingCheck {
         objects,
         creators: OnceCell::new(),
+        generated: OnceCell::new(),
     };
     for referrer in objects.select(&is_referrer) {
         if !objects.has_finished(referrer) {
@@ -45,6 +49,8 @@ fn may_lose_a_part(object: &Object<'_>) -> bool {
     match object.kind {
         _ if object.action != Action::Changes || before.is_null() => false,
         Kind::Service => before.at("spec.ports") != after.at("spec.ports"),
+        Kind::Gateway => before.at("spec.listeners") != after.at("spec.listeners"),
+        Kind::Other => generated_secrets::is_source(object),
         Kind::Config => DATA_FIELDS.iter().any(|field| {
             let mut keys = before.field(field).entries().iter();
             keys.any(|(key, _)| after.field(field).get(key).is_none())
@@ -60,6 +66,7 @@ enum Verdict {
     Deleted,
     NeverExisted,
     ComesTooLate,
+    PartComesTooLate,
     LosesPart,
     NeverHadPart,
 }
@@ -67,6 +74,7 @@ enum Verdict {
 struct DanglingCheck<'t, 'a> {
     objects: Objects<'t, 'a>,
     creators: OnceCell<Creators<'a>>,
+    generated: OnceCell<GeneratedSecrets<'a>>,
 }
 
 impl<'a> DanglingCheck<'_, 'a> {
@@ -106,6 +114,12 @@ impl<'a> DanglingCheck<'_, 'a> {
                         Verdict::NeverExisted => (format!("{name}, which does not exist"), false),
                         Verdict::ComesTooLate => (
                             format!("{name}, which is created only after this hook has run"),
+                            false,
+                        ),
+                        Verdict::PartComesTooLate => (
+                            format!(
+                                "{part} of {name}, which is added only after this hook has run"
+                            ),
                             false,
                         ),
                         Verdict::LosesPart => {
@@ -149,10 +163,10 @@ impl<'a> DanglingCheck<'_, 'a> {
         is_put_to_use: bool,
     ) -> Verdict {
         let (state, target) = (self.objects.diff.state, reference.target);
-        if reference.need == Need::Optional {
+        if reference.need == Need::Optional || (reference.need == Need::AtFirst && !is_put_to_use) {
             return Verdict::Fine;
         }
-        let creators = || self.creators.get_or_init(|| Creators::new(self.objects));
+        let creators = || self.creators();
         let namespace = ObjectKey::namespace(target.namespace);
         let object = self.objects.get(target);
         if state.is_pruned(target) || state.is_pruned(namespace) {
@@ -161,6 +175,11 @@ impl<'a> DanglingCheck<'_, 'a> {
                 true => Verdict::Fine,
                 false => Verdict::Deleted,
             };
+        }
+        if object.is_none_or(|it| it.pair.is_none())
+            && let Some(verdict) = self.verdict_on_generated(referrer, reference, is_put_to_use)
+        {
+            return verdict;
         }
         let Some(object) = object else {
             if !is_put_to_use
@@ -178,6 +197,7 @@ impl<'a> DanglingCheck<'_, 'a> {
                 {
                     Verdict::NeverExisted
                 }
+                _ if reference.need == Need::AtFirst => Verdict::Fine,
                 Lookup::Absent | Lookup::Unknown => Verdict::Unknown,
             };
         };
@@ -185,11 +205,18 @@ impl<'a> DanglingCheck<'_, 'a> {
         if reference.need == Need::ToStart
             && matches!(referrer.kind, Kind::Workload(Workload::Job | Workload::Pod))
             && referrer.pair.is_some_and(|it| is_hook(it.manifest.value))
-            && state.before(target) == Lookup::Absent
             && state.order(target, referrer.id.key()) == Order::After
             && !is_put_back(target)
         {
-            return Verdict::ComesTooLate;
+            if state.before(target) == Lookup::Absent {
+                return Verdict::ComesTooLate;
+            }
+            if !object.before.is_null()
+                && !has_part(object.before, reference.part)
+                && has_part(object.after, reference.part)
+            {
+                return Verdict::PartComesTooLate;
+            }
         }
         if object.action == Action::Skips || has_part(object.after, reference.part) {
             return Verdict::Fine;
@@ -207,6 +234,38 @@ impl<'a> DanglingCheck<'_, 'a> {
             Verdict::NeverHadPart
         }
     }
+
+    /// What is wrong, if anything, with a reference to a Secret that a controller generates.
+    fn verdict_on_generated(
+        &self,
+        referrer: &Object<'a>,
+        reference: &Reference<'a>,
+        is_put_to_use: bool,
+    ) -> Option<Verdict> {
+        let target = Some(reference.target).filter(|it| it.kind == "Secret")?;
+        let secrets = (self.generated).get_or_init(|| GeneratedSecrets::new(self.objects));
+        let before = secrets.before.get(&target);
+        let Some(after) = secrets.after.get(&target) else {
+            let is_missed = before.is_some()
+                && !referrer.run.ends_before_pruning
+                && !self.creators().will_create(target);
+            return is_missed.then_some(Verdict::Deleted);
+        };
+        let (Part::Variable(key) | Part::File(key)) = reference.part else {
+            return None;
+        };
+        if after.has_key(key)? || is_placeholder(key) {
+            None
+        } else if before.is_some_and(|it| it.has_key(key) != Some(false)) {
+            Some(Verdict::LosesPart)
+        } else {
+            is_put_to_use.then_some(Verdict::NeverHadPart)
+        }
+    }
+
+    fn creators(&self) -> &Creators<'a> {
+        self.creators.get_or_init(|| Creators::new(self.objects))
+    }
 }
 
 fn has_part(object: Value<'_>, part: Part<'_>) -> bool {
@@ -216,6 +275,10 @@ fn has_part(object: Value<'_>, part: Part<'_>) -> bool {
         // The kubelet makes no variables from `binaryData`.
         Part::Variable(key) => ["data", "stringData"].iter().any(|it| has_key(it, key)),
         Part::File(key) => DATA_FIELDS.iter().any(|it| has_key(it, key)),
+        Part::Listener(name) => {
+            let mut listeners = object.at("spec.listeners").items().iter();
+            listeners.any(|it| it.field("name").text() == name)
+        }
         // Such a Service is only a DNS name.
         Part::Port(_) if object.at("spec.type").text() == "ExternalName" => true,
         Part::Port(port) => {

@@ -12,6 +12,7 @@ mod crd;
 mod crd_constraints;
 mod creators;
 mod dangling;
+mod generated_secrets;
 mod hooks;
 mod kind;
 mod objects;

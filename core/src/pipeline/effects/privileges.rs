@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::kind::Kind;
 use super::node::Node;
 use super::transition::Transition;
+use super::workload::pod_template;
 use crate::apiserver::{KubernetesVersion, Level, Standard};
 use crate::model::value::Value;
 use crate::model::workload::Workload;
@@ -12,13 +13,14 @@ use crate::report::{Effect, EffectCode};
 
 /// A privilege is gained if more of the pod's containers have it, and not if it only moves.
 pub fn effects(transition: &Transition<'_>, version: &KubernetesVersion) -> Vec<Effect> {
-    let Kind::Workload(workload) = transition.kind else {
+    let template = pod_template(transition.kind, transition.after);
+    if template.is_none() && transition.kind != Kind::Workload(Workload::Pod) {
         return Vec::new();
-    };
+    }
     let baseline = Standard::new(Level::Baseline, u8::MAX, version);
-    let mut gained = privileges(baseline, workload, transition.next());
+    let mut gained = privileges(baseline, template, transition.next());
     if !gained.is_empty() {
-        let old = privileges(baseline, workload, transition.old());
+        let old = privileges(baseline, template, transition.old());
         let mut had: HashMap<String, usize> = HashMap::default();
         for (name, _) in old {
             *had.entry(name).or_default() += 1;
@@ -41,10 +43,12 @@ pub fn effects(transition: &Transition<'_>, version: &KubernetesVersion) -> Vec<
 }
 
 /// Each privilege in words, such as `hostPath /var/log`, with its field.
-fn privileges(baseline: Standard, workload: Workload, object: Node<'_>) -> Vec<(String, Node<'_>)> {
-    let pod = workload
-        .pod_template()
-        .map_or(object, |path| object.at(path));
+fn privileges<'a>(
+    baseline: Standard,
+    template: Option<&'static str>,
+    object: Node<'a>,
+) -> Vec<(String, Node<'a>)> {
+    let pod = template.map_or(object, |path| object.at(path));
     let mut found = Vec::new();
     for violation in baseline.violations(pod) {
         let (control, value) = (violation.control, violation.field.value);

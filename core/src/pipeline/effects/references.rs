@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::kind::{Kind, RBAC};
 use super::node::Node;
-use super::workload::containers;
+use super::workload::{containers, pod_template};
 use crate::model::value::Value;
 use crate::model::workload::Workload;
 use crate::model::{Identity, ObjectKey};
@@ -28,6 +28,8 @@ pub enum Part<'a> {
     File(&'a str),
     /// A Service's port, by its number or its name.
     Port(Value<'a>),
+    /// A Gateway's listener, by its name.
+    Listener(&'a str),
 }
 
 impl std::fmt::Display for Part<'_> {
@@ -35,6 +37,7 @@ impl std::fmt::Display for Part<'_> {
         match self {
             Self::Whole => write!(f, "all"),
             Self::Variable(key) | Self::File(key) => write!(f, "key {key}"),
+            Self::Listener(name) => write!(f, "listener {name}"),
             Self::Port(Value::Str(name)) => write!(f, "port {name}"),
             Self::Port(number) => write!(f, "port {}", number.to_text()),
         }
@@ -47,6 +50,9 @@ pub enum Need {
     Optional,
     /// The field often names nothing on purpose, so only a target that goes is missed.
     IfItExists,
+    /// A class. Nearly every cluster has the one that is named, so a new reference is missed only
+    /// if the state proves that there is none.
+    AtFirst,
     Required,
     /// A pod does not start without the target.
     ToStart,
@@ -81,8 +87,17 @@ pub fn references<'a>(kind: Kind, namespace: &'a str, object: Node<'a>) -> Vec<R
                     "serviceName",
                     Need::IfItExists,
                 );
+                for claim in object.each("spec.volumeClaimTemplates") {
+                    list.of_claim(claim);
+                }
             }
         }
+        Kind::Other => {
+            if let Some(template) = pod_template(kind, object.value) {
+                list.of_pod(object.at(template).field("spec"), &HashSet::default());
+            }
+        }
+        Kind::Claim => list.of_claim(object),
         Kind::ServiceAccount => list.of_pull_secrets(object),
         Kind::Binding => list.of_binding(object),
         Kind::Ingress => list.of_ingress(object.field("spec")),
@@ -362,7 +377,20 @@ impl<'a> References<'a> {
         }
     }
 
+    /// A claim that names its volume needs no class to provision one.
+    fn of_claim(&mut self, claim: Node<'a>) {
+        if claim.value.at("spec.volumeName").is_zero() && claim.value.at("spec.selector").is_zero()
+        {
+            let class = ObjectKey::cluster_scoped(("storage.k8s.io", "StorageClass"), "");
+            self.push(class, claim.at("spec.storageClassName"), Need::AtFirst);
+        }
+    }
+
     fn of_ingress(&mut self, spec: Node<'a>) {
+        let class = ObjectKey::cluster_scoped(("networking.k8s.io", "IngressClass"), "");
+        for need in [Need::AtFirst, Need::IfItExists] {
+            self.push(class, spec.field("ingressClassName"), need);
+        }
         self.of_backend(spec.at("defaultBackend.service"));
         for rule in spec.each("rules") {
             for path in rule.each("http.paths") {
@@ -397,7 +425,11 @@ impl<'a> References<'a> {
                 group: "gateway.networking.k8s.io",
                 ..ObjectKey::core("Gateway", namespace.unwrap_or(self.namespace), "")
             };
-            self.push(gateway, parent.field("name"), Need::IfItExists);
+            let gateway = self.push(gateway, parent.field("name"), Need::IfItExists);
+            let section = parent.field("sectionName");
+            if let Some(name) = section.value.as_str() {
+                self.push_part(gateway, Part::Listener(name), section);
+            }
         }
     }
 

@@ -10,7 +10,7 @@ use super::transition::Transition;
 use crate::apiserver::equivalent;
 use crate::model::schema::Type;
 use crate::model::value::{Value, zip};
-use crate::model::workload::Workload;
+use crate::model::workload::{Workload, is_pod_template};
 use crate::report::{Effect, EffectCode};
 
 /// The status can show that no pod is on the live template, but not which template the pods are on.
@@ -419,4 +419,15 @@ fn shortened(version: &str) -> &str {
         .find(DIGEST)
         .map(|at| at + DIGEST.len() + DIGEST_DIGITS);
     end.and_then(|end| version.get(..end)).unwrap_or(version)
+}
+
+/// The path of a pod template. A custom resource, such as an Argo Rollout, has one if its
+/// `spec.template` has containers. A Pod is its own template, and has no such path.
+pub fn pod_template(kind: Kind, object: Value<'_>) -> Option<&'static str> {
+    const CUSTOM: &str = "spec.template";
+    match kind {
+        Kind::Workload(workload) => workload.pod_template(),
+        Kind::Other => is_pod_template(Type::any(), object.at(CUSTOM)).then_some(CUSTOM),
+        _ => None,
+    }
 }

@@ -3,6 +3,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::exposure::is_external;
 use super::pod_sets::{
     has_pods, is_batch, knows_all_pods, labels, pod_sets, port_number, protocol, template,
 };
@@ -11,7 +12,7 @@ use crate::model::label_index::LabelIndex;
 use crate::model::value::Value;
 use crate::model::workload::Workload;
 use crate::pipeline::effects::kind::Kind;
-use crate::pipeline::effects::objects::{Action, Findings, Object, Objects};
+use crate::pipeline::effects::objects::{Action, Findings, Object, Objects, listed};
 use crate::pipeline::effects::workload::{held_back, is_paused, ordinals, replicas};
 use crate::report::{Effect, EffectCode};
 
@@ -108,17 +109,18 @@ impl<'t, 'a> Fleet<'t, 'a> {
         Self { pods, index }
     }
 
-    /// The first pods that a Service selects and that have the target of `port`, which may be null.
-    fn serving(&self, service: Value<'a>, port: Value<'a>) -> Option<&Pods<'t, 'a>> {
+    fn selected_by(&self, service: Value<'a>) -> impl Iterator<Item = &Pods<'t, 'a>> {
         let selector = selector(service);
         let mut wanted = selector.entries().to_vec();
         wanted.retain(|(key, _)| ![POD_NAME, POD_INDEX].contains(key));
-        let mut pods = self
-            .index
-            .candidates(&wanted)
-            .iter()
-            .filter_map(|at| self.pods.get(*at));
-        pods.find(|it| it.are_selected_by(selector) && it.have_target_of(port))
+        let candidates = self.index.candidates(&wanted).iter();
+        let candidates = candidates.filter_map(|at| self.pods.get(*at));
+        candidates.filter(move |it| it.are_selected_by(selector))
+    }
+
+    /// The first pods that a Service selects and that have the target of `port`, which may be null.
+    fn serving(&self, service: Value<'a>, port: Value<'a>) -> Option<&Pods<'t, 'a>> {
+        self.selected_by(service).find(|it| it.have_target_of(port))
     }
 }
 
@@ -210,6 +212,7 @@ impl<'t, 'a> EndpointCheck<'t, 'a> {
         if self.selects_by_a_label_set_at_run_time(new) {
             return;
         }
+        self.add_newly_exposed(service, findings);
         let at_once = self.loss(service, &self.after).map(|loss| (loss, ""));
         let later = || {
             Some((
@@ -265,6 +268,25 @@ impl<'t, 'a> EndpointCheck<'t, 'a> {
                 service,
                 field.effect(EffectCode::Unreachable, format!("it {what}")),
             );
+        }
+    }
+
+    /// A Service that is reached from outside turns to pods that were there without it.
+    fn add_newly_exposed(&self, service: &Object<'a>, findings: &mut Findings<'a>) {
+        let (old, new) = (service.before, service.after);
+        if !is_external(new) || selector(old) == selector(new) {
+            return;
+        }
+        let is_newly_selected = |pods: &&Pods<'t, 'a>| {
+            let was = Pods::of(pods.owner, pods.owner.before);
+            !was.template.is_null() && !was.are_selected_by(selector(old))
+        };
+        let newly_selected = self.later.selected_by(new).filter(is_newly_selected);
+        let names = Vec::from_iter(newly_selected.map(|it| it.owner.name()));
+        if !names.is_empty() {
+            let field = self.objects.transition(service).next().at("spec.selector");
+            let message = format!("{}, which it now selects", listed(&names));
+            findings.add(service, field.effect(EffectCode::Exposes, message));
         }
     }
 

@@ -77,7 +77,7 @@ fn has_node_ports(service: Value<'_>) -> bool {
     service.at("spec.type").text() == "NodePort" || (is_load_balancer(service) && allocates)
 }
 
-fn is_external(service: Value<'_>) -> bool {
+pub fn is_external(service: Value<'_>) -> bool {
     is_load_balancer(service) || has_node_ports(service) || !external_ips(service).is_empty()
 }
 
@@ -195,6 +195,14 @@ fn is_internal(object: Value<'_>) -> bool {
         .any(|(key, values)| values.contains(&annotations.field(key).text()))
 }
 
+/// The AWS Load Balancer Controller makes internal load balancers unless it is told this.
+fn is_internet_facing(object: Value<'_>) -> bool {
+    let annotations = object.at("metadata.annotations");
+    INTERNAL
+        .iter()
+        .any(|(key, _)| annotations.field(key).text() == "internet-facing")
+}
+
 /// The ranges that may connect, or none if all may.
 fn source_ranges(object: Value<'_>) -> Vec<&str> {
     let mut ranges = Vec::from_iter(
@@ -223,7 +231,8 @@ fn lifted_limits(transition: &Transition<'_>) -> Vec<Effect> {
     let (old, new) = (transition.before, transition.after);
     let annotations = transition.next().at("metadata.annotations");
     let mut effects = Vec::new();
-    if is_internal(old) && !is_internal(new) {
+    let becomes_public = !old.is_null() && !is_internet_facing(old) && is_internet_facing(new);
+    if becomes_public || (is_internal(old) && !is_internal(new)) {
         effects.push(exposes(
             annotations,
             "its load balancer is no longer internal".into(),

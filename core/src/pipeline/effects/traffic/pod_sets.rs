@@ -1,10 +1,10 @@
 //! The objects that stand for a namespace's pods.
 
-use crate::model::schema::Type;
 use crate::model::value::Value;
-use crate::model::workload::{Workload, is_pod_template};
+use crate::model::workload::Workload;
 use crate::pipeline::effects::kind::Kind;
 use crate::pipeline::effects::objects::{Object, Objects};
+use crate::pipeline::effects::workload::pod_template;
 
 /// The workloads, the bare Pods, and the custom resources with a pod template, such as a Rollout.
 pub fn pod_sets<'t, 'a>(objects: Objects<'t, 'a>) -> Vec<&'t Object<'a>> {
@@ -28,14 +28,10 @@ pub fn has_pods(object: &Object<'_>) -> bool {
 
 /// The pod template in one version of an object, or the Pod itself. It is null if there is none.
 pub fn template(kind: Kind, object: Value<'_>) -> Value<'_> {
-    match kind {
-        Kind::Workload(workload) => workload
-            .pod_template()
-            .map_or(object, |path| object.at(path)),
-        Kind::Other if is_pod_template(Type::any(), object.at("spec.template")) => {
-            object.at("spec.template")
-        }
-        _ => Value::Null,
+    match pod_template(kind, object) {
+        Some(path) => object.at(path),
+        None if kind == Kind::Workload(Workload::Pod) => object,
+        None => Value::Null,
     }
 }
 
@@ -52,18 +48,19 @@ pub fn protocol(port: Value<'_>) -> &str {
         .unwrap_or("TCP")
 }
 
-/// The number of a named port, in a container or a sidecar. See `FindPort`.
-pub fn port_number(template: Value<'_>, name: &str, wanted_protocol: &str) -> Option<i64> {
+/// The ports that a pod's containers and sidecars declare.
+pub fn declared_ports(template: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     let sidecars = template.at("spec.initContainers").items().iter();
     let sidecars = sidecars.filter(|it| it.field("restartPolicy").text() == "Always");
-    let containers = template
-        .at("spec.containers")
-        .items()
-        .iter()
-        .chain(sidecars);
-    let mut ports = containers.flat_map(|it| it.field("ports").items());
-    let port =
-        ports.find(|it| it.field("name").text() == name && protocol(**it) == wanted_protocol)?;
+    let containers = template.at("spec.containers").items().iter();
+    let ports = containers.chain(sidecars).map(|it| it.field("ports"));
+    ports.flat_map(|it| it.items()).copied()
+}
+
+/// The number of a named port. See `FindPort`.
+pub fn port_number(template: Value<'_>, name: &str, wanted_protocol: &str) -> Option<i64> {
+    let port = declared_ports(template)
+        .find(|it| it.field("name").text() == name && protocol(*it) == wanted_protocol)?;
     port.field("containerPort").as_int()
 }
 

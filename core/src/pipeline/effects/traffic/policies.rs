@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::flows::{Direction, Flow, Home, Peer, Port, describe_pods, flows};
-use super::pod_sets::{has_pods, knows_all_pods, labels, pod_sets, template};
+use super::pod_sets::{
+    declared_ports, has_pods, knows_all_pods, labels, pod_sets, protocol, template,
+};
 use crate::model::label_index::LabelIndex;
 use crate::model::label_selector::{describe, example_labels, keys_of, selects};
 use crate::model::value::{Value, zip};
@@ -30,11 +32,14 @@ pub fn check<'a>(objects: Objects<'_, 'a>, findings: &mut Findings<'a>) {
             add_selector_keys(policy.before.field("spec"), &mut keys);
             add_selector_keys(policy.after.field("spec"), &mut keys);
         }
-        let is_relabelled = |it: &Object<'a>| {
-            it.action == Action::Changes && has_pods(it) && Subject::of(it).differs_in(&keys)
+        let looks_different = |it: &Object<'a>| {
+            it.action == Action::Changes && has_pods(it) && {
+                let subject = Subject::of(it);
+                subject.differs_in(&keys) || !subject.moved_ports().is_empty()
+            }
         };
         if policies.iter().any(|it| is_edited(it))
-            || (!keys.is_empty() && objects.any(&is_relabelled))
+            || (!policies.is_empty() && objects.any(&looks_different))
         {
             PolicyCheck::new(namespace, objects, policies, &keys).run(findings);
         }
@@ -109,6 +114,20 @@ impl<'t, 'a> Subject<'t, 'a> {
 
     fn labels(&self, time: Time) -> Value<'a> {
         labels(time.pick(self.before, self.after)).unwrap_or_default()
+    }
+
+    /// The named ports that get another number, each with the old one and the new.
+    fn moved_ports(&self) -> Vec<(&'a str, [Port<'a>; 2])> {
+        let mut moved = Vec::new();
+        for port in declared_ports(self.after) {
+            let (name, protocol) = (port.field("name").text(), protocol(port));
+            let [old, new] =
+                [self.before, self.after].map(|it| Port::Named(protocol, name).resolved(it));
+            if !name.is_empty() && old != new && matches!(old, Port::Numbers(_)) {
+                moved.push((name, [old, new]));
+            }
+        }
+        moved
     }
 
     fn differs_in(&self, keys: &HashSet<&str>) -> bool {
@@ -237,6 +256,9 @@ impl<'t, 'a> PolicyCheck<'t, 'a> {
                     let positions = by_subject.get(&at).into_iter().flatten();
                     Vec::from_iter(positions.filter_map(|it| rules.get(*it)))
                 });
+                if direction == Direction::Ingress {
+                    add_ports_left_behind(subject, &old, &new, findings);
+                }
                 if self.relabelled.is_empty()
                     && !old.iter().chain(&new).any(|it| is_edited(it.policy))
                 {
@@ -455,6 +477,29 @@ impl<'t, 'a> PolicyCheck<'t, 'a> {
             .iter()
             .map(|(peer, ports)| format!("{peer}{}", on_ports(ports)).trim_start().to_owned());
         listed(&Vec::from_iter(words))
+    }
+}
+
+/// A pod's named port moves, and its policies go on admitting only the old number.
+fn add_ports_left_behind<'t, 'a>(
+    subject: &Subject<'t, 'a>,
+    old: &[&Rules<'t, 'a>],
+    new: &[&Rules<'t, 'a>],
+    findings: &mut Findings<'a>,
+) {
+    let Some(owner) = subject.owner.filter(|it| it.action == Action::Changes) else {
+        return;
+    };
+    let admits = |rules, template, port| {
+        let flows = Allowed::of(rules, template).flows;
+        flows.iter().any(|it| it.port.covers(port))
+    };
+    for (name, [old_port, new_port]) in subject.moved_ports() {
+        if admits(old, subject.before, old_port) && !admits(new, subject.after, new_port) {
+            let number = new_port.describe().unwrap_or_default();
+            let message = format!("its port {name} moves to {number}, which no policy admits");
+            findings.add(owner, Effect::new(EffectCode::Isolates, message));
+        }
     }
 }
 
