@@ -79,6 +79,14 @@ impl Mismatches {
             }
         }
 
+        for gap in report
+            .unchecked
+            .iter()
+            .filter(|it| !it.help.starts_with(char::is_uppercase))
+        {
+            self.0
+                .push(format!("{} does not say what to give", gap.topic));
+        }
         if let Some(wanted) = &expect.unchecked {
             let topics = report.unchecked.iter().map(|it| it.topic.as_str());
             let got = BTreeSet::from_iter(topics);

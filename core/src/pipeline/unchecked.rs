@@ -99,7 +99,7 @@ impl UncheckedTopics {
 
     /// `effects` are those that may go unseen.
     pub fn add_hiding(&mut self, topic: Topic, id: &Identity<'_>, effects: &[EffectCode]) {
-        let first = || (Unchecked::new(topic, id.to_string(), ""), 0);
+        let first = || (Unchecked::new(topic, id.to_string(), wording(topic).1), 0);
         let (gap, count) = self.by_topic.entry(topic).or_insert_with(first);
         gap.add_codes(effects.iter().copied().map(AnyCode::Effect));
         *count += 1;
