@@ -45,7 +45,9 @@ fn container(more: Value) -> Value {
 
 #[test]
 fn a_value_that_is_named_like_a_credential_is_masked_in_any_kind() {
-    let holders: [fn(&str) -> Value; 11] = [
+    let holders: [fn(&str) -> Value; 13] = [
+        |it| gadget(json!({"values": {"auth": {"key": it}}})),
+        |it| config_map("c", json!({"PSK": it})),
         |it| gadget(json!({"plugin": {"parameters": [{"name": "db-password", "string": it}]}})),
         |it| {
             deployment(json!([container(
@@ -83,6 +85,9 @@ fn a_credential_inside_a_string_is_masked_and_the_rest_is_shown() {
     for template in [
         "postgres://shop:VALUE@db:5432/shop",
         "redis://:VALUE@cache",
+        "shop:VALUE@db:3306/shop",
+        "shop/VALUE@//db:1521/shop",
+        r#"{"kty": "EC", "x": "f83OJ3D2xF1B", "d": "VALUE"}"#,
         "shop:VALUE@tcp(db:3306)/shop",
         "Server=db;User Id=shop;Password=VALUE;Database=shop",
         "jdbc:postgresql://db/shop?user=shop&password=VALUE&ssl=true",

@@ -292,7 +292,9 @@ fn hint_of(parent: Node<'_>, map: Value<'_>, key: &str) -> Hint {
             Hint::Ambiguous
         }
         // `encryption: {key: …}` says as much as `encryptionKey`.
-        "key" | "secret" if parent.hint == Hint::None => Hint::of(&format!("{}.{key}", parent.key)),
+        "key" | "secret" if parent.hint == Hint::None || parent.key == "auth" => {
+            Hint::of(&format!("{}.{key}", parent.key))
+        }
         _ if is_name(key) || key == "type" => Hint::None,
         // As in `secretKeys: {adminPasswordKey: …}`, which says where a Secret has the password.
         _ if key.ends_with("PasswordKey") => Hint::Ambiguous,

@@ -13,7 +13,7 @@ pub enum Hint {
 const PASSWORD_ENDINGS: &str = "password passwords passwd passphrase requirepass masterauth apikey \
     apikeys secretkey accesskey privatekey clientsecret";
 const AMBIGUOUS_WORDS: &str = "key keys secret secrets token tokens credential credentials creds \
-    auth authorization pass pwd pw salt pat cookie";
+    auth authorization pass pwd pw salt pat psk cookie";
 /// So is a word that ends in one of these, as `authkey` and `storepass` do.
 const AMBIGUOUS_ENDINGS: [&str; 5] = ["key", "pass", "pwd", "secret", "token"];
 const ORDINARY_WORDS: &str = "bypass compass highpass lowpass multipass proxypass";
@@ -52,6 +52,7 @@ pub fn may_name_a_credential(text: &str) -> bool {
                 // A personal access token, and no path.
                 [b'p', b'a'] if !bytes.get(at + 3).is_some_and(u8::is_ascii_alphabetic) => "pat",
                 [b'p', b'a'] => "pass",
+                [b'p', b's'] => "psk",
                 [b'p', b'w'] => "pw",
                 [b's', b'a'] => "salt",
                 [b't', b'o'] => "token",
@@ -178,7 +179,7 @@ fn is_duration(value: &str) -> bool {
         && units.all(|unit| ["", "ns", "us", "ms", "s", "m", "h", "d", "w", "y"].contains(&unit))
 }
 
-/// `$(NAME)`, `${NAME}`, `$NAME` or a template's `{{ … }}`.
+/// `$(NAME)`, `${NAME}`, `$NAME`, a tag such as `!secret name`, or a template's `{{ … }}`.
 fn is_reference(value: &str) -> bool {
     let between = |start, end| value.strip_prefix(start)?.strip_suffix(end);
     let has_default = |name: &str| name.contains([':', '=', '-']) && !name.ends_with(['-', '=']);
@@ -192,6 +193,9 @@ fn is_reference(value: &str) -> bool {
     between("$(", ")").or(between("{{", "}}")).is_some()
         || between("${", "}").is_some_and(|name| !has_default(name))
         || value.strip_prefix('$').is_some_and(is_name)
+        || ["!env_var ", "!secret "]
+            .iter()
+            .any(|tag| value.strip_prefix(tag).is_some_and(is_name))
 }
 
 /// Whether some part of a value is neither a word, a short number nor the hash in a generated name.
@@ -273,6 +277,7 @@ mod tests {
             ("DB_PASSWORD_FILE", "password.txt"),
             ("ALLOW_EMPTY_PASSWORD", "yes"),
             ("password", "$(DB_PASSWORD)"),
+            ("api_key", "!env_var SONARR_API_KEY"),
             ("token", "1h30m"),
             ("token", "https://login.example.com/oauth2/token"),
             ("max_tokens", "4096"),

@@ -31,7 +31,7 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
     }
     // Both kinds of private key say that they are a key.
     if may_name_a_credential(text)
-        || ["Bearer", "Basic", "value"]
+        || ["Bearer", "Basic", "value", "kty"]
             .iter()
             .any(|it| text.contains(it))
     {
@@ -130,8 +130,8 @@ fn branded_tokens(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// The passwords of `scheme://user:password@host`, Go's `user:password@tcp(host)` and Oracle's
-/// `thin:user/password@host`.
+/// The passwords of `scheme://user:password@host`, `user:password@host:port`, Go's
+/// `user:password@tcp(host)`, and Oracle's `thin:user/password@host` and `user/password@//host`.
 fn url_passwords(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut offset = 0;
@@ -142,7 +142,9 @@ fn url_passwords(text: &str) -> Vec<Range<usize>> {
             let password = part.rsplit_once('@').and_then(|(login, host)| {
                 let start = if let Some((driver, login)) = login.split_once("thin:") {
                     driver.len() + "thin:".len() + login.find('/')? + 1
-                } else if is_after_scheme || host.starts_with("tcp(") || host.starts_with("unix(") {
+                } else if host.starts_with("//") && !is_after_scheme {
+                    login.find('/')? + 1
+                } else if is_after_scheme || is_an_address(host) {
                     start_of_password(login)?
                 } else {
                     return None;
@@ -155,6 +157,16 @@ fn url_passwords(text: &str) -> Vec<Range<usize>> {
         }
     }
     found
+}
+
+/// Whether what follows an `@` is where a database listens, and no mail domain or image's digest.
+fn is_an_address(host: &str) -> bool {
+    let port = host
+        .split_once(':')
+        .and_then(|(_, rest)| rest.split(['/', '?']).next());
+    host.starts_with("tcp(")
+        || host.starts_with("unix(")
+        || port.is_some_and(|it| it.trim_end().parse::<u16>().is_ok())
 }
 
 /// `login` is all that comes before an `@`, which may as well be a host, a port and a path.
@@ -176,6 +188,7 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
     let mut pending = Hint::None;
     // Where the last `value` starts that nothing had named, since its name may follow it.
     let mut unnamed = None;
+    let has_web_key = text.contains("\"kty\"");
     let mut end = 0;
     while end < text.len() {
         let start = position(text, end, is_in_name);
@@ -193,6 +206,8 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
                 continue;
             }
             "Bearer" | "Basic" => Hint::Ambiguous,
+            // The private parts of a JSON Web Key.
+            "d" | "dp" | "dq" | "k" | "p" | "q" | "qi" if has_web_key => Hint::Ambiguous,
             _ => Hint::of(name),
         };
         if hint == Hint::None {
