@@ -58,7 +58,13 @@ impl Manifests<'_> {
         for path in &self.arguments.filename {
             if !self.is_removed(path)? {
                 self.check_folder(path)?;
-                files.add(path, &mut input)?;
+                // An empty pipe is what a failed command leaves, even beside other manifests.
+                let is_pipe = !path.is_file() && !path.is_dir();
+                if is_pipe && self.arguments.filename.len() > 1 && !self.allows_empty() {
+                    files.add_unless_empty(path, &mut input)?;
+                } else {
+                    files.add(path, &mut input)?;
+                }
             }
         }
         for folder in &self.arguments.kustomize {

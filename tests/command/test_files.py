@@ -100,6 +100,11 @@ def test_one_empty_previous_among_several_is_an_error(diff, save, tmp_path):
         assert (done.returncode, name in done.stdout + done.stderr) == (2, True)
 
 
+def test_an_empty_pipe_among_the_manifests_is_an_error(diff):
+    assert diff(*FILES, "-f", "-", stdin="").returncode == 2
+    assert diff(*FILES, "-f", "-", "--allow-empty", stdin="").returncode == 1
+
+
 def test_a_successful_build_of_nothing_lists_its_deletions(report, save, tmp_path):
     save("app/kustomization.yaml", "resources: []\n")
     save("kubectl", "#!/bin/sh\n")

@@ -38,6 +38,14 @@ def test_two_revisions_of_a_chart_and_its_values(repository, helm, major):
     assert repository.changes(*upgrade) == {"settings": "modified", "extra": "pruned"}
 
 
+def test_a_chart_sees_the_apis_that_every_cluster_has(repository):
+    apis = ("policy/v1/PodDisruptionBudget", "apiregistration.k8s.io/v1")
+    test = " ".join(f'(.Capabilities.APIVersions.Has "{api}")' for api in apis)
+    template = f"{{{{ if and {test} }}}}\n{json.dumps(config_map('modern', None))}\n{{{{ end }}}}"
+    repository.create(chart()).write({"chart/templates/modern.yaml": template})
+    assert repository.changes("helm", "shop", "chart") == {"modern": "created"}
+
+
 def test_a_chart_on_one_side_only(repository):
     repository.create(chart("old")).write(chart("new"))
     assert repository.changes("helm", "shop", "new") == {"settings": "created", "extra": "created"}

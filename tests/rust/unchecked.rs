@@ -294,4 +294,37 @@ fn a_deleted_custom_resource_that_asks_for_storage_may_own_claims() {
     assert!(is_closed(database.clone(), &Value::Null));
     assert!(!is_closed(database, &no_claims));
     assert!(!is_closed(json!({"interval": "30s"}), &Value::Null));
+
+    let claim_of = |api_version| {
+        let owner = json!({"apiVersion": api_version, "kind": "Member", "name": "m", "uid": "1"});
+        let metadata = json!({"name": "data", "namespace": "shop", "ownerReferences": [owner]});
+        json!({"apiVersion": "v1", "kind": "PersistentVolumeClaimList", "items": [{"metadata": metadata}]})
+    };
+    assert!(is_closed(json!({}), &claim_of("example.com/v1")));
+    assert!(!is_closed(json!({}), &claim_of("example.org/v1")));
+}
+
+#[test]
+fn pruning_among_no_live_objects_finds_no_deletions_and_says_so() {
+    let (differ, desired) = (differ(json!({"prune": true})), settings());
+    for report in [
+        differ.diff_deploy(&Deploy::new(&desired)),
+        differ.diff(&desired, ""),
+    ] {
+        assert_eq!(gate(&report, "deletes"), ["unchecked deletions"]);
+    }
+    assert_eq!(gate(&differ.diff(&desired, &json!([])), "deletes"), OPEN);
+    let report = differ.diff_deploy(&Deploy::new(&desired).with_previous(&desired));
+    assert_eq!(gate(&report, "deletes"), OPEN);
+}
+
+#[test]
+fn an_encrypted_release_may_have_any_effect() {
+    let live = json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease",
+        "metadata": {"name": "db", "namespace": "shop"}, "spec": {"releaseName": "db"}});
+    let mut desired = live.clone();
+    desired["spec"]["releaseName"] = "ENC[AES256_GCM,data:bmV3,iv:aXY=,tag:dGFn,type:str]".into();
+    desired["sops"] = json!({"mac": desired["spec"]["releaseName"], "version": "3.9.0"});
+    let report = diff(json!({"prune": false}), &desired, &applied(&live));
+    assert_eq!(gate(&report, "uninstalls"), ["unchecked encrypted"]);
 }

@@ -3,7 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use kubedelta::ffi::{kubernetes_version, mark_as_rendered, note_unstable_render};
+use kubedelta::ffi::{
+    kubernetes_version, mark_as_rendered, note_unstable_render, served_api_versions,
+};
 use kubedelta::{Deploy, Differ, Input, Options, Report};
 
 use super::capabilities::Capabilities;
@@ -141,15 +143,17 @@ fn check_flags(flags: &HelmFlags) -> Result<(), Trouble> {
 
 /// The version that the diff predicts for, and the APIs of the CRDs in the cluster state.
 fn capabilities(arguments: &HelmArguments, state: &Input<'_>) -> Result<Capabilities, Trouble> {
-    let kube_version = match &arguments.comparison.kubernetes_version {
-        Some(version) => version.clone(),
-        None => kubernetes_version(&Differ::new(Options::default())?),
-    };
+    let mut options = Options::default();
+    options.kubernetes_version = arguments.comparison.kubernetes_version.clone();
+    let differ = Differ::new(options.clone())?;
+    let kube_version = (options.kubernetes_version).unwrap_or_else(|| kubernetes_version(&differ));
     let mut crds = Crds::default();
     // The diff reports what is wrong with the state.
     for object in kubedelta::load(state.clone()).unwrap_or_default() {
         crds.add_api_versions(&object);
     }
+    // `helm template` alone knows no kinds, and lacks some groups.
+    crds.api_versions.extend(served_api_versions(&differ));
     crds.api_versions
         .extend(arguments.offline.api_versions.iter().cloned());
     Ok(Capabilities {

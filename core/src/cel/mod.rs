@@ -3,10 +3,6 @@
 //!
 //! A [`Program`] is compiled once and can be shared between threads. An [`Evaluator`] runs programs
 //! on one object, and bounds the work that they do together.
-//!
-//! The evaluator is our own because the crates `cel` 0.16 and `kube-cel` 0.8 add from 230 to 625 KB
-//! to the gzipped WebAssembly module, and have no unknown result. Also, `cel` has no bound on work
-//! and lacks most of Kubernetes' libraries, and `kube-cel` refuses values that the server accepts.
 
 mod compare;
 mod comprehension;

@@ -261,19 +261,32 @@ fn repairs<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>, plan: &Plan<'a>
     target.id.kind != "ServiceAccount" && content(plan.object(applier, target)) != content(live)
 }
 
-/// The plan for a hook that this deploy does not run.
-pub fn not_run<'a>(target: &DeployTarget<'a>) -> Plan<'a> {
-    left_out(target, "is a hook that this deploy does not run")
+/// The plan for a hook that this deploy does not run. An uninstall or a rollback will, and no diff
+/// comes before those, so the permissions that it would grant are unchecked.
+pub fn not_run<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
+    let mut plan = left_out(target, "is a hook that this deploy does not run");
+    if target.id.group() == "rbac.authorization.k8s.io" && is_new_or_edited(applier, target) {
+        plan.unchecked.push(Topic::Hooks);
+    }
+    plan
 }
 
 /// The plan for a hook that runs only if the deploy fails, which nobody can foresee.
 pub fn run_on_failure<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     let mut plan = left_out(target, "is a hook that runs only if the sync fails");
-    let is_new = target.previous.is_none() && applier.setup.knows_history;
-    if is_new || target.previous.is_some_and(|it| it != target.desired) {
+    if is_new_or_edited(applier, target) {
         plan.unchecked.push(Topic::Hooks);
     }
     plan
+}
+
+/// A chart's labels change with each version, and do not count.
+fn is_new_or_edited<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> bool {
+    let content = |it: Value<'a>| it.with_path(target.server.arena, "metadata.labels", None);
+    match target.previous {
+        Some(previous) => content(previous) != content(target.desired),
+        None => applier.setup.knows_history,
+    }
 }
 
 fn left_out<'a>(target: &DeployTarget<'a>, predicate: &str) -> Plan<'a> {

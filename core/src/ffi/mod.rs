@@ -17,6 +17,7 @@ pub use crate::render::escape::controls as escape_controls;
 use std::io;
 use std::ops::Range;
 
+use crate::model::schema::builtin_table;
 use crate::render::{Options, Spelling};
 use crate::{Deploy, Differ, Error, Input, Report, Resource, Session, Slot};
 
@@ -34,6 +35,24 @@ pub fn mark_as_rendered(deploy: &mut Deploy<'_>, desired: bool, previous: bool) 
 /// For the command: the Kubernetes version that a diff with no cluster predicts for, as in `1.34`.
 pub fn kubernetes_version(differ: &Differ) -> String {
     differ.settings.kube_version.name()
+}
+
+/// For the command: the built-in APIs that every cluster of that version serves, as a chart's
+/// `.Capabilities` names them: `apps/v1` and `apps/v1/Deployment`.
+pub fn served_api_versions(differ: &Differ) -> Vec<String> {
+    let kinds = builtin_table(differ.settings.kube_version.minor())
+        .kinds()
+        .iter();
+    let is_stable = |version: &str| !version.contains("alpha") && !version.contains("beta");
+    let served = kinds.filter(|it| is_stable(&it.api_version) && !it.plural.is_empty());
+    served
+        .flat_map(|it| {
+            [
+                it.api_version.to_string(),
+                format!("{}/{}", it.api_version, it.kind),
+            ]
+        })
+        .collect()
 }
 
 /// The `toApply` that a resource lacks because it holds a masked value.

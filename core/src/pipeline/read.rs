@@ -83,7 +83,10 @@ pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
     let live = match (&deploy.live, &deploy.previous) {
         (Some(live), _) => Some(read::read(arena, live, Role::Live)),
         (None, Some(_)) => None,
-        (None, None) => Some(Contents::default()),
+        (None, None) => Some(Contents {
+            has_blank_text: true,
+            ..Contents::default()
+        }),
     };
     Documents {
         desired: read::read(arena, &deploy.desired, Role::Manifests),

@@ -224,7 +224,7 @@ impl CachedRun<'_> {
         let (id, catalog) = (&manifest.id, self.diff.context.catalog);
         let needs_crds = !catalog.is_built_in(id.api_version, id.kind);
         let crds = needs_crds.then_some(self.cache.crds);
-        let schemas = (self.cache.sources, catalog.fetched.kind_count(), crds);
+        let schemas = (self.cache.sources, catalog.fetched.kinds().len(), crds);
         let masks = &self.diff.secrets.unmatched_masks;
         let mut key = Key::of((
             setup,

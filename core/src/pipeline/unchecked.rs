@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::effects::{effects_at_stake, effects_of_deleting};
 use super::explain::Explained;
-use super::pair::{Paired, Setups};
+use super::pair::{Paired, PairedApplication, Setups};
 use super::predict::Predicted;
 use super::resource_input::ResourceInput;
 use crate::input::read::Object;
@@ -174,7 +174,11 @@ impl UncheckedTopics {
                     .extend([", as the input does not show ", &unknown.join(", ")]);
             }
             if topic == Topic::Admission && self.unknown_to_admission.contains(RULES_OF_A_CRD) {
-                gap.add_codes([Code::InvalidValue, Code::ImmutableField].map(AnyCode::Diagnostic));
+                use Code::{ImmutableField, InvalidType, InvalidValue, UnknownField};
+                gap.add_codes(
+                    [InvalidValue, InvalidType, UnknownField, ImmutableField]
+                        .map(AnyCode::Diagnostic),
+                );
             }
             all.push(gap);
         }
@@ -213,7 +217,7 @@ fn wording(topic: Topic) -> (&'static str, &'static str) {
         ),
         Topic::Hooks => (
             "the input does not show what comes of the hook",
-            "Give `previous`, and give no other manifest the hook's name. A changed SyncFail hook has to be read.",
+            "Give `previous`, and give no other manifest the hook's name. A changed hook that runs on another occasion has to be read.",
         ),
         Topic::Encrypted => ("SOPS hides values of", "Give the output of sops --decrypt."),
         Topic::Rendering => (
@@ -240,6 +244,8 @@ fn deletions(
     paired: &Paired<'_>,
     diagnostic: Option<&Diagnostic>,
 ) -> Option<Unchecked> {
+    let needs_live =
+        |it: &PairedApplication<'_>| it.setup.searches_live() && !it.setup.knows_history;
     let (message, help) = match diagnostic {
         _ if setups.all().all(|it| it.setup.config.prune == Some(false)) => return None,
         Some(diagnostic) => (
@@ -249,6 +255,10 @@ fn deletions(
         None if !setups.in_diff().all(|it| it.setup.looks_for_deletions()) => {
             ("deletions were not looked for", LOOK_FOR_DELETIONS)
         }
+        None if paired.lacks_live && setups.in_diff().any(needs_live) => (
+            "there are no live objects among which to look for deletions",
+            "Give `live` or `previous`. If nothing is deployed yet, set `prune` to false.",
+        ),
         None if !paired.all_manifests_read => (
             "deletions were not looked for, because the manifests could not all be read",
             "Fix the errors in the manifests.",

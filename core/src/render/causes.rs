@@ -74,7 +74,7 @@ fn certain_cause(change: &Change) -> String {
             )
         }
         (Cause::Default, Op::Move) => "the server reorders this".into(),
-        (Cause::Admission, _) => "only the dry run shows this".into(),
+        (Cause::Admission, _) => "a policy or a webhook does this".into(),
     }
 }
 
@@ -117,7 +117,12 @@ fn uncertain_cause(resource: &Resource, change: &Change) -> Option<String> {
 /// Whether the server may put back what a change removes, from a schema that the diff lacked.
 pub(super) fn may_be_a_default(resource: &Resource, change: &Change) -> bool {
     let mut diagnostics = resource.diagnostics.iter();
-    change.op == Op::Remove && diagnostics.any(|it| it.code == Code::MissingSchema)
+    // No default is a list's item, or one of a chart's values.
+    let is_item = (change.pointer.rsplit('/').next()).is_some_and(|it| it.parse::<u32>().is_ok());
+    change.op == Op::Remove
+        && !is_item
+        && !change.pointer.starts_with("/spec/values/")
+        && diagnostics.any(|it| it.code == Code::MissingSchema)
 }
 
 fn removals_are_unknown(resource: &Resource) -> bool {

@@ -220,3 +220,23 @@ fn a_release_that_does_not_fit_into_its_secret_is_refused() {
     assert!(is_ok([noise(370_000), noise(370_000)]));
     assert!(is_ok(["a b ".repeat(200_000), "c d ".repeat(200_000)]));
 }
+
+#[test]
+fn between_revisions_only_a_changed_crd_of_the_crds_folder_is_named() {
+    let text = |label: &str| {
+        let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+            "metadata": {"name": "gadgets.example.com", "labels": {"edition": label}}});
+        format!("---\n# Source: shop/crds/gadget.yaml\n{crd}\n")
+    };
+    let notes = |label| {
+        let (old, new) = (text("old"), text(label));
+        let deploy = Deploy::new(new.as_str()).with_previous(old.as_str());
+        let notes = only(differ(helm("helm3")).diff_deploy(&deploy)).diagnostics;
+        Vec::from_iter(notes.into_iter().map(|it| it.message))
+    };
+    assert!(notes("old").is_empty());
+    assert_has(
+        &notes("new").concat(),
+        &["has changed in the chart's crds folder"],
+    );
+}

@@ -358,17 +358,28 @@ fn what_is_in_a_namespace_that_is_a_hook_goes_with_it() {
 }
 
 #[test]
-fn a_changed_hook_for_a_failed_sync_closes_the_gates_of_its_effects() {
-    let on_failure = |account| {
-        let annotations = json!({"argocd.argoproj.io/hook": "SyncFail"});
-        edited(&binding(account), &[("/metadata/annotations", annotations)])
-    };
-    let closes = |new, old| {
-        let report = revisions(argocd(), &on_failure(new), &on_failure(old));
-        !report.matching(&["grants".parse().unwrap()]).is_empty()
-    };
-    assert!(closes("ci", "web"));
-    assert!(!closes("ci", "ci"));
+fn a_changed_hook_for_another_occasion_closes_the_gates_of_its_effects() {
+    for (options, annotations) in [
+        (argocd(), json!({"argocd.argoproj.io/hook": "SyncFail"})),
+        (argocd(), json!({"argocd.argoproj.io/hook": "PostDelete"})),
+        (
+            json!({"deployer": "helm4"}),
+            json!({"helm.sh/hook": "pre-delete"}),
+        ),
+    ] {
+        let hook = |account| {
+            edited(
+                &binding(account),
+                &[("/metadata/annotations", annotations.clone())],
+            )
+        };
+        let closes = |new, old| {
+            let report = revisions(options.clone(), &hook(new), &hook(old));
+            !report.matching(&["grants".parse().unwrap()]).is_empty()
+        };
+        assert!(closes("ci", "web"), "{annotations}");
+        assert!(!closes("ci", "ci"), "{annotations}");
+    }
 }
 
 #[test]

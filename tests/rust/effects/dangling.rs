@@ -532,3 +532,41 @@ fn a_route_needs_its_listener_and_a_rollout_its_configuration() {
         ["web dangling: needs ConfigMap conf"]
     );
 }
+
+#[test]
+fn a_helm_release_needs_its_source_its_values_and_what_it_depends_on() {
+    let release = |name, spec| {
+        object(
+            "helm.toolkit.fluxcd.io/v2",
+            "HelmRelease",
+            name,
+            json!({"spec": spec}),
+        )
+    };
+    let web = release(
+        "web",
+        json!({"chartRef": {"kind": "OCIRepository", "name": "chart"}, "dependsOn": [{"name": "db"}],
+        "valuesFrom": [{"kind": "ConfigMap", "name": "values"}, {"kind": "ConfigMap", "name": "more", "optional": true}]}),
+    );
+    let old = [
+        web,
+        object(
+            "source.toolkit.fluxcd.io/v1",
+            "OCIRepository",
+            "chart",
+            json!({}),
+        ),
+        release("db", json!({})),
+        config_map("values", json!({})),
+        config_map("more", json!({})),
+    ];
+    assert_eq!(
+        dangling(&[], &old, &old[..1]),
+        ["OCIRepository chart", "ConfigMap values", "HelmRelease db"]
+            .map(|it| format!("web dangling: needs {it}"))
+    );
+    assert_eq!(
+        open_topics(&upgrade_in(&[], &[], &old[..1]), "dangling"),
+        ["children"]
+    );
+}

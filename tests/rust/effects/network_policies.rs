@@ -280,3 +280,11 @@ fn a_named_port_that_moves_leaves_a_policy_with_its_number_behind() {
     assert!(!under("http".into()).iter().any(|it| it.contains("moves")));
     assert_eq!(under(5432.into()), NONE);
 }
+
+#[test]
+fn a_port_name_that_the_pods_lack_admits_nothing() {
+    let on = |ports: &[&str]| {
+        admits(json!({"ports": Vec::from_iter(ports.iter().map(|it| json!({"port": it})))}))
+    };
+    assert_eq!(edit(on(&["http"]), on(&["http", "metrics"])), NONE);
+}

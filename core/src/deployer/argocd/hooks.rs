@@ -101,7 +101,7 @@ pub fn plan_hook<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Option
         ManifestRole::IdleHook if types(target.desired).contains(&"SyncFail") => {
             return Some(hooks::run_on_failure(applier, target));
         }
-        ManifestRole::IdleHook => return Some(hooks::not_run(target)),
+        ManifestRole::IdleHook => return Some(hooks::not_run(applier, target)),
         ManifestRole::Hook(run) => run,
     };
     let named = DeployTarget {

@@ -6,7 +6,7 @@ use crate::model::value::Value;
 use crate::model::{Identity, ObjectKey};
 use crate::report::{SourceChange, SourceField};
 
-const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
+pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 
 /// Whether an object is one of Flux's sources, such as an OCIRepository.
 pub fn is_source(id: &Identity<'_>) -> bool {

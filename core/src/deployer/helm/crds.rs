@@ -66,12 +66,25 @@ pub fn plan_crd<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Option<
             return Some(plan);
         }
     };
-    let note = Diagnostic::new(
-        Code::ResourceSkipped,
-        format!("{} is in the chart's crds folder, {why}", target.id),
-        "If the CRD has changed, apply it by itself with kubectl.",
+    let note = |predicate, help| {
+        let message = format!("{} {predicate} the chart's crds folder, {why}", target.id);
+        Diagnostic::new(Code::ResourceSkipped, message, help)
+    };
+    let mut plan = Plan::skip(
+        target,
+        note(
+            "is in",
+            "If the CRD has changed, apply it by itself with kubectl.",
+        ),
     );
-    Some(Plan::skip(target, note))
+    // Two revisions show whether it has changed.
+    if !setup.has_cluster {
+        let predicate = target.previous.map_or("is new in", |_| "has changed in");
+        let warning =
+            note(predicate, "Apply it by itself with kubectl.").with_severity(Severity::Warning);
+        plan.notes = Vec::from_iter((target.previous != Some(target.desired)).then_some(warning));
+    }
+    Some(plan)
 }
 
 /// Whether helm-controller writes over the CRDs that exist when it upgrades the release.

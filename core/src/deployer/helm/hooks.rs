@@ -123,7 +123,7 @@ pub fn role(setup: &DeployerSetup<'_>, versions: Versions<'_>, is_first: bool) -
 pub fn plan_hook<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Option<Plan<'a>> {
     let run = match role(applier.setup, target.versions(), applier.is_first_deploy) {
         ManifestRole::Ordinary => return None,
-        ManifestRole::IdleHook => return Some(hooks::not_run(target)),
+        ManifestRole::IdleHook => return Some(hooks::not_run(applier, target)),
         ManifestRole::Hook(run) => run,
     };
     let post_rendered = flux::post_rendered_hook(applier.setup, target);

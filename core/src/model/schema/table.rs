@@ -252,8 +252,8 @@ impl TypeTable {
             .take_while(move |known| same_text(&known.kind, kind))
     }
 
-    pub fn kind_count(&self) -> usize {
-        self.kinds.len()
+    pub fn kinds(&self) -> &[Kind] {
+        &self.kinds
     }
 
     pub fn add_type(&mut self, def: TypeDef) -> TypeId {

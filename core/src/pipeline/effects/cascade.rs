@@ -8,7 +8,7 @@ use crate::deployer::gitops::{GitOpsKind, sources};
 use crate::model::schema::{defined_kind, flag};
 use crate::model::value::Value;
 use crate::model::workload::Workload;
-use crate::model::{Identity, ObjectKey};
+use crate::model::{Identity, Lookup, ObjectKey};
 use crate::pipeline::DiffInput;
 use crate::pipeline::cascade::{Cascade, Cause, Children, Step};
 use crate::report::{Effect, EffectCode};
@@ -180,15 +180,29 @@ fn spread_to_causes<T: Copy + Ord>(steps: &[Step<'_>], mut values: Vec<T>) -> Ve
     values
 }
 
-/// Whether a deleted custom resource asks for storage, and the input does not show its claims.
+/// Whether a deleted custom resource may own claims, for all that the input shows. It may do so
+/// through other custom resources, which a snapshot lacks.
 pub fn may_own_unseen_claims<'a>(diff: DiffInput<'a>, step: &Step<'a>) -> bool {
-    let Identity { namespace, .. } = step.id;
-    step.propagation != Propagation::Orphan
-        && may_hide_data(diff, step)
-        && asks_for_storage(step.value.field("spec"))
-        && !diff
-            .state
-            .has_whole_list("", "PersistentVolumeClaim", namespace)
+    if step.propagation == Propagation::Orphan || !may_hide_data(diff, step) {
+        return false;
+    }
+    let (id, wants_storage) = (step.id, asks_for_storage(step.value.field("spec")));
+    let may_lead_to_it = |reference: &Value<'a>| {
+        let owner = Identity::of(*reference, *reference).or_namespace(id.namespace);
+        let is_related =
+            owner.group() == id.group() || (wants_storage && Kind::of(&owner) == Kind::Other);
+        is_related && diff.state.before(owner.key()) == Lookup::Unknown
+    };
+    let claims = diff.state.list("", "PersistentVolumeClaim", id.namespace);
+    let mut known = claims.objects.iter().filter_map(|it| it.after().object());
+    (wants_storage && !claims.is_whole)
+        || known.any(|claim| {
+            claim
+                .at("metadata.ownerReferences")
+                .items()
+                .iter()
+                .any(may_lead_to_it)
+        })
 }
 
 fn asks_for_storage(value: Value<'_>) -> bool {

@@ -11,7 +11,7 @@ use super::creators::{Creators, is_filled_in, is_in_every_cluster};
 use super::generated_secrets::{self, GeneratedSecrets};
 use super::kind::Kind;
 use super::objects::{Action, DATA_FIELDS, Findings, Object, Objects};
-use super::references::{Need, Part, Reference, references};
+use super::references::{Need, Part, Reference, is_of_flux, references};
 use super::workload::pod_template;
 use crate::deployer::is_hook;
 use crate::model::value::Value;
@@ -23,7 +23,11 @@ pub fn check<'a>(objects: Objects<'_, 'a>, findings: &mut Findings<'a>) {
     let takes_anything = objects.diff.state.prunes_anything() || objects.any(&may_lose_a_part);
     let is_referrer = |object: &Object<'a>| match (object.kind, object.action) {
         (Kind::Role | Kind::ClusterRole, _) => false,
-        (Kind::Other, _) if pod_template(Kind::Other, object.after).is_none() => false,
+        (Kind::Other, _)
+            if !is_of_flux(&object.id) && pod_template(Kind::Other, object.after).is_none() =>
+        {
+            false
+        }
         (Kind::Config, _) if object.after.field("type").is_null() => false,
         (_, Action::Changes) => true,
         (_, Action::Keeps) => takes_anything,

@@ -1,5 +1,6 @@
 //! The kinds that effects are known for. A kind of the same name in another group is `Other`.
 
+use crate::deployer::gitops::GitOpsKind;
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::model::workload::Workload;
@@ -81,6 +82,7 @@ pub fn effects_at_stake(
     match (topic, Kind::of(id)) {
         // Patches can change anything, and a hook that is not compared may be new.
         (Topic::Rendering | Topic::Children, _) => EffectCode::ALL,
+        (Topic::Encrypted, _) if GitOpsKind::of(id).is_some() => EffectCode::ALL,
         (Topic::Hooks, Kind::Role | Kind::ClusterRole | Kind::Binding) => &[Grants],
         (Topic::Hooks, Kind::Workload(_)) => &[PodsRefused, Privileges],
         (

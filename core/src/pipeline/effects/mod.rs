@@ -179,9 +179,10 @@ pub fn observe<'a>(
     if let Some(old) = input.pair.pruned_first_by.filter(|_| !is_replaced) {
         let message =
             format!("it moves here from {old}, which prunes it if that is reconciled first");
+        let metadata = transition.next().field("metadata");
         observed
             .effects
-            .push(Effect::new(EffectCode::Deletes, message));
+            .push(metadata.effect(EffectCode::Deletes, message));
         observed.replacement = Some((Moment::FIRST, false));
         observed.storage = StorageFacts::of(&Transition {
             is_replaced: true,

@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::kind::{Kind, RBAC};
 use super::node::Node;
 use super::workload::{containers, pod_template};
+use crate::deployer::gitops::sources::SOURCE_GROUP;
 use crate::model::value::Value;
 use crate::model::workload::Workload;
 use crate::model::{Identity, ObjectKey};
@@ -92,6 +93,7 @@ pub fn references<'a>(kind: Kind, namespace: &'a str, object: Node<'a>) -> Vec<R
                 }
             }
         }
+        Kind::Other if is_of_flux(&Identity::of_object(object.value)) => list.of_flux(object),
         Kind::Other => {
             if let Some(template) = pod_template(kind, object.value) {
                 list.of_pod(object.at(template).field("spec"), &HashSet::default());
@@ -142,6 +144,10 @@ pub fn references<'a>(kind: Kind, namespace: &'a str, object: Node<'a>) -> Vec<R
         _ => {}
     }
     list.found
+}
+
+pub fn is_of_flux(id: &Identity<'_>) -> bool {
+    id.group().ends_with(".toolkit.fluxcd.io")
 }
 
 /// A ConfigMap or a Secret where a pod's spec names it.
@@ -351,6 +357,35 @@ impl<'a> References<'a> {
             .is_none()
         {
             self.add("ServiceAccount", pod, "serviceAccount", Need::ToStart);
+        }
+    }
+
+    /// A Kustomization, a HelmRelease or a HelmChart is not reconciled without these.
+    fn of_flux(&mut self, object: Node<'a>) {
+        let own = Identity::of_object(object.value);
+        let sources = [
+            "spec.sourceRef",
+            "spec.chartRef",
+            "spec.chart.spec.sourceRef",
+        ];
+        let inputs = ["spec.valuesFrom", "spec.postBuild.substituteFrom"];
+        for (group, selectors) in [
+            (SOURCE_GROUP, Vec::from(sources.map(|path| object.at(path)))),
+            ("", inputs.map(|path| object.each(path)).concat()),
+            (own.group(), object.each("spec.dependsOn")),
+        ] {
+            for selector in selectors {
+                let text = |field| selector.value.field(field).as_str();
+                let target = ObjectKey {
+                    group,
+                    kind: text("kind").unwrap_or(own.kind),
+                    namespace: text("namespace").unwrap_or(self.namespace),
+                    name: "",
+                };
+                if !selector.value.field("optional").is_true() {
+                    self.push(target, selector.field("name"), Need::IfItExists);
+                }
+            }
         }
     }
 

@@ -130,7 +130,8 @@ impl<'s, 'a> Causes<'s, 'a> {
         } else {
             sent_before == sent_now
         };
-        if !manifest_is_unchanged {
+        // Between two revisions, nothing can have drifted.
+        if !manifest_is_unchanged || !self.input.setup.has_cluster {
             Cause::Manifest
         } else if goes && !edited_by_others && !owners.is_empty() {
             Cause::Default

@@ -3,6 +3,7 @@
 
 use crate::apiserver::unserved_kind;
 use crate::model::difference::Difference;
+use crate::model::path::Step;
 use crate::model::schema::Catalog;
 use crate::model::{Finding, Identity};
 use crate::pipeline::resource_input::ResourceInput;
@@ -20,7 +21,11 @@ pub fn findings<'a>(input: &ResourceInput<'a>, changes: &[Difference<'a>]) -> Ve
     let mut found = Vec::new();
     let is_written = input.server().live.is_none() || !changes.is_empty();
     if is_written && input.dry_run.is_none() && !input.server().has_schema {
-        let (severity, consequence) = match changes.iter().any(|it| it.op == Op::Remove) {
+        let may_be_a_default = |it: &Difference<'a>| match it.path.as_slice() {
+            [.., Step::Item { .. }] | [Step::Field("spec"), Step::Field("values"), _, ..] => false,
+            _ => it.op == Op::Remove,
+        };
+        let (severity, consequence) = match changes.iter().any(may_be_a_default) {
             true => (Severity::Warning, "a removal may only be a default"),
             false => (Severity::Info, "its fields are not validated"),
         };

@@ -112,6 +112,8 @@ pub struct Paired<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// This is false where two revisions are compared.
     pub has_cluster: bool,
+    /// `live` is absent, or is an empty text, which a failed command leaves.
+    pub lacks_live: bool,
     /// The hooks that run and are not compared, because another manifest has their name.
     pub shadowed_hooks: Vec<Object<'a>>,
     pub all_manifests_read: bool,
@@ -125,6 +127,8 @@ pub fn pair<'a>(
 ) -> (Paired<'a>, Setups<'a>) {
     let applications = documents.applications(context, among_manifests);
     let has_cluster = documents.live.is_some();
+    let is_blank = |live: &Contents<'_>| live.has_blank_text && live.documents.is_empty();
+    let lacks_live = documents.live.as_ref().is_none_or(is_blank);
     let live = documents.live.map_or_else(Vec::new, Contents::into_replies);
     let dry_runs = documents.dry_runs.into_replies();
     let mut namespaces = Namespaces::new(context);
@@ -143,6 +147,7 @@ pub fn pair<'a>(
         previous_generated: Vec::new(),
         paired: Paired {
             has_cluster,
+            lacks_live,
             release_cache: documents.release_cache,
             absent_namespaces: documents.absent_namespaces,
             diagnostics: std::mem::take(&mut given_state.diagnostics),

@@ -516,10 +516,12 @@ impl<'t, 'a> Allowed<'t, 'a> {
         };
         for rules in rules {
             for flow in rules.flows.iter().flatten() {
-                allowed.flows.push(Flow {
-                    port: flow.port.resolved(receiver),
-                    ..*flow
-                });
+                let port = flow.port.resolved(receiver);
+                // A name that the pods do not have admits nothing.
+                if matches!(port, Port::Named(..)) && receiver.at("spec.containers").is_list() {
+                    continue;
+                }
+                allowed.flows.push(Flow { port, ..*flow });
                 allowed.sources.push(rules.policy);
             }
         }
