@@ -108,7 +108,8 @@ const CHECKS = [
   (n) => `variables.containers.all(c, !('CAP${n}' in c.?securityContext.?capabilities.?add.orValue([])))`,
   (n) =>
     `variables.containers.all(c, quantity(c.resources.?limits.?memory.orValue('0')).isLessThan(quantity('${n}Gi')))`,
-  (n) => `object.metadata.labels.all(k, k != 'old${n}') && namespaceObject.metadata.name != 'closed'`,
+  (n) => `object.metadata.?labels.orValue({}).all(k, k != 'old${n}') &&
+    (namespaceObject == null || namespaceObject.metadata.name != 'closed')`,
 ];
 
 /** A policy for every object and every pod, and its binding. Only the first finds fault, and it only warns. */
