@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use kubedelta::Input;
-use kubedelta::ffi::{decode, too_long};
+use kubedelta::ffi::{decode, push_file, too_long};
 use kubedelta::limits::MAX_TEXT_BYTES;
 use serde_json::{Value, json};
 use walkdir::{DirEntry, WalkDir};
@@ -38,7 +38,7 @@ impl File {
     fn add_to(self, input: &mut Input) {
         let source = Some(self.source.as_str());
         match self.content {
-            Ok(bytes) => input.push_bytes(source, &bytes),
+            Ok(bytes) => push_file(input, source, bytes),
             Err(error) => input.push_unreadable(source, format!("cannot be read: {error}")),
         }
     }

@@ -18,7 +18,7 @@ use crate::apiserver::KubernetesVersion;
 use crate::deployer::helm;
 use crate::input::read::{Contents, Role, read};
 use crate::model::budget::Budget;
-use crate::model::schema::{Catalog, TypeTable, add_crds, builtin};
+use crate::model::schema::{Catalog, TypeTable, add_manifest_crd, builtin, is_crd};
 use crate::model::value::Arena;
 use crate::options::Settings;
 use crate::pipeline::{self, DiffContext};
@@ -147,7 +147,9 @@ impl Differ {
             .into_documents()
             .map_err(Error::Input)?;
         let mut crds = TypeTable::new();
-        add_crds(&mut crds, documents.iter().map(|document| document.value));
+        for crd in documents.iter().filter(|it| is_crd(it.value)) {
+            add_manifest_crd(&mut crds, crd.value, true);
+        }
         let namespace = self.default_namespace(&deploy, None);
         let context = self.context(&self.settings.kube_version, &crds, None, namespace);
         pipeline::normalize(&arena, context, documents).map_err(Error::Input)

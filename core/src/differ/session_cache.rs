@@ -1,12 +1,14 @@
 //! What a session caches between diffs. A fresh diff starts with an empty cache.
 
+use std::cell::LazyCell;
+
 use foldhash::HashSet;
 
 use crate::deployer::helm::ReleaseCache;
 use crate::input::cache::Stamp;
 use crate::input::read::{Contents, Document};
 use crate::model::Identity;
-use crate::model::schema::{TypeTable, add_crds, defined_kind, is_crd};
+use crate::model::schema::{TypeTable, add_manifest_crd, defined_kind, is_crd};
 use crate::pipeline::ResultCache;
 
 #[derive(Default)]
@@ -32,9 +34,9 @@ impl SessionCache {
 #[derive(Default)]
 pub struct CompiledCrds {
     pub table: TypeTable,
-    /// The stamps of the CRDs. This is `None` if a CRD has no stamp, and then the table is never
+    /// The stamp of each CRD, and whether its kind has manifests. This is `None` if a CRD has no stamp, and then the table is never
     /// reused.
-    stamps: Option<Vec<Stamp>>,
+    stamps: Option<Vec<(Stamp, bool)>>,
 }
 
 impl CompiledCrds {
@@ -50,20 +52,23 @@ impl CompiledCrds {
         let manifests = manifests.iter().flat_map(|it| &it.documents);
         let is_a_crd = |document: &&Document<'a>| is_crd(document.value);
         let in_cluster = in_cluster.iter().flat_map(|it| &it.documents);
-        let mut crds: Vec<_> = in_cluster.filter(is_a_crd).collect();
-        if !crds.is_empty() {
+        let kinds = LazyCell::new(|| {
             let ids = manifests.clone().map(|it| Identity::of_object(it.value));
-            let kinds: HashSet<_> = ids.map(|id| (id.group(), id.kind)).collect();
-            crds.retain(|crd| kinds.contains(&defined_kind(crd.value)));
-        }
-        crds.extend(manifests.filter(is_a_crd));
-        let stamps: Option<Vec<_>> = crds.iter().map(|it| it.origin.stamp()).collect();
+            HashSet::from_iter(ids.map(|id| (id.group(), id.kind)))
+        });
+        let has_manifests = |crd: &&Document<'a>| kinds.contains(&defined_kind(crd.value));
+        let mut crds: Vec<_> = in_cluster.filter(is_a_crd).filter(has_manifests).collect();
+        crds.extend(manifests.clone().filter(is_a_crd));
+        let stamp_of = |crd: &&Document<'a>| Some((crd.origin.stamp()?, has_manifests(crd)));
+        let stamps: Option<Vec<_>> = crds.iter().map(stamp_of).collect();
         if stamps.is_some() && stamps == self.stamps {
             return;
         }
         self.stamps = stamps;
         self.table = TypeTable::new();
-        add_crds(&mut self.table, crds.iter().map(|it| it.value));
+        for crd in &crds {
+            add_manifest_crd(&mut self.table, crd.value, has_manifests(crd));
+        }
         if let Some(results) = results {
             results.crds = Some(Stamp::new());
         }

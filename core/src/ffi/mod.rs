@@ -55,6 +55,11 @@ pub fn served_api_versions(differ: &Differ) -> Vec<String> {
         .collect()
 }
 
+/// For the command: as `Input::push_bytes`, for a file that may be large.
+pub fn push_file(input: &mut Input<'_>, source: Option<&str>, bytes: Vec<u8>) {
+    input.push_file(source, bytes);
+}
+
 /// The `toApply` that a resource lacks because it holds a masked value.
 pub fn withheld_manifest(resource: &Resource) -> Option<&serde_json::Value> {
     resource.withheld.manifest()

@@ -118,6 +118,16 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// As [`Self::push_bytes`], without a copy where the bytes are the text already.
+    pub(crate) fn push_file(&mut self, source: Option<&str>, bytes: Vec<u8>) {
+        match decode(&bytes) {
+            Ok(Cow::Borrowed(text)) if text.len() == bytes.len() => {
+                self.push_text(source, String::from_utf8(bytes).unwrap_or_default());
+            }
+            _ => self.push_bytes(source, &bytes),
+        }
+    }
+
     /// Adds an object, a `List`, a text, `{source, text}`, a server's reply, or a list of these.
     pub fn push_value(&mut self, value: serde_json::Value) {
         self.push(InputPart::Value(Cow::Owned(value)));

@@ -18,18 +18,17 @@ pub fn defined_kind(crd: Value<'_>) -> (&str, &str) {
     (spec.field("group").text(), spec.at("names.kind").text())
 }
 
-/// Adds the kinds of the CRDs among some manifests.
-pub fn add_crds<'a>(table: &mut TypeTable, manifests: impl Iterator<Item = Value<'a>>) {
-    for crd in manifests.filter(|manifest| is_crd(*manifest)) {
-        // A CRD that is malformed is reported as the manifest that it is.
-        add_document(table, crd).ok();
-    }
+/// Adds the kinds of a CRD among the manifests. Its rules for values are much of the work, so they
+/// are compiled only if some object `is_validated` by them.
+pub fn add_manifest_crd(table: &mut TypeTable, crd: Value<'_>, is_validated: bool) {
+    // A CRD that is malformed is reported as the manifest that it is.
+    add_crd(table, crd, is_validated).ok();
 }
 
 /// Adds a document's kinds to a table, or says why it cannot.
 pub fn add_document(table: &mut TypeTable, document: Value<'_>) -> Result<(), String> {
     if is_crd(document) {
-        return add_crd(table, document);
+        return add_crd(table, document, true);
     }
     if document.at("components.schemas").is_map() {
         add_openapi(table, document);
@@ -45,7 +44,7 @@ pub fn add_document(table: &mut TypeTable, document: Value<'_>) -> Result<(), St
     Err("this is neither an apiextensions.k8s.io/v1 CustomResourceDefinition nor OpenAPI v3".into())
 }
 
-fn add_crd(table: &mut TypeTable, crd: Value<'_>) -> Result<(), String> {
+fn add_crd(table: &mut TypeTable, crd: Value<'_>, is_validated: bool) -> Result<(), String> {
     let spec = crd.field("spec");
     for required in ["group", "names.kind", "versions"] {
         if spec.at(required).is_zero() {
@@ -80,7 +79,7 @@ fn add_crd(table: &mut TypeTable, crd: Value<'_>) -> Result<(), String> {
             plural: spec.at("names.plural").text().to_owned().into(),
             namespaced: spec.field("scope").as_str().map(|scope| scope != "Cluster"),
             type_id,
-            constraints: Some(Box::new(Constraints::of(schema))),
+            constraints: is_validated.then(|| Box::new(Constraints::of(schema))),
         });
     }
     // What a conversion webhook does is not known.
