@@ -146,6 +146,9 @@ fn a_diff_reads_only_the_state_that_its_manifests_need() {
             "validatingadmissionpolicybindings",
             "mutatingadmissionpolicies",
             "mutatingadmissionpolicybindings",
+            "daemonsets",
+            "deployments",
+            "statefulsets",
         ]
     );
 

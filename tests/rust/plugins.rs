@@ -462,3 +462,16 @@ fn a_session_follows_the_state_the_other_manifests_and_moved_lines() {
     );
     assert_eq!(check(&[&b, &web], &strict), (0, "privileged: true".into()));
 }
+
+#[test]
+fn a_node_port_is_unchecked_until_the_services_of_all_namespaces_are_known() {
+    let is_open = |link: &str| {
+        let services = json!({"apiVersion": "v1", "kind": "ServiceList", "metadata": {"selfLink": link}, "items": []});
+        let report = with_state(json!({}), service("web", 30080), json!([]), services);
+        report
+            .matching(&["invalid-value".parse().unwrap()])
+            .is_empty()
+    };
+    assert!(!is_open("/api/v1/namespaces/shop/services"));
+    assert!(is_open("/api/v1/services"));
+}

@@ -102,6 +102,11 @@ fn finish<'a>(
     findings.unevaluated_rules = explained.unevaluated_rules;
     findings.observation = effects::observe(input, masks, &explained, written);
     findings.needs = Needs::of(input, &explained, written);
+    if findings.needs.has_unchecked_port(input.server().state) {
+        findings
+            .unknown_to_admission
+            .push(unchecked::NODE_PORTS.into());
+    }
     let mut resource = resource::build(input, masks, secrets, explained.after_hook_cleanup());
     inside_string::add_inner_changes(&mut resource.changes);
     ResourceResult {

@@ -47,6 +47,7 @@ pub fn topics(
     topics
 }
 
+pub const NODE_PORTS: &str = "the node ports of all namespaces";
 const RULES_OF_A_CRD: &str = "what the rules of a CRD say";
 
 /// What keeps the topic `admission` unchecked for one manifest. A dry run leaves nothing.
@@ -179,6 +180,9 @@ impl UncheckedTopics {
                     [InvalidValue, InvalidType, UnknownField, ImmutableField]
                         .map(AnyCode::Diagnostic),
                 );
+            }
+            if topic == Topic::Admission && self.unknown_to_admission.contains(NODE_PORTS) {
+                gap.add_codes([AnyCode::Diagnostic(Code::InvalidValue)]);
             }
             all.push(gap);
         }

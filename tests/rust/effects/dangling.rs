@@ -570,3 +570,15 @@ fn a_helm_release_needs_its_source_its_values_and_what_it_depends_on() {
         ["children"]
     );
 }
+
+#[test]
+fn a_workload_outside_the_deploy_keeps_the_value_that_it_has_read() {
+    let state = [reader("configMapKeyRef", "conf", "mode")];
+    let conf = |mode, other| [config_map("conf", json!({"mode": mode, "other": other}))];
+    let after = |desired: &[Value]| effects(&upgrade_in(&state, &conf("a", "a"), desired));
+    assert_eq!(
+        after(&conf("b", "a")),
+        ["conf stale-config: read at the start of Deployment web, outside this deploy"]
+    );
+    assert_eq!(after(&conf("a", "b")), NONE);
+}

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::model::workload::Workload;
@@ -36,6 +38,9 @@ const WORKLOADS: &[StateKind] = &[
     ("v1", "ReplicationController"),
     ("v1", "Pod"),
 ];
+
+/// Those whose pods go on running with what they read at their start.
+const LASTING_WORKLOADS: &[StateKind] = WORKLOADS.split_at(3).0;
 
 /// What the admission plugins read for any pod.
 const FOR_PODS: &[StateKind] = &[LIMIT_RANGE, QUOTA, SERVICE_ACCOUNT, PRIORITY_CLASS];
@@ -86,6 +91,9 @@ impl<'a> Needs<'a> {
         }
         match (id.group(), id.kind) {
             ("", "ConfigMap" | "Secret") if loses_a_key(manifest, object.live) => add(WORKLOADS),
+            ("", "ConfigMap" | "Secret") if changes_a_value(manifest, object.live) => {
+                add(LASTING_WORKLOADS)
+            }
             ("", "PersistentVolumeClaim") => add(&[LIMIT_RANGE, QUOTA, STORAGE_CLASS]),
             ("", "Namespace") if object.live.is_none() => {}
             // These can stop a workload that is no part of the deploy from replacing its pods.
@@ -268,6 +276,23 @@ fn loses_a_key(manifest: Value<'_>, live: Option<Value<'_>>) -> bool {
     let live = live.unwrap_or_default();
     let mut entries = FIELDS.iter().flat_map(|it| live.field(it).entries());
     entries.any(|(key, _)| !is_kept(key))
+}
+
+/// Whether a key of a live ConfigMap or Secret may get another value.
+fn changes_a_value<'v>(manifest: Value<'v>, live: Option<Value<'v>>) -> bool {
+    let is_kept =
+        |field, &(key, value): &(&str, Value<'v>)| match manifest.field("stringData").get(key) {
+            Some(text) => BASE64_STANDARD.encode(text.text()) == value.text(),
+            None => manifest.field(field).get(key) == Some(value),
+        };
+    let live = live.unwrap_or_default();
+    ["data", "binaryData"].into_iter().any(|field| {
+        !live
+            .field(field)
+            .entries()
+            .iter()
+            .all(|it| is_kept(field, it))
+    })
 }
 
 /// Whether a Service asks for a node port that it does not have yet.

@@ -14,6 +14,7 @@ use super::explain::Explained;
 use super::pair::Pair;
 use super::resource_input::ResourceInput;
 use crate::apiserver::Charge;
+use crate::model::ClusterState;
 use crate::model::value::Value;
 use crate::report::{Deployer, Method, Resource};
 
@@ -50,6 +51,13 @@ impl Needs {
             freed_ports,
             passed_dry_run: explained.method == Method::DryRun,
         }
+    }
+
+    /// Whether it takes a node port that a Service which the state does not show may have.
+    pub fn has_unchecked_port(&self, state: &ClusterState<'_>) -> bool {
+        !self.ports.is_empty()
+            && !self.passed_dry_run
+            && !state.list_everywhere("", "Service").is_whole
     }
 
     pub fn is_empty(&self) -> bool {

@@ -277,7 +277,8 @@ impl<'a> Effects<'a> {
             self.sources.note(entry, *facts);
         }
         self.add(position, observed.effects);
-        self.stale_config.note_change(id, observed.changed_keys);
+        self.stale_config
+            .note_change(id, position, observed.changed_keys);
         let moment = observed
             .replacement
             .map_or(Moment::LAST, |(moment, _)| moment);
@@ -392,7 +393,7 @@ impl<'a> Effects<'a> {
         }
         self.add(position, effects);
         self.stale_config
-            .note_change(pruned.id, ChangedKeys::of(&transition));
+            .note_change(pruned.id, position, ChangedKeys::of(&transition));
         self.note_storage_of(position, step);
         if transition.kind == Kind::ClusterRole {
             self.cluster_roles.note_pruned(position, pruned);

@@ -149,8 +149,7 @@ impl<'a> Object<'a> {
 
     /// Whether a built-in workload speaks for it, as a Deployment does for its ReplicaSets.
     pub fn belongs_to_a_workload(&self) -> bool {
-        let mut owners = self.before.at("metadata.ownerReferences").items().iter();
-        self.pair.is_none() && owners.any(|it| Workload::of(&Identity::of(*it, *it)).is_some())
+        self.pair.is_none() && workload::is_owned_by_a_workload(self.before)
     }
 }
 

@@ -3,23 +3,27 @@
 //! The kubelet refreshes the files of a mounted volume. It never refreshes the environment, or a
 //! file that is mounted with `subPath`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use foldhash::{HashMap, HashSet};
 
 use super::kind::Kind;
 use super::node::Node;
+use super::objects::listed;
 use super::references::{ConfigSource, environment_source, variable_source, volume_sources};
 use super::transition::Transition;
-use super::workload::containers;
+use super::workload::{containers, is_owned_by_a_workload, keeps_pods};
 use super::{DiffInput, ReportEntry};
 use crate::model::value::{Value, zip};
 use crate::model::workload::Workload;
-use crate::model::{Identity, ObjectKey};
+use crate::model::{Identity, Lookup, ObjectKey};
 use crate::pipeline::mask::Masks;
 use crate::report::{Effect, EffectCode};
 
 #[derive(Default)]
 pub struct StaleConfigCheck<'a> {
-    changed: HashMap<ObjectKey<'a>, ChangedKeys>,
+    /// Each comes with the position of its resource in the report.
+    changed: HashMap<ObjectKey<'a>, (usize, ChangedKeys)>,
     running: Vec<(ReportEntry<'a>, RunningPods)>,
 }
 
@@ -95,9 +99,9 @@ impl RunningPods {
 }
 
 impl<'a> StaleConfigCheck<'a> {
-    pub fn note_change(&mut self, id: Identity<'a>, keys: Option<ChangedKeys>) {
+    pub fn note_change(&mut self, id: Identity<'a>, position: usize, keys: Option<ChangedKeys>) {
         if let Some(keys) = keys {
-            self.changed.insert(id.key(), keys);
+            self.changed.insert(id.key(), (position, keys));
         }
     }
 
@@ -122,23 +126,55 @@ impl<'a> StaleConfigCheck<'a> {
             };
             let masks = Masks::of_object(diff.secrets, diff.arena, transition.ty, deployed)
                 .and(&pair.manifest);
-            let effects = transition.masked_effects(&masks, |it| self.stale_in(it, running));
+            let effects = transition.masked_effects(&masks, |it| self.reads(it, running).effects);
             found.extend(effects.into_iter().map(|effect| (position, effect)));
         }
+        found.extend(self.stale_outside(diff));
         found
     }
 
-    fn stale_in(&self, transition: &Transition<'a>, running: &RunningPods) -> Vec<Effect> {
-        let Kind::Workload(workload) = transition.kind else {
-            return Vec::new();
-        };
-        let pod = transition.old().at(workload.pod_spec());
+    /// A workload outside the deploy has no resource, so its effect goes to what it reads.
+    fn stale_outside(&self, diff: DiffInput<'a>) -> Vec<(usize, Effect)> {
+        let mut readers = BTreeMap::<usize, BTreeSet<String>>::new();
+        let live = diff.paired.extraneous.iter().map(|it| (it.id, it.value));
+        for (id, object) in live.chain(diff.paired.given_state.objects.iter().copied()) {
+            let transition = Transition {
+                before: object,
+                after: object,
+                status: object.field("status"),
+                ..Transition::empty(diff, id)
+            };
+            if !keeps_pods(&transition)
+                || is_owned_by_a_workload(object)
+                || !matches!(diff.state.after(id.key()), Lookup::Live(_))
+            {
+                continue;
+            }
+            let targets = self.reads(&transition, &RunningPods::of(&transition)).named;
+            for (position, _) in targets.iter().filter_map(|it| self.changed.get(it)) {
+                let name = format!("{} {}", id.kind, id.name);
+                readers.entry(*position).or_default().insert(name);
+            }
+        }
+        let effects = readers.into_iter().map(|(position, names)| {
+            let names = listed(&Vec::from_iter(names));
+            let message = format!("read at the start of {names}, outside this deploy");
+            (position, Effect::new(EffectCode::StaleConfig, message))
+        });
+        effects.collect()
+    }
+
+    fn reads(&self, transition: &Transition<'a>, running: &RunningPods) -> PodReads<'_, 'a> {
         let mut reads = PodReads {
             changed: &self.changed,
             namespace: transition.id.namespace,
             named: HashSet::default(),
             effects: Vec::new(),
         };
+        let Kind::Workload(workload) = transition.kind else {
+            return reads;
+        };
+        let pod = transition.old().at(workload.pod_spec());
         let mut sub_paths: HashMap<&str, SubPaths<'_>> = HashMap::default();
         for container in containers(pod) {
             if running.restarted.contains(container.text("name")) {
@@ -155,7 +191,7 @@ impl<'a> StaleConfigCheck<'a> {
                 reads.files(volume, mounted);
             }
         }
-        reads.effects
+        reads
     }
 }
 
@@ -199,7 +235,7 @@ fn cleaned(path: &str) -> &str {
 
 /// Goes through what one pod reads at its start, and names each changed object once.
 struct PodReads<'s, 'a> {
-    changed: &'s HashMap<ObjectKey<'a>, ChangedKeys>,
+    changed: &'s HashMap<ObjectKey<'a>, (usize, ChangedKeys)>,
     namespace: &'a str,
     named: HashSet<ObjectKey<'a>>,
     effects: Vec<Effect>,
@@ -251,7 +287,7 @@ impl<'a> PodReads<'_, 'a> {
     ) {
         let name = source.selector.text(source.name_field);
         let target = ObjectKey::core(source.kind, self.namespace, name);
-        let Some(keys) = self.changed.get(&target) else {
+        let Some((_, keys)) = self.changed.get(&target) else {
             return;
         };
         let is_optional = source.selector.value.field("optional").is_true();

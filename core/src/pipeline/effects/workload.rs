@@ -8,6 +8,7 @@ use super::kind::Kind;
 use super::node::Node;
 use super::transition::Transition;
 use crate::apiserver::equivalent;
+use crate::model::Identity;
 use crate::model::schema::Type;
 use crate::model::value::{Value, zip};
 use crate::model::workload::{Workload, is_pod_template};
@@ -430,4 +431,9 @@ pub fn pod_template(kind: Kind, object: Value<'_>) -> Option<&'static str> {
         Kind::Other => is_pod_template(Type::any(), object.at(CUSTOM)).then_some(CUSTOM),
         _ => None,
     }
+}
+
+pub fn is_owned_by_a_workload(object: Value<'_>) -> bool {
+    let mut owners = object.at("metadata.ownerReferences").items().iter();
+    owners.any(|it| Workload::of(&Identity::of(*it, *it)).is_some())
 }

@@ -124,7 +124,7 @@ mod tests {
             "MalformedYAMLError: yaml: unknown anchor 'letmein' referenced",
         ] {
             let shown = renderer_failure(message);
-            assert!(shown.starts_with(&message[..20]) && !shown.contains("letmein"));
+            assert!(shown.starts_with(message.split_at(20).0) && !shown.contains("letmein"));
         }
     }
 }
