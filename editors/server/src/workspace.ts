@@ -1,5 +1,6 @@
 // The open files, and the follower of each one's target.
 
+import { readFileSync } from "node:fs";
 import * as path from "node:path";
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { loadContext } from "./cluster/kubeconfig.js";
@@ -11,7 +12,7 @@ import { parseSettings, type Settings } from "./settings.js";
 import { Catalogs } from "./targets/catalog.js";
 import { Choices } from "./targets/choices.js";
 import { chartName, findTargets, type Installed } from "./targets/find.js";
-import type { Target } from "./targets/target.js";
+import { inputsOf, type Target } from "./targets/target.js";
 
 /** What the workspace needs of the editor. */
 export interface Editor {
@@ -26,8 +27,6 @@ export interface Editor {
 
 export interface OpenFile {
   document: TextDocument;
-  /** The text on disk, which is what a program renders. */
-  savedText: string;
   targets: Target[];
   /** It has none while the user has yet to pick a target. */
   follower: Follower | undefined;
@@ -62,12 +61,11 @@ export class Workspace {
 
   /** The files of a follower that have edits which no program has seen. */
   hasUnsavedEdits(follower: Follower): boolean {
-    const isEdited = ({ document, savedText }: OpenFile) => document.getText() !== savedText;
-    return follower.target.kind !== "manifest" && this.#filesOf(follower).some(isEdited);
+    return follower.target.kind !== "manifest" && this.#filesOf(follower).some(differsFromDisk);
   }
 
   async opened(document: TextDocument): Promise<void> {
-    const file = { document, savedText: document.getText(), targets: [], follower: undefined, updates: 0 };
+    const file = { document, targets: [], follower: undefined, updates: 0 };
     this.#files.set(document.uri, file);
     if (mayBeDeployed(document)) await this.#update(file, "open");
   }
@@ -85,14 +83,10 @@ export class Workspace {
   async saved(uri: string): Promise<void> {
     const file = this.#files.get(uri);
     if (!file) return;
-    file.savedText = file.document.getText();
     this.#catalogs.refresh();
     // The save may have changed what the other open files belong to, and a base may be in several open overlays.
     const saved = pathOf(uri) ?? "";
-    const isAffected = ({ follower }: OpenFile) =>
-      follower !== undefined &&
-      (follower.target.application?.file === saved ||
-        ("files" in follower.target && follower.target.files.includes(saved)));
+    const isAffected = ({ follower }: OpenFile) => follower !== undefined && inputsOf(follower.target).includes(saved);
     const affected = [...this.#files.values()].filter((other) => other !== file && isAffected(other));
     if (file.follower || mayBeDeployed(file.document)) affected.unshift(file);
     const started = new Set<Follower>();
@@ -173,7 +167,9 @@ export class Workspace {
     // A file that is opened joins the reading that its target has.
     const joins = occasion === "open" && follower?.state.phase !== "idle" && (follower?.isFollowed || !isFollowed);
     if (!follower || joins || started.has(follower) || !(isFollowed || follower.isFollowed || startsUnasked)) {
-      this.editor.draw(file);
+      // The file may have come with unsaved edits, which make the others stale too.
+      if (follower) this.#draw(follower);
+      else this.editor.draw(file);
       return;
     }
     started.add(follower);
@@ -234,6 +230,17 @@ export class Workspace {
       this.#followers.delete(id);
       follower.stop();
     }
+  }
+}
+
+/** An editor restores unsaved edits when it starts, and reloads a changed file with no save, so only the disk can tell. */
+function differsFromDisk({ document }: OpenFile): boolean {
+  // Editors drop a byte order mark, unify line breaks and add a last one.
+  const plain = (text: string) => text.replace(/^\uFEFF|\r/g, "").replace(/\n$/, "");
+  try {
+    return plain(readFileSync(pathOf(document.uri) ?? "", "utf8")) !== plain(document.getText());
+  } catch {
+    return true;
   }
 }
 

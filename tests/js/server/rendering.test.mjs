@@ -1,7 +1,7 @@
 // The language server on overlays and charts, with the real kustomize and Helm against a real API server.
 
 import assert from "node:assert/strict";
-import { chmodSync, cpSync, existsSync, readFileSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { root, run, scratchFolder, writeFiles } from "../support.mjs";
@@ -115,6 +115,24 @@ test("a base and a patch are diffed as their overlay, and marks land where that 
   assert.match(base.problems[0].message, /^Changes unknown: kustomize could not build overlays\/prod: .*gone/);
 });
 
+test("an overlay's buffers are held against the disk, and a file that it leaves out says so", async (t) => {
+  const { folder } = overlays();
+  const server = await start(t, folder);
+  const patch = server.open("overlays/prod/size.yaml", PATCH.replace("replicas: 3", "replicas: 4"));
+  await patch.diff();
+  assert.match(patch.status, /^stale/);
+  const extra = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: extra}\n";
+  writeFiles(folder, { [patch.name]: `${PATCH}# Pulled.\n`, "base/extra.yaml": extra });
+  patch.edit(`${PATCH}# Pulled.\n`);
+  await patch.diff();
+  assert.match(patch.status, /^clean/);
+
+  await server.open("base/extra.yaml").until(/no kustomization includes this file/);
+  writeFiles(folder, { "base/web.yaml": BASE.replace("  replicas", " replicas") });
+  await patch.diff();
+  assert.match(patch.problems[0].message, /overlays\/prod: in base: .{0,60}yaml: line/);
+});
+
 test("the user picks one of several overlays, and the choice outlasts the server", async (t) => {
   const { folder } = overlays();
   const env = { XDG_STATE_HOME: scratchFolder() };
@@ -140,7 +158,7 @@ test("an overlay goes by its Flux Kustomization, which prunes", async (t) => {
   const labels = { "kustomize.toolkit.fluxcd.io/name": namespace, "kustomize.toolkit.fluxcd.io/namespace": namespace };
   const configMap = (name, metadata) =>
     JSON.stringify({ apiVersion: "v1", kind: "ConfigMap", metadata: { name, ...metadata } });
-  for (const name of ["kept", "dropped"]) {
+  for (const name of ["kept", "dropped", "left", "lost"]) {
     kubectl("apply --server-side --field-manager=kustomize-controller -f -", configMap(name, { namespace, labels }));
   }
   writeFiles(folder, {
@@ -152,10 +170,41 @@ metadata: {name: ${namespace}, namespace: ${namespace}}
 spec: {path: ./apps, prune: true, targetNamespace: ${namespace}, sourceRef: {kind: GitRepository, name: main}}
 `,
   });
-  const file = (await start(t, folder)).open("apps/kept.yaml");
+  const server = await start(t, folder);
+  const file = server.open("apps/kept.yaml");
   await file.diff();
-  assert.match(file.status, /2 resources: 1 (pruned|deleted), 1 unchanged/);
-  assert.match((await file.hints()).join(), /dropped will be deleted/);
+  assert.match(file.status, /4 resources: 3 (pruned|deleted), 1 unchanged/);
+  assert.match((await file.hints()).join(), /dropped will be deleted, and \d more$/);
+
+  // With no kustomization at its path, Flux takes those below, and each is only a part of what it deploys.
+  renameSync(join(folder, "apps"), join(folder, "part"));
+  cpSync(join(folder, "part"), join(folder, "apps", "part"), { recursive: true });
+  const part = server.open("apps/part/kept.yaml");
+  await part.diff();
+  assert.match(part.status, /1 resource: 1 unchanged/);
+});
+
+test("a file that overrides an Application's source counts as the same override in the Application", async (t) => {
+  const { folder, namespace } = overlays();
+  const application = (more) => `apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop, namespace: argocd}
+spec: {destination: {namespace: ${namespace}}, source: {path: overlays/prod, ${more}}}
+`;
+  const override = 'kustomize: {images: ["web:2"]}';
+  writeFiles(folder, { "argo.yaml": application(override) });
+  const file = (await start(t, folder)).open("overlays/prod/size.yaml");
+  const result = () => file.diff().then(() => [file.status, file.problems]);
+  const inApplication = await result();
+  assert.doesNotMatch(file.status, /^clean/);
+  writeFiles(folder, { "argo.yaml": application("") });
+  assert.notDeepEqual(await result(), inApplication);
+  writeFiles(folder, { "overlays/prod/.argocd-source-shop.yaml": override });
+  await file.until(/stale/);
+  assert.deepEqual(await result(), inApplication);
+  writeFiles(folder, { "overlays/prod/.argocd-source.yaml": "[" });
+  await file.diff();
+  assert.match(file.problems[0].message, /^Changes unknown: .*argocd-source\.yaml cannot be read/);
 });
 
 test("a workspace that is not trusted runs no program, and a plain manifest is still checked", async (t) => {
@@ -213,6 +262,14 @@ for (const [major, helm] of Object.entries(helms)) {
     assert.equal(template.last.target.name, `release ${namespace}/store`);
     assert.match(template.status, /^clean: .*No changes\. 3 resources/);
 
+    assert.equal((await template.lenses())[1], `release ${namespace}/store with its deployed values`);
+    writeFiles(folder, { "chart/templates/new.yaml": "" });
+    await template.until(/^stale/);
+    const correct = template.text;
+    await template.save(correct.replace("kind: Deployment", "kind: Deploymnt"));
+    assert.deepEqual(await template.fixes(), { "Change Deploymnt to Deployment": correct });
+    await template.save(correct);
+
     const values = server.open("chart/values.yaml");
     await values.until(/No changes/);
     await values.save(
@@ -239,11 +296,12 @@ test("a chart is rendered with the values of its Application, or of the settings
   const helm = {
     valueFiles: ["/envs/prod.yaml"],
     valuesObject: { image: "shop:9" },
-    parameters: [{ name: "replicas", value: "7" }],
+    parameters: [{ name: "replicas", value: "8" }],
   };
   writeFiles(folder, {
     "envs/prod.yaml": "networkPolicy: false\n",
     "envs/test.yaml": "replicas: 6\n",
+    "chart/.argocd-source.yaml": 'helm: {parameters: [{name: replicas, value: "7"}]}',
     "chart/templates/version.yaml": `apiVersion: v1
 kind: ConfigMap
 metadata: {name: version}

@@ -1,4 +1,4 @@
-import { type Stats, statSync, unwatchFile, watchFile } from "node:fs";
+import { readdirSync, statSync, unwatchFile, watchFile } from "node:fs";
 import * as path from "node:path";
 import { type Options, summarize } from "kubedelta";
 import { type Context, loadContext } from "../cluster/kubeconfig.js";
@@ -6,7 +6,7 @@ import { Helm } from "../render/helm.js";
 import { renderOverlay } from "../render/kustomize.js";
 import { RenderError } from "../render/rendering.js";
 import { readNamedFile, type Settings } from "../settings.js";
-import type { Target } from "../targets/target.js";
+import { inputsOf, type Target } from "../targets/target.js";
 import { Check } from "./check.js";
 import { optionsFor } from "./options.js";
 import { Reading } from "./reading.js";
@@ -32,6 +32,7 @@ export class Follower {
   #current = new AbortController();
   #engine: Reading | Check | undefined;
   #rendered: Manifests | undefined;
+  #keepsValues = false;
   /** Why a check stands in for the diff. It lasts until the next reading. */
   #failure: Omit<Failed, "result"> | undefined;
   #staleness: string | undefined;
@@ -118,9 +119,7 @@ export class Follower {
     signal.throwIfAborted();
     this.#watch(settings.kubeconfigs, "the kubeconfig has changed", signal);
     this.#watch(settings.configFiles, "a file of kubedelta.config has changed", signal);
-    if (target.application)
-      this.#watch([target.application.file], `the ${target.application.name} has changed`, signal);
-    if (target.kind !== "manifest") this.#watch(target.files, "a file that it is rendered from has changed", signal);
+    this.#watch(inputsOf(target), "a file that the diff used has changed", signal);
     const expire = () => this.markStale(`the cluster was read more than ${FRESH_MINUTES} minutes ago`);
     const expiry = setTimeout(expire, FRESH_MINUTES * 60_000).unref();
     signal.addEventListener("abort", () => clearTimeout(expiry));
@@ -157,6 +156,7 @@ export class Follower {
       signal.throwIfAborted();
       // The first line is left free for the notes on what has no manifest. A program that succeeds may print nothing.
       this.#rendered = { source: `<${path.basename(target.folder)}>`, text: `\n---\n${rendering.text}` };
+      this.#keepsValues = rendering.keepsValues === true;
       ofRendering = { ...rendering.options, allowEmpty: true };
     }
     const options = await optionsFor(target, this.#manifests().text, settings);
@@ -197,6 +197,7 @@ export class Follower {
         readAt: engine.startedAt,
         result: { report, manifests },
         summary: summarize(report),
+        keepsValues: this.#keepsValues,
         staleness: this.#staleness ?? staleness,
       });
       return;
@@ -235,8 +236,8 @@ export class Follower {
   #watch(files: string[], why: string, signal: AbortSignal): void {
     for (const file of files) {
       // Node has one watcher for each file, which may yet report a change from before this reading.
-      const asRead = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      const listener = (now: Stats) => now.mtimeMs !== asRead && this.markStale(why);
+      const asRead = stampOf(file);
+      const listener = () => stampOf(file) !== asRead && this.markStale(why);
       watchFile(file, { interval: FILE_POLL_MS, persistent: false }, listener);
       signal.addEventListener("abort", () => unwatchFile(file, listener));
     }
@@ -250,5 +251,15 @@ export class Follower {
   #show(state: State): void {
     this.#state = state;
     this.host.changed(this);
+  }
+}
+
+/** A folder goes by its entries, since an editor's swap and backup files change its time too. */
+function stampOf(file: string): string {
+  try {
+    const status = statSync(file);
+    return String(status.isDirectory() ? readdirSync(file).filter((name) => !/^\.|~$/.test(name)) : status.mtimeMs);
+  } catch {
+    return "";
   }
 }

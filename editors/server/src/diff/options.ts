@@ -9,6 +9,7 @@ import type { Target } from "../targets/target.js";
 export async function optionsFor(target: Target, manifests: string, settings: Settings): Promise<Options> {
   const files = await Promise.all(settings.configFiles.map((file) => readNamedFile(file, "config", settings)));
   const { application } = target;
+  if (application?.obstacle) throw new Error(application.obstacle);
   if (application) {
     // This comes last, so that the user's own `prune` wins.
     const prune = application.isWhole && target.kind !== "manifest" ? [{ prune: true }] : [];

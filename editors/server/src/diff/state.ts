@@ -38,6 +38,8 @@ export interface Known {
   readAt: Date;
   result: Result;
   summary: Summary;
+  /** A chart was rendered with the values that its release has. */
+  keepsValues: boolean;
   /** Why the report may no longer hold. */
   staleness: string | undefined;
 }

@@ -54,6 +54,7 @@ export class Helm {
     return {
       text: textOf(manifest) + running.map((hook) => `\n---\n# Source: ${hook.path}\n${hook.manifest}\n`).join(""),
       options: { ...options, apply: apply_method === "ssa" ? "server" : "client" },
+      keepsValues: target.valuesFiles.length === 0,
     };
   }
 
@@ -84,9 +85,12 @@ export class Helm {
     if (ok) return stdout;
 
     const reason = command[0] === "upgrade" ? await this.#whyNoUpgrade(stderr, target) : reasonIn(stderr);
+    const message = `Helm could not render ${target.name}: ${reason}`;
+    // The templates did render, so a check can stand in, and it knows a misspelt kind and its line.
+    if (command[0] === "upgrade" && stderr.includes("no matches for kind")) throw new Error(message);
     const [, template, line] = /[^\s(/]+\/((?:charts\/[^/\s]+\/)*templates\/[^\s:]+):(\d+)/.exec(reason) ?? [];
     const place = template ? { template, line: Number(line) } : undefined;
-    throw new RenderError(`Helm could not render ${target.name}: ${reason}`, place);
+    throw new RenderError(message, place);
   }
 
   /**

@@ -1,3 +1,4 @@
+import { shownPath } from "../paths.js";
 import { CannotRun, type Output, run } from "../programs.js";
 import type { Settings } from "../settings.js";
 import type { Overlay } from "../targets/target.js";
@@ -21,7 +22,16 @@ export async function renderOverlay(overlay: Overlay, settings: Settings, signal
       continue;
     }
     if (output.ok) return { text: output.stdout, options: {} };
-    throw new RenderError(`kustomize could not build ${overlay.name}: ${errorIn(output.stderr)}`);
+    throw new RenderError(
+      `kustomize could not build ${overlay.name}: ${innermost(errorIn(output.stderr), settings.root)}`,
+    );
   }
   throw new Error(`${reasons.join(", and ")}; install kustomize, or set kubedelta.kustomize`);
+}
+
+/** kustomize wraps an error once for each kustomization on the way to it. Only the last one's folder helps. */
+function innermost(error: string, root: string): string {
+  return error
+    .replace(/^.*recursed accumulation of path '([^']*)'/s, (_, folder) => `in ${shownPath(root, folder)}`)
+    .replace(/accumulating resources(: | from )|accumulation err=/g, "");
 }

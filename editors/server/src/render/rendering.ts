@@ -4,6 +4,8 @@ export interface Rendering {
   text: string;
   /** What the way of rendering says about the deploy. */
   options: Options;
+  /** Helm used the values that the release has. */
+  keepsValues?: boolean;
 }
 
 /** The program ran, and refused the files. */

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import * as path from "node:path";
 import { type Input, type JsonObject, load, toJson } from "kubedelta";
 import { type Fields, fieldsOf, listOf, textOf } from "../fields.js";
+import { withOverrides } from "./argocd-source.js";
 import type { Repository } from "./repository.js";
 import type { HelmArguments } from "./target.js";
 
@@ -19,6 +20,10 @@ export interface Application {
   name: string;
   /** The file that declares it. */
   file: string;
+  /** The files that go over its source if they exist. */
+  overrideFiles?: string[];
+  /** Why one of those cannot be used. */
+  obstacle?: string | undefined;
   object: JsonObject;
   folder: string;
   /** It takes the plain manifests of subfolders too. */
@@ -63,13 +68,20 @@ export function applicationsOf(
     const deployed = sources.filter((source) => source.path || source.chart);
     return deployed
       .filter((source) => source.path && !source.plugin && repository.mayBeAt(textOf(source.repoURL)))
-      .map((source) => ({
-        ...common,
-        folder: inRepository(source.path),
-        isRecursive: fieldsOf(source.directory).recurse === true,
-        isWhole: deployed.length === 1,
-        helm: argoHelm(object, fieldsOf(source.helm), inRepository(source.path), inRepository),
-      }));
+      .map((written) => {
+        const folder = inRepository(written.path);
+        const { source, ...overrides } = withOverrides(written, folder, metadata);
+        const merged = spec.sources ? { sources: sources.map((it) => (it === written ? source : it)) } : { source };
+        return {
+          ...common,
+          ...overrides,
+          object: { ...object, spec: { ...spec, ...merged } as Fields } as JsonObject,
+          folder,
+          isRecursive: fieldsOf(source.directory).recurse === true,
+          isWhole: deployed.length === 1,
+          helm: argoHelm(object, fieldsOf(source.helm), folder, inRepository),
+        };
+      });
   }
 
   const isChart = object.kind === "HelmRelease";

@@ -18,6 +18,7 @@ export interface Catalog {
   /** By folder. */
   kustomizations: Map<string, Kustomization>;
   applications: Application[];
+  /** Folders are among them. */
   files: string[];
 }
 
@@ -82,7 +83,7 @@ export class Catalogs {
         }
       }
     }
-    return { files, parsed: await this.#parseAll(yaml) };
+    return { files: [...files, ...folders.map(({ folder }) => folder)], parsed: await this.#parseAll(yaml) };
   }
 
   async #parseAll(files: string[]): Promise<Map<string, Parsed>> {

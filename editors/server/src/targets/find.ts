@@ -31,7 +31,8 @@ export async function findTargets(
 }
 
 /** The outermost kustomizations that include the file, and any between that an application deploys. */
-function overlays(file: string, { root }: Settings, { kustomizations, applications }: Catalog): Overlay[] {
+function overlays(file: string, { root }: Settings, catalog: Catalog): Overlay[] {
+  const { kustomizations } = catalog;
   const users = [...kustomizations]
     .map(([folder, kustomization]) => ({ folder, parts: included(kustomization, kustomizations) }))
     .filter(({ parts }) => parts.some((part) => part.file === file || part.references.includes(file)));
@@ -40,7 +41,7 @@ function overlays(file: string, { root }: Settings, { kustomizations, applicatio
   if (users.every(({ folder }) => inner.has(folder))) inner.clear();
 
   return users.flatMap(({ folder, parts }) => {
-    const owners = applications.filter((application) => application.folder === folder);
+    const owners = ownersOfOverlay(folder, catalog);
     if (owners.length === 0 && inner.has(folder)) return [];
     return orNone(owners).map((application) => ({
       kind: "overlay",
@@ -51,6 +52,18 @@ function overlays(file: string, { root }: Settings, { kustomizations, applicatio
       nameSuffixes: parts.map((part) => part.nameSuffix).filter(Boolean),
     }));
   });
+}
+
+/** For a path with no kustomization, Flux generates one that includes the outermost ones below it (`scanManifests`). */
+function ownersOfOverlay(folder: string, { kustomizations, applications }: Catalog): Application[] {
+  const own = applications.filter((application) => application.folder === folder);
+  if (own.length > 0) return own;
+  for (const parent of ancestors(folder)) {
+    if (kustomizations.has(parent)) break;
+    const around = applications.filter((it) => it.folder === parent && it.object.kind === "Kustomization");
+    if (around.length > 0) return around.map((application) => ({ ...application, isWhole: false }));
+  }
+  return [];
 }
 
 function releases(file: string, settings: Settings, catalog: Catalog, installed: Installed): Release[] {
@@ -118,6 +131,7 @@ function manifests(
     ...identity(file, source, owner, owners, root),
     uri,
     source,
+    omittedBy: kustomizations.get(path.dirname(file))?.file,
   }));
 }
 

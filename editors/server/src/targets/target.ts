@@ -15,11 +15,13 @@ export interface Manifest extends Common {
   uri: string;
   /** Its path from the workspace folder. */
   source: string;
+  /** The kustomization in its folder, which does not include it. */
+  omittedBy?: string | undefined;
 }
 
 interface Rendered extends Common {
   folder: string;
-  /** The files that it is rendered from. */
+  /** The files that it is rendered from, and the folders in which a new file would count. */
   files: string[];
 }
 
@@ -45,4 +47,10 @@ export interface HelmArguments {
   flags?: string[];
   /** Why the values cannot be known from the workspace. */
   obstacle?: string | undefined;
+}
+
+/** What decides a target's result on disk, apart from a plain manifest's own file. */
+export function inputsOf(target: Target): string[] {
+  const own = target.kind === "manifest" ? (target.omittedBy ?? []) : target.files;
+  return [own, target.application?.file ?? [], target.application?.overrideFiles ?? []].flat();
 }

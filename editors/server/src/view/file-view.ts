@@ -108,8 +108,10 @@ export class FileView {
 
     const { text } = statusOf(subject);
     const lenses = [lens(isFollowed ? text : `${text} · Diff against the cluster`, COMMANDS.read)];
-    if (targets.length > 1) lenses.push(lens(`${target.name} · Choose another`, COMMANDS.pick));
-    else if (target.kind !== "manifest" || target.application) lenses.push(lens(target.name, COMMANDS.read));
+    const keepsValues = this.#shown.phase === "known" && this.#shown.keepsValues;
+    const name = keepsValues ? `${target.name} with its deployed values` : target.name;
+    if (targets.length > 1) lenses.push(lens(`${name} · Choose another`, COMMANDS.pick));
+    else if (target.kind !== "manifest" || target.application) lenses.push(lens(name, COMMANDS.read));
 
     const plan = this.#shown.phase === "known" ? this.#shown.summary.plan : [];
     for (const { outcome, name, findings } of plan.slice(0, MAX_PLAN_LENSES)) {

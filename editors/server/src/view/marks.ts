@@ -8,6 +8,8 @@ import { Origins } from "./origins.js";
 /** The most pressing is the first. */
 const KINDS = ["error", "removed", "added", "changed", "quiet"] as const;
 const MAX_PATH_LENGTH = 32;
+/** How a note ends that already stands for several. */
+const MORE = /, and (\d+) more$/;
 
 /** A diagnostic, or an effect that is shown as one. */
 export interface Problem extends Omit<Diagnostic, "code"> {
@@ -93,7 +95,8 @@ function merged(notes: MovedNote[]): Note[] {
   const telling = sorted.filter((note) => !(note.isOfResource && note.kind === "quiet"));
   const details = telling.flatMap((note) => note.details);
   const effects = [...new Set(sorted.flatMap((note) => note.effects))];
-  return [{ ...first, kind, text: `${first.text}, and ${notes.length - 1} more`, details, effects }];
+  const count = notes.reduce((sum, { text }) => sum + 1 + Number(MORE.exec(text)?.[1] ?? 0), 0);
+  return [{ ...first, kind, text: `${first.text.replace(MORE, "")}, and ${count - 1} more`, details, effects }];
 }
 
 function nameOf({ kind, name }: Resource): string {

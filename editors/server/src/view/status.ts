@@ -31,10 +31,11 @@ interface Look {
 }
 
 export function statusOf(subject: Subject): Pick<Status, "context" | "text" | "tone" | "tooltip"> {
-  const { state, settings, isFollowed } = subject;
+  const { target, state, settings, isFollowed } = subject;
   const { tone, words, tooltip } = isFollowed ? lookOfDiff(subject) : lookOfCheck(subject);
   const context = (isFollowed && "context" in state && state.context) || null;
   const caveat = isFollowed && settings.ignoresWorkspaceKubeconfig ? ["not the workspace's kubeconfig"] : [];
+  if (target.kind === "manifest" && target.omittedBy) words.unshift("no kustomization includes this file");
   const text = label([context === null ? "kubedelta" : shortName(context), ...caveat, ...words].join(" · "));
   return { context, text, tone: caveat.length > 0 && tone === "clean" ? "stale" : tone, tooltip: tooltip.join("\n\n") };
 }
