@@ -33,10 +33,7 @@ export async function openFiles(files: File[], opening: Opening): Promise<Notice
   if (buffers.length > 0) workspace.add(buffers);
 
   if (replaced.length > 0) notices.push(replacedNotice(replaced, buffers, folder, workspace));
-  const numbered = buffers.filter(({ copy }) => copy > 1);
-  if (numbered.length > 0) {
-    notices.push({ tone: "info", text: `Another file has the name of ${namesOf(numbered)}, and both count.` });
-  }
+  notices.push(...buffers.flatMap((buffer) => namesakeNotices(buffer, workspace)));
   for (const other of new Set(buffers.map((buffer) => buffer.pane))) {
     const there = buffers.filter((buffer) => buffer.pane === other);
     if (other !== pane) notices.push(sortedNotice(there, other, pane, workspace));
@@ -89,6 +86,19 @@ function replacedNotice(old: Buffer[], added: Buffer[], folder: Folder | undefin
   // An old dry run would come back as a new one.
   if (old.some(({ pane }) => pane === "Dry run")) return { tone: "info", text };
   return { tone: "info", text, action: { label: "Keep both", run: () => workspace.add(old) } };
+}
+
+/** A file whose objects were renamed looks like another file, and its earlier version would hide their deletion. */
+function namesakeNotices(added: Buffer, workspace: Workspace): Notice[] {
+  const inPane = workspace.in(added.pane);
+  const earlier = inPane.slice(0, inPane.indexOf(added)).filter(({ fileName }) => fileName === added.fileName);
+  return earlier.map((old) => {
+    const text = `${old.label} was open already, and both count. If this is its new version, the old one hides what is deleted.`;
+    const run = () => {
+      if (!old.isEdited || confirm(`Your edits to ${old.label} will be lost. Replace it?`)) workspace.remove([old]);
+    };
+    return { tone: "warning", text, action: { label: `Replace ${old.label}`, run } };
+  });
 }
 
 function sortedNotice(buffers: Buffer[], sortedInto: Pane, givenTo: Pane, workspace: Workspace): Notice {

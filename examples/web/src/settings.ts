@@ -38,7 +38,7 @@ export function readOptions(): Options {
   const options: Record<string, string | boolean> = { revealSecrets: false };
   for (const { name, type, value, checked, validity } of settings.querySelectorAll<HTMLInputElement>("[name]")) {
     const chosen = type === "checkbox" ? checked : value.trim();
-    if (chosen && validity.valid) options[name] = chosen;
+    if (chosen && validity.valid) options[name] = name === "prune" ? chosen === "true" : chosen;
   }
   return options;
 }

@@ -6,19 +6,21 @@ import { PANES, type Pane, type Texts } from "./panes.js";
 
 export class Workspace {
   #buffers: Buffer[] = [];
-  /** The buffers that still hold a sample's text as it came. */
-  readonly #samples = new Set<Buffer>();
+  /** The texts that a sample came with. */
+  #sample: Texts = {};
   #isSample = true;
-  /** For each dry run, the manifests that it was given with. It has no entry where those are not known. */
-  readonly #dryRunBases = new WeakMap<Buffer, Text[]>();
+  /** For each dry run, the manifests that it was given with. It is `undefined` where those are not known. */
+  readonly #dryRunBases = new WeakMap<Buffer, Text[] | undefined>();
+  /** The same by text, for those that were replaced or closed. One that comes back is no newer than it was. */
+  readonly #formerDryRuns = new Map<string, Text[] | undefined>();
   /** The user means there to be no manifests, and wants to see what removing them all does. */
   removesEverything = false;
 
   /** Replaces everything by a sample. */
   reset(texts: Texts): void {
     this.#buffers = PANES.map((pane) => new Buffer(pane, "", texts[pane] ?? ""));
-    this.#samples.clear();
-    for (const buffer of this.#buffers) if (!buffer.isBlank) this.#samples.add(buffer);
+    this.#sample = { ...texts };
+    this.#formerDryRuns.clear();
     this.#isSample = true;
     this.removesEverything = false;
     this.trustDryRuns();
@@ -34,13 +36,15 @@ export class Workspace {
   }
 
   holdsSample(pane: Pane): boolean {
-    return this.in(pane).some((buffer) => this.#samples.has(buffer));
+    return this.in(pane).some((buffer) => this.#isOfSample(buffer));
   }
 
   /** Takes away what is left of a sample in some panes, and says whether there was any. */
   dropSample(panes: readonly Pane[]): boolean {
-    const dropped = this.#buffers.filter((buffer) => this.#samples.has(buffer) && panes.includes(buffer.pane));
+    const dropped = this.#buffers.filter((buffer) => panes.includes(buffer.pane) && this.#isOfSample(buffer));
     this.remove(dropped);
+    // The same text is the user's own if they give it again.
+    for (const pane of panes) delete this.#sample[pane];
     return dropped.length > 0;
   }
 
@@ -84,7 +88,7 @@ export class Workspace {
       sources.add(buffer.source);
       this.#buffers.push(buffer);
     }
-    for (const buffer of added) if (buffer.pane === "Dry run") this.#dryRunBases.set(buffer, this.#manifests());
+    for (const buffer of added) if (buffer.pane === "Dry run") this.#dateDryRun(buffer, this.#manifests());
     this.#noteChange();
   }
 
@@ -92,7 +96,7 @@ export class Workspace {
     const gone = new Set(removed);
     this.#buffers = this.#buffers.filter((buffer) => !gone.has(buffer));
     for (const buffer of removed) {
-      this.#samples.delete(buffer);
+      if (buffer.pane === "Dry run") this.#retireDryRun(buffer, buffer.text);
       if (this.in(buffer.pane).length === 0) this.#buffers.push(new Buffer(buffer.pane, "", ""));
       this.#noteChange();
     }
@@ -101,14 +105,28 @@ export class Workspace {
   /** Returns whether the edit put another text, or none, in place of the buffer's whole text. */
   noteEdit(buffer: Buffer, edit: Transaction): boolean {
     const isReplacement = replacesAll(edit);
-    this.#samples.delete(buffer);
+    // A sample's rule can hide a change, so it stays the sample's even when it is cut and pasted back.
+    if (isReplacement && buffer.pane !== "Rules") delete this.#sample[buffer.pane];
     if (buffer.pane === "Dry run" && isReplacement) {
-      // Undo brings back an older dry run, whose manifests are no longer known.
-      if (edit.isUserEvent("undo") || edit.isUserEvent("redo")) this.#dryRunBases.delete(buffer);
-      else this.#dryRunBases.set(buffer, this.#manifests());
+      this.#retireDryRun(buffer, edit.startState.doc);
+      // What undo brings back is never a new dry run.
+      this.#dateDryRun(buffer, edit.isUserEvent("undo") || edit.isUserEvent("redo") ? undefined : this.#manifests());
     }
     this.#noteChange();
     return isReplacement;
+  }
+
+  #isOfSample({ pane, fileName, text, isBlank }: Buffer): boolean {
+    return !fileName && !isBlank && trimmed(text) === this.#sample[pane]?.trim();
+  }
+
+  #retireDryRun(buffer: Buffer, text: Text): void {
+    if (!isBlank(text)) this.#formerDryRuns.set(trimmed(text), this.#dryRunBases.get(buffer));
+  }
+
+  #dateDryRun(buffer: Buffer, ifNew: Text[] | undefined): void {
+    const text = trimmed(buffer.text);
+    this.#dryRunBases.set(buffer, this.#formerDryRuns.has(text) ? this.#formerDryRuns.get(text) : ifNew);
   }
 
   #noteChange(): void {
@@ -131,6 +149,10 @@ export class Workspace {
     const filled = this.in("Manifests").filter(({ isBlank }) => !isBlank);
     return filled.map(({ text }) => text);
   }
+}
+
+function trimmed(text: Text): string {
+  return text.toString().trim();
 }
 
 /** Whether an edit keeps nothing of the text but white space. */

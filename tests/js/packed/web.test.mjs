@@ -109,6 +109,8 @@ test("the page", needsBrowser, async (t) => {
       await page.keyboard.press(key);
       assert.doesNotMatch(await outputText(), /from a dry run/);
     }
+    await type("Dry run", readFileSync(join(root, "examples", "web", "samples", "warning", "dry-run.txt"), "utf8"));
+    assert.doesNotMatch(await outputText(), /from a dry run/);
     await click("button", "Use it anyway");
     await shows("from a dry run");
   });
@@ -123,6 +125,8 @@ test("the page", needsBrowser, async (t) => {
     await page.getByLabel("Reveal Secrets").check();
     await editor.press("ControlOrMeta+End");
     await page.keyboard.insertText("# An edit\n");
+    await click("tab", "Rules");
+    for (const key of ["Space", "Backspace"]) await editor.press(key);
     await shows("The sample's rule is still in force.");
     assert.deepEqual(await filledPanes(), ["Manifests", "Live", "Rules"]);
     await type("Manifests", SECRET);
@@ -153,6 +157,24 @@ test("the page", needsBrowser, async (t) => {
     await shows("Replaced app.yaml.");
     await shows("second");
     assert.match(await verdict(), /2 resources: 2 created/);
+  });
+
+  await from("Start empty", "a file whose object was renamed can replace its earlier version", async () => {
+    await type("Previous", yaml([configMap("old", {})]));
+    await click("tab", "Manifests");
+    for (const name of ["old", "new"]) await open({ "app.yaml": yaml([configMap(name, {})]) });
+    await output.locator(".notice.warning").getByRole("button", { name: "Replace app.yaml" }).click();
+    assert.match(await verdict(), /1 pruned/);
+    await page.getByLabel("Look for deletions").selectOption("false");
+    assert.doesNotMatch(await verdict(), /pruned/);
+  });
+
+  await from("Autoscaled", "on a phone, both sides share one column", async () => {
+    const size = page.viewportSize();
+    await page.setViewportSize({ width: 390, height: 800 });
+    await output.locator(".sides").first().scrollIntoViewIfNeeded();
+    assert.ok((await output.locator(".sides .added").first().boundingBox()).width > 300);
+    await page.setViewportSize(size);
   });
 
   await from("Start empty", "a snapshot goes to its pane, and bears on the manifests", async () => {
