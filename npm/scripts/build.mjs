@@ -29,7 +29,7 @@ function bundle(entry, build, file, options) {
     entryPoints: [join(root, "npm", "src", "entries", `${entry}.ts`)],
     outfile: join(dist, file),
     absWorkingDir: root,
-    alias: { "kubedelta-native": build.glue },
+    alias: { "kubedelta-native": build.glue, "kubedelta-native/element": build.glue },
     bundle: true,
     target: "es2022",
     loader: { ".wasm": "binary" },

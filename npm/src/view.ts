@@ -91,23 +91,11 @@ export function overview(report: Report, { verbose, optionLabels }: ViewOptions)
   });
 }
 
-export function details(resource: Resource, { verbose, optionLabels }: ViewOptions): Block[] {
-  return call(() =>
-    parse(native.viewDetails(stringify(withoutObjects(resource), "report"), verbose, pairs(optionLabels))),
-  );
-}
-
-export function sides(resource: Resource, isWhole: boolean): Hunk[] {
-  const { live, predicted } = resource;
-  const json = stringify({ ...withoutValues(resource), live, predicted }, "report");
-  return call(() => parse(native.viewSides(json, isWhole)));
-}
-
-function pairs(labels: ViewOptions["optionLabels"]): string {
+export function pairs(labels: ViewOptions["optionLabels"]): string {
   return stringify(Object.entries(labels), "options");
 }
 
-function withoutObjects({ live, predicted, toApply, ...rest }: Resource): Resource {
+export function withoutObjects({ live, predicted, toApply, ...rest }: Resource): Resource {
   return rest;
 }
 
@@ -123,7 +111,7 @@ function outlineOf(resource: Resource): Resource {
 }
 
 /** Values are nearly all of a large report, and counting and ranking the changes needs none. */
-function withoutValues(resource: Resource): Resource {
+export function withoutValues(resource: Resource): Resource {
   const bare = (changes: Change[] = []): Change[] =>
     changes.map(({ op, pointer, cause, reason }) => ({
       op,

@@ -48,28 +48,13 @@ pub fn overview(report: &str, verbose: bool, labels: &str) -> Result<String, Thr
     to_json(&view::overview(&report, &options(verbose, labels)?))
 }
 
-#[wasm_bindgen(js_name = viewDetails)]
-pub fn details(resource: &str, verbose: bool, labels: &str) -> Result<String, ThrownError> {
-    let resource = read_resource(resource)?;
-    to_json(&view::details(&resource, &options(verbose, labels)?))
-}
-
-#[wasm_bindgen(js_name = viewSides)]
-pub fn hunks(resource: &str, is_whole: bool) -> Result<String, ThrownError> {
-    let mut options = Options::default();
-    if is_whole {
-        options.context = usize::MAX;
-    }
-    to_json(&view::sides(&read_resource(resource)?, &options)?)
-}
-
-fn options(verbose: bool, labels: &str) -> Result<Options, Error> {
+pub(crate) fn options(verbose: bool, labels: &str) -> Result<Options, Error> {
     Ok(view::options(
         verbose,
         from_json(labels, ffi::options_error)?,
     ))
 }
 
-fn read_resource(json: &str) -> Result<Resource, Error> {
+pub(crate) fn read_resource(json: &str) -> Result<Resource, Error> {
     from_json(json, Error::Report).map(ffi::upgrade_resource)
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashSet;
+
 use super::deletions::RequestedObjects;
 use super::discovery::Endpoint;
 use super::listing::{FetchError, ListItem, ListQuery};
@@ -44,7 +46,7 @@ impl<'a> ClusterReader<'a> {
             namespaces.insert(self.namespace);
         }
         let kinds = manifests.iter().map(|it| (it.id.group(), it.id.kind));
-        let kinds: BTreeSet<_> = kinds.collect();
+        let kinds: HashSet<_> = kinds.collect();
 
         let selector = setup.label_selector();
         let mut is_partial = setup.may_use_any_namespace();

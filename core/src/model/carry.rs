@@ -79,7 +79,7 @@ fn edit_list<'a>(
     // The edits that are carried over put live values back, so `after` takes the live side.
     let mut aligned = align(arena, ty, after, before);
     aligned.retain(|item| item.live.is_some());
-    aligned.sort_by_key(|item| item.step.index(Side::Live));
+    aligned.sort_by_cached_key(|item| item.step.index(Side::Live).unwrap_or(0));
 
     let mut items = Vec::new();
     for item in aligned {

@@ -378,7 +378,7 @@ impl<'a> ClusterState<'a> {
     pub fn sort(&mut self) {
         let objects = self.objects.values().copied();
         self.sorted = Vec::from_iter(objects.filter(|it| it.written() != Lookup::Absent));
-        self.sorted.sort_unstable_by_key(|it| words(it.key));
+        self.sorted.sort_by_cached_key(|it| words(it.key));
     }
 
     pub fn set_write_time(&mut self, key: ObjectKey<'a>, time: WriteTime<'a>) {

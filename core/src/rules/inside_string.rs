@@ -102,7 +102,7 @@ fn with_live_values<'a>(
 
 /// A text with some ranges replaced. It is `None` if they overlap.
 fn edited(text: &str, mut edits: Vec<(Range<usize>, &str)>) -> Option<String> {
-    edits.sort_by_key(|(range, _)| range.start);
+    edits.sort_by_cached_key(|(range, _)| range.start);
     let (mut result, mut done) = (String::new(), 0);
     for (range, replacement) in edits {
         result.extend([text.get(done..range.start)?, replacement]);

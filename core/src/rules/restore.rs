@@ -141,7 +141,7 @@ impl<'a, C: Cover<'a>> Restore<'a, C> {
             }
         }
         items.append(&mut moved_back);
-        items.sort_by_key(|item| item.after);
+        items.sort_by_cached_key(|item| item.after);
         Value::list(self.arena, items.into_iter().map(|item| item.value))
     }
 }

@@ -3,6 +3,7 @@
 import type { JsonObject, Range, Report, Resource } from "../report.js";
 import type { Block, Hunk, Overview, ViewOptions } from "../view.js";
 import * as view from "../view.js";
+import * as inside from "./details.js";
 
 export interface Host {
   root: ShadowRoot;
@@ -69,12 +70,12 @@ export class State {
   }
 
   details(resource: Resource): Block[] {
-    return this.#details.get(resource, [this.verbose, this.optionLabels], () => view.details(resource, this.#options));
+    return this.#details.get(resource, [this.verbose, this.optionLabels], () => inside.details(resource, this.#options));
   }
 
   /** A session's reports share the objects that have not changed, so these are not compared again. */
   sides(resource: Resource, live: JsonObject | undefined, isWhole: boolean): Hunk[] {
     const subject = resource.predicted ?? live ?? resource;
-    return this.#sides.get(subject, [live, isWhole], () => view.sides({ ...resource, ...(live && { live }) }, isWhole));
+    return this.#sides.get(subject, [live, isWhole], () => inside.sides({ ...resource, ...(live && { live }) }, isWhole));
   }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use foldhash::HashSet;
 
 use crate::model::Identity;
 use crate::model::value::Value;
@@ -303,6 +304,6 @@ fn takes_a_node_port(manifest: Value<'_>, live: Option<Value<'_>>) -> bool {
         let ports = ports.chain([service.at("spec.healthCheckNodePort")]);
         ports.filter_map(Value::as_int).filter(|port| *port != 0)
     }
-    let held: BTreeSet<_> = node_ports(live.unwrap_or_default()).collect();
+    let held: HashSet<_> = node_ports(live.unwrap_or_default()).collect();
     node_ports(manifest).any(|port| !held.contains(&port))
 }

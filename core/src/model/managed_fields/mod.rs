@@ -113,7 +113,7 @@ impl<'m, 'a> ManagerIndex<'m, 'a> {
 /// The names of some managers, each once.
 pub fn names<'m, 'a: 'm>(managers: impl Iterator<Item = &'m Manager<'a>>) -> Vec<&'a str> {
     let mut names: Vec<_> = managers.map(|manager| manager.name).collect();
-    names.sort();
+    names.sort_unstable();
     names.dedup();
     names
 }

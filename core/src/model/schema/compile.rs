@@ -203,7 +203,7 @@ impl<'t, 'a> Compiler<'t, 'a> {
             "" if is_patch_merged => key_names.push(merge_key),
             _ => {}
         }
-        key_names.sort();
+        key_names.sort_unstable();
         key_names.dedup();
 
         let item = Type::new(self.table, element);

@@ -361,7 +361,8 @@ impl<'a> Effects<'a> {
         self.found.extend(contained);
         cascade::add_parents_effects(diff, cascade, &positions, &mut self.found);
 
-        self.found.sort_by_key(|(_, effect)| effect.code);
+        self.found
+            .sort_by_cached_key(|(_, effect)| effect.code as usize);
         for (position, effect) in self.found {
             if let Some(resource) = resources.get_mut(position) {
                 resource.effects.push(effect);

@@ -164,15 +164,12 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn unchecked_by_object(&self) -> Vec<(Identity<'a>, Vec<EffectCode>)> {
-        let mut by_key = BTreeMap::new();
-        for &(id, code) in &self.unchecked {
-            by_key
-                .entry(sort_key(id.key()))
-                .or_insert((id, Vec::new()))
-                .1
-                .push(code);
-        }
-        by_key.into_values().collect()
+        let mut all = self.unchecked.clone();
+        all.sort_by_cached_key(|(id, _)| sort_key(id.key()));
+        let groups = all.chunk_by(|(a, _), (b, _)| a.key() == b.key());
+        groups
+            .filter_map(|it| Some((it.first()?.0, it.iter().map(|(_, code)| *code).collect())))
+            .collect()
     }
 
     pub fn add(&mut self, object: &Object<'_>, effect: Effect) {

@@ -179,7 +179,7 @@ impl<'a> Permissions<'a> {
                 text: format!("what this rule allows: {}", rule.to_text()),
             });
         }
-        descriptions.sort_by_key(|phrase| phrase.power);
+        descriptions.sort_by_cached_key(|phrase| phrase.power as usize);
         descriptions.into_iter().map(|phrase| phrase.text).collect()
     }
 }

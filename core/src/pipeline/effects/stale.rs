@@ -70,7 +70,7 @@ impl ChangedKeys {
                 let changed = zip(before, after).filter(|(_, old, new)| old != new);
                 keys.extend(changed.map(|(key, ..)| key));
             }
-            keys.sort();
+            keys.sort_unstable();
             Keys(keys.into_iter().map(str::to_owned).collect())
         };
         let keys = Self {
