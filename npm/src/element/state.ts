@@ -70,12 +70,16 @@ export class State {
   }
 
   details(resource: Resource): Block[] {
-    return this.#details.get(resource, [this.verbose, this.optionLabels], () => inside.details(resource, this.#options));
+    return this.#details.get(resource, [this.verbose, this.optionLabels], () =>
+      inside.details(resource, this.#options),
+    );
   }
 
   /** A session's reports share the objects that have not changed, so these are not compared again. */
   sides(resource: Resource, live: JsonObject | undefined, isWhole: boolean): Hunk[] {
     const subject = resource.predicted ?? live ?? resource;
-    return this.#sides.get(subject, [live, isWhole], () => inside.sides({ ...resource, ...(live && { live }) }, isWhole));
+    return this.#sides.get(subject, [live, isWhole], () =>
+      inside.sides({ ...resource, ...(live && { live }) }, isWhole),
+    );
   }
 }
