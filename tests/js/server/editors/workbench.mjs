@@ -69,11 +69,11 @@ export function workbench(page) {
       await this.choose(title);
     },
 
-    focusSource: () =>
-      source
-        .locator(".view-line")
-        .first()
-        .click({ position: { x: 1, y: 5 } }),
+    /** A click would need a line that is not scrolled under the tabs. */
+    async focusSource() {
+      await this.command("View: Focus First Editor Group");
+      await source.and(page.locator(".focused")).waitFor();
+    },
     diff: () => page.locator(".editor-actions").getByRole("button", { name: "Diff Against the Cluster" }).click(),
     async clickStatus() {
       await statusItem.click();
