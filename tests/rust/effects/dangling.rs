@@ -21,6 +21,15 @@ fn dangling(state: &[Value], previous: &[Value], desired: &[Value]) -> Vec<Strin
     with_code("dangling", effects(&upgrade_in(state, previous, desired)))
 }
 
+fn of_gateway_api(kind: &str, name: &str, spec: Value) -> Value {
+    object(
+        "gateway.networking.k8s.io/v1",
+        kind,
+        name,
+        json!({"spec": spec}),
+    )
+}
+
 fn no_secrets() -> [Value; 1] {
     [list("v1", "Secret", &[])]
 }
@@ -364,14 +373,6 @@ fn a_class_a_gateway_or_a_scale_target_dangles_when_it_is_pruned() {
     );
     let class = json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass",
         "metadata": {"name": "high"}, "value": 1});
-    let of_gateway_api = |kind, name, spec| {
-        object(
-            "gateway.networking.k8s.io/v1",
-            kind,
-            name,
-            json!({"spec": spec}),
-        )
-    };
     let route = of_gateway_api(
         "HTTPRoute",
         "route",
@@ -496,14 +497,6 @@ fn a_new_reference_to_a_class_dangles_only_if_the_state_proves_it_absent() {
 
 #[test]
 fn a_route_needs_its_listener_and_a_rollout_its_configuration() {
-    let of_gateway_api = |kind, name, spec| {
-        object(
-            "gateway.networking.k8s.io/v1",
-            kind,
-            name,
-            json!({"spec": spec}),
-        )
-    };
     let with_listener = |name: &str| {
         [
             of_gateway_api("Gateway", "edge", json!({"listeners": [{"name": name}]})),

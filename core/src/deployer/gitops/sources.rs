@@ -8,6 +8,16 @@ use crate::report::{SourceChange, SourceField};
 
 pub const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 
+/// The fields that name a source.
+pub const SOURCE_REFERENCES: [&str; 3] = [
+    "spec.sourceRef",
+    "spec.chartRef",
+    "spec.chart.spec.sourceRef",
+];
+
+/// The lists that name ConfigMaps and Secrets.
+pub const CONFIG_REFERENCES: [&str; 2] = ["spec.valuesFrom", "spec.postBuild.substituteFrom"];
+
 /// Whether an object is one of Flux's sources, such as an OCIRepository.
 pub fn is_source(id: &Identity<'_>) -> bool {
     id.group() == SOURCE_GROUP
@@ -34,14 +44,10 @@ pub fn chart_reference<'a>(namespace: &'a str, release: Value<'a>) -> Option<Obj
 /// The sources, ConfigMaps and Secrets that decide what a parent or a HelmChart gives.
 pub fn used_by<'a>(id: &Identity<'a>, object: Value<'a>) -> Vec<ObjectKey<'a>> {
     let mut used = Vec::new();
-    for path in [
-        "spec.sourceRef",
-        "spec.chartRef",
-        "spec.chart.spec.sourceRef",
-    ] {
+    for path in SOURCE_REFERENCES {
         used.extend(referenced(SOURCE_GROUP, id.namespace, object.at(path)));
     }
-    for path in ["spec.valuesFrom", "spec.postBuild.substituteFrom"] {
+    for path in CONFIG_REFERENCES {
         let references = object.at(path).items().iter();
         used.extend(references.filter_map(|it| referenced("", id.namespace, *it)));
     }

@@ -170,11 +170,10 @@ impl<'a> DanglingCheck<'_, 'a> {
         if reference.need == Need::Optional || (reference.need == Need::AtFirst && !is_put_to_use) {
             return Verdict::Fine;
         }
-        let creators = || self.creators();
         let namespace = ObjectKey::namespace(target.namespace);
         let object = self.objects.get(target);
         if state.is_pruned(target) || state.is_pruned(namespace) {
-            let comes_back = is_put_back(target) || creators().will_create(target);
+            let comes_back = is_put_back(target) || self.creators().will_create(target);
             return match referrer.run.ends_before_pruning || comes_back {
                 true => Verdict::Fine,
                 false => Verdict::Deleted,
@@ -190,14 +189,15 @@ impl<'a> DanglingCheck<'_, 'a> {
                 || reference.need == Need::IfItExists
                 || is_put_back(target)
                 || is_in_every_cluster(target)
-                || creators().will_create(target)
+                || self.creators().will_create(target)
             {
                 return Verdict::Fine;
             }
             return match state.after(target) {
                 Lookup::Live(_) | Lookup::Deployed(_) => Verdict::Fine,
                 Lookup::Absent
-                    if !is_placeholder(target.name) && !creators().may_create(target, referrer) =>
+                    if !is_placeholder(target.name)
+                        && !self.creators().may_create(target, referrer) =>
                 {
                     Verdict::NeverExisted
                 }
@@ -226,7 +226,7 @@ impl<'a> DanglingCheck<'_, 'a> {
             return Verdict::Fine;
         }
         let had_part = !object.before.is_null() && has_part(object.before, reference.part);
-        if (!had_part && !is_put_to_use) || creators().will_create(target) {
+        if (!had_part && !is_put_to_use) || self.creators().will_create(target) {
             Verdict::Fine
         } else if had_part {
             Verdict::LosesPart

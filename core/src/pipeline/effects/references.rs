@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::kind::{Kind, RBAC};
 use super::node::Node;
 use super::workload::{containers, pod_template};
-use crate::deployer::gitops::sources::SOURCE_GROUP;
+use crate::deployer::gitops::sources::{CONFIG_REFERENCES, SOURCE_GROUP, SOURCE_REFERENCES};
 use crate::model::value::Value;
 use crate::model::workload::Workload;
 use crate::model::{Identity, ObjectKey};
@@ -363,15 +363,12 @@ impl<'a> References<'a> {
     /// A Kustomization, a HelmRelease or a HelmChart is not reconciled without these.
     fn of_flux(&mut self, object: Node<'a>) {
         let own = Identity::of_object(object.value);
-        let sources = [
-            "spec.sourceRef",
-            "spec.chartRef",
-            "spec.chart.spec.sourceRef",
-        ];
-        let inputs = ["spec.valuesFrom", "spec.postBuild.substituteFrom"];
         for (group, selectors) in [
-            (SOURCE_GROUP, Vec::from(sources.map(|path| object.at(path)))),
-            ("", inputs.map(|path| object.each(path)).concat()),
+            (
+                SOURCE_GROUP,
+                Vec::from(SOURCE_REFERENCES.map(|path| object.at(path))),
+            ),
+            ("", CONFIG_REFERENCES.map(|path| object.each(path)).concat()),
             (own.group(), object.each("spec.dependsOn")),
         ] {
             for selector in selectors {

@@ -137,7 +137,8 @@ impl<'a> StaleConfigCheck<'a> {
     fn stale_outside(&self, diff: DiffInput<'a>) -> Vec<(usize, Effect)> {
         let mut readers = BTreeMap::<usize, BTreeSet<String>>::new();
         let live = diff.paired.extraneous.iter().map(|it| (it.id, it.value));
-        for (id, object) in live.chain(diff.paired.given_state.objects.iter().copied()) {
+        let known = live.chain(diff.paired.given_state.objects.iter().copied());
+        for (id, object) in known.filter(|(id, _)| Workload::of(id).is_some()) {
             let transition = Transition {
                 before: object,
                 after: object,

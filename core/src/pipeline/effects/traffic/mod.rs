@@ -6,4 +6,5 @@ mod flows;
 pub mod namespaces;
 mod pod_sets;
 pub mod policies;
+mod routes;
 mod spans;
