@@ -4,7 +4,7 @@
 import { Fault } from "./fault.js";
 import { type Fields, isFields, MAX_BYTES_PER_UNIT, wireForm, wireKey } from "./wire.js";
 
-// A token is a tag in its low bits and a size above them. `wasm/src/input.rs` reads them.
+// A token is a tag in its low bits and a size above them. `core/src/input/tape.rs` describes them.
 const TAG_BITS = 3;
 const NULL = 0;
 const BOOLEAN = 1;

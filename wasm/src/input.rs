@@ -5,16 +5,6 @@ use wasm_bindgen::prelude::*;
 
 use crate::memory::make_room;
 
-// A token is a tag in its low bits and a size above them. `npm/src/tape.ts` writes them.
-const TAG_BITS: u32 = 3;
-const NULL: u32 = 0;
-const BOOLEAN: u32 = 1;
-const INTEGER: u32 = 2;
-const FLOAT: u32 = 3;
-const STRING: u32 = 4;
-const LIST: u32 = 5;
-const MAP: u32 = 6;
-
 /// The inputs of one diff. An input that is absent differs from one that is empty.
 #[wasm_bindgen]
 pub struct Deploy(pub(crate) kubedelta::Deploy<'static>);
@@ -83,38 +73,11 @@ impl Input {
     }
 
     /// Adds a value as its tokens, and the text of its strings and numbers end to end.
-    pub fn value(&mut self, tokens: &[u32], text: &[u8]) {
-        self.bytes += text.len();
-        match replay(tokens, text) {
-            Some(tape) => ffi::push_tape(&mut self.parts, tape),
-            None => self
-                .parts
-                .push_unreadable(None, "an object changed while it was being read"),
+    pub fn value(&mut self, tokens: Vec<u32>, utf8: Vec<u8>) {
+        self.bytes += utf8.len();
+        match String::from_utf8(utf8) {
+            Ok(text) => ffi::push_tape(&mut self.parts, Tape::from_parts(tokens, text)),
+            Err(error) => self.unreadable(None, error.to_string()),
         }
     }
-}
-
-/// `None` if the tokens do not fit the text.
-fn replay(tokens: &[u32], text: &[u8]) -> Option<Tape> {
-    let mut rest = str::from_utf8(text).ok()?;
-    let mut take = |size| {
-        let (piece, after) = rest.split_at_checked(size)?;
-        rest = after;
-        Some(piece)
-    };
-    let mut tape = Tape::with_capacity(tokens.len(), text.len());
-    for token in tokens {
-        let size = (token >> TAG_BITS) as usize;
-        match token & ((1 << TAG_BITS) - 1) {
-            NULL => tape.null(),
-            BOOLEAN => tape.bool(size == 1),
-            INTEGER => tape.int(take(size)?.parse().ok()?),
-            FLOAT => tape.float(take(size)?.parse().ok()?),
-            STRING => tape.string(take(size)?),
-            LIST => tape.list(size),
-            MAP => tape.map(size),
-            _ => return None,
-        }
-    }
-    Some(tape)
 }

@@ -15,7 +15,6 @@ pub(crate) use self::deploy::MayBeEmpty;
 pub use self::saved_report::from_json;
 pub(crate) use self::state::StateInput;
 pub use self::tape::Tape;
-pub(crate) use self::tape::Token;
 use crate::error::Error;
 use crate::limits::{MAX_DEPTH, MAX_TEXT_BYTES, too_long};
 

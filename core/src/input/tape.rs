@@ -1,23 +1,33 @@
-//! A host's object as a flat list of tokens. A tape owns its text, so the host's runtime can go on
-//! while the core works.
+//! A value as a flat list of tokens. A tape owns its text, so the host's runtime can go on while
+//! the core works, and a prediction can outlive its arena.
 
-/// One value, written in document order. Each entry of a map is a `string` key and then a value.
+use std::fmt::Write;
+
+use crate::model::value::Value;
+use crate::report::ALLOCATED;
+
+// A token is a tag in its low bits and a size above them. `npm/src/tape.ts` writes them too.
+pub(super) const TAG_BITS: u32 = 3;
+pub(super) const NULL: u32 = 0;
+/// Its size is 1 for true.
+pub(super) const BOOLEAN: u32 = 1;
+/// This and the next two stand for the next bytes of the text, as many as their size.
+pub(super) const INTEGER: u32 = 2;
+pub(super) const FLOAT: u32 = 3;
+pub(super) const STRING: u32 = 4;
+/// Its size is the number of items that follow.
+pub(super) const LIST: u32 = 5;
+/// Its size is the number of entries that follow, each as a string and a value.
+pub(super) const MAP: u32 = 6;
+/// Stands for a size that does not fit, and makes the tape unreadable.
+const TOO_LARGE: u32 = 7;
+
+/// One value, written in document order.
 #[derive(Clone, Default, PartialEq)]
 pub struct Tape {
-    pub(crate) tokens: Vec<Token>,
+    pub(crate) tokens: Vec<u32>,
+    /// The strings and the numbers, end to end.
     pub(crate) text: String,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Token {
-    Null,
-    Bool(bool),
-    Int(i64),
-    Float(f64),
-    /// A string, which is the next bytes of `text`. The number is its length.
-    Str(usize),
-    List(usize),
-    Map(usize),
 }
 
 /// The content may be a Secret, so only its size is printed.
@@ -33,53 +43,93 @@ impl std::fmt::Debug for Tape {
 impl Tape {
     /// A tape with room for a typical object.
     pub fn new() -> Self {
-        Self::with_capacity(512, 4096)
+        Self::from_parts(Vec::with_capacity(1024), String::with_capacity(8192))
     }
 
-    /// A tape with room for so many keys and values, and so many bytes of strings.
-    pub fn with_capacity(tokens: usize, bytes: usize) -> Self {
-        Self {
-            tokens: Vec::with_capacity(tokens),
-            text: String::with_capacity(bytes),
+    /// A tape that the host has written. It is checked when it is read.
+    pub fn from_parts(tokens: Vec<u32>, text: String) -> Self {
+        Self { tokens, text }
+    }
+
+    /// A copy of a value, with no spare room.
+    pub(crate) fn of(value: Value<'_>) -> Self {
+        let mut tape = Self::new();
+        tape.value(value);
+        tape.clone()
+    }
+
+    fn value(&mut self, value: Value<'_>) {
+        match value {
+            Value::Null => self.null(),
+            Value::Bool(flag) => self.bool(flag),
+            Value::Int(number) => self.int(number),
+            Value::Float(number) => self.float(number),
+            Value::Str(text) => self.string(text),
+            Value::Unknown => self.string(ALLOCATED),
+            Value::List(items) => {
+                self.list(items.len());
+                items.iter().for_each(|item| self.value(*item));
+            }
+            Value::Map(entries) => {
+                self.map(entries.len());
+                for &(key, child) in entries {
+                    self.string(key);
+                    self.value(child);
+                }
+            }
         }
     }
 
     #[inline]
+    fn token(&mut self, tag: u32, size: usize) {
+        let fits = size < 1 << (u32::BITS - TAG_BITS);
+        self.tokens.push(match fits {
+            true => (size as u32) << TAG_BITS | tag,
+            false => TOO_LARGE,
+        });
+    }
+
+    fn number(&mut self, tag: u32, digits: std::fmt::Arguments<'_>) {
+        let start = self.text.len();
+        // Writing to a string cannot fail.
+        let _ = self.text.write_fmt(digits);
+        self.token(tag, self.text.len() - start);
+    }
+
+    #[inline]
     pub fn null(&mut self) {
-        self.tokens.push(Token::Null);
+        self.token(NULL, 0);
     }
 
     #[inline]
     pub fn bool(&mut self, value: bool) {
-        self.tokens.push(Token::Bool(value));
+        self.token(BOOLEAN, value.into());
     }
 
-    #[inline]
     pub fn int(&mut self, value: i64) {
-        self.tokens.push(Token::Int(value));
+        self.number(INTEGER, format_args!("{value}"));
     }
 
     /// NaN and the infinities are refused when the tape is read.
-    #[inline]
     pub fn float(&mut self, value: f64) {
-        self.tokens.push(Token::Float(value));
+        self.number(FLOAT, format_args!("{value}"));
     }
 
     #[inline]
     pub fn string(&mut self, value: &str) {
         self.text.push_str(value);
-        self.tokens.push(Token::Str(value.len()));
+        self.token(STRING, value.len());
     }
 
     /// Starts a list, whose `len` items follow.
     #[inline]
     pub fn list(&mut self, len: usize) {
-        self.tokens.push(Token::List(len));
+        self.token(LIST, len);
     }
 
     /// Starts a map, whose `len` entries follow.
     #[inline]
     pub fn map(&mut self, len: usize) {
-        self.tokens.push(Token::Map(len));
+        self.token(MAP, len);
     }
 }

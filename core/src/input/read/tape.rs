@@ -1,8 +1,9 @@
-//! Reads the tape of a host's object into the arena.
+//! Reads a tape into the arena.
 
-use crate::input::{Tape, Token};
+use crate::input::Tape;
+use crate::input::tape::{BOOLEAN, FLOAT, INTEGER, LIST, MAP, NULL, STRING, TAG_BITS};
 use crate::limits::{MAX_DEPTH, too_deep};
-use crate::model::value::{Arena, ArenaVec, Value, into_map};
+use crate::model::value::{Arena, Value, into_map};
 
 pub fn read<'a>(arena: &'a Arena, tape: &'a Tape) -> Result<Value<'a>, String> {
     let mut reader = TapeReader {
@@ -13,27 +14,34 @@ pub fn read<'a>(arena: &'a Arena, tape: &'a Tape) -> Result<Value<'a>, String> {
     reader.value(0).map_err(|error| match error {
         TapeError::TooDeep => too_deep(),
         TapeError::NotFinite => "holds NaN or an infinity, which JSON cannot express".into(),
-        TapeError::CutShort => "changed while it was being read".into(),
+        TapeError::Broken => "changed while it was being read".into(),
     })
 }
 
 enum TapeError {
     TooDeep,
     NotFinite,
-    /// The tape ends, or lacks a key, where a list or a map promised more.
-    CutShort,
+    /// The tokens do not fit each other or the text.
+    Broken,
 }
 
 struct TapeReader<'a> {
     arena: &'a Arena,
-    tokens: std::slice::Iter<'a, Token>,
+    tokens: std::slice::Iter<'a, u32>,
     text: &'a str,
 }
 
 impl<'a> TapeReader<'a> {
+    /// The next token's tag and size.
     #[inline]
-    fn string(&mut self, len: usize) -> Result<&'a str, TapeError> {
-        let (text, rest) = self.text.split_at_checked(len).ok_or(TapeError::CutShort)?;
+    fn token(&mut self) -> Result<(u32, usize), TapeError> {
+        let token = *self.tokens.next().ok_or(TapeError::Broken)?;
+        Ok((token & ((1 << TAG_BITS) - 1), (token >> TAG_BITS) as usize))
+    }
+
+    #[inline]
+    fn text(&mut self, len: usize) -> Result<&'a str, TapeError> {
+        let (text, rest) = self.text.split_at_checked(len).ok_or(TapeError::Broken)?;
         self.text = rest;
         Ok(text)
     }
@@ -42,39 +50,79 @@ impl<'a> TapeReader<'a> {
     /// a call would cost more than reading them.
     #[inline(always)]
     fn value(&mut self, depth: usize) -> Result<Value<'a>, TapeError> {
-        match *self.tokens.next().ok_or(TapeError::CutShort)? {
-            Token::Str(len) => self.string(len).map(Value::Str),
-            Token::Map(0) if depth < MAX_DEPTH => Ok(Value::EMPTY_MAP),
-            token => self.starting_with(token, depth),
+        match self.token()? {
+            (STRING, len) => self.text(len).map(Value::Str),
+            (MAP, 0) if depth < MAX_DEPTH => Ok(Value::EMPTY_MAP),
+            (tag, size) => self.other_value(tag, size, depth),
         }
     }
 
-    fn starting_with(&mut self, token: Token, depth: usize) -> Result<Value<'a>, TapeError> {
-        Ok(match token {
-            Token::Null => Value::Null,
-            Token::Bool(flag) => Value::Bool(flag),
-            Token::Int(number) => Value::Int(number),
-            Token::Float(number) => Value::number(number).ok_or(TapeError::NotFinite)?,
-            Token::Str(len) => Value::Str(self.string(len)?),
-            Token::List(_) | Token::Map(_) if depth >= MAX_DEPTH => return Err(TapeError::TooDeep),
-            Token::List(len) => {
-                let mut items = ArenaVec::with_capacity_in(len.min(self.tokens.len()), self.arena);
-                for _ in 0..len {
-                    items.push(self.value(depth + 1)?);
+    fn other_value(&mut self, tag: u32, size: usize, depth: usize) -> Result<Value<'a>, TapeError> {
+        match tag {
+            NULL => Ok(Value::Null),
+            BOOLEAN => Ok(Value::Bool(size == 1)),
+            INTEGER => self.number(size).map(Value::Int),
+            FLOAT => Value::number(self.number(size)?).ok_or(TapeError::NotFinite),
+            LIST | MAP if depth >= MAX_DEPTH => Err(TapeError::TooDeep),
+            LIST if size <= self.tokens.len() => {
+                let items = self.arena.alloc_slice_fill_copy(size, Value::Null);
+                for item in items.iter_mut() {
+                    *item = self.value(depth + 1)?;
                 }
-                Value::List(items.into_bump_slice())
+                Ok(Value::List(items))
             }
-            Token::Map(len) => {
-                let mut entries =
-                    ArenaVec::with_capacity_in(len.min(self.tokens.len()), self.arena);
-                for _ in 0..len {
-                    let Some(&Token::Str(key)) = self.tokens.next() else {
-                        return Err(TapeError::CutShort);
+            MAP if size <= self.tokens.len() => {
+                let entries = self.arena.alloc_slice_fill_copy(size, ("", Value::Null));
+                for entry in entries.iter_mut() {
+                    let (STRING, len) = self.token()? else {
+                        return Err(TapeError::Broken);
                     };
-                    entries.push((self.string(key)?, self.value(depth + 1)?));
+                    *entry = (self.text(len)?, self.value(depth + 1)?);
                 }
-                into_map(self.arena, entries.into_bump_slice_mut())
+                Ok(into_map(self.arena, entries))
             }
-        })
+            _ => Err(TapeError::Broken),
+        }
+    }
+
+    fn number<T: std::str::FromStr>(&mut self, len: usize) -> Result<T, TapeError> {
+        self.text(len)?.parse().map_err(|_| TapeError::Broken)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::value::json::parse;
+
+    #[test]
+    fn a_value_comes_back_from_its_tape() {
+        let numbers = json!([0, i64::MIN, i64::MAX, 0.1, -1.5e300, 5e-324]);
+        let text = json!({"a": numbers, "b": [null, true, false, "", "é"], "c": {}}).to_string();
+        let arena = Arena::new();
+        let value = parse(&arena, &text).unwrap();
+        let tape = Tape::of(value);
+        assert_eq!(read(&arena, &tape).unwrap().to_text(), value.to_text());
+    }
+
+    #[test]
+    fn tokens_that_do_not_fit_are_refused() {
+        let token = |tag: u32, size: u32| size << TAG_BITS | tag;
+        for (tokens, text) in [
+            (vec![], ""),
+            (vec![token(STRING, 2)], "a"),
+            (vec![token(STRING, 1)], "é"),
+            (vec![token(INTEGER, 1)], "a"),
+            (vec![token(LIST, 1 << 28), token(NULL, 0)], ""),
+            (vec![token(MAP, 1), token(NULL, 0), token(NULL, 0)], ""),
+            (vec![token(MAP, 1), token(STRING, 1)], "a"),
+            (vec![u32::MAX], ""),
+        ] {
+            let tape = Tape::from_parts(tokens.clone(), text.into());
+            let arena = Arena::new();
+            assert!(read(&arena, &tape).is_err(), "{tokens:?}");
+        }
     }
 }

@@ -6,13 +6,16 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::kind::Kind;
 use super::transition::{Transition, without_masked_values};
 use super::{DiffInput, ReportEntry, workload};
 use crate::deployer::flux;
+use crate::input::Tape;
+use crate::input::read::parse_tape;
 use crate::model::managed_fields::LAST_APPLIED;
-use crate::model::value::{Value, json};
+use crate::model::value::Value;
 use crate::model::workload::Workload;
 use crate::model::{Identity, ObjectKey};
 use crate::pipeline::mask::Masks;
@@ -26,9 +29,8 @@ pub const DATA_FIELDS: [&str; 3] = ["data", "stringData", "binaryData"];
 #[derive(Clone)]
 pub struct WriteFacts {
     differs: bool,
-    /// The prediction as JSON, which outlives its scratch arena. It is `None` where the manifest
-    /// says as much.
-    prediction: Option<String>,
+    /// This is `None` where the manifest says as much.
+    prediction: Option<Arc<Tape>>,
     pub run: RunFacts,
 }
 
@@ -59,7 +61,7 @@ impl WriteFacts {
         Self {
             differs,
             prediction: (differs && !is_as_manifest)
-                .then(|| kept_text(transition))
+                .then(|| kept_part(transition))
                 .flatten(),
             run: RunFacts {
                 is_replaced: transition.is_replaced,
@@ -89,7 +91,7 @@ fn keeps_its_keys(transition: &Transition<'_>) -> bool {
 }
 
 /// The part of a prediction that bears on other objects.
-fn kept_text(transition: &Transition<'_>) -> Option<String> {
+fn kept_part(transition: &Transition<'_>) -> Option<Arc<Tape>> {
     let arena = transition.arena;
     match transition.kind {
         Kind::Claim | Kind::Volume | Kind::Namespace | Kind::Crd => return None,
@@ -106,7 +108,7 @@ fn kept_text(transition: &Transition<'_>) -> Option<String> {
         _ if DATA_FIELDS.contains(&key) => Some(value.map_entries(arena, |_, _| Some("".into()))),
         _ => Some(value),
     });
-    Some(kept.to_text())
+    Some(Tape::of(kept).into())
 }
 
 /// What the deploy does to an object.
@@ -189,7 +191,7 @@ struct Row<'a> {
 /// `written` is in the order of the manifests. The pruned resources start at `first_pruned`.
 pub fn run_checks<'a>(
     diff: DiffInput<'a>,
-    written: &[(ReportEntry<'a>, WriteFacts)],
+    written: &'a [(ReportEntry<'a>, WriteFacts)],
     first_pruned: usize,
     checks: &[Check],
 ) -> Findings<'a> {
@@ -233,7 +235,7 @@ pub fn run_checks<'a>(
 /// The rows are sorted by namespace, so no finding depends on the order of the input.
 fn rows<'a>(
     diff: DiffInput<'a>,
-    written: &[(ReportEntry<'a>, WriteFacts)],
+    written: &'a [(ReportEntry<'a>, WriteFacts)],
     first_pruned: usize,
 ) -> Vec<Row<'a>> {
     let (paired, state) = (diff.paired, diff.state);
@@ -260,8 +262,8 @@ fn rows<'a>(
             (object.position, object.run) = (Some(entry.position), facts.run);
             object.action = Action::Keeps;
             if facts.differs || object.before.is_null() {
-                let text = facts.prediction.as_ref().map(|it| diff.arena.alloc_str(it));
-                let predicted = text.and_then(|text| json::parse(diff.arena, text).ok());
+                let tape = facts.prediction.as_ref();
+                let predicted = tape.and_then(|tape| parse_tape(diff.arena, tape).ok());
                 object.after = predicted.unwrap_or(pair.manifest.value);
                 object.action = Action::Changes;
             }
