@@ -134,6 +134,19 @@ fn a_quota_that_the_deploy_changes_denies_only_what_fits_neither_limit() {
 }
 
 #[test]
+fn a_quota_keeps_the_scopes_that_its_manifest_never_had() {
+    let hard = json!({"pods": "0"});
+    let manifest = object("ResourceQuota", "budget", json!({"spec": {"hard": hard}}));
+    let status = json!({"hard": hard, "used": hard});
+    let unscoped = edited(&applied(&manifest), &[("/status", status)]);
+    let scoped = edited(&unscoped, &[("/spec/scopes", json!(["Terminating"]))]);
+    let spec = json!({"containers": [{"name": "app", "image": "app:1"}]});
+    let desired = json!([manifest, object("Pod", "web", json!({"spec": spec}))]);
+    assert_eq!(refused(&diff(json!({}), &desired, &unscoped)), ["web"]);
+    assert!(diff(json!({}), &desired, &scoped).ok);
+}
+
+#[test]
 fn a_renamed_service_gets_its_port_only_where_pruning_comes_first() {
     let (old, new) = (service("old", 30001), service("new", 30001));
     let run = |deployer| {

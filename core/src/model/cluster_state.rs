@@ -6,6 +6,7 @@
 mod expressions;
 mod known;
 mod order;
+mod table;
 
 use std::sync::{Arc, Mutex};
 
@@ -14,6 +15,7 @@ use foldhash::{HashMap, HashSet};
 pub use self::expressions::Expressions;
 pub use self::known::{KnownObject, ListScope, Listing};
 pub use self::order::{Order, Step, WriteTime};
+use self::table::ObjectTable;
 use super::cel_source::CelSource;
 use super::schema::{defined_kind, is_crd};
 use super::value::Value;
@@ -25,12 +27,11 @@ pub const ADMISSION_GROUP: &str = "admissionregistration.k8s.io";
 
 #[derive(Clone, Default)]
 pub struct ClusterState<'a> {
-    objects: HashMap<ObjectKey<'a>, KnownObject<'a>>,
-    /// The objects that exist before the deploy or after it, by group, kind, namespace and name.
-    sorted: Vec<KnownObject<'a>>,
+    objects: ObjectTable<'a>,
     /// The groups and kinds whose objects are all known in a scope.
     whole: HashSet<(&'a str, &'a str, ListScope<'a>)>,
-    write_times: HashMap<ObjectKey<'a>, WriteTime<'a>>,
+    /// These are in the order of `objects`.
+    write_times: Vec<Option<WriteTime<'a>>>,
     /// The answers to the look-ups that are not by an object's own key.
     answers: HashMap<(Index, ObjectKey<'a>), Lookup<'a>>,
     expressions: Expressions,
@@ -120,9 +121,7 @@ impl<'a> ClusterState<'a> {
             ..kind_key(group, kind)
         };
         self.note(Index::List, [key, NO_KEY]);
-        let all = self.of_kind(group, kind);
-        let (_, rest) = all.split_at(all.partition_point(|it| it.key.namespace < namespace));
-        let (objects, _) = rest.split_at(rest.partition_point(|it| it.key.namespace == namespace));
+        let objects = self.objects.in_namespace(group, kind, namespace);
         Listing {
             objects,
             is_whole: self.is_whole(key) && all_are_known(objects),
@@ -142,7 +141,7 @@ impl<'a> ClusterState<'a> {
     /// The objects of a namespaced kind in all namespaces.
     pub fn list_everywhere(&self, group: &'a str, kind: &'a str) -> Listing<'_, 'a> {
         self.note(Index::ListEverywhere, [kind_key(group, kind), NO_KEY]);
-        let objects = self.of_kind(group, kind);
+        let objects = self.objects.of_kind(group, kind);
         let is_listed = self.whole.contains(&(group, kind, ListScope::Everywhere));
         Listing {
             objects,
@@ -162,8 +161,7 @@ impl<'a> ClusterState<'a> {
 
     fn order_by(&self, index: Index, object: ObjectKey<'a>, resource: ObjectKey<'a>) -> Order {
         self.note(index, [object, resource]);
-        let times = self.write_times.get(&object);
-        let Some((first, second)) = times.zip(self.write_times.get(&resource)) else {
+        let Some((first, second)) = self.write_time(object).zip(self.write_time(resource)) else {
             return Order::Unknown;
         };
         match first.against(second) {
@@ -172,6 +170,10 @@ impl<'a> ClusterState<'a> {
             }
             order => order,
         }
+    }
+
+    fn write_time(&self, key: ObjectKey<'a>) -> Option<&WriteTime<'a>> {
+        self.write_times.get(self.objects.position(key)?)?.as_ref()
     }
 
     /// Whether anything is known of the cluster's admission policies or webhooks.
@@ -207,7 +209,7 @@ impl<'a> ClusterState<'a> {
     /// The first step at which an object may be written. It is not recorded, so it is only for the
     /// work that spans resources.
     pub fn earliest_write(&self, key: ObjectKey<'a>) -> Option<Step<'a>> {
-        Some(self.write_times.get(&key)?.earliest)
+        Some(self.write_time(key)?.earliest)
     }
 
     pub fn namespace(&self, name: &'a str) -> Lookup<'a> {
@@ -280,7 +282,12 @@ impl<'a> ClusterState<'a> {
     }
 
     fn known(&self, key: ObjectKey<'a>) -> KnownObject<'a> {
-        let not_given = || KnownObject {
+        let given = self.objects.get(key).copied();
+        given.unwrap_or_else(|| self.not_given(key))
+    }
+
+    fn not_given(&self, key: ObjectKey<'a>) -> KnownObject<'a> {
+        KnownObject {
             key,
             before: match self.is_whole(key) {
                 true => Lookup::Absent,
@@ -288,8 +295,7 @@ impl<'a> ClusterState<'a> {
             },
             manifest: None,
             is_pruned: false,
-        };
-        self.objects.get(&key).copied().unwrap_or_else(not_given)
+        }
     }
 
     /// Whether a whole list covers the kind and the namespace of a key.
@@ -297,14 +303,6 @@ impl<'a> ClusterState<'a> {
         [ListScope::Namespace(key.namespace), ListScope::Everywhere]
             .iter()
             .any(|scope| self.whole.contains(&(key.group, key.kind, *scope)))
-    }
-
-    fn of_kind(&self, group: &str, kind: &str) -> &[KnownObject<'a>] {
-        let all = &self.sorted;
-        let start = all.partition_point(|it| (it.key.group, it.key.kind) < (group, kind));
-        let (_, rest) = all.split_at(start);
-        let count = rest.partition_point(|it| (it.key.group, it.key.kind) == (group, kind));
-        rest.split_at(count).0
     }
 
     fn note(&self, index: Index, keys: [ObjectKey<'a>; 2]) {
@@ -352,12 +350,19 @@ impl<'a> ClusterState<'a> {
         if let Some(object) = answer.object().filter(|_| key.group == ADMISSION_GROUP) {
             self.expressions.add_all(object);
         }
-        let mut known = self.known(key);
-        match answer {
+        self.update(key, &|known| match answer {
             Lookup::Deployed(manifest) => known.manifest = Some(manifest),
             before => known.before = before,
+        });
+    }
+
+    fn update(&mut self, key: ObjectKey<'a>, change: &dyn Fn(&mut KnownObject<'a>)) {
+        if let Some(known) = self.objects.get_mut(key) {
+            return change(known);
         }
-        self.objects.insert(key, known);
+        let mut known = self.not_given(key);
+        change(&mut known);
+        self.objects.push(known);
     }
 
     fn note_group(&mut self, group: &str) {
@@ -376,13 +381,16 @@ impl<'a> ClusterState<'a> {
 
     /// Makes the lists, once every object has been set.
     pub fn sort(&mut self) {
-        let objects = self.objects.values().copied();
-        self.sorted = Vec::from_iter(objects.filter(|it| it.written() != Lookup::Absent));
-        self.sorted.sort_by_cached_key(|it| words(it.key));
+        self.objects.sort();
+        self.write_times = vec![None; self.objects.len()];
     }
 
+    /// This comes after [`Self::sort`].
     pub fn set_write_time(&mut self, key: ObjectKey<'a>, time: WriteTime<'a>) {
-        self.write_times.insert(key, time);
+        let position = self.objects.position(key);
+        if let Some(slot) = position.and_then(|at| self.write_times.get_mut(at)) {
+            *slot = Some(time);
+        }
     }
 
     /// As [`Self::set`], and the object also counts as a CRD or an autoscaler.
@@ -416,15 +424,7 @@ impl<'a> ClusterState<'a> {
     }
 
     pub fn mark_pruned(&mut self, key: ObjectKey<'a>) {
-        let pruned = KnownObject {
-            is_pruned: true,
-            ..self.known(key)
-        };
-        self.objects.insert(key, pruned);
-        let position = self.sorted.partition_point(|it| words(it.key) < words(key));
-        if let Some(listed) = self.sorted.get_mut(position).filter(|it| it.key == key) {
-            *listed = pruned;
-        }
+        self.update(key, &|known| known.is_pruned = true);
         for entry in [(Index::Pruned, key), (Index::AnyPruned, NO_KEY)] {
             self.answers.insert(entry, Lookup::Absent);
         }

@@ -1,7 +1,10 @@
 //! What an object is called.
 
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
 use super::schema::group_of;
-use super::value::Value;
+use super::value::{Value, key_order, same_text};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Identity<'a> {
@@ -12,8 +15,9 @@ pub struct Identity<'a> {
     pub name: &'a str,
 }
 
-/// An identity without the version, since every version of a kind serves the same objects.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+/// An identity without the version, since every version of a kind serves the same objects. Keys
+/// are ordered by group, kind, namespace and name.
+#[derive(Debug, Clone, Copy, Eq)]
 pub struct ObjectKey<'a> {
     pub group: &'a str,
     pub kind: &'a str,
@@ -41,6 +45,37 @@ impl<'a> ObjectKey<'a> {
             namespace,
             name,
         }
+    }
+}
+
+/// Most keys have an empty part, and `memcmp` can take a hundred times as long as usual for those.
+impl PartialEq for ObjectKey<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        same_text(self.name, other.name)
+            && same_text(self.kind, other.kind)
+            && same_text(self.namespace, other.namespace)
+            && same_text(self.group, other.group)
+    }
+}
+
+impl Hash for ObjectKey<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        [self.group, self.kind, self.namespace, self.name].hash(state);
+    }
+}
+
+impl Ord for ObjectKey<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        key_order(self.group, other.group)
+            .then_with(|| key_order(self.kind, other.kind))
+            .then_with(|| key_order(self.namespace, other.namespace))
+            .then_with(|| key_order(self.name, other.name))
+    }
+}
+
+impl PartialOrd for ObjectKey<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

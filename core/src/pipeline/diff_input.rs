@@ -50,6 +50,7 @@ pub fn cluster_state<'a>(
 ) -> ClusterState<'a> {
     let mut state = ClusterState::default();
     add_cluster(&mut state, paired);
+    let mut created_namespaces = Vec::new();
     for (application, paired) in setups.all().enumerate().filter(|(_, it)| it.is_in_diff) {
         let Some(name) = paired.setup.created_namespace() else {
             continue;
@@ -60,22 +61,24 @@ pub fn cluster_state<'a>(
             _ => Value::EMPTY_MAP.with_path(arena, "metadata.name", Some(name.into())),
         };
         state.set(key, Lookup::Deployed(namespace));
-        state.set_write_time(
-            key,
-            write_time(&paired.setup, application, [Step::FIRST; 2]),
-        );
+        let time = write_time(&paired.setup, application, [Step::FIRST; 2]);
+        created_namespaces.push((key, time));
     }
-    for (position, pair) in paired.pairs.iter().enumerate() {
-        let manifest = &pair.manifest;
+    for Pair { manifest, .. } in &paired.pairs {
         state.insert(manifest.id, Lookup::Deployed(manifest.value));
-        if let Some(steps) = setups.of(pair).write_steps(manifest, position) {
-            state.set_write_time(
-                manifest.id.key(),
-                write_time(setups.of(pair), pair.application, steps),
-            );
-        }
     }
     state.sort();
+
+    for (key, time) in created_namespaces {
+        state.set_write_time(key, time);
+    }
+    for (position, pair) in paired.pairs.iter().enumerate() {
+        let setup = setups.of(pair);
+        if let Some(steps) = setup.write_steps(&pair.manifest, position) {
+            let time = write_time(setup, pair.application, steps);
+            state.set_write_time(pair.manifest.id.key(), time);
+        }
+    }
     state
 }
 

@@ -10,7 +10,8 @@ pub struct KnownObject<'a> {
     pub key: ObjectKey<'a>,
     /// The object before the deploy, which is never `Deployed`.
     pub before: Lookup<'a>,
-    /// Its manifest as it was given, with no defaults and perhaps no namespace.
+    /// Its manifest as it was given, with no defaults and perhaps no namespace. For an update of a
+    /// kind that admission reads, it is the prediction.
     pub manifest: Option<Value<'a>>,
     /// The deploy deletes it.
     pub is_pruned: bool,
