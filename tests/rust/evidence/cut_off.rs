@@ -156,6 +156,28 @@ fn a_listed_item_that_live_lacks_casts_doubt_only_on_its_removal() {
 }
 
 #[test]
+fn a_listed_item_that_live_lacks_casts_doubt_when_its_list_is_emptied() {
+    let with_finalizers = |names: &[&str]| {
+        let bare = config_map("a", json!({}));
+        edited(&bare, &[("/metadata/finalizers", json!(names))])
+    };
+    let listed = json!({"v:\"example.com/a\"": {}, "v:\"example.com/b\"": {}});
+    let fields = json!({"f:metadata": {"f:finalizers": listed}});
+    let both = with_finalizers(&["example.com/a", "example.com/b"]);
+    let one = [("/metadata/finalizers", json!(["example.com/a"]))];
+    for (options, whole) in [
+        (server_side(), served(&both, "Apply", fields.clone())),
+        (json!({}), served_client_side(&both, fields)),
+    ] {
+        let live = edited(&whole, &one);
+        let report = diff(options.clone(), &with_finalizers(&[]), &live);
+        assert_has(&says(&report, Code::RemovalsUnknown), &["is listed"]);
+        let with_more = edited(&both, &[("/data", json!({"new": "1"}))]);
+        assert!(doubts(&diff(options, &with_more, &live)).is_empty());
+    }
+}
+
+#[test]
 fn managed_fields_that_cannot_be_read_are_named() {
     let fields = json!({"f:data": {"f:a": {}, "f:b": {}}});
     let live = served(

@@ -14,6 +14,8 @@ pub struct Pruned<'a> {
     pub object: Value<'a>,
     /// Fields that the applier gives up, but that another manager keeps alive.
     pub kept_by_others: Vec<Path<'a>>,
+    /// It is certain that the manifest has every field that the applier owned.
+    pub gives_up_nothing: bool,
 }
 
 pub fn prune<'a>(server: &ApiServer<'a>, request: &Request<'a>, merged: Value<'a>) -> Pruned<'a> {
@@ -28,6 +30,7 @@ pub fn prune<'a>(server: &ApiServer<'a>, request: &Request<'a>, merged: Value<'a
         return Pruned {
             object: merged,
             kept_by_others: Vec::new(),
+            gives_up_nothing: true,
         };
     };
     let mut pruner = Pruner {
@@ -37,6 +40,7 @@ pub fn prune<'a>(server: &ApiServer<'a>, request: &Request<'a>, merged: Value<'a
         keeps_emptied_containers: server.kube_version.keeps_emptied_containers(),
         path: Vec::with_capacity(12),
         kept_by_others: Vec::new(),
+        gives_up_nothing: true,
     };
     let claims = Claims {
         owned,
@@ -47,6 +51,7 @@ pub fn prune<'a>(server: &ApiServer<'a>, request: &Request<'a>, merged: Value<'a
     Pruned {
         object,
         kept_by_others: pruner.kept_by_others,
+        gives_up_nothing: pruner.gives_up_nothing,
     }
 }
 
@@ -69,23 +74,28 @@ struct Pruner<'a> {
     keeps_emptied_containers: bool,
     path: Path<'a>,
     kept_by_others: Vec<Path<'a>>,
+    gives_up_nothing: bool,
 }
 
 impl<'a> Pruner<'a> {
     fn children(&mut self, ty: Type<'a>, value: Value<'a>, claims: Claims<'a>) -> Value<'a> {
         if claims.owned.is_leaf() || ty.is_atomic(value) {
+            self.gives_up_nothing &= claims.owned.child_count() == Some(0);
             return value;
         }
         let arena = self.arena;
+        let mut still_sent = 0;
         let rest = ty.map_children(arena, value, |step, child| {
-            let sent = claims.sent.and_then(|sent| ty.find(arena, sent, step));
-            // Most of what an applier owns is scalars that it still sends.
-            if claims.is_held && sent.is_some() && !child.is_map() && !child.is_list() {
-                return Some(child);
-            }
             let Some(owned) = claims.owned.child(arena, step) else {
                 return Some(child);
             };
+            let sent = claims.sent.and_then(|sent| ty.find(arena, sent, step));
+            still_sent += usize::from(sent.is_some());
+            // Most of what an applier owns is scalars that it still sends.
+            if claims.is_held && sent.is_some() && !child.is_map() && !child.is_list() {
+                self.gives_up_nothing &= owned.is_leaf();
+                return Some(child);
+            }
             self.path.push(step);
             let child = self.child(
                 ty,
@@ -100,6 +110,7 @@ impl<'a> Pruner<'a> {
             self.path.pop();
             child
         });
+        self.gives_up_nothing &= claims.owned.child_count() == Some(still_sent);
         // See `removingWalker`.
         let is_emptied = rest.is_zero() && !value.is_zero();
         if is_emptied && !self.keeps_emptied_containers {
@@ -141,6 +152,7 @@ impl<'a> Pruner<'a> {
         let is_held = claims.is_held
             && (is_still_sent || self.owners.near(&self.path).iter().any(is_owned_by));
         if !is_held && owns(claims.owned) {
+            self.gives_up_nothing = false;
             return None;
         }
         if is_held && claims.sent.is_none() && claims.owned.is_member() {

@@ -116,6 +116,7 @@ fn prune_in_other_version<'a>(
         object: canonical(arena, server.ty, object),
         // Its paths are the other version's, so they would mean nothing in the manifest.
         kept_by_others: Vec::new(),
+        gives_up_nothing: false,
     }
 }
 

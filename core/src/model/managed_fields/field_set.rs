@@ -92,6 +92,13 @@ impl<'a> FieldSet<'a> {
         self.0.is_map() && self.0.entries().iter().all(is_child)
     }
 
+    /// How many fields or items are listed directly below the node, if it is well formed.
+    pub fn child_count(self) -> Option<usize> {
+        let itself = matches!(self.0.entries(), [(ITSELF, _), ..]);
+        let count = self.0.entries().len() - usize::from(itself);
+        self.is_well_formed().then_some(count)
+    }
+
     fn with_prefix(self, prefix: &'static str) -> impl Iterator<Item = (&'a str, Self)> {
         let entries = self.0.entries().iter();
         entries.filter_map(move |(key, child)| Some((key.strip_prefix(prefix)?, Self(*child))))

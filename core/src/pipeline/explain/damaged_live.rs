@@ -1,9 +1,10 @@
 //! Detects a live object whose managedFields are damaged or do not match its content.
 
+use super::stranded;
 use crate::apiserver::is_written_with_status;
 use crate::input::read::Object;
 use crate::model::Finding;
-use crate::model::managed_fields::{Gap, is_readable};
+use crate::model::managed_fields::{Gap, Manager, is_readable};
 use crate::model::value::Value;
 use crate::pipeline::pair::is_at_the_end;
 use crate::pipeline::predict::Predicted;
@@ -27,13 +28,15 @@ pub fn removal_warning<'a>(
     if !is_readable(live.metadata().field("managedFields")) {
         return about_the_object(unreadable);
     }
-    // An update removes only what has left the manifest, so where nothing has, no gap hides a removal.
-    let is_as_before = predicted.plan.base == Some(predicted.plan.sent);
-    for entry in server
-        .managers
-        .iter()
-        .filter(|it| it.applied || !is_as_before)
-    {
+    // Where nothing has left the manifest, no gap hides a removal.
+    let keeps_its_fields = predicted.plan.base.is_some_and(|base| {
+        !stranded::drops_a_field(server.arena, server.ty, base, predicted.plan.sent)
+    });
+    let has_lost_nothing = |entry: &Manager<'a>| match &predicted.response {
+        Some(it) if entry.is_applier(it.request.field_manager) => it.merged.gives_up_nothing,
+        _ => !entry.applied && keeps_its_fields,
+    };
+    for entry in server.managers.iter().filter(|it| !has_lost_nothing(it)) {
         if !input.applier.inherits(entry) || entry.api_version != live.id.api_version {
             continue;
         }
