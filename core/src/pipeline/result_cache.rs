@@ -7,8 +7,9 @@
 
 use std::hash::{Hash, Hasher};
 use std::mem::take;
+use std::sync::{Arc, Weak};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::DiffInput;
 use super::pair::Pair;
@@ -23,7 +24,7 @@ pub struct ResultCache {
     /// By the stamps of their manifests.
     entries: HashMap<Stamp, Entry>,
     /// The answer to each look-up of the entries.
-    answers: HashMap<Query, Key>,
+    answers: HashMap<Query, Arc<Key>>,
     /// A stamp for each value that a setup had in the last diff.
     setups: HashMap<Key, Stamp>,
     /// The resources of the last report, until the next diff takes them.
@@ -40,13 +41,16 @@ pub struct ResultCache {
 
 struct Entry {
     key: Key,
-    lookups: Vec<Query>,
+    lookups: Lookups,
     /// The lines before its document, in the text as it was then.
     lines_before: u32,
     findings: ResourceFacts,
     /// Where its resource stands in the last report, if it has one.
     position: Option<usize>,
 }
+
+/// The answers that a result was computed from. The cache drops an answer when it changes.
+type Lookups = Vec<Weak<Key>>;
 
 /// The bytes that a value hashes, to be compared exactly.
 #[derive(PartialEq, Eq, Hash)]
@@ -93,11 +97,10 @@ impl ResultCache {
     /// Repeats each look-up once, and drops the entries for which an answer has changed.
     pub(super) fn start<'a>(&'a mut self, diff: DiffInput<'a>) -> CachedRun<'a> {
         let mut entries = take(&mut self.entries);
-        let in_use: HashSet<_> = entries.values().flat_map(|it| &it.lookups).collect();
         self.answers.retain(|query, answer| {
-            in_use.contains(query) && *answer == Key::of(diff.state.answer(query))
+            Arc::weak_count(answer) > 0 && **answer == Key::of(diff.state.answer(query))
         });
-        entries.retain(|_, entry| entry.lookups.iter().all(|it| self.answers.contains_key(it)));
+        entries.retain(|_, entry| entry.lookups.iter().all(|it| it.strong_count() > 0));
         self.reused.clear();
         CachedRun {
             diff,
@@ -136,7 +139,7 @@ impl CachedRun<'_> {
             Some(cached) => cached,
             None => {
                 let (state, concealed) = (self.diff.state, origin.concealments());
-                let (result, lookups) = state.record(compute);
+                let (result, queries) = state.record(compute);
                 // The ranges of its neighbours on a line depend on what it conceals.
                 if origin.concealments() > concealed && !origin.has_own_lines() {
                     return self.counted(result, None);
@@ -145,9 +148,11 @@ impl CachedRun<'_> {
                 if !result.findings.needs.is_empty() {
                     return self.counted(result, None);
                 }
-                for query in &lookups {
-                    let answer = self.cache.answers.entry(query.clone());
-                    answer.or_insert_with(|| Key::of(state.answer(query)));
+                let mut lookups = Lookups::new();
+                for query in queries {
+                    let answer = self.cache.answers.entry(query);
+                    let answer = answer.or_insert_with_key(|it| Key::of(state.answer(it)).into());
+                    lookups.push(Arc::downgrade(answer));
                 }
                 (result, lookups, None)
             }
@@ -176,7 +181,7 @@ impl CachedRun<'_> {
         stamp: Stamp,
         key: &Key,
         lines_before: u32,
-    ) -> Option<(ResourceResult, Vec<Query>, Option<usize>)> {
+    ) -> Option<(ResourceResult, Lookups, Option<usize>)> {
         let entry = self
             .old_entries
             .remove(&stamp)
