@@ -15,7 +15,7 @@ use crate::model::align::align;
 use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::path::Side;
 use crate::model::schema::Type;
-use crate::model::value::Value;
+use crate::model::value::{Arena, Value};
 use crate::report::MASKED;
 
 /// kapp's account of how the server changed what it applied, with the values.
@@ -74,9 +74,6 @@ impl<'a> CredentialWalk<'_, 'a> {
     }
 
     fn node(&self, node: Node<'a>, value: Value<'a>, other: Option<Value<'a>>) -> Value<'a> {
-        if self.skips_unchanged && other == Some(value) {
-            return value;
-        }
         match value {
             Value::Null | Value::Bool(_) | Value::Unknown => value,
             Value::Map(_) if node.key == "stringData" && node.role != Role::Schema => {
@@ -145,23 +142,18 @@ impl<'a> CredentialWalk<'_, 'a> {
 
     fn list(&self, node: Node<'a>, items: &'a [Value<'a>], other: Value<'a>) -> Value<'a> {
         let arena = self.hider.arena;
-        let mut others = vec![None; items.len()];
-        for item in align(arena, node.ty, other.items(), items) {
-            if let Some(slot) = item
-                .step
-                .index(Side::Next)
-                .and_then(|at| others.get_mut(at))
-            {
-                *slot = item.live;
-            }
-        }
+        let others = counterparts(arena, node.ty, items, other.items());
         Value::List(items).map_items(arena, |position, item| {
+            let other = others.get(position).copied().flatten();
+            if self.skips_unchanged && other == Some(item) {
+                return Some(item);
+            }
             let child = Node {
                 ty: node.ty.item(),
                 hint: hint_of_item(items, position).unwrap_or(node.hint),
                 ..node
             };
-            Some(self.node(child, item, others.get(position).copied().flatten()))
+            Some(self.node(child, item, other))
         })
     }
 
@@ -240,7 +232,10 @@ impl<'a> CredentialWalk<'_, 'a> {
     }
 
     fn ranges(&self, node: Node<'a>, text: &str) -> Vec<Range<usize>> {
-        let mut found = Vec::from_iter(self.known(node).flat_map(|it| it.find(text)));
+        let mut found = Vec::new();
+        for values in self.known(node) {
+            found.extend(values.find(text));
+        }
         if matches!(node.role, Role::Name | Role::Schema) {
             found.retain(|range| text.get(range.clone()).is_some_and(looks_random));
         }
@@ -249,6 +244,25 @@ impl<'a> CredentialWalk<'_, 'a> {
         }
         found
     }
+}
+
+/// For each item, the item of the other version that stands for it. It is empty if there are none.
+fn counterparts<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    items: &'a [Value<'a>],
+    others: &'a [Value<'a>],
+) -> &'a [Option<Value<'a>>] {
+    if others.is_empty() {
+        return &[];
+    }
+    let found = arena.alloc_slice_fill_copy(items.len(), None);
+    for item in align(arena, ty, others, items) {
+        if let Some(slot) = item.step.index(Side::Next).and_then(|at| found.get_mut(at)) {
+            *slot = item.live;
+        }
+    }
+    found
 }
 
 /// A range of a text, with the few bytes before it that name it.

@@ -27,10 +27,12 @@ fn any_within(text: &str, layers: usize, may_inflate: bool, test: &dyn Fn(&str) 
         run.len() >= SHORTEST_BASE64
             && run.bytes().filter(u8::is_ascii_uppercase).count() * 8 >= run.len()
     };
-    if layers == 0
-        || !text
-            .split(|it| !is_base64(it))
-            .any(|run| may_be_encoded(&run))
+    if layers == 0 || !text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return false;
+    }
+    if !text
+        .split(|it| !is_base64(it))
+        .any(|it| may_be_encoded(&it))
     {
         return false;
     }

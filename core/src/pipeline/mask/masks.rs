@@ -16,7 +16,7 @@ use crate::model::Quotation;
 use crate::model::managed_fields::{LAST_APPLIED, Manager};
 use crate::model::path::{Id, Path, Side, Step};
 use crate::model::schema::Type;
-use crate::model::value::{Arena, Value};
+use crate::model::value::{Arena, ArenaVec, Value};
 use crate::pipeline::resource_input::ResourceInput;
 use crate::report::Diagnostic;
 use crate::report::{MASKED, MASKED_AFTER, MASKED_BEFORE};
@@ -31,12 +31,13 @@ pub struct Masks<'a> {
     selectors: Vec<&'a Selector>,
     pub(super) managers: &'a [Manager<'a>],
     /// Every version of the object that was given.
-    versions: Vec<Value<'a>>,
+    versions: ArenaVec<'a, Value<'a>>,
     /// The manifest and the previous one, if Flux may fill in their variables from a Secret.
     templates: Option<[Value<'a>; 2]>,
     /// SOPS encrypts the object, or a mask narrowly misses one of its fields.
     pub(super) hides_everything: bool,
     hidden_values: OnceCell<KnownValues>,
+    values_of_secrets: OnceCell<&'a KnownValues>,
     /// Several stages ask for the view of the same two versions.
     last_view: Cell<Option<([Value<'a>; 2], View<'a>)>>,
 }
@@ -120,10 +121,11 @@ impl<'a> Masks<'a> {
             secret: SecretKind::of(id),
             selectors: rules.flat_map(|it| &it.rule.selectors).collect(),
             managers: &[],
-            versions: versions.to_vec(),
+            versions: ArenaVec::from_iter_in(versions.iter().copied(), arena),
             templates: None,
             hides_everything: versions.iter().copied().any(is_encrypted),
             hidden_values: OnceCell::new(),
+            values_of_secrets: OnceCell::new(),
             last_view: Cell::new(None),
         }
     }
@@ -242,7 +244,7 @@ impl<'a> Masks<'a> {
         let of_object = || self.hidden_values();
         let walk = CredentialWalk {
             hider,
-            of_secrets: &|| self.diff.values(),
+            of_secrets: &|| *self.values_of_secrets.get_or_init(|| self.diff.values()),
             of_object: looks_for_copies.then_some(&of_object),
             hides_copies: self.has_fixed_masks(),
             skips_unchanged,

@@ -21,8 +21,10 @@ impl SecretKind {
         if id.group().contains('.') {
             return (kind.ends_with("Secret") || kind == "secret").then_some(Self::Lookalike);
         }
-        let has_one_typo =
-            (5..=8).contains(&kind.len()) && strsim::osa_distance(kind, "Secret") <= 1;
+        // One typo leaves one end or the other as it is.
+        let has_one_typo = (5..=8).contains(&kind.len())
+            && (kind.starts_with("Sec") || kind.ends_with("et"))
+            && strsim::osa_distance(kind, "Secret") <= 1;
         (has_one_typo || kind.eq_ignore_ascii_case("secret")).then_some(Self::BuiltIn)
     }
 

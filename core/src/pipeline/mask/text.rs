@@ -24,6 +24,12 @@ const TOKEN_PREFIXES: [&str; 10] = [
 
 /// Where a text has private keys, passwords in URLs, and values that are named like a credential.
 pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
+    // Nothing in a single word names a value, so only a token or an age key can count there.
+    if text.bytes().all(|byte| is_in_token(&byte) || byte == b'/') {
+        let mut found = branded_tokens(text);
+        found.extend(age_keys(text));
+        return found;
+    }
     let mut found = command_passwords(text);
     found.extend(branded_tokens(text));
     if text.contains('@') {
@@ -35,7 +41,8 @@ pub fn credentials_in(text: &str) -> Vec<Range<usize>> {
             .iter()
             .any(|it| text.contains(it))
     {
-        found.extend(private_keys(text));
+        found.extend(pem_keys(text));
+        found.extend(age_keys(text));
         found.extend(named_values(text));
     }
     found
@@ -84,7 +91,7 @@ fn position(text: &str, start: usize, test: impl Fn(char) -> bool) -> usize {
         .map_or(text.len(), |at| start + at)
 }
 
-fn private_keys(text: &str) -> Vec<Range<usize>> {
+fn pem_keys(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     let mut blocks = text
         .match_indices("-----BEGIN ")
@@ -104,16 +111,28 @@ fn private_keys(text: &str) -> Vec<Range<usize>> {
             found.push(start..start + end.unwrap_or(block.len()));
         }
     }
-    for (start, _) in text.match_indices("AGE-SECRET-KEY-1") {
-        let is_past = |it: char| !it.is_ascii_alphanumeric();
-        found.push(start..position(text, start + "AGE-SECRET-KEY-".len(), is_past));
-    }
     found
+}
+
+fn age_keys(text: &str) -> Vec<Range<usize>> {
+    const START: &str = "AGE-SECRET-KEY-1";
+    if !text.contains(START) {
+        return Vec::new();
+    }
+    let is_past = |it: char| !it.is_ascii_alphanumeric();
+    let starts = text.match_indices(START).map(|(at, _)| at);
+    Vec::from_iter(starts.map(|at| at..position(text, at + START.len(), is_past)))
+}
+
+fn is_in_token(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
 fn branded_tokens(text: &str) -> Vec<Range<usize>> {
     const SHORTEST: usize = 20;
-    let is_in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+    if text.len() < SHORTEST {
+        return Vec::new();
+    }
     let (mut found, mut start) = (Vec::new(), 0);
     for word in text.as_bytes().split(|byte| !is_in_token(byte)) {
         let range = start..start + word.len();
