@@ -41,10 +41,12 @@ pub(crate) const TO_APPLY: &str = "toApply";
 
 /// Adds the options that one of our own texts names.
 pub(super) fn add_named(text: &str, options: &mut Vec<String>) {
-    for name in text.split('`').skip(1).step_by(2) {
+    let mut backticks = memchr::memchr_iter(b'`', text.as_bytes());
+    options.reserve_exact(backticks.clone().count() / 2);
+    while let (Some(start), Some(end)) = (backticks.next(), backticks.next()) {
+        let name = text.get(start + 1..end).unwrap_or("");
         let is_option = name == TO_APPLY || NAMES.contains(&name);
         if is_option && !options.iter().any(|listed| listed == name) {
-            options.reserve_exact(1);
             options.push(name.into());
         }
     }

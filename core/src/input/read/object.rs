@@ -17,7 +17,7 @@ impl<'a> Document<'a> {
     /// Checks that a field holds a string that can name an object.
     fn require(&self, field: &str, value: Value<'a>) -> Result<(), Problem> {
         let (what, help) = match value {
-            Value::Str(text) if text.contains("{{") => {
+            Value::Str(text) if text.as_bytes().windows(2).any(|it| matches!(it, b"{{")) => {
                 (format!("{field} holds a template"), UNRENDERED)
             }
             Value::Str(text) if !text.is_empty() => return Ok(()),

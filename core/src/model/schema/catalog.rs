@@ -103,8 +103,6 @@ impl<'a> Catalog<'a> {
 
 /// The part of an `apiVersion` before the slash, which is empty for the core group.
 pub fn group_of(api_version: &str) -> &str {
-    match api_version.rsplit_once('/') {
-        Some((group, _)) => group,
-        None => "",
-    }
+    let slash = api_version.bytes().rposition(|byte| byte == b'/');
+    api_version.split_at(slash.unwrap_or(0)).0
 }

@@ -66,6 +66,7 @@ impl<'a, T: Element> Rebuild<'a, T> {
     }
 
     /// A map's entries must come in key order.
+    #[inline]
     pub fn push(&mut self, element: T) {
         match &mut self.fresh {
             Some(fresh) => fresh.push(element),

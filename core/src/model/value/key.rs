@@ -37,6 +37,7 @@ pub fn same_text(a: &str, b: &str) -> bool {
 }
 
 /// The slices must be equally long. The last word compared may overlap the one before it.
+#[inline]
 fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     let long = |word: Option<&[u8; 8]>| word.copied().map(u64::from_ne_bytes);
     let short = |word: Option<&[u8; 4]>| word.copied().map(u32::from_ne_bytes);

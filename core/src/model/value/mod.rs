@@ -58,19 +58,13 @@ impl<'a> Value<'a> {
         }
     }
 
-    #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
         let entries = self.entries();
-        if entries.len() <= MAX_SCANNED_ENTRIES {
-            return entries
-                .iter()
-                .find(|(name, _)| same_text(name, key))
-                .map(|entry| entry.1);
+        if entries.len() > MAX_SCANNED_ENTRIES {
+            return search(entries, key);
         }
-        let at = entries
-            .binary_search_by(|(name, _)| key_order(name, key))
-            .ok()?;
-        entries.get(at).map(|entry| entry.1)
+        let entry = entries.iter().find(|(name, _)| same_text(name, key));
+        entry.map(|(_, value)| *value)
     }
 
     /// The value of a key, or null.
@@ -81,6 +75,9 @@ impl<'a> Value<'a> {
 
     /// The value at a dotted path, or null.
     pub fn at(self, path: &str) -> Self {
+        if self.entries().is_empty() {
+            return Self::Null;
+        }
         match split_path(path) {
             (key, Some(rest)) => self.field(key).at(rest),
             (key, None) => self.field(key),
@@ -188,6 +185,12 @@ impl<'a> Value<'a> {
             Self::Unknown => "an unknown value",
         }
     }
+}
+
+#[cold]
+fn search<'a>(entries: &[Entry<'a>], key: &str) -> Option<Value<'a>> {
+    let position = entries.binary_search_by(|(name, _)| key_order(name, key));
+    entries.get(position.ok()?).map(|(_, value)| *value)
 }
 
 /// The first key of a dotted path, and the rest of the path if there is any.
