@@ -35,7 +35,7 @@ pub struct Merged<'a> {
     pub conflicts: Vec<FieldConflict<'a>>,
     /// Fields that a server-side applier gives up, but that another manager keeps alive.
     pub kept_by_others: Vec<Path<'a>>,
-    /// It is certain that a server-side applier still sends every field that it owned.
+    /// A server-side applier still sends every field that it owned.
     pub gives_up_nothing: bool,
     /// The merge met live list items with equal keys.
     pub met_duplicates: bool,

@@ -178,6 +178,22 @@ fn a_listed_item_that_live_lacks_casts_doubt_when_its_list_is_emptied() {
 }
 
 #[test]
+fn a_listed_map_that_live_lacks_casts_doubt_even_if_it_held_only_empty_maps() {
+    let security = "/spec/template/spec/containers/0/securityContext";
+    let before = edited(&web(), &[(security, json!({"capabilities": {}}))]);
+    let name = &web()["spec"]["template"]["spec"]["containers"][0]["name"];
+    let container = json!({".": {}, "f:securityContext": {".": {}, "f:capabilities": {}}});
+    let containers = json!({format!("k:{{\"name\":{name}}}"): container});
+    let fields = json!({"f:spec": {"f:template": {"f:spec": {"f:containers": containers}}}});
+    let live = edited(
+        &served_client_side(&before, fields),
+        &[(security, Value::Null), ("/status", json!({"replicas": 2}))],
+    );
+    let said = says(&diff(json!({}), &web(), &live), Code::RemovalsUnknown);
+    assert_has(&said, &["securityContext is listed"]);
+}
+
+#[test]
 fn managed_fields_that_cannot_be_read_are_named() {
     let fields = json!({"f:data": {"f:a": {}, "f:b": {}}});
     let live = served(

@@ -36,7 +36,7 @@ pub fn apply<'a>(server: &ApiServer<'a>, request: &Request<'a>, live: Value<'a>)
         object: pruned.object,
         conflicts,
         kept_by_others: pruned.kept_by_others,
-        // Two items with one key would count twice.
+        // Two live items with one key would count twice.
         gives_up_nothing: pruned.gives_up_nothing && !merged.met_duplicates,
         met_duplicates: merged.met_duplicates,
     }

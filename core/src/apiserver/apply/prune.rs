@@ -14,7 +14,8 @@ pub struct Pruned<'a> {
     pub object: Value<'a>,
     /// Fields that the applier gives up, but that another manager keeps alive.
     pub kept_by_others: Vec<Path<'a>>,
-    /// It is certain that the manifest has every field that the applier owned.
+    /// The manifest has every field that the applier owned. Two items with one key count twice,
+    /// but the server refuses a manifest that has them.
     pub gives_up_nothing: bool,
 }
 

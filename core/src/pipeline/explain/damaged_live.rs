@@ -1,11 +1,11 @@
 //! Detects a live object whose managedFields are damaged or do not match its content.
 
-use super::stranded;
 use crate::apiserver::is_written_with_status;
 use crate::input::read::Object;
 use crate::model::Finding;
 use crate::model::managed_fields::{Gap, Manager, is_readable};
-use crate::model::value::Value;
+use crate::model::schema::Type;
+use crate::model::value::{Arena, Value};
 use crate::pipeline::pair::is_at_the_end;
 use crate::pipeline::predict::Predicted;
 use crate::pipeline::resource_input::ResourceInput;
@@ -29,9 +29,10 @@ pub fn removal_warning<'a>(
         return about_the_object(unreadable);
     }
     // Where nothing has left the manifest, no gap hides a removal.
-    let keeps_its_fields = predicted.plan.base.is_some_and(|base| {
-        !stranded::drops_a_field(server.arena, server.ty, base, predicted.plan.sent)
-    });
+    let keeps_its_fields = predicted
+        .plan
+        .base
+        .is_some_and(|base| !may_drop_a_field(server.arena, server.ty, base, predicted.plan.sent));
     let has_lost_nothing = |entry: &Manager<'a>| match &predicted.response {
         Some(it) if entry.is_applier(it.request.field_manager) => it.merged.gives_up_nothing,
         _ => !entry.applied && keeps_its_fields,
@@ -70,6 +71,25 @@ pub fn removal_warning<'a>(
         );
     }
     None
+}
+
+/// Whether an earlier manifest may have a field or an item that this one lacks.
+fn may_drop_a_field<'a>(
+    arena: &'a Arena,
+    ty: Type<'a>,
+    earlier: Value<'a>,
+    sent: Value<'a>,
+) -> bool {
+    if earlier == sent {
+        return false;
+    }
+    if ty.is_atomic(earlier) {
+        return earlier.is_map() || earlier.is_list();
+    }
+    ty.children(arena, earlier).any(|(step, child)| {
+        let still_sent = ty.find(arena, sent, step);
+        still_sent.is_none_or(|it| may_drop_a_field(arena, ty.child(step), child, it))
+    })
 }
 
 /// Whether the object is the last in a YAML text and has no status, which a server writes last.

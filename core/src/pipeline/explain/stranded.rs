@@ -117,18 +117,6 @@ fn owned_string_data<'a>(input: &ResourceInput<'a>) -> Option<Value<'a>> {
     Some(Value::EMPTY_MAP.with(server.arena, "stringData", string_data))
 }
 
-/// Whether an earlier manifest has a leaf or an item that this one lacks.
-pub fn drops_a_field<'a>(
-    arena: &'a Arena,
-    ty: Type<'a>,
-    earlier: Value<'a>,
-    sent: Value<'a>,
-) -> bool {
-    let mut dropped = Vec::new();
-    find_dropped(arena, ty, earlier, sent, &mut Vec::new(), &mut dropped);
-    !dropped.is_empty()
-}
-
 /// Adds the paths of the leaves and items that an earlier manifest has and this one lacks.
 fn find_dropped<'a>(
     arena: &'a Arena,
