@@ -222,6 +222,20 @@ fn a_label_that_another_manager_set_outlasts_the_namespaces_manifest() {
 }
 
 #[test]
+fn a_label_that_only_the_snapshot_has_outlasts_an_edit_of_the_namespaces_manifest() {
+    let previous = object("Namespace", "shop", json!({}));
+    let relabelled = edited(&previous, &[("/metadata/labels", json!({"team": "a"}))]);
+    let (desired, snapshot) = (json!([relabelled, privileged()]), namespace("baseline"));
+    let deploy = Deploy::new(&desired)
+        .with_previous(&previous)
+        .with_cluster_state(&snapshot);
+    for deployer in ["kubectl", "helm3", "helm4", "flux", "argocd"] {
+        let report = differ(json!({"deployer": deployer})).diff_deploy(&deploy);
+        assert_has(&pods(&report), &["no pod will start"]);
+    }
+}
+
+#[test]
 fn a_missing_limit_counts_only_where_the_limit_ranges_are_known() {
     let budget = quota(json!({"limits.cpu": "2"}), json!({"limits.cpu": "0"}));
     let run = |state| pods(&with_state(json!({}), web(), json!([]), state));

@@ -267,6 +267,41 @@ fn a_policy_in_the_same_deploy_counts_only_where_it_is_certain_to_be_in_force() 
 }
 
 #[test]
+fn between_revisions_a_policys_manifest_is_applied_to_the_snapshots_copy() {
+    let first_wave = json!({"argocd.argoproj.io/sync-wave": "-1"});
+    let denials_with = |in_manifests: &str, in_snapshot: &str| {
+        let annotations = [("/metadata/annotations", first_wave.clone())];
+        let policy = edited(&requiring(in_manifests)[0], &annotations);
+        let desired = json!([policy, settings("slow")]);
+        let snapshot = state(&requiring(in_snapshot));
+        let deploy = Deploy::new(&desired)
+            .with_previous(&policy)
+            .with_cluster_state(&snapshot);
+        denials(&differ(json!({"deployer": "argocd"})).diff_deploy(&deploy))
+    };
+    assert_eq!(denials_with(IS_FAST, "true"), [Severity::Error]);
+    assert_eq!(denials_with("true", IS_FAST), []);
+}
+
+#[test]
+fn a_policy_that_the_deployer_leaves_out_stays_as_the_state_has_it() {
+    for (deployer, annotations) in [
+        ("flux", json!({"kustomize.toolkit.fluxcd.io/ssa": "Ignore"})),
+        ("argocd", json!({"argocd.argoproj.io/hook": "Skip"})),
+        ("helm3", json!({"helm.sh/hook": "test"})),
+    ] {
+        let annotations = [("/metadata/annotations", annotations)];
+        let desired = json!([
+            edited(&requiring("true")[0], &annotations),
+            settings("slow")
+        ]);
+        let (options, in_force) = (json!({"deployer": deployer}), state(&requiring(IS_FAST)));
+        let report = run(options, &desired, &json!([]), &in_force);
+        assert_eq!(denials(&report), [Severity::Error], "{deployer}");
+    }
+}
+
+#[test]
 fn an_expression_that_does_not_compile_is_refused_in_a_policy_that_is_deployed() {
     for (expression, problem) in [
         ("object.data ==", "is not valid CEL"),
@@ -434,6 +469,14 @@ fn a_message_shows_no_masked_value() {
             settings("slow")
         ]);
         assert_clean(create(&desired, &with_params));
+
+        // SOPS makes every value secret, whatever its key. The server drops the field `sops`.
+        with_params[0]["spec"]["variables"][0]["expression"] = "params.data.plain".into();
+        let mut encrypted = config_map("params", json!({"plain": PASSWORD}));
+        encrypted["sops"] = json!({"mac": "ENC[AES256_GCM,data:x,iv:y,tag:z,type:str]"});
+        let live = applied(&config_map("params", json!({"plain": "old"})));
+        let desired = json!([encrypted, settings("slow")]);
+        assert_clean(run(json!({}), &desired, &live, &state(&with_params)));
     }
     let plain = json!({"expression": "false", "messageExpression": "'no ' + object.metadata.name"});
     assert_has(

@@ -294,6 +294,7 @@ impl<'a> ClusterState<'a> {
                 false => Lookup::Unknown,
             },
             manifest: None,
+            prediction: None,
             is_pruned: false,
         }
     }
@@ -406,6 +407,14 @@ impl<'a> ClusterState<'a> {
         } else if let Some(target) = scale_target(object, id.namespace) {
             self.answers.insert((Index::AutoscalerOf, target), answer);
         }
+    }
+
+    /// From now on, look-ups answer with this in place of the object's manifest.
+    pub fn set_prediction(&mut self, key: ObjectKey<'a>, object: Value<'a>) {
+        if key.group == ADMISSION_GROUP {
+            self.expressions.add_all(object);
+        }
+        self.update(key, &|known| known.prediction = Some(object));
     }
 
     pub fn set_secrets(&mut self, secrets: &'a [Value<'a>]) {

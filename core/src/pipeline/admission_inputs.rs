@@ -7,7 +7,7 @@ use super::predict::predict;
 use super::resource_input::ResourceInput;
 use crate::model::schema::TypeTable;
 use crate::model::value::Arena;
-use crate::model::{ADMISSION_GROUP, ClusterState, Lookup};
+use crate::model::{ADMISSION_GROUP, ClusterState};
 
 /// Puts the prediction in place of the manifest, for each such object that the deploy updates.
 pub fn predict_into<'a>(
@@ -41,16 +41,21 @@ pub fn predict_into<'a>(
             continue;
         };
         let types = arena.alloc(TypeTable::new());
-        let input = ResourceInput::new(arena, context, no_state, setups.of(pair), types, pair);
+        let mut input = ResourceInput::new(arena, context, no_state, setups.of(pair), types, pair);
+        // Where only the given state has the object, the deploy meets that copy.
+        let mut given = pair.live.iter().chain(pair.previous.as_deref());
+        if !given.any(|it| it.value.same(before)) {
+            input = input.with_live(before);
+        }
         let predicted = predict(&input);
         let mut after = before;
-        if predicted.live != Some(predicted.next) {
+        if predicted.plan.writes() && predicted.live != Some(predicted.next) {
             after = predicted.next;
             for path in ["metadata.creationTimestamp", "metadata.uid"] {
                 let kept = Some(before.at(path)).filter(|it| !it.is_null());
                 after = after.with_path(arena, path, kept);
             }
         }
-        state.set(id.key(), Lookup::Deployed(after));
+        state.set_prediction(id.key(), after);
     }
 }

@@ -130,6 +130,19 @@ impl<'a> ResourceInput<'a> {
         }
     }
 
+    /// The same input with another object in the cluster. Its owners stay as they were.
+    pub fn with_live(mut self, object: Value<'a>) -> Self {
+        let (server, id) = (self.target.server, self.target.id);
+        let content = without_bookkeeping(server.arena, object, id.namespace);
+        let content = content.with(server.arena, "apiVersion", id.api_version.into());
+        self.target.server = ApiServer {
+            live: Some(server.read_back(content)),
+            stored: object,
+            ..server
+        };
+        self
+    }
+
     pub fn server(&self) -> &ApiServer<'a> {
         &self.target.server
     }

@@ -10,9 +10,10 @@ pub struct KnownObject<'a> {
     pub key: ObjectKey<'a>,
     /// The object before the deploy, which is never `Deployed`.
     pub before: Lookup<'a>,
-    /// Its manifest as it was given, with no defaults and perhaps no namespace. For an update of a
-    /// kind that admission reads, it is the prediction.
+    /// Its manifest as it was given, with no defaults and perhaps no namespace.
     pub manifest: Option<Value<'a>>,
+    /// What the deploy stores, which is worked out only for an update of a kind that admission reads.
+    pub prediction: Option<Value<'a>>,
     /// The deploy deletes it.
     pub is_pruned: bool,
 }
@@ -20,7 +21,8 @@ pub struct KnownObject<'a> {
 impl<'a> KnownObject<'a> {
     /// The object after the deploy's writes. Pruning comes later.
     pub fn written(&self) -> Lookup<'a> {
-        self.manifest.map_or(self.before, Lookup::Deployed)
+        let written = self.prediction.or(self.manifest);
+        written.map_or(self.before, Lookup::Deployed)
     }
 
     /// The object as the deploy leaves it.

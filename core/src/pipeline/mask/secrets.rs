@@ -6,7 +6,7 @@ use super::hider::Hider;
 use super::known::KnownValues;
 use super::masks::Masks;
 use super::secret::{SecretKind, is_valid_key};
-use crate::deployer::helm;
+use crate::deployer::{helm, is_encrypted};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::model::{ClusterState, Identity};
@@ -106,12 +106,14 @@ impl<'a> DiffSecrets<'a> {
         self.values_of_params.get_or_init(|| {
             let (arena, mut values) = (Arena::new(), KnownValues::default());
             for known in lists.iter().flat_map(|list| list.objects) {
-                for object in known.before.object().into_iter().chain(known.manifest) {
+                let versions = [known.before.object(), known.manifest, known.prediction];
+                for object in versions.into_iter().flatten() {
                     let id = Identity {
                         namespace: known.key.namespace,
                         ..Identity::of_object(object)
                     };
-                    let masks = Masks::of_value(self, &arena, Type::any(), &id, object);
+                    let mut masks = Masks::of_value(self, &arena, Type::any(), &id, object);
+                    masks.hides_everything |= known.manifest.is_some_and(is_encrypted);
                     values.add_hidden("", object, masks.alone(object));
                 }
             }
