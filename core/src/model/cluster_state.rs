@@ -348,8 +348,8 @@ impl<'a> ClusterState<'a> {
     /// Sets what an object is before the deploy, or with `Deployed` its manifest.
     pub fn set(&mut self, key: ObjectKey<'a>, answer: Lookup<'a>) {
         self.note_group(key.group);
-        if let Some(object) = answer.object().filter(|_| key.group == ADMISSION_GROUP) {
-            self.expressions.add_all(object);
+        if let Some(object) = answer.object() {
+            self.note_expressions(key.group, object);
         }
         self.update(key, &|known| match answer {
             Lookup::Deployed(manifest) => known.manifest = Some(manifest),
@@ -364,6 +364,12 @@ impl<'a> ClusterState<'a> {
         let mut known = self.not_given(key);
         change(&mut known);
         self.objects.push(known);
+    }
+
+    fn note_expressions(&mut self, group: &str, object: Value<'a>) {
+        if group == ADMISSION_GROUP {
+            self.expressions.add_all(object);
+        }
     }
 
     fn note_group(&mut self, group: &str) {
@@ -411,9 +417,7 @@ impl<'a> ClusterState<'a> {
 
     /// From now on, look-ups answer with this in place of the object's manifest.
     pub fn set_prediction(&mut self, key: ObjectKey<'a>, object: Value<'a>) {
-        if key.group == ADMISSION_GROUP {
-            self.expressions.add_all(object);
-        }
+        self.note_expressions(key.group, object);
         self.update(key, &|known| known.prediction = Some(object));
     }
 

@@ -17,6 +17,7 @@ impl<'a> Document<'a> {
     /// Checks that a field holds a string that can name an object.
     fn require(&self, field: &str, value: Value<'a>) -> Result<(), Problem> {
         let (what, help) = match value {
+            // A name is so short that `contains` would take longer to set up than to search.
             Value::Str(text) if text.as_bytes().windows(2).any(|it| matches!(it, b"{{")) => {
                 (format!("{field} holds a template"), UNRENDERED)
             }

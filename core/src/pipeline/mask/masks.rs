@@ -37,6 +37,7 @@ pub struct Masks<'a> {
     /// SOPS encrypts the object, or a mask narrowly misses one of its fields.
     pub(super) hides_everything: bool,
     hidden_values: OnceCell<KnownValues>,
+    /// The look-up is recorded for a session, so it is made once and not for each string.
     values_of_secrets: OnceCell<&'a KnownValues>,
     /// Several stages ask for the view of the same two versions.
     last_view: Cell<Option<([Value<'a>; 2], View<'a>)>>,

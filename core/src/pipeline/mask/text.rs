@@ -116,6 +116,7 @@ fn pem_keys(text: &str) -> Vec<Range<usize>> {
 
 fn age_keys(text: &str) -> Vec<Range<usize>> {
     const START: &str = "AGE-SECRET-KEY-1";
+    // `contains` passes over a short text, for which `match_indices` would still set up its search.
     if !text.contains(START) {
         return Vec::new();
     }
