@@ -24,6 +24,9 @@ def measure(cases, crds):
     def differ(apply, field_manager):
         return kubedelta.Differ(apply=apply, field_manager=field_manager, schemas=crds)
 
+    # It reads its inputs, and then has no manifest to take through the stages.
+    reader = kubedelta.Differ(exclude=[{"kind": "*"}])
+
     calls = [(differ(case["apply"], case.get("fieldManager")), case["desired"], case["live"]) for case in cases]
     compact = functools.partial(json.dumps, separators=(",", ":"))
     texts = [(compact(case["desired"]), compact(case["live"])) for case in cases]
@@ -35,6 +38,16 @@ def measure(cases, crds):
     def diff_yaml():
         for each, desired, live in yaml_calls:
             each.diff(desired, live)
+
+    unchanged = [(each, desired, live) for each, desired, live in yaml_calls if not each.diff(desired, live).changed]
+
+    def diff_unchanged():
+        for each, desired, live in unchanged:
+            each.diff(desired, live)
+
+    def read_unchanged():
+        for _, desired, live in unchanged:
+            reader.diff(desired, live)
 
     def diff():
         for each, desired, live in calls:
@@ -50,16 +63,18 @@ def measure(cases, crds):
             json.loads(live)
 
     work = {
-        "yamlMicros": diff_yaml,
-        "diffMicros": diff,
-        "diffToDictMicros": diff_to_dict,
-        "jsonLoadsMicros": json_loads,
+        "yamlMicros": (diff_yaml, cases),
+        "unchangedMicros": (diff_unchanged, unchanged),
+        "readUnchangedMicros": (read_unchanged, unchanged),
+        "diffMicros": (diff, cases),
+        "diffToDictMicros": (diff_to_dict, cases),
+        "jsonLoadsMicros": (json_loads, cases),
     }
     passes = [
-        {name: timeit.timeit(run, timer=time.process_time, number=1) for name, run in work.items()}
+        {name: timeit.timeit(run, timer=time.process_time, number=1) / len(taken) for name, (run, taken) in work.items()}
         for _ in range(PASSES)
     ]
-    return {name: round(min(seconds[name] for seconds in passes) / len(cases) * 1e6, 2) for name in work}
+    return {name: round(min(seconds[name] for seconds in passes) * 1e6, 2) for name in work}
 
 
 def main(cases_path, crds_path):

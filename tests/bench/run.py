@@ -115,6 +115,8 @@ def python(folder):
     for what, key in (("YAML in", "yamlMicros"), ("dicts in", "diffMicros")):
         ours, then = found[key], earlier[key]
         row(f"Python, {what}", f"{ours:.0f} µs", f"{BASELINE}: {then:.0f} µs", f"{then / ours:.1f} times as fast")
+    ours, reading = found["unchangedMicros"], found["readUnchangedMicros"]
+    row("Python, YAML in, unchanged", f"{ours:.0f} µs", f"reading it: {reading:.0f} µs", f"{ours / reading:.2f}")
     loads = found["jsonLoadsMicros"]
     for what, ours in (("report out", found["diffMicros"]), ("`to_dict()` out", found["diffToDictMicros"])):
         row(f"Python, dicts in, {what}", f"{ours:.0f} µs", f"`json.loads`: {loads:.0f} µs", f"{ours / loads:.2f}")

@@ -34,17 +34,11 @@ pub fn applications_among<'a>(
         return found;
     }
     let own_name = |document: Value<'a>| {
-        let Identity {
-            namespace,
-            name,
+        let (kind, id) = (ParentKind::of(document)?, Identity::of_object(document));
+        (id.kind != "ApplicationSet").then_some(Parent {
             kind,
-            ..
-        } = Identity::of_object(document);
-        let kind = ParentKind::of(document).filter(|_| kind != "ApplicationSet")?;
-        Some(Parent {
-            kind,
-            namespace,
-            name,
+            namespace: id.namespace,
+            name: id.name,
         })
     };
     let statuses: HashMap<_, _> = live

@@ -6,15 +6,10 @@ use crate::model::value::{Arena, Value};
 use crate::rules::Matcher;
 
 /// kubectl's editing commands and dashboards. A browser's requests are `Mozilla`'s.
-const DEFAULT_GLOBS: [&str; 7] = [
-    "kubectl",
-    "kubectl-{edit,patch,set,label,annotate,scale,rollout,replace,taint,cordon,drain}",
-    "{k9s,oc,Mozilla,node-fetch}",
-    "{dashboard,kubernetes-dashboard,dashboard-api}",
-    "argocd-server",
-    "{headlamp,Headlamp}",
-    "{lens,Lens,freelens,Freelens}",
-];
+const DEFAULT_TOOLS: &str = "kubectl kubectl-edit kubectl-patch kubectl-set kubectl-label \
+    kubectl-annotate kubectl-scale kubectl-rollout kubectl-replace kubectl-taint kubectl-cordon \
+    kubectl-drain k9s oc Mozilla node-fetch dashboard kubernetes-dashboard dashboard-api \
+    argocd-server headlamp Headlamp lens Lens freelens Freelens";
 
 #[derive(Default)]
 pub struct HandTools(Vec<Matcher>);
@@ -22,7 +17,8 @@ pub struct HandTools(Vec<Matcher>);
 impl HandTools {
     pub fn new(globs: Option<&[String]>) -> Result<Self, String> {
         let Some(globs) = globs else {
-            return Ok(Self(DEFAULT_GLOBS.into_iter().map(Matcher::glob).collect()));
+            let names = DEFAULT_TOOLS.split(' ');
+            return Ok(Self(names.map(|it| Matcher::Exact(it.into())).collect()));
         };
         let matchers = globs.iter().map(|glob| Matcher::checked_glob(glob));
         matchers.collect::<Result<_, _>>().map(Self)

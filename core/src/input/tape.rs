@@ -1,8 +1,6 @@
 //! A value as a flat list of tokens. A tape owns its text, so the host's runtime can go on while
 //! the core works, and a prediction can outlive its arena.
 
-use std::fmt::Write;
-
 use crate::model::value::Value;
 use crate::report::ALLOCATED;
 
@@ -70,9 +68,9 @@ impl Tape {
                 self.list(items.len());
                 items.iter().for_each(|item| self.value(*item));
             }
-            Value::Map(entries) => {
-                self.map(entries.len());
-                for &(key, child) in entries {
+            Value::Map(_) | Value::Unread(_) => {
+                self.map(value.entries().len());
+                for &(key, child) in value.entries() {
                     self.string(key);
                     self.value(child);
                 }
@@ -89,11 +87,10 @@ impl Tape {
         });
     }
 
-    fn number(&mut self, tag: u32, digits: std::fmt::Arguments<'_>) {
-        let start = self.text.len();
-        // Writing to a string cannot fail.
-        let _ = self.text.write_fmt(digits);
-        self.token(tag, self.text.len() - start);
+    #[inline]
+    fn text(&mut self, tag: u32, text: &str) {
+        self.text.push_str(text);
+        self.token(tag, text.len());
     }
 
     #[inline]
@@ -107,18 +104,17 @@ impl Tape {
     }
 
     pub fn int(&mut self, value: i64) {
-        self.number(INTEGER, format_args!("{value}"));
+        self.text(INTEGER, itoa::Buffer::new().format(value));
     }
 
     /// NaN and the infinities are refused when the tape is read.
     pub fn float(&mut self, value: f64) {
-        self.number(FLOAT, format_args!("{value}"));
+        self.text(FLOAT, &value.to_string());
     }
 
     #[inline]
     pub fn string(&mut self, value: &str) {
-        self.text.push_str(value);
-        self.token(STRING, value.len());
+        self.text(STRING, value);
     }
 
     /// Starts a list, whose `len` items follow.

@@ -173,7 +173,7 @@ impl<'a> Invocation<'_, 'a> {
         let (server, id, evaluator) = (
             &attributes.server,
             attributes.request.id,
-            &attributes.evaluator,
+            attributes.evaluator(),
         );
         if self.found.api_version != id.api_version && !server.ty.is(flag::NO_CONVERSION) {
             return Err(Fault::Unknown);

@@ -58,7 +58,7 @@ fn decide<'a>(attributes: &Attributes<'a>, hook: &Hook<'a>) -> Decision<'a> {
     };
     for params in attributes.params(hook, &mut decision) {
         let mut activation =
-            Activation::new(attributes, found, hook.policy, attributes.object, params);
+            Activation::new(attributes, found, hook.policy, attributes.object(), params);
         match activation.matches_conditions() {
             Ok(true) => decision.extend(run_validations(&activation, hook)),
             Ok(false) => {}

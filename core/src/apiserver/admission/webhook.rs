@@ -44,7 +44,10 @@ fn may_be_called<'a>(attributes: &Attributes<'a>, webhook: Value<'a>) -> bool {
     let Some(found) = attributes.match_resources(webhook, webhook.field("rules")) else {
         return false;
     };
-    match Activation::new(attributes, found, webhook, attributes.object, Value::Null)
+    if webhook.field("matchConditions").items().is_empty() {
+        return true;
+    }
+    match Activation::new(attributes, found, webhook, attributes.object(), Value::Null)
         .matches_conditions()
     {
         Ok(holds) => holds,

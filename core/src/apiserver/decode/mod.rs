@@ -8,7 +8,7 @@ mod structural;
 use self::go_type::Decoder;
 pub use self::go_type::{UnknownFields, type_of_field};
 use self::growth::Growth;
-pub use self::scalar::{canonicalize, fits};
+pub use self::scalar::{fits, parses};
 use super::KubernetesVersion;
 use crate::model::schema::{Type, builtin, flag};
 use crate::model::value::{Arena, Value};

@@ -26,6 +26,16 @@ pub fn fits(shape: Shape, value: Value<'_>) -> bool {
     )
 }
 
+/// Whether the server can parse a scalar as a shape.
+pub fn parses<'a>(arena: &'a Arena, shape: Shape, value: Value<'a>) -> bool {
+    fits(shape, value)
+        && match shape {
+            Shape::Quantity => Quantity::of(value).is_some(),
+            Shape::Bytes => value.as_str().and_then(decode_bytes).is_some(),
+            _ => canonicalize(arena, shape, value).is_some(),
+        }
+}
+
 /// A scalar as its Go type writes it, or `None` for one that the server cannot parse.
 pub fn canonicalize<'a>(arena: &'a Arena, shape: Shape, value: Value<'a>) -> Option<Value<'a>> {
     let text = match shape {

@@ -4,7 +4,7 @@
 use super::declared::INT64_FIELDS;
 use super::variables::is_variable;
 use super::{field_of, patch_order};
-use crate::apiserver::decode::{canonicalize, fits};
+use crate::apiserver::decode::{fits, parses};
 use crate::apiserver::patch::Dialect;
 use crate::apiserver::{ApiServer, Operation, Request};
 use crate::model::path::{Id, Path, Step};
@@ -100,7 +100,7 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
                 }
             }
             (shape, _) => {
-                if !fits(shape, value) || canonicalize(self.server.arena, shape, value).is_none() {
+                if !parses(self.server.arena, shape, value) {
                     self.wrong_type(shape, value);
                 }
             }

@@ -116,12 +116,14 @@ impl<'a> ThreeWay<'a> {
     ) -> Option<Patch<'a>> {
         let mut entries = ArenaVec::new_in(self.arena);
         for (key, previous, wanted) in zip(previous, wanted) {
+            let live = live.get(key);
             let patch = match wanted {
                 Some(container @ (Value::Map(_) | Value::List(_))) => {
-                    self.diff(ty.field(key), previous, container, live.get(key))
+                    self.diff(ty.field(key), previous, container, live)
                 }
+                Some(scalar) if !scalar.is_null() && live.is_some_and(|it| it.same(scalar)) => None,
                 // A scalar's type makes no difference, so it is not looked up.
-                Some(scalar) => self.diff(ty, previous, scalar, live.get(key)),
+                Some(scalar) => self.diff(ty, previous, scalar, live),
                 None => Some(Patch::Delete),
             };
             if let Some(patch) = patch {
@@ -151,6 +153,8 @@ impl<'a> ThreeWay<'a> {
         wanted: &'a [Value<'a>],
         live: &'a [Value<'a>],
     ) -> Option<Patch<'a>> {
+        // Most lists are as they were in the last manifest, which then calls for no deletion.
+        let is_as_before = std::ptr::eq(previous, wanted);
         if let Some(key) = ty.merge_key() {
             let mut items = previous.iter().chain(wanted).chain(live);
             if items.any(|item| item.is_map() && item.get(key).is_none()) {
@@ -168,7 +172,7 @@ impl<'a> ThreeWay<'a> {
             wanted: wanted.sorted(arena),
             live: live.sorted(arena),
         });
-        let is_deleted = |key| previous.count(key) > wanted.count(key);
+        let is_deleted = |key| !is_as_before && previous.count(key) > wanted.count(key);
 
         let mut deletes = ArenaVec::new_in(arena);
         for (key, _) in previous.distinct() {

@@ -337,6 +337,9 @@ impl Origin<'_> {
 impl DocumentText<'_> {
     /// Whether a List's kind comes after its items, as kubectl writes it.
     fn ends_with_kind(&self) -> bool {
+        if self.span.syntax == Syntax::Json {
+            return false;
+        }
         let text = self.source.slice(self.span.bytes.clone());
         let kind = memchr::memmem::rfind(text.as_bytes(), b"\nkind:");
         kind.and_then(|at| text.get(at..))

@@ -34,12 +34,7 @@ impl<'a> ReadAhead<'a> {
         }
         let parsed = parallel::map(tasks, |(arena, texts)| {
             let arena: &'a Arena = arena;
-            let parse = |text| {
-                (
-                    key(text),
-                    block_yaml::parse(arena, text, role.needs_offsets()),
-                )
-            };
+            let parse = |text| (key(text), block_yaml::parse(arena, text, role));
             Vec::from_iter(texts.into_iter().map(parse))
         });
         Self(parsed.into_iter().flatten().collect())
@@ -53,7 +48,7 @@ impl<'a> ReadAhead<'a> {
         role: Role,
     ) -> Option<BlockDocument<'a>> {
         let ready = self.0.remove(&key(text));
-        ready.unwrap_or_else(|| block_yaml::parse(arena, text, role.needs_offsets()))
+        ready.unwrap_or_else(|| block_yaml::parse(arena, text, role))
     }
 }
 

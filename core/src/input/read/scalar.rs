@@ -8,7 +8,16 @@ use crate::model::value::{Arena, Value};
 const NOT_FINITE: &str = "JSON has no infinity or NaN; quote the value if it is text";
 
 /// An unquoted scalar with no tag.
+#[inline]
 pub fn plain(text: &str) -> Result<Value<'_>, &'static str> {
+    match text.as_bytes() {
+        // The longest word that is no string is `false`.
+        [b'a'..=b'z', _, _, _, _, _, ..] | [b'.'] => Ok(Value::Str(text)),
+        _ => short_or_not_a_word(text),
+    }
+}
+
+fn short_or_not_a_word(text: &str) -> Result<Value<'_>, &'static str> {
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
@@ -112,6 +121,7 @@ pub fn tagged<'a>(
 }
 
 /// A map key as JSON will have it.
+#[inline]
 pub fn key<'a>(arena: &'a Arena, value: Value<'a>) -> Result<&'a str, &'static str> {
     match value {
         Value::Str(text) => Ok(text),
@@ -119,6 +129,6 @@ pub fn key<'a>(arena: &'a Arena, value: Value<'a>) -> Result<&'a str, &'static s
         // Upstream formats such a key with the precision of 32 bits.
         Value::Float(number) => Ok(arena.alloc_str(&(number as f32).to_string())),
         Value::Null | Value::Unknown => Err("a key is null"),
-        Value::List(_) | Value::Map(_) => Err("a key is a map or a list"),
+        Value::List(_) | Value::Map(_) | Value::Unread(_) => Err("a key is a map or a list"),
     }
 }

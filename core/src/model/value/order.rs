@@ -3,23 +3,29 @@
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
-use super::{Value, key_order, same_text};
+use super::{Entry, Value, key_order, same_text};
 
 impl PartialEq for Value<'_> {
+    /// Most values are strings, which are compared with no call.
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        if self.same(*other) {
-            return true;
-        }
         match (self, other) {
-            (Self::List(a), Self::List(b)) => a == b,
-            (Self::Map(a), Self::Map(b)) => {
-                a.len() == b.len()
-                    && a.iter()
-                        .zip(*b)
-                        .all(|(a, b)| same_text(a.0, b.0) && a.1 == b.1)
-            }
-            _ => false,
+            (Self::Str(a), Self::Str(b)) => same_text(a, b),
+            _ => are_equal(self, other),
         }
+    }
+}
+
+fn are_equal<'a>(one: &Value<'a>, other: &Value<'a>) -> bool {
+    match (one, other) {
+        _ if one.same(*other) => true,
+        (Value::List(a), Value::List(b)) => a == b,
+        (Value::Map(a), Value::Map(b)) => {
+            let is_equal = |(a, b): (&Entry<'a>, &Entry<'a>)| same_text(a.0, b.0) && a.1 == b.1;
+            a.len() == b.len() && a.iter().zip(*b).all(is_equal)
+        }
+        (Value::Unread(_), _) | (_, Value::Unread(_)) => one.read() == other.read(),
+        _ => false,
     }
 }
 
@@ -28,7 +34,7 @@ impl Eq for Value<'_> {}
 /// An arbitrary total order, for finding equal values by sorting.
 impl Ord for Value<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
-        match (self, other) {
+        match (&self.read(), &other.read()) {
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Int(a), Self::Int(b)) => a.cmp(b),
             (Self::Float(a), Self::Float(b)) => a.total_cmp(b),
@@ -64,7 +70,7 @@ impl Value<'_> {
             Self::Float(_) => 3,
             Self::Str(_) => 4,
             Self::List(_) => 5,
-            Self::Map(_) => 6,
+            Self::Map(_) | Self::Unread(_) => 6,
             Self::Unknown => 7,
         }
     }
@@ -80,7 +86,7 @@ impl Hash for Value<'_> {
             Self::Float(number) => number.to_bits().hash(state),
             Self::Str(text) => text.hash(state),
             Self::List(items) => items.hash(state),
-            Self::Map(entries) => entries.hash(state),
+            Self::Map(_) | Self::Unread(_) => self.entries().hash(state),
         }
     }
 }

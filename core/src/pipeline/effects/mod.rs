@@ -112,7 +112,7 @@ pub fn observe<'a>(
         id: input.pair.manifest.id,
         before: explained.live.unwrap_or(Value::Null),
         after,
-        status: server.live_status(),
+        stored: server.stored,
         is_replaced,
     };
     let transition = hooks::transition_of(explained.hook, transition);

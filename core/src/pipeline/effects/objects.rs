@@ -356,7 +356,7 @@ impl<'t, 'a> Objects<'t, 'a> {
         Transition {
             before: object.before,
             after: object.after,
-            status: object.before.field("status"),
+            stored: object.before,
             is_replaced: object.run.is_replaced,
             ..Transition::empty(self.diff, object.id)
         }

@@ -142,7 +142,7 @@ impl<'a> StaleConfigCheck<'a> {
             let transition = Transition {
                 before: object,
                 after: object,
-                status: object.field("status"),
+                stored: object,
                 ..Transition::empty(diff, id)
             };
             if !keeps_pods(&transition)

@@ -41,6 +41,8 @@ pub struct Masks<'a> {
     values_of_secrets: OnceCell<&'a KnownValues>,
     /// Several stages ask for the view of the same two versions.
     last_view: Cell<Option<([Value<'a>; 2], View<'a>)>>,
+    /// Each message that is cleaned asks for this.
+    is_empty: OnceCell<bool>,
 }
 
 /// Two versions of an object, of which all that differs is fit to be shown. Under the option
@@ -128,6 +130,7 @@ impl<'a> Masks<'a> {
             hidden_values: OnceCell::new(),
             values_of_secrets: OnceCell::new(),
             last_view: Cell::new(None),
+            is_empty: OnceCell::new(),
         }
     }
 
@@ -135,6 +138,7 @@ impl<'a> Masks<'a> {
         self.hides_everything |= is_encrypted(version);
         self.versions.push(version);
         self.last_view.set(None);
+        self.is_empty.take();
     }
 
     /// Adds the masks that are for another object, which is to be shown beside this one.
@@ -169,7 +173,8 @@ impl<'a> Masks<'a> {
 
     /// Whether no version of the object has anything to hide. This looks at all of each.
     pub fn is_empty(&self) -> bool {
-        self.versions.iter().all(|it| self.alone(*it).same(*it))
+        let look = || self.versions.iter().all(|it| self.alone(*it).same(*it));
+        *self.is_empty.get_or_init(look)
     }
 
     pub fn view(&self, live: Value<'a>, next: Value<'a>) -> View<'a> {

@@ -36,10 +36,10 @@ impl<'r, 'a> Activation<'r, 'a> {
                 true => Value::Unknown,
                 false => attributes.in_version(object, found.api_version),
             },
-            old_object: attributes.in_version(attributes.old_object, found.api_version),
+            old_object: attributes.in_version(attributes.old_object(), found.api_version),
             request: attributes.admission_request(found.api_version),
             params,
-            namespace: attributes.namespace,
+            namespace: attributes.namespace(),
             variables: variables.map(|it| (*it, Cell::new(None))).collect(),
             spec,
         }
@@ -76,7 +76,9 @@ impl<'r, 'a> Activation<'r, 'a> {
     /// Also gives the values that the expression reads, by itself or through variables.
     fn trace(&self, expression: Value<'a>) -> (Outcome<'a>, Vec<Value<'a>>) {
         self.forget_variables();
-        self.attributes.evaluator.tracing(&|| self.run(expression))
+        self.attributes
+            .evaluator()
+            .tracing(&|| self.run(expression))
     }
 
     fn forget_variables(&self) {
@@ -86,7 +88,9 @@ impl<'r, 'a> Activation<'r, 'a> {
     fn run(&self, expression: Value<'a>) -> Outcome<'a> {
         let source = self.attributes.server.state.expression(expression.text());
         let program = source.and_then(Program::of).ok_or(Failure::Unknown)?;
-        (self.attributes.evaluator).evaluate(program, &|name| self.variable(name))
+        self.attributes
+            .evaluator()
+            .evaluate(program, &|name| self.variable(name))
     }
 
     fn variable(&self, name: &str) -> Option<Outcome<'a>> {
@@ -98,7 +102,7 @@ impl<'r, 'a> Activation<'r, 'a> {
             "namespaceObject" => self.namespace,
             _ => return self.composited_variable(name.strip_prefix("variables.")?),
         };
-        Some(self.attributes.evaluator.read(value, None))
+        Some(self.attributes.evaluator().read(value, None))
     }
 
     fn composited_variable(&self, name: &str) -> Option<Outcome<'a>> {
@@ -125,7 +129,7 @@ impl<'r, 'a> Activation<'r, 'a> {
                 _ => {}
             }
         }
-        self.namespace = self.attributes.namespace;
+        self.namespace = self.attributes.namespace();
         self.forget_variables();
         result
     }

@@ -1,5 +1,7 @@
 //! A request as policies and webhooks see it. See `admission.Attributes`.
 
+use std::cell::OnceCell;
+
 use crate::apiserver::admission::plugin::Plugin;
 use crate::apiserver::bookkeeping::DAEMON_SET_GENERATION;
 use crate::apiserver::{ApiServer, Conversion, Request};
@@ -20,53 +22,77 @@ pub enum Phase {
     Validating,
 }
 
+/// Most rules match no request, and are ruled out by its kind and operation. So the rest is worked
+/// out when it is first read.
 pub struct Attributes<'a> {
     pub server: ApiServer<'a>,
     pub request: Request<'a>,
-    pub evaluator: Evaluator<'a>,
     pub operation: &'static str,
     /// The kind's name in URLs, if a schema gives it.
     pub plural: Option<&'a str>,
-    /// These two are whole, with status and bookkeeping. Either may be null.
-    pub object: Value<'a>,
-    pub old_object: Value<'a>,
-    /// The Namespace that the object is in, or null.
-    pub namespace: Value<'a>,
-    /// The variable `request`, in the request's own version.
-    admission_request: Value<'a>,
     phase: Phase,
+    /// The new object without status and bookkeeping. It is null for a deletion.
+    content: Value<'a>,
+    /// How many bindings or webhook configurations share the budget of steps.
+    hooks: usize,
+    evaluator: OnceCell<Evaluator<'a>>,
+    object: OnceCell<Value<'a>>,
+    old_object: OnceCell<Value<'a>>,
+    namespace: OnceCell<Value<'a>>,
+    /// The variable `request`, in the request's own version.
+    admission_request: OnceCell<Value<'a>>,
 }
 
 impl<'a> Attributes<'a> {
-    /// `hooks` is how many bindings or webhook configurations will share the budget of steps.
-    pub fn new(plugin: &Plugin<'_, 'a>, phase: Phase, object: Value<'a>, hooks: usize) -> Self {
+    pub fn new(plugin: &Plugin<'_, 'a>, phase: Phase, content: Value<'a>, hooks: usize) -> Self {
         let (server, request) = (*plugin.server, *plugin.request);
-        let size = Size::of(server.live.filter(|_| object.is_null()).unwrap_or(object));
-        let steps = cel_steps(size.cost(), size.text_bytes());
-        let steps = steps.saturating_add(hooks.saturating_mul(BASE_STEPS));
         let siblings = server.catalog.siblings(request.id.group(), request.id.kind);
-        let mut attributes = Self {
+        Self {
             server,
             request,
-            evaluator: Evaluator::new(server.arena, server.kube_version.minor(), steps),
             operation: match server.live {
-                _ if object.is_null() => "DELETE",
+                _ if content.is_null() => "DELETE",
                 Some(_) => "UPDATE",
                 None => "CREATE",
             },
             plural: siblings.map(|it| &*it.plural).find(|it| !it.is_empty()),
-            object: Value::Null,
-            old_object: Value::Null,
-            namespace: namespace_object(&server, &request),
-            admission_request: Value::Null,
             phase,
-        };
-        attributes.old_object = attributes.whole_old_object();
-        if !object.is_null() {
-            attributes.object = attributes.whole(object);
+            content,
+            hooks,
+            evaluator: OnceCell::new(),
+            object: OnceCell::new(),
+            old_object: OnceCell::new(),
+            namespace: OnceCell::new(),
+            admission_request: OnceCell::new(),
         }
-        attributes.admission_request = attributes.build_request(request.id.api_version);
-        attributes
+    }
+
+    pub fn evaluator(&self) -> &Evaluator<'a> {
+        self.evaluator.get_or_init(|| {
+            let (server, content) = (&self.server, self.content);
+            let size = Size::of(server.live.filter(|_| content.is_null()).unwrap_or(content));
+            let steps = cel_steps(size.cost(), size.text_bytes());
+            let steps = steps.saturating_add(self.hooks.saturating_mul(BASE_STEPS));
+            Evaluator::new(server.arena, server.kube_version.minor(), steps)
+        })
+    }
+
+    /// This and the old object are whole, with status and bookkeeping. Either may be null.
+    pub fn object(&self) -> Value<'a> {
+        match self.content {
+            Value::Null => Value::Null,
+            content => *self.object.get_or_init(|| self.whole(content)),
+        }
+    }
+
+    pub fn old_object(&self) -> Value<'a> {
+        *self.old_object.get_or_init(|| self.whole_old_object())
+    }
+
+    /// The Namespace that the object is in, or null.
+    pub fn namespace(&self) -> Value<'a> {
+        let find = || namespace_object(&self.server, &self.request);
+        *self.namespace.get_or_init(find)
     }
 
     pub fn is_namespace(&self) -> bool {
@@ -180,10 +206,11 @@ impl<'a> Attributes<'a> {
 
     /// The variable `request` for a rule that names a version.
     pub fn admission_request(&self, api_version: &'a str) -> Value<'a> {
-        if api_version == self.request.id.api_version {
-            return self.admission_request;
+        let build = || self.build_request(api_version);
+        match api_version == self.request.id.api_version {
+            true => *self.admission_request.get_or_init(build),
+            false => build(),
         }
-        self.build_request(api_version)
     }
 
     /// See `CreateAdmissionRequest`.

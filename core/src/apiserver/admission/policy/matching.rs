@@ -149,9 +149,9 @@ impl<'a> Attributes<'a> {
             _ if name.is_empty() || requirement_keys(selector).next().is_none() => {
                 return Answer::Yes;
             }
-            _ if !self.is_namespace() => self.namespace,
-            "DELETE" => self.old_object,
-            _ => self.object,
+            _ if !self.is_namespace() => self.namespace(),
+            "DELETE" => self.old_object(),
+            _ => self.object(),
         };
         if !namespace.is_unknown() {
             return match_labels(selector, namespace);
@@ -176,7 +176,7 @@ impl<'a> Attributes<'a> {
         if requirement_keys(selector).next().is_none() {
             return Answer::Yes;
         }
-        match_labels(selector, self.object).max(match_labels(selector, self.old_object))
+        match_labels(selector, self.object()).max(match_labels(selector, self.old_object()))
     }
 }
 

@@ -41,7 +41,7 @@ impl<'a> Attributes<'a> {
         let mut add = |object: Value<'a>| params.push(self.as_param(kind, key.namespace, object));
         if key.name.is_empty() {
             let found = server.find_all(request, key.group, key.kind, key.namespace);
-            self.evaluator.spend(found.objects.len())?;
+            self.evaluator().spend(found.objects.len())?;
             for (_, object) in found.objects {
                 if selects(reference.field("selector"), object.at("metadata.labels")) {
                     add(object);

@@ -67,7 +67,7 @@ impl<'a> BlockReader<'a> {
         let mut rest = self.rest(start).iter();
         let length = rest.position(|byte| b",[]{}:#?\n".contains(byte))?;
         let text = self.text.get(start..start + length)?.trim_ascii_end();
-        if !self.starts_plain() || text.ends_with('-') {
+        if !self.starts_plain() || text.is_empty() || text.ends_with('-') {
             return None;
         }
         self.at = start + text.len();

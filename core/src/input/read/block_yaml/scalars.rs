@@ -13,8 +13,8 @@ struct Continuation {
 impl<'a> BlockReader<'a> {
     pub(super) fn starts_plain(&self) -> bool {
         match self.byte(self.at) {
-            b'-' => !self.is_blank(self.at + 1),
-            b'?' | b':' | b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!' => false,
+            b'-' | b'?' | b':' => !self.is_blank(self.at + 1),
+            b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!' => false,
             b'|' | b'>' | b'\'' | b'"' | b'%' | b'@' | b'`' | b' ' | b'\n' => false,
             _ => true,
         }

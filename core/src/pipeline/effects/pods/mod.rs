@@ -65,7 +65,7 @@ pub fn observe<'a>(
     let (mut facts, refusal) = if is_hook && transition.kind == Kind::Workload(Workload::Job) {
         let run = Transition {
             before: Value::Null,
-            status: Value::Null,
+            stored: Value::Null,
             ..*transition
         };
         judge(server, &run, Moment::OwnWrite)
@@ -94,10 +94,14 @@ fn judge<'a>(
         Kind::Workload(workload) if !workload::has_finished(transition) => workload,
         _ => return (facts, None),
     };
-    let rollout = Rollout::of(workload, transition);
-    let has_new_pods = rollout.is_active && (rollout.new > 0 || rollout.has_new_template);
     let has_new_rules = changed_rules(state, namespace).next().is_some();
     let quotas = state.list("", "ResourceQuota", namespace).objects;
+    let is_unchanged = !transition.is_replaced && transition.before == transition.after;
+    if is_unchanged && !has_new_rules && quotas.is_empty() {
+        return (facts, None);
+    }
+    let rollout = Rollout::of(workload, transition);
+    let has_new_pods = rollout.is_active && (rollout.new > 0 || rollout.has_new_template);
     // A quota with no status does not say what is in use, so every workload counts.
     let is_counted = quotas.iter().any(|it| {
         let quota = it.before.object().unwrap_or_default();

@@ -126,7 +126,7 @@ impl<'a> Outsiders<'a> {
         let transition = Transition {
             before,
             after,
-            status: before.field("status"),
+            stored: before,
             ..Transition::empty(diff, id)
         };
         let server = diff.context.server(diff.arena, diff.state, &id);
