@@ -7,6 +7,7 @@
 mod error;
 pub mod limits;
 mod parallel;
+mod sort;
 
 #[macro_use]
 mod report;

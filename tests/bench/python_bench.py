@@ -25,7 +25,7 @@ def measure(cases, crds):
         return kubedelta.Differ(apply=apply, field_manager=field_manager, schemas=crds)
 
     # It reads its inputs, and then has no manifest to take through the stages.
-    reader = kubedelta.Differ(exclude=[{"kind": "*"}])
+    reader = kubedelta.Differ(exclude=[{"group": "*", "kind": "*"}])
 
     calls = [(differ(case["apply"], case.get("fieldManager")), case["desired"], case["live"]) for case in cases]
     compact = functools.partial(json.dumps, separators=(",", ":"))

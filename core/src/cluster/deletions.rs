@@ -1,7 +1,5 @@
 //! Reading the objects that have no manifest, and that the deploy may delete.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashSet;
 
 use super::objects::ObjectLookup;
@@ -12,6 +10,7 @@ use crate::input::read::Object;
 use crate::model::value::Value;
 use crate::model::{Identity, ObjectKey};
 use crate::report::{Code, Deployer, Diagnostic, Severity};
+use crate::sort::Sort;
 
 /// The objects that have been asked for, so that none is read twice.
 #[derive(Default)]
@@ -103,7 +102,9 @@ impl<'a> ClusterReader<'a> {
 
 pub(super) fn warning_about(failed: &[String]) -> Option<Diagnostic> {
     const MOST_NAMED: usize = 8;
-    let failed: BTreeSet<_> = failed.iter().map(String::as_str).collect();
+    let mut failed = Vec::from_iter(failed.iter().map(String::as_str));
+    failed.order();
+    failed.dedup();
     let named: Vec<_> = failed.iter().copied().take(MOST_NAMED).collect();
     let mut list = named.join(", ");
     match failed.len() {

@@ -4,6 +4,7 @@ use crate::model::align::align;
 use crate::model::path::{Side, Step};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value, sorted_map, zip};
+use crate::sort::Sort;
 
 /// Makes to `target` the edit that leads from `before` to `after`. The target may be a manifest,
 /// which has only some of their fields.
@@ -79,7 +80,7 @@ fn edit_list<'a>(
     // The edits that are carried over put live values back, so `after` takes the live side.
     let mut aligned = align(arena, ty, after, before);
     aligned.retain(|item| item.live.is_some());
-    aligned.sort_by_cached_key(|item| item.step.index(Side::Live).unwrap_or(0));
+    aligned.order_by_key(|item| item.step.index(Side::Live).unwrap_or(0));
 
     let mut items = Vec::new();
     for item in aligned {

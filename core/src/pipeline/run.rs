@@ -20,6 +20,7 @@ use crate::model::ObjectKey;
 use crate::model::value::Arena;
 use crate::report::{Code, Deployer, Diagnostic, Report, Resource};
 use crate::rules::RuleSet;
+use crate::sort::Sort;
 
 /// `diagnostics` are what the caller has found already. A session gives its `cache`.
 pub fn diff<'a>(
@@ -215,7 +216,7 @@ impl ReportBuilder<'_> {
             let shadowed = diff.paired.shadowed_hooks.iter();
             names.extend(shadowed.map(|hook| hook.id.to_string()));
             names.extend(diff.paired.left_out.iter().map(name_of));
-            names.sort();
+            names.order();
             report.left_out = names;
         }
         report

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::line::Tone;
 use super::{causes, phrases};
 use crate::report::{Change, Diagnostic, EffectCode, Report, Resource, Status};
+use crate::sort::Sort;
 
 /// These are in the order of their danger.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -158,6 +159,6 @@ pub(super) fn entries(report: &Report) -> Vec<Entry<'_>> {
 /// Entries of equal danger keep the order of the report.
 pub(super) fn most_dangerous_first(report: &Report) -> Vec<Entry<'_>> {
     let mut entries = entries(report);
-    entries.sort_by_cached_key(Entry::rank);
+    entries.order_by_key(Entry::rank);
     entries
 }

@@ -10,6 +10,7 @@ use crate::model::path::{Side, Step, follow};
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::report::Op;
+use crate::sort::Sort;
 
 /// The documents in both versions of a string, if both hold one.
 pub(super) fn documents<'a>(arena: &'a Arena, string: &Versions<'a>) -> Option<Versions<'a>> {
@@ -102,7 +103,7 @@ fn with_live_values<'a>(
 
 /// A text with some ranges replaced. It is `None` if they overlap.
 fn edited(text: &str, mut edits: Vec<(Range<usize>, &str)>) -> Option<String> {
-    edits.sort_by_cached_key(|(range, _)| range.start);
+    edits.order_by_key(|(range, _)| range.start);
     let (mut result, mut done) = (String::new(), 0);
     for (range, replacement) in edits {
         result.extend([text.get(done..range.start)?, replacement]);

@@ -6,6 +6,7 @@ use crate::model::align::Aligned;
 use crate::model::difference::Difference;
 use crate::model::path::{Id, Path, Side, Step};
 use crate::model::value::{Arena, Value};
+use crate::sort::Sort;
 
 /// The next version with the live value back wherever that is covered, and the differences that
 /// this undid.
@@ -141,7 +142,7 @@ impl<'a, C: Cover<'a>> Restore<'a, C> {
             }
         }
         items.append(&mut moved_back);
-        items.sort_by_cached_key(|item| item.after);
+        items.order_by_key(|item| item.after);
         Value::list(self.arena, items.into_iter().map(|item| item.value))
     }
 }

@@ -9,6 +9,7 @@ use super::{Cover, Failure, Selector, SelectorKind, Versions, inside_string, jq,
 use crate::model::managed_fields::{Manager, Ownership};
 use crate::model::path::{Side, Step};
 use crate::model::value::{Arena, ArenaVec, Value};
+use crate::sort::Sort;
 
 /// What will be done with the selected fields, which settles the doubtful cases. For example,
 /// `/items/2` may name one item in the live object and another in the prediction.
@@ -164,7 +165,7 @@ impl<'a> Selection<'a> {
         if cursors.len() > MAX_TRIED_CURSORS {
             let keys = cursors.iter().map(|(_, cursor)| cursor.next_key());
             by_next_key = arena.alloc_slice_fill_iter(keys.enumerate().map(|(at, key)| (key, at)));
-            by_next_key.sort_unstable();
+            by_next_key.order();
         }
         Self {
             arena,

@@ -3,6 +3,7 @@
 
 use super::{Dialect, ListPatch, Patch, keys_of};
 use crate::model::value::{Arena, KeyIndex, Rebuild, Value, key_order, zip};
+use crate::sort::Sort;
 
 /// `None` for a value that is absent afterwards.
 pub fn apply<'a>(
@@ -187,8 +188,8 @@ fn in_order<'a>(
     let (mut in_manifest, mut only_in_live): (Vec<_>, Vec<_>) = items
         .into_iter()
         .partition(|item| wanted.first(item.key).is_some());
-    in_manifest.sort_by_cached_key(|item| wanted.first(item.key));
-    only_in_live.sort_by_cached_key(|item| stood.first(item.key));
+    in_manifest.order_by_key(|item| wanted.first(item.key));
+    only_in_live.order_by_key(|item| stood.first(item.key));
 
     let mut only_in_live = only_in_live.into_iter().peekable();
     for item in in_manifest {

@@ -7,6 +7,7 @@ use crate::apiserver::gates::{Gate, MARKED_FIELDS};
 use crate::model::schema::TypeId;
 use crate::model::schema::builtin::*;
 use crate::model::schema::releases::{ALL, Releases, since, until};
+use crate::sort::Sort;
 
 /// A field that the server drops while its gate is off, unless the live object uses the feature.
 #[derive(Debug, Clone, Copy)]
@@ -164,6 +165,6 @@ fn all_gated_fields() -> Vec<GatedField> {
             fields.push(gated(owner, name, gate));
         }
     }
-    fields.sort_by_cached_key(|field| field.owner as usize);
+    fields.order_by_key(|field| field.owner as usize);
     fields
 }

@@ -1,7 +1,5 @@
 //! Which release an object belongs to, and what Helm deletes.
 
-use std::collections::BTreeSet;
-
 use crate::deployer::tracking::{TrackingLabels, annotation, label};
 use crate::deployer::{
     Applier, DeletionPolicy, DeployTarget, DeployerConfig, DeployerSetup, FoundIn, Owner, flux,
@@ -9,6 +7,7 @@ use crate::deployer::{
 use crate::model::managed_fields::Manager;
 use crate::model::value::Value;
 use crate::report::{Code, Diagnostic};
+use crate::sort::Sort;
 
 pub const OBJECT_SELECTOR: &str = "app.kubernetes.io/managed-by=Helm";
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
@@ -27,8 +26,10 @@ pub fn owner(live: Value<'_>) -> Option<Owner<'_>> {
 /// The releases that some live objects belong to, each once.
 pub fn releases_named_by<'a>(config: &DeployerConfig, live: &[Value<'a>]) -> Vec<Owner<'a>> {
     let owners = live.iter().filter_map(|object| Owner::of(config, *object));
-    let releases = owners.filter(|owner| matches!(owner, Owner::Release { .. }));
-    releases.collect::<BTreeSet<_>>().into_iter().collect()
+    let mut releases = Vec::from_iter(owners.filter(|it| matches!(it, Owner::Release { .. })));
+    releases.order();
+    releases.dedup();
+    releases
 }
 
 /// The releases whose Secrets a diff can use when it has no `previous`.

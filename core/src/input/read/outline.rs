@@ -10,6 +10,7 @@ use super::yaml::{Events, is_plain, offset};
 use super::{ByteRange, scalar};
 use crate::model::path::{Side, Step};
 use crate::model::value::{Value, key_order};
+use crate::sort::Sort;
 
 /// A node's position: from its key, if it has one, to the end of its value.
 pub struct Outline {
@@ -72,7 +73,7 @@ impl Outline {
 }
 
 fn sorted_by_key(mut entries: Vec<Outline>, text: &str) -> Vec<Outline> {
-    entries.sort_by(|a, b| key_order(a.key(text), b.key(text)));
+    entries.order_by(|a, b| key_order(a.key(text), b.key(text)));
     entries
 }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Indices, Matching};
 use crate::model::value::{Arena, KeyIndex, Value};
+use crate::sort::Sort;
 
 /// Items that share a key are tried in every combination only if the live list has at most this
 /// many. That keeps the work on a long list of repeats linear.
@@ -44,7 +45,7 @@ impl Matching {
             candidate.next += head;
         }
         // With the candidates of one next item in falling order, a rising run holds one at most.
-        candidates.sort_by_key(|candidate| (candidate.next, Reverse(candidate.live)));
+        candidates.order_by_key(|candidate| (candidate.next, Reverse(candidate.live)));
         for indices in longest_rising_run(&candidates) {
             self.pair_in_order(indices);
         }

@@ -8,6 +8,7 @@ use hashbrown::HashTable;
 use super::{KnownObject, Lookup};
 use crate::model::ObjectKey;
 use crate::model::value::{key_order, same_text};
+use crate::sort::Sort;
 
 #[derive(Clone, Default)]
 pub struct ObjectTable<'a> {
@@ -55,8 +56,7 @@ impl<'a> ObjectTable<'a> {
     /// Lists the objects that exist before the deploy or after it.
     pub fn sort(&mut self) {
         let is_absent = |it: &KnownObject<'a>| matches!(it.written(), Lookup::Absent);
-        self.objects
-            .sort_by_cached_key(|it| (is_absent(it), it.key));
+        self.objects.order_by_key(|it| (is_absent(it), it.key));
         self.objects.shrink_to_fit();
         self.listed = self.objects.partition_point(|it| !is_absent(it));
         self.positions.clear();

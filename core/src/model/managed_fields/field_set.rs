@@ -8,6 +8,7 @@ use crate::model::schema::Type;
 use crate::model::value::{
     Arena, ArenaVec, Entry, MAX_SCANNED_ENTRIES, Value, json, key_order, same_text, zip,
 };
+use crate::sort::Sort;
 
 const FIELD: &str = "f:";
 const KEY: &str = "k:";
@@ -54,7 +55,7 @@ impl<'a> FieldSet<'a> {
             entries.push((&*arena.alloc_str(&key), below));
         }
         // Items that share a key are owned as one, with nothing listed below.
-        entries.sort_by(|a, b| key_order(a.0, b.0));
+        entries.order_by(|a, b| key_order(a.0, b.0));
         entries.dedup_by(|repeat, first| {
             if repeat.0 == first.0 {
                 first.1 = Value::EMPTY_MAP;

@@ -9,6 +9,7 @@ use crate::model::schema::{
     Field, Shape, TypeDef, TypeId, TypeTable, Zero, add_object_fields, builtin, flag,
 };
 use crate::model::value::{Arena, Value};
+use crate::sort::Sort;
 
 pub fn infer_type<'m, 'a: 'm>(
     arena: &'a Arena,
@@ -109,7 +110,7 @@ fn infer_list<'a>(
     let mut fields = infer_fields(arena, table, &evidence);
     fields.retain(|field| defaults.get(&field.name).is_none());
     fields.extend_from_slice(&keys);
-    fields.sort_by(|a, b| a.name.cmp(&b.name));
+    fields.order_by(|a, b| a.name.cmp(&b.name));
 
     let (flags, element) = if keys.is_empty() {
         (flag::SET, builtin::RAW)

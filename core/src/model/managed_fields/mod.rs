@@ -14,6 +14,7 @@ pub use self::ownership::Ownership;
 use crate::model::path::Step;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
+use crate::sort::Sort;
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -96,7 +97,7 @@ pub struct ManagerIndex<'m, 'a>(Vec<&'m Manager<'a>>);
 impl<'m, 'a> ManagerIndex<'m, 'a> {
     pub fn new(managers: &'m [Manager<'a>]) -> Self {
         let mut by_name: Vec<_> = managers.iter().collect();
-        by_name.sort_by_key(|manager| manager.name);
+        by_name.order_by_key(|manager| manager.name);
         Self(by_name)
     }
 
@@ -113,7 +114,7 @@ impl<'m, 'a> ManagerIndex<'m, 'a> {
 /// The names of some managers, each once.
 pub fn names<'m, 'a: 'm>(managers: impl Iterator<Item = &'m Manager<'a>>) -> Vec<&'a str> {
     let mut names: Vec<_> = managers.map(|manager| manager.name).collect();
-    names.sort_unstable();
+    names.order();
     names.dedup();
     names
 }

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::limits::MAX_DEPTH;
 use crate::model::value::Value;
+use crate::sort::Sort;
 
 const GO_PACKAGES: [&str; 4] = [
     "io.k8s.api.",
@@ -203,7 +204,7 @@ impl<'t, 'a> Compiler<'t, 'a> {
             "" if is_patch_merged => key_names.push(merge_key),
             _ => {}
         }
-        key_names.sort_unstable();
+        key_names.order();
         key_names.dedup();
 
         let item = Type::new(self.table, element);

@@ -17,6 +17,7 @@ use crate::apiserver::Charge;
 use crate::model::ClusterState;
 use crate::model::value::Value;
 use crate::report::{Deployer, Method, Resource};
+use crate::sort::Sort;
 
 /// What one write takes that its live object does not hold, and what it gives back.
 #[derive(Clone, Default)]
@@ -90,7 +91,7 @@ impl<'a> Capacity<'a> {
 
     /// Refuses what does not fit, and returns what the rest does to the quotas.
     pub fn settle(mut self, diff: DiffInput<'a>, resources: &mut [Resource]) -> Ledger<'a> {
-        self.writes.sort_by_cached_key(|write| {
+        self.writes.order_by_key(|write| {
             let key = write.pair.manifest.id.key();
             (
                 diff.state.earliest_write(key),

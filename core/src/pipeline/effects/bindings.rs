@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::transition::Transition;
 use crate::model::value::Value;
 use crate::report::{Effect, EffectCode};
+use crate::sort::Sort;
 
 /// Subjects share an effect if their names fit in this many bytes.
 const SUBJECTS_WIDTH: usize = 80;
@@ -33,7 +34,7 @@ fn in_phrases(mut subjects: Vec<&str>) -> Vec<String> {
         "User system:anonymous",
         "Group system:authenticated",
     ];
-    subjects.sort_by_cached_key(|it| (!EVERYBODY.contains(it), !it.starts_with("Group system:")));
+    subjects.order_by_key(|it| (!EVERYBODY.contains(it), !it.starts_with("Group system:")));
     let together = subjects.join(", ");
     if subjects.len() > 1 && together.len() <= SUBJECTS_WIDTH {
         return vec![together];

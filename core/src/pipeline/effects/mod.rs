@@ -56,6 +56,7 @@ use crate::input::read::Object;
 use crate::model::schema::node;
 use crate::model::value::{Value, json};
 use crate::report::{Code, Deployer, Effect, EffectCode, Resource, Status, Topic};
+use crate::sort::Sort;
 
 /// The effects that one object has on another, or that quote values which do not change.
 const CHECKS: [Check; 5] = [
@@ -361,8 +362,7 @@ impl<'a> Effects<'a> {
         self.found.extend(contained);
         cascade::add_parents_effects(diff, cascade, &positions, &mut self.found);
 
-        self.found
-            .sort_by_cached_key(|(_, effect)| effect.code as usize);
+        self.found.order_by_key(|(_, effect)| effect.code as usize);
         for (position, effect) in self.found {
             if let Some(resource) = resources.get_mut(position) {
                 resource.effects.push(effect);

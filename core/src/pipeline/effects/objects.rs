@@ -5,6 +5,7 @@
 //! key that another manager owns stays, and a refused change does not happen.
 
 use std::cell::OnceCell;
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -15,12 +16,13 @@ use crate::deployer::flux;
 use crate::input::Tape;
 use crate::input::read::parse_tape;
 use crate::model::managed_fields::LAST_APPLIED;
-use crate::model::value::Value;
+use crate::model::value::{Value, key_order};
 use crate::model::workload::Workload;
 use crate::model::{Identity, ObjectKey};
 use crate::pipeline::mask::Masks;
 use crate::pipeline::pair::Pair;
 use crate::report::{Effect, EffectCode};
+use crate::sort::Sort;
 
 /// The fields of a ConfigMap or a Secret that have its keys.
 pub const DATA_FIELDS: [&str; 3] = ["data", "stringData", "binaryData"];
@@ -167,7 +169,7 @@ pub struct Findings<'a> {
 impl<'a> Findings<'a> {
     pub fn unchecked_by_object(&self) -> Vec<(Identity<'a>, Vec<EffectCode>)> {
         let mut all = self.unchecked.clone();
-        all.sort_by_cached_key(|(id, _)| sort_key(id.key()));
+        all.order_by(|(a, _), (b, _)| row_order(a.key(), b.key()));
         let groups = all.chunk_by(|(a, _), (b, _)| a.key() == b.key());
         groups
             .filter_map(|it| Some((it.first()?.0, it.iter().map(|(_, code)| *code).collect())))
@@ -286,14 +288,10 @@ fn rows<'a>(
     }
 
     // Of two rows for one object, the earlier says more.
-    let mut order = Vec::from_iter(objects.iter().map(|it| sort_key(it.id.key())).zip(0..));
-    order.sort_unstable();
-    order.dedup_by_key(|(key, _)| *key);
-    let mut rows = Vec::with_capacity(order.len());
-    for mut object in order
-        .iter()
-        .filter_map(|&(_, at): &(_, usize)| objects.get(at).copied())
-    {
+    objects.order_by(|a, b| row_order(a.id.key(), b.id.key()));
+    objects.dedup_by_key(|it| it.id.key());
+    let mut rows = Vec::with_capacity(objects.len());
+    for mut object in objects {
         let namespace = ObjectKey::namespace(object.id.namespace);
         if state.prunes_anything()
             && (state.is_pruned(object.id.key()) || state.is_pruned(namespace))
@@ -308,8 +306,11 @@ fn rows<'a>(
     rows
 }
 
-fn sort_key(key: ObjectKey<'_>) -> [&str; 4] {
-    [key.namespace, key.kind, key.name, key.group]
+fn row_order(one: ObjectKey<'_>, other: ObjectKey<'_>) -> Ordering {
+    key_order(one.namespace, other.namespace)
+        .then_with(|| key_order(one.kind, other.kind))
+        .then_with(|| key_order(one.name, other.name))
+        .then_with(|| key_order(one.group, other.group))
 }
 
 /// The objects of the cluster or of one namespace, with their real values or with masks.
@@ -322,7 +323,7 @@ pub struct Objects<'t, 'a> {
 
 impl<'t, 'a> Objects<'t, 'a> {
     pub fn get(self, key: ObjectKey<'a>) -> Option<&'t Object<'a>> {
-        let compare = |row: &Row<'a>| sort_key(row.object.id.key()).cmp(&sort_key(key));
+        let compare = |row: &Row<'a>| row_order(row.object.id.key(), key);
         let position = self.rows.binary_search_by(compare).ok()?;
         self.rows.get(position).map(|row| self.view(row))
     }

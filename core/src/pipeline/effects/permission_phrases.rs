@@ -1,8 +1,9 @@
 //! Permissions in words, and which of them a reviewer should read first.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::permissions::Permission;
+use crate::sort::Sort;
 
 /// The order in which people list verbs. Any other comes after these.
 const VERBS: [&str; 8] = [
@@ -64,7 +65,7 @@ impl Power {
 }
 
 /// One phrase for each set of verbs and names: `get, list on pods, deployments.apps`.
-pub fn phrases(permissions: BTreeSet<Permission<'_>>) -> Vec<Phrase> {
+pub fn phrases(permissions: Vec<Permission<'_>>) -> Vec<Phrase> {
     let mut verbs_by_object: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for permission in permissions {
         let object = (permission.group, permission.resource, permission.name);
@@ -75,7 +76,8 @@ pub fn phrases(permissions: BTreeSet<Permission<'_>>) -> Vec<Phrase> {
     // A verb on every name and the same verb on some names never occur together.
     let mut names_by_resource: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for ((group, resource, name), mut verbs) in verbs_by_object {
-        verbs.sort_unstable();
+        verbs.order();
+        verbs.dedup();
         let names = names_by_resource.entry((group, resource, verbs));
         names.or_default().extend(name);
     }

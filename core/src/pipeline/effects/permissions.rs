@@ -7,6 +7,7 @@ use super::permission_phrases::{Phrase, Power, phrases};
 use super::transition::Transition;
 use crate::model::value::Value;
 use crate::report::{Effect, EffectCode};
+use crate::sort::Sort;
 
 /// A rule allows the product of its lists, so a short one can stand for very many permissions. One
 /// set of rules may have this many, and `PERMISSIONS_PER_WORD` more for each word in it.
@@ -179,7 +180,7 @@ impl<'a> Permissions<'a> {
                 text: format!("what this rule allows: {}", rule.to_text()),
             });
         }
-        descriptions.sort_by_cached_key(|phrase| phrase.power as usize);
+        descriptions.order_by_key(|phrase| phrase.power as usize);
         descriptions.into_iter().map(|phrase| phrase.text).collect()
     }
 }
@@ -240,7 +241,7 @@ impl<'s, 'a> Wildcards<'s, 'a> {
                 }
             }
         }
-        wider.sort_unstable();
+        wider.order();
         wider.dedup();
         wider
     }

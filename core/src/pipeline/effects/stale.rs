@@ -19,6 +19,7 @@ use crate::model::workload::Workload;
 use crate::model::{Identity, Lookup, ObjectKey};
 use crate::pipeline::mask::Masks;
 use crate::report::{Effect, EffectCode};
+use crate::sort::Sort;
 
 #[derive(Default)]
 pub struct StaleConfigCheck<'a> {
@@ -70,7 +71,7 @@ impl ChangedKeys {
                 let changed = zip(before, after).filter(|(_, old, new)| old != new);
                 keys.extend(changed.map(|(key, ..)| key));
             }
-            keys.sort_unstable();
+            keys.order();
             Keys(keys.into_iter().map(str::to_owned).collect())
         };
         let keys = Self {

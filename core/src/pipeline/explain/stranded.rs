@@ -9,6 +9,7 @@ use crate::model::value::{Arena, Value, sorted_map};
 use crate::pipeline::predict::Predicted;
 use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Apply, Code};
+use crate::sort::Sort;
 
 pub fn findings<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec<Finding<'a>> {
     let server = input.server();
@@ -53,7 +54,7 @@ pub fn findings<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec
     // A field that only returns to its default is not stranded.
     let defaulted = server.defaulted(predicted.plan.sent);
     dropped.retain(|path| at(defaulted, path) != at(predicted.next, path));
-    dropped.sort_by_cached_key(|path| format_path(path, Side::Live));
+    dropped.order_by_key(|path| format_path(path, Side::Live));
     dropped.dedup_by_key(|path| format_path(path, Side::Live));
     dropped
         .iter()

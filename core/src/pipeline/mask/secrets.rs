@@ -14,6 +14,7 @@ use crate::options::Settings;
 use crate::pipeline::pair::Pair;
 use crate::report::MASKED;
 use crate::rules::{MatchingRule, RuleSet};
+use crate::sort::Sort;
 
 pub struct DiffSecrets<'a> {
     pub(super) settings: &'a Settings,
@@ -44,7 +45,7 @@ pub fn secret_parts<'a>(arena: &'a Arena, secrets: &[Value<'a>]) -> &'a [Value<'
             (is_type || !masked.field(key).same(value)).then_some(value)
         }));
     }
-    parts.sort();
+    parts.order();
     parts.dedup();
     arena.alloc_slice_copy(&parts)
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::commands::command_passwords;
 use super::names::{Hint, is_harmless, looks_random, may_name_a_credential};
+use crate::sort::Sort;
 
 const QUOTES: [char; 2] = ['"', '\''];
 
@@ -438,7 +439,7 @@ pub fn replace_ranges(
 
 pub fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.retain(|range| !range.is_empty());
-    ranges.sort_by_cached_key(|range| range.start);
+    ranges.order_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {
         let touches = next.start <= kept.end;
         if touches {

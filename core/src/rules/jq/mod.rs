@@ -19,6 +19,7 @@ use self::metered::Metered;
 use super::Failure;
 use crate::limits::{MAX_JQ_BYTES, MAX_JQ_DEPTH, MAX_JQ_OPERATORS, jq_steps};
 use crate::model::value::{Arena, Size, Value};
+use crate::sort::Sort;
 
 /// Tells jaq which values its filters work on.
 type Data = JustLut<Metered>;
@@ -115,7 +116,7 @@ impl Program {
             return Err(out_of_fuel());
         }
         let mut paths = paths?;
-        paths.sort();
+        paths.order();
         paths.dedup();
         Ok(arena.alloc_slice_copy(&paths))
     }

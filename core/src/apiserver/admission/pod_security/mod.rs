@@ -12,6 +12,7 @@ use crate::model::value::Value;
 use crate::model::workload::Workload;
 use crate::model::{Finding, ObjectKey};
 use crate::report::{Code, Severity};
+use crate::sort::Sort;
 
 const LABEL_PREFIX: &str = "pod-security.kubernetes.io/";
 const HELP: &str = "Change the pod to meet the level, or run it in a namespace that allows this.";
@@ -59,7 +60,7 @@ pub fn validate<'a>(plugin: &mut Plugin<'_, 'a>, object: Value<'a>) {
     {
         let mut predicate = format!("{} under {warn}", first.rule);
         let mut controls = Vec::from_iter(others.iter().map(|it| it.control));
-        controls.sort_unstable();
+        controls.order();
         controls.dedup();
         if !controls.is_empty() {
             predicate += &format!("; the pod also fails on {}", controls.join(", "));

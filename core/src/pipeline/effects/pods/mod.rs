@@ -29,6 +29,7 @@ use crate::pipeline::mask::Masks;
 use crate::pipeline::ranges::range_in_manifest;
 use crate::pipeline::resource_input::ResourceInput;
 use crate::report::{Code, Diagnostic, Effect, EffectCode, Resource};
+use crate::sort::Sort;
 
 /// The kinds in a namespace that decide on its pods, besides the Namespace itself.
 const NAMESPACED_RULES: [&str; 2] = ["LimitRange", "ResourceQuota"];
@@ -163,7 +164,7 @@ fn judge<'a>(
     facts
         .demands
         .retain(|it| !it.old.is_empty() || !it.new.is_empty());
-    facts.unknown.sort();
+    facts.unknown.order();
     facts.unknown.dedup();
     (facts, refusal)
 }

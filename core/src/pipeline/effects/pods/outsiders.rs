@@ -13,6 +13,7 @@ use crate::pipeline::DiffInput;
 use crate::pipeline::effects::transition::Transition;
 use crate::pipeline::mask::Masks;
 use crate::report::{Effect, EffectCode, Resource};
+use crate::sort::Sort;
 
 /// The API version and kind of each workload that goes on making pods.
 const WORKLOADS: [(&str, &str); 6] = [
@@ -96,7 +97,7 @@ impl<'a> Outsiders<'a> {
         }
         let mut namespaces =
             Vec::from_iter(self.changed.keys().filter_map(|it| ruled_namespace(*it)));
-        namespaces.sort_unstable();
+        namespaces.order();
         namespaces.dedup();
         for namespace in namespaces {
             for (api_version, kind) in WORKLOADS {

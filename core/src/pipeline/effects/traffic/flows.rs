@@ -5,6 +5,7 @@ use super::spans::{Span, Spans};
 use crate::model::label_selector::{describe, includes, selects};
 use crate::model::value::{Arena, Value};
 use crate::pipeline::effects::objects::listed;
+use crate::sort::Sort;
 
 pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 const LAST_PORT: u128 = 65535;
@@ -139,7 +140,7 @@ impl<'a> Peer<'a> {
             let exceptions = block.field("except").items().iter();
             let mut exceptions =
                 Vec::from_iter(exceptions.filter_map(|it| Span::of_cidr(it.text())));
-            exceptions.sort_unstable();
+            exceptions.order();
             let spans = Span::of_cidr(block.field("cidr").text()).map(|it| it.without(&exceptions));
             Self::Addresses(block, arena.alloc_slice_copy(&spans.unwrap_or_default()))
         }

@@ -1,6 +1,7 @@
 //! Ranges of addresses or of ports.
 
 use crate::model::address::Cidr;
+use crate::sort::Sort;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span<'a> {
@@ -54,7 +55,7 @@ pub struct Spans<'a>(Vec<Span<'a>>);
 
 impl<'a> Spans<'a> {
     pub fn new(mut spans: Vec<Span<'a>>) -> Self {
-        spans.sort_unstable();
+        spans.order();
         spans.dedup_by(|next, kept| {
             let joins = next.space == kept.space && next.first <= kept.last.saturating_add(1);
             if joins {
