@@ -7,7 +7,7 @@ import { gzipSync } from "node:zlib";
 import { builds, configMap, requireBuilt, statuses, widget } from "../support.mjs";
 
 // This keeps the module from growing unnoticed. docs/performance.md has its size.
-const MAX_GZIPPED_BYTES = 1_320_000;
+const MAX_GZIPPED_BYTES = 1_310_000;
 
 const instances = [];
 WebAssembly.Instance = class extends WebAssembly.Instance {
