@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 pub trait Sort<T> {
     fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
 
+    /// The keys are worked out for each comparison.
     fn order_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
         self.order_by(|one, other| key(one).cmp(&key(other)));
     }

@@ -30,4 +30,3 @@ mod rules;
 mod session;
 mod support;
 mod unchecked;
-mod unread;

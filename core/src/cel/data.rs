@@ -41,7 +41,7 @@ impl<'a> Evaluator<'a> {
                 _ => CelValue::Str(text),
             },
             Value::List(items) => CelValue::List(List::Data(items, schema)),
-            Value::Map(_) | Value::Unread(_) => CelValue::Map(Map::Data(value.entries(), schema)),
+            Value::Map(entries) => CelValue::Map(Map::Data(entries, schema)),
         })
     }
 

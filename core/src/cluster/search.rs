@@ -36,8 +36,7 @@ impl<'a> ClusterReader<'a> {
                 return;
             }
         };
-        let mut namespaces = BTreeSet::new();
-        namespaces.extend(manifests.iter().map(|it| it.id.namespace));
+        let mut namespaces: BTreeSet<_> = manifests.iter().map(|it| it.id.namespace).collect();
         namespaces.extend(
             setup
                 .other_namespaces()

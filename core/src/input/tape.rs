@@ -68,9 +68,9 @@ impl Tape {
                 self.list(items.len());
                 items.iter().for_each(|item| self.value(*item));
             }
-            Value::Map(_) | Value::Unread(_) => {
-                self.map(value.entries().len());
-                for &(key, child) in value.entries() {
+            Value::Map(entries) => {
+                self.map(entries.len());
+                for &(key, child) in entries {
                     self.string(key);
                     self.value(child);
                 }

@@ -52,9 +52,9 @@ impl<'a> ResourceInput<'a> {
         let compares_status = compares_status(schema, pair, last_applied, managers);
         let content_of = |object: Value<'a>| {
             let content = without_bookkeeping(arena, object, id.namespace);
-            match compares_status {
-                true => content.with_option(arena, "status", object.get("status")),
-                false => content,
+            match object.get("status") {
+                Some(status) if compares_status => content.with(arena, "status", status),
+                _ => content,
             }
         };
         let desired = content_of(pair.manifest.value);

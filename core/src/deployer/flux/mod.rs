@@ -225,7 +225,7 @@ fn changes_only_unwatched_metadata<'a>(
 
 /// Whether a manifest has a `${VARIABLE}` that `postBuild` may replace.
 pub fn has_variables(value: Value<'_>) -> bool {
-    match value.read() {
+    match value {
         Value::Str(text) => text.contains("${"),
         Value::List(items) => items.iter().any(|item| has_variables(*item)),
         Value::Map(entries) => entries.iter().any(|(_, child)| has_variables(*child)),

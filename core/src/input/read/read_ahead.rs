@@ -34,7 +34,12 @@ impl<'a> ReadAhead<'a> {
         }
         let parsed = parallel::map(tasks, |(arena, texts)| {
             let arena: &'a Arena = arena;
-            let parse = |text| (key(text), block_yaml::parse(arena, text, role));
+            let parse = |text| {
+                (
+                    key(text),
+                    block_yaml::parse(arena, text, role.needs_offsets()),
+                )
+            };
             Vec::from_iter(texts.into_iter().map(parse))
         });
         Self(parsed.into_iter().flatten().collect())
@@ -48,7 +53,7 @@ impl<'a> ReadAhead<'a> {
         role: Role,
     ) -> Option<BlockDocument<'a>> {
         let ready = self.0.remove(&key(text));
-        ready.unwrap_or_else(|| block_yaml::parse(arena, text, role))
+        ready.unwrap_or_else(|| block_yaml::parse(arena, text, role.needs_offsets()))
     }
 }
 

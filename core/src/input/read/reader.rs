@@ -181,7 +181,7 @@ impl<'a> Reader<'a> {
         self.depth -= 1;
     }
 
-    fn sort_document(&mut self, mut value: Value<'a>, mut origin: Origin<'a>) {
+    fn sort_document(&mut self, value: Value<'a>, mut origin: Origin<'a>) {
         let is_from_server = matches!(self.role, Role::Live | Role::DryRun);
         match value {
             Value::List(items) if self.role != Role::Kubectl => {
@@ -194,10 +194,6 @@ impl<'a> Reader<'a> {
                 self.read_response(value, &origin);
             }
             Value::Map(_) => {
-                // The parser could not know yet that these are not the objects of a List.
-                if let Some(items) = value.get("items").filter(|_| self.role == Role::Live) {
-                    value = value.with(self.arena, "items", items.read_deeply(self.arena));
-                }
                 // Past the limit some documents are refused, and the numbers of the others shift.
                 origin.set_stamp(self.stamp.filter(|_| !self.arena.budget().is_exceeded()));
                 self.stamp = self.stamp.map(Stamp::next);

@@ -129,6 +129,6 @@ pub fn key<'a>(arena: &'a Arena, value: Value<'a>) -> Result<&'a str, &'static s
         // Upstream formats such a key with the precision of 32 bits.
         Value::Float(number) => Ok(arena.alloc_str(&(number as f32).to_string())),
         Value::Null | Value::Unknown => Err("a key is null"),
-        Value::List(_) | Value::Map(_) | Value::Unread(_) => Err("a key is a map or a list"),
+        Value::List(_) | Value::Map(_) => Err("a key is a map or a list"),
     }
 }

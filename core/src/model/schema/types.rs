@@ -189,7 +189,7 @@ impl<'a> Type<'a> {
     #[inline]
     pub fn is_atomic(self, value: Value<'_>) -> bool {
         match value {
-            Value::Map(_) | Value::Unread(_) => self.is(flag::ATOMIC),
+            Value::Map(_) => self.is(flag::ATOMIC),
             Value::List(_) => !self.is_associative(),
             _ => true,
         }

@@ -115,7 +115,7 @@ impl<'a> Value<'a> {
         arena: &'a Arena,
         mut change: impl FnMut(&'a str, Self) -> Option<Self>,
     ) -> Self {
-        let Self::Map(entries) = self.read() else {
+        let Self::Map(entries) = self else {
             return self;
         };
         let mut map = Rebuild::new(arena, entries);

@@ -37,7 +37,7 @@ fn after_value<'t>(mut text: &'t str, value: Value<'_>) -> Option<&'t str> {
         Value::Null => text.strip_prefix("null"),
         Value::Bool(flag) => text.strip_prefix(if flag { "true" } else { "false" }),
         Value::Int(number) => text.strip_prefix(itoa::Buffer::new().format(number)),
-        Value::Float(_) | Value::Unknown | Value::Unread(_) => None,
+        Value::Float(_) | Value::Unknown => None,
     }
 }
 

@@ -11,7 +11,6 @@ pub mod json;
 mod key;
 mod order;
 mod size;
-mod unread;
 mod zip;
 
 pub use self::arena::{Arena, KeyedList};
@@ -21,7 +20,6 @@ pub use self::edit::Editor;
 pub use self::index::KeyIndex;
 pub use self::key::{key_order, same_text};
 pub use self::size::Size;
-use self::unread::UnreadMap;
 pub use self::zip::zip;
 
 /// Up to this many entries, scanning a map is quicker than a binary search.
@@ -45,10 +43,6 @@ pub enum Value<'a> {
     /// A value of any type that only the server will know, such as an address that it allocates.
     /// No input has one. It equals itself, so a prediction that keeps it shows no change.
     Unknown,
-    /// A map that is parsed when it is first looked into. Every method takes it as that map, and
-    /// [`Self::get`] gives it as a `Map`. So only a `match` in a walk over all of an
-    /// [`Object`](crate::input::read::Object)'s value meets one, and must call [`Self::read`].
-    Unread(&'a dyn UnreadMap),
 }
 
 impl<'a> Value<'a> {
@@ -67,29 +61,12 @@ impl<'a> Value<'a> {
     }
 
     pub fn get(self, key: &str) -> Option<Self> {
-        // Nearly every call ends without another call.
-        let entries = match self {
-            Self::Map(entries) if entries.len() <= MAX_SCANNED_ENTRIES => entries,
-            Self::Map(_) | Self::Unread(_) => return self.search(key),
-            _ => return None,
-        };
-        match entries.iter().find(|(name, _)| same_text(name, key))? {
-            (_, Self::Unread(_)) => self.search(key),
-            (_, value) => Some(*value),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn search(self, key: &str) -> Option<Self> {
         let entries = self.entries();
-        let position = entries.binary_search_by(|(name, _)| key_order(name, key));
-        entries.get(position.ok()?).map(|(_, value)| value.read())
-    }
-
-    /// Whether a map has a key. Its value stays unread.
-    pub fn has(self, key: &str) -> bool {
-        self.entries().iter().any(|(name, _)| same_text(name, key))
+        if entries.len() > MAX_SCANNED_ENTRIES {
+            return search(entries, key);
+        }
+        let entry = entries.iter().find(|(name, _)| same_text(name, key));
+        entry.map(|(_, value)| *value)
     }
 
     /// The value of a key, or null.
@@ -100,7 +77,7 @@ impl<'a> Value<'a> {
 
     /// The value at a dotted path, or null.
     pub fn at(self, path: &str) -> Self {
-        if !self.is_map() {
+        if self.entries().is_empty() {
             return Self::Null;
         }
         match split_path(path) {
@@ -141,7 +118,6 @@ impl<'a> Value<'a> {
     pub fn entries(self) -> &'a [Entry<'a>] {
         match self {
             Self::Map(entries) => entries,
-            Self::Unread(map) => map.entries(),
             _ => &[],
         }
     }
@@ -159,7 +135,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn is_map(self) -> bool {
-        matches!(self, Self::Map(_) | Self::Unread(_))
+        matches!(self, Self::Map(_))
     }
 
     pub fn is_list(self) -> bool {
@@ -195,7 +171,6 @@ impl<'a> Value<'a> {
             (Value::Map(a), Value::Map(b)) => {
                 a.len() == b.len() && (a.is_empty() || std::ptr::addr_eq(a, b))
             }
-            (Value::Unread(a), Value::Unread(b)) => std::ptr::addr_eq(a, b),
             _ => false,
         }
     }
@@ -208,10 +183,16 @@ impl<'a> Value<'a> {
             Self::Int(_) | Self::Float(_) => "a number",
             Self::Str(_) => "a string",
             Self::List(_) => "a list",
-            Self::Map(_) | Self::Unread(_) => "a map",
+            Self::Map(_) => "a map",
             Self::Unknown => "an unknown value",
         }
     }
+}
+
+#[cold]
+fn search<'a>(entries: &[Entry<'a>], key: &str) -> Option<Value<'a>> {
+    let position = entries.binary_search_by(|(name, _)| key_order(name, key));
+    entries.get(position.ok()?).map(|(_, value)| *value)
 }
 
 /// The first key of a dotted path, and the rest of the path if there is any.

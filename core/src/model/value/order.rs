@@ -24,7 +24,6 @@ fn are_equal<'a>(one: &Value<'a>, other: &Value<'a>) -> bool {
             let is_equal = |(a, b): (&Entry<'a>, &Entry<'a>)| same_text(a.0, b.0) && a.1 == b.1;
             a.len() == b.len() && a.iter().zip(*b).all(is_equal)
         }
-        (Value::Unread(_), _) | (_, Value::Unread(_)) => one.read() == other.read(),
         _ => false,
     }
 }
@@ -34,7 +33,7 @@ impl Eq for Value<'_> {}
 /// An arbitrary total order, for finding equal values by sorting.
 impl Ord for Value<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
-        match (&self.read(), &other.read()) {
+        match (self, other) {
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Int(a), Self::Int(b)) => a.cmp(b),
             (Self::Float(a), Self::Float(b)) => a.total_cmp(b),
@@ -70,7 +69,7 @@ impl Value<'_> {
             Self::Float(_) => 3,
             Self::Str(_) => 4,
             Self::List(_) => 5,
-            Self::Map(_) | Self::Unread(_) => 6,
+            Self::Map(_) => 6,
             Self::Unknown => 7,
         }
     }
@@ -86,7 +85,7 @@ impl Hash for Value<'_> {
             Self::Float(number) => number.to_bits().hash(state),
             Self::Str(text) => text.hash(state),
             Self::List(items) => items.hash(state),
-            Self::Map(_) | Self::Unread(_) => self.entries().hash(state),
+            Self::Map(entries) => entries.hash(state),
         }
     }
 }

@@ -84,7 +84,7 @@ pub fn transition_of(hook: Option<ReportedHook>, transition: Transition<'_>) -> 
     match hook {
         Some(hook) if transition.is_replaced && !hook.deletion_matters => Transition {
             is_replaced: false,
-            stored: Value::Null,
+            status: Value::Null,
             ..transition
         },
         _ => transition,

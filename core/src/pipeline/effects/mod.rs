@@ -113,7 +113,7 @@ pub fn observe<'a>(
         id: input.pair.manifest.id,
         before: explained.live.unwrap_or(Value::Null),
         after,
-        stored: server.stored,
+        status: server.live_status(),
         is_replaced,
     };
     let transition = hooks::transition_of(explained.hook, transition);

@@ -357,7 +357,7 @@ impl<'t, 'a> Objects<'t, 'a> {
         Transition {
             before: object.before,
             after: object.after,
-            stored: object.before,
+            status: object.before.field("status"),
             is_replaced: object.run.is_replaced,
             ..Transition::empty(self.diff, object.id)
         }

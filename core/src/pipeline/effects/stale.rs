@@ -143,7 +143,7 @@ impl<'a> StaleConfigCheck<'a> {
             let transition = Transition {
                 before: object,
                 after: object,
-                stored: object,
+                status: object.field("status"),
                 ..Transition::empty(diff, id)
             };
             if !keeps_pods(&transition)

@@ -206,7 +206,7 @@ fn is_reclaimed_at_once(transition: &Transition<'_>) -> bool {
     let [had_claim, has_claim] =
         [transition.before, transition.after].map(|it| !it.at("spec.claimRef").is_null());
     let is_released = matches!(
-        transition.status().field("phase").text(),
+        transition.status.field("phase").text(),
         "Released" | "Failed"
     );
     is_released

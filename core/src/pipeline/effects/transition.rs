@@ -21,8 +21,8 @@ pub struct Transition<'a> {
     pub before: Value<'a>,
     /// This is null for a deletion.
     pub after: Value<'a>,
-    /// The live object whole, with its status.
-    pub stored: Value<'a>,
+    /// The live object's status.
+    pub status: Value<'a>,
     pub is_replaced: bool,
 }
 
@@ -36,13 +36,9 @@ impl<'a> Transition<'a> {
             id,
             before: Value::Null,
             after: Value::Null,
-            stored: Value::Null,
+            status: Value::Null,
             is_replaced: false,
         }
-    }
-
-    pub fn status(&self) -> Value<'a> {
-        self.stored.field("status")
     }
 
     pub fn is_creation(&self) -> bool {

@@ -39,8 +39,7 @@ pub fn keeps_pods(transition: &Transition<'_>) -> bool {
     match workload {
         Workload::CronJob => false,
         Workload::Job => {
-            count(transition.status(), "active") > 0
-                && !transition.after.at("spec.suspend").is_true()
+            count(transition.status, "active") > 0 && !transition.after.at("spec.suspend").is_true()
         }
         Workload::Pod => !has_finished(transition),
         _ => had_pods(workload, transition) && wants_pods(workload, transition.after),
@@ -49,16 +48,14 @@ pub fn keeps_pods(transition: &Transition<'_>) -> bool {
 
 /// Whether a Job or a Pod has run to its end, and will not run again.
 pub fn has_finished(transition: &Transition<'_>) -> bool {
+    let status = transition.status;
     match transition.kind {
         _ if transition.is_replaced => false,
         Kind::Workload(Workload::Pod) => {
-            matches!(
-                transition.status().field("phase").text(),
-                "Succeeded" | "Failed"
-            )
+            matches!(status.field("phase").text(), "Succeeded" | "Failed")
         }
         Kind::Workload(Workload::Job) => {
-            let mut conditions = transition.status().field("conditions").items().iter();
+            let mut conditions = status.field("conditions").items().iter();
             conditions.any(|condition| {
                 matches!(condition.field("type").text(), "Complete" | "Failed")
                     && condition.field("status").text() == "True"
@@ -118,13 +115,13 @@ fn had_pods(workload: Workload, transition: &Transition<'_>) -> bool {
     // A Deployment that was created paused has no ReplicaSet yet.
     let never_started = is_paused(transition.before)
         && is_observed(transition)
-        && count(transition.status(), "replicas") == 0;
+        && count(transition.status, "replicas") == 0;
     wants_pods(workload, transition.before) && !never_started
 }
 
 /// Whether a controller has written the status.
 pub fn is_observed(transition: &Transition<'_>) -> bool {
-    count(transition.status(), "observedGeneration") > 0
+    count(transition.status, "observedGeneration") > 0
 }
 
 /// How many pods the status shows on another template than the live one.
@@ -132,7 +129,7 @@ fn outdated_pods(transition: &Transition<'_>, all: &str, updated: &str) -> i64 {
     if !is_observed(transition) {
         return 0;
     }
-    count(transition.status(), all) - count(transition.status(), updated)
+    count(transition.status, all) - count(transition.status, updated)
 }
 
 /// Whether the status shows pods from an earlier template than the live one.
@@ -225,7 +222,7 @@ fn deployment_restarts(transition: &Transition<'_>) -> Option<Effect> {
     });
     let outdated = outdated_pods(transition, "replicas", "updatedReplicas");
     let cause = if differ_in_meaning(transition, old, new) {
-        if outdated >= replicas(before) && count(transition.status(), "updatedReplicas") == 0 {
+        if outdated >= replicas(before) && count(transition.status, "updatedReplicas") == 0 {
             message += UNLESS_IT_RETURNS;
         }
         "spec.template"
@@ -254,7 +251,7 @@ fn daemon_set_restarts(transition: &Transition<'_>) -> Option<Effect> {
     );
     let (cause, message) = if differ_in_meaning(transition, old, new) {
         let mut message = "its pod on each node".to_owned();
-        if outdated > 0 && count(transition.status(), "updatedNumberScheduled") == 0 {
+        if outdated > 0 && count(transition.status, "updatedNumberScheduled") == 0 {
             message += UNLESS_IT_RETURNS;
         }
         ("spec.template", message)
@@ -305,7 +302,7 @@ fn stateful_set_restarts(transition: &Transition<'_>) -> Option<Effect> {
 
 /// The pods that the live strategy keeps from the live template. The status has only their number.
 fn outdated_ordinals(transition: &Transition<'_>) -> Range<i64> {
-    let (before, status) = (transition.before, transition.status());
+    let (before, status) = (transition.before, transition.status);
     let all = ordinals(before);
     let not_updated = overlap(
         &all,

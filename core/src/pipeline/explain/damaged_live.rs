@@ -94,7 +94,7 @@ fn may_drop_a_field<'a>(
 
 /// Whether the object is the last in a YAML text and has no status, which a server writes last.
 fn ends_early(live: &Object<'_>) -> bool {
-    live.origin.ends_a_yaml_text() && !live.value.has("status")
+    live.origin.ends_a_yaml_text() && live.value.get("status").is_none()
 }
 
 fn may_be_lost(live: &Object<'_>, gap: &Gap<'_>) -> bool {

@@ -76,10 +76,6 @@ impl<'a> CredentialWalk<'_, 'a> {
     fn node(&self, node: Node<'a>, value: Value<'a>, other: Option<Value<'a>>) -> Value<'a> {
         match value {
             Value::Null | Value::Bool(_) | Value::Unknown => value,
-            Value::Unread(_) => match self.node(node, value.read(), other) {
-                masked if masked.same(value.read()) => value,
-                masked => masked,
-            },
             Value::Map(_) if node.key == "stringData" && node.role != Role::Schema => {
                 hide_data(self.hider, value, other)
             }

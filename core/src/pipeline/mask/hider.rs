@@ -48,7 +48,7 @@ impl<'a> Hider<'a> {
 
     /// Every map keeps its keys. A list is hidden whole, since its items are known by their values.
     fn hide_leaves(self, value: Value<'a>, other: Option<Value<'a>>) -> Value<'a> {
-        match value.read() {
+        match value {
             Value::Map(_) => value.map_entries(self.arena, |key, child| {
                 Some(self.hide_leaves(child, other.and_then(|other| other.get(key))))
             }),
@@ -58,7 +58,6 @@ impl<'a> Hider<'a> {
 
     /// An object with the masks of two masked versions of it.
     pub fn overlay(self, real: Value<'a>, one: Value<'a>, two: Value<'a>) -> Value<'a> {
-        let (one, two) = (one.read(), two.read());
         match (one, two) {
             _ if two.same(real) => one,
             _ if one.same(real) => two,

@@ -35,7 +35,6 @@ const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC
 impl KnownValues {
     /// Adds the values of `real` that `masked` hides.
     pub fn add_hidden(&mut self, key: &str, real: Value<'_>, masked: Value<'_>) {
-        let (real, masked) = (real.read(), masked.read());
         match (real, masked) {
             _ if masked.same(real) => {}
             (Value::Map(entries), Value::Map(_)) => {
@@ -64,8 +63,7 @@ impl KnownValues {
                 }
             }
             Value::List(items) => items.iter().for_each(|item| self.add(key, *item)),
-            Value::Map(_) | Value::Unread(_) => value
-                .entries()
+            Value::Map(entries) => entries
                 .iter()
                 .for_each(|(key, child)| self.add(key, *child)),
         }

@@ -22,7 +22,7 @@ pub fn cut_off(
     }
     let has = |field| !object.metadata().field(field).is_zero();
     // The status comes after all else, and only a server gives an object a uid or an age.
-    if object.value.has("status") || !(has("uid") || has("creationTimestamp")) {
+    if object.value.get("status").is_some() || !(has("uid") || has("creationTimestamp")) {
         return None;
     }
     let schema = catalog.type_of(object.id.api_version, object.id.kind);

@@ -6,12 +6,10 @@
 
 mod flow;
 mod scalars;
-mod skip;
 #[cfg(test)]
 mod tests;
 
-use self::skip::Place;
-use super::{ByteRange, Role, scalar};
+use super::{ByteRange, scalar};
 use crate::model::value::{Arena, Entry, Value, sorted_map};
 
 /// A deeper document is left to the general parser, which needs no stack for it.
@@ -41,19 +39,37 @@ pub struct BlockDocument<'a> {
     pub nodes: Option<Vec<NodeOffsets>>,
 }
 
-pub fn parse<'a>(arena: &'a Arena, text: &'a str, role: Role) -> Option<BlockDocument<'a>> {
+pub fn parse<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    keeps_offsets: bool,
+) -> Option<BlockDocument<'a>> {
     if !has_only_ordinary_characters(text) {
         return None;
     }
-    let place = match role {
-        Role::Live => Place::Object,
-        _ => Place::Elsewhere,
+    let mut reader = BlockReader {
+        arena,
+        text,
+        at: 0,
+        column: None,
+        depth: 0,
+        node_end: 0,
+        scalar_end: 0,
+        entries: Vec::with_capacity(64),
+        items: Vec::new(),
+        buffer: String::new(),
+        nodes: keeps_offsets.then(|| Vec::with_capacity(text.len() / 32)),
     };
-    let mut reader = BlockReader::new(arena, text, place);
-    reader.nodes = role
-        .needs_offsets()
-        .then(|| Vec::with_capacity(text.len() / 32));
-    reader.document()
+    reader.skip_to_content()?;
+    reader.column?;
+    let start = reader.at;
+    let root = reader.open_node(start, 0);
+    let value = reader.node(None, root)?;
+    reader.column.is_none().then_some(BlockDocument {
+        value,
+        content: start..reader.scalar_end,
+        nodes: reader.nodes,
+    })
 }
 
 fn has_only_ordinary_characters(text: &str) -> bool {
@@ -104,9 +120,6 @@ struct BlockReader<'a> {
     /// A scalar that is not as it is written is put together here.
     buffer: String,
     nodes: Option<Vec<NodeOffsets>>,
-    place: Place,
-    /// The later of two equal keys wins, as it does in the general parser.
-    allows_repeats: bool,
 }
 
 /// A scalar on one line, which may be a key.
@@ -119,38 +132,6 @@ struct Word<'a> {
 }
 
 impl<'a> BlockReader<'a> {
-    fn new(arena: &'a Arena, text: &'a str, place: Place) -> Self {
-        Self {
-            arena,
-            text,
-            at: 0,
-            column: None,
-            depth: 0,
-            node_end: 0,
-            scalar_end: 0,
-            entries: Vec::new(),
-            items: Vec::new(),
-            buffer: String::new(),
-            nodes: None,
-            place,
-            allows_repeats: false,
-        }
-    }
-
-    fn document(mut self) -> Option<BlockDocument<'a>> {
-        self.entries.reserve(24);
-        self.skip_to_content()?;
-        self.column?;
-        let start = self.at;
-        let root = self.open_node(start, 0);
-        let value = self.node(None, root)?;
-        self.column.is_none().then_some(BlockDocument {
-            value,
-            content: start..self.scalar_end,
-            nodes: self.nodes,
-        })
-    }
-
     /// The text ends in line breaks for ever.
     fn byte(&self, at: usize) -> u8 {
         self.text.as_bytes().get(at).copied().unwrap_or(b'\n')
@@ -281,6 +262,7 @@ impl<'a> BlockReader<'a> {
                 return Some(Value::Str(text));
             }
             b'"' | b'\'' => Value::Str(self.quoted(Some(parent))?),
+            // managedFields have a great many of these.
             b'{' if self.byte(start + 1) == b'}' => {
                 (self.at, self.node_end) = (start + 2, start + 2);
                 Value::EMPTY_MAP
@@ -303,14 +285,6 @@ impl<'a> BlockReader<'a> {
     ) -> Option<Value<'a>> {
         self.at = self.end_of_line(self.at) + 1;
         self.skip_to_content()?;
-        if self.place == Place::Unread {
-            self.place = Place::Elsewhere;
-            if self.column > Some(parent)
-                && let Some(map) = self.unread_map()
-            {
-                return Some(map);
-            }
-        }
         let is_list_of_key = is_in_map && self.column == Some(parent) && self.is_at_dash();
         if self.column > Some(parent) || is_list_of_key {
             return self.node(Some(parent), position);
@@ -323,28 +297,24 @@ impl<'a> BlockReader<'a> {
     /// Reads a key and its colon.
     #[inline]
     fn key(&mut self) -> Option<Word<'a>> {
-        let start = self.at;
-        match self.word_before_colon() {
-            Some(text) => Some(Word {
-                text,
-                start,
-                end: self.at - 1,
-                is_plain: true,
-            }),
-            None => self.any_key(),
+        // Nearly every key starts with a letter and has no space, or is the dot of a field set.
+        let (start, end) = (self.at, self.at + length_of_word(self.rest(self.at)));
+        match self
+            .text
+            .get(start..end)
+            .and_then(|it| it.strip_suffix(':'))
+        {
+            Some(text) if self.byte(start).is_ascii_alphabetic() || text == "." => {
+                self.at = end;
+                Some(Word {
+                    text,
+                    start,
+                    end: end - 1,
+                    is_plain: true,
+                })
+            }
+            _ => self.any_key(),
         }
-    }
-
-    /// Reads the commonest key, which starts with a letter or is a dot, and has no space. For any
-    /// other the cursor stays.
-    #[inline]
-    fn word_before_colon(&mut self) -> Option<&'a str> {
-        let end = self.at + length_of_word(self.rest(self.at));
-        let key = self.text.get(self.at..end)?.strip_suffix(':')?;
-        matches!(key.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', ..] | [b'.']).then(|| {
-            self.at = end;
-            key
-        })
     }
 
     fn any_key(&mut self) -> Option<Word<'a>> {
@@ -377,10 +347,9 @@ impl<'a> BlockReader<'a> {
     }
 
     fn map(&mut self, column: usize, mut key: Word<'a>) -> Option<Value<'a>> {
-        let (first, place) = (self.descend(self.entries.len())?, self.place);
+        let first = self.descend(self.entries.len())?;
         loop {
             let (name, position) = self.open_entry(key)?;
-            self.place = place.below(name);
             let colon = key.end;
             let value = match self.is_line_over() {
                 true => self.value_below(column, position, colon, true)?,
@@ -388,7 +357,6 @@ impl<'a> BlockReader<'a> {
             };
             self.entries.push((name, value));
             if self.column < Some(column) {
-                self.place = place;
                 return self.close_map(first);
             }
             (self.column == Some(column)).then_some(())?;
@@ -425,7 +393,7 @@ impl<'a> BlockReader<'a> {
         let has_repeats = map.entries().len() < entries.len();
         self.entries.truncate(first);
         self.depth -= 1;
-        (!has_repeats || self.allows_repeats).then_some(map)
+        (!has_repeats).then_some(map)
     }
 
     fn close_list(&mut self, first: usize) -> Option<Value<'a>> {

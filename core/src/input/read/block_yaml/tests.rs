@@ -2,18 +2,12 @@
 
 use super::parse;
 use crate::input::read::outline::{self, Outline};
-use crate::input::read::{Role, yaml};
-use crate::model::value::{Arena, Value};
+use crate::input::read::yaml;
+use crate::model::value::Arena;
 
-const LIVE: &str = "items:\n- metadata:\n    managedFields:\n    - fieldsV1:\n        f:metadata:\n          \
-    f:labels: {}\n        f:spec:\n          f:ports:\n            .: {}\n            k:{\"port\":80}:\n              \
-    f:port: {}\n          f:type: {}\n      manager: a\n  status:\n    conditions:\n    - message: one\n        \
-    two\n      parts:\n      - on: |\n          text\n      status: \"True\"\n    - a: []\n    a: 1\n    a: 2\n\
-    status:\n  a:\n    b: {}\n";
-
-const SAMPLES: [&str; 6] = [
-    "status:\n  a:\n  - b: 1\n  c:\n    d: x\n  e: {}\n",
-    LIVE,
+const SAMPLES: [&str; 5] = [
+    "- fieldsV1:\n    f:ports:\n      .: {}\n      k:{\"port\":80}:\n        f:port: {}\n    f:type: {}\n  args:\n  \
+     - :80\n  - ?x: ?y\n",
     "# Source: a.yaml\napiVersion: v1\nkind: Pod # here\nmetadata:\n  name: web\n  labels:\n    \
      app.kubernetes.io/name: 'it''s'\n    \"quoted key\": \"a\\tb \\u00e9\\\\\"\n  empty:\nspec:\n  \
      containers:\n  - name: app\n    args:\n      - --port=80\n      - -1\n      -\n      - - 0x1f\n        \
@@ -22,7 +16,7 @@ const SAMPLES: [&str; 6] = [
      kept\n\n # comment\nd:\n- |2-\n    indented\n  less\n- >\n  é ü\ne: 1\n",
     "a: one\n  two - three\n\n  - four#five\nb: \"one \\\n  \\ two \n\n  three\"\nc: 'one\n   two '\nd:\n  \
      below\n  more # comment\ne:\n  \"below\"\nf: 1.50\n",
-    "- on: 1\n  80: x\n-   k:\n    - v\n    l: [a b, 'c']\n- :80\n- ?x: ?y\n- x",
+    "- on: 1\n  80: x\n-   k:\n    - v\n    l: [a b, 'c']\n- x",
 ];
 
 const PIECES: [&str; 30] = [
@@ -60,14 +54,8 @@ fn flatten(
 
 /// Returns whether the text was read here.
 fn agrees(text: &str) -> bool {
-    [Role::Manifests, Role::Live]
-        .map(|role| agrees_as(role, text))
-        .contains(&true)
-}
-
-fn agrees_as(role: Role, text: &str) -> bool {
     let arena = Arena::new();
-    let Some(ours) = parse(&arena, text, role) else {
+    let Some(ours) = parse(&arena, text, true) else {
         return false;
     };
     let (value, content) = yaml::parse(&arena, text).ok().expect(text);
@@ -116,24 +104,4 @@ fn damaged_yaml_is_read_alike_or_left_to_the_general_parser() {
         read += usize::from(agrees(&String::from_iter(text)));
     }
     assert!(read > rounds / 4, "only {read} texts were read");
-}
-
-#[test]
-fn a_live_object_has_its_status_and_its_listed_fields_unread() {
-    let unread_keys = |map: Value<'_>| {
-        let unread = map
-            .entries()
-            .iter()
-            .filter(|(_, it)| matches!(it, Value::Unread(_)));
-        Vec::from_iter(unread.map(|(key, _)| key.to_string()))
-    };
-    let arena = Arena::new();
-    let object = parse(&arena, LIVE, Role::Live)
-        .unwrap()
-        .value
-        .field("items")
-        .items()[0];
-    assert_eq!(unread_keys(object), ["status"]);
-    let entry = object.at("metadata.managedFields").items()[0];
-    assert_eq!(unread_keys(entry.field("fieldsV1")), ["f:spec"]);
 }

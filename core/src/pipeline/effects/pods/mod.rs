@@ -66,7 +66,7 @@ pub fn observe<'a>(
     let (mut facts, refusal) = if is_hook && transition.kind == Kind::Workload(Workload::Job) {
         let run = Transition {
             before: Value::Null,
-            stored: Value::Null,
+            status: Value::Null,
             ..*transition
         };
         judge(server, &run, Moment::OwnWrite)

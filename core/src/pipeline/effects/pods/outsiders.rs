@@ -127,7 +127,7 @@ impl<'a> Outsiders<'a> {
         let transition = Transition {
             before,
             after,
-            stored: before,
+            status: before.field("status"),
             ..Transition::empty(diff, id)
         };
         let server = diff.context.server(diff.arena, diff.state, &id);

@@ -28,7 +28,7 @@ impl Rollout {
         let template = workload.pod_template().unwrap_or_default();
         let is_fresh = transition.is_creation() || transition.is_replaced;
         let has_new_template = is_fresh || before.at(template) != after.at(template);
-        let [had, wants] = [before, after].map(|it| wanted(workload, it, transition.status()));
+        let [had, wants] = [before, after].map(|it| wanted(workload, it, transition.status));
         let running = running(workload, transition).unwrap_or(had);
         let is_held = |it: Value<'_>| it.at("spec.paused").is_true();
         let rolls = workload::rolls_out(workload, transition);
@@ -158,11 +158,11 @@ fn wanted(workload: Workload, object: Value<'_>, status: Value<'_>) -> i64 {
 /// How many pods the status shows, if a controller has written one.
 fn running(workload: Workload, transition: &Transition<'_>) -> Option<i64> {
     let field = match workload {
-        Workload::Job => return Some(bounded(count(transition.status(), "active"))),
+        Workload::Job => return Some(bounded(count(transition.status, "active"))),
         Workload::DaemonSet => "currentNumberScheduled",
         _ => "replicas",
     };
-    workload::is_observed(transition).then(|| bounded(count(transition.status(), field)))
+    workload::is_observed(transition).then(|| bounded(count(transition.status, field)))
 }
 
 /// The server stores these numbers in 32 bits, so sums of a few cannot overflow.

@@ -153,11 +153,7 @@ fn service_closes(transition: &Transition<'_>) -> Vec<Effect> {
         effects.push(field.effect(EffectCode::Unreachable, format!("it gives up {what}")));
     };
     if is_load_balancer(old) {
-        let given = transition
-            .status()
-            .at("loadBalancer.ingress")
-            .items()
-            .iter();
+        let given = transition.status.at("loadBalancer.ingress").items().iter();
         let given =
             given.filter_map(|it| it.field("ip").as_str().or(it.field("hostname").as_str()));
         let mut addresses = Vec::from_iter(given);
