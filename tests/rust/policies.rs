@@ -489,6 +489,36 @@ fn a_message_shows_no_masked_value() {
 }
 
 #[test]
+fn a_message_shows_no_short_masked_value_of_its_params() {
+    let options =
+        json!({"mask": [{"kind": "ConfigMap", "name": "params", "paths": [".data.word"]}]});
+    let data = json!({"password": "tulip7", "word": "tulip-garden", "mode": "fast"});
+    for (value, shown) in [
+        ("params.data.password", "withheld"),
+        ("params.data.password.upperAscii()", "withheld"),
+        ("params.data.word", "withheld"),
+        ("params.data.mode", "it is fast"),
+    ] {
+        let message = format!("'it is ' + {value}");
+        let validations = json!([{"expression": "false", "messageExpression": message}]);
+        let mut objects = validating("configmaps", json!({"validations": validations}));
+        objects[0]["spec"]["paramKind"] = json!({"apiVersion": "v1", "kind": "ConfigMap"});
+        objects[1]["spec"]["paramRef"] =
+            json!({"name": "params", "parameterNotFoundAction": "Deny"});
+        objects.push(config_map("params", data.clone()));
+        let report = run(
+            options.clone(),
+            &settings("slow"),
+            &json!([]),
+            &state(&objects),
+        );
+        let said = says(&report, Code::AdmissionDenied);
+        assert_has(&said, &[shown]);
+        assert!(!said.to_lowercase().contains("tulip"), "{said}");
+    }
+}
+
+#[test]
 fn a_session_follows_a_policy_and_its_params() {
     let mut policy = requiring("object.data.mode == params.data.mode");
     policy[0]["spec"]["paramKind"] = json!({"apiVersion": "v1", "kind": "ConfigMap"});

@@ -18,6 +18,9 @@ const HOW_TO_SEE_IT: &str = "Set `revealSecrets` to see the whole message.";
 /// How a Secret's data starts, in JSON, in YAML or as Go prints it, with the backslashes taken out.
 const DATA_KEYS: [&str; 4] = ["data\":", "Data\":", "data:", "Data:"];
 
+/// What a text has before a value that it quotes.
+const BEFORE_A_VALUE: [char; 5] = ['"', '\'', ' ', ':', '='];
+
 impl DiffSecrets<'_> {
     /// Cleans the diagnostics of one resource, or with no `masks` those that belong to none.
     pub fn clean(&self, masks: Option<&Masks<'_>>, diagnostics: &mut [Diagnostic]) {
@@ -46,7 +49,13 @@ impl DiffSecrets<'_> {
         let (known, has_secrets) = self.known_for(masks, diagnostic);
         let is_secret = |source: &Value<'_>| {
             let text = source.as_str().map_or_else(|| source.to_text(), Into::into);
-            cleaned(&text, &known, has_secrets).0 != text
+            // Params may have something to hide where the resource itself has nothing.
+            let is_of_params = diagnostic.policy.is_some()
+                && !self
+                    .values_of_params()
+                    .find_common(&text, &BEFORE_A_VALUE)
+                    .is_empty();
+            is_of_params || cleaned(&text, &known, has_secrets).0 != text
         };
         if quotation.sources.iter().any(is_secret) {
             diagnostic.message.extend([": ", WITHHELD]);
@@ -147,7 +156,7 @@ pub(super) fn cleaned(message: &str, known: &[&KnownValues], has_secrets: bool) 
     for values in known {
         ranges.extend(values.find(message));
         if has_secrets {
-            ranges.extend(values.find_common(message, &['"', '\'', ' ', ':', '=']));
+            ranges.extend(values.find_common(message, &BEFORE_A_VALUE));
         }
     }
     ranges.retain(|range| {
