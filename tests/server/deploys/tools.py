@@ -25,7 +25,8 @@ find_helm = functools.cache(helm_program)
 @functools.cache
 def flux_program():
     """Builds the program in flux/. Go's cache makes every build but the first quick."""
-    program = TOOLS / "flux" / "bin" / "flux"
+    # The folder `flux` has Flux's own command, which other tests run.
+    program = TOOLS / "flux-apply" / "bin" / "flux"
     # Optimising the Kubernetes client would take far longer than the program ever runs.
     command = [go_program(), "build", "-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w", "-o", program, "."]
     subprocess.run(command, cwd=Path(__file__).parent / "flux", env=os.environ | {"CGO_ENABLED": "0"}, check=True)
