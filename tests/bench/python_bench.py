@@ -71,7 +71,10 @@ def measure(cases, crds):
         "jsonLoadsMicros": (json_loads, cases),
     }
     passes = [
-        {name: timeit.timeit(run, timer=time.process_time, number=1) / len(taken) for name, (run, taken) in work.items()}
+        {
+            name: timeit.timeit(run, timer=time.process_time, number=1) / len(taken)
+            for name, (run, taken) in work.items()
+        }
         for _ in range(PASSES)
     ]
     return {name: round(min(seconds[name] for seconds in passes) * 1e6, 2) for name in work}

@@ -78,4 +78,5 @@ def test_the_benchmark_prints_its_measurements(tmp_path):
     command = [sys.executable, ROOT / "tests" / "bench" / "python_bench.py", "cases", "crds"]
     measured = json.loads(subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, check=True).stdout)
     assert measured["cases"] == 2
-    assert measured.keys() == {"cases", "python", "yamlMicros", "diffMicros", "diffToDictMicros", "jsonLoadsMicros"}
+    timed = ("yaml", "unchanged", "readUnchanged", "diff", "diffToDict", "jsonLoads")
+    assert measured.keys() == {"cases", "python", *(f"{name}Micros" for name in timed)}
