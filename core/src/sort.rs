@@ -11,6 +11,9 @@ pub trait Sort<T> {
         self.order_by(|one, other| key(one).cmp(&key(other)));
     }
 
+    /// Each key is worked out once.
+    fn order_by_cached_key<K: Ord>(&mut self, key: impl Fn(&T) -> K);
+
     fn order(&mut self)
     where
         T: Ord,
@@ -21,15 +24,25 @@ pub trait Sort<T> {
 
 impl<T> Sort<T> for [T] {
     fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
-        if self.len() < 2 {
-            return;
+        if self.len() > 1 {
+            let positions = positions_by(self, compare);
+            rearrange(positions, &mut |one, other| self.swap(one, other));
         }
-        let positions = sorted_positions(self.len(), &|one, other| {
-            let both = self.get(one).zip(self.get(other));
-            both.map_or(Ordering::Equal, |(one, other)| compare(one, other))
-        });
-        rearrange(positions, &mut |one, other| self.swap(one, other));
     }
+
+    fn order_by_cached_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
+        if self.len() > 1 {
+            let positions = positions_by(&Vec::from_iter(self.iter().map(key)), K::cmp);
+            rearrange(positions, &mut |one, other| self.swap(one, other));
+        }
+    }
+}
+
+fn positions_by<T>(items: &[T], compare: impl Fn(&T, &T) -> Ordering) -> Vec<usize> {
+    sorted_positions(items.len(), &|one, other| {
+        let both = items.get(one).zip(items.get(other));
+        both.map_or(Ordering::Equal, |(one, other)| compare(one, other))
+    })
 }
 
 #[inline(never)]
@@ -68,10 +81,13 @@ mod tests {
         for len in 0..200 {
             let items = Vec::from_iter((0..len).map(|position| (rng.u8(..20), position)));
             let (mut by_key, mut whole, mut expected) = (items.clone(), items.clone(), items);
+            let mut by_cached_key = by_key.clone();
             by_key.order_by_key(|item| item.0);
+            by_cached_key.order_by_cached_key(|item| item.0);
             whole.order();
             expected.sort_by_key(|item| item.0);
             assert_eq!(by_key, expected);
+            assert_eq!(by_cached_key, expected);
             assert_eq!(whole, expected);
         }
     }

@@ -17,8 +17,7 @@ pub struct HandTools(Vec<Matcher>);
 impl HandTools {
     pub fn new(globs: Option<&[String]>) -> Result<Self, String> {
         let Some(globs) = globs else {
-            let names = DEFAULT_TOOLS.split(' ');
-            return Ok(Self(names.map(|it| Matcher::Exact(it.into())).collect()));
+            return Ok(Self(DEFAULT_TOOLS.split(' ').map(Matcher::exact).collect()));
         };
         let matchers = globs.iter().map(|glob| Matcher::checked_glob(glob));
         matchers.collect::<Result<_, _>>().map(Self)

@@ -48,6 +48,7 @@ pub use self::hooks::{
     HELM_HOOK, HookRun, ManifestRole, ReportedHook, Versions, generated_name_prefix, is_hook,
 };
 pub use self::import::{Imported, deserialize, each_document};
+pub use self::kubectl::read_last_applied;
 pub use self::kubectl::{ApplySet, Selector};
 pub use self::order::{Moment, Propagation, PruneWaves, may_replace};
 pub use self::plan::{Action, Plan};

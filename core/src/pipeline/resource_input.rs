@@ -3,11 +3,11 @@
 use super::DiffContext;
 use super::pair::Pair;
 use crate::apiserver::{ApiServer, Conversion, without_bookkeeping};
-use crate::deployer::{Applier, DeployTarget, DeployerSetup};
+use crate::deployer::{Applier, DeployTarget, DeployerSetup, read_last_applied};
 use crate::input::read::Object;
 use crate::model::managed_fields::{LAST_APPLIED, Manager, infer_type};
 use crate::model::schema::{Type, TypeTable, flag};
-use crate::model::value::{Arena, Value, is_json_of, json};
+use crate::model::value::{Arena, Value};
 use crate::model::{ClusterState, Finding};
 
 /// No stage changes this.
@@ -47,8 +47,8 @@ impl<'a> ResourceInput<'a> {
         }
 
         let annotation = pair.live.as_ref().and_then(last_applied_annotation);
-        let last_applied =
-            annotation.and_then(|text| read_last_applied(arena, text, &pair.manifest));
+        let last_applied = annotation
+            .and_then(|text| read_last_applied(arena, text, pair.manifest.value, id.namespace));
         let compares_status = compares_status(schema, pair, last_applied, managers);
         let content_of = |object: Value<'a>| {
             let content = without_bookkeeping(arena, object, id.namespace);
@@ -246,25 +246,4 @@ fn managers_of<'a>(arena: &'a Arena, object: Option<&Object<'a>>) -> &'a [Manage
 fn last_applied_annotation<'a>(live: &Object<'a>) -> Option<&'a str> {
     live.annotation(LAST_APPLIED)
         .filter(|text| !text.trim().is_empty())
-}
-
-/// Most often the annotation is what kubectl would write for this very manifest. It is then not
-/// parsed, and shares the manifest's tree.
-fn read_last_applied<'a>(
-    arena: &'a Arena,
-    text: &'a str,
-    manifest: &Object<'a>,
-) -> Option<Value<'a>> {
-    let mut metadata = manifest.metadata();
-    if !metadata.field("annotations").is_map() {
-        metadata = metadata.with(arena, "annotations", Value::EMPTY_MAP);
-    }
-    if !manifest.id.namespace.is_empty() {
-        metadata = metadata.with(arena, "namespace", manifest.id.namespace.into());
-    }
-    let as_sent = manifest.value.with(arena, "metadata", metadata);
-    if is_json_of(text, as_sent) {
-        return Some(as_sent);
-    }
-    json::parse(arena, text).ok().filter(|it| it.is_map())
 }

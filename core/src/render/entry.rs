@@ -159,6 +159,6 @@ pub(super) fn entries(report: &Report) -> Vec<Entry<'_>> {
 /// Entries of equal danger keep the order of the report.
 pub(super) fn most_dangerous_first(report: &Report) -> Vec<Entry<'_>> {
     let mut entries = entries(report);
-    entries.order_by_key(Entry::rank);
+    entries.order_by_cached_key(Entry::rank);
     entries
 }

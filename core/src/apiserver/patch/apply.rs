@@ -188,8 +188,8 @@ fn in_order<'a>(
     let (mut in_manifest, mut only_in_live): (Vec<_>, Vec<_>) = items
         .into_iter()
         .partition(|item| wanted.first(item.key).is_some());
-    in_manifest.order_by_key(|item| wanted.first(item.key));
-    only_in_live.order_by_key(|item| stood.first(item.key));
+    in_manifest.order_by_cached_key(|item| wanted.first(item.key));
+    only_in_live.order_by_cached_key(|item| stood.first(item.key));
 
     let mut only_in_live = only_in_live.into_iter().peekable();
     for item in in_manifest {

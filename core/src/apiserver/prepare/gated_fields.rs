@@ -165,6 +165,6 @@ fn all_gated_fields() -> Vec<GatedField> {
             fields.push(gated(owner, name, gate));
         }
     }
-    fields.order_by_key(|field| field.owner as usize);
+    fields.order_by_key(|field| field.owner);
     fields
 }

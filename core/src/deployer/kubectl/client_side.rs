@@ -6,7 +6,7 @@ use crate::apiserver::patch::{self, Dialect};
 use crate::deployer::{Action, Plan};
 use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::schema::{Type, flag};
-use crate::model::value::{Arena, Value};
+use crate::model::value::{Arena, Value, is_json_of, json};
 use crate::report::{Code, Diagnostic};
 
 const ANNOTATIONS: &str = "metadata.annotations";
@@ -81,6 +81,24 @@ pub fn with_last_applied<'a>(arena: &'a Arena, body: Value<'a>, manifest: Value<
     let last_applied = Value::Str(arena.alloc_str(&last_applied));
     let annotations = body.at(ANNOTATIONS).with(arena, LAST_APPLIED, last_applied);
     body.with_path(arena, ANNOTATIONS, Some(annotations))
+}
+
+/// The manifest in a last-applied annotation. Most often that is what kubectl would write for
+/// `manifest` in `namespace`. It is then not parsed, and shares the manifest's tree.
+pub fn read_last_applied<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    manifest: Value<'a>,
+    namespace: &'a str,
+) -> Option<Value<'a>> {
+    let mut as_sent = with_annotations_map(arena, manifest);
+    if !namespace.is_empty() {
+        as_sent = as_sent.with_path(arena, "metadata.namespace", Some(namespace.into()));
+    }
+    if is_json_of(text, as_sent) {
+        return Some(as_sent);
+    }
+    json::parse(arena, text).ok().filter(|it| it.is_map())
 }
 
 /// The client reads the annotations as text to add its own, which makes a null an empty string.

@@ -5,6 +5,7 @@ mod go_sort;
 mod selection;
 mod three_way;
 
+pub use self::client_side::read_last_applied;
 pub use self::selection::{ApplySet, PART_OF, Selector, prunes_by_default, selects};
 use super::applier::Takeover;
 use super::guess::tool_called;

@@ -116,14 +116,12 @@ impl<'a> ThreeWay<'a> {
     ) -> Option<Patch<'a>> {
         let mut entries = ArenaVec::new_in(self.arena);
         for (key, previous, wanted) in zip(previous, wanted) {
-            let live = live.get(key);
             let patch = match wanted {
                 Some(container @ (Value::Map(_) | Value::List(_))) => {
-                    self.diff(ty.field(key), previous, container, live)
+                    self.diff(ty.field(key), previous, container, live.get(key))
                 }
-                Some(scalar) if !scalar.is_null() && live.is_some_and(|it| it.same(scalar)) => None,
                 // A scalar's type makes no difference, so it is not looked up.
-                Some(scalar) => self.diff(ty, previous, scalar, live),
+                Some(scalar) => self.diff(ty, previous, scalar, live.get(key)),
                 None => Some(Patch::Delete),
             };
             if let Some(patch) = patch {

@@ -91,7 +91,7 @@ impl<'a> Capacity<'a> {
 
     /// Refuses what does not fit, and returns what the rest does to the quotas.
     pub fn settle(mut self, diff: DiffInput<'a>, resources: &mut [Resource]) -> Ledger<'a> {
-        self.writes.order_by_key(|write| {
+        self.writes.order_by_cached_key(|write| {
             let key = write.pair.manifest.id.key();
             (
                 diff.state.earliest_write(key),

@@ -362,7 +362,7 @@ impl<'a> Effects<'a> {
         self.found.extend(contained);
         cascade::add_parents_effects(diff, cascade, &positions, &mut self.found);
 
-        self.found.order_by_key(|(_, effect)| effect.code as usize);
+        self.found.order_by_key(|(_, effect)| effect.code);
         for (position, effect) in self.found {
             if let Some(resource) = resources.get_mut(position) {
                 resource.effects.push(effect);

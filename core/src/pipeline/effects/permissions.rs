@@ -180,7 +180,7 @@ impl<'a> Permissions<'a> {
                 text: format!("what this rule allows: {}", rule.to_text()),
             });
         }
-        descriptions.order_by_key(|phrase| phrase.power as usize);
+        descriptions.order_by_key(|phrase| phrase.power);
         descriptions.into_iter().map(|phrase| phrase.text).collect()
     }
 }

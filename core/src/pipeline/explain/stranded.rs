@@ -54,7 +54,7 @@ pub fn findings<'a>(input: &ResourceInput<'a>, predicted: &Predicted<'a>) -> Vec
     // A field that only returns to its default is not stranded.
     let defaulted = server.defaulted(predicted.plan.sent);
     dropped.retain(|path| at(defaulted, path) != at(predicted.next, path));
-    dropped.order_by_key(|path| format_path(path, Side::Live));
+    dropped.order_by_cached_key(|path| format_path(path, Side::Live));
     dropped.dedup_by_key(|path| format_path(path, Side::Live));
     dropped
         .iter()
