@@ -6,7 +6,7 @@ use super::DiffContext;
 use super::mask::DiffSecrets;
 use super::pair::{Pair, Paired, Setups};
 use super::prune::Pruned;
-use crate::deployer::DeployerSetup;
+use crate::deployer::{DeployerSetup, Versions};
 use crate::input::read::Object;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
@@ -49,7 +49,7 @@ pub fn cluster_state<'a>(
     paired: &Paired<'a>,
 ) -> ClusterState<'a> {
     let mut state = ClusterState::default();
-    add_cluster(&mut state, paired);
+    add_cluster(&mut state, arena, setups, paired);
     let mut created_namespaces = Vec::new();
     for (application, paired) in setups.all().enumerate().filter(|(_, it)| it.is_in_diff) {
         let Some(name) = paired.setup.created_namespace() else {
@@ -64,8 +64,10 @@ pub fn cluster_state<'a>(
         let time = write_time(&paired.setup, application, [Step::FIRST; 2]);
         created_namespaces.push((key, time));
     }
-    for Pair { manifest, .. } in &paired.pairs {
-        state.insert(manifest.id, Lookup::Deployed(manifest.value));
+    for pair in &paired.pairs {
+        if !is_left_out(arena, setups, pair) {
+            state.insert(pair.manifest.id, Lookup::Deployed(pair.manifest.value));
+        }
     }
     state.sort();
 
@@ -82,6 +84,12 @@ pub fn cluster_state<'a>(
     state
 }
 
+/// Whether a manifest has no live object, and the deployer does not create one.
+fn is_left_out<'a>(arena: &'a Arena, setups: &Setups<'a>, pair: &Pair<'a>) -> bool {
+    let setup = setups.of(pair);
+    pair.live.is_none() && setup.never_creates(arena, &pair.manifest.id, pair.versions(), false)
+}
+
 fn write_time<'a>(
     setup: &DeployerSetup<'_>,
     application: usize,
@@ -96,7 +104,12 @@ fn write_time<'a>(
 }
 
 /// Adds what the cluster has before the deploy, from the weakest evidence to the strongest.
-fn add_cluster<'a>(state: &mut ClusterState<'a>, paired: &Paired<'a>) {
+fn add_cluster<'a>(
+    state: &mut ClusterState<'a>,
+    arena: &'a Arena,
+    setups: &Setups<'a>,
+    paired: &Paired<'a>,
+) {
     let (given, pairs) = (&paired.given_state, &paired.pairs);
     // A manifest that could not be read may be the very object that a list lacks.
     if !given.lists.is_empty() && paired.all_manifests_read {
@@ -109,7 +122,21 @@ fn add_cluster<'a>(state: &mut ClusterState<'a>, paired: &Paired<'a>) {
     }
     for pair in pairs.iter().filter(|pair| !pair.failed) {
         let previous = pair.previous.as_deref().filter(|_| !paired.has_cluster);
-        let before = previous.map_or(Lookup::Absent, |it| Lookup::Live(it.value));
+        let was_deployed = |previous: &Object<'a>| {
+            let versions = Versions {
+                desired: previous.value,
+                ..pair.versions()
+            };
+            !setups
+                .of(pair)
+                .never_creates(arena, &previous.id, versions, true)
+        };
+        let before = match previous {
+            Some(previous) if was_deployed(previous) => Lookup::Live(previous.value),
+            None if !is_left_out(arena, setups, pair) => Lookup::Absent,
+            // What the deployer leaves alone may have come from elsewhere.
+            _ => continue,
+        };
         state.set(pair.manifest.id.key(), before);
     }
     for departed in paired.departed.iter().filter(|_| !paired.has_cluster) {

@@ -88,7 +88,7 @@ impl Config {
         self.options().out_of_sync_only && !self.options().respect_ignore_differences
     }
 
-    fn excludes(&self, id: &Identity<'_>) -> bool {
+    pub(super) fn excludes(&self, id: &Identity<'_>) -> bool {
         let cluster = self
             .application
             .as_ref()

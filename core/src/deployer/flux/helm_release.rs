@@ -212,7 +212,8 @@ pub fn check_post_rendering(
 /// Whether the controller undoes drift in this object, in custom resources too.
 pub fn corrects_drift(setup: &DeployerSetup<'_>, target: &DeployTarget<'_>) -> bool {
     let release = setup.config.helm_release.as_ref();
-    release.is_some_and(|it| it.corrects_drift) && !DRIFT_DETECTION_DISABLED.is_on_either(target)
+    release.is_some_and(|it| it.corrects_drift)
+        && !DRIFT_DETECTION_DISABLED.is_on_either(target.desired, target.server.live)
 }
 
 /// This is `None` where Helm runs by itself.
@@ -230,7 +231,9 @@ pub fn unwatched_drift<'a>(
     let live = server.live?;
     let is_flux_release =
         applier.setup.config.helm_release.is_some() || label(live, NAME_LABEL).is_some();
-    if !is_flux_release || !DRIFT_DETECTION_DISABLED.is_on_either(target) {
+    if !is_flux_release
+        || !DRIFT_DETECTION_DISABLED.is_on_either(target.desired, target.server.live)
+    {
         return None;
     }
     let next = plan.object(applier, target);

@@ -25,7 +25,7 @@ use crate::apiserver::{ApiServer, canonical, fold_aliases};
 use crate::model::bytes::decode_bytes;
 use crate::model::managed_fields::Manager;
 use crate::model::schema::{flag, is_crd};
-use crate::model::value::Value;
+use crate::model::value::{Arena, Value};
 use crate::report::{Code, Deployer, Diagnostic, Topic};
 
 pub(super) const MANAGER: &str = "kustomize-controller";
@@ -58,8 +58,8 @@ impl Switch {
         values.any(|value| value.eq_ignore_ascii_case(self.value))
     }
 
-    fn is_on_either(self, target: &DeployTarget<'_>) -> bool {
-        self.is_on(target.desired) || target.server.live.is_some_and(|live| self.is_on(live))
+    fn is_on_either(self, manifest: Value<'_>, live: Option<Value<'_>>) -> bool {
+        self.is_on(manifest) || live.is_some_and(|live| self.is_on(live))
     }
 }
 
@@ -92,7 +92,8 @@ pub(super) fn owner_selector(name: &str, namespace: &str) -> String {
 }
 
 pub(super) fn applier<'a>(mut applier: Applier<'a>, target: &DeployTarget<'a>) -> Applier<'a> {
-    if !MERGE.is_on_either(&with_common_metadata(applier.setup, target)) {
+    let switched = with_common_metadata(target.server.arena, applier.setup, target.desired);
+    if !MERGE.is_on_either(switched, target.server.live) {
         applier.takeover = Takeover::LikeFlux;
     }
     applier
@@ -100,17 +101,15 @@ pub(super) fn applier<'a>(mut applier: Applier<'a>, target: &DeployTarget<'a>) -
 
 /// `commonMetadata` is on the manifest before the controller reads any switch.
 fn with_common_metadata<'a>(
+    arena: &'a Arena,
     setup: &DeployerSetup<'a>,
-    target: &DeployTarget<'a>,
-) -> DeployTarget<'a> {
-    let mut labels = TrackingLabels::new(target.server.arena, target.desired);
+    manifest: Value<'a>,
+) -> Value<'a> {
+    let mut labels = TrackingLabels::new(arena, manifest);
     if let Some(kustomization) = &setup.config.kustomization {
         kustomization.common_metadata.put_on(&mut labels);
     }
-    DeployTarget {
-        desired: labels.manifest,
-        ..*target
-    }
+    labels.manifest
 }
 
 /// Flux undoes what was done with kubectl, by taking those fields. See the `FieldManagers` of
@@ -123,8 +122,8 @@ pub(super) fn takes_over(entry: &Manager<'_>, own_name: &str) -> bool {
 /// See `ResourceManager.Apply`.
 pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan<'a> {
     let (setup, server) = (applier.setup, &target.server);
-    let switched = with_common_metadata(setup, target);
-    if let Some(switch) = reason_to_skip(&switched) {
+    let switched = with_common_metadata(server.arena, setup, target.desired);
+    if let Some(switch) = reason_to_skip(switched, server.live) {
         let note = Diagnostic::new(
             Code::ResourceSkipped,
             format!("{} has {switch}, so Flux does not apply it", target.id),
@@ -168,7 +167,8 @@ pub(super) fn plan<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Plan
     if is_altered {
         plan.unchecked.push(Topic::Rendering);
     }
-    let forces = FORCE.is_on_either(&switched) || kustomization.is_some_and(|it| it.force);
+    let forces =
+        FORCE.is_on_either(switched, server.live) || kustomization.is_some_and(|it| it.force);
     let early_refusal = plan.refusal_before_takeover(applier, target);
     if forces && (early_refusal.is_some() || plan.is_invalid_update(applier, target)) {
         plan = plan.recreating();
@@ -250,12 +250,20 @@ pub fn may_substitute_secrets(config: &DeployerConfig, deployer: Option<Deployer
 }
 
 /// See `shouldSkipApply`.
-fn reason_to_skip(target: &DeployTarget<'_>) -> Option<Switch> {
-    if target.server.live.is_some() && IF_NOT_PRESENT.is_on(target.desired) {
+fn reason_to_skip(manifest: Value<'_>, live: Option<Value<'_>>) -> Option<Switch> {
+    if live.is_some() && IF_NOT_PRESENT.is_on(manifest) {
         return Some(IF_NOT_PRESENT);
     }
     let mut switches = [RECONCILE_DISABLED, IGNORE].into_iter();
-    switches.find(|switch| switch.is_on_either(target))
+    switches.find(|switch| switch.is_on_either(manifest, live))
+}
+
+pub(super) fn never_creates<'a>(
+    arena: &'a Arena,
+    setup: &DeployerSetup<'a>,
+    manifest: Value<'a>,
+) -> bool {
+    reason_to_skip(with_common_metadata(arena, setup, manifest), None).is_some()
 }
 
 /// Flux sends a manifest through its Go type first, where client-go has one. That drops zero

@@ -269,6 +269,8 @@ fn rows<'a>(
                 object.after = predicted.unwrap_or(pair.manifest.value);
                 object.action = Action::Changes;
             }
+        } else if state.get(object.id.key()).object().is_none() {
+            continue; // The deployer leaves it out, and nothing shows that the cluster has it.
         }
         objects.push(object);
     }
