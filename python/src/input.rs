@@ -1,9 +1,10 @@
 //! Python's arguments as the core's input, in a form that needs no GIL. `kubedelta._inputs` takes
-//! apart everything but a plain object.
+//! apart everything but a plain object or a plain text.
 
 use std::mem::take;
 
 use kubedelta::ffi::{self, Tape};
+use kubedelta::limits::MAX_TEXT_BYTES;
 use kubedelta::{Deploy, Input};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -91,6 +92,10 @@ impl FromPyObject<'_, '_> for Parts {
             parts.push_recording(recorder.record(&argument)?);
             return Ok(parts);
         }
+        if let Some(text) = as_plain_text(&argument) {
+            parts.push(None, Content::Text(text));
+            return Ok(parts);
+        }
         let take_apart = TAKE_APART.import(argument.py(), "kubedelta._inputs", "parts")?;
         for part in take_apart.call1((argument,))?.try_iter()? {
             // These are the fields of `kubedelta._inputs.Part`.
@@ -176,6 +181,16 @@ fn is_plain_object(value: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(map.contains(intern!(py, "apiVersion"))?
         && !map.contains(intern!(py, "items"))?
         && !map.contains(intern!(py, "api_version"))?)
+}
+
+/// A `str` that is within the limit, and has a line break and so is no file's name.
+fn as_plain_text(value: &Bound<'_, PyAny>) -> Option<PyBackedStr> {
+    let text = value.cast_exact::<PyString>().ok()?;
+    if text.len().ok()? > MAX_TEXT_BYTES {
+        return None;
+    }
+    let text = PyBackedStr::try_from(text.clone()).ok()?;
+    text.contains('\n').then_some(text)
 }
 
 /// `None` for anything but `str` and `bytes`.

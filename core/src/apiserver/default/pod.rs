@@ -63,11 +63,12 @@ pub fn drop_init_container_annotations(pod: &mut Editor<'_>) {
         "pod.beta.kubernetes.io/init-containers",
         "pod.beta.kubernetes.io/init-container-statuses",
     ];
-    for key in LEGACY {
-        let annotations = pod.at("metadata.annotations");
-        if annotations.get(key).is_some() {
-            pod.set_unless_empty("metadata.annotations", annotations.without(pod.arena, key));
-        }
+    let annotations = pod.at("metadata.annotations");
+    let rest = LEGACY
+        .iter()
+        .fold(annotations, |rest, key| rest.without(pod.arena, key));
+    if !rest.same(annotations) {
+        pod.set_unless_empty("metadata.annotations", rest);
     }
 }
 

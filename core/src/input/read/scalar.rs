@@ -10,10 +10,23 @@ const NOT_FINITE: &str = "JSON has no infinity or NaN; quote the value if it is 
 /// An unquoted scalar with no tag.
 #[inline]
 pub fn plain(text: &str) -> Result<Value<'_>, &'static str> {
+    match is_surely_text(text) {
+        true => Ok(Value::Str(text)),
+        false => short_or_not_a_word(text),
+    }
+}
+
+/// A quick test, which most plain scalars pass.
+#[inline]
+pub fn is_surely_text(text: &str) -> bool {
     match text.as_bytes() {
         // The longest word that is no string is `false`.
-        [b'a'..=b'z', _, _, _, _, _, ..] | [b'.'] => Ok(Value::Str(text)),
-        _ => short_or_not_a_word(text),
+        [
+            b'f' | b'n' | b'o' | b't' | b'y' | b'F' | b'N' | b'O' | b'T' | b'Y',
+            ..,
+        ] => text.len() > 5,
+        [first, ..] => first.is_ascii_alphabetic() || text == ".",
+        [] => false,
     }
 }
 

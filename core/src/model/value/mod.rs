@@ -28,7 +28,9 @@ pub const MAX_SCANNED_ENTRIES: usize = 16;
 pub type ArenaVec<'a, T> = bumpalo::collections::Vec<'a, T>;
 pub type Entry<'a> = (&'a str, Value<'a>);
 
+/// The tag takes a whole word, so that a value is copied in whole words.
 #[derive(Debug, Clone, Copy, Default)]
+#[repr(usize)]
 pub enum Value<'a> {
     #[default]
     Null,
@@ -60,30 +62,21 @@ impl<'a> Value<'a> {
         }
     }
 
+    #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
-        let entries = self.entries();
-        if entries.len() > MAX_SCANNED_ENTRIES {
-            return search(entries, key);
-        }
-        let entry = entries.iter().find(|(name, _)| same_text(name, key));
-        entry.map(|(_, value)| *value)
+        find(self.entries(), key).copied()
     }
 
     /// The value of a key, or null.
     #[inline]
     pub fn field(self, key: &str) -> Self {
-        self.get(key).unwrap_or_default()
+        *find(self.entries(), key).unwrap_or(&Self::Null)
     }
 
     /// The value at a dotted path, or null.
+    #[inline]
     pub fn at(self, path: &str) -> Self {
-        if self.entries().is_empty() {
-            return Self::Null;
-        }
-        match split_path(path) {
-            (key, Some(rest)) => self.field(key).at(rest),
-            (key, None) => self.field(key),
-        }
+        *find_path(self.entries(), path).unwrap_or(&Self::Null)
     }
 
     pub fn as_str(self) -> Option<&'a str> {
@@ -189,10 +182,31 @@ impl<'a> Value<'a> {
     }
 }
 
+/// A value is too large for registers, so the search takes and gives references.
+#[inline(never)]
+fn find<'a>(entries: &'a [Entry<'a>], key: &str) -> Option<&'a Value<'a>> {
+    if entries.len() > MAX_SCANNED_ENTRIES {
+        return search(entries, key);
+    }
+    let entry = entries.iter().find(|(name, _)| same_text(name, key));
+    entry.map(|(_, value)| value)
+}
+
 #[cold]
-fn search<'a>(entries: &[Entry<'a>], key: &str) -> Option<Value<'a>> {
+fn search<'a>(entries: &'a [Entry<'a>], key: &str) -> Option<&'a Value<'a>> {
     let position = entries.binary_search_by(|(name, _)| key_order(name, key));
-    entries.get(position.ok()?).map(|(_, value)| *value)
+    entries.get(position.ok()?).map(|(_, value)| value)
+}
+
+#[inline(never)]
+fn find_path<'a>(mut entries: &'a [Entry<'a>], mut path: &str) -> Option<&'a Value<'a>> {
+    while !entries.is_empty() {
+        match split_path(path) {
+            (key, Some(rest)) => (entries, path) = (find(entries, key)?.entries(), rest),
+            (key, None) => return find(entries, key),
+        }
+    }
+    None
 }
 
 /// The first key of a dotted path, and the rest of the path if there is any.

@@ -17,6 +17,9 @@ pub fn effects(transition: &Transition<'_>, version: &KubernetesVersion) -> Vec<
     if template.is_none() && transition.kind != Kind::Workload(Workload::Pod) {
         return Vec::new();
     }
+    if template.is_some_and(|path| transition.before.at(path) == transition.after.at(path)) {
+        return Vec::new();
+    }
     let baseline = Standard::new(Level::Baseline, u8::MAX, version);
     let mut gained = privileges(baseline, template, transition.next());
     if !gained.is_empty() {

@@ -1,5 +1,6 @@
 //! What the controllers do to a workload's pods: `restarts`, `scales` and `image`.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -342,11 +343,12 @@ fn images(workload: Workload, transition: &Transition<'_>) -> Vec<Effect> {
     for container in containers(transition.old().at(workload.pod_spec())) {
         old_images.insert(container.text("name"), container.text("image"));
     }
-    let (mut effects, delay) = (Vec::new(), why_images_wait(workload, transition));
+    let mut effects = Vec::new();
+    let delay = LazyCell::new(|| why_images_wait(workload, transition));
     for container in containers(transition.next().at(workload.pod_spec())) {
         let (name, new) = (container.text("name"), container.text("image"));
         if let Some(old) = old_images.get(name).filter(|old| **old != new) {
-            let message = format!("{name} {}{delay}", image_change(old, new));
+            let message = format!("{name} {}{}", image_change(old, new), *delay);
             effects.push(container.field("image").effect(EffectCode::Image, message));
         }
     }

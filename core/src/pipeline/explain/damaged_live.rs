@@ -50,9 +50,9 @@ pub fn removal_warning<'a>(
                 |version: Value<'a>| server.ty.lookup(server.arena, version, &gap.path);
             // An update owns defaults too, and removes only what the last manifest had.
             let in_the_base = || predicted.plan.base.and_then(at_the_gap);
-            may_be_lost(live, gap)
+            at_the_gap(predicted.plan.sent).is_none()
                 && (entry.applied || in_the_base().is_some_and(|value| !value.is_zero()))
-                && at_the_gap(predicted.plan.sent).is_none()
+                && may_be_lost(live, gap)
         };
         if let Some(gap) = gaps.found.iter().find(is_missed) {
             let predicate = "is listed in managedFields, but the live object lacks it, so its \
@@ -97,6 +97,7 @@ fn ends_early(live: &Object<'_>) -> bool {
     live.origin.ends_a_yaml_text() && live.value.get("status").is_none()
 }
 
+/// This may scan the live object's text again.
 fn may_be_lost(live: &Object<'_>, gap: &Gap<'_>) -> bool {
     gap.had_content || (ends_early(live) && is_at_the_end(live, &gap.path))
 }

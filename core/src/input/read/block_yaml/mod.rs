@@ -268,7 +268,11 @@ impl<'a> BlockReader<'a> {
                 Value::EMPTY_MAP
             }
             b'[' | b'{' => self.flow_collection()?,
-            _ => scalar::plain(self.plain(parent)?).ok()?,
+            _ => {
+                let text = self.plain(parent)?;
+                self.close_node(position, start);
+                return scalar::plain(text).ok();
+            }
         };
         self.close_node(position, start);
         self.finish_line()?;
@@ -295,7 +299,7 @@ impl<'a> BlockReader<'a> {
     }
 
     /// Reads a key and its colon.
-    #[inline]
+    #[inline(always)]
     fn key(&mut self) -> Option<Word<'a>> {
         // Nearly every key starts with a letter and has no space, or is the dot of a field set.
         let (start, end) = (self.at, self.at + length_of_word(self.rest(self.at)));
@@ -328,14 +332,14 @@ impl<'a> BlockReader<'a> {
     }
 
     /// The key as JSON has it, and the position of its node.
-    #[inline]
+    #[inline(always)]
     fn open_entry(&mut self, key: Word<'a>) -> Option<(&'a str, usize)> {
         let written = key.end - key.start;
         if written > MAX_KEY_BYTES || key.text == "<<" {
             return None;
         }
         let mut text = key.text;
-        if key.is_plain {
+        if key.is_plain && !scalar::is_surely_text(text) {
             text = scalar::key(self.arena, scalar::plain(text).ok()?).ok()?;
         }
         let quotes = if key.is_plain { 0 } else { 2 };

@@ -48,9 +48,22 @@ impl<'a> BlockReader<'a> {
         })
     }
 
+    /// Reads a scalar, and goes to the content of a later line.
+    #[inline]
     pub(super) fn plain(&mut self, parent: usize) -> Option<&'a str> {
-        let first = self.plain_word()?.text;
+        let first = self.plain_word()?;
+        self.end_scalar(first.end);
+        if self.finish_line().is_some() && self.column <= Some(parent) {
+            return Some(first.text);
+        }
+        self.at = first.end;
+        self.later_lines(first.text, parent)
+    }
+
+    #[cold]
+    fn later_lines(&mut self, first: &str, parent: usize) -> Option<&'a str> {
         self.buffer.clear();
+        self.buffer.push_str(first);
         loop {
             let line_end = self.at + self.spaces(self.at);
             let next = self.continuation(line_end);
@@ -58,19 +71,14 @@ impl<'a> BlockReader<'a> {
             else {
                 break;
             };
-            if self.buffer.is_empty() {
-                self.buffer.push_str(first);
-            }
             self.fold(next.empty_lines);
             self.at = next.at;
             let line = self.plain_line().filter(|line| !line.is_empty())?;
             self.buffer.push_str(line);
         }
         self.end_scalar(self.at);
-        match self.buffer.is_empty() {
-            true => Some(first),
-            false => Some(self.arena.alloc_str(&self.buffer)),
-        }
+        self.finish_line()?;
+        Some(self.arena.alloc_str(&self.buffer))
     }
 
     /// The next line that is not empty, if `at` is a line break and there is such a line.
