@@ -1,6 +1,6 @@
 //! The input `clusterState`, given or read from a cluster.
 
-use kubedelta::{Code, Deploy, EffectCode, Purpose, Reply, Report, Request, Slot, Topic};
+use kubedelta::{Code, Deploy, Purpose, Reply, Report, Request, Slot, Topic};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -33,101 +33,6 @@ fn a_typed_list_proves_that_a_namespace_is_absent_in_a_diff_and_in_a_session() {
         session.set(Slot::ClusterState, "", &state).unwrap();
         assert_eq!(session.diff(), &fresh, "{state}");
         assert_eq!(only(fresh).refused, is_refused, "{state}");
-    }
-}
-
-/// Each deployer with a way to leave a manifest out, and the edit that does so.
-fn ways_to_leave_out() -> [(Value, [(&'static str, Value); 1]); 5] {
-    let exclusions = json!([{"kinds": ["Namespace", "LimitRange", "ConfigMap"]}]).to_string();
-    let settings = json!({"apiVersion": "v1", "kind": "ConfigMap",
-        "metadata": {"name": "argocd-cm"}, "data": {"resource.exclusions": exclusions}});
-    [
-        ("flux", json!({"kustomize.toolkit.fluxcd.io/ssa": "Ignore"})),
-        ("argocd", json!({"argocd.argoproj.io/hook": "Skip"})),
-        ("argocd", json!({})),
-        ("helm3", json!({"helm.sh/hook": "test"})),
-        ("helm4", json!({"helm.sh/hook": "pre-delete"})),
-    ]
-    .map(|(deployer, annotations)| {
-        let mut options = json!({"deployer": deployer});
-        if annotations == json!({}) {
-            options["config"] = settings.clone();
-        }
-        (options, [("/metadata/annotations", annotations)])
-    })
-}
-
-fn web_reading(config_map: &str) -> Value {
-    deployment(json!([{"name": "app", "image": "app:1",
-        "resources": {"limits": {"cpu": "2"}}, "envFrom": [{"configMapRef": {"name": config_map}}]}]))
-}
-
-fn has_effect(report: &Report, code: EffectCode) -> bool {
-    let mut effects = report.resources.iter().flat_map(|it| &it.effects);
-    effects.any(|it| it.code == code)
-}
-
-#[test]
-fn a_manifest_that_the_deployer_leaves_out_creates_nothing() {
-    let settings = config_map("settings", json!({}));
-    let range = json!({"apiVersion": "v1", "kind": "LimitRange",
-        "metadata": {"name": "small", "namespace": "shop"},
-        "spec": {"limits": [{"type": "Container", "max": {"cpu": "1"}}]}});
-    let empty = ["Namespace", "LimitRange", "ConfigMap"].map(|kind| list(kind, json!([])));
-    let (no_namespace, state) = (json!(empty), json!([empty, namespace("shop")]));
-    for (options, leave_out) in ways_to_leave_out() {
-        let deploy = |manifest: &Value, state: &Value| {
-            let desired = json!([edited(manifest, &leave_out), web_reading("settings")]);
-            diff_with(options.clone(), &desired, state)
-        };
-        let report = deploy(&namespace("shop"), &no_namespace);
-        assert!(only(report).refused, "{options}");
-        let report = deploy(&range, &state);
-        assert!(!has_effect(&report, EffectCode::PodsRefused), "{options}");
-        let report = deploy(&settings, &state);
-        assert!(has_effect(&report, EffectCode::Dangling), "{options}");
-    }
-    let applied = diff_with(
-        json!({}),
-        &json!([range, settings, web_reading("settings")]),
-        &state,
-    );
-    assert!(has_effect(&applied, EffectCode::PodsRefused));
-    assert!(!has_effect(&applied, EffectCode::Dangling));
-}
-
-#[test]
-fn an_object_that_the_deployer_leaves_out_is_unknown_until_the_state_shows_it() {
-    let settings = config_map("settings", json!({}));
-    for (options, leave_out) in ways_to_leave_out() {
-        let left_out = edited(&settings, &leave_out);
-        let previous = json!([left_out, web()]);
-        let desired = json!([left_out, web_reading("settings")]);
-        for (state, is_unchecked) in [(json!([]), true), (json!([settings]), false)] {
-            let deploy = Deploy::new(&desired).with_previous(&previous);
-            let report = differ(options.clone()).diff_deploy(&deploy.with_cluster_state(&state));
-            assert!(!has_effect(&report, EffectCode::Dangling), "{options}");
-            let lacks_state = report.unchecked.iter().any(|it| it.topic == Topic::State);
-            assert_eq!(lacks_state, is_unchecked, "{options} {state}");
-        }
-    }
-}
-
-#[test]
-fn an_upgrade_does_not_create_a_new_hook_of_the_install() {
-    let state = list("ConfigMap", json!([]));
-    for (events, dangles) in [("pre-install", true), ("pre-install,pre-upgrade", false)] {
-        let annotations = [("/metadata/annotations", json!({"helm.sh/hook": events}))];
-        let hook = edited(&config_map("settings", json!({})), &annotations);
-        let (previous, desired) = (web(), json!([hook, web_reading("settings")]));
-        let deploy = Deploy::new(&desired).with_previous(&previous);
-        let helm = differ(json!({"deployer": "helm3"}));
-        let report = helm.diff_deploy(&deploy.with_cluster_state(&state));
-        assert_eq!(
-            has_effect(&report, EffectCode::Dangling),
-            dangles,
-            "{events}"
-        );
     }
 }
 

@@ -25,19 +25,8 @@ pub fn who_applies<'a>(
         Some(Deployer::Kubectl) | None => {}
         Some(named) => return as_tool(named, setup, target, true),
     }
-    if let (Some(name), Some(apply)) = (config.field_manager.as_deref(), config.apply_mode()) {
-        let is_bare = config.apply == Some(Apply::Server) && name != kubectl::SERVER_SIDE;
-        let deployer = match setup.named {
-            None if is_bare => None,
-            None => tool_called(name, apply),
-            named => named,
-        };
-        return Guess {
-            deployer,
-            apply,
-            name,
-            is_certain: true,
-        };
+    if let Some(guess) = by_field_manager(setup) {
+        return guess;
     }
 
     let server = &target.server;
@@ -80,6 +69,32 @@ pub fn who_applies<'a>(
     match entries.find(|entry| entry.wrote_last_applied()) {
         Some(entry) => as_entry(entry, setup, was_told_client),
         None => as_kubectl(Apply::Client, kubectl::CLIENT_SIDE, was_told_client),
+    }
+}
+
+/// The options may name a field manager and an apply mode.
+fn by_field_manager<'a>(setup: &DeployerSetup<'a>) -> Option<Guess<'a>> {
+    let config = setup.config;
+    let (name, apply) = (config.field_manager.as_deref()?, config.apply_mode()?);
+    let is_bare = config.apply == Some(Apply::Server) && name != kubectl::SERVER_SIDE;
+    let deployer = match setup.named {
+        None if is_bare => None,
+        None => tool_called(name, apply),
+        named => named,
+    };
+    Some(Guess {
+        deployer,
+        apply,
+        name,
+        is_certain: true,
+    })
+}
+
+impl DeployerSetup<'_> {
+    /// The tool that writes an object whose managedFields say nothing else.
+    pub(super) fn writer(&self) -> Option<Deployer> {
+        let named = by_field_manager(self).filter(|_| !self.config.is_verbatim);
+        named.map_or(self.deployer, |it| it.deployer)
     }
 }
 

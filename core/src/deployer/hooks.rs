@@ -112,9 +112,14 @@ pub fn lists_any(manifest: Value<'_>, key: &str, wanted: &[&str]) -> bool {
 impl<'a> DeployerSetup<'a> {
     /// What the deployer of the manifests as a whole takes one of them for.
     pub fn role_of(&self, versions: Versions<'a>) -> ManifestRole {
-        match self.deployer {
+        self.role_in(versions, false)
+    }
+
+    /// `is_first` asks about a first deploy, and not about this one.
+    pub(super) fn role_in(&self, versions: Versions<'a>, is_first: bool) -> ManifestRole {
+        match self.writer() {
             _ if self.config.is_verbatim => ManifestRole::Ordinary,
-            Some(Deployer::Helm3 | Deployer::Helm4) => helm::role(self, versions, false),
+            Some(Deployer::Helm3 | Deployer::Helm4) => helm::role(self, versions, is_first),
             Some(Deployer::ArgoCd) => argocd::role(self, versions),
             _ if self.config.argocd_annotations == Some(true) => argocd::role(self, versions),
             _ => ManifestRole::Ordinary,

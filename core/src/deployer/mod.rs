@@ -31,6 +31,7 @@ mod preconditions;
 mod request;
 mod send;
 mod setup;
+mod skips;
 mod sops;
 mod tracker;
 mod tracking;

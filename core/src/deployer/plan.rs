@@ -5,13 +5,12 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::applier::Takeover;
-use super::hooks::{ManifestRole, ReportedHook, Versions, generated_name_prefix, is_hook};
-use super::{Applier, DeployTarget, DeployerSetup, argocd, flux, helm, kubectl, sops};
+use super::hooks::{ReportedHook, generated_name_prefix, is_hook};
+use super::{Applier, DeployTarget, argocd, flux, helm, kubectl, sops};
 use crate::apiserver::patch::{Dialect, Patch};
 use crate::apiserver::{ApiServer, Response};
-use crate::model::Identity;
 use crate::model::managed_fields::{FieldSet, Manager};
-use crate::model::value::{Arena, Value};
+use crate::model::value::Value;
 use crate::report::{Apply, Deployer, Diagnostic, Topic};
 
 #[derive(Clone, Copy)]
@@ -65,27 +64,6 @@ pub struct Plan<'a> {
     /// The server handles each request once, whoever asks for its response first.
     pub(super) response: OnceCell<Rc<Response<'a>>>,
     pub(super) response_before_takeover: OnceCell<Rc<Response<'a>>>,
-}
-
-impl<'a> DeployerSetup<'a> {
-    /// Whether a manifest's plan writes nothing even where the cluster lacks the object. The other
-    /// objects must know this before any plan is made. `is_first` asks about a first deploy.
-    pub fn never_creates(
-        &self,
-        arena: &'a Arena,
-        id: &Identity<'a>,
-        versions: Versions<'a>,
-        is_first: bool,
-    ) -> bool {
-        let role = match self.deployer {
-            _ if self.config.is_verbatim => return false,
-            Some(Deployer::Flux) => return flux::never_creates(arena, self, versions.desired),
-            Some(Deployer::ArgoCd) if self.config.argocd.excludes(id) => return true,
-            Some(Deployer::Helm3 | Deployer::Helm4) => helm::role(self, versions, is_first),
-            _ => self.role_of(versions),
-        };
-        matches!(role, ManifestRole::IdleHook)
-    }
 }
 
 impl<'a> Applier<'a> {

@@ -150,8 +150,9 @@ impl Differ {
         let given_state = StateInput::given(arena, deploy);
         let namespace = self.default_namespace(deploy, previous.as_ref());
         cache.crds.update(
+            None,
             &Vec::from_iter(given_state.iter().map(|it| &it.contents)),
-            &[&desired],
+            &desired,
             cache.results.as_mut(),
         );
 

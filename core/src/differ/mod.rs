@@ -95,13 +95,14 @@ impl Differ {
         let arena = Arena::within(budget).with_capacity(24 << 10);
         let mut documents = pipeline::read(&arena, deploy);
         documents.release_cache = cache.release_cache.as_ref();
-        // A previous CRD stands in for one that the manifests lack.
-        let manifests = Vec::from_iter(documents.previous.iter().chain([&documents.desired]));
         let in_cluster = [&documents.cluster_state.contents].into_iter();
         let in_cluster = Vec::from_iter(in_cluster.chain(&documents.live));
-        cache
-            .crds
-            .update(&in_cluster, &manifests, cache.results.as_mut());
+        cache.crds.update(
+            documents.previous.as_ref(),
+            &in_cluster,
+            &documents.desired,
+            cache.results.as_mut(),
+        );
         let namespace = self.default_namespace(deploy, documents.previous.as_ref());
         let kube_version = &self.settings.kube_version;
         let context = self.context(

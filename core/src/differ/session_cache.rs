@@ -41,24 +41,27 @@ pub struct CompiledCrds {
 
 impl CompiledCrds {
     /// Compiles the CRDs, unless they are unchanged since the last call. If two define the same
-    /// kind, the later CRD wins. A cluster has many, so those `in_cluster` count only for the kinds
+    /// kind, that of the later argument wins. A cluster has many, so those `in_cluster` count only for the kinds
     /// that have manifests.
     pub fn update<'a>(
         &mut self,
+        previous: Option<&Contents<'a>>,
         in_cluster: &[&Contents<'a>],
-        manifests: &[&Contents<'a>],
+        desired: &Contents<'a>,
         results: Option<&mut ResultCache>,
     ) {
-        let manifests = manifests.iter().flat_map(|it| &it.documents);
+        let previous = previous.into_iter().flat_map(|it| &it.documents);
+        let manifests = previous.clone().chain(&desired.documents);
         let is_a_crd = |document: &&Document<'a>| is_crd(document.value);
         let in_cluster = in_cluster.iter().flat_map(|it| &it.documents);
         let kinds = LazyCell::new(|| {
-            let ids = manifests.clone().map(|it| Identity::of_object(it.value));
+            let ids = manifests.map(|it| Identity::of_object(it.value));
             HashSet::from_iter(ids.map(|id| (id.group(), id.kind)))
         });
         let has_manifests = |crd: &&Document<'a>| kinds.contains(&defined_kind(crd.value));
-        let mut crds: Vec<_> = in_cluster.filter(is_a_crd).filter(has_manifests).collect();
-        crds.extend(manifests.clone().filter(is_a_crd));
+        let mut crds: Vec<_> = previous.filter(is_a_crd).collect();
+        crds.extend(in_cluster.filter(is_a_crd).filter(has_manifests));
+        crds.extend(desired.documents.iter().filter(is_a_crd));
         let stamp_of = |crd: &&Document<'a>| Some((crd.origin.stamp()?, has_manifests(crd)));
         let stamps: Option<Vec<_>> = crds.iter().map(stamp_of).collect();
         if stamps.is_some() && stamps == self.stamps {

@@ -1,10 +1,10 @@
 //! Admission reads some kinds of objects as they are stored. The manifest of one is not that: live
 //! may have labels from elsewhere, and the manifest may change nothing.
 
-use super::DiffContext;
 use super::pair::{Paired, Setups};
 use super::predict::predict;
 use super::resource_input::ResourceInput;
+use super::{DiffContext, ignore};
 use crate::model::schema::TypeTable;
 use crate::model::value::Arena;
 use crate::model::{ADMISSION_GROUP, ClusterState};
@@ -48,9 +48,14 @@ pub fn predict_into<'a>(
             input = input.with_live(before);
         }
         let predicted = predict(&input);
+        let versions = input.labelled_versions();
+        let rules = context
+            .settings
+            .rules_for(input.setup.config, &id, &versions);
+        let (filtered, _) = ignore::filter(&input, &predicted, &rules, &|| false);
         let mut after = before;
-        if predicted.plan.writes() && predicted.live != Some(predicted.next) {
-            after = predicted.next;
+        if predicted.plan.writes() && predicted.live != Some(filtered.written) {
+            after = filtered.written;
             for path in ["metadata.creationTimestamp", "metadata.uid"] {
                 let kept = Some(before.at(path)).filter(|it| !it.is_null());
                 after = after.with_path(arena, path, kept);

@@ -6,7 +6,7 @@ use super::DiffContext;
 use super::mask::DiffSecrets;
 use super::pair::{Pair, Paired, Setups};
 use super::prune::Pruned;
-use crate::deployer::{DeployerSetup, Versions};
+use crate::deployer::DeployerSetup;
 use crate::input::read::Object;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
@@ -32,6 +32,11 @@ impl<'a> DiffInput<'a> {
         ty.unwrap_or_else(Type::any)
     }
 
+    /// Whether the deployer does not write a manifest, whatever it holds.
+    pub fn is_skipped(&self, pair: &Pair<'a>) -> bool {
+        is_skipped(self.arena, self.setups, pair)
+    }
+
     /// What stands in the cluster under a manifest's name, as the input gives it.
     pub fn deployed(&self, pair: &'a Pair<'a>) -> Option<&'a Object<'a>> {
         if self.paired.has_cluster {
@@ -45,8 +50,8 @@ impl<'a> DiffInput<'a> {
 /// The given state and the live objects, with the manifests laid over them.
 pub fn cluster_state<'a>(
     arena: &'a Arena,
-    setups: &Setups<'a>,
-    paired: &Paired<'a>,
+    setups: &'a Setups<'a>,
+    paired: &'a Paired<'a>,
 ) -> ClusterState<'a> {
     let mut state = ClusterState::default();
     add_cluster(&mut state, arena, setups, paired);
@@ -65,8 +70,16 @@ pub fn cluster_state<'a>(
         created_namespaces.push((key, time));
     }
     for pair in &paired.pairs {
-        if !is_left_out(arena, setups, pair) {
-            state.insert(pair.manifest.id, Lookup::Deployed(pair.manifest.value));
+        let id = pair.manifest.id;
+        let after = match is_skipped(arena, setups, pair) {
+            false => Some(pair.manifest.value),
+            // The object stays as it is, as one does whose manifest changes nothing.
+            true => (pair.live.is_some() || was_deployed(arena, setups, pair))
+                .then(|| state.before(id.key()).object())
+                .flatten(),
+        };
+        if let Some(after) = after {
+            state.insert(id, Lookup::Deployed(after));
         }
     }
     state.sort();
@@ -84,10 +97,17 @@ pub fn cluster_state<'a>(
     state
 }
 
-/// Whether a manifest has no live object, and the deployer does not create one.
-fn is_left_out<'a>(arena: &'a Arena, setups: &Setups<'a>, pair: &Pair<'a>) -> bool {
-    let setup = setups.of(pair);
-    pair.live.is_none() && setup.never_creates(arena, &pair.manifest.id, pair.versions(), false)
+fn is_skipped<'a>(arena: &'a Arena, setups: &Setups<'a>, pair: &Pair<'a>) -> bool {
+    setups
+        .of(pair)
+        .skips(arena, &pair.manifest, pair.versions())
+}
+
+/// Whether two revisions are compared, and the first has left an object under a manifest's name.
+fn was_deployed<'a>(arena: &'a Arena, setups: &Setups<'a>, pair: &Pair<'a>) -> bool {
+    let setup = pair.previous_setup.unwrap_or(setups.of(pair));
+    let previous = pair.previous.as_deref();
+    !setup.has_cluster && previous.is_some_and(|it| setup.leaves_an_object(arena, it))
 }
 
 fn write_time<'a>(
@@ -107,8 +127,8 @@ fn write_time<'a>(
 fn add_cluster<'a>(
     state: &mut ClusterState<'a>,
     arena: &'a Arena,
-    setups: &Setups<'a>,
-    paired: &Paired<'a>,
+    setups: &'a Setups<'a>,
+    paired: &'a Paired<'a>,
 ) {
     let (given, pairs) = (&paired.given_state, &paired.pairs);
     // A manifest that could not be read may be the very object that a list lacks.
@@ -121,26 +141,18 @@ fn add_cluster<'a>(
         }
     }
     for pair in pairs.iter().filter(|pair| !pair.failed) {
-        let previous = pair.previous.as_deref().filter(|_| !paired.has_cluster);
-        let was_deployed = |previous: &Object<'a>| {
-            let versions = Versions {
-                desired: previous.value,
-                ..pair.versions()
-            };
-            !setups
-                .of(pair)
-                .never_creates(arena, &previous.id, versions, true)
-        };
-        let before = match previous {
-            Some(previous) if was_deployed(previous) => Lookup::Live(previous.value),
-            None if !is_left_out(arena, setups, pair) => Lookup::Absent,
+        let before = match &pair.previous {
+            Some(previous) if was_deployed(arena, setups, pair) => Lookup::Live(previous.value),
             // What the deployer leaves alone may have come from elsewhere.
-            _ => continue,
+            _ if is_skipped(arena, setups, pair) => continue,
+            _ => Lookup::Absent,
         };
         state.set(pair.manifest.id.key(), before);
     }
-    for departed in paired.departed.iter().filter(|_| !paired.has_cluster) {
-        state.set(departed.id.key(), Lookup::Live(departed.value));
+    for (setup, departed) in setups.departed(paired) {
+        if !paired.has_cluster && setup.leaves_an_object(arena, departed) {
+            state.set(departed.id.key(), Lookup::Live(departed.value));
+        }
     }
     for &(id, object) in &given.objects {
         if !paired.has_cluster {

@@ -10,6 +10,7 @@ mod capacity;
 mod cascade;
 mod check_dry_run;
 mod compare;
+mod crds_in_force;
 mod diff_input;
 mod effects;
 mod explain;

@@ -3,7 +3,6 @@
 
 use std::borrow::Cow;
 
-use super::admission_inputs;
 use super::capacity::{Capacity, Ledger};
 use super::cascade::Cascade;
 use super::effects::{Effects, add_hooks_to_state};
@@ -16,7 +15,9 @@ use super::result_cache::ResultCache;
 use super::stages::ResourceResult;
 use super::unchecked::UncheckedTopics;
 use super::{DiffContext, DiffInput, Documents, cluster_state, inside_string, prune, schedule};
+use super::{admission_inputs, crds_in_force};
 use crate::model::ObjectKey;
+use crate::model::schema::is_crd;
 use crate::model::value::Arena;
 use crate::report::{Code, Deployer, Diagnostic, Report, Resource};
 use crate::rules::RuleSet;
@@ -32,6 +33,7 @@ pub fn diff<'a>(
 ) -> Report {
     let settings = context.settings;
     let mut objects = documents.objects();
+    let crds = Vec::from_iter(documents.desired.values().filter(|it| is_crd(*it)));
     let configs = documents.application_configs(arena, context);
     let (paired, setups) = pair::pair(arena, context, documents, &configs);
     let previous = paired
@@ -41,6 +43,12 @@ pub fn diff<'a>(
     objects.extend(previous.chain(&paired.departed).map(|it| it.value));
     let pruning = prune::prune(arena, context, &setups, &paired);
     let mut state = cluster_state(arena, &setups, &paired);
+    let corrected = crds_in_force::correct(context.catalog.manifests, &crds, &paired, &state);
+    let mut context = context;
+    if let Some(corrected) = &corrected {
+        // A session's results are for the CRDs as they were compiled.
+        (context.catalog.manifests, cache) = (corrected, None);
+    }
     admission_inputs::predict_into(&mut state, arena, context, &setups, &paired);
     for pruned in &pruning.objects {
         state.mark_pruned(pruned.id.key());

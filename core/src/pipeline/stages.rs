@@ -78,7 +78,7 @@ pub fn run<'a>(input: &ResourceInput<'a>, secrets: &'a DiffSecrets<'a>) -> Resou
     };
     let (filtered, uses) = ignore::filter(input, &predicted, &rules, &|| masks.is_empty());
     findings.ignore_rules = uses;
-    let mut written = Vec::from_iter(predicted.plan.writes().then_some(filtered.written));
+    let mut written = vec![filtered.written];
     if is_unproven {
         written.push(predicted.with_offline_changes(input, filtered.written));
     }

@@ -12,6 +12,7 @@ mod helm_release;
 mod hooks;
 mod kubectl;
 mod previous;
+mod skipped;
 
 use std::io::Write;
 

@@ -19,7 +19,7 @@ use super::applier::Takeover;
 use super::tracking::{TrackingLabels, annotation, label};
 use super::{
     Action, Applier, DeletionPolicy, DeployTarget, DeployerConfig, DeployerSetup, FoundIn, Owner,
-    Plan, kubectl,
+    Plan, Versions, kubectl,
 };
 use crate::apiserver::{ApiServer, canonical, fold_aliases};
 use crate::model::bytes::decode_bytes;
@@ -258,12 +258,13 @@ fn reason_to_skip(manifest: Value<'_>, live: Option<Value<'_>>) -> Option<Switch
     switches.find(|switch| switch.is_on_either(manifest, live))
 }
 
-pub(super) fn never_creates<'a>(
+pub(super) fn skips<'a>(
     arena: &'a Arena,
     setup: &DeployerSetup<'a>,
-    manifest: Value<'a>,
+    versions: Versions<'a>,
 ) -> bool {
-    reason_to_skip(with_common_metadata(arena, setup, manifest), None).is_some()
+    let switched = with_common_metadata(arena, setup, versions.desired);
+    reason_to_skip(switched, versions.live).is_some()
 }
 
 /// Flux sends a manifest through its Go type first, where client-go has one. That drops zero

@@ -3,10 +3,10 @@
 use super::upgrade::write;
 use super::{apply_mode, is_upgrade, ownership};
 use crate::deployer::flux::{self, CrdPolicy};
-use crate::deployer::{Action, Applier, DeployTarget, DeployerSetup, Plan};
+use crate::deployer::{Action, Applier, DeployTarget, DeployerSetup, Plan, Versions};
 use crate::input::read::Origin;
 use crate::model::schema::is_crd;
-use crate::report::{Apply, Code, Diagnostic, Report, Severity, Status};
+use crate::report::{Apply, Code, Deployer, Diagnostic, Report, Severity, Status};
 
 /// The path is CHART/crds/…, with charts/SUBCHART/ any number of times before crds.
 pub fn is_in_crds_folder(origin: &Origin<'_>) -> bool {
@@ -42,29 +42,12 @@ pub fn plan_crd<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Option<
         return Some(Plan::new(Action::LeaveOut, target.desired));
     }
     let setup = applier.setup;
-    let is_install = applier.is_first_deploy || (!is_upgrade(setup) && target.previous.is_none());
-    let of_controller = flux::crd_policy(setup, is_install);
-    let policy = match of_controller {
-        _ if applier.is_first_deploy => CrdPolicy::Create,
-        Some(policy) => policy,
-        None if is_install => CrdPolicy::Create,
-        None => CrdPolicy::Skip,
-    };
-    // Server-side, Helm creates with an apply, which also changes a CRD that exists.
-    let overwrites =
-        applier.apply == Apply::Server && (setup.knows_history || of_controller.is_some());
-    let why = match policy {
-        CrdPolicy::Skip if of_controller.is_some() => "which the HelmRelease skips",
-        CrdPolicy::Skip => "which an upgrade never applies",
-        CrdPolicy::Create if target.server.live.is_some() && !overwrites => {
-            "from which only missing CRDs are created"
-        }
-        CrdPolicy::Create | CrdPolicy::CreateReplace => {
-            let sent = flux::with_origin_labels(setup, target);
-            let mut plan = write(applier, target, sent, true);
-            plan.notes.clear();
-            return Some(plan);
-        }
+    let why = reason_to_skip(setup, applier.apply, target.versions());
+    let Some(why) = why.filter(|_| !applier.is_first_deploy) else {
+        let sent = flux::with_origin_labels(setup, target);
+        let mut plan = write(applier, target, sent, true);
+        plan.notes.clear();
+        return Some(plan);
     };
     let note = |predicate, help| {
         let message = format!("{} {predicate} the chart's crds folder, {why}", target.id);
@@ -85,6 +68,37 @@ pub fn plan_crd<'a>(applier: &Applier<'a>, target: &DeployTarget<'a>) -> Option<
         plan.notes = Vec::from_iter((target.previous != Some(target.desired)).then_some(warning));
     }
     Some(plan)
+}
+
+fn reason_to_skip(
+    setup: &DeployerSetup<'_>,
+    apply: Apply,
+    versions: Versions<'_>,
+) -> Option<&'static str> {
+    let is_install = !is_upgrade(setup) && versions.previous.is_none();
+    let of_controller = flux::crd_policy(setup, is_install);
+    // Server-side, Helm creates with an apply, which also changes a CRD that exists.
+    let overwrites = apply == Apply::Server && (setup.knows_history || of_controller.is_some());
+    match of_controller {
+        Some(CrdPolicy::Skip) => Some("which the HelmRelease skips"),
+        None if !is_install => Some("which an upgrade never applies"),
+        None | Some(CrdPolicy::Create) if versions.live.is_some() && !overwrites => {
+            Some("from which only missing CRDs are created")
+        }
+        _ => None,
+    }
+}
+
+/// Whether a manifest is a CRD of that folder that this deploy does not write.
+pub fn skips_crd(
+    version: Deployer,
+    setup: &DeployerSetup<'_>,
+    origin: &Origin<'_>,
+    versions: Versions<'_>,
+) -> bool {
+    is_crd(versions.desired)
+        && is_in_crds_folder(origin)
+        && reason_to_skip(setup, apply_mode(version, setup, None), versions).is_some()
 }
 
 /// Whether helm-controller writes over the CRDs that exist when it upgrades the release.

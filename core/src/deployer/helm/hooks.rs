@@ -3,7 +3,7 @@
 
 use super::ownership::{self, is_kept};
 use super::upgrade::write;
-use super::{flags, is_upgrade};
+use super::{flags_of, is_upgrade};
 use crate::deployer::hooks::{
     self, HELM_DELETE_POLICY, HELM_HOOK, HookRun, ManifestRole, Versions, generated_name_prefix,
     lists_any, words,
@@ -96,8 +96,9 @@ pub fn role(setup: &DeployerSetup<'_>, versions: Versions<'_>, is_first: bool) -
         return ManifestRole::Ordinary;
     }
     let [pre, post] = phases(setup, versions, is_first);
+    let flags = flags_of(setup, is_first || !is_upgrade(setup));
     let when = match (pre, post) {
-        _ if flags(setup).no_hooks => return ManifestRole::IdleHook,
+        _ if flags.no_hooks => return ManifestRole::IdleHook,
         (false, false) => return ManifestRole::IdleHook,
         (true, true) => "before and after the deploy",
         (true, false) => "before the deploy",

@@ -13,6 +13,7 @@ mod upgrade;
 use serde::Deserialize;
 
 pub use self::crds::crds_left_out;
+pub(super) use self::crds::skips_crd;
 pub(super) use self::crds::{controller_overwrites_crds, is_in_crds_folder};
 pub(super) use self::hooks::{is_hook, role};
 pub(super) use self::ownership::{
@@ -65,8 +66,12 @@ pub(super) fn is_upgrade(setup: &DeployerSetup<'_>) -> bool {
 
 /// The flags of this deploy. A HelmRelease has one set for an install and one for an upgrade.
 pub(super) fn flags(setup: &DeployerSetup<'_>) -> Flags {
+    flags_of(setup, !is_upgrade(setup))
+}
+
+fn flags_of(setup: &DeployerSetup<'_>, is_install: bool) -> Flags {
     match &setup.config.helm_release {
-        Some(release) => release.action(!is_upgrade(setup)).flags,
+        Some(release) => release.action(is_install).flags,
         None => setup.config.helm_flags,
     }
 }

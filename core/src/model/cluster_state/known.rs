@@ -10,7 +10,8 @@ pub struct KnownObject<'a> {
     pub key: ObjectKey<'a>,
     /// The object before the deploy, which is never `Deployed`.
     pub before: Lookup<'a>,
-    /// Its manifest as it was given, with no defaults and perhaps no namespace.
+    /// Its manifest as it was given, with no defaults and perhaps no namespace. Where the deployer
+    /// skips that, it is the object itself.
     pub manifest: Option<Value<'a>>,
     /// What the deploy stores, which is worked out only for an update of a kind that admission reads.
     pub prediction: Option<Value<'a>>,

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::builtin;
 use super::constraints::Constraints;
 use super::rows::builtin_table;
+use super::{builtin, group_of};
 use crate::model::value::{Arena, Value, json, key_order, same_text};
 
 /// Built-in types come first. A host's types follow them, and may refer to them.
@@ -276,6 +276,12 @@ impl TypeTable {
         let range = FieldRange::new(first..first + fields.len());
         self.fields.extend(fields);
         range
+    }
+
+    /// Removes every version of a group's kind.
+    pub fn remove_kind(&mut self, (group, kind): (&str, &str)) {
+        self.kinds
+            .retain(|it| it.kind != kind || group_of(&it.api_version) != group);
     }
 
     /// A kind that is added later wins over an earlier one.

@@ -171,7 +171,8 @@ impl<'a> DanglingCheck<'_, 'a> {
             return Verdict::Fine;
         }
         let namespace = ObjectKey::namespace(target.namespace);
-        let object = self.objects.get(target);
+        let is_known = state.get(target) != Lookup::Unknown;
+        let object = self.objects.get(target).filter(|_| is_known);
         if state.is_pruned(target) || state.is_pruned(namespace) {
             let comes_back = is_put_back(target) || self.creators().will_create(target);
             return match referrer.run.ends_before_pruning || comes_back {
@@ -222,7 +223,11 @@ impl<'a> DanglingCheck<'_, 'a> {
                 return Verdict::PartComesTooLate;
             }
         }
-        if object.action == Action::Skips || has_part(object.after, reference.part) {
+        let wanted = match object.pair {
+            Some(pair) if object.action == Action::Skips => pair.manifest.value,
+            _ => object.after,
+        };
+        if has_part(wanted, reference.part) || has_part(object.after, reference.part) {
             return Verdict::Fine;
         }
         let had_part = !object.before.is_null() && has_part(object.before, reference.part);
@@ -231,7 +236,7 @@ impl<'a> DanglingCheck<'_, 'a> {
         } else if had_part {
             Verdict::LosesPart
         } else if is_placeholder(&reference.part.to_string())
-            || (object.kind == Kind::Config && is_filled_in(object.after))
+            || (object.kind == Kind::Config && is_filled_in(wanted))
         {
             Verdict::Unknown
         } else {

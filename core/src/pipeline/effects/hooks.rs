@@ -11,7 +11,7 @@ use crate::model::value::{Arena, Value};
 use crate::model::workload::Workload;
 use crate::model::{ClusterState, Identity, ObjectKey};
 use crate::pipeline::pair::{Paired, Setups};
-use crate::report::{Effect, EffectCode};
+use crate::report::{Deployer, Effect, EffectCode};
 
 /// Tells the state which hooks bear on other objects, and which of those will be gone. It must
 /// already know what is pruned.
@@ -23,9 +23,17 @@ pub fn add_hooks_to_state<'a>(
 ) {
     let mut hooks: Vec<(&Object<'a>, HookRun)> = Vec::new();
     let mut lasting = Vec::new();
+    let mut gone_early = foldhash::HashSet::default();
     for pair in &paired.pairs {
         match setups.of(pair).role_of(pair.versions()) {
-            ManifestRole::Hook(run) => hooks.push((&pair.manifest, run)),
+            ManifestRole::Hook(run) => {
+                hooks.push((&pair.manifest, run));
+                // Helm deletes a hook when its phase ends, and Argo CD when the whole sync does.
+                let is_helm = setups.of(pair).deployer.is_some_and(Deployer::is_helm);
+                if is_helm && run.deletes_after && !run.follows_pruning {
+                    gone_early.insert(pair.manifest.id.key());
+                }
+            }
             ManifestRole::IdleHook => {}
             ManifestRole::Ordinary => lasting.push((pair.manifest.id, pair.manifest.value)),
         }
@@ -64,9 +72,12 @@ pub fn add_hooks_to_state<'a>(
     }
 
     // A hook that will miss a pruned object is reported too, so that it can be said to dangle.
-    for (hook, run) in &hooks {
-        if run.follows_pruning && targets(hook).into_iter().any(|it| state.is_pruned(it)) {
-            state.mark_needed(hook.id.key());
+    for (hook, _) in hooks.iter().filter(|(_, run)| run.follows_pruning) {
+        for target in targets(hook) {
+            if state.is_pruned(target) || gone_early.contains(&target) {
+                state.mark_needed(hook.id.key());
+                needed.extend(gone_early.get(&target));
+            }
         }
     }
     for (hook, run) in hooks {

@@ -90,7 +90,7 @@ pub struct Observation {
     replacement: Option<(Moment, bool)>,
 }
 
-/// `written` is the object that the deploy really leaves, if it writes one. Beside a dry run
+/// `written` is the object that the deploy really leaves, if that is known. Beside a dry run
 /// that may be of another manifest there are two: the dry run's and then the manifest's.
 pub fn observe<'a>(
     input: &ResourceInput<'a>,

@@ -12,13 +12,13 @@ use std::sync::Arc;
 use super::kind::Kind;
 use super::transition::{Transition, without_masked_values};
 use super::{DiffInput, ReportEntry, workload};
-use crate::deployer::flux;
+use crate::deployer::{flux, is_hook};
 use crate::input::Tape;
 use crate::input::read::parse_tape;
 use crate::model::managed_fields::LAST_APPLIED;
 use crate::model::value::{Value, key_order};
 use crate::model::workload::Workload;
-use crate::model::{Identity, ObjectKey};
+use crate::model::{Identity, Lookup, ObjectKey};
 use crate::pipeline::mask::Masks;
 use crate::pipeline::pair::Pair;
 use crate::report::{Effect, EffectCode};
@@ -118,10 +118,11 @@ fn kept_part(transition: &Transition<'_>) -> Option<Arc<Tape>> {
 pub enum Action {
     /// It is created, updated or replaced.
     Changes,
-    /// It has a manifest, which changes nothing.
+    /// It has a manifest, which changes nothing or is skipped.
     Keeps,
     Deletes,
-    /// Its manifest is refused, skipped or unreadable, so it has no effects and causes none.
+    /// Its manifest is refused, is unreadable, or is a hook that runs as it did before. So it has
+    /// no effects and causes none.
     Skips,
     /// It is outside the deploy.
     Leaves,
@@ -269,8 +270,12 @@ fn rows<'a>(
                 object.after = predicted.unwrap_or(pair.manifest.value);
                 object.action = Action::Changes;
             }
-        } else if state.get(object.id.key()).object().is_none() {
-            continue; // The deployer leaves it out, and nothing shows that the cluster has it.
+        } else if diff.is_skipped(pair) {
+            let Some(outsider) = left_alone(diff, pair) else {
+                continue;
+            };
+            (object.before, object.after) = (outsider, outsider);
+            (object.action, object.pair) = (Action::Leaves, None);
         }
         objects.push(object);
     }
@@ -306,6 +311,17 @@ fn rows<'a>(
         });
     }
     rows
+}
+
+/// The object of a manifest that the deployer leaves out, if it may be there and still at work.
+fn left_alone<'a>(diff: DiffInput<'a>, pair: &'a Pair<'a>) -> Option<Value<'a>> {
+    let (id, is_hook) = (pair.manifest.id, is_hook(pair.manifest.value));
+    match diff.state.before(id.key()) {
+        _ if is_hook && matches!(Workload::of(&id), Some(Workload::Job | Workload::Pod)) => None,
+        // Most likely it was deployed before it was left alone, and can be harmed.
+        Lookup::Unknown if !is_hook => diff.deployed(pair).map(|previous| previous.value),
+        before => before.object(),
+    }
 }
 
 fn row_order(one: ObjectKey<'_>, other: ObjectKey<'_>) -> Ordering {

@@ -14,6 +14,7 @@ use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::model::workload::Workload;
+use crate::pipeline::pair::Pair;
 use crate::report::{Effect, EffectCode};
 
 #[derive(Default)]
@@ -239,7 +240,10 @@ impl<'a> ReclaimPolicies<'a> {
         let mut policies = Self::default();
         let paired = diff.paired;
         let pruned = diff.pruned.iter().filter_map(|pruned| pruned.object);
-        let deployed = paired.pairs.iter().filter_map(|pair| diff.deployed(pair));
+        // The previous manifest of a skipped object may never have been written either.
+        let is_evidence = |pair: &&Pair<'a>| paired.has_cluster || !diff.is_skipped(pair);
+        let pairs = paired.pairs.iter().filter(is_evidence);
+        let deployed = pairs.filter_map(|pair| diff.deployed(pair));
         for object in pruned
             .chain(&paired.extraneous)
             .chain(&paired.related)

@@ -1,0 +1,392 @@
+//! A manifest that the deployer skips changes nothing, and its object can still be harmed.
+
+use kubedelta::{Code, Deploy, EffectCode, Report, Slot, Topic};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn list(kind: &str, items: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": format!("{kind}List"), "items": items})
+}
+
+fn namespace(name: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+}
+
+fn diff_with(options: Value, desired: &Value, state: &Value) -> Report {
+    differ(options).diff_deploy(&Deploy::new(desired).with_cluster_state(state))
+}
+
+/// Each deployer with a way to leave a manifest out, and the edit that does so.
+fn ways_to_leave_out() -> [(Value, [(&'static str, Value); 1]); 5] {
+    let exclusions = json!([{"kinds": ["Namespace", "LimitRange", "ConfigMap"]}]).to_string();
+    let settings = json!({"apiVersion": "v1", "kind": "ConfigMap",
+        "metadata": {"name": "argocd-cm"}, "data": {"resource.exclusions": exclusions}});
+    [
+        ("flux", json!({"kustomize.toolkit.fluxcd.io/ssa": "Ignore"})),
+        ("argocd", json!({"argocd.argoproj.io/hook": "Skip"})),
+        ("argocd", json!({})),
+        ("helm3", json!({"helm.sh/hook": "test"})),
+        ("helm4", json!({"helm.sh/hook": "pre-delete"})),
+    ]
+    .map(|(deployer, annotations)| {
+        let mut options = json!({"deployer": deployer});
+        if annotations == json!({}) {
+            options["config"] = settings.clone();
+        }
+        (options, [("/metadata/annotations", annotations)])
+    })
+}
+
+fn web_reading(config_map: &str) -> Value {
+    deployment(json!([{"name": "app", "image": "app:1",
+        "resources": {"limits": {"cpu": "2"}}, "envFrom": [{"configMapRef": {"name": config_map}}]}]))
+}
+
+fn has_effect(report: &Report, code: EffectCode) -> bool {
+    let mut effects = report.resources.iter().flat_map(|it| &it.effects);
+    effects.any(|it| it.code == code)
+}
+
+#[test]
+fn a_manifest_that_the_deployer_leaves_out_creates_nothing() {
+    let settings = config_map("settings", json!({}));
+    let range = json!({"apiVersion": "v1", "kind": "LimitRange",
+        "metadata": {"name": "small", "namespace": "shop"},
+        "spec": {"limits": [{"type": "Container", "max": {"cpu": "1"}}]}});
+    let empty = ["Namespace", "LimitRange", "ConfigMap"].map(|kind| list(kind, json!([])));
+    let (no_namespace, state) = (json!(empty), json!([empty, namespace("shop")]));
+    for (options, leave_out) in ways_to_leave_out() {
+        let deploy = |manifest: &Value, state: &Value| {
+            let desired = json!([edited(manifest, &leave_out), web_reading("settings")]);
+            diff_with(options.clone(), &desired, state)
+        };
+        let report = deploy(&namespace("shop"), &no_namespace);
+        assert!(only(report).refused, "{options}");
+        let report = deploy(&range, &state);
+        assert!(!has_effect(&report, EffectCode::PodsRefused), "{options}");
+        let report = deploy(&settings, &state);
+        assert!(has_effect(&report, EffectCode::Dangling), "{options}");
+    }
+    let applied = diff_with(
+        json!({}),
+        &json!([range, settings, web_reading("settings")]),
+        &state,
+    );
+    assert!(has_effect(&applied, EffectCode::PodsRefused));
+    assert!(!has_effect(&applied, EffectCode::Dangling));
+}
+
+#[test]
+fn an_object_that_the_deployer_leaves_out_is_unknown_until_the_state_shows_it() {
+    let settings = config_map("settings", json!({}));
+    for (options, leave_out) in ways_to_leave_out() {
+        let left_out = edited(&settings, &leave_out);
+        let previous = json!([left_out, web()]);
+        let desired = json!([left_out, web_reading("settings")]);
+        for (state, is_unchecked) in [(json!([]), true), (json!([settings]), false)] {
+            let deploy = Deploy::new(&desired).with_previous(&previous);
+            let report = differ(options.clone()).diff_deploy(&deploy.with_cluster_state(&state));
+            assert!(!has_effect(&report, EffectCode::Dangling), "{options}");
+            let lacks_state = report.unchecked.iter().any(|it| it.topic == Topic::State);
+            assert_eq!(lacks_state, is_unchecked, "{options} {state}");
+        }
+    }
+}
+
+#[test]
+fn an_upgrade_does_not_create_a_new_hook_of_the_install() {
+    let state = list("ConfigMap", json!([]));
+    for (events, dangles) in [("pre-install", true), ("pre-install,pre-upgrade", false)] {
+        let annotations = [("/metadata/annotations", json!({"helm.sh/hook": events}))];
+        let hook = edited(&config_map("settings", json!({})), &annotations);
+        let (previous, desired) = (web(), json!([hook, web_reading("settings")]));
+        let deploy = Deploy::new(&desired).with_previous(&previous);
+        let helm = differ(json!({"deployer": "helm3"}));
+        let report = helm.diff_deploy(&deploy.with_cluster_state(&state));
+        assert_eq!(
+            has_effect(&report, EffectCode::Dangling),
+            dangles,
+            "{events}"
+        );
+    }
+}
+
+const ONCE: (&str, &str) = ("kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent");
+const DISABLED: (&str, &str) = ("kustomize.toolkit.fluxcd.io/reconcile", "disabled");
+const HOOK: &str = "helm.sh/hook";
+const DELETED_ON_SUCCESS: (&str, &str) = ("helm.sh/hook-delete-policy", "hook-succeeded");
+
+fn annotated(object: &Value, (key, value): (&str, &str)) -> Value {
+    let mut object = object.clone();
+    object["metadata"]["annotations"][key] = value.into();
+    object
+}
+
+fn web_reading_key(key: &str) -> Value {
+    let source = json!({"configMapKeyRef": {"name": "settings", "key": key}});
+    deployment(
+        json!([{"name": "app", "image": "app:1", "env": [{"name": "A", "valueFrom": source}]}]),
+    )
+}
+
+fn service(app: &str, service_type: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web", "namespace": "shop"},
+        "spec": {"type": service_type, "selector": {"app": app}, "ports": [{"port": 80}]}})
+}
+
+fn between(deployer: &str, previous: &Value, desired: &Value, state: &Value) -> Report {
+    let deploy = Deploy::new(desired).with_previous(previous);
+    differ(json!({"deployer": deployer})).diff_deploy(&deploy.with_cluster_state(state))
+}
+
+/// The reports against the live objects, between two revisions, and beside a snapshot.
+fn in_each_mode(deployer: &str, before: &Value, desired: &Value) -> [Report; 3] {
+    let against_live = Deploy::new(desired).with_previous(before).with_live(before);
+    [
+        differ(json!({"deployer": deployer})).diff_deploy(&against_live),
+        between(deployer, before, desired, &json!([])),
+        between(deployer, before, desired, before),
+    ]
+}
+
+#[test]
+fn a_skipped_object_gains_no_key_from_its_manifest() {
+    let (old, new) = (json!({"a": "1"}), json!({"a": "1", "b": "2"}));
+    for (deployer, mark, dangles) in [
+        ("flux", ONCE, true),
+        ("helm3", (HOOK, "pre-install"), true),
+        ("flux", ("note", "none"), false),
+    ] {
+        let [old, new] =
+            [&old, &new].map(|it| annotated(&config_map("settings", it.clone()), mark));
+        let (before, desired) = (
+            json!([old, web_reading_key("a")]),
+            json!([new, web_reading_key("b")]),
+        );
+        for report in in_each_mode(deployer, &before, &desired) {
+            assert_eq!(
+                has_effect(&report, EffectCode::Dangling),
+                dangles,
+                "{report:#?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_skipped_workload_keeps_its_references_and_its_labels() {
+    let [mut first, second] = ["first", "second"].map(|name| config_map(name, json!({})));
+    // Flux prunes only what has its labels.
+    first["metadata"]["labels"] = json!({
+        "kustomize.toolkit.fluxcd.io/name": "shop",
+        "kustomize.toolkit.fluxcd.io/namespace": "flux-system",
+    });
+    let labels = json!({"app": "shop"});
+    let relabelled = edited(
+        &web_reading("second"),
+        &[
+            ("/spec/selector/matchLabels", labels.clone()),
+            ("/spec/template/metadata/labels", labels),
+        ],
+    );
+    for mark in [ONCE, DISABLED] {
+        let before = json!([
+            annotated(&web_reading("first"), mark),
+            first,
+            service("web", "ClusterIP")
+        ]);
+        let desired = json!([
+            annotated(&relabelled, mark),
+            second,
+            service("shop", "ClusterIP")
+        ]);
+        for report in in_each_mode("flux", &before, &desired) {
+            assert!(has_effect(&report, EffectCode::Dangling), "{report:#?}");
+            assert!(has_effect(&report, EffectCode::Unreachable), "{report:#?}");
+        }
+    }
+}
+
+#[test]
+fn a_skipped_workload_is_exposed_and_goes_stale_as_any_other() {
+    let workload = annotated(&web_reading("settings"), ONCE);
+    let settings = |level| config_map("settings", json!({"level": level}));
+    let before = json!([workload, settings("info"), service("other", "LoadBalancer")]);
+    let desired = json!([workload, settings("debug"), service("web", "LoadBalancer")]);
+    for report in in_each_mode("flux", &before, &desired) {
+        let effects = report.resources.iter().flat_map(|it| &it.effects);
+        let codes = Vec::from_iter(effects.map(|it| it.code));
+        assert_eq!(codes, [EffectCode::StaleConfig, EffectCode::Exposes]);
+    }
+}
+
+#[test]
+fn the_manifest_of_a_skipped_volume_does_not_show_its_reclaim_policy() {
+    let claim = json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim",
+        "metadata": {"name": "data", "namespace": "shop"}, "spec": {"volumeName": "disk"}});
+    let volume = |policy| {
+        let volume = json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "disk"},
+            "spec": {"persistentVolumeReclaimPolicy": policy}});
+        annotated(&volume, ONCE)
+    };
+    let (previous, desired) = (json!([volume("Retain"), claim]), volume("Retain"));
+    for (state, loses_data) in [
+        (volume("Delete"), true),
+        (json!([]), true),
+        (volume("Retain"), false),
+    ] {
+        let report = between("flux", &previous, &desired, &state);
+        assert_eq!(
+            has_effect(&report, EffectCode::LosesData),
+            loses_data,
+            "{state}"
+        );
+    }
+}
+
+#[test]
+fn a_previous_manifest_that_left_no_object_proves_nothing() {
+    let settings = config_map("settings", json!({}));
+    let of_install = annotated(&settings, (HOOK, "pre-install"));
+    let transient = annotated(&of_install, DELETED_ON_SUCCESS);
+    let of_test = annotated(&settings, (HOOK, "test"));
+    for (old, new, dangles) in [
+        (&of_install, &of_install, false),
+        (&transient, &transient, true),
+        (&of_test, &Value::Null, true),
+    ] {
+        let (previous, desired) = (json!([old, web()]), json!([new, web_reading("settings")]));
+        let report = between("helm3", &previous, &desired, &list("ConfigMap", json!([])));
+        assert_eq!(has_effect(&report, EffectCode::Dangling), dangles, "{old}");
+    }
+}
+
+#[test]
+fn helm_deletes_a_hook_before_the_next_phase_and_argo_cd_after_the_last() {
+    let pod = json!({"restartPolicy": "Never", "containers": web_reading("settings").pointer(CONTAINERS)});
+    let job = json!({"apiVersion": "batch/v1", "kind": "Job",
+        "metadata": {"name": "check", "namespace": "shop"}, "spec": {"template": {"spec": pod}}});
+    let settings = annotated(&config_map("settings", json!({})), DELETED_ON_SUCCESS);
+    for (deployer, events, dangles) in [
+        ("helm3", "pre-upgrade", true),
+        ("helm3", "pre-upgrade,post-upgrade", false),
+        ("argocd", "pre-upgrade", false),
+    ] {
+        let hooks = [
+            annotated(&settings, (HOOK, events)),
+            annotated(&job, (HOOK, "post-upgrade")),
+        ];
+        let report = between(deployer, &web(), &json!([hooks, web()]), &json!([]));
+        assert_eq!(
+            has_effect(&report, EffectCode::Dangling),
+            dangles,
+            "{deployer} {events}"
+        );
+    }
+}
+
+fn crd(maximum: u32) -> Value {
+    let spec =
+        json!({"type": "object", "properties": {"size": {"type": "integer", "maximum": maximum}}});
+    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": "gadgets.example.com"},
+        "spec": {
+            "group": "example.com", "scope": "Namespaced",
+            "names": {"kind": "Gadget", "plural": "gadgets"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        },
+    })
+}
+
+#[test]
+fn a_crd_is_the_schema_only_if_it_is_applied() {
+    let mut gadget = gadget(json!({"size": 20}));
+    gadget["metadata"]["labels"] = json!({"part": "app"});
+    let in_chart = |folder, crd: &Value| {
+        json!(format!(
+            "# Source: app/{folder}/crd.yaml\n{}",
+            kubedelta::render::yaml(crd)
+        ))
+    };
+    for (in_cluster, in_manifest) in [(5, 50), (50, 5)] {
+        let (live, new) = (crd(in_cluster), crd(in_manifest));
+        for (options, manifest, maximum) in [
+            (json!({"deployer": "flux"}), new.clone(), in_manifest),
+            (
+                json!({"deployer": "flux"}),
+                annotated(&new, ONCE),
+                in_cluster,
+            ),
+            (
+                json!({"deployer": "helm3"}),
+                in_chart("templates", &new),
+                in_manifest,
+            ),
+            (
+                json!({"deployer": "helm3"}),
+                in_chart("crds", &new),
+                in_cluster,
+            ),
+            (json!({"selector": "part=app"}), new.clone(), in_cluster),
+            (json!({"prune": false}), Value::Null, in_cluster),
+        ] {
+            let (desired, previous) = (json!([manifest, gadget]), json!([new, web()]));
+            let deploy = Deploy::new(&desired)
+                .with_live(&live)
+                .with_previous(&previous);
+            let report = differ(options.clone()).diff_deploy(&deploy);
+            let is_refused = !all_with(&report, Code::InvalidValue).is_empty();
+            assert_eq!(is_refused, maximum < 20, "{options} {manifest}");
+        }
+    }
+}
+
+#[test]
+fn a_session_follows_the_live_copy_of_a_skipped_crd() {
+    let desired = json!([annotated(&crd(10), ONCE), gadget(json!({"size": 20}))]);
+    let mut session = differ(json!({"deployer": "flux"})).session();
+    session.set(Slot::Desired, "", &desired).unwrap();
+    for maximum in [10, 50, 10, 5, 50] {
+        session.set(Slot::Live, "", &crd(maximum)).unwrap();
+        assert_eq!(session.diff().ok, maximum >= 20, "{maximum}");
+    }
+}
+
+#[test]
+fn admission_sees_the_live_value_of_a_field_that_argo_cd_respects() {
+    let enforcing = |level| {
+        let labels = json!({"pod-security.kubernetes.io/enforce": level});
+        edited(&namespace("shop"), &[("/metadata/labels", labels)])
+    };
+    let privileged = deployment(
+        json!([{"name": "app", "image": "app:1", "securityContext": {"privileged": true}}]),
+    );
+    for (sync_options, is_refused) in [
+        (json!(["RespectIgnoreDifferences=true"]), true),
+        (json!([]), false),
+    ] {
+        let application = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application",
+            "metadata": {"name": "shop"},
+            "spec": {"syncPolicy": {"syncOptions": sync_options},
+                "ignoreDifferences": [{"kind": "Namespace", "jsonPointers": ["/metadata/labels"]}]}});
+        let (desired, live) = (
+            json!([enforcing("privileged"), privileged]),
+            enforcing("baseline"),
+        );
+        let report = diff(json!({"config": application}), &desired, &live);
+        assert_eq!(has_effect(&report, EffectCode::PodsRefused), is_refused);
+    }
+}
+
+#[test]
+fn the_field_manager_alone_may_say_who_skips() {
+    let desired = json!([annotated(&namespace("shop"), DISABLED), web()]);
+    for (manager, is_refused) in [("kustomize-controller", true), ("kubectl", false)] {
+        let state = list("Namespace", json!([]));
+        let report = diff_with(json!({"fieldManager": manager}), &desired, &state);
+        assert_eq!(report.ok, !is_refused, "{manager}");
+    }
+}
