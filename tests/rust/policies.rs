@@ -519,6 +519,31 @@ fn a_message_shows_no_short_masked_value_of_its_params() {
 }
 
 #[test]
+fn a_message_shows_no_value_of_encrypted_params_that_flux_skips() {
+    let message = json!({"expression": "false", "messageExpression": "params.data.mode"});
+    let mut objects = validating("configmaps", json!({"validations": [message]}));
+    objects[0]["spec"]["paramKind"] = json!({"apiVersion": "v1", "kind": "ConfigMap"});
+    objects[1]["spec"]["paramRef"] = json!({"name": "params", "parameterNotFoundAction": "Deny"});
+    let decrypted = config_map("params", json!({"mode": "tulip-garden"}));
+    objects.push(decrypted.clone());
+
+    let ciphertext = "ENC[AES256_GCM,data:abcd,iv:abcd,tag:abcd,type:str]";
+    let mut params = config_map("params", json!({"mode": ciphertext}));
+    params["sops"] = json!({"mac": ciphertext, "version": "3.9.0"});
+    params["metadata"]["annotations"] = json!({"kustomize.toolkit.fluxcd.io/ssa": "Ignore"});
+    let desired = json!([params, settings("slow")]);
+    for live in [decrypted, json!([])] {
+        let report = run(
+            json!({"deployer": "flux"}),
+            &desired,
+            &live,
+            &state(&objects),
+        );
+        assert_has(&says(&report, Code::AdmissionDenied), &["withheld"]);
+    }
+}
+
+#[test]
 fn a_session_follows_a_policy_and_its_params() {
     let mut policy = requiring("object.data.mode == params.data.mode");
     policy[0]["spec"]["paramKind"] = json!({"apiVersion": "v1", "kind": "ConfigMap"});

@@ -25,6 +25,8 @@ pub enum DeletionPolicy<'a> {
     DeleteFrom(Owner<'a>),
     /// The deployer keeps the object, for this reason.
     Keep(String),
+    /// The deployer keeps the object only if this holds, and only the live object could show that.
+    KeepIf(String),
     /// The deployer does not manage the object.
     NotManaged,
 }

@@ -294,6 +294,7 @@ impl<'a> ClusterState<'a> {
                 false => Lookup::Unknown,
             },
             manifest: None,
+            is_skipped: false,
             prediction: None,
             is_pruned: false,
         }
@@ -413,6 +414,16 @@ impl<'a> ClusterState<'a> {
         } else if let Some(target) = scale_target(object, id.namespace) {
             self.answers.insert((Index::AutoscalerOf, target), answer);
         }
+    }
+
+    /// Notes a manifest that the deployer does not write, since masks still depend on it. A
+    /// namespace that the deployer creates by itself stays deployed.
+    pub fn set_skipped(&mut self, key: ObjectKey<'a>, manifest: Value<'a>) {
+        self.update(key, &|known| {
+            if known.manifest.is_none() {
+                (known.manifest, known.is_skipped) = (Some(manifest), true);
+            }
+        });
     }
 
     /// From now on, look-ups answer with this in place of the object's manifest.

@@ -70,17 +70,19 @@ pub fn cluster_state<'a>(
         created_namespaces.push((key, time));
     }
     for pair in &paired.pairs {
-        let id = pair.manifest.id;
-        let after = match is_skipped(arena, setups, pair) {
-            false => Some(pair.manifest.value),
-            // The object stays as it is, as one does whose manifest changes nothing.
-            true => (pair.live.is_some() || was_deployed(arena, setups, pair))
-                .then(|| state.before(id.key()).object())
-                .flatten(),
-        };
-        if let Some(after) = after {
-            state.insert(id, Lookup::Deployed(after));
+        let Object { id, value, .. } = pair.manifest;
+        if !is_skipped(arena, setups, pair) {
+            state.insert(id, Lookup::Deployed(value));
+            continue;
         }
+        // An object of the deploy stays as it is, as one does whose manifest changes nothing.
+        if (pair.live.is_some() || was_deployed(arena, setups, pair))
+            && let Some(before) = state.before(id.key()).object()
+        {
+            state.insert(id, Lookup::Live(before));
+            state.set_prediction(id.key(), before);
+        }
+        state.set_skipped(id.key(), value);
     }
     state.sort();
 
@@ -141,12 +143,12 @@ fn add_cluster<'a>(
         }
     }
     for pair in pairs.iter().filter(|pair| !pair.failed) {
-        let before = match &pair.previous {
-            Some(previous) if was_deployed(arena, setups, pair) => Lookup::Live(previous.value),
-            // What the deployer leaves alone may have come from elsewhere.
-            _ if is_skipped(arena, setups, pair) => continue,
-            _ => Lookup::Absent,
-        };
+        // What the deployer leaves alone may have come from elsewhere.
+        if is_skipped(arena, setups, pair) && !was_deployed(arena, setups, pair) {
+            continue;
+        }
+        let previous = pair.previous.as_deref().filter(|_| !paired.has_cluster);
+        let before = previous.map_or(Lookup::Absent, |it| Lookup::Live(it.value));
         state.set(pair.manifest.id.key(), before);
     }
     for (setup, departed) in setups.departed(paired) {

@@ -14,7 +14,7 @@ use crate::deployer::{DeletionPolicy, DeployerSetup, FoundIn, Owner, flux};
 use crate::input::read::Object;
 use crate::model::value::{Arena, Value};
 use crate::model::{Identity, ObjectKey};
-use crate::report::{Code, Diagnostic, Resource, Status};
+use crate::report::{Code, Diagnostic, Resource, Severity, Status};
 
 #[derive(Default)]
 pub struct Pruning<'a> {
@@ -28,6 +28,8 @@ pub struct Kept<'a> {
     /// The parent that it would go with. Without one, it has left the manifests.
     pub parent: Option<Identity<'a>>,
     pub reason: String,
+    /// If not, the input does not show whether the reason holds.
+    pub is_certain: bool,
 }
 
 impl<'a> Kept<'a> {
@@ -36,18 +38,39 @@ impl<'a> Kept<'a> {
             id,
             parent: None,
             reason,
+            is_certain: true,
+        }
+    }
+
+    /// This is `None` for a policy that does not keep the object.
+    pub fn by(policy: DeletionPolicy<'_>, id: Identity<'a>) -> Option<Self> {
+        match policy {
+            DeletionPolicy::Keep(reason) => Some(Self::new(id, reason)),
+            DeletionPolicy::KeepIf(reason) => Some(Self {
+                is_certain: false,
+                ..Self::new(id, reason)
+            }),
+            _ => None,
         }
     }
 
     pub fn note(&self) -> Diagnostic {
         let Self { id, reason, .. } = self;
-        let message = match self.parent {
-            Some(parent) => format!("{id} was deployed by {parent}, but it stays because {reason}"),
-            None => format!("{id} has left the manifests, but it stays because {reason}"),
+        let subject = match self.parent {
+            Some(parent) => format!("{id} was deployed by {parent}"),
+            None => format!("{id} has left the manifests"),
         };
+        if !self.is_certain {
+            let warning = Diagnostic::new(
+                Code::DeletionsUnknown,
+                format!("{subject}, and it is deleted unless {reason}"),
+                "The deployer has skipped its manifest. Give the object in `live`.",
+            );
+            return warning.with_severity(Severity::Warning);
+        }
         Diagnostic::new(
             Code::ResourceKept,
-            message,
+            format!("{subject}, but it stays because {reason}"),
             "Delete it by hand if it is no longer wanted.",
         )
     }
@@ -154,9 +177,8 @@ pub fn prune<'a>(
         let moved_to = match setup.deletion_policy(value, candidate.found_in) {
             DeletionPolicy::Delete => None,
             DeletionPolicy::DeleteFrom(other) => Some(other),
-            DeletionPolicy::NotManaged => continue,
-            DeletionPolicy::Keep(reason) => {
-                pruning.kept.push(Kept::new(id, reason));
+            other => {
+                pruning.kept.extend(Kept::by(other, id));
                 continue;
             }
         };

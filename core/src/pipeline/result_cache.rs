@@ -35,6 +35,8 @@ pub struct ResultCache {
     pub sources: [Option<Stamp>; 2],
     /// The stamp of the CRDs among the manifests.
     pub crds: Option<Stamp>,
+    /// A new stamp for each diff in which the cluster's CRDs take the place of some of those.
+    pub corrected_crds: Option<Stamp>,
     /// The policies' expressions, with the programs that have been compiled from them.
     pub expressions: Expressions,
 }
@@ -228,7 +230,7 @@ impl CachedRun<'_> {
         }
         let (id, catalog) = (&manifest.id, self.diff.context.catalog);
         let needs_crds = !catalog.is_built_in(id.api_version, id.kind);
-        let crds = needs_crds.then_some(self.cache.crds);
+        let crds = needs_crds.then_some([self.cache.crds, self.cache.corrected_crds]);
         let schemas = (self.cache.sources, catalog.fetched.kinds().len(), crds);
         let masks = &self.diff.secrets.unmatched_masks;
         let mut key = Key::of((

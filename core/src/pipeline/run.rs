@@ -16,6 +16,7 @@ use super::stages::ResourceResult;
 use super::unchecked::UncheckedTopics;
 use super::{DiffContext, DiffInput, Documents, cluster_state, inside_string, prune, schedule};
 use super::{admission_inputs, crds_in_force};
+use crate::input::cache::Stamp;
 use crate::model::ObjectKey;
 use crate::model::schema::is_crd;
 use crate::model::value::Arena;
@@ -45,16 +46,14 @@ pub fn diff<'a>(
     let mut state = cluster_state(arena, &setups, &paired);
     let corrected = crds_in_force::correct(context.catalog.manifests, &crds, &paired, &state);
     let mut context = context;
-    if let Some(corrected) = &corrected {
-        // A session's results are for the CRDs as they were compiled.
-        (context.catalog.manifests, cache) = (corrected, None);
-    }
+    context.catalog.manifests = corrected.as_ref().unwrap_or(context.catalog.manifests);
     admission_inputs::predict_into(&mut state, arena, context, &setups, &paired);
     for pruned in &pruning.objects {
         state.mark_pruned(pruned.id.key());
     }
     if let Some(cache) = &mut cache {
         state.join_session(&mut cache.expressions);
+        cache.corrected_crds = corrected.as_ref().map(|_| Stamp::new());
     }
     let given_secrets = secrets_among(arena, objects);
     add_hooks_to_state(arena, &paired, &setups, &mut state);

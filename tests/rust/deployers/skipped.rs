@@ -130,6 +130,12 @@ fn web_reading_key(key: &str) -> Value {
     )
 }
 
+fn job_reading(config_map: &str) -> Value {
+    let containers = web_reading(config_map).pointer(CONTAINERS).cloned();
+    json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "check", "namespace": "shop"},
+        "spec": {"template": {"spec": {"restartPolicy": "Never", "containers": containers}}}})
+}
+
 fn service(app: &str, service_type: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web", "namespace": "shop"},
         "spec": {"type": service_type, "selector": {"app": app}, "ports": [{"port": 80}]}})
@@ -222,7 +228,7 @@ fn a_skipped_workload_is_exposed_and_goes_stale_as_any_other() {
 }
 
 #[test]
-fn the_manifest_of_a_skipped_volume_does_not_show_its_reclaim_policy() {
+fn the_state_overrules_the_manifests_of_a_skipped_volume() {
     let claim = json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim",
         "metadata": {"name": "data", "namespace": "shop"}, "spec": {"volumeName": "disk"}});
     let volume = |policy| {
@@ -233,7 +239,7 @@ fn the_manifest_of_a_skipped_volume_does_not_show_its_reclaim_policy() {
     let (previous, desired) = (json!([volume("Retain"), claim]), volume("Retain"));
     for (state, loses_data) in [
         (volume("Delete"), true),
-        (json!([]), true),
+        (json!([]), false),
         (volume("Retain"), false),
     ] {
         let report = between("flux", &previous, &desired, &state);
@@ -264,9 +270,7 @@ fn a_previous_manifest_that_left_no_object_proves_nothing() {
 
 #[test]
 fn helm_deletes_a_hook_before_the_next_phase_and_argo_cd_after_the_last() {
-    let pod = json!({"restartPolicy": "Never", "containers": web_reading("settings").pointer(CONTAINERS)});
-    let job = json!({"apiVersion": "batch/v1", "kind": "Job",
-        "metadata": {"name": "check", "namespace": "shop"}, "spec": {"template": {"spec": pod}}});
+    let job = job_reading("settings");
     let settings = annotated(&config_map("settings", json!({})), DELETED_ON_SUCCESS);
     for (deployer, events, dangles) in [
         ("helm3", "pre-upgrade", true),
@@ -346,11 +350,19 @@ fn a_crd_is_the_schema_only_if_it_is_applied() {
 
 #[test]
 fn a_session_follows_the_live_copy_of_a_skipped_crd() {
-    let desired = json!([annotated(&crd(10), ONCE), gadget(json!({"size": 20}))]);
-    let mut session = differ(json!({"deployer": "flux"})).session();
-    session.set(Slot::Desired, "", &desired).unwrap();
-    for maximum in [10, 50, 10, 5, 50] {
-        session.set(Slot::Live, "", &crd(maximum)).unwrap();
+    let flux = differ(json!({"deployer": "flux"}));
+    let mut session = flux.session();
+    let mut desired = vec![
+        annotated(&crd(10), ONCE),
+        gadget(json!({"size": 20})),
+        web(),
+    ];
+    for maximum in [10, 50, 10, 5, 50, 10] {
+        desired.rotate_left(1);
+        let (desired, live) = (json!(desired), crd(maximum));
+        session.set(Slot::Desired, "", &desired).unwrap();
+        session.set(Slot::Live, "", &live).unwrap();
+        assert_eq!(session.diff(), &flux.diff(&desired, &live), "{maximum}");
         assert_eq!(session.diff().ok, maximum >= 20, "{maximum}");
     }
 }
@@ -389,4 +401,78 @@ fn the_field_manager_alone_may_say_who_skips() {
         let report = diff_with(json!({"fieldManager": manager}), &desired, &state);
         assert_eq!(report.ok, !is_refused, "{manager}");
     }
+}
+
+#[test]
+fn flux_may_prune_an_object_whose_manifest_was_paused() {
+    let settings = config_map("settings", json!({}));
+    let opt_out = ("kustomize.toolkit.fluxcd.io/prune", "disabled");
+    for (switch, is_unchecked) in [(DISABLED, true), (opt_out, false)] {
+        let previous = json!([annotated(&settings, switch), web()]);
+        let report = between("flux", &previous, &web(), &json!([]));
+        assert_eq!(statuses(&report), ["web unchanged"]);
+        let gate = report.matching(&["deletes".parse().unwrap()]);
+        assert_eq!(!gate.is_empty(), is_unchecked, "{switch:?}");
+    }
+}
+
+#[test]
+fn a_manifest_that_is_resumed_meets_the_object_from_before_the_pause() {
+    let paused = annotated(&config_map("settings", json!({"a": "1"})), DISABLED);
+    let resumed = config_map("settings", json!({"b": "1"}));
+    let [previous, desired] = [paused, resumed].map(|it| json!([it, web_reading_key("a")]));
+    let report = between("flux", &previous, &desired, &json!([]));
+    assert!(has_effect(&report, EffectCode::Dangling));
+}
+
+#[test]
+fn a_job_that_has_run_needs_nothing_more() {
+    let job = |config_map| annotated(&job_reading(config_map), ONCE);
+    let [previous, desired] =
+        ["first", "second"].map(|name| json!([job(name), config_map(name, json!({}))]));
+    let report = between("flux", &previous, &desired, &json!([]));
+    assert!(has_effect(&report, EffectCode::Deletes));
+    assert!(!has_effect(&report, EffectCode::Dangling));
+}
+
+#[test]
+fn the_references_of_a_hook_that_ran_before_are_not_new() {
+    let job = annotated(&job_reading("outside"), (HOOK, "pre-upgrade"));
+    let old = annotated(&job, DELETED_ON_SUCCESS);
+    let new = edited(&old, &[(&format!("{CONTAINERS}/0/image"), "app:2".into())]);
+    let report = between("helm3", &old, &new, &json!([]));
+    assert!(has_effect(&report, EffectCode::RunsHook));
+    assert_eq!(report.matching(&["dangling".parse().unwrap()]).len(), 0);
+}
+
+#[test]
+fn a_hook_has_run_before_if_an_install_or_an_upgrade_runs_hooks() {
+    let claim = json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim",
+        "metadata": {"name": "data", "namespace": "shop"},
+        "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}});
+    let hook = annotated(&claim, (HOOK, "pre-install,pre-upgrade"));
+    let release = json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease",
+        "metadata": {"name": "shop", "namespace": "shop"}, "spec": {"install": {"disableHooks": true}}});
+    let report =
+        differ(json!({"config": release})).diff_deploy(&Deploy::new(&hook).with_previous(&hook));
+    assert!(has_effect(&report, EffectCode::LosesData));
+}
+
+#[test]
+fn a_value_that_flux_substituted_in_a_skipped_object_stays_masked() {
+    let substitution = json!({"substituteFrom": [{"kind": "Secret", "name": "variables"}]});
+    let config = json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization",
+        "metadata": {"name": "shop", "namespace": "flux-system"}, "spec": {"postBuild": substitution}});
+    let workload = annotated(&web_reading_key("${KEY}"), DISABLED);
+    let [previous, desired] = [json!({"hunter2": "1"}), json!({})]
+        .map(|data| json!([workload, config_map("settings", data)]));
+    let state = web_reading_key("hunter2");
+    let deploy = Deploy::new(&desired).with_previous(&previous);
+    let report = differ(json!({"config": config})).diff_deploy(&deploy.with_cluster_state(&state));
+    assert!(has_effect(&report, EffectCode::Dangling));
+    let mut effects = report.resources.iter().flat_map(|it| &it.effects);
+    assert!(
+        effects.all(|it| !it.message.contains("hunter2")),
+        "{report:#?}"
+    );
 }

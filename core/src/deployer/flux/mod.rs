@@ -373,14 +373,20 @@ pub(super) fn deletion_policy<'a>(
     if setup.inventory.is_some_and(|inventory| !inventory.prunes) {
         return DeletionPolicy::Keep("the Kustomization does not have prune: true".into());
     }
-    reason_not_to_prune(object).map_or(DeletionPolicy::Delete, DeletionPolicy::Keep)
+    policy_of_switches(object, found_in != FoundIn::HistoryOnly)
 }
 
-/// The label or annotation by which an object opts out of every deletion.
-pub(super) fn reason_not_to_prune(object: Value<'_>) -> Option<String> {
+/// A label or annotation lets an object opt out of every deletion. Flux reads it from the live
+/// object, which a manifest that Flux skips has never reached.
+pub(super) fn policy_of_switches<'a>(object: Value<'_>, is_live: bool) -> DeletionPolicy<'a> {
     let mut switches = [PRUNE_DISABLED, RECONCILE_DISABLED, IGNORE].into_iter();
-    let switch = switches.find(|switch| switch.is_on(object))?;
-    Some(format!("it has {switch}"))
+    match switches.find(|switch| switch.is_on(object)) {
+        None => DeletionPolicy::Delete,
+        Some(switch) if is_live || reason_to_skip(object, None).is_none() => {
+            DeletionPolicy::Keep(format!("it has {switch}"))
+        }
+        Some(switch) => DeletionPolicy::KeepIf(format!("the live object has {switch} too")),
+    }
 }
 
 /// Whether the object or its Kustomization has it recreated when an update is invalid.

@@ -61,10 +61,9 @@ pub fn deletion_policy<'a>(
     is_live: bool,
 ) -> DeletionPolicy<'a> {
     let is_own = |owner| Parent::of_owner(owner).is_some_and(|it| it.is(&uninstall.id));
-    let reason = match flux::owner(child) {
-        Some(other) if !is_own(other) => Some(format!("it has moved to {other}")),
-        None if is_live => Some("it lacks the Kustomization's labels".into()),
-        _ => flux::reason_not_to_prune(child),
-    };
-    reason.map_or(DeletionPolicy::Delete, DeletionPolicy::Keep)
+    match flux::owner(child) {
+        Some(other) if !is_own(other) => DeletionPolicy::Keep(format!("it has moved to {other}")),
+        None if is_live => DeletionPolicy::Keep("it lacks the Kustomization's labels".into()),
+        _ => flux::policy_of_switches(child, is_live),
+    }
 }

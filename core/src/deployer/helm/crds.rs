@@ -1,7 +1,7 @@
 //! A chart's `crds/` folder, which is no part of the release's manifest.
 
 use super::upgrade::write;
-use super::{apply_mode, is_upgrade, ownership};
+use super::{apply_mode, is_upgrade, may_be_another_tool, ownership};
 use crate::deployer::flux::{self, CrdPolicy};
 use crate::deployer::{Action, Applier, DeployTarget, DeployerSetup, Plan, Versions};
 use crate::input::read::Origin;
@@ -89,7 +89,7 @@ fn reason_to_skip(
     }
 }
 
-/// Whether a manifest is a CRD of that folder that this deploy does not write.
+/// Whether a manifest is a CRD of that folder that this deploy is certain not to write.
 pub fn skips_crd(
     version: Deployer,
     setup: &DeployerSetup<'_>,
@@ -98,6 +98,7 @@ pub fn skips_crd(
 ) -> bool {
     is_crd(versions.desired)
         && is_in_crds_folder(origin)
+        && (setup.config.helm_release.is_some() || !may_be_another_tool(setup))
         && reason_to_skip(setup, apply_mode(version, setup, None), versions).is_some()
 }
 

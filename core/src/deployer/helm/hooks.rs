@@ -3,7 +3,7 @@
 
 use super::ownership::{self, is_kept};
 use super::upgrade::write;
-use super::{flags_of, is_upgrade};
+use super::{flags, flags_of, is_upgrade, may_be_another_tool};
 use crate::deployer::hooks::{
     self, HELM_DELETE_POLICY, HELM_HOOK, HookRun, ManifestRole, Versions, generated_name_prefix,
     lists_any, words,
@@ -74,12 +74,11 @@ fn phases(setup: &DeployerSetup<'_>, versions: Versions<'_>, is_first: bool) -> 
     } else {
         install
     };
-    // Two revisions of a chart may just as well be deployed by Argo CD, which runs both.
-    let may_be_another_tool = !setup.has_cluster && setup.named.is_none();
     match (versions.previous, versions.live) {
         _ if is_first => either,
         (Some(_), _) => upgrade,
-        (None, _) if may_be_another_tool => either,
+        // Argo CD runs both.
+        (None, _) if may_be_another_tool(setup) => either,
         _ if is_upgrade(setup) => upgrade,
         _ if setup.knows_history => install,
         // The hook has run before, so this is an upgrade even if nothing else shows it.
@@ -96,9 +95,10 @@ pub fn role(setup: &DeployerSetup<'_>, versions: Versions<'_>, is_first: bool) -
         return ManifestRole::Ordinary;
     }
     let [pre, post] = phases(setup, versions, is_first);
-    let flags = flags_of(setup, is_first || !is_upgrade(setup));
+    // The deploy before this one may have been an install or an upgrade.
+    let no_hooks = flags(setup).no_hooks && (!is_first || flags_of(setup, true).no_hooks);
     let when = match (pre, post) {
-        _ if flags.no_hooks => return ManifestRole::IdleHook,
+        _ if no_hooks => return ManifestRole::IdleHook,
         (false, false) => return ManifestRole::IdleHook,
         (true, true) => "before and after the deploy",
         (true, false) => "before the deploy",

@@ -64,6 +64,11 @@ pub(super) fn is_upgrade(setup: &DeployerSetup<'_>) -> bool {
     has_deployed || setup.revision.is_some()
 }
 
+/// Two revisions of a chart may just as well be deployed by Argo CD.
+pub(super) fn may_be_another_tool(setup: &DeployerSetup<'_>) -> bool {
+    !setup.has_cluster && setup.named.is_none()
+}
+
 /// The flags of this deploy. A HelmRelease has one set for an install and one for an upgrade.
 pub(super) fn flags(setup: &DeployerSetup<'_>) -> Flags {
     flags_of(setup, !is_upgrade(setup))

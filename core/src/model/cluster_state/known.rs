@@ -10,10 +10,12 @@ pub struct KnownObject<'a> {
     pub key: ObjectKey<'a>,
     /// The object before the deploy, which is never `Deployed`.
     pub before: Lookup<'a>,
-    /// Its manifest as it was given, with no defaults and perhaps no namespace. Where the deployer
-    /// skips that, it is the object itself.
+    /// Its manifest as it was given, with no defaults and perhaps no namespace.
     pub manifest: Option<Value<'a>>,
-    /// What the deploy stores, which is worked out only for an update of a kind that admission reads.
+    /// The deployer does not write the manifest.
+    pub is_skipped: bool,
+    /// What the deploy stores, which is worked out only for a skipped object and for an update of a
+    /// kind that admission reads.
     pub prediction: Option<Value<'a>>,
     /// The deploy deletes it.
     pub is_pruned: bool,
@@ -22,7 +24,9 @@ pub struct KnownObject<'a> {
 impl<'a> KnownObject<'a> {
     /// The object after the deploy's writes. Pruning comes later.
     pub fn written(&self) -> Lookup<'a> {
-        let written = self.prediction.or(self.manifest);
+        let written = self
+            .prediction
+            .or(self.manifest.filter(|_| !self.is_skipped));
         written.map_or(self.before, Lookup::Deployed)
     }
 

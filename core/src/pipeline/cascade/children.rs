@@ -141,13 +141,7 @@ impl<'a> Walk<'_, 'a> {
                 _ => uninstall.deletion_policy(config, &id, manifest, live),
             };
             match policy {
-                DeletionPolicy::NotManaged => {}
-                DeletionPolicy::Keep(reason) => self.cascade.kept.push(Kept {
-                    id,
-                    parent: Some(uninstall.id),
-                    reason,
-                }),
-                _ => {
+                DeletionPolicy::Delete | DeletionPolicy::DeleteFrom(_) => {
                     let value = if live.is_null() { manifest } else { live };
                     let is_elsewhere = uninstall.is_remote() && existing.is_none();
                     deletions.push(Step {
@@ -158,6 +152,11 @@ impl<'a> Walk<'_, 'a> {
                             || is_elsewhere,
                         ..parent.then(position, id, value, Cause::Parent(uninstall.id))
                     });
+                }
+                other => {
+                    let parent = Some(uninstall.id);
+                    let kept = Kept::by(other, id).map(|it| Kept { parent, ..it });
+                    self.cascade.kept.extend(kept);
                 }
             }
         }

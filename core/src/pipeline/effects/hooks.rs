@@ -2,7 +2,7 @@
 
 use super::kind::Kind;
 use super::node::Node;
-use super::references::references;
+use super::references::{Need, Reference, references};
 use super::transition::Transition;
 use crate::deployer::{HookRun, ManifestRole, ReportedHook, is_hook};
 use crate::input::read::Object;
@@ -49,11 +49,12 @@ pub fn add_hooks_to_state<'a>(
         !has_owner && !is_hook(*object) && !state.is_pruned(id.key())
     }));
 
-    let targets_of = |id: Identity<'a>, object| -> Vec<ObjectKey<'a>> {
+    let references_of = |id: Identity<'a>, object| {
         let root = Node::root(arena, Type::any(), object);
-        let found = references(Kind::of(&id), id.namespace, root);
-        found.iter().map(|reference| reference.target).collect()
+        references(Kind::of(&id), id.namespace, root)
     };
+    let targets_of =
+        |id, object| Vec::from_iter(references_of(id, object).iter().map(|it| it.target));
     let targets = |hook: &Object<'a>| targets_of(hook.id, hook.value);
     let mut needed = foldhash::HashSet::default();
     for (id, object) in lasting {
@@ -73,10 +74,11 @@ pub fn add_hooks_to_state<'a>(
 
     // A hook that will miss a pruned object is reported too, so that it can be said to dangle.
     for (hook, _) in hooks.iter().filter(|(_, run)| run.follows_pruning) {
-        for target in targets(hook) {
-            if state.is_pruned(target) || gone_early.contains(&target) {
+        for Reference { target, need, .. } in references_of(hook.id, hook.value) {
+            let is_gone = need != Need::Optional && gone_early.contains(&target);
+            if is_gone || state.is_pruned(target) {
                 state.mark_needed(hook.id.key());
-                needed.extend(gone_early.get(&target));
+                needed.extend(is_gone.then_some(target));
             }
         }
     }

@@ -124,7 +124,7 @@ pub enum Action {
     /// Its manifest is refused, is unreadable, or is a hook that runs as it did before. So it has
     /// no effects and causes none.
     Skips,
-    /// It is outside the deploy.
+    /// It is outside the deploy, or the deployer leaves its manifest out.
     Leaves,
 }
 
@@ -261,7 +261,11 @@ fn rows<'a>(
     for pair in &paired.pairs {
         let mut object = as_it_is(pair.manifest.id, Action::Skips);
         object.pair = Some(pair);
-        if let Some((entry, facts)) = written.next_if(|(it, _)| std::ptr::eq(it.pair, pair)) {
+        let written = written.next_if(|(it, _)| std::ptr::eq(it.pair, pair));
+        if ran_long_ago(diff, pair, object.before) {
+            continue;
+        }
+        if let Some((entry, facts)) = written {
             (object.position, object.run) = (Some(entry.position), facts.run);
             object.action = Action::Keeps;
             if facts.differs || object.before.is_null() {
@@ -275,7 +279,7 @@ fn rows<'a>(
                 continue;
             };
             (object.before, object.after) = (outsider, outsider);
-            (object.action, object.pair) = (Action::Leaves, None);
+            object.action = Action::Leaves;
         }
         objects.push(object);
     }
@@ -313,13 +317,21 @@ fn rows<'a>(
     rows
 }
 
-/// The object of a manifest that the deployer leaves out, if it may be there and still at work.
+/// Whether a Job or a hook's Pod is not run again, and no status says that it is still at work.
+fn ran_long_ago<'a>(diff: DiffInput<'a>, pair: &Pair<'a>, before: Value<'a>) -> bool {
+    let is_task = match Workload::of(&pair.manifest.id) {
+        Some(Workload::Job) => true,
+        Some(Workload::Pod) => is_hook(pair.manifest.value),
+        _ => false,
+    };
+    is_task && before.field("status").is_zero() && diff.is_skipped(pair)
+}
+
+/// The object of a manifest that the deployer leaves out, if it may be there.
 fn left_alone<'a>(diff: DiffInput<'a>, pair: &'a Pair<'a>) -> Option<Value<'a>> {
-    let (id, is_hook) = (pair.manifest.id, is_hook(pair.manifest.value));
-    match diff.state.before(id.key()) {
-        _ if is_hook && matches!(Workload::of(&id), Some(Workload::Job | Workload::Pod)) => None,
+    match diff.state.before(pair.manifest.id.key()) {
         // Most likely it was deployed before it was left alone, and can be harmed.
-        Lookup::Unknown if !is_hook => diff.deployed(pair).map(|previous| previous.value),
+        Lookup::Unknown if !is_hook(pair.manifest.value) => diff.deployed(pair).map(|it| it.value),
         before => before.object(),
     }
 }
@@ -384,8 +396,8 @@ impl<'t, 'a> Objects<'t, 'a> {
     /// Whether a Job or a Pod has run to its end.
     pub fn has_finished(self, object: &Object<'a>) -> bool {
         match object.pair {
-            Some(_) => object.run.has_finished,
-            None => workload::has_finished(&self.transition(object)),
+            Some(_) if object.action != Action::Leaves => object.run.has_finished,
+            _ => workload::has_finished(&self.transition(object)),
         }
     }
 

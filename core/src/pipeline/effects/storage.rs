@@ -14,7 +14,6 @@ use crate::input::read::Object;
 use crate::model::Identity;
 use crate::model::value::Value;
 use crate::model::workload::Workload;
-use crate::pipeline::pair::Pair;
 use crate::report::{Effect, EffectCode};
 
 #[derive(Default)]
@@ -240,14 +239,18 @@ impl<'a> ReclaimPolicies<'a> {
         let mut policies = Self::default();
         let paired = diff.paired;
         let pruned = diff.pruned.iter().filter_map(|pruned| pruned.object);
-        // The previous manifest of a skipped object may never have been written either.
-        let is_evidence = |pair: &&Pair<'a>| paired.has_cluster || !diff.is_skipped(pair);
-        let pairs = paired.pairs.iter().filter(is_evidence);
-        let deployed = pairs.filter_map(|pair| diff.deployed(pair));
-        for object in pruned
+        let deployed = |is_skipped| {
+            let pairs = paired.pairs.iter();
+            let pairs =
+                pairs.filter(move |it| (!paired.has_cluster && diff.is_skipped(it)) == is_skipped);
+            pairs.filter_map(move |pair| diff.deployed(pair))
+        };
+        // The later counts. A skipped object's previous manifest may never have been written.
+        for object in deployed(true)
+            .chain(pruned)
             .chain(&paired.extraneous)
             .chain(&paired.related)
-            .chain(deployed)
+            .chain(deployed(false))
         {
             policies.add(object);
         }
