@@ -5,18 +5,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn list(kind: &str, items: Value) -> Value {
-    json!({"apiVersion": "v1", "kind": format!("{kind}List"), "items": items})
-}
-
-fn namespace(name: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
-}
-
-fn diff_with(options: Value, desired: &Value, state: &Value) -> Report {
-    differ(options).diff_deploy(&Deploy::new(desired).with_cluster_state(state))
-}
-
 #[test]
 fn a_typed_list_proves_that_a_namespace_is_absent_in_a_diff_and_in_a_session() {
     let desired = config_map("settings", json!({}));
@@ -24,12 +12,12 @@ fn a_typed_list_proves_that_a_namespace_is_absent_in_a_diff_and_in_a_session() {
     session.set(Slot::Desired, "", &desired).unwrap();
     for (state, is_refused) in [
         (json!([namespace("bank")]), false),
-        (list("Namespace", json!([])), true),
-        (list("Namespace", json!([namespace("shop")])), false),
-        (list("Namespace", json!([namespace("bank")])), true),
-        (list("", json!([namespace("bank")])), false),
+        (core_list("Namespace", json!([])), true),
+        (core_list("Namespace", json!([namespace("shop")])), false),
+        (core_list("Namespace", json!([namespace("bank")])), true),
+        (core_list("", json!([namespace("bank")])), false),
     ] {
-        let fresh = diff_with(json!({}), &desired, &state);
+        let fresh = diff_beside(json!({}), &desired, &state);
         session.set(Slot::ClusterState, "", &state).unwrap();
         assert_eq!(session.diff(), &fresh, "{state}");
         assert_eq!(only(fresh).refused, is_refused, "{state}");
@@ -40,14 +28,14 @@ fn a_typed_list_proves_that_a_namespace_is_absent_in_a_diff_and_in_a_session() {
 fn state_is_never_compared_or_pruned() {
     let desired = config_map("settings", json!({}));
     let state = json!([applied(&config_map("other", json!({})))]);
-    let report = diff_with(json!({"prune": true}), &desired, &state);
+    let report = diff_beside(json!({"prune": true}), &desired, &state);
     assert_eq!(statuses(&report), ["settings created"]);
 }
 
 #[test]
 fn bad_state_is_an_error_that_proves_nothing_and_loses_no_resource() {
-    let state = json!([list("Namespace", json!([])), "a: [", {"kind": "Status"}]);
-    let report = diff_with(json!({}), &config_map("settings", json!({})), &state);
+    let state = json!([core_list("Namespace", json!([])), "a: [", {"kind": "Status"}]);
+    let report = diff_beside(json!({}), &config_map("settings", json!({})), &state);
     let errors = all_with(&report, Code::UnreadableInput);
     assert_eq!(errors.len(), 2, "{report:#?}");
     assert!(
@@ -76,7 +64,7 @@ fn a_crd_in_the_state_or_among_the_live_objects_is_a_schema() {
     });
     let (options, desired) = (json!({"objects": true}), gadget(json!({})));
     for report in [
-        diff_with(options.clone(), &desired, &crd),
+        diff_beside(options.clone(), &desired, &crd),
         diff(options, &desired, &crd),
     ] {
         assert_eq!(only(report).predicted.unwrap()["spec"], json!({"size": 3}));
@@ -88,10 +76,10 @@ fn a_value_of_a_secret_in_the_state_is_masked_where_a_manifest_repeats_it() {
     let secret =
         json!({"metadata": {"name": "login"}, "stringData": {"word": "swordfish-and-chips"}});
     let desired = config_map("settings", json!({"dish": "swordfish-and-chips"}));
-    let report = diff_with(
+    let report = diff_beside(
         json!({"objects": true}),
         &desired,
-        &list("Secret", json!([secret])),
+        &core_list("Secret", json!([secret])),
     );
     assert!(!report.to_json().unwrap().contains("swordfish"));
 }
@@ -182,7 +170,7 @@ fn the_params_of_a_bound_policy_are_read() {
             _ => return (404, String::new()),
         };
         let item = json!({"metadata": {"name": "limits"}, "spec": spec});
-        (200, list(kind, json!([item])).to_string())
+        (200, core_list(kind, json!([item])).to_string())
     };
     let desired = config_map("settings", json!({}));
     let (paths, _) = against_cluster(&Deploy::new(&desired), &desired, answer);

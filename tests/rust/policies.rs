@@ -544,6 +544,35 @@ fn a_message_shows_no_value_of_encrypted_params_that_flux_skips() {
 }
 
 #[test]
+fn a_message_shows_no_value_that_flux_substituted_in_a_paused_workload() {
+    let image = "object.spec.containers[0].image";
+    let validations = json!([{"expression": "false", "messageExpression": image}]);
+    let mut objects = validating("pods", json!({"validations": validations}));
+    objects[1]["spec"]["matchResources"] =
+        json!({"namespaceSelector": {"matchLabels": {"team": "b"}}});
+    let running = |image| deployment(json!([{"name": "app", "image": image}]));
+    objects.push(running("tulip-garden/app"));
+
+    let switch = json!({"kustomize.toolkit.fluxcd.io/reconcile": "disabled"});
+    let paused = edited(
+        &running("${REGISTRY}/app"),
+        &[("/metadata/annotations", switch)],
+    );
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop", "labels": {"team": "b"}}});
+    let desired = json!([paused, namespace]);
+    let report = run(
+        json!({"deployer": "flux"}),
+        &desired,
+        &json!([]),
+        &state(&objects),
+    );
+    assert_has(
+        &only(report).effects[0].message,
+        &["Deployment web", "withheld"],
+    );
+}
+
+#[test]
 fn a_session_follows_a_policy_and_its_params() {
     let mut policy = requiring("object.data.mode == params.data.mode");
     policy[0]["spec"]["paramKind"] = json!({"apiVersion": "v1", "kind": "ConfigMap"});

@@ -1,4 +1,4 @@
-use kubedelta::{Change, Code, Diagnostic, Differ, Input, Options, Report, Resource};
+use kubedelta::{Change, Code, Deploy, Diagnostic, Differ, Input, Options, Report, Resource};
 use serde_json::{Value, json};
 
 pub fn differ(options: Value) -> Differ {
@@ -123,4 +123,17 @@ pub fn deployment(containers: Value) -> Value {
 
 pub fn web() -> Value {
     deployment(json!([{"name": "app", "image": "app:1"}]))
+}
+
+pub fn core_list(kind: &str, items: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": format!("{kind}List"), "items": items})
+}
+
+pub fn namespace(name: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+}
+
+/// A first deploy beside the other objects of a cluster.
+pub fn diff_beside(options: Value, desired: &Value, state: &Value) -> Report {
+    differ(options).diff_deploy(&Deploy::new(desired).with_cluster_state(state))
 }

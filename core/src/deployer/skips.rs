@@ -45,6 +45,8 @@ impl<'a> DeployerSetup<'a> {
         is_first: bool,
     ) -> bool {
         match self.writer() {
+            // The Kustomization's `commonMetadata` may be new.
+            Some(Deployer::Flux) if is_first => flux::skips_manifest(versions.desired),
             Some(Deployer::Flux) => flux::skips(arena, self, versions),
             Some(Deployer::ArgoCd) => self.config.argocd.excludes(&manifest.id),
             Some(version @ (Deployer::Helm3 | Deployer::Helm4)) => {

@@ -216,7 +216,7 @@ impl<'a> ClusterState<'a> {
         self.get(ObjectKey::core("Namespace", "", name))
     }
 
-    /// The CRD that defines a kind.
+    /// The CRD that defines a kind. It is `Absent` only for one whose manifest is skipped.
     pub fn crd(&self, group: &'a str, kind: &'a str) -> Lookup<'a> {
         self.look_up(Index::CrdOf, kind_key(group, kind))
     }
@@ -418,12 +418,28 @@ impl<'a> ClusterState<'a> {
 
     /// Notes a manifest that the deployer does not write, since masks still depend on it. A
     /// namespace that the deployer creates by itself stays deployed.
-    pub fn set_skipped(&mut self, key: ObjectKey<'a>, manifest: Value<'a>) {
-        self.update(key, &|known| {
+    pub fn set_skipped(&mut self, id: Identity<'a>, manifest: Value<'a>) {
+        self.update(id.key(), &|known| {
             if known.manifest.is_none() {
                 (known.manifest, known.is_skipped) = (Some(manifest), true);
             }
         });
+        match (
+            self.known(id.key()).before,
+            scale_target(manifest, id.namespace),
+        ) {
+            (Lookup::Absent, _) if is_crd(manifest) => {
+                let (group, kind) = defined_kind(manifest);
+                let key = (Index::CrdOf, kind_key(group, kind));
+                self.answers.entry(key).or_insert(Lookup::Absent);
+            }
+            // It may well be at work.
+            (Lookup::Unknown, Some(target)) => {
+                self.answers
+                    .insert((Index::AutoscalerOf, target), Lookup::Live(manifest));
+            }
+            _ => {}
+        }
     }
 
     /// From now on, look-ups answer with this in place of the object's manifest.

@@ -8,9 +8,9 @@ use foldhash::HashSet;
 use super::pair::Paired;
 use crate::model::schema::{TypeTable, add_manifest_crd, defined_kind};
 use crate::model::value::Value;
-use crate::model::{ClusterState, Identity, Lookup, ObjectKey};
+use crate::model::{ClusterState, Identity, ObjectKey};
 
-/// The `compiled` table with the cluster's own schema, or with none, in place of each of `crds` that
+/// The `compiled` table with the cluster's own schema in place of each of `crds` that
 /// is not applied. This is `None` if that changes no manifest's schema.
 pub fn correct<'a>(
     compiled: &TypeTable,
@@ -26,18 +26,16 @@ pub fn correct<'a>(
             namespace: "",
             ..Identity::of_object(crd).key()
         };
-        let in_force = match state.get(key) {
-            // The manifest is still the best guess.
-            Lookup::Unknown => continue,
-            known => known.object(),
-        };
-        let is_right = in_force.is_some_and(|it| it.at("spec.versions") == crd.at("spec.versions"));
-        if is_right || !kinds.contains(&defined_kind(crd)) {
+        // A previous manifest is no evidence here, since such a CRD is often upgraded by hand.
+        let is_seen = paired.has_cluster || state.saved_copy(key).is_some();
+        let Some(in_force) = state.get(key).object().filter(|_| is_seen) else {
             continue;
-        }
-        let table = corrected.get_or_insert_with(|| compiled.clone());
-        table.remove_kind(defined_kind(crd));
-        if let Some(in_force) = in_force {
+        };
+        if in_force.at("spec.versions") != crd.at("spec.versions")
+            && kinds.contains(&defined_kind(crd))
+        {
+            let table = corrected.get_or_insert_with(|| compiled.clone());
+            table.remove_kind(defined_kind(crd));
             add_manifest_crd(table, in_force, true);
         }
     }

@@ -82,7 +82,7 @@ pub fn cluster_state<'a>(
             state.insert(id, Lookup::Live(before));
             state.set_prediction(id.key(), before);
         }
-        state.set_skipped(id.key(), value);
+        state.set_skipped(id, value);
     }
     state.sort();
 

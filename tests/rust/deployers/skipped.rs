@@ -5,18 +5,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn list(kind: &str, items: Value) -> Value {
-    json!({"apiVersion": "v1", "kind": format!("{kind}List"), "items": items})
-}
-
-fn namespace(name: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
-}
-
-fn diff_with(options: Value, desired: &Value, state: &Value) -> Report {
-    differ(options).diff_deploy(&Deploy::new(desired).with_cluster_state(state))
-}
-
 /// Each deployer with a way to leave a manifest out, and the edit that does so.
 fn ways_to_leave_out() -> [(Value, [(&'static str, Value); 1]); 5] {
     let exclusions = json!([{"kinds": ["Namespace", "LimitRange", "ConfigMap"]}]).to_string();
@@ -54,12 +42,12 @@ fn a_manifest_that_the_deployer_leaves_out_creates_nothing() {
     let range = json!({"apiVersion": "v1", "kind": "LimitRange",
         "metadata": {"name": "small", "namespace": "shop"},
         "spec": {"limits": [{"type": "Container", "max": {"cpu": "1"}}]}});
-    let empty = ["Namespace", "LimitRange", "ConfigMap"].map(|kind| list(kind, json!([])));
+    let empty = ["Namespace", "LimitRange", "ConfigMap"].map(|kind| core_list(kind, json!([])));
     let (no_namespace, state) = (json!(empty), json!([empty, namespace("shop")]));
     for (options, leave_out) in ways_to_leave_out() {
         let deploy = |manifest: &Value, state: &Value| {
             let desired = json!([edited(manifest, &leave_out), web_reading("settings")]);
-            diff_with(options.clone(), &desired, state)
+            diff_beside(options.clone(), &desired, state)
         };
         let report = deploy(&namespace("shop"), &no_namespace);
         assert!(only(report).refused, "{options}");
@@ -68,7 +56,7 @@ fn a_manifest_that_the_deployer_leaves_out_creates_nothing() {
         let report = deploy(&settings, &state);
         assert!(has_effect(&report, EffectCode::Dangling), "{options}");
     }
-    let applied = diff_with(
+    let applied = diff_beside(
         json!({}),
         &json!([range, settings, web_reading("settings")]),
         &state,
@@ -96,7 +84,7 @@ fn an_object_that_the_deployer_leaves_out_is_unknown_until_the_state_shows_it() 
 
 #[test]
 fn an_upgrade_does_not_create_a_new_hook_of_the_install() {
-    let state = list("ConfigMap", json!([]));
+    let state = core_list("ConfigMap", json!([]));
     for (events, dangles) in [("pre-install", true), ("pre-install,pre-upgrade", false)] {
         let annotations = [("/metadata/annotations", json!({"helm.sh/hook": events}))];
         let hook = edited(&config_map("settings", json!({})), &annotations);
@@ -121,6 +109,13 @@ fn annotated(object: &Value, (key, value): (&str, &str)) -> Value {
     let mut object = object.clone();
     object["metadata"]["annotations"][key] = value.into();
     object
+}
+
+fn labels_of_flux() -> Value {
+    json!({
+        "kustomize.toolkit.fluxcd.io/name": "shop",
+        "kustomize.toolkit.fluxcd.io/namespace": "flux-system",
+    })
 }
 
 fn web_reading_key(key: &str) -> Value {
@@ -184,10 +179,7 @@ fn a_skipped_object_gains_no_key_from_its_manifest() {
 fn a_skipped_workload_keeps_its_references_and_its_labels() {
     let [mut first, second] = ["first", "second"].map(|name| config_map(name, json!({})));
     // Flux prunes only what has its labels.
-    first["metadata"]["labels"] = json!({
-        "kustomize.toolkit.fluxcd.io/name": "shop",
-        "kustomize.toolkit.fluxcd.io/namespace": "flux-system",
-    });
+    first["metadata"]["labels"] = labels_of_flux();
     let labels = json!({"app": "shop"});
     let relabelled = edited(
         &web_reading("second"),
@@ -263,7 +255,12 @@ fn a_previous_manifest_that_left_no_object_proves_nothing() {
         (&of_test, &Value::Null, true),
     ] {
         let (previous, desired) = (json!([old, web()]), json!([new, web_reading("settings")]));
-        let report = between("helm3", &previous, &desired, &list("ConfigMap", json!([])));
+        let report = between(
+            "helm3",
+            &previous,
+            &desired,
+            &core_list("ConfigMap", json!([])),
+        );
         assert_eq!(has_effect(&report, EffectCode::Dangling), dangles, "{old}");
     }
 }
@@ -397,8 +394,8 @@ fn admission_sees_the_live_value_of_a_field_that_argo_cd_respects() {
 fn the_field_manager_alone_may_say_who_skips() {
     let desired = json!([annotated(&namespace("shop"), DISABLED), web()]);
     for (manager, is_refused) in [("kustomize-controller", true), ("kubectl", false)] {
-        let state = list("Namespace", json!([]));
-        let report = diff_with(json!({"fieldManager": manager}), &desired, &state);
+        let state = core_list("Namespace", json!([]));
+        let report = diff_beside(json!({"fieldManager": manager}), &desired, &state);
         assert_eq!(report.ok, !is_refused, "{manager}");
     }
 }
@@ -475,4 +472,58 @@ fn a_value_that_flux_substituted_in_a_skipped_object_stays_masked() {
         effects.all(|it| !it.message.contains("hunter2")),
         "{report:#?}"
     );
+}
+
+#[test]
+fn a_skipped_crd_is_missing_or_older_only_where_the_cluster_shows_that() {
+    let gadget = gadget(json!({"size": 20}));
+    let [previous, new] = [5, 50].map(|maximum| annotated(&crd(maximum), DISABLED));
+    let desired = json!([new, gadget]);
+    let none = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinitionList", "items": []});
+    let report = between("flux", &previous, &desired, &none);
+    assert_has(&says(&report, Code::UnservedKind), &["CRD"]);
+    for (state, is_refused) in [(json!([]), false), (crd(5), true), (crd(50), false)] {
+        let report = between("flux", &previous, &desired, &state);
+        assert_eq!(report.ok, !is_refused, "{state}");
+    }
+}
+
+#[test]
+fn an_object_that_is_pruned_as_its_kustomization_pauses_was_deployed() {
+    let annotations = json!({DISABLED.0: DISABLED.1});
+    let config = json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization",
+        "metadata": {"name": "shop", "namespace": "flux-system"},
+        "spec": {"prune": true, "commonMetadata": {"annotations": annotations}}});
+    let desired = service("web", "ClusterIP");
+    let previous = json!([desired, web()]);
+    let deploy = Deploy::new(&desired).with_previous(&previous);
+    let report = differ(json!({"config": config})).diff_deploy(&deploy);
+    assert!(has_effect(&report, EffectCode::Unreachable));
+}
+
+#[test]
+fn a_paused_autoscaler_may_have_set_the_replicas() {
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+    let autoscaler = json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "web", "namespace": "shop"},
+        "spec": {"maxReplicas": 9, "scaleTargetRef": target}});
+    let workload = edited(&web(), &[("/spec/replicas", Value::Null)]);
+    let manifests = json!([annotated(&autoscaler, DISABLED), workload]);
+    let report = between("flux", &manifests, &manifests, &web());
+    assert_eq!(only(report).unmanaged, []);
+}
+
+#[test]
+fn a_paused_object_is_certain_to_stay_if_its_parent_leaves_it() {
+    for (policy, is_unchecked) in [("Orphan", false), ("Delete", true)] {
+        let parent = json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization",
+            "metadata": {"name": "shop", "namespace": "flux-system"},
+            "spec": {"prune": true, "deletionPolicy": policy}});
+        let mut child = annotated(&config_map("settings", json!({})), DISABLED);
+        child["metadata"]["labels"] = labels_of_flux();
+        let (previous, desired) = (json!([web(), parent, child]), web());
+        let report = differ(json!({})).diff_deploy(&Deploy::new(&desired).with_previous(&previous));
+        let is_doubted = !all_with(&report, Code::DeletionsUnknown).is_empty();
+        assert_eq!(is_doubted, is_unchecked, "{report:#?}");
+    }
 }

@@ -1,18 +1,29 @@
-//! A built-in kind whose API version, group or name the server does not serve.
+//! A built-in kind whose API version, group or name the server does not serve, or a custom kind
+//! whose CRD is known to be missing.
 
 use crate::apiserver::{ApiServer, ApiStatus, KubernetesVersion};
 use crate::model::path::Step;
 use crate::model::schema::builtin::OLDEST;
-use crate::model::schema::group_of;
-use crate::model::{Finding, Identity, nearest};
+use crate::model::schema::{flag, group_of};
+use crate::model::{Finding, Identity, Lookup, nearest};
 use crate::report::{Code, Severity};
 
 /// `live_version` is the version in which the live object was read, if there is one.
 pub fn check<'a>(
     server: &ApiServer<'a>,
-    id: &Identity<'_>,
+    id: &Identity<'a>,
     live_version: Option<&str>,
 ) -> Option<Finding<'a>> {
+    if server.ty.is(flag::CUSTOM) && server.state.crd(id.group(), id.kind) == Lookup::Absent {
+        let mut finding = Finding::at(
+            Code::UnservedKind,
+            &[Step::Field("kind")],
+            "needs a CRD that the cluster lacks, and that the deployer skips",
+            "Apply the CRD by itself first.",
+        );
+        finding.diagnostic.field = Some("kind".into());
+        return Some(finding.with_severity(Severity::Error));
+    }
     let kube_version = server.kube_version;
     let is_older_than_known = kube_version.minor() == OLDEST && !kube_version.is_known();
     // Where the Kubernetes version is a guess, a live object shows that the cluster serves its

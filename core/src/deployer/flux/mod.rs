@@ -258,6 +258,11 @@ fn reason_to_skip(manifest: Value<'_>, live: Option<Value<'_>>) -> Option<Switch
     switches.find(|switch| switch.is_on_either(manifest, live))
 }
 
+/// Whether a manifest's own switches keep Flux from ever writing it.
+pub(super) fn skips_manifest(manifest: Value<'_>) -> bool {
+    reason_to_skip(manifest, None).is_some()
+}
+
 pub(super) fn skips<'a>(
     arena: &'a Arena,
     setup: &DeployerSetup<'a>,
@@ -382,7 +387,7 @@ pub(super) fn policy_of_switches<'a>(object: Value<'_>, is_live: bool) -> Deleti
     let mut switches = [PRUNE_DISABLED, RECONCILE_DISABLED, IGNORE].into_iter();
     match switches.find(|switch| switch.is_on(object)) {
         None => DeletionPolicy::Delete,
-        Some(switch) if is_live || reason_to_skip(object, None).is_none() => {
+        Some(switch) if is_live || !skips_manifest(object) => {
             DeletionPolicy::Keep(format!("it has {switch}"))
         }
         Some(switch) => DeletionPolicy::KeepIf(format!("the live object has {switch} too")),

@@ -3,7 +3,6 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::deployer::DeletionPolicy;
 use crate::deployer::gitops::{GitOpsKind, Parent, Uninstall};
 use crate::model::value::Value;
 use crate::model::{Identity, ObjectKey};
@@ -37,8 +36,12 @@ pub fn spare_children<'a>(
             .collect()
     };
 
-    let by_key = pruning.objects.iter().map(|it| (it.id.key(), it.value()));
+    let by_key = pruning
+        .objects
+        .iter()
+        .map(|it| (it.id.key(), (it.value(), it.is_live)));
     let mut pruned: HashMap<ObjectKey<'a>, _> = by_key.collect();
+    let mut left_behind = HashMap::default();
     let mut spared = Vec::new();
     for parent in &pruning.objects {
         let Some(kind) = GitOpsKind::of(&parent.id) else {
@@ -47,16 +50,23 @@ pub fn spare_children<'a>(
         let uninstall = Uninstall::of_deletion(kind, parent.id, parent.value());
         let setting = kind.spares_children(parent.value(), parent.setup.prune_propagation());
         for id in children_of(&parent.id) {
-            let Some(&object) = pruned.get(&id.key()) else {
+            let by_setting = setting
+                .as_ref()
+                .map(|_| Kept::new(id, format!("{} leaves what it deployed", parent.id)));
+            let Some(&(object, is_live)) = pruned.get(&id.key()) else {
+                left_behind.extend(by_setting.map(|it| (id.key(), it)));
                 continue;
             };
-            let reason =
-                match uninstall.deletion_policy(parent.setup.config, &id, object, Value::Null) {
-                    DeletionPolicy::Keep(reason) => reason,
-                    _ if setting.is_some() => format!("{} leaves what it deployed", parent.id),
-                    _ => continue,
-                };
-            spared.push(Kept::new(id, reason));
+            let policy = uninstall.deletion_policy(parent.setup.config, &id, object, Value::Null);
+            spared.extend(match Kept::by(policy, id) {
+                Some(kept) if kept.is_certain || is_live => Some(Kept::new(id, kept.reason)),
+                doubtful => by_setting.or(doubtful),
+            });
+        }
+    }
+    for kept in pruning.kept.iter_mut().filter(|it| !it.is_certain) {
+        if let Some(certain) = left_behind.remove(&kept.id.key()) {
+            *kept = certain;
         }
     }
     // The children of a parent that stays also stay, and so do theirs.

@@ -92,7 +92,7 @@ impl<'a> Outsiders<'a> {
             .filter(|it| Workload::of(&it.id).is_some())
         {
             if let Some(object) = pruned.object {
-                subjects.push(self.subject(pruned.id, object.value, Value::Null));
+                subjects.push(self.subject(pruned.id, [object.value, Value::Null], None));
             }
         }
         let mut namespaces =
@@ -114,15 +114,24 @@ impl<'a> Outsiders<'a> {
                     // A Deployment speaks for its ReplicaSets.
                     let mut owners = object.at("metadata.ownerReferences").items().iter();
                     if !owners.any(|it| it.field("kind").text() == "Deployment") {
-                        let name = known.key.name;
-                        subjects.push(self.subject(Identity { name, ..id }, object, object));
+                        let id = Identity {
+                            name: known.key.name,
+                            ..id
+                        };
+                        subjects.push(self.subject(id, [object; 2], known.manifest));
                     }
                 }
             }
         }
     }
 
-    fn subject(&mut self, id: Identity<'a>, before: Value<'a>, after: Value<'a>) -> Subject<'a> {
+    /// `skipped` is its manifest, if it has one that the deployer leaves out.
+    fn subject(
+        &mut self,
+        id: Identity<'a>,
+        [before, after]: [Value<'a>; 2],
+        skipped: Option<Value<'a>>,
+    ) -> Subject<'a> {
         let diff = self.diff;
         let transition = Transition {
             before,
@@ -133,7 +142,10 @@ impl<'a> Outsiders<'a> {
         let server = diff.context.server(diff.arena, diff.state, &id);
         let (mut facts, refusal) = judge(&server, &transition, Moment::AfterDeploy);
         if refusal.is_some() || !facts.demands.is_empty() {
-            let masks = Masks::of_value(diff.secrets, diff.arena, transition.ty, &id, before);
+            let mut masks = Masks::of_value(diff.secrets, diff.arena, transition.ty, &id, before);
+            if let Some(manifest) = skipped {
+                masks = masks.with_previous(manifest, true);
+            }
             facts.shows_amounts = shows_amounts(&masks, before);
             if let Some((outcome, refusal)) = refusal {
                 let by = refusal.by;
