@@ -4,6 +4,7 @@
 //! Every function gives `None` for anything else, such as an anchor, a tab, a repeated key or an
 //! error. The general parser then reads the whole document, so it alone says what is invalid.
 
+mod crlf;
 mod flow;
 mod scalars;
 #[cfg(test)]
@@ -40,6 +41,17 @@ pub struct BlockDocument<'a> {
 }
 
 pub fn parse<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    keeps_offsets: bool,
+) -> Option<BlockDocument<'a>> {
+    match memchr::memchr(b'\r', text.as_bytes()) {
+        Some(_) => crlf::parse(arena, text, keeps_offsets),
+        None => parse_with_line_feeds(arena, text, keeps_offsets),
+    }
+}
+
+fn parse_with_line_feeds<'a>(
     arena: &'a Arena,
     text: &'a str,
     keeps_offsets: bool,

@@ -173,14 +173,19 @@ impl<'a> BlockReader<'a> {
             b'n' => Some('\n'),
             b'r' => Some('\r'),
             b't' => Some('\t'),
+            b'e' => Some('\u{1b}'),
             b' ' | b'"' | b'\\' => Some(letter.into()),
-            b'u' => {
-                let mut digits = self.text.get(self.at..self.at + 4)?.chars();
-                self.at += 4;
-                char::from_u32(digits.try_fold(0, |code, it| Some(code * 16 + it.to_digit(16)?))?)
-            }
+            b'x' => self.code_point(2),
+            b'u' => self.code_point(4),
+            b'U' => self.code_point(8),
             _ => None,
         }
+    }
+
+    fn code_point(&mut self, length: usize) -> Option<char> {
+        let mut digits = self.text.get(self.at..self.at + length)?.chars();
+        self.at += length;
+        char::from_u32(digits.try_fold(0, |code, it| Some(code * 16 + it.to_digit(16)?))?)
     }
 
     /// Reads a scalar from its `|` or `>` to the start of the line after it. Also returns where its

@@ -5,7 +5,7 @@ use crate::input::read::outline::{self, Outline};
 use crate::input::read::yaml;
 use crate::model::value::Arena;
 
-const SAMPLES: [&str; 5] = [
+const SAMPLES: [&str; 6] = [
     "- fieldsV1:\n    f:ports:\n      .: {}\n      k:{\"port\":80}:\n        f:port: {}\n    f:type: {}\n  args:\n  \
      - :80\n  - ?x: ?y\n",
     "# Source: a.yaml\napiVersion: v1\nkind: Pod # here\nmetadata:\n  name: web\n  labels:\n    \
@@ -17,11 +17,13 @@ const SAMPLES: [&str; 5] = [
     "a: one\n  two - three\n\n  - four#five\nb: \"one \\\n  \\ two \n\n  three\"\nc: 'one\n   two '\nd:\n  \
      below\n  more # comment\ne:\n  \"below\"\nf: 1.50\n",
     "- on: 1\n  80: x\n-   k:\n    - v\n    l: [a b, 'c']\n- x",
+    "alert: \"\\U0001F525 \\e[31m\\x7F\\uFEFF\"\n",
 ];
 
-const PIECES: [&str; 30] = [
+const PIECES: [&str; 32] = [
     " ", " ", "  ", "\n", "\n", "\n ", "\n  ", "\n    ", ":", ": ", "- ", "-", "#", " #", "'",
-    "\"", "\\", "|", ">", "+", "1", "[", "]", "{", "}", ", ", "a", "? ", "&a ", "...",
+    "\"", "\\", "|", ">", "+", "1", "[", "]", "{", "}", ", ", "a", "? ", "&a ", "...", "\r",
+    "\r\n",
 ];
 
 /// Each node's start and value, without the white space that a range leaves out too.
@@ -81,6 +83,7 @@ fn agrees(text: &str) -> bool {
 fn ordinary_yaml_is_read_as_the_general_parser_reads_it() {
     for sample in SAMPLES {
         assert!(agrees(sample), "{sample}");
+        assert!(agrees(&sample.replace('\n', "\r\n")), "CRLF: {sample}");
     }
 }
 
@@ -90,7 +93,9 @@ fn damaged_yaml_is_read_alike_or_left_to_the_general_parser() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut read = 0;
     for _ in 0..rounds {
-        let mut text: Vec<char> = rng.choice(SAMPLES).unwrap().chars().collect();
+        let line_break = rng.choice(["\n", "\n", "\r\n"]).unwrap();
+        let sample = rng.choice(SAMPLES).unwrap().replace('\n', line_break);
+        let mut text = Vec::from_iter(sample.chars());
         for _ in 0..rng.usize(1..4) {
             let start = rng.usize(..=text.len());
             let length = rng.choice([0, 0, 0, 1, 1, 2, 8, 1000]).unwrap();
