@@ -98,6 +98,10 @@ impl<'a> Identity<'a> {
         group_of(self.api_version)
     }
 
+    pub fn version(&self) -> &'a str {
+        self.api_version.rsplit('/').next().unwrap_or_default()
+    }
+
     pub fn key(&self) -> ObjectKey<'a> {
         ObjectKey {
             group: self.group(),

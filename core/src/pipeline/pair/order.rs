@@ -86,7 +86,7 @@ pub fn discount_refusals_by_old_schemas(paired: &mut Paired<'_>, keeps_order: bo
         let Some(&(crd_position, [old, new])) = crds.get(&(id.group(), id.kind)) else {
             continue;
         };
-        let version = id.api_version.rsplit('/').next().unwrap_or("");
+        let version = id.version();
         if let Some(refusal) = pair.refusal.take_if(|refusal| {
             refusal.is_by_schema()
                 && (crd_position < position || !keeps_order)
