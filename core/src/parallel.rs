@@ -9,11 +9,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub fn map<T: Send, R: Send>(tasks: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
     #[cfg(feature = "parallel")]
     if tasks.len() > 1 && thread_count() > 1 {
-        use rayon::iter::{IntoParallelIterator, ParallelIterator};
+        use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 
         let builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
         if let Ok(pool) = builder.num_threads(thread_count().min(tasks.len())).build() {
-            return pool.install(|| tasks.into_par_iter().map(&work).collect());
+            // Tasks differ in size, so none may wait behind another on a busy thread.
+            let tasks = tasks.into_par_iter().with_max_len(1);
+            return pool.install(|| tasks.map(&work).collect());
         }
     }
     tasks.into_iter().map(work).collect()

@@ -63,6 +63,19 @@ fn edited_copies_of_the_fixtures() {
 }
 
 #[test]
+fn a_large_list_as_yaml_or_json_beside_the_manifests() {
+    let all = |value: &str| -> Vec<Value> {
+        let data = json!({"text": format!("é {}", value.repeat(1000))});
+        Vec::from_iter((0..200).map(|number| config_map(&format!("c{number}"), data.clone())))
+    };
+    let desired = String::from_iter(all("new").iter().map(|it| format!("---\n{}", yaml(it))));
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": all("old")});
+    for live in [yaml(&list), format!("\n{list:#}\n"), format!("{list}\n{{")] {
+        assert_same_on_one_thread(&desired, &live);
+    }
+}
+
+#[test]
 fn secrets_that_share_a_line_hide_their_lengths_alike() {
     let all = |value: &str| -> Vec<Value> {
         let secret = |number: usize| {

@@ -80,16 +80,23 @@ impl<'a> Documents<'a> {
 }
 
 pub fn read<'a>(arena: &'a Arena, deploy: &'a Deploy<'a>) -> Documents<'a> {
-    let live = match (&deploy.live, &deploy.previous) {
-        (Some(live), _) => Some(read::read(arena, live, Role::Live)),
-        (None, Some(_)) => None,
-        (None, None) => Some(Contents {
-            has_blank_text: true,
-            ..Contents::default()
-        }),
+    let (desired, live) = match &deploy.live {
+        Some(live) => {
+            let inputs = [(live, Role::Live), (&deploy.desired, Role::Manifests)];
+            let [live, desired] = read::read_together(arena, inputs);
+            (desired, Some(live))
+        }
+        None => {
+            let blank = Contents {
+                has_blank_text: true,
+                ..Contents::default()
+            };
+            let desired = read::read(arena, &deploy.desired, Role::Manifests);
+            (desired, deploy.previous.is_none().then_some(blank))
+        }
     };
     Documents {
-        desired: read::read(arena, &deploy.desired, Role::Manifests),
+        desired,
         live,
         dry_runs: read::read(arena, &deploy.dry_run, Role::DryRun),
         dry_runs_were_requested: false,

@@ -60,15 +60,15 @@ impl LineIndex {
 }
 
 pub fn code_units(text: &str) -> usize {
-    if text.is_ascii() {
-        text.len()
-    } else {
-        units_in(text.as_bytes())
-    }
+    // Nearly all blocks are ASCII, even in a text that is not.
+    text.as_bytes().chunks(BLOCK_BYTES).map(units_in).sum()
 }
 
 /// The UTF-16 code units of the characters that start in these bytes of UTF-8.
 fn units_in(bytes: &[u8]) -> usize {
+    if bytes.is_ascii() {
+        return bytes.len();
+    }
     let units = |byte: &u8| match byte {
         // This byte continues a character.
         0x80..=0xbf => 0,

@@ -151,13 +151,26 @@ impl<'a> Contents<'a> {
 }
 
 pub fn read<'a>(arena: &'a Arena, input: &'a Input<'a>, role: Role) -> Contents<'a> {
-    arena
-        .budget()
-        .add_input(InputPart::total_bytes(&input.parts));
-    let mut reader = Reader::new(arena, role);
-    reader.read_ahead = ReadAhead::of(arena, &input.parts, role);
-    reader.read_parts(&input.parts);
-    reader.finish()
+    let [contents] = read_together(arena, [(input, role)]);
+    contents
+}
+
+/// Gives the same as reading each input in turn, but the threads share the parsing of all of them.
+pub fn read_together<'a, const N: usize>(
+    arena: &'a Arena,
+    inputs: [(&'a Input<'a>, Role); N],
+) -> [Contents<'a>; N] {
+    let mut ahead = ReadAhead::of(arena, &inputs);
+    inputs.map(|(input, role)| {
+        arena
+            .budget()
+            .add_input(InputPart::total_bytes(&input.parts));
+        let mut reader = Reader::new(arena, role);
+        reader.read_ahead = std::mem::take(&mut ahead);
+        reader.read_parts(&input.parts);
+        ahead = std::mem::take(&mut reader.read_ahead);
+        reader.finish()
+    })
 }
 
 /// Reads values that are in the arena already, as if a host had given them.

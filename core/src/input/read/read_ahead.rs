@@ -1,79 +1,112 @@
-//! Parses the YAML documents of a large input on several threads, before the reader comes to them.
+//! Parses the documents of large inputs on several threads, before the reader comes to them.
 
 use foldhash::HashMap;
 
 use super::block_yaml::{self, BlockDocument};
 use super::{Role, starts_of_separators};
-use crate::input::InputPart;
+use crate::input::{Input, InputPart};
 use crate::limits::MAX_TEXT_BYTES;
-use crate::model::value::Arena;
+use crate::model::value::{Arena, Value, json};
 use crate::parallel;
+use crate::sort::Sort;
 
 /// A thread takes at least this much text at a time.
 const TASK_BYTES: usize = 256 << 10;
 
-/// The documents by the address and the length of their texts.
+/// The documents by the address and the length of their texts, and whether they have offsets.
 #[derive(Default)]
-pub struct ReadAhead<'a>(HashMap<(usize, usize), Option<BlockDocument<'a>>>);
+pub struct ReadAhead<'a>(HashMap<(usize, usize, bool), Parsed<'a>>);
+
+/// This is `None` where the reader has to try another parser, or to word an error.
+enum Parsed<'a> {
+    Yaml(Option<BlockDocument<'a>>),
+    Json(Option<Value<'a>>),
+}
+
+/// The documents that one thread takes at a time.
+#[derive(Default)]
+struct Task<'a> {
+    documents: Vec<(&'a str, Role)>,
+    bytes: usize,
+}
 
 impl<'a> ReadAhead<'a> {
-    pub fn of(arena: &'a Arena, parts: &'a [InputPart<'a>], role: Role) -> Self {
-        if !parallel::IS_AVAILABLE || InputPart::total_bytes(parts) < 2 * TASK_BYTES {
+    pub fn of(arena: &'a Arena, inputs: &[(&'a Input<'a>, Role)]) -> Self {
+        let sizes = inputs.iter().map(|it| InputPart::total_bytes(&it.0.parts));
+        if !parallel::IS_AVAILABLE || sizes.fold(0, usize::saturating_add) < 2 * TASK_BYTES {
             return Self::default();
         }
-        let mut documents = Vec::new();
-        add_documents(parts, &mut documents);
-        let (mut tasks, mut task, mut bytes) = (Vec::new(), Vec::new(), 0);
-        for (position, &text) in documents.iter().enumerate() {
-            task.push(text);
-            bytes += text.len();
-            if bytes >= TASK_BYTES || position + 1 == documents.len() {
-                tasks.push((arena.child(), std::mem::take(&mut task)));
-                bytes = 0;
-            }
+        let mut tasks = Vec::new();
+        for (input, role) in inputs {
+            add_documents(&input.parts, *role, &mut tasks);
         }
-        let parsed = parallel::map(tasks, |(arena, texts)| {
+        // A List is one document. The other threads do the rest while one parses that.
+        tasks.order_by_key(|task| std::cmp::Reverse(task.bytes));
+        let with_arenas = tasks.into_iter().map(|task| (arena.child(), task));
+        let parsed = parallel::map(with_arenas.collect(), |(arena, task)| {
             let arena: &'a Arena = arena;
-            let parse = |text| {
-                (
-                    key(text),
-                    block_yaml::parse(arena, text, role.needs_offsets()),
-                )
+            let parse = |(text, role): (&'a str, Role)| match text.trim_start() {
+                json if json.starts_with(['{', '[']) => {
+                    (key(json, role), Parsed::Json(json::parse(arena, json).ok()))
+                }
+                _ => {
+                    let document = block_yaml::parse(arena, text, role.needs_offsets());
+                    (key(text, role), Parsed::Yaml(document))
+                }
             };
-            Vec::from_iter(texts.into_iter().map(parse))
+            Vec::from_iter(task.documents.into_iter().map(parse))
         });
         Self(parsed.into_iter().flatten().collect())
     }
 
     /// A document as [`block_yaml::parse`] gives it, whether or not it was read ahead.
-    pub fn parse(
+    pub fn yaml(
         &mut self,
         arena: &'a Arena,
         text: &'a str,
         role: Role,
     ) -> Option<BlockDocument<'a>> {
-        let ready = self.0.remove(&key(text));
-        ready.unwrap_or_else(|| block_yaml::parse(arena, text, role.needs_offsets()))
+        match self.take(text, role) {
+            Some(Parsed::Yaml(document)) => document,
+            _ => block_yaml::parse(arena, text, role.needs_offsets()),
+        }
+    }
+
+    /// The value of a text that is exactly one JSON value, whether or not it was read ahead.
+    pub fn json(&mut self, arena: &'a Arena, text: &'a str, role: Role) -> Option<Value<'a>> {
+        match self.take(text, role) {
+            Some(Parsed::Json(value)) => value,
+            _ => json::parse(arena, text).ok(),
+        }
+    }
+
+    fn take(&mut self, text: &str, role: Role) -> Option<Parsed<'a>> {
+        self.0.remove(&key(text, role))
     }
 }
 
-fn key(text: &str) -> (usize, usize) {
-    (text.as_ptr().addr(), text.len())
+fn key(text: &str, role: Role) -> (usize, usize, bool) {
+    (text.as_ptr().addr(), text.len(), role.needs_offsets())
 }
 
 /// Adds what stands between the `---` lines of each text.
-fn add_documents<'a>(parts: &'a [InputPart<'a>], documents: &mut Vec<&'a str>) {
+fn add_documents<'a>(parts: &'a [InputPart<'a>], role: Role, tasks: &mut Vec<Task<'a>>) {
     for part in parts {
         match part {
-            InputPart::All(parts) => add_documents(parts, documents),
+            InputPart::All(parts) => add_documents(parts, role, tasks),
             InputPart::Text { text, .. } if text.len() <= MAX_TEXT_BYTES => {
                 let mut start = 0;
                 for end in starts_of_separators(text).chain([text.len()]) {
                     let document = text.get(start..end).unwrap_or_default();
-                    documents.push(match document.strip_prefix("---") {
+                    let document = match document.strip_prefix("---") {
                         Some(rest) => rest.split_once('\n').map_or("", |(_, rest)| rest),
                         None => document,
-                    });
+                    };
+                    let unfilled = tasks.pop_if(|task| task.bytes < TASK_BYTES);
+                    let mut task = unfilled.unwrap_or_default();
+                    task.documents.push((document, role));
+                    task.bytes += document.len();
+                    tasks.push(task);
                     start = end;
                 }
             }

@@ -98,7 +98,7 @@ impl<'a> TextReader<'_, 'a> {
 
     fn parse_yaml(&mut self, bytes: ByteRange) -> ParseResult<'a> {
         let text = self.source.slice(bytes.clone());
-        let parsed = match self.ahead.parse(self.arena, text, self.source.role) {
+        let parsed = match self.ahead.yaml(self.arena, text, self.source.role) {
             Some(block) => Ok((block.value, block.content, block.nodes)),
             None => yaml::parse(self.arena, text).map(|(value, content)| (value, content, None)),
         };
@@ -151,7 +151,7 @@ impl<'a> TextReader<'_, 'a> {
                 }
                 rest = self.source.slice(start..*next);
             }
-            let parsed = match parse_leading_json(self.arena, rest, is_first) {
+            let parsed = match self.parse_leading_json(rest, is_first) {
                 Ok((value, len)) => {
                     end = start + len;
                     let origin = Origin::text(
@@ -178,6 +178,20 @@ impl<'a> TextReader<'_, 'a> {
             rest = self.source.slice(end..bytes.end).trim_start();
             is_first = false;
         }
+    }
+
+    /// The value that a text starts with, and its length.
+    fn parse_leading_json(
+        &mut self,
+        text: &'a str,
+        is_first: bool,
+    ) -> serde_json::Result<(Value<'a>, usize)> {
+        // Most texts hold one value, so the first is parsed without being measured beforehand.
+        if is_first && let Some(value) = self.ahead.json(self.arena, text, self.source.role) {
+            return Ok((value, text.trim_end().len()));
+        }
+        let (first, _) = text.split_at(json::first_value_len(text)?);
+        Ok((json::parse(self.arena, first)?, first.len()))
     }
 
     /// Reads as YAML what failed as JSON. Returns `None` if the JSON error should be shown.
@@ -224,18 +238,4 @@ impl<'a> TextReader<'_, 'a> {
 fn holds_template(text: &str) -> bool {
     text.lines()
         .any(|line| line.contains("{{") && !line.trim_start().starts_with('#'))
-}
-
-/// The value that a text starts with, and its length.
-fn parse_leading_json<'a>(
-    arena: &'a Arena,
-    text: &'a str,
-    is_first: bool,
-) -> serde_json::Result<(Value<'a>, usize)> {
-    // Most texts hold one value, so the first is parsed without being measured beforehand.
-    if is_first && let Ok(value) = json::parse(arena, text) {
-        return Ok((value, text.trim_end().len()));
-    }
-    let (first, _) = text.split_at(json::first_value_len(text)?);
-    Ok((json::parse(arena, first)?, first.len()))
 }
