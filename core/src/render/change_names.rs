@@ -1,7 +1,6 @@
 //! What a line of the plan says of a resource's changes: it names a few, and counts many.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::entry::Entry;
@@ -61,7 +60,7 @@ pub(super) struct ChangeCounts<'r>(HashMap<ChangeKey<'r>, usize>);
 
 impl<'r> ChangeCounts<'r> {
     pub fn of(entries: &[Entry<'r>]) -> Self {
-        let mut counts = HashMap::new();
+        let mut counts = HashMap::default();
         let changes = entries.iter().flat_map(Entry::changes);
         for key in changes.filter_map(ChangeKey::of) {
             *counts.entry(key).or_insert(0) += 1;

@@ -1,7 +1,6 @@
 //! A CustomResourceDefinition without its prose, so that what changes in its API stands out.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::line::{Line, Tone};
@@ -60,7 +59,7 @@ pub(super) fn is_description(change: &Change) -> bool {
 /// the same name under a parent of the same name, or `None` for those later ones.
 pub(super) fn repeats(changes: &[(&Change, Vec<Line>)]) -> Vec<Option<usize>> {
     let mut repeats = Vec::with_capacity(changes.len());
-    let mut firsts: HashMap<(Vec<&str>, &[Line]), usize> = HashMap::new();
+    let mut firsts: HashMap<(Vec<&str>, &[Line]), usize> = HashMap::default();
     for (position, (change, lines)) in changes.iter().enumerate() {
         let ending = change.pointer.rsplit('/').take(3).collect();
         let is_foldable =

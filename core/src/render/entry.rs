@@ -1,6 +1,6 @@
 //! The status that is displayed for each resource, and the order in which resources are listed.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::line::Tone;
 use super::{causes, phrases};
@@ -131,7 +131,7 @@ enum Danger {
 /// The entries in the order of the report.
 pub(super) fn entries(report: &Report) -> Vec<Entry<'_>> {
     let mut entries = Vec::with_capacity(report.resources.len());
-    let mut renamed_by_old_name: HashMap<String, usize> = HashMap::new();
+    let mut renamed_by_old_name: HashMap<String, usize> = HashMap::default();
     for (position, resource) in report.resources.iter().enumerate() {
         let status = DisplayStatus::of(resource);
         if let (DisplayStatus::Renamed, Some(old_name)) = (status, &resource.renamed_from) {

@@ -1,6 +1,6 @@
 //! Groups equal texts, so that each is printed once with a count.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::report::Resource;
 

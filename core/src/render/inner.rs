@@ -1,7 +1,6 @@
 //! The changed keys of JSON or YAML inside a string.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 use similar::DiffTag;
 
@@ -85,7 +84,7 @@ fn add_texts(value: &Value, texts: &mut String) {
 
 /// Whether a text has each of some words at least as often as they are listed.
 fn are_among(wanted: &[&str], text: &str) -> bool {
-    let mut left: HashMap<&str, usize> = HashMap::new();
+    let mut left: HashMap<&str, usize> = HashMap::default();
     for word in words(text) {
         *left.entry(word).or_default() += 1;
     }

@@ -1,7 +1,7 @@
 //! The plan: the errors, and then the changed resources, the most dangerous first. A resource has a
 //! line of its own unless others change in the same way.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::basis::Basis;
 use super::change_names::{ChangeCounts, ChangeKey};
@@ -114,7 +114,7 @@ pub(super) fn steps<'r>(
 
     let listed = entries.iter().filter(|entry| is_listed(entry));
     let listed: Vec<_> = listed.map(|it| (*it, Likeness::of(it, basis))).collect();
-    let mut by_likeness: HashMap<&Likeness<'_>, Vec<Entry<'r>>> = HashMap::new();
+    let mut by_likeness: HashMap<&Likeness<'_>, Vec<Entry<'r>>> = HashMap::default();
     for (entry, likeness) in &listed {
         if let Some(likeness) = likeness
             && may_share(entry)

@@ -1,6 +1,6 @@
 //! Changes and notes that many resources have. Each is shown once, under their names.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::entry::Entry;
 use super::line::{Line, Tone};
@@ -16,7 +16,7 @@ pub(super) struct Shared<'p>(HashMap<&'p [Line], Vec<usize>>);
 
 impl<'p> Shared<'p> {
     pub fn among(by_entry: &'p [Vec<Paragraph>]) -> Self {
-        let mut shared: HashMap<_, Vec<usize>> = HashMap::new();
+        let mut shared: HashMap<_, Vec<usize>> = HashMap::default();
         for (position, paragraphs) in by_entry.iter().enumerate() {
             for paragraph in paragraphs.iter().filter(|it| it.sharing.is_some()) {
                 let sharers = shared.entry(paragraph.lines.as_slice()).or_default();
@@ -49,8 +49,8 @@ impl<'p> Shared<'p> {
         entries: &[Entry<'_>],
     ) -> Vec<Section> {
         let mut sections: Vec<Section> = Vec::new();
-        let mut known_sets: HashMap<String, usize> = HashMap::new();
-        let mut shown = HashSet::new();
+        let mut known_sets: HashMap<String, usize> = HashMap::default();
+        let mut shown = HashSet::default();
         for paragraph in paragraphs {
             let sharers = self.sharers(paragraph);
             let Some(sharing) = paragraph.sharing else {

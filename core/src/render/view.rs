@@ -1,8 +1,7 @@
 //! A report as plain data, for the npm package's `<kubedelta-report>` to draw. The overview is
 //! small, and the rest is asked for one resource at a time.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::basis::Basis;
@@ -211,7 +210,7 @@ fn repeated_warnings(
             }
         }
     }
-    let (mut notes, mut wordings) = (Vec::new(), HashSet::new());
+    let (mut notes, mut wordings) = (Vec::new(), HashSet::default());
     for (warning, group) in warnings.into_iter().zip(groups.all) {
         if group.resources.len() > 1 {
             notes.push(paragraphs::of_repeated(warning, &group.resources, options));

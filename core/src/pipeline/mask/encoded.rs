@@ -22,42 +22,50 @@ pub fn any_decoded(text: &str, test: &dyn Fn(&str) -> bool) -> bool {
 }
 
 fn any_within(text: &str, layers: usize, may_inflate: bool, test: &dyn Fn(&str) -> bool) -> bool {
-    let is_base64 = |it: char| it.is_ascii_alphanumeric() || matches!(it, '+' | '/' | '-' | '_');
-    let may_be_encoded = |run: &&str| {
-        run.len() >= SHORTEST_BASE64
-            && run.bytes().filter(u8::is_ascii_uppercase).count() * 8 >= run.len()
-    };
-    if layers == 0 || !text.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        return false;
-    }
-    if !text
-        .split(|it| !is_base64(it))
-        .any(|it| may_be_encoded(&it))
-    {
+    if layers == 0 || possible_base64(text).next().is_none() {
         return false;
     }
     let joined: String = text.lines().map(str::trim).collect();
-    joined
-        .split(|it| !is_base64(it))
-        .filter(may_be_encoded)
-        .any(|run| {
-            if let Some(gzip) = run.find(GZIP).and_then(|at| decode(run.get(at..)?)) {
-                // Gzip within gzip would multiply the limit on inflation, so it is taken to pass.
-                if !may_inflate {
-                    return true;
-                }
-                let inflated = inflate(&gzip);
-                return test(&inflated) || any_within(&inflated, MAX_LAYERS, false, test);
+    possible_base64(&joined).any(|run| {
+        if let Some(gzip) = run.find(GZIP).and_then(|at| decode(run.get(at..)?)) {
+            // Gzip within gzip would multiply the limit on inflation, so it is taken to pass.
+            if !may_inflate {
+                return true;
             }
-            // A prefix such as `gz-` is of the same alphabet, so the groups of four may start anywhere.
-            (0..4)
-                .filter_map(|skipped| decode(run.get(skipped..)?))
-                .any(|bytes| {
-                    let decoded = readable(&bytes);
-                    !decoded.is_empty()
-                        && (test(&decoded) || any_within(&decoded, layers - 1, may_inflate, test))
-                })
-        })
+            let inflated = inflate(&gzip);
+            return test(&inflated) || any_within(&inflated, MAX_LAYERS, false, test);
+        }
+        // A prefix such as `gz-` is of the same alphabet, so the groups of four may start anywhere.
+        (0..4)
+            .filter_map(|skipped| decode(run.get(skipped..)?))
+            .any(|bytes| {
+                let decoded = readable(&bytes);
+                !decoded.is_empty()
+                    && (test(&decoded) || any_within(&decoded, layers - 1, may_inflate, test))
+            })
+    })
+}
+
+/// The runs of base64's alphabets that are long enough, and have enough capitals, to be base64.
+fn possible_base64(text: &str) -> impl Iterator<Item = &str> {
+    // Most text has few capitals, so it is passed from one to the next.
+    let is_base64 =
+        |it: &&u8| it.is_ascii_alphanumeric() || matches!(it, b'+' | b'/' | b'-' | b'_');
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        loop {
+            let capital = rest.bytes().position(|byte| byte.is_ascii_uppercase())?;
+            let (before, after) = rest.as_bytes().split_at(capital);
+            let start = capital - before.iter().rev().take_while(is_base64).count();
+            let end = capital + after.iter().take_while(is_base64).count();
+            let run = rest.get(start..end)?;
+            rest = rest.get(end..)?;
+            let capitals = || run.bytes().filter(u8::is_ascii_uppercase).count();
+            if run.len() >= SHORTEST_BASE64 && capitals() * 8 >= run.len() {
+                return Some(run);
+            }
+        }
+    })
 }
 
 /// Decodes base64 of either alphabet, with no padding and perhaps cut off.

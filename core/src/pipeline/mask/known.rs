@@ -153,6 +153,8 @@ struct Needles {
     texts: HashSet<String>,
     /// The lengths of the texts that start so, the longest first.
     lengths: HashMap<[u8; 2], Vec<usize>>,
+    /// A bit for each of those starts, which rules most of a text out with no look-up.
+    starts: [u64; 16],
 }
 
 impl Needles {
@@ -175,10 +177,23 @@ impl Needles {
             }
             self.texts.insert(head.to_owned());
         }
+        let (word, bit) = Self::bit_of(*start);
+        if let Some(word) = self.starts.get_mut(word) {
+            *word |= bit;
+        }
         let lengths = self.lengths.entry(*start).or_default();
         if let Err(at) = lengths.binary_search_by(|it| head.len().cmp(it)) {
             lengths.insert(at, head.len());
         }
+    }
+
+    fn bit_of([first, second]: [u8; 2]) -> (usize, u64) {
+        (usize::from(first % 16), 1 << (second % 64))
+    }
+
+    fn lengths_at(&self, start: [u8; 2]) -> Option<&Vec<usize>> {
+        let (word, bit) = Self::bit_of(start);
+        (self.starts.get(word)? & bit != 0).then(|| self.lengths.get(&start))?
     }
 
     fn find(&self, text: &str) -> Vec<Range<usize>> {
@@ -187,7 +202,9 @@ impl Needles {
             return found;
         }
         for (start, pair) in text.as_bytes().windows(2).enumerate() {
-            let lengths = pair.first_chunk().and_then(|pair| self.lengths.get(pair));
+            let Some(lengths) = pair.first_chunk().and_then(|pair| self.lengths_at(*pair)) else {
+                continue;
+            };
             let fits = |length: &&usize| {
                 text.get(start..start + **length)
                     .is_some_and(|it| self.texts.contains(it))
@@ -195,10 +212,7 @@ impl Needles {
             let is_inside_last = found
                 .last()
                 .is_some_and(|last| start + Self::LONGEST < last.end);
-            if let Some(&length) = lengths
-                .filter(|_| !is_inside_last)
-                .and_then(|it| it.iter().find(fits))
-            {
+            if !is_inside_last && let Some(&length) = lengths.iter().find(fits) {
                 let mut end = start + length;
                 if length + 4 > Self::LONGEST {
                     let rest = text.split_at(end).1;
