@@ -1,7 +1,7 @@
 //! The order in which each deployer writes its manifests.
 
 use super::DeployerSetup;
-use super::helm::{is_in_crds_folder, is_upgrade};
+use super::helm::{is_in_crds_folder, is_upgrade, may_be_another_tool};
 use super::hooks::{ARGOCD_HOOK, HELM_HOOK, is_hook, lists_any};
 use super::order::sync_wave;
 use super::tracking::annotation;
@@ -65,6 +65,20 @@ impl DeployerSetup<'_> {
             Some(Deployer::ArgoCd) => return argocd_steps(manifest),
         };
         Some([step, step])
+    }
+
+    /// The deployer, if it is certain to look up the manifests' kinds before it writes this CRD. Helm
+    /// writes those of `crds/` first, so the text must say that the CRD is from a template.
+    pub fn looks_up_kinds_before(&self, crd: &Object<'_>) -> Option<Deployer> {
+        self.deployer.filter(|deployer| match deployer {
+            Deployer::Kubectl => true,
+            Deployer::Helm3 | Deployer::Helm4 => {
+                let is_template =
+                    crd.origin.helm_template().is_some() && !is_in_crds_folder(&crd.origin);
+                is_template && !may_be_another_tool(self)
+            }
+            Deployer::Flux | Deployer::ArgoCd => false,
+        })
     }
 
     /// Helm creates the objects of one kind at once. See `sortManifestsByKind` and `hookByWeight`.

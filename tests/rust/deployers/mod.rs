@@ -5,6 +5,7 @@ mod argocd;
 mod argocd_settings;
 mod cascades;
 mod cluster;
+mod discovery;
 mod flux;
 mod flux_settings;
 mod helm;

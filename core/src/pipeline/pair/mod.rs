@@ -2,6 +2,7 @@
 //! namespace and name.
 
 mod cut_off;
+mod discovery;
 mod dry_runs;
 mod duplicates;
 mod generated_names;
@@ -186,6 +187,7 @@ pub fn pair<'a>(
     for (position, later) in pairing.duplicates {
         pairing.paired.resolve_duplicate(&setups, position, later);
     }
+    discovery::refuse_undiscovered(arena, &mut pairing.paired, &setups);
     name_tool_files_once(&mut pairing.paired.diagnostics);
     (pairing.paired, setups)
 }

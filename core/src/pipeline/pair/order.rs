@@ -8,14 +8,13 @@ use crate::model::schema::{defined_kind, is_crd};
 use crate::model::value::Value;
 use crate::report::{Code, Diagnostic, Severity};
 
-/// kubectl looks every kind up before it writes anything, and then writes in the order of its
-/// input. The other deployers sort their objects. `flag` is the option `namespace`.
+/// kubectl writes in the order of its input. The other deployers sort their objects. `flag` is the
+/// option `namespace`.
 pub fn check_for_kubectl(paired: &mut Paired<'_>, flag: Option<&str>) {
     let live = paired.pairs.iter().filter_map(|pair| pair.live.as_ref());
     let live = live.chain(&paired.extraneous);
     let inhabited: HashSet<_> = live.map(|object| object.id.namespace).collect();
     let mut later_namespaces = HashSet::default();
-    let mut new_kinds = HashSet::default();
     for Pair { manifest, .. } in paired
         .pairs
         .iter()
@@ -24,8 +23,6 @@ pub fn check_for_kubectl(paired: &mut Paired<'_>, flag: Option<&str>) {
         let id = manifest.id;
         if is_namespace(manifest.value) && paired.has_cluster && !inhabited.contains(id.name) {
             later_namespaces.insert(id.name);
-        } else if is_crd(manifest.value) && paired.known_absent.contains(&id.key()) {
-            new_kinds.insert(defined_kind(manifest.value));
         }
     }
 
@@ -42,13 +39,6 @@ pub fn check_for_kubectl(paired: &mut Paired<'_>, flag: Option<&str>) {
                     id.namespace
                 ),
                 "Put the Namespace first. The files of a folder are applied in order of name.",
-            ));
-        } else if new_kinds.contains(&(id.group(), id.kind)) {
-            pair.diagnostics.push(Diagnostic::new(
-                Code::DeployRefused,
-                "kubectl looks up every kind before it applies anything, and the CRD of this one \
-                 does not exist yet",
-                "Apply the CRD first, by itself.",
             ));
         }
         // The option may stand for a kubeconfig's namespace too, which kubectl does not enforce.
