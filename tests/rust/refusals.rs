@@ -1,7 +1,7 @@
 //! Foreseen refusals. tests/server/slips.py holds the rules against a real server, so these tests
 //! are for what that cannot see: wording, ranges, releases, and the cases where nothing is claimed.
 
-use kubedelta::{Code, Deploy, Diagnostic, Report, Severity, Slot};
+use kubedelta::{Code, Diagnostic, Report, Severity};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -336,72 +336,6 @@ fn a_version_or_kind_that_is_not_served_says_what_to_use() {
     );
     let old = object("policy/v1beta1", "PodDisruptionBudget", json!({}));
     assert_eq!(refused_anew(on("1.24"), &old), [""; 0]);
-}
-
-/// A CRD that serves v1, and has v1beta1 too.
-fn crd_with_beta(is_served: bool) -> Value {
-    let mut crd = crd(json!({"type": "object"}));
-    let versions = crd["spec"]["versions"].as_array_mut().unwrap();
-    let mut beta = versions[0].clone();
-    (beta["name"], beta["served"]) = ("v1beta1".into(), is_served.into());
-    beta["storage"] = false.into();
-    versions.push(beta);
-    crd
-}
-
-fn gadget_in(version: &str) -> Value {
-    let api_version = format!("example.com/{version}");
-    object(&api_version, "Gadget", json!({"spec": {}}))
-}
-
-#[test]
-fn a_custom_resource_is_refused_in_a_version_that_its_crd_does_not_serve() {
-    let crd = crd_with_beta(false);
-    for (version, is_refused) in [("v1", false), ("v1beta1", true), ("v2", true)] {
-        let gadget = gadget_in(version);
-        for (report, whose) in [
-            (diff(json!({}), &json!([crd, gadget]), &crd), "this deploy"),
-            (diff(json!({}), &gadget, &crd), "the cluster's"),
-            (diff_beside(json!({}), &gadget, &crd), "the cluster's"),
-        ] {
-            assert_eq!(report.ok, !is_refused, "{version} in {whose}");
-            if is_refused {
-                let words = ["error", whose, "Use example.com/v1,"];
-                assert_has(&says(&report, Code::UnservedKind), &words);
-            }
-        }
-    }
-}
-
-#[test]
-fn an_answer_of_the_cluster_outweighs_a_saved_crd_but_not_one_in_the_deploy() {
-    let (gadget, retired) = (gadget_in("v1beta1"), crd_with_beta(false));
-    let live = json!([applied(&gadget)]);
-    let beside_a_snapshot = Deploy::new(&gadget).with_cluster_state(&retired);
-    let differ = differ(json!({}));
-    assert!(differ.diff_deploy(&beside_a_snapshot.with_live(&live)).ok);
-
-    let desired = json!([retired, gadget]);
-    let live = json!([applied(&crd_with_beta(true)), applied(&gadget)]);
-    for dry_run in [json!([]), applied(&gadget)] {
-        let report = differ.diff_with_dry_run(&desired, &live, &dry_run);
-        let refused = Vec::from_iter(report.resources.iter().map(|it| it.refused));
-        assert_eq!(refused, [false, true], "{dry_run}");
-    }
-}
-
-#[test]
-fn a_session_follows_the_versions_that_a_crd_serves() {
-    let mut session = differ(json!({})).session();
-    session
-        .set(Slot::Desired, "gadget", &gadget_in("v1beta1"))
-        .unwrap();
-    for is_served in [true, false, true] {
-        session
-            .set(Slot::ClusterState, "crd", &crd_with_beta(is_served))
-            .unwrap();
-        assert_eq!(session.diff().ok, is_served);
-    }
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub use self::secret::fold_aliases;
 pub use self::served::ApiStatus;
 pub use self::status::is_written_with_status;
 pub use self::validate::{
-    REFUSAL_SUFFIX, Verdict, as_unknown_field_warning, equivalent, unserved_by_crd, unserved_kind,
+    REFUSAL_SUFFIX, Verdict, as_unknown_field_warning, equivalent, unserved_kind,
 };
 pub use self::version::KubernetesVersion;
 use crate::model::ClusterState;

@@ -17,7 +17,7 @@ pub use self::known::{KnownObject, ListScope, Listing};
 pub use self::order::{Order, Step, WriteTime};
 use self::table::ObjectTable;
 use super::cel_source::CelSource;
-use super::schema::{defined_kind, is_crd, served_version};
+use super::schema::{defined_kind, is_crd};
 use super::value::Value;
 use super::{Identity, ObjectKey};
 use crate::parallel::lock;
@@ -216,15 +216,9 @@ impl<'a> ClusterState<'a> {
         self.get(ObjectKey::core("Namespace", "", name))
     }
 
-    /// The version in which a CRD serves an object's kind: the object's own, or else another, or
-    /// null. It is `Absent` only for a CRD whose manifest is skipped. The answer is not the CRD
-    /// itself, because a session would compare all of that in each diff.
-    pub fn served_version(&self, id: &Identity<'a>) -> Lookup<'a> {
-        let key = ObjectKey {
-            name: id.version(),
-            ..kind_key(id.group(), id.kind)
-        };
-        self.look_up(Index::CrdOf, key)
+    /// The CRD that defines a kind. It is `Absent` only for one whose manifest is skipped.
+    pub fn crd(&self, group: &'a str, kind: &'a str) -> Lookup<'a> {
+        self.look_up(Index::CrdOf, kind_key(group, kind))
     }
 
     /// The group and kind of each policy's params.
@@ -282,11 +276,6 @@ impl<'a> ClusterState<'a> {
             Index::Object => self.known(key).written(),
             Index::Before => self.known(key).before,
             Index::After => self.known(key).after(),
-            Index::CrdOf => match self.answers.get(&(index, kind_key(key.group, key.kind))) {
-                Some(&Lookup::Live(crd)) => Lookup::Live(served_version(crd, key.name)),
-                Some(&Lookup::Deployed(crd)) => Lookup::Deployed(served_version(crd, key.name)),
-                other => *other.unwrap_or(&Lookup::Unknown),
-            },
             Index::WholeList if self.is_whole(key) => Lookup::Absent,
             _ => *self.answers.get(&(index, key)).unwrap_or(&Lookup::Unknown),
         }

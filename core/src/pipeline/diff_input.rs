@@ -8,7 +8,7 @@ use super::pair::{Pair, Paired, Setups};
 use super::prune::Pruned;
 use crate::deployer::DeployerSetup;
 use crate::input::read::Object;
-use crate::model::schema::{Type, is_crd};
+use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
 use crate::model::{ClusterState, Identity, Lookup, ObjectKey, Step, WriteTime};
 use crate::report::Deployer;
@@ -79,10 +79,7 @@ pub fn cluster_state<'a>(
         if (pair.live.is_some() || was_deployed(arena, setups, pair))
             && let Some(before) = state.before(id.key()).object()
         {
-            // A CRD's previous manifest does not say what is served, since it is often upgraded by hand.
-            if paired.has_cluster || !is_crd(before) {
-                state.insert(id, Lookup::Live(before));
-            }
+            state.insert(id, Lookup::Live(before));
             state.set_prediction(id.key(), before);
         }
         state.set_skipped(id, value);

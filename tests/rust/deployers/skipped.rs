@@ -527,18 +527,3 @@ fn a_paused_object_is_certain_to_stay_if_its_parent_leaves_it() {
         assert_eq!(is_doubted, is_unchecked, "{report:#?}");
     }
 }
-
-#[test]
-fn a_new_version_of_a_skipped_crd_is_unserved_only_where_the_cluster_shows_that() {
-    let previous = annotated(&crd(5), DISABLED);
-    let new = edited(&previous, &[("/spec/versions/0/name", json!("v2"))]);
-    let gadget = edited(
-        &gadget(json!({})),
-        &[("/apiVersion", json!("example.com/v2"))],
-    );
-    let desired = json!([new, gadget]);
-    for (state, is_refused) in [(json!([]), false), (previous.clone(), true), (new, false)] {
-        let report = between("flux", &previous, &desired, &state);
-        assert_eq!(report.ok, !is_refused, "{state}");
-    }
-}

@@ -28,7 +28,7 @@ use crate::report::{Code, Diagnostic, Severity};
 pub use self::immutable::equivalent;
 pub use self::other_versions::check as other_versions;
 pub use self::schema::{as_unknown_field_warning, duplicates, manifest};
-pub use self::unserved::{by_crd as unserved_by_crd, check as unserved_kind};
+pub use self::unserved::check as unserved_kind;
 
 /// One invalid value can break the same rule in every item of a long list.
 const MAX_REFUSALS: usize = 20;

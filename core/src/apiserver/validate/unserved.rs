@@ -1,5 +1,5 @@
 //! A built-in kind whose API version, group or name the server does not serve, or a custom kind
-//! whose CRD is known to be missing or not to serve its version.
+//! whose CRD is known to be missing.
 
 use crate::apiserver::{ApiServer, ApiStatus, KubernetesVersion};
 use crate::model::path::Step;
@@ -8,51 +8,22 @@ use crate::model::schema::{flag, group_of};
 use crate::model::{Finding, Identity, Lookup, nearest};
 use crate::report::{Code, Severity};
 
-/// `is_served_now` says that the cluster has just answered in the manifest's version, which outweighs
-/// a saved copy of the CRD but not one that the deploy writes.
-pub fn by_crd<'a>(
-    server: &ApiServer<'a>,
-    id: &Identity<'a>,
-    is_served_now: bool,
-) -> Option<Finding<'a>> {
-    if server.has_schema && !server.ty.is(flag::CUSTOM) {
-        return None;
-    }
-    let (served, whose) = match server.state.served_version(id) {
-        Lookup::Deployed(served) => (served, "the CRD in this deploy"),
-        _ if is_served_now => return None,
-        Lookup::Live(served) => (served, "the cluster's CRD"),
-        Lookup::Absent => {
-            let predicate = "needs a CRD that the cluster lacks, and that the deployer skips";
-            return Some(unserved(
-                "kind",
-                predicate,
-                "Apply the CRD by itself first.",
-            ));
-        }
-        Lookup::Unknown => return None,
-    };
-    let help = match served.as_str() {
-        Some(version) if version == id.version() => return None,
-        Some(version) => format!("Use {}/{version}, whose fields may differ.", id.group()),
-        None => "Set `served` on one of the CRD's versions.".to_owned(),
-    };
-    let predicate = format!("names a version of {} that {whose} does not serve", id.kind);
-    Some(unserved("apiVersion", &predicate, &help))
-}
-
-fn unserved<'a>(field: &'static str, predicate: &str, help: &str) -> Finding<'a> {
-    let mut finding = Finding::at(Code::UnservedKind, &[Step::Field(field)], predicate, help);
-    finding.diagnostic.field = Some(field.to_owned());
-    finding
-}
-
-/// A built-in kind. `live_version` is the version in which the live object was read, if there is one.
+/// `live_version` is the version in which the live object was read, if there is one.
 pub fn check<'a>(
     server: &ApiServer<'a>,
     id: &Identity<'a>,
     live_version: Option<&str>,
 ) -> Option<Finding<'a>> {
+    if server.ty.is(flag::CUSTOM) && server.state.crd(id.group(), id.kind) == Lookup::Absent {
+        let mut finding = Finding::at(
+            Code::UnservedKind,
+            &[Step::Field("kind")],
+            "needs a CRD that the cluster lacks, and that the deployer skips",
+            "Apply the CRD by itself first.",
+        );
+        finding.diagnostic.field = Some("kind".into());
+        return Some(finding.with_severity(Severity::Error));
+    }
     let kube_version = server.kube_version;
     let is_older_than_known = kube_version.minor() == OLDEST && !kube_version.is_known();
     // Where the Kubernetes version is a guess, a live object shows that the cluster serves its
@@ -90,7 +61,9 @@ pub fn check<'a>(
         ApiStatus::NoSuchKind => no_such_kind(kube_version, id),
     };
     let is_certain = kube_version.is_known() || fault.holds_in_any_release;
-    let mut finding = unserved(fault.field, &fault.predicate, &fault.help);
+    let path = [Step::Field(fault.field)];
+    let mut finding = Finding::at(Code::UnservedKind, &path, fault.predicate, fault.help);
+    finding.diagnostic.field = Some(fault.field.to_owned());
     finding.diagnostic.suggestion = fault.suggestion.map(Into::into);
     Some(finding.with_severity(if is_certain {
         Severity::Error

@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock};
 use foldhash::HashMap;
 
 use super::line_index::{LineIndex, code_units};
-use super::{ByteRange, Problem, Role};
+use super::{ByteRange, Problem, Role, starts_of_separators};
 use crate::parallel::lock;
 use crate::report::{Position, Range};
 
@@ -65,11 +65,27 @@ fn mentions_a_secret(text: &str) -> bool {
     memchr::memmem::find(text.as_bytes(), b"Secret").is_some()
 }
 
+/// A file may have such a comment of its own, often the URL that a CRD was copied from. Helm's is
+/// a path, and the first in its document.
 fn helm_comments(text: &str) -> Vec<usize> {
-    let starts_a_line =
-        |&offset: &usize| offset == 0 || text.split_at(offset).0.ends_with(['\n', '\u{feff}']);
-    let comments = memchr::memmem::find_iter(text.as_bytes(), HELM_COMMENT);
-    comments.filter(starts_a_line).collect()
+    let mut found = Vec::new();
+    let (mut last, mut has_comment) = (0, false);
+    for offset in memchr::memmem::find_iter(text.as_bytes(), HELM_COMMENT) {
+        let (before, rest) = text.split_at(offset);
+        if offset > 0 && !before.ends_with(['\n', '\u{feff}']) {
+            continue;
+        }
+        has_comment &= starts_of_separators(before.split_at(last).1)
+            .next()
+            .is_none();
+        last = offset;
+        let is_url = rest.lines().next().is_some_and(|line| line.contains("://"));
+        if !has_comment && !is_url {
+            found.push(offset);
+            has_comment = true;
+        }
+    }
+    found
 }
 
 impl<'a> SourceText<'a> {
@@ -222,6 +238,16 @@ mod tests {
     use crate::input::Input;
     use crate::input::read::{Role, read};
     use crate::model::value::Arena;
+
+    #[test]
+    fn a_files_own_source_comment_names_no_template() {
+        let text = "---\n# Source: c/crds/x.yaml\n# Source: upstream/crd.yaml\na: 1\n---\n\
+                    # Source: https://example.com/crds.yaml\nb: 1\n";
+        let (arena, input) = (Arena::new(), Input::from(text));
+        let documents = read(&arena, &input, Role::Manifests).documents;
+        let found = Vec::from_iter(documents.iter().map(|it| it.origin.helm_template()));
+        assert_eq!(found, [Some("c/crds/x.yaml"); 2]);
+    }
 
     #[test]
     fn a_document_belongs_to_the_template_of_the_last_comment() {

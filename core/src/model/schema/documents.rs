@@ -18,21 +18,6 @@ pub fn defined_kind(crd: Value<'_>) -> (&str, &str) {
     (spec.field("group").text(), spec.at("names.kind").text())
 }
 
-/// The version that is `wanted` if a CRD serves it, or else the one to use, or else null. A CRD that
-/// is given without its versions rules none out.
-pub fn served_version<'a>(crd: Value<'a>, wanted: &'a str) -> Value<'a> {
-    let versions = crd.at("spec.versions").items();
-    if versions.is_empty() {
-        return wanted.into();
-    }
-    let served = versions.iter().filter(|it| it.field("served").is_true());
-    let best = served.max_by_key(|it| {
-        let is_wanted = it.field("name").text() == wanted;
-        (is_wanted, it.field("storage").is_true())
-    });
-    best.map_or(Value::Null, |it| it.field("name"))
-}
-
 /// Adds the kinds of a CRD among the manifests. Its rules for values are much of the work, so they
 /// are compiled only if some object `is_validated` by them.
 pub fn add_manifest_crd(table: &mut TypeTable, crd: Value<'_>, is_validated: bool) {

@@ -15,7 +15,7 @@ mod types;
 mod validation_rule;
 
 pub use self::catalog::{Catalog, group_of};
-pub use self::documents::{add_document, add_manifest_crd, defined_kind, is_crd, served_version};
+pub use self::documents::{add_document, add_manifest_crd, defined_kind, is_crd};
 pub use self::rows::builtin_table;
 pub use self::table::{
     Field, Kind, Shape, TypeDef, TypeId, TypeTable, Zero, add_object_fields, flag,

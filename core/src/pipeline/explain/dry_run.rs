@@ -20,7 +20,10 @@ pub fn server_diagnostics<'a>(pair: &Pair<'a>, state: &ClusterState<'a>) -> Vec<
 /// Whether the deploy itself brings an object's namespace or CRD. A dry run cannot create those, so
 /// it fails for such an object.
 fn has_prerequisite<'a>(id: &Identity<'a>, state: &ClusterState<'a>) -> bool {
-    let needed = [state.namespace(id.namespace), state.served_version(id)];
+    let needed = [
+        state.namespace(id.namespace),
+        state.crd(id.group(), id.kind),
+    ];
     needed.iter().any(|it| matches!(it, Lookup::Deployed(_)))
 }
 

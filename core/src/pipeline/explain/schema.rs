@@ -1,7 +1,7 @@
 //! A kind that is not served, a schema that is missing, or a live object in another version than
 //! its manifest.
 
-use crate::apiserver::{unserved_by_crd, unserved_kind};
+use crate::apiserver::unserved_kind;
 use crate::model::difference::Difference;
 use crate::model::path::Step;
 use crate::model::schema::Catalog;
@@ -13,10 +13,6 @@ use crate::report::{Code, Diagnostic, Op, Severity};
 pub fn findings<'a>(input: &ResourceInput<'a>, changes: &[Difference<'a>]) -> Vec<Finding<'a>> {
     let id = &input.pair.manifest.id;
     let live_version = input.pair.live.as_ref().map(|live| live.id.api_version);
-    let is_served_now = input.dry_run.is_some() || live_version == Some(id.api_version);
-    if let Some(unserved) = unserved_by_crd(input.server(), id, is_served_now) {
-        return vec![unserved];
-    }
     if input.dry_run.is_none()
         && let Some(unserved) = unserved_kind(input.server(), id, live_version)
     {
