@@ -55,24 +55,8 @@ fn claim(size: &str) -> Value {
     object("v1", "PersistentVolumeClaim", json!({"spec": spec}))
 }
 
-fn crd(spec_schema: Value) -> Value {
-    let schema = json!({"type": "object", "properties": {"spec": spec_schema}});
-    let schema = json!({"openAPIV3Schema": schema});
-    json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "gadgets.example.com"},
-        "spec": {
-            "group": "example.com",
-            "scope": "Namespaced",
-            "names": {"plural": "gadgets", "kind": "Gadget"},
-            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
-        },
-    })
-}
-
 fn with_schema(release: &str, properties: Value) -> Value {
-    let schema = crd(json!({"type": "object", "properties": properties}));
+    let schema = gadget_crd(json!({"type": "object", "properties": properties}));
     json!({"kubernetesVersion": release, "schemas": [schema]})
 }
 
@@ -413,7 +397,7 @@ fn a_claim_shrinks_only_to_recover_from_a_failed_expansion() {
 
 #[test]
 fn a_definition_keeps_the_versions_that_it_stored() {
-    let first = crd(json!({"type": "object"}));
+    let first = gadget_crd(json!({"type": "object"}));
     let live = edited(
         &applied(&first),
         &[("/status", json!({"storedVersions": ["v1"]}))],

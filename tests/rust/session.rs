@@ -128,16 +128,7 @@ fn namespaced(api_version: &str, kind: &str, name: &str, more: Value) -> Value {
 fn definition(default_size: u32) -> Value {
     let size = json!({"type": "integer", "default": default_size});
     let spec = json!({"type": "object", "properties": {"size": size, "note": {"type": "string"}}});
-    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
-    json!({
-        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-        "metadata": {"name": "gadgets.example.com"},
-        "spec": {
-            "group": "example.com", "scope": "Namespaced",
-            "names": {"kind": "Gadget", "plural": "gadgets"},
-            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
-        },
-    })
+    gadget_crd(spec)
 }
 
 /// Objects that bear on one another through effects, schemas, masks and autoscaling.

@@ -104,6 +104,20 @@ pub fn gadget(spec: Value) -> Value {
         "metadata": {"name": "g", "namespace": "shop"}, "spec": spec})
 }
 
+/// The CRD of [`gadget`], with a schema for its spec.
+pub fn gadget_crd(spec: Value) -> Value {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        "metadata": {"name": "gadgets.example.com"},
+        "spec": {
+            "group": "example.com", "scope": "Namespaced",
+            "names": {"kind": "Gadget", "plural": "gadgets"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        },
+    })
+}
+
 pub const CONTAINERS: &str = "/spec/template/spec/containers";
 
 pub fn deployment(containers: Value) -> Value {

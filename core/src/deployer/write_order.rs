@@ -67,15 +67,22 @@ impl DeployerSetup<'_> {
         Some([step, step])
     }
 
-    /// The deployer, if it is certain to look up the manifests' kinds before it writes this CRD. Helm
-    /// writes those of `crds/` first, so the text must say that the CRD is from a template.
-    pub fn looks_up_kinds_before(&self, crd: &Object<'_>) -> Option<Deployer> {
+    /// The deployer, if it looks up a manifest's kind before it writes a CRD. Helm writes those of
+    /// `crds/` first, and one text may hold several releases. So the text must say that both are
+    /// templates of one chart.
+    pub fn looks_up_before_writing(
+        &self,
+        manifest: &Object<'_>,
+        crd: &Object<'_>,
+    ) -> Option<Deployer> {
+        let charts = [manifest.origin.helm_template(), crd.origin.helm_template()]
+            .map(|path| path?.split('/').next());
         self.deployer.filter(|deployer| match deployer {
             Deployer::Kubectl => true,
             Deployer::Helm3 | Deployer::Helm4 => {
-                let is_template =
-                    crd.origin.helm_template().is_some() && !is_in_crds_folder(&crd.origin);
-                is_template && !may_be_another_tool(self)
+                matches!(charts, [Some(one), Some(other)] if one == other)
+                    && !is_in_crds_folder(&crd.origin)
+                    && !may_be_another_tool(self)
             }
             Deployer::Flux | Deployer::ArgoCd => false,
         })

@@ -216,7 +216,8 @@ impl<'a> ClusterState<'a> {
         self.get(ObjectKey::core("Namespace", "", name))
     }
 
-    /// The CRD that defines a kind. It is `Absent` only for one whose manifest is skipped.
+    /// Whether a CRD defines a kind. It is `Absent` only for one whose manifest is skipped. The answer
+    /// holds no object, because a session would compare all of that in each diff.
     pub fn crd(&self, group: &'a str, kind: &'a str) -> Lookup<'a> {
         self.look_up(Index::CrdOf, kind_key(group, kind))
     }
@@ -410,6 +411,10 @@ impl<'a> ClusterState<'a> {
         if is_crd(object) {
             let (group, kind) = defined_kind(object);
             let key = kind_key(group, kind);
+            let answer = match answer {
+                Lookup::Deployed(_) => Lookup::Deployed(Value::Null),
+                _ => Lookup::Live(Value::Null),
+            };
             self.answers.insert((Index::CrdOf, key), answer);
         } else if let Some(target) = scale_target(object, id.namespace) {
             self.answers.insert((Index::AutoscalerOf, target), answer);

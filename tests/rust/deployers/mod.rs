@@ -5,7 +5,6 @@ mod argocd;
 mod argocd_settings;
 mod cascades;
 mod cluster;
-mod discovery;
 mod flux;
 mod flux_settings;
 mod helm;
@@ -13,6 +12,7 @@ mod helm_release;
 mod hooks;
 mod kubectl;
 mod previous;
+mod served;
 mod skipped;
 
 use std::io::Write;

@@ -290,16 +290,7 @@ fn helm_deletes_a_hook_before_the_next_phase_and_argo_cd_after_the_last() {
 fn crd(maximum: u32) -> Value {
     let spec =
         json!({"type": "object", "properties": {"size": {"type": "integer", "maximum": maximum}}});
-    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
-    json!({
-        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-        "metadata": {"name": "gadgets.example.com"},
-        "spec": {
-            "group": "example.com", "scope": "Namespaced",
-            "names": {"kind": "Gadget", "plural": "gadgets"},
-            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
-        },
-    })
+    gadget_crd(spec)
 }
 
 #[test]

@@ -2,7 +2,6 @@
 //! namespace and name.
 
 mod cut_off;
-mod discovery;
 mod dry_runs;
 mod duplicates;
 mod generated_names;
@@ -10,6 +9,7 @@ mod live;
 mod namespaces;
 mod order;
 mod previous;
+mod served;
 mod setups;
 
 use foldhash::{HashMap, HashSet};
@@ -187,7 +187,7 @@ pub fn pair<'a>(
     for (position, later) in pairing.duplicates {
         pairing.paired.resolve_duplicate(&setups, position, later);
     }
-    discovery::refuse_undiscovered(arena, &mut pairing.paired, &setups);
+    served::refuse_unserved(arena, &mut pairing.paired, &setups);
     name_tool_files_once(&mut pairing.paired.diagnostics);
     (pairing.paired, setups)
 }

@@ -1,162 +1,252 @@
-//! kubectl and Helm look up the kind of every manifest before they write any. So they refuse a
-//! custom resource whose kind or version comes with a CRD of the same deploy. Flux and Argo CD apply
-//! the CRD and wait for it.
+//! Whether a custom resource's version is served when the deployer needs it.
+//!
+//! kubectl and Helm look up the kind of every manifest before they write any, so they cannot use a
+//! kind or a version that a CRD of the same deploy brings. Flux and Argo CD wait for the CRD.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
 use super::{Pair, Paired, Setups};
 use crate::deployer::ManifestRole;
+use crate::deployer::gitops::{GitOpsKind, sources};
 use crate::model::Identity;
-use crate::model::schema::{defined_kind, is_crd, served_version};
+use crate::model::schema::{defined_kind, is_crd};
 use crate::model::value::{Arena, Value};
 use crate::report::{Code, Deployer, Diagnostic, Severity};
 
-pub fn refuse_undiscovered<'a>(arena: &'a Arena, paired: &mut Paired<'a>, setups: &Setups<'a>) {
-    for (position, refusal) in refusals(arena, paired, setups) {
-        if let Some(pair) = paired.pairs.get_mut(position) {
-            pair.diagnostics.push(refusal);
-        }
+pub fn refuse_unserved<'a>(arena: &'a Arena, paired: &mut Paired<'a>, setups: &Setups<'a>) {
+    let crds = Crds::of(arena, paired, setups);
+    if crds.written.is_empty() && crds.in_cluster.is_empty() {
+        return;
+    }
+    let manifests = paired.pairs.iter().enumerate();
+    let found = Vec::from_iter(manifests.map(|manifest| crds.check(manifest)));
+    for (pair, diagnostic) in paired.pairs.iter_mut().zip(found) {
+        pair.diagnostics.extend(diagnostic);
     }
 }
 
-fn refusals<'a>(
-    arena: &'a Arena,
-    paired: &Paired<'a>,
-    setups: &Setups<'a>,
-) -> Vec<(usize, Diagnostic)> {
-    let is_written = |pair: &Pair<'a>| {
-        let setup = setups.of(pair);
-        !pair.failed && !setup.skips(arena, &pair.manifest, pair.versions())
-    };
-    let mut crds = HashMap::default();
-    for pair in paired.pairs.iter().filter(|it| is_crd(it.manifest.value)) {
-        if let Some(tool) = setups.of(pair).looks_up_kinds_before(&pair.manifest)
-            && is_written(pair)
-        {
-            let kind = defined_kind(pair.manifest.value);
-            crds.insert((pair.application, kind), (pair, tool));
-        }
-    }
-    if crds.is_empty() {
-        return Vec::new();
-    }
+/// A manifest, after its position among the manifests.
+type Manifest<'p, 'a> = (usize, &'p Pair<'a>);
 
-    let cluster = LazyCell::new(|| KnownKinds::of(paired));
-    let mut found = Vec::new();
-    for (position, pair) in paired.pairs.iter().enumerate() {
-        let id = &pair.manifest.id;
-        let Some(&(crd, tool)) = crds.get(&(pair.application, (id.group(), id.kind))) else {
-            continue;
-        };
-        // Helm looks up a hook's kind only when the hook runs.
-        let role = setups.of(pair).role_of(pair.versions());
-        if matches!(role, ManifestRole::Ordinary)
-            && is_written(pair)
-            && serves(crd.manifest.value, id)
-            && let Some(gap) = cluster.gap(crd, id)
-        {
-            found.extend(refusal(tool, gap, id).map(|it| (position, it)));
-        }
-    }
-    found
-}
-
-/// Why the cluster does not serve a manifest before the deploy.
+/// What the input shows of a version before the deploy.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Gap {
-    NewVersion,
-    NewCrd,
+enum Before {
+    Served,
+    NotServed,
+    NoCrd,
     /// The input lacks the CRD, but does not prove that the cluster does.
-    UnseenCrd,
+    Unseen,
 }
 
-/// What the input shows of the kinds that are served before the deploy.
-struct KnownKinds<'p, 'a> {
+/// The CRDs of a diff, by the group and kind that they define.
+struct Crds<'p, 'a> {
+    arena: &'a Arena,
     paired: &'p Paired<'a>,
+    setups: &'p Setups<'a>,
+    written: HashMap<(&'a str, &'a str), Manifest<'p, 'a>>,
+    in_cluster: HashMap<(&'a str, &'a str), Value<'a>>,
     /// The API versions and kinds in which objects have been read or deployed.
-    in_use: HashSet<(&'a str, &'a str)>,
-    /// The CRDs of the cluster state, by their names.
-    saved_crds: HashMap<&'a str, Value<'a>>,
+    in_use: OnceCell<HashSet<(&'a str, &'a str)>>,
+    changes_children: OnceCell<bool>,
 }
 
-impl<'p, 'a> KnownKinds<'p, 'a> {
-    fn of(paired: &'p Paired<'a>) -> Self {
-        let mut in_use = HashSet::default();
-        let of_pairs = paired.pairs.iter().flat_map(|it| {
-            let objects = [&it.previous, &it.dry_run].map(Option::as_deref);
-            objects.into_iter().flatten().chain(&it.live)
-        });
-        for object in of_pairs.chain(&paired.extraneous).chain(&paired.departed) {
-            in_use.insert((object.id.api_version, object.id.kind));
-        }
-        let mut saved_crds = HashMap::default();
-        for &(id, object) in &paired.given_state.objects {
-            in_use.insert((id.api_version, id.kind));
-            if is_crd(object) {
-                saved_crds.insert(id.name, object);
+impl<'p, 'a> Crds<'p, 'a> {
+    fn of(arena: &'a Arena, paired: &'p Paired<'a>, setups: &'p Setups<'a>) -> Self {
+        let mut crds = Self {
+            arena,
+            paired,
+            setups,
+            written: HashMap::default(),
+            in_cluster: HashMap::default(),
+            in_use: OnceCell::new(),
+            changes_children: OnceCell::new(),
+        };
+        for (position, pair) in paired.pairs.iter().enumerate() {
+            if is_crd(pair.manifest.value) && crds.is_written(pair) {
+                let kind = defined_kind(pair.manifest.value);
+                crds.written.insert(kind, (position, pair));
             }
         }
-        Self {
-            paired,
-            in_use,
-            saved_crds,
+        let live = paired.pairs.iter().flat_map(|it| &it.live);
+        let live = live.chain(&paired.extraneous).map(|it| (it.id, it.value));
+        for (id, object) in paired.given_state.objects.iter().copied().chain(live) {
+            // The deploy writes an excluded manifest too, and the diff has not read it.
+            if is_crd(object) && !paired.left_out.contains(&id.key()) {
+                crds.in_cluster.insert(defined_kind(object), object);
+            }
+        }
+        crds
+    }
+
+    fn is_written(&self, pair: &Pair<'a>) -> bool {
+        let setup = self.setups.of(pair);
+        !pair.failed && !setup.skips(self.arena, &pair.manifest, pair.versions())
+    }
+
+    fn check(&self, manifest @ (_, pair): Manifest<'p, 'a>) -> Option<Diagnostic> {
+        let id = &pair.manifest.id;
+        let kind = (id.group(), id.kind);
+        let found = match self.written.get(&kind) {
+            Some(&crd) if may_serve(crd.1.manifest.value, id) => self.added(manifest, crd),
+            Some(&crd) => Some(self.retired(manifest, crd)),
+            None => self.lacking(id, *self.in_cluster.get(&kind)?),
+        };
+        found.filter(|_| self.is_written(pair))
+    }
+
+    /// The deploy's CRD serves the version, but perhaps too late.
+    fn added(&self, manifest: Manifest<'p, 'a>, crd: Manifest<'p, 'a>) -> Option<Diagnostic> {
+        let ((_, pair), (_, crd_pair)) = (manifest, crd);
+        let setup = self.setups.of(pair);
+        let tool = setup.looks_up_before_writing(&pair.manifest, &crd_pair.manifest)?;
+        // Helm looks up a hook's kind only when the hook runs.
+        let is_hook = !matches!(setup.role_of(pair.versions()), ManifestRole::Ordinary);
+        if pair.application != crd_pair.application || (is_hook && !self.precedes(manifest, crd)) {
+            return None;
+        }
+        let id = &pair.manifest.id;
+        let (state, severity) = match self.before(id, Some(crd_pair)) {
+            Before::Served => return None,
+            Before::NotServed => (
+                format!("does not serve {} yet", id.version()),
+                Severity::Error,
+            ),
+            Before::NoCrd => ("does not exist yet".into(), Severity::Error),
+            // kubectl takes over a CRD that came from elsewhere, which is common. Helm refuses to.
+            Before::Unseen if tool == Deployer::Kubectl => return None,
+            Before::Unseen => ("seems not to exist yet".into(), Severity::Warning),
+        };
+        let message = format!(
+            "{} looks up this kind before it applies the CRD {}, which {state}",
+            if tool.is_helm() { "Helm" } else { "kubectl" },
+            crd_pair.manifest.id.name,
+        );
+        let help = "Apply the CRD first, by itself.";
+        Some(Diagnostic::new(Code::DeployRefused, message, help).with_severity(severity))
+    }
+
+    /// The deploy's CRD does not serve the version.
+    fn retired(&self, manifest: Manifest<'p, 'a>, crd: Manifest<'p, 'a>) -> Diagnostic {
+        let (id, definition) = (&manifest.1.manifest.id, crd.1.manifest.value);
+        let mut diagnostic = unserved(id, definition, "in this deploy");
+        if self.precedes(manifest, crd) && self.before(id, Some(crd.1)) == Before::Served {
+            diagnostic.message += ", so the next deploy will be refused";
+            diagnostic.severity = Severity::Warning;
+        }
+        diagnostic
+    }
+
+    /// The deploy leaves the cluster's CRD as it is.
+    fn lacking(&self, id: &Identity<'a>, crd: Value<'a>) -> Option<Diagnostic> {
+        if self.before(id, None) == Before::Served {
+            return None;
+        }
+        let mut diagnostic = unserved(id, crd, "in the cluster");
+        let help = diagnostic.help.take().unwrap_or_default();
+        diagnostic
+            .set_help(help + " If the CRD has been upgraded since it was saved, save it again.");
+        if self.changes_children() {
+            diagnostic.message += ", unless a chart or a source that changes here upgrades it";
+            diagnostic.severity = Severity::Warning;
+        }
+        Some(diagnostic)
+    }
+
+    /// Any copy of the CRD may be out of date, so one that serves the version is enough.
+    fn before(&self, id: &Identity<'a>, crd: Option<&Pair<'a>>) -> Before {
+        if crd.is_some_and(|it| self.paired.known_absent.contains(&it.manifest.id.key())) {
+            return Before::NoCrd;
+        }
+        let previous = crd.filter(|it| it.live.is_none());
+        let copies = [
+            self.in_cluster.get(&(id.group(), id.kind)).copied(),
+            previous.and_then(|it| it.versions().previous),
+        ];
+        let mut lists = self.paired.given_state.lists.iter();
+        if copies.iter().flatten().any(|it| may_serve(*it, id)) || self.is_in_use(id) {
+            Before::Served
+        } else if copies.iter().any(Option::is_some) {
+            Before::NotServed
+        } else if lists.any(|it| it.kind == "CustomResourceDefinition") {
+            Before::NoCrd
+        } else {
+            Before::Unseen
         }
     }
 
-    fn gap(&self, crd: &Pair<'a>, id: &Identity<'a>) -> Option<Gap> {
-        let crd_id = crd.manifest.id;
-        if self.paired.known_absent.contains(&crd_id.key()) {
-            return Some(Gap::NewCrd);
-        }
-        // A previous manifest and a saved copy may each be out of date, so both must lack the version.
-        let versions = crd.versions();
-        let copies = match versions.live {
-            Some(live) => [Some(live), None],
-            None => [versions.previous, self.saved_crds.get(crd_id.name).copied()],
+    fn is_in_use(&self, id: &Identity<'a>) -> bool {
+        let in_use = self.in_use.get_or_init(|| {
+            let paired = self.paired;
+            let mut ids = Vec::from_iter(paired.given_state.objects.iter().map(|it| it.0));
+            ids.extend(
+                paired
+                    .extraneous
+                    .iter()
+                    .chain(&paired.departed)
+                    .map(|it| it.id),
+            );
+            for pair in &paired.pairs {
+                let objects = [
+                    pair.live.as_ref(),
+                    pair.previous.as_deref(),
+                    pair.dry_run.as_deref(),
+                ];
+                ids.extend(objects.into_iter().flatten().map(|it| it.id));
+            }
+            ids.iter().map(|id| (id.api_version, id.kind)).collect()
+        });
+        in_use.contains(&(id.api_version, id.kind))
+    }
+
+    /// Whether a manifest is certain to be written before another.
+    fn precedes(&self, first: Manifest<'p, 'a>, second: Manifest<'p, 'a>) -> bool {
+        let steps = |(position, pair): Manifest<'p, 'a>| {
+            self.setups.of(pair).write_steps(&pair.manifest, position)
         };
-        let is_served = copies.iter().flatten().any(|it| serves(*it, id));
-        if is_served
-            || (versions.live.is_none() && self.in_use.contains(&(id.api_version, id.kind)))
-        {
-            return None;
-        }
-        let mut lists = self.paired.given_state.lists.iter();
-        Some(if copies.iter().any(Option::is_some) {
-            Gap::NewVersion
-        } else if lists.any(|it| (it.group, it.kind) == (crd_id.group(), crd_id.kind)) {
-            Gap::NewCrd
-        } else {
-            Gap::UnseenCrd
+        first.1.application == second.1.application
+            && matches!((steps(first), steps(second)), (Some([_, end]), Some([start, _])) if end < start)
+    }
+
+    /// Whether the deploy may change what Flux or Argo CD deploy from elsewhere, such as an
+    /// operator's CRDs. They retry a custom resource until its version is served.
+    fn changes_children(&self) -> bool {
+        *self.changes_children.get_or_init(|| {
+            self.paired.pairs.iter().any(|pair| {
+                let (id, versions) = (&pair.manifest.id, pair.versions());
+                let old = versions.previous.or(versions.live).unwrap_or_default();
+                (GitOpsKind::of(id).is_some() || sources::is_source(id))
+                    && old.field("spec") != versions.desired.field("spec")
+            })
         })
     }
 }
 
-fn serves<'a>(crd: Value<'a>, id: &Identity<'a>) -> bool {
-    served_version(crd, id.version()).text() == id.version()
+/// A CRD that is given in part rules no version out, and neither does one with Flux's variables.
+fn may_serve(crd: Value<'_>, id: &Identity<'_>) -> bool {
+    let versions = crd.at("spec.versions").items();
+    let may_be_it = |version: &Value<'_>| {
+        let name = version.field("name").text();
+        (name == id.version() || name.contains('$'))
+            && version.field("served") != Value::Bool(false)
+    };
+    versions.is_empty() || id.version().contains('$') || versions.iter().any(may_be_it)
 }
 
-fn refusal(tool: Deployer, gap: Gap, id: &Identity<'_>) -> Option<Diagnostic> {
-    let (name, help) = match tool {
-        // kubectl takes over a CRD that came from elsewhere, which is common. Helm refuses to.
-        Deployer::Kubectl if gap == Gap::UnseenCrd => return None,
-        Deployer::Kubectl => ("kubectl", "Apply the CRD first, by itself."),
-        _ => (
-            "Helm",
-            "Deploy the CRD first, by itself, or make this manifest a post-install and post-upgrade hook.",
-        ),
+fn unserved(id: &Identity<'_>, crd: Value<'_>, place: &str) -> Diagnostic {
+    let name = crd.at("metadata.name").text();
+    let message = format!("the CRD {name} {place} does not serve {}", id.version());
+    let versions = crd.at("spec.versions").items().iter();
+    let served = versions.filter(|it| it.field("served").is_true());
+    let help = match served.max_by_key(|it| it.field("storage").is_true()) {
+        Some(version) => {
+            let name = version.field("name").text();
+            format!("Use {}/{name}, whose fields may differ.", id.group())
+        }
+        None => "Set `served` on one of the CRD's versions.".to_owned(),
     };
-    let (state, severity) = match gap {
-        Gap::NewVersion => (
-            format!("does not serve {} yet", id.version()),
-            Severity::Error,
-        ),
-        Gap::NewCrd => ("does not exist yet".into(), Severity::Error),
-        Gap::UnseenCrd => ("seems not to exist yet".into(), Severity::Warning),
-    };
-    let message = format!(
-        "{name} looks up every kind before it applies anything, and the CRD of this one {state}"
-    );
-    Some(Diagnostic::new(Code::DeployRefused, message, help).with_severity(severity))
+    let mut diagnostic = Diagnostic::new(Code::UnservedKind, message, help);
+    diagnostic.field = Some("apiVersion".into());
+    diagnostic
 }
