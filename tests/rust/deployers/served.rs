@@ -86,6 +86,8 @@ fn helm_finds_the_kind_of_a_later_hook_and_one_from_the_crds_folder_or_another_c
         let report = first_deploy("helm3", &desired, &no_crds());
         assert_eq!(severity(&report), None, "{desired}");
     }
+    let twice = chart("crds", &crd, None) + &chart("templates", &crd, Some(&gadget));
+    assert!(!first_deploy("helm4", &twice, &no_crds()).resources[1].refused);
     let early = annotated(&gadget, "helm.sh/hook", "pre-install,pre-upgrade");
     let report = first_deploy("helm3", &chart("templates", &crd, Some(&early)), &no_crds());
     assert_eq!(severity(&report), Some(Severity::Error));

@@ -106,6 +106,11 @@ impl<'p, 'a> Crds<'p, 'a> {
         if pair.application != crd_pair.application || (is_hook && !self.precedes(manifest, crd)) {
             return None;
         }
+        // A chart's other copy of the CRD may be in `crds/`.
+        let is_duplicate = |it: &Diagnostic| it.code == Code::DuplicateResource;
+        if tool.is_helm() && crd_pair.diagnostics.iter().any(is_duplicate) {
+            return None;
+        }
         let id = &pair.manifest.id;
         let (state, severity) = match self.before(id, Some(crd_pair)) {
             Before::Served => return None,
