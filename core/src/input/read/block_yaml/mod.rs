@@ -96,7 +96,9 @@ fn has_only_ordinary_characters(text: &str) -> bool {
             '\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
         )
     };
-    !has_control && (text.is_ascii() || !text.contains(is_special))
+    // These are the first bytes of the special characters.
+    let mut starts = memchr::memchr3_iter(0xc2, 0xe2, 0xef, text.as_bytes());
+    !has_control && !starts.any(|at| text.split_at(at).1.starts_with(is_special))
 }
 
 /// How many bytes come before the first space or line break.

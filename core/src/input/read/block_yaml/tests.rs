@@ -88,6 +88,21 @@ fn ordinary_yaml_is_read_as_the_general_parser_reads_it() {
 }
 
 #[test]
+fn only_the_characters_that_yaml_treats_apart_are_left_to_the_general_parser() {
+    let is_read = |character| agrees(&format!("a: é x{character}y\n"));
+    assert!(
+        "\u{a0}\u{2019}\u{202a}\u{fffd}\u{1f525}"
+            .chars()
+            .all(is_read)
+    );
+    assert!(
+        !"\u{80}\u{85}\u{9f}\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}"
+            .chars()
+            .any(is_read)
+    );
+}
+
+#[test]
 fn damaged_yaml_is_read_alike_or_left_to_the_general_parser() {
     let rounds = std::env::var("YAML_ROUNDS").map_or(20_000, |it| it.parse().unwrap());
     let mut rng = fastrand::Rng::with_seed(1);
