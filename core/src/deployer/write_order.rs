@@ -6,8 +6,8 @@ use super::hooks::{ARGOCD_HOOK, HELM_HOOK, is_hook, lists_any};
 use super::order::sync_wave;
 use super::tracking::annotation;
 use crate::input::read::Object;
-use crate::model::Step;
 use crate::model::value::Value;
+use crate::model::{Step, WriteTime};
 use crate::report::Deployer;
 
 /// Helm's `InstallOrder`, less the kinds that no server has any more. Argo CD's `kindOrder` is the
@@ -65,6 +65,19 @@ impl DeployerSetup<'_> {
             Some(Deployer::ArgoCd) => return argocd_steps(manifest),
         };
         Some([step, step])
+    }
+
+    pub fn write_time<'a>(
+        &self,
+        application: usize,
+        [earliest, latest]: [Step<'a>; 2],
+    ) -> WriteTime<'a> {
+        WriteTime {
+            application,
+            earliest,
+            latest,
+            pauses_after_wave: self.deployer == Some(Deployer::ArgoCd),
+        }
     }
 
     /// The deployer, if it looks up a manifest's kind before it writes a CRD. Helm writes those of

@@ -6,12 +6,10 @@ use super::DiffContext;
 use super::mask::DiffSecrets;
 use super::pair::{Pair, Paired, Setups};
 use super::prune::Pruned;
-use crate::deployer::DeployerSetup;
 use crate::input::read::Object;
 use crate::model::schema::Type;
 use crate::model::value::{Arena, Value};
-use crate::model::{ClusterState, Identity, Lookup, ObjectKey, Step, WriteTime};
-use crate::report::Deployer;
+use crate::model::{ClusterState, Identity, Lookup, ObjectKey, Step};
 
 /// For the work that spans resources, which is done again in each diff of a session. The stages of
 /// one resource do not get this, and look other objects up in `state`.
@@ -30,11 +28,6 @@ impl<'a> DiffInput<'a> {
     pub fn type_of(&self, id: &Identity<'_>) -> Type<'a> {
         let ty = self.context.catalog.type_of(id.api_version, id.kind);
         ty.unwrap_or_else(Type::any)
-    }
-
-    /// Whether the deployer does not write a manifest, whatever it holds.
-    pub fn is_skipped(&self, pair: &Pair<'a>) -> bool {
-        is_skipped(self.arena, self.setups, pair)
     }
 
     /// What stands in the cluster under a manifest's name, as the input gives it.
@@ -66,12 +59,12 @@ pub fn cluster_state<'a>(
             _ => Value::EMPTY_MAP.with_path(arena, "metadata.name", Some(name.into())),
         };
         state.set(key, Lookup::Deployed(namespace));
-        let time = write_time(&paired.setup, application, [Step::FIRST; 2]);
+        let time = paired.setup.write_time(application, [Step::FIRST; 2]);
         created_namespaces.push((key, time));
     }
     for pair in &paired.pairs {
         let Object { id, value, .. } = pair.manifest;
-        if !is_skipped(arena, setups, pair) {
+        if !pair.is_skipped {
             state.insert(id, Lookup::Deployed(value));
             continue;
         }
@@ -90,19 +83,11 @@ pub fn cluster_state<'a>(
         state.set_write_time(key, time);
     }
     for (position, pair) in paired.pairs.iter().enumerate() {
-        let setup = setups.of(pair);
-        if let Some(steps) = setup.write_steps(&pair.manifest, position) {
-            let time = write_time(setup, pair.application, steps);
+        if let Some(time) = setups.write_time(pair, position) {
             state.set_write_time(pair.manifest.id.key(), time);
         }
     }
     state
-}
-
-fn is_skipped<'a>(arena: &'a Arena, setups: &Setups<'a>, pair: &Pair<'a>) -> bool {
-    setups
-        .of(pair)
-        .skips(arena, &pair.manifest, pair.versions())
 }
 
 /// Whether two revisions are compared, and the first has left an object under a manifest's name.
@@ -110,19 +95,6 @@ fn was_deployed<'a>(arena: &'a Arena, setups: &Setups<'a>, pair: &Pair<'a>) -> b
     let setup = pair.previous_setup.unwrap_or(setups.of(pair));
     let previous = pair.previous.as_deref();
     !setup.has_cluster && previous.is_some_and(|it| setup.leaves_an_object(arena, it))
-}
-
-fn write_time<'a>(
-    setup: &DeployerSetup<'_>,
-    application: usize,
-    [earliest, latest]: [Step<'a>; 2],
-) -> WriteTime<'a> {
-    WriteTime {
-        application,
-        earliest,
-        latest,
-        pauses_after_wave: setup.deployer == Some(Deployer::ArgoCd),
-    }
 }
 
 /// Adds what the cluster has before the deploy, from the weakest evidence to the strongest.
@@ -144,7 +116,7 @@ fn add_cluster<'a>(
     }
     for pair in pairs.iter().filter(|pair| !pair.failed) {
         // What the deployer leaves alone may have come from elsewhere.
-        if is_skipped(arena, setups, pair) && !was_deployed(arena, setups, pair) {
+        if pair.is_skipped && !was_deployed(arena, setups, pair) {
             continue;
         }
         let previous = pair.previous.as_deref().filter(|_| !paired.has_cluster);

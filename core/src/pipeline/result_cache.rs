@@ -223,6 +223,8 @@ impl CachedRun<'_> {
             refusal,
             diagnostics,
             failed,
+            // It follows from the setup and the documents.
+            is_skipped: _,
         } = pair;
         let has_messages = !warnings.is_empty() || refusal.is_some() || !diagnostics.is_empty();
         if *failed || has_messages {

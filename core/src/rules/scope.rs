@@ -222,10 +222,7 @@ impl IdentityPart {
             Self::Group => id.group(),
             Self::Name => id.name,
             Self::Namespace => id.namespace,
-            Self::Version => match id.api_version.rsplit_once('/') {
-                Some((_, version)) => version,
-                None => id.api_version,
-            },
+            Self::Version => id.version(),
         }
     }
 }

@@ -106,9 +106,7 @@ const HOOK: &str = "helm.sh/hook";
 const DELETED_ON_SUCCESS: (&str, &str) = ("helm.sh/hook-delete-policy", "hook-succeeded");
 
 fn annotated(object: &Value, (key, value): (&str, &str)) -> Value {
-    let mut object = object.clone();
-    object["metadata"]["annotations"][key] = value.into();
-    object
+    super::annotated(object, key, value)
 }
 
 fn labels_of_flux() -> Value {

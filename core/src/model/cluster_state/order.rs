@@ -45,7 +45,7 @@ impl WriteTime<'_> {
         self.pauses_after_wave && (own.phase, own.wave) < (other.phase, other.wave)
     }
 
-    pub(super) fn against(&self, other: &Self) -> Order {
+    pub fn against(&self, other: &Self) -> Order {
         if self.application != other.application {
             Order::Unknown
         } else if self.latest < other.earliest {

@@ -262,7 +262,7 @@ fn rows<'a>(
         let mut object = as_it_is(pair.manifest.id, Action::Skips);
         object.pair = Some(pair);
         let written = written.next_if(|(it, _)| std::ptr::eq(it.pair, pair));
-        if ran_long_ago(diff, pair, object.before) {
+        if ran_long_ago(pair, object.before) {
             continue;
         }
         if let Some((entry, facts)) = written {
@@ -274,7 +274,7 @@ fn rows<'a>(
                 object.after = predicted.unwrap_or(pair.manifest.value);
                 object.action = Action::Changes;
             }
-        } else if diff.is_skipped(pair) {
+        } else if pair.is_skipped {
             let Some(outsider) = left_alone(diff, pair) else {
                 continue;
             };
@@ -318,13 +318,13 @@ fn rows<'a>(
 }
 
 /// Whether a Job or a hook's Pod is not run again, and no status says that it is still at work.
-fn ran_long_ago<'a>(diff: DiffInput<'a>, pair: &Pair<'a>, before: Value<'a>) -> bool {
+fn ran_long_ago(pair: &Pair<'_>, before: Value<'_>) -> bool {
     let is_task = match Workload::of(&pair.manifest.id) {
         Some(Workload::Job) => true,
         Some(Workload::Pod) => is_hook(pair.manifest.value),
         _ => false,
     };
-    is_task && before.field("status").is_zero() && diff.is_skipped(pair)
+    is_task && before.field("status").is_zero() && pair.is_skipped
 }
 
 /// The object of a manifest that the deployer leaves out, if it may be there.

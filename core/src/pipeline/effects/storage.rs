@@ -242,7 +242,7 @@ impl<'a> ReclaimPolicies<'a> {
         let deployed = |is_skipped| {
             let pairs = paired.pairs.iter();
             let pairs =
-                pairs.filter(move |it| (!paired.has_cluster && diff.is_skipped(it)) == is_skipped);
+                pairs.filter(move |it| (!paired.has_cluster && it.is_skipped) == is_skipped);
             pairs.filter_map(move |pair| diff.deployed(pair))
         };
         // The later counts. A skipped object's previous manifest may never have been written.

@@ -52,6 +52,8 @@ pub struct Pair<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The input is unusable, so the status is `error`. The diagnostics say why.
     pub failed: bool,
+    /// The deployer does not write the manifest, whatever it holds.
+    pub is_skipped: bool,
 }
 
 impl<'a> Pair<'a> {
@@ -69,6 +71,7 @@ impl<'a> Pair<'a> {
             refusal: None,
             diagnostics: Vec::new(),
             failed: false,
+            is_skipped: false,
         }
     }
 
@@ -187,7 +190,12 @@ pub fn pair<'a>(
     for (position, later) in pairing.duplicates {
         pairing.paired.resolve_duplicate(&setups, position, later);
     }
-    served::refuse_unserved(arena, &mut pairing.paired, &setups);
+    for pair in &mut pairing.paired.pairs {
+        pair.is_skipped = setups
+            .of(pair)
+            .skips(arena, &pair.manifest, pair.versions());
+    }
+    served::refuse_unserved(&mut pairing.paired, &setups);
     name_tool_files_once(&mut pairing.paired.diagnostics);
     (pairing.paired, setups)
 }

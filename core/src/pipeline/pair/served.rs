@@ -10,13 +10,13 @@ use foldhash::{HashMap, HashSet};
 use super::{Pair, Paired, Setups};
 use crate::deployer::ManifestRole;
 use crate::deployer::gitops::{GitOpsKind, sources};
-use crate::model::Identity;
 use crate::model::schema::{defined_kind, is_crd};
-use crate::model::value::{Arena, Value};
+use crate::model::value::Value;
+use crate::model::{Identity, Order};
 use crate::report::{Code, Deployer, Diagnostic, Severity};
 
-pub fn refuse_unserved<'a>(arena: &'a Arena, paired: &mut Paired<'a>, setups: &Setups<'a>) {
-    let crds = Crds::of(arena, paired, setups);
+pub fn refuse_unserved<'a>(paired: &mut Paired<'a>, setups: &Setups<'a>) {
+    let crds = Crds::of(paired, setups);
     if crds.written.is_empty() && crds.in_cluster.is_empty() {
         return;
     }
@@ -42,7 +42,6 @@ enum Before {
 
 /// The CRDs of a diff, by the group and kind that they define.
 struct Crds<'p, 'a> {
-    arena: &'a Arena,
     paired: &'p Paired<'a>,
     setups: &'p Setups<'a>,
     written: HashMap<(&'a str, &'a str), Manifest<'p, 'a>>,
@@ -53,9 +52,8 @@ struct Crds<'p, 'a> {
 }
 
 impl<'p, 'a> Crds<'p, 'a> {
-    fn of(arena: &'a Arena, paired: &'p Paired<'a>, setups: &'p Setups<'a>) -> Self {
+    fn of(paired: &'p Paired<'a>, setups: &'p Setups<'a>) -> Self {
         let mut crds = Self {
-            arena,
             paired,
             setups,
             written: HashMap::default(),
@@ -64,7 +62,7 @@ impl<'p, 'a> Crds<'p, 'a> {
             changes_children: OnceCell::new(),
         };
         for (position, pair) in paired.pairs.iter().enumerate() {
-            if is_crd(pair.manifest.value) && crds.is_written(pair) {
+            if is_crd(pair.manifest.value) && is_written(pair) {
                 let kind = defined_kind(pair.manifest.value);
                 crds.written.insert(kind, (position, pair));
             }
@@ -80,11 +78,6 @@ impl<'p, 'a> Crds<'p, 'a> {
         crds
     }
 
-    fn is_written(&self, pair: &Pair<'a>) -> bool {
-        let setup = self.setups.of(pair);
-        !pair.failed && !setup.skips(self.arena, &pair.manifest, pair.versions())
-    }
-
     fn check(&self, manifest @ (_, pair): Manifest<'p, 'a>) -> Option<Diagnostic> {
         let id = &pair.manifest.id;
         let kind = (id.group(), id.kind);
@@ -93,7 +86,7 @@ impl<'p, 'a> Crds<'p, 'a> {
             Some(&crd) => Some(self.retired(manifest, crd)),
             None => self.lacking(id, *self.in_cluster.get(&kind)?),
         };
-        found.filter(|_| self.is_written(pair))
+        found.filter(|_| is_written(pair))
     }
 
     /// The deploy's CRD serves the version, but perhaps too late.
@@ -207,11 +200,9 @@ impl<'p, 'a> Crds<'p, 'a> {
 
     /// Whether a manifest is certain to be written before another.
     fn precedes(&self, first: Manifest<'p, 'a>, second: Manifest<'p, 'a>) -> bool {
-        let steps = |(position, pair): Manifest<'p, 'a>| {
-            self.setups.of(pair).write_steps(&pair.manifest, position)
-        };
-        first.1.application == second.1.application
-            && matches!((steps(first), steps(second)), (Some([_, end]), Some([start, _])) if end < start)
+        let time = |(position, pair)| self.setups.write_time(pair, position);
+        let times = time(first).zip(time(second));
+        times.is_some_and(|(first, second)| first.against(&second) == Order::Before)
     }
 
     /// Whether the deploy may change what Flux or Argo CD deploy from elsewhere, such as an
@@ -226,6 +217,10 @@ impl<'p, 'a> Crds<'p, 'a> {
             })
         })
     }
+}
+
+fn is_written(pair: &Pair<'_>) -> bool {
+    !pair.failed && !pair.is_skipped
 }
 
 /// A CRD that is given in part rules no version out, and neither does one with Flux's variables.

@@ -3,6 +3,7 @@
 use super::{Pair, Paired};
 use crate::deployer::{DeployerSetup, helm};
 use crate::input::read::Object;
+use crate::model::WriteTime;
 use crate::report::{Code, Deployer, Diagnostic};
 
 /// One application, and the objects without a manifest that it may delete.
@@ -32,6 +33,13 @@ impl<'a> Setups<'a> {
 
     pub fn of(&self, pair: &Pair<'_>) -> &DeployerSetup<'a> {
         &self.application(pair.application).setup
+    }
+
+    /// This is `None` for a hook that may not run. `position` is the manifest's place among all.
+    pub fn write_time(&self, pair: &Pair<'a>, position: usize) -> Option<WriteTime<'a>> {
+        let setup = self.of(pair);
+        let steps = setup.write_steps(&pair.manifest, position)?;
+        Some(setup.write_time(pair.application, steps))
     }
 
     pub fn default_setup(&self) -> &DeployerSetup<'a> {
