@@ -30,3 +30,4 @@ mod rules;
 mod session;
 mod support;
 mod unchecked;
+mod unread;

@@ -21,7 +21,7 @@ pub fn without_bookkeeping<'a>(
             let rest = value
                 .without(arena, LAST_APPLIED)
                 .without(arena, DAEMON_SET_GENERATION);
-            let is_empty = matches!(rest, Value::Null | Value::Map([]));
+            let is_empty = rest.is_null() || rest.is_empty_map();
             if is_empty { None } else { Some(rest) }
         }
         _ => Some(value),

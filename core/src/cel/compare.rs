@@ -114,7 +114,7 @@ impl<'a> Evaluator<'a> {
             let is_equal = match (left, right, key) {
                 (value::Map::Data(_, schema), value::Map::Data(entries, other), Str(name)) => {
                     self.spend_on_bytes(name.len())?;
-                    match Value::Map(entries).get(name) {
+                    match Value::map(entries).get(name) {
                         Some(theirs) => {
                             let theirs = self.read(theirs, other.and_then(|it| it.under(name)));
                             ours.and_then(|ours| self.equal(ours, theirs?))

@@ -41,7 +41,7 @@ impl<'a> Evaluator<'a> {
                 _ => CelValue::Str(text),
             },
             Value::List(items) => CelValue::List(List::Data(items, schema)),
-            Value::Map(entries) => CelValue::Map(Map::Data(entries, schema)),
+            Value::Map(map) => CelValue::Map(Map::Data(map.entries(), schema)),
         })
     }
 
@@ -110,7 +110,7 @@ impl<'a> Evaluator<'a> {
                 let is_object = schema.is_some_and(|it| !it.properties.is_empty());
                 let unescaped = (is_object && key.contains("__")).then(|| unescape(key));
                 let key = unescaped.as_deref().unwrap_or(key);
-                let value = Value::Map(entries).get(key)?;
+                let value = Value::map(entries).get(key)?;
                 let is_absent = is_object && value.is_null();
                 (!is_absent).then(|| self.read(value, schema.and_then(|it| it.under(key))))
             }

@@ -4,7 +4,7 @@ use self_cell::self_cell;
 
 use super::Reply;
 use crate::input::cache::Stamp;
-use crate::model::value::{Arena, Value, json};
+use crate::model::value::{Arena, Place, Value, json};
 
 #[derive(Clone, Copy)]
 pub struct ParsedReply<'a> {
@@ -18,7 +18,7 @@ pub struct ParsedReply<'a> {
 impl<'a> ParsedReply<'a> {
     pub fn new(arena: &'a Arena, raw: &'a Reply, stamp: Option<Stamp>) -> Self {
         let body = match raw.method.as_str() {
-            "GET" => json::parse(arena, &raw.body).unwrap_or(Value::Null),
+            "GET" => json::parse_at(arena, &raw.body, Place::LiveObject).unwrap_or_default(),
             _ => Value::Null,
         };
         Self { raw, body, stamp }

@@ -68,7 +68,8 @@ impl Tape {
                 self.list(items.len());
                 items.iter().for_each(|item| self.value(*item));
             }
-            Value::Map(entries) => {
+            Value::Map(map) => {
+                let entries = map.entries();
                 self.map(entries.len());
                 for &(key, child) in entries {
                     self.string(key);

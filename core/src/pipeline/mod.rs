@@ -31,6 +31,8 @@ mod run;
 mod schedule;
 mod stages;
 mod unchecked;
+#[cfg(test)]
+mod unread_tests;
 
 use self::diff_input::{DiffInput, cluster_state};
 use self::mask::{DiffSecrets, Masks};

@@ -77,7 +77,7 @@ impl<'a, C: Cover<'a>> Restore<'a, C> {
             return node.next;
         }
         // An added map or list is dropped too, if all of its contents are ignored.
-        if live.is_null() && matches!(restored, Value::Map([]) | Value::List([])) {
+        if live.is_null() && (restored.is_empty_map() || matches!(restored, Value::List([]))) {
             return node.live;
         }
         Some(restored)

@@ -59,7 +59,7 @@ impl<'a> Versions<'a> {
                 map.push((key, value));
             }
         }
-        Value::Map(map.finish())
+        Value::map(map.finish())
     }
 
     pub(super) fn items(&self, arena: &'a Arena) -> Vec<Aligned<'a>> {

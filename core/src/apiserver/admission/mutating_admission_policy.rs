@@ -251,7 +251,8 @@ fn first_atomic<'a>(ty: Type<'a>, name: &'a str, value: Value<'a>) -> Option<&'a
         (Shape::Map, Value::Map(_)) | (Shape::List, Value::List(_)) if ty.is_atomic(value) => {
             Some(name)
         }
-        (Shape::Map, Value::Map(entries)) => entries
+        (Shape::Map, Value::Map(map)) => map
+            .entries()
             .iter()
             .find_map(|&(key, child)| first_atomic(ty.of(ty.declared(key)?), key, child)),
         (Shape::List, Value::List(items)) => items

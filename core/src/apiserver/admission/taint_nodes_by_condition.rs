@@ -4,7 +4,7 @@ use super::NOT_READY;
 use crate::model::value::{Editor, Value};
 
 pub fn admit(node: &mut Editor<'_>) {
-    const TAINT: Value<'static> = Value::Map(&[
+    const TAINT: Value<'static> = Value::map(&[
         ("effect", Value::Str("NoSchedule")),
         ("key", Value::Str(NOT_READY)),
     ]);

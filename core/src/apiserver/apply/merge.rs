@@ -59,7 +59,7 @@ impl<'a> Merger<'a> {
             };
             map.push((key, value));
         }
-        Value::Map(map.finish())
+        Value::map(map.finish())
     }
 
     /// The manifest's items come in its order. An item that only live has keeps its place among

@@ -143,7 +143,7 @@ impl<'a> Pruner<'a> {
         let is_still_sent = match (claims.sent, step) {
             (None, _) => false,
             // An item that is sent empty is emptied of live's fields too, and so has no key left.
-            (Some(Value::Map([])), Step::Item { .. }) => value.is_zero(),
+            (Some(sent), Step::Item { .. }) if sent.is_empty_map() => value.is_zero(),
             (Some(sent), _) => declared.is_none() || claims_anything(ty, sent),
         };
         let is_owned_by = |other: &Manager<'a>| {
@@ -176,11 +176,13 @@ impl<'a> Pruner<'a> {
 fn claims_anything(ty: Type<'_>, sent: Value<'_>) -> bool {
     match sent {
         _ if ty.is_atomic(sent) => true,
-        Value::Map(entries @ [_, ..]) => {
-            entries.iter().any(|(key, child)| match ty.declared(key) {
-                Some(field) => claims_anything(ty.of(field), *child),
-                None => true,
-            })
+        Value::Map(map) if !map.is_empty() => {
+            map.entries()
+                .iter()
+                .any(|(key, child)| match ty.declared(key) {
+                    Some(field) => claims_anything(ty.of(field), *child),
+                    None => true,
+                })
         }
         Value::List(items) => !items.is_empty(),
         _ => true,

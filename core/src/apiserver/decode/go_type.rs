@@ -118,7 +118,7 @@ impl<'a> Decoder<'_, 'a> {
                 decoded.push(entry);
             }
         }
-        Value::Map(decoded.finish())
+        Value::map(decoded.finish())
     }
 
     fn keeps_unknown(&self, ty: Type<'a>, (key, value): Entry<'a>, stored: Value<'a>) -> bool {

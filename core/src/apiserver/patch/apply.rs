@@ -20,8 +20,8 @@ pub fn apply<'a>(
             Some(value)
         }
         // A map in a merge patch is itself a patch, whatever its maker thought that live holds.
-        Patch::Set(Value::Map(entries)) if dialect == Dialect::JsonMerge && live.is_map() => {
-            let patches = entries.iter().map(|&(key, value)| match value {
+        Patch::Set(Value::Map(map)) if dialect == Dialect::JsonMerge && live.is_map() => {
+            let patches = map.entries().iter().map(|&(key, value)| match value {
                 Value::Null => (key, Patch::Delete),
                 _ => (key, Patch::Set(value)),
             });
@@ -76,7 +76,7 @@ fn apply_to_map<'a>(
     for untouched in unread {
         map.push(*untouched);
     }
-    Value::Map(map.finish())
+    Value::map(map.finish())
 }
 
 /// A list item with the value of its merge key. A scalar is its own key.
@@ -169,7 +169,7 @@ fn overlay<'a>(arena: &'a Arena, under: Value<'a>, over: Value<'a>) -> Value<'a>
             (Some(value), None) | (None, Some(value)) => map.push((key, value)),
         }
     }
-    Value::Map(map.finish())
+    Value::map(map.finish())
 }
 
 /// The manifest's items come in its order. An item that only live has goes before the first of them

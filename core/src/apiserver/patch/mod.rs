@@ -90,7 +90,7 @@ impl<'a> Patch<'a> {
 impl<'a> ListPatch<'a> {
     /// Writes the entries that patch the list called `name`.
     fn write(&self, arena: &'a Arena, name: &'a str, out: &mut Vec<Entry<'a>>) {
-        const DELETE: Value<'static> = Value::Map(&[("$patch", Value::Str("delete"))]);
+        const DELETE: Value<'static> = Value::map(&[("$patch", Value::Str("delete"))]);
         let directive = |prefix: &str| &*arena.alloc_str(&format!("{prefix}/{name}"));
         let with_key = |item: Value<'a>, key: Value<'a>| match self.merge_key {
             Some(merge_key) => item.with(arena, merge_key, key),

@@ -280,7 +280,8 @@ fn is_same_for_ratcheting<'a>(place: Field<'a>, schema: &Constraints, old: Value
         (schema.zip(old)).is_some_and(|(schema, old)| is_same_for_ratcheting(place, schema, old))
     };
     match (place.value(), old) {
-        (Value::Map(entries), Value::Map(olds)) if entries.len() == olds.len() => entries
+        (Value::Map(map), Value::Map(olds)) if map.entries().len() == olds.entries().len() => map
+            .entries()
             .iter()
             .all(|&(key, _)| is_same(place.at(key), schema.under(key), old.get(key))),
         (Value::List(items), Value::List(olds))

@@ -370,7 +370,7 @@ fn size(value: Value<'_>, unit: Size) -> Option<usize> {
     match (value, unit) {
         (Value::Str(text), Size::Characters) => Some(text.chars().count()),
         (Value::List(items), Size::Items) => Some(items.len()),
-        (Value::Map(entries), Size::Properties) => Some(entries.len()),
+        (Value::Map(map), Size::Properties) => Some(map.entries().len()),
         _ => None,
     }
 }

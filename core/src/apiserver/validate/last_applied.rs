@@ -39,10 +39,10 @@ fn json_bytes(value: Value<'_>, quoted_bytes: fn(&str) -> usize) -> usize {
                 .map(|item| json_bytes(*item, quoted_bytes) + 1)
                 .sum::<usize>()
         }
-        Value::Map(entries) => {
+        Value::Map(map) => {
             let entry_bytes =
                 |(key, value): &(&str, _)| quoted_bytes(key) + json_bytes(*value, quoted_bytes) + 2;
-            1 + entries.iter().map(entry_bytes).sum::<usize>()
+            1 + map.entries().iter().map(entry_bytes).sum::<usize>()
         }
     }
 }

@@ -134,9 +134,9 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
             if matches!(
                 step,
                 Step::Item {
-                    id: Id::Key(Value::Map([])),
+                    id: Id::Key(key),
                     ..
-                }
+                } if key.is_empty_map()
             ) && item.is_map()
                 && self.request.apply() == Apply::Server
             {

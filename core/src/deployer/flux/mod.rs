@@ -228,7 +228,7 @@ pub fn has_variables(value: Value<'_>) -> bool {
     match value {
         Value::Str(text) => text.contains("${"),
         Value::List(items) => items.iter().any(|item| has_variables(*item)),
-        Value::Map(entries) => entries.iter().any(|(_, child)| has_variables(*child)),
+        Value::Map(map) => map.entries().iter().any(|(_, child)| has_variables(*child)),
         _ => false,
     }
 }

@@ -95,9 +95,9 @@ impl<'a> Substitution<'_, 'a> {
         match value {
             Value::Str(text) => self.scalar(text),
             Value::List(_) => value.map_items(self.arena, |_, item| Some(self.node(item))),
-            Value::Map(entries) if entries.iter().any(|(key, _)| key.contains('$')) => {
+            Value::Map(map) if map.entries().iter().any(|(key, _)| key.contains('$')) => {
                 let substitute = |&(key, child)| (self.text(key), self.node(child));
-                let entries: Vec<_> = entries.iter().map(substitute).collect();
+                let entries: Vec<_> = map.entries().iter().map(substitute).collect();
                 sorted_map(self.arena, &entries)
             }
             Value::Map(_) => value.map_entries(self.arena, |_, child| Some(self.node(child))),

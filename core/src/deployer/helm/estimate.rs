@@ -92,7 +92,7 @@ fn without_defaults<'a>(
         };
         without_defaults(server, ty.child(step), child)
     });
-    let was_all_defaults = node.sent.is_none() && matches!(rest, Value::Map([]));
+    let was_all_defaults = node.sent.is_none() && rest.is_empty_map();
     (!was_all_defaults).then_some(rest)
 }
 

@@ -93,7 +93,10 @@ fn has_rounded_integer(value: Value<'_>) -> bool {
     match value {
         Value::Float(number) => number.fract() == 0.0,
         Value::List(items) => items.iter().any(|item| has_rounded_integer(*item)),
-        Value::Map(entries) => entries.iter().any(|entry| has_rounded_integer(entry.1)),
+        Value::Map(map) => map
+            .entries()
+            .iter()
+            .any(|entry| has_rounded_integer(entry.1)),
         _ => false,
     }
 }

@@ -41,7 +41,7 @@ pub use self::text::starts_of_separators;
 pub use self::tool_files::is_about_tool_files;
 use crate::input::cache::CachedText;
 use crate::input::{Input, InputPart};
-use crate::model::value::{Arena, Value};
+use crate::model::value::{Arena, Place, Value};
 use crate::report::{Code, Diagnostic, Range};
 
 const OVER_A_LIMIT: &str = "Split the input, or leave out what no cluster would accept.";
@@ -68,6 +68,14 @@ impl Role {
     /// Whether a report points at the fields of such documents.
     fn needs_offsets(self) -> bool {
         self == Self::Manifests
+    }
+
+    /// Where a parser starts in such a document, which decides what it leaves unread.
+    fn place(self) -> Place {
+        match self {
+            Self::Live | Self::ClusterState => Place::LiveObject,
+            _ => Place::Elsewhere,
+        }
     }
 
     /// What messages call an input that has no name of its own.

@@ -47,10 +47,11 @@ impl<'a> ReadAhead<'a> {
             let arena: &'a Arena = arena;
             let parse = |(text, role): (&'a str, Role)| match text.trim_start() {
                 json if json.starts_with(['{', '[']) => {
-                    (key(json, role), Parsed::Json(json::parse(arena, json).ok()))
+                    let value = json::parse_at(arena, json, role.place()).ok();
+                    (key(json, role), Parsed::Json(value))
                 }
                 _ => {
-                    let document = block_yaml::parse(arena, text, role.needs_offsets());
+                    let document = block_yaml::parse(arena, text, role);
                     (key(text, role), Parsed::Yaml(document))
                 }
             };
@@ -68,7 +69,7 @@ impl<'a> ReadAhead<'a> {
     ) -> Option<BlockDocument<'a>> {
         match self.take(text, role) {
             Some(Parsed::Yaml(document)) => document,
-            _ => block_yaml::parse(arena, text, role.needs_offsets()),
+            _ => block_yaml::parse(arena, text, role),
         }
     }
 
@@ -76,7 +77,7 @@ impl<'a> ReadAhead<'a> {
     pub fn json(&mut self, arena: &'a Arena, text: &'a str, role: Role) -> Option<Value<'a>> {
         match self.take(text, role) {
             Some(Parsed::Json(value)) => value,
-            _ => json::parse(arena, text).ok(),
+            _ => json::parse_at(arena, text, role.place()).ok(),
         }
     }
 

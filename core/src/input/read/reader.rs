@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read_tape(&mut self, tape: &'a Tape) {
-        match tape::read(self.arena, tape) {
+        match tape::read_at(self.arena, tape, self.role.place()) {
             Ok(value) => self.read_host_value(value, None),
             Err(what) => self.host_problem(None, &what, NOT_AN_OBJECT),
         }
@@ -99,15 +99,15 @@ impl<'a> Reader<'a> {
 
     /// Reads an object, a text, `{source, text}`, or a list of these.
     pub fn read_host_value(&mut self, value: Value<'a>, name: Option<&'a str>) {
-        match value {
-            Value::Null => {}
-            Value::Str(text) | Value::Map(&[("text", Value::Str(text))]) => {
+        match (value, value.entries()) {
+            (Value::Null, _) => {}
+            (Value::Str(text), _) | (_, &[("text", Value::Str(text))]) => {
                 self.read_text(name, text);
             }
-            Value::Map([("source", source), ("text", Value::Str(text))]) => {
+            (_, [("source", source), ("text", Value::Str(text))]) => {
                 self.read_text(source.as_str(), text);
             }
-            Value::List(items) => {
+            (Value::List(items), _) => {
                 self.depth += 1;
                 for item in items {
                     self.read_host_value(*item, name);

@@ -40,7 +40,7 @@ fn short_or_not_a_word(text: &str) -> Result<Value<'_>, &'static str> {
             Value::Bool(false)
         }
         ".nan" | ".NaN" | ".NAN" => return Err(NOT_FINITE),
-        _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
+        _ if matches!(text.as_bytes(), [b'0'..=b'9' | b'+' | b'-' | b'.', ..]) => {
             return number_or_string(text);
         }
         _ => Value::Str(text),

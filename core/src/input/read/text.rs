@@ -191,7 +191,8 @@ impl<'a> TextReader<'_, 'a> {
             return Ok((value, text.trim_end().len()));
         }
         let (first, _) = text.split_at(json::first_value_len(text)?);
-        Ok((json::parse(self.arena, first)?, first.len()))
+        let value = json::parse_at(self.arena, first, self.source.role.place())?;
+        Ok((value, first.len()))
     }
 
     /// Reads as YAML what failed as JSON. Returns `None` if the JSON error should be shown.

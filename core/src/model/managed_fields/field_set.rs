@@ -36,7 +36,7 @@ impl<'a> FieldSet<'a> {
             // itself: an item, a key of a map, an atomic value, null, or an empty map.
             let is_member = match step {
                 Step::Field(name) if ty.declared(name).is_some() => {
-                    child_type.is_atomic(child) || matches!(child, Value::Map([]))
+                    child_type.is_atomic(child) || child.is_empty_map()
                 }
                 _ => true,
             };
@@ -62,7 +62,7 @@ impl<'a> FieldSet<'a> {
             }
             repeat.0 == first.0
         });
-        Self(Value::Map(arena.alloc_slice_copy(&entries)))
+        Self(Value::map(arena.alloc_slice_copy(&entries)))
     }
 
     /// Whether the node itself is owned, and not just something below it.
@@ -217,7 +217,7 @@ impl<'a> FieldSet<'a> {
                 (None, None) => {}
             }
         }
-        Self(Value::Map(merged.into_bump_slice()))
+        Self(Value::map(merged.into_bump_slice()))
     }
 
     /// Whether this set lists anything that another lacks.

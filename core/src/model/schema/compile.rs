@@ -313,7 +313,7 @@ fn zero_of(property: Value<'_>, storage: Storage) -> Zero {
 fn default_of(property: Value<'_>, storage: Storage) -> String {
     match property.field("default") {
         Value::Null => String::new(),
-        Value::Map([]) if storage == Storage::GoType => String::new(),
+        Value::Map(map) if map.is_empty() && storage == Storage::GoType => String::new(),
         default => default.to_text(),
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::model::path::{Path, Side, Step, format_path};
 use crate::model::schema::Type;
-use crate::model::value::{Arena, Value};
+use crate::model::value::{Arena, Value, split_path};
 use crate::report::{Effect, EffectCode};
 
 #[derive(Clone, Copy)]
@@ -40,7 +40,10 @@ impl<'a> Node<'a> {
 
     /// The node at a dotted path.
     pub fn at(self, path: &'a str) -> Self {
-        path.split('.').fold(self, Self::field)
+        match split_path(path) {
+            (name, Some(rest)) => self.field(name).at(rest),
+            (name, None) => self.field(name),
+        }
     }
 
     /// The items of the list at a dotted path.

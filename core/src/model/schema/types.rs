@@ -210,7 +210,7 @@ impl<'a> Type<'a> {
                 key.push((&*field.name, value));
             }
         }
-        Id::Key(Value::Map(key.into_bump_slice()))
+        Id::Key(Value::map(key.into_bump_slice()))
     }
 
     /// What the items of this list are matched by: their keys, or else themselves.

@@ -10,19 +10,19 @@ pub fn sorted_map<'a>(arena: &'a Arena, entries: &[Entry<'a>]) -> Value<'a> {
 /// As [`sorted_map`], for entries that are in the arena already.
 pub fn into_map<'a>(arena: &'a Arena, entries: &'a mut [Entry<'a>]) -> Value<'a> {
     if entries.is_sorted_by(|a, b| key_order(a.0, b.0).is_lt()) {
-        return Value::Map(entries);
+        return Value::map(entries);
     }
     entries.sort_by(|a, b| key_order(a.0, b.0));
     let has_repeats = entries
         .windows(2)
         .any(|pair| matches!(pair, [a, b] if same_text(a.0, b.0)));
     if !has_repeats {
-        return Value::Map(entries);
+        return Value::map(entries);
     }
     let last_of_each = entries
         .chunk_by(|a, b| a.0 == b.0)
         .filter_map(|run| run.last().copied());
-    Value::Map(ArenaVec::from_iter_in(last_of_each, arena).into_bump_slice())
+    Value::map(ArenaVec::from_iter_in(last_of_each, arena).into_bump_slice())
 }
 
 /// An item of a list or an entry of a map.
@@ -31,16 +31,21 @@ pub trait Element: Copy {
 }
 
 impl Element for Value<'_> {
-    #[inline]
+    #[inline(always)]
     fn is_same(&self, other: &Self) -> bool {
-        self.same(*other)
+        match (*self, *other) {
+            // These are the commonest, and need no call.
+            (Value::Str(a), Value::Str(b)) => same_text(a, b),
+            (Value::Map(a), Value::Map(b)) => a.same(b),
+            (a, b) => a.same(b),
+        }
     }
 }
 
 impl Element for Entry<'_> {
-    #[inline]
+    #[inline(always)]
     fn is_same(&self, other: &Self) -> bool {
-        same_text(self.0, other.0) && self.1.same(other.1)
+        same_text(self.0, other.0) && self.1.is_same(&other.1)
     }
 }
 
@@ -115,16 +120,15 @@ impl<'a> Value<'a> {
         arena: &'a Arena,
         mut change: impl FnMut(&'a str, Self) -> Option<Self>,
     ) -> Self {
-        let Self::Map(entries) = self else {
-            return self;
-        };
+        let Self::Map(old) = self else { return self };
+        let entries = old.entries();
         let mut map = Rebuild::new(arena, entries);
         for &(key, value) in entries {
             if let Some(value) = change(key, value) {
                 map.push((key, value));
             }
         }
-        Self::Map(map.finish())
+        Self::map(map.finish())
     }
 
     /// Replaces or drops each item. Any other value than a list stays as it is.
@@ -156,7 +160,7 @@ impl<'a> Value<'a> {
         };
         let mut map = ArenaVec::with_capacity_in(before.len() + 1 + after.len(), arena);
         map.extend_from_slices_copy(&[before, &[(key, value)], after]);
-        Self::Map(map.into_bump_slice())
+        Self::map(map.into_bump_slice())
     }
 
     pub fn without(self, arena: &'a Arena, key: &str) -> Self {

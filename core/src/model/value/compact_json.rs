@@ -19,9 +19,9 @@ fn after_value<'t>(mut text: &'t str, value: Value<'_>) -> Option<&'t str> {
     };
     match value {
         Value::Str(string) => after_string(text, string),
-        Value::Map(entries) => {
+        Value::Map(map) => {
             text = text.strip_prefix('{')?;
-            for &(key, child) in entries {
+            for &(key, child) in map.entries() {
                 text = after_string(after_comma(text)?, key)?;
                 text = after_value(text.strip_prefix(':')?, child)?;
             }

@@ -50,9 +50,9 @@ impl<'a> Value<'a> {
             Self::Str(text) => text.into(),
             Self::Unknown => ALLOCATED.into(),
             Self::List(items) => Json::Array(items.iter().map(|item| item.to_json()).collect()),
-            Self::Map(entries) => {
+            Self::Map(_) => {
                 let mut map = serde_json::Map::new();
-                for (key, value) in entries {
+                for (key, value) in self.entries() {
                     map.insert((*key).to_owned(), value.to_json());
                 }
                 Json::Object(map)
@@ -77,7 +77,7 @@ impl Serialize for Value<'_> {
             Self::Str(text) => serializer.serialize_str(text),
             Self::Unknown => serializer.serialize_str(ALLOCATED),
             Self::List(items) => serializer.collect_seq(items),
-            Self::Map(entries) => serializer.collect_map(entries.iter().copied()),
+            Self::Map(map) => serializer.collect_map(map.entries().iter().copied()),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-use super::{Arena, Entry, Value, sorted_map};
+use super::{Arena, Entry, Place, Value, sorted_map};
 use crate::limits::MAX_DEPTH;
 
 /// Reads a text that holds exactly one value.
@@ -18,18 +18,16 @@ pub fn parse_within<'a>(
     text: &'a str,
     levels: usize,
 ) -> serde_json::Result<Value<'a>> {
-    let mut reader = serde_json::Deserializer::from_str(text);
-    reader.disable_recursion_limit();
-    let entries = Vec::with_capacity((text.len() / 16).min(64));
-    let mut builder = JsonBuilder {
-        arena,
-        entries,
-        items: Vec::new(),
-        levels,
-    };
-    let value = (&mut builder).deserialize(&mut reader)?;
-    reader.end()?;
-    Ok(value)
+    JsonBuilder::new(arena, text, levels, Place::Elsewhere).whole_text()
+}
+
+/// As [`parse`], but some maps are left unread, according to the place of the whole value.
+pub fn parse_at<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    place: Place,
+) -> serde_json::Result<Value<'a>> {
+    JsonBuilder::new(arena, text, MAX_DEPTH, place).whole_text()
 }
 
 /// The length of the value that a text starts with.
@@ -44,17 +42,65 @@ struct JsonBuilder<'a> {
     arena: &'a Arena,
     entries: Vec<Entry<'a>>,
     items: Vec<Value<'a>>,
-    /// How many more levels of maps and lists may be opened.
-    levels: usize,
+    levels: Levels,
+    text: &'a str,
+    place: Place,
 }
 
-impl JsonBuilder<'_> {
-    fn descend<E: de::Error>(&mut self) -> Result<(), E> {
-        self.levels = self
-            .levels
-            .checked_sub(1)
-            .ok_or_else(|| E::custom(crate::limits::too_deep()))?;
-        Ok(())
+impl<'a> JsonBuilder<'a> {
+    fn new(arena: &'a Arena, text: &'a str, levels: usize, place: Place) -> Self {
+        Self {
+            arena,
+            entries: Vec::with_capacity((text.len() / 16).min(24)),
+            items: Vec::new(),
+            levels: Levels(levels),
+            text,
+            place,
+        }
+    }
+
+    fn reader(&self) -> serde_json::Deserializer<serde_json::de::StrRead<'a>> {
+        let mut reader = serde_json::Deserializer::from_str(self.text);
+        reader.disable_recursion_limit();
+        reader
+    }
+
+    fn whole_text(mut self) -> serde_json::Result<Value<'a>> {
+        let mut reader = self.reader();
+        let value = self.deserialize(&mut reader)?;
+        reader.end()?;
+        Ok(value)
+    }
+
+    /// The text from a map's start on. serde gives no offsets, but a key with no escape is a slice
+    /// of the text.
+    fn text_from_map_of(&self, first_key: &str) -> Option<&'a str> {
+        let offset = first_key
+            .as_ptr()
+            .addr()
+            .checked_sub(self.text.as_ptr().addr())?;
+        let before = self
+            .text
+            .get(..offset)
+            .filter(|_| offset < self.text.len())?;
+        self.text.get(before.rfind('{')?..)
+    }
+
+    /// Checks the rest of a map whose first key has been read.
+    #[inline(never)]
+    fn unread_map<A: MapAccess<'a>>(
+        &self,
+        text: &'a str,
+        mut map: A,
+    ) -> Result<Value<'a>, A::Error> {
+        let levels = self.levels.below()?;
+        map.next_value_seed(levels)?;
+        self.levels.visit_map(map)?;
+        Ok(Value::unread_map(self.arena, move |arena| {
+            let mut builder = Self::new(arena, text, MAX_DEPTH, Place::Elsewhere);
+            let mut reader = builder.reader();
+            builder.deserialize(&mut reader).ok()
+        }))
     }
 }
 
@@ -104,27 +150,102 @@ impl<'a> Visitor<'a> for &mut JsonBuilder<'a> {
     }
 
     fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<Value<'a>, A::Error> {
-        self.descend()?;
-        let from = self.items.len();
+        let (levels, from) = (self.levels, self.items.len());
+        self.levels = levels.below()?;
         while let Some(item) = list.next_element_seed(&mut *self)? {
             self.items.push(item);
         }
         let list = Value::List(self.arena.alloc_slice_copy(self.items.split_at(from).1));
         self.items.truncate(from);
-        self.levels += 1;
+        self.levels = levels;
         Ok(list)
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Value<'a>, A::Error> {
-        self.descend()?;
-        let from = self.entries.len();
+        let (levels, outer, from) = (self.levels, self.place, self.entries.len());
+        let (below, mut place) = (levels.below()?, outer);
         while let Some(key) = map.next_key_seed(&mut *self)? {
+            if place != Place::Elsewhere
+                && self.entries.len() == from
+                && let Some(text) = self.text_from_map_of(key.text())
+            {
+                place = place.of_map(text.as_bytes());
+                if place == Place::Unread {
+                    return self.unread_map(text, map);
+                }
+            }
+            (self.levels, self.place) = (below, place.below(key.text()));
             let value = map.next_value_seed(&mut *self)?;
             self.entries.push((key.text(), value));
         }
         let map = sorted_map(self.arena, self.entries.split_at(from).1);
         self.entries.truncate(from);
-        self.levels += 1;
+        (self.levels, self.place) = (levels, outer);
         Ok(map)
+    }
+}
+
+/// How many more levels of maps and lists may be opened. As a visitor it builds nothing, and fails
+/// wherever the builder would. serde's `IgnoredAny` lets bad escapes and huge numbers pass.
+#[derive(Clone, Copy)]
+struct Levels(usize);
+
+impl Levels {
+    fn below<E: de::Error>(self) -> Result<Self, E> {
+        let levels = self.0.checked_sub(1).map(Self);
+        levels.ok_or_else(|| E::custom(crate::limits::too_deep()))
+    }
+}
+
+impl<'a> DeserializeSeed<'a> for Levels {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: de::Deserializer<'a>>(self, reader: D) -> Result<(), D::Error> {
+        reader.deserialize_any(self)
+    }
+}
+
+impl<'a> Visitor<'a> for Levels {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<(), A::Error> {
+        let below = self.below()?;
+        while list.next_element_seed(below)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
+        let below = self.below()?;
+        while map.next_entry_seed(below, below)?.is_some() {}
+        Ok(())
     }
 }

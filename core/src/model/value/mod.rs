@@ -9,7 +9,9 @@ mod edit;
 mod index;
 pub mod json;
 mod key;
+mod map;
 mod order;
+mod place;
 mod size;
 mod zip;
 
@@ -19,6 +21,8 @@ pub use self::compact_json::is_json_of;
 pub use self::edit::Editor;
 pub use self::index::KeyIndex;
 pub use self::key::{key_order, same_text};
+pub use self::map::Map;
+pub use self::place::Place;
 pub use self::size::Size;
 pub use self::zip::zip;
 
@@ -40,15 +44,14 @@ pub enum Value<'a> {
     Float(f64),
     Str(&'a str),
     List(&'a [Value<'a>]),
-    /// Sorted by key, with no key twice.
-    Map(&'a [Entry<'a>]),
+    Map(Map<'a>),
     /// A value of any type that only the server will know, such as an address that it allocates.
     /// No input has one. It equals itself, so a prediction that keeps it shows no change.
     Unknown,
 }
 
 impl<'a> Value<'a> {
-    pub const EMPTY_MAP: Value<'static> = Value::Map(&[]);
+    pub const EMPTY_MAP: Value<'static> = Value::Map(Map::EMPTY);
 
     /// A number as it comes back from a trip through Go's JSON, where `1.0` is `1`. It is `None`
     /// for NaN and the infinities, which JSON lacks.
@@ -64,19 +67,19 @@ impl<'a> Value<'a> {
 
     #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
-        find(self.entries(), key).copied()
+        find(self.as_map(), key).copied()
     }
 
     /// The value of a key, or null.
     #[inline]
     pub fn field(self, key: &str) -> Self {
-        *find(self.entries(), key).unwrap_or(&Self::Null)
+        *find(self.as_map(), key).unwrap_or(&Self::Null)
     }
 
     /// The value at a dotted path, or null.
     #[inline]
     pub fn at(self, path: &str) -> Self {
-        *find_path(self.entries(), path).unwrap_or(&Self::Null)
+        *find_path(self.as_map(), path).unwrap_or(&Self::Null)
     }
 
     pub fn as_str(self) -> Option<&'a str> {
@@ -109,9 +112,14 @@ impl<'a> Value<'a> {
     /// The entries, or none for any other value.
     #[inline]
     pub fn entries(self) -> &'a [Entry<'a>] {
+        self.as_map().entries()
+    }
+
+    #[inline]
+    fn as_map(self) -> Map<'a> {
         match self {
-            Self::Map(entries) => entries,
-            _ => &[],
+            Self::Map(map) => map,
+            _ => Map::EMPTY,
         }
     }
 
@@ -139,13 +147,13 @@ impl<'a> Value<'a> {
     pub fn is_zero(self) -> bool {
         matches!(
             self,
-            Self::Null
-                | Self::Bool(false)
-                | Self::Int(0)
-                | Self::Str("")
-                | Self::List([])
-                | Self::Map([])
-        )
+            Self::Null | Self::Bool(false) | Self::Int(0) | Self::Str("") | Self::List([])
+        ) || self.is_empty_map()
+    }
+
+    #[inline]
+    pub fn is_empty_map(self) -> bool {
+        matches!(self, Self::Map(map) if map.is_empty())
     }
 
     /// A quick proof of equality: they are equal scalars, or one and the same map or list. Two
@@ -161,9 +169,7 @@ impl<'a> Value<'a> {
             (Value::List(a), Value::List(b)) => {
                 a.len() == b.len() && (a.is_empty() || std::ptr::addr_eq(a, b))
             }
-            (Value::Map(a), Value::Map(b)) => {
-                a.len() == b.len() && (a.is_empty() || std::ptr::addr_eq(a, b))
-            }
+            (Value::Map(a), Value::Map(b)) => a.same(b),
             _ => false,
         }
     }
@@ -184,26 +190,29 @@ impl<'a> Value<'a> {
 
 /// A value is too large for registers, so the search takes and gives references.
 #[inline(never)]
-fn find<'a>(entries: &'a [Entry<'a>], key: &str) -> Option<&'a Value<'a>> {
-    if entries.len() > MAX_SCANNED_ENTRIES {
-        return search(entries, key);
-    }
+fn find<'a>(map: Map<'a>, key: &str) -> Option<&'a Value<'a>> {
+    let entries = match map.entries_at_hand() {
+        Some(entries) if entries.len() <= MAX_SCANNED_ENTRIES => entries,
+        _ => return search(map, key),
+    };
     let entry = entries.iter().find(|(name, _)| same_text(name, key));
     entry.map(|(_, value)| value)
 }
 
 #[cold]
-fn search<'a>(entries: &'a [Entry<'a>], key: &str) -> Option<&'a Value<'a>> {
+#[inline(never)]
+fn search<'a>(map: Map<'a>, key: &str) -> Option<&'a Value<'a>> {
+    let entries = map.entries();
     let position = entries.binary_search_by(|(name, _)| key_order(name, key));
     entries.get(position.ok()?).map(|(_, value)| value)
 }
 
 #[inline(never)]
-fn find_path<'a>(mut entries: &'a [Entry<'a>], mut path: &str) -> Option<&'a Value<'a>> {
-    while !entries.is_empty() {
+fn find_path<'a>(mut map: Map<'a>, mut path: &str) -> Option<&'a Value<'a>> {
+    while !map.is_empty() {
         match split_path(path) {
-            (key, Some(rest)) => (entries, path) = (find(entries, key)?.entries(), rest),
-            (key, None) => return find(entries, key),
+            (key, Some(rest)) => (map, path) = (find(map, key)?.as_map(), rest),
+            (key, None) => return find(map, key),
         }
     }
     None

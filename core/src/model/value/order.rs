@@ -21,8 +21,9 @@ fn are_equal<'a>(one: &Value<'a>, other: &Value<'a>) -> bool {
         _ if one.same(*other) => true,
         (Value::List(a), Value::List(b)) => a == b,
         (Value::Map(a), Value::Map(b)) => {
+            let (a, b) = (a.entries(), b.entries());
             let is_equal = |(a, b): (&Entry<'a>, &Entry<'a>)| same_text(a.0, b.0) && a.1 == b.1;
-            a.len() == b.len() && a.iter().zip(*b).all(is_equal)
+            a.len() == b.len() && a.iter().zip(b).all(is_equal)
         }
         _ => false,
     }
@@ -40,7 +41,8 @@ impl Ord for Value<'_> {
             (Self::Str(a), Self::Str(b)) => key_order(a, b),
             (Self::List(a), Self::List(b)) => a.cmp(b),
             (Self::Map(a), Self::Map(b)) => {
-                for ((a_key, a_value), (b_key, b_value)) in a.iter().zip(*b) {
+                let (a, b) = (a.entries(), b.entries());
+                for ((a_key, a_value), (b_key, b_value)) in a.iter().zip(b) {
                     let order = key_order(a_key, b_key).then_with(|| a_value.cmp(b_value));
                     if order.is_ne() {
                         return order;
@@ -85,7 +87,7 @@ impl Hash for Value<'_> {
             Self::Float(number) => number.to_bits().hash(state),
             Self::Str(text) => text.hash(state),
             Self::List(items) => items.hash(state),
-            Self::Map(entries) => entries.hash(state),
+            Self::Map(map) => map.entries().hash(state),
         }
     }
 }

@@ -211,8 +211,8 @@ impl<'i, 'a> DryRunEvidence<'i, 'a> {
 /// Whether `whole` is `part` with more keys in some of its maps.
 fn only_adds_keys<'a>(part: Value<'a>, whole: Value<'a>) -> bool {
     match (part, whole) {
-        (Value::Map(entries), Value::Map(_)) => {
-            (entries.iter()).all(|(key, child)| only_adds_keys(*child, whole.field(key)))
+        (Value::Map(map), Value::Map(_)) => {
+            (map.entries().iter()).all(|(key, child)| only_adds_keys(*child, whole.field(key)))
         }
         (Value::List(items), Value::List(others)) => {
             let mut pairs = items.iter().zip(others);

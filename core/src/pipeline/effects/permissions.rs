@@ -198,6 +198,7 @@ struct Wildcards<'s, 'a> {
     /// The URLs such as `/apis/*`, by what comes before the star.
     url_prefixes: BTreeMap<&'a str, &'a str>,
     prefix_lengths: BTreeSet<usize>,
+    has_stars: bool,
 }
 
 impl<'s, 'a> Wildcards<'s, 'a> {
@@ -207,9 +208,12 @@ impl<'s, 'a> Wildcards<'s, 'a> {
             subresources: BTreeMap::new(),
             url_prefixes: BTreeMap::new(),
             prefix_lengths: BTreeSet::new(),
+            has_stars: false,
         };
         for permission in &permissions.single {
             let resource = permission.resource;
+            wildcards.has_stars |=
+                permission.verb == "*" || permission.group == Some("*") || resource.contains('*');
             if permission.group.is_none() && resource.ends_with('*') {
                 let prefix = resource.trim_end_matches('*');
                 wildcards.url_prefixes.insert(prefix, resource);
@@ -224,6 +228,9 @@ impl<'s, 'a> Wildcards<'s, 'a> {
     /// See `RuleAllows`.
     fn wider_than(&self, narrow: Permission<'a>) -> Vec<Permission<'a>> {
         let mut wider = Vec::new();
+        if !self.has_stars && narrow.name.is_none() {
+            return wider;
+        }
         for resource in self.resources_over(narrow) {
             for group in [narrow.group, narrow.group.and(Some("*"))] {
                 for name in [narrow.name, None] {

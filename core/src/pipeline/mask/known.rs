@@ -37,8 +37,8 @@ impl KnownValues {
     pub fn add_hidden(&mut self, key: &str, real: Value<'_>, masked: Value<'_>) {
         match (real, masked) {
             _ if masked.same(real) => {}
-            (Value::Map(entries), Value::Map(_)) => {
-                for &(key, child) in entries {
+            (Value::Map(map), Value::Map(_)) => {
+                for &(key, child) in map.entries() {
                     self.add_hidden(key, child, masked.field(key));
                 }
             }
@@ -63,7 +63,8 @@ impl KnownValues {
                 }
             }
             Value::List(items) => items.iter().for_each(|item| self.add(key, *item)),
-            Value::Map(entries) => entries
+            Value::Map(map) => map
+                .entries()
                 .iter()
                 .for_each(|(key, child)| self.add(key, *child)),
         }

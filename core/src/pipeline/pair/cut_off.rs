@@ -181,7 +181,7 @@ fn truncated_path<'a>(
 /// Whether anything of a value is left once its nulls and zero values are dropped.
 fn has_content(value: Value<'_>) -> bool {
     match value {
-        Value::Map(entries) => entries.iter().any(|(_, child)| has_content(*child)),
+        Value::Map(map) => map.entries().iter().any(|(_, child)| has_content(*child)),
         _ => !value.is_zero(),
     }
 }

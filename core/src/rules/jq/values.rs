@@ -31,8 +31,8 @@ pub fn to_jq(value: Value<'_>) -> Val {
         // A rule sees the object as a report shows it.
         Value::Unknown => string(crate::report::ALLOCATED),
         Value::List(items) => items.iter().map(|item| to_jq(*item)).collect(),
-        Value::Map(entries) => Val::obj(
-            entries
+        Value::Map(map) => Val::obj(
+            map.entries()
                 .iter()
                 .map(|(key, child)| (string(key), to_jq(*child)))
                 .collect(),

@@ -157,8 +157,8 @@ pub fn equivalent(ty: Type<'_>, left: Value<'_>, right: Value<'_>) -> bool {
         return true;
     }
     match (left, right) {
-        (Value::Map(left_entries), Value::Map(right_entries)) => {
-            let same_size = left_entries.len() == right_entries.len();
+        (Value::Map(_), Value::Map(_)) => {
+            let same_size = left.entries().len() == right.entries().len();
             zip(left, right).all(|(key, left, right)| match (ty.known(key), left, right) {
                 (None, _, _) => true,
                 (Some(ty), Some(left), Some(right)) => equivalent(ty, left, right),

@@ -2,13 +2,10 @@
 //! with line feeds has the same value, and only its offsets differ.
 
 use super::{BlockDocument, parse_with_line_feeds};
+use crate::input::read::Role;
 use crate::model::value::Arena;
 
-pub(super) fn parse<'a>(
-    arena: &'a Arena,
-    text: &str,
-    keeps_offsets: bool,
-) -> Option<BlockDocument<'a>> {
+pub(super) fn parse<'a>(arena: &'a Arena, text: &str, role: Role) -> Option<BlockDocument<'a>> {
     let mut copy = String::with_capacity(text.len());
     // The offsets in the copy at which a carriage return is left out.
     let mut returns = Vec::new();
@@ -20,7 +17,7 @@ pub(super) fn parse<'a>(
     }
     copy.push_str(text.get(start..)?);
 
-    let mut document = parse_with_line_feeds(arena, arena.alloc_str(&copy), keeps_offsets)?;
+    let mut document = parse_with_line_feeds(arena, arena.alloc_str(&copy), role)?;
     let in_the_text = |offset: usize| offset + returns.partition_point(|at| *at < offset);
     document.content = in_the_text(document.content.start)..in_the_text(document.content.end);
     for node in document.nodes.iter_mut().flatten() {

@@ -9,9 +9,10 @@ mod flow;
 mod scalars;
 #[cfg(test)]
 mod tests;
+mod unread;
 
-use super::{ByteRange, scalar};
-use crate::model::value::{Arena, Entry, Value, sorted_map};
+use super::{ByteRange, Role, scalar};
+use crate::model::value::{Arena, Entry, Place, Value, sorted_map};
 
 /// A deeper document is left to the general parser, which needs no stack for it.
 const MAX_DEPTH: usize = 64;
@@ -40,48 +41,26 @@ pub struct BlockDocument<'a> {
     pub nodes: Option<Vec<NodeOffsets>>,
 }
 
-pub fn parse<'a>(
-    arena: &'a Arena,
-    text: &'a str,
-    keeps_offsets: bool,
-) -> Option<BlockDocument<'a>> {
+pub fn parse<'a>(arena: &'a Arena, text: &'a str, role: Role) -> Option<BlockDocument<'a>> {
     match memchr::memchr(b'\r', text.as_bytes()) {
-        Some(_) => crlf::parse(arena, text, keeps_offsets),
-        None => parse_with_line_feeds(arena, text, keeps_offsets),
+        Some(_) => crlf::parse(arena, text, role),
+        None => parse_with_line_feeds(arena, text, role),
     }
 }
 
 fn parse_with_line_feeds<'a>(
     arena: &'a Arena,
     text: &'a str,
-    keeps_offsets: bool,
+    role: Role,
 ) -> Option<BlockDocument<'a>> {
     if !has_only_ordinary_characters(text) {
         return None;
     }
-    let mut reader = BlockReader {
-        arena,
-        text,
-        at: 0,
-        column: None,
-        depth: 0,
-        node_end: 0,
-        scalar_end: 0,
-        entries: Vec::with_capacity(64),
-        items: Vec::new(),
-        buffer: String::new(),
-        nodes: keeps_offsets.then(|| Vec::with_capacity(text.len() / 32)),
-    };
-    reader.skip_to_content()?;
-    reader.column?;
-    let start = reader.at;
-    let root = reader.open_node(start, 0);
-    let value = reader.node(None, root)?;
-    reader.column.is_none().then_some(BlockDocument {
-        value,
-        content: start..reader.scalar_end,
-        nodes: reader.nodes,
-    })
+    let mut reader = BlockReader::new(arena, text, role.place());
+    if role.needs_offsets() {
+        reader.nodes = Some(Vec::with_capacity(text.len() / 32));
+    }
+    reader.document()
 }
 
 fn has_only_ordinary_characters(text: &str) -> bool {
@@ -118,6 +97,20 @@ fn length_of_word(text: &[u8]) -> usize {
     length + rest.iter().take_while(|byte| **byte > b' ').count()
 }
 
+#[inline]
+fn leading_spaces(text: &[u8]) -> usize {
+    // Indentation is much of a text, so it is passed eight bytes at a time.
+    let (mut count, mut rest) = (0, text);
+    while let Some((chunk, later)) = rest.split_first_chunk() {
+        let others = u64::from_le_bytes(*chunk) ^ u64::from_le_bytes([b' '; 8]);
+        if others != 0 {
+            return count + others.trailing_zeros() as usize / 8;
+        }
+        (count, rest) = (count + 8, later);
+    }
+    count + rest.iter().take_while(|byte| **byte == b' ').count()
+}
+
 struct BlockReader<'a> {
     arena: &'a Arena,
     text: &'a str,
@@ -134,6 +127,9 @@ struct BlockReader<'a> {
     /// A scalar that is not as it is written is put together here.
     buffer: String,
     nodes: Option<Vec<NodeOffsets>>,
+    place: Place,
+    /// Of two equal keys the later wins, as it does in the general parser.
+    allows_repeats: bool,
 }
 
 /// A scalar on one line, which may be a key.
@@ -146,6 +142,37 @@ struct Word<'a> {
 }
 
 impl<'a> BlockReader<'a> {
+    fn new(arena: &'a Arena, text: &'a str, place: Place) -> Self {
+        Self {
+            arena,
+            text,
+            at: 0,
+            column: None,
+            depth: 0,
+            node_end: 0,
+            scalar_end: 0,
+            entries: Vec::with_capacity(24),
+            items: Vec::new(),
+            buffer: String::new(),
+            nodes: None,
+            place,
+            allows_repeats: false,
+        }
+    }
+
+    fn document(mut self) -> Option<BlockDocument<'a>> {
+        self.skip_to_content()?;
+        self.column?;
+        let start = self.at;
+        let root = self.open_node(start, 0);
+        let value = self.node(None, root)?;
+        self.column.is_none().then_some(BlockDocument {
+            value,
+            content: start..self.scalar_end,
+            nodes: self.nodes,
+        })
+    }
+
     /// The text ends in line breaks for ever.
     fn byte(&self, at: usize) -> u8 {
         self.text.as_bytes().get(at).copied().unwrap_or(b'\n')
@@ -156,16 +183,7 @@ impl<'a> BlockReader<'a> {
     }
 
     fn spaces(&self, at: usize) -> usize {
-        // Indentation is much of a text, so it is passed eight bytes at a time.
-        let (mut count, mut rest) = (0, self.rest(at));
-        while let Some((chunk, later)) = rest.split_first_chunk() {
-            let others = u64::from_le_bytes(*chunk) ^ u64::from_le_bytes([b' '; 8]);
-            if others != 0 {
-                return count + others.trailing_zeros() as usize / 8;
-            }
-            (count, rest) = (count + 8, later);
-        }
-        count + rest.iter().take_while(|byte| **byte == b' ').count()
+        leading_spaces(self.rest(at))
     }
 
     fn end_of_line(&self, at: usize) -> usize {
@@ -184,7 +202,24 @@ impl<'a> BlockReader<'a> {
     }
 
     /// Goes from the start of a line past empty lines and comments.
+    #[inline]
     fn skip_to_content(&mut self) -> Option<()> {
+        let line = self.rest(self.at);
+        let column = leading_spaces(line);
+        // Nearly every line is indented, and is neither empty nor a comment.
+        if column > 0
+            && line
+                .get(column)
+                .is_some_and(|it| !matches!(it, b'\n' | b'#'))
+        {
+            (self.at, self.column) = (self.at + column, Some(column));
+            return Some(());
+        }
+        self.skip_to_any_content()
+    }
+
+    #[inline(never)]
+    fn skip_to_any_content(&mut self) -> Option<()> {
         while self.at < self.text.len() {
             let column = self.spaces(self.at);
             self.at += column;
@@ -203,16 +238,30 @@ impl<'a> BlockReader<'a> {
     }
 
     /// Skips spaces, and says whether the line has no more than a comment after them.
+    #[inline]
     fn is_line_over(&mut self) -> bool {
+        match self.rest(self.at) {
+            [b'\n', ..] => true,
+            [b' ', b'$'..=u8::MAX | b'"', ..] => {
+                self.at += 1;
+                false
+            }
+            _ => self.is_line_over_after_spaces(),
+        }
+    }
+
+    #[inline(never)]
+    fn is_line_over_after_spaces(&mut self) -> bool {
         let spaces = self.spaces(self.at);
         self.at += spaces;
         self.byte(self.at) == b'\n' || (spaces > 0 && self.byte(self.at) == b'#')
     }
 
     /// Goes to the content of a later line.
+    #[inline]
     fn finish_line(&mut self) -> Option<()> {
         if self.byte(self.at) != b'\n' {
-            self.is_line_over().then_some(())?;
+            self.is_line_over_after_spaces().then_some(())?;
             self.at = self.end_of_line(self.at);
         }
         self.at += 1;
@@ -303,6 +352,12 @@ impl<'a> BlockReader<'a> {
     ) -> Option<Value<'a>> {
         self.at = self.end_of_line(self.at) + 1;
         self.skip_to_content()?;
+        if self.place == Place::Unread
+            && self.column > Some(parent)
+            && let Some(map) = self.unread_map()
+        {
+            return Some(map);
+        }
         let is_list_of_key = is_in_map && self.column == Some(parent) && self.is_at_dash();
         if self.column > Some(parent) || is_list_of_key {
             return self.node(Some(parent), position);
@@ -365,9 +420,11 @@ impl<'a> BlockReader<'a> {
     }
 
     fn map(&mut self, column: usize, mut key: Word<'a>) -> Option<Value<'a>> {
-        let first = self.descend(self.entries.len())?;
+        let (first, outer) = (self.descend(self.entries.len())?, self.place);
+        let place = outer.of_map(self.rest(key.start));
         loop {
             let (name, position) = self.open_entry(key)?;
+            self.place = place.below(name);
             let colon = key.end;
             let value = match self.is_line_over() {
                 true => self.value_below(column, position, colon, true)?,
@@ -375,6 +432,7 @@ impl<'a> BlockReader<'a> {
             };
             self.entries.push((name, value));
             if self.column < Some(column) {
+                self.place = outer;
                 return self.close_map(first);
             }
             (self.column == Some(column)).then_some(())?;
@@ -411,7 +469,7 @@ impl<'a> BlockReader<'a> {
         let has_repeats = map.entries().len() < entries.len();
         self.entries.truncate(first);
         self.depth -= 1;
-        (!has_repeats).then_some(map)
+        (!has_repeats || self.allows_repeats).then_some(map)
     }
 
     fn close_list(&mut self, first: usize) -> Option<Value<'a>> {

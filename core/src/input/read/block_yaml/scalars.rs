@@ -1,7 +1,7 @@
 //! Plain, quoted and block scalars. `parent` is the column of the collection that a scalar is in,
 //! and all of the scalar's later lines must start to the right of that.
 
-use super::{BlockReader, Word};
+use super::{BlockReader, Word, length_of_word};
 
 /// What follows a line break within a plain or a quoted scalar.
 struct Continuation {
@@ -11,6 +11,7 @@ struct Continuation {
 }
 
 impl<'a> BlockReader<'a> {
+    #[inline]
     pub(super) fn starts_plain(&self) -> bool {
         match self.byte(self.at) {
             b'-' | b'?' | b':' => !self.is_blank(self.at + 1),
@@ -21,7 +22,21 @@ impl<'a> BlockReader<'a> {
     }
 
     /// Reads up to a colon that ends a key, a comment or the end of the line.
+    #[inline]
     fn plain_line(&mut self) -> Option<&'a str> {
+        // Most scalars are one word that ends its line.
+        let end = self.at + length_of_word(self.rest(self.at));
+        match self.text.get(self.at..end) {
+            Some(word) if self.byte(end) == b'\n' && !word.ends_with(':') => {
+                self.at = end;
+                Some(word)
+            }
+            _ => self.any_plain_line(),
+        }
+    }
+
+    #[inline(never)]
+    fn any_plain_line(&mut self) -> Option<&'a str> {
         let (start, mut stop) = (self.at, self.at);
         loop {
             let rest = self.rest(stop);
@@ -37,6 +52,7 @@ impl<'a> BlockReader<'a> {
         Some(line)
     }
 
+    #[inline]
     pub(super) fn plain_word(&mut self) -> Option<Word<'a>> {
         self.starts_plain().then_some(())?;
         let (start, text) = (self.at, self.plain_line()?);

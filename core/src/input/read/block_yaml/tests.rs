@@ -2,10 +2,15 @@
 
 use super::parse;
 use crate::input::read::outline::{self, Outline};
-use crate::input::read::yaml;
+use crate::input::read::{Role, yaml};
 use crate::model::value::Arena;
 
-const SAMPLES: [&str; 6] = [
+const SAMPLES: [&str; 8] = [
+    "status:\n  a:\n  - b: 1\n  c:\n    d: x\n  e: {}\n",
+    "items:\n- metadata:\n    managedFields:\n    - fieldsV1:\n        f:spec:\n          f:ports:\n            \
+     .: {}\n            k:{\"port\":80}:\n              f:port: {}\n          \"f:type\": {}\n      manager: a\n  \
+     status:\n    conditions:\n    - message: one\n        two\n      parts:\n      - on: |\n          text\n      \
+     status: \"True\"\n    - a: []\n    a: 1\n    a: 2\nstatus:\n  a:\n    b: {}\n",
     "- fieldsV1:\n    f:ports:\n      .: {}\n      k:{\"port\":80}:\n        f:port: {}\n    f:type: {}\n  args:\n  \
      - :80\n  - ?x: ?y\n",
     "# Source: a.yaml\napiVersion: v1\nkind: Pod # here\nmetadata:\n  name: web\n  labels:\n    \
@@ -56,8 +61,12 @@ fn flatten(
 
 /// Returns whether the text was read here.
 fn agrees(text: &str) -> bool {
+    agrees_as(Role::Manifests, text) | agrees_as(Role::Live, text)
+}
+
+fn agrees_as(role: Role, text: &str) -> bool {
     let arena = Arena::new();
-    let Some(ours) = parse(&arena, text, true) else {
+    let Some(ours) = parse(&arena, text, role) else {
         return false;
     };
     let (value, content) = yaml::parse(&arena, text).ok().expect(text);

@@ -1,0 +1,167 @@
+//! A diff leaves a live object's status and listed fields as text until a stage asks for them. A
+//! session parses all of each document. Their reports must be the same.
+
+use kubedelta::limits::MAX_DEPTH;
+use kubedelta::render::yaml;
+use kubedelta::{Code, Deploy, Report, Slot, Status};
+use kubedelta_tests::fixtures::{self, Inputs};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// kubectl puts no quotes around the keys of a field set.
+fn as_kubectl_writes(live: &Value) -> String {
+    let unquoted = |line: &str| {
+        let (indent, rest) = line.split_once('"')?;
+        let (key, value) = rest.rsplit_once("\":")?;
+        let key: String = serde_json::from_str(&format!("\"{key}\"")).ok()?;
+        let is_listed = key == "." || key.starts_with("f:") || key.starts_with("k:");
+        (is_listed && indent.trim().is_empty() && !key.contains(' '))
+            .then(|| format!("{indent}{key}:{value}\n"))
+    };
+    let text = yaml(live);
+    let lines = text.lines();
+    lines
+        .map(|line| unquoted(line).unwrap_or(format!("{line}\n")))
+        .collect()
+}
+
+#[track_caller]
+fn checked_report(mut options: Value, input: &Inputs, live: &str) -> Report {
+    options["objects"] = true.into();
+    let differ = differ(options);
+    let mut deploy = Deploy::new(&input.desired)
+        .with_live(live)
+        .with_dry_run(&input.dry_run)
+        .with_cluster_state(&input.cluster_state);
+    let mut session = differ.session();
+    session.set(Slot::Desired, "", &input.desired).unwrap();
+    session.set(Slot::Live, "", live).unwrap();
+    session.set(Slot::DryRun, "", &input.dry_run).unwrap();
+    session
+        .set(Slot::ClusterState, "", &input.cluster_state)
+        .unwrap();
+    if let Some(previous) = &input.previous {
+        deploy = deploy.with_previous(previous);
+        session.set(Slot::Previous, "", previous).unwrap();
+    }
+    let report = differ.diff_deploy(&deploy);
+    assert_eq!(&report, session.diff(), "{live}");
+    report
+}
+
+fn inputs(given: Value) -> Inputs {
+    serde_json::from_value(given).unwrap()
+}
+
+#[test]
+fn the_fixtures_give_one_report() {
+    let mut with_listed_fields = 0;
+    for fixture in fixtures::all().into_values() {
+        let live = match fixture.input.live() {
+            Value::Array(items) if items.iter().all(|it| it["metadata"].is_object()) => {
+                json!({"apiVersion": "v1", "kind": "List", "items": items})
+            }
+            live if live["metadata"].is_object() => live.clone(),
+            _ => continue,
+        };
+        checked_report(fixture.options.clone(), &fixture.input, &live.to_string());
+        let live = as_kubectl_writes(&live);
+        with_listed_fields += usize::from(live.contains(" f:spec:\n"));
+        checked_report(fixture.options, &fixture.input, &live);
+    }
+    assert!(with_listed_fields > 30, "{with_listed_fields}");
+}
+
+#[test]
+fn a_status_among_the_items_of_a_custom_resource_is_content() {
+    let with_phase = |phase| {
+        let items = json!([{"status": {"kept": "a", "phase": phase}}]);
+        edited(&gadget(json!({})), &[("/items", items)])
+    };
+    let live = as_kubectl_writes(&applied(&with_phase("old")));
+    let input = inputs(json!({"desired": with_phase("old")}));
+    let resource = only(checked_report(json!({}), &input, &live));
+    assert_eq!(resource.status, Status::Unchanged);
+    let input = inputs(json!({"desired": with_phase("new")}));
+    let resource = only(checked_report(json!({}), &input, &live));
+    assert_eq!(paths(&resource.changes), [".items[0].status.phase"]);
+}
+
+#[test]
+fn a_credential_in_a_status_is_masked() {
+    let with_password = |it| edited(&gadget(json!({})), &[("/status", json!({"password": it}))]);
+    let object = with_password("hunter2-and-more");
+    let live = as_kubectl_writes(&applied(&object));
+    let input = inputs(json!({"desired": config_map("a", json!({})), "previous": object}));
+    let report = checked_report(json!({"prune": true}), &input, &live);
+    assert!(!report.to_json().unwrap().contains("hunter2"));
+}
+
+#[test]
+fn a_syntax_error_is_found_in_a_part_that_no_stage_asks_for() {
+    let manifest = gadget(json!({"size": 1}));
+    let input = inputs(json!({"desired": manifest}));
+    for status in [
+        "  a: 1\n   b: 2\n",
+        "  a: \"open\n",
+        "  a:\n    b: 1\n  - c: 2\n",
+        "  null: 1\n",
+    ] {
+        let live = format!("{}status:\n{status}", yaml(&applied(&manifest)));
+        let report = checked_report(json!({}), &input, &live);
+        assert!(
+            !all_with(&report, Code::UnreadableInput).is_empty(),
+            "{status}"
+        );
+    }
+}
+
+#[test]
+fn json_that_cannot_be_read_is_found_in_a_part_that_no_stage_asks_for() {
+    let manifest = gadget(json!({"size": 1}));
+    let input = inputs(json!({"desired": manifest}));
+    let live = edited(&applied(&manifest), &[("/status", json!({"a": "here"}))]).to_string();
+    let nested = |levels| format!("{}{}", "[".repeat(levels), "]".repeat(levels));
+    for (value, is_readable) in [
+        (r#""\ud83d\udd25""#.to_owned(), true),
+        (r#""\ud83d""#.into(), false),
+        ("1e99".into(), true),
+        ("1e999".into(), false),
+        (nested(MAX_DEPTH - 2), true),
+        (nested(MAX_DEPTH - 1), false),
+    ] {
+        let report = checked_report(json!({}), &input, &live.replace("\"here\"", &value));
+        let errors = all_with(&report, Code::UnreadableInput);
+        assert_eq!(errors.is_empty(), is_readable, "{value}");
+    }
+}
+
+#[test]
+fn a_mask_rule_hides_a_value_in_a_status() {
+    let with_note = |it| edited(&gadget(json!({})), &[("/status", json!({"note": it}))]);
+    let (object, manifest) = (with_note("plain-old-words"), with_note("plain-new-words"));
+    let mut live = applied(&object);
+    let fields = json!({"f:status": {"f:note": {}},
+        "f:metadata": {"f:annotations": {"f:kubectl.kubernetes.io/last-applied-configuration": {}}}});
+    live["metadata"]["managedFields"] = json!([{"manager": "kubectl-client-side-apply",
+        "operation": "Update", "apiVersion": object["apiVersion"], "fieldsV1": fields}]);
+    let mask = json!([{"kind": object["kind"], "group": "*", "jsonPointers": ["/status/note"]}]);
+    for live in [as_kubectl_writes(&live), live.to_string()] {
+        for given in [
+            json!({"desired": manifest}),
+            json!({"desired": config_map("a", json!({})), "previous": object}),
+        ] {
+            let shown = |options| {
+                checked_report(options, &inputs(given.clone()), &live)
+                    .to_json()
+                    .unwrap()
+            };
+            assert!(
+                shown(json!({"prune": true})).contains("plain-old")
+                    || given["previous"].is_object()
+            );
+            assert!(!shown(json!({"prune": true, "mask": mask})).contains("plain-"));
+        }
+    }
+}
