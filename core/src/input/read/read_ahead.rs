@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::block_yaml::{self, BlockDocument};
+use super::block_yaml::{self, BlockDocument, LongList};
 use super::{Role, starts_of_separators};
 use crate::input::{Input, InputPart};
 use crate::limits::MAX_TEXT_BYTES;
@@ -40,7 +40,7 @@ impl<'a> ReadAhead<'a> {
         for (input, role) in inputs {
             add_documents(&input.parts, *role, &mut tasks);
         }
-        // A List is one document. The other threads do the rest while one parses that.
+        // The other threads do the rest while one parses a document that cannot be cut.
         tasks.order_by_key(|task| std::cmp::Reverse(task.bytes));
         let with_arenas = tasks.into_iter().map(|task| (arena.child(), task));
         let parsed = parallel::map(with_arenas.collect(), |(arena, task)| {
@@ -62,6 +62,22 @@ impl<'a> ReadAhead<'a> {
 
     /// A document as [`block_yaml::parse`] gives it, whether or not it was read ahead.
     pub fn yaml(
+        &mut self,
+        arena: &'a Arena,
+        text: &'a str,
+        role: Role,
+    ) -> Option<BlockDocument<'a>> {
+        if parallel::IS_AVAILABLE
+            && !self.0.is_empty()
+            && let Some(list) = long_list(text, role)
+            && let Some(document) = list.join(arena, |part| self.whole_yaml(arena, part, role))
+        {
+            return Some(document);
+        }
+        self.whole_yaml(arena, text, role)
+    }
+
+    fn whole_yaml(
         &mut self,
         arena: &'a Arena,
         text: &'a str,
@@ -90,6 +106,20 @@ fn key(text: &str, role: Role) -> (usize, usize, bool) {
     (text.as_ptr().addr(), text.len(), role.needs_offsets())
 }
 
+/// A document's offsets are one list, so one that needs them is not cut.
+fn long_list(text: &str, role: Role) -> Option<LongList<'_>> {
+    let is_cut = text.len() > TASK_BYTES && !role.needs_offsets();
+    is_cut.then(|| LongList::cut(text, TASK_BYTES))?
+}
+
+fn add_text<'a>(text: &'a str, role: Role, tasks: &mut Vec<Task<'a>>) {
+    let unfilled = tasks.pop_if(|task| task.bytes < TASK_BYTES);
+    let mut task = unfilled.unwrap_or_default();
+    task.documents.push((text, role));
+    task.bytes += text.len();
+    tasks.push(task);
+}
+
 /// Adds what stands between the `---` lines of each text.
 fn add_documents<'a>(parts: &'a [InputPart<'a>], role: Role, tasks: &mut Vec<Task<'a>>) {
     for part in parts {
@@ -103,11 +133,10 @@ fn add_documents<'a>(parts: &'a [InputPart<'a>], role: Role, tasks: &mut Vec<Tas
                         Some(rest) => rest.split_once('\n').map_or("", |(_, rest)| rest),
                         None => document,
                     };
-                    let unfilled = tasks.pop_if(|task| task.bytes < TASK_BYTES);
-                    let mut task = unfilled.unwrap_or_default();
-                    task.documents.push((document, role));
-                    task.bytes += document.len();
-                    tasks.push(task);
+                    match long_list(document, role) {
+                        Some(list) => list.runs.iter().for_each(|run| add_text(run, role, tasks)),
+                        None => add_text(document, role, tasks),
+                    }
                     start = end;
                 }
             }

@@ -6,11 +6,13 @@
 
 mod crlf;
 mod flow;
+mod long_list;
 mod scalars;
 #[cfg(test)]
 mod tests;
 mod unread;
 
+pub use self::long_list::LongList;
 use super::{ByteRange, Role, scalar};
 use crate::model::value::{Arena, Entry, Place, Value, sorted_map};
 

@@ -1,11 +1,15 @@
 //! The general parser is the judge: whatever is read here must have its values and offsets.
 
-use super::parse;
+use super::{BlockDocument, LongList, parse};
 use crate::input::read::outline::{self, Outline};
 use crate::input::read::{Role, yaml};
 use crate::model::value::Arena;
 
-const SAMPLES: [&str; 8] = [
+const LIST: &str = "apiVersion: v1\nitems:\n- a: |+\n    kept\n\n- b: \"one\n    two\"\n# c\n- - d\n  - e\n    f\n- status:\n    \
+    g: 1\nkind: List\nmetadata:\n  h: \"\"\n";
+
+const SAMPLES: [&str; 9] = [
+    LIST,
     "status:\n  a:\n  - b: 1\n  c:\n    d: x\n  e: {}\n",
     "items:\n- metadata:\n    managedFields:\n    - fieldsV1:\n        f:spec:\n          f:ports:\n            \
      .: {}\n            k:{\"port\":80}:\n              f:port: {}\n          \"f:type\": {}\n      manager: a\n  \
@@ -61,15 +65,21 @@ fn flatten(
 
 /// Returns whether the text was read here.
 fn agrees(text: &str) -> bool {
-    agrees_as(Role::Manifests, text) | agrees_as(Role::Live, text)
+    let arena = Arena::new();
+    let whole = [Role::Manifests, Role::Live].map(|role| parse(&arena, text, role));
+    let read = whole
+        .into_iter()
+        .chain([item_by_item(&arena, text)])
+        .flatten();
+    read.map(|ours| assert_agrees(&arena, text, ours)).count() > 0
 }
 
-fn agrees_as(role: Role, text: &str) -> bool {
-    let arena = Arena::new();
-    let Some(ours) = parse(&arena, text, role) else {
-        return false;
-    };
-    let (value, content) = yaml::parse(&arena, text).ok().expect(text);
+fn item_by_item<'a>(arena: &'a Arena, text: &'a str) -> Option<BlockDocument<'a>> {
+    LongList::cut(text, 1)?.join(arena, |part| parse(arena, part, Role::Live))
+}
+
+fn assert_agrees<'a>(arena: &'a Arena, text: &'a str, ours: BlockDocument<'a>) {
+    let (value, content) = yaml::parse(arena, text).ok().expect(text);
     assert_eq!(ours.value, value, "{text:?}");
     let trimmed = |range| {
         text.get::<std::ops::Range<usize>>(range)
@@ -85,7 +95,15 @@ fn agrees_as(role: Role, text: &str) -> bool {
         });
         assert_eq!(found, expected, "{text:?}");
     }
-    true
+}
+
+#[test]
+fn a_list_is_cut_between_its_items() {
+    for text in [LIST.to_owned(), LIST.replace('\n', "\r\n")] {
+        assert_eq!(LongList::cut(&text, 1).unwrap().runs.len(), 4);
+        assert!(item_by_item(&Arena::new(), &text).is_some());
+    }
+    assert!(item_by_item(&Arena::new(), &LIST.replace("kind", "items")).is_none());
 }
 
 #[test]
