@@ -1,9 +1,9 @@
-//! A diff leaves a live object's status and listed fields as text until a stage asks for them. A
-//! session parses all of each document. Their reports must be the same.
+//! A live object's status and listed fields are left unread until a stage asks for them, which must
+//! change no report.
 
 use kubedelta::limits::MAX_DEPTH;
 use kubedelta::render::yaml;
-use kubedelta::{Code, Deploy, Report, Slot, Status};
+use kubedelta::{Code, Deploy, Input, Report, Slot, Status};
 use kubedelta_tests::fixtures::{self, Inputs};
 use serde_json::{Value, json};
 
@@ -31,7 +31,6 @@ fn checked_report(mut options: Value, input: &Inputs, live: &str) -> Report {
     options["objects"] = true.into();
     let differ = differ(options);
     let mut deploy = Deploy::new(&input.desired)
-        .with_live(live)
         .with_dry_run(&input.dry_run)
         .with_cluster_state(&input.cluster_state);
     let mut session = differ.session();
@@ -45,8 +44,21 @@ fn checked_report(mut options: Value, input: &Inputs, live: &str) -> Report {
         deploy = deploy.with_previous(previous);
         session.set(Slot::Previous, "", previous).unwrap();
     }
-    let report = differ.diff_deploy(&deploy);
+    let with_live = |live: Input<'_>| differ.diff_deploy(&deploy.clone().with_live(live));
+    let report = with_live(live.into());
     assert_eq!(&report, session.diff(), "{live}");
+    // A value is read whole, and so is YAML with a tab, which only the general parser takes.
+    match serde_json::from_str::<Value>(live) {
+        Ok(value) if report.ok => assert_eq!(report, with_live((&value).into()), "{live}"),
+        Err(_) if report.ok && !live.starts_with('{') => {
+            assert_eq!(
+                report,
+                with_live((&format!("{live}#\t\n")).into()),
+                "{live}"
+            );
+        }
+        _ => {}
+    }
     report
 }
 

@@ -29,12 +29,12 @@ impl<'a> DecodedRelease<'a> {
     ) -> Result<Self, Box<Diagnostic>> {
         let (cached, release) = if let Some(cached) = cache.and_then(|it| it.find(secret)) {
             spend(arena, secret, cached.expansion)?;
-            (Some(cached), cached.release.value())
+            (Some(cached), cached.release.value(Role::Manifests))
         } else {
             let (text, expansion) = inflate(arena, secret)?;
             if let Some(cache) = cache {
                 let cached = cache.add(secret, text, expansion);
-                (Some(cached), cached.release.value())
+                (Some(cached), cached.release.value(Role::Manifests))
             } else {
                 (None, json::parse(arena, arena.alloc_str(&text)).ok())
             }

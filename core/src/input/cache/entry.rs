@@ -12,7 +12,7 @@ use foldhash::fast::RandomState;
 use self_cell::self_cell;
 
 use crate::input::Tape;
-use crate::input::read::{ParsedDocument, TextSummary, parse_tape, parse_text};
+use crate::input::read::{ParsedDocument, Role, TextSummary, parse_tape, parse_text};
 use crate::model::budget::Budget;
 use crate::model::value::{Arena, Value, json};
 
@@ -124,32 +124,33 @@ impl CacheEntry {
     /// The documents of a text, whose aliases count towards the call's budget. Returns `None` if
     /// the text must be parsed again: if it expands by more than its own size allows, or if it has
     /// an error, whose message must give the current line number.
-    pub fn documents(&self, budget: &Budget) -> Option<&[ParsedDocument<'_>]> {
+    pub fn documents(&self, role: Role, budget: &Budget) -> Option<&[ParsedDocument<'_>]> {
         if budget.is_exceeded() {
             return None;
         }
-        let parsed = self.parsed()?;
+        let parsed = self.parsed(role)?;
         let (_, arena) = parsed.borrow_owner();
         let is_within_limit = budget.spend(arena.budget().spent());
         is_within_limit.then(|| &parsed.borrow_dependent()[..])
     }
 
     /// The value of JSON or of a tape. Returns `None` if the value cannot be read.
-    pub fn value(&self) -> Option<Value<'_>> {
-        Some(self.parsed()?.borrow_dependent().first()?.value)
+    pub fn value(&self, role: Role) -> Option<Value<'_>> {
+        Some(self.parsed(role)?.borrow_dependent().first()?.value)
     }
 
-    fn parsed(&self) -> Option<&ParsedContent> {
-        self.parsed.get_or_init(|| self.parse()).as_ref()
+    /// The role decides only what is worked out in advance, so any later one can use the result.
+    fn parsed(&self, role: Role) -> Option<&ParsedContent> {
+        self.parsed.get_or_init(|| self.parse(role)).as_ref()
     }
 
-    fn parse(&self) -> Option<ParsedContent> {
+    fn parse(&self, role: Role) -> Option<ParsedContent> {
         let owner = (Arc::clone(&self.content), Arena::within(&Budget::strict()));
         let parsed = ParsedContent::try_new(owner, |(content, arena)| {
             let value = match &**content {
-                EntryContent::Text(text) => return parse_text(arena, text).ok_or(()),
-                EntryContent::Json(text) => json::parse(arena, text).ok(),
-                EntryContent::Tape(tape) => parse_tape(arena, tape).ok(),
+                EntryContent::Text(text) => return parse_text(arena, text, role).ok_or(()),
+                EntryContent::Json(text) => json::parse_at(arena, text, role.place()).ok(),
+                EntryContent::Tape(tape) => parse_tape(arena, tape, role.place()).ok(),
             };
             value
                 .map(|value| vec![ParsedDocument::of_value(value)])

@@ -26,9 +26,13 @@ impl<'a> ParsedDocument<'a> {
 }
 
 /// The documents of a text, or `None` if any document has an error.
-pub fn parse_text<'a>(arena: &'a Arena, text: &'a str) -> Option<Vec<ParsedDocument<'a>>> {
+pub fn parse_text<'a>(
+    arena: &'a Arena,
+    text: &'a str,
+    role: Role,
+) -> Option<Vec<ParsedDocument<'a>>> {
     let mut documents = Vec::new();
-    let source = Arc::new(SourceText::new(None, Role::Manifests, text));
+    let source = Arc::new(SourceText::new(None, role, text));
     text::read(arena, &source, &mut ReadAhead::default(), &mut |parsed| {
         documents.push(parsed.ok().map(|document| ParsedDocument {
             value: document.value,
@@ -60,7 +64,7 @@ impl<'a> Reader<'a> {
 
     fn read_cached_object(&mut self, entry: &'a CacheEntry) {
         self.stamp = Some(entry.stamp);
-        match (entry.value(), entry.tape()) {
+        match (entry.value(self.role), entry.tape()) {
             (Some(value), _) => self.read_host_value(value, None),
             (None, Some(tape)) => self.read_tape(tape),
             (None, None) => self.host_problem(None, &too_deep(), NOT_AN_OBJECT),
@@ -79,7 +83,7 @@ impl<'a> Reader<'a> {
         self.open_texts += 1;
         for (position, entry) in text.entries.iter().enumerate() {
             enclosing.is_last = position + 1 == text.entries.len();
-            let documents = entry.documents(self.arena.budget());
+            let documents = entry.documents(self.role, self.arena.budget());
             enclosing.is_one_document = documents.is_some_and(|documents| documents.len() == 1);
             let source = SourceText::new(text.source.as_deref(), self.role, entry.text());
             let source = Arc::new(source.within(enclosing, &entry.summary));

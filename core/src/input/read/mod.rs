@@ -71,7 +71,7 @@ impl Role {
     }
 
     /// Where a parser starts in such a document, which decides what it leaves unread.
-    fn place(self) -> Place {
+    pub(super) fn place(self) -> Place {
         match self {
             Self::Live | Self::ClusterState => Place::LiveObject,
             _ => Place::Elsewhere,

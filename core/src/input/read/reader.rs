@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read_tape(&mut self, tape: &'a Tape) {
-        match tape::read_at(self.arena, tape, self.role.place()) {
+        match tape::read(self.arena, tape, self.role.place()) {
             Ok(value) => self.read_host_value(value, None),
             Err(what) => self.host_problem(None, &what, NOT_AN_OBJECT),
         }

@@ -5,12 +5,8 @@ use crate::input::tape::{BOOLEAN, FLOAT, INTEGER, LIST, MAP, NULL, STRING, TAG_B
 use crate::limits::{MAX_DEPTH, too_deep};
 use crate::model::value::{Arena, Place, Value, into_map};
 
-pub fn read<'a>(arena: &'a Arena, tape: &'a Tape) -> Result<Value<'a>, String> {
-    read_at(arena, tape, Place::Elsewhere)
-}
-
-/// As [`read`], but some maps are left unread, according to the place of the whole value.
-pub fn read_at<'a>(arena: &'a Arena, tape: &'a Tape, place: Place) -> Result<Value<'a>, String> {
+/// `place` is that of the whole value, and decides which maps are left unread.
+pub fn read<'a>(arena: &'a Arena, tape: &'a Tape, place: Place) -> Result<Value<'a>, String> {
     let mut reader = TapeReader {
         arena,
         tokens: tape.tokens.iter(),
@@ -157,7 +153,10 @@ mod tests {
         let arena = Arena::new();
         let value = parse(&arena, &text).unwrap();
         let tape = Tape::of(value);
-        assert_eq!(read(&arena, &tape).unwrap().to_text(), value.to_text());
+        assert_eq!(
+            read(&arena, &tape, Place::Elsewhere).unwrap().to_text(),
+            value.to_text()
+        );
     }
 
     #[test]
@@ -175,8 +174,8 @@ mod tests {
                 }
                 let arena = Arena::new();
                 assert_eq!(
-                    read_at(&arena, &tape, Place::LiveObject),
-                    read(&arena, &tape)
+                    read(&arena, &tape, Place::LiveObject),
+                    read(&arena, &tape, Place::Elsewhere)
                 );
             }
         }
@@ -197,7 +196,7 @@ mod tests {
         ] {
             let tape = Tape::from_parts(tokens.clone(), text.into());
             let arena = Arena::new();
-            assert!(read(&arena, &tape).is_err(), "{tokens:?}");
+            assert!(read(&arena, &tape, Place::Elsewhere).is_err(), "{tokens:?}");
 
             let in_a_status = [
                 token(MAP, 1),
@@ -208,7 +207,7 @@ mod tests {
             let tape =
                 Tape::from_parts([&in_a_status, &*tokens].concat(), format!("statusa{text}"));
             assert!(
-                read_at(&arena, &tape, Place::LiveObject).is_err(),
+                read(&arena, &tape, Place::LiveObject).is_err(),
                 "{tokens:?}"
             );
         }

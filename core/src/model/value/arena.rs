@@ -55,15 +55,11 @@ impl Arena {
     }
 
     /// Starts with room for so many bytes.
-    pub fn with_capacity(mut self, bytes: usize) -> Self {
-        self.with_room(bytes);
-        self
-    }
-
-    /// As [`Self::with_capacity`], for an arena that is in its place already.
-    pub(super) fn with_room(&mut self, bytes: usize) -> &Self {
-        self.bump = Bump::with_capacity(bytes);
-        self
+    pub fn with_capacity(self, bytes: usize) -> Self {
+        Self {
+            bump: Bump::with_capacity(bytes),
+            ..self
+        }
     }
 
     /// An arena for one resource of this call at a time, to be reset between them.

@@ -116,6 +116,10 @@ fn read<'a>(map: &'a &'a dyn Unread) -> &'a [Entry<'a>] {
     map.entries()
 }
 
+/// Stands in if a parser and its check should ever disagree. It equals no input and is no field
+/// set, so a diff shows a change or a doubt, where an empty map would hide one.
+const UNREADABLE: &[Entry<'static>] = &[("(unreadable)", Value::Unknown)];
+
 struct UnreadInput<'a, F> {
     parse: F,
     /// Any thread may be the first to ask, so the map has an arena of its own.
@@ -127,9 +131,9 @@ impl<'a, F: Fn(&'a Arena) -> Option<Value<'a>> + Sync> Unread for UnreadInput<'a
     fn entries(&self) -> &[Entry<'_>] {
         self.entries.get_or_init(|| {
             let arena = self.arena.borrow_mut().take();
-            let map = arena.and_then(|arena| (self.parse)(arena.with_room(2 << 10)));
+            let map = arena.and_then(|arena| (self.parse)(arena));
             debug_assert!(map.is_some(), "a map was left unread without a check");
-            map.unwrap_or_default().entries()
+            map.map_or(UNREADABLE, Value::entries)
         })
     }
 

@@ -2,7 +2,7 @@
 //! managedFields list. An unchanged object needs little of either.
 
 /// How far ahead an entry's `operation` is looked for. With sorted keys it follows the fields.
-const LOOK_AHEAD_BYTES: usize = 16 << 10;
+const LOOK_AHEAD_BYTES: usize = 8 << 10;
 
 /// Where a parser is in its input. The items of a list are at the place of the list.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -16,7 +16,7 @@ use crate::deployer::{flux, is_hook};
 use crate::input::Tape;
 use crate::input::read::parse_tape;
 use crate::model::managed_fields::LAST_APPLIED;
-use crate::model::value::{Value, key_order};
+use crate::model::value::{Place, Value, key_order};
 use crate::model::workload::Workload;
 use crate::model::{Identity, Lookup, ObjectKey};
 use crate::pipeline::mask::Masks;
@@ -270,7 +270,8 @@ fn rows<'a>(
             object.action = Action::Keeps;
             if facts.differs || object.before.is_null() {
                 let tape = facts.prediction.as_ref();
-                let predicted = tape.and_then(|tape| parse_tape(diff.arena, tape).ok());
+                let predicted =
+                    tape.and_then(|tape| parse_tape(diff.arena, tape, Place::Elsewhere).ok());
                 object.after = predicted.unwrap_or(pair.manifest.value);
                 object.action = Action::Changes;
             }

@@ -244,7 +244,7 @@ impl<'a> BlockReader<'a> {
     fn is_line_over(&mut self) -> bool {
         match self.rest(self.at) {
             [b'\n', ..] => true,
-            [b' ', b'$'..=u8::MAX | b'"', ..] => {
+            [b' ', next, ..] if !matches!(next, b' ' | b'\n' | b'#') => {
                 self.at += 1;
                 false
             }

@@ -98,6 +98,20 @@ fn assert_agrees<'a>(arena: &'a Arena, text: &'a str, ours: BlockDocument<'a>) {
 }
 
 #[test]
+fn a_status_near_the_limit_of_depth_is_read_alike_or_left_to_the_general_parser() {
+    let mut read = 0;
+    for (dash, maps) in [("  ", 1), ("  ", 30), ("- ", 15), ("- ", 30), ("  ", 70)] {
+        let key = |level: usize| format!("{}{dash}a:", "  ".repeat(level));
+        let block = Vec::from_iter((1..=maps).map(key)).join("\n");
+        for flow in 0..70 {
+            let (open, close) = ("[".repeat(flow), "]".repeat(flow));
+            read += usize::from(agrees(&format!("status:\n  a:\n{block} {open}1{close}\n")));
+        }
+    }
+    assert!(read > 100, "only {read} texts were read");
+}
+
+#[test]
 fn a_list_is_cut_between_its_items() {
     for text in [LIST.to_owned(), LIST.replace('\n', "\r\n")] {
         assert_eq!(LongList::cut(&text, 1).unwrap().runs.len(), 4);

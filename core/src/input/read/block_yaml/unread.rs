@@ -10,8 +10,10 @@ const INDENT: usize = 2;
 impl<'a> BlockReader<'a> {
     /// The map that starts at the cursor, if it can be left unread. If not, the cursor stays.
     pub(super) fn unread_map(&mut self) -> Option<Value<'a>> {
-        let (start, column) = (self.at, self.column?);
-        if self.skip_map(column).is_none() {
+        let (start, column, depth) = (self.at, self.column?, self.depth);
+        let skipped = self.skip_map(column, depth);
+        self.depth = depth;
+        if skipped.is_none() {
             (self.at, self.column) = (start, Some(column));
             return None;
         }
@@ -24,15 +26,19 @@ impl<'a> BlockReader<'a> {
         }))
     }
 
-    fn skip_map(&mut self, first: usize) -> Option<()> {
-        // Levels count from this map. A level's bit is set while its map is an item of a list.
+    /// Fails wherever reading the map would, at a limit too. `first` is the column of its keys.
+    fn skip_map(&mut self, first: usize, depth: usize) -> Option<()> {
+        // Levels count the maps below this one. The last line's key was at `open_level`, or has
+        // opened it if it `is_new`. A level's bit is set while its map is an item of a list.
         let (mut open_level, mut is_new, mut in_lists) = (0, true, 0_u64);
         let (mut column, mut line) = (first, self.rest(self.at));
         while let Some(indent) = column.checked_sub(first) {
             let after_dash = line.strip_prefix(b"- ");
             let level = indent / INDENT + usize::from(after_dash.is_some());
             let fits = level == open_level || (level < open_level && !is_new);
-            if !fits || indent % INDENT != 0 || self.depth + 2 * level >= MAX_DEPTH {
+            // Each level may be a list and a map. A flow collection counts on from here.
+            self.depth = depth + 1 + 2 * level;
+            if !fits || indent % INDENT != 0 || self.depth > MAX_DEPTH {
                 return None;
             }
             if is_new {
@@ -57,7 +63,7 @@ impl<'a> BlockReader<'a> {
     /// Goes past a key and a value that starts on its line. Returns whether the value is below.
     fn skip_entry(&mut self, column: usize) -> Option<bool> {
         let key = self.key()?;
-        // The general parser takes a repeated `metadata` for two objects that have run together.
+        // Any other key may be repeated. See `holds_two_objects` in the general parser.
         if self.open_entry(key)?.0 == "metadata" {
             return None;
         }
@@ -91,7 +97,7 @@ fn after_listed_field(line: &[u8]) -> Option<NextLine<'_>> {
     };
     let column = leading_spaces(rest);
     let content = rest.get(column..)?;
-    (*content.first()? > b'#').then_some(NextLine {
+    (!matches!(content.first()?, b'\n' | b'#')).then_some(NextLine {
         is_below,
         column,
         content,
