@@ -101,16 +101,6 @@ fn a_status_among_the_items_of_a_custom_resource_is_content() {
 }
 
 #[test]
-fn a_credential_in_a_status_is_masked() {
-    let with_password = |it| edited(&gadget(json!({})), &[("/status", json!({"password": it}))]);
-    let object = with_password("hunter2-and-more");
-    let live = as_kubectl_writes(&applied(&object));
-    let input = inputs(json!({"desired": config_map("a", json!({})), "previous": object}));
-    let report = checked_report(json!({"prune": true}), &input, &live);
-    assert!(!report.to_json().unwrap().contains("hunter2"));
-}
-
-#[test]
 fn a_syntax_error_is_found_in_a_part_that_no_stage_asks_for() {
     let manifest = gadget(json!({"size": 1}));
     let input = inputs(json!({"desired": manifest}));
@@ -150,30 +140,20 @@ fn json_that_cannot_be_read_is_found_in_a_part_that_no_stage_asks_for() {
 }
 
 #[test]
-fn a_mask_rule_hides_a_value_in_a_status() {
-    let with_note = |it| edited(&gadget(json!({})), &[("/status", json!({"note": it}))]);
-    let (object, manifest) = (with_note("plain-old-words"), with_note("plain-new-words"));
-    let mut live = applied(&object);
-    let fields = json!({"f:status": {"f:note": {}},
-        "f:metadata": {"f:annotations": {"f:kubectl.kubernetes.io/last-applied-configuration": {}}}});
-    live["metadata"]["managedFields"] = json!([{"manager": "kubectl-client-side-apply",
-        "operation": "Update", "apiVersion": object["apiVersion"], "fieldsV1": fields}]);
-    let mask = json!([{"kind": object["kind"], "group": "*", "jsonPointers": ["/status/note"]}]);
-    for live in [as_kubectl_writes(&live), live.to_string()] {
-        for given in [
-            json!({"desired": manifest}),
-            json!({"desired": config_map("a", json!({})), "previous": object}),
-        ] {
-            let shown = |options| {
-                checked_report(options, &inputs(given.clone()), &live)
-                    .to_json()
-                    .unwrap()
-            };
-            assert!(
-                shown(json!({"prune": true})).contains("plain-old")
-                    || given["previous"].is_object()
-            );
-            assert!(!shown(json!({"prune": true, "mask": mask})).contains("plain-"));
+fn a_credential_or_a_masked_field_in_a_status_is_hidden() {
+    let rule = json!({"kind": "Gadget", "group": "*", "jsonPointers": ["/status/note"]});
+    for (field, mask) in [("password", json!([])), ("note", json!([rule]))] {
+        let with_text = |it| edited(&gadget(json!({})), &[("/status", json!({field: it}))]);
+        let mut live = applied(&with_text("hunter2-old"));
+        let last_applied = json!({"f:kubectl.kubernetes.io/last-applied-configuration": {}});
+        let fields = json!({"f:status": {format!("f:{field}"): {}}, "f:metadata": {"f:annotations": last_applied}});
+        live["metadata"]["managedFields"] = json!([{"manager": "kubectl-client-side-apply",
+            "operation": "Update", "apiVersion": live["apiVersion"], "fieldsV1": fields}]);
+        let input = inputs(json!({"desired": with_text("hunter2-new")}));
+        for live in [as_kubectl_writes(&live), live.to_string()] {
+            let shown = |options| checked_report(options, &input, &live).to_json().unwrap();
+            assert!(shown(json!({"revealSecrets": true})).contains("hunter2-old"));
+            assert!(!shown(json!({"mask": mask})).contains("hunter2"), "{field}");
         }
     }
 }

@@ -36,7 +36,8 @@ impl<'a> ClusterReader<'a> {
                 return;
             }
         };
-        let mut namespaces: BTreeSet<_> = manifests.iter().map(|it| it.id.namespace).collect();
+        let mut namespaces = BTreeSet::new();
+        namespaces.extend(manifests.iter().map(|it| it.id.namespace));
         namespaces.extend(
             setup
                 .other_namespaces()

@@ -60,7 +60,8 @@ impl<'a> ClusterReader<'a> {
             return;
         }
 
-        let mut namespaces = BTreeSet::from_iter(touched.iter().map(|it| it.id.namespace));
+        let mut namespaces = BTreeSet::new();
+        namespaces.extend(touched.iter().map(|it| it.id.namespace));
         namespaces.remove("");
         for name in &namespaces {
             self.read_namespace(name);

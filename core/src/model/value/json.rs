@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
+use super::json_check::Levels;
 use super::{Arena, Entry, Place, Value, sorted_map};
 use crate::limits::MAX_DEPTH;
 
@@ -182,70 +183,5 @@ impl<'a> Visitor<'a> for &mut JsonBuilder<'a> {
         self.entries.truncate(from);
         (self.levels, self.place) = (levels, outer);
         Ok(map)
-    }
-}
-
-/// How many more levels of maps and lists may be opened. As a visitor it builds nothing, and fails
-/// wherever the builder would. serde's `IgnoredAny` lets bad escapes and huge numbers pass.
-#[derive(Clone, Copy)]
-struct Levels(usize);
-
-impl Levels {
-    fn below<E: de::Error>(self) -> Result<Self, E> {
-        let levels = self.0.checked_sub(1).map(Self);
-        levels.ok_or_else(|| E::custom(crate::limits::too_deep()))
-    }
-}
-
-impl<'a> DeserializeSeed<'a> for Levels {
-    type Value = ();
-
-    #[inline]
-    fn deserialize<D: de::Deserializer<'a>>(self, reader: D) -> Result<(), D::Error> {
-        reader.deserialize_any(self)
-    }
-}
-
-impl<'a> Visitor<'a> for Levels {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON value")
-    }
-
-    fn visit_unit<E>(self) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_bool<E>(self, _: bool) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_i64<E>(self, _: i64) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_u64<E>(self, _: u64) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_f64<E>(self, _: f64) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_str<E>(self, _: &str) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<(), A::Error> {
-        let below = self.below()?;
-        while list.next_element_seed(below)?.is_some() {}
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
-        let below = self.below()?;
-        while map.next_entry_seed(below, below)?.is_some() {}
-        Ok(())
     }
 }

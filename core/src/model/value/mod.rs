@@ -8,6 +8,7 @@ mod convert;
 mod edit;
 mod index;
 pub mod json;
+mod json_check;
 mod key;
 mod map;
 mod order;

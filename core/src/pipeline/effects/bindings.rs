@@ -50,14 +50,17 @@ struct Binding {
 impl Binding {
     fn of(binding: Value<'_>, namespace: &str) -> Self {
         let role = binding.field("roleRef");
-        let subjects = binding.field("subjects").items().iter();
+        let mut subjects = BTreeSet::new();
+        for listed in binding.field("subjects").items() {
+            subjects.insert(subject(*listed, namespace));
+        }
         Self {
             role: format!(
                 "{} {}",
                 role.field("kind").text(),
                 role.field("name").text()
             ),
-            subjects: subjects.map(|it| subject(*it, namespace)).collect(),
+            subjects,
         }
     }
 
