@@ -267,6 +267,25 @@ fn workloads_that_fit_alone_may_not_fit_together() {
 }
 
 #[test]
+fn a_quota_that_has_counted_too_little_is_charged_for_the_pods_that_run() {
+    let run = |hard: &str, status: Value| {
+        let state = quota(json!({"limits.cpu": hard}), json!({"limits.cpu": "700m"}));
+        let live = edited(&applied(&sized(2, "app:1")), &[("/status", status)]);
+        pods(&with_state(json!({}), sized(2, "app:2"), live, state))
+    };
+    let running =
+        |updated: i64| json!({"observedGeneration": 1, "replicas": 2, "updatedReplicas": updated});
+    assert_has(
+        &run("2", running(2)),
+        &["the rollout sticks", "with 1400m in use"],
+    );
+    assert_eq!(run("2100m", running(2)), "");
+    // Nothing shows that these pods run, or how large they are, so the quota's count stands.
+    assert_eq!(run("2", json!({})), "");
+    assert_eq!(run("2", running(1)), "");
+}
+
+#[test]
 fn a_pruned_workload_gives_its_room_back() {
     let state = quota(json!({"limits.cpu": "2"}), json!({"limits.cpu": "1400m"}));
     let old = applied(&edited(

@@ -184,7 +184,14 @@ class Round:
         self.apply(story, [story.workload])
         return said
 
+    def recount(self, story):
+        """The quota controller can lose a pod that replaces another, and admission then lets in one too many."""
+        if quota := story.rules.get("ResourceQuota"):
+            self.client.delete(quota).expect()
+            self.apply(story, [quota])
+
     def change(self, story):
+        self.recount(story)
         if story.random.random() < 0.7:
             story.edits = story.edit()
             return self.deploy(story)

@@ -131,6 +131,7 @@ fn judge<'a>(
     let mut demand = Demand {
         old: old.map_or(Vec::new(), |it| it.charges),
         is_old_exact: !workload::has_outdated_pods(transition),
+        is_observed: workload::is_observed(transition),
         is_judged,
         ..Demand::of(rollout, Vec::new())
     };

@@ -25,6 +25,8 @@ pub struct Demand {
     pub new: Vec<Charge>,
     /// This is false where some running pods are from an earlier template than the live one.
     pub is_old_exact: bool,
+    /// A controller has counted the old pods.
+    pub is_observed: bool,
     /// A shortage would be this deploy's doing.
     pub is_judged: bool,
     /// Admission refuses the new pods for another reason.
@@ -39,6 +41,7 @@ impl Demand {
             old: Vec::new(),
             new,
             is_old_exact: true,
+            is_observed: false,
             is_judged: true,
             is_refused: false,
             is_claim: false,
@@ -83,6 +86,8 @@ impl Demand {
 #[derive(Default)]
 struct Totals {
     running: i128,
+    /// The part of it for pods that a status shows to run on the live template.
+    seen_running: i128,
     /// This is zero or negative.
     shrinkage: i128,
     growth: i128,
@@ -130,6 +135,9 @@ pub(super) fn shortages<'a>(
                 let running = old.saturating_mul(demand.rollout.running.into());
                 let growth = demand.growth(old, new);
                 totals.running = totals.running.saturating_add(running);
+                if demand.is_observed && demand.is_old_exact {
+                    totals.seen_running = totals.seen_running.saturating_add(running);
+                }
                 totals.shrinkage = totals.shrinkage.saturating_add(growth.min(0));
                 totals.growth = totals.growth.saturating_add(growth.max(0));
                 totals.growing_workloads += usize::from(growth > 0);
@@ -173,16 +181,19 @@ impl<'t, 'a> Room<'t, 'a> {
         totals: &'t Totals,
     ) -> Option<Self> {
         // With no status, at least the known workloads' pods are in use.
-        let used = account
+        let counted = account
             .before(diff, "status.used")
             .map_or(totals.running, Quantity::nanos);
+        // The count can miss a pod for minutes, and old pods may be older than a LimitRange's
+        // default. Either way they must not give back more than they are charged.
+        let used = counted.max(totals.seen_running);
         let old_hard = account.before(diff, "spec.hard");
         Some(Self {
             quota: account.key(diff),
             resource: &account.resource,
             hard: account.hard(diff)?,
             used: used.saturating_add(ledger.added(account)),
-            was_exceeded: old_hard.is_some_and(|hard| used > hard.nanos()),
+            was_exceeded: old_hard.is_some_and(|hard| counted > hard.nanos()),
             totals,
         })
     }
