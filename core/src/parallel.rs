@@ -1,6 +1,12 @@
 //! Spreads large work over the cores, where the feature `parallel` is on.
 
+use std::cmp::Reverse;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::sort::Sort;
+
+/// A thread takes at least this much text at a time.
+pub const TASK_BYTES: usize = 256 << 10;
 
 /// Maps tasks in order. A single task starts no thread, so callers make each worth one.
 ///
@@ -22,6 +28,25 @@ pub fn map<T: Send, R: Send>(tasks: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec
 }
 
 pub const IS_AVAILABLE: bool = cfg!(feature = "parallel");
+
+pub fn is_worth_threads(text_bytes: usize) -> bool {
+    IS_AVAILABLE && text_bytes >= 2 * TASK_BYTES
+}
+
+/// Gathers documents into tasks for [`map`]. The largest task comes first, so that the other
+/// threads do the rest while one parses a document that cannot be cut.
+pub fn parsing_tasks<T>(documents: Vec<T>, bytes_of: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
+    let mut tasks: Vec<(usize, Vec<T>)> = Vec::new();
+    for document in documents {
+        let unfilled = tasks.pop_if(|(bytes, _)| *bytes < TASK_BYTES);
+        let (mut bytes, mut task) = unfilled.unwrap_or_default();
+        bytes += bytes_of(&document);
+        task.push(document);
+        tasks.push((bytes, task));
+    }
+    tasks.order_by_key(|(bytes, _)| Reverse(*bytes));
+    tasks.into_iter().map(|(_, task)| task).collect()
+}
 
 /// As much as a main thread has.
 #[cfg(feature = "parallel")]

@@ -1,7 +1,10 @@
 //! A large diff runs on several threads, and a session on one. Their reports must be the same.
 
+use std::time::Duration;
+
+use kubedelta::ffi::{Attempt, ClusterDiff};
 use kubedelta::render::yaml;
-use kubedelta::{Deploy, Slot, Status};
+use kubedelta::{Deploy, Reply, Slot, Status};
 use kubedelta_tests::{edits, fixtures};
 use serde_json::{Value, json};
 
@@ -90,4 +93,36 @@ fn secrets_that_share_a_line_hide_their_lengths_alike() {
         String::from_iter(objects.chunks(7).map(line))
     };
     assert_same_on_one_thread(&text(all("new")), &text(all("old")));
+}
+
+#[test]
+fn large_manifests_against_a_cluster_with_a_broken_one_among_them() {
+    let data = json!({"text": "new ".repeat(1000)});
+    let manifest = |number| yaml(&config_map(&format!("c{number}"), data.clone()));
+    let mut documents = Vec::from_iter((0..200).map(manifest));
+    documents.insert(150, "kind: [\n".into());
+    let (differ, desired) = (differ(json!({})), documents.join("---\n"));
+
+    let deploy = Deploy::new(named("new", &desired));
+    let mut diff = ClusterDiff::new(&differ, &deploy, false, Duration::ZERO);
+    let mut replies = Vec::new();
+    while let requests = diff.next_round().unwrap()
+        && !requests.is_empty()
+    {
+        for (position, request) in requests.iter().enumerate() {
+            let absent = Attempt::new(404, "{}", Vec::new());
+            diff.receive(position, absent, Duration::ZERO).unwrap();
+            replies.push(Reply::new(request, 404, "{}", Vec::new()));
+        }
+    }
+
+    let report = diff.report();
+    let statuses = report.resources.iter().map(|it| it.status);
+    assert_eq!(statuses.filter(|it| *it == Status::Created).count(), 200);
+    let mut session = differ.session();
+    session
+        .set(Slot::Desired, "new", named("new", &desired))
+        .unwrap();
+    session.set_replies(Some(replies));
+    assert_eq!(&report, session.diff());
 }

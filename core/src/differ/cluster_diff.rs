@@ -41,6 +41,7 @@ impl ClusterDiff {
         let cached = |role, input: &Input<'_>| {
             let mut cached = CachedInput::new(role);
             cached.set("", input);
+            cached.parse_ahead();
             cached
         };
         Self {

@@ -139,6 +139,10 @@ impl CacheEntry {
         Some(self.parsed(role)?.borrow_dependent().first()?.value)
     }
 
+    pub(super) fn parse_now(&self, role: Role) {
+        self.parsed(role);
+    }
+
     /// The role decides only what is worked out in advance, so any later one can use the result.
     fn parsed(&self, role: Role) -> Option<&ParsedContent> {
         self.parsed.get_or_init(|| self.parse(role)).as_ref()

@@ -13,6 +13,7 @@ use super::read::Role;
 use super::{Input, InputPart};
 use crate::limits::MAX_TEXT_BYTES;
 use crate::model::value::{Arena, Value};
+use crate::parallel;
 
 /// One of a diff's inputs, in named parts. The parts stay in the order in which they were first
 /// set.
@@ -85,6 +86,23 @@ impl CachedInput {
             }
         }
         cache_parts(self.role, &input.parts, &mut old_entries, part);
+    }
+
+    /// Parses large texts now, on several threads. Otherwise each document is parsed when it is
+    /// first read.
+    pub fn parse_ahead(&mut self) {
+        let mut entries: Vec<&mut CacheEntry> = Vec::new();
+        for part in self.parts.values_mut().flatten() {
+            if let CachedPart::Text(text) = part {
+                entries.extend(&mut text.entries);
+            }
+        }
+        if parallel::is_worth_threads(entries.iter().map(|it| it.text().len()).sum()) {
+            let tasks = parallel::parsing_tasks(entries, |it| it.text().len());
+            parallel::map(tasks, |task| {
+                task.into_iter().for_each(|it| it.parse_now(self.role));
+            });
+        }
     }
 
     pub fn remove(&mut self, name: &str) -> bool {

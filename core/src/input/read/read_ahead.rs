@@ -7,11 +7,7 @@ use super::{Role, starts_of_separators};
 use crate::input::{Input, InputPart};
 use crate::limits::MAX_TEXT_BYTES;
 use crate::model::value::{Arena, Value, json};
-use crate::parallel;
-use crate::sort::Sort;
-
-/// A thread takes at least this much text at a time.
-const TASK_BYTES: usize = 256 << 10;
+use crate::parallel::{self, TASK_BYTES};
 
 /// The documents by the address and the length of their texts, and whether they have offsets.
 #[derive(Default)]
@@ -23,25 +19,17 @@ enum Parsed<'a> {
     Json(Option<Value<'a>>),
 }
 
-/// The documents that one thread takes at a time.
-#[derive(Default)]
-struct Task<'a> {
-    documents: Vec<(&'a str, Role)>,
-    bytes: usize,
-}
-
 impl<'a> ReadAhead<'a> {
     pub fn of(arena: &'a Arena, inputs: &[(&'a Input<'a>, Role)]) -> Self {
         let sizes = inputs.iter().map(|it| InputPart::total_bytes(&it.0.parts));
-        if !parallel::IS_AVAILABLE || sizes.fold(0, usize::saturating_add) < 2 * TASK_BYTES {
+        if !parallel::is_worth_threads(sizes.fold(0, usize::saturating_add)) {
             return Self::default();
         }
-        let mut tasks = Vec::new();
+        let mut documents = Vec::new();
         for (input, role) in inputs {
-            add_documents(&input.parts, *role, &mut tasks);
+            add_documents(&input.parts, *role, &mut documents);
         }
-        // The other threads do the rest while one parses a document that cannot be cut.
-        tasks.order_by_key(|task| std::cmp::Reverse(task.bytes));
+        let tasks = parallel::parsing_tasks(documents, |(text, _)| text.len());
         let with_arenas = tasks.into_iter().map(|task| (arena.child(), task));
         let parsed = parallel::map(with_arenas.collect(), |(arena, task)| {
             let arena: &'a Arena = arena;
@@ -55,7 +43,7 @@ impl<'a> ReadAhead<'a> {
                     (key(text, role), Parsed::Yaml(document))
                 }
             };
-            Vec::from_iter(task.documents.into_iter().map(parse))
+            Vec::from_iter(task.into_iter().map(parse))
         });
         Self(parsed.into_iter().flatten().collect())
     }
@@ -112,19 +100,11 @@ fn long_list(text: &str, role: Role) -> Option<LongList<'_>> {
     is_cut.then(|| LongList::cut(text, TASK_BYTES))?
 }
 
-fn add_text<'a>(text: &'a str, role: Role, tasks: &mut Vec<Task<'a>>) {
-    let unfilled = tasks.pop_if(|task| task.bytes < TASK_BYTES);
-    let mut task = unfilled.unwrap_or_default();
-    task.documents.push((text, role));
-    task.bytes += text.len();
-    tasks.push(task);
-}
-
 /// Adds what stands between the `---` lines of each text.
-fn add_documents<'a>(parts: &'a [InputPart<'a>], role: Role, tasks: &mut Vec<Task<'a>>) {
+fn add_documents<'a>(parts: &'a [InputPart<'a>], role: Role, found: &mut Vec<(&'a str, Role)>) {
     for part in parts {
         match part {
-            InputPart::All(parts) => add_documents(parts, role, tasks),
+            InputPart::All(parts) => add_documents(parts, role, found),
             InputPart::Text { text, .. } if text.len() <= MAX_TEXT_BYTES => {
                 let mut start = 0;
                 for end in starts_of_separators(text).chain([text.len()]) {
@@ -134,8 +114,8 @@ fn add_documents<'a>(parts: &'a [InputPart<'a>], role: Role, tasks: &mut Vec<Tas
                         None => document,
                     };
                     match long_list(document, role) {
-                        Some(list) => list.runs.iter().for_each(|run| add_text(run, role, tasks)),
-                        None => add_text(document, role, tasks),
+                        Some(list) => found.extend(list.runs.into_iter().map(|run| (run, role))),
+                        None => found.push((document, role)),
                     }
                     start = end;
                 }
