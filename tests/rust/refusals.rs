@@ -1,7 +1,7 @@
 //! Foreseen refusals. tests/server/slips.py holds the rules against a real server, so these tests
 //! are for what that cannot see: wording, ranges, releases, and the cases where nothing is claimed.
 
-use kubedelta::{Code, Diagnostic, Report, Severity};
+use kubedelta::{Code, Diagnostic, Report, Severity, Status};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -463,4 +463,70 @@ fn a_map_that_server_side_apply_empties_becomes_null() {
         refused(options, &gadget(json!({"limits": {}})), &live),
         ["spec.limits"]
     );
+}
+
+#[test]
+fn a_null_in_a_custom_resource_is_refused_only_server_side() {
+    let text = json!({"type": "string"});
+    let properties = json!({
+        "plain": text,
+        "items": {"type": "array", "items": {"type": "object", "properties": {"name": text}}},
+        "entries": {"type": "object", "additionalProperties": text},
+        "nullable": {"type": "string", "nullable": true},
+        "listed": {"type": "string", "nullable": true, "enum": ["a", null]},
+        "defaulted": {"type": "string", "default": "a"},
+        "untyped": {"x-kubernetes-preserve-unknown-fields": true},
+    });
+    let client_side = with_schema("1.34", properties);
+    let server_side = edited(&client_side, &[("/apply", json!("server"))]);
+    // Dropping the null would leave this object unchanged.
+    let live = gadget(json!({"defaulted": "a"}));
+    for (spec, fields) in [
+        (json!({"plain": null}), &["spec.plain"][..]),
+        (json!({"items": null}), &["spec.items"]),
+        (json!({"items": [{"name": null}]}), &["spec.items[0].name"]),
+        (json!({"entries": {"a": null}}), &["spec.entries.a"]),
+        (json!({"listed": null}), &["spec.listed"]),
+        (json!({"nullable": null}), &[]),
+        (json!({"defaulted": null}), &[]),
+        (json!({"untyped": null}), &[]),
+    ] {
+        let desired = gadget(spec);
+        assert_eq!(refused_anew(server_side.clone(), &desired), fields);
+        assert_eq!(refused(server_side.clone(), &desired, &live), fields);
+        assert_eq!(refused_anew(client_side.clone(), &desired), [""; 0]);
+    }
+}
+
+#[test]
+fn a_default_replaces_a_null_in_a_field_that_the_storage_version_lacks() {
+    let added = json!({"plain": {"type": "number"}, "defaulted": {"type": "number", "default": 1}});
+    let mut crd = gadget_crd(json!({"type": "object", "properties": added}));
+    let mut stored = gadget_crd(json!({"type": "object"}))["spec"]["versions"][0].take();
+    stored["name"] = "v1beta1".into();
+    let served = edited(&crd["spec"]["versions"][0], &[("/storage", json!(false))]);
+    crd["spec"]["versions"] = json!([stored, served]);
+    let options = json!({"apply": "server", "schemas": [crd]});
+    let desired = gadget(json!({"plain": null, "defaulted": null}));
+    assert_eq!(refused_anew(options, &desired), ["spec.plain"]);
+}
+
+#[test]
+fn a_null_status_that_is_no_subresource_is_like_any_other_null() {
+    let mut crd = gadget_crd(json!({"type": "object"}));
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"] =
+        json!({"type": "object", "properties": {"phase": {"type": "string"}}});
+    let (mut desired, mut live) = (gadget(json!({})), gadget(json!({})));
+    desired["status"] = Value::Null;
+    live["status"] = json!({"phase": "Ready"});
+
+    let server_side = json!({"apply": "server", "schemas": [crd]});
+    assert_eq!(refused_anew(server_side, &desired), ["status"]);
+    let report = diff(
+        json!({"apply": "client", "schemas": [crd]}),
+        &desired,
+        &live,
+    );
+    assert_eq!(report.resources[0].status, Status::Modified);
+    assert_eq!(report.resources[0].changes[0].path, ".status");
 }

@@ -82,13 +82,15 @@ class Slipper:
 
     def slip(self, container, key, shape, path):
         value = container[key]
-        how = self.rng.choice(self.choices(value, shape))
+        how = self.rng.choice([*self.choices(value, shape), "null"])
         if how in TEXT_SLIPS:
             container[key] = TEXT_SLIPS[how](value)
         elif how in NUMBER_SLIPS:
             container[key] = NUMBER_SLIPS[how](value)
         elif how == "drop":
             del container[key]
+        elif how == "null":
+            container[key] = None
         elif how == "flip":
             container[key] = not value
         elif how == "clear":

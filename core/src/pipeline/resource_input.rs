@@ -233,7 +233,7 @@ fn compares_status(
     let mut manifests = [Some(pair.manifest.value), previous, last_applied]
         .into_iter()
         .flatten();
-    was_applied || (schema.is_some() && manifests.any(|it| !it.field("status").is_null()))
+    was_applied || (schema.is_some() && manifests.any(|it| it.get("status").is_some()))
 }
 
 fn managers_of<'a>(arena: &'a Arena, object: Option<&Object<'a>>) -> &'a [Manager<'a>] {

@@ -5,13 +5,11 @@ use std::cell::LazyCell;
 
 use super::builtin::meta;
 use super::field::{Field, either};
-use super::openapi_formats;
+use super::{nulls, openapi_formats};
 use crate::apiserver::Gate;
 use crate::limits::{BASE_STEPS, validation_steps};
 use crate::model::formats::{API_VERSION, DNS_LABEL, DNS_SUBDOMAIN, KIND, PATH_SEGMENT};
-use crate::model::path::Step;
 use crate::model::schema::constraints::{Constraints, JsonType, Keyword, Size, number};
-use crate::model::schema::{Type, flag};
 use crate::model::value::{self, Value};
 
 /// A refusal is kept with its message, which costs as much as this many steps.
@@ -22,35 +20,6 @@ pub fn validate<'a>(object: Field<'a>, schema: &'a Constraints, live: Option<Val
     meta::object_meta(object.at("metadata"), DNS_SUBDOMAIN);
     let ratchets = !object.gate_is_off(Gate::CRDValidationRatcheting);
     Walk::run(object, schema, live.filter(|_| ratchets))
-}
-
-/// Server-side apply turns a map or a list into null when it prunes all that was in it. If the
-/// manifest still has it, as `{}` or `[]`, the null stays and fails the schema. The prediction
-/// lacks such a field, unless it is nullable or has a default.
-pub fn emptied<'a>(place: Field<'a>, ty: Type<'a>, manifest: Value<'a>, merged: Value<'a>) {
-    let arena = place.arena();
-    for (step, sent) in ty.children(arena, manifest) {
-        let child_type = ty.child(step);
-        if !child_type.is(flag::CUSTOM) || (!sent.is_map() && !sent.is_list()) {
-            continue;
-        }
-        let Some(result) = ty.find(arena, merged, step).filter(|it| !it.same(sent)) else {
-            continue;
-        };
-        let child = match step {
-            Step::Field(name) => place.at(name),
-            item => match ty.position(arena, place.value().items(), item) {
-                Some(index) => place.item(index),
-                None => continue,
-            },
-        };
-        if child.exists() {
-            emptied(child, child_type, sent, result);
-        } else if result.is_null() && place.value().get(child.name()).is_none() {
-            let help = "Leave the field out of the manifest, instead of writing {} or [].";
-            child.refuse_with("becomes null when server-side apply empties it", help);
-        }
-    }
 }
 
 /// Checks one value, such as a schema's own default.
@@ -96,8 +65,13 @@ impl Walk<'_> {
             return;
         }
         if value.is_null() {
-            if schema.json_type().is_some() && !schema.nullable {
-                place.refuse("may not be null");
+            // A null never matches an enum, even one that lists it: `basicCommonValidator`.
+            let has_enum = schema
+                .keywords
+                .iter()
+                .any(|it| matches!(it, Keyword::Enum(_)));
+            if has_enum || (schema.json_type().is_some() && !schema.nullable) {
+                place.refuse_with("may not be null", nulls::HELP);
                 self.blocks_rules = true;
             }
             return;

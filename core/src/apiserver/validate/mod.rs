@@ -10,6 +10,7 @@ mod declared;
 mod field;
 mod immutable;
 mod last_applied;
+mod nulls;
 mod openapi_formats;
 mod other_versions;
 mod patch_order;
@@ -58,6 +59,7 @@ pub fn object<'a>(
     object: Value<'a>,
 ) -> Verdict<'a> {
     let request = &response.request;
+    let object = nulls::put_back(server, response, object);
     let is_unchanged = server.live == Some(object);
     let mut verdict = Verdict::default();
     if !is_unchanged {

@@ -9,9 +9,9 @@ use crate::model::ADMISSION_GROUP;
 use crate::model::formats::{DNS_LABEL, PATH_SEGMENT};
 use crate::model::path::Step;
 use crate::model::schema::builtin::{ANY, APPS_V1_STATEFUL_SET};
-use crate::model::schema::{Shape, flag};
+use crate::model::schema::flag;
 use crate::model::value::Value;
-use crate::report::{Apply, Code};
+use crate::report::Code;
 
 const MERGE_HELP: &str = "The manifest is valid by itself, but not merged with what the live \
     object has there. Remove the leftover with kubectl edit, or replace the object.";
@@ -64,18 +64,6 @@ fn run<'a>(
     let mut blocks_rules = false;
     if let Some(constraints) = server.catalog.constraints_of(id.api_version, id.kind) {
         blocks_rules = custom::validate(root, constraints, old);
-        // A conversion to another version for storage takes the nulls out.
-        if old.is_some()
-            && response.request.apply() == Apply::Server
-            && server.ty.storage().is_none()
-        {
-            custom::emptied(
-                root,
-                server.ty,
-                response.request.manifest,
-                response.merged.object,
-            );
-        }
     } else if server.ty.origin() != ANY {
         builtin::validate(server.ty.origin(), root);
     } else {
@@ -95,7 +83,7 @@ fn run<'a>(
 fn drop_doubtful<'a>(server: &ApiServer<'a>, response: &Response<'a>, causes: &mut Vec<Cause<'a>>) {
     if server.ty.is(flag::CUSTOM) {
         causes.retain(|cause| {
-            cause.place.exists() || !is_seen_by_validation(server, response, cause)
+            cause.place.exists() || !may_be_pruned_for_storage(server, response, cause)
         });
         return;
     }
@@ -113,30 +101,18 @@ fn drop_doubtful<'a>(server: &ApiServer<'a>, response: &Response<'a>, causes: &m
     causes.retain(|cause| !tolerated.contains(&sort_of_fault(cause)));
 }
 
-/// Whether the server still has a custom resource's field while it validates, though the
-/// prediction lacks it.
-fn is_seen_by_validation<'a>(
+/// Whether the manifest has a field that the prediction may lack only because the storage version
+/// prunes it. The server validates before it converts to that version.
+fn may_be_pruned_for_storage<'a>(
     server: &ApiServer<'a>,
     response: &Response<'a>,
     cause: &Cause<'a>,
 ) -> bool {
     let path = cause.place.path(server.ty);
-    let lookup = |object| server.ty.lookup(server.arena, object, &path);
-    // It validates before it converts to the storage version, which may prune the field.
-    if server.ty.storage().is_some()
-        && lookup(response.request.manifest).is_some_and(|it| !it.is_null())
-    {
-        return true;
-    }
-    // A null that server-side apply leaves is as good as any value where the schema has no type.
-    let is_untyped = path
-        .iter()
-        .fold(server.ty, |ty, step| ty.child(*step))
-        .shape()
-        == Shape::Any;
-    response.request.apply() == Apply::Server
-        && is_untyped
-        && lookup(response.merged.object) == Some(Value::Null)
+    let sent = server
+        .ty
+        .lookup(server.arena, response.request.manifest, &path);
+    server.ty.storage().is_some() && sent.is_some_and(|it| !it.is_null())
 }
 
 /// A cause, without regard to which item of a list it is in.
