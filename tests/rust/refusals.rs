@@ -444,13 +444,20 @@ fn a_pattern_that_only_go_can_read_refuses_nothing() {
     );
 }
 
+/// The gadget's CRD, with another version as the one that is stored.
+fn stored_as_beta(spec: Value, stored_spec: Value) -> Value {
+    let mut crd = gadget_crd(spec);
+    let mut stored = gadget_crd(stored_spec)["spec"]["versions"][0].take();
+    stored["name"] = "v1beta1".into();
+    let served = edited(&crd["spec"]["versions"][0], &[("/storage", json!(false))]);
+    crd["spec"]["versions"] = json!([stored, served]);
+    crd
+}
+
 #[test]
 fn a_map_that_server_side_apply_empties_becomes_null() {
-    let properties =
-        json!({"limits": {"type": "object", "properties": {"cpu": {"type": "string"}}}});
-    let mut options = with_schema("1.34", properties);
-    options["apply"] = "server".into();
-    options["fieldManager"] = "ci".into();
+    let limits = json!({"type": "object", "properties": {"cpu": {"type": "string"}}});
+    let spec = json!({"type": "object", "properties": {"limits": limits}});
     let entry = json!({
         "manager": "ci",
         "operation": "Apply",
@@ -459,10 +466,13 @@ fn a_map_that_server_side_apply_empties_becomes_null() {
     });
     let limited = gadget(json!({"limits": {"cpu": "1"}}));
     let live = edited(&limited, &[("/metadata/managedFields", json!([entry]))]);
-    assert_eq!(
-        refused(options, &gadget(json!({"limits": {}})), &live),
-        ["spec.limits"]
-    );
+    for crd in [gadget_crd(spec.clone()), stored_as_beta(spec.clone(), spec)] {
+        let options = json!({"apply": "server", "fieldManager": "ci", "schemas": [crd]});
+        assert_eq!(
+            refused(options, &gadget(json!({"limits": {}})), &live),
+            ["spec.limits"]
+        );
+    }
 }
 
 #[test]
@@ -501,11 +511,8 @@ fn a_null_in_a_custom_resource_is_refused_only_server_side() {
 #[test]
 fn a_default_replaces_a_null_in_a_field_that_the_storage_version_lacks() {
     let added = json!({"plain": {"type": "number"}, "defaulted": {"type": "number", "default": 1}});
-    let mut crd = gadget_crd(json!({"type": "object", "properties": added}));
-    let mut stored = gadget_crd(json!({"type": "object"}))["spec"]["versions"][0].take();
-    stored["name"] = "v1beta1".into();
-    let served = edited(&crd["spec"]["versions"][0], &[("/storage", json!(false))]);
-    crd["spec"]["versions"] = json!([stored, served]);
+    let spec = json!({"type": "object", "properties": added});
+    let crd = stored_as_beta(spec, json!({"type": "object"}));
     let options = json!({"apply": "server", "schemas": [crd]});
     let desired = gadget(json!({"plain": null, "defaulted": null}));
     assert_eq!(refused_anew(options, &desired), ["spec.plain"]);
@@ -529,4 +536,30 @@ fn a_null_status_that_is_no_subresource_is_like_any_other_null() {
     );
     assert_eq!(report.resources[0].status, Status::Modified);
     assert_eq!(report.resources[0].changes[0].path, ".status");
+}
+
+#[test]
+fn server_side_apply_refuses_a_null_item_only_in_a_list_that_it_merges() {
+    let server_side = json!({"apply": "server"});
+    let with = |container| deployment(json!([container]));
+    let keyed = with(json!({"name": "app", "image": "app:1", "env": [null]}));
+    assert!(
+        refused_anew(server_side.clone(), &keyed)
+            .contains(&"spec.template.spec.containers[0].env[0]".to_owned())
+    );
+    let atomic = with(json!({"name": "app", "image": "app:1", "args": [null]}));
+    assert_eq!(refused_anew(server_side, &atomic), [""; 0]);
+}
+
+#[test]
+fn a_claim_templates_attributes_class_is_checked_only_where_its_gate_is_on() {
+    let mut template = json!({"spec": claim("1Gi")["spec"]});
+    template["spec"]["volumeAttributesClassName"] = "a:b".into();
+    let spec = json!({
+        "containers": [{"name": "app", "image": "app:1"}],
+        "volumes": [{"name": "data", "ephemeral": {"volumeClaimTemplate": template}}],
+    });
+    let desired = object("v1", "PodTemplate", json!({"template": {"spec": spec}}));
+    assert_eq!(refused_anew(on("1.29"), &desired), [""; 0]);
+    assert_eq!(refused_anew(on("1.34"), &desired).len(), 1);
 }

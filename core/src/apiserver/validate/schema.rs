@@ -3,7 +3,7 @@
 
 use super::declared::INT64_FIELDS;
 use super::variables::is_variable;
-use super::{field_of, patch_order};
+use super::{REFUSAL_SUFFIX, field_of, patch_order};
 use crate::apiserver::decode::{fits, parses};
 use crate::apiserver::patch::Dialect;
 use crate::apiserver::{ApiServer, Operation, Request};
@@ -142,8 +142,21 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
             {
                 self.item_without_key(ty);
             }
+            if item.is_null() && !ty.is_atomic(list) && self.request.apply() == Apply::Server {
+                self.null_item();
+            }
             self.value(ty.item(), item);
             self.path.pop();
+        }
+    }
+
+    /// `listItemToPathElement`
+    #[cold]
+    fn null_item(&mut self) {
+        if self.server.has_schema {
+            let predicate = format!("may not be null{REFUSAL_SUFFIX}");
+            let help = "Remove the empty item from the list.";
+            self.report(Code::InvalidValue, Severity::Error, &predicate, help);
         }
     }
 

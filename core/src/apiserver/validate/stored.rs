@@ -101,7 +101,7 @@ fn drop_doubtful<'a>(server: &ApiServer<'a>, response: &Response<'a>, causes: &m
     causes.retain(|cause| !tolerated.contains(&sort_of_fault(cause)));
 }
 
-/// Whether the manifest has a field that the prediction may lack only because the storage version
+/// Whether the request has a field that the prediction may lack only because the storage version
 /// prunes it. The server validates before it converts to that version.
 fn may_be_pruned_for_storage<'a>(
     server: &ApiServer<'a>,
@@ -111,7 +111,7 @@ fn may_be_pruned_for_storage<'a>(
     let path = cause.place.path(server.ty);
     let sent = server
         .ty
-        .lookup(server.arena, response.request.manifest, &path);
+        .lookup(server.arena, response.merged.object, &path);
     server.ty.storage().is_some() && sent.is_some_and(|it| !it.is_null())
 }
 

@@ -19,9 +19,11 @@ pub fn claim_spec(spec: Field<'_>) {
         .must_exist()
         .positive();
     spec.at("storageClassName").optional().is(DNS_SUBDOMAIN);
-    spec.at("volumeAttributesClassName")
-        .optional()
-        .is(DNS_SUBDOMAIN);
+    if !spec.gate_is_off(Gate::VolumeAttributesClass) {
+        spec.at("volumeAttributesClassName")
+            .optional()
+            .is(DNS_SUBDOMAIN);
+    }
     spec.at("volumeMode")
         .one_of(PERSISTENT_VOLUME_CLAIM_SPEC_VOLUME_MODE);
 
