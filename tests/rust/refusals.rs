@@ -552,14 +552,22 @@ fn server_side_apply_refuses_a_null_item_only_in_a_list_that_it_merges() {
 }
 
 #[test]
-fn a_claim_templates_attributes_class_is_checked_only_where_its_gate_is_on() {
-    let mut template = json!({"spec": claim("1Gi")["spec"]});
-    template["spec"]["volumeAttributesClassName"] = "a:b".into();
-    let spec = json!({
-        "containers": [{"name": "app", "image": "app:1"}],
-        "volumes": [{"name": "data", "ephemeral": {"volumeClaimTemplate": template}}],
-    });
-    let desired = object("v1", "PodTemplate", json!({"template": {"spec": spec}}));
-    assert_eq!(refused_anew(on("1.29"), &desired), [""; 0]);
-    assert_eq!(refused_anew(on("1.34"), &desired).len(), 1);
+fn rules_for_volumes_that_an_older_server_lacks() {
+    let with_volume = |volume: Value| {
+        let spec = json!({"containers": [{"name": "app", "image": "app:1"}], "volumes": [volume]});
+        object("v1", "PodTemplate", json!({"template": {"spec": spec}}))
+    };
+    let mut claimed = claim("1Gi")["spec"].take();
+    claimed["volumeAttributesClassName"] = "a:b".into();
+    let token = json!({"serviceAccountToken": {"path": "../token"}});
+    let not_csi = json!({"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"],
+        "hostPath": {"path": "/data"}, "volumeAttributesClassName": "fast"});
+    for desired in [
+        with_volume(json!({"name": "a", "ephemeral": {"volumeClaimTemplate": {"spec": claimed}}})),
+        with_volume(json!({"name": "a", "projected": {"sources": [token]}})),
+        object("v1", "PersistentVolume", json!({"spec": not_csi})),
+    ] {
+        assert_eq!(refused_anew(on("1.29"), &desired), [""; 0]);
+        assert_eq!(refused_anew(on("1.34"), &desired).len(), 1);
+    }
 }

@@ -101,11 +101,8 @@ pub fn volume(volume: Field<'_>) {
 fn volume_spec(spec: Field<'_>) {
     access_modes(spec.at("accessModes"));
     volumes::persistent_source(spec);
-    if spec
-        .at("volumeAttributesClassName")
-        .is(DNS_SUBDOMAIN)
-        .exists()
-    {
+    let class = spec.at("volumeAttributesClassName");
+    if !spec.gate_is_off(Gate::VolumeAttributesClass) && class.is(DNS_SUBDOMAIN).exists() {
         spec.at("csi").must_exist();
     }
 }

@@ -327,11 +327,10 @@ fn projected(volume: Field<'_>) {
                 "serviceAccountToken" => {
                     source.at("expirationSeconds").between(600, 1 << 32);
                     let in_volume = volume.arena().alloc_str(&volume.at("path").field());
-                    source
-                        .at("path")
-                        .spelt_from_root(in_volume)
-                        .required()
-                        .is(PATH_IN_VOLUME);
+                    let path = source.at("path").spelt_from_root(in_volume).required();
+                    if !path.before(30) {
+                        path.is(PATH_IN_VOLUME);
+                    }
                 }
                 "clusterTrustBundle" => trust_bundle(source),
                 "podCertificate" => pod_certificate(source),
