@@ -571,3 +571,16 @@ fn rules_for_volumes_that_an_older_server_lacks() {
         assert_eq!(refused_anew(on("1.34"), &desired).len(), 1);
     }
 }
+
+#[test]
+fn an_attributes_class_needs_a_parameter_whose_value_may_be_empty() {
+    let class = |parameters: Value| {
+        let rest = json!({"driverName": "disk.example.com", "parameters": parameters});
+        object("storage.k8s.io/v1", "VolumeAttributesClass", rest)
+    };
+    assert_eq!(
+        refused_anew(on("1.34"), &class(json!({"iops": ""}))),
+        [""; 0]
+    );
+    assert_eq!(refused_anew(on("1.34"), &class(json!({}))), ["parameters"]);
+}

@@ -181,9 +181,6 @@ pub fn attributes_class(class: Field<'_>) {
         .required()
         .is(QUALIFIED_NAME_IN_ANY_CASE);
     parameters(class.at("parameters").required());
-    for parameter in class.at("parameters").entries() {
-        parameter.as_parent().required();
-    }
 }
 
 /// `validateCSIDriverSpec`
