@@ -131,19 +131,15 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
         self.duplicate_key(ty, list.items());
         for (step, item) in ty.children(self.server.arena, list) {
             self.path.push(step);
-            if matches!(
-                step,
-                Step::Item {
-                    id: Id::Key(key),
-                    ..
-                } if key.is_empty_map()
-            ) && item.is_map()
-                && self.request.apply() == Apply::Server
-            {
-                self.item_without_key(ty);
-            }
-            if item.is_null() && !ty.is_atomic(list) && self.request.apply() == Apply::Server {
-                self.null_item();
+            let has_no_key = match item {
+                Value::Null => ty.is_associative(),
+                Value::Map(_) => {
+                    matches!(step, Step::Item { id: Id::Key(key), .. } if key.is_empty_map())
+                }
+                _ => false,
+            };
+            if has_no_key && self.request.apply() == Apply::Server && self.server.has_schema {
+                self.item_without_key(ty, item);
             }
             self.value(ty.item(), item);
             self.path.pop();
@@ -152,24 +148,17 @@ impl<'s, 'a> SchemaCheck<'s, 'a> {
 
     /// `listItemToPathElement`
     #[cold]
-    fn null_item(&mut self) {
-        if self.server.has_schema {
-            let predicate = format!("may not be null{REFUSAL_SUFFIX}");
+    fn item_without_key(&mut self, list: Type<'a>, item: Value<'a>) {
+        let (predicate, help) = if item.is_null() {
             let help = "Remove the empty item from the list.";
-            self.report(Code::InvalidValue, Severity::Error, &predicate, help);
-        }
-    }
-
-    /// `keyedAssociativeListItemToPathElement`
-    #[cold]
-    fn item_without_key(&mut self, list: Type<'a>) {
-        if let Some(key) = list.fields().first()
-            && self.server.has_schema
-        {
-            let predicate = format!("has no {}, so the server will refuse the apply", key.name);
+            (format!("may not be null{REFUSAL_SUFFIX}"), help)
+        } else if let Some(key) = list.fields().first() {
             let help = "Server-side apply tells this list's items apart by that field. Set it.";
-            self.report(Code::InvalidValue, Severity::Error, &predicate, help);
-        }
+            (format!("has no {}{REFUSAL_SUFFIX}", key.name), help)
+        } else {
+            return;
+        };
+        self.report(Code::InvalidValue, Severity::Error, &predicate, help);
     }
 
     #[cold]

@@ -108,11 +108,12 @@ fn may_be_pruned_for_storage<'a>(
     response: &Response<'a>,
     cause: &Cause<'a>,
 ) -> bool {
-    let path = cause.place.path(server.ty);
-    let sent = server
-        .ty
-        .lookup(server.arena, response.merged.object, &path);
-    server.ty.storage().is_some() && sent.is_some_and(|it| !it.is_null())
+    if server.ty.storage().is_none() {
+        return false;
+    }
+    let (path, merged) = (cause.place.path(server.ty), response.merged.object);
+    let sent = server.ty.lookup(server.arena, merged, &path);
+    sent.is_some_and(|it| !it.is_null())
 }
 
 /// A cause, without regard to which item of a list it is in.
